@@ -1,0 +1,1 @@
+"""Commentary Studio."""

@@ -1,0 +1,1 @@
+"""Commentary, projects, formats and media, with no Qt and no torch. Private."""

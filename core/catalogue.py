@@ -1,0 +1,68 @@
+"""The models that the studio knows by name."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from commentary_studio.core.errors import StudioError
+
+ModelKind = Literal["features", "timing", "utterance", "embedding"]
+
+
+@dataclass(frozen=True)
+class ModelRow:
+    name: str
+    kind: ModelKind
+    title: str
+    loader: str  # "module:callable" within commentary_studio.models
+    source: str | None = None  # A hub id or a folder; None for a model without weights.
+    megabytes: int = 0
+    needs: tuple[str, ...] = ()  # The models that its loader is handed.
+
+
+def _smolvlm(name: str, title: str, source: str, megabytes: int = 0) -> ModelRow:
+    return ModelRow(name, "utterance", title, "utterance.smolvlm:SmolVlm", source, megabytes, needs=("minilm",))
+
+
+MODELS = (
+    ModelRow("dinov2-small", "features", "DINOv2 small", "features.dinov2:Dinov2", "facebook/dinov2-small", 88),
+    ModelRow("changes", "timing", "Changes and motion", "timing.changes:ChangeTiming"),
+    _smolvlm("smolvlm2-500m", "SmolVLM2 500M", "HuggingFaceTB/SmolVLM2-500M-Video-Instruct", 2035),
+    _smolvlm("smolvlm2-256m", "SmolVLM2 256M", "HuggingFaceTB/SmolVLM2-256M-Video-Instruct", 1031),
+    ModelRow(
+        "minilm", "embedding", "MiniLM", "embedding:SentenceEmbedder", "sentence-transformers/all-MiniLM-L6-v2", 92
+    ),
+)
+DEFAULT_FEATURES = "dinov2-small"
+DEFAULT_TIMING = "changes"
+DEFAULT_UTTERANCE = "smolvlm2-500m"
+
+
+def models_of(kind: ModelKind) -> list[ModelRow]:
+    return [row for row in MODELS if row.kind == kind]
+
+
+def find_model(name: str, kind: ModelKind) -> ModelRow:
+    """`name` is a catalogue name, else a folder, else a hub id."""
+    for row in models_of(kind):
+        if name in (row.name, row.source):
+            return row
+    if kind == "utterance":
+        folder = Path(name).expanduser()
+        if name and folder.is_dir():
+            return _smolvlm(str(folder.resolve()), folder.resolve().name, str(folder.resolve()))
+        if name.count("/") == 1 and name[0].isalnum():
+            return _smolvlm(name, name.partition("/")[2], name)
+    known = ", ".join(row.name for row in models_of(kind))
+    others = ", a folder that exists, or a hub id such as owner/name" if kind == "utterance" else ""
+    raise StudioError(f"{name!r} is not a known {kind} model; choose {known}{others}")
+
+
+def needed_by(row: ModelRow) -> list[ModelRow]:
+    return [other for other in MODELS if other.name in row.needs]
+
+
+def downloads_for(utterance_model: str) -> list[ModelRow]:
+    """Every model with weights that generating uses, the one that the user named first."""
+    row = find_model(utterance_model, "utterance")
+    return [row, *needed_by(row), find_model(DEFAULT_FEATURES, "features")]

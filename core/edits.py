@@ -1,0 +1,53 @@
+"""The one kind of change: rows as they were, and as they become. Its inverse is its undo."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+
+from commentary_studio.core.commentary import Track, Utterance, Video
+
+
+@dataclass(frozen=True)
+class Row:
+    """A video, track or line without what it holds: those are rows of their own."""
+
+    item: Video | Track | Utterance
+    parent_id: str | None = None
+    position: int = 0  # Orders videos and tracks; lines go by time.
+
+
+@dataclass(frozen=True)
+class Edit:
+    label: str
+    before: tuple[Row, ...] = ()
+    after: tuple[Row, ...] = ()
+
+    def __bool__(self) -> bool:
+        return self.before != self.after
+
+    def inverse(self) -> "Edit":
+        return Edit(self.label, self.after, self.before)
+
+    def removed(self) -> list[Row]:
+        kept = {row.item.id for row in self.after}
+        return [row for row in self.before if row.item.id not in kept]
+
+    def then(self, later: "Edit") -> "Edit":
+        """One edit with the effect of both."""
+        made, touched = {row.item.id for row in self.after}, {row.item.id for row in later.before}
+        before = self.before + tuple(row for row in later.before if row.item.id not in made)
+        return Edit(self.label, before, tuple(row for row in self.after if row.item.id not in touched) + later.after)
+
+
+def line_rows(track_id: str, lines: Iterable[Utterance]) -> tuple[Row, ...]:
+    return tuple(Row(line, track_id) for line in lines)
+
+
+def track_rows(video_id: str, track: Track, position: int) -> Iterator[Row]:
+    yield Row(replace(track, utterances=()), video_id, position)
+    yield from line_rows(track.id, track.utterances)
+
+
+def video_rows(video: Video, position: int) -> Iterator[Row]:
+    yield Row(replace(video, tracks=()), None, position)
+    for track_position, track in enumerate(video.tracks):
+        yield from track_rows(video.id, track, track_position)

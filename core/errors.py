@@ -1,0 +1,27 @@
+"""The errors that users are meant to read."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+
+class StudioError(Exception):
+    """Something that the user can put right. The message names the cause and stands by itself."""
+
+
+class ParseError(StudioError):
+    """A fault in a text, before the name of its file is known."""
+
+    def __init__(self, message: str, line: int | None = None) -> None:
+        super().__init__(f"line {line}: {message}" if line else message)
+
+
+@contextmanager
+def naming_file(path: Path, doing: str = "read") -> Iterator[None]:
+    """Turns faults in a file's access or content into an error that starts with its path."""
+    try:
+        yield
+    except ParseError as error:
+        raise StudioError(f"{path}: {error}") from error
+    except OSError as error:
+        raise StudioError(f"{path}: cannot be {doing}: {error.strerror or error}") from error

@@ -1,0 +1,22 @@
+"""Where the user's data and cache live."""
+
+import os
+from pathlib import Path
+
+import platformdirs
+
+_APPLICATION = "commentary-studio"
+HOME_VARIABLE = "COMMENTARY_STUDIO_HOME"
+
+
+def data_folder() -> Path:
+    return _folder("data", platformdirs.user_data_path(_APPLICATION, appauthor=False))
+
+
+def cache_folder() -> Path:
+    return _folder("cache", platformdirs.user_cache_path(_APPLICATION, appauthor=False))
+
+
+def _folder(name: str, usual: Path) -> Path:
+    home = os.environ.get(HOME_VARIABLE)
+    return Path(home, name) if home else usual

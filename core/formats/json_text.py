@@ -1,0 +1,32 @@
+"""JSON with errors that name their line."""
+
+import json
+from typing import Any
+
+from commentary_studio.core.errors import ParseError
+
+
+def load_json(text: str) -> Any:
+    try:
+        return json.loads(text, object_pairs_hook=_without_repeats, parse_constant=_refuse_constant)
+    except json.JSONDecodeError as error:
+        raise ParseError(f"the JSON is broken: {error.msg}", error.lineno) from error
+    except (RecursionError, ValueError) as error:
+        raise ParseError("the JSON is nested too deeply, or holds an endless number") from error
+
+
+def dump_json(content: Any) -> str:
+    return json.dumps(content, ensure_ascii=False, indent=2) + "\n"
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    content: dict[str, Any] = {}
+    for key, value in pairs:
+        if key in content:
+            raise ParseError(f"the key {key!r} stands twice in one object, and one would be lost")
+        content[key] = value
+    return content
+
+
+def _refuse_constant(name: str) -> None:
+    raise ParseError(f"{name} is not a number that JSON allows")

@@ -1,0 +1,24 @@
+"""A plain script, for a person to read from. Write only."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from commentary_studio.core.commentary import Utterance, Video
+from commentary_studio.core.formats.base import Format
+from commentary_studio.core.timecodes import short_clock
+
+
+def _row(line: Utterance) -> str:
+    speaker = f"{line.speaker}: " if line.speaker else ""
+    return f"{short_clock(line.start_ms)}  {speaker}{' '.join(line.text.split())}\n"
+
+
+def _write(videos: Sequence[Video], path: Path) -> str:
+    return "\n".join(
+        f"{video.name}: {track.name}\n\n" + "".join(map(_row, track.utterances))
+        for video in videos
+        for track in video.tracks
+    )
+
+
+FORMAT = Format("script", "Plain script", (".txt",), write=_write, many_tracks=True, many_videos=True)

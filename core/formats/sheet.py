@@ -1,0 +1,163 @@
+"""Rows and columns from CSV as spreadsheets and people save it, and back."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from commentary_studio.core.errors import ParseError
+from commentary_studio.core.timecodes import parse_time
+
+_DELIMITERS = ",;\t|"
+_ROWS_ABOVE_HEADER = 30
+_ALIASES = {
+    "video": ("video", "videoid", "videopath", "videofile", "file", "filename", "path"),
+    "track": ("track", "tier"),
+    "start": ("start", "starttime", "begin", "begintime", "from", "in", "onset", "time", "timestamp"),
+    "end": ("end", "endtime", "stop", "stoptime", "to", "out", "offset"),
+    "duration": ("duration", "length"),
+    "text": ("text", "caption", "sentence", "utterance", "commentary", "subtitle", "annotation", "transcript", "line"),
+    "speaker": ("speaker", "participant", "voice"),
+}
+_UNIT = re.compile(r"[\s_(\[-]+(ms|msec|milliseconds|s|sec|secs|seconds|hh?:mm:ss\S*|ss\.msec)[)\]]?$")
+# Spreadsheets run cells that start with these as formulas. Apostrophes count too, so that unguarding is exact.
+_FORMULA = re.compile(r"'*[=+\-@\t\r]")
+
+
+@dataclass(frozen=True)
+class SheetRow:
+    line: int
+    cells: list[str]
+
+
+@dataclass(frozen=True)
+class Sheet:
+    header: list[str]
+    rows: list[SheetRow]
+    columns: dict[str, int]  # Where each column that we understand is.
+
+    @classmethod
+    def fitted(cls, header: list[str], rows: list[SheetRow], columns: dict[str, int]) -> "Sheet":
+        width = max(index for index, cell in enumerate(header) if cell.strip()) + 1
+        return cls(header[:width], [_fitted(row, width) for row in rows], columns)
+
+    def video(self, row: SheetRow) -> str:
+        """Empty only if the whole table names no video."""
+        if self._names_videos and not self.cell(row, "video"):
+            raise ParseError("the video is missing; name it on every row", row.line)
+        return self.cell(row, "video")
+
+    def cell(self, row: SheetRow, column: str) -> str:
+        text = row.cells[self.columns[column]].strip() if column in self.columns else ""
+        return text[1:] if text.startswith("'") and _FORMULA.match(text) else text
+
+    def span(self, row: SheetRow) -> tuple[int, int | None]:
+        start_ms = self._time(row, "start")
+        if self.cell(row, "end"):
+            return start_ms, self._time(row, "end")
+        return start_ms, (start_ms + self._time(row, "duration") if self.cell(row, "duration") else None)
+
+    def _time(self, row: SheetRow, column: str) -> int:
+        text = self.cell(row, column)
+        if not text:
+            raise ParseError(f"the {column} time is missing", row.line)
+        unit = _UNIT.search(self.header[self.columns[column]].strip().lower())
+        in_milliseconds = bool(unit and unit[1].startswith("m"))
+        if in_milliseconds and re.fullmatch(r"[1-9]\d{0,2}(,\d{3})+", text):
+            text = text.replace(",", "")
+        elif re.fullmatch(r"[1-9]\d{0,2},\d{3}", text) and self._uses_decimal_points:
+            either = f"{text.replace(',', '.')} or {text.replace(',', '')}"
+            raise ParseError(f"{text!r} could be {either} seconds; write the one you mean", row.line)
+        return parse_time(text, row.line, unit_ms=1 if in_milliseconds else 1000)
+
+    @cached_property
+    def _names_videos(self) -> bool:
+        return any(self.cell(row, "video") for row in self.rows)
+
+    @cached_property
+    def _uses_decimal_points(self) -> bool:
+        return any(re.fullmatch(r"\d*\.\d+", self.cell(row, name)) for row in self.rows for name in ("start", "end"))
+
+
+def find_header(text: str) -> tuple[int, str] | None:
+    """The index of the line that names a start column and another, and the delimiter that it uses."""
+    for index, line in enumerate(text[:100_000].split("\n")[:_ROWS_ABOVE_HEADER]):
+        for delimiter in _DELIMITERS:
+            columns = _columns(line.replace('"', "").split(delimiter))
+            if "start" in columns and len(columns) > 1:
+                return index, delimiter
+    return None
+
+
+def read_sheet(text: str, required: Sequence[str]) -> Sheet:
+    found = find_header(text)
+    if found is None:
+        raise ParseError(f"has no header row naming the columns {', '.join(required)}")
+    header, *rows = split_rows(text, found[1], skip=found[0])
+    columns = _columns(header.cells)
+    if missing := [name for name in required if name not in columns]:
+        raise ParseError(
+            f"the header has no {missing[0]!r} column; it has {', '.join(header.cells)[:200]}", header.line
+        )
+    names = [_plain_name(cell) for cell in header.cells]
+    if twice := [names[index] for index in columns.values() if header.cells.count(header.cells[index]) > 1]:
+        raise ParseError(f"the header has two {twice[0]!r} columns; remove or rename one", header.line)
+    return Sheet.fitted(header.cells, [row for row in rows if row.cells != header.cells], columns)
+
+
+def split_rows(text: str, delimiter: str, skip: int = 0) -> list[SheetRow]:
+    """The rows that are not empty, each with the line that it starts on."""
+    body = text.split("\n", skip)[-1]
+    try:
+        return _rows(body, delimiter, skip, csv.QUOTE_MINIMAL)
+    except ParseError:
+        if delimiter != "\t":
+            raise
+        return _rows(body, delimiter, skip, csv.QUOTE_NONE)  # Much TSV is written without quoting.
+
+
+def _rows(body: str, delimiter: str, skip: int, quoting: int) -> list[SheetRow]:
+    reader = csv.reader(io.StringIO(body), delimiter=delimiter, skipinitialspace=True, strict=True, quoting=quoting)  # type: ignore[arg-type]
+    rows, line = [], skip + 1
+    try:
+        for cells in reader:
+            if any(cell.strip() for cell in cells):
+                rows.append(SheetRow(line, cells))
+            line = skip + reader.line_num + 1
+    except csv.Error as error:
+        raise ParseError(f"a quoted cell is not closed properly ({error})", line) from error
+    return rows
+
+
+def _fitted(row: SheetRow, width: int) -> SheetRow:
+    if any(cell.strip() for cell in row.cells[width:]):
+        advice = "put quotes around text that holds the separator"
+        raise ParseError(f"the row has more cells than the header's {width}; {advice}", row.line)
+    return SheetRow(row.line, (row.cells + [""] * width)[:width])
+
+
+def _plain_name(cell: str) -> str:
+    return re.sub(r"[\W_]", "", _UNIT.sub("", cell.strip().lower()))
+
+
+def _columns(header: Sequence[str]) -> dict[str, int]:
+    names = [_plain_name(cell) for cell in header]
+    # Reversed, so that the first alias that is present wins.
+    return {
+        column: names.index(alias)
+        for column, aliases in _ALIASES.items()
+        for alias in reversed(aliases)
+        if alias in names
+    }
+
+
+def guard_formula(text: str) -> str:
+    return f"'{text}" if _FORMULA.match(text) else text
+
+
+def write_sheet(rows: Iterable[Sequence[str]], delimiter: str = ",") -> str:
+    output = io.StringIO()
+    csv.writer(output, delimiter=delimiter, lineterminator="\n").writerows(rows)
+    return output.getvalue()

@@ -1,0 +1,34 @@
+"""SubRip."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from commentary_studio.core.commentary import Video
+from commentary_studio.core.formats.base import Format, Source, tidy
+from commentary_studio.core.formats.cues import JOINER, guard_timing_rows, has_cues, keep_blank_rows, scan_cues
+from commentary_studio.core.timecodes import full_clock
+
+_STYLING = re.compile(r"</?(?:[bius]|em|strong|font(?:\s[^<>]*)?)>|\{\\[^{}]*\}", re.IGNORECASE)
+_MARKUP_START = re.compile(r"<(?=[/a-zA-Z])|\{(?=\\)|--(?=>)")
+
+
+def _read(source: Source) -> list[Video]:
+    return source.single_track(
+        source.utterance(cue.start_ms, cue.end_ms, _STYLING.sub("", cue.text).replace(JOINER, ""), cue.line)
+        for cue in scan_cues(source, webvtt=False)
+    )
+
+
+def escape(text: str) -> str:
+    return keep_blank_rows(guard_timing_rows(_MARKUP_START.sub(rf"\g<0>{JOINER}", tidy(text))))
+
+
+def _write(videos: Sequence[Video], path: Path) -> str:
+    return "".join(
+        f"{number}\n{full_clock(line.start_ms, ',')} --> {full_clock(line.end_ms, ',')}\n{escape(line.text)}\n\n"
+        for number, line in enumerate(videos[0].tracks[0].utterances, 1)
+    )
+
+
+FORMAT = Format("srt", "SubRip subtitles", (".srt",), has_cues, _read, _write)

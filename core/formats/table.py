@@ -1,0 +1,89 @@
+"""Commentary as CSV or TSV, a line a row."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import pairwise
+from pathlib import Path
+
+from commentary_studio.core.commentary import Track, Utterance, Video
+from commentary_studio.core.files import relative_to_file
+from commentary_studio.core.formats.base import Format, Source, distinct_names, tidy
+from commentary_studio.core.formats.sheet import Sheet, find_header, guard_formula, read_sheet, split_rows, write_sheet
+from commentary_studio.core.media.suffixes import VIDEO_SUFFIXES
+from commentary_studio.core.timecodes import as_seconds
+
+_TIME = r'"?\d[\d:.,]*"?\t'
+_HEADERLESS = {  # As Audacity and ELAN export them.
+    ("start", "end", "text"): re.compile(rf"{_TIME}{_TIME}[^\t]*"),
+    ("track", "speaker", "start", "end", "duration", "text"): re.compile(rf"[^\t]*\t[^\t]*\t(?:{_TIME}){{3}}[^\t]*"),
+}
+
+
+def _headerless_columns(text: str) -> tuple[str, ...] | None:
+    first = text.lstrip("\n").partition("\n")[0]
+    return next((names for names, shape in _HEADERLESS.items() if shape.fullmatch(first)), None)
+
+
+def _recognises(text: str) -> bool:
+    return bool(_headerless_columns(text) or find_header(text))
+
+
+def _sheet(text: str) -> Sheet:
+    names = _headerless_columns(text)
+    if names is None:
+        return read_sheet(text, ("start", "text"))
+    return Sheet.fitted(list(names), split_rows(text, "\t"), {name: index for index, name in enumerate(names)})
+
+
+def _read(source: Source) -> list[Video]:
+    sheet = _sheet(source.text)
+    lines: dict[str, dict[str, list[Utterance | None]]] = defaultdict(lambda: defaultdict(list))
+    for row in sheet.rows:
+        line = source.utterance(*sheet.span(row), sheet.cell(row, "text"), row.line, sheet.cell(row, "speaker"))
+        lines[sheet.video(row)][sheet.cell(row, "track")].append(line)
+    videos = [
+        _video(source, video, tuple(_ending_in_turn(source.track(found, name)) for name, found in tracks.items()))
+        for video, tracks in lines.items()
+    ]
+    return videos or source.single_track(())
+
+
+def _ending_in_turn(track: Track) -> Track:
+    """An end that was only inferred must not run into the next line."""
+    lines = list(track.utterances)
+    for index, (line, following) in enumerate(pairwise(track.utterances)):
+        if line.details.get("end_inferred") and line.start_ms < following.start_ms < line.end_ms:
+            lines[index] = replace(line, end_ms=following.start_ms)
+    return replace(track, utterances=tuple(lines))
+
+
+def video_file(table: Path, cell: str) -> Path:
+    return table.parent / cell.replace("\\", "/")
+
+
+def _video(source: Source, cell: str, tracks: tuple[Track, ...]) -> Video:
+    if not cell:
+        return Video(source.path.stem, tracks)
+    path = video_file(source.path, cell)
+    if path.suffix.lower() in VIDEO_SUFFIXES:
+        return Video(path.stem, tracks, path=str(path.resolve()))
+    return Video(cell, tracks, key=cell)
+
+
+def _write(delimiter: str, videos: Sequence[Video], path: Path) -> str:
+    rows = [["video", "track", "start", "end", "speaker", "text"]]
+    for video in videos:
+        video_cell = relative_to_file(Path(video.path), path) if video.path else video.key or video.name
+        for track, name in zip(video.tracks, distinct_names(track.name for track in video.tracks), strict=True):
+            for line in track.utterances:
+                cells = video_cell, name, as_seconds(line.start_ms), as_seconds(line.end_ms), line.speaker, line.text
+                rows.append([guard_formula(tidy(cell)) for cell in cells])
+    return write_sheet(rows, delimiter)
+
+
+# Excel reads UTF-8 only after a byte order mark.
+CSV = Format("csv", "CSV table", (".csv",), _recognises, _read, partial(_write, ","), True, True, "utf-8-sig")
+TSV = Format("tsv", "TSV table", (".tsv",), _recognises, _read, partial(_write, "\t"), True, True)

@@ -1,0 +1,45 @@
+"""WebVTT."""
+
+import html
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from commentary_studio.core.commentary import Utterance, Video
+from commentary_studio.core.formats.base import Format, Source, tidy
+from commentary_studio.core.formats.cues import JOINER, Cue, guard_timing_rows, keep_blank_rows, scan_cues
+from commentary_studio.core.timecodes import full_clock
+
+_VOICE = re.compile(r"<v(?:\.[^\s<>]*)?\s+([^<>]*)>")
+_TAG = re.compile(r"</?(?:[cibuv]|ruby|rt|lang|font)(?:[.\s][^<>]*)?>|<\d[\d:.]*>", re.IGNORECASE)
+_ENTITY = re.compile(r"&#?\w{1,32};")
+
+
+def _recognises(text: str) -> bool:
+    return text.lstrip()[:6].upper() == "WEBVTT"
+
+
+def _read(source: Source) -> list[Video]:
+    return source.single_track(_utterance(source, cue) for cue in scan_cues(source, webvtt=True))
+
+
+def _utterance(source: Source, cue: Cue) -> Utterance | None:
+    speaker = ", ".join(dict.fromkeys(_unescape(name).strip() for name in _VOICE.findall(cue.text)))
+    return source.utterance(cue.start_ms, cue.end_ms, _unescape(_TAG.sub("", cue.text)), cue.line, speaker)
+
+
+def _unescape(text: str) -> str:
+    return _ENTITY.sub(lambda entity: html.unescape(entity[0]), text).replace(JOINER, "")
+
+
+def _cue(line: Utterance) -> str:
+    voice = f"<v {html.escape(' '.join(line.speaker.split()), quote=False)}>" if line.speaker.strip() else ""
+    text = keep_blank_rows(guard_timing_rows(html.escape(tidy(line.text), quote=False)))
+    return f"\n{full_clock(line.start_ms)} --> {full_clock(line.end_ms)}\n{voice}{text}\n"
+
+
+def _write(videos: Sequence[Video], path: Path) -> str:
+    return "WEBVTT\n" + "".join(map(_cue, videos[0].tracks[0].utterances))
+
+
+FORMAT = Format("vtt", "WebVTT subtitles", (".vtt",), _recognises, _read, _write)

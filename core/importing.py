@@ -1,0 +1,51 @@
+"""Deciding where the commentary in a file belongs."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from commentary_studio.core.choosing import is_same_video
+from commentary_studio.core.commentary import Track, Video
+from commentary_studio.core.errors import StudioError
+from commentary_studio.core.formats import READABLE, listing, read_commentary
+from commentary_studio.core.media.videos import existing_file, with_file
+from commentary_studio.core.store.connection import is_project
+from commentary_studio.core.store.project import Project
+
+
+def has_commentary_suffix(path: Path) -> bool:
+    return path.suffix.lower() in {".txt", *(suffix for row in READABLE for suffix in row.suffixes)}
+
+
+def read_any(path: Path, warn: Callable[[str], None]) -> list[Video]:
+    """The videos of a commentary file or a project."""
+    if not is_project(path):
+        return read_commentary(path, warn)
+    with Project(path, read_only=True) as project:
+        return project.contents.videos
+
+
+def tracks_for(video: Video, found: Sequence[Video], source: Path) -> tuple[Track, ...]:
+    """A file about one video is taken at its word; one about many must name this video."""
+    tracks = found[0].tracks if len(found) == 1 else tracks_naming(video, found)
+    if not tracks:
+        raise StudioError(f"{source}: has no commentary for {video.name!r}; its videos are {listing(found) or 'none'}")
+    return tracks
+
+
+def tracks_naming(video: Video, found: Sequence[Video]) -> tuple[Track, ...]:
+    matching = [other for other in found if is_same_video(other, video)]
+    matching = matching or [other for other in found if other.name == video.name]
+    return tuple(track for other in matching for track in other.tracks)
+
+
+def with_files(videos: Sequence[Video], warn: Callable[[str], None]) -> list[Video]:
+    """Looks into the video files that a table or an export names, where they are present."""
+    linked = []
+    for video in videos:
+        try:
+            linked.append(with_file(video, path) if (path := existing_file(video)) else video)
+        except StudioError as error:
+            warn(str(error))
+            linked.append(replace(video, path=None))
+    return linked

@@ -1,0 +1,118 @@
+"""What the window asks of a worker, and what comes back: one JSON line each."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any, Literal, Protocol
+
+import msgspec
+
+from commentary_studio.core.catalogue import DEFAULT_TIMING, DEFAULT_UTTERANCE
+from commentary_studio.core.commentary import Notes, Track, Utterance, new_id
+from commentary_studio.core.errors import StudioError
+
+Preset = Literal["auto", "fast", "best"]
+Stage = Literal["download", "load", "watch", "write"]
+Span = tuple[int, int]
+
+
+@dataclass(frozen=True, kw_only=True)
+class GenerationSettings:
+    """How commentary is made. `talkativeness` runs from 0 (the main changes only) to 1; 0.5 is a person's pace."""
+
+    talkativeness: float = 0.5
+    preset: Preset = "auto"
+    timing_model: str = DEFAULT_TIMING
+    utterance_model: str = DEFAULT_UTTERANCE
+    device: str = "auto"
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.talkativeness <= 1:
+            raise StudioError(f"talkativeness must be from 0 to 1, not {self.talkativeness}")
+        if self.preset not in ("auto", "fast", "best"):
+            raise StudioError(f"the preset must be auto, fast or best, not {self.preset!r}")
+        if not 0 <= self.seed < 2**32:
+            raise StudioError(f"the seed must be from 0 to {2**32 - 1}, not {self.seed}")
+
+
+class Message(msgspec.Struct, frozen=True, tag=True, kw_only=True):
+    job_id: str = msgspec.field(default_factory=new_id)
+
+
+class GenerateJob(Message, frozen=True):
+    video_path: str
+    settings: GenerationSettings = GenerationSettings()
+    notes: Notes = Notes()
+    spans: tuple[Span, ...] | None = None  # Given spans take the timing model's place, and each gets a line.
+    said: tuple[Utterance, ...] = ()  # Other lines of the track, to follow on from and not to repeat.
+    urgent: bool = False  # Runs between the steps of a long job instead of after it.
+
+
+class Cancel(Message, frozen=True):
+    pass
+
+
+class Progress(Message, frozen=True):
+    stage: Stage
+    label: str
+    done: float = 0
+    total: float = 0  # 0 while unknown.
+
+
+class Started(Message, frozen=True):
+    origin: dict[str, Any]
+
+
+class LineMade(Message, frozen=True):
+    line: Utterance
+
+
+class Notice(Message, frozen=True):
+    text: str
+
+
+class Ended(Message, frozen=True):
+    error: str | None = None
+
+
+Request = GenerateJob | Cancel
+Event = Progress | Started | LineMade | Notice | Ended
+
+
+class Report(Protocol):
+    """Takes a job's events as they happen. It cancels the job by raising."""
+
+    def __call__(self, event: Event, /) -> None: ...
+
+
+def generated_track(origin: dict[str, Any], lines: Iterable[Utterance]) -> Track:
+    name = f"{origin['utterance_model_title']}, {origin['preset']}"
+    return Track(name, tuple(lines), kind="generated", origin=origin)
+
+
+def encode(message: Message) -> bytes:
+    return msgspec.json.encode(message) + b"\n"
+
+
+decode_request = msgspec.json.Decoder[Request](Request).decode
+decode_event = msgspec.json.Decoder[Event](Event).decode
+
+
+class Collector:
+    """A report that keeps the track being made, and passes every event on."""
+
+    def __init__(self, onward: Report) -> None:
+        self._onward = onward
+        self._origin: dict[str, Any] = {}
+        self.lines: list[Utterance] = []
+
+    def __call__(self, event: Event, /) -> None:
+        if isinstance(event, Started):
+            self._origin = event.origin
+        elif isinstance(event, LineMade):
+            self.lines.append(event.line)
+        self._onward(event)
+
+    @property
+    def track(self) -> Track:
+        return generated_track(self._origin, self.lines)

@@ -1,0 +1,216 @@
+"""Exact, upright frames from real video files."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from types import TracebackType
+from typing import Self, cast
+
+import av
+import numpy as np
+from av.container import InputContainer
+from av.video.stream import VideoStream
+from numpy.typing import NDArray
+
+from commentary_studio.core.errors import ParseError, StudioError, naming_file
+from commentary_studio.core.timecodes import parse_time
+
+Picture = NDArray[np.uint8]  # (height, width, RGB)
+
+_SEEK_BEYOND_MS = 4000  # Nearer than this, decoding on is cheaper than going back to a key frame.
+_END_TOLERANCE_MS = 1000  # Containers round their length, or count the sound's.
+_NOT_FOOTAGE = ("tty", "image2", "_pipe", "concat", "hls", "dash")  # FFmpeg also "plays" text, stills and playlists.
+
+
+@dataclass(frozen=True)
+class MediaInfo:
+    duration_ms: int
+    width: int  # As shown: upright, with square pixels.
+    height: int
+    frames_per_second: float
+    has_audio: bool
+    lead_ms: int  # From the start of the file, where players count from, to the first frame.
+
+
+def open_media(path: Path) -> InputContainer:
+    with naming_file(path), path.open("rb") as file:
+        if not file.read(1):
+            raise StudioError(f"{path}: the file is empty")
+    try:
+        # Only local files: a playlist posing as a video must not reach the network.
+        return av.open(f"file:{path.absolute()}", options={"protocol_whitelist": "file"}, metadata_errors="replace")
+    except av.FFmpegError as error:
+        raise StudioError(f"{path}: is not a video, or is too damaged to open ({error.strerror})") from error
+
+
+def footage_stream(container: InputContainer, path: Path) -> VideoStream:
+    streams = [
+        stream for stream in container.streams.video if not stream.disposition & av.stream.Disposition.attached_pic
+    ]
+    if not streams and container.streams.audio:
+        raise StudioError(f"{path}: has sound but no picture")
+    if not streams or container.format.name.endswith(_NOT_FOOTAGE):
+        raise StudioError(f"{path}: is not a video")
+    if streams[0].codec_context is None:
+        raise StudioError(f"{path}: its picture uses a codec that cannot be decoded")
+    return streams[0]
+
+
+class VideoReader:
+    """Gives the frame on show at any time. Going forward in small steps decodes each frame once."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.skipped_damage = False
+        self._container = open_media(path)
+        try:
+            self._stream = footage_stream(self._container, path)
+            self._start()
+        except BaseException:
+            self._container.close()
+            raise
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: type | None, error: BaseException | None, traceback: TracebackType | None) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._container.close()
+
+    def picture_at(self, time_ms: int, size: tuple[int, int] | None = None) -> Picture | None:
+        """The upright picture, scaled to `size` (width, height). None where the file has ended."""
+        frame = self._frame_at(time_ms)
+        if frame is None:
+            return None
+        width, height = size or (self.info.width, self.info.height)
+        if self._quarter_turns % 2:
+            width, height = height, width
+        scaling = "AREA" if width < frame.width else "LANCZOS"
+        pixels = self._scaler.reformat(frame, width, height, "rgb24", interpolation=scaling).to_ndarray()
+        return cast(Picture, np.rot90(pixels, self._quarter_turns).copy())
+
+    def frame_start_ms(self, time_ms: int, step: int = 0) -> int:
+        """When the frame on show at `time_ms` began, or the one after (1) or before it (-1)."""
+        frame = self._frame_at(time_ms) or self._shown
+        if step > 0:
+            return self._time_ms(self._next or frame)
+        return self.frame_start_ms(self._time_ms(frame) - 1) if step < 0 else self._time_ms(frame)
+
+    def ends_early(self, reached_ms: int) -> bool:
+        return reached_ms < self.info.duration_ms - _END_TOLERANCE_MS
+
+    def _start(self) -> None:
+        self._scaler = av.video.reformatter.VideoReformatter()
+        self._frames_per_second = float(self._stream.average_rate or self._stream.guessed_rate or 25)
+        self._frames = self._decode()
+        first = next(self._frames, None)
+        if first is None:
+            raise StudioError(f"{self.path}: no frame of its picture can be decoded")
+        self._origin = first.time
+        self._shown, self._next = first, next(self._frames, None)
+        self._quarter_turns = round(first.rotation / 90) % 4
+        width, height = round(first.width * (self._stream.sample_aspect_ratio or 1)), first.height
+        if self._quarter_turns % 2:
+            width, height = height, width
+        lead_ms = max(0, round(self._origin * 1000 - (self._container.start_time or 0) / 1000))
+        has_audio = bool(self._container.streams.audio)
+        self.info = MediaInfo(max(1, self._duration_ms()), width, height, self._frames_per_second, has_audio, lead_ms)
+
+    def _duration_ms(self) -> int:
+        stream = self._stream
+        if self._container.format.name == "avi" and stream.frames:  # FFmpeg scales a cut AVI's duration to its size.
+            return round(stream.frames * float(stream.time_base or 0) * 1000)
+        if stream.duration and stream.time_base:
+            return round(stream.duration * stream.time_base * 1000)
+        try:  # Matroska states where each stream ends.
+            return parse_time(stream.metadata["DURATION"]) - round(self._origin * 1000)
+        except (KeyError, ParseError):
+            return self._scanned_duration_ms()
+
+    def _scanned_duration_ms(self) -> int:
+        """Files recorded as a stream state no length."""
+        end = 0.0
+        with open_media(self.path) as container:
+            for packet in _packets(container, container.streams[self._stream.index]):
+                if packet.pts is not None and packet.time_base:
+                    shown_for = float((packet.duration or 0) * packet.time_base) or 1 / self._frames_per_second
+                    end = max(end, float(packet.pts * packet.time_base) + shown_for)
+        return round((end - self._origin) * 1000)
+
+    def _frame_at(self, time_ms: int) -> av.VideoFrame | None:
+        time_ms = max(0, time_ms)
+        far_ahead = self._next is not None and time_ms > self._time_ms(self._next) + _SEEK_BEYOND_MS
+        if time_ms < self._time_ms(self._shown) or far_ahead:
+            self._seek(time_ms)
+        while self._next is not None and self._time_ms(self._next) <= time_ms:
+            self._shown, self._next = self._next, next(self._frames, None)
+        if self._next is None:
+            last_ms = self._time_ms(self._shown)
+            shown_ms = float((self._shown.duration or 0) * (self._shown.time_base or 0)) * 1000
+            end_ms = last_ms + round(shown_ms or 1000 / self._frames_per_second)
+            if time_ms >= (end_ms if self.ends_early(end_ms) else max(end_ms, self.info.duration_ms)):
+                return None
+        return self._shown
+
+    def _seek(self, time_ms: int) -> None:
+        """Some containers land after the time asked for, or on nothing, so back off until one does not."""
+        back_ms = 0
+        while back_ms <= time_ms:
+            target = (self._origin + (time_ms - back_ms) / 1000) / float(self._stream.time_base or 1)
+            try:
+                self._container.seek(int(target), stream=self._stream)
+            except av.FFmpegError:
+                break
+            if self._resume(time_ms):
+                return
+            back_ms = max(1000, back_ms * 4)
+        self._container.close()
+        self._container = open_media(self.path)
+        self._stream = footage_stream(self._container, self.path)
+        if not self._resume(time_ms):
+            raise StudioError(f"{self.path}: changed while it was being read")
+
+    def _resume(self, latest_ms: int) -> bool:
+        self._frames = self._decode()
+        frame = next(self._frames, None)
+        if frame is None or self._time_ms(frame) > latest_ms:
+            return False
+        self._shown, self._next = frame, next(self._frames, None)
+        return True
+
+    def _decode(self) -> Iterator[av.VideoFrame]:
+        # AVI stores only the order of decoding, so reordered frames come out with one another's times.
+        in_decode_order = self._container.format.name == "avi"
+        times: list[int] = []
+        for packet in _packets(self._container, self._stream):
+            if in_decode_order and packet.dts is not None:
+                times.append(packet.dts)
+            try:
+                frames = self._stream.codec_context.decode(packet)
+            except av.FFmpegError:
+                self.skipped_damage = True
+                del times[-1:]
+                continue
+            for frame in frames:
+                frame.time_base = self._stream.time_base or frame.time_base
+                if times:
+                    frame.pts = times.pop(0)
+                if frame.pts is not None:
+                    yield frame
+
+    def _time_ms(self, frame: av.VideoFrame) -> int:
+        return round((frame.time - self._origin) * 1000)
+
+
+def _packets(container: InputContainer, stream: av.stream.Stream) -> Iterator[av.Packet]:
+    try:
+        yield from container.demux(stream)
+    except av.FFmpegError:
+        return  # A cut file: callers see that it ends before its stated length.
+
+
+def probe(path: Path) -> MediaInfo:
+    with VideoReader(path) as reader:
+        return reader.info

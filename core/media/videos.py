@@ -1,0 +1,50 @@
+"""Video files as a project knows them."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+
+from commentary_studio.core.commentary import Video
+from commentary_studio.core.errors import StudioError
+from commentary_studio.core.files import fingerprint
+from commentary_studio.core.media.reader import probe
+from commentary_studio.core.media.suffixes import VIDEO_SUFFIXES
+
+
+def describe_video(path: Path) -> Video:
+    return with_file(Video(path.stem), path)
+
+
+def with_file(video: Video, path: Path) -> Video:
+    duration_ms = probe(path).duration_ms
+    return replace(video, path=str(path.resolve()), fingerprint=fingerprint(path), duration_ms=duration_ms)
+
+
+def existing_file(video: Video) -> Path | None:
+    return Path(video.path) if video.path and Path(video.path).is_file() else None
+
+
+def videos_in(folder: Path) -> list[Path]:
+    found = (path for path in folder.rglob("*") if path.suffix.lower() in VIDEO_SUFFIXES and path.is_file())
+    return sorted(path for path in found if not path.name.startswith("."))
+
+
+def expand_folders(inputs: Iterable[Path]) -> list[Path]:
+    paths: list[Path] = []
+    for path in inputs:
+        found = videos_in(path) if path.is_dir() else [path]
+        if not found:
+            raise StudioError(f"{path}: holds no videos")
+        paths += found
+    return paths
+
+
+def found_in(folder: Path, videos: Iterable[Video]) -> list[Video]:
+    """Those missing videos that `folder` holds under the same name and with the same content, relinked."""
+    relinked = []
+    for video in videos:
+        if video.path and not existing_file(video):
+            candidate = folder / Path(video.path.replace("\\", "/")).name
+            if candidate.is_file() and fingerprint(candidate) == video.fingerprint:
+                relinked.append(replace(video, path=str(candidate.resolve())))
+    return relinked

@@ -1,0 +1,48 @@
+"""The user's choices that outlast a project."""
+
+import logging
+from pathlib import Path
+
+import msgspec
+
+from commentary_studio.core.errors import StudioError
+from commentary_studio.core.files import write_atomically
+from commentary_studio.core.folders import data_folder
+from commentary_studio.core.jobs import GenerationSettings
+
+_MOST_RECENT = 8
+
+
+class Preferences(msgspec.Struct, kw_only=True):
+    theme: str = "system"
+    recent_projects: list[str] = msgspec.field(default_factory=list)
+    last_folder: str = ""
+    generation: GenerationSettings = GenerationSettings()
+    keys: dict[str, str] = msgspec.field(default_factory=dict)
+    window_geometry: bytes = b""
+    window_state: bytes = b""
+
+    @classmethod
+    def load(cls) -> "Preferences":
+        try:
+            return msgspec.json.decode(_path().read_bytes(), type=cls)
+        except FileNotFoundError:
+            return cls()
+        except (OSError, msgspec.DecodeError, StudioError) as error:
+            logging.getLogger(__name__).warning("%s cannot be read, so the defaults are used: %s", _path(), error)
+            return cls()
+
+    def save(self) -> None:
+        try:
+            write_atomically(_path(), msgspec.json.format(msgspec.json.encode(self)))
+        except StudioError as error:
+            logging.getLogger(__name__).warning("%s", error)
+
+    def remember_project(self, path: Path) -> None:
+        others = [recent for recent in self.recent_projects if recent != str(path)]
+        self.recent_projects = [str(path), *others][:_MOST_RECENT]
+        self.save()
+
+
+def _path() -> Path:
+    return data_folder() / "preferences.json"

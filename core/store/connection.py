@@ -1,0 +1,84 @@
+"""Opening a project file: whose it is, which revision, and bringing it up to date."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+import sqlalchemy as sql
+
+from commentary_studio.core.errors import StudioError, naming_file
+from commentary_studio.core.files import replacing
+from commentary_studio.core.store.schema import APPLICATION_ID, REVISION
+
+SUFFIX = ".commentary"
+
+
+def is_project(path: Path) -> bool:
+    with naming_file(path), path.open("rb") as file:
+        header = file.read(72)
+    return header.startswith(b"SQLite format 3\0") and header[68:] == APPLICATION_ID.to_bytes(4)
+
+
+@contextmanager
+def database_errors(path: Path, doing: str) -> Iterator[None]:
+    try:
+        yield
+    except (sql.exc.DBAPIError, sqlite3.Error) as error:
+        raise StudioError(f"{path}: cannot be {doing}: {getattr(error, 'orig', error)}") from error
+
+
+def create_file(path: Path) -> None:
+    with replacing(path) as temporary, database_errors(path, "created"):
+        _migrate(temporary)
+
+
+def connect(path: Path) -> sql.Connection:
+    if not is_project(path):
+        raise StudioError(f"{path}: is not a Commentary Studio project")
+    with database_errors(path, "opened"):
+        with _connection(path, foreign_keys=False) as connection:
+            revision = connection.scalar(sql.text("SELECT version_num FROM alembic_version"))
+        if not isinstance(revision, str) or revision > REVISION:
+            raise StudioError(f"{path}: comes from a newer Commentary Studio; update this one to open it")
+        if revision != REVISION:
+            copy_file(path, path.with_name(f"{path.stem}.before-{REVISION}{SUFFIX}"))
+            _migrate(path)
+        return _connection(path, foreign_keys=True)
+
+
+def copy_file(path: Path, copy: Path) -> None:
+    """Through SQLite, which is the only safe way to copy a project that is open."""
+    with (
+        replacing(copy) as temporary,
+        database_errors(copy, "written"),
+        closing(sqlite3.connect(path)) as source,
+        closing(sqlite3.connect(temporary)) as target,
+    ):
+        source.backup(target)
+
+
+def _connection(path: Path, *, foreign_keys: bool) -> sql.Connection:
+    def open_file() -> sqlite3.Connection:
+        # SQLite's default journal, not WAL: that fails on network folders, and leaves the project in three files.
+        connection = sqlite3.connect(path, isolation_level=None)
+        connection.execute(f"PRAGMA foreign_keys = {int(foreign_keys)}")
+        connection.execute("PRAGMA synchronous = FULL")
+        return connection
+
+    engine = sql.create_engine("sqlite://", creator=open_file, poolclass=sql.NullPool)
+    # Python's driver would leave changes to the tables themselves outside the transaction.
+    sql.event.listen(engine, "begin", lambda connection: connection.exec_driver_sql("BEGIN"))
+    return engine.connect()
+
+
+def _migrate(path: Path) -> None:
+    from alembic import command, config  # Slow to import, and seldom needed.
+
+    settings = config.Config()
+    settings.set_main_option("script_location", str(Path(__file__).with_name("migrations")).replace("%", "%%"))
+    # With foreign keys on, a batch migration's copy-and-drop of a table would take its children's rows with it.
+    with _connection(path, foreign_keys=False) as connection, connection.begin():
+        connection.exec_driver_sql(f"PRAGMA application_id = {APPLICATION_ID}")
+        settings.attributes["connection"] = connection
+        command.upgrade(settings, "head")

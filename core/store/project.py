@@ -1,0 +1,86 @@
+"""An open project. Every edit is on disk before it is in memory."""
+
+from contextlib import ExitStack
+from pathlib import Path
+from types import TracebackType
+from typing import Any, Self
+
+import filelock
+import msgspec
+
+from commentary_studio.core.contents import Contents
+from commentary_studio.core.edits import Edit
+from commentary_studio.core.errors import StudioError, naming_file
+from commentary_studio.core.store import schema
+from commentary_studio.core.store.connection import connect, copy_file, create_file, database_errors
+from commentary_studio.core.store.records import read_rows, upsert, write_edit
+
+
+class Project:
+    """One writer at a time; any number may read with `read_only`."""
+
+    def __init__(self, path: Path, *, create: bool = False, read_only: bool = False) -> None:
+        self.path = path.resolve()
+        self._read_only = read_only
+        if not create and not path.exists():
+            raise StudioError(f"{path}: there is no such project")
+        with ExitStack() as resources:
+            if not read_only:
+                self._lock(resources)
+            if not path.exists():
+                create_file(self.path)
+            self._connection = resources.enter_context(connect(self.path))
+            self._load()
+            self._resources = resources.pop_all()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: type | None, error: BaseException | None, traceback: TracebackType | None) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._resources.close()
+
+    def apply(self, edit: Edit) -> None:
+        assert not self._read_only
+        self.contents.check(edit)
+        with database_errors(self.path, "saved"), self._connection.begin():
+            write_edit(self._connection, edit, self.path)
+        self.contents.apply(edit)
+
+    def copied_to(self, path: Path) -> "Project":
+        """An open copy, whose relative paths lead from its own folder."""
+        copy_file(self.path, path)
+        copy = Project(path)
+        videos = tuple(self.contents.children(None))
+        copy.apply(Edit("Save as", tuple(copy.contents.children(None)), videos))
+        return copy
+
+    def setting(self, name: str, default: Any = None) -> Any:
+        return self._settings.get(name, default)
+
+    def store_setting(self, name: str, value: Any) -> None:
+        """For JSON values that belong to the project but not to its commentary, such as where the playhead was."""
+        value = msgspec.json.decode(msgspec.json.encode(value))
+        if self._settings.get(name) != value:
+            with database_errors(self.path, "saved"), self._connection.begin():
+                upsert(self._connection, schema.settings, [{"name": name, "value": value}])
+            self._settings[name] = value
+
+    def _lock(self, resources: ExitStack) -> None:
+        lock_path = self.path.with_name(f".{self.path.name}.lock")
+        lock = filelock.FileLock(lock_path, blocking=False)
+        with naming_file(self.path, "opened for editing"):
+            try:
+                resources.enter_context(lock)
+            except filelock.Timeout as error:
+                raise StudioError(f"{self.path}: is open in another window or command; close that first") from error
+
+    def _load(self) -> None:
+        with database_errors(self.path, "opened"), self._connection.begin():
+            try:
+                self.contents = Contents(read_rows(self._connection, self.path))
+                self._settings = {row.name: row.value for row in self._connection.execute(schema.settings.select())}
+            except (ValueError, TypeError) as error:
+                raise StudioError(f"{self.path}: is damaged: {error}") from error

@@ -1,0 +1,35 @@
+"""Estimating how long a job has to go."""
+
+import time
+from collections.abc import Callable
+
+from commentary_studio.core.jobs import Progress
+
+_SETTLE_SECONDS = 3.0
+
+
+class TimeLeft:
+    """Extrapolates from the pace so far. Watching and writing take turns on one scale; a download has its own."""
+
+    def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
+        self._clock = clock
+        self._scale: tuple[bool, float] | None = None
+        self._began_at = self._began_with = self._done = 0.0
+        self._ends_at: float | None = None
+
+    def update(self, progress: Progress) -> None:
+        now, scale = self._clock(), (progress.stage == "download", progress.total)
+        if scale != self._scale:
+            self._scale, self._began_at, self._began_with, self._ends_at = scale, now, progress.done, None
+        elif progress.done > self._done and now - self._began_at >= _SETTLE_SECONDS:
+            pace = (now - self._began_at) / (progress.done - self._began_with)
+            self._ends_at = now + pace * (progress.total - progress.done)
+        self._done = progress.done
+
+    def describe(self) -> str:
+        if self._ends_at is None:
+            return ""
+        seconds = max(5, round((self._ends_at - self._clock()) / 5) * 5)
+        if seconds < 90:
+            return f"about {seconds} s left"
+        return f"about {round(seconds / 60)} min left" if seconds < 5400 else f"about {seconds / 3600:.1f} h left"
