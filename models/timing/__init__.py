@@ -1,0 +1,1 @@
+"""Timestamped features in, spans out."""

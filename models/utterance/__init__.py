@@ -1,0 +1,1 @@
+"""Spans in, lines out."""

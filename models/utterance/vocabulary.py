@@ -1,0 +1,62 @@
+"""What the decoder may not say. A prompt cannot keep a small model from naming and guessing; a ban can."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+
+from commentary_studio.core.commentary import Notes
+
+# Sentences open on one of these, so that the first word, which has a capital anyway, is never a name.
+_OPENERS = {"A", "An", "The", "Two", "Several", "Some", "Someone", "People", "Children", "Players", "Hands"}
+_ABOUT_THE_FOOTAGE = (
+    "image images picture photo photograph frame frames screenshot clip scene footage depicts depicting depicted "
+    "captures captured showcases seen shown visible displayed"
+)
+_GUESSING = (
+    "likely possibly probably perhaps seemingly appears appear appearing seems seem suggesting indicating might may"
+)
+_READING_OUT = "reads reading says titled labeled labelled named called caption subtitle subtitles watermark logo"
+_PAST_TENSE = "was were had"
+_NUMBERS = "three four five six seven eight nine ten eleven twelve twenty thirty forty fifty hundred thousand"
+_BANNED_WORDS = frozenset(f"{_ABOUT_THE_FOOTAGE} {_GUESSING} {_READING_OUT} {_PAST_TENSE} {_NUMBERS}".split()) - {
+    "reading"
+}
+_PLAIN_PIECE = re.compile(r" ?[a-z]+|'s|[-,.]| TV")
+
+
+class Vocabulary:
+    def __init__(self, tokenizer: Any, size: int, device: torch.device) -> None:
+        self._tokenizer = tokenizer
+        pieces = tokenizer.batch_decode([[token] for token in range(len(tokenizer))])
+        pieces += [""] * (size - len(pieces))
+        self.full_stop, self.comma = pieces.index("."), pieces.index(",")
+        self._openers = torch.tensor([piece[:1] == " " and piece[1:] in _OPENERS for piece in pieces], device=device)
+        self._plain = torch.tensor([_is_plain(piece) for piece in pieces], device=device)
+
+    def spell(self, text: str) -> list[int]:
+        """The tokens of `text` as it stands after a space."""
+        return list(self._tokenizer.encode(f" {text}", add_special_tokens=False))
+
+    def rules(self, notes: Notes) -> "Rules":
+        avoided = [
+            self.spell(form) for word in notes.avoid for form in {word.lower(), f"{word.lower()}s"} if word.strip()
+        ]
+        return Rules(self._openers, self._plain, [*avoided, self.spell("The video"), self.spell("the video")])
+
+
+class Rules:
+    def __init__(self, openers: torch.Tensor, plain: torch.Tensor, banned_phrases: Sequence[list[int]]) -> None:
+        self._openers, self._plain, self._banned_phrases = openers, plain, banned_phrases
+
+    def allowed_after(self, tokens: list[int]) -> torch.Tensor:
+        allowed = (self._plain if tokens else self._openers).clone()
+        for *start, last in self._banned_phrases:
+            if tokens[len(tokens) - len(start) :] == start:
+                allowed[last] = False
+        return allowed
+
+
+def _is_plain(piece: str) -> bool:
+    return _PLAIN_PIECE.fullmatch(piece) is not None and not (piece[0] == " " and piece[1:] in _BANNED_WORDS)

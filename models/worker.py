@@ -1,0 +1,80 @@
+"""The model worker: jobs in and events out, one JSON line each. It never touches a project."""
+
+import logging
+import os
+import threading
+from typing import BinaryIO
+
+from msgspec.structs import replace
+
+from commentary_studio.core.errors import StudioError
+from commentary_studio.core.jobs import Cancel, Ended, Event, GenerateJob, Progress, decode_request, encode
+from commentary_studio.models.generation import generate_lines
+
+
+class _Cancelled(BaseException):
+    """Not an Exception, so that no library's handler swallows it."""
+
+
+class Worker:
+    def __init__(self, requests: BinaryIO, events: BinaryIO) -> None:
+        self._requests, self._events = requests, events
+        self._waiting: list[GenerateJob] = []
+        self._cancelled: set[str] = set()
+        self._change = threading.Condition()
+
+    def serve(self) -> None:
+        threading.Thread(target=self._listen, daemon=True).start()
+        while True:
+            with self._change:
+                self._change.wait_for(lambda: self._waiting)
+                job = self._waiting.pop(0)
+            self._run(job)
+
+    def _listen(self) -> None:
+        for line in self._requests:
+            request = decode_request(line)
+            with self._change:
+                if isinstance(request, Cancel):
+                    self._cancelled.add(request.job_id)
+                else:
+                    self._waiting.append(request)
+                    self._change.notify()
+        os._exit(0)  # The window has gone, even if it was killed: do not go on using its user's processor.
+
+    def _run(self, job: GenerateJob) -> None:
+        error = None
+        try:
+            self._check_cancelled(job)
+            generate_lines(job, lambda event: self._report(job, event))
+        except _Cancelled:
+            pass
+        except StudioError as failure:
+            error = str(failure)
+        except Exception as failure:
+            logging.getLogger(__name__).exception("A job failed")
+            error = f"Generating failed: {failure!r}"
+        self._cancelled.discard(job.job_id)
+        self._send(Ended(error, job_id=job.job_id))
+
+    def _report(self, job: GenerateJob, event: Event) -> None:
+        self._check_cancelled(job)
+        self._send(replace(event, job_id=job.job_id))
+        if isinstance(event, Progress) and event.stage in ("watch", "write") and not job.urgent:
+            while urgent := self._take_urgent():
+                self._run(urgent)
+
+    def _take_urgent(self) -> GenerateJob | None:
+        with self._change:
+            job = next((job for job in self._waiting if job.urgent), None)
+            if job:
+                self._waiting.remove(job)
+            return job
+
+    def _check_cancelled(self, job: GenerateJob) -> None:
+        if job.job_id in self._cancelled:
+            raise _Cancelled
+
+    def _send(self, event: Event) -> None:
+        self._events.write(encode(event))
+        self._events.flush()
