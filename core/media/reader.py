@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from types import TracebackType
-from typing import Self, cast
+from typing import Any, Self, cast
 
 import av
 import numpy as np
@@ -204,7 +204,7 @@ class VideoReader:
         return round((frame.time - self._origin) * 1000)
 
 
-def _packets(container: InputContainer, stream: av.stream.Stream) -> Iterator[av.Packet]:
+def _packets(container: InputContainer, stream: av.stream.Stream) -> Iterator[Any]:
     try:
         yield from container.demux(stream)
     except av.FFmpegError:

@@ -75,7 +75,9 @@ def _novelty(window: Features) -> Floats:
 
 def _changes(window: Features, novelty: Floats, pace: _Pace) -> Iterator[tuple[float, int]]:
     padded = np.pad(novelty, 1)
-    for index in np.flatnonzero((novelty >= pace.least_novelty) & (novelty >= padded[:-2]) & (novelty > padded[2:])):
+    for index in np.flatnonzero(
+        (novelty >= pace.least_novelty) & (novelty >= padded[:-2]) & (novelty > padded[2:])
+    ).tolist():
         if not _is_familiar(window, index):
             time, sharpness = _exact_moment(window, index)
             yield float(novelty[index]) + 0.25 * sharpness, time

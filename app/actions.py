@@ -1,0 +1,140 @@
+"""Everything that the menus offer, a row each."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from PySide6.QtGui import QKeySequence
+
+if TYPE_CHECKING:
+    from commentary_studio.app.window import MainWindow
+
+Question = Callable[["MainWindow"], object]
+
+FILE, EDIT, LINE, TRACK, PLAY = "&File", "&Edit", "&Line", "&Track", "&Play"
+COMMENTARY, VIEW, HELP = "&Commentary", "&View", "&Help"
+
+
+@dataclass(frozen=True)
+class ActionRow:
+    menu: str
+    name: str
+    text: str
+    keys: str
+    run: Question
+    needs: Question | None = None
+    icon: str = ""
+    checked: Question | None = None
+    starts_group: bool = False
+
+    @property
+    def title(self) -> str:
+        return self.text.removesuffix("…")
+
+
+def keys_of(row: ActionRow, overrides: Mapping[str, str]) -> list[QKeySequence]:
+    return [keys for keys in QKeySequence.listFromString(overrides.get(row.name, row.keys)) if not keys.isEmpty()]
+
+
+def _video(window: "MainWindow") -> object:
+    return window.session.video
+
+
+def _file(window: "MainWindow") -> object:
+    return window.playback.reader
+
+
+def _track(window: "MainWindow") -> object:
+    return window.session.track
+
+
+def _lines(window: "MainWindow") -> object:
+    return window.session.selection
+
+
+def _line(window: "MainWindow") -> object:
+    return window.session.line
+
+
+_Row = ActionRow
+# fmt: off
+ACTIONS = (
+    _Row(FILE, "open", "Open…", "Ctrl+O", lambda w: w.files.open(), icon="folder-open-outline"),
+    _Row(FILE, "sample", "Open the Sample", "", lambda w: w.generating.open_sample()),
+    _Row(FILE, "new_project", "New Project…", "Ctrl+Shift+N", lambda w: w.files.new_project(), starts_group=True),
+    _Row(FILE, "save_as", "Save Project As…", "Ctrl+Shift+S", lambda w: w.files.save_project_as()),
+    _Row(FILE, "import", "Import Commentary…", "Ctrl+I", lambda w: w.files.import_commentary(), starts_group=True),
+    _Row(FILE, "export", "Export Commentary…", "Ctrl+E", lambda w: w.files.export(), _track, "export-variant"),
+    _Row(FILE, "export_project", "Export All Videos…", "", lambda w: w.files.export_project(), _track),
+    _Row(FILE, "relink", "Relink Video…", "", lambda w: w.files.relink(), _video, "link-variant", starts_group=True),
+    _Row(FILE, "remove_video", "Remove Video", "", lambda w: w.files.remove_video(), _video),
+    _Row(FILE, "quit", "Quit", "Ctrl+Q", lambda w: w.close(), starts_group=True),
+
+    _Row(EDIT, "undo", "Undo", "Ctrl+Z", lambda w: w.session.undo(), icon="undo"),
+    _Row(EDIT, "redo", "Redo", "Ctrl+Shift+Z; Ctrl+Y", lambda w: w.session.redo(), lambda w: w.session.history.redo_label, "redo"),
+    _Row(EDIT, "cut", "Cut Lines", "Ctrl+X", lambda w: w.lines.cut(), _lines, starts_group=True),
+    _Row(EDIT, "copy", "Copy Lines", "Ctrl+C", lambda w: w.lines.copy(), _lines),
+    _Row(EDIT, "paste", "Paste at Playhead", "Ctrl+V", lambda w: w.lines.paste(), lambda w: _video(w) and w.lines.copied),
+    _Row(EDIT, "copy_to", "Copy to Track…", "Ctrl+Shift+C", lambda w: w.lines.copy_to_track(), _lines),
+    _Row(EDIT, "select_all", "Select All Lines", "Ctrl+A", lambda w: w.lines.select_all(), _track),
+    _Row(EDIT, "find", "Find and Replace", "Ctrl+F; Ctrl+H", lambda w: w.script.find_bar.begin(), _track, "magnify", starts_group=True),
+    _Row(EDIT, "find_next", "Find Next", "F3", lambda w: w.script.find_bar.find_next(), _track),
+
+    _Row(LINE, "add_line", "Add Line", "Ins; Ctrl+N", lambda w: w.lines.add(), _video, "text-box-plus-outline"),
+    _Row(LINE, "edit_text", "Edit Text", "F2", lambda w: w.lines.edit_text(), _line),
+    _Row(LINE, "delete", "Delete", "Del", lambda w: w.lines.delete(), _lines, "trash-can-outline"),
+    _Row(LINE, "split", "Split", "Ctrl+T", lambda w: w.lines.split(), _line, "arrow-split-vertical"),
+    _Row(LINE, "merge", "Merge", "Ctrl+M", lambda w: w.lines.merge(), _lines, "arrow-collapse-horizontal"),
+    _Row(LINE, "set_start", "Start at Playhead", "F11", lambda w: w.lines.set_start(), _line, starts_group=True),
+    _Row(LINE, "set_end", "End at Playhead", "F12", lambda w: w.lines.set_end(), _line),
+    _Row(LINE, "earlier", "Move 0.1 s Earlier", "Alt+Left", lambda w: w.lines.nudge(-100), _lines),
+    _Row(LINE, "later", "Move 0.1 s Later", "Alt+Right", lambda w: w.lines.nudge(100), _lines),
+    _Row(LINE, "previous_line", "Previous Line", "Alt+Up", lambda w: w.lines.step(-1), _track, "skip-previous", starts_group=True),
+    _Row(LINE, "next_line", "Next Line", "Alt+Down", lambda w: w.lines.step(1), _track, "skip-next"),
+    _Row(LINE, "next_flag", "Next Flagged Line", "F8", lambda w: w.lines.next_flagged(), _track, "alert-outline"),
+
+    _Row(TRACK, "add_track", "New Track", "", lambda w: w.tracks.add(), _video),
+    _Row(TRACK, "duplicate_track", "Duplicate Track", "", lambda w: w.tracks.duplicate(), _track),
+    _Row(TRACK, "rename_track", "Rename Track…", "Shift+F2", lambda w: w.tracks.rename(), _track),
+    _Row(TRACK, "shift_track", "Shift Track in Time…", "", lambda w: w.tracks.shift(), _track),
+    _Row(TRACK, "delete_track", "Delete Track", "", lambda w: w.tracks.delete(), _track),
+    _Row(TRACK, "lock", "Lock Track", "", lambda w: w.tracks.toggle_locked(), _track, checked=lambda w: w.session.track and w.session.track.locked, starts_group=True),
+    _Row(TRACK, "hide", "Hide Track", "", lambda w: w.tracks.toggle_hidden(), _track),
+    _Row(TRACK, "show_tracks", "Show All Tracks", "", lambda w: w.tracks.show_all(), _video),
+    _Row(TRACK, "track_up", "Move Track Up", "Ctrl+Alt+PgUp", lambda w: w.tracks.move(-1), _track, starts_group=True),
+    _Row(TRACK, "track_down", "Move Track Down", "Ctrl+Alt+PgDown", lambda w: w.tracks.move(1), _track),
+    _Row(TRACK, "previous_track", "Previous Track", "Ctrl+PgUp", lambda w: w.tracks.step(-1), _track),
+    _Row(TRACK, "next_track", "Next Track", "Ctrl+PgDown", lambda w: w.tracks.step(1), _track),
+
+    _Row(PLAY, "play", "Play or Pause", "Space; Ctrl+Space", lambda w: w.playback.toggle(), _video, "play"),
+    _Row(PLAY, "replay", "Replay Line", "F5", lambda w: w.lines.replay(), _track),
+    _Row(PLAY, "loop", "Loop Line", "Ctrl+L", lambda w: w.lines.toggle_loop(), _track, "repeat", lambda w: w.lines.looping),
+    _Row(PLAY, "frame_back", "One Frame Back", "Left", lambda w: w.playback.step_frame(-1), _video, "chevron-left", starts_group=True),
+    _Row(PLAY, "frame_on", "One Frame On", "Right", lambda w: w.playback.step_frame(1), _video, "chevron-right"),
+    _Row(PLAY, "second_back", "One Second Back", "Shift+Left", lambda w: w.playback.skip(-1000), _video),
+    _Row(PLAY, "second_on", "One Second On", "Shift+Right", lambda w: w.playback.skip(1000), _video),
+    _Row(PLAY, "to_start", "Go to Start", "Home", lambda w: w.playback.seek(0), _video),
+    _Row(PLAY, "to_end", "Go to End", "End", lambda w: w.playback.seek(w.playback.end_ms), _video),
+    _Row(PLAY, "shuttle_back", "Shuttle Back", "J", lambda w: w.playback.shuttle(-1), _video, starts_group=True),
+    _Row(PLAY, "shuttle_stop", "Stop Shuttle", "K", lambda w: w.playback.stop_shuttle(), _video),
+    _Row(PLAY, "shuttle_on", "Shuttle On", "L", lambda w: w.playback.shuttle(1), _video),
+    _Row(PLAY, "slower", "Slower", "[", lambda w: w.playback.step_rate(-1), _video),
+    _Row(PLAY, "faster", "Faster", "]", lambda w: w.playback.step_rate(1), _video),
+    _Row(PLAY, "mute", "Mute the Video", "M", lambda w: w.playback.toggle_mute(), None, "volume-high", lambda w: w.playback.muted, True),
+
+    _Row(COMMENTARY, "generate", "Generate…", "Ctrl+G", lambda w: w.generating.generate(), _file, "creation"),
+    _Row(COMMENTARY, "regenerate", "Regenerate Lines", "Ctrl+Shift+G", lambda w: w.generating.regenerate(), lambda w: _file(w) and _lines(w), "refresh"),
+    _Row(COMMENTARY, "alternatives", "Show Alternatives", "Ctrl+.", lambda w: w.script.editor.alternatives_button.click(), _line),
+    _Row(COMMENTARY, "cancel", "Cancel Job", "Shift+Esc", lambda w: w.status.cancel_newest(), lambda w: w.status.busy),
+
+    _Row(VIEW, "zoom_in", "Zoom In", "Ctrl+=; Ctrl++", lambda w: w.timeline.zoom(1.5), _video, "magnify-plus-outline"),
+    _Row(VIEW, "zoom_out", "Zoom Out", "Ctrl+-", lambda w: w.timeline.zoom(1 / 1.5), _video, "magnify-minus-outline"),
+    _Row(VIEW, "zoom_fit", "Zoom to Fit", "Ctrl+0", lambda w: w.timeline.zoom_to_fit(), _video, "arrow-expand-horizontal"),
+    _Row(VIEW, "dismiss", "Dismiss Messages", "Ctrl+D", lambda w: w.banner.dismiss()),
+    _Row(VIEW, "system_theme", "System Theme", "", lambda w: w.set_theme("system"), checked=lambda w: w.preferences.theme == "system", starts_group=True),
+    _Row(VIEW, "light_theme", "Light Theme", "", lambda w: w.set_theme("light"), checked=lambda w: w.preferences.theme == "light"),
+    _Row(VIEW, "dark_theme", "Dark Theme", "", lambda w: w.set_theme("dark"), checked=lambda w: w.preferences.theme == "dark"),
+
+    _Row(HELP, "keys", "Keyboard Shortcuts…", "F1", lambda w: w.edit_keys(), icon="keyboard-outline"),
+)
+# fmt: on

@@ -1,0 +1,85 @@
+"""`convert`, `add` and `export`."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from commentary_studio.app.cli import options
+from commentary_studio.app.cli.console import say, warn
+from commentary_studio.core.choosing import choose
+from commentary_studio.core.commentary import Video
+from commentary_studio.core.errors import StudioError
+from commentary_studio.core.files import refuse_overwriting
+from commentary_studio.core.formats import write_commentary
+from commentary_studio.core.importing import has_commentary_suffix, read_any, tracks_for, tracks_naming, with_files
+from commentary_studio.core.library_edits import add_videos
+from commentary_studio.core.media.videos import describe_video, expand_folders
+from commentary_studio.core.store.project import Project
+from commentary_studio.core.wording import counted
+
+
+def convert(
+    source: Annotated[Path, typer.Argument(metavar="IN")],
+    output: Annotated[Path, typer.Argument(metavar="OUT")],
+    format_name: options.FormatName = None,
+    video: options.VideoName = None,
+    track: options.TrackName = None,
+) -> None:
+    """Write a commentary file again in another format."""
+    _write(read_any(source, warn), output, format_name, video, track)
+
+
+def export(
+    project: Path,
+    output: options.Output,
+    format_name: options.FormatName = None,
+    video: options.VideoName = None,
+    track: options.TrackName = None,
+) -> None:
+    """Write a project's commentary to a file."""
+    refuse_overwriting(output, project)
+    with Project(project, read_only=True) as opened:
+        _write(opened.contents.videos, output, format_name, video, track)
+
+
+def add(
+    project: Annotated[Path, typer.Argument(help="Created if it does not exist.")],
+    source: Annotated[Path, typer.Argument(metavar="INPUT", help="A video, a folder of videos, or a commentary file.")],
+    commentary: Annotated[list[Path] | None, typer.Argument(help="Files whose tracks go with INPUT.")] = None,
+    video: options.VideoName = None,
+    track: options.TrackName = None,
+) -> None:
+    """Add videos and their commentary to a project."""
+    if has_commentary_suffix(source):
+        videos = with_files(choose(read_any(source, warn), video, track), warn)
+    else:
+        videos = [describe_video(path) for path in expand_folders([source])]
+    for file in commentary or ():
+        videos = _with_tracks(videos, choose(read_any(file, warn), video, track), file)
+    with Project(project, create=True) as opened:
+        opened.apply(add_videos(opened.contents, videos))
+    say(f"Added {_summary(videos)} to {project}")
+
+
+def _with_tracks(videos: list[Video], found: list[Video], file: Path) -> list[Video]:
+    if len(videos) == 1:
+        return [replace(videos[0], tracks=videos[0].tracks + tracks_for(videos[0], found, file))]
+    matched = [replace(video, tracks=video.tracks + tracks_naming(video, found)) for video in videos]
+    if matched == videos:
+        raise StudioError(f"{file}: names none of the {len(videos)} videos, by id or by file name")
+    return matched
+
+
+def _write(videos: list[Video], output: Path, format_name: str | None, video: str | None, track: str | None) -> None:
+    refuse_overwriting(output, *(other.path for other in videos))
+    chosen = choose(videos, video, track)
+    write_commentary(chosen, output, format_name, warn)
+    say(f"Wrote {_summary(chosen)} to {output}")
+
+
+def _summary(videos: list[Video]) -> str:
+    tracks = [track for video in videos for track in video.tracks]
+    counts = {"video": len(videos), "track": len(tracks), "line": sum(len(track.utterances) for track in tracks)}
+    return ", ".join(counted(count, noun) for noun, count in counts.items())

@@ -1,0 +1,20 @@
+"""Options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from commentary_studio.core.jobs import Preset
+
+Output = Annotated[Path, Option("--output", "-o", help="The file to write.")]
+FormatName = Annotated[
+    str | None,
+    Option("--format", help="srt, vtt, eaf, csv, tsv, json, activitynet or script. By default the suffix decides."),
+]
+VideoName = Annotated[str | None, Option("--video", help="Only this video, by name, file or id.")]
+TrackName = Annotated[str | None, Option("--track", help="Only this track, by name or id.")]
+Device = Annotated[str, Option(help="auto, cpu, cuda, cuda:N or mps.")]
+Seed = Annotated[int, Option(help="The same seed gives the same wording.")]
+PresetOption = Annotated[Preset, Option(help="fast sees one frame a line and best four; auto is best on a GPU.")]
+MODEL_HELP = "A catalogue name, a folder or a Hugging Face id."

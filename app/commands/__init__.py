@@ -1,0 +1,1 @@
+"""What the menus do: ask the user first, then make an edit."""

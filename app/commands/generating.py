@@ -1,0 +1,158 @@
+"""Generating a track, and regenerating lines. The worker's results arrive here and become edits."""
+
+import random
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from commentary_studio.app.commands.base import Commands
+from commentary_studio.app.dialogs.generate import GenerateDialog
+from commentary_studio.core import library_edits, line_edits
+from commentary_studio.core.commentary import Track, Utterance, Video
+from commentary_studio.core.edits import Edit, line_rows
+from commentary_studio.core.errors import StudioError
+from commentary_studio.core.files import fingerprint
+from commentary_studio.core.jobs import (
+    Ended,
+    Event,
+    GenerateJob,
+    GenerationSettings,
+    LineMade,
+    Notice,
+    Progress,
+    Span,
+    Started,
+    generated_track,
+)
+from commentary_studio.core.media.sample import sample_video
+from commentary_studio.core.media.videos import existing_file
+from commentary_studio.core.wording import counted
+
+if TYPE_CHECKING:
+    from commentary_studio.app.window import MainWindow
+
+_CONTEXT_MS = 120_000
+_MOST_URGENT_LINES = 3
+
+
+class _Run:
+    """One job, from its start to its last line."""
+
+    def __init__(self, window: "MainWindow", job: GenerateJob) -> None:
+        self._window, self._session, self._job = window, window.session, job
+        self._count = 0
+
+    def start(self) -> None:
+        self._window.status.begin(self._job.job_id, "Starting the models", self._cancel)
+        self._window.worker.submit(self._job, self._hear)
+        self._window.refresh_actions()
+
+    def _begin(self, event: Started) -> None:
+        pass
+
+    def _take(self, line: Utterance) -> None:
+        raise NotImplementedError
+
+    def _hear(self, event: Event) -> None:
+        match event:
+            case Progress():
+                self._window.status.advance(event.job_id, event)
+            case Started():
+                self._window.status.device.setText(event.origin["device"].upper())
+                self._begin(event)
+            case LineMade():
+                self._keep(event.line)
+            case Notice():
+                self._session.notify(event.text)
+            case Ended():
+                if event.error:
+                    self._session.notify(event.error)
+                self._finish("Stopped after" if event.error else "Generated")
+
+    def _keep(self, line: Utterance) -> None:
+        try:
+            self._take(line)
+            self._count += 1
+        except StudioError as error:
+            self._session.notify(str(error))
+            self._cancel()
+
+    def _cancel(self) -> None:
+        self._window.worker.cancel(self._job.job_id)
+        self._finish("Cancelled, keeping")
+
+    def _finish(self, outcome: str) -> None:
+        self._window.status.finish(self._job.job_id, f"{outcome} {counted(self._count, 'line')}.")
+        self._window.refresh_actions()
+
+
+class _NewTrack(_Run):
+    def __init__(self, window: "MainWindow", job: GenerateJob, video_id: str) -> None:
+        super().__init__(window, job)
+        self._video_id = video_id
+        self._track = Track("")
+
+    def _begin(self, event: Started) -> None:
+        self._track = generated_track(event.origin, ())
+
+    def _take(self, line: Utterance) -> None:
+        """The track comes with its first line, so that a job that fails early leaves nothing behind."""
+        contents, gesture = self._session.contents, self._job.job_id
+        if self._count == 0 and self._video_id in contents:
+            edit = library_edits.add_tracks(
+                contents, self._video_id, [replace(self._track, utterances=(line,))], "Generate"
+            )
+            self._session.do(edit, gesture, select=not self._session.selection)
+        elif self._track.id in contents:
+            self._session.do(Edit("Generate", after=line_rows(self._track.id, [line])), gesture)
+        else:
+            raise StudioError("Generating stopped, because its track was removed.")
+
+
+class _Rewrite(_Run):
+    def __init__(self, window: "MainWindow", job: GenerateJob, lines: list[Utterance]) -> None:
+        super().__init__(window, job)
+        self._waiting = list(lines)
+
+    def _take(self, line: Utterance) -> None:
+        asked = next(old for old in self._waiting if (old.start_ms, old.end_ms) == (line.start_ms, line.end_ms))
+        self._waiting.remove(asked)
+        self._session.settling.emit()
+        if asked.id in self._session.contents:
+            self._session.do(line_edits.take_regenerated(self._session.contents, asked, line), self._job.job_id)
+
+
+class GeneratingCommands(Commands):
+    def generate(self) -> None:
+        preferences = self._window.preferences
+        dialog = GenerateDialog(self._window, self._video, preferences.generation)
+        if dialog.ask():
+            preferences.generation = dialog.settings
+            self.start(dialog.settings, dialog.spans)
+
+    def start(self, settings: GenerationSettings, spans: tuple[Span, ...] | None = None) -> None:
+        job = GenerateJob(str(_unchanged_file(self._video)), settings, self._video.notes, spans)
+        _NewTrack(self._window, job, self._video.id).start()
+
+    def open_sample(self) -> None:
+        self._window.files.open_paths([sample_video()])
+
+    def regenerate(self) -> None:
+        line_edits.check_unlocked(self._track)
+        lines, origin = self._session.selected, self._track.origin
+        usual = self._window.preferences.generation
+        model = str(origin.get("utterance_model", usual.utterance_model))
+        settings = replace(usual, utterance_model=model, seed=random.randrange(2**31))
+        near = range(lines[0].start_ms - _CONTEXT_MS, lines[-1].end_ms + _CONTEXT_MS)
+        said = tuple(replace(line, details={}) for line in self._track.utterances if line.start_ms in near)
+        spans = tuple((line.start_ms, line.end_ms) for line in lines)
+        urgent = len(lines) <= _MOST_URGENT_LINES
+        job = GenerateJob(str(_unchanged_file(self._video)), settings, self._video.notes, spans, said, urgent)
+        _Rewrite(self._window, job, lines).start()
+
+
+def _unchanged_file(video: Video) -> Path:
+    path = existing_file(video)
+    if path is None or video.fingerprint not in (None, fingerprint(path)):
+        raise StudioError(f"{video.path}: is missing, or has been replaced. Choose File ▸ Relink Video.")
+    return path

@@ -1,0 +1,1 @@
+"""Questions for the user. None of them changes a project."""

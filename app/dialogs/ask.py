@@ -1,0 +1,80 @@
+"""Small questions."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFileDialog, QFormLayout, QInputDialog, QMessageBox, QWidget
+
+from commentary_studio.core.preferences import Preferences
+
+
+class FormDialog(QDialog):
+    def __init__(self, parent: QWidget, title: str, verb: str) -> None:
+        super().__init__(parent)
+        self.setWindowTitle(title)
+        self.form = QFormLayout(self, verticalSpacing=10, horizontalSpacing=14)
+        self.buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
+        self.accept_button = self.buttons.addButton(verb, QDialogButtonBox.ButtonRole.AcceptRole)
+        self.accept_button.setDefault(True)
+        self.buttons.accepted.connect(self.accept)
+        self.buttons.rejected.connect(self.reject)
+        self.setMinimumWidth(480)
+
+    def ask(self) -> bool:
+        self.form.addRow(self.buttons)
+        accepted = self.exec() == QDialog.DialogCode.Accepted
+        self.deleteLater()
+        return accepted
+
+
+def file_filter(title: str, suffixes: Sequence[str]) -> str:
+    return f"{title} ({' '.join(f'*{suffix}' for suffix in dict.fromkeys(suffixes))})"
+
+
+def files_to_open(parent: QWidget, preferences: Preferences, title: str, filters: Sequence[str]) -> list[Path]:
+    names, _ = QFileDialog.getOpenFileNames(
+        parent, title, preferences.last_folder, ";;".join([*filters, "All files (*)"])
+    )
+    if names:
+        preferences.last_folder = str(Path(names[0]).parent)
+    return [Path(name) for name in names]
+
+
+def file_to_write(
+    parent: QWidget, title: str, suggestion: Path, kinds: Sequence[tuple[str, str]]
+) -> tuple[Path, int] | None:
+    """`kinds` are titles with their suffixes. Returns the file, and which kind was chosen."""
+    filters = [file_filter(name, [suffix]) for name, suffix in kinds]
+    suffixes = [suffix for _, suffix in kinds]
+    dialog = QFileDialog(parent, title, str(suggestion.parent), acceptMode=QFileDialog.AcceptMode.AcceptSave)
+    dialog.setNameFilters(filters)
+    dialog.setDefaultSuffix(suffixes[0])
+    dialog.filterSelected.connect(lambda chosen: dialog.setDefaultSuffix(suffixes[filters.index(chosen)]))
+    # A dot in the name would pass for a suffix.
+    dialog.selectFile(suggestion.name + suffixes[0] * ("." in suggestion.name))
+    dialog.deleteLater()
+    if not dialog.exec():
+        return None
+    path, kind = Path(dialog.selectedFiles()[0]), filters.index(dialog.selectedNameFilter())
+    typed = path.suffix.lower()
+    return path, kind if typed == suffixes[kind] or typed not in suffixes else suffixes.index(typed)
+
+
+def text(parent: QWidget, title: str, label: str, current: str = "") -> str | None:
+    answer, accepted = QInputDialog.getText(parent, title, label, text=current)
+    return answer.strip() if accepted and answer.strip() else None
+
+
+def one_of(parent: QWidget, title: str, label: str, choices: Sequence[str]) -> int | None:
+    answer, accepted = QInputDialog.getItem(parent, title, label, list(choices), editable=False)
+    return list(choices).index(answer) if accepted else None
+
+
+def confirm(parent: QWidget, title: str, question: str, verb: str) -> bool:
+    box = QMessageBox(QMessageBox.Icon.Question, title, question, QMessageBox.StandardButton.Cancel, parent)
+    box.setTextFormat(Qt.TextFormat.PlainText)
+    yes = box.addButton(verb, QMessageBox.ButtonRole.AcceptRole)
+    box.exec()
+    box.deleteLater()
+    return box.clickedButton() is yes

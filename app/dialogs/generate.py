@@ -1,0 +1,96 @@
+"""How to generate."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QComboBox, QHBoxLayout, QSlider, QSpinBox, QWidget
+
+from commentary_studio.app.dialogs.ask import FormDialog
+from commentary_studio.app.widgets import configured, plain_label
+from commentary_studio.core.catalogue import downloads_for, models_of
+from commentary_studio.core.commentary import Video
+from commentary_studio.core.downloads import describe_size, installed_folder
+from commentary_studio.core.errors import StudioError
+from commentary_studio.core.jobs import GenerationSettings, Span
+
+_PRESETS = {
+    "auto": "Automatic: best on a GPU, fast on the CPU",
+    "fast": "Fast: one frame a line",
+    "best": "Best: four frames a line, to tell of motion",
+}
+_DEVICES = {"auto": "Automatic", "cpu": "CPU", "cuda": "NVIDIA GPU (CUDA)", "mps": "Apple GPU (MPS)"}
+
+
+def _choice(options: dict[str, str], current: str) -> QComboBox:
+    box = QComboBox()
+    for value, title in options.items():
+        box.addItem(title, value)
+    box.setCurrentIndex(max(0, box.findData(current)))
+    return box
+
+
+class GenerateDialog(FormDialog):
+    def __init__(self, parent: QWidget, video: Video, settings: GenerationSettings) -> None:
+        super().__init__(parent, "Generate commentary", "Generate")
+        self._spans = {t.id: tuple((u.start_ms, u.end_ms) for u in t.utterances) for t in video.tracks if t.utterances}
+        same_times = {track.id: f"At the times of “{track.name}”" for track in video.tracks if track.utterances}
+        self.timing = _choice({"": "When something happens"} | same_times, "")
+        self.timing.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.talkativeness = configured(
+            QSlider(Qt.Orientation.Horizontal), maximum=10, pageStep=1, accessibleName="Talkativeness"
+        )
+        self.talkativeness.setValue(round(settings.talkativeness * 10))
+        self.preset, self.device = _choice(_PRESETS, settings.preset), _choice(_DEVICES, settings.device)
+        self.model = configured(
+            QComboBox(), editable=True, toolTip="A model from the list, a Hugging Face id, or a folder"
+        )
+        self.model.addItems([row.name for row in models_of("utterance")])
+        self.model.setCurrentText(settings.utterance_model)
+        self.seed = configured(
+            QSpinBox(),
+            maximum=2**31 - 1,
+            value=min(settings.seed, 2**31 - 1),
+            toolTip="Another seed gives other wording",
+        )
+        self.download = plain_label(style="faint", wrap=True)
+        self.download.setMinimumHeight(2 * self.fontMetrics().lineSpacing())
+        pace = QHBoxLayout()
+        for widget in (plain_label("Quiet", "faint"), self.talkativeness, plain_label("Chatty", "faint")):
+            pace.addWidget(widget)
+        self.form.addRow("&Speak", self.timing)
+        self.form.addRow("Talkativeness", pace)
+        for title, field in (
+            ("&Quality", self.preset),
+            ("&Model", self.model),
+            ("&Device", self.device),
+            ("S&eed", self.seed),
+        ):
+            self.form.addRow(title, field)
+        self.form.addRow(self.download)
+        self.timing.currentIndexChanged.connect(lambda index: self.talkativeness.setEnabled(index == 0))
+        self.model.currentTextChanged.connect(self._state_download)
+        self._state_download()
+
+    @property
+    def settings(self) -> GenerationSettings:
+        return GenerationSettings(
+            talkativeness=self.talkativeness.value() / 10,
+            preset=self.preset.currentData(),
+            utterance_model=self.model.currentText().strip(),
+            device=self.device.currentData(),
+            seed=self.seed.value(),
+        )
+
+    @property
+    def spans(self) -> tuple[Span, ...] | None:
+        return self._spans.get(self.timing.currentData())
+
+    def _state_download(self) -> None:
+        try:
+            missing = [row for row in downloads_for(self.settings.utterance_model) if not installed_folder(row)]
+        except StudioError as error:
+            self.download.setText(str(error))
+            self.accept_button.setEnabled(False)
+            return
+        names = [row.title + (f" ({describe_size(row.megabytes * 1e6)})" if row.megabytes else "") for row in missing]
+        first_use = f"This downloads {', '.join(names)} once; after that it works offline."
+        self.download.setText(first_use if missing else "The models are on this machine, so this works offline.")
+        self.accept_button.setEnabled(True)

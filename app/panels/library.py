@@ -1,0 +1,126 @@
+"""The project's videos, and the notes on the current one."""
+
+from PySide6.QtCore import QAbstractListModel, QModelIndex, QPersistentModelIndex, QSize, Qt
+from PySide6.QtWidgets import QLineEdit, QListView, QVBoxLayout, QWidget
+
+from commentary_studio.app.session import Session
+from commentary_studio.app.theme import colours, icon
+from commentary_studio.app.widgets import configured, plain_label, plain_tip
+from commentary_studio.core.commentary import Notes, Video, parse_notes
+from commentary_studio.core.library_edits import change
+from commentary_studio.core.media.videos import existing_file
+from commentary_studio.core.timecodes import short_clock
+from commentary_studio.core.wording import counted
+
+Index = QModelIndex | QPersistentModelIndex
+_NOTE_FIELDS = {
+    "topic": ("Topic", "a weightlifting contest", "What the video is about. The model is told this."),
+    "names": (
+        "Names",
+        "Ana: woman; Rex: dog",
+        "Who is who, parted by semicolons. After a colon, say how to know them: “Ana: woman in red”. "
+        "One name by itself is given to any lone person.",
+    ),
+    "avoid": ("Words to avoid", "gym, shirt", "Words that generated lines must not use, parted by commas."),
+}
+
+
+def _status(video: Video) -> str:
+    if not existing_file(video):
+        return "File missing" if video.path else "No video file"
+    return f"{short_clock(video.duration_ms or 0, 0)} · {counted(len(video.tracks), 'track')}"
+
+
+class _Videos(QAbstractListModel):
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self._session = session
+        self.ids: list[str] = []
+
+    def rowCount(self, parent: Index | None = None) -> int:
+        return len(self.ids)
+
+    def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> object:
+        if self.ids[index.row()] not in self._session.contents:
+            return None
+        video = self._session.contents.video(self.ids[index.row()])
+        if role == Qt.ItemDataRole.DisplayRole:
+            return f"{video.name}\n{_status(video)}"
+        if role == Qt.ItemDataRole.DecorationRole:
+            return icon("filmstrip", colours().faint) if existing_file(video) else icon("alert", colours().warning)
+        return plain_tip(video.path or video.name) if role == Qt.ItemDataRole.ToolTipRole else None
+
+    def refresh(self) -> None:
+        ids = [row.item.id for row in self._session.contents.children(None)]
+        if ids != self.ids:
+            self.beginResetModel()
+            self.ids = ids
+            self.endResetModel()
+
+
+class Library(QWidget):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session, self._videos = session, _Videos(session)
+        self.list = configured(
+            QListView(), objectName="library", accessibleName="Videos", uniformItemSizes=True, iconSize=QSize(22, 22)
+        )
+        self.list.setModel(self._videos)
+        self.list.setTextElideMode(Qt.TextElideMode.ElideMiddle)
+        self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.list.selectionModel().selectionChanged.connect(self._show_chosen)
+        self.notes = NotesForm(session)
+        layout = configured(QVBoxLayout(self), spacing=0)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.addWidget(self.list, 1)
+        layout.addWidget(self.notes)
+        session.edited.connect(self._refresh)
+        session.video_changed.connect(self._refresh)
+
+    def _refresh(self) -> None:
+        self._videos.refresh()
+        if self._session.video:
+            self.list.setCurrentIndex(self._videos.index(self._videos.ids.index(self._session.video.id)))
+        self.list.viewport().update()
+
+    def _show_chosen(self) -> None:
+        for index in self.list.selectedIndexes():
+            self._session.show_video(self._videos.ids[index.row()])
+
+
+class NotesForm(QWidget):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session = session
+        self.fields: dict[str, QLineEdit] = {}
+        layout = configured(QVBoxLayout(self), spacing=2)
+        layout.setContentsMargins(8, 6, 8, 8)
+        for name, (title, example, tip) in _NOTE_FIELDS.items():
+            field = self.fields[name] = configured(
+                QLineEdit(), placeholderText=f"e.g. {example}", toolTip=plain_tip(tip), accessibleName=title
+            )
+            field.editingFinished.connect(self._commit)
+            layout.addWidget(plain_label(title, "faint"))
+            layout.addWidget(field)
+        session.settling.connect(self._commit)
+        session.video_changed.connect(self._refresh)
+        session.edited.connect(self._refresh)
+
+    def _commit(self) -> None:
+        video = self._session.video
+        if video and any(field.isModified() for field in self.fields.values()):
+            notes = parse_notes(*(field.text() for field in self.fields.values()))
+            for field in self.fields.values():
+                field.setModified(False)
+            self._session.attempt(lambda: change(self._session.contents, video.id, "Edit notes", notes=notes))
+
+    def _refresh(self) -> None:
+        video = self._session.video
+        notes = video.notes if video else Notes()
+        self.setEnabled(video is not None)
+        for field, text in zip(
+            self.fields.values(), (notes.topic, "; ".join(notes.names), ", ".join(notes.avoid)), strict=True
+        ):
+            if not field.isModified() and field.text() != text:
+                field.setText(text)
+                field.setCursorPosition(0)

@@ -1,0 +1,186 @@
+"""The selected line's times, speaker and text. Typing is committed at each pause."""
+
+from collections.abc import Callable, Mapping
+from functools import partial
+
+from PySide6.QtCore import QEvent, Qt, QTimer, Signal
+from PySide6.QtGui import QAction, QFocusEvent, QKeyEvent, QKeySequence, QTextCursor
+from PySide6.QtWidgets import QHBoxLayout, QLineEdit, QMenu, QPlainTextEdit, QToolButton, QVBoxLayout, QWidget
+
+from commentary_studio.app.session import Session
+from commentary_studio.app.widgets import configured, menu_text, plain_label
+from commentary_studio.core import line_edits
+from commentary_studio.core.commentary import Utterance, count_words, new_id
+from commentary_studio.core.contents import Contents
+from commentary_studio.core.edits import Edit
+from commentary_studio.core.timecodes import parse_time, short_clock
+
+_TYPING_PAUSE_MS = 300
+
+
+class TextBox(QPlainTextEdit):
+    entered = Signal()
+    escaped = Signal()
+    left = Signal()
+
+    def __init__(self) -> None:
+        super().__init__(tabChangesFocus=True, undoRedoEnabled=False)
+        self.setAccessibleName("Text of the selected line")
+        self.setAcceptDrops(False)
+        self.setFixedHeight(3 * self.fontMetrics().lineSpacing() + 12)
+
+    @property
+    def text(self) -> str:
+        """Unlike `toPlainText`, this keeps no-break spaces."""
+        return self.document().toRawText().replace("\u2029", "\n").replace("\u2028", "\n")
+
+    def event(self, event: QEvent) -> bool:
+        # Undo belongs to the project, so that there is one history.
+        keys = (QKeySequence.StandardKey.Undo, QKeySequence.StandardKey.Redo)
+        claiming = event.type() == QEvent.Type.ShortcutOverride
+        return (
+            False
+            if claiming and isinstance(event, QKeyEvent) and any(map(event.matches, keys))
+            else super().event(event)
+        )
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if (
+            event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter)
+            and not event.modifiers() & Qt.KeyboardModifier.ShiftModifier
+        ):
+            self.entered.emit()
+        elif event.key() == Qt.Key.Key_Escape:
+            self.escaped.emit()
+        else:
+            super().keyPressEvent(event)
+
+    def focusOutEvent(self, event: QFocusEvent) -> None:
+        self.left.emit()
+        super().focusOutEvent(event)
+
+
+class LineEditor(QWidget):
+    def __init__(self, session: Session, actions: Mapping[str, QAction]) -> None:
+        super().__init__()
+        self._session = session
+        self._line_id, self._gesture, self._typed = "", new_id(), False
+        self.box = TextBox()
+        self.start = self._field(
+            "Start", lambda contents, line, text: line_edits.set_start(contents, line, parse_time(text))
+        )
+        self.end = self._field("End", lambda contents, line, text: line_edits.set_end(contents, line, parse_time(text)))
+        self.speaker = self._field("Speaker", line_edits.set_speaker)
+        self.alternatives = QMenu(self)
+        self.alternatives.aboutToShow.connect(partial(self._list_alternatives, actions["regenerate"]))
+        self.alternatives_button = configured(
+            QToolButton(), text="Alternatives", popupMode=QToolButton.ToolButtonPopupMode.InstantPopup
+        )
+        self.alternatives_button.setMenu(self.alternatives)
+        self._pace, self._flag = plain_label(style="faint"), plain_label(style="warning", wrap=True)
+        self._lay_out()
+        self._pause = QTimer(self, singleShot=True, interval=_TYPING_PAUSE_MS)
+        self._pause.timeout.connect(self._commit_text)
+        self.box.textChanged.connect(self._on_typing)
+        self.box.left.connect(self._commit_text)
+        session.settling.connect(self._settle)
+        for signal in (session.edited, session.selection_changed, session.flags_changed):
+            signal.connect(self._refresh)
+
+    def begin_typing(self) -> None:
+        self.box.setFocus()
+        self.box.moveCursor(QTextCursor.MoveOperation.End)
+
+    def cursor_character(self) -> int | None:
+        """Where the text cursor is, if the user is typing. Qt counts UTF-16 units, and Python characters."""
+        units = self.box.textCursor().position()
+        return (
+            len(self.box.text.encode("utf-16-le")[: 2 * units].decode("utf-16-le", "ignore"))
+            if self.box.hasFocus()
+            else None
+        )
+
+    def _lay_out(self) -> None:
+        times = configured(QHBoxLayout(), spacing=4)
+        for field in (self.start, self.end):
+            field.setFixedWidth(self.fontMetrics().horizontalAdvance("0:00:00.000") + 12)
+        for widget in (self.start, self.end, self.speaker, self.alternatives_button):
+            times.addWidget(widget)
+        status = QHBoxLayout()
+        status.addWidget(self._flag, 1)
+        status.addWidget(self._pace)
+        layout = configured(QVBoxLayout(self), spacing=4)
+        layout.setContentsMargins(6, 6, 6, 4)
+        layout.addLayout(times)
+        layout.addWidget(self.box)
+        layout.addLayout(status)
+
+    def _field(self, title: str, make_edit: Callable[[Contents, Utterance, str], Edit]) -> QLineEdit:
+        field = configured(QLineEdit(), placeholderText=title, toolTip=title, accessibleName=title)
+
+        def commit() -> None:
+            contents = self._session.contents
+            if field.isModified() and self._line_id in contents:
+                field.setModified(False)
+                self._session.attempt(lambda: make_edit(contents, contents.line(self._line_id), field.text()))
+                self._refresh()
+
+        field.editingFinished.connect(commit)
+        self._session.settling.connect(commit)
+        return field
+
+    def _on_typing(self) -> None:
+        self._typed = True
+        if not self._pause.isActive():
+            self._pause.start()
+
+    def _commit_text(self) -> None:
+        contents, typed, self._typed = self._session.contents, self._typed, False
+        if typed and self._line_id in contents:
+            edit = partial(line_edits.set_text, contents, contents.line(self._line_id), self.box.text)
+            self._typed = not self._session.attempt(
+                edit, self._gesture
+            )  # Kept, and tried again, if it cannot be saved.
+
+    def _settle(self) -> None:
+        self._commit_text()
+        self._gesture = new_id()
+
+    def _refresh(self) -> None:
+        line, track = self._session.line, self._session.track
+        same_line, self._line_id = line is not None and line.id == self._line_id, line.id if line else ""
+        self._typed = self._typed and same_line
+        if not self._typed and self.box.text != (line.text if line else ""):
+            self.box.setPlainText(line.text if line else "")
+            self.box.moveCursor(QTextCursor.MoveOperation.End)
+            self._typed = False
+        texts = (short_clock(line.start_ms, 3), short_clock(line.end_ms, 3), line.speaker) if line else ("", "", "")
+        editable = bool(line and track and not track.locked)
+        for field, text in zip((self.start, self.end, self.speaker), texts, strict=True):
+            field.setReadOnly(not editable)
+            if not (field.isModified() and same_line):
+                field.setText(text)
+        self.box.setReadOnly(not editable)
+        self.alternatives_button.setEnabled(editable)
+        count = len(self._session.selection)
+        self.box.setPlaceholderText(
+            "Type the line" if line else f"{count} lines selected" if count else "Select a line to edit it"
+        )
+        flag = self._session.flags(track).get(line.id, "") if line and track else ""
+        self._flag.setText("The track is locked" if track and track.locked else flag)
+        self._pace.setText(
+            f"{count_words(line.text)} words in {(line.end_ms - line.start_ms) / 1000:.1f} s" if line else " "
+        )
+
+    def _list_alternatives(self, regenerate: QAction) -> None:
+        self._session.settling.emit()
+        self.alternatives.clear()
+        line = self._session.line
+        for text in line.details.get("alternatives", ()) if line else ():
+            self.alternatives.addAction(menu_text(str(text)), partial(self._choose, str(text)))
+        self.alternatives.addSeparator()
+        self.alternatives.addAction(regenerate)
+
+    def _choose(self, text: str) -> None:
+        if line := self._session.line:
+            self._session.attempt(lambda: line_edits.choose_alternative(self._session.contents, line, text))

@@ -1,0 +1,56 @@
+"""The script panel: which track, its lines, and the editor for the selected one."""
+
+from collections.abc import Mapping
+
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QComboBox, QHBoxLayout, QVBoxLayout, QWidget
+
+from commentary_studio.app.panels.find_bar import FindBar
+from commentary_studio.app.panels.line_editor import LineEditor
+from commentary_studio.app.panels.script_table import ScriptTable
+from commentary_studio.app.playback import Playback
+from commentary_studio.app.session import Session
+from commentary_studio.app.widgets import configured, plain_label
+from commentary_studio.core.wording import counted
+
+
+class Script(QWidget):
+    def __init__(self, session: Session, playback: Playback, actions: Mapping[str, QAction]) -> None:
+        super().__init__()
+        self._session = session
+        self.tracks = configured(
+            QComboBox(), accessibleName="Track", placeholderText="No tracks yet", minimumContentsLength=8
+        )
+        self.tracks.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self._summary = plain_label(style="faint")
+        self.find_bar = FindBar(session, playback)
+        self.table = ScriptTable(session, playback)
+        self.editor = LineEditor(session, actions)
+        top = configured(QHBoxLayout(), spacing=8)
+        top.setContentsMargins(6, 0, 8, 4)
+        top.addWidget(self.tracks, 1)
+        top.addWidget(self._summary)
+        layout = configured(QVBoxLayout(self), spacing=0)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.addLayout(top)
+        for widget in (self.find_bar, self.table, self.editor):
+            layout.addWidget(widget, int(widget is self.table))
+        self.tracks.activated.connect(lambda: session.select(self.tracks.currentData()))
+        self.table.edit_requested.connect(self.editor.begin_typing)
+        self.editor.box.entered.connect(session.settling)
+        self.editor.box.entered.connect(actions["next_line"].trigger)
+        self.editor.box.escaped.connect(self.table.setFocus)
+        for signal in (session.edited, session.selection_changed, session.flags_changed):
+            signal.connect(self._refresh)
+
+    def _refresh(self) -> None:
+        video, track = self._session.video, self._session.track
+        shown = [(other.name, other.id) for other in (video.tracks if video else ()) if not other.hidden]
+        if shown != [(self.tracks.itemText(i), self.tracks.itemData(i)) for i in range(self.tracks.count())]:
+            self.tracks.clear()
+            for name, track_id in shown:
+                self.tracks.addItem(name, track_id)
+        self.tracks.setCurrentIndex(self.tracks.findData(track.id) if track else -1)
+        flagged = len(self._session.flags(track)) if track else 0
+        count = counted(len(track.utterances), "line") if track else ""
+        self._summary.setText(f"{count}, {flagged} flagged" if flagged else count)

@@ -1,0 +1,157 @@
+"""The current track's lines as a table that follows the playhead."""
+
+from bisect import bisect_right
+
+from PySide6.QtCore import (
+    QAbstractTableModel,
+    QItemSelection,
+    QItemSelectionModel,
+    QModelIndex,
+    QPersistentModelIndex,
+    Qt,
+    Signal,
+)
+from PySide6.QtGui import QColor, QKeyEvent
+from PySide6.QtWidgets import QHeaderView, QTableView
+
+from commentary_studio.app.playback import Playback
+from commentary_studio.app.session import Session
+from commentary_studio.app.theme import colours, icon
+from commentary_studio.app.widgets import configured, plain_tip
+from commentary_studio.core.commentary import Utterance
+from commentary_studio.core.timecodes import short_clock
+
+Index = QModelIndex | QPersistentModelIndex
+_Role = Qt.ItemDataRole
+_MARK, _START, _TEXT = range(3)
+
+
+class _Lines(QAbstractTableModel):
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.lines: tuple[Utterance, ...] = ()
+        self.flags_by_id: dict[str, str] = {}
+        self.playing_row = -1
+
+    def rowCount(self, parent: Index | None = None) -> int:
+        return len(self.lines)
+
+    def columnCount(self, parent: Index | None = None) -> int:
+        return 3
+
+    def data(self, index: Index, role: int = _Role.DisplayRole) -> object:
+        line, column, playing = self.lines[index.row()], index.column(), index.row() == self.playing_row
+        if role == _Role.DisplayRole and column != _MARK:
+            speaker = f"{line.speaker}: " if line.speaker else ""
+            return short_clock(line.start_ms) if column == _START else speaker + " ".join(line.text.split())
+        if role == _Role.DecorationRole and column == _MARK:
+            if playing:
+                return icon("play", colours().playhead)
+            return icon("alert", colours().warning) if line.id in self.flags_by_id else None
+        if role == _Role.ForegroundRole and column == _START:
+            return QColor(colours().playhead if playing else colours().faint)
+        if role == _Role.ToolTipRole:
+            return plain_tip(f"{line.text}\n{self.flags_by_id.get(line.id, '')}".strip())
+        return None
+
+    def show(self, lines: tuple[Utterance, ...], flags: dict[str, str]) -> None:
+        """Rows come and go at the end, since a reset would lose the scroll position."""
+        old, new = len(self.lines), len(lines)
+        if new != old:
+            (self.beginInsertRows if new > old else self.beginRemoveRows)(
+                QModelIndex(), min(old, new), max(old, new) - 1
+            )
+        self.lines, self.flags_by_id = lines, flags
+        if new != old:
+            (self.endInsertRows if new > old else self.endRemoveRows)()
+
+
+class ScriptTable(QTableView):
+    edit_requested = Signal()
+
+    def __init__(self, session: Session, playback: Playback) -> None:
+        super().__init__()
+        configured(self, showGrid=False, alternatingRowColors=True, tabKeyNavigation=False)
+        self._session, self._playback, self._model = session, playback, _Lines(session)
+        self._syncing = False
+        self.setModel(self._model)
+        self.setAccessibleName("Script")
+        self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
+        self.setVerticalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
+        self.verticalHeader().hide()
+        self.verticalHeader().setDefaultSectionSize(2 * self.fontMetrics().lineSpacing() + 8)
+        header = self.horizontalHeader()
+        header.hide()
+        header.resizeSection(_MARK, 24)
+        header.resizeSection(_START, self.fontMetrics().horizontalAdvance("0:00:00.0") + 10)
+        header.setSectionResizeMode(_TEXT, QHeaderView.ResizeMode.Stretch)
+        self.selectionModel().selectionChanged.connect(self._select_in_session)
+        self.doubleClicked.connect(self.edit_requested)
+        self.clicked.connect(self._seek_selected)
+        session.edited.connect(self._refresh)
+        session.flags_changed.connect(self._refresh)
+        session.selection_changed.connect(self._reveal_selection)
+        playback.moved.connect(self._follow_playhead)
+
+    @property
+    def playing_row(self) -> int:
+        return self._model.playing_row
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            self.edit_requested.emit()
+        else:
+            super().keyPressEvent(event)
+
+    def _refresh(self) -> None:
+        track, self._syncing = self._session.track, True
+        self._model.show(track.utterances if track else (), self._session.flags(track) if track else {})
+        rows, selection = self._selected_rows(), QItemSelection()
+        for first, last in _runs(rows):
+            selection.select(self._model.index(first, _MARK), self._model.index(last, _TEXT))
+        self.selectionModel().select(selection, QItemSelectionModel.SelectionFlag.ClearAndSelect)
+        if rows and self.currentIndex().row() not in rows:
+            self.selectionModel().setCurrentIndex(
+                self._model.index(rows[0], _TEXT), QItemSelectionModel.SelectionFlag.NoUpdate
+            )
+        self._syncing = False
+        self._model.playing_row = self._row_at(self._playback.position_ms)
+        self.viewport().update()
+
+    def _selected_rows(self) -> list[int]:
+        return [row for row, line in enumerate(self._model.lines) if line.id in self._session.selection]
+
+    def _reveal_selection(self) -> None:
+        self._refresh()
+        if self._session.line:
+            self.scrollTo(self._model.index(self._selected_rows()[0], _TEXT))
+
+    def _select_in_session(self) -> None:
+        if not self._syncing and self._session.track:
+            selection = self.selectionModel().selection()
+            parts = map(selection.at, range(selection.count()))
+            rows = (row for part in parts for row in range(part.top(), part.bottom() + 1))
+            self._session.select(self._session.track.id, [self._model.lines[row].id for row in rows])
+            self._seek_selected()
+
+    def _seek_selected(self) -> None:
+        if (line := self._session.line) and line.start_ms != self._playback.position_ms:
+            self._playback.seek(line.start_ms)
+
+    def _row_at(self, time_ms: int) -> int:
+        row = bisect_right(self._model.lines, time_ms, key=lambda line: line.start_ms) - 1
+        return row if row >= 0 and time_ms < self._model.lines[row].end_ms else -1
+
+    def _follow_playhead(self, time_ms: int) -> None:
+        row = self._row_at(time_ms)
+        if row != self._model.playing_row:
+            self._model.playing_row = row
+            if row >= 0:
+                self.scrollTo(self._model.index(row, _TEXT))
+            self.viewport().update()
+
+
+def _runs(rows: list[int]) -> list[tuple[int, int]]:
+    members = set(rows)
+    firsts, lasts = [row for row in rows if row - 1 not in members], [row for row in rows if row + 1 not in members]
+    return list(zip(firsts, lasts, strict=True))

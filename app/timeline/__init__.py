@@ -1,0 +1,1 @@
+"""The timeline: ruler, filmstrip and tracks."""

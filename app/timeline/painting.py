@@ -1,0 +1,166 @@
+"""Drawing the parts of the timeline."""
+
+import math
+from collections.abc import Set
+from functools import cache
+
+import numpy as np
+from PySide6.QtCore import QPoint, QRect, Qt
+from PySide6.QtGui import QColor, QIcon, QImage, QPainter, QPen
+
+from commentary_studio.app.theme import colours, icon
+from commentary_studio.app.timeline.filmstrip import Filmstrip
+from commentary_studio.app.timeline.geometry import (
+    BUTTON_SIZE,
+    FILM_HEIGHT,
+    HEADER_WIDTH,
+    RULER_HEIGHT,
+    TRACK_HEIGHT,
+    Scale,
+    TrackLayout,
+)
+from commentary_studio.core.commentary import Track
+from commentary_studio.core.timecodes import short_clock
+
+_TICK_STEPS_MS = [round(1000 * s) for s in (0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600)]
+_PIXELS_PER_LABEL = 80
+_PIXELS_FOR_A_BOX = 45  # With less for each line no text fits, and a track is drawn as one strip.
+_TEXT = int(Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextWordWrap)
+HEADER_BUTTONS = ("speak", "hide", "lock")
+
+
+def header_button(name: str, top: int) -> QRect:
+    left = HEADER_WIDTH - 6 - (BUTTON_SIZE + 2) * (len(HEADER_BUTTONS) - HEADER_BUTTONS.index(name))
+    return QRect(left, top + TRACK_HEIGHT - BUTTON_SIZE - 3, BUTTON_SIZE, BUTTON_SIZE)
+
+
+@cache
+def _icon(name: str, colour: str) -> QIcon:
+    return QIcon(icon(name, colour).pixmap(BUTTON_SIZE * 2))
+
+
+class TimelinePainter:
+    """Draws what lies in `dirty`, which is a thin band while only the playhead moves."""
+
+    def __init__(self, painter: QPainter, scale: Scale, width: int, dirty: QRect) -> None:
+        self._painter, self._scale, self._width, self._dirty = painter, scale, width, dirty
+        self._colours = colours()
+
+    def ruler(self) -> None:
+        painter, scale = self._painter, self._scale
+        painter.fillRect(0, 0, self._width, RULER_HEIGHT, QColor(self._colours.window))
+        least_ms = _PIXELS_PER_LABEL * scale.ms_per_pixel
+        step = next((step for step in _TICK_STEPS_MS if step >= least_ms), math.ceil(least_ms / 3_600_000) * 3_600_000)
+        painter.setPen(QColor(self._colours.faint))
+        first = max(0, scale.time(self._dirty.left()) // step * step)
+        for time_ms in range(first, scale.time(self._dirty.right()) + 1, step):
+            x, half = scale.x(time_ms), scale.x(time_ms + step / 2)
+            painter.drawLine(x, 6, x, RULER_HEIGHT - 1)
+            painter.drawLine(half, RULER_HEIGHT - 4, half, RULER_HEIGHT - 1)
+            painter.drawText(x + 4, 15, short_clock(time_ms, 1 if step < 1000 else 0))
+
+    def film(self, strip: Filmstrip) -> None:
+        scale = self._scale
+        tile_ms = strip.tile_width * scale.ms_per_pixel
+        grain_ms = 2 ** max(5, int(math.log2(tile_ms)) - 1)  # Near zoom levels then share their thumbnails.
+        tiles = range(
+            max(0, int(scale.left_ms / tile_ms)), math.ceil(min(scale.time(self._width), strip.duration_ms) / tile_ms)
+        )
+        times = [min(int((tile + 0.5) * tile_ms), strip.duration_ms - 1) // grain_ms * grain_ms for tile in tiles]
+        for tile, image in zip(tiles, strip.images(times), strict=True):
+            left = scale.x(tile * tile_ms)
+            box = QRect(left, RULER_HEIGHT, min(strip.tile_width - 1, scale.x(strip.duration_ms) - left), FILM_HEIGHT)
+            if image is None:
+                self._painter.fillRect(box, QColor(self._colours.border))
+            elif box.intersects(self._dirty):
+                self._painter.drawImage(
+                    box, image, QRect(0, 0, image.width() * box.width() // strip.tile_width, image.height())
+                )
+
+    def track(self, layout: TrackLayout, top: int, selection: Set[str], *, current: bool) -> None:
+        painter, scale = self._painter, self._scale
+        if current:
+            painter.fillRect(0, top, self._width, TRACK_HEIGHT, QColor(self._colours.window))
+        painter.fillRect(0, top + TRACK_HEIGHT - 1, self._width, 1, QColor(self._colours.border))
+        if layout.track.hidden:
+            return
+        in_view = layout.between(scale.time(HEADER_WIDTH), scale.time(self._width))
+        if len(in_view) * _PIXELS_FOR_A_BOX > self._width - HEADER_WIDTH:
+            self._strip(layout, in_view, top, selection if current else frozenset())
+            return
+        for index in layout.between(scale.time(self._dirty.left() - 3), scale.time(self._dirty.right() + 3)):
+            line = layout.track.utterances[index]
+            self.line(layout, index, top, (line.start_ms, line.end_ms), selected=line.id in selection)
+
+    def line(self, layout: TrackLayout, index: int, top: int, span: tuple[int, int], *, selected: bool) -> None:
+        painter, line = self._painter, layout.track.utterances[index]
+        offset, height = layout.rows(index)
+        left = self._scale.x(span[0])
+        box = QRect(left, top + offset, max(2, self._scale.x(span[1]) - left - 1), height - 1)
+        painter.fillRect(box, QColor(self._colours.kinds[layout.track.kind]))
+        if layout.flagged[index]:
+            painter.fillRect(box.left(), box.bottom() - 2, box.width(), 3, QColor(self._colours.warning))
+        if selected:
+            painter.setPen(QPen(QColor(self._colours.text), 2))
+            painter.drawRect(box.adjusted(1, 1, -1, -1))
+        area = box.intersected(QRect(HEADER_WIDTH, top, self._width, TRACK_HEIGHT)).adjusted(5, 0, -4, 0)
+        if area.width() > 24 and height > 12:
+            metrics = painter.fontMetrics()
+            two_rows = height >= 2 * metrics.height() and area.width() > 90
+            room = int(area.width() * 1.65) if two_rows else area.width()
+            text = metrics.elidedText(line.text[: room // 3].replace("\n", " "), Qt.TextElideMode.ElideRight, room)
+            painter.setPen(QColor(self._colours.text))
+            painter.drawText(area, _TEXT if two_rows else int(Qt.AlignmentFlag.AlignVCenter), text)
+
+    def _strip(self, layout: TrackLayout, in_view: list[int], top: int, selection: Set[str]) -> None:
+        """One row of pixels, stretched: its cost does not grow with the number of lines."""
+        width, indices = self._width - HEADER_WIDTH, np.array(in_view)
+        edges = (
+            np.stack([layout.starts[indices], layout.ends[indices]]) - self._scale.left_ms
+        ) / self._scale.ms_per_pixel
+        lefts = edges[0].round().astype(int).clip(0, width - 1)
+        rights = np.maximum(lefts + 1, edges[1].round().astype(int) - 1).clip(0, width)
+
+        def draw(chosen: np.ndarray | slice, colour: str, offset: int, height: int) -> None:
+            depth = np.bincount(lefts[chosen], minlength=width + 1) - np.bincount(rights[chosen], minlength=width + 1)
+            pixels = np.where(depth.cumsum()[:width] > 0, QColor(colour).rgba(), 0).astype(np.uint32)
+            image = QImage(pixels.data, width, 1, QImage.Format.Format_ARGB32_Premultiplied)
+            self._painter.drawImage(QRect(HEADER_WIDTH, top + offset, width, height), image)
+
+        draw(slice(None), self._colours.kinds[layout.track.kind], 4, TRACK_HEIGHT - 9)
+        if layout.flagged.any():
+            draw(layout.flagged[indices], self._colours.warning, TRACK_HEIGHT - 8, 3)
+        if selection:
+            lines = layout.track.utterances
+            draw(np.array([lines[index].id in selection for index in in_view]), self._colours.text, 4, 4)
+
+    def header(self, track: Track, top: int, *, current: bool, spoken: bool) -> None:
+        painter, palette = self._painter, self._colours
+        painter.fillRect(
+            0, top, HEADER_WIDTH, TRACK_HEIGHT - 1, QColor(palette.selection if current else palette.window)
+        )
+        painter.fillRect(0, top + TRACK_HEIGHT - 1, HEADER_WIDTH, 1, QColor(palette.border))
+        painter.fillRect(0, top, 5, TRACK_HEIGHT - 1, QColor(palette.kinds[track.kind]))
+        painter.setPen(QColor(palette.faint if track.hidden else palette.text))
+        painter.drawText(
+            12, top + 17, painter.fontMetrics().elidedText(track.name, Qt.TextElideMode.ElideRight, HEADER_WIDTH - 18)
+        )
+        painter.setPen(QColor(palette.faint))
+        painter.drawText(12, top + 37, f"{track.kind.capitalize()} · {len(track.utterances)}")
+        states = {
+            "speak": (spoken, "account-voice", "account-voice"),
+            "hide": (track.hidden, "eye-off", "eye-outline"),
+            "lock": (track.locked, "lock", "lock-open-variant-outline"),
+        }
+        for name, (on, on_icon, off_icon) in states.items():
+            shown = _icon(on_icon, palette.accent) if on else _icon(off_icon, palette.faint)
+            shown.paint(painter, header_button(name, top).adjusted(1, 1, -1, -1))
+
+    def playhead(self, time_ms: int, height: int) -> None:
+        x, colour = self._scale.x(time_ms), QColor(self._colours.playhead)
+        if x >= HEADER_WIDTH:
+            self._painter.fillRect(x, 0, 2, height, colour)
+            self._painter.setPen(Qt.PenStyle.NoPen)
+            self._painter.setBrush(colour)
+            self._painter.drawPolygon([QPoint(x - 5, 0), QPoint(x + 7, 0), QPoint(x + 1, 8)])
+            self._painter.setBrush(Qt.BrushStyle.NoBrush)

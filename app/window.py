@@ -1,0 +1,163 @@
+"""The main window: it puts the parts together, and holds no logic of its own."""
+
+from pathlib import Path
+
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
+from PySide6.QtWidgets import QDockWidget, QMainWindow, QStackedWidget, QVBoxLayout, QWidget
+
+from commentary_studio.app.actions import VIEW
+from commentary_studio.app.commands.files import FileCommands
+from commentary_studio.app.commands.generating import GeneratingCommands
+from commentary_studio.app.commands.lines import LineCommands
+from commentary_studio.app.commands.tracks import TrackCommands
+from commentary_studio.app.dialogs.keys import KeysDialog
+from commentary_studio.app.menus import LINE_MENU, Menus
+from commentary_studio.app.panels.library import Library
+from commentary_studio.app.panels.script import Script
+from commentary_studio.app.playback import Playback
+from commentary_studio.app.player import Player
+from commentary_studio.app.session import Session
+from commentary_studio.app.status import Banner, StatusBar
+from commentary_studio.app.theme import apply_theme, colours, icon
+from commentary_studio.app.timeline.view import Timeline
+from commentary_studio.app.welcome import Welcome
+from commentary_studio.app.widgets import configured, plain_tip
+from commentary_studio.app.worker_client import ModelWorker
+from commentary_studio.core.preferences import Preferences
+from commentary_studio.core.store.project import Project
+
+_Area = Qt.DockWidgetArea
+_USUAL_SIZE = QSize(1440, 860)
+
+
+def _stacked(*widgets: QWidget) -> QWidget:
+    """One above another; the last takes the spare room."""
+    layout = configured(QVBoxLayout(holder := QWidget()), spacing=0)
+    layout.setContentsMargins(0, 0, 0, 0)
+    for widget in widgets:
+        layout.addWidget(widget, int(widget is widgets[-1]))
+    return holder
+
+
+class MainWindow(QMainWindow):
+    preferences: Preferences
+    session: Session
+    playback: Playback
+    worker: ModelWorker
+    status: StatusBar
+    banner: Banner
+    files: FileCommands
+    generating: GeneratingCommands
+    lines: LineCommands
+    tracks: TrackCommands
+    script: Script
+    timeline: Timeline
+
+    def __init__(self, project: Project, preferences: Preferences) -> None:
+        super().__init__()
+        self.preferences, self.session = preferences, Session(project)
+        self.session.setParent(self)
+        self.playback, self.worker = Playback(self.session), ModelWorker(self)
+        self.status, self.banner = StatusBar(), Banner()
+        self.files, self.generating = FileCommands(self), GeneratingCommands(self)
+        self.lines, self.tracks = LineCommands(self), TrackCommands(self)
+        self.menus = Menus(self)
+        self.player = Player(self.session, self.playback, self.menus.actions)
+        self.library = Library(self.session)
+        self.script = Script(self.session, self.playback, self.menus.actions)
+        self.timeline = Timeline(self.session, self.playback)
+        self._is_closed = False
+        self._lay_out()
+        self._connect()
+        self.session.announce()
+        self.timeline.setFocus()
+
+    def refresh_actions(self) -> None:
+        self.menus.refresh()
+
+    def set_theme(self, name: str) -> None:
+        self.preferences.theme = name
+        apply_theme(name)
+        self.menus.refresh(repaint_icons=True)
+
+    def edit_keys(self) -> None:
+        dialog = KeysDialog(self, self.preferences.keys)
+        if dialog.ask():
+            self.preferences.keys = dialog.overrides
+            self.preferences.save()
+            self.menus.bind_keys()
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if any(url.isLocalFile() for url in event.mimeData().urls()):
+            event.setDropAction(Qt.DropAction.CopyAction)  # A move would have the file manager delete the file.
+            event.accept()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        event.setDropAction(Qt.DropAction.CopyAction)
+        event.accept()
+        self.files.open_paths([Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()])
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        if not self._is_closed:
+            self._is_closed = True
+            self.session.close()
+            self.worker.stop()
+            self.preferences.window_geometry = bytes(self.saveGeometry().data())
+            self.preferences.window_state = bytes(self.saveState().data())
+            self.preferences.save()
+
+    def _lay_out(self) -> None:
+        self._centre = QStackedWidget()
+        self._centre.addWidget(Welcome(self.menus.actions))
+        self._centre.addWidget(self.player)
+        self.setCentralWidget(_stacked(self.banner, self._centre))
+        self.setStatusBar(self.status)
+        self.setWindowIcon(icon("comment-text-multiple", colours().accent))
+        self.setAcceptDrops(True)
+        self.menus.by_title[VIEW].addSeparator()
+        self.docks = {
+            "Library": self._dock("Library", self.library, _Area.LeftDockWidgetArea),
+            "Script": self._dock("Script", self.script, _Area.RightDockWidgetArea),
+            "Timeline": self._dock(
+                "Timeline", _stacked(self.menus.toolbar(), self.timeline), _Area.BottomDockWidgetArea
+            ),
+        }
+        self.docks["Timeline"].setTitleBarWidget(QWidget())  # Height is scarce on a laptop.
+        self.resize(_USUAL_SIZE.boundedTo(self.screen().availableSize() * 0.92))
+        if self.size() != _USUAL_SIZE and not self.preferences.window_geometry:
+            self.setWindowState(Qt.WindowState.WindowMaximized)
+        self.resizeDocks([self.docks["Library"], self.docks["Script"]], [220, 400], Qt.Orientation.Horizontal)
+        self.restoreGeometry(self.preferences.window_geometry)
+        self.restoreState(self.preferences.window_state)
+
+    def _dock(self, title: str, widget: QWidget, area: Qt.DockWidgetArea) -> QDockWidget:
+        dock = configured(QDockWidget(title, self), objectName=title)
+        dock.setWidget(widget)
+        self.addDockWidget(area, dock)
+        self.menus.by_title[VIEW].addAction(dock.toggleViewAction())
+        return dock
+
+    def _connect(self) -> None:
+        session = self.session
+        session.noticed.connect(self.banner.add)
+        session.closing.connect(self.status.cancel_all)
+        session.opened.connect(self._show_project)
+        session.video_changed.connect(lambda: self._centre.setCurrentIndex(int(session.video is not None)))
+        for signal in (session.edited, session.selection_changed, self.playback.changed):
+            signal.connect(self.refresh_actions)
+        self.timeline.action_requested.connect(lambda name: self.menus.actions[name].trigger())
+        self.timeline.button_pressed.connect(self._press_track_button)
+        self.menus.offer(self.timeline, LINE_MENU)
+        self.menus.offer(self.script.table, LINE_MENU)
+        self.menus.offer(self.library.list, ("open", "import", "", "relink", "remove_video"))
+
+    def _press_track_button(self, name: str, track_id: str) -> None:
+        with self.session.reporting():
+            {"hide": self.tracks.toggle_hidden, "lock": self.tracks.toggle_locked}[name](track_id)
+
+    def _show_project(self) -> None:
+        path = self.session.project.path
+        self.setWindowTitle(f"{path.stem.replace('[*]', '[*][*]')} – Commentary Studio")
+        self.status.saved.setToolTip(plain_tip(f"Every edit is saved as it is made, in\n{path}"))
+        self.preferences.remember_project(path)

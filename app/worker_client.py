@@ -1,0 +1,62 @@
+"""The window's end of the model worker."""
+
+import logging
+from collections.abc import Callable
+
+from PySide6.QtCore import QObject, QProcess
+
+from commentary_studio.core.jobs import Cancel, Ended, Event, GenerateJob, decode_event, encode
+from commentary_studio.core.launch import own_command
+
+_STOPPED = "The model worker stopped unexpectedly, perhaps for lack of memory. The lines made so far are kept."
+
+
+class ModelWorker(QObject):
+    """Starts the worker when it is needed, and again if it dies. Every job that is not cancelled hears `Ended`."""
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self._listeners: dict[str, Callable[[Event], None]] = {}
+        self.process = QProcess(self)
+        self.process.readyReadStandardOutput.connect(self._read)
+        self.process.readyReadStandardError.connect(self._log)
+        self.process.finished.connect(lambda: self._fail_all(_STOPPED))
+        self.process.errorOccurred.connect(self._on_error)
+
+    def submit(self, job: GenerateJob, listener: Callable[[Event], None]) -> None:
+        self._listeners[job.job_id] = listener
+        if self.process.state() == QProcess.ProcessState.NotRunning:
+            program, *arguments = own_command("_model-worker")
+            self.process.start(program, arguments)
+        self.process.write(encode(job))
+
+    def cancel(self, job_id: str) -> None:
+        if self._listeners.pop(job_id, None):
+            self.process.write(encode(Cancel(job_id=job_id)))
+
+    def stop(self) -> None:
+        self._listeners.clear()
+        self.process.kill()  # It holds nothing of the user's.
+        self.process.waitForFinished()
+
+    def _read(self) -> None:
+        while self.process.canReadLine():
+            event = decode_event(self.process.readLine().data())
+            listener = self._listeners.get(event.job_id)
+            if isinstance(event, Ended):
+                self._listeners.pop(event.job_id, None)
+            if listener:
+                listener(event)
+
+    def _log(self) -> None:
+        text = bytes(self.process.readAllStandardError().data()).decode(errors="replace")
+        logging.getLogger(__name__).warning("Model worker: %s", text.rstrip())
+
+    def _on_error(self, error: QProcess.ProcessError) -> None:
+        if error == QProcess.ProcessError.FailedToStart:
+            self._fail_all(f"The model worker cannot be started: {self.process.errorString()}")
+
+    def _fail_all(self, message: str) -> None:
+        listeners, self._listeners = self._listeners, {}
+        for job_id, listener in listeners.items():
+            listener(Ended(message, job_id=job_id))
