@@ -65,6 +65,7 @@ ACTIONS = (
     _Row(FILE, "save_as", "Save Project As…", "Ctrl+Shift+S", lambda w: w.files.save_project_as()),
     _Row(FILE, "import", "Import Commentary…", "Ctrl+I", lambda w: w.files.import_commentary(), starts_group=True),
     _Row(FILE, "export", "Export Commentary…", "Ctrl+E", lambda w: w.files.export(), _track, "export-variant"),
+    _Row(FILE, "export_voiced", "Export Voiced Video or Speech…", "Ctrl+Shift+E", lambda w: w.speaking.export(), _track, "movie-open-play-outline"),
     _Row(FILE, "export_project", "Export All Videos…", "", lambda w: w.files.export_project(), _track),
     _Row(FILE, "relink", "Relink Video…", "", lambda w: w.files.relink(), _video, "link-variant", starts_group=True),
     _Row(FILE, "remove_video", "Remove Video", "", lambda w: w.files.remove_video(), _video),
@@ -126,6 +127,9 @@ ACTIONS = (
     _Row(COMMENTARY, "regenerate", "Regenerate Lines", "Ctrl+Shift+G", lambda w: w.generating.regenerate(), lambda w: _file(w) and _lines(w), "refresh"),
     _Row(COMMENTARY, "alternatives", "Show Alternatives", "Ctrl+.", lambda w: w.script.editor.alternatives_button.click(), _line),
     _Row(COMMENTARY, "cancel", "Cancel Job", "Shift+Esc", lambda w: w.status.cancel_newest(), lambda w: w.status.busy),
+    _Row(COMMENTARY, "speak", "Speak", "Ctrl+K", lambda w: w.speaking.toggle(), _track, "account-voice", lambda w: w.speech.track_id, True),
+    _Row(COMMENTARY, "voice", "Voice of This Track…", "", lambda w: w.speaking.choose_voice(), _track, "tune-variant"),
+    _Row(COMMENTARY, "pronunciations", "Pronunciations…", "", lambda w: w.speaking.edit_pronunciations()),
 
     _Row(VIEW, "zoom_in", "Zoom In", "Ctrl+=; Ctrl++", lambda w: w.timeline.zoom(1.5), _video, "magnify-plus-outline"),
     _Row(VIEW, "zoom_out", "Zoom Out", "Ctrl+-", lambda w: w.timeline.zoom(1 / 1.5), _video, "magnify-minus-outline"),

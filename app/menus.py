@@ -31,9 +31,9 @@ LINE_MENU = (
     "paste",
     "copy_to",
 )
-_TOOLS = ("", "add_line", "split", "merge", "delete", "regenerate", "next_flag", "", "undo", "redo")
-_VIEW_TOOLS = ("", "zoom_out", "zoom_in", "zoom_fit", "", "export")
-_LABELLED_TOOLS = ("generate",)
+_TOOLS = ("voice", "", "add_line", "split", "merge", "delete", "regenerate", "next_flag", "", "undo", "redo")
+_VIEW_TOOLS = ("", "zoom_out", "zoom_in", "zoom_fit", "", "export", "export_voiced")
+_LABELLED_TOOLS = ("generate", "speak")
 
 
 class Menus:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from PySide6.QtCore import Qt, QTimer
+from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QProgressBar, QSizePolicy, QStatusBar, QToolButton, QWidget
 
 from commentary_studio.app.widgets import configured, plain_label, plain_tip
@@ -22,6 +22,8 @@ class _Running:
 
 class StatusBar(QStatusBar):
     """Shows the newest of the running jobs."""
+
+    jobs_changed = Signal()
 
     def __init__(self) -> None:
         super().__init__(sizeGripEnabled=False)
@@ -50,6 +52,7 @@ class StatusBar(QStatusBar):
     def begin(self, job_id: str, label: str, cancel: Callable[[], None]) -> None:
         self._jobs[job_id] = _Running(cancel, Progress("load", label))
         self._refresh()
+        self.jobs_changed.emit()
 
     def advance(self, job_id: str, progress: Progress) -> None:
         if job := self._jobs.get(job_id):
@@ -61,6 +64,7 @@ class StatusBar(QStatusBar):
         self._jobs.pop(job_id, None)
         self.label.setText(outcome)
         self._refresh()
+        self.jobs_changed.emit()
 
     def say(self, text: str) -> None:
         self.label.setText(text)

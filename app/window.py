@@ -10,6 +10,7 @@ from commentary_studio.app.actions import VIEW
 from commentary_studio.app.commands.files import FileCommands
 from commentary_studio.app.commands.generating import GeneratingCommands
 from commentary_studio.app.commands.lines import LineCommands
+from commentary_studio.app.commands.speaking import SpeakingCommands
 from commentary_studio.app.commands.tracks import TrackCommands
 from commentary_studio.app.dialogs.keys import KeysDialog
 from commentary_studio.app.menus import LINE_MENU, Menus
@@ -18,6 +19,7 @@ from commentary_studio.app.panels.script import Script
 from commentary_studio.app.playback import Playback
 from commentary_studio.app.player import Player
 from commentary_studio.app.session import Session
+from commentary_studio.app.speech import Speech
 from commentary_studio.app.status import Banner, StatusBar
 from commentary_studio.app.theme import apply_theme, colours, icon
 from commentary_studio.app.timeline.view import Timeline
@@ -51,6 +53,8 @@ class MainWindow(QMainWindow):
     generating: GeneratingCommands
     lines: LineCommands
     tracks: TrackCommands
+    speaking: SpeakingCommands
+    speech: Speech
     script: Script
     timeline: Timeline
 
@@ -62,6 +66,7 @@ class MainWindow(QMainWindow):
         self.status, self.banner = StatusBar(), Banner()
         self.files, self.generating = FileCommands(self), GeneratingCommands(self)
         self.lines, self.tracks = LineCommands(self), TrackCommands(self)
+        self.speech, self.speaking = Speech(self.session, self.playback, self.status), SpeakingCommands(self)
         self.menus = Menus(self)
         self.player = Player(self.session, self.playback, self.menus.actions)
         self.library = Library(self.session)
@@ -144,9 +149,10 @@ class MainWindow(QMainWindow):
         session.closing.connect(self.status.cancel_all)
         session.opened.connect(self._show_project)
         session.video_changed.connect(lambda: self._centre.setCurrentIndex(int(session.video is not None)))
-        for signal in (session.edited, session.selection_changed, self.playback.changed):
+        for signal in (session.edited, session.selection_changed, self.playback.changed, self.status.jobs_changed):
             signal.connect(self.refresh_actions)
         self.timeline.action_requested.connect(lambda name: self.menus.actions[name].trigger())
+        self.speech.changed.connect(self._show_speech)
         self.timeline.button_pressed.connect(self._press_track_button)
         self.menus.offer(self.timeline, LINE_MENU)
         self.menus.offer(self.script.table, LINE_MENU)
@@ -154,7 +160,14 @@ class MainWindow(QMainWindow):
 
     def _press_track_button(self, name: str, track_id: str) -> None:
         with self.session.reporting():
-            {"hide": self.tracks.toggle_hidden, "lock": self.tracks.toggle_locked}[name](track_id)
+            {"hide": self.tracks.toggle_hidden, "lock": self.tracks.toggle_locked, "speak": self.speech.toggle}[name](
+                track_id
+            )
+
+    def _show_speech(self) -> None:
+        self.timeline.spoken_track_id = self.speech.track_id
+        self.timeline.viewport().update()
+        self.refresh_actions()
 
     def _show_project(self) -> None:
         path = self.session.project.path

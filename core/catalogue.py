@@ -6,7 +6,7 @@ from typing import Literal
 
 from commentary_studio.core.errors import StudioError
 
-ModelKind = Literal["features", "timing", "utterance", "embedding"]
+ModelKind = Literal["features", "timing", "utterance", "embedding", "voice"]
 
 
 @dataclass(frozen=True)
@@ -18,10 +18,19 @@ class ModelRow:
     source: str | None = None  # A hub id or a folder; None for a model without weights.
     megabytes: int = 0
     needs: tuple[str, ...] = ()  # The models that its loader is handed.
+    files: tuple[str, ...] = ()  # What to fetch from its source, if that is not a transformers model.
 
 
 def _smolvlm(name: str, title: str, source: str, megabytes: int = 0) -> ModelRow:
     return ModelRow(name, "utterance", title, "utterance.smolvlm:SmolVlm", source, megabytes, needs=("minilm",))
+
+
+def _piper(voice: str, title: str, megabytes: int) -> ModelRow:
+    locale, speaker, quality = voice.split("-")
+    model = f"{locale[:2]}/{locale}/{speaker}/{quality}/{voice}.onnx"
+    return ModelRow(
+        f"piper:{voice}", "voice", title, "", "rhasspy/piper-voices", megabytes, files=(f"{model}.json", model)
+    )
 
 
 MODELS = (
@@ -32,6 +41,9 @@ MODELS = (
     ModelRow(
         "minilm", "embedding", "MiniLM", "embedding:SentenceEmbedder", "sentence-transformers/all-MiniLM-L6-v2", 92
     ),
+    _piper("en_US-ljspeech-medium", "Piper: LJ (American English)", 64),
+    _piper("en_US-john-medium", "Piper: John (American English)", 64),
+    _piper("en_GB-cori-high", "Piper: Cori (British English)", 114),
 )
 DEFAULT_FEATURES = "dinov2-small"
 DEFAULT_TIMING = "changes"

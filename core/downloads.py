@@ -29,11 +29,13 @@ def installed_folder(row: ModelRow) -> Path | None:
     source = row.source or ""
     if Path(source).is_absolute():
         return Path(source)
+    name = row.files[0] if row.files else "config.json"
     try:
-        config = hub.try_to_load_from_cache(source, "config.json")
+        first = hub.try_to_load_from_cache(source, name)
     except errors.HFValidationError as error:
         raise StudioError(f"{source!r} is neither a folder nor a hub id such as owner/name") from error
-    return Path(config).parent if isinstance(config, str) and _is_complete(row, Path(config).parent) else None
+    folder = Path(first).parents[name.count("/")] if isinstance(first, str) else None
+    return folder if folder and _is_complete(row, folder) else None
 
 
 def revision_of(folder: Path) -> str:
@@ -41,6 +43,12 @@ def revision_of(folder: Path) -> str:
 
 
 def remove_model(row: ModelRow) -> bool:
+    if row.files:  # Its source holds other models too.
+        installed = installed_folder(row)
+        for link in [installed / name for name in row.files] if installed else ():
+            for path in (link.resolve(), link):
+                path.unlink(missing_ok=True)
+        return installed is not None
     folder = _cache_entry(row)
     existed = folder.is_dir()
     if existed:
@@ -61,14 +69,14 @@ def _is_complete(row: ModelRow, folder: Path) -> bool:
     needed = set(json.loads(index.read_bytes())["weight_map"].values()) if index.is_file() else {"model.safetensors"}
     if row.kind != "features":
         needed |= {"tokenizer.json", "tokenizer_config.json"}
-    return all((folder / name).is_file() for name in needed)
+    return all((folder / name).is_file() for name in row.files or needed)
 
 
 def _download(row: ModelRow, report: Report) -> Path:
     source = row.source or ""
     report(Progress("download", f"Looking up {row.title}"))
     try:
-        sizes = _missing_files(source)
+        sizes = _file_sizes(row)
         _check_space(row, sum(sizes.values()))
         _fetch(row, sizes, report)
     except (errors.RepositoryNotFoundError, errors.DisabledRepoError) as error:
@@ -85,14 +93,17 @@ def _download(row: ModelRow, report: Report) -> Path:
     return folder
 
 
-def _missing_files(source: str) -> dict[str, int]:
+def _file_sizes(row: ModelRow) -> dict[str, int]:
     """Sizes by name, weights last, so that a folder with its weights is complete."""
-    listed = [sibling.rfilename for sibling in hub.model_info(source, timeout=_WAIT_SECONDS).siblings or ()]
-    names = [name for name in listed if "/" not in name and name.endswith((".json", ".txt", ".jinja", ".safetensors"))]
+    source = row.source or ""
+    names = row.files or [
+        file.rfilename
+        for file in hub.model_info(source, timeout=_WAIT_SECONDS).siblings or ()
+        if "/" not in file.rfilename and file.rfilename.endswith((".json", ".txt", ".jinja", ".safetensors"))
+    ]
     return {
         name: hub.get_hf_file_metadata(hub.hf_hub_url(source, name), timeout=_WAIT_SECONDS).size or 0
         for name in sorted(names, key=lambda name: name.endswith(".safetensors"))
-        if not isinstance(hub.try_to_load_from_cache(source, name), str) or name == "config.json"
     }
 
 

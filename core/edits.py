@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from typing import Any
 
 from commentary_studio.core.commentary import Track, Utterance, Video
 
@@ -20,12 +21,15 @@ class Edit:
     label: str
     before: tuple[Row, ...] = ()
     after: tuple[Row, ...] = ()
+    settings: tuple[tuple[str, Any, Any], ...] = ()  # Of the project: each one's name, and its value before and after.
 
     def __bool__(self) -> bool:
-        return self.before != self.after
+        return self.before != self.after or any(old != new for _, old, new in self.settings)
 
     def inverse(self) -> "Edit":
-        return Edit(self.label, self.after, self.before)
+        return Edit(
+            self.label, self.after, self.before, tuple((name, new, old) for name, old, new in self.settings[::-1])
+        )
 
     def removed(self) -> list[Row]:
         kept = {row.item.id for row in self.after}
@@ -35,7 +39,8 @@ class Edit:
         """One edit with the effect of both."""
         made, touched = {row.item.id for row in self.after}, {row.item.id for row in later.before}
         before = self.before + tuple(row for row in later.before if row.item.id not in made)
-        return Edit(self.label, before, tuple(row for row in self.after if row.item.id not in touched) + later.after)
+        after = tuple(row for row in self.after if row.item.id not in touched) + later.after
+        return Edit(self.label, before, after, self.settings + later.settings)
 
 
 def line_rows(track_id: str, lines: Iterable[Utterance]) -> tuple[Row, ...]:

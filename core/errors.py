@@ -16,6 +16,10 @@ class ParseError(StudioError):
         super().__init__(f"line {line}: {message}" if line else message)
 
 
+class Unspeakable(StudioError):
+    """The voice works, but not for this text."""
+
+
 @contextmanager
 def naming_file(path: Path, doing: str = "read") -> Iterator[None]:
     """Turns faults in a file's access or content into an error that starts with its path."""

@@ -11,7 +11,7 @@ from commentary_studio.core.commentary import Notes, Track, Utterance, new_id
 from commentary_studio.core.errors import StudioError
 
 Preset = Literal["auto", "fast", "best"]
-Stage = Literal["download", "load", "watch", "write"]
+Stage = Literal["download", "load", "watch", "write", "speak"]
 Span = tuple[int, int]
 
 
@@ -77,6 +77,10 @@ class Ended(Message, frozen=True):
 
 Request = GenerateJob | Cancel
 Event = Progress | Started | LineMade | Notice | Ended
+
+
+class Cancelled(BaseException):
+    """Not an Exception, so that no library's handler swallows it."""
 
 
 class Report(Protocol):

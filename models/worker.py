@@ -8,12 +8,8 @@ from typing import BinaryIO
 from msgspec.structs import replace
 
 from commentary_studio.core.errors import StudioError
-from commentary_studio.core.jobs import Cancel, Ended, Event, GenerateJob, Progress, decode_request, encode
+from commentary_studio.core.jobs import Cancel, Cancelled, Ended, Event, GenerateJob, Progress, decode_request, encode
 from commentary_studio.models.generation import generate_lines
-
-
-class _Cancelled(BaseException):
-    """Not an Exception, so that no library's handler swallows it."""
 
 
 class Worker:
@@ -47,7 +43,7 @@ class Worker:
         try:
             self._check_cancelled(job)
             generate_lines(job, lambda event: self._report(job, event))
-        except _Cancelled:
+        except Cancelled:
             pass
         except StudioError as failure:
             error = str(failure)
@@ -73,7 +69,7 @@ class Worker:
 
     def _check_cancelled(self, job: GenerateJob) -> None:
         if job.job_id in self._cancelled:
-            raise _Cancelled
+            raise Cancelled
 
     def _send(self, event: Event) -> None:
         self._events.write(encode(event))

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import typer
 
-from commentary_studio.app.cli import exchange, generate, models, predict, window
+from commentary_studio.app.cli import exchange, generate, models, predict, speak, window
 
 _COMMANDS: dict[str, Callable[..., None]] = {
     "open": window.open_window,
@@ -15,6 +15,9 @@ _COMMANDS: dict[str, Callable[..., None]] = {
     "add": exchange.add,
     "export": exchange.export,
     "convert": exchange.convert,
+    "speak": speak.speak,
+    "voices": speak.voices,
+    "_voice-worker": speak.voice_worker,
     "_model-worker": window.model_worker,
 }
 

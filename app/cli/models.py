@@ -23,7 +23,7 @@ def list_models() -> None:
     for row in MODELS:
         state = "built in" if row.source is None else "downloaded" if installed_folder(row) else "not downloaded"
         size = describe_size(row.megabytes * 1e6) if row.megabytes else ""
-        print(f"{row.name:16}{row.kind:11}{size:>7}  {state:16}{row.source or ''}".rstrip())
+        print(f"{row.name:30}{row.kind:11}{size:>7}  {state:16}{row.source or ''}".rstrip())
 
 
 @commands.command()

@@ -45,7 +45,6 @@ class _Run:
     def start(self) -> None:
         self._window.status.begin(self._job.job_id, "Starting the models", self._cancel)
         self._window.worker.submit(self._job, self._hear)
-        self._window.refresh_actions()
 
     def _begin(self, event: Started) -> None:
         pass
@@ -83,7 +82,6 @@ class _Run:
 
     def _finish(self, outcome: str) -> None:
         self._window.status.finish(self._job.job_id, f"{outcome} {counted(self._count, 'line')}.")
-        self._window.refresh_actions()
 
 
 class _NewTrack(_Run):

@@ -32,10 +32,13 @@ def _unescape(text: str) -> str:
     return _ENTITY.sub(lambda entity: html.unescape(entity[0]), text).replace(JOINER, "")
 
 
+def escape(text: str) -> str:
+    return keep_blank_rows(guard_timing_rows(html.escape(tidy(text), quote=False)))
+
+
 def _cue(line: Utterance) -> str:
     voice = f"<v {html.escape(' '.join(line.speaker.split()), quote=False)}>" if line.speaker.strip() else ""
-    text = keep_blank_rows(guard_timing_rows(html.escape(tidy(line.text), quote=False)))
-    return f"\n{full_clock(line.start_ms)} --> {full_clock(line.end_ms)}\n{voice}{text}\n"
+    return f"\n{full_clock(line.start_ms)} --> {full_clock(line.end_ms)}\n{voice}{escape(line.text)}\n"
 
 
 def _write(videos: Sequence[Video], path: Path) -> str:

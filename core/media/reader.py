@@ -108,13 +108,13 @@ class VideoReader:
         first = next(self._frames, None)
         if first is None:
             raise StudioError(f"{self.path}: no frame of its picture can be decoded")
-        self._origin = first.time
+        self.origin_seconds = first.time
         self._shown, self._next = first, next(self._frames, None)
         self._quarter_turns = round(first.rotation / 90) % 4
         width, height = round(first.width * (self._stream.sample_aspect_ratio or 1)), first.height
         if self._quarter_turns % 2:
             width, height = height, width
-        lead_ms = max(0, round(self._origin * 1000 - (self._container.start_time or 0) / 1000))
+        lead_ms = max(0, round(self.origin_seconds * 1000 - (self._container.start_time or 0) / 1000))
         has_audio = bool(self._container.streams.audio)
         self.info = MediaInfo(max(1, self._duration_ms()), width, height, self._frames_per_second, has_audio, lead_ms)
 
@@ -125,7 +125,7 @@ class VideoReader:
         if stream.duration and stream.time_base:
             return round(stream.duration * stream.time_base * 1000)
         try:  # Matroska states where each stream ends.
-            return parse_time(stream.metadata["DURATION"]) - round(self._origin * 1000)
+            return parse_time(stream.metadata["DURATION"]) - round(self.origin_seconds * 1000)
         except (KeyError, ParseError):
             return self._scanned_duration_ms()
 
@@ -133,11 +133,11 @@ class VideoReader:
         """Files recorded as a stream state no length."""
         end = 0.0
         with open_media(self.path) as container:
-            for packet in _packets(container, container.streams[self._stream.index]):
+            for packet in packets_of(container, container.streams[self._stream.index]):
                 if packet.pts is not None and packet.time_base:
                     shown_for = float((packet.duration or 0) * packet.time_base) or 1 / self._frames_per_second
                     end = max(end, float(packet.pts * packet.time_base) + shown_for)
-        return round((end - self._origin) * 1000)
+        return round((end - self.origin_seconds) * 1000)
 
     def _frame_at(self, time_ms: int) -> av.VideoFrame | None:
         time_ms = max(0, time_ms)
@@ -158,7 +158,7 @@ class VideoReader:
         """Some containers land after the time asked for, or on nothing, so back off until one does not."""
         back_ms = 0
         while back_ms <= time_ms:
-            target = (self._origin + (time_ms - back_ms) / 1000) / float(self._stream.time_base or 1)
+            target = (self.origin_seconds + (time_ms - back_ms) / 1000) / float(self._stream.time_base or 1)
             try:
                 self._container.seek(int(target), stream=self._stream)
             except av.FFmpegError:
@@ -184,7 +184,7 @@ class VideoReader:
         # AVI stores only the order of decoding, so reordered frames come out with one another's times.
         in_decode_order = self._container.format.name == "avi"
         times: list[int] = []
-        for packet in _packets(self._container, self._stream):
+        for packet in packets_of(self._container, self._stream):
             if in_decode_order and packet.dts is not None:
                 times.append(packet.dts)
             try:
@@ -201,10 +201,10 @@ class VideoReader:
                     yield frame
 
     def _time_ms(self, frame: av.VideoFrame) -> int:
-        return round((frame.time - self._origin) * 1000)
+        return round((frame.time - self.origin_seconds) * 1000)
 
 
-def _packets(container: InputContainer, stream: av.stream.Stream) -> Iterator[Any]:
+def packets_of(container: InputContainer, stream: av.stream.Stream) -> Iterator[Any]:
     try:
         yield from container.demux(stream)
     except av.FFmpegError:

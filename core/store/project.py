@@ -22,6 +22,7 @@ class Project:
     def __init__(self, path: Path, *, create: bool = False, read_only: bool = False) -> None:
         self.path = path.resolve()
         self._read_only = read_only
+        self._settings: dict[str, Any] = {}
         if not create and not path.exists():
             raise StudioError(f"{path}: there is no such project")
         with ExitStack() as resources:
@@ -47,6 +48,9 @@ class Project:
         self.contents.check(edit)
         with database_errors(self.path, "saved"), self._connection.begin():
             write_edit(self._connection, edit, self.path)
+            for name, _, value in edit.settings:
+                upsert(self._connection, schema.settings, [{"name": name, "value": value}])
+        self._settings |= {name: value for name, _, value in edit.settings}
         self.contents.apply(edit)
 
     def copied_to(self, path: Path) -> "Project":
@@ -61,12 +65,10 @@ class Project:
         return self._settings.get(name, default)
 
     def store_setting(self, name: str, value: Any) -> None:
-        """For JSON values that belong to the project but not to its commentary, such as where the playhead was."""
+        """For JSON values that are not worth an undo, such as where the playhead was."""
         value = msgspec.json.decode(msgspec.json.encode(value))
         if self._settings.get(name) != value:
-            with database_errors(self.path, "saved"), self._connection.begin():
-                upsert(self._connection, schema.settings, [{"name": name, "value": value}])
-            self._settings[name] = value
+            self.apply(Edit(name, settings=((name, self.setting(name), value),)))
 
     def _lock(self, resources: ExitStack) -> None:
         lock_path = self.path.with_name(f".{self.path.name}.lock")

@@ -12,6 +12,7 @@ _CLASSES = {
 VERBS, STILL_VERBS, COMPLETE_VERBS = _CLASSES["verbs"], _CLASSES["still_verbs"], _CLASSES["complete_verbs"]
 PREPOSITIONS, UNFINISHED, ADJECTIVES = _CLASSES["prepositions"], _CLASSES["unfinished"], _CLASSES["adjectives"]
 COLOURS, PADDING, PLACES = _CLASSES["colours"], _CLASSES["padding"], _CLASSES["places"]
+SHOWING_VERBS = _CLASSES["showing_verbs"]
 PRONOUN_OF = {noun: pronoun for pronoun in ("she", "he", "person", "they") for noun in _CLASSES[pronoun]}
 FUNCTION_WORDS = PREPOSITIONS | UNFINISHED | {"he", "she", "they", "it", "her", "him", "them", "now"}
 

@@ -17,7 +17,7 @@ _UNCHANGED = 0.03
 _SAME_SHOT, _SAME_PLACE = 0.38, 0.5
 _BREAK = 0.27  # From one second to the next: a cut, or someone coming or going.
 _LONGEST_THREAD_MS = 45_000  # After so long a silence, "she" would be a riddle.
-_REMEMBERED_LOOKS = 12
+_REMEMBERED_LOOKS = 40
 
 
 @dataclass(frozen=True)

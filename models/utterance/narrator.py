@@ -15,7 +15,7 @@ REPEAT_SHARE, REPEAT_WINDOW_MS = 0.8, 60_000
 _ALTERNATIVES = 5
 # Set against a candidate's agreement score, whose useful range is about 0.3.
 _ACTION_BONUS, _NEWS_BONUS = 0.03, 0.1
-_WORD_COST, _RAMBLING_COST, _OLD_PLACE_COST, _CONTRADICTION_COST = 0.004, 0.04, 0.2, 0.15
+_WORD_COST, _RAMBLING_COST, _CAPTION_COST, _OLD_PLACE_COST, _CONTRADICTION_COST = 0.004, 0.04, 0.1, 0.2, 0.15
 _DOUBTFUL = 0.25  # So far below the best agreement, a candidate is one draft's fancy: silence is better.
 
 
@@ -95,6 +95,7 @@ class Narrator:
             + _ACTION_BONUS * sentence.tells_of_action
             + _NEWS_BONUS * len(news) / max(1, len(told))
             - _RAMBLING_COST * sentence.rambles
+            - _CAPTION_COST * sentence.is_a_caption
             - _OLD_PLACE_COST * bool(_places(sentence) & self._known_places)
             - _CONTRADICTION_COST * bool(before and referring.contradicts(sentence, before))
         )

@@ -12,7 +12,7 @@ _ARTICLES = ("a", "an", "the")
 
 @dataclass(frozen=True)
 class Name:
-    """ "Ana: woman in red" from the notes. A name with no marks fits any lone person."""
+    """An entry of the notes, such as "Ana: woman in red". A name with no marks fits any lone person."""
 
     name: str
     marks: frozenset[str]
@@ -75,7 +75,7 @@ def known_subject(sentence: Sentence, before: Sentence) -> Words:
 
 
 def known_objects(predicate: Words, mentioned: set[str], names: Sequence[Name]) -> Words:
-    """ "a barbell" is "the barbell" the second time, and "a dog" is "Rex" if the notes say so."""
+    """The second time, "a barbell" is "the barbell"; and "a dog" is "Rex" if the notes say so."""
     words: list[str] = []
     index = 0
     while index < len(predicate):

@@ -58,6 +58,11 @@ class Sentence:
         return any(verb in english.VERBS and verb not in english.STILL_VERBS for verb in verbs)
 
     @property
+    def is_a_caption(self) -> bool:
+        """It tells only what is on show or what is worn."""
+        return self.predicate[0] in english.SHOWING_VERBS or "wearing" in self.predicate[:2]
+
+    @property
     def rambles(self) -> bool:
         """It says a thing twice, or goes on from the place to its scenery."""
         stems = [
@@ -79,6 +84,7 @@ def parse(words: Sequence[str]) -> Sentence | None:
 
 def sentences_in(draft: Draft) -> list[Sentence]:
     """Every way to say part of the draft as a whole sentence in the present tense."""
+    draft = _what_is_shown(draft)
     whole = parse(draft.words)
     if whole is None:
         return []
@@ -89,6 +95,23 @@ def sentences_in(draft: Draft) -> list[Sentence]:
                 if _is_whole(sentence.predicate) and not _pads(sentence.words):
                     found[Sentence(sentence.subject, _simple_present(sentence.predicate))] = None
     return list(found)
+
+
+def _what_is_shown(draft: Draft) -> Draft:
+    """Turns "A graphic shows a plane flying" into "a plane is flying"."""
+    words, odds, verb = draft.words, draft.pause_odds, _main_verb(draft.words)
+    if not verb or words[verb] not in english.SHOWING_VERBS or words[verb - 1] in english.PRONOUN_OF:
+        return draft
+    start = verb + 1
+    action = next(
+        (i for i in range(start + 2, len(words)) if words[i] in VERB_OF_GERUND or words[i] in (*_LINKS, "with")), None
+    )
+    if action is None or words[action] not in VERB_OF_GERUND or words[action - 1] in english.FUNCTION_WORDS:
+        return draft
+    auxiliary = "is" if words[start] in ("a", "an") else "are" if words[start] in ("two", "several", "people") else None
+    if auxiliary is None:
+        return draft
+    return Draft((*words[start:action], auxiliary, *words[action:]), (*odds[start:action], 0.0, *odds[action:]))
 
 
 def _main_verb(words: Words) -> int | None:
@@ -166,7 +189,7 @@ def _pads(words: Words) -> bool:
 
 
 def _simple_present(predicate: Words) -> Words:
-    """ "is lifting it and smiling" becomes "lifts it and smiles", as a commentator would have it."""
+    """Turns "is lifting it and smiling" into "lifts it and smiles", as a commentator would have it."""
     words: list[str] = []
     auxiliary = None
     for index, word in enumerate(predicate):

@@ -1,0 +1,81 @@
+"""`speak` and `voices`."""
+
+import sys
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from commentary_studio.app.cli import options
+from commentary_studio.app.cli.console import ProgressBar, say, warn
+from commentary_studio.core.choosing import choose, only_track
+from commentary_studio.core.commentary import Video
+from commentary_studio.core.files import refuse_overwriting
+from commentary_studio.core.importing import read_any, tracks_for
+from commentary_studio.core.launch import claim_stdout
+from commentary_studio.core.media.muxing import VIDEO_OUTPUTS
+from commentary_studio.core.media.videos import describe_video
+from commentary_studio.core.store.connection import is_project
+from commentary_studio.core.store.project import Project
+from commentary_studio.core.voiceover import Voiceover, write_voiceover
+from commentary_studio.core.voices import worker
+from commentary_studio.core.voices.pronunciation import SETTING, read_pronunciations
+from commentary_studio.core.voices.speaker import Speaker
+
+
+def speak(
+    commentary: Annotated[Path, typer.Argument(help="A commentary file or a project.")],
+    output: Annotated[
+        Path, typer.Option("--output", "-o", help=".wav or .flac; with a video, also .mp4, .mkv, .mov or .webm.")
+    ],
+    video: Annotated[str | None, typer.Option(help="The video to mix with: a file, or its name in COMMENTARY.")] = None,
+    track: options.TrackName = None,
+    voice: Annotated[str | None, typer.Option(help="A name from `voices`. By default the track's own.")] = None,
+    rate: Annotated[float | None, typer.Option(min=0.5, max=2, help="The voice's speed, as a factor.")] = None,
+    volume: Annotated[float | None, typer.Option(min=0, max=2, help="The voice's level, as a factor.")] = None,
+    pronunciations: Annotated[Path | None, typer.Option(help="A file of `written = spoken` lines.")] = None,
+    speech_only: Annotated[bool, typer.Option("--speech-only", help="Leave out the video's own sound.")] = False,
+) -> None:
+    """Speak commentary to an audio file, or mix it into the video."""
+    found = read_any(commentary, warn)
+    refuse_overwriting(output, *(other.path for other in found))
+    videos = choose(_videos(found, video, commentary), None, track)
+    chosen = only_track(videos, commentary)
+    given = {name: value for name, value in (("name", voice), ("rate", rate), ("volume", volume)) if value is not None}
+    chosen = replace(chosen, voice=replace(chosen.voice, **given))  # type: ignore[arg-type]
+    file = videos[0].path if video or output.suffix.lower() in VIDEO_OUTPUTS else None
+    said = _stored_pronunciations(commentary) | (read_pronunciations(pronunciations) if pronunciations else {})
+    with closing(Speaker()) as speaker, ProgressBar() as bar:
+        write_voiceover(Voiceover(chosen, output, Path(file) if file else None, said, not speech_only), speaker, bar)
+    say(f"Wrote {output}")
+
+
+def _videos(found: list[Video], name: str | None, source: Path) -> list[Video]:
+    known_names = {known for video in found for known in (video.name, video.key, video.id, Path(video.path or "").name)}
+    if name is None or (name in known_names and not Path(name).is_file()):
+        return choose(found, name, None)
+    video = describe_video(Path(name))
+    return [replace(video, tracks=tracks_for(video, found, source))]
+
+
+def _stored_pronunciations(commentary: Path) -> dict[str, str]:
+    if not is_project(commentary):
+        return {}
+    with Project(commentary, read_only=True) as project:
+        return dict(project.setting(SETTING, {}))
+
+
+def voices() -> None:
+    """List the voices that `speak` can use."""
+    with closing(Speaker()) as speaker:
+        titles, advice = speaker.voices()
+    for name, title in titles.items():
+        print(f"{name:32} {title}")
+    for text in advice:
+        say(text)
+
+
+def voice_worker() -> None:
+    worker.serve(sys.stdin.buffer, claim_stdout())

@@ -1,0 +1,72 @@
+"""Voices, and exporting a voiced video."""
+
+from pathlib import Path
+
+from commentary_studio.app.background import BackgroundJob
+from commentary_studio.app.commands.base import Commands
+from commentary_studio.app.dialogs import ask
+from commentary_studio.app.dialogs.voice import PronunciationDialog, VoiceDialog
+from commentary_studio.core import library_edits
+from commentary_studio.core.commentary import new_id
+from commentary_studio.core.edits import Edit
+from commentary_studio.core.files import refuse_overwriting
+from commentary_studio.core.jobs import Event, Notice, Progress
+from commentary_studio.core.media.muxing import VIDEO_OUTPUTS
+from commentary_studio.core.media.videos import existing_file
+from commentary_studio.core.voiceover import AUDIO_OUTPUTS, Voiceover, write_voiceover
+from commentary_studio.core.voices.pronunciation import SETTING
+from commentary_studio.core.voices.speaker import Speaker
+
+
+class SpeakingCommands(Commands):
+    def toggle(self) -> None:
+        speech = self._window.speech
+        speech.toggle(speech.track_id or self._track.id)
+
+    def choose_voice(self) -> None:
+        track = self._track
+        dialog = VoiceDialog(self._window, track)
+        if dialog.ask():
+            self._session.do(library_edits.change(self._contents, track.id, "Change voice", voice=dialog.voice))
+
+    def edit_pronunciations(self) -> None:
+        known = self._session.project.setting(SETTING, {})
+        dialog = PronunciationDialog(self._window, known)
+        if dialog.ask():
+            self._session.do(Edit("Edit pronunciations", settings=((SETTING, known, dialog.pronunciations),)))
+
+    def export(self) -> None:
+        kinds = [("Voiced video", suffix, True) for suffix in VIDEO_OUTPUTS]
+        kinds += [("Speech with the video's sound", suffix, True) for suffix in AUDIO_OUTPUTS]
+        kinds = (kinds if existing_file(self._video) else []) + [
+            ("Speech alone", suffix, False) for suffix in AUDIO_OUTPUTS
+        ]
+        suggestion = self._window.files.suggestion(f"{self._video.name} voiced")
+        if answer := ask.file_to_write(
+            self._window, "Export voiced video or speech", suggestion, [kind[:2] for kind in kinds]
+        ):
+            self.export_to(answer[0], with_video_sound=kinds[answer[1]][2])
+
+    def export_to(self, path: Path, *, with_video_sound: bool = True) -> None:
+        refuse_overwriting(path, *(video.path for video in self._contents.videos))
+        pronunciations = self._session.project.setting(SETTING, {})
+        voiceover = Voiceover(self._track, path, existing_file(self._video), pronunciations, with_video_sound)
+        speaker, job_id, status = Speaker(), new_id(), self._window.status
+        job = BackgroundJob(self._window, lambda report: write_voiceover(voiceover, speaker, report), speaker.close)
+
+        def hear(event: Event) -> None:
+            if isinstance(event, Progress):
+                status.advance(job_id, event)
+            elif isinstance(event, Notice):
+                self._session.notify(event.text)
+
+        def cancel() -> None:
+            job.cancel()
+            status.finish(job_id, "The export was cancelled.")
+
+        job.reported.connect(hear)
+        job.succeeded.connect(lambda: status.finish(job_id, f"Exported {path}"))
+        job.failed.connect(self._session.noticed)
+        job.failed.connect(lambda: status.finish(job_id, "The export failed."))
+        status.begin(job_id, "Starting the voice", cancel)
+        job.start()

@@ -1,0 +1,46 @@
+"""How true lines are to captioned clips, by the similarity of sentence embeddings."""
+
+import argparse
+import csv
+import tempfile
+from pathlib import Path
+
+import torch
+
+from benchmarks.common import DATA, run_cold
+from commentary_studio.core.catalogue import DEFAULT_UTTERANCE, ModelRow
+from commentary_studio.core.downloads import model_folder
+from commentary_studio.models.embedding import SentenceEmbedder
+
+# The studio ranks its drafts with the first, which may flatter them; the second has no part in making them.
+JUDGES = ("sentence-transformers/all-MiniLM-L6-v2", "sentence-transformers/all-mpnet-base-v2")
+
+
+def report(table: Path) -> None:
+    with table.open(encoding="utf-8") as file:
+        rows = list(csv.DictReader(file))
+    lines, captions = [row["prediction"] for row in rows], [row["text"] for row in rows]
+    print(f"{len(rows)} clips, {sum(len(line.split()) for line in lines) / len(rows):.1f} words a line")
+    for judge in JUDGES:
+        folder = model_folder(ModelRow(judge, "embedding", judge, "", judge), lambda event: None)
+        embedder = SentenceEmbedder(folder, torch.device("cpu"))
+        cosines = embedder.embed(lines) @ embedder.embed(captions).T
+        own, nearest = cosines.diag(), (cosines.argmax(1) == torch.arange(len(rows))).float().mean()
+        print(f"{judge}: similarity {own.mean():.3f} ± {own.std() / len(rows) ** 0.5:.3f}, own clip {nearest:.0%}")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("split", choices=("valid", "test"))
+    parser.add_argument("--model", default=DEFAULT_UTTERANCE)
+    parser.add_argument("--preset", default="fast")
+    parser.add_argument("--keep", type=Path, help="a file for the predictions")
+    options = parser.parse_args()
+    table, output = DATA / "clips" / f"{options.split}.csv", options.keep or Path(tempfile.mkdtemp(), "predictions.csv")
+    cost = run_cold("predict", "utterance", table, "--model", options.model, "--preset", options.preset, "-o", output)
+    print(f"Made in {cost.seconds:.0f} s and {cost.peak_gigabytes:.2f} GB")
+    report(output)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,52 @@
+"""The timing alone, on reels joined from training clips. Tune on these, so that the test reels stay unseen."""
+
+import csv
+import tempfile
+from pathlib import Path
+
+import av
+
+from benchmarks.commentary import report_joins
+from benchmarks.common import DATA
+from commentary_studio import Utterance
+from commentary_studio.core.catalogue import DEFAULT_FEATURES, find_model
+from commentary_studio.core.media.reader import VideoReader
+from commentary_studio.models.devices import choose_device
+from commentary_studio.models.features.stream import FeatureStream
+from commentary_studio.models.loading import SHELF
+from commentary_studio.models.timing.changes import ChangeTiming
+
+_FRAMES_PER_SECOND = 3
+
+
+def join_reel(table: Path, first_row: int, output: Path, clips: int = 10) -> list[int]:
+    """Writes clips end to end, and returns the times of the joins."""
+    with table.open(encoding="utf-8") as file:
+        rows = list(csv.DictReader(file))[first_row : first_row + clips]
+    starts, count = [], 0
+    with av.open(output, "w") as reel:
+        stream = reel.add_stream("libx264", _FRAMES_PER_SECOND, {"preset": "veryfast"}, width=298, height=224)
+        for row in rows:
+            starts.append(round(count * 1000 / _FRAMES_PER_SECOND))
+            with av.open(table.parent / row["video"]) as clip:
+                for decoded in clip.decode(video=0):
+                    reel.mux(stream.encode(av.VideoFrame.from_ndarray(decoded.to_ndarray(format="rgb24"))))
+                    count += 1
+        reel.mux(stream.encode())
+    return starts[1:]
+
+
+def main() -> None:
+    extractor = SHELF.get(find_model(DEFAULT_FEATURES, "features"), choose_device("auto"), lambda event: None)
+    reels = []
+    with tempfile.TemporaryDirectory() as folder:
+        for first_row in range(100, 160, 10):
+            joins = join_reel(DATA / "clips" / "train.csv", first_row, path := Path(folder, "reel.mp4"))
+            with VideoReader(path) as reader:
+                spans = ChangeTiming().spans(FeatureStream(reader, extractor, lambda time: None, print), 0.5)
+                reels.append((tuple(Utterance(*span, "") for span in spans), joins))
+    report_joins(reels)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""Sound as arrays: decoding, fitting speech to a track, and mixing."""
