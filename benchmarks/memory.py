@@ -20,9 +20,7 @@ def main() -> None:
             cost = run_cold("generate", video, "-o", output)
             [made] = commentary_studio.read(output)
             lines = len(made.tracks[0].utterances)
-            print(
-                f"{made.duration_ms / 1000:.0f} s of video, {lines} lines: {cost.seconds:.0f} s and {cost.peak_gigabytes:.2f} GB"
-            )
+            print(f"{made.duration_ms // 1000} s, {lines} lines: {cost.seconds:.0f} s and {cost.peak_gigabytes:.2f} GB")
 
 
 if __name__ == "__main__":

@@ -1,0 +1,54 @@
+# Sourced by ./studio and ./check. `set_up EXTRAS [PACKAGE...]` installs what is missing: system packages, then .venv.
+
+ROOT="$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)"
+VENV="$ROOT/.venv"
+
+# Qt's X11 platform and its player, a font, PortAudio, and a system voice.
+RUNTIME_PACKAGES=(
+    libegl1 libgl1 libglib2.0-0 libdbus-1-3 libfontconfig1 libxkbcommon-x11-0 libxcb-cursor0 libxcb-icccm4 libxcb-image0
+    libxcb-keysyms1 libxcb-randr0 libxcb-render-util0 libxcb-shape0 libxcb-xinerama0 libxrandr2 libpulse0
+    fonts-dejavu-core libportaudio2 libasound2-plugins espeak-ng
+)
+
+install_system_packages() {
+    if ! command -v apt-get >/dev/null; then
+        [[ "$(uname)" != Linux ]] || echo "No apt here: if the window fails, install your system's $*" >&2
+        return
+    fi
+    local package missing=() as_root=()
+    for package in "$@"; do
+        # Newer releases call some libraries NAMEt64.
+        [[ "$(dpkg-query -W -f '${Status}' "$package" "${package}t64" 2>/dev/null)" == *"ok installed"* ]] || missing+=("$package")
+    done
+    ((${#missing[@]})) || return 0
+    echo "Installing system packages: ${missing[*]}" >&2
+    ((EUID == 0)) || as_root=(sudo)
+    "${as_root[@]}" apt-get update -qq >&2
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
+}
+
+create_environment() {
+    local python="${PYTHON:-python3}"
+    if ! "$python" -c 'import sys; sys.exit(sys.version_info < (3, 11))'; then
+        echo "Commentary Studio needs Python 3.11 or later. Install it, and name it in PYTHON if it is not python3." >&2
+        exit 2
+    fi
+    "$python" -c 'import ensurepip' 2>/dev/null || install_system_packages python3-venv
+    "$python" -m venv "$VENV"
+}
+
+set_up() {
+    local extras="$1" stamp
+    shift
+    install_system_packages "${RUNTIME_PACKAGES[@]}" "$@"
+    stamp="$VENV/.ready-$extras-$(cksum <"$ROOT/pyproject.toml" | cut -d ' ' -f 1)"
+    if [[ ! -e "$stamp" || ! -d "$ROOT/.editable" ]]; then
+        echo "Installing Python packages into $VENV; this takes a few minutes, once." >&2
+        [[ -x "$VENV/bin/pip" ]] || create_environment
+        # First and by itself, so that it is the version that the tests ran on.
+        "$VENV/bin/pip" install --quiet torch==2.13.0 >&2
+        "$VENV/bin/pip" install --quiet --editable "$ROOT${extras:+[$extras]}" >&2
+        touch "$stamp"
+    fi
+    export PATH="$VENV/bin:$PATH"
+}

@@ -1,0 +1,32 @@
+import threading
+
+import pytest
+
+import commentary_studio
+from commentary_studio.app.launch import open_window
+from support import clock_video, track_of
+
+
+@pytest.fixture
+def launch(qtbot, sound_server):
+    """Opens real windows, and checks that closing them leaves no thread behind."""
+    windows = []
+
+    def open_one(*paths):
+        windows.append(window := open_window(paths))
+        window.activateWindow()
+        qtbot.waitUntil(window.isActiveWindow)
+        return window
+
+    yield open_one
+    for window in windows:
+        window.close()
+        window.deleteLater()
+    qtbot.waitUntil(lambda: not {"filmstrip", "rehearsal", "background job"} & {t.name for t in threading.enumerate()})
+
+
+@pytest.fixture
+def window(launch, tmp_path):
+    lines = (1000, 3000, "one two three four"), (4000, 6000, "<b>five</b> six"), (7000, 9000, "seven")
+    commentary_studio.write(track_of(*lines), tmp_path / "lines.srt")
+    return launch(clock_video(tmp_path / "clock.mp4", seconds=10), tmp_path / "lines.srt")

@@ -1,0 +1,99 @@
+import shutil
+
+import numpy as np
+import pytest
+import torch
+
+import commentary_studio
+from commentary_studio import Notes, StudioError
+from commentary_studio.core.catalogue import find_model
+from commentary_studio.core.media.reader import VideoReader
+from commentary_studio.models.features.stream import FeatureStream
+from commentary_studio.models.loading import SHELF
+from commentary_studio.models.utterance.decoding import Prompt, Search
+from support import DATA, SMALL_MODEL, cues, ffmpeg, needs_data
+
+
+def loaded(name, kind):
+    return SHELF.get(find_model(name, kind), torch.device("cpu"), lambda event: None)
+
+
+def generate(path, **options):
+    return commentary_studio.generate(path, **{"utterance_model": SMALL_MODEL, "device": "cpu"} | options)
+
+
+def test_features_are_cached_by_content_and_damage_is_recomputed(tmp_path, sample, home):
+    def watch(path):
+        steps = []
+        with VideoReader(path) as reader:
+            [chunk] = FeatureStream(reader, loaded("dinov2-small", "features"), steps.append, pytest.fail)
+        return chunk.vectors, bool(steps)
+
+    first, computed = watch(sample)
+    renamed, recomputed = watch(shutil.copy(sample, tmp_path / "renamed.mp4"))
+    next(home.rglob("*.safetensors")).write_bytes(b"damaged")
+    assert (computed, recomputed, watch(sample)[1]) == (True, False, True)
+    assert first.shape == (24, 384)
+    assert np.array_equal(first, renamed)
+
+
+def test_packed_decoding_says_what_transformers_says():
+    model = loaded(SMALL_MODEL, "utterance")
+    network, rules = model._network, model._vocabulary.rules(Notes())
+    texts = ["User: Name an animal and what it does.\nAssistant:", "User: Who bakes?\nAssistant:"]
+    search = Search(network.model.text_model, network.lm_head, model._vocabulary)
+    for text in texts:
+        search.add(Prompt(model._embed(text), rules, 0))
+    for text, (greedy, *_) in zip(texts, search.write(3, lambda share: None), strict=True):
+        prompt = model._tokenizer.encode(text, add_special_tokens=False)
+        logits = network(input_ids=torch.tensor([prompt + greedy.tokens])).logits[0, len(prompt) - 1 : -1]
+        allowed = [rules.allowed_after(greedy.tokens[:index]) for index in range(len(logits))]
+        assert logits.masked_fill(~torch.stack(allowed), -torch.inf).argmax(1).tolist() == greedy.tokens
+
+
+@needs_data
+def test_notes_steer_real_commentary():
+    notes = Notes(topic="weightlifting", names=("Ana",), avoid=("gym",))
+    [line] = generate(DATA / "videos/v_GGSY1Qvo990.mp4", spans_ms=[(8000, 14_000)], notes=notes).utterances
+    assert line.text.startswith("Ana ")
+    assert "gym" not in line.text
+    assert "weightlifting" in line.details["prompt"]
+
+
+def test_the_best_preset_sees_several_frames(sample):
+    [line] = generate(sample, spans_ms=[(6000, 11_000)], preset="best").utterances
+    assert len(set(line.details["frames_ms"])) == 4
+    assert "boat" in line.text
+
+
+def test_a_truncated_video_gets_commentary_for_what_decodes(tmp_path, sample):
+    ffmpeg("-i", sample, "-c", "copy", "-movflags", "+faststart", cut := tmp_path / "cut.mp4")
+    cut.write_bytes(cut.read_bytes()[: cut.stat().st_size // 5])
+    with pytest.warns(UserWarning, match="cut short"):
+        lines = cues(generate(cut))
+    assert "car" in lines[0][2]
+    assert lines[-1][1] < 12_000
+
+
+def test_a_video_shorter_than_a_second_gets_a_line(tmp_path, sample):
+    ffmpeg("-i", sample, "-t", 0.4, tmp_path / "short.mp4")
+    with pytest.warns(UserWarning, match="shorter than a sentence"):
+        assert len(generate(tmp_path / "short.mp4").utterances) == 1
+
+
+def test_a_blank_video_gets_no_invented_line(tmp_path):
+    ffmpeg("-f", "lavfi", "-i", "color=black:d=3", tmp_path / "black.mp4")
+    with pytest.warns(UserWarning, match="Nothing was found"):
+        assert generate(tmp_path / "black.mp4").utterances == ()
+
+
+def test_a_folder_that_is_no_model_is_named(tmp_path, sample):
+    with pytest.raises(StudioError, match="is not a model"):
+        generate(sample, utterance_model=str(tmp_path))
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no CUDA device")
+def test_cuda_defaults_to_the_best_preset(sample):
+    track = generate(sample, device="cuda")
+    assert track.origin["preset"] == "best"
+    assert "car" in track.utterances[0].text
