@@ -32,3 +32,12 @@ def run_cold(*arguments: object) -> Cost:
             log.seek(0)
             raise SystemExit(log.read()[-2000:])
         return Cost(time.perf_counter() - began, usage.ru_maxrss * 1024 / 1e9)
+
+
+def long_video(folder: Path, minutes: int) -> Path:
+    """A synthetic test pattern, with a quiet 6 kHz tone for sound."""
+    piece, whole, ffmpeg = folder / "piece.mp4", folder / "long.mp4", ["ffmpeg", "-v", "error"]
+    sources = ["-f", "lavfi", "-i", "testsrc=s=320x180:r=25:d=60", "-f", "lavfi", "-i", "sine=f=6000:d=60"]
+    subprocess.run([*ffmpeg, *sources, "-pix_fmt", "yuv420p", "-preset", "ultrafast", "-g", "50", piece], check=True)
+    subprocess.run([*ffmpeg, "-stream_loop", str(minutes - 1), "-i", piece, "-c", "copy", whole], check=True)
+    return whole

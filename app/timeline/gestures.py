@@ -79,12 +79,12 @@ class Drag(Gesture):
         super().move(point, modifiers)
         if not self._dragged:
             return
+        if self._part == "body" and (layout := self._timeline.layout_at(point.y())) and not layout.track.hidden:
+            self._target_id = layout.track.id
         by_ms, self.guide_ms = self._timeline.scale.time(point.x()) - self._origin_ms, None
         if not modifiers & Qt.KeyboardModifier.AltModifier:
             by_ms = self._snapped(by_ms)
         self._by_ms = self._limited(by_ms)
-        if self._part == "body" and (layout := self._timeline.layout_at(point.y())) and not layout.track.hidden:
-            self._target_id = layout.track.id
 
     def ghosts(self) -> tuple[str, dict[str, tuple[int, int]]]:
         early, late = self._by_ms * (self._part != "end"), self._by_ms * (self._part != "start")

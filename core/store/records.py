@@ -24,7 +24,7 @@ _TABLES: tuple[tuple[type[Video | Track | Utterance], sql.Table, str], ...] = (
 
 def read_rows(connection: sql.Connection, project: Path) -> Iterator[Row]:
     for kind, table, parent in _TABLES:
-        names = table.columns.keys()
+        names = [str(column.name) for column in table.columns]  # msgspec refuses SQLAlchemy's subclass of str.
         for values in connection.execute(table.select()):
             record = dict(zip(names, values, strict=True))
             if kind is Video:
