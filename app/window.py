@@ -149,10 +149,11 @@ class MainWindow(QMainWindow):
         session.closing.connect(self.status.cancel_all)
         session.opened.connect(self._show_project)
         session.video_changed.connect(lambda: self._centre.setCurrentIndex(int(session.video is not None)))
-        for signal in (session.edited, session.selection_changed, self.playback.changed, self.status.jobs_changed):
+        for signal in (session.edited, session.selection_changed, self.playback.changed):
             signal.connect(self.refresh_actions)
         self.timeline.action_requested.connect(lambda name: self.menus.actions[name].trigger())
-        self.speech.changed.connect(self._show_speech)
+        self.speech.changed.connect(self._show_activity)
+        self.status.jobs_changed.connect(self._show_activity)
         self.timeline.button_pressed.connect(self._press_track_button)
         self.menus.offer(self.timeline, LINE_MENU)
         self.menus.offer(self.script.table, LINE_MENU)
@@ -164,7 +165,8 @@ class MainWindow(QMainWindow):
                 track_id
             )
 
-    def _show_speech(self) -> None:
+    def _show_activity(self) -> None:
+        self.timeline.awaits_lines = self.status.busy
         self.timeline.spoken_track_id = self.speech.track_id
         self.timeline.viewport().update()
         self.refresh_actions()

@@ -22,6 +22,7 @@ from commentary_studio.app.timeline.pointer import Pointer
 
 _OPENING_SPAN_MS = 60_000  # More than this in view, and lines are too narrow to read.
 _EMPTY_HINT = "No commentary yet. Press Generate, or drop a subtitle file here."
+_WAITING_HINT = "Lines will appear here as they are made."
 
 
 class Timeline(QAbstractScrollArea):
@@ -33,6 +34,7 @@ class Timeline(QAbstractScrollArea):
         self.session, self.playback = session, playback
         self.scale = Scale()
         self.spoken_track_id = ""
+        self.awaits_lines = False
         self.filmstrip: Filmstrip | None = None
         self._layouts: dict[str, TrackLayout] = {}
         self._playhead_x = self._end_ms = 0
@@ -145,7 +147,7 @@ class Timeline(QAbstractScrollArea):
             painter.drawText(
                 self.viewport().rect().adjusted(HEADER_WIDTH, TRACKS_TOP, 0, 0),
                 Qt.AlignmentFlag.AlignCenter,
-                _EMPTY_HINT,
+                _WAITING_HINT if self.awaits_lines else _EMPTY_HINT,
             )
 
     def _paint_gesture(self, painter: QPainter, draw: TimelinePainter, source: TrackLayout) -> None:

@@ -8,7 +8,11 @@ from commentary_studio.core.errors import ParseError
 
 def load_json(text: str) -> Any:
     try:
-        return json.loads(text, object_pairs_hook=_without_repeats, parse_constant=_refuse_constant)
+        content = json.loads(text, object_pairs_hook=_without_repeats, parse_constant=_refuse_constant)
+        json.dumps(content, ensure_ascii=False).encode()
+        return content
+    except UnicodeEncodeError as error:
+        raise ParseError("the JSON holds half of a character, such as a cut-off emoji") from error
     except json.JSONDecodeError as error:
         raise ParseError(f"the JSON is broken: {error.msg}", error.lineno) from error
     except (RecursionError, ValueError) as error:

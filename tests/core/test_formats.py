@@ -112,6 +112,7 @@ def test_files_as_people_save_them(tmp_path, content):
         ('start,end,text\n1,2,"open\n3,4,b\n', "line 2: a quoted cell"),
         ('{"format": "commentary-studio", "version": 99}', "newer"),
         ('<!DOCTYPE a [<!ENTITY e "x">]><ANNOTATION_DOCUMENT>&e;</ANNOTATION_DOCUMENT>', "entities"),
+        ('{"v": {"timestamps": [[0, 1]], "sentences": ["\\ud83d"]}}', "half of a character"),
         ("", "empty"),
     ],
 )
