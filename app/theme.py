@@ -12,7 +12,7 @@ from commentary_studio.core.commentary import TrackKind
 from commentary_studio.resources import FOLDER
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Colours:
     window: str
     base: str

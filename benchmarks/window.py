@@ -55,7 +55,7 @@ def milliseconds(work: Callable[[], object]) -> float:
 
 def report(name: str, times: list[float]) -> None:
     slow = quantiles(times, n=20, method="inclusive")[-1]
-    print(f"{name}: median {median(times):.1f} ms, 95th percentile {slow:.1f} ms")
+    print(f"{name}: median {median(times):.1f} ms, 95th percentile {slow:.1f} ms, slowest {max(times):.1f} ms")
 
 
 def measure_painting(window: MainWindow) -> None:

@@ -94,12 +94,13 @@ def _time_order(line: Utterance) -> tuple[int, int]:
     return line.start_ms, line.end_ms
 
 
-_SPOKEN_UNIT = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]{1,2}|[^\s\u3040-\u30ff\u3400-\u9fff]+")
+_UNSPACED = r"\u3040-\u30ff\u3400-\u9fff"
+_SPOKEN_WORD = re.compile(rf"[{_UNSPACED}]{{1,2}}|[^\W_][^\s{_UNSPACED}]*")
 
 
 def count_words(text: str) -> int:
     """Words to say. Chinese and Japanese have no spaces, so two of their characters count as a word."""
-    return sum(any(character.isalnum() for character in unit) for unit in _SPOKEN_UNIT.findall(text))
+    return len(_SPOKEN_WORD.findall(text))
 
 
 def words_that_fit(duration_ms: int) -> int:

@@ -2,16 +2,14 @@
 
 import math
 from collections.abc import Set
-from functools import cache
 
 import numpy as np
 from PySide6.QtCore import QPoint, QRect, Qt
-from PySide6.QtGui import QColor, QIcon, QImage, QPainter, QPen
+from PySide6.QtGui import QColor, QImage, QPainter, QPen
 
-from commentary_studio.app.theme import colours, icon
+from commentary_studio.app.theme import colours
 from commentary_studio.app.timeline.filmstrip import Filmstrip
 from commentary_studio.app.timeline.geometry import (
-    BUTTON_SIZE,
     FILM_HEIGHT,
     HEADER_WIDTH,
     RULER_HEIGHT,
@@ -19,24 +17,14 @@ from commentary_studio.app.timeline.geometry import (
     Scale,
     TrackLayout,
 )
+from commentary_studio.app.timeline.headers import HeaderLook, header_picture
 from commentary_studio.core.commentary import Track
 from commentary_studio.core.timecodes import short_clock
 
 _TICK_STEPS_MS = [round(1000 * s) for s in (0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600)]
 _PIXELS_PER_LABEL = 80
-_PIXELS_FOR_A_BOX = 45  # With less for each line no text fits, and a track is drawn as one strip.
+_PIXELS_FOR_A_BOX = 60  # With less for each line hardly a word fits, and a track is drawn as one strip.
 _TEXT = int(Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextWordWrap)
-HEADER_BUTTONS = ("speak", "hide", "lock")
-
-
-def header_button(name: str, top: int) -> QRect:
-    left = HEADER_WIDTH - 6 - (BUTTON_SIZE + 2) * (len(HEADER_BUTTONS) - HEADER_BUTTONS.index(name))
-    return QRect(left, top + TRACK_HEIGHT - BUTTON_SIZE - 3, BUTTON_SIZE, BUTTON_SIZE)
-
-
-@cache
-def _icon(name: str, colour: str) -> QIcon:
-    return QIcon(icon(name, colour).pixmap(BUTTON_SIZE * 2))
 
 
 class TimelinePainter:
@@ -44,7 +32,9 @@ class TimelinePainter:
 
     def __init__(self, painter: QPainter, scale: Scale, width: int, dirty: QRect) -> None:
         self._painter, self._scale, self._width, self._dirty = painter, scale, width, dirty
-        self._colours = colours()
+        self._colours, self._metrics = colours(), painter.fontMetrics()
+        self._ink, self._two_rows = QPen(QColor(self._colours.text)), 2 * self._metrics.height()
+        self._fills = {kind: QColor(colour) for kind, colour in self._colours.kinds.items()}
 
     def ruler(self) -> None:
         painter, scale = self._painter, self._scale
@@ -97,7 +87,7 @@ class TimelinePainter:
         offset, height = layout.rows(index)
         left = self._scale.x(span[0])
         box = QRect(left, top + offset, max(2, self._scale.x(span[1]) - left - 1), height - 1)
-        painter.fillRect(box, QColor(self._colours.kinds[layout.track.kind]))
+        painter.fillRect(box, self._fills[layout.track.kind])
         if layout.flagged[index]:
             painter.fillRect(box.left(), box.bottom() - 2, box.width(), 3, QColor(self._colours.warning))
         if selected:
@@ -105,12 +95,15 @@ class TimelinePainter:
             painter.drawRect(box.adjusted(1, 1, -1, -1))
         area = box.intersected(QRect(HEADER_WIDTH, top, self._width, TRACK_HEIGHT)).adjusted(5, 0, -4, 0)
         if area.width() > 24 and height > 12:
-            metrics = painter.fontMetrics()
-            two_rows = height >= 2 * metrics.height() and area.width() > 90
+            metrics = self._metrics
+            two_rows = height >= self._two_rows and area.width() > 100
             room = int(area.width() * 1.65) if two_rows else area.width()
             text = metrics.elidedText(line.text[: room // 3].replace("\n", " "), Qt.TextElideMode.ElideRight, room)
-            painter.setPen(QColor(self._colours.text))
-            painter.drawText(area, _TEXT if two_rows else int(Qt.AlignmentFlag.AlignVCenter), text)
+            painter.setPen(self._ink)
+            if two_rows:
+                painter.drawText(area, _TEXT, text)
+            else:  # Much quicker than laying text out in a box, and narrow lines are the numerous ones.
+                painter.drawText(area.left(), area.center().y() + metrics.capHeight() // 2 + 1, text)
 
     def _strip(self, layout: TrackLayout, in_view: list[int], top: int, selection: Set[str]) -> None:
         """One row of pixels, stretched: its cost does not grow with the number of lines."""
@@ -135,26 +128,10 @@ class TimelinePainter:
             draw(np.array([lines[index].id in selection for index in in_view]), self._colours.text, 4, 4)
 
     def header(self, track: Track, top: int, *, current: bool, spoken: bool) -> None:
-        painter, palette = self._painter, self._colours
-        painter.fillRect(
-            0, top, HEADER_WIDTH, TRACK_HEIGHT - 1, QColor(palette.selection if current else palette.window)
+        look = HeaderLook(track.name, track.kind, len(track.utterances), track.hidden, track.locked, current, spoken)
+        self._painter.drawPixmap(
+            0, top, header_picture(look, self._colours, self._painter.device().devicePixelRatioF())
         )
-        painter.fillRect(0, top + TRACK_HEIGHT - 1, HEADER_WIDTH, 1, QColor(palette.border))
-        painter.fillRect(0, top, 5, TRACK_HEIGHT - 1, QColor(palette.kinds[track.kind]))
-        painter.setPen(QColor(palette.faint if track.hidden else palette.text))
-        painter.drawText(
-            12, top + 17, painter.fontMetrics().elidedText(track.name, Qt.TextElideMode.ElideRight, HEADER_WIDTH - 18)
-        )
-        painter.setPen(QColor(palette.faint))
-        painter.drawText(12, top + 37, f"{track.kind.capitalize()} · {len(track.utterances)}")
-        states = {
-            "speak": (spoken, "account-voice", "account-voice"),
-            "hide": (track.hidden, "eye-off", "eye-outline"),
-            "lock": (track.locked, "lock", "lock-open-variant-outline"),
-        }
-        for name, (on, on_icon, off_icon) in states.items():
-            shown = _icon(on_icon, palette.accent) if on else _icon(off_icon, palette.faint)
-            shown.paint(painter, header_button(name, top).adjusted(1, 1, -1, -1))
 
     def playhead(self, time_ms: int, height: int) -> None:
         x, colour = self._scale.x(time_ms), QColor(self._colours.playhead)

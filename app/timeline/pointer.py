@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QToolTip
 
 from commentary_studio.app.timeline.geometry import HEADER_WIDTH, TrackLayout
 from commentary_studio.app.timeline.gestures import Drag, Gesture, Part, Scrub, Sweep
-from commentary_studio.app.timeline.painting import HEADER_BUTTONS, header_button
+from commentary_studio.app.timeline.headers import HEADER_BUTTONS, header_button
 from commentary_studio.app.widgets import plain_tip
 from commentary_studio.core.commentary import Utterance
 from commentary_studio.core.timecodes import short_clock

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
+import msgspec
 import sqlalchemy as sql
 
 from commentary_studio.core.errors import StudioError, naming_file
@@ -66,7 +67,9 @@ def _connection(path: Path, *, foreign_keys: bool) -> sql.Connection:
         connection.execute("PRAGMA synchronous = FULL")
         return connection
 
-    engine = sql.create_engine("sqlite://", creator=open_file, poolclass=sql.NullPool)
+    engine = sql.create_engine(
+        "sqlite://", creator=open_file, poolclass=sql.NullPool, json_deserializer=msgspec.json.decode
+    )
     # Python's driver would leave changes to the tables themselves outside the transaction.
     sql.event.listen(engine, "begin", lambda connection: connection.exec_driver_sql("BEGIN"))
     return engine.connect()
