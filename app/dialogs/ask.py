@@ -53,8 +53,9 @@ def file_to_write(
     dialog.filterSelected.connect(lambda chosen: dialog.setDefaultSuffix(suffixes[filters.index(chosen)]))
     # A dot in the name would pass for a suffix.
     dialog.selectFile(suggestion.name + suffixes[0] * ("." in suggestion.name))
+    accepted = dialog.exec()
     dialog.deleteLater()
-    if not dialog.exec():
+    if not accepted:
         return None
     path, kind = Path(dialog.selectedFiles()[0]), filters.index(dialog.selectedNameFilter())
     typed = path.suffix.lower()

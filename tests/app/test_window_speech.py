@@ -2,8 +2,9 @@ import subprocess
 
 import pytest
 
+import commentary_studio
 from commentary_studio.core import line_edits
-from support import heard, onsets_ms
+from support import clock_video, heard, onsets_ms, track_of
 
 
 def test_playback_speaks_through_an_edit_and_is_silent_when_paused(window, qtbot, tmp_path):
@@ -28,10 +29,11 @@ def test_playback_speaks_through_an_edit_and_is_silent_when_paused(window, qtbot
     assert len(onsets) == 2
 
 
-def test_no_output_device_says_what_to_install(window, monkeypatch):
+def test_no_output_device_says_what_to_install(window, request):
     import sounddevice  # It lists devices on import, so the sound server must be up first.
 
-    monkeypatch.setattr(sounddevice.default, "device", 999)
+    request.addfinalizer(sounddevice.default.reset)
+    sounddevice.default.device = 999
     window.menus.actions["speak"].trigger()
     assert "no sound output device" in window.banner.notices[0]
     assert not window.menus.actions["speak"].isChecked()
@@ -42,3 +44,13 @@ def test_exporting_speech_runs_beside_the_window(window, qtbot, tmp_path):
     assert window.status.busy
     qtbot.waitUntil(lambda: not window.status.busy, timeout=60_000)
     assert onsets_ms(heard(tmp_path / "voiced.mkv")) == pytest.approx([1000, 4000, 7000], abs=50)
+
+
+def test_the_video_is_ducked_only_under_speech(launch, qtbot, tmp_path):
+    commentary_studio.write(track_of((500, 2000, "Up it goes")), tmp_path / "a.srt")
+    window = launch(clock_video(tmp_path / "a.mp4", sound=True), tmp_path / "a.srt")
+    window.menus.actions["speak"].trigger()
+    qtbot.waitUntil(lambda: bool(window.speech.plan.ready), timeout=60_000)
+    window.playback.play()
+    for volume in (0.25, 1):
+        qtbot.waitUntil(lambda volume=volume: window.playback.player.audioOutput().volume() == volume)

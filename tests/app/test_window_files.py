@@ -1,0 +1,53 @@
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QApplication, QLineEdit
+
+import commentary_studio
+from commentary_studio import Video, Voice
+from commentary_studio.core.voices.pronunciation import SETTING
+from support import cues, track_of
+
+
+def trigger(window, name, answer):
+    QTimer.singleShot(0, lambda: answer(QApplication.activeModalWidget()))
+    window.menus.actions[name].trigger()
+
+
+def naming(path):
+    def answer(dialog):
+        dialog.findChild(QLineEdit, "fileNameEdit").setText(str(path))
+        dialog.accept()
+
+    return answer
+
+
+def test_export_writes_the_current_track_in_the_format_typed(window, tmp_path):
+    window.menus.actions["duplicate_track"].trigger()
+    trigger(window, "export", naming(tmp_path / "out.vtt"))
+    assert (tmp_path / "out.vtt").read_text().startswith("WEBVTT")
+    assert cues(commentary_studio.read(tmp_path / "out.vtt")[0].tracks[0]) == cues(window.session.track)
+
+
+def test_save_as_continues_in_a_copy(window, tmp_path):
+    video = window.session.video
+    trigger(window, "save_as", naming(tmp_path / "mine"))
+    assert (window.session.project.path, window.session.video) == (tmp_path / "mine.commentary", video)
+    assert window.playback.reader
+
+
+def test_a_file_about_many_videos_goes_to_those_that_it_names(window, tmp_path):
+    videos = [Video(key, (track_of((0, 900, key)),), key=key) for key in ("v_other", "v_clock")]
+    commentary_studio.write(videos, tmp_path / "many.json", format="activitynet")
+    window.files.open_paths([tmp_path / "many.json"])
+    [video] = window.session.contents.videos
+    assert cues(video.tracks[-1]) == [(0, 900, "v_clock")]
+    assert "1 of its 2 videos" in window.banner.notices[0]
+
+
+def test_a_voice_and_pronunciations_are_stored_and_undone(window):
+    trigger(window, "voice", lambda dialog: (dialog.rate.setValue(1.2), dialog.accept()))
+    trigger(window, "pronunciations", lambda dialog: (dialog.box.setPlainText("VAR = V A R"), dialog.accept()))
+    project = window.session.project
+    assert (window.session.track.voice, project.setting(SETTING)) == (Voice(rate=1.2), {"VAR": "V A R"})
+    for _ in range(2):
+        window.menus.actions["undo"].trigger()
+    assert (window.session.track.voice, project.setting(SETTING)) == (Voice(), {})
