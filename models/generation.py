@@ -3,7 +3,7 @@
 import itertools
 import math
 from collections.abc import Iterable, Iterator
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +23,7 @@ from commentary_studio.models.utterance.narrator import Narrator
 
 _FIRST_BATCH, _BATCH = 2, 5  # A small first batch shows lines sooner; larger ones decode faster.
 _DRAFTS = {"fast": 6, "best": 10}
+_DRAFTS_ON_RETRY = 32
 _FAST_MS_PER_FRAME, _MOST_FAST_FRAMES, _BEST_FRAMES = 6500, 3, 4
 _WATCHING_SHARE = 0.15  # Of the job's time.
 _BLANK_CONTRAST = 2.0  # Of 255. Shown a blank frame, the model makes a scene up.
@@ -130,7 +131,10 @@ class _Generation:
             self._report(Progress("write", label, self._done(), 1))
 
         proposals = self._model.propose([request for _, request in batch], on_step)
-        for (moment, _), proposal in zip(batch, proposals, strict=True):
+        for (moment, request), proposal in zip(batch, proposals, strict=True):
+            if not proposal.candidates and self._job.spans is not None:  # The user asked for a line here.
+                again = replace(request, seed=request.seed + request.drafts, drafts=_DRAFTS_ON_RETRY)
+                [proposal] = self._model.propose([again], lambda share: on_step(1))
             if line := self._say(moment, proposal):
                 self._made += 1
                 self._report(LineMade(line))
