@@ -9,7 +9,7 @@ from commentary_studio.app.commands.base import Commands
 from commentary_studio.app.dialogs import ask
 from commentary_studio.core import library_edits
 from commentary_studio.core.choosing import is_same_video
-from commentary_studio.core.commentary import Video, new_id
+from commentary_studio.core.commentary import Track, Video, new_id
 from commentary_studio.core.errors import StudioError
 from commentary_studio.core.files import refuse_overwriting
 from commentary_studio.core.formats import READABLE, WRITABLE, read_commentary, write_commentary
@@ -135,6 +135,12 @@ class FileCommands(Commands):
         else:
             self._add_and_show(with_files(found, self._session.notify), "Import")
 
+    def _counterparts(self, video: Video) -> tuple[Track, ...]:
+        """The current track, or in another video those of its name."""
+        if video.id == self._video.id:
+            return (self._track,)
+        return tuple(track for track in video.tracks if track.name == self._track.name)
+
     def _export(self, title: str, name: str, videos: Sequence[Video], track_id: str | None) -> None:
         rows = [row for row in WRITABLE if track_id or row.many_videos]
         rows.sort(key=lambda row: row.name != ("srt" if track_id else "json"))
@@ -143,7 +149,7 @@ class FileCommands(Commands):
         if answer:
             path, row = answer[0], rows[answer[1]]
             if not row.many_tracks:
-                videos = [replace(v, tracks=tuple(t for t in v.tracks if t.name == self._track.name)) for v in videos]
+                videos = [replace(video, tracks=self._counterparts(video)) for video in videos]
             refuse_overwriting(path, self._session.project.path, *(video.path for video in self._contents.videos))
             write_commentary(videos, path, row.name, self._session.notify)
             self._window.preferences.last_folder = str(path.parent)

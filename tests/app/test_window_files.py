@@ -22,6 +22,8 @@ def naming(path):
 
 def test_export_writes_the_current_track_in_the_format_typed(window, tmp_path):
     window.menus.actions["duplicate_track"].trigger()
+    trigger(window, "rename_track", lambda dialog: (dialog.setTextValue("lines"), dialog.accept()))
+    assert [track.name for track in window.session.video.tracks] == ["lines", "lines"]
     trigger(window, "export", naming(tmp_path / "out.vtt"))
     assert (tmp_path / "out.vtt").read_text().startswith("WEBVTT")
     assert cues(commentary_studio.read(tmp_path / "out.vtt")[0].tracks[0]) == cues(window.session.track)
