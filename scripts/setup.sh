@@ -7,7 +7,7 @@ VENV="$ROOT/.venv"
 RUNTIME_PACKAGES=(
     libegl1 libgl1 libglib2.0-0 libdbus-1-3 libfontconfig1 libxkbcommon-x11-0 libxcb-cursor0 libxcb-icccm4 libxcb-image0
     libxcb-keysyms1 libxcb-randr0 libxcb-render-util0 libxcb-shape0 libxcb-xinerama0 libxrandr2 libpulse0
-    fonts-dejavu-core libportaudio2 libasound2-plugins espeak-ng
+    libgssapi-krb5-2 fonts-dejavu-core libportaudio2 libasound2-plugins espeak-ng
 )
 
 install_system_packages() {
