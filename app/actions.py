@@ -109,7 +109,7 @@ ACTIONS = (
 
     _Row(PLAY, "play", "Play or Pause", "Space; Ctrl+Space", lambda w: w.playback.toggle(), _video, "play"),
     _Row(PLAY, "replay", "Replay Line", "F5", lambda w: w.lines.replay(), _track),
-    _Row(PLAY, "loop", "Loop Line", "Ctrl+L", lambda w: w.lines.toggle_loop(), _track, "repeat", lambda w: w.lines.looping),
+    _Row(PLAY, "loop", "Loop Line", "Ctrl+L", lambda w: w.lines.toggle_loop(), _track, "repeat", lambda w: w.playback.loop),
     _Row(PLAY, "frame_back", "One Frame Back", "Left", lambda w: w.playback.step_frame(-1), _video, "chevron-left", starts_group=True),
     _Row(PLAY, "frame_on", "One Frame On", "Right", lambda w: w.playback.step_frame(1), _video, "chevron-right"),
     _Row(PLAY, "second_back", "One Second Back", "Shift+Left", lambda w: w.playback.skip(-1000), _video),

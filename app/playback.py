@@ -7,7 +7,7 @@ from PySide6.QtCore import QObject, Qt, QTimer, QUrl, Signal
 from PySide6.QtMultimedia import QAudioOutput, QMediaPlayer
 
 from commentary_studio.app.session import Session
-from commentary_studio.core.commentary import extent_ms
+from commentary_studio.core.commentary import Video, extent_ms
 from commentary_studio.core.media.reader import VideoReader
 from commentary_studio.core.media.videos import existing_file
 
@@ -31,6 +31,8 @@ class Playback(QObject):
         self.loop: tuple[int, int] | None = None
         self.reader: VideoReader | None = None
         self._file: Path | None = None
+        self._measured_video: Video | None = None
+        self._end_ms = 0
         self._stop_at_ms: int | None = None
         self._awaiting_load = False
         self._ticked_at = self._shown_at = 0.0
@@ -48,7 +50,11 @@ class Playback(QObject):
 
     @property
     def end_ms(self) -> int:
-        return extent_ms(self._session.video) if self._session.video else 0
+        """Asked for at every tick, and it takes a pass over every line: so it is kept until the video is edited."""
+        video = self._session.video
+        if video is not self._measured_video:
+            self._measured_video, self._end_ms = video, extent_ms(video) if video else 0
+        return self._end_ms
 
     def load(self) -> None:
         self._unload()
@@ -146,9 +152,6 @@ class Playback(QObject):
 
     def _unload(self) -> None:
         self.pause()
-        self._close_file()
-
-    def _close_file(self) -> None:
         if self.reader:
             self.reader.close()
         self.reader, self._file = None, None
@@ -170,9 +173,6 @@ class Playback(QObject):
         if self._file and self.player.mediaStatus() == _Status.InvalidMedia:
             self._session.notify(f"{self._file.name} cannot be played: {message}")
 
-    def _is_loaded(self) -> bool:
-        return self.reader is not None and not self._awaiting_load
-
     def _video_drives(self) -> bool:
         return self.player.playbackState() == QMediaPlayer.PlaybackState.PlayingState
 
@@ -181,7 +181,7 @@ class Playback(QObject):
         return max(self.position_ms, self.player.position() - lead_ms - _INSIDE_FRAME_MS)
 
     def _show_position(self) -> None:
-        if self.reader and self._is_loaded():
+        if self.reader and not self._awaiting_load:
             info = self.reader.info
             self._shown_at = time.monotonic()
             if self.player.playbackState() == QMediaPlayer.PlaybackState.StoppedState:
@@ -190,7 +190,7 @@ class Playback(QObject):
             self.player.setPosition(min(self.position_ms, last_frame_ms) + info.lead_ms + _INSIDE_FRAME_MS)
 
     def _drive_player(self) -> None:
-        if self.reader and self._is_loaded():
+        if self.reader and not self._awaiting_load:
             if self.playing and self.rate > 0 and self.position_ms < self.reader.info.duration_ms - _TICK_MS:
                 self.player.setPlaybackRate(self.rate)
                 self.player.play()

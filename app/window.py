@@ -78,9 +78,6 @@ class MainWindow(QMainWindow):
         self.session.announce()
         self.timeline.setFocus()
 
-    def refresh_actions(self) -> None:
-        self.menus.refresh()
-
     def set_theme(self, name: str) -> None:
         self.preferences.theme = name
         apply_theme(name)
@@ -150,7 +147,7 @@ class MainWindow(QMainWindow):
         session.opened.connect(self._show_project)
         session.video_changed.connect(lambda: self._centre.setCurrentIndex(int(session.video is not None)))
         for signal in (session.edited, session.selection_changed, self.playback.changed):
-            signal.connect(self.refresh_actions)
+            signal.connect(lambda: self.menus.refresh())
         self.timeline.action_requested.connect(lambda name: self.menus.actions[name].trigger())
         self.speech.changed.connect(self._show_activity)
         self.status.jobs_changed.connect(self._show_activity)
@@ -169,7 +166,7 @@ class MainWindow(QMainWindow):
         self.timeline.awaits_lines = self.status.busy
         self.timeline.spoken_track_id = self.speech.track_id
         self.timeline.viewport().update()
-        self.refresh_actions()
+        self.menus.refresh()
 
     def _show_project(self) -> None:
         path = self.session.project.path

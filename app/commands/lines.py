@@ -17,7 +17,6 @@ class LineCommands(Commands):
     def __init__(self, window: "MainWindow") -> None:
         super().__init__(window)
         self.copied: list[Utterance] = []
-        self.looping: bool = False
         self._session.selection_changed.connect(self._follow_loop)
         self._session.edited.connect(self._follow_loop)
 
@@ -67,7 +66,6 @@ class LineCommands(Commands):
 
     def copy(self) -> None:
         self.copied = self._session.selected
-        self._window.refresh_actions()
 
     def cut(self) -> None:
         self.copy()
@@ -112,18 +110,17 @@ class LineCommands(Commands):
             self._playback.play(until_ms=line.end_ms)
 
     def toggle_loop(self) -> None:
-        line = None if self.looping else self._line_in_hand()
-        if line:
+        if self._playback.loop:
+            self._playback.set_loop(None)
+        elif line := self._line_in_hand():
             self._session.select(self._track.id, [line.id])
-        self.looping = line is not None
-        self._follow_loop()
-        if line:
+            self._playback.set_loop((line.start_ms, line.end_ms))
             self._playback.play()
 
     def _follow_loop(self) -> None:
-        line = self._session.line if self.looping else None
-        self.looping = line is not None
-        self._playback.set_loop((line.start_ms, line.end_ms) if line else None)
+        if self._playback.loop:
+            line = self._session.line
+            self._playback.set_loop((line.start_ms, line.end_ms) if line else None)
 
     def _line_in_hand(self) -> Utterance | None:
         begun = [line for line in self._track.utterances if line.start_ms <= self._playback.position_ms]

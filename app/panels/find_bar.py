@@ -66,7 +66,7 @@ class FindBar(QWidget):
 
     def find_next(self) -> None:
         track, matches, line = self._session.track, self._matches(), self._session.line
-        if not self.wanted.text() or not matches:
+        if not matches:
             self.begin()
         elif track:
             later = {other.id for other in track.utterances[track.utterances.index(line) + 1 if line else 0 :]}

@@ -138,9 +138,8 @@ class LineEditor(QWidget):
         contents, typed, self._typed = self._session.contents, self._typed, False
         if typed and self._line_id in contents:
             edit = partial(line_edits.set_text, contents, contents.line(self._line_id), self.box.text)
-            self._typed = not self._session.attempt(
-                edit, self._gesture
-            )  # Kept, and tried again, if it cannot be saved.
+            # Kept, and tried again, if it cannot be saved.
+            self._typed = not self._session.attempt(edit, self._gesture)
 
     def _settle(self) -> None:
         self._commit_text()

@@ -37,7 +37,7 @@ class Timeline(QAbstractScrollArea):
         self.awaits_lines = False
         self.filmstrip: Filmstrip | None = None
         self._layouts: dict[str, TrackLayout] = {}
-        self._playhead_x = self._end_ms = 0
+        self._playhead_x = 0
         self._fitting = True  # Until the user zooms, the view follows the window's width.
         self._pointer = Pointer(self)
         self.setAccessibleName("Timeline")
@@ -171,7 +171,7 @@ class Timeline(QAbstractScrollArea):
         return max(50, self.viewport().width() - HEADER_WIDTH)
 
     def _set_zoom(self, ms_per_pixel: float) -> None:
-        reach_ms = max(1000, self._end_ms) * 1.02
+        reach_ms = max(1000, self.playback.end_ms) * 1.02
         self.scale.ms_per_pixel = max(FINEST_MS_PER_PIXEL, min(ms_per_pixel, reach_ms / self._width()))
         page_ms, bar = self._width() * self.scale.ms_per_pixel, self.horizontalScrollBar()
         bar.setRange(0, int(min(max(0, reach_ms - page_ms), 2**31 - 1)))
@@ -180,7 +180,6 @@ class Timeline(QAbstractScrollArea):
         self.viewport().update()
 
     def _refresh(self) -> None:
-        self._end_ms = self.playback.end_ms
         self._set_zoom(_OPENING_SPAN_MS / self._width() if self._fitting else self.scale.ms_per_pixel)
         room, bar = self.viewport().height() - TRACKS_TOP, self.verticalScrollBar()
         bar.setRange(0, max(0, len(self.layouts()) * TRACK_HEIGHT - room))

@@ -10,6 +10,7 @@ from commentary_studio.models.utterance.english import PREPOSITIONS, VERB_OF_GER
 Words = tuple[str, ...]
 
 _LEAST_PAUSE_ODDS = 0.01  # The model itself must find a stop plausible where we cut.
+_MAY_RECUR = english.FUNCTION_WORDS | {*english.PRONOUN_OF, ","}
 _LINKS = (",", "and", "while", "as")
 _SUBORDINATORS = ("that", "which", "who", "where", "when", "but", "because", "if")
 _DETERMINERS = ("a", "an", "the", "another", "his", "her", "their", "two", "three", "some", "several")
@@ -65,9 +66,7 @@ class Sentence:
     @property
     def rambles(self) -> bool:
         """It says a thing twice, or goes on from the place to its scenery."""
-        stems = [
-            english.stem(word) for word in self.words if word not in (*english.FUNCTION_WORDS, *english.PRONOUN_OF, ",")
-        ]
+        stems = [english.stem(word) for word in self.words if word not in _MAY_RECUR]
         scenery = any(one in english.PLACES and other == "with" for one, other in pairwise(self.words))
         return scenery or len(set(stems)) < len(stems)
 

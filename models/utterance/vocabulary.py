@@ -17,12 +17,10 @@ _ABOUT_THE_FOOTAGE = (
 _GUESSING = (
     "likely possibly probably perhaps seemingly appears appear appearing seems seem suggesting indicating might may"
 )
-_READING_OUT = "reads reading says titled labeled labelled named called caption subtitle subtitles watermark logo"
+_READING_OUT = "reads says titled labeled labelled named called caption subtitle subtitles watermark logo"
 _PAST_TENSE = "was were had"
 _NUMBERS = "three four five six seven eight nine ten eleven twelve twenty thirty forty fifty hundred thousand"
-_BANNED_WORDS = frozenset(f"{_ABOUT_THE_FOOTAGE} {_GUESSING} {_READING_OUT} {_PAST_TENSE} {_NUMBERS}".split()) - {
-    "reading"
-}
+_BANNED_WORDS = frozenset(f"{_ABOUT_THE_FOOTAGE} {_GUESSING} {_READING_OUT} {_PAST_TENSE} {_NUMBERS}".split())
 _PLAIN_PIECE = re.compile(r" ?[a-z]+|'s|[-,.]| TV")
 
 
