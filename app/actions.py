@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 Question = Callable[["MainWindow"], object]
 
 FILE, EDIT, LINE, TRACK, PLAY = "&File", "&Edit", "&Line", "&Track", "&Play"
-COMMENTARY, VIEW, HELP = "&Commentary", "&View", "&Help"
+COMMENTARY, ANNOTATE, VIEW, HELP = "&Commentary", "&Annotate", "&View", "&Help"
 
 
 @dataclass(frozen=True)
@@ -56,6 +56,24 @@ def _line(window: "MainWindow") -> object:
     return window.session.line
 
 
+def _takes(window: "MainWindow") -> object:
+    return window.session.takes
+
+
+def _play(window: "MainWindow") -> None:
+    window.recorder.toggle_pause() if window.recorder.active else window.playback.toggle()
+
+
+def is_allowed(row: ActionRow, window: "MainWindow") -> bool:
+    """Nothing may move the playhead or change the project under a running take."""
+    recorder = window.recorder
+    if recorder.active and row.name not in ("record", "quit", "mute", "dismiss"):
+        moves = recorder.state == "paused" and row.name in _MOVES
+        return moves or (row.name == "play" and recorder.can_pause)
+    return row.needs is None or bool(row.needs(window))
+
+
+_MOVES = ("frame_back", "frame_on", "second_back", "second_on", "to_start", "to_end", "zoom_in", "zoom_out", "zoom_fit")
 _Row = ActionRow
 # fmt: off
 ACTIONS = (
@@ -64,9 +82,14 @@ ACTIONS = (
     _Row(FILE, "new_project", "New Project…", "Ctrl+Shift+N", lambda w: w.files.new_project(), starts_group=True),
     _Row(FILE, "save_as", "Save Project As…", "Ctrl+Shift+S", lambda w: w.files.save_project_as()),
     _Row(FILE, "import", "Import Commentary…", "Ctrl+I", lambda w: w.files.import_commentary(), starts_group=True),
+    _Row(FILE, "import_take", "Import Recording…", "", lambda w: w.recording.import_take(), _video),
     _Row(FILE, "export", "Export Commentary…", "Ctrl+E", lambda w: w.files.export(), _track, "export-variant"),
     _Row(FILE, "export_voiced", "Export Voiced Video or Speech…", "Ctrl+Shift+E", lambda w: w.speaking.export(), _track, "movie-open-play-outline"),
     _Row(FILE, "export_project", "Export All Videos…", "", lambda w: w.files.export_project(), _track),
+    _Row(FILE, "export_take", "Export Recording…", "", lambda w: w.recording.export(), _takes),
+    _Row(FILE, "export_corrected", "Export Corrected Set…", "", lambda w: w.teamwork.export_corrected(), _video),
+    _Row(FILE, "assign", "Make an Assignment…", "", lambda w: w.teamwork.assign(), _video, starts_group=True),
+    _Row(FILE, "merge_project", "Merge Another Project…", "", lambda w: w.teamwork.merge()),
     _Row(FILE, "relink", "Relink Video…", "", lambda w: w.files.relink(), _video, "link-variant", starts_group=True),
     _Row(FILE, "remove_video", "Remove Video", "", lambda w: w.files.remove_video(), _video),
     _Row(FILE, "quit", "Quit", "Ctrl+Q", lambda w: w.close(), starts_group=True),
@@ -107,7 +130,7 @@ ACTIONS = (
     _Row(TRACK, "previous_track", "Previous Track", "Ctrl+PgUp", lambda w: w.tracks.step(-1), _track),
     _Row(TRACK, "next_track", "Next Track", "Ctrl+PgDown", lambda w: w.tracks.step(1), _track),
 
-    _Row(PLAY, "play", "Play or Pause", "Space; Ctrl+Space", lambda w: w.playback.toggle(), _video, "play"),
+    _Row(PLAY, "play", "Play or Pause", "Space; Ctrl+Space", _play, _video, "play"),
     _Row(PLAY, "replay", "Replay Line", "F5", lambda w: w.lines.replay(), _track),
     _Row(PLAY, "loop", "Loop Line", "Ctrl+L", lambda w: w.lines.toggle_loop(), _track, "repeat", lambda w: w.playback.loop),
     _Row(PLAY, "frame_back", "One Frame Back", "Left", lambda w: w.playback.step_frame(-1), _video, "chevron-left", starts_group=True),
@@ -119,9 +142,9 @@ ACTIONS = (
     _Row(PLAY, "shuttle_back", "Shuttle Back", "J", lambda w: w.playback.shuttle(-1), _video, starts_group=True),
     _Row(PLAY, "shuttle_stop", "Stop Shuttle", "K", lambda w: w.playback.stop_shuttle(), _video),
     _Row(PLAY, "shuttle_on", "Shuttle On", "L", lambda w: w.playback.shuttle(1), _video),
-    _Row(PLAY, "slower", "Slower", "[", lambda w: w.playback.step_rate(-1), _video),
-    _Row(PLAY, "faster", "Faster", "]", lambda w: w.playback.step_rate(1), _video),
-    _Row(PLAY, "mute", "Mute the Video", "M", lambda w: w.playback.toggle_mute(), None, "volume-high", lambda w: w.playback.muted, True),
+    _Row(PLAY, "slower", "Slower", "[; Ctrl+[", lambda w: w.playback.step_rate(-1), _video),
+    _Row(PLAY, "faster", "Faster", "]; Ctrl+]", lambda w: w.playback.step_rate(1), _video),
+    _Row(PLAY, "mute", "Mute the Video", "M", lambda w: w.playback.set_muted(not w.playback.muted), None, "volume-high", lambda w: w.playback.muted, True),
 
     _Row(COMMENTARY, "generate", "Generate…", "Ctrl+G", lambda w: w.generating.generate(), _file, "creation"),
     _Row(COMMENTARY, "regenerate", "Regenerate Lines", "Ctrl+Shift+G", lambda w: w.generating.regenerate(), lambda w: _file(w) and _lines(w), "refresh"),
@@ -131,6 +154,24 @@ ACTIONS = (
     _Row(COMMENTARY, "voice", "Voice of This Track…", "", lambda w: w.speaking.choose_voice(), _track, "tune-variant"),
     _Row(COMMENTARY, "pronunciations", "Pronunciations…", "", lambda w: w.speaking.edit_pronunciations()),
 
+    _Row(ANNOTATE, "record", "Record…", "Ctrl+R", lambda w: w.recording.toggle(), _file, "record-circle-outline", lambda w: w.recorder.active),
+    _Row(ANNOTATE, "record_again", "Record These Lines Again…", "Ctrl+Shift+R", lambda w: w.recording.record_again(), lambda w: _file(w) and _takes(w) and _lines(w)),
+    _Row(ANNOTATE, "transcribe", "Transcribe…", "Ctrl+Shift+T", lambda w: w.transcribing.transcribe(), _takes),
+    _Row(ANNOTATE, "take", "Take Details…", "", lambda w: w.recording.edit_take(), _takes),
+    _Row(ANNOTATE, "take_earlier", "Nudge Take 10 ms Earlier", "Alt+Shift+Left", lambda w: w.recording.nudge(-10), _takes),
+    _Row(ANNOTATE, "take_later", "Nudge Take 10 ms Later", "Alt+Shift+Right", lambda w: w.recording.nudge(10), _takes),
+    _Row(ANNOTATE, "correct", "Correct", "F6", lambda w: w.reviewing.toggle(), _track, "text-box-check-outline", lambda w: w.reviewing.correcting, True),
+    _Row(ANNOTATE, "listen", "Play or Pause the Line", "Tab", lambda w: w.reviewing.listen(), lambda w: _line(w) and w.reviewing.correcting),
+    _Row(ANNOTATE, "accept", "Accept and Go On", "Ctrl+Return", lambda w: w.reviewing.accept(), _lines, "check"),
+    _Row(ANNOTATE, "reject", "Reject or Restore", "Ctrl+Shift+X", lambda w: w.reviewing.reject(), _lines, "close"),
+    _Row(ANNOTATE, "unreview", "Mark as Unreviewed", "", lambda w: w.reviewing.mark_unreviewed(), _lines),
+    _Row(ANNOTATE, "note", "Note…", "Ctrl+Shift+M", lambda w: w.reviewing.edit_note(), _line),
+    _Row(ANNOTATE, "unintelligible", "Insert [unintelligible]", "Ctrl+U", lambda w: w.reviewing.insert_unintelligible(), _line),
+    _Row(ANNOTATE, "spelling", "Next Misspelling", "F7", lambda w: w.reviewing.check_spelling(), _track, "spellcheck"),
+    _Row(ANNOTATE, "fillers", "Remove Fillers…", "Ctrl+Shift+F", lambda w: w.reviewing.remove_fillers(), _track),
+    _Row(ANNOTATE, "filter", "Filter Lines…", "Ctrl+Shift+L", lambda w: w.script.filter.showPopup(), _track),
+    _Row(ANNOTATE, "next_unfinished", "Next Unfinished Video", "Ctrl+J", lambda w: w.reviewing.next_unfinished(), _video, "skip-forward-outline", starts_group=True),
+    _Row(ANNOTATE, "instructions", "Instructions…", "", lambda w: w.teamwork.show_instructions()),
     _Row(VIEW, "zoom_in", "Zoom In", "Ctrl+=; Ctrl++", lambda w: w.timeline.zoom(1.5), _video, "magnify-plus-outline"),
     _Row(VIEW, "zoom_out", "Zoom Out", "Ctrl+-", lambda w: w.timeline.zoom(1 / 1.5), _video, "magnify-minus-outline"),
     _Row(VIEW, "zoom_fit", "Zoom to Fit", "Ctrl+0", lambda w: w.timeline.zoom_to_fit(), _video, "arrow-expand-horizontal"),

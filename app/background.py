@@ -20,33 +20,33 @@ class BackgroundJob(QObject):
 
     def __init__(self, parent: QObject, work: Callable[[Report], Any], interrupt: Callable[[], None]) -> None:
         super().__init__(parent)
-        self._work, self._interrupt, self._cancelled = work, interrupt, False
+        self._work, self._interrupt, self.cancelled = work, interrupt, False
         self._thread = threading.Thread(target=self._run, name="background job", daemon=True)
 
     def start(self) -> None:
         self._thread.start()
 
     def cancel(self) -> None:
-        self._cancelled = True
+        self.cancelled = True
         self._interrupt()
         self._thread.join(3)  # Long enough to remove a half-written file.
 
     def _report(self, event: Event) -> None:
-        if self._cancelled:
+        if self.cancelled:
             raise Cancelled
         self.reported.emit(event)
 
     def _run(self) -> None:
         try:
             result = self._work(self._report)
-            if not self._cancelled:
+            if not self.cancelled:
                 self.succeeded.emit(result)
         except Cancelled:
             pass
         except Exception as error:
             if not isinstance(error, StudioError):
                 logging.getLogger(__name__).exception("A job failed")
-            if not self._cancelled:
+            if not self.cancelled:
                 self.failed.emit(str(error) if isinstance(error, StudioError) else f"Something went wrong: {error!r}")
         finally:
             self._interrupt()

@@ -9,7 +9,7 @@ from PySide6.QtCore import QPoint, QSize, Qt
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QMenu, QToolBar, QToolButton, QWidget
 
-from commentary_studio.app.actions import ACTIONS, FILE, TRACK, ActionRow, keys_of
+from commentary_studio.app.actions import ACTIONS, FILE, TRACK, ActionRow, is_allowed, keys_of
 from commentary_studio.app.theme import icon
 from commentary_studio.app.timeline.geometry import HEADER_WIDTH
 from commentary_studio.app.widgets import configured, menu_text, plain_tip
@@ -21,6 +21,11 @@ LINE_MENU = (
     "add_line",
     "edit_text",
     "regenerate",
+    "record_again",
+    "",
+    "accept",
+    "reject",
+    "note",
     "",
     "split",
     "merge",
@@ -33,7 +38,7 @@ LINE_MENU = (
 )
 _TOOLS = ("voice", "", "add_line", "split", "merge", "delete", "regenerate", "next_flag", "", "undo", "redo")
 _VIEW_TOOLS = ("", "zoom_out", "zoom_in", "zoom_fit", "", "export", "export_voiced")
-_LABELLED_TOOLS = ("generate", "speak")
+_LABELLED_TOOLS = ("generate", "record", "correct", "speak")
 
 
 class Menus:
@@ -65,7 +70,7 @@ class Menus:
         icons["mute"] = "volume-off" if window.playback.muted else "volume-high"
         for row in ACTIONS:
             action = self.actions[row.name]
-            action.setEnabled(row.needs is None or bool(row.needs(window)))
+            action.setEnabled(is_allowed(row, window))
             action.setChecked(bool(row.checked and row.checked(window)))
             if row.icon and (repaint_icons or icons[row.name] != self._icons.get(row.name)):
                 action.setIcon(icon(icons[row.name], "white" if row.name == "generate" else None))

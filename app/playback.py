@@ -36,7 +36,7 @@ class Playback(QObject):
         self._stop_at_ms: int | None = None
         self._awaiting_load = False
         self._ticked_at = self._shown_at = 0.0
-        self._volume = self._ducking = 1.0
+        self._volume = self._ducking = self._under_take = 1.0
         self.player = QMediaPlayer(self)
         self._sound: QAudioOutput | None = None
         self.player.mediaStatusChanged.connect(self._on_status)
@@ -53,8 +53,19 @@ class Playback(QObject):
         """Asked for at every tick, and it takes a pass over every line: so it is kept until the video is edited."""
         video = self._session.video
         if video is not self._measured_video:
-            self._measured_video, self._end_ms = video, extent_ms(video) if video else 0
+            takes = (
+                take for track in (video.tracks if video else ()) for take in self._session.contents.takes(track.id)
+            )
+            self._measured_video = video
+            self._end_ms = max([extent_ms(video) if video else 0, *(take.end_ms for take in takes)])
         return self._end_ms
+
+    @property
+    def shows_moving_picture(self) -> bool:
+        """Then the playhead is the picture's own time, and not the plain clock's."""
+        return (
+            self._video_drives() and self.reader is not None and self.position_ms < self.reader.info.duration_ms - 500
+        )
 
     def load(self) -> None:
         self._unload()
@@ -63,7 +74,7 @@ class Playback(QObject):
         self.seek(int(str(self._session.view_state("position", 0))))
 
     def play(self, until_ms: int | None = None) -> None:
-        if self.rate > 0 and self.position_ms >= self.end_ms - _TICK_MS:
+        if self.rate > 0 and until_ms is None and self.position_ms >= self.end_ms - _TICK_MS:
             self.seek(0)
         self.playing, self._stop_at_ms, self._ticked_at = True, until_ms, time.monotonic()
         self._timer.start()
@@ -126,14 +137,17 @@ class Playback(QObject):
                 self.seek(span[0])
             self.changed.emit()
 
-    def set_volume(self, volume: float | None = None, ducking: float | None = None) -> None:
+    def set_volume(
+        self, volume: float | None = None, ducking: float | None = None, under_take: float | None = None
+    ) -> None:
         self._volume = self._volume if volume is None else volume
         self._ducking = self._ducking if ducking is None else ducking
+        self._under_take = self._under_take if under_take is None else under_take
         if self._sound:
-            self._sound.setVolume(0 if self.muted else self._volume * self._ducking)
+            self._sound.setVolume(0 if self.muted else self._volume * min(self._ducking, self._under_take))
 
-    def toggle_mute(self) -> None:
-        self.muted = not self.muted
+    def set_muted(self, muted: bool) -> None:
+        self.muted = muted
         self.set_volume()
         self.changed.emit()
 

@@ -30,7 +30,7 @@ class Picture(QGraphicsView):
     def __init__(self, session: Session, playback: Playback) -> None:
         super().__init__()
         self._session, self._playback = session, playback
-        self.subtitle = ""
+        self.subtitle, self._count = "", 0
         self.video_item = QGraphicsVideoItem()
         self.setScene(QGraphicsScene(self))
         self.scene().addItem(self.video_item)
@@ -67,6 +67,17 @@ class Picture(QGraphicsView):
             )
         if self.subtitle:
             self._draw_subtitle(painter, area)
+        if self._count:
+            font = QFont(self.font())
+            font.setPixelSize(area.height() // 3)
+            painter.fillRect(area, QColor(0, 0, 0, 140))
+            painter.setFont(font)
+            painter.setPen(QColor("white"))
+            painter.drawText(area, _CENTRED_WRAP, str(self._count))
+
+    def show_count(self, count: int) -> None:
+        self._count = count
+        self.viewport().update()
 
     def _draw_subtitle(self, painter: QPainter, area: QRect) -> None:
         font = QFont(self.font())
@@ -87,7 +98,9 @@ class Picture(QGraphicsView):
 
     def _update_subtitle(self) -> None:
         now, lines = self._playback.position_ms, self._session.track.utterances if self._session.track else ()
-        subtitle = "\n".join(line.text for line in lines if line.start_ms <= now < line.end_ms)
+        subtitle = "\n".join(
+            line.text for line in lines if line.start_ms <= now < line.end_ms and line.review != "rejected"
+        )
         if subtitle != self.subtitle:
             self.subtitle = subtitle
             self.viewport().update()
@@ -101,11 +114,11 @@ class Player(QWidget):
         self._clock = plain_label()
         self._clock.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
         self._clock.setContentsMargins(8, 0, 8, 0)
-        self._rate = configured(
+        self.rate = configured(
             QComboBox(), accessibleName="Playback speed", toolTip="Playback speed", focusPolicy=Qt.FocusPolicy.NoFocus
         )
-        self._rate.addItems([f"{rate:g}×" for rate in RATES])
-        self._rate.activated.connect(lambda index: playback.set_rate(RATES[index]))
+        self.rate.addItems([f"{rate:g}×" for rate in RATES])
+        self.rate.activated.connect(lambda index: playback.set_rate(RATES[index]))
         layout = configured(QVBoxLayout(self), spacing=0)
         layout.setContentsMargins(0, 0, 0, 0)
         layout.addWidget(self.picture, 1)
@@ -123,7 +136,7 @@ class Player(QWidget):
         spacer = QWidget()
         spacer.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
         bar.addWidget(spacer)
-        bar.addWidget(self._rate)
+        bar.addWidget(self.rate)
         bar.addAction(actions["mute"])
         volume = configured(QSlider(Qt.Orientation.Horizontal), maximum=100, value=100, toolTip="The video's volume")
         volume.setAccessibleName("The video's volume")
@@ -135,4 +148,4 @@ class Player(QWidget):
     def _refresh(self) -> None:
         playback = self._playback
         self._clock.setText(f"{short_clock(playback.position_ms, 2)} / {short_clock(playback.end_ms, 0)}")
-        self._rate.setCurrentIndex(RATES.index(abs(playback.rate)))
+        self.rate.setCurrentIndex(RATES.index(abs(playback.rate)))

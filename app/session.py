@@ -11,11 +11,15 @@ from commentary_studio.core.edits import Edit
 from commentary_studio.core.errors import StudioError
 from commentary_studio.core.flags import find_flags
 from commentary_studio.core.history import History
+from commentary_studio.core.review.states import FILTERS
 from commentary_studio.core.store.project import Project
+from commentary_studio.core.store.sounds import Sounds
+from commentary_studio.core.takes import Take
 
 
 class Session(QObject):
     settling = Signal()  # The last moment to commit half-typed text before something else happens.
+    winding_up = Signal()  # Before closing, while edits can still be made and shown.
     leaving_video = Signal()
     closing = Signal()
     opened = Signal()
@@ -32,6 +36,9 @@ class Session(QObject):
         self.selection: frozenset[str] = frozenset()
         self._flags: dict[str, tuple[Track, dict[str, str]]] = {}
         self._speech_flags: dict[str, str] = {}
+        self._sounds: Sounds | None = None
+        self.only_track_id: str | None = None  # While recording by the protocol, nothing else may be seen.
+        self.filter_name = ""
         self._adopt(project)
 
     @property
@@ -44,7 +51,45 @@ class Session(QObject):
 
     @property
     def track(self) -> Track | None:
-        return self.contents.track(self._track_id) if self._track_id in self.contents else None
+        is_shown = self._track_id in self.contents and self.only_track_id in (None, self._track_id)
+        return self.contents.track(self._track_id) if is_shown else None
+
+    @property
+    def tracks(self) -> list[Track]:
+        return [track for track in (self.video.tracks if self.video else ()) if self.only_track_id in (None, track.id)]
+
+    @property
+    def takes(self) -> tuple[Take, ...]:
+        return self.contents.takes(self.track.id) if self.track else ()
+
+    @property
+    def sounds(self) -> Sounds:
+        self._sounds = self._sounds or Sounds(self.project.path)
+        return self._sounds
+
+    @property
+    def listed(self) -> tuple[Utterance, ...]:
+        """The current track's lines that pass the filter. A selected one stays, though an edit has made it fail."""
+        lines = self.track.utterances if self.track else ()
+        if not self.filter_name:
+            return lines
+        return tuple(line for line in lines if self.passes_filter(line) or line.id in self.selection)
+
+    def passes_filter(self, line: Utterance) -> bool:
+        return not self.filter_name or FILTERS[self.filter_name](line)
+
+    def set_filter(self, name: str) -> None:
+        self.settling.emit()
+        self.filter_name = name
+        self.selection = frozenset(line.id for line in self.selected if self.passes_filter(line))
+        self.selection_changed.emit()
+
+    def show_only(self, track_id: str | None) -> None:
+        if track_id != self.only_track_id:
+            self.settling.emit()
+            self.only_track_id, self.selection = track_id, frozenset()
+            self._after(None)
+            self.selection_changed.emit()
 
     @property
     def selected(self) -> list[Utterance]:
@@ -67,8 +112,11 @@ class Session(QObject):
             signal.emit()
 
     def close(self) -> None:
-        for signal in (self.settling, self.leaving_video, self.closing):
+        for signal in (self.settling, self.winding_up, self.leaving_video, self.closing):
             signal.emit()
+        if self._sounds:
+            self._sounds.close()
+        self._sounds = None
         self.project.close()
 
     def show_video(self, video_id: str) -> None:
@@ -152,8 +200,8 @@ class Session(QObject):
 
     def _keep_selection_valid(self) -> None:
         if self.track is None or self.track.hidden:
-            tracks = self.video.tracks if self.video else ()
-            self._track_id, self.selection = next((track.id for track in tracks if not track.hidden), ""), frozenset()
+            self._track_id = next((track.id for track in self.tracks if not track.hidden), "")
+            self.selection = frozenset()
         self.selection = frozenset(line_id for line_id in self.selection if line_id in self.contents)
 
     def _after(self, edit_to_show: Edit | None) -> None:

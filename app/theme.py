@@ -24,6 +24,7 @@ class Colours:
     selection: str
     playhead: str
     warning: str
+    good: str
     kinds: dict[TrackKind, str]
 
 
@@ -50,6 +51,7 @@ LIGHT = Colours(
     "#d7e6fc",
     "#d92d20",
     "#b45309",
+    "#15803d",
     _LIGHT_KINDS,
 )
 DARK = Colours(
@@ -63,6 +65,7 @@ DARK = Colours(
     "#27405f",
     "#ff5c50",
     "#f5b041",
+    "#4cc38a",
     _DARK_KINDS,
 )
 
@@ -78,7 +81,7 @@ def apply_theme(name: str) -> None:
     application.setStyle("Fusion")
     application.setPalette(_palette(chosen))
     sheet = (FOLDER / "theme.qss").read_text(encoding="utf-8")
-    for role in ("window", "base", "border", "faint", "accent", "selection", "warning", "text"):
+    for role in ("window", "base", "border", "faint", "accent", "selection", "warning", "playhead", "text"):
         sheet = sheet.replace(f"@{role}", getattr(chosen, role))
     application.setStyleSheet(sheet)
 

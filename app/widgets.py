@@ -1,10 +1,11 @@
 """Small helps for building widgets, and for keeping users' text plain in them."""
 
 import html
+from collections.abc import Mapping
 from typing import TypeVar
 
 from PySide6.QtCore import QObject, Qt
-from PySide6.QtWidgets import QLabel
+from PySide6.QtWidgets import QComboBox, QLabel
 
 _Object = TypeVar("_Object", bound=QObject)
 
@@ -22,6 +23,15 @@ def plain_label(text: str = "", style: str = "", *, wrap: bool = False) -> QLabe
     label = QLabel(text, textFormat=Qt.TextFormat.PlainText, wordWrap=wrap)
     label.setObjectName(style)
     return label
+
+
+def choice(options: Mapping[str, str], current: str = "") -> QComboBox:
+    """Titles by their values. A long title does not widen it."""
+    box = QComboBox(sizeAdjustPolicy=QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+    for value, title in options.items():
+        box.addItem(title, value)
+    box.setCurrentIndex(max(0, box.findData(current)))
+    return box
 
 
 def plain_tip(text: str) -> str:

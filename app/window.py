@@ -10,17 +10,24 @@ from commentary_studio.app.actions import VIEW
 from commentary_studio.app.commands.files import FileCommands
 from commentary_studio.app.commands.generating import GeneratingCommands
 from commentary_studio.app.commands.lines import LineCommands
+from commentary_studio.app.commands.recording import RecordingCommands
+from commentary_studio.app.commands.reviewing import ReviewingCommands
 from commentary_studio.app.commands.speaking import SpeakingCommands
+from commentary_studio.app.commands.teamwork import TeamworkCommands
 from commentary_studio.app.commands.tracks import TrackCommands
+from commentary_studio.app.commands.transcribing import TranscribingCommands
 from commentary_studio.app.dialogs.keys import KeysDialog
 from commentary_studio.app.menus import LINE_MENU, Menus
 from commentary_studio.app.panels.library import Library
+from commentary_studio.app.panels.record_bar import RecordBar
 from commentary_studio.app.panels.script import Script
 from commentary_studio.app.playback import Playback
 from commentary_studio.app.player import Player
+from commentary_studio.app.recorder import Recorder
 from commentary_studio.app.session import Session
 from commentary_studio.app.speech import Speech
 from commentary_studio.app.status import Banner, StatusBar
+from commentary_studio.app.take_playback import TakePlayback
 from commentary_studio.app.theme import apply_theme, colours, icon
 from commentary_studio.app.timeline.view import Timeline
 from commentary_studio.app.welcome import Welcome
@@ -55,6 +62,13 @@ class MainWindow(QMainWindow):
     tracks: TrackCommands
     speaking: SpeakingCommands
     speech: Speech
+    recorder: Recorder
+    take_playback: TakePlayback
+    recording: RecordingCommands
+    transcribing: TranscribingCommands
+    reviewing: ReviewingCommands
+    teamwork: TeamworkCommands
+    menus: Menus
     script: Script
     timeline: Timeline
 
@@ -67,16 +81,21 @@ class MainWindow(QMainWindow):
         self.files, self.generating = FileCommands(self), GeneratingCommands(self)
         self.lines, self.tracks = LineCommands(self), TrackCommands(self)
         self.speech, self.speaking = Speech(self.session, self.playback, self.status), SpeakingCommands(self)
+        self.recorder = Recorder(self.session, self.playback)
+        self.take_playback = TakePlayback(self.session, self.playback, self.recorder)
+        self.recording, self.transcribing = RecordingCommands(self), TranscribingCommands(self)
+        self.reviewing, self.teamwork = ReviewingCommands(self), TeamworkCommands(self)
         self.menus = Menus(self)
+        self.record_bar = RecordBar(self.recorder, self.playback, self.menus.actions)
         self.player = Player(self.session, self.playback, self.menus.actions)
         self.library = Library(self.session)
         self.script = Script(self.session, self.playback, self.menus.actions)
-        self.timeline = Timeline(self.session, self.playback)
+        self.timeline = Timeline(self.session, self.playback, self.recorder)
         self._is_closed = False
         self._lay_out()
         self._connect()
-        self.session.announce()
         self.timeline.setFocus()
+        self.session.announce()
 
     def set_theme(self, name: str) -> None:
         self.preferences.theme = name
@@ -113,7 +132,7 @@ class MainWindow(QMainWindow):
         self._centre = QStackedWidget()
         self._centre.addWidget(Welcome(self.menus.actions))
         self._centre.addWidget(self.player)
-        self.setCentralWidget(_stacked(self.banner, self._centre))
+        self.setCentralWidget(_stacked(self.banner, self.record_bar, self._centre))
         self.setStatusBar(self.status)
         self.setWindowIcon(icon("comment-text-multiple", colours().accent))
         self.setAcceptDrops(True)
@@ -143,7 +162,11 @@ class MainWindow(QMainWindow):
     def _connect(self) -> None:
         session = self.session
         session.noticed.connect(self.banner.add)
-        session.closing.connect(self.status.cancel_all)
+        session.winding_up.connect(self.recording.wind_up)
+        session.opened.connect(self.teamwork.greet)
+        session.video_changed.connect(self.reviewing.resume)
+        self.script.editor.box.entered.connect(self.reviewing.on_enter)
+        self.recorder.changed.connect(self._show_recording)
         session.opened.connect(self._show_project)
         session.video_changed.connect(lambda: self._centre.setCurrentIndex(int(session.video is not None)))
         for signal in (session.edited, session.selection_changed, self.playback.changed):
@@ -164,8 +187,16 @@ class MainWindow(QMainWindow):
 
     def _show_activity(self) -> None:
         self.timeline.awaits_lines = self.status.busy
-        self.timeline.spoken_track_id = self.speech.track_id
+        self.timeline.spoken_track_id = self.take_playback.replaced_by_voice = self.speech.track_id
         self.timeline.viewport().update()
+        self.menus.refresh()
+
+    def _show_recording(self) -> None:
+        recorder = self.recorder
+        for widget in (self.library, self.script, self.player.rate):
+            widget.setEnabled(not recorder.active)
+        self.timeline.setEnabled(recorder.state in ("idle", "paused"))
+        self.player.picture.show_count(recorder.count if recorder.state == "counting" else 0)
         self.menus.refresh()
 
     def _show_project(self) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from PySide6.QtCore import QObject, QProcess
 
-from commentary_studio.core.jobs import Cancel, Ended, Event, GenerateJob, decode_event, encode
+from commentary_studio.core.jobs import Cancel, Ended, Event, Job, decode_event, encode
 from commentary_studio.core.launch import own_command
 
 _STOPPED = "The model worker stopped unexpectedly, perhaps for lack of memory. The lines made so far are kept."
@@ -23,7 +23,7 @@ class ModelWorker(QObject):
         self.process.finished.connect(lambda: self._fail_all(_STOPPED))
         self.process.errorOccurred.connect(self._on_error)
 
-    def submit(self, job: GenerateJob, listener: Callable[[Event], None]) -> None:
+    def submit(self, job: Job, listener: Callable[[Event], None]) -> None:
         self._listeners[job.job_id] = listener
         if self.process.state() == QProcess.ProcessState.NotRunning:
             program, *arguments = own_command("_model-worker")

@@ -1,12 +1,12 @@
 """The models that the studio knows by name."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
 from commentary_studio.core.errors import StudioError
 
-ModelKind = Literal["features", "timing", "utterance", "embedding", "voice"]
+ModelKind = Literal["features", "timing", "utterance", "embedding", "speech", "voice"]
 
 
 @dataclass(frozen=True)
@@ -25,6 +25,11 @@ def _smolvlm(name: str, title: str, source: str, megabytes: int = 0) -> ModelRow
     return ModelRow(name, "utterance", title, "utterance.smolvlm:SmolVlm", source, megabytes, needs=("minilm",))
 
 
+def _whisper(size: str, megabytes: int) -> ModelRow:
+    source = f"openai/whisper-{size}"
+    return ModelRow(f"whisper-{size}", "speech", f"Whisper {size}", "speech.whisper:Whisper", source, megabytes)
+
+
 def _piper(voice: str, title: str, megabytes: int) -> ModelRow:
     locale, speaker, quality = voice.split("-")
     model = f"{locale[:2]}/{locale}/{speaker}/{quality}/{voice}.onnx"
@@ -41,6 +46,9 @@ MODELS = (
     ModelRow(
         "minilm", "embedding", "MiniLM", "embedding:SentenceEmbedder", "sentence-transformers/all-MiniLM-L6-v2", 92
     ),
+    _whisper("tiny", 155),
+    _whisper("base", 295),
+    _whisper("small", 971),
     _piper("en_US-ljspeech-medium", "Piper: LJ (American English)", 64),
     _piper("en_US-john-medium", "Piper: John (American English)", 64),
     _piper("en_GB-cori-high", "Piper: Cori (British English)", 114),
@@ -48,6 +56,8 @@ MODELS = (
 DEFAULT_FEATURES = "dinov2-small"
 DEFAULT_TIMING = "changes"
 DEFAULT_UTTERANCE = "smolvlm2-500m"
+DEFAULT_SPEECH = "whisper-base"
+_OPEN_KINDS = {"utterance": DEFAULT_UTTERANCE, "speech": DEFAULT_SPEECH}  # Others of the default's family can be named.
 
 
 def models_of(kind: ModelKind) -> list[ModelRow]:
@@ -59,14 +69,14 @@ def find_model(name: str, kind: ModelKind) -> ModelRow:
     for row in models_of(kind):
         if name in (row.name, row.source):
             return row
-    if kind == "utterance":
-        folder = Path(name).expanduser()
+    if kind in _OPEN_KINDS:
+        like, folder = replace(find_model(_OPEN_KINDS[kind], kind), megabytes=0), Path(name).expanduser()
         if name and folder.is_dir():
-            return _smolvlm(str(folder.resolve()), folder.resolve().name, str(folder.resolve()))
+            return replace(like, name=str(folder.resolve()), title=folder.resolve().name, source=str(folder.resolve()))
         if name.count("/") == 1 and name[0].isalnum():
-            return _smolvlm(name, name.partition("/")[2], name)
+            return replace(like, name=name, title=name.partition("/")[2], source=name)
     known = ", ".join(row.name for row in models_of(kind))
-    others = ", a folder that exists, or a hub id such as owner/name" if kind == "utterance" else ""
+    others = ", a folder that exists, or a hub id such as owner/name" if kind in _OPEN_KINDS else ""
     raise StudioError(f"{name!r} is not a known {kind} model; choose {known}{others}")
 
 

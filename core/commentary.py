@@ -2,7 +2,7 @@
 
 import re
 import uuid
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 TrackKind = Literal["generated", "recorded", "written", "reference"]
@@ -109,6 +109,11 @@ def words_that_fit(duration_ms: int) -> int:
 
 def time_to_say_ms(text: str) -> int:
     return max(1000, round(count_words(text) / EASY_WORDS_PER_SECOND * 1000))
+
+
+def without_rejected(track: Track) -> Track:
+    """Rejected lines stay in a project, but are never spoken, subtitled or exported as commentary."""
+    return replace(track, utterances=tuple(line for line in track.utterances if line.review != "rejected"))
 
 
 def extent_ms(video: Video) -> int:

@@ -8,6 +8,7 @@ from typing import cast
 from commentary_studio.core.commentary import Track, Utterance, Video
 from commentary_studio.core.edits import Edit, Row
 from commentary_studio.core.errors import StudioError
+from commentary_studio.core.takes import Take
 
 
 class Contents:
@@ -17,6 +18,7 @@ class Contents:
         self._rows: dict[str, Row] = {}
         self._children: dict[str | None, dict[str, Row]] = defaultdict(dict)
         self._assembled: dict[str, Video | Track] = {}
+        self._takes: dict[str, tuple[Take, ...]] = {}
         self.apply(Edit("", after=tuple(rows)))
 
     def __contains__(self, item_id: object) -> bool:
@@ -34,9 +36,16 @@ class Contents:
 
     def track(self, track_id: str) -> Track:
         if track_id not in self._assembled:
-            lines = tuple(cast(Utterance, row.item) for row in self.children(track_id))
+            items = [row.item for row in self.children(track_id)]
+            lines = tuple(item for item in items if isinstance(item, Utterance))
+            self._takes[track_id] = tuple(item for item in items if isinstance(item, Take))
             self._assembled[track_id] = replace(cast(Track, self._rows[track_id].item), utterances=lines)
         return cast(Track, self._assembled[track_id])
+
+    def takes(self, track_id: str) -> tuple[Take, ...]:
+        """Oldest first."""
+        self.track(track_id)
+        return self._takes[track_id]
 
     def line(self, line_id: str) -> Utterance:
         return cast(Utterance, self._rows[line_id].item)

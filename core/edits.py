@@ -5,15 +5,18 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from commentary_studio.core.commentary import Track, Utterance, Video
+from commentary_studio.core.takes import Take
+
+Item = Video | Track | Utterance | Take
 
 
 @dataclass(frozen=True)
 class Row:
-    """A video, track or line without what it holds: those are rows of their own."""
+    """A video, track, line or take without what it holds: those are rows of their own."""
 
-    item: Video | Track | Utterance
+    item: Item
     parent_id: str | None = None
-    position: int = 0  # Orders videos and tracks; lines go by time.
+    position: int = 0  # Orders videos, tracks and takes; lines go by time.
 
 
 @dataclass(frozen=True)
@@ -22,14 +25,14 @@ class Edit:
     before: tuple[Row, ...] = ()
     after: tuple[Row, ...] = ()
     settings: tuple[tuple[str, Any, Any], ...] = ()  # Of the project: each one's name, and its value before and after.
+    inherited: frozenset[bytes] = frozenset()  # From a merge: the marks of rows that the other project had replaced.
 
     def __bool__(self) -> bool:
         return self.before != self.after or any(old != new for _, old, new in self.settings)
 
     def inverse(self) -> "Edit":
-        return Edit(
-            self.label, self.after, self.before, tuple((name, new, old) for name, old, new in self.settings[::-1])
-        )
+        settings = tuple((name, new, old) for name, old, new in self.settings[::-1])
+        return Edit(self.label, self.after, self.before, settings, self.inherited)
 
     def removed(self) -> list[Row]:
         kept = {row.item.id for row in self.after}
@@ -40,7 +43,7 @@ class Edit:
         made, touched = {row.item.id for row in self.after}, {row.item.id for row in later.before}
         before = self.before + tuple(row for row in later.before if row.item.id not in made)
         after = tuple(row for row in self.after if row.item.id not in touched) + later.after
-        return Edit(self.label, before, after, self.settings + later.settings)
+        return Edit(self.label, before, after, self.settings + later.settings, self.inherited | later.inherited)
 
 
 def line_rows(track_id: str, lines: Iterable[Utterance]) -> tuple[Row, ...]:

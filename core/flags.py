@@ -13,8 +13,10 @@ def find_flags(lines: Sequence[Utterance]) -> dict[str, str]:
     flags: dict[str, str] = {}
     reaching: Utterance | None = None
     for line in lines:
+        if line.review == "rejected":
+            continue
         pace = _count_words(line.text) * 1000 / (line.end_ms - line.start_ms)
-        if pace > MAX_WORDS_PER_SECOND:
+        if pace > MAX_WORDS_PER_SECOND and "words" not in line.details:  # A transcribed line has been said.
             flags[line.id] = f"Too long to say: {pace:.1f} words a second"
         elif not line.text.strip():
             flags[line.id] = "No text"

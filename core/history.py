@@ -30,7 +30,7 @@ class History:
 
     def undo(self) -> Edit:
         edit = self._done[-1][0].inverse()
-        self._project.apply(edit)
+        self._project.apply(edit, undoing=True)
         self._undone.append(self._done.pop())
         return edit
 

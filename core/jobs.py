@@ -6,12 +6,13 @@ from typing import Any, Literal, Protocol
 
 import msgspec
 
-from commentary_studio.core.catalogue import DEFAULT_TIMING, DEFAULT_UTTERANCE
+from commentary_studio.core.catalogue import DEFAULT_SPEECH, DEFAULT_TIMING, DEFAULT_UTTERANCE
 from commentary_studio.core.commentary import Notes, Track, Utterance, new_id
 from commentary_studio.core.errors import StudioError
+from commentary_studio.core.takes import Take
 
 Preset = Literal["auto", "fast", "best"]
-Stage = Literal["download", "load", "watch", "write", "speak"]
+Stage = Literal["download", "load", "watch", "write", "speak", "listen", "store"]
 Span = tuple[int, int]
 
 
@@ -35,6 +36,13 @@ class GenerationSettings:
             raise StudioError(f"the seed must be from 0 to {2**32 - 1}, not {self.seed}")
 
 
+@dataclass(frozen=True, kw_only=True)
+class TranscriptionSettings:
+    model: str = DEFAULT_SPEECH
+    language: str = "auto"
+    device: str = "auto"
+
+
 class Message(msgspec.Struct, frozen=True, tag=True, kw_only=True):
     job_id: str = msgspec.field(default_factory=new_id)
 
@@ -46,6 +54,15 @@ class GenerateJob(Message, frozen=True):
     spans: tuple[Span, ...] | None = None  # Given spans take the timing model's place, and each gets a line.
     said: tuple[Utterance, ...] = ()  # Other lines of the track, to follow on from and not to repeat.
     urgent: bool = False  # Runs between the steps of a long job instead of after it.
+
+
+class TranscribeJob(Message, frozen=True):
+    path: str  # A file with sound or, with `takes`, their project.
+    settings: TranscriptionSettings = TranscriptionSettings()
+    notes: Notes = Notes()
+    takes: tuple[Take, ...] = ()
+    span: Span | None = None  # Of the takes; by default, all of them.
+    urgent: bool = False
 
 
 class Cancel(Message, frozen=True):
@@ -67,6 +84,16 @@ class LineMade(Message, frozen=True):
     line: Utterance
 
 
+class Listened(Message, frozen=True):
+    """What transcribing found out about the sound."""
+
+    length_ms: int
+    speech_ms: int
+    signal_to_noise_db: float
+    noise_db: float
+    language: str
+
+
 class Notice(Message, frozen=True):
     text: str
 
@@ -75,8 +102,9 @@ class Ended(Message, frozen=True):
     error: str | None = None
 
 
-Request = GenerateJob | Cancel
-Event = Progress | Started | LineMade | Notice | Ended
+Job = GenerateJob | TranscribeJob
+Request = Job | Cancel
+Event = Progress | Started | LineMade | Listened | Notice | Ended
 
 
 class Cancelled(BaseException):
@@ -107,16 +135,19 @@ class Collector:
 
     def __init__(self, onward: Report) -> None:
         self._onward = onward
-        self._origin: dict[str, Any] = {}
+        self.origin: dict[str, Any] = {}
+        self.listened: Listened | None = None
         self.lines: list[Utterance] = []
 
     def __call__(self, event: Event, /) -> None:
         if isinstance(event, Started):
-            self._origin = event.origin
+            self.origin = event.origin
         elif isinstance(event, LineMade):
             self.lines.append(event.line)
+        elif isinstance(event, Listened):
+            self.listened = event
         self._onward(event)
 
     @property
     def track(self) -> Track:
-        return generated_track(self._origin, self.lines)
+        return generated_track(self.origin, self.lines)

@@ -27,7 +27,7 @@ def add_videos(contents: Contents, videos: Sequence[Video], label: str = "Add vi
     after: dict[str, Row] = {}
     position = draft.next_position(None)
     for video in videos:
-        similar = (draft.video(video_id) for mark in _marks(video) for video_id in index[mark])
+        similar = (draft.video(video_id) for mark in marks_of(video) for video_id in index[mark])
         same = next((other for other in similar if is_same_video(other, video)), None)
         if same is None:
             step = Edit(label, after=(Row(replace(video, tracks=()), None, position),))
@@ -42,12 +42,12 @@ def add_videos(contents: Contents, videos: Sequence[Video], label: str = "Add vi
     return Edit(label, tuple(before.values()), tuple(after.values()))
 
 
-def _marks(video: Video) -> list[str]:
+def marks_of(video: Video) -> list[str]:
     return [mark for mark in (video.id, video.fingerprint, video.path, outside_name(video)) if mark]
 
 
 def _index(index: dict[str | None, list[str]], video: Video) -> None:
-    for mark in _marks(video):
+    for mark in marks_of(video):
         index[mark].append(video.id)
 
 
@@ -80,6 +80,14 @@ def change(contents: Contents, item_id: str, label: str, **changes: Any) -> Edit
 
 def remove(contents: Contents, item_id: str, label: str) -> Edit:
     return Edit(label, before=tuple(contents.with_descendants(item_id)))
+
+
+def duplicate_track(contents: Contents, track_id: str) -> Edit:
+    edit = add_tracks(contents, contents.parent_id(track_id), [contents.track(track_id)], "Duplicate track")
+    takes = enumerate(contents.takes(track_id))
+    return edit.then(
+        Edit("", after=tuple(Row(replace(take, id=new_id()), edit.after[0].item.id, n) for n, take in takes))
+    )
 
 
 def move_track(contents: Contents, track_id: str, steps: int) -> Edit:

@@ -8,6 +8,7 @@ from commentary_studio.core.commentary import Track, Utterance, new_id
 from commentary_studio.core.contents import Contents
 from commentary_studio.core.edits import Edit, line_rows
 from commentary_studio.core.errors import StudioError
+from commentary_studio.core.review.word_times import Word, as_details, places_in, text_of, words_of
 
 SHORTEST_MS = 100
 _NEW_LINE_MS = 3000
@@ -27,7 +28,7 @@ def swap_lines(
     return Edit(label, line_rows(track_id, old), line_rows(track_id, new))
 
 
-def _rewrite(contents: Contents, label: str, lines: Sequence[Utterance]) -> Edit:
+def rewrite(contents: Contents, label: str, lines: Sequence[Utterance]) -> Edit:
     changed = [line for line in lines if line != contents.line(line.id)]
     if not changed:
         return Edit(label)
@@ -56,18 +57,18 @@ def with_text(line: Utterance, text: str) -> Utterance:
 
 
 def set_text(contents: Contents, line: Utterance, text: str) -> Edit:
-    return _rewrite(contents, "Typing", [with_text(line, text)])
+    return rewrite(contents, "Typing", [with_text(line, text)])
 
 
 def set_speaker(contents: Contents, line: Utterance, speaker: str) -> Edit:
-    return _rewrite(contents, "Set speaker", [replace(line, speaker=speaker.strip())])
+    return rewrite(contents, "Set speaker", [replace(line, speaker=speaker.strip())])
 
 
 def choose_alternative(contents: Contents, line: Utterance, text: str) -> Edit:
     """The wording that is replaced becomes an alternative itself."""
     others = [other for other in (line.text, *line.details.get("alternatives", ())) if other and other != text]
     chosen = replace(line, text=text, review="accepted", details=line.details | {"alternatives": others})
-    return _rewrite(contents, "Choose alternative", [chosen])
+    return rewrite(contents, "Choose alternative", [chosen])
 
 
 def take_regenerated(contents: Contents, asked: Utterance, made: Utterance) -> Edit:
@@ -79,21 +80,21 @@ def take_regenerated(contents: Contents, asked: Utterance, made: Utterance) -> E
             line, text=made.text, machine_text=made.text, review="unreviewed", details=line.details | made.details
         )
     others = [text for text in dict.fromkeys(wordings) if text and text != line.text][:_MOST_ALTERNATIVES]
-    return _rewrite(contents, "Regenerate", [replace(line, details=line.details | {"alternatives": others})])
+    return rewrite(contents, "Regenerate", [replace(line, details=line.details | {"alternatives": others})])
 
 
 def set_start(contents: Contents, line: Utterance, start_ms: int) -> Edit:
     """A start at or past the end takes the line along with it."""
     start_ms = max(0, start_ms)
     end_ms = line.end_ms if start_ms < line.end_ms else start_ms + line.end_ms - line.start_ms
-    return _rewrite(contents, "Set start", [replace(line, start_ms=start_ms, end_ms=end_ms)])
+    return rewrite(contents, "Set start", [replace(line, start_ms=start_ms, end_ms=end_ms)])
 
 
 def set_end(contents: Contents, line: Utterance, end_ms: int) -> Edit:
     if end_ms <= line.start_ms:
         raise StudioError("A line must end after it starts.")
     details = {name: value for name, value in line.details.items() if name != "end_inferred"}
-    return _rewrite(contents, "Set end", [replace(line, end_ms=end_ms, details=details)])
+    return rewrite(contents, "Set end", [replace(line, end_ms=end_ms, details=details)])
 
 
 def _shifted(line: Utterance, by_ms: int) -> Utterance:
@@ -106,7 +107,7 @@ def shift_lines(contents: Contents, lines: Sequence[Utterance], by_ms: int, labe
         raise StudioError(
             f"The first line would start before the video: it can move {earliest_ms / 1000:g} s earlier at most."
         )
-    return _rewrite(contents, label, [_shifted(line, by_ms) for line in lines])
+    return rewrite(contents, label, [_shifted(line, by_ms) for line in lines])
 
 
 def copy_lines(contents: Contents, lines: Sequence[Utterance], track_id: str, by_ms: int = 0) -> Edit:
@@ -117,22 +118,46 @@ def copy_lines(contents: Contents, lines: Sequence[Utterance], track_id: str, by
 def split_line(
     contents: Contents, line: Utterance, *, at_ms: int | None = None, at_character: int | None = None
 ) -> Edit:
-    """Splits at a time or at a place in the text, and finds the other in proportion."""
-    length_ms = line.end_ms - line.start_ms
-    if at_ms is None:
+    """Splits at a time or at a place in the text, and finds the other by the words' times, or else in proportion."""
+    words = words_of(line)
+    if len(words) > 1 and (at_ms is not None or at_character):
+        end_ms, start_ms, at_character, count = _gap_between_words(line, words, at_ms, at_character)
+        machine_texts: tuple[str | None, str | None] = text_of(words[:count]), text_of(words[count:])
+    else:
+        length_ms = line.end_ms - line.start_ms
         share = at_character / len(line.text) if at_character and line.text else 0.5
-        at_ms = line.start_ms + round(length_ms * share)
-    if not line.start_ms < at_ms < line.end_ms:
+        end_ms = start_ms = line.start_ms + round(length_ms * share) if at_ms is None else at_ms
+        if at_character is None:
+            at_character = _nearest_gap(line.text, (start_ms - line.start_ms) / length_ms)
+        machine_texts, count = _split_machine_text(line, at_character), sum(word.start_ms < end_ms for word in words)
+    if not line.start_ms < end_ms <= start_ms < line.end_ms:
         raise StudioError("A line can only be split inside itself.")
-    if at_character is None:
-        at_character = _nearest_gap(line.text, (at_ms - line.start_ms) / length_ms)
-    machine_texts = _split_machine_text(line, at_character)
-    first = replace(
-        line, end_ms=at_ms, text=line.text[:at_character].strip(), machine_text=machine_texts[0], details={}
+    first = replace(line, end_ms=end_ms, text=line.text[:at_character].strip(), machine_text=machine_texts[0])
+    second = replace(line, start_ms=start_ms, text=line.text[at_character:].strip(), machine_text=machine_texts[1])
+    halves = (
+        replace(first, details=_kept_details([line], words[:count])),
+        replace(second, details=as_details(words[count:]), id=new_id()),
     )
-    second = replace(first, start_ms=at_ms, end_ms=line.end_ms, text=line.text[at_character:].strip())
-    second = replace(second, machine_text=machine_texts[1], id=new_id())
-    return swap_lines(contents, "Split", contents.parent_id(line.id), [line], [first, second])
+    return swap_lines(contents, "Split", contents.parent_id(line.id), [line], halves)
+
+
+def _gap_between_words(
+    line: Utterance, words: Sequence[Word], at_ms: int | None, at_character: int | None
+) -> tuple[int, int, int, int]:
+    """When the gap begins and ends, where it is in the text, and how many words lie before it."""
+    places = places_in(line.text, words)
+    if at_character:
+        count = min(range(1, len(words)), key=lambda index: abs(places[index] - at_character - 0.5))
+    else:
+        count = min(range(1, len(words)), key=lambda index: abs(words[index].start_ms - (at_ms or 0)))
+    start_ms = words[count].start_ms
+    return min(words[count - 1].end_ms, start_ms), start_ms, at_character or places[count], count
+
+
+def _kept_details(lines: Sequence[Utterance], words: Sequence[Word]) -> dict[str, object]:
+    """The rest, such as alternatives, is about a wording that is gone."""
+    note = " / ".join(str(line.details["note"]) for line in lines if "note" in line.details)
+    return as_details(words) | ({"note": note} if note else {})
 
 
 def _nearest_gap(text: str, share: float) -> int:
@@ -160,7 +185,7 @@ def merge_lines(contents: Contents, lines: Sequence[Utterance]) -> Edit:
         speaker=", ".join(dict.fromkeys(line.speaker for line in lines if line.speaker)),
         machine_text=" ".join(machine_texts) if machine_texts else None,
         review="corrected" if "corrected" in reviews else lines[0].review if len(reviews) == 1 else "unreviewed",
-        details={},
+        details=_kept_details(lines, [word for line in lines for word in words_of(line)]),
     )
     return swap_lines(contents, "Merge", contents.parent_id(merged.id), lines, [merged])
 
@@ -171,6 +196,6 @@ def search_pattern(text: str, *, match_case: bool = False, whole_words: bool = F
 
 
 def replace_text(contents: Contents, lines: Sequence[Utterance], pattern: re.Pattern[str], replacement: str) -> Edit:
-    return _rewrite(
+    return rewrite(
         contents, "Replace", [with_text(line, pattern.sub(lambda _: replacement, line.text)) for line in lines]
     )

@@ -8,9 +8,19 @@ import msgspec
 from commentary_studio.core.errors import StudioError
 from commentary_studio.core.files import write_atomically
 from commentary_studio.core.folders import data_folder
-from commentary_studio.core.jobs import GenerationSettings
+from commentary_studio.core.jobs import GenerationSettings, TranscriptionSettings
 
 _MOST_RECENT = 8
+
+
+class RecordingSettings(msgspec.Struct, kw_only=True, frozen=True):
+    annotator: str = ""
+    microphone: str = ""
+    protocol: bool = True
+    count_in_seconds: int = 3
+    mute_video: bool = True
+    latency_ms: int = 0
+    transcribe: bool = True
 
 
 class Preferences(msgspec.Struct, kw_only=True):
@@ -18,6 +28,8 @@ class Preferences(msgspec.Struct, kw_only=True):
     recent_projects: list[str] = msgspec.field(default_factory=list)
     last_folder: str = ""
     generation: GenerationSettings = GenerationSettings()
+    recording: RecordingSettings = RecordingSettings()
+    transcription: TranscriptionSettings = TranscriptionSettings()
     keys: dict[str, str] = msgspec.field(default_factory=dict)
     window_geometry: bytes = b""
     window_state: bytes = b""

@@ -12,7 +12,7 @@ import soundfile
 from commentary_studio.core.audio.loudness import background_gain, limited
 from commentary_studio.core.audio.samples import PER_MS, RATE, Samples, at_speed, stereo_blocks
 from commentary_studio.core.audio.schedule import Slot, ducking, schedule
-from commentary_studio.core.commentary import Track
+from commentary_studio.core.commentary import Track, without_rejected
 from commentary_studio.core.errors import StudioError
 from commentary_studio.core.files import check_writable, refuse_overwriting, replacing
 from commentary_studio.core.jobs import Notice, Progress, Report
@@ -37,6 +37,7 @@ class Voiceover:
 
 
 def write_voiceover(job: Voiceover, speaker: Speaker, report: Report) -> None:
+    job = replace(job, track=without_rejected(job.track))
     _check(job)
     with ExitStack() as resources:
         reader = resources.enter_context(VideoReader(job.video)) if job.video else None

@@ -3,19 +3,31 @@
 import logging
 import os
 import threading
+from functools import partial
 from typing import BinaryIO
 
 from msgspec.structs import replace
 
 from commentary_studio.core.errors import StudioError
-from commentary_studio.core.jobs import Cancel, Cancelled, Ended, Event, GenerateJob, Progress, decode_request, encode
+from commentary_studio.core.jobs import (
+    Cancel,
+    Cancelled,
+    Ended,
+    Event,
+    GenerateJob,
+    Job,
+    Progress,
+    decode_request,
+    encode,
+)
 from commentary_studio.models.generation import generate_lines
+from commentary_studio.models.speech.transcription import transcribe
 
 
 class Worker:
     def __init__(self, requests: BinaryIO, events: BinaryIO) -> None:
         self._requests, self._events = requests, events
-        self._waiting: list[GenerateJob] = []
+        self._waiting: list[Job] = []
         self._cancelled: set[str] = set()
         self._change = threading.Condition()
 
@@ -38,36 +50,37 @@ class Worker:
                     self._change.notify()
         os._exit(0)  # The window has gone, even if it was killed: do not go on using its user's processor.
 
-    def _run(self, job: GenerateJob) -> None:
+    def _run(self, job: Job) -> None:
         error = None
         try:
             self._check_cancelled(job)
-            generate_lines(job, lambda event: self._report(job, event))
+            report = partial(self._report, job)
+            generate_lines(job, report) if isinstance(job, GenerateJob) else transcribe(job, report)
         except Cancelled:
             pass
         except StudioError as failure:
             error = str(failure)
         except Exception as failure:
             logging.getLogger(__name__).exception("A job failed")
-            error = f"Generating failed: {failure!r}"
+            error = f"The model failed: {failure!r}"
         self._cancelled.discard(job.job_id)
         self._send(Ended(error, job_id=job.job_id))
 
-    def _report(self, job: GenerateJob, event: Event) -> None:
+    def _report(self, job: Job, event: Event) -> None:
         self._check_cancelled(job)
         self._send(replace(event, job_id=job.job_id))
-        if isinstance(event, Progress) and event.stage in ("watch", "write") and not job.urgent:
+        if isinstance(event, Progress) and event.stage in ("watch", "write", "listen") and not job.urgent:
             while urgent := self._take_urgent():
                 self._run(urgent)
 
-    def _take_urgent(self) -> GenerateJob | None:
+    def _take_urgent(self) -> Job | None:
         with self._change:
             job = next((job for job in self._waiting if job.urgent), None)
             if job:
                 self._waiting.remove(job)
             return job
 
-    def _check_cancelled(self, job: GenerateJob) -> None:
+    def _check_cancelled(self, job: Job) -> None:
         if job.job_id in self._cancelled:
             raise Cancelled
 

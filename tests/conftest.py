@@ -32,7 +32,7 @@ def sample(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def sound_server():
-    """A PulseAudio server of the tests' own, whose only device is a null sink."""
+    """A PulseAudio server of the tests' own, with two null sinks: what is played into the second is its microphone."""
     if not shutil.which("pulseaudio"):
         pytest.skip("PulseAudio is not installed")
     with tempfile.TemporaryDirectory() as folder, pytest.MonkeyPatch.context() as patch:
@@ -40,6 +40,7 @@ def sound_server():
         modules = [
             f"module-native-protocol-unix auth-anonymous=1 socket={folder}/socket",
             "module-null-sink sink_name=speakers norewinds=1",
+            "module-null-sink sink_name=microphone norewinds=1",
         ]
         command = [
             "pulseaudio",
@@ -55,6 +56,7 @@ def sound_server():
             while subprocess.run(["pactl", "info"], capture_output=True).returncode:
                 assert server.poll() is None, "PulseAudio did not start"
                 time.sleep(0.1)
+            subprocess.run(["pactl", "set-default-source", "microphone.monitor"], check=True)
             yield
         finally:
             server.terminate()

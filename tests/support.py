@@ -2,13 +2,19 @@
 
 import os
 import subprocess
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
+import soundfile
 
 from commentary_studio import Track, Utterance
+from commentary_studio.core.edits import Edit, line_rows
 from commentary_studio.core.launch import own_command
+from commentary_studio.core.recording.keeping import add_take, store_file
+from commentary_studio.core.review.word_times import Word, line_of
+from commentary_studio.core.takes import recorded_track
 
 DATA = Path(os.environ.get("COMMENTARY_STUDIO_TEST_DATA", Path(__file__).parents[2] / "shared" / "data"))
 needs_data = pytest.mark.skipif(not DATA.is_dir(), reason=f"the public test data is not at {DATA}")
@@ -56,3 +62,29 @@ def onsets_ms(samples, threshold=0.02):
     """Where sound begins after at least half a second of quiet."""
     loud = np.flatnonzero(np.abs(samples) > threshold)
     return (loud[np.diff(loud, prepend=-16_000) > 8000] / 16).tolist()
+
+
+def passages(count=16):
+    """Read passages: each one's file and transcript."""
+    rows = [row.split("|") for row in (DATA / "speech/transcripts.txt").read_text().splitlines()]
+    return [(DATA / f"speech/{name}.flac", text) for name, text, *_ in rows[:count]]
+
+
+def spoken_line(start_ms, text, **options):
+    """A line as transcribing makes it: a word each half second, lasting 400 ms."""
+    words = [Word(f" {word}", start_ms + 500 * n, start_ms + 500 * n + 400) for n, word in enumerate(text.split())]
+    return replace(line_of(words), **options)
+
+
+def recorded(project, video, annotator, lines, round_number=1, seconds=10):
+    """Adds a track whose take is a tone, with a click at 1 s."""
+    sound = 0.05 * np.sin(np.arange(seconds * 22_050) / 10)
+    sound[22_050] = 0.9
+    soundfile.write(file := project.path.with_suffix(".wav"), sound, 22_050)
+    track, take = recorded_track(annotator, round_number), store_file(project.path, file, 0, ignore)
+    project.apply(add_take(project.contents, video, track, take).then(Edit("", after=line_rows(track.id, lines))))
+    return project.contents.track(track.id)
+
+
+def ignore(event):
+    pass

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import typer
 
-from commentary_studio.app.cli import exchange, generate, models, predict, speak, window
+from commentary_studio.app.cli import exchange, generate, models, predict, speak, transcribe, window
 
 _COMMANDS: dict[str, Callable[..., None]] = {
     "open": window.open_window,
@@ -14,9 +14,11 @@ _COMMANDS: dict[str, Callable[..., None]] = {
     "predict": predict.predict,
     "add": exchange.add,
     "export": exchange.export,
+    "merge": exchange.merge,
     "convert": exchange.convert,
     "speak": speak.speak,
     "voices": speak.voices,
+    "transcribe": transcribe.transcribe,
     "_voice-worker": speak.voice_worker,
     "_model-worker": window.model_worker,
 }

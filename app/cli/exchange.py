@@ -1,4 +1,4 @@
-"""`convert`, `add` and `export`."""
+"""`convert`, `add`, `export` and `merge`."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from commentary_studio.app.cli import options
-from commentary_studio.app.cli.console import say, warn
+from commentary_studio.app.cli.console import ProgressBar, for_each, say, warn
 from commentary_studio.core.choosing import choose
 from commentary_studio.core.commentary import Video
 from commentary_studio.core.errors import StudioError
@@ -17,6 +17,8 @@ from commentary_studio.core.importing import has_commentary_suffix, read_any, tr
 from commentary_studio.core.library_edits import add_videos
 from commentary_studio.core.media.videos import describe_video, expand_folders
 from commentary_studio.core.store.project import Project
+from commentary_studio.core.teamwork.corrected_set import gather, write_corrected_set
+from commentary_studio.core.teamwork.merging import copy_sounds, plan_merge, sound_ids
 from commentary_studio.core.wording import counted
 
 
@@ -37,11 +39,42 @@ def export(
     format_name: options.FormatName = None,
     video: options.VideoName = None,
     track: options.TrackName = None,
+    corrected: Annotated[
+        bool, typer.Option("--corrected", help="Only approved lines, as a .csv or .json data set with its recordings.")
+    ] = False,
+    anonymise: Annotated[
+        bool, typer.Option("--anonymise", help="With --corrected: replace annotators' names.")
+    ] = False,
+    no_voices: Annotated[bool, typer.Option("--no-voices", help="With --corrected: leave the recordings out.")] = False,
 ) -> None:
     """Write a project's commentary to a file."""
     refuse_overwriting(output, project)
+    if (anonymise or no_voices) and not corrected:
+        raise StudioError("--anonymise and --no-voices go with --corrected")
+    if corrected and format_name not in (None, {".csv": "csv", ".json": "activitynet"}.get(output.suffix.lower())):
+        raise StudioError("the corrected set is a video table (.csv) or ActivityNet JSON (.json), by its suffix")
     with Project(project, read_only=True) as opened:
-        _write(opened.contents.videos, output, format_name, video, track)
+        if not corrected:
+            _write(opened.contents.videos, output, format_name, video, track)
+            return
+        annotations = gather(opened.contents, choose(opened.contents.videos, video, track))
+    with ProgressBar() as bar:
+        written = write_corrected_set(project, annotations, output, bar, anonymise=anonymise, voices=not no_voices)
+    say(f"Wrote {written}")
+
+
+def merge(project: Path, others: Annotated[list[Path], typer.Argument(metavar="OTHER...")]) -> None:
+    """Take other annotators' projects into a project, which is created if need be."""
+    with Project(project, create=all(other.exists() for other in others)) as opened:
+
+        def take_in(other: Path, prefix: str) -> None:
+            with ProgressBar(prefix) as bar:
+                copy_sounds(opened.path, sound_ids(opened.contents), other, bar)
+            merged = plan_merge(opened, other)
+            opened.apply(merged.edit)
+            say(f"Merged {other}: {merged.summary}")
+
+        for_each(others, take_in)
 
 
 def add(

@@ -1,6 +1,6 @@
 """`generate` and `features`."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from commentary_studio.app.cli import options
-from commentary_studio.app.cli.console import ProgressBar, say, warn
+from commentary_studio.app.cli.console import ProgressBar, for_each, say, warn
 from commentary_studio.core.catalogue import DEFAULT_FEATURES, DEFAULT_TIMING, DEFAULT_UTTERANCE, find_model
 from commentary_studio.core.choosing import choose, only_track
 from commentary_studio.core.commentary import Notes, Track, Video, parse_notes
@@ -75,7 +75,7 @@ def generate(
     with ExitStack() as resources:
         store = resources.enter_context(Project(project, create=True)) if project else None
         run = _Run(settings, parse_notes(topic, names, avoid), timing, store, format_name)
-        _for_each(paths, lambda path, prefix: run.generate(path, outputs[path], prefix))
+        for_each(paths, lambda path, prefix: run.generate(path, outputs[path], prefix))
 
 
 def features(inputs: Inputs, device: options.Device = "auto", seed: options.Seed = 0) -> None:
@@ -94,23 +94,7 @@ def features(inputs: Inputs, device: options.Device = "auto", seed: options.Seed
             count = sum(len(chunk.times_ms) for chunk in stream)
         say(f"{path}: features of {count} frames are cached")
 
-    _for_each(expand_folders(inputs), fill)
-
-
-def _for_each(paths: Sequence[Path], work: Callable[[Path, str], None]) -> None:
-    """One bad file among several is reported, and the rest go on."""
-    failures = 0
-    for number, path in enumerate(paths, 1):
-        try:
-            work(path, f"[{number}/{len(paths)}] {path.name}: " if len(paths) > 1 else "")
-        except StudioError as error:
-            if len(paths) == 1:
-                raise
-            failures += 1
-            say(f"error: {error}")
-    if failures:
-        say(f"{failures} of {len(paths)} inputs failed")
-        raise typer.Exit(2 if failures == len(paths) else 1)
+    for_each(expand_folders(inputs), fill)
 
 
 def _outputs(

@@ -1,12 +1,19 @@
 """What every group of commands works with."""
 
-from typing import TYPE_CHECKING
+from collections.abc import Callable
+from typing import TYPE_CHECKING, TypeVar
 
-from commentary_studio.core.commentary import Track, Utterance, Video
+from commentary_studio.app.background import BackgroundJob
+from commentary_studio.core.commentary import Track, Utterance, Video, new_id
 from commentary_studio.core.contents import Contents
+from commentary_studio.core.errors import StudioError
+from commentary_studio.core.jobs import Event, Notice, Progress, Report
 
 if TYPE_CHECKING:
     from commentary_studio.app.window import MainWindow
+
+
+_Result = TypeVar("_Result")
 
 
 class Commands:
@@ -33,3 +40,42 @@ class Commands:
     def _line(self) -> Utterance:
         assert self._session.line
         return self._session.line
+
+    def _in_background(
+        self,
+        label: str,
+        work: Callable[[Report], _Result],
+        then: Callable[[_Result], str],
+        *,
+        interrupt: Callable[[], None] = lambda: None,
+        otherwise: str = "",
+    ) -> None:
+        """`then` runs on the window's thread, and returns what to tell the user. `otherwise` follows any error."""
+        job, job_id, status = BackgroundJob(self._window, work, interrupt), new_id(), self._window.status
+
+        def hear(event: Event) -> None:
+            if isinstance(event, Progress):
+                status.advance(job_id, event)
+            elif isinstance(event, Notice):
+                self._session.notify(event.text)
+
+        def succeed(result: _Result) -> None:
+            try:
+                if not job.cancelled:
+                    status.finish(job_id, then(result))
+            except StudioError as error:
+                fail(str(error))
+
+        def fail(reason: str) -> None:
+            self._session.notify(f"{reason.rstrip('.')}. {otherwise}" if otherwise else reason)
+            status.finish(job_id, f"{label} failed.")
+
+        def cancel() -> None:
+            job.cancel()
+            status.finish(job_id, f"{label} was cancelled. {otherwise}")
+
+        job.reported.connect(hear)
+        job.succeeded.connect(succeed)
+        job.failed.connect(fail)
+        status.begin(job_id, label, cancel)
+        job.start()

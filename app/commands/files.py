@@ -14,10 +14,11 @@ from commentary_studio.core.errors import StudioError
 from commentary_studio.core.files import refuse_overwriting
 from commentary_studio.core.formats import READABLE, WRITABLE, read_commentary, write_commentary
 from commentary_studio.core.importing import has_commentary_suffix, with_files
-from commentary_studio.core.media.suffixes import VIDEO_SUFFIXES
+from commentary_studio.core.media.suffixes import SOUND_SUFFIXES, VIDEO_SUFFIXES
 from commentary_studio.core.media.videos import describe_video, expand_folders, found_in, with_file
 from commentary_studio.core.store.connection import SUFFIX, is_project
 from commentary_studio.core.store.project import Project
+from commentary_studio.core.teamwork.assignment import assigned_project
 
 _COMMENTARY_SUFFIXES = [suffix for row in READABLE for suffix in row.suffixes]
 _VIDEOS, _COMMENTARY = ask.file_filter("Videos", VIDEO_SUFFIXES), ask.file_filter("Commentary", _COMMENTARY_SUFFIXES)
@@ -39,14 +40,27 @@ class FileCommands(Commands):
     def open_paths(self, paths: Sequence[Path]) -> None:
         """Projects go first and commentary last, so that what is dropped together lands together."""
         self._session.settling.emit()
-        for path in sorted(paths, key=lambda path: (path.suffix != SUFFIX, has_commentary_suffix(path))):
+        if self._window.recorder.active:
+            self._session.notify("Stop recording first.")
+            return
+        for path in sorted(
+            paths,
+            key=lambda path: (
+                path.suffix != SUFFIX,
+                has_commentary_suffix(path) or path.suffix.lower() in SOUND_SUFFIXES,
+            ),
+        ):
             with self._session.reporting():
-                if path.is_dir():
+                if found := assigned_project(path):
+                    self.open_project(found)
+                elif path.is_dir():
                     self._add_videos(expand_folders([path]))
                 elif path.suffix == SUFFIX or is_project(path):
                     self.open_project(path)
                 elif has_commentary_suffix(path):
                     self._add_commentary(path)
+                elif path.suffix.lower() in SOUND_SUFFIXES:
+                    self._window.recording.import_file(path)
                 else:
                     self._add_videos([path])
 
@@ -60,6 +74,7 @@ class FileCommands(Commands):
 
     def save_project_as(self) -> None:
         if path := self._ask_project_file("Save project as", self._session.project.path.stem):
+            self._session.winding_up.emit()
             self._session.leaving_video.emit()
             self._session.open(self._session.project.copied_to(path))
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from commentary_studio.app.commands.base import Commands
+from commentary_studio.app.commands.worker_run import WorkerRun
 from commentary_studio.app.dialogs.generate import GenerateDialog
 from commentary_studio.core import library_edits, line_edits
 from commentary_studio.core.commentary import Track, Utterance, Video
@@ -13,20 +14,14 @@ from commentary_studio.core.edits import Edit, line_rows
 from commentary_studio.core.errors import StudioError
 from commentary_studio.core.files import fingerprint
 from commentary_studio.core.jobs import (
-    Ended,
-    Event,
     GenerateJob,
     GenerationSettings,
-    LineMade,
-    Notice,
-    Progress,
     Span,
     Started,
     generated_track,
 )
 from commentary_studio.core.media.sample import sample_video
 from commentary_studio.core.media.videos import existing_file
-from commentary_studio.core.wording import counted
 
 if TYPE_CHECKING:
     from commentary_studio.app.window import MainWindow
@@ -35,56 +30,7 @@ _CONTEXT_MS = 120_000
 _MOST_URGENT_LINES = 3
 
 
-class _Run:
-    """One job, from its start to its last line."""
-
-    def __init__(self, window: "MainWindow", job: GenerateJob) -> None:
-        self._window, self._session, self._job = window, window.session, job
-        self._count = 0
-
-    def start(self) -> None:
-        self._window.status.begin(self._job.job_id, "Starting the models", self._cancel)
-        self._window.worker.submit(self._job, self._hear)
-
-    def _begin(self, event: Started) -> None:
-        pass
-
-    def _take(self, line: Utterance) -> None:
-        raise NotImplementedError
-
-    def _hear(self, event: Event) -> None:
-        match event:
-            case Progress():
-                self._window.status.advance(event.job_id, event)
-            case Started():
-                self._window.status.device.setText(event.origin["device"].upper())
-                self._begin(event)
-            case LineMade():
-                self._keep(event.line)
-            case Notice():
-                self._session.notify(event.text)
-            case Ended():
-                if event.error:
-                    self._session.notify(event.error)
-                self._finish("Stopped after" if event.error else "Generated")
-
-    def _keep(self, line: Utterance) -> None:
-        try:
-            self._take(line)
-            self._count += 1
-        except StudioError as error:
-            self._session.notify(str(error))
-            self._cancel()
-
-    def _cancel(self) -> None:
-        self._window.worker.cancel(self._job.job_id)
-        self._finish("Cancelled, keeping")
-
-    def _finish(self, outcome: str) -> None:
-        self._window.status.finish(self._job.job_id, f"{outcome} {counted(self._count, 'line')}.")
-
-
-class _NewTrack(_Run):
+class _NewTrack(WorkerRun):
     def __init__(self, window: "MainWindow", job: GenerateJob, video_id: str) -> None:
         super().__init__(window, job)
         self._video_id = video_id
@@ -107,7 +53,7 @@ class _NewTrack(_Run):
             raise StudioError("Generating stopped, because its track was removed.")
 
 
-class _Rewrite(_Run):
+class _Rewrite(WorkerRun):
     def __init__(self, window: "MainWindow", job: GenerateJob, lines: list[Utterance]) -> None:
         super().__init__(window, job)
         self._waiting = list(lines)

@@ -93,7 +93,7 @@ class LineCommands(Commands):
             self._session.do(line_edits.copy_lines(self._contents, lines, target.id), gesture, select=True)
 
     def select_all(self) -> None:
-        self._session.select(self._track.id, [line.id for line in self._track.utterances])
+        self._session.select(self._track.id, [line.id for line in self._session.listed])
 
     def step(self, direction: int) -> None:
         self._go_to(self._beyond(direction)[:1])
@@ -128,7 +128,7 @@ class LineCommands(Commands):
 
     def _beyond(self, direction: int) -> Sequence[Utterance]:
         """The lines after or before the selected one, nearest first; or the playhead, if it has gone elsewhere."""
-        lines, line, now = self._track.utterances[::direction], self._session.line, self._playback.position_ms
+        lines, line, now = self._session.listed[::direction], self._session.line, self._playback.position_ms
         if line and (self._window.script.editor.box.hasFocus() or line.start_ms <= now <= line.end_ms):
             return lines[lines.index(line) + 1 :]
         return [other for other in lines if (other.start_ms >= now) == (direction > 0)]

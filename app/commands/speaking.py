@@ -1,16 +1,14 @@
 """Voices, and exporting a voiced video."""
 
+from functools import partial
 from pathlib import Path
 
-from commentary_studio.app.background import BackgroundJob
 from commentary_studio.app.commands.base import Commands
 from commentary_studio.app.dialogs import ask
 from commentary_studio.app.dialogs.voice import PronunciationDialog, VoiceDialog
 from commentary_studio.core import library_edits
-from commentary_studio.core.commentary import new_id
 from commentary_studio.core.edits import Edit
 from commentary_studio.core.files import refuse_overwriting
-from commentary_studio.core.jobs import Event, Notice, Progress
 from commentary_studio.core.media.muxing import VIDEO_OUTPUTS
 from commentary_studio.core.media.videos import existing_file
 from commentary_studio.core.voiceover import AUDIO_OUTPUTS, Voiceover, write_voiceover
@@ -51,22 +49,6 @@ class SpeakingCommands(Commands):
         refuse_overwriting(path, *(video.path for video in self._contents.videos))
         pronunciations = self._session.project.setting(SETTING, {})
         voiceover = Voiceover(self._track, path, existing_file(self._video), pronunciations, with_video_sound)
-        speaker, job_id, status = Speaker(), new_id(), self._window.status
-        job = BackgroundJob(self._window, lambda report: write_voiceover(voiceover, speaker, report), speaker.close)
-
-        def hear(event: Event) -> None:
-            if isinstance(event, Progress):
-                status.advance(job_id, event)
-            elif isinstance(event, Notice):
-                self._session.notify(event.text)
-
-        def cancel() -> None:
-            job.cancel()
-            status.finish(job_id, "The export was cancelled.")
-
-        job.reported.connect(hear)
-        job.succeeded.connect(lambda: status.finish(job_id, f"Exported {path}"))
-        job.failed.connect(self._session.noticed)
-        job.failed.connect(lambda: status.finish(job_id, "The export failed."))
-        status.begin(job_id, "Starting the voice", cancel)
-        job.start()
+        speaker = Speaker()
+        work = partial(write_voiceover, voiceover, speaker)
+        self._in_background("Exporting the speech", work, lambda _: f"Exported {path}", interrupt=speaker.close)

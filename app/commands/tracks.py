@@ -15,9 +15,7 @@ class TrackCommands(Commands):
         )
 
     def duplicate(self) -> None:
-        self._session.do(
-            library_edits.add_tracks(self._contents, self._video.id, [self._track], "Duplicate track"), select=True
-        )
+        self._session.do(library_edits.duplicate_track(self._contents, self._track.id), select=True)
 
     def rename(self) -> None:
         track = self._track

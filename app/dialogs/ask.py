@@ -62,9 +62,16 @@ def file_to_write(
     return path, kind if typed == suffixes[kind] or typed not in suffixes else suffixes.index(typed)
 
 
-def text(parent: QWidget, title: str, label: str, current: str = "") -> str | None:
+def new_folder(parent: QWidget, title: str, suggestion: Path) -> Path | None:
+    name, _ = QFileDialog.getSaveFileName(
+        parent, title, str(suggestion), options=QFileDialog.Option.DontConfirmOverwrite
+    )
+    return Path(name) if name else None
+
+
+def text(parent: QWidget, title: str, label: str, current: str = "", *, may_be_empty: bool = False) -> str | None:
     answer, accepted = QInputDialog.getText(parent, title, label, text=current)
-    return answer.strip() if accepted and answer.strip() else None
+    return answer.strip() if accepted and (may_be_empty or answer.strip()) else None
 
 
 def one_of(parent: QWidget, title: str, label: str, choices: Sequence[str]) -> int | None:

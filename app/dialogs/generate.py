@@ -4,7 +4,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox, QHBoxLayout, QSlider, QSpinBox, QWidget
 
 from commentary_studio.app.dialogs.ask import FormDialog
-from commentary_studio.app.widgets import configured, plain_label
+from commentary_studio.app.widgets import choice, configured, plain_label
 from commentary_studio.core.catalogue import downloads_for, models_of
 from commentary_studio.core.commentary import Video
 from commentary_studio.core.downloads import describe_size, installed_folder
@@ -19,26 +19,17 @@ _PRESETS = {
 _DEVICES = {"auto": "Automatic", "cpu": "CPU", "cuda": "NVIDIA GPU (CUDA)", "mps": "Apple GPU (MPS)"}
 
 
-def _choice(options: dict[str, str], current: str) -> QComboBox:
-    box = QComboBox()
-    for value, title in options.items():
-        box.addItem(title, value)
-    box.setCurrentIndex(max(0, box.findData(current)))
-    return box
-
-
 class GenerateDialog(FormDialog):
     def __init__(self, parent: QWidget, video: Video, settings: GenerationSettings) -> None:
         super().__init__(parent, "Generate commentary", "Generate")
         self._spans = {t.id: tuple((u.start_ms, u.end_ms) for u in t.utterances) for t in video.tracks if t.utterances}
         same_times = {track.id: f"At the times of “{track.name}”" for track in video.tracks if track.utterances}
-        self.timing = _choice({"": "When something happens"} | same_times, "")
-        self.timing.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.timing = choice({"": "When something happens"} | same_times, "")
         self.talkativeness = configured(
             QSlider(Qt.Orientation.Horizontal), maximum=10, pageStep=1, accessibleName="Talkativeness"
         )
         self.talkativeness.setValue(round(settings.talkativeness * 10))
-        self.preset, self.device = _choice(_PRESETS, settings.preset), _choice(_DEVICES, settings.device)
+        self.preset, self.device = choice(_PRESETS, settings.preset), choice(_DEVICES, settings.device)
         self.model = configured(
             QComboBox(), editable=True, toolTip="A model from the list, a Hugging Face id, or a folder"
         )

@@ -9,6 +9,8 @@ from commentary_studio.app.widgets import configured, plain_label, plain_tip
 from commentary_studio.core.commentary import Notes, Video, parse_notes
 from commentary_studio.core.library_edits import change
 from commentary_studio.core.media.videos import existing_file
+from commentary_studio.core.review.states import VideoState, video_state
+from commentary_studio.core.teamwork.assignment import Assignment
 from commentary_studio.core.timecodes import short_clock
 from commentary_studio.core.wording import counted
 
@@ -25,10 +27,11 @@ _NOTE_FIELDS = {
 }
 
 
-def _status(video: Video) -> str:
+def _status(video: Video, state: VideoState, is_assigned: bool) -> str:
     if not existing_file(video):
         return "File missing" if video.path else "No video file"
-    return f"{short_clock(video.duration_ms or 0, 0)} · {counted(len(video.tracks), 'track')}"
+    progress = state.text if state.begun or is_assigned or not video.tracks else counted(len(video.tracks), "track")
+    return f"{short_clock(video.duration_ms or 0, 0)} · {progress}"
 
 
 class _Videos(QAbstractListModel):
@@ -44,11 +47,21 @@ class _Videos(QAbstractListModel):
         if self.ids[index.row()] not in self._session.contents:
             return None
         video = self._session.contents.video(self.ids[index.row()])
+        if role not in (Qt.ItemDataRole.DisplayRole, Qt.ItemDataRole.DecorationRole, Qt.ItemDataRole.ToolTipRole):
+            return None
+        assignment = Assignment.of(self._session.project)
+        state = video_state(self._session.contents, video, assignment.rounds)
+        state = VideoState("Example") if video.id == assignment.example_video_id else state
         if role == Qt.ItemDataRole.DisplayRole:
-            return f"{video.name}\n{_status(video)}"
-        if role == Qt.ItemDataRole.DecorationRole:
-            return icon("filmstrip", colours().faint) if existing_file(video) else icon("alert", colours().warning)
-        return plain_tip(video.path or video.name) if role == Qt.ItemDataRole.ToolTipRole else None
+            return f"{video.name}\n{_status(video, state, bool(assignment.instructions))}"
+        if role == Qt.ItemDataRole.ToolTipRole:
+            return plain_tip("\n".join((video.path or video.name, *state.warnings)))
+        if not existing_file(video):
+            return icon("alert", colours().warning)
+        glyph = "check-circle" if state.finished else "progress-pencil" if state.begun else "filmstrip"
+        return icon(
+            glyph, colours().warning if state.warnings else colours().good if state.finished else colours().faint
+        )
 
     def refresh(self) -> None:
         ids = [row.item.id for row in self._session.contents.children(None)]

@@ -3,61 +3,23 @@
 from collections.abc import Callable, Mapping
 from functools import partial
 
-from PySide6.QtCore import QEvent, Qt, QTimer, Signal
-from PySide6.QtGui import QAction, QFocusEvent, QKeyEvent, QKeySequence, QTextCursor
-from PySide6.QtWidgets import QHBoxLayout, QLineEdit, QMenu, QPlainTextEdit, QToolButton, QVBoxLayout, QWidget
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtGui import QAction, QTextCursor
+from PySide6.QtWidgets import QHBoxLayout, QLineEdit, QMenu, QToolButton, QVBoxLayout, QWidget
 
+from commentary_studio.app.difference import DifferenceLabel
+from commentary_studio.app.panels.spell_check import SpellCheck
+from commentary_studio.app.panels.text_box import TextBox
 from commentary_studio.app.session import Session
 from commentary_studio.app.widgets import configured, menu_text, plain_label
 from commentary_studio.core import line_edits
 from commentary_studio.core.commentary import Utterance, count_words, new_id
 from commentary_studio.core.contents import Contents
 from commentary_studio.core.edits import Edit
+from commentary_studio.core.review.states import note_of
 from commentary_studio.core.timecodes import parse_time, short_clock
 
 _TYPING_PAUSE_MS = 300
-
-
-class TextBox(QPlainTextEdit):
-    entered = Signal()
-    escaped = Signal()
-    left = Signal()
-
-    def __init__(self) -> None:
-        super().__init__(tabChangesFocus=True, undoRedoEnabled=False)
-        self.setAccessibleName("Text of the selected line")
-        self.setAcceptDrops(False)
-        self.setFixedHeight(3 * self.fontMetrics().lineSpacing() + 12)
-
-    @property
-    def text(self) -> str:
-        """Unlike `toPlainText`, this keeps no-break spaces."""
-        return self.document().toRawText().replace("\u2029", "\n").replace("\u2028", "\n")
-
-    def event(self, event: QEvent) -> bool:
-        # Undo belongs to the project, so that there is one history.
-        keys = (QKeySequence.StandardKey.Undo, QKeySequence.StandardKey.Redo)
-        claiming = event.type() == QEvent.Type.ShortcutOverride
-        return (
-            False
-            if claiming and isinstance(event, QKeyEvent) and any(map(event.matches, keys))
-            else super().event(event)
-        )
-
-    def keyPressEvent(self, event: QKeyEvent) -> None:
-        if (
-            event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter)
-            and not event.modifiers() & Qt.KeyboardModifier.ShiftModifier
-        ):
-            self.entered.emit()
-        elif event.key() == Qt.Key.Key_Escape:
-            self.escaped.emit()
-        else:
-            super().keyPressEvent(event)
-
-    def focusOutEvent(self, event: QFocusEvent) -> None:
-        self.left.emit()
-        super().focusOutEvent(event)
 
 
 class LineEditor(QWidget):
@@ -66,6 +28,10 @@ class LineEditor(QWidget):
         self._session = session
         self._line_id, self._gesture, self._typed = "", new_id(), False
         self.box = TextBox()
+        self.box.addAction(actions["listen"])
+        actions["listen"].setShortcutContext(Qt.ShortcutContext.WidgetShortcut)  # Elsewhere Tab moves the focus.
+        self.spelling, self.difference = SpellCheck(session, self.box), DifferenceLabel(brief=True)
+        self.difference.setToolTip("How it differs from the machine's text")
         self.start = self._field(
             "Start", lambda contents, line, text: line_edits.set_start(contents, line, parse_time(text))
         )
@@ -92,13 +58,8 @@ class LineEditor(QWidget):
         self.box.moveCursor(QTextCursor.MoveOperation.End)
 
     def cursor_character(self) -> int | None:
-        """Where the text cursor is, if the user is typing. Qt counts UTF-16 units, and Python characters."""
-        units = self.box.textCursor().position()
-        return (
-            len(self.box.text.encode("utf-16-le")[: 2 * units].decode("utf-16-le", "ignore"))
-            if self.box.hasFocus()
-            else None
-        )
+        """Where the text cursor is, if the user is typing."""
+        return self.box.character_at(self.box.textCursor().position()) if self.box.hasFocus() else None
 
     def _lay_out(self) -> None:
         times = configured(QHBoxLayout(), spacing=4)
@@ -113,6 +74,7 @@ class LineEditor(QWidget):
         layout.setContentsMargins(6, 6, 6, 4)
         layout.addLayout(times)
         layout.addWidget(self.box)
+        layout.addWidget(self.difference)
         layout.addLayout(status)
 
     def _field(self, title: str, make_edit: Callable[[Contents, Utterance, str], Edit]) -> QLineEdit:
@@ -166,9 +128,14 @@ class LineEditor(QWidget):
             "Type the line" if line else f"{count} lines selected" if count else "Select a line to edit it"
         )
         flag = self._session.flags(track).get(line.id, "") if line and track else ""
-        self._flag.setText("The track is locked" if track and track.locked else flag)
+        note = f"Note: {note_of(line)}" if line and note_of(line) else ""
+        self._flag.setText("The track is locked" if track and track.locked else note or flag)
+        self.difference.setVisible(line is not None and line.machine_text not in (None, line.text))
+        if line and line.machine_text is not None:
+            self.difference.compare(line.machine_text, line.text)
+        review = f"{line.review.capitalize()} · " if line and (line.machine_text or line.review != "unreviewed") else ""
         self._pace.setText(
-            f"{count_words(line.text)} words in {(line.end_ms - line.start_ms) / 1000:.1f} s" if line else " "
+            f"{review}{count_words(line.text)} words in {(line.end_ms - line.start_ms) / 1000:.1f} s" if line else " "
         )
 
     def _list_alternatives(self, regenerate: QAction) -> None:

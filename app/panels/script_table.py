@@ -11,7 +11,7 @@ from PySide6.QtCore import (
     Qt,
     Signal,
 )
-from PySide6.QtGui import QColor, QKeyEvent
+from PySide6.QtGui import QColor, QFont, QIcon, QKeyEvent
 from PySide6.QtWidgets import QHeaderView, QTableView
 
 from commentary_studio.app.playback import Playback
@@ -19,11 +19,13 @@ from commentary_studio.app.session import Session
 from commentary_studio.app.theme import colours, icon
 from commentary_studio.app.widgets import configured, plain_tip
 from commentary_studio.core.commentary import Utterance
+from commentary_studio.core.review.states import note_of
 from commentary_studio.core.timecodes import short_clock
 
 Index = QModelIndex | QPersistentModelIndex
 _Role = Qt.ItemDataRole
 _MARK, _START, _TEXT = range(3)
+_REVIEW_ICONS = {"accepted": "check", "corrected": "pencil", "rejected": "close"}
 
 
 class _Lines(QAbstractTableModel):
@@ -45,14 +47,25 @@ class _Lines(QAbstractTableModel):
             speaker = f"{line.speaker}: " if line.speaker else ""
             return short_clock(line.start_ms) if column == _START else speaker + " ".join(line.text.split())
         if role == _Role.DecorationRole and column == _MARK:
-            if playing:
-                return icon("play", colours().playhead)
-            return icon("alert", colours().warning) if line.id in self.flags_by_id else None
+            return self._mark(line, playing)
+        if role == _Role.FontRole and column == _TEXT and line.review == "rejected":
+            font = QFont()
+            font.setStrikeOut(True)
+            return font
         if role == _Role.ForegroundRole and column == _START:
             return QColor(colours().playhead if playing else colours().faint)
         if role == _Role.ToolTipRole:
-            return plain_tip(f"{line.text}\n{self.flags_by_id.get(line.id, '')}".strip())
+            return plain_tip("\n".join(filter(None, (line.text, note_of(line), self.flags_by_id.get(line.id)))))
         return None
+
+    def _mark(self, line: Utterance, playing: bool) -> QIcon | None:
+        if note_of(line):
+            return icon("note-text-outline", colours().warning)
+        if line.id in self.flags_by_id:
+            return icon("alert", colours().warning)
+        if line.review in _REVIEW_ICONS:
+            return icon(_REVIEW_ICONS[line.review], colours().faint if line.review == "rejected" else colours().good)
+        return icon("play", colours().playhead) if playing else None
 
     def show(self, lines: tuple[Utterance, ...], flags: dict[str, str]) -> None:
         """Rows come and go at the end, since a reset would lose the scroll position."""
@@ -105,7 +118,7 @@ class ScriptTable(QTableView):
 
     def _refresh(self) -> None:
         track, self._syncing = self._session.track, True
-        self._model.show(track.utterances if track else (), self._session.flags(track) if track else {})
+        self._model.show(self._session.listed, self._session.flags(track) if track else {})
         rows, selection = self._selected_rows(), QItemSelection()
         for first, last in _runs(rows):
             selection.select(self._model.index(first, _MARK), self._model.index(last, _TEXT))

@@ -11,6 +11,7 @@ RULER_HEIGHT = 22
 FILM_HEIGHT = 46
 TRACKS_TOP = RULER_HEIGHT + FILM_HEIGHT
 TRACK_HEIGHT = 46
+WAVE_HEIGHT = 32
 BUTTON_SIZE = 20
 FINEST_MS_PER_PIXEL = 1.0
 _MARGIN = 4
@@ -36,6 +37,7 @@ class TrackLayout:
 
     def __init__(self, track: Track, flags: dict[str, str]) -> None:
         self.track, self.flags = track, flags
+        self.height = TRACK_HEIGHT + WAVE_HEIGHT * (track.kind == "recorded")
         lines = track.utterances
         self.starts = np.array([line.start_ms for line in lines], dtype=np.int64)
         self.ends = np.array([line.end_ms for line in lines], dtype=np.int64)

@@ -29,8 +29,8 @@ class HeaderLook(NamedTuple):
 
 
 @lru_cache(maxsize=64)
-def header_picture(look: HeaderLook, palette: Colours, pixel_ratio: float) -> QPixmap:
-    picture = QPixmap(QSize(HEADER_WIDTH, TRACK_HEIGHT) * pixel_ratio)
+def header_picture(look: HeaderLook, height: int, palette: Colours, pixel_ratio: float) -> QPixmap:
+    picture = QPixmap(QSize(HEADER_WIDTH, height) * pixel_ratio)
     picture.setDevicePixelRatio(pixel_ratio)
     picture.fill(QColor(palette.selection if look.current else palette.window))
     buttons = {
@@ -39,8 +39,8 @@ def header_picture(look: HeaderLook, palette: Colours, pixel_ratio: float) -> QP
         "lock": (look.locked, "lock" if look.locked else "lock-open-variant-outline"),
     }
     with QPainter(picture) as painter:
-        painter.fillRect(0, 0, 5, TRACK_HEIGHT, QColor(palette.kinds[look.kind]))
-        painter.fillRect(0, TRACK_HEIGHT - 1, HEADER_WIDTH, 1, QColor(palette.border))
+        painter.fillRect(0, 0, 5, height, QColor(palette.kinds[look.kind]))
+        painter.fillRect(0, height - 1, HEADER_WIDTH, 1, QColor(palette.border))
         painter.setPen(QColor(palette.faint if look.hidden else palette.text))
         painter.drawText(
             12, 17, painter.fontMetrics().elidedText(look.name, Qt.TextElideMode.ElideRight, HEADER_WIDTH - 18)

@@ -1,7 +1,7 @@
 """Drawing the parts of the timeline."""
 
 import math
-from collections.abc import Set
+from collections.abc import Sequence, Set
 
 import numpy as np
 from PySide6.QtCore import QPoint, QRect, Qt
@@ -18,7 +18,7 @@ from commentary_studio.app.timeline.geometry import (
     TrackLayout,
 )
 from commentary_studio.app.timeline.headers import HeaderLook, header_picture
-from commentary_studio.core.commentary import Track
+from commentary_studio.app.timeline.waveform import Wave, wave_image
 from commentary_studio.core.timecodes import short_clock
 
 _TICK_STEPS_MS = [round(1000 * s) for s in (0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600)]
@@ -70,8 +70,8 @@ class TimelinePainter:
     def track(self, layout: TrackLayout, top: int, selection: Set[str], *, current: bool) -> None:
         painter, scale = self._painter, self._scale
         if current:
-            painter.fillRect(0, top, self._width, TRACK_HEIGHT, QColor(self._colours.window))
-        painter.fillRect(0, top + TRACK_HEIGHT - 1, self._width, 1, QColor(self._colours.border))
+            painter.fillRect(0, top, self._width, layout.height, QColor(self._colours.window))
+        painter.fillRect(0, top + layout.height - 1, self._width, 1, QColor(self._colours.border))
         if layout.track.hidden:
             return
         in_view = layout.between(scale.time(HEADER_WIDTH), scale.time(self._width))
@@ -88,6 +88,11 @@ class TimelinePainter:
         left = self._scale.x(span[0])
         box = QRect(left, top + offset, max(2, self._scale.x(span[1]) - left - 1), height - 1)
         painter.fillRect(box, self._fills[layout.track.kind])
+        if line.review != "unreviewed":
+            mark = self._colours.border if line.review == "rejected" else self._colours.good
+            painter.fillRect(
+                box.left(), box.top(), box.width(), box.height() if line.review == "rejected" else 3, QColor(mark)
+            )
         if layout.flagged[index]:
             painter.fillRect(box.left(), box.bottom() - 2, box.width(), 3, QColor(self._colours.warning))
         if selected:
@@ -127,10 +132,16 @@ class TimelinePainter:
             lines = layout.track.utterances
             draw(np.array([lines[index].id in selection for index in in_view]), self._colours.text, 4, 4)
 
-    def header(self, track: Track, top: int, *, current: bool, spoken: bool) -> None:
+    def waves(self, waves: Sequence[Wave], top: int) -> None:
+        left = max(HEADER_WIDTH, self._dirty.left())
+        if (width := self._dirty.right() + 1 - left) > 0:
+            self._painter.drawImage(left, top, wave_image(waves, self._scale, left, width, self._colours.faint))
+
+    def header(self, layout: TrackLayout, top: int, *, current: bool, spoken: bool) -> None:
+        track = layout.track
         look = HeaderLook(track.name, track.kind, len(track.utterances), track.hidden, track.locked, current, spoken)
         self._painter.drawPixmap(
-            0, top, header_picture(look, self._colours, self._painter.device().devicePixelRatioF())
+            0, top, header_picture(look, layout.height, self._colours, self._painter.device().devicePixelRatioF())
         )
 
     def playhead(self, time_ms: int, height: int) -> None:

@@ -1,10 +1,12 @@
 """The timeline widget: its scrolling, zoom and drawing."""
 
+import numpy as np
 from PySide6.QtCore import QRect, QSize, Qt, Signal
 from PySide6.QtGui import QColor, QPainter, QPaintEvent, QResizeEvent, QWheelEvent
 from PySide6.QtWidgets import QAbstractScrollArea
 
 from commentary_studio.app.playback import Playback
+from commentary_studio.app.recorder import Recorder
 from commentary_studio.app.session import Session
 from commentary_studio.app.theme import colours
 from commentary_studio.app.timeline.filmstrip import Filmstrip
@@ -19,6 +21,10 @@ from commentary_studio.app.timeline.geometry import (
 )
 from commentary_studio.app.timeline.painting import TimelinePainter
 from commentary_studio.app.timeline.pointer import Pointer
+from commentary_studio.app.timeline.waveform import Wave
+from commentary_studio.core.recording.microphone import BLOCK_SECONDS
+from commentary_studio.core.store.sounds import SAMPLES_PER_PEAK
+from commentary_studio.core.teamwork.assignment import Assignment
 
 _OPENING_SPAN_MS = 60_000  # More than this in view, and lines are too narrow to read.
 _EMPTY_HINT = "No commentary yet. Press Generate, or drop a subtitle file here."
@@ -29,9 +35,9 @@ class Timeline(QAbstractScrollArea):
     button_pressed = Signal(str, str)  # A header button's name, and its track's id.
     action_requested = Signal(str)
 
-    def __init__(self, session: Session, playback: Playback) -> None:
+    def __init__(self, session: Session, playback: Playback, recorder: Recorder) -> None:
         super().__init__()
-        self.session, self.playback = session, playback
+        self.session, self.playback, self._recorder = session, playback, recorder
         self.scale = Scale()
         self.spoken_track_id = ""
         self.awaits_lines = False
@@ -59,21 +65,22 @@ class Timeline(QAbstractScrollArea):
 
     def layouts(self) -> list[TrackLayout]:
         known, self._layouts = self._layouts, {}
-        for track in self.session.video.tracks if self.session.video else ():
+        for track in self.session.tracks:
             layout, flags = known.get(track.id), self.session.flags(track)
             self._layouts[track.id] = layout if layout and layout.flags is flags else TrackLayout(track, flags)
         return list(self._layouts.values())
 
     def track_top(self, track_id: str) -> int:
-        return TRACKS_TOP + list(self._layouts).index(track_id) * TRACK_HEIGHT - self.verticalScrollBar().value()
+        above = list(self._layouts.values())[: list(self._layouts).index(track_id)]
+        return TRACKS_TOP + sum(layout.height for layout in above) - self.verticalScrollBar().value()
 
     def track_rect(self, track_id: str, start_ms: int, end_ms: int) -> QRect:
         left = self.scale.x(start_ms)
         return QRect(left, self.track_top(track_id), self.scale.x(end_ms) - left, TRACK_HEIGHT)
 
     def layout_at(self, y: int) -> TrackLayout | None:
-        layouts, index = self.layouts(), (y - TRACKS_TOP + self.verticalScrollBar().value()) // TRACK_HEIGHT
-        return layouts[index] if y >= TRACKS_TOP and index < len(layouts) else None
+        reaching = (layout for layout in self.layouts() if y < self.track_top(layout.track.id) + layout.height)
+        return next(reaching, None) if y >= TRACKS_TOP else None
 
     def zoom(self, factor: float, x: float | None = None) -> None:
         """Keeps the time under `x` in its place; by default that is the playhead, if it is in view."""
@@ -125,7 +132,7 @@ class Timeline(QAbstractScrollArea):
             self._paint_tracks(painter, draw, event.rect())
             painter.setClipRect(area)
             draw.ruler()
-            if self.filmstrip:
+            if self.filmstrip and not self._is_to_be_unseen():
                 draw.film(self.filmstrip)
             painter.fillRect(0, 0, HEADER_WIDTH, TRACKS_TOP, QColor(colours().window))
             painter.fillRect(HEADER_WIDTH - 1, 0, 1, area.height(), QColor(colours().border))
@@ -133,22 +140,43 @@ class Timeline(QAbstractScrollArea):
 
     def _paint_tracks(self, painter: QPainter, draw: TimelinePainter, dirty: QRect) -> None:
         layouts, current = self.layouts(), self.session.track
-        shown = [(layout, top) for layout in layouts if 0 < (top := self.track_top(layout.track.id)) <= dirty.bottom()]
+        shown = [
+            (layout, top)
+            for layout in layouts
+            if -TRACK_HEIGHT < (top := self.track_top(layout.track.id)) <= dirty.bottom()
+        ]
         for layout, top in shown:
             draw.track(layout, top, self.session.selection, current=layout.track is current)
+            if layout.height > TRACK_HEIGHT and not layout.track.hidden:
+                draw.waves(self._waves(layout.track.id), top + TRACK_HEIGHT - 3)
         if current and self._pointer.gesture:
             self._paint_gesture(painter, draw, self._layouts[current.id])
         for layout, top in shown if dirty.left() < HEADER_WIDTH else ():
-            draw.header(
-                layout.track, top, current=layout.track is current, spoken=layout.track.id == self.spoken_track_id
-            )
-        if not layouts:
+            draw.header(layout, top, current=layout.track is current, spoken=layout.track.id == self.spoken_track_id)
+        if not layouts and not self._recorder.active:
             painter.setPen(QColor(colours().faint))
             painter.drawText(
                 self.viewport().rect().adjusted(HEADER_WIDTH, TRACKS_TOP, 0, 0),
                 Qt.AlignmentFlag.AlignCenter,
                 _WAITING_HINT if self.awaits_lines else _EMPTY_HINT,
             )
+
+    def _is_to_be_unseen(self) -> bool:
+        """A filmstrip would give away what happens next to someone whose commentary is to be a first viewing."""
+        is_assigned = bool(Assignment.of(self.session.project).instructions)
+        return self.session.only_track_id is not None or (is_assigned and not self.session.tracks)
+
+    def _waves(self, track_id: str) -> list[Wave]:
+        takes, tape, booking = self.session.contents.takes(track_id), self._recorder.tape, self._recorder.booking
+        full = 255 * max([0.02, *(take.peak for take in takes)]) ** 0.5
+        waves = [
+            Wave(t.start_ms, t.end_ms, SAMPLES_PER_PEAK / t.rate * 1000, self.session.sounds.peaks(t.sound_id), full)
+            for t in takes
+        ]
+        if tape and booking and booking.track.id == track_id:
+            peaks, step_ms = np.frombuffer(bytes(tape.peaks), np.uint8), BLOCK_SECONDS * 1000
+            waves.append(Wave(tape.start_ms, tape.start_ms + round(len(peaks) * step_ms), step_ms, peaks))
+        return waves
 
     def _paint_gesture(self, painter: QPainter, draw: TimelinePainter, source: TrackLayout) -> None:
         gesture, accent = self._pointer.gesture, QColor(colours().accent)
@@ -171,7 +199,8 @@ class Timeline(QAbstractScrollArea):
         return max(50, self.viewport().width() - HEADER_WIDTH)
 
     def _set_zoom(self, ms_per_pixel: float) -> None:
-        reach_ms = max(1000, self.playback.end_ms) * 1.02
+        overrun_ms = self.playback.position_ms + 10_000 if self.playback.position_ms > self.playback.end_ms else 0
+        reach_ms = max(1000, self.playback.end_ms, overrun_ms) * 1.02
         self.scale.ms_per_pixel = max(FINEST_MS_PER_PIXEL, min(ms_per_pixel, reach_ms / self._width()))
         page_ms, bar = self._width() * self.scale.ms_per_pixel, self.horizontalScrollBar()
         bar.setRange(0, int(min(max(0, reach_ms - page_ms), 2**31 - 1)))
@@ -182,7 +211,7 @@ class Timeline(QAbstractScrollArea):
     def _refresh(self) -> None:
         self._set_zoom(_OPENING_SPAN_MS / self._width() if self._fitting else self.scale.ms_per_pixel)
         room, bar = self.viewport().height() - TRACKS_TOP, self.verticalScrollBar()
-        bar.setRange(0, max(0, len(self.layouts()) * TRACK_HEIGHT - room))
+        bar.setRange(0, max(0, sum(layout.height for layout in self.layouts()) - room))
         bar.setPageStep(max(1, room))
         bar.setSingleStep(TRACK_HEIGHT // 2)
 
@@ -192,7 +221,13 @@ class Timeline(QAbstractScrollArea):
     def _reveal_track(self) -> None:
         if self.layouts() and self.session.track and not self._pointer.gesture:
             top, bar = self.track_top(self.session.track.id), self.verticalScrollBar()
-            bar.setValue(bar.value() + min(top - TRACKS_TOP, max(0, top + TRACK_HEIGHT - self.viewport().height())))
+            bar.setValue(
+                bar.value()
+                + min(
+                    top - TRACKS_TOP,
+                    max(0, top + self._layouts[self.session.track.id].height - self.viewport().height()),
+                )
+            )
         self.viewport().update()
 
     def _follow_playhead(self, time_ms: int) -> None:
@@ -201,10 +236,15 @@ class Timeline(QAbstractScrollArea):
         jumped = not self.playback.playing or abs(x - self._playhead_x) > 50
         # A user who has scrolled away during playback is left there.
         if not HEADER_WIDTH <= x <= area.width() and not self._pointer.gesture and (was_in_view or jumped):
+            self._refresh()
             self.scroll_to(time_ms - 0.1 * self._width() * self.scale.ms_per_pixel)
             x = self.scale.x(time_ms)
         for edge in (self._playhead_x, x):
             self.viewport().update(edge - 6, 0, 15, area.height())
+        if self._recorder.tape:  # The sound arrives a little after the playhead has passed.
+            self.viewport().update(
+                self.scale.x(time_ms - 1500), TRACKS_TOP, x - self.scale.x(time_ms - 1500), area.height()
+            )
         self._playhead_x = x
 
     def _follow_file(self) -> None:

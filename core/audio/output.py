@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from commentary_studio.core.audio.portaudio import load_portaudio
 from commentary_studio.core.audio.samples import PER_MS, RATE, Samples
 from commentary_studio.core.errors import StudioError
 
@@ -23,12 +24,7 @@ class SpeechOutput:
         self._anchor: tuple[float, float, float] | None = None  # The video's time, when that was, and the rate.
         self._cursor_ms: float | None = None
         self._drift_ms = 0.0
-        try:
-            import sounddevice
-        except OSError as error:
-            raise StudioError(
-                "Speech needs PortAudio to play. On Linux: sudo apt install libportaudio2. Exporting works without it."
-            ) from error
+        sounddevice = load_portaudio("Playing speech", "Exporting works without it.")
         self._device_error = sounddevice.PortAudioError
         try:
             self._stream = sounddevice.OutputStream(

@@ -74,7 +74,7 @@ class Rehearsal:
     def _rehearse(self, script: Script) -> None:
         voice = script.track.voice
         texts = {line.id: as_spoken(line.text, script.pronunciations) for line in script.track.utterances}
-        lines = [line for line in script.track.utterances if is_speakable(line.text)]
+        lines = [line for line in script.track.utterances if is_speakable(line.text) and line.review != "rejected"]
         keys = {line.id: (texts[line.id], voice.name, voice.rate) for line in lines}
         missing = [line for line in lines if keys[line.id] not in self._clips]
         missing.sort(key=lambda line: line.end_ms + 3000 < self._position_ms)

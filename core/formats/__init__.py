@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from commentary_studio.core.commentary import Track, Video
+from commentary_studio.core.commentary import Track, Video, without_rejected
 from commentary_studio.core.errors import ParseError, StudioError, naming_file
 from commentary_studio.core.files import refuse_overwriting, write_atomically
 from commentary_studio.core.formats import activitynet, ass, eaf, native, script, srt, table, webvtt
@@ -77,6 +77,7 @@ def write_commentary(videos: Sequence[Video], path: Path, name: str | None, warn
 
 
 def _spoken(track: Track, warn: Callable[[str], None]) -> Track:
+    track = without_rejected(track)
     lines = tuple(line for line in track.utterances if line.text.strip())
     if len(lines) < len(track.utterances):
         warn(f"{track.name}: {len(track.utterances) - len(lines)} of its lines have no text, and were left out")

@@ -50,7 +50,7 @@ def _utterance(source: Source, key: str, span: Any, sentence: Any) -> Utterance 
     return source.utterance(start_ms, end_ms, sentence, None)
 
 
-def _entry(video: Video) -> dict[str, Any]:
+def entry_for(video: Video) -> dict[str, Any]:
     lines = video.tracks[0].utterances
     return {
         "duration": (video.duration_ms or extent_ms(video)) / 1000,
@@ -61,7 +61,7 @@ def _entry(video: Video) -> dict[str, Any]:
 
 def _write(videos: Sequence[Video], path: Path) -> str:
     keys = distinct_names(video.key or video.name for video in videos)
-    return dump_json(dict(zip(keys, map(_entry, videos), strict=True)))
+    return dump_json(dict(zip(keys, map(entry_for, videos), strict=True)))
 
 
 FORMAT = Format("activitynet", "ActivityNet Captions JSON", (".json",), _recognises, _read, _write, many_videos=True)

@@ -64,6 +64,10 @@ def video_file(table: Path, cell: str) -> Path:
     return table.parent / cell.replace("\\", "/")
 
 
+def video_cell(video: Video, table: Path) -> str:
+    return relative_to_file(Path(video.path), table) if video.path else video.key or video.name
+
+
 def _video(source: Source, cell: str, tracks: tuple[Track, ...]) -> Video:
     if not cell:
         return Video(source.path.stem, tracks)
@@ -76,10 +80,10 @@ def _video(source: Source, cell: str, tracks: tuple[Track, ...]) -> Video:
 def _write(delimiter: str, videos: Sequence[Video], path: Path) -> str:
     rows = [["video", "track", "start", "end", "speaker", "text"]]
     for video in videos:
-        video_cell = relative_to_file(Path(video.path), path) if video.path else video.key or video.name
+        file = video_cell(video, path)
         for track, name in zip(video.tracks, distinct_names(track.name for track in video.tracks), strict=True):
             for line in track.utterances:
-                cells = video_cell, name, as_seconds(line.start_ms), as_seconds(line.end_ms), line.speaker, line.text
+                cells = file, name, as_seconds(line.start_ms), as_seconds(line.end_ms), line.speaker, line.text
                 rows.append([guard_formula(tidy(cell)) for cell in cells])
     return write_sheet(rows, delimiter)
 

@@ -32,7 +32,7 @@ class MediaInfo:
     lead_ms: int  # From the start of the file, where players count from, to the first frame.
 
 
-def open_media(path: Path) -> InputContainer:
+def open_media(path: Path, what: str = "a video") -> InputContainer:
     with naming_file(path), path.open("rb") as file:
         if not file.read(1):
             raise StudioError(f"{path}: the file is empty")
@@ -40,7 +40,7 @@ def open_media(path: Path) -> InputContainer:
         # Only local files: a playlist posing as a video must not reach the network.
         return av.open(f"file:{path.absolute()}", options={"protocol_whitelist": "file"}, metadata_errors="replace")
     except av.FFmpegError as error:
-        raise StudioError(f"{path}: is not a video, or is too damaged to open ({error.strerror})") from error
+        raise StudioError(f"{path}: is not {what}, or is too damaged to open ({error.strerror})") from error
 
 
 def footage_stream(container: InputContainer, path: Path) -> VideoStream:

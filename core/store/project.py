@@ -1,18 +1,20 @@
 """An open project. Every edit is on disk before it is in memory."""
 
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from types import TracebackType
 from typing import Any, Self
 
 import filelock
 import msgspec
+import sqlalchemy as sql
 
 from commentary_studio.core.contents import Contents
 from commentary_studio.core.edits import Edit
 from commentary_studio.core.errors import StudioError, naming_file
 from commentary_studio.core.store import schema
 from commentary_studio.core.store.connection import connect, copy_file, create_file, database_errors
+from commentary_studio.core.store.lineage import note_edit, read_superseded
 from commentary_studio.core.store.records import read_rows, upsert, write_edit
 
 
@@ -32,6 +34,8 @@ class Project:
                 create_file(self.path)
             self._connection = resources.enter_context(connect(self.path))
             self._load()
+            if not read_only:
+                resources.callback(self._drop_unused_sounds)
             self._resources = resources.pop_all()
 
     def __enter__(self) -> Self:
@@ -43,11 +47,12 @@ class Project:
     def close(self) -> None:
         self._resources.close()
 
-    def apply(self, edit: Edit) -> None:
+    def apply(self, edit: Edit, *, undoing: bool = False) -> None:
         assert not self._read_only
         self.contents.check(edit)
         with database_errors(self.path, "saved"), self._connection.begin():
             write_edit(self._connection, edit, self.path)
+            note_edit(self._connection, edit, undoing=undoing)
             for name, _, value in edit.settings:
                 upsert(self._connection, schema.settings, [{"name": name, "value": value}])
         self._settings |= {name: value for name, _, value in edit.settings}
@@ -60,6 +65,16 @@ class Project:
         videos = tuple(self.contents.children(None))
         copy.apply(Edit("Save as", tuple(copy.contents.children(None)), videos))
         return copy
+
+    def forget_folders(self) -> None:
+        """For a project that is to leave this machine: its videos are then known only by their relative paths."""
+        with database_errors(self.path, "saved"), self._connection.begin():
+            self._connection.exec_driver_sql("PRAGMA secure_delete = ON")
+            self._connection.execute(schema.videos.update().values(path=schema.videos.c.relative_path))
+
+    def superseded(self) -> frozenset[bytes]:
+        with database_errors(self.path, "read"), self._connection.begin():
+            return read_superseded(self._connection)
 
     def setting(self, name: str, default: Any = None) -> Any:
         return self._settings.get(name, default)
@@ -78,6 +93,13 @@ class Project:
                 resources.enter_context(lock)
             except filelock.Timeout as error:
                 raise StudioError(f"{self.path}: is open in another window or command; close that first") from error
+
+    def _drop_unused_sounds(self) -> None:
+        """Once nothing can be undone, a deleted voice is wiped, since the file may be sent on."""
+        unused = schema.sounds.c.id.not_in(sql.select(schema.takes.c.sound_id))
+        with suppress(sql.exc.DBAPIError), self._connection.begin():  # On a full disk it waits for the next closing.
+            self._connection.exec_driver_sql("PRAGMA secure_delete = ON")
+            self._connection.execute(schema.sounds.delete().where(unused))
 
     def _load(self) -> None:
         with database_errors(self.path, "opened"), self._connection.begin():

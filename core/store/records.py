@@ -9,16 +9,18 @@ import sqlalchemy as sql
 from sqlalchemy.dialects.sqlite import insert
 
 from commentary_studio.core.commentary import Track, Utterance, Video
-from commentary_studio.core.edits import Edit, Row
+from commentary_studio.core.edits import Edit, Item, Row
 from commentary_studio.core.errors import StudioError
 from commentary_studio.core.files import fingerprint, relative_to_file
 from commentary_studio.core.store import schema
+from commentary_studio.core.takes import Take
 
 # Parents first, each with the column that names its parent.
-_TABLES: tuple[tuple[type[Video | Track | Utterance], sql.Table, str], ...] = (
+_TABLES: tuple[tuple[type[Item], sql.Table, str], ...] = (
     (Video, schema.videos, ""),
     (Track, schema.tracks, "video_id"),
     (Utterance, schema.utterances, "track_id"),
+    (Take, schema.takes, "track_id"),
 )
 
 
@@ -58,6 +60,8 @@ def _record(row: Row, table: sql.Table, parent: str, project: Path) -> dict[str,
 def _locate(record: dict[str, Any], project: Path) -> str | None:
     """Where the video is now: where it was, or where it would be had it moved with the project."""
     stored: str | None = record["path"]
+    if stored is not None and stored == record["relative_path"]:
+        return str((project.parent / stored).resolve())
     if stored is None or Path(stored).is_file():
         return stored
     for candidate in (project.parent / record["relative_path"], project.parent / Path(record["relative_path"]).name):

@@ -3,7 +3,7 @@
 import sqlalchemy as sql
 
 APPLICATION_ID = 0x436F6D6D  # "Comm", in the file's header.
-REVISION = "0001"
+REVISION = "0002"
 
 metadata = sql.MetaData()
 
@@ -49,6 +49,34 @@ utterances = sql.Table(
     sql.Column("review", sql.Text, nullable=False),
     sql.Column("machine_text", sql.Text),
     sql.Column("details", sql.JSON, nullable=False),
+)
+
+takes = sql.Table(
+    "takes",
+    metadata,
+    sql.Column("id", sql.Text, primary_key=True),
+    sql.Column("track_id", sql.Text, sql.ForeignKey("tracks.id"), nullable=False, index=True),
+    sql.Column("position", sql.Integer, nullable=False),
+    sql.Column("sound_id", sql.Text, nullable=False),
+    sql.Column("start_ms", sql.Integer, nullable=False),
+    sql.Column("length_ms", sql.Integer, nullable=False),
+    sql.Column("rate", sql.Float, nullable=False),
+    sql.Column("peak", sql.Float, nullable=False),
+    sql.Column("recorded_at", sql.Text, nullable=False),
+    sql.Column("dropouts", sql.Integer, nullable=False),
+)
+
+sounds = sql.Table(
+    "sounds",
+    metadata,
+    sql.Column("id", sql.Text, primary_key=True),
+    sql.Column("part", sql.Integer, primary_key=True),
+    sql.Column("peaks", sql.LargeBinary, nullable=False),
+    sql.Column("flac", sql.LargeBinary, nullable=False),
+)
+
+superseded = sql.Table(
+    "superseded", metadata, sql.Column("digest", sql.LargeBinary, primary_key=True), sqlite_with_rowid=False
 )
 
 settings = sql.Table(

@@ -1,6 +1,8 @@
 import threading
 
 import pytest
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QApplication
 
 import commentary_studio
 from commentary_studio.app.launch import open_window
@@ -22,7 +24,9 @@ def launch(qtbot, sound_server):
     for window in windows:
         window.close()
         window.deleteLater()
-    qtbot.waitUntil(lambda: not {"filmstrip", "rehearsal", "background job"} & {t.name for t in threading.enumerate()})
+    qtbot.waitUntil(
+        lambda: not {"filmstrip", "rehearsal", "background job", "tape"} & {t.name for t in threading.enumerate()}
+    )
 
 
 @pytest.fixture
@@ -30,3 +34,20 @@ def window(launch, tmp_path):
     lines = (1000, 3000, "one two three four"), (4000, 6000, "<b>five</b> six"), (7000, 9000, "seven")
     commentary_studio.write(track_of(*lines), tmp_path / "lines.srt")
     return launch(clock_video(tmp_path / "clock.mp4", seconds=10), tmp_path / "lines.srt")
+
+
+@pytest.fixture
+def answer():
+    """Fills in the next dialog, and accepts it."""
+
+    def when_shown(fill=lambda dialog: None):
+        def respond():
+            dialog = QApplication.activeModalWidget()
+            try:
+                fill(dialog)
+            finally:
+                dialog.accept()
+
+        QTimer.singleShot(0, respond)
+
+    return when_shown

@@ -1,0 +1,38 @@
+"""Edits to a recorded track as a whole."""
+
+from dataclasses import replace
+
+from commentary_studio.core.contents import Contents
+from commentary_studio.core.edits import Edit
+from commentary_studio.core.library_edits import change
+from commentary_studio.core.line_edits import swap_lines
+from commentary_studio.core.review.word_times import as_details, words_of
+from commentary_studio.core.takes import annotator_of, round_of, take_title
+
+
+def nudge(contents: Contents, track_id: str, by_ms: int) -> Edit:
+    """The sound moves together with its lines and their words."""
+    old = contents.track(track_id).utterances
+    new = [
+        replace(
+            line,
+            start_ms=max(0, line.start_ms + by_ms),
+            end_ms=max(1, line.end_ms + by_ms),
+            details=line.details
+            | as_details([w._replace(start_ms=w.start_ms + by_ms, end_ms=w.end_ms + by_ms) for w in words_of(line)]),
+        )
+        for line in old
+    ]
+    edit = swap_lines(contents, "Nudge take", track_id, old, new)
+    for take in contents.takes(track_id):
+        edit = edit.then(change(contents, take.id, edit.label, start_ms=take.start_ms + by_ms))
+    return edit
+
+
+def set_annotator(contents: Contents, track_id: str, annotator: str, round_number: int) -> Edit:
+    """A name that the user gave the track is kept."""
+    track = contents.track(track_id)
+    has_usual_name = track.name == take_title(annotator_of(track), round_of(track))
+    name = take_title(annotator, round_number) if has_usual_name else track.name
+    origin = track.origin | {"annotator": annotator, "round": round_number}
+    return change(contents, track_id, "Edit take", name=name, origin=origin)

@@ -1,0 +1,1 @@
+"""Correcting what a machine wrote."""

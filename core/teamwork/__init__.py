@@ -1,0 +1,1 @@
+"""Handing videos out to annotators, and gathering what they made."""

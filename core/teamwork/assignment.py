@@ -1,0 +1,105 @@
+"""A folder to hand to an annotator: a project, its videos, instructions and an example."""
+
+import shutil
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import msgspec
+
+from commentary_studio.core.commentary import Video
+from commentary_studio.core.contents import Contents
+from commentary_studio.core.edits import Edit, Row
+from commentary_studio.core.errors import StudioError, naming_file
+from commentary_studio.core.formats.base import distinct_names
+from commentary_studio.core.jobs import Progress, Report
+from commentary_studio.core.media.videos import existing_file
+from commentary_studio.core.store.connection import SUFFIX
+from commentary_studio.core.store.project import Project
+from commentary_studio.core.store.sounds import Sounds
+from commentary_studio.core.takes import Take
+from commentary_studio.resources import FOLDER
+
+_SETTING = "assignment"
+_INSTRUCTIONS = "Instructions.txt"
+_COPY_BYTES = 16 << 20
+
+
+@dataclass(frozen=True)
+class Assignment:
+    instructions: str = ""
+    rounds: int = 1
+    example_video_id: str = ""
+
+    @classmethod
+    def of(cls, project: Project) -> "Assignment":
+        return msgspec.convert(project.setting(_SETTING, {}), cls)
+
+
+def usual_instructions() -> str:
+    return (FOLDER / "instructions.txt").read_text(encoding="utf-8")
+
+
+def assigned_project(folder: Path) -> Path | None:
+    """The project in it, if it is an assignment's folder. Backups have longer names."""
+    projects = folder.glob(f"*{SUFFIX}") if folder.is_dir() and (folder / _INSTRUCTIONS).is_file() else ()
+    return min(projects, key=lambda path: len(path.name), default=None)
+
+
+def rows_to_hand_out(contents: Contents, video_ids: Sequence[str], example_id: str, *, with_takes: bool) -> list[Row]:
+    """Other commentary stays behind, since it would steer the annotator's own. `example_id` is a track's, or empty."""
+    rows = []
+    if example_id:
+        track, *below = contents.with_descendants(example_id)
+        shown = replace(contents.track(example_id), utterances=(), name="Example", origin={}, locked=True, hidden=False)
+        rows = [replace(contents.row(contents.parent_id(example_id)), position=-1), replace(track, item=shown), *below]
+    for video in map(contents.video, video_ids):
+        if example_id and video.id == contents.parent_id(example_id):
+            continue
+        rows.append(contents.row(video.id))
+        tracks = [track for track in video.tracks if with_takes and track.kind == "recorded"]
+        rows += [row for track in tracks for row in contents.with_descendants(track.id)]
+    if missing := [row.item.name for row in rows if isinstance(row.item, Video) and not existing_file(row.item)]:
+        raise StudioError(f"The file of “{missing[0]}” is missing, so it cannot be handed out. Relink it first.")
+    return rows
+
+
+def write_assignment(source: Path, rows: Sequence[Row], assignment: Assignment, folder: Path, report: Report) -> None:
+    if folder.exists():
+        raise StudioError(f"{folder}: exists already, and an assignment is never replaced; choose another name")
+    draft = folder.with_name(f".{folder.name}.part")
+    with naming_file(folder, "written"):
+        try:
+            (draft / "videos").mkdir(parents=True, exist_ok=True)
+            (draft / _INSTRUCTIONS).write_text(assignment.instructions, encoding="utf-8")
+            rows = _with_copied_videos(rows, draft / "videos", report)
+            _write_project(source, rows, assignment, draft / f"{folder.name}{SUFFIX}", report)
+            draft.rename(folder)
+        finally:
+            shutil.rmtree(draft, ignore_errors=True)
+
+
+def _with_copied_videos(rows: Sequence[Row], folder: Path, report: Report) -> list[Row]:
+    files = {row.item.id: Path(row.item.path or "") for row in rows if isinstance(row.item, Video)}
+    # Compared without case, as the annotator's disk may do.
+    stems = distinct_names(file.stem.lower() for file in files.values())
+    total, done, copies = sum(file.stat().st_size for file in files.values()), 0, {}
+    for (video_id, file), stem in zip(files.items(), stems, strict=True):
+        copies[video_id] = folder / f"{file.stem}{stem.removeprefix(file.stem.lower())}{file.suffix}"
+        with file.open("rb") as original, copies[video_id].open("wb") as copy:
+            while block := original.read(_COPY_BYTES):
+                report(Progress("store", f"Copying {file.name}", done, total))
+                done += copy.write(block)
+    return [
+        replace(row, item=replace(row.item, path=str(copies[row.item.id]))) if isinstance(row.item, Video) else row
+        for row in rows
+    ]
+
+
+def _write_project(source: Path, rows: Sequence[Row], assignment: Assignment, path: Path, report: Report) -> None:
+    with Project(path, create=True) as project, Sounds(source) as original, Sounds(path) as copy:
+        for sound_id in {row.item.sound_id for row in rows if isinstance(row.item, Take)}:
+            for _ in copy.copy_from(original, sound_id):
+                report(Progress("store", "Copying recordings"))
+        project.apply(Edit("Assign", after=tuple(rows), settings=((_SETTING, None, msgspec.to_builtins(assignment)),)))
+        project.forget_folders()

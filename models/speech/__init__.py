@@ -1,0 +1,1 @@
+"""Speech in, timed lines out."""

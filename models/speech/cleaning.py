@@ -1,0 +1,79 @@
+"""Levelling a recording and reducing its noise, as it streams by."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from fractions import Fraction
+
+import av
+import numpy as np
+
+from commentary_studio.core.audio.samples import Samples, as_frame, in_blocks
+
+RATE = 16_000
+PER_MS = RATE // 1000
+FRAME = 512  # The speech detector's step: 32 ms.
+_VOICE_DB, _MOST_GAIN_DB = -20.0, 40.0
+_REDUCTION_DB = 8  # More than this harms the words more than the noise did.
+_FILTER_DELAY = 25 * PER_MS
+
+
+@dataclass(frozen=True)
+class Levels:
+    frames_db: Samples  # One for each frame: under 1 MB an hour.
+
+    @property
+    def length_ms(self) -> int:
+        return len(self.frames_db) * FRAME // PER_MS
+
+    @property
+    def noise_db(self) -> float:
+        return self._percentile(10)
+
+    @property
+    def gain_db(self) -> float:
+        """From the frames that stand out of the noise, so that long silences do not count."""
+        standing_out = self.frames_db[self.frames_db > max(self.noise_db + 10, -80)]
+        voice_db = np.percentile(standing_out, 75) if len(standing_out) else self._percentile(75)
+        return min(_VOICE_DB - float(voice_db), _MOST_GAIN_DB)
+
+    def _percentile(self, share: int) -> float:
+        return float(np.percentile(self.frames_db, share)) if len(self.frames_db) else -100.0
+
+
+def measure(blocks: Iterable[Samples]) -> Levels:
+    powers = [np.zeros(0, np.float32)]
+    for block in in_blocks(blocks, 256 * FRAME):
+        powers.append(np.pad(block, (0, -len(block) % FRAME)).reshape(-1, FRAME).var(axis=1))
+    return Levels((10 * np.log10(np.concatenate(powers) + 1e-10)).astype(np.float32))
+
+
+def cleaned(blocks: Iterable[Samples], levels: Levels) -> Iterator[Samples]:
+    gain, late = np.float32(10 ** (levels.gain_db / 20)), _FILTER_DELAY
+    noise_db = float(np.clip(levels.noise_db + levels.gain_db, -80, -20))
+    for block in _filtered((block * gain for block in in_blocks(blocks, RATE)), noise_db):
+        yield block[late:].clip(-1, 1)
+        late = max(0, late - len(block))
+
+
+def _filtered(blocks: Iterable[Samples], noise_db: float) -> Iterator[Samples]:
+    graph, position = av.filter.Graph(), 0
+    graph.link_nodes(
+        graph.add_abuffer(format="fltp", sample_rate=RATE, layout="mono", time_base=Fraction(1, RATE)),
+        graph.add("highpass", "f=60"),
+        graph.add("afftdn", f"nr={_REDUCTION_DB}:nf={noise_db}"),
+        graph.add("abuffersink"),
+    ).configure()
+    for block in blocks:
+        graph.push(as_frame(block, position, RATE))
+        position += len(block)
+        yield from _drained(graph)
+    graph.push(as_frame(np.zeros(2 * _FILTER_DELAY, np.float32), position, RATE))
+    yield from _drained(graph)
+
+
+def _drained(graph: av.filter.Graph) -> Iterator[Samples]:
+    while True:
+        try:
+            yield graph.pull().to_ndarray().ravel().astype(np.float32)
+        except av.BlockingIOError:
+            return

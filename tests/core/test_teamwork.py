@@ -1,0 +1,142 @@
+import csv
+import json
+import random
+from contextlib import suppress
+
+import pytest
+
+import commentary_studio
+from commentary_studio import StudioError
+from commentary_studio.core import library_edits, line_edits
+from commentary_studio.core.history import History
+from commentary_studio.core.media.videos import describe_video
+from commentary_studio.core.review import edits
+from commentary_studio.core.store.project import Project
+from commentary_studio.core.teamwork.assignment import Assignment, rows_to_hand_out, write_assignment
+from commentary_studio.core.teamwork.merging import plan_merge
+from support import cues, heard, ignore, recorded, spoken_line, studio, track_of
+
+
+@pytest.fixture
+def ours(tmp_path, sample):
+    with Project(tmp_path / "ours.commentary", create=True) as project:
+        recorded(
+            project, describe_video(sample), "Ana Ruiz", [spoken_line(n * 2000, f"line {n} here") for n in range(5)]
+        )
+        yield project
+
+
+def lines(project):
+    return project.contents.videos[0].tracks[0].utterances
+
+
+def texts(project):
+    return [line.text for line in lines(project)]
+
+
+def retype(project, index, text):
+    project.apply(line_edits.set_text(project.contents, lines(project)[index], text))
+
+
+def merge(project, other):
+    merged = plan_merge(project, other.path)
+    project.apply(merged.edit)
+    return merged
+
+
+def test_edits_splits_and_joins_come_across_and_rivals_are_both_kept(ours, tmp_path):
+    with ours.copied_to(tmp_path / "Ben.commentary") as ben, ours.copied_to(tmp_path / "Cy.commentary") as cy:
+        retype(ours, 0, "ours")
+        retype(ben, 1, "Ben's")
+        retype(cy, 1, "Cy's")
+        ben.apply(line_edits.merge_lines(ben.contents, lines(ben)[3:]))
+        ben.apply(line_edits.split_line(ben.contents, lines(ben)[2], at_character=4))
+        assert (merge(ours, ben).conflicts, merge(ours, cy).conflicts) == (0, 1)
+        assert sorted(texts(ours)) == sorted(["ours", "Ben's", "Cy's", "line", "2 here", "line 3 here line 4 here"])
+
+        [rival] = [line for line in lines(ours) if "Conflict: Cy" in line.details.get("note", "")]
+        ours.apply(line_edits.delete_lines(ours.contents, [rival]))
+        assert not merge(ours, ben).edit
+        assert not merge(ours, cy).edit
+        retype(ben, 1, "Ben's second thought")
+        assert (merge(ours, ben).conflicts, texts(ours)[1]) == (0, "Ben's second thought")
+
+
+def test_an_undone_merge_can_be_made_again(ours, tmp_path):
+    with ours.copied_to(tmp_path / "Ben.commentary") as ben:
+        retype(ours, 0, "ours")
+        retype(ben, 0, "Ben's")
+        retype(ben, 1, "only Ben's")
+        history = History(ours)
+        history.do(plan_merge(ours, ben.path).edit)
+        merged = ours.contents.videos
+        history.undo()
+        merge(ours, ben)
+        assert ours.contents.videos == merged
+
+
+@pytest.mark.parametrize("seed", range(15))
+def test_random_work_on_both_sides_is_never_lost_or_doubled(ours, tmp_path, seed):
+    dice = random.Random(seed)
+    with ours.copied_to(tmp_path / "Ben.commentary") as ben:
+        for step in range(12):
+            project = dice.choice([ours, ben])
+            contents, line = project.contents, dice.choice(lines(project))
+            choices = [
+                lambda: line_edits.set_text(contents, line, f"{line.text} <{step}>"),  # noqa: B023
+                lambda: line_edits.split_line(contents, line),  # noqa: B023
+                lambda: edits.accept(contents, [line]),  # noqa: B023
+                lambda: line_edits.shift_lines(contents, [line], 100),  # noqa: B023
+            ]
+            with suppress(StudioError):
+                project.apply(dice.choice(choices)())
+        typed = {word for text in texts(ours) + texts(ben) for word in text.split() if word.startswith("<")}
+        merge(ours, ben)
+        assert typed <= set(" ".join(texts(ours)).split())
+        assert len(set(cues(ours.contents.videos[0].tracks[0]))) == len(lines(ours))
+        assert not merge(ours, ben).edit
+
+
+def test_a_strangers_project_brings_its_recordings_once(ours, tmp_path, sample):
+    reference = (0, 1000, "the same file")
+    with Project(tmp_path / "Ben.commentary", create=True) as ben:
+        recorded(ben, describe_video(sample), "Ben", [spoken_line(0, "hello", review="accepted")])
+        for project in (ours, ben):
+            project.apply(
+                library_edits.add_tracks(project.contents, project.contents.videos[0].id, [track_of(reference)])
+            )
+    ours.close()
+    (tmp_path / "bad.commentary").write_text("notes")
+    result = studio("merge", ours.path, ben.path, tmp_path / "bad.commentary", ben.path)
+    assert (result.returncode, "nothing new" in result.stderr) == (1, True)
+    [video] = commentary_studio.read(ours.path)
+    assert [track.name for track in video.tracks] == ["Ana Ruiz, round 1", "Track", "Ben, round 1"]
+
+    assert studio("export", ours.path, "--corrected", "-o", tmp_path / "set.csv").returncode == 0
+    [row] = csv.DictReader((tmp_path / "set.csv").read_text("utf-8-sig").splitlines())
+    assert (row["text"], row["annotator"], heard(tmp_path / row["audio"]).argmax()) == ("hello", "Ben", 16_000)
+
+
+def test_the_corrected_set_can_leave_names_and_voices_out(ours, tmp_path):
+    retype(ours, 0, "=Ana speaking")
+    retype(ours, 1, "a [unintelligible] b")
+    recorded(ours, ours.contents.videos[0], "ana ruiz", [spoken_line(0, "again", review="accepted")], 2)
+    for name in ("set.json", "set.csv"):
+        result = studio("export", ours.path, "--corrected", "--anonymise", "--no-voices", "-o", tmp_path / "out" / name)
+    assert all(part in result.stderr for part in ("3 unreviewed lines", "1 unintelligible", "spoken in 1 line"))
+    files = sorted((tmp_path / "out").iterdir())
+    assert [file.name for file in files] == ["set.csv", "set.json", "set_2.json"]
+    assert not any("ruiz" in file.read_text().lower() for file in files)
+    assert json.loads(files[2].read_text())["Sample"]["annotator"] == "Annotator 1"
+    assert [cues(track)[0][2] for track in commentary_studio.read(files[0])[0].tracks] == ["=Ana speaking", "again"]
+
+
+def test_an_assignment_holds_no_other_commentary_and_no_path_of_ours(ours, tmp_path):
+    rows = rows_to_hand_out(ours.contents, [ours.contents.videos[0].id], "", with_takes=False)
+    write_assignment(ours.path, rows, Assignment("Talk."), tmp_path / "job", ignore)
+    folder = (tmp_path / "job").rename(tmp_path / "elsewhere")
+    [video] = commentary_studio.read(folder / "job.commentary")
+    assert (video.tracks, video.path) == ((), str(folder / "videos/Sample.mp4"))
+    assert str(tmp_path).encode() not in (folder / "job.commentary").read_bytes()
+    with pytest.raises(StudioError, match="exists already"):
+        write_assignment(ours.path, rows, Assignment(), folder, ignore)
