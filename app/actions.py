@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 Question = Callable[["MainWindow"], object]
 
 FILE, EDIT, LINE, TRACK, PLAY = "&File", "&Edit", "&Line", "&Track", "&Play"
-COMMENTARY, ANNOTATE, VIEW, HELP = "&Commentary", "&Annotate", "&View", "&Help"
+COMMENTARY, ANNOTATE, RESEARCH, VIEW, HELP = "&Commentary", "&Annotate", "&Research", "&View", "&Help"
 
 
 @dataclass(frozen=True)
@@ -172,6 +172,16 @@ ACTIONS = (
     _Row(ANNOTATE, "filter", "Filter Lines…", "Ctrl+Shift+L", lambda w: w.script.filter.showPopup(), _track),
     _Row(ANNOTATE, "next_unfinished", "Next Unfinished Video", "Ctrl+J", lambda w: w.reviewing.next_unfinished(), _video, "skip-forward-outline", starts_group=True),
     _Row(ANNOTATE, "instructions", "Instructions…", "", lambda w: w.teamwork.show_instructions()),
+    _Row(RESEARCH, "compare", "Compare Tracks", "Ctrl+2", lambda w: w.show_compare(), None, "compare-horizontal"),
+    _Row(RESEARCH, "run_models", "Run Several Models…", "", lambda w: w.comparing.run_models(), _track),
+    _Row(RESEARCH, "vote", "Blind A/B…", "", lambda w: w.comparing.vote(), _track),
+    _Row(RESEARCH, "statistics", "Statistics…", "", lambda w: w.comparing.show_statistics(), _track),
+    _Row(RESEARCH, "scoring", "Scoring…", "", lambda w: w.comparing.choose_scoring()),
+    _Row(RESEARCH, "export_comparison", "Export Comparison…", "", lambda w: w.comparing.export(), _track),
+    _Row(RESEARCH, "inspect", "Inspect Line…", "Ctrl+Shift+I", lambda w: w.comparing.inspect(), lambda w: w.session.line and "raw" in w.session.line.details, "magnify-scan", starts_group=True),
+    _Row(RESEARCH, "timing_scores", "Show Timing Scores", "", lambda w: w.timeline.toggle_scores(), _video, checked=lambda w: w.timeline.shows_scores),
+    _Row(RESEARCH, "copy_command", "Copy Track as a Command", "", lambda w: w.comparing.copy_command(), _track),
+    _Row(VIEW, "script", "Go to the Script", "Ctrl+1", lambda w: w.show_script()),
     _Row(VIEW, "zoom_in", "Zoom In", "Ctrl+=; Ctrl++", lambda w: w.timeline.zoom(1.5), _video, "magnify-plus-outline"),
     _Row(VIEW, "zoom_out", "Zoom Out", "Ctrl+-", lambda w: w.timeline.zoom(1 / 1.5), _video, "magnify-minus-outline"),
     _Row(VIEW, "zoom_fit", "Zoom to Fit", "Ctrl+0", lambda w: w.timeline.zoom_to_fit(), _video, "arrow-expand-horizontal"),

@@ -26,10 +26,10 @@ class BackgroundJob(QObject):
     def start(self) -> None:
         self._thread.start()
 
-    def cancel(self) -> None:
+    def cancel(self, *, wait: bool = True) -> None:
         self.cancelled = True
         self._interrupt()
-        self._thread.join(3)  # Long enough to remove a half-written file.
+        self._thread.join(3 if wait else 0)  # Long enough to remove a half-written file.
 
     def _report(self, event: Event) -> None:
         if self.cancelled:

@@ -21,6 +21,7 @@ LINE_MENU = (
     "add_line",
     "edit_text",
     "regenerate",
+    "inspect",
     "record_again",
     "",
     "accept",

@@ -182,6 +182,9 @@ class Playback(QObject):
             self.player.pause()
             self._show_position()
             self._drive_player()
+        elif status == _Status.EndOfMedia and self.playing and self.reader:  # Talk may go on, over the last frame.
+            self.position_ms = max(self.position_ms, self.reader.info.duration_ms)
+            self._show_position()
 
     def _on_error(self, _: QMediaPlayer.Error, message: str) -> None:
         if self._file and self.player.mediaStatus() == _Status.InvalidMedia:

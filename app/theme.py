@@ -25,6 +25,7 @@ class Colours:
     playhead: str
     warning: str
     good: str
+    mark: str
     kinds: dict[TrackKind, str]
 
 
@@ -52,6 +53,7 @@ LIGHT = Colours(
     "#d92d20",
     "#b45309",
     "#15803d",
+    "#fdeab8",
     _LIGHT_KINDS,
 )
 DARK = Colours(
@@ -66,8 +68,12 @@ DARK = Colours(
     "#ff5c50",
     "#f5b041",
     "#4cc38a",
+    "#54431c",
     _DARK_KINDS,
 )
+
+
+SERIES = ("#3d82e8", "#e8833d", "#2fa772", "#b565d8", "#d9475c", "#1fa5b8")  # For charts, in either theme.
 
 
 def colours() -> Colours:

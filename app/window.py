@@ -1,12 +1,14 @@
 """The main window: it puts the parts together, and holds no logic of its own."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
-from PySide6.QtWidgets import QDockWidget, QMainWindow, QStackedWidget, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QDockWidget, QMainWindow, QStackedWidget, QTabWidget, QVBoxLayout, QWidget
 
 from commentary_studio.app.actions import VIEW
+from commentary_studio.app.commands.comparing import ComparingCommands
 from commentary_studio.app.commands.files import FileCommands
 from commentary_studio.app.commands.generating import GeneratingCommands
 from commentary_studio.app.commands.lines import LineCommands
@@ -25,6 +27,7 @@ from commentary_studio.app.playback import Playback
 from commentary_studio.app.player import Player
 from commentary_studio.app.recorder import Recorder
 from commentary_studio.app.session import Session
+from commentary_studio.app.side_panels import LatePanel, Widener
 from commentary_studio.app.speech import Speech
 from commentary_studio.app.status import Banner, StatusBar
 from commentary_studio.app.take_playback import TakePlayback
@@ -35,6 +38,9 @@ from commentary_studio.app.widgets import configured, plain_tip
 from commentary_studio.app.worker_client import ModelWorker
 from commentary_studio.core.preferences import Preferences
 from commentary_studio.core.store.project import Project
+
+if TYPE_CHECKING:
+    from commentary_studio.app.compare.panel import ComparePanel
 
 _Area = Qt.DockWidgetArea
 _USUAL_SIZE = QSize(1440, 860)
@@ -68,6 +74,7 @@ class MainWindow(QMainWindow):
     transcribing: TranscribingCommands
     reviewing: ReviewingCommands
     teamwork: TeamworkCommands
+    comparing: ComparingCommands
     menus: Menus
     script: Script
     timeline: Timeline
@@ -85,6 +92,7 @@ class MainWindow(QMainWindow):
         self.take_playback = TakePlayback(self.session, self.playback, self.recorder)
         self.recording, self.transcribing = RecordingCommands(self), TranscribingCommands(self)
         self.reviewing, self.teamwork = ReviewingCommands(self), TeamworkCommands(self)
+        self.comparing = ComparingCommands(self)
         self.menus = Menus(self)
         self.record_bar = RecordBar(self.recorder, self.playback, self.menus.actions)
         self.player = Player(self.session, self.playback, self.menus.actions)
@@ -101,6 +109,17 @@ class MainWindow(QMainWindow):
         self.preferences.theme = name
         apply_theme(name)
         self.menus.refresh(repaint_icons=True)
+
+    @property
+    def script_is_in_front(self) -> bool:
+        return not self._compare.is_on_show
+
+    def show_script(self) -> None:
+        self.docks["Script"].show()
+        self.docks["Script"].raise_()
+
+    def show_compare(self) -> "ComparePanel":
+        return self._compare.show()
 
     def edit_keys(self) -> None:
         dialog = KeysDialog(self, self.preferences.keys)
@@ -124,6 +143,7 @@ class MainWindow(QMainWindow):
             self._is_closed = True
             self.session.close()
             self.worker.stop()
+            self._widener.restore()
             self.preferences.window_geometry = bytes(self.saveGeometry().data())
             self.preferences.window_state = bytes(self.saveState().data())
             self.preferences.save()
@@ -140,17 +160,29 @@ class MainWindow(QMainWindow):
         self.docks = {
             "Library": self._dock("Library", self.library, _Area.LeftDockWidgetArea),
             "Script": self._dock("Script", self.script, _Area.RightDockWidgetArea),
+            "Compare": self._dock("Compare", QWidget(), _Area.RightDockWidgetArea),
             "Timeline": self._dock(
                 "Timeline", _stacked(self.menus.toolbar(), self.timeline), _Area.BottomDockWidgetArea
             ),
         }
-        self.docks["Timeline"].setTitleBarWidget(QWidget())  # Height is scarce on a laptop.
+        for title in ("Timeline", "Script", "Compare"):
+            self.docks[title].setTitleBarWidget(QWidget())  # Height is scarce on a laptop.
+        self.setTabPosition(_Area.RightDockWidgetArea, QTabWidget.TabPosition.North)
+        self.tabifyDockWidget(self.docks["Script"], self.docks["Compare"])
+        self.docks["Script"].raise_()
+        self._compare = LatePanel(self.docks["Compare"], self._build_compare)
+        self._widener = Widener(self, self.docks["Script"], [self._compare])
         self.resize(_USUAL_SIZE.boundedTo(self.screen().availableSize() * 0.92))
         if self.size() != _USUAL_SIZE and not self.preferences.window_geometry:
             self.setWindowState(Qt.WindowState.WindowMaximized)
         self.resizeDocks([self.docks["Library"], self.docks["Script"]], [220, 400], Qt.Orientation.Horizontal)
         self.restoreGeometry(self.preferences.window_geometry)
         self.restoreState(self.preferences.window_state)
+
+    def _build_compare(self) -> "ComparePanel":
+        from commentary_studio.app.compare.panel import ComparePanel
+
+        return ComparePanel(self.session, self.playback, self.menus.actions)
 
     def _dock(self, title: str, widget: QWidget, area: Qt.DockWidgetArea) -> QDockWidget:
         dock = configured(QDockWidget(title, self), objectName=title)
@@ -193,7 +225,7 @@ class MainWindow(QMainWindow):
 
     def _show_recording(self) -> None:
         recorder = self.recorder
-        for widget in (self.library, self.script, self.player.rate):
+        for widget in (self.library, self.script, self.docks["Compare"], self.player.rate):
             widget.setEnabled(not recorder.active)
         self.timeline.setEnabled(recorder.state in ("idle", "paused"))
         self.player.picture.show_count(recorder.count if recorder.state == "counting" else 0)

@@ -2,6 +2,7 @@
 
 import csv
 import tempfile
+from itertools import pairwise
 from pathlib import Path
 
 import av
@@ -10,7 +11,8 @@ from benchmarks.commentary import report_joins
 from benchmarks.common import DATA
 from commentary_studio import Utterance
 from commentary_studio.core.catalogue import DEFAULT_FEATURES, find_model
-from commentary_studio.core.media.reader import VideoReader
+from commentary_studio.core.formats.sheet import write_sheet
+from commentary_studio.core.media.reader import VideoReader, probe
 from commentary_studio.models.devices import choose_device
 from commentary_studio.models.features.stream import FeatureStream
 from commentary_studio.models.loading import SHELF
@@ -36,6 +38,22 @@ def join_reel(table: Path, first_row: int, output: Path, clips: int = 10) -> lis
     return starts[1:]
 
 
+def write_reel_table(table: Path, folder: Path, clips: int = 10) -> Path:
+    """Joins all of a table's clips into reels, and writes the video table of those."""
+    with table.open(encoding="utf-8") as file:
+        texts = [row["text"] for row in csv.DictReader(file)]
+    folder.mkdir(parents=True, exist_ok=True)
+    rows = [["video", "start", "end", "text"]]
+    for first in range(0, len(texts), clips):
+        reel = folder / f"{table.stem}{first // clips:02}.mp4"
+        edges = [0, *join_reel(table, first, reel, clips), probe(reel).duration_ms]
+        rows += [
+            [reel.name, a / 1000, b / 1000, text] for (a, b), text in zip(pairwise(edges), texts[first:], strict=False)
+        ]
+    (output := folder / table.name).write_text(write_sheet(rows), encoding="utf-8")
+    return output
+
+
 def main() -> None:
     extractor = SHELF.get(find_model(DEFAULT_FEATURES, "features"), choose_device("auto"), lambda event: None)
     reels = []
@@ -43,7 +61,7 @@ def main() -> None:
         for first_row in range(100, 160, 10):
             joins = join_reel(DATA / "clips" / "train.csv", first_row, path := Path(folder, "reel.mp4"))
             with VideoReader(path) as reader:
-                spans = ChangeTiming().spans(FeatureStream(reader, extractor, lambda time: None, print), 0.5)
+                spans = ChangeTiming().spans(FeatureStream(reader, extractor, lambda time: None, print), 0.5, {})
                 reels.append((tuple(Utterance(*span, "") for span in spans), joins))
     report_joins(reels)
 

@@ -59,9 +59,9 @@ def run(folder: Path, minutes: int, clicks: list[float]) -> None:
     sounds, [take] = window.session.sounds, window.session.takes
     late = [sound_between(sounds, [take], ms - 1000, ms + 1000).argmax() / PER_MS - 1000 for ms in due]
     print(f"{len(late)} clicks, {min(late):.0f} to {max(late):.0f} ms from their frames; {take.dropouts} dropouts")
-    print(
-        f"drift {np.median(late[-5:]) - np.median(late[:5]):.0f} ms; clock found {take.rate / RATE * 1e6 - 1e6:.0f} ppm off"
-    )
+    print(np.round(late).astype(int).tolist())
+    drift_ms, ppm = np.median(late[-5:]) - np.median(late[:5]), (take.rate / RATE - 1) * 1e6
+    print(f"drift {drift_ms:.0f} ms; the clock was found to be {ppm:.0f} ppm off")
     window.close()
 
 

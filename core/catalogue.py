@@ -6,7 +6,7 @@ from typing import Literal
 
 from commentary_studio.core.errors import StudioError
 
-ModelKind = Literal["features", "timing", "utterance", "embedding", "speech", "voice"]
+ModelKind = Literal["features", "timing", "utterance", "embedding", "scoring", "speech", "voice"]
 
 
 @dataclass(frozen=True)
@@ -46,6 +46,15 @@ MODELS = (
     ModelRow(
         "minilm", "embedding", "MiniLM", "embedding:SentenceEmbedder", "sentence-transformers/all-MiniLM-L6-v2", 92
     ),
+    ModelRow(
+        "minilm-onnx",
+        "scoring",
+        "MiniLM for scoring",
+        "",
+        "Xenova/all-MiniLM-L6-v2",
+        91,
+        files=("tokenizer.json", "onnx/model.onnx"),
+    ),
     _whisper("tiny", 155),
     _whisper("base", 295),
     _whisper("small", 971),
@@ -56,6 +65,7 @@ MODELS = (
 DEFAULT_FEATURES = "dinov2-small"
 DEFAULT_TIMING = "changes"
 DEFAULT_UTTERANCE = "smolvlm2-500m"
+SIMILARITY_MODEL = "minilm-onnx"
 DEFAULT_SPEECH = "whisper-base"
 _OPEN_KINDS = {"utterance": DEFAULT_UTTERANCE, "speech": DEFAULT_SPEECH}  # Others of the default's family can be named.
 

@@ -14,6 +14,7 @@ from tqdm import tqdm
 
 from commentary_studio.core.catalogue import ModelRow
 from commentary_studio.core.errors import StudioError
+from commentary_studio.core.files import fingerprint
 from commentary_studio.core.jobs import Progress, Report
 
 _SPARE_BYTES = 100_000_000
@@ -40,6 +41,13 @@ def installed_folder(row: ModelRow) -> Path | None:
 
 def revision_of(folder: Path) -> str:
     return folder.name if folder.parent.name == "snapshots" else "local"
+
+
+def weights_key(folder: Path) -> str:
+    """Names a model's weights in a cache. A folder of the user's has no revision, and may change."""
+    if revision_of(folder) != "local":
+        return revision_of(folder)[:12]
+    return "".join(fingerprint(file)[:12] for file in sorted(folder.glob("*.safetensors")))[:36]
 
 
 def remove_model(row: ModelRow) -> bool:

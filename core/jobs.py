@@ -12,8 +12,10 @@ from commentary_studio.core.errors import StudioError
 from commentary_studio.core.takes import Take
 
 Preset = Literal["auto", "fast", "best"]
-Stage = Literal["download", "load", "watch", "write", "speak", "listen", "store"]
+Stage = Literal["download", "load", "watch", "write", "speak", "listen", "store", "score"]
 Span = tuple[int, int]
+GIVEN_SPANS = "given spans"  # In a timing model's place.
+TIMING_SCORES = "timing_scores"  # In a track's origin.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -84,6 +86,12 @@ class LineMade(Message, frozen=True):
     line: Utterance
 
 
+class TimingScored(Message, frozen=True):
+    """How strongly the timing model was drawn to each second, from 0 to 100."""
+
+    values: tuple[int, ...]
+
+
 class Listened(Message, frozen=True):
     """What transcribing found out about the sound."""
 
@@ -104,7 +112,7 @@ class Ended(Message, frozen=True):
 
 Job = GenerateJob | TranscribeJob
 Request = Job | Cancel
-Event = Progress | Started | LineMade | Listened | Notice | Ended
+Event = Progress | Started | LineMade | TimingScored | Listened | Notice | Ended
 
 
 class Cancelled(BaseException):
@@ -144,6 +152,8 @@ class Collector:
             self.origin = event.origin
         elif isinstance(event, LineMade):
             self.lines.append(event.line)
+        elif isinstance(event, TimingScored):
+            self.origin = self.origin | {TIMING_SCORES: list(event.values)}
         elif isinstance(event, Listened):
             self.listened = event
         self._onward(event)

@@ -3,7 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+import numpy as np
+
 from commentary_studio.core.commentary import Track, new_id
+
+WANDER_STEP_MS = 5000
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -17,11 +21,18 @@ class Take:
     peak: float
     recorded_at: str
     dropouts: int = 0
+    wander_ms: tuple[int, ...] = ()  # How far the picture ran ahead of that steady rate, at each `WANDER_STEP_MS`.
     id: str = field(default_factory=new_id)
 
     @property
     def end_ms(self) -> int:
         return self.start_ms + self.length_ms
+
+    def sample_at(self, time_ms: int) -> float:
+        since_ms, knots = time_ms - self.start_ms, np.arange(len(self.wander_ms)) * WANDER_STEP_MS
+        return (
+            (since_ms - float(np.interp(since_ms, knots, self.wander_ms) if self.wander_ms else 0)) * self.rate / 1000
+        )
 
 
 def span_of(takes: Sequence[Take]) -> tuple[int, int]:

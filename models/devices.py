@@ -22,3 +22,7 @@ def precision_for(device: torch.device) -> torch.dtype:
     """bfloat16 has float32's range, so it needs no care about overflow; on a CPU it is slower than float32."""
     native_bfloat16 = device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
     return torch.bfloat16 if native_bfloat16 else torch.float32
+
+
+def precision_name(dtype: torch.dtype) -> str:
+    return str(dtype).removeprefix("torch.")

@@ -10,7 +10,17 @@ from typing import Any
 from commentary_studio.core.catalogue import DEFAULT_FEATURES, downloads_for, find_model
 from commentary_studio.core.commentary import Utterance, count_words, words_that_fit
 from commentary_studio.core.downloads import model_folder, revision_of
-from commentary_studio.core.jobs import GenerateJob, LineMade, Notice, Progress, Report, Span, Started
+from commentary_studio.core.jobs import (
+    GIVEN_SPANS,
+    GenerateJob,
+    LineMade,
+    Notice,
+    Progress,
+    Report,
+    Span,
+    Started,
+    TimingScored,
+)
 from commentary_studio.core.media.reader import VideoReader
 from commentary_studio.core.timecodes import short_clock
 from commentary_studio.models.devices import choose_device
@@ -51,10 +61,11 @@ class _Generation:
         self._narrator = Narrator(job.notes, job.said, must_speak=job.spans is not None)
         self._watched = self._written = 0.0
         self._taken = self._made = 0
+        self._scores: tuple[int, ...] = ()
         self._origin: dict[str, Any] = asdict(settings) | {
             "utterance_model": rows[0].name,
             "utterance_model_title": rows[0].title,
-            "timing_model": settings.timing_model if job.spans is None else "given spans",
+            "timing_model": settings.timing_model if job.spans is None else GIVEN_SPANS,
             "preset": self._preset,
             "device": str(device),
             "revisions": revisions,
@@ -74,16 +85,20 @@ class _Generation:
             if not batch:
                 break
             self._write(batch)
+        if self._scores:
+            self._report(TimingScored(self._scores))
         if not self._made and self._job.spans is None:
             self._warn(f"Nothing was found to say about {self._fetcher.path.name}.")
 
     def _found_spans(self) -> Iterator[Span]:
-        for start_ms, end_ms in self._timing.spans(self._stream, self._job.settings.talkativeness):
+        scores: dict[int, float] = {}
+        for start_ms, end_ms in self._timing.spans(self._stream, self._job.settings.talkativeness, scores):
             end_ms = min(end_ms, self._duration_ms)
             if start_ms == 0 and end_ms < SHORTEST_MS:
                 self._warn(f"{self._fetcher.path.name} is shorter than a sentence, so its line runs on past its end.")
                 end_ms = SHORTEST_MS
             yield start_ms, end_ms
+        self._scores = tuple(round(100 * min(1, max(0, scores.get(ms, 0)))) for ms in range(0, self._duration_ms, 1000))
 
     def _moments(self, spans: Iterable[Span]) -> Iterator[tuple[Moment, Request]]:
         before = self._recall()

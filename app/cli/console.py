@@ -42,10 +42,11 @@ def for_each(paths: Sequence[Path], work: Callable[[Path, str], None]) -> None:
 class ProgressBar:
     """A job's report. In a log, where a bar cannot redraw itself, it prints a line for each tenth."""
 
-    def __init__(self, prefix: str = "") -> None:
+    def __init__(self, prefix: str = "", *, quiet_in_logs: bool = False) -> None:
         from rich import console, progress  # The window starts through the command line, and need not wait for this.
 
         self._prefix, self._time_left = prefix, TimeLeft()
+        self._quiet_in_logs = quiet_in_logs
         self._printed: tuple[str, int] | None = None
         columns = (
             progress.BarColumn(24),
@@ -73,6 +74,6 @@ class ProgressBar:
             self._bar.update(self._task, description=text, completed=event.done, total=event.total or 1)
             share = event.done / (event.total or 1)
             step = event.label if event.stage in ("download", "load") else "", int(share * _PLAIN_STEPS)
-            if self._bar.disable and step != self._printed:
+            if self._bar.disable and step != self._printed and (event.stage == "download" or not self._quiet_in_logs):
                 self._printed = step
                 say(f"{share:4.0%} {text}" if event.total else f"     {text}")

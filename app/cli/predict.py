@@ -12,7 +12,7 @@ from commentary_studio.core.catalogue import DEFAULT_UTTERANCE, downloads_for
 from commentary_studio.core.errors import ParseError, StudioError, naming_file
 from commentary_studio.core.files import check_writable, refuse_overwriting, write_atomically
 from commentary_studio.core.formats.decoding import read_source
-from commentary_studio.core.formats.sheet import Sheet, SheetRow, guard_formula, read_sheet, write_sheet
+from commentary_studio.core.formats.sheet import Sheet, guard_formula, read_sheet, write_sheet
 from commentary_studio.core.formats.table import video_file
 from commentary_studio.core.jobs import Collector, Event, GenerateJob, GenerationSettings, Progress, Span
 
@@ -51,19 +51,12 @@ def _read_table(table: Path) -> tuple[Sheet, dict[Path, dict[int, Span]]]:
         source = read_source(table)
         sheet = read_sheet(source.text, ("video", "start"))
         for row in sheet.rows:
-            wanted[video_file(table, sheet.video(row))][row.line] = _span(sheet, row)
+            wanted[video_file(table, sheet.video(row))][row.line] = sheet.whole_span(row)
         if not wanted:
             raise ParseError("has no rows")
     for warning in source.warnings:
         warn(warning)
     return sheet, wanted
-
-
-def _span(sheet: Sheet, row: SheetRow) -> Span:
-    start_ms, end_ms = sheet.span(row)
-    if end_ms is None or end_ms <= start_ms:
-        raise ParseError("the row needs an end that is after its start", row.line)
-    return start_ms, end_ms
 
 
 def _prepare(settings: GenerationSettings, bar: ProgressBar) -> None:

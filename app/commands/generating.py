@@ -14,10 +14,13 @@ from commentary_studio.core.edits import Edit, line_rows
 from commentary_studio.core.errors import StudioError
 from commentary_studio.core.files import fingerprint
 from commentary_studio.core.jobs import (
+    TIMING_SCORES,
+    Event,
     GenerateJob,
     GenerationSettings,
     Span,
     Started,
+    TimingScored,
     generated_track,
 )
 from commentary_studio.core.media.sample import sample_video
@@ -38,6 +41,14 @@ class _NewTrack(WorkerRun):
 
     def _begin(self, event: Started) -> None:
         self._track = generated_track(event.origin, ())
+
+    def _hear(self, event: Event) -> None:
+        if isinstance(event, TimingScored) and self._track.id in (contents := self._session.contents):
+            origin = contents.track(self._track.id).origin | {TIMING_SCORES: list(event.values)}
+            self._session.attempt(
+                lambda: library_edits.change(contents, self._track.id, "Generate", origin=origin), event.job_id
+            )
+        super()._hear(event)
 
     def _take(self, line: Utterance) -> None:
         """The track comes with its first line, so that a job that fails early leaves nothing behind."""
@@ -74,9 +85,12 @@ class GeneratingCommands(Commands):
             preferences.generation = dialog.settings
             self.start(dialog.settings, dialog.spans)
 
-    def start(self, settings: GenerationSettings, spans: tuple[Span, ...] | None = None) -> None:
-        job = GenerateJob(str(_unchanged_file(self._video)), settings, self._video.notes, spans)
-        _NewTrack(self._window, job, self._video.id).start()
+    def start(
+        self, settings: GenerationSettings, spans: tuple[Span, ...] | None = None, video: Video | None = None
+    ) -> None:
+        video = video or self._video
+        job = GenerateJob(str(_unchanged_file(video)), settings, video.notes, spans)
+        _NewTrack(self._window, job, video.id).start()
 
     def open_sample(self) -> None:
         self._window.files.open_paths([sample_video()])

@@ -29,7 +29,7 @@ class LineCommands(Commands):
         self.edit_text()
 
     def edit_text(self) -> None:
-        self._window.docks["Script"].show()
+        self._window.show_script()
         self._window.script.editor.begin_typing()
 
     def delete(self) -> None:

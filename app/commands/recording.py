@@ -118,6 +118,7 @@ class RecordingCommands(Commands):
 
     def _ask(self, span: Span | None) -> Booking | None:
         self._playback.pause()
+        self._window.show_script()
         self._window.speech.stop()
         self._window.take_playback.release()
         preferences, track = self._window.preferences, self._session.track

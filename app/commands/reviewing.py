@@ -62,7 +62,7 @@ class ReviewingCommands(Commands):
     def resume(self) -> None:
         """On opening a video: to where its correcting stopped."""
         tracks = (self._track, *self._video.tracks) if self._session.track else ()
-        if waiting := first_unreviewed(tracks):
+        if self._window.script_is_in_front and (waiting := first_unreviewed(tracks)):
             self._enter(*waiting, silently=True)
 
     def invite(self, track_id: str) -> None:
@@ -126,7 +126,7 @@ class ReviewingCommands(Commands):
             self._session.do(edits.remove_fillers(self._contents, dialog.chosen))
 
     def check_spelling(self) -> None:
-        self._window.docks["Script"].show()
+        self._window.show_script()
         if not self._window.script.editor.spelling.offer_next():
             self._window.status.say("No word of this track is misspelt.")
 

@@ -28,6 +28,14 @@ class FormDialog(QDialog):
         return accepted
 
 
+def show(parent: QWidget, title: str, content: QWidget) -> None:
+    dialog = FormDialog(parent, title, "Close")
+    dialog.buttons.button(QDialogButtonBox.StandardButton.Cancel).hide()
+    dialog.form.addRow(content)
+    dialog.resize(720, 480)
+    dialog.ask()
+
+
 def file_filter(title: str, suffixes: Sequence[str]) -> str:
     return f"{title} ({' '.join(f'*{suffix}' for suffix in dict.fromkeys(suffixes))})"
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from PySide6.QtWidgets import QCheckBox, QDialogButtonBox, QListWidget, QPlainTextEdit, QSpinBox, QWidget
+from PySide6.QtWidgets import QCheckBox, QListWidget, QPlainTextEdit, QSpinBox, QWidget
 
-from commentary_studio.app.dialogs.ask import FormDialog
+from commentary_studio.app.dialogs.ask import FormDialog, show
 from commentary_studio.app.widgets import choice, configured, plain_label
 from commentary_studio.core.contents import Contents
 from commentary_studio.core.review.states import is_trusted, video_state
@@ -60,8 +60,4 @@ class CorrectedSetDialog(FormDialog):
 
 
 def show_instructions(parent: QWidget, text: str) -> None:
-    dialog = FormDialog(parent, "Instructions", "Close")
-    dialog.buttons.button(QDialogButtonBox.StandardButton.Cancel).hide()
-    dialog.form.addRow(configured(QPlainTextEdit(text), readOnly=True, accessibleName="Instructions"))
-    dialog.resize(640, 400)
-    dialog.ask()
+    show(parent, "Instructions", configured(QPlainTextEdit(text), readOnly=True, accessibleName="Instructions"))

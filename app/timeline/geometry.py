@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from commentary_studio.core.commentary import Track, Utterance
+from commentary_studio.core.jobs import TIMING_SCORES
 
 HEADER_WIDTH = 190
 RULER_HEIGHT = 22
@@ -35,9 +36,10 @@ class Scale:
 class TrackLayout:
     """A track's times as arrays, so that finding what is in view does not loop over its lines."""
 
-    def __init__(self, track: Track, flags: dict[str, str]) -> None:
+    def __init__(self, track: Track, flags: dict[str, str], *, with_scores: bool) -> None:
         self.track, self.flags = track, flags
-        self.height = TRACK_HEIGHT + WAVE_HEIGHT * (track.kind == "recorded")
+        self.scores = np.array(track.origin.get(TIMING_SCORES, ()) if with_scores else (), np.uint8)
+        self.height = TRACK_HEIGHT + WAVE_HEIGHT * (track.kind == "recorded" or len(self.scores) > 0)
         lines = track.utterances
         self.starts = np.array([line.start_ms for line in lines], dtype=np.int64)
         self.ends = np.array([line.end_ms for line in lines], dtype=np.int64)

@@ -11,6 +11,7 @@ from commentary_studio.app.timeline.gestures import Drag, Gesture, Part, Scrub, 
 from commentary_studio.app.timeline.headers import HEADER_BUTTONS, header_button
 from commentary_studio.app.widgets import plain_tip
 from commentary_studio.core.commentary import Utterance
+from commentary_studio.core.jobs import TIMING_SCORES
 from commentary_studio.core.timecodes import short_clock
 
 if TYPE_CHECKING:
@@ -137,6 +138,10 @@ class Pointer(QObject):
             times = f"{short_clock(line.start_ms)} to {short_clock(line.end_ms)}"
             return f"{times}\n{line.text}\n{layout.flags.get(line.id, '')}".strip()
         if layout and point.x() < HEADER_WIDTH:
-            origin = "".join(f"\n{name.replace('_', ' ')}: {value}" for name, value in layout.track.origin.items())
+            origin = "".join(
+                f"\n{name.replace('_', ' ')}: {value}"
+                for name, value in layout.track.origin.items()
+                if name != TIMING_SCORES
+            )
             return _BUTTON_TIPS.get(self._button_at(point, layout) or "", layout.track.name + origin)
         return ""

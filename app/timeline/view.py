@@ -40,7 +40,7 @@ class Timeline(QAbstractScrollArea):
         self.session, self.playback, self._recorder = session, playback, recorder
         self.scale = Scale()
         self.spoken_track_id = ""
-        self.awaits_lines = False
+        self.awaits_lines = self.shows_scores = False
         self.filmstrip: Filmstrip | None = None
         self._layouts: dict[str, TrackLayout] = {}
         self._playhead_x = 0
@@ -67,7 +67,9 @@ class Timeline(QAbstractScrollArea):
         known, self._layouts = self._layouts, {}
         for track in self.session.tracks:
             layout, flags = known.get(track.id), self.session.flags(track)
-            self._layouts[track.id] = layout if layout and layout.flags is flags else TrackLayout(track, flags)
+            self._layouts[track.id] = (
+                layout if layout and layout.flags is flags else TrackLayout(track, flags, with_scores=self.shows_scores)
+            )
         return list(self._layouts.values())
 
     def track_top(self, track_id: str) -> int:
@@ -90,6 +92,10 @@ class Timeline(QAbstractScrollArea):
         anchor_ms, self._fitting = self.scale.time(x), False
         self._set_zoom(self.scale.ms_per_pixel / factor)
         self.scroll_to(anchor_ms - (x - HEADER_WIDTH) * self.scale.ms_per_pixel)
+
+    def toggle_scores(self) -> None:
+        self.shows_scores, self._layouts = not self.shows_scores, {}
+        self._refresh()
 
     def zoom_to_fit(self) -> None:
         self.zoom(1e-9)
@@ -148,7 +154,8 @@ class Timeline(QAbstractScrollArea):
         for layout, top in shown:
             draw.track(layout, top, self.session.selection, current=layout.track is current)
             if layout.height > TRACK_HEIGHT and not layout.track.hidden:
-                draw.waves(self._waves(layout.track.id), top + TRACK_HEIGHT - 3)
+                scores = Wave(0, 1000 * len(layout.scores), 1000, layout.scores, 100, is_sound=False)
+                draw.waves([scores, *self._waves(layout.track.id)], top + TRACK_HEIGHT - 3)
         if current and self._pointer.gesture:
             self._paint_gesture(painter, draw, self._layouts[current.id])
         for layout, top in shown if dirty.left() < HEADER_WIDTH else ():

@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -20,6 +20,9 @@ _ALIASES = {
     "duration": ("duration", "length"),
     "text": ("text", "caption", "sentence", "utterance", "commentary", "subtitle", "annotation", "transcript", "line"),
     "speaker": ("speaker", "participant", "voice"),
+    "annotator": ("annotator",),
+    "round": ("round",),
+    "action": ("action", "event", "type"),
 }
 _UNIT = re.compile(r"[\s_(\[-]+(ms|msec|milliseconds|s|sec|secs|seconds|hh?:mm:ss\S*|ss\.msec)[)\]]?$")
 # Spreadsheets run cells that start with these as formulas. Apostrophes count too, so that unguarding is exact.
@@ -59,6 +62,12 @@ class Sheet:
             return start_ms, self._time(row, "end")
         return start_ms, (start_ms + self._time(row, "duration") if self.cell(row, "duration") else None)
 
+    def whole_span(self, row: SheetRow) -> tuple[int, int]:
+        start_ms, end_ms = self.span(row)
+        if end_ms is None or end_ms <= start_ms:
+            raise ParseError("the row needs an end that is after its start", row.line)
+        return start_ms, end_ms
+
     def _time(self, row: SheetRow, column: str) -> int:
         text = self.cell(row, column)
         if not text:
@@ -81,23 +90,28 @@ class Sheet:
         return any(re.fullmatch(r"\d*\.\d+", self.cell(row, name)) for row in self.rows for name in ("start", "end"))
 
 
-def find_header(text: str) -> tuple[int, str] | None:
-    """The index of the line that names a start column and another, and the delimiter that it uses."""
+def find_header(text: str, naming: str | None = None) -> tuple[int, str] | None:
+    """The index and delimiter of the line that names a start column, or the column `naming`, and another."""
     for index, line in enumerate(text[:100_000].split("\n")[:_ROWS_ABOVE_HEADER]):
         for delimiter in _DELIMITERS:
-            columns = _columns(line.replace('"', "").split(delimiter))
-            if "start" in columns and len(columns) > 1:
+            cells = line.replace('"', "").split(delimiter)
+            columns = _columns(cells, {"wanted": naming} if naming else {})
+            if ("wanted" in columns and len(cells) > 1) if naming else ("start" in columns and len(columns) > 1):
                 return index, delimiter
     return None
 
 
-def read_sheet(text: str, required: Sequence[str]) -> Sheet:
-    found = find_header(text)
+def read_sheet(text: str, required: Sequence[str], named: Mapping[str, str] | None = None) -> Sheet:
+    """`named` gives the headings of further columns; the header is then found by the first of them."""
+    named = named or {}
+    found = find_header(text, next(iter(named.values()), None))
     if found is None:
-        raise ParseError(f"has no header row naming the columns {', '.join(required)}")
+        raise ParseError(
+            f"has no header row naming the columns {', '.join(named.get(name, name) for name in required)}"
+        )
     header, *rows = split_rows(text, found[1], skip=found[0])
-    columns = _columns(header.cells)
-    if missing := [name for name in required if name not in columns]:
+    columns = _columns(header.cells, named)
+    if missing := [named.get(name, name) for name in required if name not in columns]:
         raise ParseError(
             f"the header has no {missing[0]!r} column; it has {', '.join(header.cells)[:200]}", header.line
         )
@@ -142,12 +156,12 @@ def _plain_name(cell: str) -> str:
     return re.sub(r"[\W_]", "", _UNIT.sub("", cell.strip().lower()))
 
 
-def _columns(header: Sequence[str]) -> dict[str, int]:
+def _columns(header: Sequence[str], named: Mapping[str, str]) -> dict[str, int]:
     names = [_plain_name(cell) for cell in header]
     # Reversed, so that the first alias that is present wins.
     return {
         column: names.index(alias)
-        for column, aliases in _ALIASES.items()
+        for column, aliases in (_ALIASES | {column: (_plain_name(name),) for column, name in named.items()}).items()
         for alias in reversed(aliases)
         if alias in names
     }

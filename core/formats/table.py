@@ -40,12 +40,20 @@ def _sheet(text: str) -> Sheet:
 
 def _read(source: Source) -> list[Video]:
     sheet = _sheet(source.text)
-    lines: dict[str, dict[str, list[Utterance | None]]] = defaultdict(lambda: defaultdict(list))
+    lines: dict[str, dict[tuple[str, str, str], list[Utterance | None]]] = defaultdict(lambda: defaultdict(list))
     for row in sheet.rows:
         line = source.utterance(*sheet.span(row), sheet.cell(row, "text"), row.line, sheet.cell(row, "speaker"))
-        lines[sheet.video(row)][sheet.cell(row, "track")].append(line)
+        lines[sheet.video(row)][
+            sheet.cell(row, "track"), sheet.cell(row, "annotator"), sheet.cell(row, "round")
+        ].append(line)
+
+    def track(name: str, annotator: str, round_number: str, found: list[Utterance | None]) -> Track:
+        made = _ending_in_turn(source.track(found, name or annotator))
+        who = {"annotator": annotator, "round": int(round_number) if round_number.isdecimal() else 0}
+        return replace(made, origin=made.origin | {key: value for key, value in who.items() if value})
+
     videos = [
-        _video(source, video, tuple(_ending_in_turn(source.track(found, name)) for name, found in tracks.items()))
+        _video(source, video, tuple(track(*who, found) for who, found in tracks.items()))
         for video, tracks in lines.items()
     ]
     return videos or source.single_track(())

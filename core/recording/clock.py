@@ -10,6 +10,8 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
+from commentary_studio.core.takes import WANDER_STEP_MS
+
 Series = NDArray[np.float64]
 
 _MOST_DRIFT = 0.002
@@ -24,6 +26,7 @@ class Alignment:
     start_ms: int
     rate: float  # Samples in a second of video.
     gaps: dict[int, int]  # How many samples were lost before which.
+    wander_ms: tuple[int, ...] = ()
 
 
 def align(rate: int, arrivals: Series, sightings: Series) -> Alignment:
@@ -46,9 +49,23 @@ def align(rate: int, arrivals: Series, sightings: Series) -> Alignment:
 
     # A player's position is that of the last frame shown, so it too is only ever late.
     seen, positions = (sightings[1:] if len(sightings) > 1 else sightings).T
-    lead, video_drift = _trend(seen - sound_began, positions - (seen - sound_began), 0.9)
+    elapsed = seen - sound_began
+    lead, video_drift = _trend(elapsed, positions - elapsed, 0.9)
+    wander_ms = _wander_ms(elapsed, positions - lead - elapsed * (1 + video_drift))
     gaps = {int(counts[index - 1]): round(steps[index] * rate) for index in np.flatnonzero(is_gap)}
-    return Alignment(round(lead * 1000), rate / ((1 + sound_drift) * (1 + video_drift)), gaps)
+    return Alignment(round(lead * 1000), rate / ((1 + sound_drift) * (1 + video_drift)), gaps, wander_ms)
+
+
+def _wander_ms(times: Series, residues: Series) -> tuple[int, ...]:
+    """A player keeps its picture in step with its own sound by small jumps, which no straight line follows."""
+    step = WANDER_STEP_MS / 1000
+    edges = np.searchsorted(times, np.arange(-step / 2, times[-1] + step, step))
+    parts = [residues[first:end] for first, end in pairwise(edges)]
+    known = [index for index, part in enumerate(parts) if len(part) >= _NEAR]
+    if len(known) < 3:
+        return ()
+    values = np.interp(range(len(parts)), known, [np.quantile(parts[index], 0.9) for index in known])
+    return tuple((1000 * values.clip(-step / 10, step / 10)).round().astype(int).tolist())
 
 
 def _trend(times: Series, offsets: Series, quantile: float) -> tuple[float, float]:

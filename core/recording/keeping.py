@@ -33,6 +33,7 @@ def store_tape(project: Path, tape: Tape, report: Report) -> Take:
         peak=peak,
         recorded_at=label.recorded_at,
         dropouts=len(alignment.gaps),
+        wander_ms=alignment.wander_ms,
     )
 
 

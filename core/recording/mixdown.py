@@ -15,7 +15,7 @@ from commentary_studio.core.store.sounds import FULL_SCALE, Sounds
 from commentary_studio.core.takes import Take, span_of
 
 _MARGIN_MS = 20  # For the resampler to settle in.
-_BLOCK_MS = 10_000
+_BLOCK_MS = 3000  # The rate is taken as steady within one.
 
 
 def sound_between(sounds: Sounds, takes: Sequence[Take], start_ms: int, end_ms: int, rate: int = RATE) -> Samples:
@@ -24,9 +24,10 @@ def sound_between(sounds: Sounds, takes: Sequence[Take], start_ms: int, end_ms: 
     for take in takes:
         first_ms, last_ms = max(start_ms, take.start_ms), min(end_ms, take.end_ms)
         if first_ms < last_ms:
-            reach = first_ms - _MARGIN_MS, last_ms + _MARGIN_MS
-            raw = sounds.samples(take.sound_id, *(round((ms - take.start_ms) * take.rate / 1000) for ms in reach))
-            heard = soxr.resample(raw / np.float32(FULL_SCALE), take.rate, rate)[_MARGIN_MS * per_ms :]
+            first, last = (round(take.sample_at(ms)) for ms in (first_ms - _MARGIN_MS, last_ms + _MARGIN_MS))
+            raw = sounds.samples(take.sound_id, first, last) / np.float32(FULL_SCALE)
+            pace = len(raw) * 1000 / (last_ms - first_ms + 2 * _MARGIN_MS)
+            heard = soxr.resample(raw, pace, rate)[_MARGIN_MS * per_ms :]
             mix[(first_ms - start_ms) * per_ms : (last_ms - start_ms) * per_ms] = heard[: (last_ms - first_ms) * per_ms]
     return mix
 

@@ -70,7 +70,7 @@ def video_state(contents: Contents, video: Video, rounds: int = 1) -> VideoState
     if any(contents.takes(t.id) and not t.utterances and "speech_model" not in t.origin for t in tracks):
         text = "To transcribe"
     elif not lines:
-        text = "No speech"
+        text = "No lines"
     elif reviewed < len(lines):
         text = f"{reviewed} of {len(lines)} reviewed"
     elif missing := [number for number in range(1, rounds + 1) if rounds > 1 and number not in recorded]:

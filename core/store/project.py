@@ -79,6 +79,9 @@ class Project:
     def setting(self, name: str, default: Any = None) -> Any:
         return self._settings.get(name, default)
 
+    def settings_under(self, prefix: str) -> dict[str, Any]:
+        return {name: value for name, value in self._settings.items() if name.startswith(prefix) and value is not None}
+
     def store_setting(self, name: str, value: Any) -> None:
         """For JSON values that are not worth an undo, such as where the playhead was."""
         value = msgspec.json.decode(msgspec.json.encode(value))

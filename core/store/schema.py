@@ -64,6 +64,7 @@ takes = sql.Table(
     sql.Column("peak", sql.Float, nullable=False),
     sql.Column("recorded_at", sql.Text, nullable=False),
     sql.Column("dropouts", sql.Integer, nullable=False),
+    sql.Column("wander_ms", sql.JSON, nullable=False),
 )
 
 sounds = sql.Table(

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from commentary_studio.core.choosing import is_same_video
 from commentary_studio.core.commentary import Notes, Track, Utterance, Video
+from commentary_studio.core.comparing import votes
 from commentary_studio.core.contents import Contents
 from commentary_studio.core.edits import Edit, Item, Row
 from commentary_studio.core.errors import StudioError
@@ -72,12 +73,12 @@ class _Merge:
             similar = (known for mark in marks_of(video) for known in index[mark])
             if video.id != example_id:
                 self._video(next((known for known in similar if is_same_video(known, video)), None), video, position)
-        conflicts = self._added.pop("conflict", 0)
+        settings, conflicts = self._settings(), self._added.pop("conflict", 0)
         summary = ", ".join(counted(count, noun) for noun, count in self._added.items() if count) or "nothing new"
         if conflicts:
             summary += f". {counted(conflicts, 'conflict')} kept both sides: see the lines with a note"
         inherited = self._they_replaced - self._we_replaced - self._current_digests()
-        edit = Edit("Merge", tuple(self._before), tuple(self._after.values()), self._settings(), inherited)
+        edit = Edit("Merge", tuple(self._before), tuple(self._after.values()), settings, inherited)
         return Merged(edit, summary, conflicts)
 
     def _current_digests(self) -> set[bytes]:
@@ -87,10 +88,12 @@ class _Merge:
     def _settings(self) -> tuple[tuple[str, object, object], ...]:
         said, their_said = (project.setting(pronunciation.SETTING, {}) for project in self._projects)
         words, their_words = (project.setting(spelling.SETTING, []) for project in self._projects)
-        return (pronunciation.SETTING, said, their_said | said), (
-            spelling.SETTING,
-            words,
-            list(_union(words, their_words)),
+        ours, theirs = (project.settings_under(votes.PREFIX) for project in self._projects)
+        self._added["vote"] += len(theirs.keys() - ours.keys())
+        return (
+            (pronunciation.SETTING, said, their_said | said),
+            (spelling.SETTING, words, list(_union(words, their_words))),
+            *((name, None, vote) for name, vote in theirs.items() if name not in ours),
         )
 
     def _video(self, ours: Video | None, theirs: Video, position: int) -> None:

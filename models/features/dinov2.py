@@ -11,6 +11,7 @@ from transformers import Dinov2Model
 
 from commentary_studio.core.downloads import revision_of
 from commentary_studio.core.media.reader import Picture
+from commentary_studio.models.devices import precision_name
 from commentary_studio.models.features.base import Floats
 from commentary_studio.models.loading import load_network
 
@@ -22,7 +23,7 @@ _IMAGENET_MEAN, _IMAGENET_DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.22
 class Dinov2:
     def __init__(self, folder: Path, device: torch.device) -> None:
         self._network = load_network(Dinov2Model, folder, device)
-        self.cache_key = f"dinov2-{revision_of(folder)[:12]}-{str(self._network.dtype).removeprefix('torch.')}"
+        self.cache_key = f"dinov2-{revision_of(folder)[:12]}-{precision_name(self._network.dtype)}"
 
     def input_size(self, width: int, height: int) -> tuple[int, int]:
         aspect = min(max(width / height, 0.25), 4)

@@ -35,12 +35,15 @@ class _Pace:
 
 
 class ChangeTiming:
-    def spans(self, chunks: Iterable[Features], talkativeness: float) -> Iterator[Span]:
+    def spans(self, chunks: Iterable[Features], talkativeness: float, scores: dict[int, float]) -> Iterator[Span]:
+        """`scores` is filled with each moment's pull, from 0 to 1, for the user to inspect."""
         pace = _Pace.of(talkativeness)
         window: Features | None = None
         last: Span | None = None
         for chunk in chunks:
             window = chunk if window is None else _recent(window).followed_by(chunk)
+            fresh = window.times_ms >= chunk.times_ms[0] - _AHEAD * VECTOR_STEP_MS
+            scores |= zip(window.times_ms[fresh].tolist(), _novelty(window)[fresh].tolist(), strict=True)
             for span in _plan(window, last, pace):
                 if span[0] < window.end_ms - _LOOK_AHEAD_MS:
                     yield (last := span)

@@ -58,10 +58,13 @@ class Narrator:
         if not ranked or (not self._must_speak and not self._is_worth_saying(ranked[0], proposal, end_ms - start_ms)):
             return None
         best = ranked[0]
+        earlier = [line for line in self._said if line.start_ms < start_ms]
+        previous = max(earlier, key=lambda line: line.start_ms).text if earlier else ""
         details = {
             "alternatives": _distinct(ranked),
             "raw": best.candidate.raw,
             "prompt": proposal.prompt,
+            "previous": previous,
             "frames_ms": moment.frames_ms,
         }
         line = Utterance(start_ms, end_ms, best.text, machine_text=best.text, details=details)

@@ -7,13 +7,17 @@ can be quantised or given a LoRA by itself, tokens can be cached, and torchvisio
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+import numpy as np
 import torch
 from transformers import AutoConfig, AutoModelForImageTextToText, AutoTokenizer
 
 from commentary_studio.core.commentary import Notes
+from commentary_studio.core.downloads import weights_key
 from commentary_studio.core.errors import StudioError
 from commentary_studio.core.media.reader import Picture
+from commentary_studio.models.devices import precision_name
 from commentary_studio.models.embedding import SentenceEmbedder
+from commentary_studio.models.features.cache import ArrayCache
 from commentary_studio.models.loading import load_network, load_part
 from commentary_studio.models.utterance.base import Candidate, Proposal, Request
 from commentary_studio.models.utterance.decoding import Attempt, Prompt, Search
@@ -35,6 +39,7 @@ class SmolVlm:
         self._tokenizer = load_part(AutoTokenizer, folder)
         self._network = load_network(AutoModelForImageTextToText, folder, device)
         self._vocabulary = Vocabulary(self._tokenizer, config.text_config.vocab_size, device)
+        self._tokens = ArrayCache("image-tokens", f"{weights_key(folder)}-{precision_name(self._network.dtype)}")
         self.picture_size = (config.vision_config.image_size,) * 2  # Any smaller, and it invents whole scenes.
 
     def propose(self, requests: Sequence[Request], on_step: Callable[[float], None]) -> list[Proposal]:
@@ -44,7 +49,7 @@ class SmolVlm:
             frames = []
             for picture in request.pictures:
                 on_step(_SEEING_SHARE * seen / total)
-                frames.append(self._see(picture))
+                frames.append(self.see(picture))
                 seen += 1
             search.add(Prompt(self._prompt(frames, request.notes), self._vocabulary.rules(request.notes), request.seed))
         count = max(request.drafts for request in requests)
@@ -53,15 +58,17 @@ class SmolVlm:
             Proposal(self._rank(attempts), _question(r.notes)) for r, attempts in zip(requests, written, strict=True)
         ]
 
-    @torch.inference_mode()
-    def _see(self, picture: Picture) -> torch.Tensor:
+    def see(self, picture: Picture) -> torch.Tensor:
         """A frame's tokens, (64, width)."""
+        tokens = self._tokens.get(picture.tobytes(), lambda: self._encode(picture))
+        return torch.from_numpy(tokens).to(self._network.device, self._network.dtype)
+
+    @torch.inference_mode()
+    def _encode(self, picture: Picture) -> np.ndarray:
         model = self._network.model
         pixels = torch.from_numpy(picture).to(model.device).permute(2, 0, 1)[None] / 127.5 - 1
-        tokens: torch.Tensor = model.connector(
-            model.vision_model(pixel_values=pixels.to(model.dtype)).last_hidden_state
-        )
-        return tokens[0]
+        tokens = model.connector(model.vision_model(pixel_values=pixels.to(model.dtype)).last_hidden_state)
+        return np.asarray(tokens[0].half().cpu())
 
     def _prompt(self, frames: list[torch.Tensor], notes: Notes) -> torch.Tensor:
         parts = [self._embed("<|im_start|>User:")]

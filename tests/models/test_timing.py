@@ -15,7 +15,7 @@ def spans(shot_seconds, motion=0.0, talkativeness=0.5):
     cuts = np.isin(probes, np.cumsum(shot_seconds) * 1000).astype("f4")
     whole = Features(probes[::4], np.eye(len(shot_seconds), dtype="f4")[shots], probes, np.maximum(cuts, motion), cuts)
     chunks = (whole.between(start, start + 30_000) for start in range(0, whole.end_ms, 30_000))
-    return list(ChangeTiming().spans(chunks, talkativeness))
+    return list(ChangeTiming().spans(chunks, talkativeness, {}))
 
 
 def test_a_still_video_is_spoken_of_only_at_its_cuts():

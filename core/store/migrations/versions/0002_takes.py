@@ -15,6 +15,7 @@ def upgrade() -> None:
         *(sql.Column(name, sql.Text, nullable=False) for name in ("sound_id", "recorded_at")),
         *(sql.Column(name, sql.Integer, nullable=False) for name in ("position", "start_ms", "length_ms", "dropouts")),
         *(sql.Column(name, sql.Float, nullable=False) for name in ("rate", "peak")),
+        sql.Column("wander_ms", sql.JSON, nullable=False),
     )
     op.create_table(
         "sounds",

@@ -1,0 +1,1 @@
+"""Tracks side by side: rows, votes and reports."""

@@ -1,0 +1,26 @@
+"""The command that makes a generated track again."""
+
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+from commentary_studio.core.commentary import Track, Video
+from commentary_studio.core.errors import StudioError
+from commentary_studio.core.jobs import GIVEN_SPANS
+
+
+def remake_command(project: Path, video: Video, track: Track) -> str:
+    origin = track.origin
+    if "utterance_model" not in origin or not video.path:
+        raise StudioError(f"“{track.name}” was not generated from a video's file, so no command remakes it.")
+    options = {name: origin.get(name) for name in ("utterance_model", "preset", "device", "seed")}
+    if origin.get("timing_model") == GIVEN_SPANS:
+        options |= {"timing_from": project, "track": track.id}
+    else:
+        options |= {name: origin.get(name) for name in ("timing_model", "talkativeness")}
+    notes = origin.get("notes", {})
+    options |= {"topic": notes.get("topic")} | {name: "; ".join(notes.get(name, ())) for name in ("names", "avoid")}
+    arguments = [f"--{name.replace('_', '-')}={value}" for name, value in options.items() if value not in (None, "")]
+    command = ["commentary-studio", "generate", video.path, *arguments, "-o", "remade.json"]
+    return subprocess.list2cmdline(command) if sys.platform == "win32" else shlex.join(command)

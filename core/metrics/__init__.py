@@ -1,0 +1,1 @@
+"""Scores for timing and wording. Training picks its checkpoints by these too."""

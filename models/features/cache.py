@@ -1,0 +1,39 @@
+"""Arrays that are costly to compute, kept by a hash of what they were computed from."""
+
+import hashlib
+import logging
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+import safetensors
+import safetensors.numpy
+
+from commentary_studio.core.errors import StudioError
+from commentary_studio.core.files import write_atomically
+from commentary_studio.core.folders import cache_folder
+
+
+class ArrayCache:
+    """`name` must change whenever the computation does."""
+
+    def __init__(self, *name: str) -> None:
+        self._name = name
+
+    def has(self, source: bytes) -> bool:
+        return self._path(source).is_file()
+
+    def get(self, source: bytes, compute: Callable[[], np.ndarray]) -> np.ndarray:
+        path = self._path(source)
+        try:
+            return safetensors.numpy.load(path.read_bytes())["array"]
+        except (OSError, KeyError, safetensors.SafetensorError):
+            array = compute()  # Absent or damaged.
+        try:
+            write_atomically(path, safetensors.numpy.save({"array": np.ascontiguousarray(array)}))
+        except StudioError as error:
+            logging.getLogger(__name__).warning("Not cached: %s", error)
+        return array
+
+    def _path(self, source: bytes) -> Path:
+        return cache_folder().joinpath(*self._name, f"{hashlib.sha256(source).hexdigest()[:32]}.safetensors")

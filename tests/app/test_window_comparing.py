@@ -1,0 +1,100 @@
+import csv
+import shlex
+
+import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QApplication
+
+import commentary_studio
+from commentary_studio.app.dialogs import ask
+from commentary_studio.app.dialogs.inspect import LineSources
+from commentary_studio.core.comparing.votes import Tally, stored_votes
+from commentary_studio.core.jobs import GenerationSettings
+from commentary_studio.core.library_edits import add_tracks
+from support import SMALL_MODEL, cues, studio, track_of
+
+PATIENCE = 600_000
+
+
+@pytest.fixture
+def panel(window, qtbot):
+    close = track_of(
+        (1000, 3000, "one two three"),
+        (4000, 6000, "five six"),
+        (7000, 9000, "seven"),
+        name="<i>close",
+        kind="generated",
+    )
+    far = track_of((1200, 3000, "one two"), (4000, 6000, "=taxes"), (9200, 9900, "extra"), name="far", kind="generated")
+    window.session.do(add_tracks(window.session.contents, window.session.video.id, [close, far]))
+    window.menus.actions["compare"].trigger()
+    panel = window.show_compare()
+    qtbot.waitUntil(lambda: panel.comparison is not None and bool(panel.results.heat_map.matrices), timeout=PATIENCE)
+    return panel
+
+
+def test_rows_align_sort_play_and_export(window, panel, qtbot, tmp_path, monkeypatch):
+    table = panel.results.rows
+    assert [row.texts for row in table.rows] == [
+        ("one two three", "one two"),
+        ("five six", "=taxes"),
+        ("seven", ""),
+        ("", "extra"),
+    ]
+    panel.order.setCurrentText("Worst first")
+    qtbot.mouseClick(
+        table.viewport(), Qt.MouseButton.LeftButton, pos=table.visualRect(table.model().index(0, 1)).center()
+    )
+    assert (window.playback.playing, window.playback.position_ms) == (True, 4000)
+
+    for name in ("out.html", "out.csv"):
+        monkeypatch.setattr(ask, "file_to_write", lambda *arguments, name=name: (tmp_path / name, 0))
+        window.menus.actions["export_comparison"].trigger()
+        qtbot.waitUntil(lambda: not window.status.busy)
+    page = (tmp_path / "out.html").read_text()
+    assert (page.count("data:image/jpeg"), page.count("<svg"), "<i>" in page, "&lt;b&gt;five" in page) == (
+        4,
+        2,
+        False,
+        True,
+    )
+    assert list(csv.DictReader((tmp_path / "out.csv").read_text("utf-8-sig").splitlines()))[1]["far"] == "'=taxes"
+
+    window.session.select(window.session.video.tracks[2].id)
+    window.menus.actions["delete_track"].trigger()
+    qtbot.waitUntil(lambda: panel.comparison.names == ["<i>close"])
+
+
+def test_blind_votes_hide_the_names_and_are_kept(window, panel, qtbot, answer, launch):
+    answer(lambda dialog: dialog.setTextValue("Ana"))
+    window.menus.actions["vote"].trigger()
+    assert (window.timeline.layouts(), window.player.picture.subtitle, panel.results.isVisible()) == ([], "", False)
+    while panel.ballots.is_open:
+        close_is_left = panel.ballots.sides[0].text() in ("one two three", "five six")
+        qtbot.keyClick(panel.ballots, Qt.Key.Key_1 if close_is_left else Qt.Key.Key_2)
+    qtbot.waitUntil(lambda: "100% [34%, 100%]: 2 won" in panel.results.votes.text())
+    assert len(window.timeline.layouts()) == 3
+    window.close()
+    assert [vote.names[vote.winner] for vote in stored_votes(launch().session.project)] == ["<i>close"] * 2
+    assert Tally(("a", "b"), 8, 2, 5).interval == pytest.approx((0.490, 0.943), abs=1e-3)
+
+
+def test_a_generated_track_is_inspected_rerun_and_remade(launch, qtbot, sample, answer, tmp_path, monkeypatch):
+    window = launch(sample)
+    window.generating.start(GenerationSettings(utterance_model=SMALL_MODEL, seed=3))
+    qtbot.waitUntil(lambda: not window.status.busy, timeout=PATIENCE)
+    track = window.session.track
+    facts = LineSources(track, track.utterances[1], window.playback.reader).facts
+    assert (facts["Previous line"], "Describe" in facts["Prompt"]) == (track.utterances[0].text, True)
+    window.menus.actions["timing_scores"].trigger()
+    assert window.timeline.layouts()[0].scores.argmax() in (6, 12, 18)
+
+    window.menus.actions["copy_command"].trigger()
+    monkeypatch.chdir(tmp_path)
+    assert studio(*shlex.split(QApplication.clipboard().text())[1:]).returncode == 0
+    assert cues(commentary_studio.read("remade.json")[0].tracks[0]) == cues(track)
+
+    answer(lambda dialog: dialog.models.item(0).setSelected(False))
+    window.menus.actions["run_models"].trigger()
+    qtbot.waitUntil(lambda: not window.status.busy, timeout=PATIENCE)
+    assert [cue[:2] for cue in cues(window.session.video.tracks[1])] == [cue[:2] for cue in cues(track)]
