@@ -38,5 +38,10 @@ def plain_tip(text: str) -> str:
     return f"<p style='white-space: pre-wrap'>{html.escape(text)}</p>" if text else ""
 
 
+def rich(text: str) -> str:
+    """For a widget that always reads its text as HTML."""
+    return html.escape(text)
+
+
 def menu_text(text: str) -> str:
     return " ".join(text.split()).replace("&", "&&")

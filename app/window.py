@@ -17,6 +17,7 @@ from commentary_studio.app.commands.reviewing import ReviewingCommands
 from commentary_studio.app.commands.speaking import SpeakingCommands
 from commentary_studio.app.commands.teamwork import TeamworkCommands
 from commentary_studio.app.commands.tracks import TrackCommands
+from commentary_studio.app.commands.training import TrainingCommands
 from commentary_studio.app.commands.transcribing import TranscribingCommands
 from commentary_studio.app.dialogs.keys import KeysDialog
 from commentary_studio.app.menus import LINE_MENU, Menus
@@ -41,8 +42,14 @@ from commentary_studio.core.store.project import Project
 
 if TYPE_CHECKING:
     from commentary_studio.app.compare.panel import ComparePanel
+    from commentary_studio.app.runs.panel import RunsPanel
 
 _Area = Qt.DockWidgetArea
+_DOCKS = {
+    "Library": _Area.LeftDockWidgetArea,
+    **dict.fromkeys(("Script", "Compare", "Runs"), _Area.RightDockWidgetArea),
+    "Timeline": _Area.BottomDockWidgetArea,
+}
 _USUAL_SIZE = QSize(1440, 860)
 
 
@@ -75,6 +82,9 @@ class MainWindow(QMainWindow):
     reviewing: ReviewingCommands
     teamwork: TeamworkCommands
     comparing: ComparingCommands
+    training: TrainingCommands
+    compare: "LatePanel[ComparePanel]"
+    runs: "LatePanel[RunsPanel]"
     menus: Menus
     script: Script
     timeline: Timeline
@@ -92,7 +102,10 @@ class MainWindow(QMainWindow):
         self.take_playback = TakePlayback(self.session, self.playback, self.recorder)
         self.recording, self.transcribing = RecordingCommands(self), TranscribingCommands(self)
         self.reviewing, self.teamwork = ReviewingCommands(self), TeamworkCommands(self)
-        self.comparing = ComparingCommands(self)
+        self.comparing, self.training = ComparingCommands(self), TrainingCommands(self)
+        self.docks = {title: self._dock(title, area) for title, area in _DOCKS.items()}
+        self.compare = LatePanel(self.docks["Compare"], self._build_compare)
+        self.runs = LatePanel(self.docks["Runs"], self._build_runs)
         self.menus = Menus(self)
         self.record_bar = RecordBar(self.recorder, self.playback, self.menus.actions)
         self.player = Player(self.session, self.playback, self.menus.actions)
@@ -112,14 +125,11 @@ class MainWindow(QMainWindow):
 
     @property
     def script_is_in_front(self) -> bool:
-        return not self._compare.is_on_show
+        return not (self.compare.is_on_show or self.runs.is_on_show)
 
     def show_script(self) -> None:
         self.docks["Script"].show()
         self.docks["Script"].raise_()
-
-    def show_compare(self) -> "ComparePanel":
-        return self._compare.show()
 
     def edit_keys(self) -> None:
         dialog = KeysDialog(self, self.preferences.keys)
@@ -157,21 +167,18 @@ class MainWindow(QMainWindow):
         self.setWindowIcon(icon("comment-text-multiple", colours().accent))
         self.setAcceptDrops(True)
         self.menus.by_title[VIEW].addSeparator()
-        self.docks = {
-            "Library": self._dock("Library", self.library, _Area.LeftDockWidgetArea),
-            "Script": self._dock("Script", self.script, _Area.RightDockWidgetArea),
-            "Compare": self._dock("Compare", QWidget(), _Area.RightDockWidgetArea),
-            "Timeline": self._dock(
-                "Timeline", _stacked(self.menus.toolbar(), self.timeline), _Area.BottomDockWidgetArea
-            ),
-        }
-        for title in ("Timeline", "Script", "Compare"):
-            self.docks[title].setTitleBarWidget(QWidget())  # Height is scarce on a laptop.
+        self.docks["Library"].setWidget(self.library)
+        self.docks["Script"].setWidget(self.script)
+        self.docks["Timeline"].setWidget(_stacked(self.menus.toolbar(), self.timeline))
+        for title, dock in self.docks.items():
+            self.menus.by_title[VIEW].addAction(dock.toggleViewAction())
+            if title != "Library":
+                dock.setTitleBarWidget(QWidget())  # Height is scarce on a laptop.
         self.setTabPosition(_Area.RightDockWidgetArea, QTabWidget.TabPosition.North)
-        self.tabifyDockWidget(self.docks["Script"], self.docks["Compare"])
+        for title in ("Compare", "Runs"):
+            self.tabifyDockWidget(self.docks["Script"], self.docks[title])
         self.docks["Script"].raise_()
-        self._compare = LatePanel(self.docks["Compare"], self._build_compare)
-        self._widener = Widener(self, self.docks["Script"], [self._compare])
+        self._widener = Widener(self, self.docks["Script"], [self.compare, self.runs])
         self.resize(_USUAL_SIZE.boundedTo(self.screen().availableSize() * 0.92))
         if self.size() != _USUAL_SIZE and not self.preferences.window_geometry:
             self.setWindowState(Qt.WindowState.WindowMaximized)
@@ -184,11 +191,17 @@ class MainWindow(QMainWindow):
 
         return ComparePanel(self.session, self.playback, self.menus.actions)
 
-    def _dock(self, title: str, widget: QWidget, area: Qt.DockWidgetArea) -> QDockWidget:
+    def _build_runs(self) -> "RunsPanel":
+        from commentary_studio.app.runs.panel import RunsPanel
+
+        panel = RunsPanel(self.menus.actions)
+        panel.changed.connect(self.menus.refresh)
+        return panel
+
+    def _dock(self, title: str, area: Qt.DockWidgetArea) -> QDockWidget:
         dock = configured(QDockWidget(title, self), objectName=title)
-        dock.setWidget(widget)
+        dock.setWidget(QWidget())
         self.addDockWidget(area, dock)
-        self.menus.by_title[VIEW].addAction(dock.toggleViewAction())
         return dock
 
     def _connect(self) -> None:
@@ -209,7 +222,7 @@ class MainWindow(QMainWindow):
         self.timeline.button_pressed.connect(self._press_track_button)
         self.menus.offer(self.timeline, LINE_MENU)
         self.menus.offer(self.script.table, LINE_MENU)
-        self.menus.offer(self.library.list, ("open", "import", "", "relink", "remove_video"))
+        self.menus.offer(self.library.list, ("open", "import", "", "split_video", "relink", "remove_video"))
 
     def _press_track_button(self, name: str, track_id: str) -> None:
         with self.session.reporting():

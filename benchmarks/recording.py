@@ -9,6 +9,7 @@ import subprocess
 import tempfile
 import threading
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -30,7 +31,7 @@ EVERY_MS = 10_000
 def feed(pipe: Path, ppm: float, clicks: list[float], done: threading.Event) -> None:
     """Silence, but for a click at each moment that `clicks` comes to hold."""
     began, written, rate = time.monotonic(), 0, RATE * (1 + ppm / 1e6)
-    with pipe.open("wb", buffering=0) as microphone:
+    with suppress(BrokenPipeError), pipe.open("wb", buffering=0) as microphone:
         while not done.wait(0.005):
             block = np.zeros(int((time.monotonic() - began) * rate) - written, np.int16)
             if clicks and (at := int((clicks[0] - began) * rate) - written) < len(block):
@@ -59,7 +60,6 @@ def run(folder: Path, minutes: int, clicks: list[float]) -> None:
     sounds, [take] = window.session.sounds, window.session.takes
     late = [sound_between(sounds, [take], ms - 1000, ms + 1000).argmax() / PER_MS - 1000 for ms in due]
     print(f"{len(late)} clicks, {min(late):.0f} to {max(late):.0f} ms from their frames; {take.dropouts} dropouts")
-    print(np.round(late).astype(int).tolist())
     drift_ms, ppm = np.median(late[-5:]) - np.median(late[:5]), (take.rate / RATE - 1) * 1e6
     print(f"drift {drift_ms:.0f} ms; the clock was found to be {ppm:.0f} ppm off")
     window.close()
@@ -81,8 +81,8 @@ def main() -> None:
             run(folder, arguments.minutes, clicks)
         finally:
             done.set()
+            subprocess.run(["pactl", "unload-module", module], check=True)  # Frees a feeder that nothing reads.
             feeder.join()
-            subprocess.run(["pactl", "unload-module", module], check=True)
     application.quit()
 
 

@@ -1,12 +1,14 @@
 """The models that the studio knows by name."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
 from commentary_studio.core.errors import StudioError
+from commentary_studio.core.files import fingerprint
 
-ModelKind = Literal["features", "timing", "utterance", "embedding", "scoring", "speech", "voice"]
+ModelKind = Literal["features", "timing", "utterance", "embedding", "base", "scoring", "speech", "voice"]
 
 
 @dataclass(frozen=True)
@@ -19,6 +21,13 @@ class ModelRow:
     megabytes: int = 0
     needs: tuple[str, ...] = ()  # The models that its loader is handed.
     files: tuple[str, ...] = ()  # What to fetch from its source, if that is not a transformers model.
+    revision: str = ""  # Of a run, whose weights change while it trains.
+    about: str = ""
+    built_on: str = ""  # The model whose weights it adapts.
+
+    @property
+    def label(self) -> str:
+        return f"{self.title} ({self.about})" if self.about else self.title
 
 
 def _smolvlm(name: str, title: str, source: str, megabytes: int = 0) -> ModelRow:
@@ -67,6 +76,11 @@ DEFAULT_TIMING = "changes"
 DEFAULT_UTTERANCE = "smolvlm2-500m"
 SIMILARITY_MODEL = "minilm-onnx"
 DEFAULT_SPEECH = "whisper-base"
+_RUN_LOADERS: dict[str, tuple[ModelKind, str, tuple[str, ...]]] = {
+    "timing": ("timing", "timing.learned:LearnedTiming.load", ()),
+    "utterance": ("utterance", "utterance.transformer:MultimodalTransformer.load", ()),
+    "adapter": ("utterance", "utterance.adapted:AdaptedVlm.load", ("minilm",)),
+}
 _OPEN_KINDS = {"utterance": DEFAULT_UTTERANCE, "speech": DEFAULT_SPEECH}  # Others of the default's family can be named.
 
 
@@ -74,11 +88,52 @@ def models_of(kind: ModelKind) -> list[ModelRow]:
     return [row for row in MODELS if row.kind == kind]
 
 
+def offered(kind: ModelKind) -> list[ModelRow]:
+    """The built-in models, and the user's runs that can watch a video."""
+    from commentary_studio.core.training.runs import list_runs
+
+    rows = models_of(kind)
+    for run in list_runs():
+        with suppress(StudioError):
+            if run.card().facts.get("features", {}).get("extractor") != "imported":
+                rows.append(_run_row(run.folder))
+    return [row for row in rows if row.kind == kind]
+
+
+def _run_row(folder: Path) -> ModelRow:
+    from commentary_studio.core.training.runs import Run
+
+    card = (run := Run(folder)).card()
+    kind, loader, needs = _RUN_LOADERS[card.config.kind]
+    path, base = str(run.folder), getattr(card.config, "base", "")
+    return ModelRow(
+        path, kind, run.name, loader, path, needs=needs, revision=run.revision, about=card.describe(), built_on=base
+    )
+
+
+def has_seen(row: ModelRow, video: Path) -> bool:
+    from commentary_studio.core.training.runs import Run
+
+    return bool(row.revision) and video.is_file() and fingerprint(video) in Run(Path(row.name)).card().trained_on
+
+
+def base_model(name: str) -> ModelRow:
+    """A pretrained part for a model that is to be trained."""
+    folder = Path(name).expanduser()
+    return ModelRow(name, "base", folder.name, "", str(folder.resolve()) if folder.is_dir() else name)
+
+
 def find_model(name: str, kind: ModelKind) -> ModelRow:
-    """`name` is a catalogue name, else a folder, else a hub id."""
+    """`name` is a catalogue name, else a run or another folder, else a hub id."""
+    from commentary_studio.core.training.runs import is_run, runs_folder
+
     for row in models_of(kind):
         if name in (row.name, row.source):
             return row
+    if run := next(filter(is_run, (Path(name).expanduser(), runs_folder() / name) if name else ()), None):
+        if (row := _run_row(run)).kind != kind:
+            raise StudioError(f"{run}: holds a model for {row.kind}, not for {kind}")
+        return row
     if kind in _OPEN_KINDS:
         like, folder = replace(find_model(_OPEN_KINDS[kind], kind), megabytes=0), Path(name).expanduser()
         if name and folder.is_dir():
@@ -86,7 +141,7 @@ def find_model(name: str, kind: ModelKind) -> ModelRow:
         if name.count("/") == 1 and name[0].isalnum():
             return replace(like, name=name, title=name.partition("/")[2], source=name)
     known = ", ".join(row.name for row in models_of(kind))
-    others = ", a folder that exists, or a hub id such as owner/name" if kind in _OPEN_KINDS else ""
+    others = ", a folder that exists, or a hub id such as owner/name" if kind in _OPEN_KINDS else ", or a run"
     raise StudioError(f"{name!r} is not a known {kind} model; choose {known}{others}")
 
 
@@ -97,4 +152,5 @@ def needed_by(row: ModelRow) -> list[ModelRow]:
 def downloads_for(utterance_model: str) -> list[ModelRow]:
     """Every model with weights that generating uses, the one that the user named first."""
     row = find_model(utterance_model, "utterance")
-    return [row, *needed_by(row), find_model(DEFAULT_FEATURES, "features")]
+    base = [find_model(row.built_on, "utterance")] if row.built_on else []
+    return [row, *base, *needed_by(row), find_model(DEFAULT_FEATURES, "features")]

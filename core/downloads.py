@@ -75,7 +75,7 @@ def _cache_entry(row: ModelRow) -> Path:
 def _is_complete(row: ModelRow, folder: Path) -> bool:
     index = folder / "model.safetensors.index.json"
     needed = set(json.loads(index.read_bytes())["weight_map"].values()) if index.is_file() else {"model.safetensors"}
-    if row.kind != "features":
+    if row.kind not in ("features", "base"):  # A base model's tokenizer may have other files.
         needed |= {"tokenizer.json", "tokenizer_config.json"}
     return all((folder / name).is_file() for name in row.files or needed)
 
@@ -107,7 +107,7 @@ def _file_sizes(row: ModelRow) -> dict[str, int]:
     names = row.files or [
         file.rfilename
         for file in hub.model_info(source, timeout=_WAIT_SECONDS).siblings or ()
-        if "/" not in file.rfilename and file.rfilename.endswith((".json", ".txt", ".jinja", ".safetensors"))
+        if "/" not in file.rfilename and file.rfilename.endswith((".json", ".txt", ".jinja", ".model", ".safetensors"))
     ]
     return {
         name: hub.get_hf_file_metadata(hub.hf_hub_url(source, name), timeout=_WAIT_SECONDS).size or 0

@@ -12,7 +12,8 @@ from commentary_studio.core.errors import StudioError
 from commentary_studio.core.takes import Take
 
 Preset = Literal["auto", "fast", "best"]
-Stage = Literal["download", "load", "watch", "write", "speak", "listen", "store", "score"]
+Stage = Literal["download", "load", "watch", "write", "speak", "listen", "store", "score", "train"]
+Context = Literal["own", "reference", "none"]
 Span = tuple[int, int]
 GIVEN_SPANS = "given spans"  # In a timing model's place.
 TIMING_SCORES = "timing_scores"  # In a track's origin.
@@ -56,6 +57,8 @@ class GenerateJob(Message, frozen=True):
     spans: tuple[Span, ...] | None = None  # Given spans take the timing model's place, and each gets a line.
     said: tuple[Utterance, ...] = ()  # Other lines of the track, to follow on from and not to repeat.
     urgent: bool = False  # Runs between the steps of a long job instead of after it.
+    context: Context = "own"  # Whose earlier lines a model is told of.
+    references: tuple[Utterance, ...] = ()
 
 
 class TranscribeJob(Message, frozen=True):

@@ -1,13 +1,13 @@
 """Edits to a project's videos and tracks."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from commentary_studio.core.choosing import is_same_video, outside_name
-from commentary_studio.core.commentary import Track, Video, new_id
+from commentary_studio.core.commentary import Split, Track, Video, new_id
 from commentary_studio.core.contents import Contents
 from commentary_studio.core.edits import Edit, Row, track_rows
 from commentary_studio.core.formats.base import distinct_names
@@ -76,6 +76,12 @@ def add_tracks(contents: Contents, video_id: str, tracks: Iterable[Track], label
 def change(contents: Contents, item_id: str, label: str, **changes: Any) -> Edit:
     row = contents.row(item_id)
     return Edit(label, (row,), (replace(row, item=replace(row.item, **changes)),))
+
+
+def set_splits(contents: Contents, splits: Mapping[str, Split | None]) -> Edit:
+    rows = [contents.row(video_id) for video_id in splits]
+    changed = (replace(row, item=replace(cast(Video, row.item), split=splits[row.item.id])) for row in rows)
+    return Edit("Set split", tuple(rows), tuple(changed))
 
 
 def remove(contents: Contents, item_id: str, label: str) -> Edit:

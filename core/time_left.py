@@ -27,9 +27,11 @@ class TimeLeft:
         self._done = progress.done
 
     def describe(self) -> str:
-        if self._ends_at is None:
-            return ""
-        seconds = max(5, round((self._ends_at - self._clock()) / 5) * 5)
-        if seconds < 90:
-            return f"about {seconds} s left"
-        return f"about {round(seconds / 60)} min left" if seconds < 5400 else f"about {seconds / 3600:.1f} h left"
+        return "" if self._ends_at is None else f"{rough_duration(self._ends_at - self._clock())} left"
+
+
+def rough_duration(seconds: float) -> str:
+    seconds = max(5, round(seconds / 5) * 5)
+    if seconds < 90:
+        return f"about {seconds} s"
+    return f"about {round(seconds / 60)} min" if seconds < 5400 else f"about {seconds / 3600:.1f} h"

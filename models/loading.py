@@ -2,6 +2,7 @@
 
 import gc
 import importlib
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
@@ -30,7 +31,7 @@ class ModelShelf:
             if folder:
                 report(Progress("load", f"Loading {row.title}"))
             module, _, name = row.loader.partition(":")
-            loader = getattr(importlib.import_module(f"commentary_studio.models.{module}"), name)
+            loader = attrgetter(name)(importlib.import_module(f"commentary_studio.models.{module}"))
             self._loaded[row.kind] = (row, device), loader(folder, device, *helpers) if folder else loader()
         return self._loaded[row.kind][1]
 

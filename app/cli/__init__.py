@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import typer
 
-from commentary_studio.app.cli import evaluate, exchange, generate, models, predict, speak, transcribe, window
+from commentary_studio.app.cli import evaluate, exchange, generate, models, predict, speak, train, transcribe, window
 
 _COMMANDS: dict[str, Callable[..., None]] = {
     "open": window.open_window,
@@ -12,6 +12,7 @@ _COMMANDS: dict[str, Callable[..., None]] = {
     "generate": generate.generate,
     "features": generate.features,
     "predict": predict.predict,
+    "train": train.train,
     "evaluate": evaluate.evaluate,
     "agreement": evaluate.agreement,
     "add": exchange.add,

@@ -73,7 +73,10 @@ class ProgressBar:
             text = ", ".join(filter(None, (self._prefix + event.label, self._time_left.describe())))
             self._bar.update(self._task, description=text, completed=event.done, total=event.total or 1)
             share = event.done / (event.total or 1)
-            step = event.label if event.stage in ("download", "load") else "", int(share * _PLAIN_STEPS)
+            step = (
+                event.label if event.stage in ("download", "load", "train") else "",
+                0 if event.stage == "train" else int(share * _PLAIN_STEPS),
+            )
             if self._bar.disable and step != self._printed and (event.stage == "download" or not self._quiet_in_logs):
                 self._printed = step
                 say(f"{share:4.0%} {text}" if event.total else f"     {text}")

@@ -41,7 +41,7 @@ def generate(
         Path | None, typer.Option(help="Add the tracks to this project, creating it if need be.")
     ] = None,
     format_name: options.FormatName = None,
-    timing_model: Annotated[str, typer.Option(help="A catalogue name.")] = DEFAULT_TIMING,
+    timing_model: Annotated[str, typer.Option(help="A catalogue name or a run.")] = DEFAULT_TIMING,
     utterance_model: Annotated[str, typer.Option(help=options.MODEL_HELP)] = DEFAULT_UTTERANCE,
     timing_from: Annotated[
         Path | None, typer.Option(help="Take the spans from this commentary file or project.")

@@ -17,4 +17,5 @@ TrackName = Annotated[str | None, Option("--track", help="Only this track, by na
 Device = Annotated[str, Option(help="auto, cpu, cuda, cuda:N or mps.")]
 Seed = Annotated[int, Option(help="The same seed gives the same wording.")]
 PresetOption = Annotated[Preset, Option(help="fast sees one frame a line and best four; auto is best on a GPU.")]
-MODEL_HELP = "A catalogue name, a folder or a Hugging Face id."
+MODEL_HELP = "A catalogue name, a run, a folder or a Hugging Face id."
+FeatureFps = Annotated[float | None, Option(min=0.001, help="How many vectors a second the .npy files hold.")]

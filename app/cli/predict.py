@@ -1,89 +1,124 @@
-"""`predict`: a model's line for each row of a table."""
+"""`predict`: a model's line for each row of a table, or its spans for each video."""
 
 from collections import defaultdict
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Literal, TypeVar
 
 import typer
 
 from commentary_studio.app.cli import options
 from commentary_studio.app.cli.console import ProgressBar, say, warn
-from commentary_studio.core.catalogue import DEFAULT_UTTERANCE, downloads_for
+from commentary_studio.core.catalogue import DEFAULT_TIMING, DEFAULT_UTTERANCE, find_model, has_seen
+from commentary_studio.core.commentary import Utterance
 from commentary_studio.core.errors import ParseError, StudioError, naming_file
-from commentary_studio.core.files import check_writable, refuse_overwriting, write_atomically
+from commentary_studio.core.files import check_writable, refuse_overwriting, relative_to_file, write_atomically
 from commentary_studio.core.formats.decoding import read_source
 from commentary_studio.core.formats.sheet import Sheet, guard_formula, read_sheet, write_sheet
 from commentary_studio.core.formats.table import video_file
-from commentary_studio.core.jobs import Collector, Event, GenerateJob, GenerationSettings, Progress, Span
+from commentary_studio.core.jobs import Context, Event, GenerationSettings, Progress, Report
+from commentary_studio.core.timecodes import as_seconds
+from commentary_studio.core.wording import counted
+
+_Found = TypeVar("_Found")
 
 
 def predict(
-    kind: Annotated[Literal["utterance"], typer.Argument(metavar="KIND", help="utterance")],
+    kind: Annotated[Literal["utterance", "timing"], typer.Argument(metavar="KIND", help="utterance or timing.")],
     table: Annotated[Path, typer.Argument(help="A CSV table with the columns video, start and end.")],
     output: options.Output,
-    model: Annotated[str, typer.Option(help=options.MODEL_HELP)] = DEFAULT_UTTERANCE,
+    model: Annotated[str | None, typer.Option(help="A catalogue name, a run, a folder or a Hugging Face id.")] = None,
     preset: options.PresetOption = "auto",
+    context: Annotated[Context, typer.Option(help="The lines before: the model's own, the table's, or none.")] = "own",
+    spans: Annotated[
+        Literal["resolved", "pointer", "proposals"],
+        typer.Option(
+            help="Of a trained timing model: with overlaps resolved, as the pointer chose, or the top proposals."
+        ),
+    ] = "resolved",
+    feature_fps: options.FeatureFps = None,
     device: options.Device = "auto",
     seed: options.Seed = 0,
 ) -> None:
-    """Write a table's rows again with a `prediction` column. A row's own text is never read."""
-    settings = GenerationSettings(preset=preset, utterance_model=model, device=device, seed=seed)
-    sheet, wanted = _read_table(table)
-    refuse_overwriting(output, *wanted)
+    """Write a table's rows again with a `prediction` column, or its videos' spans. A row's own text is never read."""
+    row = find_model(model or (DEFAULT_TIMING if kind == "timing" else DEFAULT_UTTERANCE), kind)
+    sheet, groups = _read_table(table, kind, context)
+    refuse_overwriting(output, *(group.path for group in groups))
     check_writable(output)
-    predictions: dict[int, str] = {}
+    if seen := sum(has_seen(row, path) for path in {group.path for group in groups}):
+        warn(f"{row.title} was trained on {counted(seen, 'video')} of this table, which flatters its scores.")
+    from commentary_studio.models.prediction import Predictor
+
     with ProgressBar() as bar:
-        _prepare(settings, bar)
-        for number, (path, rows) in enumerate(wanted.items()):
-            bar(Progress("write", f"Video {number + 1} of {len(wanted)}", number, len(wanted)))
-            lines = _lines(path, settings, set(rows.values()), bar)
-            predictions |= {line: lines[span] for line, span in rows.items() if span in lines}
-    write_atomically(output, _with_predictions(sheet, predictions).encode())
-    say(f"Wrote {len(predictions)} predictions for {len(sheet.rows)} rows to {output}")
-    if len(predictions) < len(sheet.rows):
-        raise typer.Exit(1 if predictions else 2)
+        predictor = Predictor(row, GenerationSettings(preset=preset, device=device, seed=seed), feature_fps, bar)
+        if kind == "timing":
+            found = _for_each(groups, lambda group, report: predictor.spans(group.path, spans, report), bar)
+            cells = [
+                [relative_to_file(group.path, output), *map(as_seconds, span)] for group, own in found for span in own
+            ]
+            rows, done, wanted = [["video", "start", "end"], *cells], len(found), len(groups)
+        else:
+            made = _for_each(
+                groups,
+                lambda group, report: predictor.lines(group.path, list(group.lines.values()), context, report),
+                bar,
+            )
+            texts = {
+                n: own[key]
+                for group, own in made
+                for n, line in group.lines.items()
+                if (key := (line.start_ms, line.end_ms)) in own
+            }
+            rows, done, wanted = with_predictions(sheet, texts), len(texts), len(sheet.rows)
+    write_atomically(output, write_sheet(rows).encode())
+    say(f"Wrote predictions for {done} of {counted(wanted, 'video' if kind == 'timing' else 'row')} to {output}")
+    if done < wanted:
+        raise typer.Exit(1 if done else 2)
 
 
-def _read_table(table: Path) -> tuple[Sheet, dict[Path, dict[int, Span]]]:
-    """The sheet, and each video's spans by the line that they stand on."""
-    wanted: dict[Path, dict[int, Span]] = defaultdict(dict)
+@dataclass(frozen=True)
+class _Group:
+    """One annotator's rows for one video, by the line that each stands on."""
+
+    path: Path
+    lines: dict[int, Utterance]
+
+
+def _read_table(table: Path, kind: str, context: Context) -> tuple[Sheet, list[_Group]]:
+    groups: dict[tuple[Path, Hashable], dict[int, Utterance]] = defaultdict(dict)
     with naming_file(table):
         source = read_source(table)
-        sheet = read_sheet(source.text, ("video", "start"))
+        sheet = read_sheet(source.text, ("video", "start", *["text"] * (context == "reference")))
         for row in sheet.rows:
-            wanted[video_file(table, sheet.video(row))][row.line] = sheet.whole_span(row)
-        if not wanted:
+            who = () if kind == "timing" else tuple(sheet.cell(row, name) for name in ("track", "annotator", "round"))
+            text = sheet.cell(row, "text") if context == "reference" else ""
+            groups[video_file(table, sheet.video(row)), who][row.line] = Utterance(*sheet.whole_span(row), text)
+        if not groups:
             raise ParseError("has no rows")
     for warning in source.warnings:
         warn(warning)
-    return sheet, wanted
+    return sheet, [_Group(path, lines) for (path, _), lines in groups.items()]
 
 
-def _prepare(settings: GenerationSettings, bar: ProgressBar) -> None:
-    """A fault in the models or the device is met once here, not again for every video."""
-    from commentary_studio.models.devices import choose_device
-    from commentary_studio.models.loading import SHELF
-
-    for row in downloads_for(settings.utterance_model):
-        SHELF.get(row, choose_device(settings.device), bar)
-
-
-def _lines(path: Path, settings: GenerationSettings, spans: set[Span], bar: ProgressBar) -> dict[Span, str]:
-    from commentary_studio.models.generation import generate_lines
-
+def _for_each(
+    groups: list[_Group], work: Callable[[_Group, Report], _Found], bar: ProgressBar
+) -> list[tuple[_Group, _Found]]:
     def without_progress(event: Event) -> None:
         if not isinstance(event, Progress):
             bar(event)
 
-    made = Collector(without_progress)
-    try:
-        generate_lines(GenerateJob(str(path), settings, spans=tuple(spans)), made)
-    except StudioError as error:
-        say(f"error: {error}")
-    return {(line.start_ms, line.end_ms): line.text for line in made.lines}
+    found = []
+    for number, group in enumerate(groups):
+        bar(Progress("write", f"Video {number + 1} of {len(groups)}", number, len(groups)))
+        try:
+            found.append((group, work(group, without_progress)))
+        except StudioError as error:
+            say(f"error: {error}")
+    return found
 
 
-def _with_predictions(sheet: Sheet, predictions: dict[int, str]) -> str:
+def with_predictions(sheet: Sheet, predictions: dict[int, str]) -> list[list[str]]:
     kept = [index for index, name in enumerate(sheet.header) if name.strip().lower() != "prediction"]
     rows = [[*(row.cells[index] for index in kept), guard_formula(predictions.get(row.line, ""))] for row in sheet.rows]
-    return write_sheet([[*(sheet.header[index] for index in kept), "prediction"], *rows])
+    return [[*(sheet.header[index] for index in kept), "prediction"], *rows]

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QApplication
 from commentary_studio.app.commands.base import Commands
 from commentary_studio.app.dialogs import ask
 from commentary_studio.app.dialogs.inspect import LineSources
-from commentary_studio.core.catalogue import models_of
+from commentary_studio.core.catalogue import offered
 from commentary_studio.core.commentary import without_rejected
 from commentary_studio.core.comparing.remake import remake_command
 from commentary_studio.core.errors import StudioError
@@ -24,16 +24,16 @@ class ComparingCommands(Commands):
 
     @property
     def _comparison(self) -> "Comparison":
-        if (comparison := self._window.show_compare().comparison) is None:
+        if (comparison := self._window.compare.show().comparison) is None:
             raise StudioError("Choose two or more tracks in the Compare panel first.")
         return comparison
 
     def run_models(self) -> None:
         from commentary_studio.app.dialogs.comparing import RunModelsDialog
 
-        panel = self._window.show_compare()
+        panel = self._window.compare.show()
         names = list(dict.fromkeys(track.name for video in panel.videos for track in video.tracks if track.utterances))
-        dialog = RunModelsDialog(self._window, names, panel.reference.currentData() or "", models_of("utterance"))
+        dialog = RunModelsDialog(self._window, names, panel.reference.currentData() or "", offered("utterance"))
         if not names or not dialog.ask():
             return
         name = dialog.spans.currentData()
@@ -49,12 +49,12 @@ class ComparingCommands(Commands):
         usual = self._window.preferences.recording.annotator or getpass.getuser()
         if self._comparison and (voter := ask.text(self._window, "Blind A/B", "Who is voting?", usual)):
             self._window.speech.stop()
-            self._window.show_compare().begin_voting(voter)
+            self._window.compare.show().begin_voting(voter)
 
     def choose_scoring(self) -> None:
         from commentary_studio.app.dialogs.comparing import ScoringDialog
 
-        panel = self._window.show_compare()
+        panel = self._window.compare.show()
         if (dialog := ScoringDialog(self._window, panel.settings)).ask():
             panel.settings = dialog.settings
             panel.refresh()
@@ -68,7 +68,7 @@ class ComparingCommands(Commands):
     def export(self) -> None:
         from commentary_studio.core.comparing.report import write_report
 
-        panel = self._window.show_compare()
+        panel = self._window.compare.show()
         comparison, tallies = replace(self._comparison, matrices=list(panel.results.heat_map.matrices)), panel.tallies
         kinds, suggestion = (
             [("Report", ".html"), ("Rows and scores", ".csv")],

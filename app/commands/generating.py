@@ -9,6 +9,7 @@ from commentary_studio.app.commands.base import Commands
 from commentary_studio.app.commands.worker_run import WorkerRun
 from commentary_studio.app.dialogs.generate import GenerateDialog
 from commentary_studio.core import library_edits, line_edits
+from commentary_studio.core.catalogue import DEFAULT_TIMING
 from commentary_studio.core.commentary import Track, Utterance, Video
 from commentary_studio.core.edits import Edit, line_rows
 from commentary_studio.core.errors import StudioError
@@ -78,9 +79,9 @@ class _Rewrite(WorkerRun):
 
 
 class GeneratingCommands(Commands):
-    def generate(self) -> None:
+    def generate(self, settings: GenerationSettings | None = None) -> None:
         preferences = self._window.preferences
-        dialog = GenerateDialog(self._window, self._video, preferences.generation)
+        dialog = GenerateDialog(self._window, self._video, settings or preferences.generation)
         if dialog.ask():
             preferences.generation = dialog.settings
             self.start(dialog.settings, dialog.spans)
@@ -100,7 +101,7 @@ class GeneratingCommands(Commands):
         lines, origin = self._session.selected, self._track.origin
         usual = self._window.preferences.generation
         model = str(origin.get("utterance_model", usual.utterance_model))
-        settings = replace(usual, utterance_model=model, seed=random.randrange(2**31))
+        settings = replace(usual, utterance_model=model, timing_model=DEFAULT_TIMING, seed=random.randrange(2**31))
         near = range(lines[0].start_ms - _CONTEXT_MS, lines[-1].end_ms + _CONTEXT_MS)
         said = tuple(replace(line, details={}) for line in self._track.utterances if line.start_ms in near)
         spans = tuple((line.start_ms, line.end_ms) for line in lines)

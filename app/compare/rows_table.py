@@ -59,9 +59,8 @@ class _Highlighter(QStyledItemDelegate):
     def document(self, row: int, column: int, width: int) -> QTextDocument:
         model, palette, document = self._model, colours(), QTextDocument()
         assert model.comparison
-        document.setDefaultStyleSheet(
-            f"div {{ color: {palette.text} }} .score {{ color: {palette.faint} }} .differs {{ background: {palette.mark} }}"
-        )
+        looks = f".score {{ color: {palette.faint} }} .differs {{ background: {palette.mark} }}"
+        document.setDefaultStyleSheet(f"div {{ color: {palette.text} }} {looks}")
         document.setHtml(f"<div>{cell_html(model.comparison, model.rows[row], model.columns[column - 1])}</div>")
         document.setTextWidth(width)
         return document

@@ -82,8 +82,8 @@ def text(parent: QWidget, title: str, label: str, current: str = "", *, may_be_e
     return answer.strip() if accepted and (may_be_empty or answer.strip()) else None
 
 
-def one_of(parent: QWidget, title: str, label: str, choices: Sequence[str]) -> int | None:
-    answer, accepted = QInputDialog.getItem(parent, title, label, list(choices), editable=False)
+def one_of(parent: QWidget, title: str, label: str, choices: Sequence[str], current: int = 0) -> int | None:
+    answer, accepted = QInputDialog.getItem(parent, title, label, list(choices), current, editable=False)
     return list(choices).index(answer) if accepted else None
 
 

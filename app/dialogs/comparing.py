@@ -19,7 +19,7 @@ class RunModelsDialog(FormDialog):
         self._models = models
         self.spans = choice({name: name for name in track_names}, usual)
         self.models = configured(QListWidget(), selectionMode=QListWidget.SelectionMode.MultiSelection)
-        self.models.addItems([row.title for row in models])
+        self.models.addItems([row.label for row in models])
         self.form.addRow("At the &times of", self.spans)
         self.form.addRow("&Models", self.models)
         self.form.addRow(plain_label("Each model makes a new track in every video that is being compared.", "faint"))

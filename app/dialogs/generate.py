@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QComboBox, QHBoxLayout, QSlider, QSpinBox, QWidget
 
 from commentary_studio.app.dialogs.ask import FormDialog
 from commentary_studio.app.widgets import choice, configured, plain_label
-from commentary_studio.core.catalogue import downloads_for, models_of
+from commentary_studio.core.catalogue import DEFAULT_TIMING, downloads_for, offered
 from commentary_studio.core.commentary import Video
 from commentary_studio.core.downloads import describe_size, installed_folder
 from commentary_studio.core.errors import StudioError
@@ -24,7 +24,8 @@ class GenerateDialog(FormDialog):
         super().__init__(parent, "Generate commentary", "Generate")
         self._spans = {t.id: tuple((u.start_ms, u.end_ms) for u in t.utterances) for t in video.tracks if t.utterances}
         same_times = {track.id: f"At the times of “{track.name}”" for track in video.tracks if track.utterances}
-        self.timing = choice({"": "When something happens"} | same_times, "")
+        trained = {row.name: f"As learnt by {row.label}" for row in offered("timing") if row.revision}
+        self.timing = choice({DEFAULT_TIMING: "When something happens"} | trained | same_times, settings.timing_model)
         self.talkativeness = configured(
             QSlider(Qt.Orientation.Horizontal), maximum=10, pageStep=1, accessibleName="Talkativeness"
         )
@@ -33,8 +34,11 @@ class GenerateDialog(FormDialog):
         self.model = configured(
             QComboBox(), editable=True, toolTip="A model from the list, a Hugging Face id, or a folder"
         )
-        self.model.addItems([row.name for row in models_of("utterance")])
-        self.model.setCurrentText(settings.utterance_model)
+        self.model.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self._models = {row.label: row.name for row in offered("utterance")}
+        self.model.addItems(list(self._models))
+        labels = {name: label for label, name in self._models.items()}
+        self.model.setCurrentText(labels.get(settings.utterance_model, settings.utterance_model))
         self.seed = configured(
             QSpinBox(),
             maximum=2**31 - 1,
@@ -58,6 +62,8 @@ class GenerateDialog(FormDialog):
         self.form.addRow(self.download)
         self.timing.currentIndexChanged.connect(lambda index: self.talkativeness.setEnabled(index == 0))
         self.model.currentTextChanged.connect(self._state_download)
+        self.talkativeness.setEnabled(self.timing.currentIndex() == 0)
+        self.setMinimumWidth(560)
         self._state_download()
 
     @property
@@ -65,7 +71,8 @@ class GenerateDialog(FormDialog):
         return GenerationSettings(
             talkativeness=self.talkativeness.value() / 10,
             preset=self.preset.currentData(),
-            utterance_model=self.model.currentText().strip(),
+            timing_model=DEFAULT_TIMING if self.spans else self.timing.currentData(),
+            utterance_model=self._models.get(self.model.currentText(), self.model.currentText().strip()),
             device=self.device.currentData(),
             seed=self.seed.value(),
         )

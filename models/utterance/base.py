@@ -1,12 +1,16 @@
 """What an utterance model takes and gives."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Protocol
 
 from commentary_studio.core.commentary import Notes
+from commentary_studio.core.jobs import Span
 from commentary_studio.core.media.reader import Picture
+from commentary_studio.models.features.series import Series
 from commentary_studio.models.utterance.sentences import Sentence
+
+DRAFTS = {"fast": 6, "best": 10}
 
 
 @dataclass(frozen=True)
@@ -15,6 +19,9 @@ class Request:
     notes: Notes
     seed: int
     drafts: int
+    span: Span = (0, 1)
+    previous: tuple[str, ...] = ()
+    series: Series | None = None  # The features around the span, for a model that takes no pictures.
 
 
 @dataclass(frozen=True)
@@ -28,10 +35,16 @@ class Candidate:
 class Proposal:
     candidates: list[Candidate]  # Best first.
     prompt: str
+    whole_lines: list[str] = field(default_factory=list)  # Instead, from a trained model; best first.
 
 
 class UtteranceModel(Protocol):
-    picture_size: tuple[int, int]
+    @property
+    def picture_size(self) -> tuple[int, int] | None: ...
+
+    @property
+    def takes_context(self) -> bool:
+        """It is told the lines before and writes whole lines, so it is asked for one at a time."""
 
     def propose(self, requests: Sequence[Request], on_step: Callable[[float], None]) -> list[Proposal]:
         """`on_step` hears the share that is done, often, and may raise to stop the work."""

@@ -34,7 +34,16 @@ class Search:
     So nothing is padded, no prompt's cache is copied, and sentences share the work until their words part.
     """
 
-    def __init__(self, decoder: Any, head: Any, vocabulary: Vocabulary) -> None:
+    def __init__(
+        self,
+        decoder: Any,
+        head: Any,
+        vocabulary: Vocabulary,
+        *,
+        stop: int | None = None,
+        most_tokens: int = MOST_TOKENS,
+    ) -> None:
+        self._stop, self._most_tokens = vocabulary.full_stop if stop is None else stop, most_tokens
         self._decoder, self._head, self._vocabulary = decoder, head, vocabulary
         self._prompts: list[Prompt] = []
         self._cache: Any = None
@@ -65,11 +74,11 @@ class Search:
         sizes = [len(prompt.embeddings) for prompt in self._prompts]
         sees = torch.eye(len(sizes), dtype=torch.bool).repeat_interleave(torch.tensor(sizes), 1).to(states.device)
         branches = attempts
-        for step in range(1, MOST_TOKENS + 1):
+        for step in range(1, self._most_tokens + 1):
             forks = self._choose_tokens(branches, states)
-            if not forks or step == MOST_TOKENS:
+            if not forks or step == self._most_tokens:
                 break
-            on_step(step / MOST_TOKENS)
+            on_step(step / self._most_tokens)
             parents, tokens = torch.tensor(list(forks), device=states.device).unbind(1)
             branches = list(forks.values())
             sees = torch.cat([sees[parents], torch.eye(len(forks), dtype=torch.bool, device=states.device)], 1)
@@ -89,7 +98,7 @@ class Search:
             for attempt in branch:
                 attempt.tokens.append(int(tokens[_draw(scores, attempt.random)]))
                 attempt.pause_odds.append(pause_odds[index])
-                if attempt.tokens[-1] != self._vocabulary.full_stop:
+                if attempt.tokens[-1] != self._stop:
                     forks.setdefault((index, attempt.tokens[-1]), []).append(attempt)
         return forks
 

@@ -33,7 +33,7 @@ class Narrator:
 
     def __init__(self, notes: Notes, said: Iterable[Utterance], *, must_speak: bool) -> None:
         self._names, self.unclear_names = referring.usable_names(notes.names)
-        self._avoided = [stems for phrase in notes.avoid if (stems := _stems(phrase))]
+        self._avoided = Avoided(notes)
         self._must_speak = must_speak
         self._said = list(said)
         self._thread: list[Sentence] = []  # What was said in this shot, as the model put it.
@@ -54,17 +54,14 @@ class Narrator:
             if line.end_ms + REPEAT_WINDOW_MS >= start_ms >= line.start_ms - REPEAT_WINDOW_MS
         ]
         wordings = [self._word(candidate, near) for candidate in proposal.candidates]
-        ranked = self._rank([w for w in wordings if not self._uses_avoided(w.text)], words_that_fit(end_ms - start_ms))
+        ranked = self._rank([w for w in wordings if not self._avoided.is_in(w.text)], words_that_fit(end_ms - start_ms))
         if not ranked or (not self._must_speak and not self._is_worth_saying(ranked[0], proposal, end_ms - start_ms)):
             return None
         best = ranked[0]
-        earlier = [line for line in self._said if line.start_ms < start_ms]
-        previous = max(earlier, key=lambda line: line.start_ms).text if earlier else ""
         details = {
             "alternatives": _distinct(ranked),
             "raw": best.candidate.raw,
             "prompt": proposal.prompt,
-            "previous": previous,
             "frames_ms": moment.frames_ms,
         }
         line = Utterance(start_ms, end_ms, best.text, machine_text=best.text, details=details)
@@ -131,8 +128,13 @@ class Narrator:
             and count_words(wording.text) <= words_that_fit(duration_ms)
         )
 
-    def _uses_avoided(self, text: str) -> bool:
-        return any(phrase in _stems(text) for phrase in self._avoided)
+
+class Avoided:
+    def __init__(self, notes: Notes) -> None:
+        self._phrases = [stems for phrase in notes.avoid if (stems := _stems(phrase))]
+
+    def is_in(self, text: str) -> bool:
+        return any(phrase in _stems(text) for phrase in self._phrases)
 
 
 def _stems(text: str) -> str:

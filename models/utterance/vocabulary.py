@@ -38,10 +38,18 @@ class Vocabulary:
         return list(self._tokenizer.encode(f" {text}", add_special_tokens=False))
 
     def rules(self, notes: Notes) -> "Rules":
-        avoided = [
-            self.spell(form) for word in notes.avoid for form in {word.lower(), f"{word.lower()}s"} if word.strip()
-        ]
-        return Rules(self._openers, self._plain, [*avoided, self.spell("The video"), self.spell("the video")])
+        return Rules(
+            self._openers, self._plain, [*self._avoided(notes), self.spell("The video"), self.spell("the video")]
+        )
+
+    def free_rules(self, notes: Notes, stop: int) -> "Rules":
+        """For a model that has been taught what to say: anything but the tokenizer's own marks."""
+        words = torch.ones_like(self._plain)
+        words[list(self._tokenizer.added_tokens_decoder)] = False
+        return Rules(words, words.index_fill(0, torch.tensor(stop, device=words.device), True), self._avoided(notes))
+
+    def _avoided(self, notes: Notes) -> list[list[int]]:
+        return [self.spell(form) for word in notes.avoid for form in {word.lower(), f"{word.lower()}s"} if word.strip()]
 
 
 class Rules:

@@ -28,7 +28,7 @@ def panel(window, qtbot):
     far = track_of((1200, 3000, "one two"), (4000, 6000, "=taxes"), (9200, 9900, "extra"), name="far", kind="generated")
     window.session.do(add_tracks(window.session.contents, window.session.video.id, [close, far]))
     window.menus.actions["compare"].trigger()
-    panel = window.show_compare()
+    panel = window.compare.show()
     qtbot.waitUntil(lambda: panel.comparison is not None and bool(panel.results.heat_map.matrices), timeout=PATIENCE)
     return panel
 

@@ -1,0 +1,90 @@
+"""Carrying a run from its folder to its end, stage by stage."""
+
+import importlib
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from commentary_studio.core.errors import StudioError
+from commentary_studio.core.files import fingerprint
+from commentary_studio.core.jobs import Event, Notice, Progress, Report
+from commentary_studio.core.training.data import Dataset, Sample
+from commentary_studio.core.training.runs import ModelCard, Run
+from commentary_studio.models.features.series import Series, check_fits, read_series
+from commentary_studio.models.training.loop import Fitting, Stage, Validation, accelerator_for
+
+_OUT_OF_MEMORY = (
+    "The memory ran out. The last good checkpoint is kept: resume with fewer programs open, "
+    "or start a new run with a smaller batch_size and more accumulation."
+)
+
+
+@dataclass
+class Workbench:
+    """What a recipe is given. It adds to `facts` whatever its model's loader will need."""
+
+    run: Run
+    data: Dataset
+    device: torch.device
+    report: Report
+    facts: dict[str, Any] = field(default_factory=dict)
+
+    def each_video(self, samples: list[Sample], doing: str) -> Any:
+        """Yields each sample's file with a report that tells of the whole."""
+        for number, sample in enumerate(samples):
+            path, progress = (
+                Path(sample.path),
+                Progress("watch", f"{doing} video {number + 1} of {len(samples)}", number, len(samples)),
+            )
+            if not path.is_file() or fingerprint(path) != sample.fingerprint:
+                raise StudioError(f"{path}: is missing, or has changed since the run began. Put it back, and resume.")
+
+            def report(event: Event, progress: Progress = progress) -> None:
+                self.report(progress if isinstance(event, Progress) and event.stage == "watch" else event)
+
+            self.report(progress)
+            yield sample, report
+
+    def series(self) -> dict[str, Series]:
+        """Every file's features, by its path."""
+        found: dict[str, Series] = {}
+        samples = list({sample.path: sample for sample in (*self.data.train, *self.data.valid)}.values())
+        for sample, report in self.each_video(samples, "Watching"):
+            series = found[sample.path] = read_series(
+                Path(sample.path), self.run.plan.config.feature_fps, self.device, report
+            )
+            check_fits(series, self.facts.setdefault("features", series.facts), sample.path)
+            if sample.lines[-1].start_ms >= series.end_ms:
+                ends = f"its features end at {series.end_ms / 1000:.0f} s, before its last line begins"
+                self.report(Notice(f"{sample.path}: {ends}. If they are imported, check --feature-fps."))
+        return found
+
+
+def train(run: Run, report: Report) -> None:
+    config, accelerator = run.plan.config, accelerator_for(run.plan.device)
+    bench = Workbench(run, run.data(), accelerator.device, report)
+    recipe = importlib.import_module(f"commentary_studio.models.training.{config.kind}")
+
+    def on_best(stage: Stage, found: Validation, untuned: float | None) -> None:
+        if stage.untuned:
+            seen = Run(Path(run.plan.init)).card().trained_on if run.plan.init else ()
+            seen = tuple(sorted({*seen, *(sample.fingerprint for sample in bench.data.train)}))
+            metric = next(iter(found.scores))
+            run.write_card(
+                ModelCard(
+                    config=config, facts=bench.facts, trained_on=seen, metric=metric, score=found.score, untuned=untuned
+                )
+            )
+
+    try:
+        for stage in recipe.stages(bench, config):
+            Fitting(run, stage, accelerator, report, partial(on_best, stage)).fit()
+    except (MemoryError, RuntimeError) as error:
+        if isinstance(error, MemoryError | torch.OutOfMemoryError) or "allocate memory" in str(error):
+            raise StudioError(_OUT_OF_MEMORY) from error
+        raise
+    finally:
+        accelerator.end_training()

@@ -1,0 +1,125 @@
+"""Training the timing model: the proposal generator, and then the selector on its proposals."""
+
+import math
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from commentary_studio.core.errors import StudioError
+from commentary_studio.core.jobs import Notice, Span
+from commentary_studio.core.media.reader import VideoReader
+from commentary_studio.core.metrics.timing import timing_scores
+from commentary_studio.core.training.config import TimingConfig
+from commentary_studio.core.training.data import Sample, count_lines
+from commentary_studio.models.features.series import IMPORTED, stream_of
+from commentary_studio.models.timing.changes import ChangeTiming
+from commentary_studio.models.timing.learned import LearnedTiming, Output
+from commentary_studio.models.training.loop import Stage, Validation
+from commentary_studio.models.training.runner import Workbench
+
+
+def stages(bench: Workbench, config: TimingConfig) -> Iterator[Stage]:
+    task = _Task(bench, config)
+    model = task.model
+    yield Stage(
+        name="proposals",
+        network=model.proposer,
+        examples=task.examples,
+        loss=lambda batch: torch.stack([model.proposer.loss(*task.window(sample)) for sample in batch]).mean(),
+        validate=lambda: task.validate("proposals"),
+        config=config,
+    )
+    yield Stage(
+        name="selector",
+        network=model.selector,
+        examples=task.examples,
+        loss=lambda batch: torch.stack([task.selector_loss(sample) for sample in batch]).mean(),
+        validate=lambda: task.validate("pointer"),
+        config=config,
+        untuned=task.untuned,
+    )
+
+
+class _Task:
+    def __init__(self, bench: Workbench, config: TimingConfig) -> None:
+        self._bench, self._config, self._series = bench, config, bench.series()
+        train, self._valid = ([s for s in part if len(self._spans(s))] for part in (bench.data.train, bench.data.valid))
+        if not train or not self._valid:
+            raise StudioError(
+                "Timing is learnt only up to a track's first unreviewed line, and that leaves too little."
+            )
+        longest_ms = config.longest_steps * config.step_ms
+        if too_long := sum(int((np.diff(self._spans(sample)) > longest_ms).sum()) for sample in train):
+            advice = "Raise longest_steps or step_ms to reach them."
+            bench.report(
+                Notice(f"{too_long} of {count_lines(train)} lines last over {longest_ms / 1000:g} s. {advice}")
+            )
+        bench.facts["ms_per_line"] = sum(map(self._end_ms, train)) / sum(len(self._spans(sample)) for sample in train)
+        window_ms = config.window_steps * config.step_ms
+        self.examples = [
+            s for s in train for _ in range(config.windows_per_video * math.ceil(self._end_ms(s) / window_ms))
+        ]
+        torch.manual_seed(config.seed)
+        self.model = LearnedTiming(config, bench.facts, bench.device)
+
+    def window(self, sample: Sample) -> tuple[torch.Tensor, np.ndarray]:
+        """It begins where a line ended, as windows do when generating. The spans in it are in steps."""
+        spans, step_ms = self._spans(sample), self._config.step_ms
+        starts = [0, *spans[:-1, 1] // step_ms * step_ms]
+        start_ms = int(starts[int(torch.randint(len(starts), ()))])
+        steps = min(self._config.window_steps, max(1, math.ceil((self._end_ms(sample) - start_ms) / step_ms)))
+        features = self.model.window(self._series[sample.path], start_ms, steps)
+        wanted = (spans - start_ms) / step_ms
+        return features, wanted[(wanted[:, 0] >= 0) & (wanted[:, 1] <= len(features) + 1)].clip(0, len(features))
+
+    def selector_loss(self, sample: Sample) -> torch.Tensor:
+        features, wanted = self.window(sample)
+        return self.model.selector.loss(
+            features, self.model.proposer.propose(features, self._config.proposals)[0], wanted
+        )
+
+    def validate(self, output: Output) -> Validation:
+        found = [self.model.find(self._series[sample.path], output) for sample in self._valid]
+        samples = [
+            (_listed(self._spans(sample)), _listed(np.array(own)))
+            for sample, own in zip(self._valid[:5], found, strict=False)
+        ]
+        return Validation(self._scores(found), samples)
+
+    def untuned(self) -> float:
+        """The built-in timing where there are videos for it to watch."""
+        if self._bench.facts["features"]["extractor"] == IMPORTED:
+            return self.validate("pointer").score
+        found = []
+        for sample in self._valid:
+            with VideoReader(Path(sample.path)) as reader:
+                found.append(
+                    list(ChangeTiming().spans(stream_of(reader, self._bench.device, self._bench.report), 0.5, {}))
+                )
+        return self._scores(found)["F1"]
+
+    def _scores(self, found: list[list[Span]]) -> dict[str, float]:
+        pairs = [
+            (
+                np.array([span for span in own if span[0] < self._end_ms(sample)], float).reshape(-1, 2),
+                [self._spans(sample)],
+            )
+            for sample, own in zip(self._valid, found, strict=True)
+        ]
+        scores = {score.name: score.value or 0 for score in timing_scores(pairs)}
+        return {"F1": scores["f1"], "Segments": scores["segments"]}
+
+    def _end_ms(self, sample: Sample) -> int:
+        end_ms = self._series[sample.path].end_ms
+        return end_ms if sample.whole_until_ms is None else min(end_ms, sample.whole_until_ms)
+
+    def _spans(self, sample: Sample) -> np.ndarray:
+        end_ms = self._end_ms(sample)
+        spans = [(line.start_ms, min(line.end_ms, end_ms - 1)) for line in sample.lines if line.start_ms < end_ms - 1]
+        return np.array(spans, float).reshape(-1, 2)
+
+
+def _listed(spans: np.ndarray) -> str:
+    return ", ".join(f"{start / 1000:.0f}–{end / 1000:.0f}" for start, end in spans[:12])

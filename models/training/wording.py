@@ -1,0 +1,36 @@
+"""What the recipes for wording share."""
+
+from collections.abc import Iterable, Sequence
+from typing import TypeVar
+
+from commentary_studio.core.errors import StudioError
+from commentary_studio.core.jobs import Report
+from commentary_studio.core.metrics.evaluation import Scorer, ScoringSettings
+from commentary_studio.core.metrics.systems import Pair
+from commentary_studio.core.training.data import Line, Sample
+from commentary_studio.models.training.loop import Validation
+
+_Item = TypeVar("_Item")
+_SAMPLES = 8
+
+
+def in_context(sample: Sample, count: int) -> Iterable[tuple[Line, tuple[str, ...]]]:
+    """Each line, with the annotator's own lines before it."""
+    for index, line in enumerate(sample.lines):
+        yield line, tuple(earlier.text for earlier in sample.lines[max(0, index - count) : index])
+
+
+def spread(items: Sequence[_Item], most: int) -> list[_Item]:
+    return [items[index * len(items) // min(most, len(items))] for index in range(min(most, len(items)))]
+
+
+def judged(made: Sequence[str], wanted: Sequence[str], report: Report) -> Validation:
+    """By similarity: on a few dozen lines CIDEr and BLEU are mostly noise, and reward bland ones."""
+    pairs = [Pair(number, text, (other,)) for number, (text, other) in enumerate(zip(made, wanted, strict=True))]
+    scores = Scorer(ScoringSettings(), report).of_pairs(pairs)
+    if scores["similarity"].value is None:
+        raise StudioError(f"The run cannot be validated: {scores['similarity'].why}")
+    known = (scores[name] for name in ("similarity", "cider", "sacrebleu"))
+    return Validation(
+        {s.title: s.value for s in known if s.value is not None}, spread(list(zip(wanted, made, strict=True)), _SAMPLES)
+    )

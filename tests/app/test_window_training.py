@@ -1,0 +1,98 @@
+import shutil
+
+import psutil
+import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QApplication
+
+from commentary_studio import Track, Utterance
+from commentary_studio.app.dialogs import ask
+from commentary_studio.core.library_edits import add_tracks
+from commentary_studio.core.training.runs import list_runs
+
+PATIENCE = 900_000
+
+
+@pytest.fixture
+def corrected(launch, sample, tmp_path, qtbot):
+    """A window on two videos, whose generated lines have been corrected by keyboard to one commentator's manner."""
+    other = shutil.copy(sample, tmp_path / "Other.mp4")
+    with other.open("ab") as file:
+        file.write(b"\0")
+    window = launch(sample, other)
+    session = window.session
+    for video in session.contents.videos:
+        session.show_video(video.id)
+        lines = tuple(Utterance(3000 * n, 3000 * n + 2900, "A thing", machine_text="A thing") for n in range(8))
+        session.do(add_tracks(session.contents, video.id, [Track("Made", lines, kind="generated")]), select=True)
+        window.menus.actions["correct"].trigger()
+        for thing in ("car", "car", "boat", "boat", "ball", "ball", "rocket", "rocket"):
+            window.script.editor.box.selectAll()
+            qtbot.keyClicks(QApplication.focusWidget(), f"Wow, look at that {thing}!")
+            qtbot.keyClick(QApplication.focusWidget(), Qt.Key.Key_Return)
+        window.menus.actions["correct"].trigger()
+    yield window
+    for child in psutil.Process().children():
+        if "--queue" in child.cmdline():
+            child.kill()
+
+
+def start(window, answer, preset, settings):
+    def fill(dialog):
+        dialog.preset.setCurrentIndex(dialog.preset.findData(preset))
+        dialog.settings.setPlainText(settings)
+        summaries.append(dialog.summary.text())
+
+    summaries = []
+    answer(fill)
+    window.menus.actions["new_run"].trigger()
+    assert summaries[0].startswith(
+        "8 lines of 1 video to learn from, and 8 lines of 1 video to check on. It takes about"
+    )
+    return list_runs()[0]
+
+
+def test_from_corrected_lines_to_a_run_to_a_track_in_their_manner(corrected, launch, qtbot, answer):
+    run = start(
+        corrected, answer, "adapter.small", "epochs = 3\nbatch_size = 1\nlearning_rate = 1e-3\nmost_valid_lines = 2"
+    )
+    assert sorted(video.split for video in corrected.session.contents.videos) == ["train", "valid"]
+    corrected.close()
+    qtbot.waitUntil(lambda: not run.status().is_live, timeout=PATIENCE)
+    assert run.status().state == "finished", run.log.read_text()
+
+    window = launch()
+    panel = window.runs.show()
+    qtbot.waitUntil(window.menus.actions["use_run"].isEnabled)
+    assert (len(panel.details.loss.listDataItems()), "Wanted:\tWow" in panel.details.samples.toPlainText()) == (1, True)
+    offered = []
+    answer(lambda dialog: offered.append(dialog.model.currentText()))
+    window.menus.actions["use_run"].trigger()
+    qtbot.waitUntil(lambda: not window.status.busy, timeout=PATIENCE)
+    assert offered == [f"{run.name} ({run.card().describe()})"]
+    assert "untuned" in offered[0]
+    track = window.session.video.tracks[-1]
+    assert (track.name, track.utterances[0].text.startswith("Wow, look")) == (f"{run.name}, fast", True)
+
+
+def test_runs_queue_stop_resume_and_go(corrected, qtbot, answer, monkeypatch):
+    first = start(corrected, answer, "timing.small", "epochs = 9999\npatience = 9999")
+    second = start(corrected, answer, "timing.small", "epochs = 1")
+    panel, actions = corrected.runs.built, corrected.menus.actions
+    qtbot.waitUntil(lambda: bool(first.entries()), timeout=PATIENCE)
+    assert second.status().state == "queued"
+    panel.refresh(first)
+    actions["stop_run"].trigger()
+    qtbot.waitUntil(lambda: second.status().state == "finished", timeout=PATIENCE)
+    panel.refresh(first)
+    reached = first.entries()[-1].epoch
+    actions["resume_run"].trigger()
+    qtbot.waitUntil(lambda: any(entry.epoch > reached for entry in first.entries()), timeout=PATIENCE)
+
+    panel.list.selectAll()
+    assert panel.details.settings.toPlainText().splitlines()[4].split() == ["epochs", "1", "9999"]
+    actions["stop_run"].trigger()
+    qtbot.waitUntil(lambda: not panel.states[first.name].is_live, timeout=PATIENCE)
+    monkeypatch.setattr(ask, "confirm", lambda *arguments: True)
+    actions["delete_run"].trigger()
+    assert list_runs() == []

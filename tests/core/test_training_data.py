@@ -1,0 +1,70 @@
+import json
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from commentary_studio import StudioError, Track, Video
+from commentary_studio.core.training import data
+from commentary_studio.core.training.config import make_config, parse_settings
+from support import spoken_line, studio, track_of
+
+
+def test_only_lines_that_a_person_stands_behind_are_learnt():
+    reviews = {"accepted": "a", "rejected": "b", "corrected": "[unintelligible]", "unreviewed": "d"}
+    lines = tuple(spoken_line(1000 * n, text, review=review) for n, (review, text) in enumerate(reviews.items()))
+    tracks = (
+        Track("Ana", lines, kind="recorded", origin={"annotator": "Ana", "round": 2}),
+        track_of((0, 9, "e"), kind="written"),
+    )
+
+    def learnt(**selection):
+        found = data.chosen_lines([Video("v", tracks)], data.Selection(**selection))
+        return [("".join(line.text for line in sample.lines), sample.whole_until_ms) for _, sample in found]
+
+    assert learnt() == [("a", 3000), ("e", None)]
+    assert learnt(annotators=("ana",), unreviewed=True) == [("ad", None)]
+    assert learnt(rounds=(1,)) == []
+
+
+@given(st.lists(st.sampled_from([None, None, "train", "valid", "test"]), min_size=2, max_size=12))
+def test_splits_are_stable_and_keep_a_matchs_halves_together(stored):
+    videos = [
+        Video("v", key=f"match {n}|{half}", split=split if half == 1 else None)
+        for n, split in enumerate(stored)
+        for half in (1, 2)
+    ]
+    splits = data.new_splits(videos)
+    settled = [replace(video, split=video.split or splits[video.id]) for video in videos]
+    assert all(one.split == two.split for one, two in zip(settled[::2], settled[1::2], strict=True))
+    assert data.new_splits(settled) == {}
+    assert stored.count(None) < 2 or {"train", "valid"} <= {video.split for video in settled}
+
+
+def test_activitynet_ids_find_their_features(tmp_path):
+    np.save(tmp_path / "v_a.npy", np.zeros((4, 2)))
+    entry = {"duration": 4, "timestamps": [[0, 2]], "sentences": ["hi"]}
+    (tmp_path / "set.json").write_text(json.dumps({"v_a": entry, "v_gone": entry}))
+    warnings = []
+    videos = data.read_videos(tmp_path / "set.json", tmp_path, warnings.append)
+    [(_, sample)] = data.with_files(data.chosen_lines(videos, data.Selection()), warnings.append)
+    assert (sample.path, "1 video whose files are missing" in warnings[0]) == (str(tmp_path / "v_a.npy"), True)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"), [("epoks = 3", "unknown field `epoks`"), ('{"epochs": 0}', ">= 1"), ("epochs 3", "neither")]
+)
+def test_wrong_settings_are_named(text, message):
+    with pytest.raises(StudioError, match=message):
+        make_config("timing", None, parse_settings(text))
+
+
+@pytest.mark.parametrize(("videos", "message"), [(["gone.mp4"], "are missing"), (["a.npy"] * 20, "too little data")])
+def test_unusable_data_gets_one_line_and_no_run(tmp_path, videos, message):
+    np.save(tmp_path / "a.npy", np.zeros((4, 2)))
+    (tmp_path / "t.csv").write_text("video,start,end,text\n" + "".join(f"{video},0,1,hi\n" for video in videos))
+    result = studio("train", "timing", "--data", tmp_path / "t.csv", "-o", tmp_path / "run")
+    assert (result.returncode, result.stderr.count("\n"), message in result.stderr) == (2, 1, True)
+    assert not (tmp_path / "run").exists()
