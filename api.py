@@ -5,10 +5,22 @@ from collections.abc import Iterable as _Iterable
 from os import PathLike as _PathLike
 from pathlib import Path as _Path
 
-from commentary_studio.core.commentary import Notes, Track, Utterance, Video, Voice
+from commentary_studio.core.commentary import Match, Notes, Track, Utterance, Video, Voice
 from commentary_studio.core.errors import StudioError
 
-__all__ = ["Notes", "StudioError", "Track", "Utterance", "Video", "Voice", "generate", "read", "speak", "write"]
+__all__ = [
+    "Match",
+    "Notes",
+    "StudioError",
+    "Track",
+    "Utterance",
+    "Video",
+    "Voice",
+    "generate",
+    "read",
+    "speak",
+    "write",
+]
 
 _File = str | _PathLike[str]
 
@@ -16,7 +28,7 @@ _File = str | _PathLike[str]
 
 
 def read(path: _File) -> list[Video]:
-    """The videos of a commentary file or a project, each with its tracks."""
+    """The videos of a commentary file, a project or a SoccerNet folder, each with its tracks."""
     from commentary_studio.core.importing import read_any
 
     return read_any(_Path(path), _warn)

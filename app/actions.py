@@ -6,13 +6,22 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtGui import QKeySequence
 
+from commentary_studio.core.soccernet.actions import actions_track
+
 if TYPE_CHECKING:
     from commentary_studio.app.window import MainWindow
 
 Question = Callable[["MainWindow"], object]
 
 FILE, EDIT, LINE, TRACK, PLAY = "&File", "&Edit", "&Line", "&Track", "&Play"
-COMMENTARY, ANNOTATE, RESEARCH, VIEW, HELP = "&Commentary", "&Annotate", "&Research", "&View", "&Help"
+COMMENTARY, ANNOTATE, SOCCER, RESEARCH, VIEW, HELP = (
+    "&Commentary",
+    "&Annotate",
+    "&Soccer",
+    "&Research",
+    "&View",
+    "&Help",
+)
 
 
 @dataclass(frozen=True)
@@ -60,6 +69,26 @@ def _takes(window: "MainWindow") -> object:
     return window.session.takes
 
 
+def _match(window: "MainWindow") -> object:
+    return window.session.video and window.session.video.match and window.session.only_track_id is None
+
+
+def _actions(window: "MainWindow") -> object:
+    return window.session.video and actions_track(window.session.video)
+
+
+def _mark_row(label: str) -> ActionRow:
+    return ActionRow(
+        SOCCER,
+        f"mark {label}",
+        label,
+        MARKS[label][1],
+        lambda w: w.soccer.mark(label),
+        _match,
+        starts_group=label == "Goal",
+    )
+
+
 def _play(window: "MainWindow") -> None:
     window.recorder.toggle_pause() if window.recorder.active else window.playback.toggle()
 
@@ -73,6 +102,25 @@ def is_allowed(row: ActionRow, window: "MainWindow") -> bool:
     return row.needs is None or bool(row.needs(window))
 
 
+MARKS = {  # Each action's name on the palette, and its key.
+    "Goal": ("Goal", "G"),
+    "Shots on target": ("Shot on", "S"),
+    "Shots off target": ("Shot off", "Shift+S"),
+    "Corner": ("Corner", "C"),
+    "Foul": ("Foul", "F"),
+    "Offside": ("Offside", "O"),
+    "Penalty": ("Penalty", "P"),
+    "Direct free-kick": ("Direct FK", "D"),
+    "Indirect free-kick": ("Indirect FK", "I"),
+    "Yellow card": ("Yellow", "Y"),
+    "Yellow->red card": ("2nd yellow", "Shift+Y"),
+    "Red card": ("Red", "R"),
+    "Substitution": ("Sub", "U"),
+    "Kick-off": ("Kick-off", "N"),
+    "Throw-in": ("Throw-in", "T"),
+    "Clearance": ("Clearance", "E"),
+    "Ball out of play": ("Out", "B"),
+}
 _MOVES = ("frame_back", "frame_on", "second_back", "second_on", "to_start", "to_end", "zoom_in", "zoom_out", "zoom_fit")
 _Row = ActionRow
 # fmt: off
@@ -146,8 +194,8 @@ ACTIONS = (
     _Row(PLAY, "faster", "Faster", "]; Ctrl+]", lambda w: w.playback.step_rate(1), _video),
     _Row(PLAY, "mute", "Mute the Video", "M", lambda w: w.playback.set_muted(not w.playback.muted), None, "volume-high", lambda w: w.playback.muted, True),
 
-    _Row(COMMENTARY, "generate", "Generate…", "Ctrl+G", lambda w: w.generating.generate(), _file, "creation"),
-    _Row(COMMENTARY, "regenerate", "Regenerate Lines", "Ctrl+Shift+G", lambda w: w.generating.regenerate(), lambda w: _file(w) and _lines(w), "refresh"),
+    _Row(COMMENTARY, "generate", "Generate…", "Ctrl+G", lambda w: w.generating.generate_whatever_suits(), lambda w: _file(w) or _actions(w), "creation"),
+    _Row(COMMENTARY, "regenerate", "Regenerate Lines", "Ctrl+Shift+G", lambda w: w.generating.regenerate(), lambda w: (_file(w) or _actions(w)) and _lines(w), "refresh"),
     _Row(COMMENTARY, "alternatives", "Show Alternatives", "Ctrl+.", lambda w: w.script.editor.alternatives_button.click(), _line),
     _Row(COMMENTARY, "cancel", "Cancel Job", "Shift+Esc", lambda w: w.status.cancel_newest(), lambda w: w.status.busy),
     _Row(COMMENTARY, "speak", "Speak", "Ctrl+K", lambda w: w.speaking.toggle(), _track, "account-voice", lambda w: w.speech.track_id, True),
@@ -172,6 +220,15 @@ ACTIONS = (
     _Row(ANNOTATE, "filter", "Filter Lines…", "Ctrl+Shift+L", lambda w: w.script.filter.showPopup(), _track),
     _Row(ANNOTATE, "next_unfinished", "Next Unfinished Video", "Ctrl+J", lambda w: w.reviewing.next_unfinished(), _video, "skip-forward-outline", starts_group=True),
     _Row(ANNOTATE, "instructions", "Instructions…", "", lambda w: w.teamwork.show_instructions()),
+    _Row(SOCCER, "soccernet", "Open SoccerNet Matches…", "", lambda w: w.soccer.open_folder(), icon="soccer"),
+    _Row(SOCCER, "sample_match", "Open the Sample Match", "", lambda w: w.soccer.open_sample()),
+    _Row(SOCCER, "teams", "Teams…", "", lambda w: w.soccer.edit_teams(), _video),
+    _Row(SOCCER, "from_picture", "Generate From the Picture…", "", lambda w: w.generating.generate(), lambda w: _file(w) and _actions(w)),
+    _Row(SOCCER, "change_action", "Change Action…", "Ctrl+Shift+A", lambda w: w.soccer.change_action(), lambda w: w.soccer.action, starts_group=True),
+    _Row(SOCCER, "name_player", "Name the Player…", "Ctrl+P", lambda w: w.soccer.name_player(), lambda w: w.soccer.action and w.session.line and "raw" in w.session.line.details),
+    _Row(SOCCER, "home", "Mark for the Home Side", "H", lambda w: setattr(w.soccer, "side", "home"), _match, checked=lambda w: w.soccer.side == "home", starts_group=True),
+    _Row(SOCCER, "away", "Mark for the Away Side", "A", lambda w: setattr(w.soccer, "side", "away"), _match, checked=lambda w: w.soccer.side == "away"),
+    *map(_mark_row, MARKS),
     _Row(RESEARCH, "compare", "Compare Tracks", "Ctrl+2", lambda w: w.compare.show(), None, "compare-horizontal"),
     _Row(RESEARCH, "run_models", "Run Several Models…", "", lambda w: w.comparing.run_models(), _track),
     _Row(RESEARCH, "vote", "Blind A/B…", "", lambda w: w.comparing.vote(), _track),
@@ -185,7 +242,7 @@ ACTIONS = (
     _Row(RESEARCH, "new_run", "New Run…", "", lambda w: w.training.new_run(), _video),
     _Row(RESEARCH, "stop_run", "Stop Run", "", lambda w: w.training.stop(), lambda w: w.training.chosen("queued", "running")),
     _Row(RESEARCH, "resume_run", "Resume Run", "", lambda w: w.training.resume(), lambda w: w.training.chosen("stopped", "failed")),
-    _Row(RESEARCH, "use_run", "Generate With Run…", "", lambda w: w.training.use(), lambda w: _file(w) and w.training.usable),
+    _Row(RESEARCH, "use_run", "Generate With Run…", "", lambda w: w.training.use(), lambda w: (_file(w) or _actions(w)) and w.training.usable),
     _Row(RESEARCH, "delete_run", "Delete Run…", "", lambda w: w.training.delete(), lambda w: w.training.chosen("finished", "stopped", "failed")),
     _Row(RESEARCH, "split_video", "This Video's Split…", "", lambda w: w.training.choose_split(), _video),
     _Row(VIEW, "script", "Go to the Script", "Ctrl+1", lambda w: w.show_script()),

@@ -24,8 +24,8 @@ from commentary_studio.core.store.connection import SUFFIX
 from commentary_studio.core.store.project import Project
 
 
-def run_window(paths: Sequence[Path], generate: GenerationSettings | None = None) -> int:
-    """With `generate`, commentary for the opened video starts at once."""
+def run_window(paths: Sequence[Path], demo: GenerationSettings | None = None, *, only_soccer: bool = False) -> int:
+    """With `demo`, the samples open and their commentary starts at once."""
     if sys.platform == "linux" and not any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"))):
         raise StudioError("there is no display for the window; without one, use `demo -o FILE` or `generate`")
     QLoggingCategory.setFilterRules("qt.multimedia.*=false")
@@ -34,9 +34,15 @@ def run_window(paths: Sequence[Path], generate: GenerationSettings | None = None
     log = _start_log()
     window = open_window(paths)
     sys.excepthook = lambda kind, error, trace: _report_crash(window, log, error, trace)
-    if generate and window.session.video:
+    if demo:
         with window.session.reporting():
-            window.generating.start(generate)
+            window.soccer.open_sample()
+            window.soccer.start()
+            if not only_soccer:
+                match = window.session.video
+                window.generating.open_sample()
+                window.generating.start(demo)
+                window.session.show_video(match.id if match else "")  # It is ready while the other's models download.
     return application.exec()
 
 

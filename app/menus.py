@@ -22,6 +22,8 @@ LINE_MENU = (
     "edit_text",
     "regenerate",
     "inspect",
+    "change_action",
+    "name_player",
     "record_again",
     "",
     "accept",

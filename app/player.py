@@ -57,7 +57,14 @@ class Picture(QGraphicsView):
     def drawForeground(self, painter: QPainter, rect: QRectF | QRect) -> None:
         area = self.viewport().rect()
         video = self._session.video
-        if video and self._playback.reader is None:
+        if video and video.match and not video.path:
+            painter.setPen(QColor("#b8bec8"))
+            painter.drawText(
+                area.adjusted(20, 0, -20, -60),
+                _CENTRED_WRAP,
+                f"{video.name}\n\nThere is no video, so it plays on a clock.",
+            )
+        elif video and self._playback.reader is None:
             reason = (
                 f"The video cannot be opened at\n{video.path}" if video.path else "This commentary has no video file."
             )

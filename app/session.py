@@ -159,7 +159,10 @@ class Session(QObject):
     def flags(self, track: Track) -> dict[str, str]:
         known = self._flags.get(track.id)
         if known is None or known[0] is not track:
-            known = self._flags[track.id] = track, self._speech_flags | find_flags(track.utterances)
+            known = self._flags[track.id] = (
+                track,
+                ({} if track.kind == "actions" else self._speech_flags | find_flags(track.utterances)),
+            )
         return known[1]
 
     def set_speech_flags(self, flags: dict[str, str]) -> None:

@@ -34,12 +34,14 @@ _LIGHT_KINDS: dict[TrackKind, str] = {
     "recorded": "#f9c9c0",
     "written": "#dccbf7",
     "reference": "#bfe5c9",
+    "actions": "#e0a83a",
 }
 _DARK_KINDS: dict[TrackKind, str] = {
     "generated": "#2c5791",
     "recorded": "#8d4038",
     "written": "#5c4493",
     "reference": "#2b6845",
+    "actions": "#c9952f",
 }
 LIGHT = Colours(
     "#f1f2f4",

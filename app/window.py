@@ -14,6 +14,7 @@ from commentary_studio.app.commands.generating import GeneratingCommands
 from commentary_studio.app.commands.lines import LineCommands
 from commentary_studio.app.commands.recording import RecordingCommands
 from commentary_studio.app.commands.reviewing import ReviewingCommands
+from commentary_studio.app.commands.soccer import SoccerCommands
 from commentary_studio.app.commands.speaking import SpeakingCommands
 from commentary_studio.app.commands.teamwork import TeamworkCommands
 from commentary_studio.app.commands.tracks import TrackCommands
@@ -21,6 +22,7 @@ from commentary_studio.app.commands.training import TrainingCommands
 from commentary_studio.app.commands.transcribing import TranscribingCommands
 from commentary_studio.app.dialogs.keys import KeysDialog
 from commentary_studio.app.menus import LINE_MENU, Menus
+from commentary_studio.app.panels.action_palette import ActionPalette
 from commentary_studio.app.panels.library import Library
 from commentary_studio.app.panels.record_bar import RecordBar
 from commentary_studio.app.panels.script import Script
@@ -85,6 +87,7 @@ class MainWindow(QMainWindow):
     training: TrainingCommands
     compare: "LatePanel[ComparePanel]"
     runs: "LatePanel[RunsPanel]"
+    soccer: SoccerCommands
     menus: Menus
     script: Script
     timeline: Timeline
@@ -103,6 +106,7 @@ class MainWindow(QMainWindow):
         self.recording, self.transcribing = RecordingCommands(self), TranscribingCommands(self)
         self.reviewing, self.teamwork = ReviewingCommands(self), TeamworkCommands(self)
         self.comparing, self.training = ComparingCommands(self), TrainingCommands(self)
+        self.soccer = SoccerCommands(self)
         self.docks = {title: self._dock(title, area) for title, area in _DOCKS.items()}
         self.compare = LatePanel(self.docks["Compare"], self._build_compare)
         self.runs = LatePanel(self.docks["Runs"], self._build_runs)
@@ -169,7 +173,9 @@ class MainWindow(QMainWindow):
         self.menus.by_title[VIEW].addSeparator()
         self.docks["Library"].setWidget(self.library)
         self.docks["Script"].setWidget(self.script)
-        self.docks["Timeline"].setWidget(_stacked(self.menus.toolbar(), self.timeline))
+        self.docks["Timeline"].setWidget(
+            _stacked(self.menus.toolbar(), ActionPalette(self.session, self.menus.actions), self.timeline)
+        )
         for title, dock in self.docks.items():
             self.menus.by_title[VIEW].addAction(dock.toggleViewAction())
             if title != "Library":
@@ -211,6 +217,7 @@ class MainWindow(QMainWindow):
         session.opened.connect(self.teamwork.greet)
         session.video_changed.connect(self.reviewing.resume)
         self.script.editor.box.entered.connect(self.reviewing.on_enter)
+        self.script.table.edit_requested.connect(self.menus.actions["edit_text"].trigger)
         self.recorder.changed.connect(self._show_recording)
         session.opened.connect(self._show_project)
         session.video_changed.connect(lambda: self._centre.setCurrentIndex(int(session.video is not None)))

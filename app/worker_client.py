@@ -23,9 +23,13 @@ class ModelWorker(QObject):
         self.process.finished.connect(lambda: self._fail_all(_STOPPED))
         self.process.errorOccurred.connect(self._on_error)
 
+    @property
+    def is_running(self) -> bool:
+        return self.process.state() != QProcess.ProcessState.NotRunning
+
     def submit(self, job: Job, listener: Callable[[Event], None]) -> None:
         self._listeners[job.job_id] = listener
-        if self.process.state() == QProcess.ProcessState.NotRunning:
+        if not self.is_running:
             program, *arguments = own_command("_model-worker")
             self.process.start(program, arguments)
         self.process.write(encode(job))

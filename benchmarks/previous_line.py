@@ -35,7 +35,9 @@ def main() -> None:
             write_sequences(folder, *part) for part in (("train", 40, 0), ("valid", 5, 1), ("test", 40, 2))
         )
         for previous in (1, 0):
-            (folder / "settings.toml").write_text(f"previous_lines = {previous}\nepochs = 8\nwidth = 64")
+            (folder / "settings.toml").write_text(
+                f"previous_lines = {previous}\nepochs = 12\nwidth = 64\nlearning_rate = 2e-3"
+            )
             run, data = folder / f"run{previous}", ("--data", train, "--valid", valid, "--feature-fps", 1)
             run_cold("train", "utterance", *data, "--config", folder / "settings.toml", "-o", run)
             for context in ("reference", "none") if previous else ("reference",):
@@ -44,9 +46,7 @@ def main() -> None:
                     row for row in csv.DictReader((folder / "made.csv").read_text().splitlines()) if row["start"] != "0"
                 ]
                 right = np.mean([row["prediction"] == row["text"] for row in rows])
-                print(
-                    f"previous_lines = {previous}, --context {context}: {right:.0%} of {len(rows)} later lines are right"
-                )
+                print(f"previous_lines = {previous}, --context {context}: {right:.0%} of {len(rows)} are right")
 
 
 if __name__ == "__main__":

@@ -19,9 +19,7 @@ def main() -> None:
         own = similarity.measure(lines, references).value
         shuffled = [similarity.measure(dice.permutation(lines).tolist(), references).value for _ in range(20)]
         beaten = sum(own > other + 1e-6 for other in shuffled)
-        print(
-            f"{table.name}: {own:.3f}, beating {beaten} of 20 (mean {np.mean(shuffled):.3f}); {len(set(lines))} distinct"
-        )
+        print(f"{table.name}: {own:.3f}, beating {beaten} of 20 (mean {np.mean(shuffled):.3f})")
 
 
 if __name__ == "__main__":

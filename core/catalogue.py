@@ -7,8 +7,9 @@ from typing import Literal
 
 from commentary_studio.core.errors import StudioError
 from commentary_studio.core.files import fingerprint
+from commentary_studio.resources import FOLDER
 
-ModelKind = Literal["features", "timing", "utterance", "embedding", "base", "scoring", "speech", "voice"]
+ModelKind = Literal["features", "timing", "utterance", "embedding", "base", "soccer", "scoring", "speech", "voice"]
 
 
 @dataclass(frozen=True)
@@ -64,6 +65,7 @@ MODELS = (
         91,
         files=("tokenizer.json", "onnx/model.onnx"),
     ),
+    ModelRow("soccer", "soccer", "Soccer captioner", "soccer.model:SoccerModel.load", str(FOLDER / "soccer")),
     _whisper("tiny", 155),
     _whisper("base", 295),
     _whisper("small", 971),
@@ -75,10 +77,12 @@ DEFAULT_FEATURES = "dinov2-small"
 DEFAULT_TIMING = "changes"
 DEFAULT_UTTERANCE = "smolvlm2-500m"
 SIMILARITY_MODEL = "minilm-onnx"
+DEFAULT_SOCCER = "soccer"
 DEFAULT_SPEECH = "whisper-base"
 _RUN_LOADERS: dict[str, tuple[ModelKind, str, tuple[str, ...]]] = {
     "timing": ("timing", "timing.learned:LearnedTiming.load", ()),
     "utterance": ("utterance", "utterance.transformer:MultimodalTransformer.load", ()),
+    "soccer": ("soccer", "soccer.model:SoccerModel.load", ()),
     "adapter": ("utterance", "utterance.adapted:AdaptedVlm.load", ("minilm",)),
 }
 _OPEN_KINDS = {"utterance": DEFAULT_UTTERANCE, "speech": DEFAULT_SPEECH}  # Others of the default's family can be named.

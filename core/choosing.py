@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from commentary_studio.core.commentary import Track, Video
+from commentary_studio.core.commentary import Track, Video, commentary_of
 from commentary_studio.core.errors import StudioError
 from commentary_studio.core.formats import listing
 
@@ -23,7 +23,7 @@ def choose(videos: Sequence[Video], video_name: str | None, track_name: str | No
 
 
 def only_track(videos: Sequence[Video], source: Path, option: str = "--track") -> Track:
-    tracks = [track for video in videos for track in video.tracks]
+    tracks = [track for video in videos for track in commentary_of(video) or video.tracks]
     if len(videos) > 1:
         raise StudioError(f"{source}: holds several videos; choose with --video from {listing(videos)}")
     if not tracks:
@@ -37,6 +37,8 @@ def is_same_video(one: Video, other: Video) -> bool:
     """By content where both know it, else by file, else by outside key, which a data set's files are named by."""
     if one.id == other.id:
         return True
+    if one.match and other.match and one.match.game and one.key == other.key:  # In whatever size of video.
+        return one.offset_ms == other.offset_ms
     if one.fingerprint and other.fingerprint:
         return one.fingerprint == other.fingerprint
     if one.path and other.path:

@@ -5,7 +5,7 @@ import uuid
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
-TrackKind = Literal["generated", "recorded", "written", "reference"]
+TrackKind = Literal["generated", "recorded", "written", "reference", "actions"]
 Review = Literal["unreviewed", "accepted", "corrected", "rejected"]
 Split = Literal["train", "valid", "test"]
 
@@ -74,6 +74,20 @@ class Notes:
     avoid: tuple[str, ...] = ()
 
 
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Match:
+    """The soccer match that a video is one half of. `game` is its name in SoccerNet, and `folder` where that has it."""
+
+    home: str = "Home"
+    away: str = "Away"
+    half: int = 1
+    final_score: tuple[int, int] | None = None
+    home_players: tuple[str, ...] = ()
+    away_players: tuple[str, ...] = ()
+    game: str = ""
+    folder: str = ""
+
+
 @dataclass(frozen=True, slots=True)
 class Video:
     """A video and its commentary. Its file may be unknown or absent; `key` is its id in an outside data set."""
@@ -87,6 +101,7 @@ class Video:
     key: str | None = field(default=None, kw_only=True)
     split: Split | None = field(default=None, kw_only=True)
     notes: Notes = field(default=Notes(), kw_only=True)
+    match: Match | None = field(default=None, kw_only=True)
     id: str = field(default_factory=new_id, kw_only=True)
 
 
@@ -109,6 +124,10 @@ def words_that_fit(duration_ms: int) -> int:
 
 def time_to_say_ms(text: str) -> int:
     return max(1000, round(count_words(text) / EASY_WORDS_PER_SECOND * 1000))
+
+
+def commentary_of(video: Video) -> tuple[Track, ...]:
+    return tuple(track for track in video.tracks if track.kind != "actions")
 
 
 def without_rejected(track: Track) -> Track:

@@ -9,6 +9,7 @@ from commentary_studio.core.commentary import Track, Video
 from commentary_studio.core.errors import StudioError
 from commentary_studio.core.formats import READABLE, listing, read_commentary
 from commentary_studio.core.media.videos import existing_file, with_file
+from commentary_studio.core.soccernet.matches import MatchOptions, read_matches
 from commentary_studio.core.store.connection import is_project
 from commentary_studio.core.store.project import Project
 
@@ -18,7 +19,9 @@ def has_commentary_suffix(path: Path) -> bool:
 
 
 def read_any(path: Path, warn: Callable[[str], None]) -> list[Video]:
-    """The videos of a commentary file or a project."""
+    """The videos of a commentary file, a project, or a folder of SoccerNet matches."""
+    if path.is_dir() and (matches := read_matches(path, MatchOptions(), warn)):
+        return matches
     if not is_project(path):
         return read_commentary(path, warn)
     with Project(path, read_only=True) as project:

@@ -6,9 +6,10 @@ from typing import Any, Literal, Protocol
 
 import msgspec
 
-from commentary_studio.core.catalogue import DEFAULT_SPEECH, DEFAULT_TIMING, DEFAULT_UTTERANCE
+from commentary_studio.core.catalogue import DEFAULT_SOCCER, DEFAULT_SPEECH, DEFAULT_TIMING, DEFAULT_UTTERANCE
 from commentary_studio.core.commentary import Notes, Track, Utterance, new_id
 from commentary_studio.core.errors import StudioError
+from commentary_studio.core.soccernet.halves import Half
 from commentary_studio.core.takes import Take
 
 Preset = Literal["auto", "fast", "best"]
@@ -70,6 +71,19 @@ class TranscribeJob(Message, frozen=True):
     urgent: bool = False
 
 
+class CaptionJob(Message, frozen=True):
+    half: Half
+    model: str = DEFAULT_SOCCER
+    talkativeness: float = 0.5
+    details: bool = False  # Lets the model tell what the labels do not, such as left or right.
+    device: str = "auto"
+    seed: int = 0
+    wanted: tuple[str, ...] | None = None  # Only these actions, each of which then gets a line.
+    said: tuple[Utterance, ...] = ()
+    replaced: tuple[Utterance, ...] = ()  # Not to be said again.
+    urgent: bool = True
+
+
 class Cancel(Message, frozen=True):
     pass
 
@@ -113,7 +127,7 @@ class Ended(Message, frozen=True):
     error: str | None = None
 
 
-Job = GenerateJob | TranscribeJob
+Job = GenerateJob | TranscribeJob | CaptionJob
 Request = Job | Cancel
 Event = Progress | Started | LineMade | TimingScored | Listened | Notice | Ended
 
@@ -129,7 +143,7 @@ class Report(Protocol):
 
 
 def generated_track(origin: dict[str, Any], lines: Iterable[Utterance]) -> Track:
-    name = f"{origin['utterance_model_title']}, {origin['preset']}"
+    name = origin.get("title") or f"{origin['utterance_model_title']}, {origin['preset']}"
     return Track(name, tuple(lines), kind="generated", origin=origin)
 
 

@@ -53,6 +53,7 @@ def _index(index: dict[str | None, list[str]], video: Video) -> None:
 
 def _missing_facts(known: Video, arriving: Video) -> dict[str, Any]:
     facts: dict[str, Any] = {"key": known.key or arriving.key, "duration_ms": known.duration_ms or arriving.duration_ms}
+    facts["match"] = known.match or arriving.match
     if arriving.fingerprint and Path(arriving.path or "").is_file():
         facts |= {"path": arriving.path, "fingerprint": arriving.fingerprint, "duration_ms": arriving.duration_ms}
     return facts

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 import torch
-import transformers
 
 from commentary_studio.core.catalogue import ModelKind, ModelRow, needed_by
 from commentary_studio.core.downloads import model_folder
@@ -41,6 +40,8 @@ SHELF = ModelShelf()
 
 def load_part(kind: Any, folder: Path, **options: Any) -> Any:
     """A config, tokenizer or network from a folder, with no download and none of the folder's code."""
+    import transformers  # It takes seconds, and the soccer captioner does without it.
+
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
     try:

@@ -1,5 +1,6 @@
 """The model worker: jobs in and events out, one JSON line each. It never touches a project."""
 
+import importlib
 import logging
 import os
 import threading
@@ -12,16 +13,23 @@ from commentary_studio.core.errors import StudioError
 from commentary_studio.core.jobs import (
     Cancel,
     Cancelled,
+    CaptionJob,
     Ended,
     Event,
     GenerateJob,
     Job,
     Progress,
+    TranscribeJob,
     decode_request,
     encode,
 )
-from commentary_studio.models.generation import generate_lines
-from commentary_studio.models.speech.transcription import transcribe
+
+# Imported when first needed: a soccer line should not wait for the video models' libraries.
+_WORK = {
+    GenerateJob: ("generation", "generate_lines"),
+    TranscribeJob: ("speech.transcription", "transcribe"),
+    CaptionJob: ("soccer.captioning", "caption_half"),
+}
 
 
 class Worker:
@@ -54,8 +62,10 @@ class Worker:
         error = None
         try:
             self._check_cancelled(job)
-            report = partial(self._report, job)
-            generate_lines(job, report) if isinstance(job, GenerateJob) else transcribe(job, report)
+            module, name = _WORK[type(job)]
+            getattr(importlib.import_module(f"commentary_studio.models.{module}"), name)(
+                job, partial(self._report, job)
+            )
         except Cancelled:
             pass
         except StudioError as failure:

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from commentary_studio.app.cli import options
+from commentary_studio.app.cli import matches, options
 from commentary_studio.app.cli.console import ProgressBar, for_each, say, warn
 from commentary_studio.core.choosing import choose
 from commentary_studio.core.commentary import Video
@@ -16,6 +16,7 @@ from commentary_studio.core.formats import write_commentary
 from commentary_studio.core.importing import has_commentary_suffix, read_any, tracks_for, tracks_naming, with_files
 from commentary_studio.core.library_edits import add_videos
 from commentary_studio.core.media.videos import describe_video, expand_folders
+from commentary_studio.core.soccernet.matches import MatchOptions, read_matches
 from commentary_studio.core.store.project import Project
 from commentary_studio.core.teamwork.corrected_set import gather, write_corrected_set
 from commentary_studio.core.teamwork.merging import copy_sounds, plan_merge, sound_ids
@@ -83,9 +84,17 @@ def add(
     commentary: Annotated[list[Path] | None, typer.Argument(help="Files whose tracks go with INPUT.")] = None,
     video: options.VideoName = None,
     track: options.TrackName = None,
+    video_size: matches.Size = "720p",
+    confidence: matches.Confidence = 0.5,
+    anonymised: Annotated[
+        bool, typer.Option("--anonymised", help="Take a match's captions with placeholders.")
+    ] = False,
 ) -> None:
-    """Add videos and their commentary to a project."""
-    if has_commentary_suffix(source):
+    """Add videos and their commentary, or SoccerNet matches, to a project."""
+    wanted = MatchOptions(size=video_size, anonymised=anonymised, least_confidence=confidence)
+    if source.is_dir() and (halves := read_matches(source, wanted, warn)):
+        videos = choose(halves, video, track)
+    elif has_commentary_suffix(source):
         videos = with_files(choose(read_any(source, warn), video, track), warn)
     else:
         videos = [describe_video(path) for path in expand_folders([source])]

@@ -1,5 +1,6 @@
 """`generate` and `features`."""
 
+import re
 from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
@@ -8,20 +9,28 @@ from typing import Annotated
 
 import typer
 
-from commentary_studio.app.cli import options
+from commentary_studio.app.cli import matches, options
 from commentary_studio.app.cli.console import ProgressBar, for_each, say, warn
-from commentary_studio.core.catalogue import DEFAULT_FEATURES, DEFAULT_TIMING, DEFAULT_UTTERANCE, find_model
+from commentary_studio.core.catalogue import (
+    DEFAULT_FEATURES,
+    DEFAULT_SOCCER,
+    DEFAULT_TIMING,
+    DEFAULT_UTTERANCE,
+    find_model,
+)
 from commentary_studio.core.choosing import choose, only_track
-from commentary_studio.core.commentary import Notes, Track, Video, parse_notes
+from commentary_studio.core.commentary import Match, Notes, Track, Video, parse_notes
 from commentary_studio.core.errors import StudioError
 from commentary_studio.core.files import check_writable, refuse_overwriting
 from commentary_studio.core.formats import WRITABLE, write_commentary, writer_for
 from commentary_studio.core.formats.base import distinct_names
 from commentary_studio.core.importing import read_any, tracks_for
-from commentary_studio.core.jobs import Collector, GenerateJob, GenerationSettings, Progress, Span
+from commentary_studio.core.jobs import CaptionJob, Collector, GenerateJob, GenerationSettings, Progress, Span
 from commentary_studio.core.library_edits import add_videos, find_video
 from commentary_studio.core.media.reader import VideoReader
 from commentary_studio.core.media.videos import describe_video, expand_folders
+from commentary_studio.core.soccernet.halves import Half
+from commentary_studio.core.soccernet.matches import MatchOptions, read_matches
 from commentary_studio.core.store.project import Project
 from commentary_studio.core.wording import counted
 
@@ -46,7 +55,7 @@ def generate(
     timing_from: Annotated[
         Path | None, typer.Option(help="Take the spans from this commentary file or project.")
     ] = None,
-    track: Annotated[str | None, typer.Option(help="Which track of --timing-from.")] = None,
+    track: Annotated[str | None, typer.Option(help="Which track of --timing-from, or of a match's actions.")] = None,
     talkativeness: Annotated[
         float, typer.Option(help="From 0 (main changes only) to 1; 0.5 is a person's pace.")
     ] = 0.5,
@@ -56,8 +65,13 @@ def generate(
     avoid: Annotated[str, typer.Option(help="Words not to use, parted by commas.")] = "",
     device: options.Device = "auto",
     seed: options.Seed = 0,
+    half: Annotated[int | None, typer.Option(min=1, max=2, help="Only this half of a match.")] = None,
+    soccer_model: Annotated[str, typer.Option(help="For matches: a catalogue name or a run.")] = DEFAULT_SOCCER,
+    details: Annotated[bool, typer.Option("--details", help="For matches: allow details that may be false.")] = False,
+    confidence: matches.Confidence = 0.5,
+    video_size: matches.Size = "720p",
 ) -> None:
-    """Generate timed commentary for videos."""
+    """Generate timed commentary for videos, or for the actions of SoccerNet matches."""
     settings = GenerationSettings(
         talkativeness=talkativeness,
         preset=preset,
@@ -67,6 +81,25 @@ def generate(
         seed=seed,
     )
     find_model(timing_model, "timing"), find_model(utterance_model, "utterance")
+    wanted = MatchOptions(size=video_size, least_confidence=confidence)
+    found = [
+        read_matches(path, wanted, warn)
+        if path.is_dir()
+        else matches.read_actions_file(path)
+        if path.suffix == ".json"
+        else []
+        for path in inputs
+    ]
+    if any(found) or half:
+        if not all(found):
+            raise StudioError(f"{inputs[found.index([])]}: is not a SoccerNet match; give matches and videos apart")
+        like = CaptionJob(
+            Half(Match(), ()), find_model(soccer_model, "soccer").name, talkativeness, details, device, seed
+        )
+        _generate_halves(
+            [video for videos in found for video in videos], half, like, track, output, project, format_name
+        )
+        return
     paths = expand_folders(inputs)
     outputs = _outputs(
         paths, output, format_name, several=len(inputs) > 1 or inputs[0].is_dir(), has_project=bool(project)
@@ -76,6 +109,49 @@ def generate(
         store = resources.enter_context(Project(project, create=True)) if project else None
         run = _Run(settings, parse_notes(topic, names, avoid), timing, store, format_name)
         for_each(paths, lambda path, prefix: run.generate(path, outputs[path], prefix))
+
+
+def _generate_halves(
+    videos: list[Video],
+    half: int | None,
+    like: CaptionJob,
+    actions: str | None,
+    output: Path | None,
+    project: Path | None,
+    format_name: str | None,
+) -> None:
+    """Into one file if its format holds them all, and else into a folder."""
+    chosen = [video for video in videos if half in (None, video.match.half if video.match else 1)]
+    is_file = output is not None and not output.is_dir() and bool(output.suffix)
+    if len(chosen) > 1 and not (
+        writer_for(output, format_name).many_videos if output and is_file else output or project
+    ):
+        raise StudioError("there are several halves: choose one with --half, or give a folder after -o, or --project")
+    names = distinct_names(re.sub(r'[\\/:*?"<>|]', "_", video.name) for video in chosen)
+    halves, made = dict(zip((Path(f"{name}.half") for name in names), chosen, strict=True)), list[Video]()
+    files = (
+        dict.fromkeys(halves)
+        if is_file
+        else _outputs(list(halves), output, format_name, several=bool(output), has_project=True)
+    )
+    with ExitStack() as resources:
+        store = resources.enter_context(Project(project, create=True)) if project else None
+        run = _Run(GenerationSettings(), Notes(), None, store, format_name)
+
+        def caption(name: Path, prefix: str) -> None:
+            video = halves[name]
+            made.append(replace(video, tracks=(track := matches.captioned(video, videos, like, actions, prefix),)))
+            if store and not find_video(store.contents, video):
+                store.apply(add_videos(store.contents, [video]))
+            if store or not is_file:
+                run.keep(video, track, files[name])
+
+        try:
+            for_each(list(halves), caption)
+        finally:
+            if output and is_file and made:
+                write_commentary(made, output, format_name, warn)
+                say(f"Wrote {counted(sum(len(video.tracks[0].utterances) for video in made), 'line')} to {output}")
 
 
 def features(inputs: Inputs, device: options.Device = "auto", seed: options.Seed = 0) -> None:
@@ -139,9 +215,9 @@ class _Run:
                 generate_lines(job, made)
         except KeyboardInterrupt:
             if made.lines:
-                self._keep(video, made.track, output and _beside(output))
+                self.keep(video, made.track, output and _beside(output))
             raise typer.Exit(_INTERRUPTED) from None
-        self._keep(video, made.track, output)
+        self.keep(video, made.track, output)
 
     def _with_notes(self, video: Video) -> Video:
         known = self.project and find_video(self.project.contents, video)
@@ -160,7 +236,7 @@ class _Run:
             raise StudioError(f"{source}: has no spans")
         return tuple((line.start_ms, line.end_ms) for line in track.utterances)
 
-    def _keep(self, video: Video, track: Track, output: Path | None) -> None:
+    def keep(self, video: Video, track: Track, output: Path | None) -> None:
         videos, count = [replace(video, tracks=(track,))], counted(len(track.utterances), "line")
         if self.project:
             self.project.apply(add_videos(self.project.contents, videos))

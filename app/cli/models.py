@@ -21,9 +21,9 @@ def _row(name: str) -> ModelRow:
 def list_models() -> None:
     """Show the catalogue, and what of it is on this machine."""
     for row in MODELS:
-        state = "built in" if row.source is None else "downloaded" if installed_folder(row) else "not downloaded"
+        state = "built in" if not row.megabytes else "downloaded" if installed_folder(row) else "not downloaded"
         size = describe_size(row.megabytes * 1e6) if row.megabytes else ""
-        print(f"{row.name:30}{row.kind:11}{size:>7}  {state:16}{row.source or ''}".rstrip())
+        print(f"{row.name:30}{row.kind:11}{size:>7}  {state:16}{row.source if row.megabytes else ''}".rstrip())
 
 
 @commands.command()

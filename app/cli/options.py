@@ -10,7 +10,10 @@ from commentary_studio.core.jobs import Preset
 Output = Annotated[Path, Option("--output", "-o", help="The file to write.")]
 FormatName = Annotated[
     str | None,
-    Option("--format", help="srt, vtt, eaf, csv, tsv, json, activitynet or script. By default the suffix decides."),
+    Option(
+        "--format",
+        help="Such as srt, json, activitynet or labels-v2. By default the suffix decides.",
+    ),
 ]
 VideoName = Annotated[str | None, Option("--video", help="Only this video, by name, file or id.")]
 TrackName = Annotated[str | None, Option("--track", help="Only this track, by name or id.")]
@@ -19,3 +22,4 @@ Seed = Annotated[int, Option(help="The same seed gives the same wording.")]
 PresetOption = Annotated[Preset, Option(help="fast sees one frame a line and best four; auto is best on a GPU.")]
 MODEL_HELP = "A catalogue name, a run, a folder or a Hugging Face id."
 FeatureFps = Annotated[float | None, Option(min=0.001, help="How many vectors a second the .npy files hold.")]
+SoccerNet = Annotated[Path | None, Option(help="The SoccerNet folder that has a soccer table's games.")]

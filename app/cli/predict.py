@@ -10,7 +10,7 @@ import typer
 
 from commentary_studio.app.cli import options
 from commentary_studio.app.cli.console import ProgressBar, say, warn
-from commentary_studio.core.catalogue import DEFAULT_TIMING, DEFAULT_UTTERANCE, find_model, has_seen
+from commentary_studio.core.catalogue import DEFAULT_SOCCER, DEFAULT_TIMING, DEFAULT_UTTERANCE, find_model, has_seen
 from commentary_studio.core.commentary import Utterance
 from commentary_studio.core.errors import ParseError, StudioError, naming_file
 from commentary_studio.core.files import check_writable, refuse_overwriting, relative_to_file, write_atomically
@@ -18,15 +18,20 @@ from commentary_studio.core.formats.decoding import read_source
 from commentary_studio.core.formats.sheet import Sheet, guard_formula, read_sheet, write_sheet
 from commentary_studio.core.formats.table import video_file
 from commentary_studio.core.jobs import Context, Event, GenerationSettings, Progress, Report
+from commentary_studio.core.soccernet.captions import game_fingerprint, read_soccer_table
+from commentary_studio.core.soccernet.placeholders import as_soccernet
 from commentary_studio.core.timecodes import as_seconds
+from commentary_studio.core.training.runs import Run
 from commentary_studio.core.wording import counted
 
 _Found = TypeVar("_Found")
 
 
 def predict(
-    kind: Annotated[Literal["utterance", "timing"], typer.Argument(metavar="KIND", help="utterance or timing.")],
-    table: Annotated[Path, typer.Argument(help="A CSV table with the columns video, start and end.")],
+    kind: Annotated[
+        Literal["utterance", "timing", "soccer"], typer.Argument(metavar="KIND", help="utterance, timing or soccer.")
+    ],
+    table: Annotated[Path, typer.Argument(help="A CSV table of video, start and end; or of soccer actions.")],
     output: options.Output,
     model: Annotated[str | None, typer.Option(help="A catalogue name, a run, a folder or a Hugging Face id.")] = None,
     preset: options.PresetOption = "auto",
@@ -38,10 +43,18 @@ def predict(
         ),
     ] = "resolved",
     feature_fps: options.FeatureFps = None,
+    soccernet: options.SoccerNet = None,
     device: options.Device = "auto",
     seed: options.Seed = 0,
 ) -> None:
     """Write a table's rows again with a `prediction` column, or its videos' spans. A row's own text is never read."""
+    if kind == "soccer":
+        check_writable(output)
+        write_atomically(
+            output, write_sheet(_soccer_rows(table, soccernet, model or DEFAULT_SOCCER, device, seed)).encode()
+        )
+        say(f"Wrote predictions to {output}")
+        return
     row = find_model(model or (DEFAULT_TIMING if kind == "timing" else DEFAULT_UTTERANCE), kind)
     sheet, groups = _read_table(table, kind, context)
     refuse_overwriting(output, *(group.path for group in groups))
@@ -70,7 +83,7 @@ def predict(
                 for n, line in group.lines.items()
                 if (key := (line.start_ms, line.end_ms)) in own
             }
-            rows, done, wanted = with_predictions(sheet, texts), len(texts), len(sheet.rows)
+            rows, done, wanted = _with_predictions(sheet, texts), len(texts), len(sheet.rows)
     write_atomically(output, write_sheet(rows).encode())
     say(f"Wrote predictions for {done} of {counted(wanted, 'video' if kind == 'timing' else 'row')} to {output}")
     if done < wanted:
@@ -118,7 +131,26 @@ def _for_each(
     return found
 
 
-def with_predictions(sheet: Sheet, predictions: dict[int, str]) -> list[list[str]]:
+def _soccer_rows(table: Path, root: Path | None, name: str, device: str, seed: int) -> list[list[str]]:
+    """The model's own wording, details and all, which is what the paper scores."""
+    row, (sheet, halves), texts = find_model(name, "soccer"), read_soccer_table(table, root, warn), {}
+    known = Run(Path(row.source or "")).card().trained_on
+    if seen := sum(game_fingerprint(each.half.match) in known for each in halves):
+        warn(f"{row.title} was trained on {seen} of this table's {len(halves)} halves, which flatters its scores.")
+    from commentary_studio.models.devices import choose_device
+    from commentary_studio.models.loading import SHELF
+
+    with ProgressBar() as bar:
+        model = SHELF.get(row, choose_device(device), bar)
+        for number, each in enumerate(halves):
+            bar(Progress("write", f"Half {number + 1} of {len(halves)}", number, len(halves)))
+            made = model.captions([(each.half, action) for action in each.rows.values()], seed)
+            for (line, action), templates in zip(each.rows.items(), made, strict=True):
+                texts[line] = as_soccernet(templates[0], each.half.score_after(action))
+    return _with_predictions(sheet, texts)
+
+
+def _with_predictions(sheet: Sheet, predictions: dict[int, str]) -> list[list[str]]:
     kept = [index for index, name in enumerate(sheet.header) if name.strip().lower() != "prediction"]
     rows = [[*(row.cells[index] for index in kept), guard_formula(predictions.get(row.line, ""))] for row in sheet.rows]
     return [[*(sheet.header[index] for index in kept), "prediction"], *rows]

@@ -12,8 +12,10 @@ from commentary_studio.app.cli import options
 from commentary_studio.app.cli.console import ProgressBar, say, warn
 from commentary_studio.core.commentary import Split, Video
 from commentary_studio.core.errors import StudioError
+from commentary_studio.core.importing import read_any
 from commentary_studio.core.jobs import Cancelled, Event, Progress
 from commentary_studio.core.library_edits import set_splits
+from commentary_studio.core.soccernet.captions import samples_from_table, samples_from_videos
 from commentary_studio.core.store.connection import is_project
 from commentary_studio.core.store.project import Project
 from commentary_studio.core.time_left import TimeLeft
@@ -26,13 +28,15 @@ _STATUS_SECONDS = 0.5
 
 
 def train(
-    kind: Annotated[Kind | None, typer.Argument(metavar="KIND", help="timing, utterance or adapter.")] = None,
-    data: Annotated[Path | None, typer.Option(help="A project, a video table or ActivityNet Captions JSON.")] = None,
+    kind: Annotated[Kind | None, typer.Argument(metavar="KIND", help="timing, utterance, adapter or soccer.")] = None,
+    data: Annotated[
+        Path | None, typer.Option(help="A project, a table, ActivityNet Captions JSON or a SoccerNet tree.")
+    ] = None,
     valid: Annotated[Path | None, typer.Option(help="Likewise. By default some of the videos are held out.")] = None,
     output: Annotated[
         Path | None, typer.Option("--output", "-o", help="The run's folder. By default the window lists it.")
     ] = None,
-    preset: Annotated[str | None, typer.Option(help="small or paper; for an adapter, default or small.")] = None,
+    preset: Annotated[str | None, typer.Option(help="The docs list each kind's.")] = None,
     config: Annotated[Path | None, typer.Option(help="TOML or JSON, with settings to change.")] = None,
     init: Annotated[Path | None, typer.Option(help="Start from this run's weights.")] = None,
     resume: Annotated[Path | None, typer.Option(help="Go on with this run, from its last checkpoint.")] = None,
@@ -40,6 +44,7 @@ def train(
         Path | None, typer.Option(help="A folder of videos or .npy features, named by their ids.")
     ] = None,
     feature_fps: options.FeatureFps = None,
+    soccernet: options.SoccerNet = None,
     track: Annotated[list[str] | None, typer.Option(help="Only tracks of this name; repeat it for more.")] = None,
     annotator: Annotated[list[str] | None, typer.Option(help="Only this annotator's tracks.")] = None,
     rounds: Annotated[list[int] | None, typer.Option("--round", help="Only tracks of this round.")] = None,
@@ -67,17 +72,27 @@ def train(
             rounds=tuple(rounds or ()),
             unreviewed=unreviewed,
         )
-        run = Run.create(output or folder_named(kind), settings, _dataset(data, valid, videos, selection), device, init)
+        run = Run.create(
+            output or folder_named(kind),
+            settings,
+            _dataset(kind, data, valid, soccernet if kind == "soccer" else videos, selection),
+            device,
+            init,
+        )
     say(f"{run.folder}: {run.plan.data}")
     _carry_out(run, queue)
 
 
 def _dataset(
-    data: Path, valid: Path | None, folder: Path | None, selection: training_data.Selection
+    kind: Kind, data: Path, valid: Path | None, folder: Path | None, selection: training_data.Selection
 ) -> training_data.Dataset:
     def read(
         path: Path, chosen: training_data.Selection
     ) -> tuple[list[Video], list[tuple[Video, training_data.Sample]]]:
+        if kind == "soccer" and path.suffix.lower() in (".csv", ".tsv"):
+            return [], samples_from_table(path, folder, warn)
+        if kind == "soccer":
+            return (videos := read_any(path, warn)), samples_from_videos(videos, chosen)
         videos = training_data.read_videos(path, folder, warn)
         return videos, training_data.with_files(training_data.chosen_lines(videos, chosen), warn)
 
@@ -86,7 +101,7 @@ def _dataset(
         return training_data.split_up(found, {}, [sample for _, sample in read(valid, training_data.Selection())[1]])
     splits = training_data.new_splits([video for video, _ in found], everything)
     dataset = training_data.split_up(found, splits)
-    if splits and is_project(data):
+    if splits and data.is_file() and is_project(data):
         _store(data, splits)
     return dataset
 

@@ -2,17 +2,24 @@
 
 import os
 import sys
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from commentary_studio.app.cli import options
+from commentary_studio.app.cli import matches, options
+from commentary_studio.app.cli.console import warn
 from commentary_studio.app.cli.generate import generate
+from commentary_studio.core.commentary import Match
 from commentary_studio.core.errors import StudioError
-from commentary_studio.core.jobs import GenerationSettings
+from commentary_studio.core.files import refuse_overwriting
+from commentary_studio.core.formats import write_commentary
+from commentary_studio.core.jobs import CaptionJob, GenerationSettings
 from commentary_studio.core.launch import claim_stdout
 from commentary_studio.core.media.sample import sample_video
+from commentary_studio.core.soccernet.halves import Half
+from commentary_studio.core.timecodes import short_clock
 
 
 def open_window(paths: Annotated[list[Path] | None, typer.Argument(metavar="[PATH]...")] = None) -> None:
@@ -27,16 +34,25 @@ def open_window(paths: Annotated[list[Path] | None, typer.Argument(metavar="[PAT
 
 def demo(
     output: Annotated[Path | None, typer.Option("--output", "-o", help="Write to this file, with no window.")] = None,
+    soccer: Annotated[bool, typer.Option("--soccer", help="Only the match, which needs no download.")] = False,
     device: options.Device = "auto",
     seed: options.Seed = 0,
 ) -> None:
-    """Generate commentary for the built-in sample."""
+    """Generate commentary for the built-in samples, a match and a cartoon. With -o, the match's is printed."""
+    from commentary_studio.core.media.pitch import sample_match
+
     if output:
-        generate([sample_video()], output, device=device, seed=seed)
+        refuse_overwriting(output, (match := sample_match()).path)
+        track = matches.captioned(match, [match], CaptionJob(Half(Match(), ()), device=device, seed=seed), None)
+        print("\n".join(f"{short_clock(line.start_ms)}  {line.text}" for line in track.utterances))
+        if soccer:
+            write_commentary([replace(match, tracks=(track,))], output, None, warn)
+        else:
+            generate([sample_video()], output, device=device, seed=seed)
         return
     from commentary_studio.app.launch import run_window
 
-    raise typer.Exit(run_window([sample_video()], GenerationSettings(device=device, seed=seed)))
+    raise typer.Exit(run_window([], GenerationSettings(device=device, seed=seed), only_soccer=soccer))
 
 
 def model_worker() -> None:

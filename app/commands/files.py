@@ -16,12 +16,14 @@ from commentary_studio.core.formats import READABLE, WRITABLE, read_commentary, 
 from commentary_studio.core.importing import has_commentary_suffix, with_files
 from commentary_studio.core.media.suffixes import SOUND_SUFFIXES, VIDEO_SUFFIXES
 from commentary_studio.core.media.videos import describe_video, expand_folders, found_in, with_file
+from commentary_studio.core.soccernet.folders import find_matches
 from commentary_studio.core.store.connection import SUFFIX, is_project
 from commentary_studio.core.store.project import Project
 from commentary_studio.core.teamwork.assignment import assigned_project
 
 _COMMENTARY_SUFFIXES = [suffix for row in READABLE for suffix in row.suffixes]
 _VIDEOS, _COMMENTARY = ask.file_filter("Videos", VIDEO_SUFFIXES), ask.file_filter("Commentary", _COMMENTARY_SUFFIXES)
+_SOCCERNET_FORMATS = ("labels-v2", "dense-captioning")
 _PROJECT_KIND = ("Commentary Studio project", SUFFIX)
 
 
@@ -53,6 +55,8 @@ class FileCommands(Commands):
             with self._session.reporting():
                 if found := assigned_project(path):
                     self.open_project(found)
+                elif path.is_dir() and (games := find_matches(path)):
+                    self._window.soccer.open_games(games, path)
                 elif path.is_dir():
                     self._add_videos(expand_folders([path]))
                 elif path.suffix == SUFFIX or is_project(path):
@@ -134,11 +138,11 @@ class FileCommands(Commands):
         known = (
             [video for video in found if library_edits.find_video(self._contents, video)] if self._session.video else []
         )
-        if len(found) == 1 and not known and self._session.video:
+        if len(found) == 1 and not known and self._session.video and not found[0].match:
             self._session.do(
                 library_edits.add_tracks(self._contents, self._video.id, found[0].tracks, "Import"), select=True
             )
-        elif len(found) > 1 and len(known) < len(found):
+        elif len(found) > 1 and len(known) < len(found) and not found[0].match:
             question = f"{path.name} has commentary for {len(found):,} videos, none of them in this project."
             if known:
                 self._session.notify(
@@ -157,7 +161,11 @@ class FileCommands(Commands):
         return tuple(track for track in video.tracks if track.name == self._track.name)
 
     def _export(self, title: str, name: str, videos: Sequence[Video], track_id: str | None) -> None:
-        rows = [row for row in WRITABLE if track_id or row.many_videos]
+        rows = [
+            row
+            for row in WRITABLE
+            if (track_id or row.many_videos) and (self._video.match or row.name not in _SOCCERNET_FORMATS)
+        ]
         rows.sort(key=lambda row: row.name != ("srt" if track_id else "json"))
         kinds = [(f"{row.title}, {'all tracks' if row.many_tracks else 'this track'}", row.suffixes[0]) for row in rows]
         answer = ask.file_to_write(self._window, title, self.suggestion(name), kinds)
@@ -165,6 +173,13 @@ class FileCommands(Commands):
             path, row = answer[0], rows[answer[1]]
             if not row.many_tracks:
                 videos = [replace(video, tracks=self._counterparts(video)) for video in videos]
+            if row.name in _SOCCERNET_FORMATS and (match := self._video.match):  # Its files hold a whole match.
+                videos = [
+                    v
+                    for v in self._contents.videos
+                    if v is self._video or (match.game and v.match and v.match.game == match.game)
+                ]
+                videos = videos if row.many_tracks else [replace(v, tracks=self._counterparts(v)) for v in videos]
             refuse_overwriting(path, self._session.project.path, *(video.path for video in self._contents.videos))
             write_commentary(videos, path, row.name, self._session.notify)
             self._window.preferences.last_folder = str(path.parent)

@@ -19,6 +19,7 @@ from commentary_studio.core.jobs import (
     Event,
     GenerateJob,
     GenerationSettings,
+    Job,
     Span,
     Started,
     TimingScored,
@@ -26,6 +27,7 @@ from commentary_studio.core.jobs import (
 )
 from commentary_studio.core.media.sample import sample_video
 from commentary_studio.core.media.videos import existing_file
+from commentary_studio.core.soccernet.actions import actions_track
 
 if TYPE_CHECKING:
     from commentary_studio.app.window import MainWindow
@@ -34,8 +36,8 @@ _CONTEXT_MS = 120_000
 _MOST_URGENT_LINES = 3
 
 
-class _NewTrack(WorkerRun):
-    def __init__(self, window: "MainWindow", job: GenerateJob, video_id: str) -> None:
+class NewTrack(WorkerRun):
+    def __init__(self, window: "MainWindow", job: Job, video_id: str) -> None:
         super().__init__(window, job)
         self._video_id = video_id
         self._track = Track("")
@@ -91,13 +93,21 @@ class GeneratingCommands(Commands):
     ) -> None:
         video = video or self._video
         job = GenerateJob(str(_unchanged_file(video)), settings, video.notes, spans)
-        _NewTrack(self._window, job, video.id).start()
+        NewTrack(self._window, job, video.id).start()
+
+    def generate_whatever_suits(self) -> None:
+        self._window.soccer.generate() if actions_track(self._video) else self.generate()
 
     def open_sample(self) -> None:
         self._window.files.open_paths([sample_video()])
 
     def regenerate(self) -> None:
         line_edits.check_unlocked(self._track)
+        if "soccer_model" in self._track.origin:
+            self._window.soccer.regenerate()
+            return
+        if self._track.kind == "actions":
+            raise StudioError("These are actions. Choose their lines, on a track of commentary, to regenerate them.")
         lines, origin = self._session.selected, self._track.origin
         usual = self._window.preferences.generation
         model = str(origin.get("utterance_model", usual.utterance_model))

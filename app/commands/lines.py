@@ -29,11 +29,17 @@ class LineCommands(Commands):
         self.edit_text()
 
     def edit_text(self) -> None:
+        if self._track.kind == "actions" and self._window.soccer.action:
+            self._window.soccer.change_action()
+            return
         self._window.show_script()
         self._window.script.editor.begin_typing()
 
     def delete(self) -> None:
-        self._session.do(line_edits.delete_lines(self._contents, self._session.selected))
+        if self._track.kind == "actions":
+            self._window.soccer.delete_actions(self._session.selected)
+        else:
+            self._session.do(line_edits.delete_lines(self._contents, self._session.selected))
 
     def split(self) -> None:
         """At the text cursor while typing, and at the playhead if that is inside the line."""
@@ -139,7 +145,7 @@ class LineCommands(Commands):
             self._playback.seek(line.start_ms)
 
     def _ensure_track(self, gesture: str) -> None:
-        if self._session.track is None:
+        if self._session.track is None or self._track.kind == "actions":
             edit = library_edits.add_tracks(
                 self._contents, self._video.id, [Track("Written", kind="written")], "Add line"
             )

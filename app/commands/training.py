@@ -9,7 +9,9 @@ from commentary_studio.app.commands.base import Commands
 from commentary_studio.app.dialogs import ask
 from commentary_studio.app.dialogs.training import NewRunDialog
 from commentary_studio.core.commentary import Split
+from commentary_studio.core.errors import StudioError
 from commentary_studio.core.library_edits import set_splits
+from commentary_studio.core.soccernet.actions import actions_track
 from commentary_studio.core.training.runs import Run, State, folder_named
 
 if TYPE_CHECKING:
@@ -66,6 +68,12 @@ class TrainingCommands(Commands):
             self._window.runs.show().refresh()
 
     def use(self) -> None:
+        self._window.show_script()
+        if soccer := [run for run in self.usable if run.card().config.kind == "soccer"]:
+            if not actions_track(self._video):
+                raise StudioError("A soccer model needs a video with actions.")
+            self._window.soccer.generate(str(soccer[0].folder))
+            return
         settings = self._window.preferences.generation
         for run in self.usable:
             is_timing = run.card().config.kind == "timing"
@@ -74,7 +82,6 @@ class TrainingCommands(Commands):
                 if is_timing
                 else replace(settings, utterance_model=str(run.folder))
             )
-        self._window.show_script()
         self._window.generating.generate(settings)
 
     def choose_split(self) -> None:

@@ -14,7 +14,7 @@ from commentary_studio.app.compare.results import ResultsPage
 from commentary_studio.app.playback import Playback
 from commentary_studio.app.session import Session
 from commentary_studio.app.widgets import choice, configured, menu_text, plain_label
-from commentary_studio.core.commentary import Video
+from commentary_studio.core.commentary import Video, commentary_of
 from commentary_studio.core.comparing import votes
 from commentary_studio.core.comparing.comparison import Comparison, Matrix, compare_tracks, matrices_for
 from commentary_studio.core.comparing.rows import Row
@@ -117,7 +117,7 @@ class ComparePanel(QWidget):
 
     def _names(self) -> dict[str, bool]:
         """Each track's name, and whether it is a person's."""
-        return {track.name: track.kind != "generated" for video in self.videos for track in video.tracks}
+        return {track.name: track.kind != "generated" for video in self.videos for track in commentary_of(video)}
 
     def _chosen(self) -> tuple[list[str], str]:
         names = self._names()

@@ -70,6 +70,11 @@ def file_to_write(
     return path, kind if typed == suffixes[kind] or typed not in suffixes else suffixes.index(typed)
 
 
+def folder_to_open(parent: QWidget, preferences: Preferences, title: str) -> Path | None:
+    name = QFileDialog.getExistingDirectory(parent, title, preferences.last_folder)
+    return Path(name) if name else None
+
+
 def new_folder(parent: QWidget, title: str, suggestion: Path) -> Path | None:
     name, _ = QFileDialog.getSaveFileName(
         parent, title, str(suggestion), options=QFileDialog.Option.DontConfirmOverwrite
@@ -85,6 +90,11 @@ def text(parent: QWidget, title: str, label: str, current: str = "", *, may_be_e
 def one_of(parent: QWidget, title: str, label: str, choices: Sequence[str], current: int = 0) -> int | None:
     answer, accepted = QInputDialog.getItem(parent, title, label, list(choices), current, editable=False)
     return list(choices).index(answer) if accepted else None
+
+
+def one_or_typed(parent: QWidget, title: str, label: str, choices: Sequence[str]) -> str:
+    answer, accepted = QInputDialog.getItem(parent, title, label, list(choices) or [""])
+    return answer.strip() if accepted else ""
 
 
 def confirm(parent: QWidget, title: str, question: str, verb: str) -> bool:

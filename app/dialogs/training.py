@@ -10,8 +10,10 @@ from PySide6.QtWidgets import QCheckBox, QLineEdit, QListWidget, QPlainTextEdit,
 
 from commentary_studio.app.dialogs.ask import FormDialog
 from commentary_studio.app.widgets import choice, configured, plain_label
-from commentary_studio.core.commentary import Split, Video
+from commentary_studio.core.commentary import Split, Video, commentary_of
 from commentary_studio.core.errors import StudioError
+from commentary_studio.core.formats.soccernet import ECHOES
+from commentary_studio.core.soccernet.captions import samples_from_videos
 from commentary_studio.core.takes import annotator_of, round_of
 from commentary_studio.core.time_left import rough_duration
 from commentary_studio.core.training import data
@@ -33,7 +35,7 @@ class NewRunDialog(FormDialog):
         super().__init__(parent, "New training run", "Train")
         self._videos = videos
         self.order: Order | None = None
-        tracks = [track for video in videos for track in video.tracks]
+        tracks = [track for video in videos for track in commentary_of(video)]
         self.name = QLineEdit(name)
         self.preset = choice({f"{kind}.{key}": p.title for kind, own in presets().items() for key, p in own.items()})
         self.init = choice({})
@@ -41,7 +43,8 @@ class NewRunDialog(FormDialog):
             QListWidget(), selectionMode=QListWidget.SelectionMode.MultiSelection, maximumHeight=110
         )
         self.tracks.addItems(list(dict.fromkeys(track.name for track in tracks)))
-        self.tracks.selectAll()
+        for item in map(self.tracks.item, range(self.tracks.count())):
+            item.setSelected(item.text() != ECHOES)
         self.annotator = choice({"": "Anyone"} | {who: who for who in sorted(set(map(annotator_of, tracks))) if who})
         self.round = choice({"": "Any"} | {str(n): str(n) for n in sorted(set(map(round_of, tracks))) if n})
         self.unreviewed = QCheckBox("Also machine text that &nobody has reviewed")
@@ -81,7 +84,10 @@ class NewRunDialog(FormDialog):
             config = make_config(
                 cast(Kind, kind), preset, self._earlier.get(init, {}), parse_settings(self.settings.toPlainText())
             )
-            found = data.with_files(data.chosen_lines(self._videos, self._selection()), notes.append)
+            if kind == "soccer":
+                found = samples_from_videos(self._videos, self._selection())
+            else:
+                found = data.with_files(data.chosen_lines(self._videos, self._selection()), notes.append)
             splits = data.new_splits([video for video, _ in found], self._videos)
             self.order = Order(config, data.split_up(found, splits), splits, Path(init) if init else None)
             seconds = estimate_seconds(config, presets()[kind][preset], self.order.dataset)

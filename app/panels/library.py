@@ -29,7 +29,13 @@ _NOTE_FIELDS = {
 
 def _status(video: Video, state: VideoState, is_assigned: bool) -> str:
     if not existing_file(video):
-        return "File missing" if video.path else "No video file"
+        return (
+            "File missing"
+            if video.path
+            else f"Half {video.match.half} · labels only"
+            if video.match
+            else "No video file"
+        )
     progress = state.text if state.begun or is_assigned or not video.tracks else counted(len(video.tracks), "track")
     return f"{short_clock(video.duration_ms or 0, 0)} · {progress}"
 
@@ -56,6 +62,8 @@ class _Videos(QAbstractListModel):
             return f"{video.name}\n{_status(video, state, bool(assignment.instructions))}"
         if role == Qt.ItemDataRole.ToolTipRole:
             return plain_tip("\n".join((video.path or video.name, *state.warnings)))
+        if video.match and not video.path:
+            return icon("soccer", colours().faint)
         if not existing_file(video):
             return icon("alert", colours().warning)
         glyph = "check-circle" if state.finished else "progress-pencil" if state.begun else "filmstrip"

@@ -116,7 +116,7 @@ class LineEditor(QWidget):
             self.box.moveCursor(QTextCursor.MoveOperation.End)
             self._typed = False
         texts = (short_clock(line.start_ms, 3), short_clock(line.end_ms, 3), line.speaker) if line else ("", "", "")
-        editable = bool(line and track and not track.locked)
+        editable = bool(line and track and not track.locked and track.kind != "actions")
         for field, text in zip((self.start, self.end, self.speaker), texts, strict=True):
             field.setReadOnly(not editable)
             if not (field.isModified() and same_line):

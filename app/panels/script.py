@@ -42,7 +42,6 @@ class Script(QWidget):
             layout.addWidget(widget, int(widget is self.table))
         self.tracks.activated.connect(lambda: session.select(self.tracks.currentData()))
         self.filter.activated.connect(lambda: self.table.setFocus())
-        self.table.edit_requested.connect(self.editor.begin_typing)
         self.editor.box.escaped.connect(self.table.setFocus)
         for signal in (session.edited, session.selection_changed, session.flags_changed):
             signal.connect(self._refresh)

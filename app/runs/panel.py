@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
-from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtCore import QSignalBlocker, Qt, QTimer, Signal
 from PySide6.QtGui import QAction, QHideEvent, QShowEvent
 from PySide6.QtWidgets import (
     QHBoxLayout,
@@ -74,8 +74,9 @@ class RunsPanel(QWidget):
         self._timer.stop()
 
     def _relist(self, runs: list[Run], chosen: Sequence[str]) -> None:
-        self.list.clear()
         self._runs = runs
+        with QSignalBlocker(self.list):
+            self.list.clear()
         self.list.addTopLevelItems([QTreeWidgetItem([run.name]) for run in runs])
         for row in [row for row, run in enumerate(runs) if run.name in chosen] or [0]:
             if item := self.list.topLevelItem(row):

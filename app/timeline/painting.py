@@ -75,6 +75,9 @@ class TimelinePainter:
         if layout.track.hidden:
             return
         in_view = layout.between(scale.time(HEADER_WIDTH), scale.time(self._width))
+        if layout.track.kind == "actions":
+            self._actions(layout, in_view, top, selection)
+            return
         if len(in_view) * _PIXELS_FOR_A_BOX > self._width - HEADER_WIDTH:
             self._strip(layout, in_view, top, selection if current else frozenset())
             return
@@ -109,6 +112,25 @@ class TimelinePainter:
                 painter.drawText(area, _TEXT, text)
             else:  # Much quicker than laying text out in a box, and narrow lines are the numerous ones.
                 painter.drawText(area.left(), area.center().y() + metrics.capHeight() // 2 + 1, text)
+
+    def _actions(self, layout: TrackLayout, in_view: list[int], top: int, selection: Set[str]) -> None:
+        """A mark each: the home side's above and the away side's below, with its label where there is room."""
+        painter, limits, half = self._painter, [self._width + 200] * 2, TRACK_HEIGHT // 2
+        for line in (layout.track.utterances[index] for index in reversed(in_view)):
+            x, lane, is_chosen = self._scale.x(line.start_ms), int(line.speaker == "away"), line.id in selection
+            colour = self._colours.playhead if line.text == "Goal" else self._colours.kinds["actions"]
+            painter.fillRect(
+                x,
+                top + 4 + lane * (half - 3),
+                3 + 2 * is_chosen,
+                half - 5,
+                QColor(self._colours.text if is_chosen else colour),
+            )
+            if limits[lane] - x > 40:
+                painter.setPen(QColor(self._colours.text if line.details.get("visible", True) else self._colours.faint))
+                text = self._metrics.elidedText(line.text, Qt.TextElideMode.ElideRight, limits[lane] - x - 10)
+                painter.drawText(x + 7, top + 17 + lane * (half - 3), text)
+            limits[lane] = x
 
     def _strip(self, layout: TrackLayout, in_view: list[int], top: int, selection: Set[str]) -> None:
         """One row of pixels, stretched: its cost does not grow with the number of lines."""

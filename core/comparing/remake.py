@@ -12,6 +12,13 @@ from commentary_studio.core.jobs import GIVEN_SPANS
 
 def remake_command(project: Path, video: Video, track: Track) -> str:
     origin = track.origin
+    if "soccer_model" in origin and video.match and video.match.folder:
+        names = "soccer_model", "talkativeness", "seed"
+        return _command(
+            video.match.folder,
+            {name: origin[name] for name in names} | {"half": video.match.half},
+            *["--details"] * origin["details"],
+        )
     if "utterance_model" not in origin or not video.path:
         raise StudioError(f"“{track.name}” was not generated from a video's file, so no command remakes it.")
     options = {name: origin.get(name) for name in ("utterance_model", "preset", "device", "seed")}
@@ -21,6 +28,10 @@ def remake_command(project: Path, video: Video, track: Track) -> str:
         options |= {name: origin.get(name) for name in ("timing_model", "talkativeness")}
     notes = origin.get("notes", {})
     options |= {"topic": notes.get("topic")} | {name: "; ".join(notes.get(name, ())) for name in ("names", "avoid")}
+    return _command(video.path, options)
+
+
+def _command(source: str, options: dict[str, object], *flags: str) -> str:
     arguments = [f"--{name.replace('_', '-')}={value}" for name, value in options.items() if value not in (None, "")]
-    command = ["commentary-studio", "generate", video.path, *arguments, "-o", "remade.json"]
+    command = ["commentary-studio", "generate", source, *arguments, *flags, "-o", "remade.json"]
     return subprocess.list2cmdline(command) if sys.platform == "win32" else shlex.join(command)

@@ -4,10 +4,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from commentary_studio.core.commentary import Track, Video, without_rejected
+from commentary_studio.core.commentary import Track, Video, commentary_of, without_rejected
 from commentary_studio.core.errors import ParseError, StudioError, naming_file
 from commentary_studio.core.files import refuse_overwriting, write_atomically
-from commentary_studio.core.formats import activitynet, ass, eaf, native, script, srt, table, webvtt
+from commentary_studio.core.formats import activitynet, ass, eaf, native, script, soccernet, srt, table, webvtt
 from commentary_studio.core.formats.base import Format, Source
 from commentary_studio.core.formats.decoding import read_source
 from commentary_studio.core.formats.json_text import load_json
@@ -17,6 +17,8 @@ from commentary_studio.core.media.suffixes import VIDEO_SUFFIXES
 FORMATS = (
     native.FORMAT,
     activitynet.FORMAT,
+    soccernet.LABELS_FORMAT,
+    soccernet.CAPTIONS_FORMAT,
     eaf.FORMAT,
     webvtt.FORMAT,
     table.CSV,
@@ -48,7 +50,7 @@ def _parse(source: Source) -> list[Video]:
         return row.read(source)
     if source.text.lstrip().startswith("{"):
         load_json(source.text)
-        raise ParseError("is JSON, but neither Commentary Studio's nor ActivityNet Captions'")
+        raise ParseError("is JSON, but not Commentary Studio's, ActivityNet Captions' or SoccerNet's")
     if source.path.suffix.lower() in (".csv", ".tsv"):
         raise ParseError("has no header row naming its columns; it needs start and text, and may have end")
     raise ParseError("is not commentary in a known format (SRT, WebVTT, ASS, SSA, ELAN, CSV, TSV or JSON)")
@@ -69,7 +71,10 @@ def writer_for(path: Path, name: str | None = None) -> Format:
 def write_commentary(videos: Sequence[Video], path: Path, name: str | None, warn: Callable[[str], None]) -> None:
     row = writer_for(path, name)
     refuse_overwriting(path, *(video.path for video in videos))
+    if path.exists() and any(video.match and Path(video.match.folder) == path.resolve().parent for video in videos):
+        raise StudioError(f"{path}: is one of the match's own files, which are never changed; choose another folder")
     if row is not native.FORMAT:
+        videos = videos if row.many_tracks else [replace(v, tracks=commentary_of(v) or v.tracks) for v in videos]
         videos = [replace(v, tracks=tuple(_spoken(track, warn) for track in v.tracks)) for v in videos if v.tracks]
         _check_fits(videos, row, path)
     assert row.write

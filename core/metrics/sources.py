@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from commentary_studio.core.choosing import choose, outside_name
-from commentary_studio.core.commentary import Track, Utterance, Video
+from commentary_studio.core.commentary import Track, Utterance, Video, commentary_of
 from commentary_studio.core.errors import ParseError, StudioError, naming_file
 from commentary_studio.core.formats.base import distinct_names
 from commentary_studio.core.formats.decoding import read_source
@@ -14,6 +14,7 @@ from commentary_studio.core.formats.sheet import Sheet, find_header, read_sheet
 from commentary_studio.core.formats.table import video_file
 from commentary_studio.core.importing import has_commentary_suffix, read_any
 from commentary_studio.core.metrics.systems import Case, Pair, System, system_of
+from commentary_studio.core.soccernet.folders import find_matches
 from commentary_studio.core.wording import counted
 
 Warn = Callable[[str], None]
@@ -70,7 +71,9 @@ def counterpart(video: Video, others: dict[str, Video], *, is_alone: bool) -> Vi
 
 
 def _read(path: Path, track: str | None, warn: Warn) -> list[Video]:
-    files = sorted(filter(has_commentary_suffix, path.iterdir())) if path.is_dir() else [path]
+    files = (
+        sorted(filter(has_commentary_suffix, path.iterdir())) if path.is_dir() and not find_matches(path) else [path]
+    )
     if not files:
         raise StudioError(f"{path}: holds no commentary files")
     return choose([video for file in files for video in read_any(file, warn)], None, track)
@@ -94,14 +97,16 @@ def _from_tracks(
 ) -> list[System]:
     cases: dict[str, list[Case]] = defaultdict(list)
     wanted = {track.id for video in choose(videos, None, choice.track) for track in video.tracks}
-    is_one_system, unmatched = all(len(video.tracks) <= 1 for video in videos), 0
+    is_one_system, unmatched = all(len(commentary_of(video)) <= 1 for video in videos), 0
     for video in videos:
         known = counterpart(video, references, is_alone=len(videos) == 1) if references else video
         if known is None:
             unmatched += 1
             continue
-        others = known.tracks if references else tuple(t for t in video.tracks if _is_reference(t, choice))
-        for track in video.tracks:
+        others = (
+            commentary_of(known) if references else tuple(t for t in commentary_of(video) if _is_reference(t, choice))
+        )
+        for track in commentary_of(video):
             own = tuple(other for other in others if other.id != track.id)
             if track.id in wanted and (choice.track or len(own) == len(others) or is_one_system):
                 shown = replace(known, tracks=(), path=known.path or video.path)

@@ -29,7 +29,12 @@ def is_approved(line: Utterance) -> bool:
 def is_trusted(track: Track, line: Utterance) -> bool:
     """A person wrote or approved it, and all of it is there."""
     is_a_persons = track.kind in ("written", "reference") and line.machine_text is None and line.review != "rejected"
-    return (is_a_persons or is_approved(line)) and bool(line.text.strip()) and not is_unintelligible(line)
+    return (
+        track.kind != "actions"
+        and (is_a_persons or is_approved(line))
+        and bool(line.text.strip())
+        and not is_unintelligible(line)
+    )
 
 
 FILTERS: dict[str, Callable[[Utterance], bool]] = {
@@ -43,7 +48,8 @@ FILTERS: dict[str, Callable[[Utterance], bool]] = {
 
 def is_under_review(track: Track) -> bool:
     """A generated track is only work to finish once someone has begun on it."""
-    return track.kind == "recorded" or any(line.review != "unreviewed" for line in track.utterances)
+    is_begun = track.kind != "actions" and any(line.review != "unreviewed" for line in track.utterances)
+    return track.kind == "recorded" or is_begun
 
 
 def first_unreviewed(tracks: Sequence[Track]) -> tuple[Track, Utterance] | None:

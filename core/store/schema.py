@@ -3,7 +3,7 @@
 import sqlalchemy as sql
 
 APPLICATION_ID = 0x436F6D6D  # "Comm", in the file's header.
-REVISION = "0002"
+REVISION = "0003"
 
 metadata = sql.MetaData()
 
@@ -21,6 +21,7 @@ videos = sql.Table(
     sql.Column("key", sql.Text),
     sql.Column("split", sql.Text),
     sql.Column("notes", sql.JSON, nullable=False),
+    sql.Column("match", sql.JSON),
 )
 
 tracks = sql.Table(

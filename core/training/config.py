@@ -13,7 +13,7 @@ from commentary_studio.core.formats.decoding import read_source
 from commentary_studio.core.formats.json_text import load_json
 from commentary_studio.resources import FOLDER
 
-Kind = Literal["timing", "utterance", "adapter"]
+Kind = Literal["timing", "utterance", "adapter", "soccer"]
 Count = Annotated[int, msgspec.Meta(ge=1)]
 Whole = Annotated[int, msgspec.Meta(ge=0)]
 Positive = Annotated[float, msgspec.Meta(gt=0)]
@@ -82,7 +82,39 @@ class AdapterConfig(Config, frozen=True, tag="adapter"):
     previous_lines: Whole = 1
 
 
-AnyConfig = TimingConfig | UtteranceConfig | AdapterConfig
+class SoccerConfig(Config, frozen=True, tag="soccer"):
+    epochs: Count = 30
+    patience: Count = 10
+    batch_size: Count = 32
+    learning_rate: Positive = 2e-3
+    weight_decay: Share = 0.05
+    most_valid_lines: Count = 1000
+    features: tuple[Literal["img", "flow", "vae", "resnet", "baidu"], ...] = ()
+    flow: Literal["dis", "raft"] = "dis"
+    seconds_before: float = 7.0  # Where a clip starts. The paper does not say.
+    fitting_frames: Annotated[int, msgspec.Meta(ge=8)] = 600  # For the flow's basis and the VAE.
+    vae_epochs: Count = 3
+    triplet_epochs: Count = 3
+    transfer: bool = True
+    semi_supervised: bool = False
+    nearest: bool = False
+    l2_weight: Annotated[float, msgspec.Meta(ge=0)] = 1.0
+    l3_weight: Annotated[float, msgspec.Meta(ge=0)] = 0.3
+    width: Annotated[int, msgspec.Meta(ge=2, multiple_of=2)] = 256
+    dropout: Share = 0.2
+    least_count: Count = 4  # Of a word, for it to be in the vocabulary.
+    context: bool = True  # The neighbouring actions. Not in the paper.
+    samples: Count = 200  # For consensus decoding; with 1 it is greedy, as in the paper.
+    valid_samples: Count = 16
+
+    def __post_init__(self) -> None:
+        if (self.nearest or self.semi_supervised) and not self.features:
+            raise ValueError("nearest and semi_supervised compare clips, so they need features")
+        if {"resnet", "baidu"} <= set(self.features):
+            raise ValueError("choose resnet or baidu features, not both")
+
+
+AnyConfig = TimingConfig | UtteranceConfig | AdapterConfig | SoccerConfig
 
 
 class Preset(msgspec.Struct, frozen=True):

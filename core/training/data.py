@@ -14,6 +14,8 @@ from commentary_studio.core.formats.table import video_file
 from commentary_studio.core.importing import read_any
 from commentary_studio.core.media.suffixes import FEATURES_SUFFIX, VIDEO_SUFFIXES
 from commentary_studio.core.review.states import is_trusted, is_unintelligible
+from commentary_studio.core.soccernet.actions import Action
+from commentary_studio.core.soccernet.halves import Half
 from commentary_studio.core.takes import annotator_of, round_of
 from commentary_studio.core.wording import counted
 
@@ -35,6 +37,8 @@ class Sample(msgspec.Struct, frozen=True):
     duration_ms: int
     lines: tuple[Line, ...]
     whole_until_ms: int | None = None  # After this, lines were left out, so a gap is not a silence.
+    half: Half | None = None
+    subjects: tuple[Action, ...] = ()  # With `half`: the action that each line tells of.
 
 
 class Dataset(msgspec.Struct, frozen=True):
@@ -44,12 +48,16 @@ class Dataset(msgspec.Struct, frozen=True):
     @property
     def fingerprint(self) -> str:
         """The same wherever the files lie."""
-        parts = [[msgspec.structs.replace(sample, path="") for sample in part] for part in (self.train, self.valid)]
+        parts = [
+            [(s.fingerprint, s.lines, [(a.label, a.side) for a in s.subjects]) for s in part]
+            for part in (self.train, self.valid)
+        ]
         return hashlib.sha256(msgspec.json.encode(parts)).hexdigest()[:16]
 
     def describe(self) -> str:
         def size(part: Sequence[Sample]) -> str:
-            return f"{counted(count_lines(part), 'line')} of {counted(len({sample.path for sample in part}), 'video')}"
+            videos = len({sample.fingerprint for sample in part})
+            return f"{counted(count_lines(part), 'line')} of {counted(videos, 'video')}"
 
         return f"{size(self.train)} to learn from, and {size(self.valid)} to check on"
 
@@ -62,7 +70,7 @@ class Selection:
     unreviewed: bool = False
 
     def admits(self, track: Track) -> bool:
-        return (
+        return track.kind != "actions" and (
             (not self.tracks or track.name in self.tracks or track.id in self.tracks)
             and (not self.annotators or annotator_of(track).casefold() in map(str.casefold, self.annotators))
             and (not self.rounds or round_of(track) in self.rounds)
@@ -169,7 +177,11 @@ def split_up(
 
     data = Dataset(part("train"), part("valid") if valid is None else tuple(valid))
     if shared := {sample.fingerprint for sample in data.train} & {sample.fingerprint for sample in data.valid}:
-        name = next(sample.path for sample in data.valid if sample.fingerprint in shared)
+        name = next(
+            sample.half.match.game if sample.half else sample.path
+            for sample in data.valid
+            if sample.fingerprint in shared
+        )
         raise StudioError(f"{name}: is in both the training and the validation data, which are split by video")
     if count_lines(data.train) < LEAST_LINES or not data.valid:
         raise StudioError(

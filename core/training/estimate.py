@@ -1,12 +1,12 @@
 """Roughly how long a run will take on two cores."""
 
 from commentary_studio.core.folders import cache_folder
-from commentary_studio.core.training.config import AdapterConfig, AnyConfig, Preset, TimingConfig
+from commentary_studio.core.training.config import AdapterConfig, AnyConfig, Preset, SoccerConfig, TimingConfig
 from commentary_studio.core.training.data import Dataset, count_lines
 
 _WATCHING = 0.12  # Seconds for a second of video.
 _SEEING, _WRITING = 2.0, 2.0  # Seconds for a frame's tokens, and for a validation line.
-_STARTING = 20
+_STARTING, _CLIP = 20, 1.0
 
 
 def estimate_seconds(config: AnyConfig, preset: Preset, data: Dataset) -> float:
@@ -20,6 +20,8 @@ def estimate_seconds(config: AnyConfig, preset: Preset, data: Dataset) -> float:
         else lines + checked
     )
     seconds = _STARTING + unseen * _WATCHING + config.epochs * units * preset.seconds
+    if isinstance(config, SoccerConfig) and {"img", "flow", "vae"} & set(config.features):
+        seconds += (lines + checked) * _CLIP
     if isinstance(config, AdapterConfig):
         seconds += (lines + checked) * config.frames * _SEEING + checked * _WRITING
     return seconds

@@ -1,12 +1,14 @@
 """Carrying a run from its folder to its end, stage by stage."""
 
 import importlib
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import torch
+from accelerate import Accelerator
 
 from commentary_studio.core.errors import StudioError
 from commentary_studio.core.files import fingerprint
@@ -28,11 +30,22 @@ class Workbench:
 
     run: Run
     data: Dataset
-    device: torch.device
+    accelerator: Accelerator
     report: Report
     facts: dict[str, Any] = field(default_factory=dict)
 
-    def each_video(self, samples: list[Sample], doing: str) -> Any:
+    @property
+    def device(self) -> torch.device:
+        return torch.device(self.accelerator.device)
+
+    @property
+    def is_main(self) -> bool:
+        return bool(self.accelerator.is_main_process)
+
+    def wait_for_the_others(self) -> None:
+        self.accelerator.wait_for_everyone()
+
+    def each_video(self, samples: list[Sample], doing: str) -> Iterator[tuple[Sample, Report]]:
         """Yields each sample's file with a report that tells of the whole."""
         for number, sample in enumerate(samples):
             path, progress = (
@@ -65,7 +78,7 @@ class Workbench:
 
 def train(run: Run, report: Report) -> None:
     config, accelerator = run.plan.config, accelerator_for(run.plan.device)
-    bench = Workbench(run, run.data(), accelerator.device, report)
+    bench = Workbench(run, run.data(), accelerator, report)
     recipe = importlib.import_module(f"commentary_studio.models.training.{config.kind}")
 
     def on_best(stage: Stage, found: Validation, untuned: float | None) -> None:

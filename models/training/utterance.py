@@ -30,7 +30,7 @@ from commentary_studio.models.utterance.transformer import Input, MultimodalTran
 
 _MARKS = {"bos_token": "<s>", "pad_token": "<pad>", "eos_token": "</s>"}  # At BART's numbers.
 _VOCABULARY, _HEADS = 4000, 4
-_NEW_PARTS_PACE = 10.0
+_NEW_PARTS_PACE = 5.0
 _VALID_BATCH = 8
 
 
@@ -70,7 +70,7 @@ def stages(bench: Workbench, config: UtteranceConfig) -> Iterator[Stage]:
         validate=validate,
         config=config,
         untuned=lambda: validate().score,
-        pace=lambda name: _NEW_PARTS_PACE if is_pretrained and name.startswith("video_") else 1.0,
+        pace=lambda name: _NEW_PARTS_PACE if is_pretrained and name.startswith(("video_", "bridge")) else 1.0,
     )
 
 
@@ -111,6 +111,7 @@ def _small_shape(role: str, config: UtteranceConfig, size: int) -> Any:
             num_attention_heads=_HEADS,
             intermediate_size=4 * width,
             pad_token_id=1,
+            initializer_range=width**-0.5,
         )
     return BartConfig(
         vocab_size=size,
@@ -119,6 +120,7 @@ def _small_shape(role: str, config: UtteranceConfig, size: int) -> Any:
         decoder_attention_heads=_HEADS,
         decoder_ffn_dim=4 * width,
         max_position_embeddings=64,
+        init_std=width**-0.5,
     )
 
 

@@ -40,9 +40,10 @@ class MultimodalTransformer(nn.Module):
         width, wanted = encoder.get_input_embeddings().embedding_dim, decoder.config.hidden_size
         self.video_in = nn.Linear(facts["features"]["dimension"], width)
         self.video_places = nn.Parameter(torch.zeros(config.most_frames, width))
-        self.bridge = (
-            nn.Identity() if encoder.config.hidden_size == wanted else nn.Linear(encoder.config.hidden_size, wanted)
-        )
+        # It starts at zero: BERT's states as they are would wreck what a pretrained decoder knows of language.
+        self.bridge = nn.Linear(encoder.config.hidden_size, wanted)
+        for parameter in self.bridge.parameters() if config.decoder and config.pretrained_decoder else ():
+            nn.init.zeros_(parameter)
 
     @classmethod
     def load(cls, folder: Path, device: torch.device) -> "MultimodalTransformer":

@@ -11,7 +11,19 @@ from support import SMALL_MODEL, cues, heard, onsets_ms, studio, track_of
 
 
 def test_the_public_names():
-    names = ["Notes", "StudioError", "Track", "Utterance", "Video", "Voice", "generate", "read", "speak", "write"]
+    names = [
+        "Match",
+        "Notes",
+        "StudioError",
+        "Track",
+        "Utterance",
+        "Video",
+        "Voice",
+        "generate",
+        "read",
+        "speak",
+        "write",
+    ]
     assert commentary_studio.__all__ == names
     assert all(callable(getattr(commentary_studio, name)) for name in names)
 

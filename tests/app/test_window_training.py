@@ -33,7 +33,7 @@ def corrected(launch, sample, tmp_path, qtbot):
         window.menus.actions["correct"].trigger()
     yield window
     for child in psutil.Process().children():
-        if "--queue" in child.cmdline():
+        if child.status() != psutil.STATUS_ZOMBIE and "--queue" in child.cmdline():
             child.kill()
 
 

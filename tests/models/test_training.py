@@ -133,7 +133,11 @@ def test_features_of_two_sizes_and_pickles_are_refused(tmp_path):
 def test_the_utterance_model_uses_the_previous_line(tmp_path):
     tables = [write_sequences(tmp_path, *part) for part in (("train", 40, 0), ("valid", 4, 1), ("test", 8, 2))]
     train(
-        "utterance", *tables[:2], tmp_path / "run", config=settings(tmp_path, "epochs = 8\nwidth = 64"), feature_fps=1
+        "utterance",
+        *tables[:2],
+        tmp_path / "run",
+        config=settings(tmp_path, "epochs = 12\nwidth = 64\nlearning_rate = 2e-3"),
+        feature_fps=1,
     )
     given, blind = (predicted(tables[2], tmp_path / "run", context=context) for context in ("reference", "none"))
     assert np.mean([row["prediction"] == row["text"] for row in given]) > 0.9
@@ -157,7 +161,8 @@ def test_named_checkpoints_give_their_weights_and_the_run_then_comments_on_a_vid
     (other := tmp_path / "other.mp4").write_bytes(sample.read_bytes() + b"\0")
     rows = [f"{video},{2 * n},{2 * n + 2},a car" for video in (sample, other) for n in range(8)]
     (tmp_path / "t.csv").write_text("\n".join(["video,start,end,text", *rows]))
-    config = f"encoder = '{bert}'\ndecoder = '{bart}'\nepochs = 1\nbeams = 2\nfreeze_embeddings = true\nvideo = 'past'\nmost_valid_lines = 2"
+    config = f"encoder = '{bert}'\ndecoder = '{bart}'\nepochs = 1\nbeams = 2\n"
+    config += "freeze_embeddings = true\nvideo = 'past'\nmost_valid_lines = 2"
     train("utterance", tmp_path / "t.csv", output=tmp_path / "run", preset="paper", config=settings(tmp_path, config))
     weights = load_tensors(tmp_path / "run/transformer.safetensors")[0]
     assert torch.equal(weights["decoder.model.shared.weight"], decoder.shared.weight)

@@ -1,0 +1,1 @@
+"""Soccer matches: their actions, SoccerNet's files, and what may truthfully be said of them."""

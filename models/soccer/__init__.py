@@ -1,0 +1,1 @@
+"""The soccer paper's system: clip features, Model-FT and the captioner."""

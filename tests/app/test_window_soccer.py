@@ -1,0 +1,69 @@
+from PySide6.QtCore import Qt
+
+from commentary_studio.core.soccernet.actions import actions_in, actions_track
+from support import DATA, needs_data
+
+PATIENCE = 120_000
+
+
+def test_marked_actions_get_lines_that_follow_every_change(window, qtbot, answer):
+    def teams(dialog):
+        dialog.home.setText("Chelsea")
+        dialog.away.setText("<b>Arsenal")
+        dialog.players[0].setText("Eden Hazard, Willian")
+
+    def after(time_ms, *keys):
+        window.playback.seek(time_ms)
+        for key in keys:
+            qtbot.keyClick(window.timeline, key)
+        qtbot.waitUntil(lambda: not window.status.busy, timeout=PATIENCE)
+        return [line.text for line in window.session.video.tracks[-1].utterances]
+
+    actions, session = window.menus.actions, window.session
+    assert not actions["mark Goal"].isEnabled()
+    answer(teams)
+    actions["teams"].trigger()
+    qtbot.waitUntil(window.isActiveWindow)
+    [goal] = after(9000, Qt.Key.Key_A, Qt.Key.Key_G)
+    assert ("Goal for <b>Arsenal" in goal, "0–1" in goal) == (True, True)
+    assert "Chelsea" in after(1000, Qt.Key.Key_H, Qt.Key.Key_Y)[0]
+
+    answer(lambda dialog: dialog.setTextValue("Willian"))
+    actions["name_player"].trigger()
+    assert "Willian" in session.line.text
+    actions["undo"].trigger()
+    answer(lambda dialog: dialog.label.setCurrentText("Goal"))
+    actions["change_action"].trigger()
+    first, second = after(0)
+    assert ("Goal for Chelsea" in first, "1–0" in first, "1–1" in second) == (True, True, True)
+
+    track = actions_track(session.video)
+    session.select(track.id, [track.utterances[0].id])
+    actions["delete"].trigger()
+    [goal] = after(0)
+    assert "0–1" in goal
+    actions["undo"].trigger()
+    assert after(0) == [first, second]
+
+
+@needs_data
+def test_a_match_without_video_is_found_in_the_tree_captioned_and_played(launch, qtbot, answer):
+    def choose(dialog):
+        dialog.search.setText("chelsea 3 leicester")
+        dialog.tree.selectAll()
+
+    window = launch()
+    answer(choose)
+    window.files.open_paths([DATA / "soccer/SoccerNet"])
+    qtbot.waitUntil(lambda: not window.status.busy, timeout=PATIENCE)
+    assert [video.name for video in window.session.contents.videos] == [
+        f"Chelsea 3–0 Leicester, half {n}" for n in (1, 2)
+    ]
+    answer()
+    window.menus.actions["generate"].trigger()
+    qtbot.waitUntil(lambda: not window.status.busy, timeout=PATIENCE)
+    goal = next(action for action in actions_in(actions_track(window.session.video)) if action.label == "Goal")
+    window.playback.seek(goal.time_ms - 300)
+    window.playback.play()
+    qtbot.waitUntil(lambda: "Goal for Chelsea" in window.player.picture.subtitle)
+    assert window.banner.notices == []
