@@ -25,10 +25,8 @@ def write_clips(root: Path, name: str, count: int, seed: int) -> Path:
         return tuple(starts[int(clip)] + moves[int(clip)] * np.clip((at - 7) / 3, 0, 1))
 
     draw_play(root / game / "1_224p.mkv", count * CLIP_SECONDS, ball_at, (398, 224), seed)
-    rows = [
-        f"{game},1,{1000 * (CLIP_SECONDS * n + 7)},Shots off target,home,[PLAYER] ([TEAM]) sends a shot to the {'left' if way < 0 else 'right'}."
-        for n, way in enumerate(ways)
-    ]
+    texts = [f"[PLAYER] ([TEAM]) sends a shot to the {'left' if way < 0 else 'right'}." for way in ways]
+    rows = [f"{game},1,{1000 * (CLIP_SECONDS * n + 7)},Shots off target,home,{text}" for n, text in enumerate(texts)]
     (table := root / f"{name}.csv").write_text("\n".join(["game,half,position,action,team,caption", *rows]))
     return table
 

@@ -62,7 +62,7 @@ def slots_for(
 
 def _quiet_ms(rank: int, talkativeness: float) -> float:
     """How much silence an action needs around it to be worth a line: the less it matters, the more."""
-    return max(0, 5 - rank) * float(np.interp(talkativeness, [0, 0.5, 1], [40_000, 5000, 0]))
+    return max(0, 5 - rank) * float(np.interp(talkativeness, [0, 0.5, 1], [40_000, 2500, 0]))
 
 
 def _has_room(taken: Sequence[tuple[int, int]], start_ms: int, quiet_ms: float) -> bool:

@@ -61,6 +61,7 @@ class UtteranceConfig(Config, frozen=True, tag="utterance"):
     pretrained_encoder: bool = True
     pretrained_decoder: bool = True
     freeze_embeddings: bool = False
+    shortcut: bool = True  # The features also go straight to the decoder. Not in the paper.
     width: Annotated[int, msgspec.Meta(ge=4, multiple_of=4)] = 256  # Of a small encoder or decoder.
     layers: Count = 2
     video: Literal["span", "past", "none"] = "span"  # Up to the span's end, or only to its start.
@@ -104,7 +105,7 @@ class SoccerConfig(Config, frozen=True, tag="soccer"):
     dropout: Share = 0.2
     least_count: Count = 4  # Of a word, for it to be in the vocabulary.
     context: bool = True  # The neighbouring actions. Not in the paper.
-    samples: Count = 200  # For consensus decoding; with 1 it is greedy, as in the paper.
+    samples: Count = 300  # For consensus decoding; with 1 it is greedy, as in the paper.
     valid_samples: Count = 16
 
     def __post_init__(self) -> None:

@@ -1,8 +1,7 @@
 """A trained soccer model: its own captions for scoring, and its ranking of lines that are known to be true."""
 
 from collections import Counter
-from collections.abc import Sequence
-from functools import cached_property
+from collections.abc import Container, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -28,13 +27,14 @@ from commentary_studio.models.training.weights import load_tensors, load_weights
 NEIGHBOURS_FILE = "neighbours.safetensors"
 _AT_ONCE = 512  # Captions.
 _LEAST_ODDS = 0.02  # Of a sampled token, beside the likeliest.
-_PHRASE_SAMPLES, _LEAST_PHRASE_COUNT = 1500, 4
+_PHRASE_SAMPLES, _LEAST_PHRASE_COUNT = 1500, 2
 
 
 class SoccerModel:
     def __init__(self, config: SoccerConfig, facts: dict[str, Any], folder: Path, device: torch.device) -> None:
         self.config, self.facts, self._device = config, facts, device
         self.vocabulary = msgspec.convert(facts["vocabulary"], Vocabulary)
+        self.phrases: dict[str, list[str]] = facts.get("phrases", {})  # Once its run has finished.
         self.clips = ClipFeatures(config, folder, device)
         self.network = Captioner(config, len(self.vocabulary), self.vocabulary.group_count, facts.get("file_size", 0))
         self.network.to(device).eval()
@@ -85,16 +85,18 @@ class SoccerModel:
         )
         return list((-losses.sum(1) / (wanted != IGNORED).sum(1).clamp(min=1)).tolist())
 
-    @cached_property
-    def phrases(self) -> dict[str, list[str]]:
-        """What it often says of each action that is true of any such action. A finished run has them ready."""
-        if "phrases" in self.facts:
-            return dict(self.facts["phrases"])
+    def safe_phrases(self, attested: Container[tuple[str, str]]) -> dict[str, list[str]]:
+        """What it often says of each action that is true of any such action.
+
+        So small a model garbles some lines, so only those count that people have written too, of that action.
+        """
         random, context, found = torch.Generator().manual_seed(0), torch.zeros(1, CONTEXT_SIZE, device=self._device), {}
         for label in filter(lambda label: words_for(label).words, LABELS):
             drawn = self._sample([label], context, None, _PHRASE_SAMPLES, random)
             counts = Counter(part for caption in drawn for part in true_parts(self.vocabulary.decode(caption), label))
-            found[label] = [phrase for phrase, count in counts.most_common() if count >= _LEAST_PHRASE_COUNT]
+            found[label] = [
+                own for own, count in counts.most_common() if count >= _LEAST_PHRASE_COUNT and (label, own) in attested
+            ]
         return found
 
     @torch.no_grad()

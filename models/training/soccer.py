@@ -15,6 +15,7 @@ from commentary_studio.core.metrics.systems import Pair
 from commentary_studio.core.metrics.tokens import soccer_tokens
 from commentary_studio.core.soccernet.halves import FEATURE_FILES
 from commentary_studio.core.soccernet.placeholders import as_soccernet
+from commentary_studio.core.soccernet.wording import true_parts
 from commentary_studio.core.training.config import SoccerConfig
 from commentary_studio.core.training.data import Sample
 from commentary_studio.core.training.runs import Run
@@ -89,7 +90,10 @@ def stages(bench: Workbench, config: SoccerConfig) -> Iterator[Stage]:
     if bench.is_main:
         bench.report(Progress("train", "Gathering the lines that are safe to say"))
         card = bench.run.card()
-        bench.run.write_card(msgspec.structs.replace(card, facts=card.facts | {"phrases": model.phrases}))
+        attested = {(a.label, part) for (_, a), text in train for part in true_parts(soccer_tokens(text), a.label)}
+        bench.run.write_card(
+            msgspec.structs.replace(card, facts=card.facts | {"phrases": model.safe_phrases(attested)})
+        )
 
 
 def _examples(samples: Sequence[Sample]) -> list[Example]:

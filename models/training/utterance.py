@@ -30,7 +30,7 @@ from commentary_studio.models.utterance.transformer import Input, MultimodalTran
 
 _MARKS = {"bos_token": "<s>", "pad_token": "<pad>", "eos_token": "</s>"}  # At BART's numbers.
 _VOCABULARY, _HEADS = 4000, 4
-_NEW_PARTS_PACE = 5.0
+_PACES = {"video_in": 10.0, "shortcut": 60.0}  # Their inputs are small, beside parts that need a gentle rate.
 _VALID_BATCH = 8
 
 
@@ -61,7 +61,6 @@ def stages(bench: Workbench, config: UtteranceConfig) -> Iterator[Stage]:
             ]
         return judged(made, [text for _, text in valid], bench.report)
 
-    is_pretrained = bool(config.encoder) and config.pretrained_encoder
     yield Stage(
         name="transformer",
         network=model,
@@ -70,7 +69,7 @@ def stages(bench: Workbench, config: UtteranceConfig) -> Iterator[Stage]:
         validate=validate,
         config=config,
         untuned=lambda: validate().score,
-        pace=lambda name: _NEW_PARTS_PACE if is_pretrained and name.startswith(("video_", "bridge")) else 1.0,
+        pace=lambda name: _PACES.get(name.partition(".")[0], 1.0) if config.decoder else 1.0,
     )
 
 

@@ -42,7 +42,9 @@ class MultimodalTransformer(nn.Module):
         self.video_places = nn.Parameter(torch.zeros(config.most_frames, width))
         # It starts at zero: BERT's states as they are would wreck what a pretrained decoder knows of language.
         self.bridge = nn.Linear(encoder.config.hidden_size, wanted)
-        for parameter in self.bridge.parameters() if config.decoder and config.pretrained_decoder else ():
+        self.shortcut = nn.Linear(facts["features"]["dimension"], wanted, bias=False)
+        starts_quiet = config.decoder and config.pretrained_decoder
+        for parameter in (*self.shortcut.parameters(), *(self.bridge.parameters() if starts_quiet else ())):
             nn.init.zeros_(parameter)
 
     @classmethod
@@ -70,8 +72,8 @@ class MultimodalTransformer(nn.Module):
         labels = ids.input_ids.masked_fill(ids.attention_mask == 0, -100).to(self.video_places.device)
         given = self.decoder.prepare_decoder_input_ids_from_labels(labels)
         logits = self.decoder(**self._encode(inputs), decoder_input_ids=given, use_cache=False).logits
-        losses = functional.cross_entropy(logits.float().transpose(1, 2), labels, reduction="none")
-        return torch.mean(losses.sum(1) / (labels >= 0).sum(1))
+        losses = functional.cross_entropy(logits.float().flatten(0, 1), labels.flatten(), reduction="none")
+        return torch.mean(losses.view_as(labels).sum(1) / (labels >= 0).sum(1))
 
     @torch.no_grad()
     def write(self, inputs: Sequence[Input]) -> list[list[str]]:
@@ -97,12 +99,13 @@ class MultimodalTransformer(nn.Module):
         ]
 
     def _encode(self, inputs: Sequence[Input]) -> dict[str, Any]:
-        device, rows, kinds = self.video_places.device, [], []
+        device, rows, kinds, direct = self.video_places.device, [], [], []
         for frames, previous in inputs:
             ids = self._reading(" ".join(previous), truncation=True, max_length=_MOST_CONTEXT_TOKENS).input_ids
             words = self.encoder.get_input_embeddings()(torch.tensor(ids, device=device))
             unit = functional.normalize(torch.from_numpy(frames).to(device), dim=1)
             rows.append(torch.cat([words, self.video_in(unit) + self.video_places[: len(frames)]]))
+            direct.append(functional.pad(unit, (0, 0, len(words), 0)))
             kinds.append(torch.tensor([1] * len(words) + [2] * len(frames), device=device))
         padded = nn.utils.rnn.pad_sequence(kinds, batch_first=True)
         segments = (
@@ -110,4 +113,7 @@ class MultimodalTransformer(nn.Module):
         )
         embedded, mask = nn.utils.rnn.pad_sequence(rows, batch_first=True), (padded > 0).long()
         states = self.encoder(inputs_embeds=embedded, attention_mask=mask, **segments).last_hidden_state
-        return {"encoder_outputs": BaseModelOutput(last_hidden_state=self.bridge(states)), "attention_mask": mask}
+        states = self.bridge(states)
+        if self.config.shortcut:
+            states = states + self.shortcut(nn.utils.rnn.pad_sequence(direct, batch_first=True))
+        return {"encoder_outputs": BaseModelOutput(last_hidden_state=states), "attention_mask": mask}

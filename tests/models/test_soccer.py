@@ -66,7 +66,7 @@ def test_commentary_on_all_the_shared_matches_is_true_and_speakable():
         assert all(count_words(line.text) <= 3.3 * (line.end_ms - line.start_ms) / 1000 for line in made.lines)
         in_order = sorted(made.lines, key=lambda line: (line.text, line.start_ms))
         assert not [a.text for a, b in pairwise(in_order) if a.text == b.text and b.start_ms - a.start_ms <= 300_000]
-    assert (goals, unsaid) == (301, {"Dortmund", "Mainz"})
+    assert (goals, unsaid) == (301, {"Dortmund", "1. FSV Mainz 05"})
 
 
 @needs_data
