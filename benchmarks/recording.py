@@ -9,6 +9,7 @@ import subprocess
 import tempfile
 import threading
 import time
+from collections import deque
 from contextlib import suppress
 from pathlib import Path
 
@@ -43,12 +44,13 @@ def feed(pipe: Path, ppm: float, clicks: list[float], done: threading.Event) -> 
 def run(folder: Path, minutes: int, clicks: list[float]) -> None:
     window, loop = open_window([long_video(folder, minutes)]), QEventLoop()
     due = list(range(EVERY_MS, minutes * 60_000, EVERY_MS))
-    waiting = list(due)
+    waiting, lags = list(due), deque(maxlen=12)
 
     def on_frame(frame: object) -> None:
         shown_ms = frame.startTime() / 1000
+        lags.append(time.monotonic() - shown_ms / 1000)  # The least of a few, as any one frame may be shown late.
         if waiting and shown_ms >= waiting[0] - 200:
-            clicks.append(time.monotonic() + (waiting.pop(0) - shown_ms) / 1000)
+            clicks.append(min(lags) + waiting.pop(0) / 1000)
         elif not waiting and not clicks and shown_ms > due[-1] + 2000:
             QTimer.singleShot(0, window.recorder.stop)
 
@@ -60,8 +62,7 @@ def run(folder: Path, minutes: int, clicks: list[float]) -> None:
     sounds, [take] = window.session.sounds, window.session.takes
     late = [sound_between(sounds, [take], ms - 1000, ms + 1000).argmax() / PER_MS - 1000 for ms in due]
     print(f"{len(late)} clicks, {min(late):.0f} to {max(late):.0f} ms from their frames; {take.dropouts} dropouts")
-    drift_ms, ppm = np.median(late[-5:]) - np.median(late[:5]), (take.rate / RATE - 1) * 1e6
-    print(f"drift {drift_ms:.0f} ms; the clock was found to be {ppm:.0f} ppm off")
+    print(f"From the first minute to the last: {np.median(late[-5:]) - np.median(late[:5]):+.0f} ms")
     window.close()
 
 

@@ -44,7 +44,7 @@ def main() -> None:
         train, valid, test = (write_clips(root, part, count, seed) for seed, (part, count) in enumerate(counts))
         for title, features in (("img, flow and vae", ""), ("no visual part", "features = []")):
             (root / "settings.toml").write_text(
-                f"epochs = 8\nbatch_size = 8\nfitting_frames = 300\nvae_epochs = 1\n{features}"
+                f"epochs = 20\npatience = 20\nbatch_size = 8\nfitting_frames = 300\nvae_epochs = 1\n{features}"
             )
             run, data = root / title, ("--data", train, "--valid", valid, "--soccernet", root)
             cost = run_cold(

@@ -109,7 +109,12 @@ def trained(clips, tmp_path, preset, settings):
 
 def test_the_whole_visual_path_learns_where_the_ball_goes(clips, tmp_path):
     assert (
-        trained(clips, tmp_path, "paper", "epochs = 12\nfitting_frames = 48\nvae_epochs = 1\ntriplet_epochs = 1")
+        trained(
+            clips,
+            tmp_path,
+            "paper",
+            "epochs = 40\npatience = 40\nfitting_frames = 48\nvae_epochs = 1\ntriplet_epochs = 1",
+        )
         >= 7 / 8
     )
     assert [*dict.fromkeys(entry.stage for entry in Run(tmp_path / "paper").entries())] == [
