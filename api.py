@@ -54,6 +54,7 @@ def generate(
     utterance_model: str | None = None,
     device: str = "auto",
     seed: int = 0,
+    precision: str = "auto",
 ) -> Track:
     """Timed commentary for a video file. Models download on first use, and stay loaded for the next call."""
     from commentary_studio.core.catalogue import DEFAULT_TIMING, DEFAULT_UTTERANCE
@@ -70,6 +71,7 @@ def generate(
         utterance_model=utterance_model or DEFAULT_UTTERANCE,
         device=device,
         seed=seed,
+        precision=precision,  # type: ignore[arg-type]
     )
     made = Collector(_report)
     generate_lines(GenerateJob(str(_Path(video)), settings, notes or Notes(), spans), made)

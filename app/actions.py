@@ -195,6 +195,7 @@ ACTIONS = (
     _Row(PLAY, "mute", "Mute the Video", "M", lambda w: w.playback.set_muted(not w.playback.muted), None, "volume-high", lambda w: w.playback.muted, True),
 
     _Row(COMMENTARY, "generate", "Generate…", "Ctrl+G", lambda w: w.generating.generate_whatever_suits(), lambda w: _file(w) or _actions(w), "creation"),
+    _Row(COMMENTARY, "live", "Live…", "Ctrl+Alt+G", lambda w: w.live.toggle(), _file, "broadcast", lambda w: w.live.is_on),
     _Row(COMMENTARY, "regenerate", "Regenerate Lines", "Ctrl+Shift+G", lambda w: w.generating.regenerate(), lambda w: (_file(w) or _actions(w)) and _lines(w), "refresh"),
     _Row(COMMENTARY, "alternatives", "Show Alternatives", "Ctrl+.", lambda w: w.script.editor.alternatives_button.click(), _line),
     _Row(COMMENTARY, "cancel", "Cancel Job", "Shift+Esc", lambda w: w.status.cancel_newest(), lambda w: w.status.busy),

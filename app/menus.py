@@ -41,7 +41,7 @@ LINE_MENU = (
 )
 _TOOLS = ("voice", "", "add_line", "split", "merge", "delete", "regenerate", "next_flag", "", "undo", "redo")
 _VIEW_TOOLS = ("", "zoom_out", "zoom_in", "zoom_fit", "", "export", "export_voiced")
-_LABELLED_TOOLS = ("generate", "record", "correct", "speak")
+_LABELLED_TOOLS = ("generate", "live", "record", "correct", "speak")
 
 
 class Menus:

@@ -9,6 +9,7 @@ from commentary_studio.app.status import StatusBar
 from commentary_studio.core.audio.output import SpeechOutput
 from commentary_studio.core.audio.rehearsal import Plan, Rehearsal, Script
 from commentary_studio.core.audio.schedule import ducking
+from commentary_studio.core.commentary import Voice
 from commentary_studio.core.jobs import Event, Notice, Progress
 from commentary_studio.core.voices.pronunciation import SETTING
 
@@ -43,12 +44,15 @@ class Speech(QObject):
         if track_id == self.track_id:
             self.stop()
             return
-        if self._output is None:
-            self._output = SpeechOutput()
-            self._rehearsal = Rehearsal(self._planned.emit, self._reported.emit, self._failed.emit)
+        self.warm_up(None)
         self.track_id = track_id
         self.changed.emit()
         self._jump()
+
+    def warm_up(self, voice: Voice | None) -> None:
+        if self._output is None:
+            self._output = SpeechOutput()
+            self._rehearsal = Rehearsal(self._planned.emit, self._reported.emit, self._failed.emit, voice)
 
     def stop(self) -> None:
         if self._output and self._rehearsal:
@@ -62,9 +66,9 @@ class Speech(QObject):
             self.changed.emit()
 
     def replan(self) -> None:
-        if self.track_id not in self._session.contents:
+        if self.track_id and self.track_id not in self._session.contents:
             self.stop()
-        elif self._rehearsal and self._output:
+        elif self.track_id and self._rehearsal and self._output:
             track, playback = self._session.contents.track(self.track_id), self._playback
             self._output.volume, self._planned_at_ms = track.voice.volume, playback.position_ms
             script = Script(track, playback.end_ms, self._session.project.setting(SETTING, {}), abs(playback.rate))

@@ -12,6 +12,7 @@ from commentary_studio.app.commands.comparing import ComparingCommands
 from commentary_studio.app.commands.files import FileCommands
 from commentary_studio.app.commands.generating import GeneratingCommands
 from commentary_studio.app.commands.lines import LineCommands
+from commentary_studio.app.commands.live import LiveCommands
 from commentary_studio.app.commands.recording import RecordingCommands
 from commentary_studio.app.commands.reviewing import ReviewingCommands
 from commentary_studio.app.commands.soccer import SoccerCommands
@@ -88,6 +89,7 @@ class MainWindow(QMainWindow):
     compare: "LatePanel[ComparePanel]"
     runs: "LatePanel[RunsPanel]"
     soccer: SoccerCommands
+    live: LiveCommands
     menus: Menus
     script: Script
     timeline: Timeline
@@ -106,7 +108,7 @@ class MainWindow(QMainWindow):
         self.recording, self.transcribing = RecordingCommands(self), TranscribingCommands(self)
         self.reviewing, self.teamwork = ReviewingCommands(self), TeamworkCommands(self)
         self.comparing, self.training = ComparingCommands(self), TrainingCommands(self)
-        self.soccer = SoccerCommands(self)
+        self.soccer, self.live = SoccerCommands(self), LiveCommands(self)
         self.docks = {title: self._dock(title, area) for title, area in _DOCKS.items()}
         self.compare = LatePanel(self.docks["Compare"], self._build_compare)
         self.runs = LatePanel(self.docks["Runs"], self._build_runs)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from PySide6.QtCore import QObject, QProcess
 
-from commentary_studio.core.jobs import Cancel, Ended, Event, Job, decode_event, encode
+from commentary_studio.core.jobs import Cancel, Ended, Event, Job, Shown, decode_event, encode
 from commentary_studio.core.launch import own_command
 
 _STOPPED = "The model worker stopped unexpectedly, perhaps for lack of memory. The lines made so far are kept."
@@ -33,6 +33,10 @@ class ModelWorker(QObject):
             program, *arguments = own_command("_model-worker")
             self.process.start(program, arguments)
         self.process.write(encode(job))
+
+    def tell(self, message: Shown) -> None:
+        if message.job_id in self._listeners:
+            self.process.write(encode(message))
 
     def cancel(self, job_id: str) -> None:
         if self._listeners.pop(job_id, None):

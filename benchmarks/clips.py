@@ -34,10 +34,23 @@ def main() -> None:
     parser.add_argument("split", choices=("valid", "test"))
     parser.add_argument("--model", default=DEFAULT_UTTERANCE)
     parser.add_argument("--preset", default="fast")
+    parser.add_argument("--precision", default="auto")
     parser.add_argument("--keep", type=Path, help="a file for the predictions")
     options = parser.parse_args()
     table, output = DATA / "clips" / f"{options.split}.csv", options.keep or Path(tempfile.mkdtemp(), "predictions.csv")
-    cost = run_cold("predict", "utterance", table, "--model", options.model, "--preset", options.preset, "-o", output)
+    cost = run_cold(
+        "predict",
+        "utterance",
+        table,
+        "--model",
+        options.model,
+        "--preset",
+        options.preset,
+        "--precision",
+        options.precision,
+        "-o",
+        output,
+    )
     print(f"Made in {cost.seconds:.0f} s and {cost.peak_gigabytes:.2f} GB")
     report(output)
 

@@ -32,7 +32,7 @@ class ModelRow:
 
 
 def _smolvlm(name: str, title: str, source: str, megabytes: int = 0) -> ModelRow:
-    return ModelRow(name, "utterance", title, "utterance.smolvlm:SmolVlm", source, megabytes, needs=("minilm",))
+    return ModelRow(name, "utterance", title, "utterance.any_vlm:load", source, megabytes, needs=("minilm",))
 
 
 def _whisper(size: str, megabytes: int) -> ModelRow:
@@ -85,7 +85,7 @@ _RUN_LOADERS: dict[str, tuple[ModelKind, str, tuple[str, ...]]] = {
     "soccer": ("soccer", "soccer.model:SoccerModel.load", ()),
     "adapter": ("utterance", "utterance.adapted:AdaptedVlm.load", ("minilm",)),
 }
-_OPEN_KINDS = {"utterance": DEFAULT_UTTERANCE, "speech": DEFAULT_SPEECH}  # Others of the default's family can be named.
+_OPEN_KINDS = {"utterance": DEFAULT_UTTERANCE, "speech": DEFAULT_SPEECH}  # Hub ids and folders can be named too.
 
 
 def models_of(kind: ModelKind) -> list[ModelRow]:

@@ -17,6 +17,13 @@ def cache_folder() -> Path:
     return _folder("cache", platformdirs.user_cache_path(_APPLICATION, appauthor=False))
 
 
+def converted_folder() -> Path:
+    """Models tuned for the CPU. Like the downloads that they come from, they are shared by every home."""
+    hub_home = os.environ.get("HF_HOME")
+    usual = platformdirs.user_cache_path(_APPLICATION, appauthor=False)
+    return Path(hub_home, _APPLICATION) if hub_home else usual / "converted"
+
+
 def _folder(name: str, usual: Path) -> Path:
     home = os.environ.get(HOME_VARIABLE)
     return Path(home, name) if home else usual

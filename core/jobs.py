@@ -13,10 +13,12 @@ from commentary_studio.core.soccernet.halves import Half
 from commentary_studio.core.takes import Take
 
 Preset = Literal["auto", "fast", "best"]
-Stage = Literal["download", "load", "watch", "write", "speak", "listen", "store", "score", "train"]
+Precision = Literal["auto", "full"]
+Stage = Literal["download", "load", "watch", "write", "speak", "listen", "store", "score", "train", "live"]
 Context = Literal["own", "reference", "none"]
 Span = tuple[int, int]
 GIVEN_SPANS = "given spans"  # In a timing model's place.
+DEFAULT_WAIT_MS, LONGEST_WAIT_MS = 1000, 8000
 TIMING_SCORES = "timing_scores"  # In a track's origin.
 
 
@@ -30,8 +32,11 @@ class GenerationSettings:
     utterance_model: str = DEFAULT_UTTERANCE
     device: str = "auto"
     seed: int = 0
+    precision: Precision = "auto"  # 8-bit on a CPU and half on CUDA; or float32.
 
     def __post_init__(self) -> None:
+        if self.precision not in ("auto", "full"):
+            raise StudioError(f"the precision must be auto or full, not {self.precision!r}")
         if not 0 <= self.talkativeness <= 1:
             raise StudioError(f"talkativeness must be from 0 to 1, not {self.talkativeness}")
         if self.preset not in ("auto", "fast", "best"):
@@ -60,6 +65,21 @@ class GenerateJob(Message, frozen=True):
     urgent: bool = False  # Runs between the steps of a long job instead of after it.
     context: Context = "own"  # Whose earlier lines a model is told of.
     references: tuple[Utterance, ...] = ()
+    start_ms: int = 0  # The lines from here on are made first, and then those before.
+
+
+class LiveJob(Message, frozen=True):
+    video_path: str
+    settings: GenerationSettings = GenerationSettings()
+    notes: Notes = Notes()
+    wait_ms: int = DEFAULT_WAIT_MS  # After a change, for more of it to be seen.
+    urgent: bool = True
+
+
+class Shown(Message, frozen=True):
+    """Where the playhead of a live job is."""
+
+    position_ms: int
 
 
 class TranscribeJob(Message, frozen=True):
@@ -127,8 +147,8 @@ class Ended(Message, frozen=True):
     error: str | None = None
 
 
-Job = GenerateJob | TranscribeJob | CaptionJob
-Request = Job | Cancel
+Job = GenerateJob | LiveJob | TranscribeJob | CaptionJob
+Request = Job | Shown | Cancel
 Event = Progress | Started | LineMade | TimingScored | Listened | Notice | Ended
 
 

@@ -8,7 +8,7 @@ import msgspec
 from commentary_studio.core.errors import StudioError
 from commentary_studio.core.files import write_atomically
 from commentary_studio.core.folders import data_folder
-from commentary_studio.core.jobs import GenerationSettings, TranscriptionSettings
+from commentary_studio.core.jobs import DEFAULT_WAIT_MS, GenerationSettings, TranscriptionSettings
 
 _MOST_RECENT = 8
 
@@ -28,6 +28,7 @@ class Preferences(msgspec.Struct, kw_only=True):
     recent_projects: list[str] = msgspec.field(default_factory=list)
     last_folder: str = ""
     generation: GenerationSettings = GenerationSettings()
+    live_wait_ms: int = DEFAULT_WAIT_MS
     recording: RecordingSettings = RecordingSettings()
     transcription: TranscriptionSettings = TranscriptionSettings()
     keys: dict[str, str] = msgspec.field(default_factory=dict)

@@ -19,7 +19,7 @@ class TimeLeft:
 
     def update(self, progress: Progress) -> None:
         now, scale = self._clock(), (progress.stage == "download", progress.total)
-        if scale != self._scale:
+        if scale != self._scale or progress.stage == "live":
             self._scale, self._began_at, self._began_with, self._ends_at = scale, now, progress.done, None
         elif progress.done > self._done and now - self._began_at >= _SETTLE_SECONDS:
             pace = (now - self._began_at) / (progress.done - self._began_with)

@@ -1,11 +1,23 @@
-"""Choosing where models run."""
+"""Where models run, in what precision, and how much at a time."""
 
+import os
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from typing import TypeVar
+
+import numpy as np
 import torch
 
 from commentary_studio.core.errors import StudioError
+from commentary_studio.core.jobs import Precision
+
+_Item = TypeVar("_Item")
+_Result = TypeVar("_Result")
 
 
 def choose_device(name: str) -> torch.device:
+    if name in ("auto", "cuda") and "LOCAL_RANK" in os.environ and torch.cuda.is_available():
+        return torch.device("cuda", int(os.environ["LOCAL_RANK"]) % torch.cuda.device_count())  # Under torchrun.
     if name == "auto":
         return torch.device("cuda" if torch.cuda.is_available() else "mps" if torch.mps.is_available() else "cpu")
     try:
@@ -18,11 +30,37 @@ def choose_device(name: str) -> torch.device:
     return device
 
 
-def precision_for(device: torch.device) -> torch.dtype:
-    """bfloat16 has float32's range, so it needs no care about overflow; on a CPU it is slower than float32."""
-    native_bfloat16 = device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
-    return torch.bfloat16 if native_bfloat16 else torch.float32
+def precision_for(device: torch.device, precision: Precision = "auto") -> torch.dtype:
+    """Half on CUDA: bfloat16 where it is native, since it cannot overflow. On a CPU, half is slower than full."""
+    if device.type != "cuda" or precision == "full":
+        return torch.float32
+    return torch.bfloat16 if torch.cuda.is_bf16_supported(including_emulation=False) else torch.float16
 
 
 def precision_name(dtype: torch.dtype) -> str:
     return str(dtype).removeprefix("torch.")
+
+
+def upload(array: np.ndarray, device: torch.device) -> torch.Tensor:
+    """From pinned memory, the copy to a GPU overlaps with its work."""
+    tensor = torch.from_numpy(array)
+    return tensor.pin_memory().to(device, non_blocking=True) if device.type == "cuda" else tensor.to(device)
+
+
+class Batches:
+    """Works in batches whose size halves, for good, whenever the device's memory runs out."""
+
+    def __init__(self, size: int) -> None:
+        self.size = size
+
+    def map(self, work: Callable[[Sequence[_Item]], Sequence[_Result]], items: Sequence[_Item]) -> list[_Result]:
+        results: list[_Result] = []
+        while batch := items[len(results) : len(results) + self.size]:
+            with suppress(torch.OutOfMemoryError):
+                results += work(batch)
+                continue
+            torch.cuda.empty_cache()  # Only now that the error is gone are its tensors free.
+            if len(batch) == 1:
+                raise StudioError("The GPU's memory ran out. Choose a smaller model or the fast preset, or the CPU.")
+            self.size = len(batch) // 2
+        return results

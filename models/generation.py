@@ -3,13 +3,13 @@
 import itertools
 import math
 from collections.abc import Iterable, Iterator
-from dataclasses import asdict, replace
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from commentary_studio.core.catalogue import DEFAULT_FEATURES, downloads_for, find_model, has_seen
+from commentary_studio.core.catalogue import find_model, has_seen
 from commentary_studio.core.commentary import Utterance, count_words, words_that_fit
-from commentary_studio.core.downloads import model_folder, revision_of
 from commentary_studio.core.jobs import (
     GIVEN_SPANS,
     GenerateJob,
@@ -23,22 +23,24 @@ from commentary_studio.core.jobs import (
 )
 from commentary_studio.core.media.reader import VideoReader
 from commentary_studio.core.timecodes import short_clock
-from commentary_studio.models.devices import choose_device
-from commentary_studio.models.features.series import Series
-from commentary_studio.models.features.stream import FeatureStream
+from commentary_studio.models.crew import Crew, said_before
+from commentary_studio.models.devices import Batches
+from commentary_studio.models.features.base import VECTOR_STEP_MS
+from commentary_studio.models.features.stream import CHUNK_MS, FeatureStream
 from commentary_studio.models.loading import SHELF
+from commentary_studio.models.stopwatch import timed
 from commentary_studio.models.timing.changes import SHORTEST_MS
-from commentary_studio.models.utterance.base import DRAFTS, Proposal, Request, UtteranceModel
+from commentary_studio.models.utterance.base import Proposal, Request
 from commentary_studio.models.utterance.moments import Moment, find_moment
 from commentary_studio.models.utterance.narrator import Narrator
 from commentary_studio.models.utterance.verbatim import Verbatim
 
-_FIRST_BATCH, _BATCH = 2, 5  # A small first batch shows lines sooner; larger ones decode faster.
-_MOST_PREVIOUS, _FEATURES_BEFORE_MS = 8, 60_000
+_FIRST_BATCHES = 1, 2  # Small ones show lines sooner; larger ones decode faster.
+_CPU_BATCH, _GPU_BATCH = 4, 16
+_NEAR_AN_END_MS = 5000  # So near an end, starting at the playhead would gain nothing.
 _DRAFTS_ON_RETRY = 32
 _FAST_MS_PER_FRAME, _MOST_FAST_FRAMES, _BEST_FRAMES = 6500, 3, 4
 _WATCHING_SHARE = 0.15  # Of the job's time.
-_BLANK_CONTRAST = 2.0  # Of 255. Shown a blank frame, the model makes a scene up.
 
 
 def generate_lines(job: GenerateJob, report: Report) -> None:
@@ -52,76 +54,75 @@ class _Generation:
     def __init__(self, job: GenerateJob, report: Report, watcher: VideoReader, fetcher: VideoReader) -> None:
         self._job, self._report, self._fetcher = job, report, fetcher
         self._duration_ms = fetcher.info.duration_ms
-        settings, device = job.settings, choose_device(job.settings.device)
-        self._preset = settings.preset if settings.preset != "auto" else "fast" if device.type == "cpu" else "best"
-        timing = find_model(settings.timing_model, "timing")
-        self._timing = SHELF.get(timing, device, report)
-        rows = downloads_for(settings.utterance_model)
-        revisions = {row.name: row.revision or revision_of(model_folder(row, report)) for row in rows}
-        self._model: UtteranceModel = SHELF.get(rows[0], device, report)
-        extractor = SHELF.get(find_model(DEFAULT_FEATURES, "features"), device, report)
-        self._stream = FeatureStream(watcher, extractor, self._on_watched, self._warn)
+        crew = self._crew = Crew(job.settings, job.notes, fetcher, report)
+        self._timing_row = find_model(job.settings.timing_model, "timing")
+        self._timing = SHELF.get(self._timing_row, crew.device, report)
+        self._stream = FeatureStream(watcher, crew.extractor, self._on_watched, self._warn)
         self._narrator = self._new_narrator()
         self._said = list(job.said if job.context == "own" else job.references)
-        used = [rows[0], timing][: 1 + (job.spans is None)]
+        self._batches = Batches(
+            1 if crew.model.takes_context else _CPU_BATCH if crew.device.type == "cpu" else _GPU_BATCH
+        )
+        is_inside = _NEAR_AN_END_MS <= job.start_ms <= self._duration_ms - _NEAR_AN_END_MS
+        self._first_ms = job.start_ms // VECTOR_STEP_MS * VECTOR_STEP_MS if is_inside else 0
         self._watched = self._written = 0.0
         self._taken = self._made = 0
-        self._scores: tuple[int, ...] = ()
-        self._origin: dict[str, Any] = asdict(settings) | {
-            "utterance_model": rows[0].name,
-            "utterance_model_title": " + ".join(row.title for row in used if row.source),
-            "trained_on_this_video": any(has_seen(row, fetcher.path) for row in used),
-            "timing_model": settings.timing_model if job.spans is None else GIVEN_SPANS,
-            "preset": self._preset,
-            "device": str(device),
-            "revisions": revisions,
-            "notes": {"topic": job.notes.topic, "names": list(job.notes.names), "avoid": list(job.notes.avoid)},
-        }
+        self._scores: dict[int, float] = {}
 
     def run(self) -> None:
-        self._report(Started(self._origin))
-        if isinstance(self._narrator, Narrator) and (unclear := self._narrator.unclear_names):
-            self._warn(
-                f"The names {', '.join(unclear)} were not used. Say who is who, as in “{unclear[0]}: woman in red”."
-            )
-        self._on_watched(0)
-        moments = self._moments(self._found_spans() if self._job.spans is None else sorted(self._job.spans))
-        for size in itertools.chain([_FIRST_BATCH], itertools.repeat(_BATCH)):
-            batch = list(itertools.islice(moments, 1 if self._model.takes_context else size))
-            if not batch:
+        self._report(Started(self._origin()))
+        self._crew.warn_of_unclear_names()
+        self._on_watched(self._first_ms)
+        self._cover(self._first_ms, None)
+        if self._first_ms:
+            self._narrator = self._new_narrator(*self._said)
+            self._cover(0, self._first_ms)
+        if self._job.spans is None:
+            pulls = (self._scores.get(time_ms, 0) for time_ms in range(0, self._duration_ms, 1000))
+            self._report(TimingScored(tuple(round(100 * min(1, max(0, pull))) for pull in pulls)))
+            if not self._made:
+                self._warn(f"Nothing was found to say about {self._fetcher.path.name}.")
+
+    def _origin(self) -> dict[str, Any]:
+        origin, timing = self._crew.origin | {"start_ms": self._first_ms}, self._timing_row
+        if self._job.spans is not None:
+            return origin | {"timing_model": GIVEN_SPANS}
+        title = origin["utterance_model_title"]
+        return origin | {
+            "utterance_model_title": f"{title} + {timing.title}" if timing.source else title,
+            "trained_on_this_video": origin["trained_on_this_video"] or has_seen(timing, self._fetcher.path),
+        }
+
+    def _cover(self, start_ms: int, end_ms: int | None) -> None:
+        """The lines that start in this stretch."""
+        given = [span for span in sorted(self._job.spans or ()) if start_ms <= span[0] < (end_ms or math.inf)]
+        moments = self._moments(self._found_spans(start_ms, end_ms) if self._job.spans is None else given, given)
+        for size in itertools.chain(_FIRST_BATCHES, itertools.repeat(_GPU_BATCH)):
+            if not (batch := list(itertools.islice(moments, min(size, self._batches.size)))):
                 break
             self._write(batch)
-        if self._scores:
-            self._report(TimingScored(self._scores))
-        if not self._made and self._job.spans is None:
-            self._warn(f"Nothing was found to say about {self._fetcher.path.name}.")
 
-    def _new_narrator(self) -> Narrator | Verbatim:
-        kind = Verbatim if self._model.takes_context else Narrator
-        return kind(self._job.notes, self._job.said, must_speak=self._job.spans is not None)
+    def _new_narrator(self, *made: Utterance) -> Narrator | Verbatim:
+        return self._crew.narrator(made or self._job.said, must_speak=self._job.spans is not None)
 
-    def _previous(self, start_ms: int) -> tuple[str, ...]:
-        earlier = sorted((line for line in self._said if line.start_ms < start_ms), key=lambda line: line.start_ms)
-        return tuple(line.text for line in earlier[-_MOST_PREVIOUS:])
-
-    def _found_spans(self) -> Iterator[Span]:
-        scores: dict[int, float] = {}
-        for start_ms, end_ms in self._timing.spans(self._stream, self._job.settings.talkativeness, scores):
-            end_ms = min(end_ms, self._duration_ms)
-            if start_ms == 0 and end_ms < SHORTEST_MS:
+    def _found_spans(self, first_ms: int, last_ms: int | None) -> Iterator[Span]:
+        chunks = self._stream.within(first_ms, last_ms or self._duration_ms)
+        for start_ms, end_ms in self._timing.spans(chunks, self._job.settings.talkativeness, self._scores):
+            end_ms = min(end_ms, last_ms or self._duration_ms)
+            if start_ms == 0 and end_ms < SHORTEST_MS and not last_ms:
                 self._warn(f"{self._fetcher.path.name} is shorter than a sentence, so its line runs on past its end.")
                 end_ms = SHORTEST_MS
             yield start_ms, end_ms
-        self._scores = tuple(round(100 * min(1, max(0, scores.get(ms, 0)))) for ms in range(0, self._duration_ms, 1000))
 
-    def _moments(self, spans: Iterable[Span]) -> Iterator[tuple[Moment, Request]]:
-        before = self._recall()
+    def _moments(self, spans: Iterable[Span], given: list[Span]) -> Iterator[tuple[Moment, Request]]:
+        before = self._recall(given[0][0]) if given else None
         for span in spans:
             self._taken += 1
             moment = find_moment(self._stream, span, self._frames_for(span), before)
             if moment and not moment.shows_change and self._job.spans is None:
                 continue
-            request = moment and self._request(moment)
+            with timed("fetching"):
+                request = moment and self._crew.request(moment, self._stream, self._said)
             if moment and request:
                 yield (before := moment), request
             elif self._job.spans is not None:
@@ -129,9 +130,8 @@ class _Generation:
                     f"{self._fetcher.path.name} shows nothing at {short_clock(span[0])}, so that span has no line."
                 )
 
-    def _recall(self) -> Moment | None:
+    def _recall(self, first_ms: int) -> Moment | None:
         """Goes over the last few lines that are already there, so that the new ones follow on from them."""
-        first_ms = min((start_ms for start_ms, _ in self._job.spans or ()), default=0)
         moment = None
         for line in [line for line in self._job.said if first_ms - 30_000 <= line.start_ms < first_ms]:
             if moment := find_moment(self._stream, (line.start_ms, min(line.end_ms, first_ms)), 1, moment):
@@ -144,40 +144,30 @@ class _Generation:
 
     def _frames_for(self, span: Span) -> int:
         fast = min(_MOST_FAST_FRAMES, math.ceil((span[1] - span[0]) / _FAST_MS_PER_FRAME))
-        return fast if self._preset == "fast" else _BEST_FRAMES
-
-    def _request(self, moment: Moment) -> Request | None:
-        start_ms, end_ms = moment.span
-        seed = (self._job.settings.seed * 1_000_003 + start_ms * 101) % 2**32
-        request = Request([], self._job.notes, seed, DRAFTS[self._preset], moment.span, self._previous(start_ms))
-        if self._model.picture_size is None:
-            features = self._stream.between(max(0, start_ms - _FEATURES_BEFORE_MS), end_ms)
-            return replace(request, series=Series.of(features)) if features else None
-        fetched = (self._fetcher.picture_at(time_ms, self._model.picture_size) for time_ms in moment.frames_ms)
-        pictures = [
-            picture for picture in fetched if picture is not None and picture.std((0, 1)).max() > _BLANK_CONTRAST
-        ]
-        return replace(request, pictures=pictures) if pictures else None
+        return fast if self._crew.preset == "fast" else _BEST_FRAMES
 
     def _write(self, batch: list[tuple[Moment, Request]]) -> None:
         began = self._written
-        reach = self._taken / len(self._job.spans) if self._job.spans else batch[-1][0].span[1] / self._duration_ms
+        reach = self._taken / len(self._job.spans) if self._job.spans else self._share_at(batch[-1][0].span[1] - 1)
         label = f"Writing lines for {short_clock(batch[0][0].span[0], 0)} to {short_clock(batch[-1][0].span[1], 0)}"
 
         def on_step(share: float) -> None:
             self._written = began + (min(1, reach) - began) * share
             self._report(Progress("write", label, self._done(), 1))
 
-        proposals = self._model.propose([request for _, request in batch], on_step)
+        self._crew.ready()
+        proposals = self._batches.map(
+            partial(self._crew.model.propose, on_step=on_step), [request for _, request in batch]
+        )
         for (moment, request), proposal in zip(batch, proposals, strict=True):
             if (
                 not proposal.candidates and not proposal.whole_lines and self._job.spans is not None
             ):  # The user asked for a line here.
                 again = replace(request, seed=request.seed + request.drafts, drafts=_DRAFTS_ON_RETRY)
-                [proposal] = self._model.propose([again], lambda share: on_step(1))
+                [proposal] = self._crew.model.propose([again], lambda share: on_step(1))
             if line := self._say(moment, proposal):
                 self._made += 1
-                previous = "".join(self._previous(line.start_ms)[-1:])
+                previous = "".join(said_before(self._said, line.start_ms)[-1:])
                 self._said += [line] * (self._job.context == "own")
                 self._report(LineMade(replace(line, details=line.details | {"previous": previous})))
         on_step(1)
@@ -195,6 +185,9 @@ class _Generation:
             self._warn(f"The span at {at} is too short for any of its sentences; it has the shortest.")
         return line
 
+    def _share_at(self, time_ms: int) -> float:
+        return (time_ms - self._first_ms) % self._duration_ms / self._duration_ms
+
     def _done(self) -> float:
         return (
             self._written
@@ -203,7 +196,9 @@ class _Generation:
         )
 
     def _on_watched(self, time_ms: int) -> None:
-        self._watched = max(self._watched, time_ms / self._duration_ms)
+        self._watched = max(
+            self._watched, min(self._share_at(time_ms), self._written + 2 * CHUNK_MS / self._duration_ms)
+        )
         label = f"Watching {short_clock(time_ms, 0)} of {short_clock(self._duration_ms, 0)}"
         self._report(Progress("watch", label, self._done(), 1))
 

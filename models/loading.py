@@ -14,6 +14,8 @@ from commentary_studio.core.errors import StudioError
 from commentary_studio.core.jobs import Progress, Report
 from commentary_studio.models.devices import precision_for
 
+REMOVAL_ADVICE = "If it was downloaded, `commentary-studio models remove` it, and it will download again"
+
 
 class ModelShelf:
     """Holds one loaded model of each kind, so that the next job starts at once and memory stays bounded."""
@@ -48,13 +50,13 @@ def load_part(kind: Any, folder: Path, **options: Any) -> Any:
         return kind.from_pretrained(folder, local_files_only=True, trust_remote_code=False, **options)
     except Exception as error:  # Damage surfaces as almost any error, from several libraries.
         cause = str(error).strip().partition("\n")[0][:200]
-        advice = "If it was downloaded, `commentary-studio models remove` it, and it will download again"
-        raise StudioError(f"{folder}: is not a model that can be loaded ({cause}). {advice}") from error
+        raise StudioError(f"{folder}: is not a model that can be loaded ({cause}). {REMOVAL_ADVICE}") from error
 
 
-def load_network(kind: Any, folder: Path, device: torch.device) -> Any:
+def load_network(kind: Any, folder: Path, device: torch.device, dtype: torch.dtype | None = None) -> Any:
+    """Attention is PyTorch's fused kind wherever the architecture has it, which is transformers' default."""
     network, loading = load_part(
-        kind, folder, use_safetensors=True, dtype=precision_for(device), output_loading_info=True
+        kind, folder, use_safetensors=True, dtype=dtype or precision_for(device), output_loading_info=True
     )
     if loading["missing_keys"]:
         raise StudioError(f"{folder}: its weights are incomplete: {min(loading['missing_keys'])} is missing")

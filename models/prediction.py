@@ -26,6 +26,8 @@ class Predictor:
         for needed in downloads_for(row.name) if row.kind == "utterance" else ():
             model_folder(needed, report)
         self._model = SHELF.get(row, self._device, report)
+        if row.kind == "utterance":
+            self._model.prepare(settings.precision, report)
 
     def spans(self, path: Path, output: Output, report: Report) -> list[Span]:
         if isinstance(self._model, LearnedTiming):

@@ -4,6 +4,7 @@ import importlib
 import logging
 import os
 import threading
+import time
 from functools import partial
 from typing import BinaryIO
 
@@ -18,7 +19,9 @@ from commentary_studio.core.jobs import (
     Event,
     GenerateJob,
     Job,
+    LiveJob,
     Progress,
+    Shown,
     TranscribeJob,
     decode_request,
     encode,
@@ -27,6 +30,7 @@ from commentary_studio.core.jobs import (
 # Imported when first needed: a soccer line should not wait for the video models' libraries.
 _WORK = {
     GenerateJob: ("generation", "generate_lines"),
+    LiveJob: ("live", "comment_live"),
     TranscribeJob: ("speech.transcription", "transcribe"),
     CaptionJob: ("soccer.captioning", "caption_half"),
 }
@@ -37,6 +41,8 @@ class Worker:
         self._requests, self._events = requests, events
         self._waiting: list[Job] = []
         self._cancelled: set[str] = set()
+        self._shown = Shown(0)
+        self._last_sent: Event | None = None
         self._change = threading.Condition()
 
     def serve(self) -> None:
@@ -53,6 +59,8 @@ class Worker:
             with self._change:
                 if isinstance(request, Cancel):
                     self._cancelled.add(request.job_id)
+                elif isinstance(request, Shown):
+                    self._shown = request
                 else:
                     self._waiting.append(request)
                     self._change.notify()
@@ -63,9 +71,8 @@ class Worker:
         try:
             self._check_cancelled(job)
             module, name = _WORK[type(job)]
-            getattr(importlib.import_module(f"commentary_studio.models.{module}"), name)(
-                job, partial(self._report, job)
-            )
+            work = getattr(importlib.import_module(f"commentary_studio.models.{module}"), name)
+            work(job, partial(self._report, job), *[partial(self._playhead, job)] * isinstance(job, LiveJob))
         except Cancelled:
             pass
         except StudioError as failure:
@@ -83,6 +90,12 @@ class Worker:
             while urgent := self._take_urgent():
                 self._run(urgent)
 
+    def _playhead(self, job: Job) -> int:
+        while self._shown.job_id != job.job_id:
+            self._check_cancelled(job)
+            time.sleep(0.01)
+        return self._shown.position_ms
+
     def _take_urgent(self) -> Job | None:
         with self._change:
             job = next((job for job in self._waiting if job.urgent), None)
@@ -95,5 +108,7 @@ class Worker:
             raise Cancelled
 
     def _send(self, event: Event) -> None:
-        self._events.write(encode(event))
-        self._events.flush()
+        if event != self._last_sent or not isinstance(event, Progress):
+            self._last_sent = event
+            self._events.write(encode(event))
+            self._events.flush()

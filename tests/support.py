@@ -3,6 +3,7 @@
 import os
 import subprocess
 from dataclasses import replace
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -88,3 +89,20 @@ def recorded(project, video, annotator, lines, round_number=1, seconds=10):
 
 def ignore(event):
     pass
+
+
+TINY_TIMING = (
+    "window_steps = 48\nlongest_steps = 14\nproposals = 30\nwidth = 16\nproposal_width = 16\nlearning_rate = 0.01\n"
+)
+
+
+def write_shots(folder, name, videos, shots, seed, size=12):
+    """Synthetic features at 2 fps that hold still within each span."""
+    dice, rows = np.random.default_rng(seed), ["video,start,end,text"]
+    for video in range(videos):
+        seconds = dice.integers(4, 12, shots)
+        vectors = np.repeat(dice.normal(size=(shots, size)), 2 * seconds, 0)
+        np.save(folder / f"{name}{video}.npy", vectors + dice.normal(0, 0.1, vectors.shape))
+        rows += [f"{name}{video}.npy,{start},{end},shot" for start, end in pairwise([0, *seconds.cumsum()])]
+    (table := folder / f"{name}.csv").write_text("\n".join(rows))
+    return table

@@ -4,13 +4,24 @@ from collections.abc import Callable
 
 import typer
 
-from commentary_studio.app.cli import evaluate, exchange, generate, models, predict, speak, train, transcribe, window
+from commentary_studio.app.cli import (
+    evaluate,
+    exchange,
+    features,
+    generate,
+    models,
+    predict,
+    speak,
+    train,
+    transcribe,
+    window,
+)
 
 _COMMANDS: dict[str, Callable[..., None]] = {
     "open": window.open_window,
     "demo": window.demo,
     "generate": generate.generate,
-    "features": generate.features,
+    "features": features.features,
     "predict": predict.predict,
     "train": train.train,
     "evaluate": evaluate.evaluate,

@@ -1,14 +1,9 @@
 """Progress and warnings, on stderr."""
 
 import sys
-from collections.abc import Callable, Sequence
-from pathlib import Path
 from types import TracebackType
 from typing import Self
 
-import typer
-
-from commentary_studio.core.errors import StudioError
 from commentary_studio.core.jobs import Event, Notice, Progress
 from commentary_studio.core.time_left import TimeLeft
 
@@ -21,22 +16,6 @@ def warn(text: str) -> None:
 
 def say(text: str) -> None:
     print(text, file=sys.stderr)
-
-
-def for_each(paths: Sequence[Path], work: Callable[[Path, str], None]) -> None:
-    """One bad file among several is reported, and the rest go on."""
-    failures = 0
-    for number, path in enumerate(paths, 1):
-        try:
-            work(path, f"[{number}/{len(paths)}] {path.name}: " if len(paths) > 1 else "")
-        except StudioError as error:
-            if len(paths) == 1:
-                raise
-            failures += 1
-            say(f"error: {error}")
-    if failures:
-        say(f"{failures} of {len(paths)} inputs failed")
-        raise typer.Exit(2 if failures == len(paths) else 1)
 
 
 class ProgressBar:

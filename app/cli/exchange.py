@@ -7,7 +7,8 @@ from typing import Annotated
 import typer
 
 from commentary_studio.app.cli import matches, options
-from commentary_studio.app.cli.console import ProgressBar, for_each, say, warn
+from commentary_studio.app.cli.console import ProgressBar, say, warn
+from commentary_studio.app.cli.team import Team
 from commentary_studio.core.choosing import choose
 from commentary_studio.core.commentary import Video
 from commentary_studio.core.errors import StudioError
@@ -68,14 +69,16 @@ def merge(project: Path, others: Annotated[list[Path], typer.Argument(metavar="O
     """Take other annotators' projects into a project, which is created if need be."""
     with Project(project, create=all(other.exists() for other in others)) as opened:
 
-        def take_in(other: Path, prefix: str) -> None:
+        def copy(other: Path, prefix: str) -> None:
             with ProgressBar(prefix) as bar:
                 copy_sounds(opened.path, sound_ids(opened.contents), other, bar)
+
+        def take_in(other: Path, _: None) -> None:
             merged = plan_merge(opened, other)
             opened.apply(merged.edit)
             say(f"Merged {other}: {merged.summary}")
 
-        for_each(others, take_in)
+        Team(alone=True).share_out(others, Path, copy, take_in)
 
 
 def add(

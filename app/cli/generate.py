@@ -1,18 +1,18 @@
-"""`generate` and `features`."""
+"""`generate`."""
 
-import re
-from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
+import msgspec
 import typer
 
 from commentary_studio.app.cli import matches, options
-from commentary_studio.app.cli.console import ProgressBar, for_each, say, warn
+from commentary_studio.app.cli.console import ProgressBar, warn
+from commentary_studio.app.cli.results import Results, outputs_for, recipe_of
+from commentary_studio.app.cli.team import Team
 from commentary_studio.core.catalogue import (
-    DEFAULT_FEATURES,
     DEFAULT_SOCCER,
     DEFAULT_TIMING,
     DEFAULT_UTTERANCE,
@@ -21,25 +21,28 @@ from commentary_studio.core.catalogue import (
 from commentary_studio.core.choosing import choose, only_track
 from commentary_studio.core.commentary import Match, Notes, Track, Video, parse_notes
 from commentary_studio.core.errors import StudioError
-from commentary_studio.core.files import check_writable, refuse_overwriting
-from commentary_studio.core.formats import WRITABLE, write_commentary, writer_for
-from commentary_studio.core.formats.base import distinct_names
 from commentary_studio.core.importing import read_any, tracks_for
-from commentary_studio.core.jobs import CaptionJob, Collector, GenerateJob, GenerationSettings, Progress, Span
-from commentary_studio.core.library_edits import add_videos, find_video
-from commentary_studio.core.media.reader import VideoReader
+from commentary_studio.core.jobs import (
+    DEFAULT_WAIT_MS,
+    LONGEST_WAIT_MS,
+    CaptionJob,
+    Collector,
+    GenerateJob,
+    GenerationSettings,
+    LiveJob,
+    Span,
+)
+from commentary_studio.core.library_edits import find_video
 from commentary_studio.core.media.videos import describe_video, expand_folders
 from commentary_studio.core.soccernet.halves import Half
 from commentary_studio.core.soccernet.matches import MatchOptions, read_matches
 from commentary_studio.core.store.project import Project
-from commentary_studio.core.wording import counted
 
-Inputs = Annotated[list[Path], typer.Argument(metavar="INPUT...", help="Videos, or folders of them.")]
 _INTERRUPTED = 130
 
 
 def generate(
-    inputs: Inputs,
+    inputs: options.Inputs,
     output: Annotated[
         Path | None,
         typer.Option(
@@ -70,6 +73,18 @@ def generate(
     details: Annotated[bool, typer.Option("--details", help="For matches: allow details that may be false.")] = False,
     confidence: matches.Confidence = 0.5,
     video_size: matches.Size = "720p",
+    precision: options.PrecisionOption = "auto",
+    start: Annotated[
+        float, typer.Option(min=0, max=1e7, help="Make the lines from this second on first, then the rest.")
+    ] = 0,
+    again: Annotated[bool, typer.Option("--again", help="Of several inputs, redo those that are finished.")] = False,
+    live: Annotated[
+        bool, typer.Option("--live", help="Comment as the file plays, from the frames shown so far.")
+    ] = False,
+    wait: Annotated[
+        float, typer.Option(min=0, max=LONGEST_WAIT_MS / 1000, help="Live: seconds to watch a change before speaking.")
+    ] = DEFAULT_WAIT_MS / 1000,
+    silent: Annotated[bool, typer.Option("--silent", help="Live: do not speak the lines.")] = False,
 ) -> None:
     """Generate timed commentary for videos, or for the actions of SoccerNet matches."""
     settings = GenerationSettings(
@@ -79,6 +94,7 @@ def generate(
         utterance_model=utterance_model,
         device=device,
         seed=seed,
+        precision=precision,
     )
     find_model(timing_model, "timing"), find_model(utterance_model, "utterance")
     wanted = MatchOptions(size=video_size, least_confidence=confidence)
@@ -90,138 +106,86 @@ def generate(
         else []
         for path in inputs
     ]
+    several = len(inputs) > 1 or inputs[0].is_dir()
+    if live and (several or any(found) or timing_from or timing_model != DEFAULT_TIMING):
+        raise StudioError("--live takes one video file, and chooses its own times")
     if any(found) or half:
         if not all(found):
             raise StudioError(f"{inputs[found.index([])]}: is not a SoccerNet match; give matches and videos apart")
-        like = CaptionJob(
+        caption = CaptionJob(
             Half(Match(), ()), find_model(soccer_model, "soccer").name, talkativeness, details, device, seed
         )
-        _generate_halves(
-            [video for videos in found for video in videos], half, like, track, output, project, format_name
-        )
+        videos = [video for each in found for video in each]
+        matches.generate_halves(videos, half, caption, track, output, project, format_name, again=again)
         return
-    paths = expand_folders(inputs)
-    outputs = _outputs(
-        paths, output, format_name, several=len(inputs) > 1 or inputs[0].is_dir(), has_project=bool(project)
-    )
+    paths, notes = expand_folders(inputs), parse_notes(topic, names, avoid)
+    outputs = outputs_for(paths, output, format_name, several=several, has_project=bool(project))
     timing = (timing_from, choose(read_any(timing_from, warn), None, track)) if timing_from else None
-    with ExitStack() as resources:
-        store = resources.enter_context(Project(project, create=True)) if project else None
-        run = _Run(settings, parse_notes(topic, names, avoid), timing, store, format_name)
-        for_each(paths, lambda path, prefix: run.generate(path, outputs[path], prefix))
-
-
-def _generate_halves(
-    videos: list[Video],
-    half: int | None,
-    like: CaptionJob,
-    actions: str | None,
-    output: Path | None,
-    project: Path | None,
-    format_name: str | None,
-) -> None:
-    """Into one file if its format holds them all, and else into a folder."""
-    chosen = [video for video in videos if half in (None, video.match.half if video.match else 1)]
-    is_file = output is not None and not output.is_dir() and bool(output.suffix)
-    if len(chosen) > 1 and not (
-        writer_for(output, format_name).many_videos if output and is_file else output or project
-    ):
-        raise StudioError("there are several halves: choose one with --half, or give a folder after -o, or --project")
-    names = distinct_names(re.sub(r'[\\/:*?"<>|]', "_", video.name) for video in chosen)
-    halves, made = dict(zip((Path(f"{name}.half") for name in names), chosen, strict=True)), list[Video]()
-    files = (
-        dict.fromkeys(halves)
-        if is_file
-        else _outputs(list(halves), output, format_name, several=bool(output), has_project=True)
+    like = (
+        LiveJob("", settings, notes, round(wait * 1000))
+        if live
+        else GenerateJob("", settings, notes, start_ms=round(start * 1000))
     )
-    with ExitStack() as resources:
-        store = resources.enter_context(Project(project, create=True)) if project else None
-        run = _Run(GenerationSettings(), Notes(), None, store, format_name)
-
-        def caption(name: Path, prefix: str) -> None:
-            video = halves[name]
-            made.append(replace(video, tracks=(track := matches.captioned(video, videos, like, actions, prefix),)))
-            if store and not find_video(store.contents, video):
-                store.apply(add_videos(store.contents, [video]))
-            if store or not is_file:
-                run.keep(video, track, files[name])
-
-        try:
-            for_each(list(halves), caption)
-        finally:
-            if output and is_file and made:
-                write_commentary(made, output, format_name, warn)
-                say(f"Wrote {counted(sum(len(video.tracks[0].utterances) for video in made), 'line')} to {output}")
+    with Team(device) as team, ExitStack() as resources:
+        store = resources.enter_context(Project(project, create=True)) if project and team.leads else None
+        run = _Run(like, timing, Results(store, format_name), outputs, several and not again, not silent, team.leads)
+        team.share_out(paths, run.plan, run.work, run.keep)
 
 
-def features(inputs: Inputs, device: options.Device = "auto", seed: options.Seed = 0) -> None:
-    """Fill the feature cache, so that generating later is quicker."""
-    from commentary_studio.models.devices import choose_device
-    from commentary_studio.models.features.stream import FeatureStream
-    from commentary_studio.models.loading import SHELF
-
-    def fill(path: Path, prefix: str) -> None:
-        with VideoReader(path) as reader, ProgressBar(prefix) as bar:
-            extractor = SHELF.get(find_model(DEFAULT_FEATURES, "features"), choose_device(device), bar)
-            total = reader.info.duration_ms
-            stream = FeatureStream(
-                reader, extractor, lambda done: bar(Progress("watch", "Watching", done, total)), warn
-            )
-            count = sum(len(chunk.times_ms) for chunk in stream)
-        say(f"{path}: features of {count} frames are cached")
-
-    for_each(expand_folders(inputs), fill)
-
-
-def _outputs(
-    paths: Sequence[Path], output: Path | None, format_name: str | None, *, several: bool, has_project: bool
-) -> dict[Path, Path | None]:
-    named_file = output and not output.is_dir() and any(output.suffix.lower() in row.suffixes for row in WRITABLE)
-    if several and (named_file or not (output or has_project)):
-        raise StudioError("several inputs need a folder after -o, or --project")
-    if output is None:
-        writer_for(Path("printed.srt"), format_name)
-        return dict.fromkeys(paths)
-    files = [output]
-    if several or output.is_dir():
-        suffix = writer_for(Path("each.srt"), format_name).suffixes[0]
-        files = [output / f"{name}{suffix}" for name in distinct_names(path.stem for path in paths)]
-    for file in files:
-        refuse_overwriting(file, *paths)
-        writer_for(file, format_name)
-        check_writable(file)
-    return dict(zip(paths, files, strict=True))
+class _Task(NamedTuple):
+    video: Video
+    job: GenerateJob | LiveJob
+    output: Path | None
+    recipe: str
 
 
 @dataclass(frozen=True)
 class _Run:
-    settings: GenerationSettings
-    notes: Notes
+    like: GenerateJob | LiveJob  # Holds the settings and the given notes.
     timing: tuple[Path, list[Video]] | None
-    project: Project | None
-    format_name: str | None
+    results: Results
+    outputs: dict[Path, Path | None]
+    resumes: bool
+    aloud: bool
+    leads: bool
 
-    def generate(self, path: Path, output: Path | None, prefix: str) -> None:
-        video = self._with_notes(describe_video(path))
-        job = GenerateJob(str(path), self.settings, video.notes, self._spans(video))
-        bar = ProgressBar(prefix)
+    def plan(self, path: Path) -> _Task | None:
+        video, settings = self._with_notes(describe_video(path)), self.like.settings
+        job = msgspec.structs.replace(self.like, video_path=str(path), notes=video.notes)
+        if isinstance(job, LiveJob):
+            return _Task(video, job, self.outputs[path], "")
+        job = msgspec.structs.replace(job, spans=self._spans(video))
+        rows = find_model(settings.timing_model, "timing"), find_model(settings.utterance_model, "utterance")
+        parts = video.fingerprint, settings, video.notes, job.spans, job.start_ms, self.results.format_name
+        recipe = recipe_of(*parts, [row.revision for row in rows])
+        is_finished = self.resumes and self.results.has(video, recipe, self.outputs[path])
+        return None if is_finished else _Task(video, job, self.outputs[path], recipe)
+
+    def work(self, task: _Task, prefix: str) -> Track:
+        bar = ProgressBar(prefix, quiet_in_logs=isinstance(task.job, LiveJob))
         made = Collector(bar)
         try:
             with bar:
-                from commentary_studio.models.generation import (
-                    generate_lines,
-                )  # Torch is slow to load: bad input fails first.
+                # Torch is slow to load: bad input fails first.
+                from commentary_studio.app.cli.live import play_live
+                from commentary_studio.models.generation import generate_lines
 
-                generate_lines(job, made)
+                if isinstance(task.job, LiveJob):
+                    play_live(task.job, made, aloud=self.aloud)
+                else:
+                    generate_lines(task.job, made)
         except KeyboardInterrupt:
-            if made.lines:
-                self.keep(video, made.track, output and _beside(output))
+            if made.lines and self.leads:
+                self.results.keep(task.video, made.track, task.output and _beside(task.output))
             raise typer.Exit(_INTERRUPTED) from None
-        self.keep(video, made.track, output)
+        return made.track
+
+    def keep(self, task: _Task, track: Track) -> None:
+        self.results.keep(task.video, track, task.output, task.recipe)
 
     def _with_notes(self, video: Video) -> Video:
-        known = self.project and find_video(self.project.contents, video)
-        stored, given = known.notes if known else Notes(), self.notes
+        known = self.results.project and find_video(self.results.project.contents, video)
+        stored, given = known.notes if known else Notes(), self.like.notes
         notes = Notes(
             topic=given.topic or stored.topic, names=given.names or stored.names, avoid=given.avoid or stored.avoid
         )
@@ -235,19 +199,6 @@ class _Run:
         if not track.utterances:
             raise StudioError(f"{source}: has no spans")
         return tuple((line.start_ms, line.end_ms) for line in track.utterances)
-
-    def keep(self, video: Video, track: Track, output: Path | None) -> None:
-        videos, count = [replace(video, tracks=(track,))], counted(len(track.utterances), "line")
-        if self.project:
-            self.project.apply(add_videos(self.project.contents, videos))
-            say(f"Added {count} to {self.project.path}")
-        if output:
-            write_commentary(videos, output, self.format_name, warn)
-            say(f"Wrote {count} to {output}")
-        elif not self.project:
-            writer = writer_for(Path("printed.srt"), self.format_name).write
-            assert writer
-            print(writer(videos, Path("printed.srt")), end="")
 
 
 def _beside(output: Path) -> Path:

@@ -3,9 +3,9 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
+from typer import Argument, Option
 
-from commentary_studio.core.jobs import Preset
+from commentary_studio.core.jobs import Precision, Preset
 
 Output = Annotated[Path, Option("--output", "-o", help="The file to write.")]
 FormatName = Annotated[
@@ -23,3 +23,5 @@ PresetOption = Annotated[Preset, Option(help="fast sees one frame a line and bes
 MODEL_HELP = "A catalogue name, a run, a folder or a Hugging Face id."
 FeatureFps = Annotated[float | None, Option(min=0.001, help="How many vectors a second the .npy files hold.")]
 SoccerNet = Annotated[Path | None, Option(help="The SoccerNet folder that has a soccer table's games.")]
+Inputs = Annotated[list[Path], Argument(metavar="INPUT...", help="Videos, or folders of them.")]
+PrecisionOption = Annotated[Precision, Option(help="auto is 8-bit on a CPU and half on CUDA; full is float32.")]

@@ -46,6 +46,7 @@ def predict(
     soccernet: options.SoccerNet = None,
     device: options.Device = "auto",
     seed: options.Seed = 0,
+    precision: options.PrecisionOption = "auto",
 ) -> None:
     """Write a table's rows again with a `prediction` column, or its videos' spans. A row's own text is never read."""
     if kind == "soccer":
@@ -64,7 +65,9 @@ def predict(
     from commentary_studio.models.prediction import Predictor
 
     with ProgressBar() as bar:
-        predictor = Predictor(row, GenerationSettings(preset=preset, device=device, seed=seed), feature_fps, bar)
+        predictor = Predictor(
+            row, GenerationSettings(preset=preset, device=device, seed=seed, precision=precision), feature_fps, bar
+        )
         if kind == "timing":
             found = _for_each(groups, lambda group, report: predictor.spans(group.path, spans, report), bar)
             cells = [

@@ -10,6 +10,7 @@ import typer
 
 from commentary_studio.app.cli import options
 from commentary_studio.app.cli.console import ProgressBar, say, warn
+from commentary_studio.app.cli.team import Team
 from commentary_studio.core.commentary import Split, Video
 from commentary_studio.core.errors import StudioError
 from commentary_studio.core.importing import read_any
@@ -56,13 +57,16 @@ def train(
     seed: Annotated[int | None, typer.Option(help="The same seed gives the same weights.")] = None,
 ) -> None:
     """Train a model. Ctrl+C stops it, and --resume goes on."""
-    if resume:
-        if kind or data or valid or output or preset or config or init or seed is not None:
-            raise StudioError("--resume takes a run as it is; to change anything, start a new run from it with --init")
-        run = Run(resume)
-    elif kind is None or data is None:
-        raise StudioError("give a KIND and --data, or --resume a run")
-    else:
+
+    def find_or_create() -> Path:
+        if resume:
+            if kind or data or valid or output or preset or config or init or seed is not None:
+                raise StudioError(
+                    "--resume takes a run as it is; to change anything, start a new run from it with --init"
+                )
+            return resume
+        if kind is None or data is None:
+            raise StudioError("give a KIND and --data, or --resume a run")
         given = {name: value for name, value in (("seed", seed), ("feature_fps", feature_fps)) if value is not None}
         inherited = Run(init).card().config.as_dict() if init and not preset else {}
         settings = make_config(kind, preset, inherited, read_settings(config) if config else {}, given)
@@ -72,15 +76,26 @@ def train(
             rounds=tuple(rounds or ()),
             unreviewed=unreviewed,
         )
-        run = Run.create(
+        return Run.create(
             output or folder_named(kind),
             settings,
             _dataset(kind, data, valid, soccernet if kind == "soccer" else videos, selection),
             device,
             init,
-        )
-    say(f"{run.folder}: {run.plan.data}")
-    _carry_out(run, queue)
+        ).folder
+
+    with Team(Run(resume).plan.device if resume else device) as team:
+        run = Run(team.from_leader(find_or_create))
+        if team.from_leader(lambda: run.status().state == "finished"):
+            say(f"{run.folder}: it has finished already: {run.card().describe()}")
+        elif team.leads:
+            say(f"{run.folder}: {run.plan.data}")
+            _carry_out(run, queue)
+        else:
+            from commentary_studio.models.training.runner import train as fit
+
+            with suppress(Cancelled):
+                fit(run, lambda event: None)
 
 
 def _dataset(
@@ -115,9 +130,6 @@ def _store(path: Path, splits: dict[str, Split]) -> None:
 
 
 def _carry_out(run: Run, queue: bool) -> None:
-    if run.status().state == "finished":
-        say(f"It has finished already: {run.card().describe()}")
-        return
     with ExitStack() as resources:
         resources.enter_context(run.held(keep_stop=queue))
         try:

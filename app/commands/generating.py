@@ -2,8 +2,9 @@
 
 import random
 from dataclasses import replace
-from pathlib import Path
 from typing import TYPE_CHECKING
+
+import msgspec
 
 from commentary_studio.app.commands.base import Commands
 from commentary_studio.app.commands.worker_run import WorkerRun
@@ -13,21 +14,23 @@ from commentary_studio.core.catalogue import DEFAULT_TIMING
 from commentary_studio.core.commentary import Track, Utterance, Video
 from commentary_studio.core.edits import Edit, line_rows
 from commentary_studio.core.errors import StudioError
-from commentary_studio.core.files import fingerprint
 from commentary_studio.core.jobs import (
     TIMING_SCORES,
+    Ended,
     Event,
     GenerateJob,
     GenerationSettings,
     Job,
+    Progress,
     Span,
     Started,
     TimingScored,
     generated_track,
 )
 from commentary_studio.core.media.sample import sample_video
-from commentary_studio.core.media.videos import existing_file
+from commentary_studio.core.media.videos import existing_file, unchanged_file
 from commentary_studio.core.soccernet.actions import actions_track
+from commentary_studio.core.wording import counted
 
 if TYPE_CHECKING:
     from commentary_studio.app.window import MainWindow
@@ -67,6 +70,40 @@ class NewTrack(WorkerRun):
             raise StudioError("Generating stopped, because its track was removed.")
 
 
+class _Queued(NewTrack):
+    def __init__(self, window: "MainWindow", job: Job, video: Video, queue: "_Queue") -> None:
+        super().__init__(window, job, video.id)
+        self._queue, self._prefix = queue, f"Video {queue.begun} of {queue.total}, {video.name}"
+
+    def _hear(self, event: Event) -> None:
+        if isinstance(event, Progress):
+            event = msgspec.structs.replace(event, label=f"{self._prefix} · {event.label}")
+        super()._hear(event)
+        if isinstance(event, Ended):
+            self._queue.finished += not event.error
+            self._queue.advance()
+
+
+class _Queue:
+    """One video at a time, so that cancelling the one in hand ends the queue. One that fails stops no other."""
+
+    def __init__(self, window: "MainWindow", settings: GenerationSettings, video_ids: list[str]) -> None:
+        self._window, self._settings, self._ids = window, settings, video_ids
+        self.total, self.begun, self.finished = len(video_ids), 0, 0
+
+    def advance(self) -> None:
+        session = self._window.session
+        for video_id in self._ids[self.begun :]:
+            self.begun += 1
+            if video_id in session.contents:
+                with session.reporting():
+                    video = session.contents.video(video_id)
+                    job = GenerateJob(str(unchanged_file(video)), self._settings, video.notes)
+                    _Queued(self._window, job, video, self).start()
+                    return
+        self._window.status.say(f"Generated commentary for {self.finished} of {counted(self.total, 'video')}.")
+
+
 class _Rewrite(WorkerRun):
     def __init__(self, window: "MainWindow", job: GenerateJob, lines: list[Utterance]) -> None:
         super().__init__(window, job)
@@ -83,16 +120,23 @@ class _Rewrite(WorkerRun):
 class GeneratingCommands(Commands):
     def generate(self, settings: GenerationSettings | None = None) -> None:
         preferences = self._window.preferences
-        dialog = GenerateDialog(self._window, self._video, settings or preferences.generation)
+        videos = [video for video in self._contents.videos if existing_file(video)]
+        dialog = GenerateDialog(self._window, self._video, settings or preferences.generation, videos)
         if dialog.ask():
             preferences.generation = dialog.settings
-            self.start(dialog.settings, dialog.spans)
+            if dialog.queue:
+                self.queue(dialog.settings, dialog.queue)
+            else:
+                self.start(dialog.settings, dialog.spans)
+
+    def queue(self, settings: GenerationSettings, videos: list[Video]) -> None:
+        _Queue(self._window, settings, [video.id for video in videos]).advance()
 
     def start(
         self, settings: GenerationSettings, spans: tuple[Span, ...] | None = None, video: Video | None = None
     ) -> None:
-        video = video or self._video
-        job = GenerateJob(str(_unchanged_file(video)), settings, video.notes, spans)
+        start_ms, video = 0 if video else self._playback.position_ms, video or self._video
+        job = GenerateJob(str(unchanged_file(video)), settings, video.notes, spans, start_ms=start_ms)
         NewTrack(self._window, job, video.id).start()
 
     def generate_whatever_suits(self) -> None:
@@ -116,12 +160,5 @@ class GeneratingCommands(Commands):
         said = tuple(replace(line, details={}) for line in self._track.utterances if line.start_ms in near)
         spans = tuple((line.start_ms, line.end_ms) for line in lines)
         urgent = len(lines) <= _MOST_URGENT_LINES
-        job = GenerateJob(str(_unchanged_file(self._video)), settings, self._video.notes, spans, said, urgent)
+        job = GenerateJob(str(unchanged_file(self._video)), settings, self._video.notes, spans, said, urgent)
         _Rewrite(self._window, job, lines).start()
-
-
-def _unchanged_file(video: Video) -> Path:
-    path = existing_file(video)
-    if path is None or video.fingerprint not in (None, fingerprint(path)):
-        raise StudioError(f"{video.path}: is missing, or has been replaced. Choose File ▸ Relink Video.")
-    return path

@@ -19,7 +19,7 @@ class WorkerRun:
         self._count = 0
 
     def start(self) -> None:
-        self._window.status.begin(self._job.job_id, "Starting the models", self._cancel)
+        self._window.status.begin(self._job.job_id, "Starting the models", self.cancel)
         self._window.worker.submit(self._job, self._hear)
 
     def _begin(self, event: Started) -> None:
@@ -50,9 +50,9 @@ class WorkerRun:
             self._count += 1
         except StudioError as error:
             self._session.notify(str(error))
-            self._cancel()
+            self.cancel()
 
-    def _cancel(self) -> None:
+    def cancel(self) -> None:
         self._window.worker.cancel(self._job.job_id)
         self._finish("Cancelled, keeping")
 

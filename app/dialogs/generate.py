@@ -1,7 +1,10 @@
 """How to generate."""
 
+from collections.abc import Sequence
+from dataclasses import replace
+
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QComboBox, QHBoxLayout, QSlider, QSpinBox, QWidget
+from PySide6.QtWidgets import QCheckBox, QComboBox, QDoubleSpinBox, QHBoxLayout, QSlider, QSpinBox, QWidget
 
 from commentary_studio.app.dialogs.ask import FormDialog
 from commentary_studio.app.widgets import choice, configured, plain_label
@@ -9,19 +12,31 @@ from commentary_studio.core.catalogue import DEFAULT_TIMING, downloads_for, offe
 from commentary_studio.core.commentary import Video
 from commentary_studio.core.downloads import describe_size, installed_folder
 from commentary_studio.core.errors import StudioError
-from commentary_studio.core.jobs import GenerationSettings, Span
+from commentary_studio.core.jobs import LONGEST_WAIT_MS, GenerationSettings, Span
 
 _PRESETS = {
     "auto": "Automatic: best on a GPU, fast on the CPU",
     "fast": "Fast: one frame a line",
     "best": "Best: four frames a line, to tell of motion",
 }
-_DEVICES = {"auto": "Automatic", "cpu": "CPU", "cuda": "NVIDIA GPU (CUDA)", "mps": "Apple GPU (MPS)"}
+PRECISIONS = {"auto": "Quick: 8-bit on the CPU, half on a GPU", "full": "Full: 32-bit, and slower"}
+DEVICES = {"auto": "Automatic", "cpu": "CPU", "cuda": "NVIDIA GPU (CUDA)", "mps": "Apple GPU (MPS)"}
 
 
 class GenerateDialog(FormDialog):
-    def __init__(self, parent: QWidget, video: Video, settings: GenerationSettings) -> None:
+    def __init__(
+        self, parent: QWidget, video: Video, settings: GenerationSettings, videos: Sequence[Video] = ()
+    ) -> None:
         super().__init__(parent, "Generate commentary", "Generate")
+        bare = [each for each in videos if all(track.kind != "generated" for track in each.tracks)]
+        self._queues = {"this": [], "bare": bare, "all": list(videos)}
+        scopes = {
+            "this": "This video, from the playhead on and then the rest",
+            "bare": f"Videos with no generated track ({len(bare)})",
+            "all": f"All videos ({len(videos)})",
+        }
+        self.scope = choice({name: title for name, title in scopes.items() if name == "this" or self._queues[name]})
+        self.precision = choice(PRECISIONS, settings.precision)
         self._spans = {t.id: tuple((u.start_ms, u.end_ms) for u in t.utterances) for t in video.tracks if t.utterances}
         same_times = {track.id: f"At the times of “{track.name}”" for track in video.tracks if track.utterances}
         trained = {row.name: f"As learnt by {row.label}" for row in offered("timing") if row.revision}
@@ -30,7 +45,7 @@ class GenerateDialog(FormDialog):
             QSlider(Qt.Orientation.Horizontal), maximum=10, pageStep=1, accessibleName="Talkativeness"
         )
         self.talkativeness.setValue(round(settings.talkativeness * 10))
-        self.preset, self.device = choice(_PRESETS, settings.preset), choice(_DEVICES, settings.device)
+        self.preset, self.device = choice(_PRESETS, settings.preset), choice(DEVICES, settings.device)
         self.model = configured(
             QComboBox(), editable=True, toolTip="A model from the list, a Hugging Face id, or a folder"
         )
@@ -50,17 +65,21 @@ class GenerateDialog(FormDialog):
         pace = QHBoxLayout()
         for widget in (plain_label("Quiet", "faint"), self.talkativeness, plain_label("Chatty", "faint")):
             pace.addWidget(widget)
+        self.form.addRow("&For", self.scope)
+        self.form.setRowVisible(self.scope, len(videos) > 1)
         self.form.addRow("&Speak", self.timing)
         self.form.addRow("Talkativeness", pace)
         for title, field in (
             ("&Quality", self.preset),
             ("&Model", self.model),
             ("&Device", self.device),
+            ("&Precision", self.precision),
             ("S&eed", self.seed),
         ):
             self.form.addRow(title, field)
         self.form.addRow(self.download)
         self.timing.currentIndexChanged.connect(lambda index: self.talkativeness.setEnabled(index == 0))
+        self.timing.currentIndexChanged.connect(self._offer_scopes)
         self.model.currentTextChanged.connect(self._state_download)
         self.talkativeness.setEnabled(self.timing.currentIndex() == 0)
         self.setMinimumWidth(560)
@@ -75,11 +94,22 @@ class GenerateDialog(FormDialog):
             utterance_model=self._models.get(self.model.currentText(), self.model.currentText().strip()),
             device=self.device.currentData(),
             seed=self.seed.value(),
+            precision=self.precision.currentData(),
         )
 
     @property
     def spans(self) -> tuple[Span, ...] | None:
         return self._spans.get(self.timing.currentData())
+
+    @property
+    def queue(self) -> list[Video]:
+        return self._queues[self.scope.currentData()]
+
+    def _offer_scopes(self) -> None:
+        """A track's times are one video's."""
+        self.scope.setEnabled(not self.spans)
+        if self.spans:
+            self.scope.setCurrentIndex(0)
 
     def _state_download(self) -> None:
         try:
@@ -92,3 +122,25 @@ class GenerateDialog(FormDialog):
         first_use = f"This downloads {', '.join(names)} once; after that it works offline."
         self.download.setText(first_use if missing else "The models are on this machine, so this works offline.")
         self.accept_button.setEnabled(True)
+
+
+class LiveDialog(GenerateDialog):
+    def __init__(self, parent: QWidget, video: Video, settings: GenerationSettings, wait_ms: int) -> None:
+        super().__init__(parent, video, replace(settings, timing_model=DEFAULT_TIMING))
+        self.setWindowTitle("Live commentary")
+        self.accept_button.setText("Go Live")
+        self.wait = configured(
+            QDoubleSpinBox(), decimals=0, maximum=LONGEST_WAIT_MS / 1000, suffix=" s", value=wait_ms / 1000
+        )
+        self.wait.setToolTip("How long to watch a change before speaking. Each 2 s more shows the model another frame.")
+        self.aloud = configured(QCheckBox("Speak the lines a&loud"), checked=True)
+        about = "The video plays on from the playhead, and each line is made only from frames that have been shown."
+        self.form.insertRow(0, plain_label(about, "faint", wrap=True))
+        self.form.insertRow(1, "&Wait", self.wait)
+        self.form.insertRow(self.form.rowCount() - 1, "", self.aloud)
+        for field in (self.timing, self.preset):
+            self.form.setRowVisible(field, False)
+
+    @property
+    def wait_ms(self) -> int:
+        return round(self.wait.value() * 1000)

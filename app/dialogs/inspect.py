@@ -24,6 +24,9 @@ class LineSources(QScrollArea):
         self.facts = {
             "Line": line.text,
             "Model": track.origin.get("utterance_model_title"),
+            "Delay": f"{delay / 1000:.1f} s after its last frame"
+            if isinstance(delay := details.get("delay_ms"), int)
+            else "",
             "Prompt": details.get("prompt"),
             "Previous line": details.get("previous") or "None",
             "Raw text": details.get("raw"),

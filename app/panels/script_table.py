@@ -45,7 +45,8 @@ class _Lines(QAbstractTableModel):
         line, column, playing = self.lines[index.row()], index.column(), index.row() == self.playing_row
         if role == _Role.DisplayRole and column != _MARK:
             speaker = f"{line.speaker}: " if line.speaker else ""
-            return short_clock(line.start_ms) if column == _START else speaker + " ".join(line.text.split())
+            delay = f"\n+{ms / 1000:.1f} s" if isinstance(ms := line.details.get("delay_ms"), int) else ""
+            return short_clock(line.start_ms) + delay if column == _START else speaker + " ".join(line.text.split())
         if role == _Role.DecorationRole and column == _MARK:
             return self._mark(line, playing)
         if role == _Role.FontRole and column == _TEXT and line.review == "rejected":

@@ -37,7 +37,11 @@ class Plan:
 class Rehearsal:
     """A thread renders the lines nearest the playhead first, then all the rest, and publishes each new plan."""
 
-    def __init__(self, publish: Callable[[Plan], None], report: Report, fail: Callable[[str], None]) -> None:
+    def __init__(
+        self, publish: Callable[[Plan], None], report: Report, fail: Callable[[str], None], warm: Voice | None = None
+    ) -> None:
+        """A `warm` voice is started at once, so that its first line does not wait for that."""
+        self._warm = warm
         self._publish, self._report, self._fail = publish, report, fail
         self._speaker = Speaker()
         self._script: Script | None = None
@@ -46,6 +50,7 @@ class Rehearsal:
         self._sounds: dict[tuple[Clip, float], Samples] = {}
         self._wake, self._closed = threading.Event(), False
         self._thread = threading.Thread(target=self._work, name="rehearsal", daemon=True)
+        self._wake.set()
         self._thread.start()
 
     def follow(self, script: Script, position_ms: int) -> None:
@@ -62,6 +67,9 @@ class Rehearsal:
         while self._wake.wait() and not self._closed:
             self._wake.clear()
             try:
+                if warm := self._warm:
+                    self._warm = None
+                    self._speaker.warm_up(warm, self._report_while_wanted)
                 if self._script:
                     self._rehearse(self._script)
             except Cancelled:

@@ -48,3 +48,10 @@ def found_in(folder: Path, videos: Iterable[Video]) -> list[Video]:
             if candidate.is_file() and fingerprint(candidate) == video.fingerprint:
                 relinked.append(replace(video, path=str(candidate.resolve())))
     return relinked
+
+
+def unchanged_file(video: Video) -> Path:
+    path = existing_file(video)
+    if path is None or video.fingerprint not in (None, fingerprint(path)):
+        raise StudioError(f"{video.path}: is missing, or has been replaced. Choose File ▸ Relink Video.")
+    return path

@@ -58,6 +58,11 @@ class Speaker:
         if voice.name.startswith(piper.PREFIX) and (row := piper.catalogue_row(voice.name)):
             model_folder(row, report)
 
+    def warm_up(self, voice: Voice, report: Report) -> None:
+        self.prepare(voice, report)
+        with suppress(Unspeakable):
+            self._ask(Render(voice.name, voice.rate, "Ready.", str(cache_folder() / "speech" / "ready.flac")))
+
     def voices(self) -> tuple[dict[str, str], list[str]]:
         """Titles by name, and what to install to have more."""
         natural = {row.name: row.title for row in models_of("voice") if piper.is_installed()}

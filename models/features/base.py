@@ -47,3 +47,8 @@ class Features:
         probes = slice(*np.searchsorted(self.probe_times_ms, [start_ms, end_ms]))
         probed = self.probe_times_ms[probes], self.motion[probes], self.colour_change[probes]
         return type(self)(self.times_ms[vectors], self.vectors[vectors], *probed)
+
+
+class Recall(Protocol):
+    def between(self, start_ms: int, end_ms: int) -> Features | None:
+        """None where there are none."""

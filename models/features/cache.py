@@ -24,13 +24,18 @@ class ArrayCache:
         return self._path(source).is_file()
 
     def get(self, source: bytes, compute: Callable[[], np.ndarray]) -> np.ndarray:
-        path = self._path(source)
+        found = self.find(source)
+        return self.keep(source, compute()) if found is None else found
+
+    def find(self, source: bytes) -> np.ndarray | None:
         try:
-            return safetensors.numpy.load(path.read_bytes())["array"]
+            return safetensors.numpy.load(self._path(source).read_bytes())["array"]
         except (OSError, KeyError, safetensors.SafetensorError):
-            array = compute()  # Absent or damaged.
+            return None  # Absent or damaged.
+
+    def keep(self, source: bytes, array: np.ndarray) -> np.ndarray:
         try:
-            write_atomically(path, safetensors.numpy.save({"array": np.ascontiguousarray(array)}))
+            write_atomically(self._path(source), safetensors.numpy.save({"array": np.ascontiguousarray(array)}))
         except StudioError as error:
             logging.getLogger(__name__).warning("Not cached: %s", error)
         return array

@@ -1,8 +1,10 @@
 """A video's features, half a minute at a time, from the cache where it has them."""
 
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
 from functools import reduce
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -16,11 +18,14 @@ from commentary_studio.core.media.reader import Picture, VideoReader
 from commentary_studio.core.timecodes import short_clock
 from commentary_studio.models.features.base import PROBE_STEP_MS, VECTOR_STEP_MS, Extractor, Features, Floats
 from commentary_studio.models.features.probes import Probe
+from commentary_studio.models.stopwatch import timed
 
 CHUNK_MS = 30_000
 _BATCH = 10
 _CHUNKS_IN_MEMORY = 4
 _CACHE_VERSION = 1  # Raise it whenever the sampling or the probes change.
+
+_Change = tuple[int, float, float]  # A probe's time, motion and colour change.
 
 
 class FeatureStream:
@@ -37,14 +42,18 @@ class FeatureStream:
         self._recent: dict[int, tuple[Features | None, bool]] = {}
 
     def __iter__(self) -> Iterator[Features]:
+        return self.within(0, self._reader.info.duration_ms)
+
+    def within(self, first_ms: int, end_ms: int) -> Iterator[Features]:
         reader, reached_ms, damaged = self._reader, 0, False
-        for start_ms in range(0, reader.info.duration_ms, CHUNK_MS):
+        for start_ms in range(first_ms // CHUNK_MS * CHUNK_MS, end_ms, CHUNK_MS):
             chunk, chunk_damaged = self._chunk(start_ms)
             if chunk is None:
                 break
             reached_ms, damaged = chunk.end_ms, damaged or chunk_damaged
-            yield chunk
-        if reader.ends_early(reached_ms):
+            if len((part := chunk.between(first_ms, end_ms)).times_ms):
+                yield part
+        if 0 < reached_ms < end_ms and reader.ends_early(reached_ms):
             reached, whole = short_clock(reached_ms), short_clock(reader.info.duration_ms)
             self._warn(f"{reader.path.name} is cut short: only the first {reached} of {whole} can be decoded.")
         elif damaged:
@@ -88,12 +97,32 @@ class FeatureStream:
             self._can_store = False
 
     def _compute(self, start_ms: int) -> Features | None:
+        changes: list[_Change] = []
+        vectors: list[Floats] = []
+        sampled = self._sample(start_ms, changes)
+        with ThreadPoolExecutor(1, "decoding") as decoder:  # It decodes the next batch while the model computes.
+            coming = decoder.submit(list, islice(sampled, _BATCH))
+            while True:
+                with timed("watching"):
+                    if not (batch := coming.result()):
+                        break
+                    coming = decoder.submit(list, islice(sampled, _BATCH))
+                    pictures = [picture for _, picture in batch if picture is not None]
+                    embedded = iter(self._extractor.embed(pictures) if pictures else ())
+                    for _, picture in batch:
+                        vectors.append(vectors[-1] if picture is None else next(embedded))
+                self._on_step(batch[-1][0])
+        if not changes:
+            return None
+        times, motion, colour_change = (np.array(column) for column in zip(*changes, strict=True))
+        vector_times = times[times % VECTOR_STEP_MS == 0]
+        return Features(vector_times, np.stack(vectors), times, motion.astype("f4"), colour_change.astype("f4"))
+
+    def _sample(self, start_ms: int, changes: list[_Change]) -> Iterator[tuple[int, Picture | None]]:
+        """Each vector's time and picture, or None for one that has not changed. It adds the probes to `changes`."""
         info = self._reader.info
         size = self._extractor.input_size(info.width, info.height)
-        changes: list[tuple[int, float, float]] = []
-        batch: list[Picture] = []
-        vectors: list[Floats] = []
-        previous = None
+        previous = embedded = None
         for time_ms in range(start_ms - PROBE_STEP_MS, min(start_ms + CHUNK_MS, info.duration_ms), PROBE_STEP_MS):
             picture = self._reader.picture_at(time_ms, size)
             if picture is None:
@@ -103,15 +132,6 @@ class FeatureStream:
                 changes.append((time_ms, probe.motion_since(previous), probe.colour_change_since(previous)))
             previous = probe
             if time_ms % VECTOR_STEP_MS == 0:
-                batch.append(picture)
-            if len(batch) == _BATCH:
-                vectors.append(self._extractor.embed(batch))
-                batch = []
-                self._on_step(time_ms)
-        if batch:
-            vectors.append(self._extractor.embed(batch))
-        if not changes:
-            return None
-        times, motion, colour_change = (np.array(column) for column in zip(*changes, strict=True))
-        vector_times = times[times % VECTOR_STEP_MS == 0]
-        return Features(vector_times, np.concatenate(vectors), times, motion.astype("f4"), colour_change.astype("f4"))
+                is_unchanged = embedded is not None and not probe.motion_since(embedded)
+                embedded = embedded if is_unchanged else probe
+                yield time_ms, None if is_unchanged else picture

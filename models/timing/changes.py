@@ -18,14 +18,14 @@ _OPENING_STRENGTH = 0.45  # The first frame gets a line, unless a cut follows it
 
 
 @dataclass(frozen=True)
-class _Pace:
+class Pace:
     usual_gap_ms: float
     least_gap_ms: float
     least_novelty: float
     least_motion: float
 
     @classmethod
-    def of(cls, talkativeness: float) -> "_Pace":
+    def of(cls, talkativeness: float) -> "Pace":
         def scaled(quiet: float, usual: float, chatty: float) -> float:
             return float(np.interp(talkativeness, [0, 0.5, 1], [quiet, usual, chatty]))
 
@@ -37,7 +37,7 @@ class _Pace:
 class ChangeTiming:
     def spans(self, chunks: Iterable[Features], talkativeness: float, scores: dict[int, float]) -> Iterator[Span]:
         """`scores` is filled with each moment's pull, from 0 to 1, for the user to inspect."""
-        pace = _Pace.of(talkativeness)
+        pace = Pace.of(talkativeness)
         window: Features | None = None
         last: Span | None = None
         for chunk in chunks:
@@ -55,13 +55,14 @@ def _recent(window: Features) -> Features:
     return window.between(window.end_ms - _LOOK_AHEAD_MS - _REMEMBERED * VECTOR_STEP_MS, window.end_ms)
 
 
-def _plan(window: Features, last: Span | None, pace: _Pace) -> list[Span]:
+def _plan(window: Features, last: Span | None, pace: Pace) -> list[Span]:
     """The spans after `last`: one at each main change, and more between them while things move."""
     novelty = _novelty(window)
-    earliest = max(last[0] + pace.least_gap_ms, last[1]) if last else 0
+    first_ms = int(window.times_ms[0])
+    earliest = max(last[0] + pace.least_gap_ms, last[1]) if last else first_ms
     changes = [(strength, time) for strength, time in _changes(window, novelty, pace) if time >= earliest]
     changes = [change for change in changes if change[1] <= window.end_ms - SHORTEST_MS]
-    starts = _strongest_apart(changes if last else [*changes, (_OPENING_STRENGTH, 0)], pace.least_gap_ms)
+    starts = _strongest_apart(changes if last else [*changes, (_OPENING_STRENGTH, first_ms)], pace.least_gap_ms)
     anchors = [last[0], *starts] if last else starts
     for start, limit in zip(anchors, [*anchors[1:], window.end_ms + PAUSE_MS], strict=True):
         starts = sorted([*starts, *_fill(window, novelty, start, limit, earliest, pace)])
@@ -76,7 +77,7 @@ def _novelty(window: Features) -> Floats:
     return np.array([0, *scores], dtype=np.float32)
 
 
-def _changes(window: Features, novelty: Floats, pace: _Pace) -> Iterator[tuple[float, int]]:
+def _changes(window: Features, novelty: Floats, pace: Pace) -> Iterator[tuple[float, int]]:
     padded = np.pad(novelty, 1)
     for index in np.flatnonzero(
         (novelty >= pace.least_novelty) & (novelty >= padded[:-2]) & (novelty > padded[2:])
@@ -108,7 +109,7 @@ def _strongest_apart(changes: list[tuple[float, int]], gap_ms: float) -> list[in
     return sorted(chosen)
 
 
-def _fill(window: Features, novelty: Floats, start: int, limit: int, earliest: float, pace: _Pace) -> Iterator[int]:
+def _fill(window: Features, novelty: Floats, start: int, limit: int, earliest: float, pace: Pace) -> Iterator[int]:
     times = window.probe_times_ms
     second = VECTOR_STEP_MS // PROBE_STEP_MS
     motion_ahead = np.convolve(window.motion, np.ones(second) / second)[second - 1 :]

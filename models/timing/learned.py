@@ -47,6 +47,7 @@ class LearnedTiming:
         held: list[Features] = []
         start_ms = 0
         for chunk in chunks:
+            start_ms = start_ms if held else int(chunk.times_ms[0])
             held = [*(earlier for earlier in held if earlier.end_ms > start_ms), chunk]
             while chunk.end_ms > start_ms + self._window_ms:
                 found, start_ms = self._in_window(

@@ -17,6 +17,7 @@ from commentary_studio.core.media.suffixes import FEATURES_SUFFIX
 from commentary_studio.core.training.config import AdapterConfig
 from commentary_studio.core.training.data import Line, Sample
 from commentary_studio.core.wording import counted
+from commentary_studio.models.devices import precision_for
 from commentary_studio.models.features.series import stream_of
 from commentary_studio.models.loading import SHELF
 from commentary_studio.models.training.loop import Stage, Validation
@@ -46,9 +47,11 @@ def stages(bench: Workbench, config: AdapterConfig) -> Iterator[Stage]:
     folder = model_folder(row, bench.report)
     bench.facts["base_revision"] = revision_of(folder)
     base = SmolVlm(folder, bench.device, SHELF.get(needed_by(row)[0], bench.device, bench.report))
+    base.prepare("auto" if precision_for(bench.device) == torch.bfloat16 else "full", bench.report)
     model = AdaptedVlm(base, config)
+    bench.share_out(lambda own: [base.see(seen.pictures) for seen in _watch(bench, config, base, own)])
     examples = [
-        (list(map(base.see, seen.pictures)), model.question(Notes(), seen.previous), seen.line.text)
+        (base.see(seen.pictures), model.question(Notes(), seen.previous), seen.line.text)
         for seen in _watch(bench, config, base, bench.data.train)
     ]
     checked = set(

@@ -1,7 +1,7 @@
 """Carrying a run from its folder to its end, stage by stage."""
 
 import importlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -45,6 +45,12 @@ class Workbench:
     def wait_for_the_others(self) -> None:
         self.accelerator.wait_for_everyone()
 
+    def share_out(self, fill_cache: Callable[[tuple[Sample, ...]], object]) -> None:
+        """Several processes each work through their part of the videos first, and then find the rest cached."""
+        if (world := self.accelerator.num_processes) > 1:
+            fill_cache(self.data.train[self.accelerator.process_index :: world])
+            self.wait_for_the_others()
+
     def each_video(self, samples: list[Sample], doing: str) -> Iterator[tuple[Sample, Report]]:
         """Yields each sample's file with a report that tells of the whole."""
         for number, sample in enumerate(samples):
@@ -63,13 +69,17 @@ class Workbench:
 
     def series(self) -> dict[str, Series]:
         """Every file's features, by its path."""
+        self.share_out(partial(self._series_of, facts={}))
+        return self._series_of((*self.data.train, *self.data.valid), self.facts)
+
+    def _series_of(self, wanted: tuple[Sample, ...], facts: dict[str, Any]) -> dict[str, Series]:
         found: dict[str, Series] = {}
-        samples = list({sample.path: sample for sample in (*self.data.train, *self.data.valid)}.values())
+        samples = list({sample.path: sample for sample in wanted}.values())
         for sample, report in self.each_video(samples, "Watching"):
             series = found[sample.path] = read_series(
                 Path(sample.path), self.run.plan.config.feature_fps, self.device, report
             )
-            check_fits(series, self.facts.setdefault("features", series.facts), sample.path)
+            check_fits(series, facts.setdefault("features", series.facts), sample.path)
             if sample.lines[-1].start_ms >= series.end_ms:
                 ends = f"its features end at {series.end_ms / 1000:.0f} s, before its last line begins"
                 self.report(Notice(f"{sample.path}: {ends}. If they are imported, check --feature-fps."))

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import Any
 
 import peft
 import torch
@@ -10,43 +11,65 @@ from torch.nn import functional
 from commentary_studio.core.catalogue import find_model
 from commentary_studio.core.commentary import Notes
 from commentary_studio.core.downloads import model_folder
+from commentary_studio.core.errors import StudioError
+from commentary_studio.core.files import fingerprint
+from commentary_studio.core.jobs import Precision, Report
 from commentary_studio.core.training.config import AdapterConfig
 from commentary_studio.core.training.runs import Run
 from commentary_studio.models.embedding import SentenceEmbedder
-from commentary_studio.models.training.weights import load_weights
+from commentary_studio.models.int8.conversion import Change
+from commentary_studio.models.int8.llama import ROOT
+from commentary_studio.models.training.weights import load_tensors
 from commentary_studio.models.utterance.base import Proposal, Request
-from commentary_studio.models.utterance.decoding import Attempt, Prompt, Search
+from commentary_studio.models.utterance.decoding import Attempt, Search
+from commentary_studio.models.utterance.engines import TorchEngine
+from commentary_studio.models.utterance.ranking import rank_whole
 from commentary_studio.models.utterance.smolvlm import SmolVlm, question_for
 
 LORA = "lora_"
 _LAYERS = ("q_proj", "k_proj", "v_proj", "o_proj", "gate_proj", "up_proj", "down_proj")
+_GAIN = 2
 _MOST_TOKENS, _LONGEST_CONTEXT = 40, 400
 
 
 class AdaptedVlm:
     takes_context = True
 
-    def __init__(self, base: SmolVlm, config: AdapterConfig) -> None:
-        self.base, self.config, self.picture_size = base, config, base.picture_size
-        self.decoder = base.network.model.text_model
+    def __init__(self, base: SmolVlm, config: AdapterConfig, change: Change | None = None) -> None:
+        self.base, self.config, self.picture_size, self._change = base, config, base.picture_size, change
         self._end = base.tokenizer.convert_tokens_to_ids("<end_of_utterance>")
 
     @classmethod
     def load(cls, folder: Path, device: torch.device, embedder: SentenceEmbedder) -> "AdaptedVlm":
-        config = Run(folder).card().config
+        config, file = Run(folder).card().config, folder / "adapter.safetensors"
         assert isinstance(config, AdapterConfig)
-        model = cls(
-            SmolVlm(model_folder(find_model(config.base, "utterance"), lambda event: None), device, embedder), config
-        )
-        tuner = model.add_lora()
-        load_weights(model.decoder, folder / "adapter.safetensors", LORA)
-        tuner.merge_and_unload()
-        return model
+        tensors, factors = load_tensors(file)[0], {}
+        for name, down in tensors.items():
+            layer, is_down, rest = name.partition(f".{LORA}A.")
+            if is_down and (up := tensors.get(f"{layer}.{LORA}B.{rest}")) is not None:
+                factors[f"{ROOT}.{layer}.weight"] = up.float() * _GAIN, down.float()
+        if not factors or 2 * len(factors) != len(tensors):
+            raise StudioError(f"{file}: is damaged: it does not hold a whole adapter")
+        base = SmolVlm(model_folder(find_model(config.base, "utterance"), lambda event: None), device, embedder)
+        return cls(base, config, Change(f"-{fingerprint(file)[:12]}", factors))
+
+    @property
+    def network(self) -> Any:
+        """For training, which the 8-bit engine cannot do."""
+        assert isinstance(self.base.engine, TorchEngine)
+        return self.base.engine.network
+
+    @property
+    def decoder(self) -> Any:
+        return self.network.model.text_model
+
+    def prepare(self, precision: Precision, report: Report) -> str:
+        return self.base.prepare(precision, report, self._change)
 
     def add_lora(self) -> peft.LoraModel:
         rank = self.config.rank
         tuner = peft.LoraModel(
-            self.decoder, peft.LoraConfig(r=rank, lora_alpha=2 * rank, target_modules=list(_LAYERS)), "default"
+            self.decoder, peft.LoraConfig(r=rank, lora_alpha=_GAIN * rank, target_modules=list(_LAYERS)), "default"
         )
         for name, parameter in self.decoder.named_parameters():
             if LORA in name:
@@ -59,7 +82,7 @@ class AdaptedVlm:
 
     def loss(self, batch: Sequence[tuple[list[torch.Tensor], str, str]]) -> torch.Tensor:
         """Of frames' tokens, a question and the line that answers it."""
-        network, rows, answers = self.base.network, [], []
+        network, rows, answers = self.network, [], []
         for frames, question, line in batch:
             ids = self.base.tokenizer.encode(f" {line}", add_special_tokens=False, split_special_tokens=True)
             answers.append(torch.tensor([*ids[: _MOST_TOKENS - 1], self._end], device=network.device))
@@ -76,13 +99,12 @@ class AdaptedVlm:
 
     def propose(self, requests: Sequence[Request], on_step: Callable[[float], None]) -> list[Proposal]:
         base = self.base
-        search = Search(self.decoder, base.network.lm_head, base.vocabulary, stop=self._end, most_tokens=_MOST_TOKENS)
+        search = Search(
+            base.engine.new_text(), base.engine.embed, base.vocabulary, stop=self._end, most_tokens=_MOST_TOKENS
+        )
         questions = [self.question(request.notes, request.previous) for request in requests]
-        for request, question in zip(requests, questions, strict=True):
-            on_step(0)
-            prompt = base.prompt(list(map(base.see, request.pictures)), question)
-            search.add(Prompt(prompt, base.vocabulary.free_rules(request.notes, self._end), request.seed))
-        written = search.write(max(request.drafts for request in requests), on_step)
+        rules = [base.vocabulary.free_rules(request.notes, self._end) for request in requests]
+        written = base.write(search, requests, questions, rules, on_step)
         return [
             Proposal([], question, self._ranked(attempts))
             for question, attempts in zip(questions, written, strict=True)
@@ -94,9 +116,4 @@ class AdaptedVlm:
         texts = [
             text for a in ended if (text := self.base.tokenizer.decode(a.tokens, skip_special_tokens=True).strip())
         ]
-        if not texts:
-            return []
-        vectors = self.base.embedder.embed(texts)
-        return list(
-            dict.fromkeys(texts[index] for index in (vectors @ vectors.mean(0)).argsort(descending=True, stable=True))
-        )
+        return rank_whole(texts, self.base.embedder)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Protocol
 
 from commentary_studio.core.commentary import Notes
-from commentary_studio.core.jobs import Span
+from commentary_studio.core.jobs import Precision, Report, Span
 from commentary_studio.core.media.reader import Picture
 from commentary_studio.models.features.series import Series
 from commentary_studio.models.utterance.sentences import Sentence
@@ -22,6 +22,7 @@ class Request:
     span: Span = (0, 1)
     previous: tuple[str, ...] = ()
     series: Series | None = None  # The features around the span, for a model that takes no pictures.
+    aspect: float = 1  # Of the pictures as shown, before they were scaled.
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,9 @@ class UtteranceModel(Protocol):
     @property
     def takes_context(self) -> bool:
         """It is told the lines before and writes whole lines, so it is asked for one at a time."""
+
+    def prepare(self, precision: Precision, report: Report) -> str:
+        """Gets ready to propose, at no cost if it is already, and names the number format that it will use."""
 
     def propose(self, requests: Sequence[Request], on_step: Callable[[float], None]) -> list[Proposal]:
         """`on_step` hears the share that is done, often, and may raise to stop the work."""

@@ -2,15 +2,24 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Protocol
 
 import torch
 
 from commentary_studio.models.utterance.vocabulary import Rules, Vocabulary
 
 MOST_TOKENS = 20
-_TEMPERATURE = 0.8
-_LEAST_ODDS = 0.15  # A sampled token is at least this likely beside the best one: the tail is where it invents.
+TEMPERATURE = 0.8
+LEAST_ODDS = 0.15  # A sampled token is at least this likely beside the best one: the tail is where it invents.
+
+
+class PackedText(Protocol):
+    """A decoder with its cache. Both methods return the logits of what comes next, a row for each branch."""
+
+    def add_prompt(self, embeddings: torch.Tensor) -> torch.Tensor: ...
+
+    def advance(self, embeddings: torch.Tensor, sees: torch.Tensor) -> torch.Tensor:
+        """A token for each branch. `sees` is (branches, sequence), the new tokens included."""
 
 
 @dataclass(frozen=True)
@@ -36,29 +45,22 @@ class Search:
 
     def __init__(
         self,
-        decoder: Any,
-        head: Any,
+        text: PackedText,
+        embed: Callable[[torch.Tensor], torch.Tensor],
         vocabulary: Vocabulary,
         *,
         stop: int | None = None,
         most_tokens: int = MOST_TOKENS,
     ) -> None:
         self._stop, self._most_tokens = vocabulary.full_stop if stop is None else stop, most_tokens
-        self._decoder, self._head, self._vocabulary = decoder, head, vocabulary
+        self._text, self._embed, self._vocabulary = text, embed, vocabulary
         self._prompts: list[Prompt] = []
-        self._cache: Any = None
-        self._last_states: list[torch.Tensor] = []
+        self._first_logits: list[torch.Tensor] = []
 
     @torch.inference_mode()
     def add(self, prompt: Prompt) -> None:
-        output = self._decoder(inputs_embeds=prompt.embeddings[None], use_cache=True)
-        if self._cache is None:
-            self._cache = output.cache
-        else:
-            for index, layer in enumerate(output.cache.layers):
-                self._cache.update(layer.keys, layer.values, index)
+        self._first_logits.append(self._text.add_prompt(prompt.embeddings))
         self._prompts.append(prompt)
-        self._last_states.append(output.last_hidden_state[0, -1])
 
     @torch.inference_mode()
     def write(self, count: int, on_step: Callable[[float], None]) -> list[list[Attempt]]:
@@ -70,26 +72,26 @@ class Search:
             ]
             for prompt in self._prompts
         ]
-        states = torch.stack(self._last_states)  # (branches, width)
+        logits = torch.cat(self._first_logits)  # (branches, vocabulary)
         sizes = [len(prompt.embeddings) for prompt in self._prompts]
-        sees = torch.eye(len(sizes), dtype=torch.bool).repeat_interleave(torch.tensor(sizes), 1).to(states.device)
+        sees = torch.eye(len(sizes), dtype=torch.bool).repeat_interleave(torch.tensor(sizes), 1).to(logits.device)
         branches = attempts
         for step in range(1, self._most_tokens + 1):
-            forks = self._choose_tokens(branches, states)
+            forks = self._choose_tokens(branches, logits)
             if not forks or step == self._most_tokens:
                 break
             on_step(step / self._most_tokens)
-            parents, tokens = torch.tensor(list(forks), device=states.device).unbind(1)
+            parents, tokens = torch.tensor(list(forks), device=logits.device).unbind(1)
             branches = list(forks.values())
-            sees = torch.cat([sees[parents], torch.eye(len(forks), dtype=torch.bool, device=states.device)], 1)
-            states = self._advance(tokens, sees)
+            sees = torch.cat([sees[parents], torch.eye(len(forks), dtype=torch.bool, device=logits.device)], 1)
+            logits = self._text.advance(self._embed(tokens), sees)
         return attempts
 
     def _choose_tokens(
-        self, branches: list[list[Attempt]], states: torch.Tensor
+        self, branches: list[list[Attempt]], logits: torch.Tensor
     ) -> dict[tuple[int, int], list[Attempt]]:
         """The unfinished attempts, by their branch and the token that they took."""
-        log_odds = self._head(states).float().log_softmax(-1)  # (branches, vocabulary)
+        log_odds = logits.float().log_softmax(-1)
         pause_odds = log_odds[:, [self._vocabulary.full_stop, self._vocabulary.comma]].exp().sum(1).tolist()
         forks: dict[tuple[int, int], list[Attempt]] = {}
         for index, branch in enumerate(branches):
@@ -102,21 +104,9 @@ class Search:
                     forks.setdefault((index, attempt.tokens[-1]), []).append(attempt)
         return forks
 
-    def _advance(self, tokens: torch.Tensor, sees: torch.Tensor) -> Any:
-        """`sees` is (branches, sequence)."""
-        mask = torch.zeros_like(sees, dtype=self._decoder.dtype).masked_fill(~sees, -torch.inf)
-        positions = sees.sum(1) - 1
-        return self._decoder(
-            input_ids=tokens[None],
-            attention_mask=mask[None, None],
-            position_ids=positions[None],
-            cache=self._cache,
-            use_cache=True,
-        ).last_hidden_state[0]
-
 
 def _draw(scores: torch.Tensor, random: torch.Generator | None) -> int:
     if random is None:
         return 0
     odds = (scores - scores[0]).exp()
-    return int(torch.multinomial((odds * (odds >= _LEAST_ODDS)) ** (1 / _TEMPERATURE), 1, generator=random))
+    return int(torch.multinomial((odds * (odds >= LEAST_ODDS)) ** (1 / TEMPERATURE), 1, generator=random))

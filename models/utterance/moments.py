@@ -6,8 +6,7 @@ from typing import Literal
 import numpy as np
 
 from commentary_studio.core.jobs import Span
-from commentary_studio.models.features.base import VECTOR_STEP_MS, Floats
-from commentary_studio.models.features.stream import FeatureStream
+from commentary_studio.models.features.base import VECTOR_STEP_MS, Floats, Recall
 
 # The same shot, with the same people in it; a place already seen, perhaps with others; or somewhere new.
 Continuity = Literal["shot", "place", "none"]
@@ -29,7 +28,7 @@ class Moment:
     looks: Floats  # The most typical frame of each recent moment, this one's last.
 
 
-def find_moment(stream: FeatureStream, span: Span, frames: int, before: Moment | None) -> Moment | None:
+def find_moment(stream: Recall, span: Span, frames: int, before: Moment | None) -> Moment | None:
     """None if the video has ended by then."""
     start_ms, end_ms = span
     within = stream.between(start_ms, end_ms) or stream.between(max(0, start_ms - VECTOR_STEP_MS + 1), start_ms + 1)
@@ -52,7 +51,7 @@ def _most_typical(vectors: Floats, among: np.ndarray) -> int:
     return int(among[(vectors[among] @ vectors[among].mean(0)).argmax()])
 
 
-def _is_unbroken(stream: FeatureStream, before: Moment, time_ms: int, look: Floats) -> bool:
+def _is_unbroken(stream: Recall, before: Moment, time_ms: int, look: Floats) -> bool:
     if not 0 <= time_ms - before.frames_ms[-1] <= _LONGEST_THREAD_MS or 1 - before.looks[-1] @ look >= _SAME_SHOT:
         return False
     between = stream.between(before.frames_ms[-1], time_ms + 1)

@@ -1,6 +1,5 @@
 """Choosing, in time order, what to say: captions become commentary by knowing what was said before."""
 
-import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -8,10 +7,11 @@ from commentary_studio.core.commentary import Notes, Utterance, count_words, wor
 from commentary_studio.models.utterance import english, referring
 from commentary_studio.models.utterance.base import Candidate, Proposal
 from commentary_studio.models.utterance.moments import Moment
+from commentary_studio.models.utterance.restraint import REPEAT_SHARE, REPEAT_WINDOW_MS, Avoided
 from commentary_studio.models.utterance.sentences import Sentence, parse
+from commentary_studio.models.utterance.verbatim import Verbatim
 
 MOST_WORDS = 14
-REPEAT_SHARE, REPEAT_WINDOW_MS = 0.8, 60_000
 _ALTERNATIVES = 5
 # Set against a candidate's agreement score, whose useful range is about 0.3.
 _ACTION_BONUS, _NEWS_BONUS = 0.03, 0.1
@@ -33,7 +33,7 @@ class Narrator:
 
     def __init__(self, notes: Notes, said: Iterable[Utterance], *, must_speak: bool) -> None:
         self._names, self.unclear_names = referring.usable_names(notes.names)
-        self._avoided = Avoided(notes)
+        self._notes, self._avoided = notes, Avoided(notes)
         self._must_speak = must_speak
         self._said = list(said)
         self._thread: list[Sentence] = []  # What was said in this shot, as the model put it.
@@ -47,6 +47,10 @@ class Narrator:
 
     def say(self, moment: Moment, proposal: Proposal) -> Utterance | None:
         self._follow(moment)
+        if proposal.whole_lines:
+            whole = Verbatim(self._notes, self._said, must_speak=self._must_speak).say(moment, proposal)
+            self._said += [whole] if whole else []
+            return whole
         start_ms, end_ms = moment.span
         near = [
             line.text
@@ -127,20 +131,6 @@ class Narrator:
             and not wording.repeats
             and count_words(wording.text) <= words_that_fit(duration_ms)
         )
-
-
-class Avoided:
-    def __init__(self, notes: Notes) -> None:
-        self._phrases = [stems for phrase in notes.avoid if (stems := _stems(phrase))]
-
-    def is_in(self, text: str) -> bool:
-        return any(phrase in _stems(text) for phrase in self._phrases)
-
-
-def _stems(text: str) -> str:
-    """Spaced at both ends, so that one phrase can be looked for in another."""
-    stems = " ".join(english.stem(word) for word in re.findall(r"[\w']+", text))
-    return f" {stems} " if stems else ""
 
 
 def _places(sentence: Sentence) -> set[str]:

@@ -10,7 +10,7 @@ from torch.nn import functional
 from transformers import AutoConfig, AutoModel, AutoModelForSeq2SeqLM, AutoTokenizer, GenerationConfig
 from transformers.modeling_outputs import BaseModelOutput
 
-from commentary_studio.core.jobs import Span
+from commentary_studio.core.jobs import Precision, Report, Span
 from commentary_studio.core.training.config import UtteranceConfig
 from commentary_studio.core.training.runs import Run
 from commentary_studio.models.features.base import Floats
@@ -58,6 +58,9 @@ class MultimodalTransformer(nn.Module):
         model = cls(card.config, card.facts, encoder, decoder, [load_part(AutoTokenizer, part) for part in parts])
         load_weights(model, folder / "transformer.safetensors")
         return model.to(device).eval()
+
+    def prepare(self, precision: Precision, report: Report) -> str:
+        return "float32"
 
     def video_span(self, span: Span) -> Span:
         return max(0, span[0] - round(1000 * self.config.seconds_before)), span[self.config.video == "span"]

@@ -6,7 +6,7 @@ from commentary_studio.core.commentary import Notes, Utterance, count_words, wor
 from commentary_studio.models.utterance import english
 from commentary_studio.models.utterance.base import Proposal
 from commentary_studio.models.utterance.moments import Moment
-from commentary_studio.models.utterance.narrator import REPEAT_SHARE, REPEAT_WINDOW_MS, Avoided
+from commentary_studio.models.utterance.restraint import REPEAT_SHARE, REPEAT_WINDOW_MS, Avoided
 
 
 class Verbatim:

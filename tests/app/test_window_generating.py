@@ -5,7 +5,7 @@ from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QApplication
 
 from commentary_studio.core.jobs import GenerationSettings
-from support import DATA, SMALL_MODEL, cues, needs_data
+from support import DATA, SMALL_MODEL, cues, ffmpeg, needs_data
 
 PATIENCE = 600_000  # The first run downloads the models.
 SMALL = GenerationSettings(utterance_model=SMALL_MODEL, device="cpu")
@@ -66,3 +66,30 @@ def test_a_moved_video_is_relinked(launch, tmp_path, sample):
     window.files.relink_to(tmp_path / "there.mp4")
     assert window.playback.reader.path == tmp_path / "there.mp4"
     assert window.menus.actions["generate"].isEnabled()
+
+
+def test_queued_videos_are_done_in_turn_and_a_replaced_one_stops_no_other(launch, qtbot, answer, tmp_path, sample):
+    files = [tmp_path / f"{index}.mp4" for index in range(3)]
+    for index, file in enumerate(files):
+        ffmpeg("-ss", 6 * index, "-i", sample, "-t", 4, file)
+    window = launch(*files)
+    shutil.copy(sample, files[1])
+    answer(lambda dialog: dialog.scope.setCurrentIndex(1))
+    window.generating.generate(SMALL)
+    qtbot.waitUntil(lambda: not window.status.busy, timeout=PATIENCE)
+    assert [len(video.tracks) for video in window.session.contents.videos] == [1, 0, 1]
+    assert window.status.label.text() == "Generated commentary for 2 of 3 videos."
+    assert ["replaced" in notice for notice in window.banner.notices] == [True]
+
+
+def test_live_follows_the_playhead_speaks_and_leaves_a_track(launch, qtbot, answer, sample):
+    window = launch(sample)
+    window.playback.seek(12_000)
+    answer(lambda dialog: dialog.model.setCurrentText(SMALL_MODEL))
+    window.menus.actions["live"].trigger()
+    qtbot.waitUntil(lambda: bool(window.speech.plan.ready), timeout=PATIENCE)
+    line = window.session.track.utterances[0]
+    assert window.playback.playing and window.menus.actions["live"].isChecked()
+    assert 12_000 <= line.details["frames_ms"][-1] == line.start_ms - line.details["delay_ms"]
+    window.menus.actions["live"].trigger()
+    assert not window.status.busy and "median delay" in window.status.label.text()

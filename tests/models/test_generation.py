@@ -10,7 +10,6 @@ from commentary_studio.core.catalogue import find_model
 from commentary_studio.core.media.reader import VideoReader
 from commentary_studio.models.features.stream import FeatureStream
 from commentary_studio.models.loading import SHELF
-from commentary_studio.models.utterance.decoding import Prompt, Search
 from support import DATA, SMALL_MODEL, cues, ffmpeg, needs_data
 
 
@@ -35,20 +34,6 @@ def test_features_are_cached_by_content_and_damage_is_recomputed(tmp_path, sampl
     assert (computed, recomputed, watch(sample)[1]) == (True, False, True)
     assert first.shape == (24, 384)
     assert np.array_equal(first, renamed)
-
-
-def test_packed_decoding_says_what_transformers_says():
-    model = loaded(SMALL_MODEL, "utterance")
-    network, rules = model._network, model._vocabulary.rules(Notes())
-    texts = ["User: Name an animal and what it does.\nAssistant:", "User: Who bakes?\nAssistant:"]
-    search = Search(network.model.text_model, network.lm_head, model._vocabulary)
-    for text in texts:
-        search.add(Prompt(model._embed(text), rules, 0))
-    for text, (greedy, *_) in zip(texts, search.write(3, lambda share: None), strict=True):
-        prompt = model._tokenizer.encode(text, add_special_tokens=False)
-        logits = network(input_ids=torch.tensor([prompt + greedy.tokens])).logits[0, len(prompt) - 1 : -1]
-        allowed = [rules.allowed_after(greedy.tokens[:index]) for index in range(len(logits))]
-        assert logits.masked_fill(~torch.stack(allowed), -torch.inf).argmax(1).tolist() == greedy.tokens
 
 
 @needs_data

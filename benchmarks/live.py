@@ -1,0 +1,47 @@
+"""The delay of live commentary in the real window, with the voice on, over ten minutes of reels."""
+
+import os
+import subprocess
+import tempfile
+from pathlib import Path
+
+import numpy as np
+from PySide6.QtWidgets import QApplication
+
+from benchmarks.common import DATA
+from commentary_studio.app.launch import open_window
+from commentary_studio.core.folders import HOME_VARIABLE
+from commentary_studio.core.jobs import DEFAULT_WAIT_MS, GenerationSettings
+
+SECONDS = 600
+
+
+def main() -> None:
+    reels = sorted(DATA.glob("reels/*.mp4"))
+    with tempfile.TemporaryDirectory() as home:
+        os.environ[HOME_VARIABLE], video = home, Path(home, "reels.mp4")
+        inputs = [part for reel in reels * 2 for part in ("-i", reel)]
+        # The second time round is mirrored, so that no frame's tokens are cached.
+        joining = f"concat=n={2 * len(reels)}:v=1:a=0,hflip=enable='gte(t,450)'"
+        options = ["-filter_complex", joining, "-an", "-t", str(SECONDS), "-preset", "ultrafast", "-g", "50"]
+        subprocess.run(["ffmpeg", "-v", "error", *inputs, *options, video], check=True)
+        application = QApplication([])
+        window = open_window([video])
+        window.live.start(GenerationSettings(), DEFAULT_WAIT_MS)
+        window.status.jobs_changed.connect(lambda: window.live.is_on or application.exit())
+        application.exec()
+        lines = window.session.track.utterances
+        print(*window.banner.notices, sep="\n")
+        window.close()
+    starts, delays = np.array([(line.start_ms, line.details["delay_ms"]) for line in lines]).T / 1000
+    print(
+        f"{len(lines)} lines: median delay {np.median(delays):.2f} s,",
+        f"longest {delays.max():.2f} s, {np.mean(delays <= 4):.0%} within 4 s",
+    )
+    print(
+        "Median by two minutes:", *(f"{np.median(delays[starts // 120 == part]):.2f}" for part in range(SECONDS // 120))
+    )
+
+
+if __name__ == "__main__":
+    main()

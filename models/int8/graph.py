@@ -1,0 +1,89 @@
+"""Writing an ONNX graph whose matrices are 8-bit."""
+
+from collections.abc import Sequence
+from functools import reduce
+from typing import Any
+
+import numpy as np
+from onnx import TensorProto, helper, numpy_helper
+
+_RUNTIME_OPS = {
+    "DynamicQuantizeMatMul",
+    "FastGelu",
+    "FusedMatMul",
+    "MatMulIntegerToFloat",
+    "MultiHeadAttention",
+    "QuickGelu",
+    "RotaryEmbedding",
+}
+_OPSET, _IR_VERSION = 20, 9
+BLOCK = 64  # Every matrix's input is a whole number of these.
+_WEIGHT_RANGE = 63  # Without VNNI, AVX2 sums pairs of products in 16 bits, which the full range would overflow.
+_MIDDLE = np.array(128, np.uint8)
+# A few activations are huge, and would leave no precision for the rest. This Hadamard matrix spreads each over its
+# block. It is orthogonal, so applying it to the weights as well leaves the product as it was.
+_SPREAD = (reduce(np.kron, [np.array([[1, 1], [1, -1]])] * (BLOCK.bit_length() - 1)) / BLOCK**0.5).astype(np.float32)
+
+Value = str | np.ndarray
+
+
+class Graph:
+    def __init__(self) -> None:
+        self._graph = helper.make_graph([], "int8", [], [])
+        self._narrowed: dict[str, tuple[str, str]] = {}
+
+    def input(self, name: str, *, whole_numbers: bool = False) -> str:
+        kind = TensorProto.INT64 if whole_numbers else TensorProto.FLOAT
+        self._graph.input.append(helper.make_tensor_value_info(name, kind, None))
+        return name
+
+    def output(self, value: str) -> None:
+        self._graph.output.append(helper.make_tensor_value_info(value, TensorProto.FLOAT, None))
+
+    def op(self, kind: str, *inputs: Value, **attributes: Any) -> str:
+        return self._node(kind, inputs, 1, attributes)[0]
+
+    def split(self, value: str, sizes: Value, count: int) -> list[str]:
+        return self._node("Split", (value, sizes), count, {"axis": -1})
+
+    def reshape(self, value: str, *shape: int) -> str:
+        return self.op("Reshape", value, np.array(shape))
+
+    def linear(self, value: str, weight: np.ndarray, bias: np.ndarray | None = None) -> str:
+        """`value` is (1, tokens, in) and `weight` is (out, in). Each token and each output has its own scale."""
+        if value not in self._narrowed:
+            self._narrowed[value] = self._narrow(value, weight.shape[1])
+        narrow, token_scales = self._narrowed[value]
+        weight = (weight.reshape(-1, BLOCK) @ _SPREAD).reshape(weight.shape)
+        scales = np.abs(weight).max(1).clip(1e-12) / _WEIGHT_RANGE
+        stored = np.rint(weight / scales[:, None]).astype(np.int8).T
+        product = self.op("MatMulIntegerToFloat", narrow, stored, np.array(1 / 127, np.float32), scales, _MIDDLE)
+        product = self.op("Mul", product, token_scales)
+        return product if bias is None else self.op("Add", product, bias)
+
+    def serialise(self) -> bytes:
+        opsets = [helper.make_opsetid("", _OPSET), helper.make_opsetid("com.microsoft", 1)]
+        return bytes(helper.make_model(self._graph, opset_imports=opsets, ir_version=_IR_VERSION).SerializeToString())
+
+    def _narrow(self, value: str, width: int) -> tuple[str, str]:
+        spread = self.reshape(self.op("MatMul", self.reshape(value, -1, BLOCK), _SPREAD), 1, -1, width)
+        largest = self.op(
+            "Max", self.op("ReduceMax", self.op("Abs", spread), np.array([-1])), np.array(1e-12, np.float32)
+        )
+        return self.op(
+            "QuantizeLinear", self.op("Div", spread, largest), np.array(1 / 127, np.float32), _MIDDLE
+        ), largest
+
+    def _node(self, kind: str, inputs: Sequence[Value], outputs: int, attributes: dict[str, Any]) -> list[str]:
+        names = [f"{kind}{len(self._graph.node)}.{index}" for index in range(outputs)]
+        domain = "com.microsoft" if kind in _RUNTIME_OPS else ""
+        self._graph.node.append(
+            helper.make_node(kind, list(map(self._name, inputs)), names, domain=domain, **attributes)
+        )
+        return names
+
+    def _name(self, value: Value) -> str:
+        if isinstance(value, str):
+            return value
+        self._graph.initializer.append(numpy_helper.from_array(value, name := f"w{len(self._graph.initializer)}"))
+        return name

@@ -1,0 +1,171 @@
+import numpy as np
+import pytest
+import torch
+from tokenizers import Tokenizer, decoders, models, pre_tokenizers
+from transformers import (
+    CLIPImageProcessorPil,
+    CLIPVisionConfig,
+    LlamaConfig,
+    LlavaConfig,
+    LlavaForConditionalGeneration,
+    LlavaProcessor,
+    PreTrainedTokenizerFast,
+)
+
+import commentary_studio
+from commentary_studio import Notes, StudioError
+from commentary_studio.core.catalogue import find_model
+from commentary_studio.core.jobs import Collector, GenerateJob, GenerationSettings
+from commentary_studio.core.media.reader import VideoReader
+from commentary_studio.models.devices import Batches
+from commentary_studio.models.features.dinov2 import Dinov2
+from commentary_studio.models.generation import generate_lines
+from commentary_studio.models.int8 import conversion
+from commentary_studio.models.int8.graph import Graph
+from commentary_studio.models.loading import SHELF
+from commentary_studio.models.utterance.decoding import Prompt, Search
+from support import SMALL_MODEL, cues, ffmpeg, ignore
+
+SMALL = GenerationSettings(utterance_model=SMALL_MODEL, device="cpu")
+needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no CUDA device")
+
+
+def small_model(precision, device="cpu"):
+    model = SHELF.get(find_model(SMALL_MODEL, "utterance"), torch.device(device), ignore)
+    model.prepare(precision, ignore)
+    return model
+
+
+def seen_and_expected(model, picture):
+    """A frame's tokens, and the odds after two prompts and after a step that forks the first."""
+    [tokens], text = model.see([picture]), model.engine.new_text()
+    prompts = [model.prompt([tokens], "What is this?"), model.prompt([], "Who bakes?")]
+    logits = [text.add_prompt(prompt) for prompt in prompts]
+    sees = torch.eye(2, dtype=torch.bool).repeat_interleave(torch.tensor(list(map(len, prompts))), 1)[[0, 0, 1]]
+    sees = torch.cat([sees, torch.eye(3, dtype=torch.bool)], 1).to(tokens.device)
+    logits.append(text.advance(model.engine.embed(torch.tensor(model.vocabulary.spell("A The The"))), sees))
+    return tokens.float().cpu(), torch.cat(logits).float().log_softmax(1).cpu()
+
+
+@pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=needs_cuda)])
+def test_the_quick_precision_sees_and_expects_what_transformers_does(sample, device):
+    with VideoReader(sample) as reader, torch.inference_mode():
+        picture = reader.picture_at(2000, (512, 512))
+        wanted = seen_and_expected(small_model("full", device), picture)
+        found = seen_and_expected(model := small_model("auto", device), picture)
+    assert model.engine.number_format != "float32"
+    assert torch.cosine_similarity(wanted[0], found[0]).mean() > 0.98
+    assert (wanted[1].exp() * (wanted[1] - found[1])).sum(1).max() < 0.1
+
+
+def test_packed_decoding_says_what_transformers_says():
+    model = small_model("full")
+    engine, rules = model.engine, model.vocabulary.rules(Notes())
+    texts = ["User: Name an animal and what it does.\nAssistant:", "User: Who bakes?\nAssistant:"]
+    search = Search(engine.new_text(), engine.embed, model.vocabulary)
+    for text in texts:
+        search.add(Prompt(model._embed(text), rules, 0))
+    for text, (greedy, *_) in zip(texts, search.write(3, ignore), strict=True):
+        prompt = model.tokenizer.encode(text, add_special_tokens=False)
+        logits = engine.network(input_ids=torch.tensor([prompt + greedy.tokens])).logits[0, len(prompt) - 1 : -1]
+        allowed = [rules.allowed_after(greedy.tokens[:index]) for index in range(len(logits))]
+        assert logits.masked_fill(~torch.stack(allowed), -torch.inf).argmax(1).tolist() == greedy.tokens
+
+
+def test_a_conversion_is_made_once_and_again_if_a_byte_of_it_changes(tmp_path, monkeypatch):
+    monkeypatch.setattr(conversion, "converted_folder", lambda: tmp_path)
+    weight, given = (np.random.default_rng(0).normal(size=size).astype("f4") for size in ((32, 128), (1, 4, 128)))
+    given[0, 0, 0], made = 5000, []
+
+    def convert():
+        made.append(graph := Graph())
+        graph.output(graph.linear(graph.input("x"), weight))
+        return graph.serialise()
+
+    def product():
+        return conversion.session_for("product", convert, ignore).run(None, {"x": given})[0]
+
+    first = product()
+    assert np.abs(first - given @ weight.T)[0, 1:].max() < 1  # The huge value has not spoilt the other rows.
+    assert (np.array_equal(product(), first), len(made)) == (True, 1)
+    [file] = tmp_path.glob("*.onnx")
+    (content := bytearray(file.read_bytes()))[-1000] ^= 1
+    file.write_bytes(content)
+    assert (np.array_equal(product(), first), len(made)) == (True, 2)
+
+
+def test_generating_starts_at_the_playhead_and_other_settings_recompute_no_features(sample, monkeypatch):
+    generate_lines(GenerateJob(str(sample), SMALL, start_ms=12_400), made := Collector(ignore))
+    starts = [line.start_ms for line in made.lines]
+    assert starts[0] == 12_000 and 0 in starts
+    assert all(one[1] <= other[0] for one, other in zip(cues(made.track), cues(made.track)[1:], strict=False))
+    monkeypatch.setattr(Dinov2, "embed", lambda *given: pytest.fail("features were computed again"))
+    assert commentary_studio.generate(sample, utterance_model=SMALL_MODEL, talkativeness=0, seed=5).utterances
+
+
+def test_an_unchanged_picture_is_watched_once(tmp_path, sample, monkeypatch):
+    ffmpeg("-i", sample, "-vf", "trim=end_frame=1,loop=-1:1", "-t", 12, still := tmp_path / "still.mp4")
+    watched, embed = [], Dinov2.embed
+    monkeypatch.setattr(Dinov2, "embed", lambda self, pictures: watched.extend(pictures) or embed(self, pictures))
+    assert len(commentary_studio.generate(still, utterance_model=SMALL_MODEL).utterances) == len(watched) == 1
+
+
+def test_batches_halve_until_they_fit():
+    def work(batch):
+        if len(batch) > room:
+            raise torch.OutOfMemoryError
+        return [2 * item for item in batch]
+
+    room, batches = 3, Batches(16)
+    assert (batches.map(work, range(11)), batches.size) == (list(range(0, 22, 2)), 2)
+    room = 0
+    with pytest.raises(StudioError, match="memory ran out"):
+        batches.map(work, range(11))
+
+
+@needs_cuda
+def test_batches_back_off_from_a_real_lack_of_memory():
+    each = torch.cuda.mem_get_info()[0] // 5
+    batches = Batches(16)
+    assert (
+        len(
+            batches.map(
+                lambda batch: [len(torch.empty(len(batch), each, dtype=torch.uint8, device="cuda"))] * len(batch),
+                range(16),
+            )
+        )
+        == 16
+    )
+    assert batches.size == 4
+
+
+@pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=needs_cuda)])
+def test_another_architecture_can_be_named(tmp_path, sample, device):
+    words = ["<unk>", "<image>", "</s>", "a", "dog", "cat", "runs", "jumps", "is", "."]
+    plain = Tokenizer(models.WordLevel({word: index for index, word in enumerate(words)}, "<unk>"))
+    plain.pre_tokenizer, plain.decoder = pre_tokenizers.Whitespace(), decoders.WordPiece()
+    tokenizer = PreTrainedTokenizerFast(
+        tokenizer_object=plain, unk_token="<unk>", pad_token="</s>", extra_special_tokens={"image_token": "<image>"}
+    )
+    size = {"hidden_size": 16, "intermediate_size": 16, "num_hidden_layers": 2, "num_attention_heads": 2}
+    torch.manual_seed(0)
+    config = LlavaConfig(
+        vision_config=CLIPVisionConfig(image_size=32, patch_size=16, **size),
+        text_config=LlamaConfig(vocab_size=len(words), **size),
+        image_token_index=1,
+    )
+    LlavaForConditionalGeneration(config).save_pretrained(tmp_path / "llava")
+    template = (
+        "{% for part in messages[0].content %}{{ '<image> ' if part.type == 'image' else part.text }}{% endfor %}"
+    )
+    images = CLIPImageProcessorPil(size={"shortest_edge": 32}, crop_size=32)
+    LlavaProcessor(images, tokenizer, 16, "default", template, num_additional_image_tokens=1).save_pretrained(
+        tmp_path / "llava"
+    )
+
+    notes, spans = Notes(topic="<image>"), [(0, 5000), (6000, 11_000)]
+    track = commentary_studio.generate(
+        sample, utterance_model=str(tmp_path / "llava"), spans_ms=spans, notes=notes, device=device
+    )
+    assert [line[:2] for line in cues(track)] == spans
+    assert any(word in track.utterances[0].details["raw"].lower() for word in words[3:-1])

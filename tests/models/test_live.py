@@ -1,0 +1,42 @@
+from itertools import count, pairwise
+
+import commentary_studio
+from commentary_studio.core.jobs import Collector, GenerationSettings, LiveJob
+from commentary_studio.models.live import comment_live
+from support import SMALL_MODEL, ffmpeg, ignore, studio
+
+
+def live(video, wait_ms=1000, times=None):
+    """On a clock that moves a quarter of a second each time that it is read."""
+    job = LiveJob(str(video), GenerationSettings(utterance_model=SMALL_MODEL, device="cpu"), wait_ms=wait_ms)
+    comment_live(job, made := Collector(ignore), (times or count(0, 250)).__next__)
+    return [(line.start_ms, line.end_ms, line.text, line.details) for line in made.lines]
+
+
+def test_changing_later_frames_never_changes_earlier_lines(tmp_path, sample):
+    def lossless(name, effect):
+        ffmpeg("-i", sample, "-vf", effect, "-t", 20, "-qp", 0, "-preset", "ultrafast", tmp_path / name)
+        return tmp_path / name
+
+    lines = live(lossless("same.mp4", "null"))
+    last_seen = lines[1][3]["frames_ms"][-1]
+    changed = live(lossless("changed.mp4", f"negate=enable='gt(t,{last_seen / 1000 + 0.001})'"))
+    assert changed[:2] == lines[:2]
+    assert changed[2:] != lines[2:]
+    assert all(start == facts["frames_ms"][-1] + facts["delay_ms"] > 0 for start, _, _, facts in lines)
+    assert all(one[1] <= other[0] for one, other in pairwise(lines))
+
+
+def test_a_longer_wait_sees_more_frames_and_a_jump_is_not_caught_up_with(sample):
+    [first, second] = live(sample, 2000, iter([*range(0, 2750, 250), *range(18_000, 21_000, 1000), 21_000, 24_000]))
+    assert (len(first[3]["frames_ms"]), first[3]["waited_ms"]) == (2, 2000)
+    assert min(second[3]["frames_ms"]) >= 16_000
+
+
+def test_the_command_plays_in_real_time_and_keeps_each_lines_delay(tmp_path, sample, sound_server):
+    ffmpeg("-i", sample, "-t", 4, short := tmp_path / "short.mp4")
+    result = studio("generate", short, "--live", "--utterance-model", SMALL_MODEL, "-o", tmp_path / "live.json")
+    assert "warning" not in result.stderr
+    line = commentary_studio.read(tmp_path / "live.json")[0].tracks[0].utterances[0]
+    assert line.text in result.stderr and line.details["delay_ms"] > 0
+    assert studio("generate", short, short, "--live", "-o", tmp_path).returncode == 2
