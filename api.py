@@ -1,5 +1,6 @@
 """Commentary Studio's Python API. The names in `__all__` are public, and everything else in the package is private."""
 
+import os as _os
 import warnings as _warnings
 from collections.abc import Iterable as _Iterable
 from os import PathLike as _PathLike
@@ -21,6 +22,10 @@ __all__ = [
     "speak",
     "write",
 ]
+
+# Both libraries would report on their use. They read these as they load, so this is the one place early enough.
+_os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+_os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 
 _File = str | _PathLike[str]
 

@@ -2,4 +2,5 @@
 
 from commentary_studio.app.entry import main
 
-main()
+if __name__ == "__main__":
+    main()

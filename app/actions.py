@@ -140,6 +140,8 @@ ACTIONS = (
     _Row(FILE, "merge_project", "Merge Another Project…", "", lambda w: w.teamwork.merge()),
     _Row(FILE, "relink", "Relink Video…", "", lambda w: w.files.relink(), _video, "link-variant", starts_group=True),
     _Row(FILE, "remove_video", "Remove Video", "", lambda w: w.files.remove_video(), _video),
+    _Row(FILE, "models", "Models…", "", lambda w: w.setting_up.manage_models(), icon="download-outline", starts_group=True),
+    _Row(FILE, "preferences", "Preferences…", "Ctrl+,", lambda w: w.setting_up.edit_preferences(), icon="cog-outline"),
     _Row(FILE, "quit", "Quit", "Ctrl+Q", lambda w: w.close(), starts_group=True),
 
     _Row(EDIT, "undo", "Undo", "Ctrl+Z", lambda w: w.session.undo(), icon="undo"),
@@ -255,6 +257,8 @@ ACTIONS = (
     _Row(VIEW, "light_theme", "Light Theme", "", lambda w: w.set_theme("light"), checked=lambda w: w.preferences.theme == "light"),
     _Row(VIEW, "dark_theme", "Dark Theme", "", lambda w: w.set_theme("dark"), checked=lambda w: w.preferences.theme == "dark"),
 
-    _Row(HELP, "keys", "Keyboard Shortcuts…", "F1", lambda w: w.edit_keys(), icon="keyboard-outline"),
+    _Row(HELP, "keys", "Keyboard Shortcuts…", "F1", lambda w: w.setting_up.edit_keys(), icon="keyboard-outline"),
+    _Row(HELP, "doctor", "Check This Computer…", "", lambda w: w.setting_up.check_computer(), icon="stethoscope"),
+    _Row(HELP, "log", "Show the Log", "", lambda w: w.setting_up.show_log()),
 )
 # fmt: on

@@ -1,14 +1,13 @@
 """Work that needs no model, on a thread, so that the window never waits for it."""
 
-import logging
 import threading
 from collections.abc import Callable
 from typing import Any
 
 from PySide6.QtCore import QObject, Signal
 
-from commentary_studio.core.errors import StudioError
 from commentary_studio.core.jobs import Cancelled, Event, Report
+from commentary_studio.core.log import explain
 
 
 class BackgroundJob(QObject):
@@ -44,9 +43,7 @@ class BackgroundJob(QObject):
         except Cancelled:
             pass
         except Exception as error:
-            if not isinstance(error, StudioError):
-                logging.getLogger(__name__).exception("A job failed")
             if not self.cancelled:
-                self.failed.emit(str(error) if isinstance(error, StudioError) else f"Something went wrong: {error!r}")
+                self.failed.emit(explain(error))
         finally:
             self._interrupt()

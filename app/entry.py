@@ -1,17 +1,22 @@
 """The one executable."""
 
 import io
+import multiprocessing
 import sys
 
 from commentary_studio.app.cli import run
 from commentary_studio.core.errors import StudioError
+from commentary_studio.core.launch import settle_into_bundle
+from commentary_studio.core.log import explain
 
 
 def main() -> None:
+    multiprocessing.freeze_support()
+    settle_into_bundle()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="replace")  # Printed subtitles are UTF-8 in any locale.
     try:
         run(sys.argv[1:])
-    except StudioError as error:
-        print(f"error: {error}", file=sys.stderr)
-        sys.exit(2)
+    except Exception as error:
+        print(f"error: {explain(error)}", file=sys.stderr)
+        sys.exit(2 if isinstance(error, StudioError) else 1)

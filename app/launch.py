@@ -1,27 +1,30 @@
 """Starting the window."""
 
 import itertools
-import logging
-import logging.handlers
 import os
 import signal
 import sys
+import threading
 from collections.abc import Sequence
 from pathlib import Path
-from types import TracebackType
 
 from PySide6.QtCore import QLoggingCategory
+from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication
 
+from commentary_studio.app.dialogs import ask
 from commentary_studio.app.theme import apply_theme
 from commentary_studio.app.widgets import configured
 from commentary_studio.app.window import MainWindow
 from commentary_studio.core.errors import StudioError, naming_file
+from commentary_studio.core.files import can_write_beside
 from commentary_studio.core.folders import data_folder
 from commentary_studio.core.jobs import GenerationSettings
+from commentary_studio.core.log import explain, start_log
 from commentary_studio.core.preferences import Preferences
 from commentary_studio.core.store.connection import SUFFIX
 from commentary_studio.core.store.project import Project
+from commentary_studio.resources import ICON
 
 
 def run_window(paths: Sequence[Path], demo: GenerationSettings | None = None, *, only_soccer: bool = False) -> int:
@@ -31,9 +34,15 @@ def run_window(paths: Sequence[Path], demo: GenerationSettings | None = None, *,
     QLoggingCategory.setFilterRules("qt.multimedia.*=false")
     application = configured(QApplication(sys.argv[:1]), applicationName="Commentary Studio")
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # Every edit is saved already.
-    log = _start_log()
-    window = open_window(paths)
-    sys.excepthook = lambda kind, error, trace: _report_crash(window, log, error, trace)
+    application.setWindowIcon(QIcon(str(ICON)))
+    start_log()
+    try:
+        window = open_window(paths)
+    except Exception as error:
+        if getattr(sys, "frozen", False):  # Started by a click, it has no terminal to say why in.
+            ask.tell("Commentary Studio cannot start", explain(error))
+        raise
+    _carry_on_after_errors(window)
     if demo:
         with window.session.reporting():
             window.soccer.open_sample()
@@ -50,7 +59,8 @@ def open_window(paths: Sequence[Path] = ()) -> MainWindow:
     preferences, notices = Preferences.load(), list[str]()
     apply_theme(preferences.theme)
     named = next((path for path in paths if path.suffix == SUFFIX), None)
-    window = MainWindow(Project(named) if named else _usual_project(preferences, notices), preferences)
+    is_editable = named and can_write_beside(named)  # If not, opening it offers a copy.
+    window = MainWindow(Project(named) if named and is_editable else _usual_project(preferences, notices), preferences)
     window.show()
     for notice in notices:
         window.session.notify(notice)
@@ -79,18 +89,10 @@ def _usual_project(preferences: Preferences, notices: list[str]) -> Project:
     raise AssertionError
 
 
-def _start_log() -> Path:
-    path = data_folder() / "studio.log"
-    with naming_file(path, "written"):
-        path.parent.mkdir(parents=True, exist_ok=True)
-        handler = logging.handlers.RotatingFileHandler(path, maxBytes=1_000_000, backupCount=1, encoding="utf-8")
-    logging.basicConfig(handlers=[handler], format="%(asctime)s %(name)s: %(message)s")
-    return path
+def _carry_on_after_errors(window: MainWindow) -> None:
+    def report(error: BaseException | None) -> None:
+        if error:
+            window.session.noticed.emit(explain(error))  # A signal, so that any thread may send it.
 
-
-def _report_crash(window: MainWindow, log: Path, error: BaseException, trace: TracebackType | None) -> None:
-    logging.getLogger(__name__).error("Unexpected error", exc_info=error.with_traceback(trace))
-    expected = isinstance(error, StudioError)
-    window.session.notify(
-        str(error) if expected else f"Something went wrong: {error!r}. Your work is saved; details are in {log}"
-    )
+    sys.excepthook = lambda kind, error, trace: report(error.with_traceback(trace))
+    threading.excepthook = lambda failure: report(failure.exc_value)

@@ -73,6 +73,11 @@ class Playback(QObject):
         self._open_file()
         self.seek(int(str(self._session.view_state("position", 0))))
 
+    def reopen(self) -> None:
+        self._unload()
+        self.changed.emit()
+        self._open_file()
+
     def play(self, until_ms: int | None = None) -> None:
         if self.rate > 0 and until_ms is None and self.position_ms >= self.end_ms - _TICK_MS:
             self.seek(0)
@@ -173,8 +178,7 @@ class Playback(QObject):
 
     def _follow_file(self) -> None:
         if self._session.video and existing_file(self._session.video) != self._file:
-            self._unload()
-            self._open_file()
+            self.reopen()
 
     def _on_status(self, status: QMediaPlayer.MediaStatus) -> None:
         if status == _Status.LoadedMedia and self._awaiting_load:

@@ -15,13 +15,14 @@ from commentary_studio.app.commands.lines import LineCommands
 from commentary_studio.app.commands.live import LiveCommands
 from commentary_studio.app.commands.recording import RecordingCommands
 from commentary_studio.app.commands.reviewing import ReviewingCommands
+from commentary_studio.app.commands.setting_up import SettingUpCommands
 from commentary_studio.app.commands.soccer import SoccerCommands
 from commentary_studio.app.commands.speaking import SpeakingCommands
 from commentary_studio.app.commands.teamwork import TeamworkCommands
 from commentary_studio.app.commands.tracks import TrackCommands
 from commentary_studio.app.commands.training import TrainingCommands
 from commentary_studio.app.commands.transcribing import TranscribingCommands
-from commentary_studio.app.dialogs.keys import KeysDialog
+from commentary_studio.app.file_watch import FileWatch
 from commentary_studio.app.menus import LINE_MENU, Menus
 from commentary_studio.app.panels.action_palette import ActionPalette
 from commentary_studio.app.panels.library import Library
@@ -35,7 +36,7 @@ from commentary_studio.app.side_panels import LatePanel, Widener
 from commentary_studio.app.speech import Speech
 from commentary_studio.app.status import Banner, StatusBar
 from commentary_studio.app.take_playback import TakePlayback
-from commentary_studio.app.theme import apply_theme, colours, icon
+from commentary_studio.app.theme import apply_theme
 from commentary_studio.app.timeline.view import Timeline
 from commentary_studio.app.welcome import Welcome
 from commentary_studio.app.widgets import configured, plain_tip
@@ -90,6 +91,7 @@ class MainWindow(QMainWindow):
     runs: "LatePanel[RunsPanel]"
     soccer: SoccerCommands
     live: LiveCommands
+    setting_up: SettingUpCommands
     menus: Menus
     script: Script
     timeline: Timeline
@@ -109,6 +111,8 @@ class MainWindow(QMainWindow):
         self.reviewing, self.teamwork = ReviewingCommands(self), TeamworkCommands(self)
         self.comparing, self.training = ComparingCommands(self), TrainingCommands(self)
         self.soccer, self.live = SoccerCommands(self), LiveCommands(self)
+        self.setting_up = SettingUpCommands(self)
+        self._file_watch = FileWatch(self.session, self.playback, self.recorder)
         self.docks = {title: self._dock(title, area) for title, area in _DOCKS.items()}
         self.compare = LatePanel(self.docks["Compare"], self._build_compare)
         self.runs = LatePanel(self.docks["Runs"], self._build_runs)
@@ -137,13 +141,6 @@ class MainWindow(QMainWindow):
         self.docks["Script"].show()
         self.docks["Script"].raise_()
 
-    def edit_keys(self) -> None:
-        dialog = KeysDialog(self, self.preferences.keys)
-        if dialog.ask():
-            self.preferences.keys = dialog.overrides
-            self.preferences.save()
-            self.menus.bind_keys()
-
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if any(url.isLocalFile() for url in event.mimeData().urls()):
             event.setDropAction(Qt.DropAction.CopyAction)  # A move would have the file manager delete the file.
@@ -155,7 +152,9 @@ class MainWindow(QMainWindow):
         self.files.open_paths([Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()])
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        if not self._is_closed:
+        if not self._is_closed and not self.files.may_leave():
+            event.ignore()
+        elif not self._is_closed:
             self._is_closed = True
             self.session.close()
             self.worker.stop()
@@ -166,11 +165,11 @@ class MainWindow(QMainWindow):
 
     def _lay_out(self) -> None:
         self._centre = QStackedWidget()
-        self._centre.addWidget(Welcome(self.menus.actions))
+        self.welcome = Welcome(self.menus.actions)
+        self._centre.addWidget(self.welcome)
         self._centre.addWidget(self.player)
         self.setCentralWidget(_stacked(self.banner, self.record_bar, self._centre))
         self.setStatusBar(self.status)
-        self.setWindowIcon(icon("comment-text-multiple", colours().accent))
         self.setAcceptDrops(True)
         self.menus.by_title[VIEW].addSeparator()
         self.docks["Library"].setWidget(self.library)
@@ -215,9 +214,15 @@ class MainWindow(QMainWindow):
     def _connect(self) -> None:
         session = self.session
         session.noticed.connect(self.banner.add)
+        self.welcome.project_chosen.connect(
+            lambda path: self.files.open_paths([path]), Qt.ConnectionType.QueuedConnection
+        )
         session.winding_up.connect(self.recording.wind_up)
         session.opened.connect(self.teamwork.greet)
         session.video_changed.connect(self.reviewing.resume)
+        self.script.editor.saving_failed.connect(
+            lambda failed: self.status.saved.setText("Not saved" if failed else "Saved")
+        )
         self.script.editor.box.entered.connect(self.reviewing.on_enter)
         self.script.table.edit_requested.connect(self.menus.actions["edit_text"].trigger)
         self.recorder.changed.connect(self._show_recording)
@@ -258,3 +263,4 @@ class MainWindow(QMainWindow):
         self.setWindowTitle(f"{path.stem.replace('[*]', '[*][*]')} – Commentary Studio")
         self.status.saved.setToolTip(plain_tip(f"Every edit is saved as it is made, in\n{path}"))
         self.preferences.remember_project(path)
+        self.welcome.offer([other for other in map(Path, self.preferences.recent_projects[1:]) if other.is_file()])

@@ -38,13 +38,13 @@ def share_right(table: Path) -> float:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--clips", type=int, nargs=3, default=[60, 16, 60], help="To train, validate and test on.")
+    parser.add_argument("--clips", type=int, nargs=3, default=[160, 32, 60], help="To train, validate and test on.")
     with tempfile.TemporaryDirectory() as name:
         root, counts = Path(name), zip(("Train", "Valid", "Test"), parser.parse_args().clips, strict=True)
-        train, valid, test = (write_clips(root, part, count, seed) for seed, (part, count) in enumerate(counts))
+        train, valid, test = (write_clips(root, part, count, seed) for seed, (part, count) in enumerate(counts, 10))
         for title, features in (("img, flow and vae", ""), ("no visual part", "features = []")):
             (root / "settings.toml").write_text(
-                f"epochs = 20\npatience = 20\nbatch_size = 8\nfitting_frames = 300\nvae_epochs = 1\n{features}"
+                f"epochs = 14\npatience = 14\nbatch_size = 8\nfitting_frames = 300\nvae_epochs = 1\n{features}"
             )
             run, data = root / title, ("--data", train, "--valid", valid, "--soccernet", root)
             cost = run_cold(

@@ -5,6 +5,7 @@ import io
 import json
 import shutil
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +15,8 @@ from tqdm import tqdm
 
 from commentary_studio.core.catalogue import ModelRow
 from commentary_studio.core.errors import StudioError
-from commentary_studio.core.files import fingerprint
+from commentary_studio.core.files import fingerprint, write_atomically
+from commentary_studio.core.folders import data_folder
 from commentary_studio.core.jobs import Progress, Report
 
 _SPARE_BYTES = 100_000_000
@@ -50,31 +52,37 @@ def weights_key(folder: Path) -> str:
     return "".join(fingerprint(file)[:12] for file in sorted(folder.glob("*.safetensors")))[:36]
 
 
-def remove_model(row: ModelRow) -> bool:
-    if row.files:  # Its source holds other models too.
-        installed = installed_folder(row)
-        for link in [installed / name for name in row.files] if installed else ():
-            for path in (link.resolve(), link):
-                path.unlink(missing_ok=True)
-        return installed is not None
-    folder = _cache_entry(row)
-    existed = folder.is_dir()
-    if existed:
-        shutil.rmtree(folder)
-    return existed
+def is_model_file(name: str) -> bool:
+    """No pickle, and no code."""
+    return name.endswith((".json", ".txt", ".jinja", ".model", ".safetensors", ".onnx"))
+
+
+def fetched_notes() -> Path:
+    """Has an empty file for each model that the studio fetched."""
+    return data_folder() / "fetched-models"
+
+
+def note_fetched(source: str) -> None:
+    with suppress(StudioError):
+        write_atomically(fetched_notes() / source.replace("/", "--"), b"")
 
 
 def describe_size(size_bytes: float) -> str:
     return f"{size_bytes / 1e9:.1f} GB" if size_bytes >= 1e9 else f"{max(1, round(size_bytes / 1e6))} MB"
 
 
-def _cache_entry(row: ModelRow) -> Path:
+def cache_entry(row: ModelRow) -> Path:
     return Path(constants.HF_HUB_CACHE, "models--" + (row.source or "").replace("/", "--"))
 
 
 def _is_complete(row: ModelRow, folder: Path) -> bool:
     index = folder / "model.safetensors.index.json"
-    needed = set(json.loads(index.read_bytes())["weight_map"].values()) if index.is_file() else {"model.safetensors"}
+    try:
+        needed = (
+            set(json.loads(index.read_bytes())["weight_map"].values()) if index.is_file() else {"model.safetensors"}
+        )
+    except (ValueError, KeyError, TypeError, AttributeError):
+        return True  # Loading it names the damage.
     if row.kind not in ("features", "base"):  # A base model's tokenizer may have other files.
         needed |= {"tokenizer.json", "tokenizer_config.json"}
     return all((folder / name).is_file() for name in row.files or needed)
@@ -98,6 +106,7 @@ def _download(row: ModelRow, report: Report) -> Path:
     folder = installed_folder(row)
     if folder is None:
         raise StudioError(f"{source}: lacks a config, a tokenizer or safetensors weights (pickles are never loaded)")
+    note_fetched(source)
     return folder
 
 
@@ -107,7 +116,7 @@ def _file_sizes(row: ModelRow) -> dict[str, int]:
     names = row.files or [
         file.rfilename
         for file in hub.model_info(source, timeout=_WAIT_SECONDS).siblings or ()
-        if "/" not in file.rfilename and file.rfilename.endswith((".json", ".txt", ".jinja", ".model", ".safetensors"))
+        if "/" not in file.rfilename and is_model_file(file.rfilename) and not file.rfilename.endswith(".onnx")
     ]
     return {
         name: hub.get_hf_file_metadata(hub.hf_hub_url(source, name), timeout=_WAIT_SECONDS).size or 0
@@ -161,6 +170,6 @@ def _network_advice(row: ModelRow, error: Exception) -> str:
     cause = str(error).strip().partition("\n")[0][:160] or type(error).__name__
     return (
         f"{row.title}{size} is not on this machine, and Hugging Face did not supply it ({cause}). "
-        f"Connect to the internet and try again, or copy the folder {_cache_entry(row).name} "
-        f"from a machine that has it into {constants.HF_HUB_CACHE}."
+        "Connect to the internet and try again, or bring it from a machine that has it: "
+        "see File ▸ Models, or `commentary-studio models export` and `import`."
     )

@@ -42,6 +42,20 @@ def check_writable(path: Path) -> None:
         raise StudioError(f"{path}: cannot be written: {folder} is not a folder that you may write in")
 
 
+def can_write_beside(path: Path) -> bool:
+    """And in it. A project needs both, for its lock and its journal."""
+    return not path.exists() or (os.access(path, os.W_OK) and os.access(path.resolve().parent, os.W_OK))
+
+
+def stamp(path: Path) -> tuple[int, int] | None:
+    """Cheap, and changes when the file does. None if it is gone."""
+    try:
+        facts = path.stat()
+    except OSError:
+        return None
+    return facts.st_size, facts.st_mtime_ns
+
+
 def refuse_overwriting(output: Path, *sources: Path | str | None) -> None:
     if output.exists() and any(source and Path(source).exists() and output.samefile(source) for source in sources):
         raise StudioError(f"{output}: is a source of this export, and is never overwritten; choose another name")

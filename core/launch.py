@@ -2,6 +2,7 @@
 
 import os
 import sys
+from pathlib import Path
 from typing import BinaryIO
 
 
@@ -10,6 +11,20 @@ def own_command(*arguments: str) -> list[str]:
         return [sys.executable, *arguments]
     # -P keeps the current folder, which may hold anyone's modules, off the import path.
     return [sys.executable, "-P", "-m", "commentary_studio.app", *arguments]
+
+
+def settle_into_bundle() -> None:
+    """Undoes what PyInstaller does to a process that its children and its printing would trip over."""
+    if not getattr(sys, "frozen", False):
+        return
+    os.environ["PYINSTALLER_RESET_ENVIRONMENT"] = "1"  # Each child sets itself up afresh, so it can outlive this one.
+    if sys.platform == "linux":  # The system's programs need the system's libraries.
+        os.environ.pop("LD_LIBRARY_PATH", None)
+        if original := os.environ.pop("LD_LIBRARY_PATH_ORIG", ""):
+            os.environ["LD_LIBRARY_PATH"] = original
+    for name in ("stdout", "stderr"):
+        if getattr(sys, name) is None:  # In a windowed build on Windows.
+            setattr(sys, name, Path(os.devnull).open("w", encoding="utf-8"))  # noqa: SIM115
 
 
 def claim_stdout() -> BinaryIO:

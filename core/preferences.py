@@ -5,6 +5,7 @@ from pathlib import Path
 
 import msgspec
 
+from commentary_studio.core.commentary import Voice
 from commentary_studio.core.errors import StudioError
 from commentary_studio.core.files import write_atomically
 from commentary_studio.core.folders import data_folder
@@ -28,6 +29,7 @@ class Preferences(msgspec.Struct, kw_only=True):
     recent_projects: list[str] = msgspec.field(default_factory=list)
     last_folder: str = ""
     generation: GenerationSettings = GenerationSettings()
+    voice: Voice = Voice()  # Of new generated tracks.
     live_wait_ms: int = DEFAULT_WAIT_MS
     recording: RecordingSettings = RecordingSettings()
     transcription: TranscriptionSettings = TranscriptionSettings()

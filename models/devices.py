@@ -64,3 +64,9 @@ class Batches:
                 raise StudioError("The GPU's memory ran out. Choose a smaller model or the fast preset, or the CPU.")
             self.size = len(batch) // 2
         return results
+
+
+def describe_devices() -> str:
+    gpus = [torch.cuda.get_device_name(index) for index in range(torch.cuda.device_count())]
+    kind = torch.backends.cpu.get_cpu_capability()
+    return ", ".join([f"PyTorch {torch.__version__} with {torch.get_num_threads()} threads ({kind})", *gpus])

@@ -1,7 +1,6 @@
 """The model worker: jobs in and events out, one JSON line each. It never touches a project."""
 
 import importlib
-import logging
 import os
 import threading
 import time
@@ -10,7 +9,6 @@ from typing import BinaryIO
 
 from msgspec.structs import replace
 
-from commentary_studio.core.errors import StudioError
 from commentary_studio.core.jobs import (
     Cancel,
     Cancelled,
@@ -26,6 +24,7 @@ from commentary_studio.core.jobs import (
     decode_request,
     encode,
 )
+from commentary_studio.core.log import explain
 
 # Imported when first needed: a soccer line should not wait for the video models' libraries.
 _WORK = {
@@ -75,11 +74,8 @@ class Worker:
             work(job, partial(self._report, job), *[partial(self._playhead, job)] * isinstance(job, LiveJob))
         except Cancelled:
             pass
-        except StudioError as failure:
-            error = str(failure)
         except Exception as failure:
-            logging.getLogger(__name__).exception("A job failed")
-            error = f"The model failed: {failure!r}"
+            error = explain(failure)
         self._cancelled.discard(job.job_id)
         self._send(Ended(error, job_id=job.job_id))
 

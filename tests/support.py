@@ -1,7 +1,9 @@
 """Real files, commands and a real sound server for the tests."""
 
 import os
+import resource
 import subprocess
+from contextlib import contextmanager
 from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
@@ -19,6 +21,7 @@ from commentary_studio.core.takes import recorded_track
 
 DATA = Path(os.environ.get("COMMENTARY_STUDIO_TEST_DATA", Path(__file__).parents[2] / "shared" / "data"))
 needs_data = pytest.mark.skipif(not DATA.is_dir(), reason=f"the public test data is not at {DATA}")
+FIXTURES = Path(__file__).with_name("fixtures")
 SMALL_MODEL = "smolvlm2-256m"
 
 
@@ -106,3 +109,20 @@ def write_shots(folder, name, videos, shots, seed, size=12):
         rows += [f"{name}{video}.npy,{start},{end},shot" for start, end in pairwise([0, *seconds.cumsum()])]
     (table := folder / f"{name}.csv").write_text("\n".join(rows))
     return table
+
+
+@contextmanager
+def full_disk():
+    """No file of this process can take another byte."""
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (0, limits[1]))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+
+
+def studio_without_rights(*arguments):
+    """Root gives up its right to ignore permissions."""
+    modest = ["setpriv", "--bounding-set=-dac_override", "--inh-caps=-dac_override"] if os.geteuid() == 0 else []
+    return subprocess.run([*modest, *own_command(*map(str, arguments))], capture_output=True, text=True)

@@ -5,6 +5,7 @@ from collections.abc import Callable
 import typer
 
 from commentary_studio.app.cli import (
+    doctor,
     evaluate,
     exchange,
     features,
@@ -33,6 +34,8 @@ _COMMANDS: dict[str, Callable[..., None]] = {
     "speak": speak.speak,
     "voices": speak.voices,
     "transcribe": transcribe.transcribe,
+    "doctor": doctor.doctor,
+    "_probe-window": doctor.probe_window,
     "_voice-worker": speak.voice_worker,
     "_model-worker": window.model_worker,
 }
@@ -40,7 +43,7 @@ _COMMANDS: dict[str, Callable[..., None]] = {
 
 def run(arguments: list[str]) -> None:
     application = typer.Typer(
-        help="Generate, edit and speak timed commentary for videos.",
+        help="Generate, record, correct, compare and speak timed commentary for videos.",
         add_completion=False,
         pretty_exceptions_enable=False,
         rich_markup_mode=None,

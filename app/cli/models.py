@@ -1,29 +1,34 @@
-"""`models list`, `download` and `remove`."""
+"""`models list`, `download`, `remove`, `export` and `import`."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from commentary_studio.app.cli.console import ProgressBar, say
 from commentary_studio.core.catalogue import DEFAULT_UTTERANCE, MODELS, ModelRow, downloads_for, find_model
-from commentary_studio.core.downloads import describe_size, installed_folder, model_folder, remove_model
+from commentary_studio.core.downloads import describe_size, installed_folder, model_folder
+from commentary_studio.core.model_storage import bytes_used, export_models, import_models, managed_models, remove_model
+from commentary_studio.core.wording import counted
 
-commands = typer.Typer(help="List, download and remove models.", no_args_is_help=True)
+commands = typer.Typer(
+    help="List, download and remove models, and carry them to an offline machine.", no_args_is_help=True
+)
 
 
 def _row(name: str) -> ModelRow:
-    return next((row for row in MODELS if row.source and name in (row.name, row.source)), None) or find_model(
-        name, "utterance"
-    )
+    return next(
+        (row for row in (*MODELS, *managed_models()) if row.source and name in (row.name, row.source)), None
+    ) or find_model(name, "utterance")
 
 
 @commands.command("list")
 def list_models() -> None:
     """Show the catalogue, and what of it is on this machine."""
-    for row in MODELS:
-        state = "built in" if not row.megabytes else "downloaded" if installed_folder(row) else "not downloaded"
-        size = describe_size(row.megabytes * 1e6) if row.megabytes else ""
-        print(f"{row.name:30}{row.kind:11}{size:>7}  {state:16}{row.source if row.megabytes else ''}".rstrip())
+    for row in dict.fromkeys([*MODELS, *(managed := managed_models())]):
+        state = "built in" if row not in managed else "downloaded" if installed_folder(row) else "not downloaded"
+        size = describe_size(bytes_used(row) or row.megabytes * 1e6) if row in managed else ""
+        print(f"{row.name:30}{row.kind:11}{size:>7}  {state:16}{row.source if row in managed else ''}".rstrip())
 
 
 @commands.command()
@@ -42,3 +47,22 @@ def remove(names: list[str]) -> None:
     """Delete downloaded models. A folder of your own is never touched."""
     for row in map(_row, names):
         say(f"Removed {row.title}" if remove_model(row) else f"{row.title} was not downloaded")
+
+
+@commands.command()
+def export(
+    folder: Path, names: Annotated[list[str] | None, typer.Argument(help="By default, all that are downloaded.")] = None
+) -> None:
+    """Copy models to a folder, for a machine with no network."""
+    rows = list(map(_row, names)) if names else [row for row in managed_models() if installed_folder(row)]
+    with ProgressBar() as bar:
+        export_models(rows, folder, bar)
+    say(f"Copied {counted(len(rows), 'model')} to {folder}")
+
+
+@commands.command("import")
+def take_in(folder: Path) -> None:
+    """Add the models from a folder that `models export` made."""
+    with ProgressBar() as bar:
+        sources = import_models(folder, bar)
+    say(f"Added {', '.join(sources)}")

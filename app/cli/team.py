@@ -10,6 +10,7 @@ import typer
 
 from commentary_studio.app.cli.console import say
 from commentary_studio.core.errors import StudioError
+from commentary_studio.core.log import explain
 
 _Task = TypeVar("_Task")
 _Result = TypeVar("_Result")
@@ -54,7 +55,7 @@ class Team:
             except Exception as error:
                 if len(paths) == 1:
                     raise
-                return _Failed(str(error) if isinstance(error, StudioError) else f"{path}: failed with {error!r}")
+                return _Failed(str(error) if isinstance(error, StudioError) else f"{path}: {explain(error)}")
 
         def has_failed(outcome: object) -> bool:
             if isinstance(outcome, _Failed):

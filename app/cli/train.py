@@ -16,6 +16,7 @@ from commentary_studio.core.errors import StudioError
 from commentary_studio.core.importing import read_any
 from commentary_studio.core.jobs import Cancelled, Event, Progress
 from commentary_studio.core.library_edits import set_splits
+from commentary_studio.core.log import explain
 from commentary_studio.core.soccernet.captions import samples_from_table, samples_from_videos
 from commentary_studio.core.store.connection import is_project
 from commentary_studio.core.store.project import Project
@@ -147,9 +148,7 @@ def _carry_out(run: Run, queue: bool) -> None:
             say(f"Stopped. Go on with: commentary-studio train --resume {run.folder}")
             raise typer.Exit(_INTERRUPTED * isinstance(error, KeyboardInterrupt)) from None
         except Exception as error:
-            run.set_status(
-                "failed", str(error) if isinstance(error, StudioError) else f"Something went wrong: {error!r}"
-            )
+            run.set_status("failed", explain(error))
             raise
         run.set_status("finished", run.card().describe(), 1)
     say(f"Finished: {run.card().describe()}")

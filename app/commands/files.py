@@ -11,7 +11,7 @@ from commentary_studio.core import library_edits
 from commentary_studio.core.choosing import is_same_video
 from commentary_studio.core.commentary import Track, Video, new_id
 from commentary_studio.core.errors import StudioError
-from commentary_studio.core.files import refuse_overwriting
+from commentary_studio.core.files import can_write_beside, refuse_overwriting
 from commentary_studio.core.formats import READABLE, WRITABLE, read_commentary, write_commentary
 from commentary_studio.core.importing import has_commentary_suffix, with_files
 from commentary_studio.core.media.suffixes import SOUND_SUFFIXES, VIDEO_SUFFIXES
@@ -20,6 +20,7 @@ from commentary_studio.core.soccernet.folders import find_matches
 from commentary_studio.core.store.connection import SUFFIX, is_project
 from commentary_studio.core.store.project import Project
 from commentary_studio.core.teamwork.assignment import assigned_project
+from commentary_studio.core.wording import counted
 
 _COMMENTARY_SUFFIXES = [suffix for row in READABLE for suffix in row.suffixes]
 _VIDEOS, _COMMENTARY = ask.file_filter("Videos", VIDEO_SUFFIXES), ask.file_filter("Commentary", _COMMENTARY_SUFFIXES)
@@ -69,11 +70,29 @@ class FileCommands(Commands):
                     self._add_videos([path])
 
     def open_project(self, path: Path) -> None:
-        if path.resolve() != self._session.project.path:
+        if path.resolve() == self._session.project.path or not self.may_leave():
+            return
+        if can_write_beside(path):
             self._session.open(Project(path))
+            return
+        with Project(path, read_only=True) as original:
+            question = f"{path.name} is read-only, or in a folder that is, so edits could not be saved in it."
+            if ask.confirm(self._window, "Open project", question, "Work in a Copy…") and (
+                copy := self._ask_project_file("Copy the project to", path.stem)
+            ):
+                self._session.open(original.copied_to(copy))
+
+    def may_leave(self) -> bool:
+        self._session.settling.emit()
+        count = len(self._window.script.editor.unsaved)
+        question = f"What you typed in {counted(count, 'line')} could not be saved. Make room on the disk to keep it."
+        if count and not ask.confirm(self._window, "Unsaved text", question, "Discard It"):
+            return False
+        self._window.script.editor.unsaved.clear()
+        return True
 
     def new_project(self) -> None:
-        if path := self._ask_project_file("New project", "Untitled"):
+        if self.may_leave() and (path := self._ask_project_file("New project", "Untitled")):
             self._session.open(Project(path, create=True))
 
     def save_project_as(self) -> None:
@@ -81,6 +100,7 @@ class FileCommands(Commands):
             self._session.winding_up.emit()
             self._session.leaving_video.emit()
             self._session.open(self._session.project.copied_to(path))
+            self._session.settling.emit()  # Text that the old file's disk refused goes into the copy.
 
     def export(self) -> None:
         self._export("Export commentary", self._video.name, [self._video], self._track.id)

@@ -46,7 +46,7 @@ class NewTrack(WorkerRun):
         self._track = Track("")
 
     def _begin(self, event: Started) -> None:
-        self._track = generated_track(event.origin, ())
+        self._track = replace(generated_track(event.origin, ()), voice=self._window.preferences.voice)
 
     def _hear(self, event: Event) -> None:
         if isinstance(event, TimingScored) and self._track.id in (contents := self._session.contents):

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from commentary_studio.app.commands.base import Commands
 from commentary_studio.app.commands.generating import NewTrack
 from commentary_studio.app.dialogs.generate import LiveDialog
-from commentary_studio.core.commentary import Utterance, Voice
+from commentary_studio.core.commentary import Utterance
 from commentary_studio.core.jobs import GenerationSettings, LiveJob, Shown, Started
 from commentary_studio.core.media.videos import unchanged_file
 from commentary_studio.core.wording import counted
@@ -83,7 +83,7 @@ class LiveCommands(Commands):
         if aloud:
             with self._session.reporting():
                 aloud = False  # Unless the device opens.
-                self._window.speech.warm_up(Voice())
+                self._window.speech.warm_up(self._window.preferences.voice)
                 aloud = True
         self._run = _LiveRun(self._window, job, self._video.id, aloud)
         self._run.start()

@@ -1,9 +1,12 @@
 """Making takes, by recording or importing, and looking after them."""
 
+import sys
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QCoreApplication, QEventLoop, QMicrophonePermission, Qt
 
 from commentary_studio.app.commands.base import Commands
 from commentary_studio.app.dialogs import ask
@@ -117,6 +120,7 @@ class RecordingCommands(Commands):
         self._is_closing = False
 
     def _ask(self, span: Span | None) -> Booking | None:
+        _ask_for_the_microphone()
         self._playback.pause()
         self._window.show_script()
         self._window.speech.stop()
@@ -180,3 +184,16 @@ class RecordingCommands(Commands):
         if self._window.preferences.recording.transcribe:
             self._window.transcribing.start(track.id)
         return "The recording is imported."
+
+
+def _ask_for_the_microphone() -> None:
+    """On macOS, a program that has not asked records silence. A terminal asks for itself."""
+    application, permission = QCoreApplication.instance(), QMicrophonePermission()
+    if application is None or sys.platform != "darwin" or not getattr(sys, "frozen", False):
+        return
+    if application.checkPermission(permission) == Qt.PermissionStatus.Undetermined:
+        waiting = QEventLoop()
+        application.requestPermission(permission, waiting, lambda *_: waiting.quit())
+        waiting.exec()
+    if application.checkPermission(permission) != Qt.PermissionStatus.Granted:
+        raise StudioError("Allow Commentary Studio in System Settings ▸ Privacy & Security ▸ Microphone.")

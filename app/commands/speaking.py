@@ -25,7 +25,7 @@ class SpeakingCommands(Commands):
         track = self._track
         dialog = VoiceDialog(self._window, track)
         if dialog.ask():
-            self._session.do(library_edits.change(self._contents, track.id, "Change voice", voice=dialog.voice))
+            self._session.do(library_edits.change(self._contents, track.id, "Change voice", voice=dialog.fields.voice))
 
     def edit_pronunciations(self) -> None:
         known = self._session.project.setting(SETTING, {})

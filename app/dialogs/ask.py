@@ -6,15 +6,16 @@ from pathlib import Path
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFileDialog, QFormLayout, QInputDialog, QMessageBox, QWidget
 
+from commentary_studio.app.accessibility import name_fields, order_by_rows
 from commentary_studio.core.preferences import Preferences
 
 
 class FormDialog(QDialog):
-    def __init__(self, parent: QWidget, title: str, verb: str) -> None:
+    def __init__(self, parent: QWidget, title: str, verb: str, *, can_cancel: bool = True) -> None:
         super().__init__(parent)
         self.setWindowTitle(title)
         self.form = QFormLayout(self, verticalSpacing=10, horizontalSpacing=14)
-        self.buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
+        self.buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel) if can_cancel else QDialogButtonBox()
         self.accept_button = self.buttons.addButton(verb, QDialogButtonBox.ButtonRole.AcceptRole)
         self.accept_button.setDefault(True)
         self.buttons.accepted.connect(self.accept)
@@ -23,14 +24,15 @@ class FormDialog(QDialog):
 
     def ask(self) -> bool:
         self.form.addRow(self.buttons)
+        name_fields(self.form)
+        order_by_rows(self.form)
         accepted = self.exec() == QDialog.DialogCode.Accepted
         self.deleteLater()
         return accepted
 
 
 def show(parent: QWidget, title: str, content: QWidget) -> None:
-    dialog = FormDialog(parent, title, "Close")
-    dialog.buttons.button(QDialogButtonBox.StandardButton.Cancel).hide()
+    dialog = FormDialog(parent, title, "Close", can_cancel=False)
     dialog.form.addRow(content)
     dialog.resize(720, 480)
     dialog.ask()
@@ -95,6 +97,12 @@ def one_of(parent: QWidget, title: str, label: str, choices: Sequence[str], curr
 def one_or_typed(parent: QWidget, title: str, label: str, choices: Sequence[str]) -> str:
     answer, accepted = QInputDialog.getItem(parent, title, label, list(choices) or [""])
     return answer.strip() if accepted else ""
+
+
+def tell(title: str, message: str) -> None:
+    box = QMessageBox(QMessageBox.Icon.Warning, title, message)
+    box.setTextFormat(Qt.TextFormat.PlainText)
+    box.exec()
 
 
 def confirm(parent: QWidget, title: str, question: str, verb: str) -> bool:

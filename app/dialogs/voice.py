@@ -13,29 +13,26 @@ from commentary_studio.core.voices.pronunciation import parse_pronunciations
 from commentary_studio.core.voices.speaker import Speaker
 
 
-class VoiceDialog(FormDialog):
-    def __init__(self, parent: QWidget, track: Track) -> None:
-        super().__init__(parent, "Voice of this track", "Save")
+class VoiceFields:
+    def __init__(self, dialog: FormDialog, voice: Voice) -> None:
         self.name = configured(QComboBox(), maxVisibleItems=16, styleSheet="combobox-popup: 0")
         self.name.addItem("The system's default voice", "")
-        if track.voice.name:
-            self.name.addItem(track.voice.name, track.voice.name)
+        if voice.name:
+            self.name.addItem(voice.name, voice.name)
             self.name.setCurrentIndex(1)
         self.rate = configured(
-            QDoubleSpinBox(), minimum=0.5, maximum=2.0, singleStep=0.05, value=track.voice.rate, suffix="×"
+            QDoubleSpinBox(), minimum=0.5, maximum=2.0, singleStep=0.05, value=voice.rate, suffix="×"
         )
-        self.volume = configured(
-            QSpinBox(), maximum=200, singleStep=10, value=round(track.voice.volume * 100), suffix="%"
-        )
+        self.volume = configured(QSpinBox(), maximum=200, singleStep=10, value=round(voice.volume * 100), suffix="%")
         self.advice = plain_label("Looking for voices…", "faint", wrap=True)
-        self.advice.setMinimumHeight(2 * self.fontMetrics().lineSpacing())
+        self.advice.setMinimumHeight(2 * dialog.fontMetrics().lineSpacing())
         for title, field in (("&Voice", self.name), ("&Rate", self.rate), ("V&olume", self.volume)):
-            self.form.addRow(title, field)
-        self.form.addRow(self.advice)
+            dialog.form.addRow(title, field)
+        dialog.form.addRow(self.advice)
         speaker = Speaker()
-        listing = BackgroundJob(self, lambda _: speaker.voices(), speaker.close)
+        listing = BackgroundJob(dialog, lambda _: speaker.voices(), speaker.close)
         listing.succeeded.connect(self._offer)
-        self.finished.connect(listing.cancel)
+        dialog.finished.connect(listing.cancel)
         listing.start()
 
     @property
@@ -48,6 +45,12 @@ class VoiceDialog(FormDialog):
                 self.name.addItem(title, name)
             self.name.setItemText(self.name.findData(name), title)
         self.advice.setText(" ".join(found[1]) or "A Piper voice downloads once, when it first speaks.")
+
+
+class VoiceDialog(FormDialog):
+    def __init__(self, parent: QWidget, track: Track) -> None:
+        super().__init__(parent, "Voice of this track", "Save")
+        self.fields = VoiceFields(self, track.voice)
 
 
 class PronunciationDialog(FormDialog):

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from functools import partial
 
-from PySide6.QtCore import Qt, QTimer
+from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QAction, QTextCursor
 from PySide6.QtWidgets import QHBoxLayout, QLineEdit, QMenu, QToolButton, QVBoxLayout, QWidget
 
@@ -23,10 +23,13 @@ _TYPING_PAUSE_MS = 300
 
 
 class LineEditor(QWidget):
+    saving_failed = Signal(bool)
+
     def __init__(self, session: Session, actions: Mapping[str, QAction]) -> None:
         super().__init__()
         self._session = session
         self._line_id, self._gesture, self._typed = "", new_id(), False
+        self.unsaved: dict[str, str] = {}  # Text that the disk refused, by its line. It is tried again at every step.
         self.box = TextBox()
         self.box.addAction(actions["listen"])
         actions["listen"].setShortcutContext(Qt.ShortcutContext.WidgetShortcut)  # Elsewhere Tab moves the focus.
@@ -98,10 +101,13 @@ class LineEditor(QWidget):
 
     def _commit_text(self) -> None:
         contents, typed, self._typed = self._session.contents, self._typed, False
-        if typed and self._line_id in contents:
-            edit = partial(line_edits.set_text, contents, contents.line(self._line_id), self.box.text)
-            # Kept, and tried again, if it cannot be saved.
-            self._typed = not self._session.attempt(edit, self._gesture)
+        if typed:
+            self.unsaved[self._line_id] = self.box.text
+        for line_id, text in list(self.unsaved.items()):
+            edit = line_id in contents and partial(line_edits.set_text, contents, contents.line(line_id), text)
+            if not edit or self._session.attempt(edit, self._gesture):
+                self.unsaved.pop(line_id, None)
+        self.saving_failed.emit(bool(self.unsaved))
 
     def _settle(self) -> None:
         self._commit_text()
@@ -111,8 +117,9 @@ class LineEditor(QWidget):
         line, track = self._session.line, self._session.track
         same_line, self._line_id = line is not None and line.id == self._line_id, line.id if line else ""
         self._typed = self._typed and same_line
-        if not self._typed and self.box.text != (line.text if line else ""):
-            self.box.setPlainText(line.text if line else "")
+        wording = self.unsaved.get(line.id, line.text) if line else ""
+        if not self._typed and self.box.text != wording:
+            self.box.setPlainText(wording)
             self.box.moveCursor(QTextCursor.MoveOperation.End)
             self._typed = False
         texts = (short_clock(line.start_ms, 3), short_clock(line.end_ms, 3), line.speaker) if line else ("", "", "")

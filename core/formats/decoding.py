@@ -1,6 +1,7 @@
 """Text from files as people really save them."""
 
 import codecs
+import os
 import re
 from pathlib import Path
 
@@ -8,8 +9,8 @@ import charset_normalizer
 
 from commentary_studio.core.errors import ParseError
 from commentary_studio.core.formats.base import Source
+from commentary_studio.core.formats.limits import LARGEST_BYTES
 
-LARGEST_BYTES = 200_000_000
 _MARKS = (  # UTF-32's little-endian mark begins with UTF-16's, so it goes first.
     (codecs.BOM_UTF32_LE, "utf-32"),
     (codecs.BOM_UTF32_BE, "utf-32"),
@@ -21,9 +22,10 @@ _MARKS = (  # UTF-32's little-endian mark begins with UTF-16's, so it goes first
 
 def read_source(path: Path) -> Source:
     with path.open("rb") as file:
-        content = file.read(LARGEST_BYTES + 1)
-    if len(content) > LARGEST_BYTES:
-        raise ParseError("is over 200 MB, too large to be commentary")
+        size = os.fstat(file.fileno()).st_size  # A pipe has none.
+        content = file.read(LARGEST_BYTES + 1) if size <= LARGEST_BYTES else b""
+    if max(size, len(content)) > LARGEST_BYTES:
+        raise ParseError(f"is over {LARGEST_BYTES // 10**6} MB, too large to be commentary")
     text, guess = _decode(content)
     text = text.rstrip("\0\x1a")
     if "\0" in text:

@@ -1,5 +1,6 @@
 """ELAN annotation files: a track for each tier."""
 
+import io
 import mimetypes
 import re
 from collections import defaultdict
@@ -16,6 +17,7 @@ from commentary_studio.core.commentary import Utterance, Video
 from commentary_studio.core.errors import ParseError
 from commentary_studio.core.files import relative_to_file
 from commentary_studio.core.formats.base import Format, Source, distinct_names
+from commentary_studio.core.formats.limits import DEEPEST, too_deep
 from commentary_studio.core.media.suffixes import VIDEO_SUFFIXES
 from commentary_studio.core.timecodes import parse_time
 
@@ -42,7 +44,13 @@ def _read(source: Source) -> list[Video]:
 
 def _parse(text: str) -> Element:
     try:
-        return defusedxml.ElementTree.fromstring(text.lstrip())
+        depth, events = 0, defusedxml.ElementTree.iterparse(io.StringIO(text.lstrip()), ("start", "end"))
+        for event, element in events:
+            depth += 1 if event == "start" else -1
+            if depth > DEEPEST:
+                raise too_deep()
+            root: Element = element  # The last to end.
+        return root
     except ElementTree.ParseError as error:
         raise ParseError(f"the XML is broken: {str(error).partition(':')[0]}", error.position[0]) from error
     except defusedxml.DefusedXmlException as error:

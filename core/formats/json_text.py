@@ -4,9 +4,11 @@ import json
 from typing import Any
 
 from commentary_studio.core.errors import ParseError
+from commentary_studio.core.formats.limits import check_brackets
 
 
 def load_json(text: str) -> Any:
+    check_brackets(text)
     try:
         content = json.loads(text, object_pairs_hook=_without_repeats, parse_constant=_refuse_constant)
         json.dumps(content, ensure_ascii=False).encode()
@@ -15,8 +17,8 @@ def load_json(text: str) -> Any:
         raise ParseError("the JSON holds half of a character, such as a cut-off emoji") from error
     except json.JSONDecodeError as error:
         raise ParseError(f"the JSON is broken: {error.msg}", error.lineno) from error
-    except (RecursionError, ValueError) as error:
-        raise ParseError("the JSON is nested too deeply, or holds an endless number") from error
+    except ValueError as error:
+        raise ParseError("the JSON holds an endless number") from error
 
 
 def dump_json(content: Any) -> str:

@@ -1,6 +1,9 @@
 """Opening a project file: whose it is, which revision, and bringing it up to date."""
 
+import re
 import sqlite3
+import tempfile
+import weakref
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -13,6 +16,12 @@ from commentary_studio.core.files import replacing
 from commentary_studio.core.store.schema import APPLICATION_ID, REVISION
 
 SUFFIX = ".commentary"
+_ADVICE = {
+    sqlite3.SQLITE_FULL: ". Make room on its disk, and try again",
+    sqlite3.SQLITE_IOERR: ". Its disk may be full or disconnected",
+    sqlite3.SQLITE_READONLY: ". Continue in a copy, with File ▸ Save Project As",
+    sqlite3.SQLITE_CORRUPT: ". The file is damaged; use a backup of it",
+}
 
 
 def is_project(path: Path) -> bool:
@@ -26,7 +35,9 @@ def database_errors(path: Path, doing: str) -> Iterator[None]:
     try:
         yield
     except (sql.exc.DBAPIError, sqlite3.Error) as error:
-        raise StudioError(f"{path}: cannot be {doing}: {getattr(error, 'orig', error)}") from error
+        cause = getattr(error, "orig", error)
+        advice = _ADVICE.get(getattr(cause, "sqlite_errorcode", 0) & 0xFF, "")
+        raise StudioError(f"{path}: cannot be {doing}: {cause}{advice}") from error
 
 
 def create_file(path: Path) -> None:
@@ -34,14 +45,24 @@ def create_file(path: Path) -> None:
         _migrate(temporary)
 
 
-def connect(path: Path) -> sql.Connection:
+def connect(path: Path, *, upgrade: bool = False) -> sql.Connection:
+    """Without `upgrade`, an older project is left as it is, and the connection is to a temporary copy."""
     if not is_project(path):
         raise StudioError(f"{path}: is not a Commentary Studio project")
     with database_errors(path, "opened"):
         with _connection(path, foreign_keys=False) as connection:
             revision = connection.scalar(sql.text("SELECT version_num FROM alembic_version"))
-        if not isinstance(revision, str) or revision > REVISION:
+        if not isinstance(revision, str) or not re.fullmatch(r"\d{4}", revision) or revision == "0000":
+            raise StudioError(f"{path}: is damaged: it does not say which version it is")
+        if revision > REVISION:
             raise StudioError(f"{path}: comes from a newer Commentary Studio; update this one to open it")
+        if revision != REVISION and not upgrade:
+            folder = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
+            copy_file(path, copy := Path(folder.name, path.name))
+            _migrate(copy)
+            connection = _connection(copy, foreign_keys=True)
+            weakref.finalize(connection, folder.cleanup)
+            return connection
         if revision != REVISION:
             copy_file(path, path.with_name(f"{path.stem}.before-{REVISION}{SUFFIX}"))
             _migrate(path)

@@ -12,6 +12,7 @@ import sqlalchemy as sql
 from commentary_studio.core.contents import Contents
 from commentary_studio.core.edits import Edit
 from commentary_studio.core.errors import StudioError, naming_file
+from commentary_studio.core.files import can_write_beside
 from commentary_studio.core.store import schema
 from commentary_studio.core.store.connection import connect, copy_file, create_file, database_errors
 from commentary_studio.core.store.lineage import note_edit, read_superseded
@@ -32,7 +33,7 @@ class Project:
                 self._lock(resources)
             if not path.exists():
                 create_file(self.path)
-            self._connection = resources.enter_context(connect(self.path))
+            self._connection = resources.enter_context(connect(self.path, upgrade=not read_only))
             self._load()
             if not read_only:
                 resources.callback(self._drop_unused_sounds)
@@ -89,6 +90,8 @@ class Project:
             self.apply(Edit(name, settings=((name, self.setting(name), value),)))
 
     def _lock(self, resources: ExitStack) -> None:
+        if not can_write_beside(self.path):
+            raise StudioError(f"{self.path}: cannot be edited, because it or its folder is read-only; use a copy")
         lock_path = self.path.with_name(f".{self.path.name}.lock")
         lock = filelock.FileLock(lock_path, blocking=False)
         with naming_file(self.path, "opened for editing"):
@@ -109,5 +112,5 @@ class Project:
             try:
                 self.contents = Contents(read_rows(self._connection, self.path))
                 self._settings = {row.name: row.value for row in self._connection.execute(schema.settings.select())}
-            except (ValueError, TypeError) as error:
+            except (ValueError, TypeError, RecursionError) as error:
                 raise StudioError(f"{self.path}: is damaged: {error}") from error

@@ -11,6 +11,7 @@ import msgspec
 from commentary_studio.core.errors import ParseError, StudioError, naming_file
 from commentary_studio.core.formats.decoding import read_source
 from commentary_studio.core.formats.json_text import load_json
+from commentary_studio.core.formats.limits import check_brackets
 from commentary_studio.resources import FOLDER
 
 Kind = Literal["timing", "utterance", "adapter", "soccer"]
@@ -146,9 +147,10 @@ def make_config(kind: Kind, preset: str | None, *changes: Mapping[str, Any]) -> 
 
 
 def parse_settings(text: str) -> dict[str, Any]:
+    check_brackets(text)
     try:
         return dict(load_json(text)) if text.lstrip().startswith("{") else tomllib.loads(text)
-    except tomllib.TOMLDecodeError as error:
+    except (ValueError, RecursionError) as error:
         raise ParseError(f"the settings are neither TOML nor JSON: {error}") from error
 
 

@@ -4,7 +4,9 @@ from dataclasses import dataclass
 from functools import reduce
 from itertools import pairwise
 from pathlib import Path
+from tokenize import TokenError
 from typing import Any
+from zipfile import BadZipFile
 
 import numpy as np
 import torch
@@ -86,11 +88,11 @@ def stream_of(reader: VideoReader, device: torch.device, report: Report) -> Feat
 def read_array(path: Path) -> Floats:
     with naming_file(path):
         try:
-            array = np.load(path, allow_pickle=False)
-        except (ValueError, EOFError) as error:
+            array = np.load(path, "r", allow_pickle=False)  # Mapped, so that a false header allocates nothing.
+        except (ValueError, EOFError, SyntaxError, TypeError, OverflowError, TokenError, BadZipFile) as error:
             raise StudioError(f"{path}: is not a whole NumPy array of numbers (pickles are never loaded)") from error
     if not isinstance(array, np.ndarray) or array.dtype.kind not in "fiu" or not array.size or array.ndim < 2:
         raise StudioError(f"{path}: must be an array of numbers, time by dimension")
     if not np.isfinite(array).all():
         raise StudioError(f"{path}: holds values that are not finite numbers")
-    return array.reshape(len(array), -1).astype(np.float32, copy=False)
+    return np.array(array.reshape(len(array), -1), np.float32)

@@ -12,7 +12,7 @@ import safetensors
 import safetensors.numpy
 
 from commentary_studio.core.errors import StudioError
-from commentary_studio.core.files import fingerprint, write_atomically
+from commentary_studio.core.files import fingerprint, stamp, write_atomically
 from commentary_studio.core.folders import cache_folder
 from commentary_studio.core.media.reader import Picture, VideoReader
 from commentary_studio.core.timecodes import short_clock
@@ -38,7 +38,7 @@ class FeatureStream:
         self._folder = (
             cache_folder() / "features" / fingerprint(reader.path) / f"{extractor.cache_key}-{_CACHE_VERSION}"
         )
-        self._can_store = True
+        self._can_store, self._stamp = True, stamp(reader.path)
         self._recent: dict[int, tuple[Features | None, bool]] = {}
 
     def __iter__(self) -> Iterator[Features]:
@@ -83,6 +83,8 @@ class FeatureStream:
             pass  # Absent or damaged: either way it is computed afresh.
         self._reader.skipped_damage = False
         chunk = self._compute(start_ms)
+        if stamp(self._reader.path) not in (self._stamp, None):  # Its features must not be cached as the old file's.
+            raise StudioError(f"{self._reader.path}: was changed while it was being watched")
         if chunk is not None:
             self._store(path, chunk)
         return chunk, self._reader.skipped_damage

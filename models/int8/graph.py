@@ -1,6 +1,5 @@
 """Writing an ONNX graph whose matrices are 8-bit."""
 
-from collections.abc import Sequence
 from functools import reduce
 from typing import Any
 
@@ -41,10 +40,18 @@ class Graph:
         self._graph.output.append(helper.make_tensor_value_info(value, TensorProto.FLOAT, None))
 
     def op(self, kind: str, *inputs: Value, **attributes: Any) -> str:
-        return self._node(kind, inputs, 1, attributes)[0]
+        return self.ops(kind, 1, *inputs, **attributes)[0]
 
-    def split(self, value: str, sizes: Value, count: int) -> list[str]:
-        return self._node("Split", (value, sizes), count, {"axis": -1})
+    def ops(self, kind: str, outputs: int, *inputs: Value, **attributes: Any) -> list[str]:
+        names = [f"{kind}{len(self._graph.node)}.{index}" for index in range(outputs)]
+        domain = "com.microsoft" if kind in _RUNTIME_OPS else ""
+        self._graph.node.append(
+            helper.make_node(kind, list(map(self._name, inputs)), names, domain=domain, **attributes)
+        )
+        return names
+
+    def split(self, value: str, sizes: Value) -> list[str]:
+        return self.ops("Split", 2, value, sizes, axis=-1)
 
     def reshape(self, value: str, *shape: int) -> str:
         return self.op("Reshape", value, np.array(shape))
@@ -73,14 +80,6 @@ class Graph:
         return self.op(
             "QuantizeLinear", self.op("Div", spread, largest), np.array(1 / 127, np.float32), _MIDDLE
         ), largest
-
-    def _node(self, kind: str, inputs: Sequence[Value], outputs: int, attributes: dict[str, Any]) -> list[str]:
-        names = [f"{kind}{len(self._graph.node)}.{index}" for index in range(outputs)]
-        domain = "com.microsoft" if kind in _RUNTIME_OPS else ""
-        self._graph.node.append(
-            helper.make_node(kind, list(map(self._name, inputs)), names, domain=domain, **attributes)
-        )
-        return names
 
     def _name(self, value: Value) -> str:
         if isinstance(value, str):

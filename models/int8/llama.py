@@ -9,7 +9,7 @@ from commentary_studio.models.int8.conversion import Weights
 from commentary_studio.models.int8.graph import BLOCK, Graph
 
 ROOT = "model.text_model"
-_SPARE_PLACES = 64  # The cache grows by this much at a time; attention pays for the empty places too.
+_SPARE_PLACES = 96  # The cache grows by this much at a time; attention pays for the empty places too.
 
 
 def fits(config: Any) -> bool:
@@ -44,9 +44,9 @@ def convert(weights: Weights, config: Any) -> bytes:
 
     def attend(value: str, layer: str, index: int) -> str:
         joined = graph.linear(value, weights.joined(f"{layer}.self_attn.{{}}_proj.weight", *"qkv"))
-        turning, values = graph.split(joined, np.array([query_width + key_width, key_width]), 2)
+        turning, values = graph.split(joined, np.array([query_width + key_width, key_width]))
         turned = graph.op("RotaryEmbedding", turning, order, cosines, sines)
-        queries, keys = graph.split(turned, np.array([query_width, key_width]), 2)
+        queries, keys = graph.split(turned, np.array([query_width, key_width]))
         queries, keys, values = by_head(queries, group), by_head(keys, 1), by_head(values, 1)
         made.extend((keys, values))
         scores = [
@@ -54,7 +54,7 @@ def convert(weights: Weights, config: Any) -> bytes:
             for own in (graph.input(f"past{2 * index}"), keys)
         ]
         odds = graph.op("Softmax", graph.op("Add", graph.op("Concat", *scores, axis=-1), mask))
-        old, new = graph.split(odds, lengths, 2)
+        old, new = graph.split(odds, lengths)
         mixed = graph.op(
             "Add", graph.op("MatMul", old, graph.input(f"past{2 * index + 1}")), graph.op("MatMul", new, values)
         )
@@ -69,7 +69,7 @@ def convert(weights: Weights, config: Any) -> bytes:
             states = graph.op("Gather", states, wanted, axis=1)
         normed = norm(states, f"{layer}.post_attention_layernorm")
         wide = graph.linear(normed, weights.joined(f"{layer}.mlp.{{}}_proj.weight", "gate", "up"))
-        gates, ups = graph.split(wide, np.array([config.intermediate_size] * 2), 2)
+        gates, ups = graph.split(wide, np.array([config.intermediate_size] * 2))
         gated = graph.op("Mul", graph.op("QuickGelu", gates, alpha=1.0), ups)  # With that alpha, it is SiLU.
         states = graph.op("Add", states, graph.linear(gated, weights[f"{layer}.mlp.down_proj.weight"]))
     head = weights["lm_head.weight" if "lm_head.weight" in weights else f"{ROOT}.embed_tokens.weight"]
@@ -83,6 +83,7 @@ class Text:
 
     def __init__(self, session: Any, config: Any) -> None:
         self._session, self._config, self._length = session, config, 0
+        self._newest: list[np.ndarray] = []
         self._rates = config.rope_parameters["rope_theta"] ** -(np.arange(0, config.head_dim, 2) / config.head_dim)
         self._cache = self._nothing = np.zeros(
             (2 * config.num_hidden_layers, config.num_key_value_heads, 1, config.head_dim), np.float32
@@ -95,8 +96,18 @@ class Text:
         )
 
     def advance(self, embeddings: torch.Tensor, sees: torch.Tensor) -> torch.Tensor:
+        self._take_in_the_newest()
         old, new = np.hsplit(sees.numpy(), [self._length])
         return self._feed(embeddings, self._cache, old, new, np.arange(len(new)))
+
+    def _take_in_the_newest(self) -> None:
+        newest, self._newest = np.concatenate(self._newest, 2), []
+        start = self._length - newest.shape[2]
+        if self._length > self._cache.shape[2]:
+            spare = np.zeros_like(self._nothing).repeat(_SPARE_PLACES, 2)
+            self._cache = np.concatenate([self._cache[:, :, :start], newest, spare], 2)
+        else:
+            self._cache[:, :, start : self._length] = newest
 
     def _feed(
         self, embeddings: torch.Tensor, past: np.ndarray, old: np.ndarray, new: np.ndarray, wanted: np.ndarray
@@ -115,9 +126,6 @@ class Text:
             "wanted": wanted,
         }
         logits, *made = self._session.run(None, inputs | {f"past{index}": part for index, part in enumerate(past)})
-        start, self._length = self._length, self._length + count
-        if self._length > self._cache.shape[2]:
-            more = self._length + _SPARE_PLACES - self._cache.shape[2]
-            self._cache = np.pad(self._cache, ((0, 0), (0, 0), (0, more), (0, 0)))
-        self._cache[:, :, start : self._length] = made
+        self._length += count
+        self._newest.append(np.stack(made))
         return torch.from_numpy(logits[0])

@@ -238,7 +238,10 @@ class Fitting:
         self._saved_at = time.monotonic()
 
     def _restore(self) -> None:
-        tensors, facts = load_tensors(self._checkpoint)
+        try:
+            tensors, facts = load_tensors(self._checkpoint)
+        except StudioError as error:
+            raise StudioError(f"{error}. Delete it and resume, and the {self._stage.name} starts over") from error
         put_weights(weights_of(self._stage.network, self._stage.stored), tensors, self._checkpoint)
         for key, value in tensors.items():
             name, _, part = key.partition("/")

@@ -8,7 +8,7 @@ import torch
 
 from commentary_studio.models.utterance.vocabulary import Rules, Vocabulary
 
-MOST_TOKENS = 20
+MOST_TOKENS = 17  # The longest line that is wanted, of 14 words, and its full stop.
 TEMPERATURE = 0.8
 LEAST_ODDS = 0.15  # A sampled token is at least this likely beside the best one: the tail is where it invents.
 

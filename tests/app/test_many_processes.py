@@ -48,8 +48,10 @@ def test_two_processes_give_the_same_features_as_one(videos, home, monkeypatch):
 
 
 def test_two_processes_train_to_the_same_loss_as_one(tmp_path):
-    (config := tmp_path / "settings.toml").write_text(TINY_TIMING + "epochs = 2\nbatch_size = 3\ndropout = 0")
-    data = write_shots(tmp_path, "train", 8, 7, 0)
+    (config := tmp_path / "settings.toml").write_text(TINY_TIMING + "epochs = 2\nbatch_size = 3\nfeature_dropout = 0")
+    data = write_shots(tmp_path, "train", 12, 3, 0)
+    header, *rows = data.read_text().splitlines()
+    data.write_text("\n".join([header, *rows[1::3]]))  # With one span a video, no window is left to chance.
     result = in_two(
         "train",
         "timing",

@@ -82,8 +82,9 @@ def test_queued_videos_are_done_in_turn_and_a_replaced_one_stops_no_other(launch
     assert ["replaced" in notice for notice in window.banner.notices] == [True]
 
 
-def test_live_follows_the_playhead_speaks_and_leaves_a_track(launch, qtbot, answer, sample):
-    window = launch(sample)
+def test_live_follows_the_playhead_speaks_and_leaves_a_track(launch, qtbot, answer, tmp_path, sample):
+    ffmpeg("-stream_loop", 9, "-i", sample, "-c", "copy", tmp_path / "long.mp4")
+    window = launch(tmp_path / "long.mp4")
     window.playback.seek(12_000)
     answer(lambda dialog: dialog.model.setCurrentText(SMALL_MODEL))
     window.menus.actions["live"].trigger()

@@ -1,13 +1,17 @@
 import shutil
 import socket
+import threading
+from dataclasses import replace
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 from huggingface_hub import constants
 
 from commentary_studio import StudioError
 from commentary_studio.core.catalogue import find_model
-from commentary_studio.core.downloads import installed_folder, model_folder, remove_model
-from support import studio
+from commentary_studio.core.downloads import installed_folder, model_folder
+from commentary_studio.core.model_storage import bytes_used, remove_model
+from support import ignore, studio
 
 SMALLEST = find_model("dinov2-small", "features")
 
@@ -47,3 +51,45 @@ def test_no_disk_space_says_what_to_do(monkeypatch, tmp_path):
     monkeypatch.setattr(shutil, "disk_usage", lambda path: nearly_full)
     with pytest.raises(StudioError, match=r"5 MB is free.*HF_HOME"):
         model_folder(SMALLEST, lambda event: None)
+
+
+def test_models_are_carried_to_an_offline_machine_in_a_folder(tmp_path):
+    weights = (model_folder(SMALLEST, ignore) / "model.safetensors").read_bytes()
+    assert studio("models", "export", tmp_path / "stick").returncode == 0
+    assert not any(file.is_symlink() for file in (tmp_path / "stick").rglob("*"))
+    remove_model(SMALLEST)
+    assert studio("models", "import", tmp_path / "stick").returncode == 0
+    assert (installed_folder(SMALLEST) / "model.safetensors").read_bytes() == weights
+    assert bytes_used(SMALLEST) == pytest.approx(88e6, rel=0.01)
+    assert "holds no models" in studio("models", "import", tmp_path / "home").stderr
+
+
+def test_a_download_cut_short_is_no_model_and_the_next_try_completes_it(tmp_path):
+    row, content, limit = (
+        replace(SMALLEST, source="tests/model", files=("weights.onnx",)),
+        bytes(range(256)) * 400,
+        [1000],
+    )
+
+    class Hub(BaseHTTPRequestHandler):
+        def do_HEAD(self):
+            self.send_response(200)
+            for name, value in (("X-Repo-Commit", "a" * 40), ("ETag", '"abc"'), ("Content-Length", len(content))):
+                self.send_header(name, str(value))
+            self.end_headers()
+
+        def do_GET(self):
+            self.do_HEAD()
+            self.wfile.write(content[: limit[0]])
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Hub) as hub, pytest.MonkeyPatch.context() as patch:
+        threading.Thread(target=hub.serve_forever, daemon=True).start()
+        address = f"http://127.0.0.1:{hub.server_port}"
+        patch.setattr(constants, "ENDPOINT", address)
+        patch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", address + "/{repo_id}/resolve/{revision}/{filename}")
+        with pytest.raises(StudioError, match="try again"):
+            model_folder(row, ignore)
+        assert installed_folder(row) is None
+        limit[0] = None
+        assert (model_folder(row, ignore) / "weights.onnx").read_bytes() == content
+        hub.shutdown()

@@ -1,7 +1,9 @@
 import csv
+import shutil
 import subprocess
 import time
 from itertools import pairwise
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -22,7 +24,7 @@ from commentary_studio.core.training.runs import Run
 from commentary_studio.models.timing.learned import without_overlaps
 from commentary_studio.models.training import timing
 from commentary_studio.models.training.weights import load_tensors
-from support import TINY_TIMING, studio, write_shots
+from support import FIXTURES, TINY_TIMING, studio, write_shots
 
 
 def settings(folder, text):
@@ -170,3 +172,26 @@ def test_training_on_a_gpu_in_mixed_precision(tmp_path):
     )
     assert studio("train", "timing", *data, "--device", "cuda", "-o", tmp_path / "run").returncode == 0
     assert Run(tmp_path / "run").card().score > 70
+
+
+def test_a_damaged_checkpoint_says_how_to_go_on(tmp_path):
+    run = Path(shutil.copytree(FIXTURES / "0003" / "run", tmp_path / "run"))
+    (run / "selector.safetensors").write_bytes(b"cut short")
+    with pytest.raises(StudioError, match=r"selector\.safetensors: is missing or damaged"):
+        predict("timing", write_shots(tmp_path, "test", 1, 3, 1), tmp_path / "spans.csv", str(run))
+
+    config = settings(tmp_path, TINY_TIMING + "epochs = 1")
+    train(
+        "timing",
+        write_shots(tmp_path, "train", 4, 7, 0),
+        output=(run := tmp_path / "new"),
+        config=config,
+        feature_fps=2,
+    )
+    Run(run).set_status("stopped")
+    (run / ".selector.done").rename(checkpoint := run / "selector.checkpoint")
+    with pytest.raises(StudioError, match="Delete it and resume"):
+        train(resume=run)
+    checkpoint.unlink()
+    train(resume=run)
+    assert Run(run).status().state == "finished"

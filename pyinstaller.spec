@@ -1,0 +1,56 @@
+# The one-folder app. Build it with scripts/build_bundle, on the system that it is for.
+
+import sys
+from pathlib import Path
+
+from PyInstaller.utils.hooks import collect_data_files, collect_submodules, copy_metadata
+
+ROOT, PACKAGE = Path(SPECPATH), "commentary_studio"
+ICON = str(ROOT / "resources" / "icon.png")
+
+# Loaders, recipes and jobs are imported by name, so no analysis would find them.
+own_modules = [
+    ".".join((PACKAGE, *file.relative_to(ROOT).with_suffix("").parts)).removesuffix(".__init__")
+    for folder in ("app", "core", "models", "resources")
+    for file in (ROOT / folder).rglob("*.py")
+    if "migrations" not in file.parts
+]
+data = [
+    (str(file), str(Path(PACKAGE, file.parent.relative_to(ROOT))))
+    for folder in ("resources", "core/store/migrations")
+    for file in (ROOT / folder).rglob("*")
+    if file.is_file() and "__pycache__" not in file.parts
+]
+data += copy_metadata("commentary-studio", recursive=True)  # Versions that libraries look up, and their licences.
+data += collect_data_files("silero_vad", includes=["data/silero_vad.onnx"])
+data += collect_data_files("spellchecker")
+data += [(str(ROOT / "docs"), "docs"), (str(ROOT / "README.md"), ".")]
+
+analysis = Analysis(
+    [str(ROOT / "app" / "__main__.py")],
+    pathex=[str(ROOT / ".editable")],
+    datas=data,
+    hiddenimports=[*own_modules, *collect_submodules("pyttsx3.drivers"), *collect_submodules("alembic.ddl"), "alembic.op", "alembic.context"],
+    # Piper is GPL, and the rest are optional extras or for development.
+    excludes=["piper", "pycocoevalcap", "MeCab", "ipadic", "tkinter", "pytest", "hypothesis", "mypy", "matplotlib"],
+)
+archive = PYZ(analysis.pure)
+executables = [
+    EXE(archive, analysis.scripts, exclude_binaries=True, name=name, console=console, icon=ICON, upx=False)
+    for name, console in (("Commentary Studio", False), ("commentary-studio", True))
+]
+folder = COLLECT(*executables, analysis.binaries, analysis.datas, name="commentary-studio", upx=False)
+
+if sys.platform == "darwin":
+    BUNDLE(
+        folder,
+        name="Commentary Studio.app",
+        icon=ICON,
+        bundle_identifier="commentary-studio",
+        info_plist={
+            "CFBundleExecutable": "Commentary Studio",
+            "LSBackgroundOnly": False,
+            "NSHighResolutionCapable": True,
+            "NSMicrophoneUsageDescription": "Commentary Studio records your commentary. It stays on this computer.",
+        },
+    )

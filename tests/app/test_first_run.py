@@ -1,0 +1,113 @@
+import os
+import shutil
+import subprocess
+
+import pytest
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtGui import QAccessible
+from PySide6.QtWidgets import QAbstractButton, QAbstractSpinBox, QApplication, QComboBox, QKeySequenceEdit, QWidget
+
+from commentary_studio.app.actions import ACTIONS
+from commentary_studio.core.launch import own_command
+from commentary_studio.core.preferences import Preferences
+from commentary_studio.core.store.project import Project
+from support import SMALL_MODEL, ffmpeg, recorded, spoken_line, studio
+
+
+def test_the_welcome_screen_opens_a_recent_project(window, qtbot, tmp_path):
+    first = window.session.project.path
+    window.session.open(Project(tmp_path / "new.commentary", create=True))
+    recent = window.welcome.recent
+    assert recent.isVisible() and recent.count() == 1
+    qtbot.mouseClick(recent.viewport(), Qt.MouseButton.LeftButton, pos=recent.visualItemRect(recent.item(0)).center())
+    qtbot.waitUntil(lambda: window.session.project.path == first)
+
+
+def test_preferences_are_kept(window, answer):
+    def fill(dialog):
+        for box, value in ((dialog.theme, "light"), (dialog.device, "cpu"), (dialog.model, SMALL_MODEL)):
+            box.setCurrentIndex(box.findData(value))
+        dialog.voice.rate.setValue(1.2)
+
+    answer(fill)
+    window.menus.actions["preferences"].trigger()
+    kept = Preferences.load()
+    assert (kept.theme, kept.transcription.device, kept.generation.utterance_model, kept.voice.rate) == (
+        "light",
+        "cpu",
+        SMALL_MODEL,
+        1.2,
+    )
+    assert window.palette().window().color().lightness() > 200
+
+
+def test_doctor_names_what_is_missing_and_its_remedy(tmp_path, sound_server):
+    (tmp_path / "sounddevice.py").write_text("raise OSError('PortAudio library not found')")
+    result = studio("doctor", PYTHONPATH=str(tmp_path), HF_HUB_CACHE=str(tmp_path / "hub"))
+    lines = {line.split()[1]: line for line in result.stdout.splitlines()[3:]}
+    assert result.returncode == 1
+    assert all(lines[name].startswith("ok") for name in ("Storage", "Window", "Codecs", "Voice", "Processor"))
+    assert lines["Microphone"].startswith("MISSING") and "apt install libportaudio2" in lines["Microphone"]
+    assert "models download smolvlm2-500m" in lines["Models"]
+
+
+@pytest.mark.skipif(not shutil.which("strace"), reason="strace is not installed")
+def test_nothing_leaves_the_machine_once_the_models_are_on_it(tmp_path, sample):
+    ffmpeg("-i", sample, "-t", 3, short := tmp_path / "short.mp4")
+    assert studio("models", "download", SMALL_MODEL, "minilm", "dinov2-small").returncode == 0
+    command = own_command("generate", str(short), "--utterance-model", SMALL_MODEL)
+    tracing = ["strace", "-f", "--seccomp-bpf", "-e", "trace=connect,sendto,sendmmsg", "-o", tmp_path / "calls"]
+    as_shipped = {name: value for name, value in os.environ.items() if "TELEMETRY" not in name}
+    assert "-->" in subprocess.run([*tracing, *command], capture_output=True, text=True, env=as_shipped).stdout
+    assert "AF_INET" not in (tmp_path / "calls").read_text()
+
+
+def unnamed_controls(holder):
+    def is_a_part(widget):
+        parent = widget.parentWidget()
+        return parent is not None and (
+            isinstance(parent, QAbstractSpinBox | QComboBox | QKeySequenceEdit) or is_a_part(parent)
+        )
+
+    def name(widget):
+        spoken = QAccessible.queryAccessibleInterface(widget).text(QAccessible.Text.Name)
+        return widget.accessibleName() if isinstance(widget, QComboBox) else spoken
+
+    controls = [
+        w
+        for w in holder.findChildren(QWidget)
+        if w.focusPolicy() & Qt.FocusPolicy.TabFocus or isinstance(w, QAbstractButton)
+    ]
+    ours = [w for w in controls if w.isVisibleTo(holder) and not is_a_part(w) and not w.objectName().startswith("qt_")]
+    return [
+        f"{holder.windowTitle()}: {w.parentWidget().__class__.__name__} > {w.__class__.__name__}"
+        for w in ours
+        if not name(w)
+    ]
+
+
+def test_every_control_has_a_name_and_every_dialog_fits_a_laptop(window, qtbot):
+    track = recorded(window.session.project, window.session.video, "A", [spoken_line(1000, "um one two")])
+    window.session.edited.emit()
+    window.session.select(track.id, [track.utterances[0].id])
+    faults, seen = [], []
+
+    def inspect():
+        if dialog := QApplication.activeModalWidget():
+            if not type(dialog).__name__.startswith("Q"):
+                seen.append(dialog.windowTitle())
+                faults.extend(
+                    unnamed_controls(dialog)
+                    + [f"{seen[-1]} is too large"] * (dialog.width() > 1300 or dialog.height() > 690)
+                )
+            dialog.reject()
+
+    (inspector := QTimer(interval=20)).timeout.connect(inspect)
+    inspector.start()
+    for row in ACTIONS:
+        if row.text.endswith("…") or row.name in ("compare", "runs", "find", "script"):
+            window.menus.actions[row.name].trigger()
+            faults += unnamed_controls(window)
+    inspector.stop()
+    assert len(seen) >= 15
+    assert sorted(set(faults)) == []

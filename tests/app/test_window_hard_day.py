@@ -1,0 +1,128 @@
+"""Faults while the window is open."""
+
+import shutil
+import sys
+import threading
+
+import psutil
+import pytest
+from PySide6.QtCore import Qt
+
+import commentary_studio
+from commentary_studio.app import launch as launching
+from commentary_studio.app.commands import files
+from commentary_studio.core.jobs import GenerationSettings
+from commentary_studio.core.log import log_file
+from commentary_studio.core.store.project import Project
+from support import FIXTURES, SMALL_MODEL, clock_video, cues, full_disk, recorded, studio
+
+SMALL = GenerationSettings(utterance_model=SMALL_MODEL, device="cpu")
+
+
+def test_text_typed_on_a_full_disk_is_kept_until_it_can_be_saved(window, qtbot):
+    track, box = window.session.track, window.script.editor.box
+    window.session.select(track.id, [track.utterances[0].id])
+    box.setFocus()
+    with full_disk():
+        qtbot.keyClicks(box, " more")
+        qtbot.keyClick(box, Qt.Key.Key_Return)
+        window.menus.actions["next_line"].trigger()
+    assert "disk" in window.banner.notices[-1]
+    window.close()
+    assert cues(commentary_studio.read(window.session.project.path)[0].tracks[0])[0][2] == "one two three four more"
+
+
+def test_a_project_that_is_open_elsewhere_or_damaged_leaves_this_one_open(window, launch, tmp_path):
+    first, second = window.session.project.path, launch()
+    assert second.session.project.path != first and "open in another window" in second.banner.notices[0]
+    (link := tmp_path / "link.commentary").symlink_to(first)
+    (cut := tmp_path / "cut.commentary").write_bytes(first.read_bytes()[:9000])
+    second.files.open_paths([link, cut])
+    assert ["open in another" in second.banner.notices[1], "damaged" in second.banner.notices[2]] == [True, True]
+    assert studio("add", first, tmp_path / "clock.mp4").returncode == 2
+    second.files.open_paths([tmp_path / "clock.mp4"])
+    assert second.session.video
+
+
+def test_a_read_only_project_is_offered_as_a_copy(window, answer, tmp_path, monkeypatch):
+    original = shutil.copy(FIXTURES / "0003" / "study.commentary", tmp_path / "locked.commentary")
+    monkeypatch.setattr(files, "can_write_beside", lambda path: path != original)  # Root may write anywhere.
+    monkeypatch.setattr(files.ask, "confirm", lambda *asked: "read-only" in asked[2])
+    answer(lambda dialog: dialog.selectFile(str(tmp_path / "copy.commentary")))
+    window.files.open_paths([original])
+    assert window.session.project.path.name == "copy.commentary"
+    assert window.session.contents.videos == commentary_studio.read(original)
+
+
+def test_a_video_deleted_replaced_and_put_back_while_it_plays(window, qtbot, tmp_path):
+    file, lines = tmp_path / "clock.mp4", cues(window.session.track)
+    kept = shutil.copy(file, tmp_path / "kept.mp4")
+    window.playback.play()
+    file.unlink()
+    qtbot.waitUntil(lambda: any("is missing" in notice for notice in window.banner.notices))
+    assert not window.menus.actions["generate"].isEnabled()
+    clock_video(file, seconds=3)
+    qtbot.waitUntil(lambda: "replaced" in window.banner.notices[-1])
+    window.banner.dismiss()
+    shutil.copy(kept, file)
+    qtbot.waitUntil(lambda: window.playback.reader.info.duration_ms == 10_000)
+    assert (window.banner.notices, cues(window.session.track)) == ([], lines)
+
+
+def transcribe(window, folder):
+    track = recorded(window.session.project, window.session.video, "A", [])
+    window.transcribing.start(track.id)
+
+
+JOBS = {
+    "generating": lambda window, folder: window.generating.queue(SMALL, [window.session.video] * 2),
+    "live": lambda window, folder: window.live.start(SMALL, 0),
+    "transcribing": transcribe,
+    "soccer": lambda window, folder: (window.soccer.open_sample(), window.soccer.start()),
+    "exporting": lambda window, folder: window.speaking.export_to(folder / "voiced.mp4"),
+    "speaking": lambda window, folder: window.speaking.toggle(),
+    "comparing": lambda window, folder: (window.tracks.duplicate(), window.compare.show()),
+}
+
+
+@pytest.mark.parametrize("job", JOBS)
+def test_quitting_during_a_job_leaves_nothing_running_or_half_written(window, qtbot, tmp_path, job):
+    def children():
+        return {child for child in psutil.Process().children(recursive=True) if child.status() != psutil.STATUS_ZOMBIE}
+
+    before, lines = children(), cues(window.session.track)
+    JOBS[job](window, tmp_path)
+    qtbot.wait(300)
+    window.close()
+    qtbot.waitUntil(lambda: children() <= before)
+    assert not list(tmp_path.glob(".*.part*"))
+    with Project(window.session.project.path) as project:
+        assert cues(project.contents.videos[0].tracks[0]) == lines
+
+
+def test_a_job_never_writes_into_the_project_opened_after_its_own(launch, qtbot, sample, tmp_path):
+    window = launch(sample)
+    window.generating.start(SMALL)
+    qtbot.waitUntil(lambda: bool(window.session.track), timeout=600_000)
+    first, made = window.session.project, cues(window.session.track)
+    first.copied_to(tmp_path / "twin.commentary").close()  # Its videos and tracks have the same ids.
+    window.files.open_project(tmp_path / "twin.commentary")
+    assert not window.status.busy
+    window.generating.start(SMALL, ((0, 4000),))  # It ends only after the worker has left the first job.
+    qtbot.waitUntil(lambda: not window.status.busy, timeout=600_000)
+    assert cues(window.session.video.tracks[0]) == cues(commentary_studio.read(first.path)[0].tracks[0]) == made
+
+
+@pytest.mark.qt_no_exception_capture
+def test_an_unexpected_error_names_the_log_and_the_window_carries_on(window, qtbot, monkeypatch):
+    for module in (sys, threading):
+        monkeypatch.setattr(module, "excepthook", module.excepthook)
+    launching._carry_on_after_errors(window)
+    monkeypatch.setattr(window.tracks, "add", lambda: 1 / 0)
+    window.menus.actions["add_track"].trigger()
+    threading.Thread(target=lambda: [][0]).start()
+    qtbot.waitUntil(lambda: len(window.banner.notices) == 2)
+    assert all(str(log_file()) in notice for notice in window.banner.notices)
+    assert "1 / 0" in log_file().read_text()
+    window.menus.actions["duplicate_track"].trigger()
+    assert len(window.session.video.tracks) == 2
