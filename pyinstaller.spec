@@ -22,7 +22,7 @@ data = [
     if file.is_file() and "__pycache__" not in file.parts
 ]
 data += copy_metadata("commentary-studio", recursive=True)  # Versions that libraries look up, and their licences.
-data += collect_data_files("silero_vad", includes=["data/silero_vad.onnx"])
+data += collect_data_files("silero_vad", includes=["data/silero_vad_16k_sequence.onnx"])
 data += collect_data_files("spellchecker")
 data += [(str(ROOT / "docs"), "docs"), (str(ROOT / "README.md"), ".")]
 
@@ -34,6 +34,9 @@ analysis = Analysis(
     # Piper is GPL, and the rest are optional extras or for development.
     excludes=["piper", "pycocoevalcap", "MeCab", "ipadic", "tkinter", "pytest", "hypothesis", "mypy", "matplotlib"],
 )
+if sys.platform == "linux":  # These load the system's plugins and talk to its servers, so they must be the system's own.
+    SYSTEM = ("libasound.so", "libpulse", "libportaudio", "libjack", "libstdc++", "libgcc_s", "libespeak")
+    analysis.binaries = [entry for entry in analysis.binaries if not entry[0].startswith(SYSTEM)]
 archive = PYZ(analysis.pure)
 executables = [
     EXE(archive, analysis.scripts, exclude_binaries=True, name=name, console=console, icon=ICON, upx=False)

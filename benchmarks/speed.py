@@ -4,6 +4,7 @@ import argparse
 import multiprocessing
 import os
 import resource
+import shutil
 import tempfile
 import time
 from collections import Counter
@@ -23,13 +24,13 @@ from benchmarks.common import DATA
 from commentary_studio import Utterance
 from commentary_studio.core.catalogue import DEFAULT_UTTERANCE, find_model
 from commentary_studio.core.downloads import model_folder
-from commentary_studio.core.folders import HOME_VARIABLE
+from commentary_studio.core.folders import HOME_VARIABLE, cache_folder
 from commentary_studio.core.jobs import Collector, GenerateJob, GenerationSettings, LineMade
 from commentary_studio.core.media.reader import VideoReader
 from commentary_studio.core.media.sample import sample_video
 from commentary_studio.models.features.dinov2 import Dinov2
 from commentary_studio.models.generation import generate_lines
-from commentary_studio.models.int8 import conversion, llama
+from commentary_studio.models.int8 import conversion, llama, tower
 from commentary_studio.models.int8.graph import Graph
 from commentary_studio.models.loading import SHELF, load_network
 from commentary_studio.models.stopwatch import SECONDS, timed
@@ -84,7 +85,11 @@ def ours(video: Path) -> dict[str, Any]:
         run(GenerateJob(str(sample_video()), SETTINGS, spans=((0, 4000),)))  # Warms the worker.
         SECONDS.clear(), WORK.clear()
         lines, first, total = run(GenerateJob(str(video), SETTINGS))
-        found = {"lines": lines, "first": first, "total": total, "stages": dict(SECONDS), "work": Counter(WORK)}
+        found = {"first": first, "total": total, "stages": dict(SECONDS), "work": Counter(WORK)}
+        shutil.rmtree(cache_folder() / "image-tokens")
+        found["lines"], _, found["at spans"] = run(
+            GenerateJob(str(video), SETTINGS, spans=tuple((u.start_ms, u.end_ms) for u in lines))
+        )
         again = [
             run(GenerateJob(str(video), replace(SETTINGS, seed=1), spans=((u.start_ms, u.end_ms),), said=tuple(lines)))[
                 2
@@ -143,7 +148,9 @@ def limit(video: Path, work: Counter[str]) -> dict[str, float]:
     config = AutoConfig.from_pretrained(folder())
     eye, text = config.vision_config, config.text_config
 
-    def encoder(tokens: int, width: int, layers: int, matrix_rate: float) -> float:
+    patches, early = (eye.image_size // eye.patch_size) ** 2, tower.LAYERS_BEFORE_MERGING
+
+    def encoder(tokens: float, width: int, layers: int, matrix_rate: float) -> float:
         return layers * tokens * (12 * width**2 / matrix_rate + 2 * tokens * width / wide)
 
     attention = 2 * (text.num_attention_heads + text.num_key_value_heads) * text.head_dim
@@ -157,7 +164,10 @@ def limit(video: Path, work: Counter[str]) -> dict[str, float]:
         "decoding": time.perf_counter() - began,
         "watching": work["watched"] * encoder(193, 384, 12, wide),
         "seeing": work["seen"]
-        * encoder((eye.image_size // eye.patch_size) ** 2, eye.hidden_size, eye.num_hidden_layers, narrow),
+        * (
+            encoder(patches, eye.hidden_size, early, narrow)
+            + encoder(patches * tower.SHARE_KEPT, eye.hidden_size, eye.num_hidden_layers - early, narrow)
+        ),
         "prompt": work["prompt"] * token,
         "writing": work["written"] * (token + text.hidden_size * text.vocab_size / narrow),
     }
@@ -182,7 +192,7 @@ def main() -> None:
     parser.add_argument("videos", nargs="*", type=Path, default=sorted(DATA.glob("reels/*.mp4")))
     for video in parser.parse_args().videos:
         own = apart(ours, video)
-        lines, watching = own["lines"], own["stages"]["watching"]
+        lines = own["lines"]
         other = apart(plain, video, lines)
         with VideoReader(video) as reader:
             print(f"{video.name}: {reader.info.duration_ms / 1000:.0f} s, {len(lines)} lines")
@@ -191,9 +201,9 @@ def main() -> None:
         print(f"  Ours:  {own['total']:.1f} s ({stages(own['stages'])}), {own['peak']:.2f} GB, {quality[0]}")
         print(f"  Plain: {other['total']:.1f} s ({stages(other['stages'])}), {other['peak']:.2f} GB, {quality[1]}")
         print(f"  Limit: {sum(least.values()):.1f} s ({stages(least)})")
-        each = (own["total"] - watching) / len(lines), other["total"] / len(lines)
+        each = own["at spans"] / len(lines), other["total"] / len(lines)
         print(
-            f"  A line, once its span is known: {each[0]:.2f} s against {each[1]:.2f} s,",
+            f"  A line at the same spans: {each[0]:.2f} s against {each[1]:.2f} s,",
             f"{each[1] / each[0]:.2f} times as fast",
         )
         print(f"  First line after {own['first']:.1f} s; {mean(len(u.text.split()) for u in lines):.1f} words a line")

@@ -53,9 +53,3 @@ def line_rows(track_id: str, lines: Iterable[Utterance]) -> tuple[Row, ...]:
 def track_rows(video_id: str, track: Track, position: int) -> Iterator[Row]:
     yield Row(replace(track, utterances=()), video_id, position)
     yield from line_rows(track.id, track.utterances)
-
-
-def video_rows(video: Video, position: int) -> Iterator[Row]:
-    yield Row(replace(video, tracks=()), None, position)
-    for track_position, track in enumerate(video.tracks):
-        yield from track_rows(video.id, track, track_position)

@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+_LONGEST_MESSAGE = 600
+
 
 class StudioError(Exception):
     """Something that the user can put right. The message names the cause and stands by itself."""
@@ -13,6 +15,8 @@ class ParseError(StudioError):
     """A fault in a text, before the name of its file is known."""
 
     def __init__(self, message: str, line: int | None = None) -> None:
+        if len(message) > _LONGEST_MESSAGE:  # It may quote a value of any length.
+            message = f"{message[: _LONGEST_MESSAGE - 200]} … {message[-200:]}"
         super().__init__(f"line {line}: {message}" if line else message)
 
 

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -45,6 +46,11 @@ def check_writable(path: Path) -> None:
 def can_write_beside(path: Path) -> bool:
     """And in it. A project needs both, for its lock and its journal."""
     return not path.exists() or (os.access(path, os.W_OK) and os.access(path.resolve().parent, os.W_OK))
+
+
+def as_file_name(text: str) -> str:
+    """Without what any of the three systems forbids."""
+    return re.sub(r'[\\/:*?"<>|\x00-\x1f]', "_", text)
 
 
 def stamp(path: Path) -> tuple[int, int] | None:

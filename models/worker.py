@@ -82,7 +82,8 @@ class Worker:
     def _report(self, job: Job, event: Event) -> None:
         self._check_cancelled(job)
         self._send(replace(event, job_id=job.job_id))
-        if isinstance(event, Progress) and event.stage in ("watch", "write", "listen") and not job.urgent:
+        is_long = not job.urgent or isinstance(job, LiveJob)  # A live one jumps the queue, but may be left paused.
+        if isinstance(event, Progress) and event.stage in ("watch", "write", "listen", "live") and is_long:
             while urgent := self._take_urgent():
                 self._run(urgent)
 

@@ -1,6 +1,5 @@
 """`generate` and `add` on SoccerNet's matches."""
 
-import re
 from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import replace
@@ -16,6 +15,7 @@ from commentary_studio.app.cli.team import Team
 from commentary_studio.core.catalogue import find_model
 from commentary_studio.core.commentary import Track, Video
 from commentary_studio.core.errors import StudioError
+from commentary_studio.core.files import as_file_name
 from commentary_studio.core.formats import read_commentary, write_commentary, writer_for
 from commentary_studio.core.formats.base import distinct_names
 from commentary_studio.core.jobs import CaptionJob, Collector
@@ -73,7 +73,7 @@ def generate_halves(
         writer_for(output, format_name).many_videos if output and is_file else output or project
     ):
         raise StudioError("there are several halves: choose one with --half, or give a folder after -o, or --project")
-    names = distinct_names(re.sub(r'[\\/:*?"<>|]', "_", video.name) for video in chosen)
+    names = distinct_names(as_file_name(video.name) for video in chosen)
     halves, made = dict(zip((Path(f"{name}.half") for name in names), chosen, strict=True)), list[Video]()
     files = (
         dict.fromkeys(halves)

@@ -1,6 +1,5 @@
 """Projects, videos and commentary files, in and out."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -11,7 +10,7 @@ from commentary_studio.core import library_edits
 from commentary_studio.core.choosing import is_same_video
 from commentary_studio.core.commentary import Track, Video, new_id
 from commentary_studio.core.errors import StudioError
-from commentary_studio.core.files import can_write_beside, refuse_overwriting
+from commentary_studio.core.files import as_file_name, can_write_beside, refuse_overwriting
 from commentary_studio.core.formats import READABLE, WRITABLE, read_commentary, write_commentary
 from commentary_studio.core.importing import has_commentary_suffix, with_files
 from commentary_studio.core.media.suffixes import SOUND_SUFFIXES, VIDEO_SUFFIXES
@@ -131,7 +130,7 @@ class FileCommands(Commands):
 
     def suggestion(self, name: str) -> Path:
         folder = self._window.preferences.last_folder or Path.home()
-        return Path(folder, re.sub(r'[\\/:*?"<>|]', "_", name))
+        return Path(folder, as_file_name(name))
 
     def _ask_project_file(self, title: str, name: str) -> Path | None:
         answer = ask.file_to_write(self._window, title, self.suggestion(name), [_PROJECT_KIND])

@@ -33,6 +33,7 @@ class FormDialog(QDialog):
 
 def show(parent: QWidget, title: str, content: QWidget) -> None:
     dialog = FormDialog(parent, title, "Close", can_cancel=False)
+    content.setAccessibleName(title)
     dialog.form.addRow(content)
     dialog.resize(720, 480)
     dialog.ask()

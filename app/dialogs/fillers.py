@@ -25,7 +25,7 @@ class FillersDialog(FormDialog):
             label.compare(line.text, text)
         grid.setColumnStretch(1, 1)
         grid.setRowStretch(len(changes), 1)
-        area = QScrollArea(widgetResizable=True)
+        area = configured(QScrollArea(widgetResizable=True), accessibleName="Changes")
         area.setWidget(sheet)
         about = f"{counted(len(changes), 'line')} would change. A line that is all filler is rejected."
         self.form.addRow(plain_label(about, "faint"))

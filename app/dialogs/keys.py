@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QDialogButtonBox, QFormLayout, QHBoxLayout, QKeySe
 
 from commentary_studio.app.actions import ACTIONS, ActionRow, keys_of
 from commentary_studio.app.dialogs.ask import FormDialog
-from commentary_studio.app.widgets import plain_label
+from commentary_studio.app.widgets import configured, plain_label
 
 _FIXED = (
     "While typing, Enter commits and goes to the next line, Shift+Enter breaks the line, and Esc leaves the text. "
@@ -24,7 +24,7 @@ class KeysDialog(FormDialog):
             for row in ACTIONS:
                 if row.menu == menu:
                     rows.addRow(row.title, self._fields_for(row))
-        area = QScrollArea(widgetResizable=True)
+        area = configured(QScrollArea(widgetResizable=True), accessibleName="Shortcuts")
         area.setWidget(sheet)
         for widget in (area, plain_label(_FIXED, "faint", wrap=True), self.clash):
             self.form.addRow(widget)

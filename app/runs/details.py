@@ -21,6 +21,7 @@ _LOG_BYTES = 40_000
 class RunDetails(QTabWidget):
     def __init__(self) -> None:
         super().__init__(documentMode=True)
+        self.setAccessibleName("Details of the run")
         self._shown: object = None
         self._charts = configured(pyqtgraph.GraphicsLayoutWidget(), accessibleName="Curves")
         self.loss, self.score = (self._charts.addPlot(row=row, col=0) for row in (0, 1))

@@ -24,6 +24,7 @@ _ALIASES = {
     "round": ("round",),
     "action": ("action", "event", "type"),
 }
+_LONGEST_HEADING = 100
 _UNIT = re.compile(r"[\s_(\[-]+(ms|msec|milliseconds|s|sec|secs|seconds|hh?:mm:ss\S*|ss\.msec)[)\]]?$")
 # Spreadsheets run cells that start with these as formulas. Apostrophes count too, so that unguarding is exact.
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
@@ -153,7 +154,7 @@ def _fitted(row: SheetRow, width: int) -> SheetRow:
 
 
 def _plain_name(cell: str) -> str:
-    return re.sub(r"[\W_]", "", _UNIT.sub("", cell.strip().lower()))
+    return re.sub(r"[\W_]", "", _UNIT.sub("", cell.strip()[:_LONGEST_HEADING].lower()))
 
 
 def _columns(header: Sequence[str], named: Mapping[str, str]) -> dict[str, int]:

@@ -34,6 +34,8 @@ def is_project(path: Path) -> bool:
 def database_errors(path: Path, doing: str) -> Iterator[None]:
     try:
         yield
+    except UnicodeDecodeError as error:  # SQLite's own message quoted the damage.
+        raise StudioError(f"{path}: is damaged; use a backup of it") from error
     except (sql.exc.DBAPIError, sqlite3.Error) as error:
         cause = getattr(error, "orig", error)
         advice = _ADVICE.get(getattr(cause, "sqlite_errorcode", 0) & 0xFF, "")

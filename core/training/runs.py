@@ -1,7 +1,6 @@
 """A run's folder, which is all that passes between a training process and anyone who watches it."""
 
 import os
-import re
 import shutil
 import subprocess
 import sys
@@ -16,7 +15,7 @@ import filelock
 import msgspec
 
 from commentary_studio.core.errors import StudioError, naming_file
-from commentary_studio.core.files import write_atomically
+from commentary_studio.core.files import as_file_name, write_atomically
 from commentary_studio.core.folders import data_folder
 from commentary_studio.core.launch import own_command
 from commentary_studio.core.training.config import AnyConfig
@@ -221,7 +220,7 @@ def list_runs() -> list[Run]:
 
 
 def folder_named(name: str) -> Path:
-    plain = re.sub(r'[\\/:*?"<>|\x00-\x1f]', "_", name).strip(" .")[:80] or "Run"
+    plain = as_file_name(name).strip(" .")[:80] or "Run"
     folders = (runs_folder() / (plain if number == 1 else f"{plain} {number}") for number in range(1, 10_000))
     return next(folder for folder in folders if not folder.exists())
 

@@ -7,7 +7,7 @@ import numpy as np
 from commentary_studio.models.int8.conversion import Weights
 from commentary_studio.models.int8.graph import BLOCK, Graph
 
-_LAYERS_BEFORE_MERGING, _SHARE_KEPT = 2, 0.625
+LAYERS_BEFORE_MERGING, SHARE_KEPT = 2, 0.625
 
 
 def patches_of(pixels: np.ndarray, size: int) -> np.ndarray:
@@ -54,9 +54,9 @@ def convert(weights: Weights, config: Any) -> bytes:
 
     # Much of a frame is sky, wall or floor. Patches that are alike go through the later layers as one, and each then
     # takes the change that its group underwent.
-    states = through(states, range(_LAYERS_BEFORE_MERGING))
+    states = through(states, range(LAYERS_BEFORE_MERGING))
     groups, means, attention_bias = _merge_alike(graph, states, vision.image_size // vision.patch_size)
-    changed = through(means, range(_LAYERS_BEFORE_MERGING, vision.num_hidden_layers), attention_bias)
+    changed = through(means, range(LAYERS_BEFORE_MERGING, vision.num_hidden_layers), attention_bias)
     states = graph.op("Add", states, graph.op("Gather", graph.op("Sub", changed, means), groups, axis=1))
 
     # The connector makes one token of each square of patches.
@@ -74,7 +74,7 @@ def _merge_alike(graph: Graph, states: str, side: int) -> tuple[str, str, str]:
     One patch in four is an anchor, and those most like an anchor join it: bipartite matching, as in Token Merging
     (Bolya et al. 2023).
     """
-    places, kept, zero = np.arange(side * side), round(side * side * _SHARE_KEPT), np.array([0])
+    places, kept, zero = np.arange(side * side), round(side * side * SHARE_KEPT), np.array([0])
     is_anchor = (places // side % 2 == 0) & (places % side % 2 == 0)
     anchors, others = places[is_anchor], places[~is_anchor]
     flat = graph.reshape(states, len(places), -1)

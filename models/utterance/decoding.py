@@ -11,6 +11,7 @@ from commentary_studio.models.utterance.vocabulary import Rules, Vocabulary
 MOST_TOKENS = 17  # The longest line that is wanted, of 14 words, and its full stop.
 TEMPERATURE = 0.8
 LEAST_ODDS = 0.15  # A sampled token is at least this likely beside the best one: the tail is where it invents.
+_DELAYS = torch.empty(1 << 16).exponential_(generator=torch.Generator().manual_seed(0)).clamp(min=1e-9)
 
 
 class PackedText(Protocol):
@@ -98,15 +99,23 @@ class Search:
             allowed = branch[0].prompt.rules.allowed_after(branch[0].tokens)
             scores, tokens = (part.cpu() for part in log_odds[index].masked_fill(~allowed, -torch.inf).topk(16))
             for attempt in branch:
-                attempt.tokens.append(int(tokens[_draw(scores, attempt.random)]))
+                attempt.tokens.append(_draw(scores, tokens, attempt.random))
                 attempt.pause_odds.append(pause_odds[index])
                 if attempt.tokens[-1] != self._stop:
                     forks.setdefault((index, attempt.tokens[-1]), []).append(attempt)
         return forks
 
 
-def _draw(scores: torch.Tensor, random: torch.Generator | None) -> int:
+def _draw(scores: torch.Tensor, tokens: torch.Tensor, random: torch.Generator | None) -> int:
+    """Sampling as a race, in which each token's luck goes with the token and not with its rank.
+
+    So one seed mostly gives the same words in another precision or on another device, where near ties fall otherwise.
+    """
     if random is None:
-        return 0
-    odds = (scores - scores[0]).exp()
-    return int(torch.multinomial((odds * (odds >= LEAST_ODDS)) ** (1 / TEMPERATURE), 1, generator=random))
+        return int(tokens[0])
+    odds, offset = (scores - scores[0]).exp(), torch.randint(len(_DELAYS), (), generator=random)
+    return int(
+        tokens[
+            ((odds * (odds >= LEAST_ODDS)) ** (1 / TEMPERATURE) / _DELAYS[(tokens + offset) % len(_DELAYS)]).argmax()
+        ]
+    )

@@ -5,7 +5,15 @@ import subprocess
 import pytest
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QAccessible
-from PySide6.QtWidgets import QAbstractButton, QAbstractSpinBox, QApplication, QComboBox, QKeySequenceEdit, QWidget
+from PySide6.QtWidgets import (
+    QAbstractButton,
+    QAbstractSpinBox,
+    QApplication,
+    QComboBox,
+    QGraphicsView,
+    QKeySequenceEdit,
+    QWidget,
+)
 
 from commentary_studio.app.actions import ACTIONS
 from commentary_studio.core.launch import own_command
@@ -66,7 +74,7 @@ def unnamed_controls(holder):
     def is_a_part(widget):
         parent = widget.parentWidget()
         return parent is not None and (
-            isinstance(parent, QAbstractSpinBox | QComboBox | QKeySequenceEdit) or is_a_part(parent)
+            isinstance(parent, QAbstractSpinBox | QComboBox | QKeySequenceEdit | QGraphicsView) or is_a_part(parent)
         )
 
     def name(widget):
@@ -110,4 +118,4 @@ def test_every_control_has_a_name_and_every_dialog_fits_a_laptop(window, qtbot):
             faults += unnamed_controls(window)
     inspector.stop()
     assert len(seen) >= 15
-    assert sorted(set(faults)) == []
+    assert not faults, "\n".join(sorted(set(faults)))

@@ -65,7 +65,7 @@ def test_a_video_deleted_replaced_and_put_back_while_it_plays(window, qtbot, tmp
     qtbot.waitUntil(lambda: "replaced" in window.banner.notices[-1])
     window.banner.dismiss()
     shutil.copy(kept, file)
-    qtbot.waitUntil(lambda: window.playback.reader.info.duration_ms == 10_000)
+    qtbot.waitUntil(lambda: (reader := window.playback.reader) is not None and reader.info.duration_ms == 10_000)
     assert (window.banner.notices, cues(window.session.track)) == ([], lines)
 
 

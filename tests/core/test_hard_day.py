@@ -141,7 +141,8 @@ READERS = {
         commentary_studio.read,
     ),
     "spotting": (
-        b'{"predictions": [{"gameTime": "1 - 0:07", "label": "Goal", "position": "7", "half": "1", "confidence": "0.9"}]}',
+        b'{"predictions": [{"gameTime": "1 - 0:07", "label": "Goal", '
+        b'"position": "7", "half": "1", "confidence": "0.9"}]}',
         commentary_studio.read,
     ),
     "activitynet": (
@@ -158,6 +159,7 @@ NOISE = st.binary(max_size=4) | st.sampled_from(
 )
 
 
+@pytest.mark.filterwarnings("ignore::UserWarning")
 @pytest.mark.parametrize("kind", READERS)
 @given(cut=st.integers(0, 10_000), length=st.integers(0, 9), noise=NOISE)
 def test_every_other_parser_reads_or_refuses_damage(tmp_path, kind, cut, length, noise):
