@@ -8,7 +8,7 @@ import commentary_studio
 from commentary_studio import Track, Video
 from commentary_studio.core import line_edits
 from commentary_studio.core.contents import Contents
-from commentary_studio.core.edits import video_rows
+from commentary_studio.core.edits import Row, track_rows
 from commentary_studio.core.recording.checks import coverage_warnings
 from commentary_studio.core.review.difference import difference
 from commentary_studio.core.review.edits import take_transcribed
@@ -19,7 +19,8 @@ from support import cues, spoken_line
 
 
 def holding(*lines):
-    return Contents(video_rows(Video("v", (Track("t", lines, id="t"),)), 0))
+    video = Video("v")
+    return Contents([Row(video, None, 0), *track_rows(video.id, Track("t", lines, id="t"), 0)])
 
 
 @pytest.mark.parametrize(
