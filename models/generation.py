@@ -29,7 +29,6 @@ from commentary_studio.models.features.base import VECTOR_STEP_MS
 from commentary_studio.models.features.stream import CHUNK_MS, FeatureStream
 from commentary_studio.models.loading import SHELF
 from commentary_studio.models.stopwatch import timed
-from commentary_studio.models.timing.changes import SHORTEST_MS
 from commentary_studio.models.utterance.base import Proposal, Request
 from commentary_studio.models.utterance.moments import Moment, find_moment
 from commentary_studio.models.utterance.narrator import Narrator
@@ -39,6 +38,7 @@ _FIRST_BATCHES = 1, 2  # Small ones show lines sooner; larger ones decode faster
 _CPU_BATCH, _GPU_BATCH = 4, 16
 _NEAR_AN_END_MS = 5000  # So near an end, starting at the playhead would gain nothing.
 _DRAFTS_ON_RETRY = 32
+_SENTENCE_MS = 3000  # Time for nine words, which is a usual line.
 _FAST_MS_PER_FRAME, _MOST_FAST_FRAMES, _BEST_FRAMES = 6500, 3, 4
 _WATCHING_SHARE = 0.15  # Of the job's time.
 
@@ -109,9 +109,9 @@ class _Generation:
         chunks = self._stream.within(first_ms, last_ms or self._duration_ms)
         for start_ms, end_ms in self._timing.spans(chunks, self._job.settings.talkativeness, self._scores):
             end_ms = min(end_ms, last_ms or self._duration_ms)
-            if start_ms == 0 and end_ms < SHORTEST_MS and not last_ms:
+            if start_ms == 0 and end_ms == self._duration_ms < _SENTENCE_MS and not last_ms:
                 self._warn(f"{self._fetcher.path.name} is shorter than a sentence, so its line runs on past its end.")
-                end_ms = SHORTEST_MS
+                end_ms = _SENTENCE_MS
             yield start_ms, end_ms
 
     def _moments(self, spans: Iterable[Span], given: list[Span]) -> Iterator[tuple[Moment, Request]]:

@@ -9,7 +9,7 @@ from commentary_studio.core.jobs import Span
 from commentary_studio.models.features.base import PROBE_STEP_MS, VECTOR_STEP_MS, Features, Floats
 
 PAUSE_MS = 840  # People's mean pause between lines.
-SHORTEST_MS = 2000  # Time for six words.
+_SHORTEST_MS = 2000  # Time for six words.
 _LONGEST_MS = 6200  # With the pause, the 7 s that people take from one line to the next.
 _LOOK_AHEAD_MS = 15_000  # Nothing later than this can move a line, so lines are given out as the video streams by.
 _AHEAD, _RECENT, _REMEMBERED = 4, 10, 60  # In vectors.
@@ -61,7 +61,7 @@ def _plan(window: Features, last: Span | None, pace: Pace) -> list[Span]:
     first_ms = int(window.times_ms[0])
     earliest = max(last[0] + pace.least_gap_ms, last[1]) if last else first_ms
     changes = [(strength, time) for strength, time in _changes(window, novelty, pace) if time >= earliest]
-    changes = [change for change in changes if change[1] <= window.end_ms - SHORTEST_MS]
+    changes = [change for change in changes if change[1] <= window.end_ms - _SHORTEST_MS]
     starts = _strongest_apart(changes if last else [*changes, (_OPENING_STRENGTH, first_ms)], pace.least_gap_ms)
     anchors = [last[0], *starts] if last else starts
     for start, limit in zip(anchors, [*anchors[1:], window.end_ms + PAUSE_MS], strict=True):

@@ -173,7 +173,7 @@ def _is_whole(predicate: Words) -> bool:
 
 def _is_whole_clause(link: str, rest: Words) -> bool:
     if rest[0] in VERB_OF_GERUND:
-        return rest[0] != "wearing"
+        return rest[0] != "wearing" and rest[:2] != ("making", "it")  # What follows that is an opinion.
     if link == "and":
         return not (_main_verb(rest) or rest[0] in ("he", "she", "they", "it", "there", "the", "another"))
     if link == ",":

@@ -1,7 +1,8 @@
+import gc
 import threading
 
 import pytest
-from PySide6.QtCore import QTimer
+from PySide6.QtCore import QEvent, QTimer
 from PySide6.QtWidgets import QApplication
 
 import commentary_studio
@@ -27,6 +28,9 @@ def launch(qtbot, sound_server):
     qtbot.waitUntil(
         lambda: not {"filmstrip", "rehearsal", "background job", "tape"} & {t.name for t in threading.enumerate()}
     )
+    # No event loop runs to do this, and a later test's collection would take a window's parts in any order.
+    QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+    gc.collect()
 
 
 @pytest.fixture

@@ -8,7 +8,15 @@ from support import cues, track_of
 
 
 def trigger(window, name, answer):
-    QTimer.singleShot(0, lambda: answer(QApplication.activeModalWidget()))
+    def respond():
+        dialog = QApplication.activeModalWidget()
+        try:
+            answer(dialog)
+        except Exception:
+            dialog.reject()  # Or the test would wait for ever.
+            raise
+
+    QTimer.singleShot(0, respond)
     window.menus.actions[name].trigger()
 
 
@@ -46,7 +54,7 @@ def test_a_file_about_many_videos_goes_to_those_that_it_names(window, tmp_path):
 
 
 def test_a_voice_and_pronunciations_are_stored_and_undone(window):
-    trigger(window, "voice", lambda dialog: (dialog.rate.setValue(1.2), dialog.accept()))
+    trigger(window, "voice", lambda dialog: (dialog.fields.rate.setValue(1.2), dialog.accept()))
     trigger(window, "pronunciations", lambda dialog: (dialog.box.setPlainText("VAR = V A R"), dialog.accept()))
     project = window.session.project
     assert (window.session.track.voice, project.setting(SETTING)) == (Voice(rate=1.2), {"VAR": "V A R"})
