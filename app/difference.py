@@ -1,6 +1,7 @@
 """Two wordings as one, with what was removed struck out and what was added in green."""
 
 import html
+from itertools import pairwise, zip_longest
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLabel
@@ -28,7 +29,9 @@ class DifferenceLabel(QLabel):
                 (kind, _shortened(text, index > 0, index < len(pieces) - 1) if kind == "same" else text)
                 for index, (kind, text) in enumerate(pieces)
             ]
-        self.setText("".join(f"<span style='{styles[kind]}'>{html.escape(text)}</span>" for kind, text in pieces))
+        spans = [f"<span style='{styles[kind]}'>{html.escape(text)}</span>" for kind, text in pieces]
+        gaps = ["&thinsp;" * ((one[0], other[0]) == ("removed", "added")) for one, other in pairwise(pieces)]
+        self.setText("".join(span + gap for span, gap in zip_longest(spans, gaps, fillvalue="")))
 
 
 def _shortened(text: str, keep_start: bool, keep_end: bool) -> str:

@@ -38,6 +38,7 @@ class TakePlayback(QObject):
         for signal in (playback.jumped, playback.changed):
             signal.connect(lambda: self._follow(jumped=True))
         session.leaving_video.connect(self.release)
+        session.closing.connect(self.release)  # Playback stops only then, and its last step opens the device again.
 
     def release(self) -> None:
         if self._output:

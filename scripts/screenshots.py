@@ -20,10 +20,10 @@ from commentary_studio.core.media.sample import sample_video
 
 # A synthetic voice reads these in an annotator's place.
 REMARKS = (
-    "So a red car is driving along the road.",
-    "Now we are at sea, and a little boat sails by.",
-    "And there goes a rocket, straight up into the night.",
-    "Last of all, a football rolls towards the goal.",
+    "So a red car is driving along the road, past a row of trees.",
+    "Now we are out at sea, and a little boat is sailing by in the sun.",
+    "Here is a boy in a red shirt, and he kicks the ball towards the goal.",
+    "At the end of the day, a rocket takes off into the night sky.",
 )
 
 
@@ -52,7 +52,6 @@ def annotator(window: MainWindow, folder: Path) -> None:
     QTimer.singleShot(0, fill)
     window.files.open_paths([voice])
     until(lambda: window.session.track.kind == "recorded" and not window.status.busy)
-    window.reviewing.toggle()
     box = window.script.editor.box
     box.setPlainText(REMARKS[0].replace("So a", "A"))
     for _ in range(2):
@@ -70,6 +69,7 @@ def researcher(window: MainWindow, folder: Path) -> None:
     for model in ("smolvlm2-500m", "smolvlm2-256m"):
         window.generating.start(GenerationSettings(utterance_model=model), spans)
     until(lambda: not window.status.busy)
+    window.menus.actions["dismiss"].trigger()
     window.compare.show()
     until(lambda: window.compare.built and window.compare.built.comparison)
 

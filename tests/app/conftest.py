@@ -7,12 +7,13 @@ from PySide6.QtWidgets import QApplication
 
 import commentary_studio
 from commentary_studio.app.launch import open_window
+from commentary_studio.core.audio.output import SpeechOutput
 from support import clock_video, track_of
 
 
 @pytest.fixture
 def launch(qtbot, sound_server):
-    """Opens real windows, and checks that closing them leaves no thread behind."""
+    """Opens real windows, and checks that closing them leaves no thread or open sound device behind."""
     windows = []
 
     def open_one(*paths):
@@ -28,6 +29,7 @@ def launch(qtbot, sound_server):
     qtbot.waitUntil(
         lambda: not {"filmstrip", "rehearsal", "background job", "tape"} & {t.name for t in threading.enumerate()}
     )
+    assert not any(type(each) is SpeechOutput and not each._stream.closed for each in gc.get_objects())
     # No event loop runs to do this, and a later test's collection would take a window's parts in any order.
     QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
     gc.collect()
