@@ -7,6 +7,7 @@ from PyInstaller.utils.hooks import collect_data_files, collect_submodules, copy
 
 ROOT, PACKAGE = Path(SPECPATH), "commentary_studio"
 ICON = str(ROOT / "resources" / "icon.png")
+IMPORTED_BY_NAME = ("alembic.context", "alembic.ddl", "alembic.op", "pyttsx3.drivers", "sacrebleu.tokenizers")
 
 # Loaders, recipes and jobs are imported by name, so no analysis would find them.
 own_modules = [
@@ -23,14 +24,14 @@ data = [
 ]
 data += copy_metadata("commentary-studio", recursive=True)  # Versions that libraries look up, and their licences.
 data += collect_data_files("silero_vad", includes=["data/silero_vad_16k_sequence.onnx"])
-data += collect_data_files("spellchecker")
+data += collect_data_files("spellchecker") + collect_data_files("kernels")  # transformers imports the second.
 data += [(str(ROOT / "docs"), "docs"), (str(ROOT / "README.md"), ".")]
 
 analysis = Analysis(
     [str(ROOT / "app" / "__main__.py")],
     pathex=[str(ROOT / ".editable")],
     datas=data,
-    hiddenimports=[*own_modules, *collect_submodules("pyttsx3.drivers"), *collect_submodules("alembic.ddl"), "alembic.op", "alembic.context"],
+    hiddenimports=own_modules + [module for package in IMPORTED_BY_NAME for module in collect_submodules(package)],
     # Piper is GPL, and the rest are optional extras or for development.
     excludes=["piper", "pycocoevalcap", "MeCab", "ipadic", "tkinter", "pytest", "hypothesis", "mypy", "matplotlib"],
 )

@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 from PySide6.QtCore import QObject, Signal
@@ -16,11 +17,13 @@ class BackgroundJob(QObject):
     reported = Signal(object)
     succeeded = Signal(object)
     failed = Signal(str)
+    _ended = Signal()
 
     def __init__(self, parent: QObject, work: Callable[[Report], Any], interrupt: Callable[[], None]) -> None:
         super().__init__(parent)
         self._work, self._interrupt, self.cancelled = work, interrupt, False
         self._thread = threading.Thread(target=self._run, name="background job", daemon=True)
+        self._ended.connect(self.deleteLater)  # Or its parent would keep it, and all that it worked on.
 
     def start(self) -> None:
         self._thread.start()
@@ -47,3 +50,5 @@ class BackgroundJob(QObject):
                 self.failed.emit(explain(error))
         finally:
             self._interrupt()
+            with suppress(RuntimeError):  # Its parent has gone, and taken it along.
+                self._ended.emit()

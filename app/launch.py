@@ -13,6 +13,7 @@ from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication
 
 from commentary_studio.app.dialogs import ask
+from commentary_studio.app.memory import keep_trim
 from commentary_studio.app.theme import apply_theme
 from commentary_studio.app.widgets import configured
 from commentary_studio.app.window import MainWindow
@@ -61,6 +62,7 @@ def open_window(paths: Sequence[Path] = ()) -> MainWindow:
     named = next((path for path in paths if path.suffix == SUFFIX), None)
     is_editable = named and can_write_beside(named)  # If not, opening it offers a copy.
     window = MainWindow(Project(named) if named and is_editable else _usual_project(preferences, notices), preferences)
+    keep_trim(window)
     window.show()
     for notice in notices:
         window.session.notify(notice)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any, Generic, TypeVar
 
 from PySide6.QtCore import Qt, QTimer
-from PySide6.QtWidgets import QDockWidget, QMainWindow, QWidget
+from PySide6.QtWidgets import QDockWidget, QMainWindow, QVBoxLayout, QWidget
 
 _Panel = TypeVar("_Panel", bound=QWidget)
 _WIDE_SHARE = 0.58
@@ -25,7 +25,10 @@ class LatePanel(Generic[_Panel]):
     def _panel(self) -> _Panel:
         if self.built is None:
             self.built = self._build()
-            self.dock.setWidget(self.built)
+            # Inside a holder, since a dock whose own widget is hidden works out a negative size.
+            layout = QVBoxLayout(self.dock.widget())
+            layout.setContentsMargins(0, 0, 0, 0)
+            layout.addWidget(self.built)
         return self.built
 
     def _on_visibility(self, visible: bool) -> None:

@@ -262,5 +262,6 @@ class MainWindow(QMainWindow):
         path = self.session.project.path
         self.setWindowTitle(f"{path.stem.replace('[*]', '[*][*]')} – Commentary Studio")
         self.status.saved.setToolTip(plain_tip(f"Every edit is saved as it is made, in\n{path}"))
+        self.status.say("")
         self.preferences.remember_project(path)
         self.welcome.offer([other for other in map(Path, self.preferences.recent_projects[1:]) if other.is_file()])

@@ -115,7 +115,7 @@ class _Generation:
             yield start_ms, end_ms
 
     def _moments(self, spans: Iterable[Span], given: list[Span]) -> Iterator[tuple[Moment, Request]]:
-        before = self._recall(given[0][0]) if given else None
+        before, unseen = self._recall(given[0][0]) if given else None, []
         for span in spans:
             self._taken += 1
             moment = find_moment(self._stream, span, self._frames_for(span), before)
@@ -126,9 +126,10 @@ class _Generation:
             if moment and request:
                 yield (before := moment), request
             elif self._job.spans is not None:
-                self._warn(
-                    f"{self._fetcher.path.name} shows nothing at {short_clock(span[0])}, so that span has no line."
-                )
+                unseen.append(short_clock(span[0]))
+        if unseen:
+            which = f"or in {len(unseen) - 1} more, so those spans have" if unseen[1:] else "so that span has"
+            self._warn(f"{self._fetcher.path.name} shows nothing at {unseen[0]}, {which} no line.")
 
     def _recall(self, first_ms: int) -> Moment | None:
         """Goes over the last few lines that are already there, so that the new ones follow on from them."""

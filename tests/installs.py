@@ -25,7 +25,7 @@ def run(*command, **options):
     return result.stdout
 
 
-def until(condition, seconds=300):
+def until(condition, seconds=150):
     deadline = time.monotonic() + seconds
     while not (found := condition()):
         assert time.monotonic() < deadline
@@ -116,9 +116,8 @@ def test_the_windowed_executable(bundle, without_python, tmp_path, home, sample)
 
     project, other = tmp_path / "work.commentary", tmp_path / "other.mp4"
     ffmpeg("-ss", 12, "-i", sample, other)
-    commentary_studio.write(
-        track_of((0, 5000, "Here it comes."), (6000, 11_000, "There it goes.")), tmp_path / "lines.srt"
-    )
+    remarks = [(1000 * second, 1000 * second + 900, "Here it comes.") for second in range(10)]
+    commentary_studio.write(track_of(*remarks), tmp_path / "lines.srt")
     commentary_studio.speak(track_of((0, 6000, SPOKEN)), tmp_path / "voice.wav")
     for video in (sample, other):
         run(bundle / "commentary-studio", "add", project, video, "lines.srt", **without_python)

@@ -77,6 +77,7 @@ class VideoReader:
         self.close()
 
     def close(self) -> None:
+        self._frames: Iterator[av.VideoFrame] = iter(())  # The generator holds this reader, its frames and its threads.
         self._container.close()
 
     def picture_at(self, time_ms: int, size: tuple[int, int] | None = None) -> Picture | None:
