@@ -3,6 +3,7 @@ import shutil
 import subprocess
 
 import pytest
+from huggingface_hub import constants
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QAccessible
 from PySide6.QtWidgets import (
@@ -16,6 +17,9 @@ from PySide6.QtWidgets import (
 )
 
 from commentary_studio.app.actions import ACTIONS
+from commentary_studio.app.background import BackgroundJob
+from commentary_studio.app.dialogs import ask
+from commentary_studio.app.dialogs.models import ModelsDialog
 from commentary_studio.core.launch import own_command
 from commentary_studio.core.preferences import Preferences
 from commentary_studio.core.store.project import Project
@@ -119,3 +123,18 @@ def test_every_control_has_a_name_and_every_dialog_fits_a_laptop(window, qtbot):
     inspector.stop()
     assert len(seen) >= 15
     assert not faults, "\n".join(sorted(set(faults)))
+
+
+def test_the_model_manager_downloads_copies_removes_and_adds(window, qtbot, tmp_path, monkeypatch):
+    monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "hub"))
+    monkeypatch.setattr(ask, "confirm", lambda *_: True)
+    monkeypatch.setattr(ask, "folder_to_open", lambda *_: tmp_path / "stick")
+    dialog, states = ModelsDialog(window, window.preferences), []
+    for command in ("download", "export", "remove", "import"):
+        dialog.list.topLevelItem(0).setSelected(True)
+        dialog.commands[command].click()
+        qtbot.waitUntil(lambda: not dialog.is_busy, timeout=120_000)
+        states.append(dialog.list.topLevelItem(0).text(3))
+    assert states == ["On this computer", "On this computer", "Not downloaded", "On this computer"]
+    assert dialog.message.text() == "Added 1 model."
+    qtbot.waitUntil(lambda: not dialog.findChildren(BackgroundJob))

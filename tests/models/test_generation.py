@@ -66,6 +66,12 @@ def test_a_video_shorter_than_a_second_gets_a_line(tmp_path, sample):
         assert len(generate(tmp_path / "short.mp4").utterances) == 1
 
 
+def test_spans_past_the_end_are_told_of_once(sample):
+    with pytest.warns(UserWarning, match="nothing at 00:30.0, or in 2 more") as caught:
+        assert generate(sample, spans_ms=[(start, start + 4000) for start in (30_000, 40_000, 50_000)]).utterances == ()
+    assert sum("shows nothing" in str(each.message) for each in caught) == 1
+
+
 def test_a_blank_video_gets_no_invented_line(tmp_path):
     ffmpeg("-f", "lavfi", "-i", "color=black:d=3", tmp_path / "black.mp4")
     with pytest.warns(UserWarning, match="Nothing was found"):
