@@ -132,6 +132,9 @@ def main() -> None:
         f"From minute {early[0]:.0f} to {spent:.0f}, in {len(readings)} rounds:",
         f"window {growth[0]:+.1%}, workers {growth[1]:+.1%}",
     )
+    # The system may take back the pages of mapped files, which would hide growth from the last reading.
+    peaks = [max(reading[part] for reading in readings if reading >= early) / early[part] - 1 for part in (1, 2)]
+    print(f"At their highest: window {peaks[0]:+.1%}, workers {peaks[1]:+.1%}")
     application.quit()
 
 

@@ -72,7 +72,7 @@ def test_the_console_executable(bundle, without_python, tmp_path, home):
     assert np.abs(heard(tmp_path / "voiced.mp4")).max() > 0.1
     studio("transcribe", "voiced.mp4", "-o", "heard.srt")
     assert "car" in (tmp_path / "heard.srt").read_text()
-    assert "CIDEr" in studio("evaluate", "heard.srt", "--reference", "demo.srt", "--report", "report.html")
+    assert "SODA-c" in studio("evaluate", "heard.srt", "--reference", "demo.srt", "--report", "report.html")
 
 
 def test_the_windowed_executable(bundle, without_python, tmp_path, home, sample):
