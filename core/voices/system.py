@@ -9,6 +9,7 @@ from typing import Any
 from commentary_studio.core.errors import StudioError
 
 _WORDS_PER_MINUTE = 175
+_TRIES = 4
 _REMEDY = (
     "Install eSpeak NG (sudo apt install espeak-ng)"
     if sys.platform == "linux"
@@ -39,15 +40,26 @@ def render(name: str, text: str, path: Path) -> None:
     engine, usual = _engine()
     if name and name not in list_voices():
         raise StudioError(f"This system has no voice {name!r}; `commentary-studio voices` lists those that it has.")
+    # On a busy machine pyttsx3 takes eSpeak to be still on the last line, and cancels this one.
+    for _ in range(_TRIES):
+        if _save(engine, name.removeprefix("system:") or usual, text, path) and path.is_file():
+            return
+        time.sleep(0.05)
+        path.unlink(missing_ok=True)
+
+
+def _save(engine: Any, voice: str, text: str, path: Path) -> bool:
+    """Whether it got to the end."""
     finished: list[bool] = []
-    listener = engine.connect("finished-utterance", lambda **_: finished.append(True))
-    engine.setProperty("voice", name.removeprefix("system:") or usual)
+    listener = engine.connect("finished-utterance", lambda completed=True, **_: finished.append(completed))
+    engine.setProperty("voice", voice)
     engine.setProperty("rate", _WORDS_PER_MINUTE)
     engine.save_to_file(_as_plain_text(text), str(path))
     engine.runAndWait()
     while not finished:  # eSpeak can return before its file is written. If it never is, the parent ends this process.
         time.sleep(0.002)
     engine.disconnect(listener)
+    return all(finished)
 
 
 def _as_plain_text(text: str) -> str:

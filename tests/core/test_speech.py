@@ -1,5 +1,6 @@
 import os
 import signal
+import subprocess
 import sys
 from contextlib import closing
 from itertools import pairwise
@@ -102,3 +103,18 @@ def test_a_hung_voice_is_replaced_and_clips_are_cached():
         os.kill(speaker.process.pid, signal.SIGSTOP)
         assert speaker.clip("one", Voice()) == first
         assert speaker.clip("one", Voice(rate=2)).length_ms == pytest.approx(first.length_ms / 2, abs=20)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="eSpeak is Linux's voice")
+def test_a_line_that_espeak_cancels_is_made_again(tmp_path):
+    script = """
+import pathlib, sys
+from pyttsx3.drivers import _espeak
+from commentary_studio.core.voices.system import render
+for name in ("first", "second"):
+    render("", "A reporter interviews a woman. " * 20, pathlib.Path(sys.argv[1], name))
+    answers = iter([True])  # As on a busy machine, it seems to be still on the last line.
+    _espeak.IsPlaying = lambda: next(answers, False)
+"""
+    subprocess.run([sys.executable, "-c", script, tmp_path], check=True, timeout=60)
+    assert (tmp_path / "second").stat().st_size == pytest.approx((tmp_path / "first").stat().st_size, rel=0.05)
