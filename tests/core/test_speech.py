@@ -108,13 +108,16 @@ def test_a_hung_voice_is_replaced_and_clips_are_cached():
 @pytest.mark.skipif(sys.platform != "linux", reason="eSpeak is Linux's voice")
 def test_a_line_that_espeak_cancels_is_made_again(tmp_path):
     script = """
-import pathlib, sys
+import pathlib, sys, time
 from pyttsx3.drivers import _espeak
 from commentary_studio.core.voices.system import render
-for name in ("first", "second"):
-    render("", "A reporter interviews a woman. " * 20, pathlib.Path(sys.argv[1], name))
-    answers = iter([True])  # As on a busy machine, it seems to be still on the last line.
-    _espeak.IsPlaying = lambda: next(answers, False)
+render("", "A reporter interviews a woman.", pathlib.Path(sys.argv[1], "first"))
+time.sleep(0.3)
+# As on a busy machine: it seems to be still on the last line, and is cancelled before it begins the next.
+answers, synths, synth = iter([True]), iter([lambda *_, **__: None]), _espeak.Synth
+_espeak.IsPlaying = lambda: next(answers, False)
+_espeak.Synth = lambda *arguments, **options: next(synths, synth)(*arguments, **options)
+render("", "A reporter interviews a woman.", pathlib.Path(sys.argv[1], "second"))
 """
     subprocess.run([sys.executable, "-c", script, tmp_path], check=True, timeout=60)
     assert (tmp_path / "second").stat().st_size == pytest.approx((tmp_path / "first").stat().st_size, rel=0.05)
