@@ -1,7 +1,6 @@
 """Two wordings as one, with what was removed struck out and what was added in green."""
 
 import html
-from itertools import pairwise, zip_longest
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLabel
@@ -29,9 +28,13 @@ class DifferenceLabel(QLabel):
                 (kind, _shortened(text, index > 0, index < len(pieces) - 1) if kind == "same" else text)
                 for index, (kind, text) in enumerate(pieces)
             ]
-        spans = [f"<span style='{styles[kind]}'>{html.escape(text)}</span>" for kind, text in pieces]
-        gaps = ["&thinsp;" * ((one[0], other[0]) == ("removed", "added")) for one, other in pairwise(pieces)]
-        self.setText("".join(span + gap for span, gap in zip_longest(spans, gaps, fillvalue="")))
+        markup, previous = "", ""
+        for kind, text in pieces:
+            if (previous, kind) == ("removed", "added"):
+                markup += "&thinsp;"
+            markup += f"<span style='{styles[kind]}'>{html.escape(text)}</span>"
+            previous = kind
+        self.setText(markup)
 
 
 def _shortened(text: str, keep_start: bool, keep_end: bool) -> str:

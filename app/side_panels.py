@@ -4,7 +4,9 @@ from collections.abc import Callable
 from typing import Any, Generic, TypeVar
 
 from PySide6.QtCore import Qt, QTimer
-from PySide6.QtWidgets import QDockWidget, QMainWindow, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QDockWidget, QMainWindow, QWidget
+
+from commentary_studio.app.widgets import stacked
 
 _Panel = TypeVar("_Panel", bound=QWidget)
 _WIDE_SHARE = 0.58
@@ -26,9 +28,7 @@ class LatePanel(Generic[_Panel]):
         if self.built is None:
             self.built = self._build()
             # Inside a holder, since a dock whose own widget is hidden works out a negative size.
-            layout = QVBoxLayout(self.dock.widget())
-            layout.setContentsMargins(0, 0, 0, 0)
-            layout.addWidget(self.built)
+            self.dock.setWidget(stacked(self.built))
         return self.built
 
     def _on_visibility(self, visible: bool) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import TypeVar
 
 from PySide6.QtCore import QObject, Qt
-from PySide6.QtWidgets import QComboBox, QLabel
+from PySide6.QtWidgets import QComboBox, QLabel, QVBoxLayout, QWidget
 
 _Object = TypeVar("_Object", bound=QObject)
 
@@ -16,6 +16,15 @@ def configured(target: _Object, **properties: object) -> _Object:
         if not target.setProperty(name, value):
             raise AttributeError(f"{type(target).__name__} has no property {name} that takes {value!r}")
     return target
+
+
+def stacked(*widgets: QWidget) -> QWidget:
+    """One above another; the last takes the spare room."""
+    layout = configured(QVBoxLayout(holder := QWidget()), spacing=0)
+    layout.setContentsMargins(0, 0, 0, 0)
+    for widget in widgets:
+        layout.addWidget(widget, int(widget is widgets[-1]))
+    return holder
 
 
 def plain_label(text: str = "", style: str = "", *, wrap: bool = False) -> QLabel:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
-from PySide6.QtWidgets import QDockWidget, QMainWindow, QStackedWidget, QTabWidget, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QDockWidget, QMainWindow, QStackedWidget, QTabWidget, QWidget
 
 from commentary_studio.app.actions import VIEW
 from commentary_studio.app.commands.comparing import ComparingCommands
@@ -39,7 +39,7 @@ from commentary_studio.app.take_playback import TakePlayback
 from commentary_studio.app.theme import apply_theme
 from commentary_studio.app.timeline.view import Timeline
 from commentary_studio.app.welcome import Welcome
-from commentary_studio.app.widgets import configured, plain_tip
+from commentary_studio.app.widgets import configured, plain_tip, stacked
 from commentary_studio.app.worker_client import ModelWorker
 from commentary_studio.core.preferences import Preferences
 from commentary_studio.core.store.project import Project
@@ -55,15 +55,6 @@ _DOCKS = {
     "Timeline": _Area.BottomDockWidgetArea,
 }
 _USUAL_SIZE = QSize(1440, 860)
-
-
-def _stacked(*widgets: QWidget) -> QWidget:
-    """One above another; the last takes the spare room."""
-    layout = configured(QVBoxLayout(holder := QWidget()), spacing=0)
-    layout.setContentsMargins(0, 0, 0, 0)
-    for widget in widgets:
-        layout.addWidget(widget, int(widget is widgets[-1]))
-    return holder
 
 
 class MainWindow(QMainWindow):
@@ -168,14 +159,14 @@ class MainWindow(QMainWindow):
         self.welcome = Welcome(self.menus.actions)
         self._centre.addWidget(self.welcome)
         self._centre.addWidget(self.player)
-        self.setCentralWidget(_stacked(self.banner, self.record_bar, self._centre))
+        self.setCentralWidget(stacked(self.banner, self.record_bar, self._centre))
         self.setStatusBar(self.status)
         self.setAcceptDrops(True)
         self.menus.by_title[VIEW].addSeparator()
         self.docks["Library"].setWidget(self.library)
         self.docks["Script"].setWidget(self.script)
         self.docks["Timeline"].setWidget(
-            _stacked(self.menus.toolbar(), ActionPalette(self.session, self.menus.actions), self.timeline)
+            stacked(self.menus.toolbar(), ActionPalette(self.session, self.menus.actions), self.timeline)
         )
         for title, dock in self.docks.items():
             self.menus.by_title[VIEW].addAction(dock.toggleViewAction())

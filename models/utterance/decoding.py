@@ -114,8 +114,6 @@ def _draw(scores: torch.Tensor, tokens: torch.Tensor, random: torch.Generator | 
     if random is None:
         return int(tokens[0])
     odds, offset = (scores - scores[0]).exp(), torch.randint(len(_DELAYS), (), generator=random)
-    return int(
-        tokens[
-            ((odds * (odds >= LEAST_ODDS)) ** (1 / TEMPERATURE) / _DELAYS[(tokens + offset) % len(_DELAYS)]).argmax()
-        ]
-    )
+    speeds = (odds * (odds >= LEAST_ODDS)) ** (1 / TEMPERATURE)
+    delays = _DELAYS[(tokens + offset) % len(_DELAYS)]
+    return int(tokens[(speeds / delays).argmax()])
