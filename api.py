@@ -64,7 +64,7 @@ def generate(
     """Timed commentary for a video file. Models download on first use, and stay loaded for the next call."""
     from commentary_studio.core.catalogue import DEFAULT_TIMING, DEFAULT_UTTERANCE
     from commentary_studio.core.jobs import Collector, GenerateJob, GenerationSettings
-    from commentary_studio.models.generation import generate_lines
+    from commentary_studio.models.pipeline.generation import generate_lines
 
     spans = None if spans_ms is None else tuple((int(start), int(end)) for start, end in spans_ms)
     if bad := [span for span in spans or () if not 0 <= span[0] < span[1]]:

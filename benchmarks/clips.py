@@ -10,7 +10,7 @@ import torch
 from benchmarks.common import DATA, run_cold
 from commentary_studio.core.catalogue import DEFAULT_UTTERANCE, ModelRow
 from commentary_studio.core.downloads import model_folder
-from commentary_studio.models.embedding import SentenceEmbedder
+from commentary_studio.models.runtime.embedding import SentenceEmbedder
 
 # The studio ranks its drafts with the first, which may flatter them; the second has no part in making them.
 JUDGES = ("sentence-transformers/all-MiniLM-L6-v2", "sentence-transformers/all-mpnet-base-v2")

@@ -13,9 +13,9 @@ from commentary_studio import Utterance
 from commentary_studio.core.catalogue import DEFAULT_FEATURES, find_model
 from commentary_studio.core.formats.sheet import write_sheet
 from commentary_studio.core.media.reader import VideoReader, probe
-from commentary_studio.models.devices import choose_device
 from commentary_studio.models.features.stream import FeatureStream
-from commentary_studio.models.loading import SHELF
+from commentary_studio.models.runtime.devices import choose_device
+from commentary_studio.models.runtime.loading import SHELF
 from commentary_studio.models.timing.changes import ChangeTiming
 
 _FRAMES_PER_SECOND = 3

@@ -28,13 +28,13 @@ from commentary_studio.core.folders import HOME_VARIABLE, cache_folder
 from commentary_studio.core.jobs import Collector, GenerateJob, GenerationSettings, LineMade
 from commentary_studio.core.media.reader import VideoReader
 from commentary_studio.core.media.sample import sample_video
+from commentary_studio.models.backends.engines import Int8Engine
+from commentary_studio.models.backends.int8 import conversion, llama, tower
+from commentary_studio.models.backends.int8.graph import Graph
 from commentary_studio.models.features.dinov2 import Dinov2
-from commentary_studio.models.generation import generate_lines
-from commentary_studio.models.int8 import conversion, llama, tower
-from commentary_studio.models.int8.graph import Graph
-from commentary_studio.models.loading import SHELF, load_network
-from commentary_studio.models.stopwatch import SECONDS, timed
-from commentary_studio.models.utterance.engines import Int8Engine
+from commentary_studio.models.pipeline.generation import generate_lines
+from commentary_studio.models.runtime.loading import SHELF, load_network
+from commentary_studio.models.runtime.stopwatch import SECONDS, timed
 
 PLAIN_TOKENS = 24
 CPU, SETTINGS = torch.device("cpu"), GenerationSettings(device="cpu")

@@ -32,12 +32,12 @@ class ModelRow:
 
 
 def _smolvlm(name: str, title: str, source: str, megabytes: int = 0) -> ModelRow:
-    return ModelRow(name, "utterance", title, "utterance.any_vlm:load", source, megabytes, needs=("minilm",))
+    return ModelRow(name, "utterance", title, "backends.any_vlm:load", source, megabytes, needs=("minilm",))
 
 
 def _whisper(size: str, megabytes: int) -> ModelRow:
     source = f"openai/whisper-{size}"
-    return ModelRow(f"whisper-{size}", "speech", f"Whisper {size}", "speech.whisper:Whisper", source, megabytes)
+    return ModelRow(f"whisper-{size}", "speech", f"Whisper {size}", "asr.whisper:Whisper", source, megabytes)
 
 
 def _piper(voice: str, title: str, megabytes: int) -> ModelRow:
@@ -54,7 +54,12 @@ MODELS = (
     _smolvlm("smolvlm2-500m", "SmolVLM2 500M", "HuggingFaceTB/SmolVLM2-500M-Video-Instruct", 2035),
     _smolvlm("smolvlm2-256m", "SmolVLM2 256M", "HuggingFaceTB/SmolVLM2-256M-Video-Instruct", 1031),
     ModelRow(
-        "minilm", "embedding", "MiniLM", "embedding:SentenceEmbedder", "sentence-transformers/all-MiniLM-L6-v2", 92
+        "minilm",
+        "embedding",
+        "MiniLM",
+        "runtime.embedding:SentenceEmbedder",
+        "sentence-transformers/all-MiniLM-L6-v2",
+        92,
     ),
     ModelRow(
         "minilm-onnx",
@@ -81,9 +86,9 @@ DEFAULT_SOCCER = "soccer"
 DEFAULT_SPEECH = "whisper-base"
 _RUN_LOADERS: dict[str, tuple[ModelKind, str, tuple[str, ...]]] = {
     "timing": ("timing", "timing.learned:LearnedTiming.load", ()),
-    "utterance": ("utterance", "utterance.transformer:MultimodalTransformer.load", ()),
+    "utterance": ("utterance", "backends.transformer:MultimodalTransformer.load", ()),
     "soccer": ("soccer", "soccer.model:SoccerModel.load", ()),
-    "adapter": ("utterance", "utterance.adapted:AdaptedVlm.load", ("minilm",)),
+    "adapter": ("utterance", "backends.adapted:AdaptedVlm.load", ("minilm",)),
 }
 _OPEN_KINDS = {"utterance": DEFAULT_UTTERANCE, "speech": DEFAULT_SPEECH}  # Hub ids and folders can be named too.
 

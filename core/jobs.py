@@ -9,6 +9,7 @@ import msgspec
 from commentary_studio.core.catalogue import DEFAULT_SOCCER, DEFAULT_SPEECH, DEFAULT_TIMING, DEFAULT_UTTERANCE
 from commentary_studio.core.commentary import Notes, Track, Utterance, new_id
 from commentary_studio.core.errors import StudioError
+from commentary_studio.core.evidence import Evidence
 from commentary_studio.core.soccernet.halves import Half
 from commentary_studio.core.takes import Take
 
@@ -76,6 +77,16 @@ class LiveJob(Message, frozen=True):
     urgent: bool = True
 
 
+class CheckJob(Message, frozen=True):
+    """Scores anyone's lines against the picture. Their words are never changed."""
+
+    video_path: str
+    lines: tuple[Utterance, ...]
+    settings: GenerationSettings = GenerationSettings()
+    notes: Notes = Notes()  # Its names say who a line is about.
+    urgent: bool = False
+
+
 class Shown(Message, frozen=True):
     """Where the playhead of a live job is."""
 
@@ -123,6 +134,11 @@ class LineMade(Message, frozen=True):
     line: Utterance
 
 
+class LineChecked(Message, frozen=True):
+    line_id: str
+    evidence: Evidence
+
+
 class TimingScored(Message, frozen=True):
     """How strongly the timing model was drawn to each second, from 0 to 100."""
 
@@ -147,9 +163,9 @@ class Ended(Message, frozen=True):
     error: str | None = None
 
 
-Job = GenerateJob | LiveJob | TranscribeJob | CaptionJob
+Job = GenerateJob | LiveJob | CheckJob | TranscribeJob | CaptionJob
 Request = Job | Shown | Cancel
-Event = Progress | Started | LineMade | TimingScored | Listened | Notice | Ended
+Event = Progress | Started | LineMade | LineChecked | TimingScored | Listened | Notice | Ended
 
 
 class Cancelled(BaseException):

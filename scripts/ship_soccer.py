@@ -4,7 +4,7 @@ import shutil
 import sys
 from pathlib import Path
 
-from commentary_studio.models.training.weights import load_tensors, save_tensors
+from commentary_studio.models.runtime.weights import load_tensors, save_tensors
 
 run, shipped = Path(sys.argv[1]), Path(__file__).parents[1] / "resources/soccer"
 tensors, _ = load_tensors(run / "captioner.safetensors")

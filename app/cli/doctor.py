@@ -114,13 +114,13 @@ def _codecs() -> str:
 
 
 def _processor() -> str:
-    from commentary_studio.models.devices import describe_devices
+    from commentary_studio.models.runtime.devices import describe_devices
 
     return describe_devices()
 
 
 def _gpu() -> str:
-    from commentary_studio.models.devices import choose_device
+    from commentary_studio.models.runtime.devices import choose_device
 
     if (device := choose_device("auto")).type != "cpu":
         return f"Models run on {device}"

@@ -11,8 +11,8 @@ from commentary_studio.core.media.videos import expand_folders
 
 def features(inputs: options.Inputs, device: options.Device = "auto", seed: options.Seed = 0) -> None:
     """Fill the feature cache, so that generating later is quicker."""
-    from commentary_studio.models.devices import choose_device
     from commentary_studio.models.features.series import stream_of
+    from commentary_studio.models.runtime.devices import choose_device
 
     def fill(path: Path, prefix: str) -> int:
         with VideoReader(path) as reader, ProgressBar(prefix) as bar:

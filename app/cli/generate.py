@@ -168,7 +168,7 @@ class _Run:
             with bar:
                 # Torch is slow to load: bad input fails first.
                 from commentary_studio.app.cli.live import play_live
-                from commentary_studio.models.generation import generate_lines
+                from commentary_studio.models.pipeline.generation import generate_lines
 
                 if isinstance(task.job, LiveJob):
                     play_live(task.job, made, aloud=self.aloud)

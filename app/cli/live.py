@@ -14,7 +14,7 @@ from commentary_studio.core.timecodes import short_clock
 
 
 def play_live(job: LiveJob, onward: Report, *, aloud: bool) -> None:
-    from commentary_studio.models.live import comment_live
+    from commentary_studio.models.pipeline.live import comment_live
 
     with ExitStack() as resources:
         broadcast = _Broadcast(onward)

@@ -62,7 +62,7 @@ def predict(
     check_writable(output)
     if seen := sum(has_seen(row, path) for path in {group.path for group in groups}):
         warn(f"{row.title} was trained on {counted(seen, 'video')} of this table, which flatters its scores.")
-    from commentary_studio.models.prediction import Predictor
+    from commentary_studio.models.pipeline.prediction import Predictor
 
     with ProgressBar() as bar:
         predictor = Predictor(
@@ -140,8 +140,8 @@ def _soccer_rows(table: Path, root: Path | None, name: str, device: str, seed: i
     known = Run(Path(row.source or "")).card().trained_on
     if seen := sum(game_fingerprint(each.half.match) in known for each in halves):
         warn(f"{row.title} was trained on {seen} of this table's {len(halves)} halves, which flatters its scores.")
-    from commentary_studio.models.devices import choose_device
-    from commentary_studio.models.loading import SHELF
+    from commentary_studio.models.runtime.devices import choose_device
+    from commentary_studio.models.runtime.loading import SHELF
 
     with ProgressBar() as bar:
         model = SHELF.get(row, choose_device(device), bar)

@@ -21,7 +21,7 @@ class Team:
         self.size, self.rank = 1 if alone else int(os.environ.get("WORLD_SIZE", "1")), 0
         self._processes = None
         if self.size > 1:
-            from commentary_studio.models.processes import Processes
+            from commentary_studio.models.runtime.processes import Processes
 
             self.rank, self._processes = int(os.environ.get("RANK", "0")), Processes(device)
         self.leads = self.rank == 0

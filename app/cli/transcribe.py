@@ -38,7 +38,7 @@ def transcribe(
     about = describe_video(video) if video else Video(audio.stem)
     settings = TranscriptionSettings(model=model, language=language, device=device)
     with ProgressBar() as bar:
-        from commentary_studio.models.speech.transcription import transcribe as run
+        from commentary_studio.models.asr.transcription import transcribe as run
 
         run(TranscribeJob(str(audio), settings, parse_notes(topic, names, "")), made := Collector(bar))
     assert made.listened

@@ -59,6 +59,6 @@ def model_worker() -> None:
     events = claim_stdout()
     if hasattr(os, "nice"):
         os.nice(5)  # The player and the window come first.
-    from commentary_studio.models.worker import Worker
+    from commentary_studio.models.runtime.worker import Worker
 
     Worker(sys.stdin.buffer, events).serve()

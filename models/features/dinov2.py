@@ -10,9 +10,9 @@ from transformers import Dinov2Model
 
 from commentary_studio.core.downloads import revision_of
 from commentary_studio.core.media.reader import Picture
-from commentary_studio.models.devices import Batches, precision_name, upload
 from commentary_studio.models.features.base import Floats
-from commentary_studio.models.loading import load_network
+from commentary_studio.models.runtime.devices import Batches, precision_name, upload
+from commentary_studio.models.runtime.loading import load_network
 
 _PATCH = 14
 _PATCHES = 192  # A 224 by 168 picture. Other shapes get as many patches, uncropped: things happen at the edges too.

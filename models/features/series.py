@@ -18,7 +18,7 @@ from commentary_studio.core.media.reader import VideoReader
 from commentary_studio.core.media.suffixes import FEATURES_SUFFIX
 from commentary_studio.models.features.base import VECTOR_STEP_MS, Features, Floats
 from commentary_studio.models.features.stream import FeatureStream
-from commentary_studio.models.loading import SHELF
+from commentary_studio.models.runtime.loading import SHELF
 
 IMPORTED = "imported"
 

@@ -18,7 +18,7 @@ from commentary_studio.core.media.reader import Picture, VideoReader
 from commentary_studio.core.timecodes import short_clock
 from commentary_studio.models.features.base import PROBE_STEP_MS, VECTOR_STEP_MS, Extractor, Features, Floats
 from commentary_studio.models.features.probes import Probe
-from commentary_studio.models.stopwatch import timed
+from commentary_studio.models.runtime.stopwatch import timed
 
 CHUNK_MS = 30_000
 _BATCH = 10

@@ -13,8 +13,8 @@ from commentary_studio.core.soccernet.captions import game_fingerprint
 from commentary_studio.core.soccernet.planning import slots_for, worded
 from commentary_studio.core.soccernet.wording import fitting, is_fair, words_for
 from commentary_studio.core.training.runs import Run
-from commentary_studio.models.devices import choose_device
-from commentary_studio.models.loading import SHELF
+from commentary_studio.models.runtime.devices import choose_device
+from commentary_studio.models.runtime.loading import SHELF
 from commentary_studio.models.soccer.model import NearestCaptioner, SoccerModel
 
 _VARIETY = 2.0  # In log odds a word: enough that its favourite line is not every line.

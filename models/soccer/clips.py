@@ -14,12 +14,12 @@ from commentary_studio.core.media.reader import Picture, VideoReader
 from commentary_studio.core.soccernet.actions import Action
 from commentary_studio.core.soccernet.halves import FEATURE_FILES, Half
 from commentary_studio.core.training.config import SoccerConfig
-from commentary_studio.models.features.cache import ArrayCache
 from commentary_studio.models.features.series import read_array
+from commentary_studio.models.runtime.cache import ArrayCache
+from commentary_studio.models.runtime.weights import Tensors, load_tensors, load_weights
 from commentary_studio.models.soccer.flow import Flow, flow_by, reduced
 from commentary_studio.models.soccer.inpainting import FRAME_SIZE, InpaintingVae
 from commentary_studio.models.soccer.network import Clips
-from commentary_studio.models.training.weights import Tensors, load_tensors, load_weights
 
 Moment = tuple[Half, Action]
 

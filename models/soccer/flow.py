@@ -10,7 +10,7 @@ import torch
 from commentary_studio.core.errors import StudioError
 from commentary_studio.core.folders import data_folder
 from commentary_studio.core.media.reader import Picture
-from commentary_studio.models.training.weights import Tensors, load_weights
+from commentary_studio.models.runtime.weights import Tensors, load_weights
 
 Flow = Callable[[Picture, Picture], np.ndarray]  # To (height, width, 2).
 

@@ -17,12 +17,12 @@ from commentary_studio.core.soccernet.placeholders import as_template
 from commentary_studio.core.soccernet.wording import true_parts, words_for
 from commentary_studio.core.training.config import SoccerConfig
 from commentary_studio.core.training.runs import Run
+from commentary_studio.models.runtime.weights import load_tensors, load_weights
 from commentary_studio.models.soccer import consensus
 from commentary_studio.models.soccer.clips import ClipFeatures, Moment
 from commentary_studio.models.soccer.context import CONTEXT_SIZE, context_of
 from commentary_studio.models.soccer.network import LONGEST, Captioner, FeatureTransform
 from commentary_studio.models.soccer.vocabulary import END, FIRST_WORD, IGNORED, UNKNOWN, Vocabulary
-from commentary_studio.models.training.weights import load_tensors, load_weights
 
 NEIGHBOURS_FILE = "neighbours.safetensors"
 _AT_ONCE = 512  # Captions.

@@ -13,9 +13,9 @@ from commentary_studio.core.training.config import TimingConfig
 from commentary_studio.core.training.runs import Run
 from commentary_studio.models.features.base import Features
 from commentary_studio.models.features.series import Series, check_fits
+from commentary_studio.models.runtime.weights import load_weights
 from commentary_studio.models.timing.proposals import ProposalNetwork
 from commentary_studio.models.timing.selector import Selector
-from commentary_studio.models.training.weights import load_weights
 
 Output = Literal["resolved", "pointer", "proposals"]
 

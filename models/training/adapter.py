@@ -17,17 +17,17 @@ from commentary_studio.core.media.suffixes import FEATURES_SUFFIX
 from commentary_studio.core.training.config import AdapterConfig
 from commentary_studio.core.training.data import Line, Sample
 from commentary_studio.core.wording import counted
-from commentary_studio.models.devices import precision_for
+from commentary_studio.models.backends.adapted import LORA, AdaptedVlm
+from commentary_studio.models.backends.base import DRAFTS, Proposal, Request, UtteranceModel
+from commentary_studio.models.backends.smolvlm import SmolVlm
 from commentary_studio.models.features.series import stream_of
-from commentary_studio.models.loading import SHELF
+from commentary_studio.models.pipeline.moments import Moment, find_moment
+from commentary_studio.models.pipeline.narrator import Narrator
+from commentary_studio.models.runtime.devices import precision_for
+from commentary_studio.models.runtime.loading import SHELF
 from commentary_studio.models.training.loop import Stage, Validation
 from commentary_studio.models.training.runner import Workbench
 from commentary_studio.models.training.wording import in_context, judged, spread
-from commentary_studio.models.utterance.adapted import LORA, AdaptedVlm
-from commentary_studio.models.utterance.base import DRAFTS, Proposal, Request, UtteranceModel
-from commentary_studio.models.utterance.moments import Moment, find_moment
-from commentary_studio.models.utterance.narrator import Narrator
-from commentary_studio.models.utterance.smolvlm import SmolVlm
 
 _VALID_BATCH = 5
 

@@ -22,8 +22,8 @@ from commentary_studio.core.errors import StudioError
 from commentary_studio.core.jobs import Cancelled, Progress, Report
 from commentary_studio.core.training.config import Config
 from commentary_studio.core.training.runs import Entry, Run
-from commentary_studio.models.devices import choose_device, precision_for
-from commentary_studio.models.training.weights import load_tensors, load_weights, put_weights, save_tensors, weights_of
+from commentary_studio.models.runtime.devices import choose_device, precision_for
+from commentary_studio.models.runtime.weights import load_tensors, load_weights, put_weights, save_tensors, weights_of
 
 _CHECKPOINT_SECONDS = 120
 _POINTS_PER_EPOCH = 10

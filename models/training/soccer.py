@@ -19,6 +19,7 @@ from commentary_studio.core.soccernet.wording import true_parts
 from commentary_studio.core.training.config import SoccerConfig
 from commentary_studio.core.training.data import Sample
 from commentary_studio.core.training.runs import Run
+from commentary_studio.models.runtime.weights import save_tensors
 from commentary_studio.models.soccer.clips import ClipFeatures, Moment
 from commentary_studio.models.soccer.model import NEIGHBOURS_FILE, NearestCaptioner, SoccerModel
 from commentary_studio.models.soccer.network import FeatureTransform
@@ -27,7 +28,6 @@ from commentary_studio.models.training import soccer_vision
 from commentary_studio.models.training.loop import Stage, Validation
 from commentary_studio.models.training.runner import Workbench
 from commentary_studio.models.training.soccer_vision import Example
-from commentary_studio.models.training.weights import save_tensors
 from commentary_studio.models.training.wording import spread
 
 _ONES_WEIGHT = 20  # The paper's `sc`.

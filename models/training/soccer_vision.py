@@ -15,13 +15,13 @@ from commentary_studio.core.jobs import Progress
 from commentary_studio.core.metrics.soccer import SignificantWords
 from commentary_studio.core.metrics.tokens import soccer_tokens
 from commentary_studio.core.training.config import SoccerConfig
+from commentary_studio.models.runtime.weights import save_tensors
 from commentary_studio.models.soccer.clips import FRAMES, PCA_FILE, VAE_FILE, ClipFeatures, Moment
 from commentary_studio.models.soccer.flow import fit_pca
 from commentary_studio.models.soccer.inpainting import InpaintingVae
 from commentary_studio.models.soccer.model import NearestCaptioner
 from commentary_studio.models.training.loop import Stage, Validation
 from commentary_studio.models.training.runner import Workbench
-from commentary_studio.models.training.weights import save_tensors
 from commentary_studio.models.training.wording import spread
 
 Example = tuple[Moment, str]

@@ -22,11 +22,11 @@ from commentary_studio.core.errors import StudioError
 from commentary_studio.core.jobs import Progress
 from commentary_studio.core.training.config import UtteranceConfig
 from commentary_studio.core.training.data import Sample
-from commentary_studio.models.loading import load_part
+from commentary_studio.models.backends.transformer import Input, MultimodalTransformer
+from commentary_studio.models.runtime.loading import load_part
 from commentary_studio.models.training.loop import Stage, Validation
 from commentary_studio.models.training.runner import Workbench
 from commentary_studio.models.training.wording import in_context, judged, spread
-from commentary_studio.models.utterance.transformer import Input, MultimodalTransformer
 
 _MARKS = {"bos_token": "<s>", "pad_token": "<pad>", "eos_token": "</s>"}  # At BART's numbers.
 _VOCABULARY, _HEADS = 4000, 4

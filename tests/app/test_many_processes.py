@@ -13,7 +13,7 @@ from commentary_studio.app.cli.train import train
 from commentary_studio.core.folders import HOME_VARIABLE
 from commentary_studio.core.launch import own_command
 from commentary_studio.core.training.runs import Run
-from commentary_studio.models.training.weights import load_tensors
+from commentary_studio.models.runtime.weights import load_tensors
 from support import SMALL_MODEL, TINY_TIMING, ffmpeg, write_shots
 
 

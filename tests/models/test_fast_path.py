@@ -17,13 +17,13 @@ from commentary_studio import Notes, StudioError
 from commentary_studio.core.catalogue import find_model
 from commentary_studio.core.jobs import Collector, GenerateJob, GenerationSettings
 from commentary_studio.core.media.reader import VideoReader
-from commentary_studio.models.devices import Batches
+from commentary_studio.models.backends.decoding import Prompt, Search
+from commentary_studio.models.backends.int8 import conversion
+from commentary_studio.models.backends.int8.graph import Graph
 from commentary_studio.models.features.dinov2 import Dinov2
-from commentary_studio.models.generation import generate_lines
-from commentary_studio.models.int8 import conversion
-from commentary_studio.models.int8.graph import Graph
-from commentary_studio.models.loading import SHELF
-from commentary_studio.models.utterance.decoding import Prompt, Search
+from commentary_studio.models.pipeline.generation import generate_lines
+from commentary_studio.models.runtime.devices import Batches
+from commentary_studio.models.runtime.loading import SHELF
 from support import SMALL_MODEL, cues, ffmpeg, ignore
 
 SMALL = GenerationSettings(utterance_model=SMALL_MODEL, device="cpu")

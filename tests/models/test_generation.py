@@ -9,7 +9,7 @@ from commentary_studio import Notes, StudioError
 from commentary_studio.core.catalogue import find_model
 from commentary_studio.core.media.reader import VideoReader
 from commentary_studio.models.features.stream import FeatureStream
-from commentary_studio.models.loading import SHELF
+from commentary_studio.models.runtime.loading import SHELF
 from support import DATA, SMALL_MODEL, cues, ffmpeg, needs_data
 
 

@@ -2,7 +2,7 @@ from itertools import count, pairwise
 
 import commentary_studio
 from commentary_studio.core.jobs import Collector, GenerationSettings, LiveJob
-from commentary_studio.models.live import comment_live
+from commentary_studio.models.pipeline.live import comment_live
 from support import SMALL_MODEL, ffmpeg, ignore, studio
 
 

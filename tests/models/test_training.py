@@ -21,9 +21,9 @@ from commentary_studio.app.cli.train import train
 from commentary_studio.core.launch import own_command
 from commentary_studio.core.metrics.timing import spans_of, timing_scores
 from commentary_studio.core.training.runs import Run
+from commentary_studio.models.runtime.weights import load_tensors
 from commentary_studio.models.timing.learned import without_overlaps
 from commentary_studio.models.training import timing
-from commentary_studio.models.training.weights import load_tensors
 from support import FIXTURES, TINY_TIMING, studio, write_shots
 
 

@@ -17,8 +17,8 @@ from commentary_studio.core.downloads import model_folder
 from commentary_studio.core.jobs import Collector, TranscribeJob, TranscriptionSettings
 from commentary_studio.core.recording.checks import sound_warnings
 from commentary_studio.core.review.word_times import Word
-from commentary_studio.models.speech.transcription import transcribe
-from commentary_studio.models.speech.utterances import in_lines
+from commentary_studio.models.asr.transcription import transcribe
+from commentary_studio.models.asr.utterances import in_lines
 from support import ignore, needs_data, passages, studio
 
 NOISE = np.random.default_rng(0).normal(0, 1, 60 * RATE)

@@ -2,11 +2,11 @@ import numpy as np
 import pytest
 
 from commentary_studio import Notes
-from commentary_studio.models.utterance.base import Candidate, Proposal
-from commentary_studio.models.utterance.english import words_of
-from commentary_studio.models.utterance.moments import Moment
-from commentary_studio.models.utterance.narrator import Narrator
-from commentary_studio.models.utterance.sentences import Draft, sentences_in
+from commentary_studio.models.backends.base import Candidate, Proposal
+from commentary_studio.models.language.english import words_of
+from commentary_studio.models.language.sentences import Draft, sentences_in
+from commentary_studio.models.pipeline.moments import Moment
+from commentary_studio.models.pipeline.narrator import Narrator
 
 
 def sentences(text):

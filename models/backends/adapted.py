@@ -1,0 +1,119 @@
+"""SmolVLM2 with a LoRA on its decoder, which has taken on a commentator's wording. Nothing rewords what it writes."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import peft
+import torch
+from torch.nn import functional
+
+from commentary_studio.core.catalogue import find_model
+from commentary_studio.core.commentary import Notes
+from commentary_studio.core.downloads import model_folder
+from commentary_studio.core.errors import StudioError
+from commentary_studio.core.files import fingerprint
+from commentary_studio.core.jobs import Precision, Report
+from commentary_studio.core.training.config import AdapterConfig
+from commentary_studio.core.training.runs import Run
+from commentary_studio.models.backends.base import Proposal, Request
+from commentary_studio.models.backends.decoding import Attempt, Search
+from commentary_studio.models.backends.engines import TorchEngine
+from commentary_studio.models.backends.int8.conversion import Change
+from commentary_studio.models.backends.int8.llama import ROOT
+from commentary_studio.models.backends.ranking import rank_whole
+from commentary_studio.models.backends.smolvlm import SmolVlm, question_for
+from commentary_studio.models.runtime.embedding import SentenceEmbedder
+from commentary_studio.models.runtime.weights import load_tensors
+
+LORA = "lora_"
+_LAYERS = ("q_proj", "k_proj", "v_proj", "o_proj", "gate_proj", "up_proj", "down_proj")
+_GAIN = 2
+_MOST_TOKENS, _LONGEST_CONTEXT = 40, 400
+
+
+class AdaptedVlm:
+    takes_context = True
+
+    def __init__(self, base: SmolVlm, config: AdapterConfig, change: Change | None = None) -> None:
+        self.base, self.config, self.picture_size, self._change = base, config, base.picture_size, change
+        self._end = base.tokenizer.convert_tokens_to_ids("<end_of_utterance>")
+
+    @classmethod
+    def load(cls, folder: Path, device: torch.device, embedder: SentenceEmbedder) -> "AdaptedVlm":
+        config, file = Run(folder).card().config, folder / "adapter.safetensors"
+        assert isinstance(config, AdapterConfig)
+        tensors, factors = load_tensors(file)[0], {}
+        for name, down in tensors.items():
+            layer, is_down, rest = name.partition(f".{LORA}A.")
+            if is_down and (up := tensors.get(f"{layer}.{LORA}B.{rest}")) is not None:
+                factors[f"{ROOT}.{layer}.weight"] = up.float() * _GAIN, down.float()
+        if not factors or 2 * len(factors) != len(tensors):
+            raise StudioError(f"{file}: is damaged: it does not hold a whole adapter")
+        base = SmolVlm(model_folder(find_model(config.base, "utterance"), lambda event: None), device, embedder)
+        return cls(base, config, Change(f"-{fingerprint(file)[:12]}", factors))
+
+    @property
+    def network(self) -> Any:
+        """For training, which the 8-bit engine cannot do."""
+        assert isinstance(self.base.engine, TorchEngine)
+        return self.base.engine.network
+
+    @property
+    def decoder(self) -> Any:
+        return self.network.model.text_model
+
+    def prepare(self, precision: Precision, report: Report) -> str:
+        return self.base.prepare(precision, report, self._change)
+
+    def add_lora(self) -> peft.LoraModel:
+        rank = self.config.rank
+        tuner = peft.LoraModel(
+            self.decoder, peft.LoraConfig(r=rank, lora_alpha=_GAIN * rank, target_modules=list(_LAYERS)), "default"
+        )
+        for name, parameter in self.decoder.named_parameters():
+            if LORA in name:
+                parameter.data = parameter.data.float()
+        return tuner
+
+    def question(self, notes: Notes, previous: Sequence[str]) -> str:
+        said = " ".join(previous[max(0, len(previous) - self.config.previous_lines) :])[-_LONGEST_CONTEXT:]
+        return f"The previous line was: {said}\n{question_for(notes)}" if said else question_for(notes)
+
+    def loss(self, batch: Sequence[tuple[list[torch.Tensor], str, str]]) -> torch.Tensor:
+        """Of frames' tokens, a question and the line that answers it."""
+        network, rows, answers = self.network, [], []
+        for frames, question, line in batch:
+            ids = self.base.tokenizer.encode(f" {line}", add_special_tokens=False, split_special_tokens=True)
+            answers.append(torch.tensor([*ids[: _MOST_TOKENS - 1], self._end], device=network.device))
+            rows.append(
+                torch.cat([self.base.prompt(frames, question), network.get_input_embeddings()(answers[-1][:-1])])
+            )
+        # Padding comes last, where a causal model never sees it.
+        states = self.decoder(inputs_embeds=torch.nn.utils.rnn.pad_sequence(rows, batch_first=True), use_cache=False)[0]
+        said = torch.cat(
+            [own[len(row) - len(answer) : len(row)] for own, row, answer in zip(states, rows, answers, strict=True)]
+        )
+        losses = functional.cross_entropy(network.lm_head(said).float(), torch.cat(answers), reduction="none")
+        return torch.stack([part.mean() for part in losses.split(list(map(len, answers)))]).mean()
+
+    def propose(self, requests: Sequence[Request], on_step: Callable[[float], None]) -> list[Proposal]:
+        base = self.base
+        search = Search(
+            base.engine.new_text(), base.engine.embed, base.vocabulary, stop=self._end, most_tokens=_MOST_TOKENS
+        )
+        questions = [self.question(request.notes, request.previous) for request in requests]
+        rules = [base.vocabulary.free_rules(request.notes, self._end) for request in requests]
+        written = base.write(search, requests, questions, rules, on_step)
+        return [
+            Proposal([], question, self._ranked(attempts))
+            for question, attempts in zip(questions, written, strict=True)
+        ]
+
+    def _ranked(self, attempts: list[Attempt]) -> list[str]:
+        """By agreement with the other drafts. One that never ended counts only if none did."""
+        ended = [attempt for attempt in attempts if attempt.tokens[-1] == self._end] or attempts
+        texts = [
+            text for a in ended if (text := self.base.tokenizer.decode(a.tokens, skip_special_tokens=True).strip())
+        ]
+        return rank_whole(texts, self.base.embedder)

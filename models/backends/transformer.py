@@ -1,0 +1,122 @@
+"""The open-domain paper's utterance model (section 4.2): an encoder of earlier lines and video, and a decoder."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+from transformers import AutoConfig, AutoModel, AutoModelForSeq2SeqLM, AutoTokenizer, GenerationConfig
+from transformers.modeling_outputs import BaseModelOutput
+
+from commentary_studio.core.jobs import Precision, Report, Span
+from commentary_studio.core.training.config import UtteranceConfig
+from commentary_studio.core.training.runs import Run
+from commentary_studio.models.backends.base import Proposal, Request
+from commentary_studio.models.features.base import Floats
+from commentary_studio.models.features.series import Series, check_fits
+from commentary_studio.models.runtime.loading import load_part
+from commentary_studio.models.runtime.weights import load_weights
+
+Input = tuple[Floats, Sequence[str]]  # Video features, (frames, dimension), and the lines before.
+
+_MOST_CONTEXT_TOKENS, _MOST_TOKENS = 120, 48
+
+
+class MultimodalTransformer(nn.Module):
+    """`decoder` is a sequence-to-sequence model with no encoder layers of its own."""
+
+    picture_size = None
+    takes_context = True
+
+    def __init__(
+        self, config: UtteranceConfig, facts: dict[str, Any], encoder: Any, decoder: Any, tokenizers: Sequence[Any]
+    ) -> None:
+        super().__init__()
+        self.config, self.facts, self.encoder, self.decoder = config, facts, encoder, decoder
+        self._reading, self._writing = tokenizers
+        self._reading.truncation_side = "left"
+        width, wanted = encoder.get_input_embeddings().embedding_dim, decoder.config.hidden_size
+        self.video_in = nn.Linear(facts["features"]["dimension"], width)
+        self.video_places = nn.Parameter(torch.zeros(config.most_frames, width))
+        # It starts at zero: BERT's states as they are would wreck what a pretrained decoder knows of language.
+        self.bridge = nn.Linear(encoder.config.hidden_size, wanted)
+        self.shortcut = nn.Linear(facts["features"]["dimension"], wanted, bias=False)
+        starts_quiet = config.decoder and config.pretrained_decoder
+        for parameter in (*self.shortcut.parameters(), *(self.bridge.parameters() if starts_quiet else ())):
+            nn.init.zeros_(parameter)
+
+    @classmethod
+    def load(cls, folder: Path, device: torch.device) -> "MultimodalTransformer":
+        card, parts = Run(folder).card(), (folder / "encoder", folder / "decoder")
+        assert isinstance(card.config, UtteranceConfig)
+        encoder, decoder = (
+            kind.from_config(load_part(AutoConfig, part), trust_remote_code=False)
+            for kind, part in zip((AutoModel, AutoModelForSeq2SeqLM), parts, strict=True)
+        )
+        model = cls(card.config, card.facts, encoder, decoder, [load_part(AutoTokenizer, part) for part in parts])
+        load_weights(model, folder / "transformer.safetensors")
+        return model.to(device).eval()
+
+    def prepare(self, precision: Precision, report: Report) -> str:
+        return "float32"
+
+    def video_span(self, span: Span) -> Span:
+        return max(0, span[0] - round(1000 * self.config.seconds_before)), span[self.config.video == "span"]
+
+    def input_for(self, series: Series, span: Span, previous: Sequence[str]) -> Input:
+        check_fits(series, self.facts["features"], "The video")
+        frames = series.between(*self.video_span(span), self.config.most_frames * (self.config.video != "none"))
+        return frames, previous[max(0, len(previous) - self.config.previous_lines) :]
+
+    def loss(self, inputs: Sequence[Input], lines: Sequence[str]) -> Tensor:
+        ids = self._writing(list(lines), padding=True, truncation=True, max_length=_MOST_TOKENS, return_tensors="pt")
+        labels = ids.input_ids.masked_fill(ids.attention_mask == 0, -100).to(self.video_places.device)
+        given = self.decoder.prepare_decoder_input_ids_from_labels(labels)
+        logits = self.decoder(**self._encode(inputs), decoder_input_ids=given, use_cache=False).logits
+        losses = functional.cross_entropy(logits.float().flatten(0, 1), labels.flatten(), reduction="none")
+        return torch.mean(losses.view_as(labels).sum(1) / (labels >= 0).sum(1))
+
+    @torch.no_grad()
+    def write(self, inputs: Sequence[Input]) -> list[list[str]]:
+        """Each input's beams, best first."""
+        beams, own = self.config.beams, self.decoder.config
+        tokens = {name: getattr(own, name) for name in ("pad_token_id", "eos_token_id", "decoder_start_token_id")}
+        self.decoder.generation_config = GenerationConfig(**tokens)  # Not the summarising habits that BART comes with.
+        written = self.decoder.generate(
+            **self._encode(inputs),
+            num_beams=beams,
+            num_return_sequences=beams,
+            max_new_tokens=_MOST_TOKENS,
+            no_repeat_ngram_size=3,
+        )
+        texts = [text.strip() for text in self._writing.batch_decode(written, skip_special_tokens=True)]
+        return [list(filter(None, texts[start : start + beams])) for start in range(0, len(texts), beams)]
+
+    def propose(self, requests: Sequence[Request], on_step: Callable[[float], None]) -> list[Proposal]:
+        inputs = [self.input_for(r.series, r.span, r.previous) for r in requests if r.series]
+        return [
+            Proposal([], " / ".join(previous), lines)
+            for (_, previous), lines in zip(inputs, self.write(inputs), strict=True)
+        ]
+
+    def _encode(self, inputs: Sequence[Input]) -> dict[str, Any]:
+        device, rows, kinds, direct = self.video_places.device, [], [], []
+        for frames, previous in inputs:
+            ids = self._reading(" ".join(previous), truncation=True, max_length=_MOST_CONTEXT_TOKENS).input_ids
+            words = self.encoder.get_input_embeddings()(torch.tensor(ids, device=device))
+            unit = functional.normalize(torch.from_numpy(frames).to(device), dim=1)
+            rows.append(torch.cat([words, self.video_in(unit) + self.video_places[: len(frames)]]))
+            direct.append(functional.pad(unit, (0, 0, len(words), 0)))
+            kinds.append(torch.tensor([1] * len(words) + [2] * len(frames), device=device))
+        padded = nn.utils.rnn.pad_sequence(kinds, batch_first=True)
+        segments = (
+            {"token_type_ids": (padded == 2).long()} if getattr(self.encoder.config, "type_vocab_size", 0) > 1 else {}
+        )
+        embedded, mask = nn.utils.rnn.pad_sequence(rows, batch_first=True), (padded > 0).long()
+        states = self.encoder(inputs_embeds=embedded, attention_mask=mask, **segments).last_hidden_state
+        states = self.bridge(states)
+        if self.config.shortcut:
+            states = states + self.shortcut(nn.utils.rnn.pad_sequence(direct, batch_first=True))
+        return {"encoder_outputs": BaseModelOutput(last_hidden_state=states), "attention_mask": mask}

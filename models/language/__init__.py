@@ -1,0 +1,1 @@
+"""English: word forms, taking a sentence apart into details, and putting one together."""

@@ -1,0 +1,1 @@
+"""Making commentary: see, check, story, tell."""

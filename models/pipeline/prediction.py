@@ -1,0 +1,69 @@
+"""A model's output for scoring, on videos or on files of features."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from commentary_studio.core.catalogue import ModelRow, downloads_for
+from commentary_studio.core.commentary import Utterance
+from commentary_studio.core.downloads import model_folder
+from commentary_studio.core.errors import StudioError
+from commentary_studio.core.jobs import Collector, Context, GenerateJob, GenerationSettings, Report, Span
+from commentary_studio.core.media.reader import VideoReader
+from commentary_studio.core.media.suffixes import FEATURES_SUFFIX
+from commentary_studio.models.backends.transformer import MultimodalTransformer
+from commentary_studio.models.features.series import IMPORTED, Series, check_fits, read_series, stream_of
+from commentary_studio.models.pipeline.generation import generate_lines
+from commentary_studio.models.runtime.devices import choose_device
+from commentary_studio.models.runtime.loading import SHELF
+from commentary_studio.models.timing.learned import LearnedTiming, Output
+
+
+class Predictor:
+    def __init__(self, row: ModelRow, settings: GenerationSettings, feature_fps: float | None, report: Report) -> None:
+        """A fault in the models or the device is met once here, not again for every video."""
+        self._row, self._settings, self._fps, self._device = row, settings, feature_fps, choose_device(settings.device)
+        for needed in downloads_for(row.name) if row.kind == "utterance" else ():
+            model_folder(needed, report)
+        self._model = SHELF.get(row, self._device, report)
+        if row.kind == "utterance":
+            self._model.prepare(settings.precision, report)
+
+    def spans(self, path: Path, output: Output, report: Report) -> list[Span]:
+        if isinstance(self._model, LearnedTiming):
+            return self._model.find(self._series(path, report), output)
+        with VideoReader(self._video(path)) as reader:
+            return list(self._model.spans(stream_of(reader, self._device, report), self._settings.talkativeness, {}))
+
+    def lines(self, path: Path, rows: Sequence[Utterance], context: Context, report: Report) -> dict[Span, str]:
+        """A row's text is only ever context for the rows that start after it."""
+        spans = sorted({(row.start_ms, row.end_ms) for row in rows})
+        references = tuple(sorted(rows, key=lambda row: row.start_ms)) if context == "reference" else ()
+        if not isinstance(self._model, MultimodalTransformer):
+            settings = replace(self._settings, utterance_model=self._row.name)
+            job = GenerateJob(
+                str(self._video(path)), settings, spans=tuple(spans), context=context, references=references
+            )
+            generate_lines(job, made := Collector(report))
+            return {(line.start_ms, line.end_ms): line.text for line in made.lines}
+        series, found = self._series(path, report), dict[Span, str]()
+        for span in spans:
+            previous = (
+                list(found.values()) if context == "own" else [u.text for u in references if u.start_ms < span[0]]
+            )
+            if beams := self._model.write([self._model.input_for(series, span, previous)])[0]:
+                found[span] = beams[0]
+        return found
+
+    def _series(self, path: Path, report: Report) -> Series:
+        trained = self._model.facts["features"]
+        series = read_series(
+            path, self._fps or (trained["fps"] if trained["extractor"] == IMPORTED else 1), self._device, report
+        )
+        check_fits(series, trained, str(path))
+        return series
+
+    def _video(self, path: Path) -> Path:
+        if path.suffix.lower() == FEATURES_SUFFIX:
+            raise StudioError(f"{path}: {self._row.title} needs the video, and not its features")
+        return path

@@ -1,0 +1,1 @@
+"""Running models: devices, loading, caches, processes and the worker."""

@@ -1,0 +1,63 @@
+"""Turning catalogue rows into models, safely, and keeping them warm."""
+
+import gc
+import importlib
+from operator import attrgetter
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from commentary_studio.core.catalogue import ModelKind, ModelRow, needed_by
+from commentary_studio.core.downloads import model_folder
+from commentary_studio.core.errors import StudioError
+from commentary_studio.core.jobs import Progress, Report
+from commentary_studio.models.runtime.devices import precision_for
+
+REMOVAL_ADVICE = "If it was downloaded, `commentary-studio models remove` it, and it will download again"
+
+
+class ModelShelf:
+    """Holds one loaded model of each kind, so that the next job starts at once and memory stays bounded."""
+
+    def __init__(self) -> None:
+        self._loaded: dict[ModelKind, tuple[tuple[ModelRow, torch.device], Any]] = {}
+
+    def get(self, row: ModelRow, device: torch.device, report: Report) -> Any:
+        if row.kind not in self._loaded or self._loaded[row.kind][0] != (row, device):
+            folder = model_folder(row, report) if row.source else None
+            helpers = [self.get(other, device, report) for other in needed_by(row)]
+            self._loaded.pop(row.kind, None)
+            gc.collect()
+            if folder:
+                report(Progress("load", f"Loading {row.title}"))
+            module, _, name = row.loader.partition(":")
+            loader = attrgetter(name)(importlib.import_module(f"commentary_studio.models.{module}"))
+            self._loaded[row.kind] = (row, device), loader(folder, device, *helpers) if folder else loader()
+        return self._loaded[row.kind][1]
+
+
+SHELF = ModelShelf()
+
+
+def load_part(kind: Any, folder: Path, **options: Any) -> Any:
+    """A config, tokenizer or network from a folder, with no download and none of the folder's code."""
+    import transformers  # It takes seconds, and the soccer captioner does without it.
+
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+    try:
+        return kind.from_pretrained(folder, local_files_only=True, trust_remote_code=False, **options)
+    except Exception as error:  # Damage surfaces as almost any error, from several libraries.
+        cause = str(error).strip().partition("\n")[0][:200]
+        raise StudioError(f"{folder}: is not a model that can be loaded ({cause}). {REMOVAL_ADVICE}") from error
+
+
+def load_network(kind: Any, folder: Path, device: torch.device, dtype: torch.dtype | None = None) -> Any:
+    """Attention is PyTorch's fused kind wherever the architecture has it, which is transformers' default."""
+    network, loading = load_part(
+        kind, folder, use_safetensors=True, dtype=dtype or precision_for(device), output_loading_info=True
+    )
+    if loading["missing_keys"]:
+        raise StudioError(f"{folder}: its weights are incomplete: {min(loading['missing_keys'])} is missing")
+    return network.to(device).eval().requires_grad_(False)

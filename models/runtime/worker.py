@@ -1,0 +1,113 @@
+"""The model worker: jobs in and events out, one JSON line each. It never touches a project."""
+
+import importlib
+import os
+import threading
+import time
+from functools import partial
+from typing import BinaryIO
+
+from msgspec.structs import replace
+
+from commentary_studio.core.jobs import (
+    Cancel,
+    Cancelled,
+    CaptionJob,
+    CheckJob,
+    Ended,
+    Event,
+    GenerateJob,
+    Job,
+    LiveJob,
+    Progress,
+    Shown,
+    TranscribeJob,
+    decode_request,
+    encode,
+)
+from commentary_studio.core.log import explain
+
+# Imported when first needed: a soccer line should not wait for the video models' libraries.
+_WORK = {
+    GenerateJob: ("pipeline.generation", "generate_lines"),
+    LiveJob: ("pipeline.live", "comment_live"),
+    TranscribeJob: ("asr.transcription", "transcribe"),
+    CheckJob: ("pipeline.scoring", "check_lines"),
+    CaptionJob: ("soccer.captioning", "caption_half"),
+}
+
+
+class Worker:
+    def __init__(self, requests: BinaryIO, events: BinaryIO) -> None:
+        self._requests, self._events = requests, events
+        self._waiting: list[Job] = []
+        self._cancelled: set[str] = set()
+        self._shown = Shown(0)
+        self._last_sent: Event | None = None
+        self._change = threading.Condition()
+
+    def serve(self) -> None:
+        threading.Thread(target=self._listen, daemon=True).start()
+        while True:
+            with self._change:
+                self._change.wait_for(lambda: self._waiting)
+                job = self._waiting.pop(0)
+            self._run(job)
+
+    def _listen(self) -> None:
+        for line in self._requests:
+            request = decode_request(line)
+            with self._change:
+                if isinstance(request, Cancel):
+                    self._cancelled.add(request.job_id)
+                elif isinstance(request, Shown):
+                    self._shown = request
+                else:
+                    self._waiting.append(request)
+                    self._change.notify()
+        os._exit(0)  # The window has gone, even if it was killed: do not go on using its user's processor.
+
+    def _run(self, job: Job) -> None:
+        error = None
+        try:
+            self._check_cancelled(job)
+            module, name = _WORK[type(job)]
+            work = getattr(importlib.import_module(f"commentary_studio.models.{module}"), name)
+            work(job, partial(self._report, job), *[partial(self._playhead, job)] * isinstance(job, LiveJob))
+        except Cancelled:
+            pass
+        except Exception as failure:
+            error = explain(failure)
+        self._cancelled.discard(job.job_id)
+        self._send(Ended(error, job_id=job.job_id))
+
+    def _report(self, job: Job, event: Event) -> None:
+        self._check_cancelled(job)
+        self._send(replace(event, job_id=job.job_id))
+        is_long = not job.urgent or isinstance(job, LiveJob)  # A live one jumps the queue, but may be left paused.
+        if isinstance(event, Progress) and event.stage in ("watch", "write", "listen", "live") and is_long:
+            while urgent := self._take_urgent():
+                self._run(urgent)
+
+    def _playhead(self, job: Job) -> int:
+        while self._shown.job_id != job.job_id:
+            self._check_cancelled(job)
+            time.sleep(0.01)
+        return self._shown.position_ms
+
+    def _take_urgent(self) -> Job | None:
+        with self._change:
+            job = next((job for job in self._waiting if job.urgent), None)
+            if job:
+                self._waiting.remove(job)
+            return job
+
+    def _check_cancelled(self, job: Job) -> None:
+        if job.job_id in self._cancelled:
+            raise Cancelled
+
+    def _send(self, event: Event) -> None:
+        if event != self._last_sent or not isinstance(event, Progress):
+            self._last_sent = event
+            self._events.write(encode(event))
+            self._events.flush()
