@@ -29,8 +29,9 @@ from commentary_studio.core.jobs import Collector, GenerateJob, GenerationSettin
 from commentary_studio.core.media.reader import VideoReader
 from commentary_studio.core.media.sample import sample_video
 from commentary_studio.models.backends.engines import Int8Engine
-from commentary_studio.models.backends.int8 import conversion, llama, tower
-from commentary_studio.models.backends.int8.graph import Graph
+from commentary_studio.models.backends.int8 import llama, tower
+from commentary_studio.models.runtime import conversion
+from commentary_studio.models.runtime.onnx_graph import Graph
 from commentary_studio.models.features.dinov2 import Dinov2
 from commentary_studio.models.pipeline.generation import generate_lines
 from commentary_studio.models.runtime.loading import SHELF, load_network

@@ -9,7 +9,7 @@ from commentary_studio.core.errors import StudioError
 from commentary_studio.core.files import fingerprint
 from commentary_studio.resources import FOLDER
 
-ModelKind = Literal["features", "timing", "utterance", "embedding", "base", "soccer", "scoring", "speech", "voice"]
+ModelKind = Literal["features", "detector", "timing", "utterance", "embedding", "base", "soccer", "scoring", "speech", "voice"]
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class ModelRow:
 
 
 def _smolvlm(name: str, title: str, source: str, megabytes: int = 0) -> ModelRow:
-    return ModelRow(name, "utterance", title, "backends.any_vlm:load", source, megabytes, needs=("minilm",))
+    return ModelRow(name, "utterance", title, "backends.any_vlm:load", source, megabytes)
 
 
 def _whisper(size: str, megabytes: int) -> ModelRow:
@@ -50,7 +50,8 @@ def _piper(voice: str, title: str, megabytes: int) -> ModelRow:
 
 MODELS = (
     ModelRow("dinov2-small", "features", "DINOv2 small", "features.dinov2:Dinov2", "facebook/dinov2-small", 88),
-    ModelRow("changes", "timing", "Changes and motion", "timing.changes:ChangeTiming"),
+    ModelRow("detr", "detector", "DETR", "observers.detector:Detector", "facebook/detr-resnet-50", 167),
+    ModelRow("changes", "timing", "Events and scenes", ""),
     _smolvlm("smolvlm2-500m", "SmolVLM2 500M", "HuggingFaceTB/SmolVLM2-500M-Video-Instruct", 2035),
     _smolvlm("smolvlm2-256m", "SmolVLM2 256M", "HuggingFaceTB/SmolVLM2-256M-Video-Instruct", 1031),
     ModelRow(
@@ -79,6 +80,7 @@ MODELS = (
     _piper("en_GB-cori-high", "Piper: Cori (British English)", 114),
 )
 DEFAULT_FEATURES = "dinov2-small"
+DEFAULT_DETECTOR = "detr"
 DEFAULT_TIMING = "changes"
 DEFAULT_UTTERANCE = "smolvlm2-500m"
 SIMILARITY_MODEL = "minilm-onnx"
@@ -162,4 +164,4 @@ def downloads_for(utterance_model: str) -> list[ModelRow]:
     """Every model with weights that generating uses, the one that the user named first."""
     row = find_model(utterance_model, "utterance")
     base = [find_model(row.built_on, "utterance")] if row.built_on else []
-    return [row, *base, *needed_by(row), find_model(DEFAULT_FEATURES, "features")]
+    return [row, *base, *needed_by(row), find_model(DEFAULT_DETECTOR, "detector"), find_model(DEFAULT_FEATURES, "features")]

@@ -83,7 +83,7 @@ def _is_complete(row: ModelRow, folder: Path) -> bool:
         )
     except (ValueError, KeyError, TypeError, AttributeError):
         return True  # Loading it names the damage.
-    if row.kind not in ("features", "base"):  # A base model's tokenizer may have other files.
+    if row.kind not in ("features", "detector", "base"):  # A base model's tokenizer may have other files.
         needed |= {"tokenizer.json", "tokenizer_config.json"}
     return all((folder / name).is_file() for name in row.files or needed)
 

@@ -114,7 +114,7 @@ def _files(row: ModelRow) -> list[Path]:
 
 
 def _conversions(row: ModelRow) -> list[Path]:
-    folder = installed_folder(row) if row.kind in ("utterance", "base") else None
+    folder = installed_folder(row) if row.kind in ("utterance", "detector", "base") else None
     return list(converted_folder().glob(f"{weights_key(folder)}-*.onnx")) if folder else []
 
 

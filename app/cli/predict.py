@@ -12,7 +12,9 @@ from commentary_studio.app.cli import options
 from commentary_studio.app.cli.console import ProgressBar, say, warn
 from commentary_studio.core.catalogue import DEFAULT_SOCCER, DEFAULT_TIMING, DEFAULT_UTTERANCE, find_model, has_seen
 from commentary_studio.core.commentary import Utterance
+from commentary_studio.core.doubts import confidence_of, is_doubtful
 from commentary_studio.core.errors import ParseError, StudioError, naming_file
+from commentary_studio.core.evidence_wording import doubt_summary
 from commentary_studio.core.files import check_writable, refuse_overwriting, relative_to_file, write_atomically
 from commentary_studio.core.formats.decoding import read_source
 from commentary_studio.core.formats.sheet import Sheet, guard_formula, read_sheet, write_sheet
@@ -24,6 +26,7 @@ from commentary_studio.core.timecodes import as_seconds
 from commentary_studio.core.training.runs import Run
 from commentary_studio.core.wording import counted
 
+_CONFIDENCE = "confidence"
 _Found = TypeVar("_Found")
 
 
@@ -80,13 +83,16 @@ def predict(
                 lambda group, report: predictor.lines(group.path, list(group.lines.values()), context, report),
                 bar,
             )
-            texts = {
+            lines = {
                 n: own[key]
                 for group, own in made
                 for n, line in group.lines.items()
                 if (key := (line.start_ms, line.end_ms)) in own
             }
-            rows, done, wanted = _with_predictions(sheet, texts), len(texts), len(sheet.rows)
+            rows = _with_confidences(
+                _with_predictions(sheet, {n: line.text for n, line in lines.items()}), sheet, lines
+            )
+            done, wanted = len(lines), len(sheet.rows)
     write_atomically(output, write_sheet(rows).encode())
     say(f"Wrote predictions for {done} of {counted(wanted, 'video' if kind == 'timing' else 'row')} to {output}")
     if done < wanted:
@@ -151,6 +157,20 @@ def _soccer_rows(table: Path, root: Path | None, name: str, device: str, seed: i
             for (line, action), templates in zip(each.rows.items(), made, strict=True):
                 texts[line] = as_soccernet(templates[0], each.half.score_after(action))
     return _with_predictions(sheet, texts)
+
+
+def _with_confidences(rows: list[list[str]], sheet: Sheet, lines: dict[int, Utterance]) -> list[list[str]]:
+    """The column goes before `prediction`, which stays the last."""
+    confidences = {n: own for n, line in lines.items() if (own := confidence_of(line)) is not None}
+    if not confidences:
+        return rows
+    if any(map(is_doubtful, lines.values())):
+        say(doubt_summary(list(lines.values())))
+    cells = [f"{confidences[row.line]:.3f}" if row.line in confidences else "" for row in sheet.rows]
+    kept = [index for index, name in enumerate(rows[0][:-1]) if name.strip().lower() != _CONFIDENCE]
+    return [
+        [*(row[index] for index in kept), cell, row[-1]] for row, cell in zip(rows, [_CONFIDENCE, *cells], strict=True)
+    ]
 
 
 def _with_predictions(sheet: Sheet, predictions: dict[int, str]) -> list[list[str]]:

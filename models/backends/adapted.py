@@ -16,13 +16,13 @@ from commentary_studio.core.files import fingerprint
 from commentary_studio.core.jobs import Precision, Report
 from commentary_studio.core.training.config import AdapterConfig
 from commentary_studio.core.training.runs import Run
-from commentary_studio.models.backends.base import Proposal, Request
-from commentary_studio.models.backends.decoding import Attempt, Search
+from commentary_studio.models.backends.base import DESCRIBE, with_topic
+from commentary_studio.models.backends.decoding import Attempt, attempts_at, write
 from commentary_studio.models.backends.engines import TorchEngine
-from commentary_studio.models.backends.int8.conversion import Change
 from commentary_studio.models.backends.int8.llama import ROOT
-from commentary_studio.models.backends.ranking import rank_whole
-from commentary_studio.models.backends.smolvlm import SmolVlm, question_for
+from commentary_studio.models.backends.smolvlm import SmolVlm
+from commentary_studio.models.backends.writer import Proposal, Request
+from commentary_studio.models.runtime.conversion import Change
 from commentary_studio.models.runtime.embedding import SentenceEmbedder
 from commentary_studio.models.runtime.weights import load_tensors
 
@@ -33,10 +33,14 @@ _MOST_TOKENS, _LONGEST_CONTEXT = 40, 400
 
 
 class AdaptedVlm:
-    takes_context = True
-
-    def __init__(self, base: SmolVlm, config: AdapterConfig, change: Change | None = None) -> None:
-        self.base, self.config, self.picture_size, self._change = base, config, base.picture_size, change
+    def __init__(
+        self, base: SmolVlm, embedder: SentenceEmbedder, config: AdapterConfig, change: Change | None = None
+    ) -> None:
+        self.base = base
+        self.config = config
+        self.picture_size = base.picture_size
+        self._embedder = embedder
+        self._change = change
         self._end = base.tokenizer.convert_tokens_to_ids("<end_of_utterance>")
 
     @classmethod
@@ -50,8 +54,8 @@ class AdaptedVlm:
                 factors[f"{ROOT}.{layer}.weight"] = up.float() * _GAIN, down.float()
         if not factors or 2 * len(factors) != len(tensors):
             raise StudioError(f"{file}: is damaged: it does not hold a whole adapter")
-        base = SmolVlm(model_folder(find_model(config.base, "utterance"), lambda event: None), device, embedder)
-        return cls(base, config, Change(f"-{fingerprint(file)[:12]}", factors))
+        base = SmolVlm(model_folder(find_model(config.base, "utterance"), lambda event: None), device)
+        return cls(base, embedder, config, Change(f"-{fingerprint(file)[:12]}", factors))
 
     @property
     def network(self) -> Any:
@@ -78,7 +82,8 @@ class AdaptedVlm:
 
     def question(self, notes: Notes, previous: Sequence[str]) -> str:
         said = " ".join(previous[max(0, len(previous) - self.config.previous_lines) :])[-_LONGEST_CONTEXT:]
-        return f"The previous line was: {said}\n{question_for(notes)}" if said else question_for(notes)
+        question = with_topic(DESCRIBE, notes.topic)
+        return f"The previous line was: {said}\n{question}" if said else question
 
     def loss(self, batch: Sequence[tuple[list[torch.Tensor], str, str]]) -> torch.Tensor:
         """Of frames' tokens, a question and the line that answers it."""
@@ -86,9 +91,8 @@ class AdaptedVlm:
         for frames, question, line in batch:
             ids = self.base.tokenizer.encode(f" {line}", add_special_tokens=False, split_special_tokens=True)
             answers.append(torch.tensor([*ids[: _MOST_TOKENS - 1], self._end], device=network.device))
-            rows.append(
-                torch.cat([self.base.prompt(frames, question), network.get_input_embeddings()(answers[-1][:-1])])
-            )
+            text = torch.tensor([*self.base.asking(question), *answers[-1][:-1].tolist()], device=network.device)
+            rows.append(torch.cat([self.base.showing(frames), network.get_input_embeddings()(text)]))
         # Padding comes last, where a causal model never sees it.
         states = self.decoder(inputs_embeds=torch.nn.utils.rnn.pad_sequence(rows, batch_first=True), use_cache=False)[0]
         said = torch.cat(
@@ -97,18 +101,14 @@ class AdaptedVlm:
         losses = functional.cross_entropy(network.lm_head(said).float(), torch.cat(answers), reduction="none")
         return torch.stack([part.mean() for part in losses.split(list(map(len, answers)))]).mean()
 
-    def propose(self, requests: Sequence[Request], on_step: Callable[[float], None]) -> list[Proposal]:
+    def propose(self, request: Request, on_step: Callable[[], None]) -> Proposal:
         base = self.base
-        search = Search(
-            base.engine.new_text(), base.engine.embed, base.vocabulary, stop=self._end, most_tokens=_MOST_TOKENS
-        )
-        questions = [self.question(request.notes, request.previous) for request in requests]
-        rules = [base.vocabulary.free_rules(request.notes, self._end) for request in requests]
-        written = base.write(search, requests, questions, rules, on_step)
-        return [
-            Proposal([], question, self._ranked(attempts))
-            for question, attempts in zip(questions, written, strict=True)
-        ]
+        question = self.question(request.notes, request.previous)
+        rules = base.vocabulary.free_rules(request.notes.avoid, self._end)
+        on_step()
+        attempts = attempts_at(base.asking(question), rules, request.drafts, request.seed)
+        write(base.new_tree(base.see(request.pictures)), attempts, [self._end], _MOST_TOKENS, on_step)
+        return Proposal(self._ranked(attempts), question)
 
     def _ranked(self, attempts: list[Attempt]) -> list[str]:
         """By agreement with the other drafts. One that never ended counts only if none did."""
@@ -116,4 +116,8 @@ class AdaptedVlm:
         texts = [
             text for a in ended if (text := self.base.tokenizer.decode(a.tokens, skip_special_tokens=True).strip())
         ]
-        return rank_whole(texts, self.base.embedder)
+        if not texts:
+            return []
+        vectors = self._embedder.embed(texts)
+        order = (vectors @ vectors.mean(0)).argsort(descending=True, stable=True)
+        return list(dict.fromkeys(texts[index] for index in order))

@@ -1,8 +1,6 @@
 """Any image-text-to-text model of transformers, through its own processor and chat template."""
 
-import re
 from collections.abc import Callable, Sequence
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,38 +10,35 @@ from transformers import AutoConfig
 
 from commentary_studio.core.errors import StudioError
 from commentary_studio.core.jobs import Precision, Report
-from commentary_studio.models.backends.base import Proposal, Request, UtteranceModel
+from commentary_studio.core.media.reader import Picture
+from commentary_studio.models.backends.base import DESCRIBE, Backend, Claim, Question, Sampling, Verdict, truth_question
 from commentary_studio.models.backends.decoding import LEAST_ODDS, TEMPERATURE
-from commentary_studio.models.backends.ranking import rank, rank_whole
-from commentary_studio.models.backends.smolvlm import FAMILY, SmolVlm, question_for
-from commentary_studio.models.language.sentences import draft_of
+from commentary_studio.models.backends.smolvlm import FAMILY, SmolVlm
+from commentary_studio.models.language.words import content_lemmas
 from commentary_studio.models.runtime.devices import precision_for, precision_name
-from commentary_studio.models.runtime.embedding import SentenceEmbedder
 from commentary_studio.models.runtime.loading import load_network, load_part
 
 _MOST_TOKENS = 40
-_PREAMBLE = re.compile(
-    r"^(in (the|this) (image|picture|video|scene)s?,|(the|this) (image|picture|video|scene)s? (shows?|depicts?)) ",
-    re.IGNORECASE,
-)
+_LARGEST = 768, 768
+_CAPTIONS = 3
+_NAMED, _UNNAMED = 4.0, -2.0  # A captioner's agreement with a claim whose words it did or did not use.
 
 
-def load(folder: Path, device: torch.device, embedder: SentenceEmbedder) -> UtteranceModel:
+def load(folder: Path, device: torch.device) -> Backend:
     kind = SmolVlm if load_part(AutoConfig, folder).model_type in FAMILY else AnyVlm
-    return kind(folder, device, embedder)
+    return kind(folder, device)
 
 
 class AnyVlm:
-    takes_context = False
-    picture_size = (768, 768)
-
-    def __init__(self, folder: Path, device: torch.device, embedder: SentenceEmbedder) -> None:
+    def __init__(self, folder: Path, device: torch.device) -> None:
         from transformers import MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING, AutoProcessor
 
         if type(config := load_part(AutoConfig, folder)) not in MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING:
             raise StudioError(f"{folder}: is a {config.model_type} model; commentary needs an image-text-to-text one")
-        self._folder, self._device, self._embedder = folder, device, embedder
+        self._folder = folder
+        self._device = device
         self._processor = load_part(AutoProcessor, folder)
+        self._takes_questions = bool(getattr(self._processor, "chat_template", None))
         self._network: Any = None
 
     def prepare(self, precision: Precision, report: Report) -> str:
@@ -55,59 +50,80 @@ class AnyVlm:
             self._network = load_network(AutoModelForImageTextToText, self._folder, self._device, dtype)
         return precision_name(dtype)
 
-    def propose(self, requests: Sequence[Request], on_step: Callable[[float], None]) -> list[Proposal]:
-        proposals = []
-        for done, request in enumerate(requests):
-            question = question_for(request.notes)
-            texts = self._drafts(request, question, partial(on_step, done / len(requests)))
-            pieces = (re.findall(r"\s*[\w'-]+|[,.]", f" {text}") for text in texts)
-            drafts = [draft_of(own, [float(piece in ".,") for piece in own]) for own in pieces if own]
-            candidates = rank(drafts, self._embedder)
-            # Another model may write what our grammar cannot take apart, or another language.
-            proposals.append(Proposal(candidates, question, [] if candidates else rank_whole(texts, self._embedder)))
-        return proposals
+    def describe(
+        self, picture: Picture, questions: Sequence[Question], sampling: Sampling, on_step: Callable[[], None]
+    ) -> list[list[str]]:
+        return [self._answers(picture, question, sampling, on_step) for question in questions]
 
     @torch.inference_mode()
-    def _drafts(self, request: Request, question: str, on_token: Callable[[], None]) -> list[str]:
+    def judge(self, picture: Picture, claims: Sequence[Claim], on_step: Callable[[], None]) -> list[Verdict]:
+        if not self._takes_questions:
+            captions = self._answers(picture, Question(DESCRIBE), Sampling(_CAPTIONS), on_step)
+            named = content_lemmas(" ".join(captions))
+            return [
+                Verdict(_NAMED if content_lemmas(own.keyword or own.statement) <= named else _UNNAMED) for own in claims
+            ]
+        agreements = {}
+        for statement in dict.fromkeys(claim.statement for claim in claims):
+            on_step()
+            inputs = self._inputs(picture, Question(truth_question(statement)))
+            output = self._network.generate(
+                **inputs, do_sample=False, max_new_tokens=1, output_logits=True, return_dict_in_generate=True
+            )
+            logits = output.logits[0][0].float()
+            agreements[statement] = float(
+                logits[self._spellings("yes")].logsumexp(0) - logits[self._spellings("no")].logsumexp(0)
+            )
+        return [Verdict(agreements[claim.statement]) for claim in claims]
+
+    @torch.inference_mode()
+    def _answers(
+        self, picture: Picture, question: Question, sampling: Sampling, on_step: Callable[[], None]
+    ) -> list[str]:
         processor, network = self._processor, self._network
-        images = [
-            Image.fromarray(picture).resize(_upright(self.picture_size, request.aspect)) for picture in request.pictures
-        ]
-        if getattr(processor, "chat_template", None):
-            content = [*({"type": "image"} for _ in images), {"type": "text", "text": self._as_plain_text(question)}]
-            prompt = processor.apply_chat_template([{"role": "user", "content": content}], add_generation_prompt=True)
-            has_start = bool(start := processor.tokenizer.bos_token) and prompt.startswith(start)
-            inputs = processor(text=[prompt], images=[images], add_special_tokens=not has_start, return_tensors="pt")
-        else:  # A captioner, which takes one picture and no question.
-            inputs = processor(images=images[-1:], return_tensors="pt")
+        inputs = self._inputs(picture, question)
         is_echoed = "input_ids" in inputs and not network.config.is_encoder_decoder
         given = inputs["input_ids"].shape[1] if is_echoed else 0
 
         def has_ended(tokens: torch.Tensor, scores: Any, **_: Any) -> torch.Tensor:
-            on_token()
+            on_step()
             return torch.tensor(["." in text for text in processor.batch_decode(tokens[:, -1:])], device=tokens.device)
 
-        torch.manual_seed(request.seed)
+        torch.manual_seed(sampling.seed)
         written = network.generate(
-            **inputs.to(network.device, network.dtype),
+            **inputs,
             do_sample=True,
             temperature=TEMPERATURE,
             min_p=LEAST_ODDS,
-            num_return_sequences=request.drafts,
+            num_return_sequences=sampling.drafts,
             max_new_tokens=_MOST_TOKENS,
             stopping_criteria=[has_ended],
         )
-        texts = (
-            " ".join(text.split()) for text in processor.batch_decode(written[:, given:], skip_special_tokens=True)
-        )
-        return [text[0].upper() + text[1:] for raw in texts if (text := _PREAMBLE.sub("", raw))]
+        opening = question.opening if self._takes_questions else ""
+        answers = processor.batch_decode(written[:, given:], skip_special_tokens=True)
+        texts = (" ".join(f"{opening} {answer}".split()) for answer in answers)
+        return [text[:1].upper() + text[1:] for text in texts]
+
+    def _inputs(self, picture: Picture, question: Question) -> Any:
+        processor, image = self._processor, Image.fromarray(picture)
+        image.thumbnail(_LARGEST)
+        if self._takes_questions:
+            content = [{"type": "image"}, {"type": "text", "text": self._as_plain_text(question.text)}]
+            prompt = processor.apply_chat_template([{"role": "user", "content": content}], add_generation_prompt=True)
+            if question.opening:
+                prompt += question.opening if prompt[-1].isspace() else f" {question.opening}"
+            has_start = bool(start := processor.tokenizer.bos_token) and prompt.startswith(start)
+            inputs = processor(text=[prompt], images=[[image]], add_special_tokens=not has_start, return_tensors="pt")
+        else:
+            inputs = processor(images=[image], return_tensors="pt")
+        return inputs.to(self._network.device, self._network.dtype)
+
+    def _spellings(self, word: str) -> list[int]:
+        forms = (word, word.title(), f" {word}", f" {word.title()}")
+        return sorted({self._processor.tokenizer.encode(form, add_special_tokens=False)[-1] for form in forms})
 
     def _as_plain_text(self, text: str) -> str:
         """A topic that spells one of the tokenizer's marks must not act as one."""
         for mark in self._processor.tokenizer.get_added_vocab():
             text = text.replace(mark, " ") if mark.strip() else text
         return text
-
-
-def _upright(size: tuple[int, int], aspect: float) -> tuple[int, int]:
-    return max(1, round(size[0] * min(1, aspect))), max(1, round(size[1] / max(1, aspect)))

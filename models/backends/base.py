@@ -1,54 +1,62 @@
-"""What an utterance model takes and gives."""
+"""A back end answers questions about frames. Nothing outside one knows which is in use."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
-from typing import Protocol
+from dataclasses import dataclass
+from typing import Protocol, runtime_checkable
 
-from commentary_studio.core.commentary import Notes
-from commentary_studio.core.jobs import Precision, Report, Span
+from commentary_studio.core.jobs import Precision, Report
 from commentary_studio.core.media.reader import Picture
-from commentary_studio.models.features.series import Series
-from commentary_studio.models.language.sentences import Sentence
 
-DRAFTS = {"fast": 6, "best": 10}
-
-
-@dataclass(frozen=True)
-class Request:
-    pictures: list[Picture]  # In time order, at the model's `picture_size`.
-    notes: Notes
-    seed: int
-    drafts: int
-    span: Span = (0, 1)
-    previous: tuple[str, ...] = ()
-    series: Series | None = None  # The features around the span, for a model that takes no pictures.
-    aspect: float = 1  # Of the pictures as shown, before they were scaled.
+DESCRIBE = "Describe what is happening in one short sentence."
+_LONGEST_TOPIC = 300
 
 
 @dataclass(frozen=True)
-class Candidate:
-    sentence: Sentence
-    score: float  # How well it agrees with everything that the model wrote, from 0 to 1.
-    raw: str
+class Question:
+    text: str
+    opening: str = ""  # The words that the answer must begin with.
 
 
 @dataclass(frozen=True)
-class Proposal:
-    candidates: list[Candidate]  # Best first.
-    prompt: str
-    whole_lines: list[str] = field(default_factory=list)  # Instead, from a trained model; best first.
+class Sampling:
+    drafts: int  # For each question. The first is the likeliest, and the others are drawn by the seed.
+    seed: int = 0
+    avoid: tuple[str, ...] = ()
 
 
-class UtteranceModel(Protocol):
-    @property
-    def picture_size(self) -> tuple[int, int] | None: ...
+@dataclass(frozen=True)
+class Claim:
+    """`statement` is a whole sentence. `keyword` is the last word in it that the claim turns on, if one does."""
 
-    @property
-    def takes_context(self) -> bool:
-        """It is told the lines before and writes whole lines, so it is asked for one at a time."""
+    statement: str
+    keyword: str = ""
+
+
+@dataclass(frozen=True)
+class Verdict:
+    agreement: float  # The log-odds of yes over no, asked whether the statement is true.
+    readiness: float | None = None  # The log-probability that it would say the keyword itself; None if it cannot tell.
+
+
+@runtime_checkable
+class Backend(Protocol):
+    """Pictures come at their true shape. `on_step` is called often, and may raise to stop the work."""
 
     def prepare(self, precision: Precision, report: Report) -> str:
-        """Gets ready to propose, at no cost if it is already, and names the number format that it will use."""
+        """Gets ready, at no cost if it is already, and names the number format that it will use."""
 
-    def propose(self, requests: Sequence[Request], on_step: Callable[[float], None]) -> list[Proposal]:
-        """`on_step` hears the share that is done, often, and may raise to stop the work."""
+    def describe(
+        self, picture: Picture, questions: Sequence[Question], sampling: Sampling, on_step: Callable[[], None]
+    ) -> list[list[str]]:
+        """Each question's answers, opening included. One that was cut short has no full stop."""
+
+    def judge(self, picture: Picture, claims: Sequence[Claim], on_step: Callable[[], None]) -> list[Verdict]: ...
+
+
+def truth_question(statement: str) -> str:
+    return f'Answer yes or no. Is this true of the image? "{statement}"'
+
+
+def with_topic(question: str, topic: str) -> str:
+    topic = " ".join(topic.split())[:_LONGEST_TOPIC].rstrip(".")
+    return f"The topic is: {topic}. {question}" if topic else question

@@ -11,7 +11,8 @@ from commentary_studio.core.downloads import weights_key
 from commentary_studio.core.jobs import Report
 from commentary_studio.core.media.reader import Picture
 from commentary_studio.models.backends.decoding import PackedText
-from commentary_studio.models.backends.int8 import conversion, llama, tower
+from commentary_studio.models.backends.int8 import llama, tower
+from commentary_studio.models.runtime import conversion
 from commentary_studio.models.runtime.devices import Batches, precision_name, upload
 from commentary_studio.models.runtime.loading import load_network
 
@@ -95,14 +96,10 @@ class _TorchText:
 
     def add_prompt(self, embeddings: torch.Tensor) -> Any:
         output = self._decoder(inputs_embeds=embeddings[None], use_cache=True)
-        if self._cache is None:
-            self._cache = output.cache
-        else:
-            for index, layer in enumerate(output.cache.layers):
-                self._cache.update(layer.keys, layer.values, index)
+        self._cache = output.cache
         return self._head(output.last_hidden_state[0, -1:])
 
-    def advance(self, embeddings: torch.Tensor, sees: torch.Tensor) -> Any:
+    def advance(self, embeddings: torch.Tensor, sees: torch.Tensor, wanted: list[int]) -> Any:
         output = self._decoder(
             inputs_embeds=embeddings[None],
             attention_mask=torch.zeros_like(sees, dtype=embeddings.dtype).masked_fill(~sees, -torch.inf)[None, None],
@@ -110,4 +107,4 @@ class _TorchText:
             cache=self._cache,
             use_cache=True,
         )
-        return self._head(output.last_hidden_state[0])
+        return self._head(output.last_hidden_state[0, wanted])

@@ -1,4 +1,4 @@
-"""SmolVLM2 as the utterance model.
+"""SmolVLM2, the built-in back end.
 
 The vision tower and the decoder are driven apart, with a frame's tokens as the only thing between them. So either
 can be quantised or given a LoRA by itself, tokens can be cached, and torchvision is not needed.
@@ -9,44 +9,39 @@ from pathlib import Path
 
 import numpy as np
 import torch
+from PIL import Image, ImageOps
 from transformers import AutoConfig, AutoTokenizer
 
-from commentary_studio.core.commentary import Notes
 from commentary_studio.core.errors import StudioError
 from commentary_studio.core.jobs import Precision, Report
 from commentary_studio.core.media.reader import Picture
-from commentary_studio.models.backends.base import Proposal, Request
-from commentary_studio.models.backends.decoding import Attempt, Prompt, Search
+from commentary_studio.models.backends.base import DESCRIBE, Claim, Question, Sampling, Verdict, truth_question
+from commentary_studio.models.backends.decoding import Tokens, TokenTree, attempts_at, write
 from commentary_studio.models.backends.engines import Engine, Int8Engine, TorchEngine
-from commentary_studio.models.backends.int8.conversion import Change
-from commentary_studio.models.backends.ranking import rank
-from commentary_studio.models.backends.vocabulary import Rules, Vocabulary
-from commentary_studio.models.language.sentences import Draft, draft_of
+from commentary_studio.models.backends.vocabulary import Vocabulary
 from commentary_studio.models.runtime.cache import ArrayCache
+from commentary_studio.models.runtime.conversion import Change
 from commentary_studio.models.runtime.devices import precision_for, precision_name
-from commentary_studio.models.runtime.embedding import SentenceEmbedder
 from commentary_studio.models.runtime.loading import load_part
 from commentary_studio.models.runtime.stopwatch import timed
 
-# Asked to be a commentator, it invents names and small talk. So it is asked to describe, and the style comes after.
-_QUESTION = "Describe what is happening in one short sentence."
 FAMILY = ("smolvlm", "idefics3")
-_LONGEST_TOPIC = 300
-_SEEING_SHARE = 0.6  # Of a batch's time; the rest is decoding.
+_MOST_TOKENS = 16  # After that it pads.
+_REMEMBERED_PICTURES = 3
 
 
 class SmolVlm:
-    takes_context = False
-
-    def __init__(self, folder: Path, device: torch.device, embedder: SentenceEmbedder) -> None:
+    def __init__(self, folder: Path, device: torch.device) -> None:
         config = self._config = load_part(AutoConfig, folder)
         if config.model_type not in FAMILY:
             raise StudioError(f"{folder}: is a {config.model_type} model, and not one of the SmolVLM family")
-        self._folder, self._device, self.embedder = folder, device, embedder
+        self._folder = folder
+        self._device = device
         self.tokenizer = load_part(AutoTokenizer, folder)
         self.vocabulary = Vocabulary(self.tokenizer, config.text_config.vocab_size, device)
         self.picture_size = (config.vision_config.image_size,) * 2  # Any smaller, and it invents whole scenes.
         self._engine: Engine | None = None
+        self._trees: dict[bytes, TokenTree] = {}
 
     @property
     def engine(self) -> Engine:
@@ -58,6 +53,7 @@ class SmolVlm:
         dtype = precision_for(self._device, precision)
         if self._engine is None or self._engine.number_format != ("int8" if is_narrow else precision_name(dtype)):
             self._engine = None  # Frees its memory first.
+            self._trees = {}
             self._engine = (
                 Int8Engine(self._folder, self._config, report, change)
                 if is_narrow
@@ -65,50 +61,54 @@ class SmolVlm:
             )
         return self._engine.number_format
 
-    def propose(self, requests: Sequence[Request], on_step: Callable[[float], None]) -> list[Proposal]:
-        questions = [question_for(request.notes) for request in requests]
-        rules = [self.vocabulary.rules(request.notes) for request in requests]
-        written = self.write(
-            Search(self.engine.new_text(), self.engine.embed, self.vocabulary), requests, questions, rules, on_step
-        )
-        with timed("choosing"):
-            drafts = [[self._draft(attempt) for attempt in attempts] for attempts in written]
-            return [
-                Proposal(rank(own, self.embedder), question) for own, question in zip(drafts, questions, strict=True)
-            ]
-
-    def write(
-        self,
-        search: Search,
-        requests: Sequence[Request],
-        questions: list[str],
-        rules: list[Rules],
-        on_step: Callable[[float], None],
-    ) -> list[list[Attempt]]:
-        pictures = [picture for request in requests for picture in request.pictures]
-        frames, at_once = list[torch.Tensor](), self.engine.pictures_at_once
-        for start in range(0, len(pictures), at_once):
-            on_step(_SEEING_SHARE * start / len(pictures))
-            with timed("seeing"):
-                frames += self.see(pictures[start : start + at_once])
-        for request, question, own in zip(requests, questions, rules, strict=True):
-            on_step(_SEEING_SHARE)
-            with timed("prompt"):
-                search.add(Prompt(self.prompt([frames.pop(0) for _ in request.pictures], question), own, request.seed))
-        count = max(request.drafts for request in requests)
+    def describe(
+        self, picture: Picture, questions: Sequence[Question], sampling: Sampling, on_step: Callable[[], None]
+    ) -> list[list[str]]:
+        tree = self._tree_of(picture, on_step)
+        groups = [
+            attempts_at(
+                self.asking(question.text, question.opening),
+                self.vocabulary.rules(sampling.avoid, is_begun=bool(question.opening)),
+                sampling.drafts,
+                sampling.seed,
+            )
+            for question in questions
+        ]
         with timed("writing"):
-            return search.write(count, lambda share: on_step(_SEEING_SHARE + (1 - _SEEING_SHARE) * share))
+            write(tree, [own for group in groups for own in group], [self.vocabulary.full_stop], _MOST_TOKENS, on_step)
+        return [
+            [(question.opening + self.tokenizer.decode(attempt.tokens)).strip() for attempt in group]
+            for question, group in zip(questions, groups, strict=True)
+        ]
+
+    def judge(self, picture: Picture, claims: Sequence[Claim], on_step: Callable[[], None]) -> list[Verdict]:
+        tree = self._tree_of(picture, on_step)
+        on_step()
+        keyed = [claim for claim in claims if claim.keyword]
+        asked = [self.asking(truth_question(claim.statement)) for claim in claims]
+        begun = [self.asking(DESCRIBE, claim.statement.rpartition(f" {claim.keyword}")[0]) for claim in keyed]
+        with timed("judging"):
+            rows = tree.log_odds([*asked, *begun]).cpu()
+        yes, no = ([self.vocabulary.spell(form)[0] for form in (word, word.title())] for word in ("yes", "no"))
+        agreements = (rows[: len(claims), yes].logsumexp(1) - rows[: len(claims), no].logsumexp(1)).tolist()
+        readiness = {
+            claim: float(row[self.vocabulary.spell(claim.keyword)[0]])
+            for claim, row in zip(keyed, rows[len(claims) :], strict=True)
+        }
+        return [Verdict(agreement, readiness.get(claim)) for claim, agreement in zip(claims, agreements, strict=True)]
 
     def see(self, pictures: Sequence[Picture]) -> list[torch.Tensor]:
-        """Each frame's tokens, (64, width)."""
+        """Each frame's tokens, (64, width). The pictures are of `picture_size`."""
         cache, keys = ArrayCache("image-tokens", self.engine.cache_key), [picture.tobytes() for picture in pictures]
         found = {key: tokens for key in keys if (tokens := cache.find(key)) is not None}
         missing = {key: picture for key, picture in zip(keys, pictures, strict=True) if key not in found}
-        for key, tokens in zip(missing, self.engine.encode(list(missing.values())), strict=True):
-            found[key] = cache.keep(key, tokens.astype(np.float16))
+        with timed("seeing"):
+            for key, tokens in zip(missing, self.engine.encode(list(missing.values())), strict=True):
+                found[key] = cache.keep(key, tokens.astype(np.float16))
         return [torch.from_numpy(found[key]).to(self._device) for key in keys]
 
-    def prompt(self, frames: list[torch.Tensor], question: str) -> torch.Tensor:
+    def showing(self, frames: list[torch.Tensor]) -> torch.Tensor:
+        """The start of a prompt, up to its question."""
         parts = [self._embed("<|im_start|>User:")]
         for frame in frames:
             parts += [
@@ -116,16 +116,29 @@ class SmolVlm:
                 frame.to(parts[0].dtype),
                 self._embed("<fake_token_around_image>"),
             ]
-        return torch.cat([*parts, self._embed(question, literal=True), self._embed("<end_of_utterance>\nAssistant:")])
+        return torch.cat(parts)
 
-    def _embed(self, text: str, *, literal: bool = False) -> torch.Tensor:
-        tokens = self.tokenizer.encode(text, add_special_tokens=False, split_special_tokens=literal)
-        return self.engine.embed(torch.tensor(tokens))
+    def asking(self, question: str, opening: str = "") -> Tokens:
+        """The rest of a prompt. Users' words in it stay words, whatever marks they spell."""
+        begun = self._encode(f" {opening}", literal=True) if opening else []
+        return *self._encode(question, literal=True), *self._encode("<end_of_utterance>\nAssistant:"), *begun
 
-    def _draft(self, attempt: Attempt) -> Draft:
-        return draft_of(self.tokenizer.batch_decode([[token] for token in attempt.tokens]), attempt.pause_odds)
+    def new_tree(self, frames: list[torch.Tensor]) -> TokenTree:
+        with timed("prompt"):
+            return TokenTree(self.engine.new_text(), self.engine.embed, self.showing(frames))
 
+    def _tree_of(self, picture: Picture, on_step: Callable[[], None]) -> TokenTree:
+        """A frame is often asked several things in turn."""
+        square = np.asarray(ImageOps.pad(Image.fromarray(picture), self.picture_size, Image.Resampling.LANCZOS))
+        key = square.tobytes()
+        if key not in self._trees:
+            on_step()
+            tree = self.new_tree(self.see([square]))
+            self._trees = dict([*self._trees.items(), (key, tree)][-_REMEMBERED_PICTURES:])
+        return self._trees[key]
 
-def question_for(notes: Notes) -> str:
-    topic = " ".join(notes.topic.split())[:_LONGEST_TOPIC].rstrip(".")
-    return f"The topic is: {topic}. {_QUESTION}" if topic else _QUESTION
+    def _encode(self, text: str, *, literal: bool = False) -> list[int]:
+        return list(self.tokenizer.encode(text, add_special_tokens=False, split_special_tokens=literal))
+
+    def _embed(self, text: str) -> torch.Tensor:
+        return self.engine.embed(torch.tensor(self._encode(text)))

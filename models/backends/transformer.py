@@ -13,7 +13,7 @@ from transformers.modeling_outputs import BaseModelOutput
 from commentary_studio.core.jobs import Precision, Report, Span
 from commentary_studio.core.training.config import UtteranceConfig
 from commentary_studio.core.training.runs import Run
-from commentary_studio.models.backends.base import Proposal, Request
+from commentary_studio.models.backends.writer import Proposal, Request
 from commentary_studio.models.features.base import Floats
 from commentary_studio.models.features.series import Series, check_fits
 from commentary_studio.models.runtime.loading import load_part
@@ -28,7 +28,6 @@ class MultimodalTransformer(nn.Module):
     """`decoder` is a sequence-to-sequence model with no encoder layers of its own."""
 
     picture_size = None
-    takes_context = True
 
     def __init__(
         self, config: UtteranceConfig, facts: dict[str, Any], encoder: Any, decoder: Any, tokenizers: Sequence[Any]
@@ -94,12 +93,10 @@ class MultimodalTransformer(nn.Module):
         texts = [text.strip() for text in self._writing.batch_decode(written, skip_special_tokens=True)]
         return [list(filter(None, texts[start : start + beams])) for start in range(0, len(texts), beams)]
 
-    def propose(self, requests: Sequence[Request], on_step: Callable[[float], None]) -> list[Proposal]:
-        inputs = [self.input_for(r.series, r.span, r.previous) for r in requests if r.series]
-        return [
-            Proposal([], " / ".join(previous), lines)
-            for (_, previous), lines in zip(inputs, self.write(inputs), strict=True)
-        ]
+    def propose(self, request: Request, on_step: Callable[[], None]) -> Proposal:
+        assert request.series
+        given = self.input_for(request.series, request.span, request.previous)
+        return Proposal(self.write([given])[0], " / ".join(given[1]))
 
     def _encode(self, inputs: Sequence[Input]) -> dict[str, Any]:
         device, rows, kinds, direct = self.video_places.device, [], [], []

@@ -6,7 +6,7 @@ from typing import Any
 
 import torch
 
-from commentary_studio.core.commentary import Notes
+from commentary_studio.models.language.words import forms_of
 
 # Sentences open on one of these, so that the first word, which has a capital anyway, is never a name.
 _OPENERS = {"A", "An", "The", "Two", "Several", "Some", "Someone", "People", "Children", "Players", "Hands"}
@@ -29,27 +29,26 @@ class Vocabulary:
         self._tokenizer = tokenizer
         pieces = tokenizer.batch_decode([[token] for token in range(len(tokenizer))])
         pieces += [""] * (size - len(pieces))
-        self.full_stop, self.comma = pieces.index("."), pieces.index(",")
+        self.full_stop = pieces.index(".")
         self._openers = torch.tensor([piece[:1] == " " and piece[1:] in _OPENERS for piece in pieces], device=device)
         self._plain = torch.tensor([_is_plain(piece) for piece in pieces], device=device)
 
     def spell(self, text: str) -> list[int]:
         """The tokens of `text` as it stands after a space."""
-        return list(self._tokenizer.encode(f" {text}", add_special_tokens=False))
+        return list(self._tokenizer.encode(f" {text}", add_special_tokens=False, split_special_tokens=True))
 
-    def rules(self, notes: Notes) -> "Rules":
-        return Rules(
-            self._openers, self._plain, [*self._avoided(notes), self.spell("The video"), self.spell("the video")]
-        )
+    def rules(self, avoid: Sequence[str], *, is_begun: bool = False) -> "Rules":
+        banned = [*self._avoided(avoid), self.spell("The video"), self.spell("the video")]
+        return Rules(self._plain if is_begun else self._openers, self._plain, banned)
 
-    def free_rules(self, notes: Notes, stop: int) -> "Rules":
+    def free_rules(self, avoid: Sequence[str], stop: int) -> "Rules":
         """For a model that has been taught what to say: anything but the tokenizer's own marks."""
         words = torch.ones_like(self._plain)
         words[list(self._tokenizer.added_tokens_decoder)] = False
-        return Rules(words, words.index_fill(0, torch.tensor(stop, device=words.device), True), self._avoided(notes))
+        return Rules(words, words.index_fill(0, torch.tensor(stop, device=words.device), True), self._avoided(avoid))
 
-    def _avoided(self, notes: Notes) -> list[list[int]]:
-        return [self.spell(form) for word in notes.avoid for form in {word.lower(), f"{word.lower()}s"} if word.strip()]
+    def _avoided(self, avoid: Sequence[str]) -> list[list[int]]:
+        return [self.spell(form) for phrase in avoid if phrase.strip() for form in forms_of(phrase.lower())]
 
 
 class Rules:

@@ -53,11 +53,7 @@ class FeatureStream:
             reached_ms, damaged = chunk.end_ms, damaged or chunk_damaged
             if len((part := chunk.between(first_ms, end_ms)).times_ms):
                 yield part
-        if 0 < reached_ms < end_ms and reader.ends_early(reached_ms):
-            reached, whole = short_clock(reached_ms), short_clock(reader.info.duration_ms)
-            self._warn(f"{reader.path.name} is cut short: only the first {reached} of {whole} can be decoded.")
-        elif damaged:
-            self._warn(f"{reader.path.name} is damaged in places; the frames that cannot be decoded were skipped.")
+        warn_of_damage(reader, reached_ms, end_ms, damaged, self._warn)
 
     def between(self, start_ms: int, end_ms: int) -> Features | None:
         """None where nothing decodes."""
@@ -137,3 +133,13 @@ class FeatureStream:
                 is_unchanged = embedded is not None and not probe.motion_since(embedded)
                 embedded = embedded if is_unchanged else probe
                 yield time_ms, None if is_unchanged else picture
+
+
+def warn_of_damage(
+    reader: VideoReader, reached_ms: int, wanted_ms: int, is_damaged: bool, warn: Callable[[str], None]
+) -> None:
+    if 0 < reached_ms < wanted_ms and reader.ends_early(reached_ms):
+        reached, whole = short_clock(reached_ms), short_clock(reader.info.duration_ms)
+        warn(f"{reader.path.name} is cut short: only the first {reached} of {whole} can be decoded.")
+    elif is_damaged:
+        warn(f"{reader.path.name} is damaged in places; the frames that cannot be decoded were skipped.")

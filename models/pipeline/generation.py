@@ -1,10 +1,9 @@
-"""The main job: features, timing and lines, streamed so that lines come out while the video is still being watched."""
+"""The main job, streamed so that lines come out while the video is still being watched."""
 
-import itertools
 import math
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from functools import partial
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -23,24 +22,19 @@ from commentary_studio.core.jobs import (
 )
 from commentary_studio.core.media.reader import VideoReader
 from commentary_studio.core.timecodes import short_clock
-from commentary_studio.models.backends.base import Proposal, Request
 from commentary_studio.models.features.base import VECTOR_STEP_MS
-from commentary_studio.models.features.stream import CHUNK_MS, FeatureStream
-from commentary_studio.models.pipeline.crew import Crew, said_before
-from commentary_studio.models.pipeline.moments import Moment, find_moment
-from commentary_studio.models.pipeline.narrator import Narrator
-from commentary_studio.models.pipeline.verbatim import Verbatim
-from commentary_studio.models.runtime.devices import Batches
+from commentary_studio.models.features.stream import FeatureStream
+from commentary_studio.models.observers.stream import GlanceStream
+from commentary_studio.models.pipeline.model_set import ModelSet
+from commentary_studio.models.pipeline.see.cues import Cue, Planner
+from commentary_studio.models.pipeline.see.watching import Watching
+from commentary_studio.models.pipeline.silence import why_so_quiet
+from commentary_studio.models.pipeline.writers import Writer, writer_for
 from commentary_studio.models.runtime.loading import SHELF
-from commentary_studio.models.runtime.stopwatch import timed
 
-_FIRST_BATCHES = 1, 2  # Small ones show lines sooner; larger ones decode faster.
-_CPU_BATCH, _GPU_BATCH = 4, 16
 _NEAR_AN_END_MS = 5000  # So near an end, starting at the playhead would gain nothing.
-_DRAFTS_ON_RETRY = 32
 _SENTENCE_MS = 3000  # Time for nine words, which is a usual line.
-_FAST_MS_PER_FRAME, _MOST_FAST_FRAMES, _BEST_FRAMES = 6500, 3, 4
-_WATCHING_SHARE = 0.15  # Of the job's time.
+_THREAD_MS = 20_000  # Lines that are already there are followed on from if they are this near.
 
 
 def generate_lines(job: GenerateJob, report: Report) -> None:
@@ -52,156 +46,142 @@ def generate_lines(job: GenerateJob, report: Report) -> None:
 
 class _Generation:
     def __init__(self, job: GenerateJob, report: Report, watcher: VideoReader, fetcher: VideoReader) -> None:
-        self._job, self._report, self._fetcher = job, report, fetcher
+        self._job = job
+        self._report = report
+        self._watcher = watcher
+        self._fetcher = fetcher
+        self._name = fetcher.path.name
         self._duration_ms = fetcher.info.duration_ms
-        crew = self._crew = Crew(job.settings, job.notes, fetcher, report)
+        self._models = ModelSet(job.settings, job.notes, report)
         self._timing_row = find_model(job.settings.timing_model, "timing")
-        self._timing = SHELF.get(self._timing_row, crew.device, report)
-        self._stream = FeatureStream(watcher, crew.extractor, self._on_watched, self._warn)
-        self._narrator = self._new_narrator()
-        self._said = list(job.said if job.context == "own" else job.references)
-        self._batches = Batches(
-            1 if crew.model.takes_context else _CPU_BATCH if crew.device.type == "cpu" else _GPU_BATCH
-        )
+        self._timing = SHELF.get(self._timing_row, self._models.device, report) if self._timing_row.source else None
+        self._glances = GlanceStream(watcher, self._models.observers, self._on_watched, self._warn)
         is_inside = _NEAR_AN_END_MS <= job.start_ms <= self._duration_ms - _NEAR_AN_END_MS
         self._first_ms = job.start_ms // VECTOR_STEP_MS * VECTOR_STEP_MS if is_inside else 0
-        self._watched = self._written = 0.0
-        self._taken = self._made = 0
-        self._scores: dict[int, float] = {}
+        self._made: list[Utterance] = []
+        self._unseen: list[int] = []
+        self._warned: set[str] = set()
+        self._pulls: dict[int, float] = {}  # By time.
+        self._done = 0.0
+        self._writing_ms = 0
 
     def run(self) -> None:
         self._report(Started(self._origin()))
-        self._crew.warn_of_unclear_names()
+        self._models.warn_of_unclear_names()
         self._on_watched(self._first_ms)
         self._cover(self._first_ms, None)
         if self._first_ms:
-            self._narrator = self._new_narrator(*self._said)
             self._cover(0, self._first_ms)
+        if self._unseen:
+            more = len(self._unseen) - 1
+            which = f"or in {more} more, so those spans have" if more else "so that span has"
+            self._warn(f"{self._name} shows nothing at {short_clock(self._unseen[0])}, {which} no line.")
         if self._job.spans is None:
-            pulls = (self._scores.get(time_ms, 0) for time_ms in range(0, self._duration_ms, 1000))
+            pulls = (self._pulls.get(time_ms, 0) for time_ms in range(0, self._duration_ms, 1000))
             self._report(TimingScored(tuple(round(100 * min(1, max(0, pull))) for pull in pulls)))
-            if not self._made:
-                self._warn(f"Nothing was found to say about {self._fetcher.path.name}.")
+            if reason := why_so_quiet(self._name, self._glances.tally, len(self._made)):
+                self._warn(reason)
 
     def _origin(self) -> dict[str, Any]:
-        origin, timing = self._crew.origin | {"start_ms": self._first_ms}, self._timing_row
+        origin = self._models.origin(self._fetcher.path) | {"start_ms": self._first_ms}
         if self._job.spans is not None:
             return origin | {"timing_model": GIVEN_SPANS}
-        title = origin["utterance_model_title"]
+        title, timing = origin["utterance_model_title"], self._timing_row
         return origin | {
             "utterance_model_title": f"{title} + {timing.title}" if timing.source else title,
             "trained_on_this_video": origin["trained_on_this_video"] or has_seen(timing, self._fetcher.path),
         }
 
+    @cached_property
+    def _features(self) -> FeatureStream:
+        """Only trained models need them."""
+        return FeatureStream(self._fetcher, self._models.observers.extractor(), self._on_watched, self._warn)
+
     def _cover(self, start_ms: int, end_ms: int | None) -> None:
         """The lines that start in this stretch."""
-        given = [span for span in sorted(self._job.spans or ()) if start_ms <= span[0] < (end_ms or math.inf)]
-        moments = self._moments(self._found_spans(start_ms, end_ms) if self._job.spans is None else given, given)
-        for size in itertools.chain(_FIRST_BATCHES, itertools.repeat(_GPU_BATCH)):
-            if not (batch := list(itertools.islice(moments, min(size, self._batches.size)))):
-                break
-            self._write(batch)
+        with Watching(self._glances, self._fetcher.info.width / self._fetcher.info.height) as watching:
+            writer = writer_for(self._models, self._fetcher, watching.record, lambda: self._features, self._on_step)
+            if self._job.spans is not None:
+                given = [span for span in sorted(self._job.spans) if start_ms <= span[0] < (end_ms or math.inf)]
+                self._fill(given, watching, writer)
+            elif self._timing:
+                self._fill(self._learned_spans(start_ms, end_ms or self._duration_ms), watching, writer)
+            else:
+                self._plan(start_ms, end_ms or self._duration_ms, watching, writer)
 
-    def _new_narrator(self, *made: Utterance) -> Narrator | Verbatim:
-        return self._crew.narrator(made or self._job.said, must_speak=self._job.spans is not None)
+    def _plan(self, start_ms: int, end_ms: int, watching: Watching, writer: Writer) -> None:
+        planner = Planner(watching.record, self._job.settings.talkativeness, start_ms)
+        for cue in watching.cues(planner, start_ms, end_ms):
+            is_too_short = self._duration_ms < _SENTENCE_MS and not self._made
+            line = self._write(replace(cue, span=(cue.span[0], _SENTENCE_MS)) if is_too_short else cue, writer)
+            if line:
+                planner.spoke(line.end_ms)
+            if line and line.end_ms > self._duration_ms and is_too_short:
+                self._warn(f"{self._name} is shorter than a sentence, so its line runs on past its end.")
+        self._pulls |= {1000 * second: pull for second, pull in watching.pulls.items()}
 
-    def _found_spans(self, first_ms: int, last_ms: int | None) -> Iterator[Span]:
-        chunks = self._stream.within(first_ms, last_ms or self._duration_ms)
-        for start_ms, end_ms in self._timing.spans(chunks, self._job.settings.talkativeness, self._scores):
-            end_ms = min(end_ms, last_ms or self._duration_ms)
-            if start_ms == 0 and end_ms == self._duration_ms < _SENTENCE_MS and not last_ms:
-                self._warn(f"{self._fetcher.path.name} is shorter than a sentence, so its line runs on past its end.")
-                end_ms = _SENTENCE_MS
-            yield start_ms, end_ms
+    def _learned_spans(self, start_ms: int, end_ms: int) -> Iterator[Span]:
+        assert self._timing
+        chunks = self._features.within(start_ms, end_ms)
+        for first_ms, last_ms in self._timing.spans(chunks, self._job.settings.talkativeness, self._pulls):
+            yield first_ms, min(last_ms, end_ms)
 
-    def _moments(self, spans: Iterable[Span], given: list[Span]) -> Iterator[tuple[Moment, Request]]:
-        before, unseen = self._recall(given[0][0]) if given else None, []
-        for span in spans:
-            self._taken += 1
-            moment = find_moment(self._stream, span, self._frames_for(span), before)
-            if moment and not moment.shows_change and self._job.spans is None:
-                continue
-            with timed("fetching"):
-                request = moment and self._crew.request(moment, self._stream, self._said)
-            if moment and request:
-                yield (before := moment), request
-            elif self._job.spans is not None:
-                unseen.append(short_clock(span[0]))
-        if unseen:
-            which = f"or in {len(unseen) - 1} more, so those spans have" if unseen[1:] else "so that span has"
-            self._warn(f"{self._fetcher.path.name} shows nothing at {unseen[0]}, {which} no line.")
+    def _fill(self, spans: Iterable[Span], watching: Watching, writer: Writer) -> None:
+        job = self._job
+        for index, span in enumerate(spans):
+            if job.context != "own":  # Then its own earlier lines must have no say in this one.
+                writer.forget()
+            if job.context != "own" or index == 0:
+                self._overhear(job.said if job.context == "own" else job.references, span[0], watching, writer)
+            if self._models.backend:
+                watching.cover(span)
+            line = self._write(Cue(span, "given"), writer)
+            if job.spans is not None:
+                self._done = max(self._done, min(1, (len(self._made) + len(self._unseen)) / len(job.spans)))
+                self._account_for(span, line, watching)
 
-    def _recall(self, first_ms: int) -> Moment | None:
-        """Goes over the last few lines that are already there, so that the new ones follow on from them."""
-        moment = None
-        for line in [line for line in self._job.said if first_ms - 30_000 <= line.start_ms < first_ms]:
-            if moment := find_moment(self._stream, (line.start_ms, min(line.end_ms, first_ms)), 1, moment):
-                self._tell(line, moment)
-        return moment
+    def _overhear(self, lines: Iterable[Utterance], start_ms: int, watching: Watching, writer: Writer) -> None:
+        for line in sorted(lines, key=lambda line: line.start_ms):
+            is_earlier = start_ms - _THREAD_MS <= line.start_ms < start_ms
+            if is_earlier and self._models.backend:
+                watching.cover((line.start_ms, min(line.end_ms, start_ms)))
+            if line.start_ms < start_ms or self._job.context == "own":
+                writer.overhear(line, is_earlier=is_earlier)
 
-    def _tell(self, line: Utterance, moment: Moment) -> None:
-        if isinstance(self._narrator, Narrator):
-            self._narrator.recall(line, moment)
-
-    def _frames_for(self, span: Span) -> int:
-        fast = min(_MOST_FAST_FRAMES, math.ceil((span[1] - span[0]) / _FAST_MS_PER_FRAME))
-        return fast if self._crew.preset == "fast" else _BEST_FRAMES
-
-    def _write(self, batch: list[tuple[Moment, Request]]) -> None:
-        began = self._written
-        reach = self._taken / len(self._job.spans) if self._job.spans else self._share_at(batch[-1][0].span[1] - 1)
-        label = f"Writing lines for {short_clock(batch[0][0].span[0], 0)} to {short_clock(batch[-1][0].span[1], 0)}"
-
-        def on_step(share: float) -> None:
-            self._written = began + (min(1, reach) - began) * share
-            self._report(Progress("write", label, self._done(), 1))
-
-        self._crew.ready()
-        proposals = self._batches.map(
-            partial(self._crew.model.propose, on_step=on_step), [request for _, request in batch]
-        )
-        for (moment, request), proposal in zip(batch, proposals, strict=True):
-            if (
-                not proposal.candidates and not proposal.whole_lines and self._job.spans is not None
-            ):  # The user asked for a line here.
-                again = replace(request, seed=request.seed + request.drafts, drafts=_DRAFTS_ON_RETRY)
-                [proposal] = self._crew.model.propose([again], lambda share: on_step(1))
-            if line := self._say(moment, proposal):
-                self._made += 1
-                previous = "".join(said_before(self._said, line.start_ms)[-1:])
-                self._said += [line] * (self._job.context == "own")
-                self._report(LineMade(replace(line, details=line.details | {"previous": previous})))
-        on_step(1)
-
-    def _say(self, moment: Moment, proposal: Proposal) -> Utterance | None:
-        if self._job.context != "own":  # Then its own earlier lines must have no say in this one.
-            self._narrator = self._new_narrator()
-            for earlier in [line for line in self._said if line.start_ms < moment.span[0]][-1:]:
-                if before := find_moment(self._stream, (earlier.start_ms, earlier.end_ms), 1, None):
-                    self._tell(earlier, before)
-        line, at = self._narrator.say(moment, proposal), short_clock(moment.span[0])
-        if line is None and self._job.spans is not None:
-            self._warn(f"The model made no usable sentence for the span at {at}; another seed may.")
-        elif line and count_words(line.text) > words_that_fit(line.end_ms - line.start_ms):
-            self._warn(f"The span at {at} is too short for any of its sentences; it has the shortest.")
+    def _write(self, cue: Cue, writer: Writer) -> Utterance | None:
+        self._writing_ms = cue.span[0]
+        self._on_step()
+        self._models.prepare()
+        line = writer.line_for(cue, must_speak=self._job.spans is not None)
+        if line:
+            context = [*self._job.said, *self._made] if self._job.context == "own" else self._job.references
+            earlier = [own for own in context if own.start_ms < line.start_ms]
+            previous = max(earlier, key=lambda own: own.start_ms).text if earlier else ""
+            self._made.append(line)
+            self._report(LineMade(replace(line, details=line.details | {"previous": previous})))
         return line
 
-    def _share_at(self, time_ms: int) -> float:
-        return (time_ms - self._first_ms) % self._duration_ms / self._duration_ms
+    def _account_for(self, span: Span, line: Utterance | None, watching: Watching) -> None:
+        at = short_clock(span[0])
+        if line and count_words(line.text) > words_that_fit(span[1] - span[0]):
+            self._warn(f"The span at {at} is too short for any of its sentences; it has the shortest.")
+        elif not line and any(not glance.is_blank for glance in watching.record.glances(*span)):
+            self._warn(f"The model made no usable sentence for the span at {at}; another seed may.")
+        elif not line:
+            self._unseen.append(span[0])
 
-    def _done(self) -> float:
-        return (
-            self._written
-            if self._job.spans
-            else _WATCHING_SHARE * self._watched + (1 - _WATCHING_SHARE) * self._written
-        )
+    def _on_step(self) -> None:
+        self._report(Progress("write", f"Writing the line at {short_clock(self._writing_ms, 0)}", self._done, 1))
 
     def _on_watched(self, time_ms: int) -> None:
-        self._watched = max(
-            self._watched, min(self._share_at(time_ms), self._written + 2 * CHUNK_MS / self._duration_ms)
-        )
+        if self._job.spans is None:
+            share = (time_ms - self._first_ms) % self._duration_ms / self._duration_ms
+            # Watching runs ahead of writing, and past the playhead's place on its second round.
+            self._done = max(self._done, min(0.95 * share, self._done + 30_000 / self._duration_ms))
         label = f"Watching {short_clock(time_ms, 0)} of {short_clock(self._duration_ms, 0)}"
-        self._report(Progress("watch", label, self._done(), 1))
+        self._report(Progress("watch", label, self._done, 1))
 
     def _warn(self, text: str) -> None:
-        self._report(Notice(text))
+        if text not in self._warned:
+            self._warned.add(text)
+            self._report(Notice(text))

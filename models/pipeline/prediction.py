@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from commentary_studio.core.catalogue import ModelRow, downloads_for
 from commentary_studio.core.commentary import Utterance
@@ -12,8 +13,9 @@ from commentary_studio.core.jobs import Collector, Context, GenerateJob, Generat
 from commentary_studio.core.media.reader import VideoReader
 from commentary_studio.core.media.suffixes import FEATURES_SUFFIX
 from commentary_studio.models.backends.transformer import MultimodalTransformer
-from commentary_studio.models.features.series import IMPORTED, Series, check_fits, read_series, stream_of
+from commentary_studio.models.features.series import IMPORTED, Series, check_fits, read_series
 from commentary_studio.models.pipeline.generation import generate_lines
+from commentary_studio.models.pipeline.see.spans import event_spans
 from commentary_studio.models.runtime.devices import choose_device
 from commentary_studio.models.runtime.loading import SHELF
 from commentary_studio.models.timing.learned import LearnedTiming, Output
@@ -25,7 +27,7 @@ class Predictor:
         self._row, self._settings, self._fps, self._device = row, settings, feature_fps, choose_device(settings.device)
         for needed in downloads_for(row.name) if row.kind == "utterance" else ():
             model_folder(needed, report)
-        self._model = SHELF.get(row, self._device, report)
+        self._model: Any = SHELF.get(row, self._device, report) if row.loader else None
         if row.kind == "utterance":
             self._model.prepare(settings.precision, report)
 
@@ -33,9 +35,9 @@ class Predictor:
         if isinstance(self._model, LearnedTiming):
             return self._model.find(self._series(path, report), output)
         with VideoReader(self._video(path)) as reader:
-            return list(self._model.spans(stream_of(reader, self._device, report), self._settings.talkativeness, {}))
+            return event_spans(reader, self._settings.talkativeness, self._device, report)
 
-    def lines(self, path: Path, rows: Sequence[Utterance], context: Context, report: Report) -> dict[Span, str]:
+    def lines(self, path: Path, rows: Sequence[Utterance], context: Context, report: Report) -> dict[Span, Utterance]:
         """A row's text is only ever context for the rows that start after it."""
         spans = sorted({(row.start_ms, row.end_ms) for row in rows})
         references = tuple(sorted(rows, key=lambda row: row.start_ms)) if context == "reference" else ()
@@ -45,7 +47,7 @@ class Predictor:
                 str(self._video(path)), settings, spans=tuple(spans), context=context, references=references
             )
             generate_lines(job, made := Collector(report))
-            return {(line.start_ms, line.end_ms): line.text for line in made.lines}
+            return {(line.start_ms, line.end_ms): line for line in made.lines}
         series, found = self._series(path, report), dict[Span, str]()
         for span in spans:
             previous = (
@@ -53,7 +55,7 @@ class Predictor:
             )
             if beams := self._model.write([self._model.input_for(series, span, previous)])[0]:
                 found[span] = beams[0]
-        return found
+        return {span: Utterance(*span, text) for span, text in found.items()}
 
     def _series(self, path: Path, report: Report) -> Series:
         trained = self._model.facts["features"]

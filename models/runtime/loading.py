@@ -8,7 +8,7 @@ from typing import Any
 
 import torch
 
-from commentary_studio.core.catalogue import ModelKind, ModelRow, needed_by
+from commentary_studio.core.catalogue import ModelRow, needed_by
 from commentary_studio.core.downloads import model_folder
 from commentary_studio.core.errors import StudioError
 from commentary_studio.core.jobs import Progress, Report
@@ -21,20 +21,24 @@ class ModelShelf:
     """Holds one loaded model of each kind, so that the next job starts at once and memory stays bounded."""
 
     def __init__(self) -> None:
-        self._loaded: dict[ModelKind, tuple[tuple[ModelRow, torch.device], Any]] = {}
+        self._loaded: dict[str, tuple[tuple[ModelRow, torch.device], Any]] = {}
 
-    def get(self, row: ModelRow, device: torch.device, report: Report) -> Any:
-        if row.kind not in self._loaded or self._loaded[row.kind][0] != (row, device):
+    def get(self, row: ModelRow, device: torch.device, report: Report, slot: str = "") -> Any:
+        """A `slot` keeps it beside the usual model of its kind."""
+        slot = slot or row.kind
+        if slot not in self._loaded or self._loaded[slot][0] != (row, device):
             folder = model_folder(row, report) if row.source else None
             helpers = [self.get(other, device, report) for other in needed_by(row)]
-            self._loaded.pop(row.kind, None)
+            self._loaded.pop(slot, None)
+            if slot == "utterance":
+                self._loaded.pop("judge", None)
             gc.collect()
             if folder:
                 report(Progress("load", f"Loading {row.title}"))
             module, _, name = row.loader.partition(":")
             loader = attrgetter(name)(importlib.import_module(f"commentary_studio.models.{module}"))
-            self._loaded[row.kind] = (row, device), loader(folder, device, *helpers) if folder else loader()
-        return self._loaded[row.kind][1]
+            self._loaded[slot] = (row, device), loader(folder, device, *helpers) if folder else loader()
+        return self._loaded[slot][1]
 
 
 SHELF = ModelShelf()

@@ -13,8 +13,8 @@ from commentary_studio.core.media.reader import VideoReader
 from commentary_studio.core.metrics.timing import timing_scores
 from commentary_studio.core.training.config import TimingConfig
 from commentary_studio.core.training.data import Sample, count_lines
-from commentary_studio.models.features.series import IMPORTED, stream_of
-from commentary_studio.models.timing.changes import ChangeTiming
+from commentary_studio.models.features.series import IMPORTED
+from commentary_studio.models.pipeline.see.spans import event_spans
 from commentary_studio.models.timing.learned import LearnedTiming, Output
 from commentary_studio.models.training.loop import Stage, Validation
 from commentary_studio.models.training.runner import Workbench
@@ -95,9 +95,7 @@ class _Task:
         found = []
         for sample in self._valid:
             with VideoReader(Path(sample.path)) as reader:
-                found.append(
-                    list(ChangeTiming().spans(stream_of(reader, self._bench.device, self._bench.report), 0.5, {}))
-                )
+                found.append(event_spans(reader, 0.5, self._bench.device, self._bench.report))
         return self._scores(found)["F1"]
 
     def _scores(self, found: list[list[Span]]) -> dict[str, float]:

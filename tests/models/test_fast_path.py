@@ -18,8 +18,8 @@ from commentary_studio.core.catalogue import find_model
 from commentary_studio.core.jobs import Collector, GenerateJob, GenerationSettings
 from commentary_studio.core.media.reader import VideoReader
 from commentary_studio.models.backends.decoding import Prompt, Search
-from commentary_studio.models.backends.int8 import conversion
-from commentary_studio.models.backends.int8.graph import Graph
+from commentary_studio.models.runtime import conversion
+from commentary_studio.models.runtime.onnx_graph import Graph
 from commentary_studio.models.features.dinov2 import Dinov2
 from commentary_studio.models.pipeline.generation import generate_lines
 from commentary_studio.models.runtime.devices import Batches

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 import torch
 
-from commentary_studio.models.backends.int8.conversion import Weights
-from commentary_studio.models.backends.int8.graph import BLOCK, Graph
+from commentary_studio.models.runtime.conversion import Weights
+from commentary_studio.models.runtime.onnx_graph import BLOCK, Graph
 
 ROOT = "model.text_model"
 _SPARE_PLACES = 96  # The cache grows by this much at a time; attention pays for the empty places too.
@@ -95,10 +95,10 @@ class Text:
             embeddings, self._nothing, np.zeros((count, 0), bool), np.tri(count, dtype=bool), np.array([count - 1])
         )
 
-    def advance(self, embeddings: torch.Tensor, sees: torch.Tensor) -> torch.Tensor:
+    def advance(self, embeddings: torch.Tensor, sees: torch.Tensor, wanted: list[int]) -> torch.Tensor:
         self._take_in_the_newest()
         old, new = np.hsplit(sees.numpy(), [self._length])
-        return self._feed(embeddings, self._cache, old, new, np.arange(len(new)))
+        return self._feed(embeddings, self._cache, old, new, np.array(wanted))
 
     def _take_in_the_newest(self) -> None:
         newest, self._newest = np.concatenate(self._newest, 2), []

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from commentary_studio.models.backends.int8.conversion import Weights
-from commentary_studio.models.backends.int8.graph import BLOCK, Graph
+from commentary_studio.models.runtime.conversion import Weights
+from commentary_studio.models.runtime.onnx_graph import BLOCK, Graph
 
 LAYERS_BEFORE_MERGING, SHARE_KEPT = 2, 0.625
 

@@ -1,4 +1,4 @@
-"""Writing an ONNX graph whose matrices are 8-bit."""
+"""Writing an ONNX graph, with 8-bit matrices where they are wanted."""
 
 from functools import reduce
 from typing import Any
@@ -31,9 +31,9 @@ class Graph:
         self._graph = helper.make_graph([], "int8", [], [])
         self._narrowed: dict[str, tuple[str, str]] = {}
 
-    def input(self, name: str, *, whole_numbers: bool = False) -> str:
+    def input(self, name: str, *, whole_numbers: bool = False, shape: list[int | str] | None = None) -> str:
         kind = TensorProto.INT64 if whole_numbers else TensorProto.FLOAT
-        self._graph.input.append(helper.make_tensor_value_info(name, kind, None))
+        self._graph.input.append(helper.make_tensor_value_info(name, kind, shape))
         return name
 
     def output(self, value: str) -> None:

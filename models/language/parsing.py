@@ -1,0 +1,195 @@
+"""Taking a description apart into its subject, clauses and phrases. It stops at the first thing that it cannot place."""
+
+import re
+
+from commentary_studio.models.language import words
+from commentary_studio.models.language.grammar import Clause, Noun, Phrase, Statement
+
+_PREAMBLE = re.compile(
+    r"^(now,? |then,? |in (the|this) (image|picture|video|scene)s?, |(the|this|a) \w+ (shows?|depicts?|features) )",
+    re.I,
+)
+_AUXILIARIES = ("is", "are")
+_LONG_PREPOSITIONS = ("in front of", "on top of", "next to", "out of", "away from", "close to", "in the middle of")
+_STATES = {"seated": "sit", "laying": "lie", "gathered": "gather", "dressed": "wear"}
+_SUBJECT_PRONOUNS = {"he": "man", "she": "woman", "they": "people"}
+_ENDS_A_NOUN = words.PREPOSITIONS | words.LINKS | words.SUBORDINATORS | {*_AUXILIARIES, "has", "have"}
+_LONGEST_NAME = 6
+
+
+def parse(text: str) -> Statement | None:
+    """None unless it has a subject and a whole clause. A text with no full stop may have been cut short."""
+    first, stop, _ = _PREAMBLE.sub("", text.strip()).partition(".")
+    return _Parser(words.words_of(first), is_finished=bool(stop)).statement()
+
+
+class _Parser:
+    def __init__(self, tokens: list[str], *, is_finished: bool) -> None:
+        self._tokens = tokens
+        self._is_finished = is_finished
+        self._index = 0
+
+    def statement(self) -> Statement | None:
+        subject = self._subject()
+        if subject is None:
+            return None
+        traits = self._traits()
+        if self._peek() == "and":  # A second subject, after the first one's clothes.
+            self._index += 1
+            other = self._noun(is_subject=True)
+            if other is None:
+                return None
+            self._traits()
+            subject = Noun(subject.determiner, f"{subject.name} and {other.without_colour().text}")
+            traits = ()
+        clauses = self._clauses()
+        return Statement(subject, clauses, _is_plural(subject), traits) if clauses else None
+
+    def _peek(self, ahead: int = 0) -> str:
+        return "".join(self._tokens[self._index + ahead : self._index + ahead + 1])
+
+    def _subject(self) -> Noun | None:
+        if name := _SUBJECT_PRONOUNS.get(self._peek()):
+            self._index += 1
+            return Noun("" if name == "people" else "a", name)
+        subject = self._noun(is_subject=True)
+        return None if subject is None or subject.name == "there" else subject
+
+    def _traits(self) -> tuple[Phrase, ...]:
+        traits: list[Phrase] = []
+        while True:
+            word = self._peek()
+            more_clothes = word == "and" and traits and not words.PEOPLE & {self._peek(2), self._peek(3)}
+            if word not in words.PREPOSITIONS and word not in ("wearing", "dressed") and not more_clothes:
+                return tuple(traits)
+            self._index += 1 + (word == "dressed")
+            noun = self._noun(is_subject=True)
+            if noun is None:
+                return tuple(traits)
+            traits.append(Phrase("in" if word in ("wearing", "dressed", "and") else word, noun))
+
+    def _clauses(self) -> tuple[Clause, ...]:
+        clauses: list[Clause] = []
+        while clause := self._clause(is_first=not clauses):
+            clauses.append(clause)
+            if self._peek() not in words.LINKS and not words.is_gerund(self._peek()):
+                break
+            if self._peek() not in words.LINKS and clause.verb not in words.POSTURE_VERBS:
+                break  # In "watches a dog running", it is the dog that runs.
+            while self._peek() in words.LINKS:
+                self._index += 1
+        return tuple(clause for clause in clauses if clause.is_whole)
+
+    def _clause(self, *, is_first: bool) -> Clause | None:
+        has_auxiliary = self._peek() in _AUXILIARIES
+        self._index += has_auxiliary
+        word = self._peek()
+        verb = _STATES.get(word) or words.verb_of(word)
+        is_finite = not has_auxiliary and (is_first or (verb and word == words.inflect(verb, "VBZ")))
+        if word == "being" and self._peek(1).endswith("ed"):
+            self._index += 2
+            return Clause("be", (Phrase(f"being {self._tokens[self._index - 1]}"), *self._phrases("be")))
+        if verb and word not in words.FUNCTION_WORDS and (words.is_gerund(word) or word in _STATES or is_finite):
+            self._index += 1 + (word == "dressed")
+            return Clause(verb, self._phrases(verb))
+        if has_auxiliary and verb and word.endswith("ed"):
+            self._index += 1
+            rest = self._phrases("be")
+            return Clause("be", (Phrase(f"{word} {rest[0].preposition}", rest[0].noun), *rest[1:])) if rest else None
+        return Clause("be", self._phrases("be")) if has_auxiliary and word in words.PREPOSITIONS else None
+
+    def _phrases(self, verb: str) -> tuple[Phrase, ...]:
+        phrases: list[Phrase] = []
+        while self._peek():
+            preposition = self._preposition()
+            if not preposition and any(phrase.noun for phrase in phrases):
+                break
+            last = phrases[-1] if phrases else None
+            is_after_a_place = bool(last and last.noun and (last.preposition or verb in words.POSTURE_VERBS))
+            is_infinitive = preposition == "to" and words.verb_of(self._peek()) == self._peek()
+            if (preposition == "with" and is_after_a_place) or is_infinitive:
+                break  # What follows is scenery, or a guess at a purpose.
+            is_cut = not self._peek() and not self._is_finished
+            has_object = self._peek() and self._peek() not in _ENDS_A_NOUN
+            noun = self._noun() if has_object else None
+            if noun:
+                phrases.append(Phrase(preposition, noun))
+            elif preposition in words.PARTICLES and not (has_object or is_cut):
+                phrases.append(Phrase(preposition))
+            else:
+                break
+        return tuple(phrases)
+
+    def _preposition(self) -> str:
+        ahead = " ".join(self._tokens[self._index : self._index + 4]) + " "
+        found = next((long for long in _LONG_PREPOSITIONS if ahead.startswith(f"{long} ")), "")
+        if not found and self._peek() in words.PREPOSITIONS:
+            found = self._peek()
+        self._index += len(found.split())
+        return found
+
+    def _noun(self, *, is_subject: bool = False) -> Noun | None:
+        determiner = self._peek() if self._peek() in words.DETERMINERS else ""
+        self._index += bool(determiner)
+        adjectives = self._adjectives()
+        name: list[str] = []
+        while self._peek() and not self._ends_noun(name, is_subject):
+            name.append(self._peek())
+            self._index += 1
+            if name[-1] == "of":
+                name += [self._peek()] if self._peek() in words.DETERMINERS else []
+                self._index += name[-1] != "of"
+                self._adjectives()
+        is_cut = not self._peek() and not self._is_finished
+        if not name or is_cut or len(name) > _LONGEST_NAME or name[-1] in words.FUNCTION_WORDS:
+            return None
+        if (words.PADDING | words.PRONOUNS) & {*name}:
+            return None
+        colours = [word for word in adjectives if word in words.COLOURS]
+        return Noun(determiner, " ".join(name), colours[0] if len(colours) == 1 else "")
+
+    def _adjectives(self) -> list[str]:
+        found: list[str] = []
+        while True:
+            word, following = self._peek(), self._peek(1)
+            joins_two = bool(found) and word in ("and", ",") and following in words.ADJECTIVES | {"and"}
+            is_adjective = word in words.ADJECTIVES or ("-" in word and word.endswith(("ed", "ing", "sleeve")))
+            is_the_noun = not following or (
+                following in _ENDS_A_NOUN and self._peek(2) not in words.ADJECTIVES | {"and"}
+            )
+            if not joins_two and (not is_adjective or is_the_noun):
+                return found
+            found.append(word)
+            self._index += 1
+
+    def _ends_noun(self, name: list[str], is_subject: bool) -> bool:
+        word = self._peek()
+        if word in _ENDS_A_NOUN or word == "dressed":
+            return True
+        if not name or name[-1] == "of" or name[-1] in words.DETERMINERS:
+            return False
+        if word in words.DETERMINERS or word.endswith("ly") or words.is_gerund(word):
+            return True
+        if word.endswith("ed") and words.verb_of(word) not in (None, word):
+            return True
+        return is_subject and self._is_main_verb(name[-1])
+
+    def _is_main_verb(self, before: str) -> bool:
+        """In "a man in black pants stands", only one of the last two is."""
+        word, verb = self._peek(), words.verb_of(self._peek())
+        rest = self._tokens[self._index :]
+        clause = rest[: next((i for i, own in enumerate(rest) if own in (",", "while", "as")), len(rest))]
+        if not verb or word in words.CLOTHES:
+            return False
+        is_noun_plural = words.singular_of(before) != before
+        agrees = word == words.inflect(verb, "VBZ") or (
+            word == verb and (is_noun_plural or "and" in self._tokens[: self._index])
+        )
+        is_after_a_person = words.singular_of(before) in words.PEOPLE and word != "hands"
+        return agrees and (is_after_a_person or not {*_AUXILIARIES} & {*clause})
+
+
+def _is_plural(subject: Noun) -> bool:
+    head = subject.name.partition(" of ")[0].rpartition(" ")[2]
+    is_of_people = " of " in subject.name and words.singular_of(subject.head) != subject.head and head in words.GROUPS
+    return " and " in subject.name or is_of_people or words.singular_of(head) != head

@@ -1,0 +1,109 @@
+"""Word classes and word forms."""
+
+import re
+import tomllib
+from functools import cache
+from typing import Literal
+
+import lemminflect
+
+from commentary_studio.resources import FOLDER
+
+Gender = Literal["she", "he", ""]
+
+_CLASSES = {
+    name: frozenset(words.split())
+    for name, words in tomllib.loads((FOLDER / "words" / "english.toml").read_text(encoding="utf-8")).items()
+}
+DETERMINERS = _CLASSES["determiners"]
+POSSESSIVES = _CLASSES["possessives"]
+PRONOUNS = _CLASSES["pronouns"]
+LINKS = _CLASSES["links"]
+SUBORDINATORS = _CLASSES["subordinators"]
+PREPOSITIONS = _CLASSES["prepositions"]
+PARTICLES = _CLASSES["particles"]
+COLOURS = _CLASSES["colours"]
+ADJECTIVES = _CLASSES["adjectives"] | COLOURS
+PADDING = _CLASSES["padding"]
+COMPLETE_VERBS = _CLASSES["complete_verbs"]
+POSTURE_VERBS = _CLASSES["posture_verbs"]
+WEAK_VERBS = _CLASSES["weak_verbs"]
+GUESSING_VERBS = _CLASSES["guessing_verbs"]
+OPEN_VERBS = _CLASSES["open_verbs"]
+VAGUE_NOUNS = _CLASSES["vague_nouns"]
+NOT_SUBJECTS = _CLASSES["not_subjects"]
+BODY_PARTS = _CLASSES["body_parts"]
+PLACES = _CLASSES["places"]
+CLOTHES = _CLASSES["clothes"]
+VEHICLES = _CLASSES["vehicles"]
+ANIMALS = _CLASSES["animals"]
+CHILDREN = _CLASSES["children"]
+GROUPS = _CLASSES["groups"]
+PEOPLE = _CLASSES["she"] | _CLASSES["he"] | _CLASSES["person"]
+FUNCTION_WORDS = DETERMINERS | PRONOUNS | LINKS | SUBORDINATORS | PREPOSITIONS | {"of", "is", "are", "now"}
+
+
+def gender_of(noun: str) -> Gender:
+    return "she" if noun in _CLASSES["she"] else "he" if noun in _CLASSES["he"] else ""
+
+
+def words_of(text: str) -> list[str]:
+    """Words and commas, in lower case."""
+    return re.findall(r"[\w'’-]+|,", text.lower())
+
+
+@cache
+def verb_of(word: str) -> str | None:
+    """The plain form, if the word can be a verb."""
+    known = lemminflect.getAllLemmas(word)
+    if not known and word.endswith("ing"):
+        known = lemminflect.getAllLemmasOOV(word, "VERB")
+    return next(iter(known.get("VERB", ())), None)
+
+
+def is_gerund(word: str) -> bool:
+    return word.endswith("ing") and verb_of(word) not in (None, word) and not word.endswith("thing")
+
+
+@cache
+def inflect(verb: str, tag: Literal["VBZ", "VBG"]) -> str:
+    """VBZ is the form after "she", and VBG the one in -ing."""
+    return str(lemminflect.getInflection(verb, tag)[0])
+
+
+@cache
+def singular_of(noun: str) -> str:
+    if noun == "people":
+        return "person"
+    known = lemminflect.getAllLemmas(noun, "NOUN").get("NOUN")
+    return str(known[0]) if known else re.sub(r"(?<![sui])s$", "", noun)
+
+
+@cache
+def lemma_of(word: str) -> str:
+    """One form for all of a word's forms, whatever its class."""
+    word = re.sub("['’]s$", "", word.lower())
+    singular = singular_of(word)
+    return singular if singular != word and lemminflect.getAllLemmas(word, "NOUN") else verb_of(word) or singular
+
+
+def forms_of(phrase: str) -> set[str]:
+    """The phrase, with its last word in each of its forms."""
+    start, space, last = phrase.strip().rpartition(" ")
+    lemma = singular_of(last)
+    inflections = lemminflect.getAllInflections(lemma) or lemminflect.getAllInflectionsOOV(lemma, "NOUN")
+    forms = {last, lemma, *(form for each in inflections.values() for form in each)}
+    if lemma == "person":
+        forms.add("people")
+    return {f"{start}{space}{form}" for form in forms}
+
+
+def content_lemmas(text: str) -> set[str]:
+    return {lemma_of(word) for word in words_of(text) if word not in FUNCTION_WORDS}
+
+
+def shared_words(one: str, other: str) -> float:
+    """The share of the shorter line's words that the other has too."""
+    first, second = (re.findall(r"\w+", text.lower()) for text in (one, other))
+    pairs = ((first, second), (second, first), (list(set(first)), second), (list(set(second)), first))
+    return max((sum(word in among for word in words) / len(words) for words, among in pairs if words), default=0.0)

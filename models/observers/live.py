@@ -1,0 +1,31 @@
+"""Glances at a playing video. They are never cached: a cached chunk would hold the future."""
+
+from commentary_studio.core.media.reader import VideoReader
+from commentary_studio.models.observers.glance import STEP_MS, Glance
+from commentary_studio.models.observers.watcher import Observers, Watcher, watching_size
+
+_MOST_BEHIND_MS = 5000  # Writing a line takes a few seconds. From further behind, it jumps to the present.
+_RUN_UP_MS = 1000
+
+
+class LiveGlances:
+    def __init__(self, reader: VideoReader, observers: Observers) -> None:
+        self._reader = reader
+        self._observers = observers
+        self._size = watching_size(reader.info)
+        self._watcher: Watcher | None = None
+        self._next_ms = 0
+
+    def until(self, now_ms: int) -> list[Glance]:
+        """Those that are new."""
+        if now_ms - self._next_ms > _MOST_BEHIND_MS:
+            self._next_ms = (now_ms - _RUN_UP_MS) // STEP_MS * STEP_MS
+            self._watcher = None
+        glances = []
+        for time_ms in range(self._next_ms, now_ms + 1, STEP_MS):
+            self._next_ms = time_ms + STEP_MS
+            picture = self._reader.picture_at(time_ms, self._size)
+            if picture is not None:
+                self._watcher = self._watcher or Watcher(self._observers, picture)
+                glances.append(self._watcher.glance(time_ms, picture))
+        return glances

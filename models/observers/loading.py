@@ -1,0 +1,17 @@
+"""Getting the observers' models."""
+
+import torch
+
+from commentary_studio.core.catalogue import DEFAULT_DETECTOR, DEFAULT_FEATURES, find_model
+from commentary_studio.core.jobs import Report
+from commentary_studio.models.features.base import Extractor
+from commentary_studio.models.observers.watcher import Observers
+from commentary_studio.models.runtime.loading import SHELF
+
+
+def load_observers(device: torch.device, report: Report) -> Observers:
+    def extractor() -> Extractor:
+        loaded: Extractor = SHELF.get(find_model(DEFAULT_FEATURES, "features"), device, report)
+        return loaded
+
+    return Observers(SHELF.get(find_model(DEFAULT_DETECTOR, "detector"), device, report), extractor)

@@ -1,0 +1,127 @@
+"""A video's glances, half a minute at a time, from the cache where it has them."""
+
+import logging
+from collections.abc import Callable, Generator, Iterator
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+
+import msgspec
+
+from commentary_studio.core.errors import StudioError
+from commentary_studio.core.files import fingerprint, stamp, write_atomically
+from commentary_studio.core.folders import cache_folder
+from commentary_studio.core.media.reader import VideoReader
+from commentary_studio.models.features.stream import CHUNK_MS, warn_of_damage
+from commentary_studio.models.observers.glance import STEP_MS, Glance
+from commentary_studio.models.observers.watcher import Observers, Watcher, watching_size
+from commentary_studio.models.runtime.stopwatch import timed
+
+_LEAST_MOTION = 0.002
+_CACHE_VERSION = 1  # Raise it whenever an observer changes.
+
+
+class _Chunk(msgspec.Struct):
+    glances: list[Glance]
+    is_damaged: bool = False
+    is_whole: bool = False  # A job that needs only its start leaves the rest unwatched.
+
+
+@dataclass
+class Tally:
+    """Counts of the glances that have been given out."""
+
+    glances: int = 0
+    blank: int = 0
+    moving: int = 0
+    cuts: int = 0
+
+    def count(self, glance: Glance) -> None:
+        self.glances += 1
+        self.blank += glance.is_blank
+        self.cuts += glance.is_cut
+        self.moving += glance.motion > _LEAST_MOTION and not glance.is_cut
+
+
+class GlanceStream:
+    """`on_step` hears each time that is watched afresh, and `warn` what the user should know."""
+
+    def __init__(
+        self, reader: VideoReader, observers: Observers, on_step: Callable[[int], None], warn: Callable[[str], None]
+    ) -> None:
+        self._reader = reader
+        self._observers = observers
+        self._on_step = on_step
+        self._warn = warn
+        self.tally = Tally()
+        self._stamp = stamp(reader.path)
+        name = f"{observers.detector.cache_key}-{_CACHE_VERSION}"
+        self._folder = cache_folder() / "glances" / fingerprint(reader.path) / name
+
+    def starting_at(self, first_ms: int) -> Generator[Glance]:
+        """To the video's end. Frames are watched only as they are asked for."""
+        reached_ms = 0
+        is_damaged = False
+        for start_ms in range(first_ms // CHUNK_MS * CHUNK_MS, self._reader.info.duration_ms, CHUNK_MS):
+            chunk = self._stored(start_ms)
+            with closing(self._completed(chunk, start_ms)) as glances:
+                for glance in glances:
+                    reached_ms = glance.time_ms + STEP_MS
+                    if glance.time_ms >= first_ms:
+                        self.tally.count(glance)
+                        yield glance
+            is_damaged |= chunk.is_damaged
+            if reached_ms < start_ms + CHUNK_MS:
+                break
+        warn_of_damage(self._reader, reached_ms, self._reader.info.duration_ms, is_damaged, self._warn)
+
+    def _completed(self, chunk: _Chunk, start_ms: int) -> Generator[Glance]:
+        yield from chunk.glances
+        if chunk.is_whole:
+            return
+        known = len(chunk.glances)
+        self._reader.skipped_damage = False
+        try:
+            # From the chunk's start even so: what the observers find must not depend on what was cached.
+            for index, glance in enumerate(self._watch(start_ms)):
+                if index >= known:
+                    chunk.glances.append(glance)
+                    yield glance
+            chunk.is_whole = True
+        finally:
+            chunk.is_damaged = self._reader.skipped_damage
+            is_unchanged = stamp(self._reader.path) in (self._stamp, None)
+            if is_unchanged:
+                self._store(start_ms, chunk)
+        if not is_unchanged:
+            raise StudioError(f"{self._reader.path}: was changed while it was being watched")
+
+    def _watch(self, start_ms: int) -> Iterator[Glance]:
+        size = watching_size(self._reader.info)
+        before = self._reader.picture_at(start_ms - STEP_MS, size)
+        if before is None:
+            return
+        watcher = Watcher(self._observers, before)
+        for time_ms in range(start_ms, min(start_ms + CHUNK_MS, self._reader.info.duration_ms), STEP_MS):
+            with timed("decoding"):
+                picture = self._reader.picture_at(time_ms, size)
+            if picture is None:
+                return
+            yield watcher.glance(time_ms, picture)
+            if time_ms % 1000 == 0:
+                self._on_step(time_ms)
+
+    def _stored(self, start_ms: int) -> _Chunk:
+        try:
+            return msgspec.msgpack.decode(self._path(start_ms).read_bytes(), type=_Chunk)
+        except (OSError, msgspec.DecodeError):
+            return _Chunk([])  # Absent or damaged: either way it is watched afresh.
+
+    def _store(self, start_ms: int, chunk: _Chunk) -> None:
+        try:
+            write_atomically(self._path(start_ms), msgspec.msgpack.encode(chunk))
+        except StudioError as error:
+            logging.getLogger(__name__).warning("Not cached: %s", error)
+
+    def _path(self, start_ms: int) -> Path:
+        return self._folder / f"{start_ms // CHUNK_MS:05}.msgpack"

@@ -1,0 +1,1 @@
+"""Check: claims become facts only if other frames bear them out."""

@@ -1,0 +1,103 @@
+"""A statement's details, each as a claim that a back end can judge by itself."""
+
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from commentary_studio.models.backends.base import Claim
+from commentary_studio.models.language import words
+from commentary_studio.models.language.grammar import Clause, Noun, Phrase, progressive, sentence
+
+Role = Literal["subject", "verb", "noun", "colour", "whole", "choice"]
+
+A_PERSON = Noun("a", "person")
+SOMETHING = Phrase("", Noun("", "something"))
+POSTURES = ("stand", "sit", "lie", "crouch")
+
+
+@dataclass(frozen=True)
+class Detail:
+    label: str  # As the user reads it.
+    role: Role
+    claim: Claim
+    rivals: tuple[Claim, ...] = ()  # Of a choice: exactly one of these and the claim is true.
+
+
+@dataclass(frozen=True)
+class Wording:
+    """How claims about one subject are put. A person is "a person", so that a wrong guess at gender spoils no other."""
+
+    subject: Noun = A_PERSON
+    is_plural: bool = False
+
+    def verb(self, clause: Clause) -> Detail | None:
+        """None for a verb that says nothing without its phrases."""
+        if clause.verb in POSTURES:
+            return self.posture(clause.verb)
+        if clause.verb in ("be", "have"):
+            return None
+        core = _plain(replace(clause, phrases=clause.phrases[:1]))
+        label = Clause(clause.verb).present(is_plural=self.is_plural)
+        return Detail(label, "verb", Claim(self._statement(core), words.inflect(clause.verb, "VBG")))
+
+    def noun(self, clause: Clause, index: int) -> Detail:
+        """The thing in a clause's phrase."""
+        start = _plain(replace(clause, phrases=clause.phrases[: index + 1]))
+        phrase = start.phrases[-1]
+        assert phrase.noun
+        return Detail(phrase.text, "noun", Claim(self._statement(start), _keyword(phrase.noun)))
+
+    def colour(self, clause: Clause, index: int) -> Detail:
+        phrase = clause.phrases[index]
+        assert phrase.noun
+        start = replace(clause, phrases=(*_plain(clause).phrases[:index], phrase))
+        return Detail(
+            f"{phrase.noun.colour} {phrase.noun.name}", "colour", Claim(self._statement(start), phrase.noun.colour)
+        )
+
+    def posture(self, verb: str, among: tuple[str, ...] = POSTURES) -> Detail:
+        claims = {own: Claim(self._statement(Clause(own)), words.inflect(own, "VBG")) for own in among}
+        return _choice(Clause(verb).participle(), claims, verb)
+
+    def resting_place(self, verb: str, place: str, among: tuple[str, ...]) -> Detail:
+        claims = {own: Claim(self._statement(Clause(verb, (Phrase("on", Noun("the", own)),))), own) for own in among}
+        return _choice(f"on the {place}", claims, place)
+
+    def presence(self) -> Detail:
+        noun = self.subject.without_colour()
+        return Detail(noun.text, "subject", Claim(self._is_there(noun), _keyword(noun)))
+
+    def own_colour(self) -> Detail:
+        return Detail(
+            f"{self.subject.colour} {self.subject.name}",
+            "colour",
+            Claim(self._is_there(self.subject), self.subject.colour),
+        )
+
+    def _is_there(self, noun: Noun) -> str:
+        return sentence(f"{noun.text} {'are' if self.is_plural else 'is'} visible")
+
+    def _statement(self, clause: Clause) -> str:
+        return progressive(self.subject.without_colour().text, clause, is_plural=self.is_plural)
+
+
+def gender_detail(gender: words.Gender) -> Detail:
+    claims = {"she": Claim("A woman is visible.", "woman"), "he": Claim("A man is visible.", "man")}
+    return _choice("a woman or girl" if gender == "she" else "a man or boy", claims, gender)
+
+
+def whole_detail(text: str) -> Detail:
+    return Detail(text, "whole", Claim(text))
+
+
+def _choice(label: str, claims: dict[str, Claim], chosen: str) -> Detail:
+    return Detail(label, "choice", claims[chosen], tuple(claim for name, claim in claims.items() if name != chosen))
+
+
+def _plain(clause: Clause) -> Clause:
+    phrases = (replace(phrase, noun=phrase.noun and phrase.noun.without_colour()) for phrase in clause.phrases)
+    return replace(clause, phrases=tuple(phrases))
+
+
+def _keyword(noun: Noun) -> str:
+    """The first word that says what it is: "tennis" in "tennis racket", and "paper" in "piece of paper"."""
+    return noun.head if " of " in noun.name else noun.name.partition(" ")[0]

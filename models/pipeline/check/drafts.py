@@ -1,0 +1,149 @@
+"""From what the model said of one frame to what another frame bears out."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from commentary_studio.core.evidence import Finding
+from commentary_studio.models.language import words
+from commentary_studio.models.language.grammar import Clause, Noun, Phrase, Statement
+from commentary_studio.models.pipeline.check.clauses import details_of, trimmed
+from commentary_studio.models.pipeline.check.confidence import KEEP_FROM, SURE_FROM
+from commentary_studio.models.pipeline.check.details import A_PERSON, Detail, Wording, gender_detail
+from commentary_studio.models.pipeline.check.examiner import Examiner, left_out
+from commentary_studio.models.pipeline.facts import Facts, Findings, Label, Subject
+from commentary_studio.models.pipeline.see.framing import View
+
+_MOST_CLAUSES, _MOST_PHRASES = 4, 2
+_PLAIN_PEOPLE = ("person", "man", "woman", "individual", "someone", "lady", "guy")
+
+
+@dataclass(frozen=True)
+class Account:
+    """What the drafts say of the subject that most of them are about."""
+
+    noun: Noun
+    is_plural: bool = False
+    is_person: bool = False
+    clauses: tuple[Clause, ...] = ()  # The commonest first.
+    clothes: Noun | None = None
+
+    @property
+    def wording(self) -> Wording:
+        return Wording() if self.is_person else Wording(self.noun, self.is_plural)
+
+
+def account_of(statements: Sequence[Statement], *, of_person: bool) -> Account | None:
+    """With `of_person`, it is known that the picture is of one."""
+    usable = [own for own in statements if words.singular_of(own.subject.head) not in words.NOT_SUBJECTS]
+    topics = Counter(_topic(own) for own in usable)
+    if not topics and not of_person:
+        return None
+    topic = "" if of_person else topics.most_common(1)[0][0]
+    about = [own for own in usable if _topic(own) == topic]
+    if not about:
+        return Account(A_PERSON, is_person=True)
+    nouns = Counter(own.subject.name for own in about)
+    leading = max(about, key=lambda own: nouns[own.subject.name])
+    is_plain = not topic and leading.subject.head in _PLAIN_PEOPLE
+    clauses = [clause for own in about if own.is_plural == leading.is_plural for clause in own.clauses]
+    worn = [phrase.noun for own in about for phrase in own.traits] + [
+        own for clause in clauses for own in clause.nouns[:1] if clause.verb == "wear"
+    ]
+    clothes = next((noun for noun in worn if noun and noun.colour and noun.head in words.CLOTHES), None)
+    noun = A_PERSON if is_plain else _indefinite(leading.subject, leading.is_plural)
+    return Account(noun, leading.is_plural, not topic, _commonest(clauses), None if topic else clothes)
+
+
+def check_account(
+    account: Account, seen: Subject, examiner: Examiner, views: Sequence[View], drafted_ms: tuple[int, ...]
+) -> Facts:
+    """`seen` is what the observers know of the subject. The facts' subject has no findings if it is in doubt itself."""
+    details = [own for clause in account.clauses for own in details_of(clause, account.wording)]
+    found = examiner.examine([*_subject_details(account, seen), *details], views, drafted_ms)
+    subject = _subject(account, seen, found)
+    activities = [own for clause in account.clauses if (own := trimmed(clause, account.wording, found, KEEP_FROM))]
+    guesses = [own for clause in account.clauses if (own := trimmed(clause, account.wording, found, 0))]
+    doubts = {
+        own.claim: left_out(own)
+        for detail, own in found.items()
+        if own.confidence < KEEP_FROM and detail != gender_detail("she")
+    }
+    return Facts(subject, (), tuple(dict.fromkeys(activities)), tuple(doubts.values()), tuple(guesses))
+
+
+def _topic(statement: Statement) -> str:
+    """Empty for one person."""
+    is_people = words.singular_of(statement.subject.head) in words.PEOPLE
+    return "" if statement.is_of_one_person else "people" if is_people else statement.subject.head
+
+
+def _indefinite(noun: Noun, is_plural: bool) -> Noun:
+    if noun.determiner == "the" or noun.determiner in words.POSSESSIVES:
+        return replace(noun, determiner="" if is_plural else "a")
+    return noun
+
+
+def _commonest(clauses: list[Clause]) -> tuple[Clause, ...]:
+    """The fullest wording of each different thing that was said."""
+    groups: dict[tuple[str, str], list[Clause]] = {}
+    for clause in map(_without_padding, clauses):
+        if clause.is_whole and clause.verb not in words.GUESSING_VERBS and clause.verb != "wear":
+            groups.setdefault((clause.verb, "".join(noun.head for noun in clause.nouns[:1])), []).append(clause)
+    ranked = sorted(groups.values(), key=lambda group: -len(group))
+    return tuple(max(group, key=lambda clause: len(clause.phrases)) for group in ranked[:_MOST_CLAUSES])
+
+
+def _without_padding(clause: Clause) -> Clause:
+    phrases = list(clause.phrases[:_MOST_PHRASES])
+    while phrases and _is_padding(phrases[-1]) and (phrases[1:] or clause.verb in words.COMPLETE_VERBS):
+        phrases.pop()
+    return replace(clause, phrases=tuple(phrases))
+
+
+def _is_padding(phrase: Phrase) -> bool:
+    head = words.singular_of(phrase.noun.head) if phrase.noun else ""
+    return head in words.VAGUE_NOUNS or (head == "hand" and phrase.preposition in ("in", "with"))
+
+
+def _wearing(clothes: Noun) -> Clause:
+    return Clause("wear", (Phrase("", clothes),))
+
+
+def _subject_details(account: Account, seen: Subject) -> list[Detail]:
+    own = Wording(account.noun, account.is_plural)
+    details = [] if account.noun == A_PERSON and seen.findings else [own.presence()]
+    if account.is_person:
+        details.append(gender_detail("she"))
+        if not seen.findings:
+            details.append(Wording().presence())
+    elif account.noun.colour:
+        details.append(own.own_colour())
+    if account.clothes:
+        details += [Wording().noun(_wearing(account.clothes), 0), Wording().colour(_wearing(account.clothes), 0)]
+    return details
+
+
+def _subject(account: Account, seen: Subject, found: Mapping[Detail, Finding]) -> Subject:
+    own = Wording(account.noun, account.is_plural)
+    noun = account.noun.without_colour()
+    findings: Findings = (found[own.presence()],) if own.presence() in found else seen.findings
+    if not account.is_person:
+        if account.noun.colour and found[own.own_colour()].confidence >= KEEP_FROM:
+            noun = account.noun
+            findings = (*findings, found[own.own_colour()])
+        return replace(seen, noun=noun, findings=findings, is_plural=account.is_plural)
+    if findings[0].confidence < SURE_FROM:  # "A chef" is at least a person.
+        noun = A_PERSON
+        findings = seen.findings or (found[Wording().presence()],)
+    clothes = _clothes(account.clothes, found) if account.clothes else None
+    return replace(seen, noun=noun, findings=findings, femininity=found[gender_detail("she")], clothes=clothes)
+
+
+def _clothes(clothes: Noun, found: Mapping[Detail, Finding]) -> Label | None:
+    garment, colour = (found[detail(_wearing(clothes), 0)] for detail in (Wording().noun, Wording().colour))
+    if colour.confidence < KEEP_FROM:
+        return None
+    if garment.confidence < SURE_FROM:
+        return Label(f"in {clothes.colour}", (colour,))
+    return Label(f"in {clothes.text}", (garment, colour))

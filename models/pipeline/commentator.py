@@ -1,0 +1,181 @@
+"""The four stages, for one cue after another: see, check, story, tell."""
+
+from dataclasses import dataclass, replace
+
+from commentary_studio.core.commentary import Utterance, count_words, words_that_fit
+from commentary_studio.core.evidence import Evidence, with_evidence
+from commentary_studio.models.backends.base import Sampling
+from commentary_studio.models.language import words
+from commentary_studio.models.language.avoiding import Avoided
+from commentary_studio.models.pipeline.check.confidence import KEEP_FROM
+from commentary_studio.models.pipeline.check.details import A_PERSON, whole_detail
+from commentary_studio.models.pipeline.check.gathering import Gatherer, is_creature_or_vehicle
+from commentary_studio.models.pipeline.check.reading import read_line
+from commentary_studio.models.pipeline.facts import Facts, Findings, Subject, confidence_of
+from commentary_studio.models.pipeline.see.claims import Drafts
+from commentary_studio.models.pipeline.see.cues import Cue, given_cue, spoken_span
+from commentary_studio.models.pipeline.see.looks import FRAMES, Look, headcount, look_at
+from commentary_studio.models.pipeline.story.news import Story
+from commentary_studio.models.pipeline.tell.sentences import Teller, Telling
+
+_DRAFTS = 3  # For each question and frame.
+_ALTERNATIVES = 5
+_TWO_SENTENCES_MS = 9000
+_NEAR_MS = 60_000  # No wording comes twice within this, if there is another.
+_RAISES_A_QUESTION = ("stops", "leans", "bends", "lifts hand", "lifts hands")  # What are they doing there?
+
+
+@dataclass(frozen=True)
+class _Sentence:
+    tellings: list[Telling]  # The first is said.
+    doubts: Findings = ()
+    drafts: Drafts | None = None
+
+
+class Commentator:
+    def __init__(self, gatherer: Gatherer, preset: str, seed: int) -> None:
+        self._gatherer = gatherer
+        self._record = gatherer.record
+        self._frames = FRAMES[preset]
+        self._seed = seed
+        self._avoided = Avoided(gatherer.notes.avoid)
+        self._teller = Teller(self._avoided, gatherer.names)
+        self._story = Story()
+        self._said: list[Utterance] = []
+        self._reached_ms = 0
+
+    def forget(self) -> None:
+        self._story = Story()
+        self._said = []
+
+    def overhear(self, line: Utterance, *, is_earlier: bool) -> None:
+        """A line that is already there: its wording is not used again, and an earlier one is followed on from."""
+        self._said.append(line)
+        reading = read_line(line.text, self._gatherer.names) if is_earlier else []
+        statement = next((own.statement for own in reversed(reading) if own.statement), None)
+        if statement:
+            self._move_to(line.start_ms)
+            time_ms = (line.start_ms + line.end_ms) // 2
+            present = self._record.figures_at(time_ms)
+            is_alone = statement.is_of_one_person and headcount(present, time_ms) == 1
+            figure = next(own for own in present if own.kind == "person") if is_alone else None
+            noun = A_PERSON if statement.subject.head in ("man", "woman", "someone") else statement.subject
+            self._story.overheard(Subject(noun, (), statement.is_plural, figure), statement.clauses, line.start_ms)
+
+    def line_for(self, cue: Cue, *, must_speak: bool = False) -> Utterance | None:
+        start_ms, end_ms = cue.span
+        room = words_that_fit(end_ms - start_ms)
+        sentences: list[_Sentence] = []
+        for part in self._parts(cue):
+            spare = room - sum(count_words(own.tellings[0].text) for own in sentences)
+            sentence = self._sentence(part, spare, sentences, must_speak=must_speak and not sentences)
+            if sentence:
+                sentences.append(sentence)
+        if not sentences:
+            return None
+        line = _line_of(sentences, cue)
+        self._said = [*self._said[-20:], line]
+        return line
+
+    def _parts(self, cue: Cue) -> list[Cue]:
+        """A long span that was given has room for a second look."""
+        start_ms, end_ms = cue.span
+        if cue.reason != "given":
+            return [cue]
+        middle_ms = (start_ms + end_ms) // 2
+        spans = [(start_ms, middle_ms), (middle_ms, end_ms)] if end_ms - start_ms >= _TWO_SENTENCES_MS else [cue.span]
+        return [given_cue(self._record, span) for span in spans]
+
+    def _sentence(self, cue: Cue, room: int, earlier: list[_Sentence], *, must_speak: bool) -> _Sentence | None:
+        time_ms = cue.span[0]
+        self._move_to(time_ms)
+        facts, look, drafts = self._facts(cue)
+        news = facts and self._story.news(facts, time_ms, must_speak=must_speak)
+        before = [line.text for line in self._said if line.start_ms < time_ms] + [
+            own.tellings[0].text for own in earlier
+        ]
+        taken = {line.text for line in self._said if abs(line.start_ms - time_ms) <= _NEAR_MS}
+        tellings = self._teller.tellings(news, room, before, taken) if news else []
+        if not must_speak:
+            tellings = [own for own in tellings if count_words(own.text) <= room]
+        if facts and news and tellings:
+            self._story.told(news.character, tellings[0].changes, tellings[0].clauses, time_ms)
+            return _Sentence(tellings, facts.doubts, drafts)
+        return self._whole_draft(look, drafts, room, taken, must_speak=must_speak) if look and drafts else None
+
+    def _facts(self, cue: Cue) -> tuple[Facts | None, Look | None, Drafts | None]:
+        changes, doubts = self._gatherer.changes(cue)
+        if not changes and cue.reason == "event":
+            return None, None, None
+        cue = cue if changes else replace(cue, events=())
+        known = self._story.cast.following(cue.events[0].figure) if changes else None
+        if known and known.called and not any(own.happening in _RAISES_A_QUESTION for own in changes):
+            people = headcount(self._record.figures_at(cue.span[0]), cue.span[0])
+            subject = replace(known.subject, femininity=None, has_company=people > 1)
+            return Facts(subject, changes, doubts=doubts), None, None
+        look = look_at(cue, self._record, self._gatherer.framer, self._frames, self._seed)
+        if look is None:
+            return None, None, None
+        sampling = Sampling(_DRAFTS, (self._seed * 1_000_003 + cue.span[0] * 101) % 2**32, self._gatherer.notes.avoid)
+        drafts = self._gatherer.draft(look, sampling)
+        facts = self._gatherer.facts(look, drafts)
+        if facts is None:
+            return None, look, drafts
+        subject = facts.subject
+        # A shadow or an arm comes and goes too, and the detector takes some for people.
+        is_real = subject.figure and is_creature_or_vehicle(subject) and confidence_of(subject.findings) >= KEEP_FROM
+        if changes and not (is_real and subject.figure and (subject.figure.kind or not subject.is_person)):
+            return (facts if cue.reason != "event" else None), look, drafts
+        return replace(facts, changes=changes, doubts=(*doubts, *facts.doubts)), look, drafts
+
+    def _whole_draft(
+        self, look: Look, drafts: Drafts, room: int, taken: set[str], *, must_speak: bool
+    ) -> _Sentence | None:
+        """For a span that must have a line, or a model that writes another language: its own words, checked whole."""
+        texts = [text for text in drafts.texts if not self._avoided.is_in(text)]
+        if not must_speak:
+            texts = [own for own in texts if not words.FUNCTION_WORDS & {*words.words_of(own)} and own not in taken]
+            texts = [text for text in texts if count_words(text) <= room]
+        found = self._gatherer.examiner.examine(map(whole_detail, texts), look.checking, drafts.frames_ms)
+        tellings = [Telling(own.claim, (own,)) for own in found.values() if must_speak or own.confidence >= KEEP_FROM]
+        tellings.sort(
+            key=lambda own: (
+                max(0, count_words(own.text) - room),
+                not own.text.endswith("."),
+                -confidence_of(own.findings),
+            )
+        )
+        return _Sentence(tellings, drafts=drafts) if tellings else None
+
+    def _move_to(self, time_ms: int) -> None:
+        if self._record.scenes.has_moved_on(self._reached_ms + 1, time_ms + 1000):
+            self._story.begin_scene(time_ms + 1000)
+        self._reached_ms = time_ms + 1000
+
+
+def _line_of(sentences: list[_Sentence], cue: Cue) -> Utterance:
+    said = [own.tellings[0] for own in sentences]
+    text = " ".join(own.text for own in said)
+    span = spoken_span(cue, text)
+    kept = {finding.claim: finding for own in said for finding in own.findings}
+    doubts = {finding.claim: finding for own in sentences for finding in own.doubts if finding.claim not in kept}
+    findings = (*kept.values(), *doubts.values())
+    drafts = next((own.drafts for own in sentences if own.drafts), None)
+    details = {
+        "alternatives": _distinct(text, sentences[0].tellings),
+        "raw": "".join(drafts.texts[:1]) if drafts else "",
+        "prompt": drafts.prompt if drafts else "",
+        "frames_ms": sorted({time_ms for own in findings for time_ms in (*own.drafted_ms, *own.checked_ms)}),
+    }
+    line = Utterance(*span, text, machine_text=text, details=details)
+    return with_evidence(line, Evidence(text=text, span=span, confidence=confidence_of(findings), findings=findings))
+
+
+def _distinct(said: str, tellings: list[Telling]) -> list[str]:
+    """Runners-up: those that say something else come before those that only put it another way."""
+    kept = [said]
+    for most_shared in (0.6, 0.9, 1.1):
+        for telling in tellings:
+            if telling.text not in kept and all(words.shared_words(telling.text, text) < most_shared for text in kept):
+                kept.append(telling.text)
+    return kept[1 : 1 + _ALTERNATIVES]

@@ -1,0 +1,81 @@
+"""The models that one job works with."""
+
+from collections.abc import Callable
+from dataclasses import asdict
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from commentary_studio.core.catalogue import downloads_for, find_model, has_seen
+from commentary_studio.core.commentary import Notes
+from commentary_studio.core.downloads import model_folder, revision_of
+from commentary_studio.core.jobs import GenerationSettings, Notice, Report
+from commentary_studio.models.backends.base import Backend
+from commentary_studio.models.backends.writer import UtteranceModel
+from commentary_studio.models.observers.loading import load_observers
+from commentary_studio.models.observers.watcher import Observers
+from commentary_studio.models.pipeline.check.gathering import Gatherer
+from commentary_studio.models.pipeline.check.names import usable_names
+from commentary_studio.models.pipeline.see.framing import Framer
+from commentary_studio.models.pipeline.see.record import Record
+from commentary_studio.models.runtime.devices import choose_device
+from commentary_studio.models.runtime.loading import SHELF
+
+
+class ModelSet:
+    def __init__(self, settings: GenerationSettings, notes: Notes, report: Report) -> None:
+        self.settings = settings
+        self.notes = notes
+        self._report = report
+        self.device = choose_device(settings.device)
+        usual_preset = "fast" if self.device.type == "cpu" else "best"
+        self.preset = usual_preset if settings.preset == "auto" else settings.preset
+        rows = downloads_for(settings.utterance_model)
+        self._row = rows[0]
+        self._revisions = {row.name: row.revision or revision_of(model_folder(row, report)) for row in rows}
+        self.model: Backend | UtteranceModel = SHELF.get(self._row, self.device, report)
+        self.backend = self._judge()
+        self._number_format = self.prepare()
+
+    def origin(self, video: Path) -> dict[str, Any]:
+        notes = self.notes
+        return asdict(self.settings) | {
+            "utterance_model": self._row.name,
+            "utterance_model_title": self._row.title,
+            "trained_on_this_video": has_seen(self._row, video),
+            "preset": self.preset,
+            "device": str(self.device),
+            "number_format": self._number_format,
+            "revisions": self._revisions,
+            "notes": {"topic": notes.topic, "names": list(notes.names), "avoid": list(notes.avoid)},
+        }
+
+    def prepare(self) -> str:
+        """Called before each line too, since a short job may have come in between with another precision."""
+        if self.backend and self.backend is not self.model:
+            self.backend.prepare(self.settings.precision, self._report)
+        return self.model.prepare(self.settings.precision, self._report)
+
+    @cached_property
+    def observers(self) -> Observers:
+        return load_observers(self.device, self._report)
+
+    def gatherer(self, framer: Framer, record: Record, on_step: Callable[[], None]) -> Gatherer | None:
+        """None for a model that takes no pictures, and so cannot check its lines."""
+        names = usable_names(self.notes.names)[0]
+        return self.backend and Gatherer(self.backend, framer, record, self.notes, names, on_step)
+
+    def warn_of_unclear_names(self) -> None:
+        unclear = usable_names(self.notes.names)[1]
+        if unclear and self.backend is self.model:
+            example = f"“{unclear[0]}: woman in red”"
+            self._report(Notice(f"The names {', '.join(unclear)} were not used. Say who is who, as in {example}."))
+
+    def _judge(self) -> Backend | None:
+        """An adapter's lines are checked by its base model: it would only agree with itself."""
+        if isinstance(self.model, Backend):
+            return self.model
+        if not self._row.built_on:
+            return None
+        judge: Backend = SHELF.get(find_model(self._row.built_on, "utterance"), self.device, self._report, slot="judge")
+        return judge

@@ -1,0 +1,39 @@
+"""The job that checks a track's lines against the picture."""
+
+from pathlib import Path
+
+from commentary_studio.core.errors import StudioError
+from commentary_studio.core.jobs import CheckJob, LineChecked, Notice, Progress, Report
+from commentary_studio.core.media.reader import VideoReader
+from commentary_studio.core.wording import counted
+from commentary_studio.models.observers.stream import GlanceStream
+from commentary_studio.models.pipeline.check.lines import evidence_for
+from commentary_studio.models.pipeline.model_set import ModelSet
+from commentary_studio.models.pipeline.see.framing import Framer
+from commentary_studio.models.pipeline.see.watching import Watching
+
+
+def check_lines(job: CheckJob, report: Report) -> None:
+    path = Path(job.video_path)
+    lines = sorted((line for line in job.lines if line.text.strip()), key=lambda line: line.start_ms)
+    done = 0
+
+    def on_step(*_: int) -> None:
+        report(Progress("write", f"Checking line {done + 1} of {len(lines)}", done, len(lines)))
+
+    with VideoReader(path) as watcher, VideoReader(path) as fetcher:
+        models = ModelSet(job.settings, job.notes, report)
+        framer = Framer(fetcher)
+        stream = GlanceStream(watcher, models.observers, on_step, lambda text: report(Notice(text)))
+        with Watching(stream, framer.aspect) as watching:
+            gatherer = models.gatherer(framer, watching.record, on_step)
+            if gatherer is None:
+                raise StudioError(f"{job.settings.utterance_model}: takes no pictures, so it cannot check lines")
+            for line in lines:
+                on_step()
+                watching.cover((line.start_ms, line.end_ms))
+                models.prepare()
+                report(LineChecked(line.id, evidence_for(line, gatherer, models.preset)))
+                done += 1
+        if late := sum(line.start_ms >= fetcher.info.duration_ms for line in lines):
+            report(Notice(f"{path.name} ends before {counted(late, 'line')}. Is it the right video?"))

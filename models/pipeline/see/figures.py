@@ -1,0 +1,49 @@
+"""A person, animal, vehicle or unnamed moving thing, followed through one shot."""
+
+from collections import deque
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from commentary_studio.models.observers.glance import Body, Box, Kind
+
+_REMEMBERED = 400  # Sightings: over a minute and a half, which is further than watching ever runs ahead of telling.
+
+
+class Sighting(NamedTuple):
+    time_ms: int
+    box: Box
+    source: Literal["pose", "detector", "motion"]
+    body: Body | None = None
+
+
+@dataclass(eq=False)
+class Figure:
+    first: Sighting
+    box: Box  # Where it is thought to be now.
+    kind: Kind | None = None  # None until the detector has named it.
+    colours: tuple[float, ...] = ()
+    sightings: deque[Sighting] = field(default_factory=lambda: deque(maxlen=_REMEMBERED))
+    detections: int = 0
+    misses: int = 0  # Looks of the detector that did not find it, since it was last recognised.
+    moved_ms: int = 0
+    gone_ms: int | None = None
+
+    def note(self, sighting: Sighting) -> None:
+        self.sightings.append(sighting)
+        self.box = sighting.box
+        if sighting.source != "motion":
+            self.misses = 0
+
+    def between(self, start_ms: int, end_ms: int) -> list[Sighting]:
+        return [sighting for sighting in self.sightings if start_ms <= sighting.time_ms <= end_ms]
+
+    def box_at(self, time_ms: int) -> Box:
+        """Motion boxes take in shadows, so a recognised box is preferred if there is one near enough."""
+        return min(self.sightings, key=lambda own: abs(own.time_ms - time_ms) + 600 * (own.source == "motion")).box
+
+    def is_present(self, time_ms: int) -> bool:
+        return self.first.time_ms <= time_ms and (self.gone_ms is None or time_ms <= self.gone_ms)
+
+    def looks_like(self, colours: tuple[float, ...]) -> float:
+        """The share of colour that two people's clothes have in common."""
+        return sum(map(min, self.colours, colours))

@@ -1,0 +1,90 @@
+"""Whom a cue is about, and which frames show it best."""
+
+from dataclasses import dataclass
+
+from commentary_studio.core.jobs import Span
+from commentary_studio.models.observers.glance import STEP_MS, Glance
+from commentary_studio.models.pipeline.see.cues import Cue
+from commentary_studio.models.pipeline.see.figures import Figure
+from commentary_studio.models.pipeline.see.framing import Framer, View
+from commentary_studio.models.pipeline.see.record import Record
+
+FRAMES = {"fast": 2, "best": 4}  # Half to draft from, and half to check against.
+_APART_MS = 1000  # Between the first frame and the last: another moment, and still the same action.
+_OPENING_MS = 2500  # A planned line is about what is on show as it starts.
+_LEAST_SUBJECT = 0.25  # Of the picture's height. Anyone smaller is part of the scenery.
+_LEAST_COMPANY = 0.15  # Of the subject's area.
+
+
+@dataclass(frozen=True)
+class Look:
+    views: tuple[View, ...]  # In time order.
+    figure: Figure | None
+    people: int  # That the detector saw, not counting specks.
+
+    @property
+    def drafting(self) -> tuple[View, ...]:
+        return self.views[::2]
+
+    @property
+    def checking(self) -> tuple[View, ...]:
+        return self.views[1::2]
+
+
+def look_at(cue: Cue, record: Record, framer: Framer, frames: int, shift: int = 0) -> Look | None:
+    """None where there is nothing to see. `shift` moves the frames on by so many glances, where there is room."""
+    times = _times(_longest_run(record.glances(*_window(cue))), frames, shift)
+    if not times:
+        return None
+    present = record.figures_at(times[0])
+    figure = cue.events[0].figure if cue.events else _lone_subject(present, times)
+    views = [framer.view(time_ms, figure.box_at(time_ms) if figure else None) for time_ms in times]
+    if None in views:
+        return None
+    return Look(tuple(filter(None, views)), figure, headcount(present, times[0]))
+
+
+def headcount(figures: list[Figure], time_ms: int) -> int:
+    areas = [figure.box_at(time_ms).area for figure in figures if figure.kind == "person"]
+    return sum(area >= _LEAST_COMPANY * max(areas) for area in areas)
+
+
+def _window(cue: Cue) -> Span:
+    start_ms, end_ms = cue.span
+    if not cue.events:
+        last_ms = end_ms if cue.reason == "given" else min(end_ms, start_ms + _OPENING_MS)
+        return start_ms - start_ms % STEP_MS, last_ms
+    event = cue.events[0]
+    if event.move in ("leaves", "vanishes", "plunges"):
+        return event.start_ms - _APART_MS, event.start_ms + 2 * STEP_MS
+    first_ms = event.end_ms + (STEP_MS if event.move == "enters" else 0)
+    last_ms = min(first_ms + _APART_MS - STEP_MS, event.figure.gone_ms or first_ms + _APART_MS)
+    return min(first_ms, event.confirmed_ms - STEP_MS, last_ms - STEP_MS), last_ms + 1
+
+
+def _longest_run(glances: list[Glance]) -> list[int]:
+    runs: list[list[int]] = [[]]
+    for glance in glances:
+        if glance.is_cut or glance.is_blank:
+            runs.append([])
+        if not glance.is_blank:
+            runs[-1].append(glance.time_ms)
+    return max(runs, key=len)
+
+
+def _times(run: list[int], count: int, shift: int) -> list[int]:
+    if not run:
+        return []
+    reach = min(len(run) - 1, _APART_MS * count // 2 // STEP_MS)
+    spare = len(run) - 1 - reach
+    first = (spare // 2 + shift) % (spare + 1)
+    return [run[first + round(index * reach / (count - 1))] for index in range(count)]
+
+
+def _lone_subject(present: list[Figure], times: list[int]) -> Figure | None:
+    people = [figure for figure in present if figure.kind == "person"]
+    figure = next(iter(people or present), None)
+    if figure is None or headcount(present, times[0]) > 1 or (not people and present[1:]):
+        return None
+    box = figure.box_at(times[0])
+    return figure if max(box.width, box.height) >= _LEAST_SUBJECT and figure.is_present(times[-1]) else None

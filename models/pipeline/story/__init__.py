@@ -1,0 +1,1 @@
+"""Story: who is who, and what is news. It uses no model."""

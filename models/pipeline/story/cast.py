@@ -1,0 +1,117 @@
+"""Who is in the video, and what the listener already knows of each."""
+
+import dataclasses
+from dataclasses import dataclass, field
+from statistics import fmean
+
+from msgspec.structs import replace
+
+from commentary_studio.core.evidence import Finding
+from commentary_studio.models.language import words
+from commentary_studio.models.pipeline.check.confidence import SURE_FROM, chance, odds_of
+from commentary_studio.models.pipeline.facts import Findings, Happening, Label, Subject
+from commentary_studio.models.pipeline.see.figures import Figure
+
+_REMEMBERED = 12
+_SAME_AFTER_A_GAP, _SAME_AFTER_LEAVING, _SURELY_ANOTHER = 0.45, 0.8, 0.4  # Shares of the clothes' colours.
+
+
+@dataclass(eq=False)
+class Character:
+    subject: Subject  # As last seen.
+    sightings: list[Finding] = field(default_factory=list)  # Each look's chance that this is a woman or girl.
+    name: Label | None = None
+    clothes: Label | None = None
+    called: str = ""  # The noun that the listener has heard; empty until they are introduced.
+    has_left: bool = False
+    doing: dict[str, set[str]] = field(default_factory=dict)  # Each verb that has been told, with its nouns.
+    happenings: list[tuple[int, Happening]] = field(default_factory=list)
+
+    @property
+    def gender(self) -> words.Gender:
+        """Empty while it is a guess."""
+        if not self.sightings or not self.subject.is_person:
+            return ""
+        femininity = self._femininity()
+        return "she" if femininity >= SURE_FROM else "he" if 1 - femininity >= SURE_FROM else ""
+
+    @property
+    def gender_findings(self) -> Findings:
+        if not self.gender:
+            return ()
+        femininity = self._femininity()
+        claim = "a woman or girl" if self.gender == "she" else "a man or boy"
+        return (replace(self.sightings[-1], claim=claim, confidence=round(max(femininity, 1 - femininity), 3)),)
+
+    @property
+    def noun(self) -> str:
+        own = self.subject.noun
+        if not self.subject.is_person:
+            return own.name
+        if own.head in words.CHILDREN and own.head not in ("baby", "toddler"):
+            return {"she": "girl", "he": "boy", "": "child"}[self.gender]
+        if own.head == "person" or words.gender_of(own.head) not in ("", self.gender):
+            return {"she": "woman", "he": "man", "": "person"}[self.gender]
+        return own.name
+
+    def note(self, subject: Subject) -> None:
+        keeps_noun = self.called and subject.is_person  # A boy does not become a man between two lines.
+        self.subject = _with_noun_of(subject, self.subject) if keeps_noun else subject
+        self.sightings += filter(None, [subject.femininity])
+        self.name = self.name or subject.name
+        self.clothes = self.clothes or subject.clothes
+
+    def _femininity(self) -> float:
+        return chance(fmean(odds_of(own.confidence) for own in self.sightings))
+
+
+class Cast:
+    def __init__(self) -> None:
+        self._characters: list[Character] = []
+
+    def following(self, figure: Figure | None) -> Character | None:
+        return next((own for own in self._characters if figure and own.subject.figure is figure), None)
+
+    def meet(self, subject: Subject, time_ms: int, *, is_arriving: bool = False) -> Character:
+        alike = (own for own in reversed(self._characters) if _is_same(own, subject, time_ms, is_arriving))
+        character = self.following(subject.figure) or next(alike, None) or Character(subject)
+        character.note(subject)
+        self._characters = [*(own for own in self._characters[-_REMEMBERED:] if own is not character), character]
+        return character
+
+    def has_another(self, character: Character, time_ms: int) -> bool:
+        """Whether the listener has heard of one of the same kind who is plainly not this one."""
+        figure = character.subject.figure
+        for other in self._characters:
+            theirs = other.subject.figure
+            if other is not character and other.called == character.noun and figure and theirs:
+                is_unlike = other.subject.is_person and theirs.looks_like(figure.colours) < _SURELY_ANOTHER
+                if is_unlike or theirs.is_present(time_ms):
+                    return True
+        return False
+
+    def clear(self, time_ms: int) -> None:
+        """For a new scene. Those whom the camera followed into it stay."""
+        self._characters = [
+            own for own in self._characters if own.subject.figure and own.subject.figure.is_present(time_ms)
+        ]
+
+
+def _with_noun_of(subject: Subject, former: Subject) -> Subject:
+    return dataclasses.replace(subject, noun=former.noun, findings=former.findings)
+
+
+def _is_same(character: Character, subject: Subject, time_ms: int, is_arriving: bool) -> bool:
+    known = character.subject
+    if not (known.is_person and subject.is_person):
+        is_elsewhere = is_arriving or character.has_left
+        return not is_elsewhere and known.noun.head == subject.noun.head and known.is_plural == subject.is_plural
+    femininity = subject.femininity.confidence if subject.femininity else 0.5
+    if character.gender and (1 - femininity if character.gender == "she" else femininity) >= SURE_FROM:
+        return False
+    if not (known.figure and subject.figure):
+        return not (character.has_left or is_arriving)
+    if known.figure.is_present(time_ms):
+        return False
+    least = _SAME_AFTER_LEAVING if character.has_left or is_arriving else _SAME_AFTER_A_GAP
+    return known.figure.looks_like(subject.figure.colours) >= least

@@ -1,0 +1,162 @@
+"""Which facts are worth a line, given what has been said, and what their subject may be called."""
+
+from dataclasses import dataclass, field, replace
+
+from commentary_studio.models.language import words
+from commentary_studio.models.language.grammar import Clause, Noun
+from commentary_studio.models.pipeline.check.confidence import SURE_FROM
+from commentary_studio.models.pipeline.facts import Activity, Change, Facts, Happening, Label, Subject
+from commentary_studio.models.pipeline.story.cast import Cast, Character
+
+_THREAD_MS = 20_000  # After a longer silence, "she" would be a riddle.
+_AGAIN_MS = 20_000
+_NEVER_STALE = ("falls", "drops", "enters", "returns", "leaves")
+_POSTURE_AFTER: dict[Happening, str] = {
+    "sits down": "sit",
+    "sits up": "sit",
+    "drops": "sit",
+    "crouches": "crouch",
+    "lies down": "lie",
+    "falls": "lie",
+    "stands up": "stand",
+    "stops": "stand",
+    "straightens": "stand",
+    "leans": "lean",
+    "bends": "bend",
+}
+_WALKING = ("enters", "returns", "leaves", "crosses")
+
+
+@dataclass(frozen=True)
+class News:
+    character: Character
+    references: tuple[Label, ...]  # Each way to name the subject that can mean no one else; the best first.
+    changes: tuple[Change, ...] = ()
+    activities: tuple[Activity, ...] = ()  # The most worth telling first.
+    is_again: bool = False
+    follows_on: bool = False  # The line before was about the same subject, and not long ago.
+    known_things: frozenset[str] = frozenset()
+
+
+@dataclass
+class Story:
+    cast: Cast = field(default_factory=Cast)
+    _things: set[str] = field(default_factory=set)
+    _last: Character | None = None  # Of the latest line.
+    _last_ms: int = 0
+    _last_had_others: bool = False
+
+    def begin_scene(self, time_ms: int) -> None:
+        self.cast.clear(time_ms)
+        self._things = set()
+        self._last = None
+
+    def news(self, facts: Facts, time_ms: int, *, must_speak: bool = False) -> News | None:
+        is_arriving = any(change.happening == "enters" for change in facts.changes)
+        character = self.cast.meet(facts.subject, time_ms, is_arriving=is_arriving)
+        changes = [own for own in facts.changes if must_speak or self._repeats(character, own, time_ms) < 2]
+        if is_arriving and character.has_left:
+            changes = [replace(own, happening="returns") if own.happening == "enters" else own for own in changes]
+        activities = [own for own in facts.activities if self._is_new(character, own)]
+        if must_speak and not changes and not activities:
+            activities = list(facts.activities) or sorted(facts.guesses, key=lambda own: -own.confidence)[:1]
+        if not changes and not activities:
+            return None
+        follows_on = self._last is character and time_ms - self._last_ms <= _THREAD_MS
+        return News(
+            character,
+            self._references(character, time_ms, follows_on),
+            tuple(changes),
+            tuple(sorted(activities, key=_dullness)),
+            len(changes) == 1
+            and changes[0].happening not in _NEVER_STALE
+            and self._repeats(character, changes[0], time_ms) > 0,
+            follows_on,
+            frozenset(self._things),
+        )
+
+    def told(
+        self, character: Character, changes: tuple[Change, ...], clauses: tuple[Clause, ...], time_ms: int
+    ) -> None:
+        character.called = character.noun
+        for change in changes:
+            character.happenings = [*character.happenings[-5:], (time_ms, change.happening)]
+            character.has_left = change.happening == "leaves"
+            if change.happening in _POSTURE_AFTER or change.happening in _WALKING:
+                character.doing = {
+                    verb: own for verb, own in character.doing.items() if verb not in words.POSTURE_VERBS
+                }
+                character.doing[_POSTURE_AFTER.get(change.happening, "walk")] = {change.place}
+            self._things.add(change.place)
+        for clause in clauses:
+            character.doing.setdefault(clause.verb, set()).update(_things_in(clause))
+            self._things |= _things_in(clause)
+        self._last = character
+        self._last_ms = time_ms
+        self._last_had_others = any(words.PEOPLE & _things_in(clause) for clause in clauses)
+
+    def overheard(self, subject: Subject, clauses: tuple[Clause, ...], time_ms: int) -> None:
+        """Takes up the thread of a line that is already there."""
+        self.told(self.cast.meet(subject, time_ms), (), clauses, time_ms)
+
+    def _repeats(self, character: Character, change: Change, time_ms: int) -> int:
+        if change.happening in _NEVER_STALE:
+            return 0
+        recent = [own for at_ms, own in character.happenings if time_ms - at_ms <= _AGAIN_MS]
+        return recent.count(change.happening)
+
+    def _is_new(self, character: Character, activity: Activity) -> bool:
+        clause = activity.clause
+        if activity.is_dull:
+            return not character.called and character.clothes is not None
+        told = set().union(*character.doing.values())
+        new_things = _things_in(clause) - told - words.PLACES - words.VAGUE_NOUNS
+        if clause.verb in words.POSTURE_VERBS and character.doing.keys() & words.POSTURE_VERBS:
+            # Unless the body moved, another posture or another seat is only another guess.
+            return clause.verb not in character.doing and activity.confidence >= SURE_FROM
+        if clause.verb in character.doing:
+            return bool(new_things) and activity.confidence >= SURE_FROM
+        says_little = clause.verb in words.WEAK_VERBS or clause.verb in words.POSTURE_VERBS
+        return not character.doing or bool(new_things) or not says_little
+
+    def _references(self, character: Character, time_ms: int, follows_on: bool) -> tuple[Label, ...]:
+        subject, gender = character.subject, character.gender
+        findings = (*subject.findings, *character.gender_findings)
+        is_known = character.called and (subject.figure or not subject.has_company)
+        if not (is_known or character.name):
+            return self._introductions(character, time_ms)
+        references = []
+        if gender and follows_on and not subject.has_company and not self._last_had_others:
+            references.append(Label(gender, findings))
+        if character.name:
+            return *references, Label(character.name.text, (*subject.findings, *character.name.findings))
+        noun = character.noun if character.noun == character.called or not follows_on else character.called
+        if subject.has_company and character.clothes:
+            return (Label(f"the {noun} {character.clothes.text}", (*findings, *character.clothes.findings)),)
+        if subject.has_company and subject.is_person:
+            return self._introductions(character, time_ms)
+        return *references, Label(f"the {noun.rpartition(' of ')[2]}" if subject.is_plural else f"the {noun}", findings)
+
+    def _introductions(self, character: Character, time_ms: int) -> tuple[Label, ...]:
+        subject = character.subject
+        findings = (*subject.findings, *character.gender_findings)
+        is_another = not character.called and self.cast.has_another(character, time_ms)
+        if not subject.is_person:
+            noun = replace(subject.noun, determiner="another") if is_another and not subject.is_plural else subject.noun
+            return tuple(dict.fromkeys([Label(noun.text, findings), Label(noun.without_colour().text, findings[:1])]))
+        someone = Label("someone else" if is_another else "someone", subject.findings)
+        plain = someone
+        if character.noun != "person":
+            plain = Label(Noun("another" if is_another else "a", character.noun).text, findings)
+        clothes = character.clothes
+        dressed = [Label(f"{plain.text} {clothes.text}", (*plain.findings, *clothes.findings))] if clothes else []
+        return tuple(dict.fromkeys([*dressed, plain, someone]))
+
+
+def _things_in(clause: Clause) -> set[str]:
+    return {words.singular_of(noun.head) for noun in clause.nouns}
+
+
+def _dullness(activity: Activity) -> tuple[bool, bool, bool]:
+    verb = activity.clause.verb
+    return activity.is_dull, verb in words.POSTURE_VERBS or verb == "be", verb in words.WEAK_VERBS

@@ -1,0 +1,1 @@
+"""Tell: facts become a sentence. It adds no fact."""

@@ -1,0 +1,39 @@
+"""The words for each change."""
+
+from commentary_studio.models.language.grammar import Clause, Phrase
+from commentary_studio.models.pipeline.facts import Change, Happening
+
+# The usual wording comes first. "{side}" and "{place}" need a direction or a place, and "their" is made to agree.
+_WORDINGS: dict[Happening, tuple[str, ...]] = {
+    "enters": ("come in from the {side}", "enter from the {side}", "come into view", "come in", "appear"),
+    "returns": ("come back in from the {side}", "come back into view", "come back", "return"),
+    "leaves": ("go out to the {side}", "leave on the {side}", "go out of view", "leave"),
+    "crosses": ("move over to the {side}", "cross to the {side}", "head {side}"),
+    "stops": ("come to a stop", "stop", "pause"),
+    "leans": ("lean over", "lean"),
+    "bends": ("bend over", "bend down", "stoop"),
+    "straightens": ("straighten up", "stand up straight"),
+    "sits down": ("sit down on the {place}", "take a seat on the {place}", "sit down", "take a seat"),
+    "crouches": ("crouch down", "get down low"),
+    "lies down": ("lie down on the {place}", "stretch out on the {place}", "lie down"),
+    "falls": ("fall {onto} the {place}", "collapse onto the {place}", "fall", "collapse"),
+    "drops": ("drop to the floor", "go down to the floor"),
+    "stands up": ("stand up", "get to their feet", "get up"),
+    "sits up": ("sit up",),
+    "lifts hand": ("raise a hand to their face", "lift a hand to their face", "raise a hand"),
+    "lifts hands": ("raise both arms", "lift both hands"),
+}
+_IN_DEPTH = {"nearer": ("come closer", "approach"), "away": ("move away", "head away")}
+
+
+def clauses_for(change: Change, possessive: str) -> list[Clause]:
+    """The fullest first."""
+    side = change.direction if change.direction in ("left", "right") else ""
+    blanks = {"side": side, "place": change.place, "onto": "to" if change.place == "floor" else "onto"}
+    wordings = _IN_DEPTH.get(change.direction) or _WORDINGS[change.happening]
+    clauses = []
+    for wording in wordings:
+        if all(value or f"{{{name}}}" not in wording for name, value in blanks.items()):
+            verb, _, rest = wording.replace("their", possessive).format(**blanks).partition(" ")
+            clauses.append(Clause(verb, (Phrase(rest),) if rest else ()))
+    return clauses
