@@ -9,7 +9,9 @@ from commentary_studio.core.errors import StudioError
 from commentary_studio.core.files import fingerprint
 from commentary_studio.resources import FOLDER
 
-ModelKind = Literal["features", "detector", "timing", "utterance", "embedding", "base", "soccer", "scoring", "speech", "voice"]
+ModelKind = Literal[
+    "features", "detector", "timing", "utterance", "embedding", "base", "soccer", "scoring", "speech", "voice"
+]
 
 
 @dataclass(frozen=True)
@@ -164,4 +166,10 @@ def downloads_for(utterance_model: str) -> list[ModelRow]:
     """Every model with weights that generating uses, the one that the user named first."""
     row = find_model(utterance_model, "utterance")
     base = [find_model(row.built_on, "utterance")] if row.built_on else []
-    return [row, *base, *needed_by(row), find_model(DEFAULT_DETECTOR, "detector"), find_model(DEFAULT_FEATURES, "features")]
+    return [
+        row,
+        *base,
+        *needed_by(row),
+        find_model(DEFAULT_DETECTOR, "detector"),
+        find_model(DEFAULT_FEATURES, "features"),
+    ]

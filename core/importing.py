@@ -4,11 +4,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from commentary_studio.core.choosing import is_same_video
-from commentary_studio.core.commentary import Track, Video
+from commentary_studio.core.choosing import choose, is_same_video
+from commentary_studio.core.commentary import Notes, Track, Video
 from commentary_studio.core.errors import StudioError
 from commentary_studio.core.formats import READABLE, listing, read_commentary
-from commentary_studio.core.media.videos import existing_file, with_file
+from commentary_studio.core.media.videos import describe_video, existing_file, with_file
 from commentary_studio.core.soccernet.matches import MatchOptions, read_matches
 from commentary_studio.core.store.connection import is_project
 from commentary_studio.core.store.project import Project
@@ -26,6 +26,16 @@ def read_any(path: Path, warn: Callable[[str], None]) -> list[Video]:
         return read_commentary(path, warn)
     with Project(path, read_only=True) as project:
         return project.contents.videos
+
+
+def for_video(found: Sequence[Video], name: str | None, source: Path) -> list[Video]:
+    """Narrows to what `--video` names: a video that `source` knows, or a file to lay its commentary on."""
+    known_names = {known for video in found for known in (video.name, video.key, video.id, Path(video.path or "").name)}
+    if name is None or (name in known_names and not Path(name).is_file()):
+        return choose(found, name, None)
+    video = describe_video(Path(name))
+    notes = next((other.notes for other in found if len(found) == 1 or is_same_video(other, video)), Notes())
+    return [replace(video, tracks=tracks_for(video, found, source), notes=notes)]
 
 
 def tracks_for(video: Video, found: Sequence[Video], source: Path) -> tuple[Track, ...]:

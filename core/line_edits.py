@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from commentary_studio.core.commentary import Track, Utterance, new_id
 from commentary_studio.core.contents import Contents
+from commentary_studio.core.doubts import with_true_confidence, without_evidence
 from commentary_studio.core.edits import Edit, line_rows
 from commentary_studio.core.errors import StudioError
 from commentary_studio.core.review.word_times import Word, as_details, places_in, text_of, words_of
@@ -23,9 +24,9 @@ def check_unlocked(track: Track) -> None:
 def swap_lines(
     contents: Contents, label: str, track_id: str, old: Iterable[Utterance], new: Iterable[Utterance]
 ) -> Edit:
-    """Every edit to lines comes through here, so that a lock holds against all of them."""
+    """Every edit to lines comes through here, so that a lock holds against all, and none leaves a stale confidence."""
     check_unlocked(contents.track(track_id))
-    return Edit(label, line_rows(track_id, old), line_rows(track_id, new))
+    return Edit(label, line_rows(track_id, old), line_rows(track_id, map(with_true_confidence, new)))
 
 
 def rewrite(contents: Contents, label: str, lines: Sequence[Utterance]) -> Edit:
@@ -76,9 +77,8 @@ def take_regenerated(contents: Contents, asked: Utterance, made: Utterance) -> E
     line = contents.line(asked.id)
     wordings = [made.text, line.text, *made.details.get("alternatives", ()), *line.details.get("alternatives", ())]
     if line.text == asked.text:
-        line = replace(
-            line, text=made.text, machine_text=made.text, review="unreviewed", details=line.details | made.details
-        )
+        details = without_evidence(line).details | made.details
+        line = replace(line, text=made.text, machine_text=made.text, review="unreviewed", details=details)
     others = [text for text in dict.fromkeys(wordings) if text and text != line.text][:_MOST_ALTERNATIVES]
     return rewrite(contents, "Regenerate", [replace(line, details=line.details | {"alternatives": others})])
 
@@ -111,7 +111,11 @@ def shift_lines(contents: Contents, lines: Sequence[Utterance], by_ms: int, labe
 
 
 def copy_lines(contents: Contents, lines: Sequence[Utterance], track_id: str, by_ms: int = 0) -> Edit:
-    copies = [replace(_shifted(line, by_ms), id=new_id()) for line in lines]
+    """Evidence is about one video's picture, so it is not copied to another's."""
+    tracks = contents.video(contents.parent_id(track_id)).tracks
+    own_ids = {line.id for track in tracks for line in track.utterances}
+    sources = [line if line.id in own_ids else without_evidence(line) for line in lines]
+    copies = [replace(_shifted(line, by_ms), id=new_id()) for line in sources]
     return swap_lines(contents, "Copy lines", track_id, (), copies)
 
 

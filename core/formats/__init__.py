@@ -73,12 +73,18 @@ def write_commentary(videos: Sequence[Video], path: Path, name: str | None, warn
     refuse_overwriting(path, *(video.path for video in videos))
     if path.exists() and any(video.match and Path(video.match.folder) == path.resolve().parent for video in videos):
         raise StudioError(f"{path}: is one of the match's own files, which are never changed; choose another folder")
+    write_atomically(path, commentary_text(videos, path, name, warn).encode(row.encoding, "replace"))
+
+
+def commentary_text(videos: Sequence[Video], path: Path, name: str | None, warn: Callable[[str], None]) -> str:
+    """What a file at `path` would hold."""
+    row = writer_for(path, name)
     if row is not native.FORMAT:
         videos = videos if row.many_tracks else [replace(v, tracks=commentary_of(v) or v.tracks) for v in videos]
         videos = [replace(v, tracks=tuple(_spoken(track, warn) for track in v.tracks)) for v in videos if v.tracks]
         _check_fits(videos, row, path)
     assert row.write
-    write_atomically(path, row.write(videos, path).encode(row.encoding, "replace"))
+    return row.write(videos, path)
 
 
 def _spoken(track: Track, warn: Callable[[str], None]) -> Track:

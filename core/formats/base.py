@@ -55,6 +55,7 @@ class Format:
     many_tracks: bool = False
     many_videos: bool = False
     encoding: str = "utf-8"
+    holds_confidence: bool = False
 
 
 def tidy(text: str) -> str:

@@ -42,5 +42,13 @@ def _write(videos: Sequence[Video], path: Path) -> str:
 
 
 FORMAT = Format(
-    "json", "Commentary Studio JSON", (".json",), _recognises, _read, _write, many_tracks=True, many_videos=True
+    "json",
+    "Commentary Studio JSON",
+    (".json",),
+    _recognises,
+    _read,
+    _write,
+    many_tracks=True,
+    many_videos=True,
+    holds_confidence=True,
 )

@@ -9,6 +9,7 @@ from itertools import pairwise
 from pathlib import Path
 
 from commentary_studio.core.commentary import Track, Utterance, Video
+from commentary_studio.core.doubts import confidence_of, rounded_down
 from commentary_studio.core.files import relative_to_file
 from commentary_studio.core.formats.base import Format, Source, distinct_names, tidy
 from commentary_studio.core.formats.sheet import Sheet, find_header, guard_formula, read_sheet, split_rows, write_sheet
@@ -86,16 +87,37 @@ def _video(source: Source, cell: str, tracks: tuple[Track, ...]) -> Video:
 
 
 def _write(delimiter: str, videos: Sequence[Video], path: Path) -> str:
-    rows = [["video", "track", "start", "end", "speaker", "text"]]
+    rows = [["video", "track", "start", "end", "speaker", "text", "confidence"]]
     for video in videos:
         file = video_cell(video, path)
         for track, name in zip(video.tracks, distinct_names(track.name for track in video.tracks), strict=True):
             for line in track.utterances:
                 cells = file, name, as_seconds(line.start_ms), as_seconds(line.end_ms), line.speaker, line.text
-                rows.append([guard_formula(tidy(cell)) for cell in cells])
+                rows.append([*(guard_formula(tidy(cell)) for cell in cells), _confidence_cell(line)])
+    if not any(row[-1] for row in rows[1:]):
+        rows = [row[:-1] for row in rows]
     return write_sheet(rows, delimiter)
 
 
-# Excel reads UTF-8 only after a byte order mark.
-CSV = Format("csv", "CSV table", (".csv",), _recognises, _read, partial(_write, ","), True, True, "utf-8-sig")
-TSV = Format("tsv", "TSV table", (".tsv",), _recognises, _read, partial(_write, "\t"), True, True)
+def _confidence_cell(line: Utterance) -> str:
+    confidence = confidence_of(line)
+    return "" if confidence is None else f"{rounded_down(confidence, 3):.3f}"
+
+
+def _format(name: str, delimiter: str, encoding: str) -> Format:
+    return Format(
+        name,
+        f"{name.upper()} table",
+        (f".{name}",),
+        _recognises,
+        _read,
+        partial(_write, delimiter),
+        many_tracks=True,
+        many_videos=True,
+        encoding=encoding,
+        holds_confidence=True,
+    )
+
+
+CSV = _format("csv", ",", "utf-8-sig")  # Excel reads UTF-8 only after a byte order mark.
+TSV = _format("tsv", "\t", "utf-8")

@@ -6,6 +6,7 @@ from itertools import groupby
 
 from commentary_studio.core.commentary import Review, Utterance
 from commentary_studio.core.contents import Contents
+from commentary_studio.core.doubts import as_judged
 from commentary_studio.core.edits import Edit
 from commentary_studio.core.line_edits import rewrite, swap_lines
 from commentary_studio.core.review.states import note_of
@@ -17,7 +18,7 @@ def _approval(line: Utterance) -> Review:
 
 
 def accept(contents: Contents, lines: Sequence[Utterance]) -> Edit:
-    return rewrite(contents, "Accept", [replace(line, review=_approval(line)) for line in lines])
+    return rewrite(contents, "Accept", [replace(as_judged(line), review=_approval(line)) for line in lines])
 
 
 def set_review(contents: Contents, lines: Sequence[Utterance], review: Review, label: str) -> Edit:

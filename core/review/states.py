@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from commentary_studio.core.commentary import Track, Utterance, Video
 from commentary_studio.core.contents import Contents
+from commentary_studio.core.doubts import is_doubtful
 from commentary_studio.core.review.fillers import UNINTELLIGIBLE
 from commentary_studio.core.takes import round_of
 from commentary_studio.core.wording import counted
@@ -37,8 +38,10 @@ def is_trusted(track: Track, line: Utterance) -> bool:
     )
 
 
+DOUBTFUL = "Doubtful"
 FILTERS: dict[str, Callable[[Utterance], bool]] = {
     "Unreviewed": lambda line: line.review == "unreviewed",
+    DOUBTFUL: is_doubtful,
     "Unintelligible": is_unintelligible,
     "With a note": lambda line: bool(note_of(line)),
     "Corrected": lambda line: line.review == "corrected",

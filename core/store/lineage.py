@@ -7,7 +7,8 @@ import msgspec
 import sqlalchemy as sql
 from sqlalchemy.dialects.sqlite import insert
 
-from commentary_studio.core.commentary import Video
+from commentary_studio.core.commentary import Utterance, Video
+from commentary_studio.core.doubts import without_evidence
 from commentary_studio.core.edits import Edit, Item
 from commentary_studio.core.store.schema import superseded
 
@@ -15,6 +16,8 @@ from commentary_studio.core.store.schema import superseded
 def digest_of(item: Item) -> bytes:
     """The same on any machine, so where a video's file lies has no part in it."""
     portable = replace(item, path=None) if isinstance(item, Video) else item
+    if isinstance(portable, Utterance):  # A check is nobody's edit, and must not become the rival of one.
+        portable = without_evidence(portable)
     return hashlib.blake2b(msgspec.json.encode(portable, order="sorted"), digest_size=10).digest()
 
 

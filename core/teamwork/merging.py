@@ -10,6 +10,7 @@ from commentary_studio.core.choosing import is_same_video
 from commentary_studio.core.commentary import Notes, Track, Utterance, Video
 from commentary_studio.core.comparing import votes
 from commentary_studio.core.contents import Contents
+from commentary_studio.core.doubts import without_evidence
 from commentary_studio.core.edits import Edit, Item, Row
 from commentary_studio.core.errors import StudioError
 from commentary_studio.core.formats.base import distinct_names
@@ -195,7 +196,7 @@ def _overlap(one: Utterance, other: Utterance) -> bool:
 
 def _wording(track: Track) -> object:
     """What is the same when two people have imported one file."""
-    lines = [replace(line, id="") for line in track.utterances]
+    lines = [replace(without_evidence(line), id="") for line in track.utterances]
     return track.kind, track.name, track.origin, lines
 
 
