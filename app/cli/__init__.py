@@ -5,6 +5,7 @@ from collections.abc import Callable
 import typer
 
 from commentary_studio.app.cli import (
+    check,
     doctor,
     evaluate,
     exchange,
@@ -22,6 +23,7 @@ _COMMANDS: dict[str, Callable[..., None]] = {
     "open": window.open_window,
     "demo": window.demo,
     "generate": generate.generate,
+    "check": check.check,
     "features": features.features,
     "predict": predict.predict,
     "train": train.train,

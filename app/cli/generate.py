@@ -59,13 +59,11 @@ def generate(
         Path | None, typer.Option(help="Take the spans from this commentary file or project.")
     ] = None,
     track: Annotated[str | None, typer.Option(help="Which track of --timing-from, or of a match's actions.")] = None,
-    talkativeness: Annotated[
-        float, typer.Option(help="From 0 (main changes only) to 1; 0.5 is a person's pace.")
-    ] = 0.5,
+    talkativeness: Annotated[float, typer.Option(help="From 0 (main events only) to 1; 0.5 is a person's pace.")] = 0.5,
     preset: options.PresetOption = "auto",
     topic: Annotated[str, typer.Option(help="What the video is about.")] = "",
-    names: Annotated[str, typer.Option(help="Who is who, as in 'Ana: woman in red; Rex: dog'.")] = "",
-    avoid: Annotated[str, typer.Option(help="Words not to use, parted by commas.")] = "",
+    names: options.Names = "",
+    avoid: Annotated[str, typer.Option(help="Words not to use in any form, parted by commas.")] = "",
     device: options.Device = "auto",
     seed: options.Seed = 0,
     half: Annotated[int | None, typer.Option(min=1, max=2, help="Only this half of a match.")] = None,
@@ -82,7 +80,8 @@ def generate(
         bool, typer.Option("--live", help="Comment as the file plays, from the frames shown so far.")
     ] = False,
     wait: Annotated[
-        float, typer.Option(min=0, max=LONGEST_WAIT_MS / 1000, help="Live: seconds to watch a change before speaking.")
+        float,
+        typer.Option(min=0, max=LONGEST_WAIT_MS / 1000, help="Live: seconds to wait after an event or a new scene."),
     ] = DEFAULT_WAIT_MS / 1000,
     silent: Annotated[bool, typer.Option("--silent", help="Live: do not speak the lines.")] = False,
 ) -> None:

@@ -18,8 +18,12 @@ FormatName = Annotated[
 VideoName = Annotated[str | None, Option("--video", help="Only this video, by name, file or id.")]
 TrackName = Annotated[str | None, Option("--track", help="Only this track, by name or id.")]
 Device = Annotated[str, Option(help="auto, cpu, cuda, cuda:N or mps.")]
+Names = Annotated[str, Option(help="Who is who: 'Ana' for a lone person, or 'Ana: woman in red; Rex: dog'.")]
 Seed = Annotated[int, Option(help="The same seed gives the same wording.")]
-PresetOption = Annotated[Preset, Option(help="fast sees one frame a line and best four; auto is best on a GPU.")]
+PresetOption = Annotated[
+    Preset,
+    Option(help="fast drafts from one frame and checks against another; best uses two of each; auto is best on a GPU."),
+]
 MODEL_HELP = "A catalogue name, a run, a folder or a Hugging Face id."
 FeatureFps = Annotated[float | None, Option(min=0.001, help="How many vectors a second the .npy files hold.")]
 SoccerNet = Annotated[Path | None, Option(help="The SoccerNet folder that has a soccer table's games.")]

@@ -10,7 +10,9 @@ import msgspec
 
 from commentary_studio.app.cli.console import say, warn
 from commentary_studio.core.commentary import Track, Video
+from commentary_studio.core.doubts import is_doubtful
 from commentary_studio.core.errors import StudioError
+from commentary_studio.core.evidence_wording import doubt_summary
 from commentary_studio.core.files import check_writable, fingerprint, refuse_overwriting, write_atomically
 from commentary_studio.core.folders import cache_folder
 from commentary_studio.core.formats import WRITABLE, write_commentary, writer_for
@@ -55,6 +57,8 @@ class Results:
             writer = writer_for(Path("printed.srt"), self.format_name).write
             assert writer
             print(writer(videos, Path("printed.srt")), end="")
+        if any(map(is_doubtful, track.utterances)):
+            say(f"{doubt_summary(track.utterances)} A .csv or .json file, or a project, shows which.")
 
     def _is_stored(self, video: Video, recipe: str) -> bool:
         known = self.project and find_video(self.project.contents, video)

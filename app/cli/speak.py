@@ -11,12 +11,10 @@ import typer
 from commentary_studio.app.cli import options
 from commentary_studio.app.cli.console import ProgressBar, say, warn
 from commentary_studio.core.choosing import choose, only_track
-from commentary_studio.core.commentary import Video
 from commentary_studio.core.files import refuse_overwriting
-from commentary_studio.core.importing import read_any, tracks_for
+from commentary_studio.core.importing import for_video, read_any
 from commentary_studio.core.launch import claim_stdout
 from commentary_studio.core.media.muxing import VIDEO_OUTPUTS
-from commentary_studio.core.media.videos import describe_video
 from commentary_studio.core.store.connection import is_project
 from commentary_studio.core.store.project import Project
 from commentary_studio.core.voiceover import Voiceover, write_voiceover
@@ -41,7 +39,7 @@ def speak(
     """Speak commentary to an audio file, or mix it into the video."""
     found = read_any(commentary, warn)
     refuse_overwriting(output, *(other.path for other in found))
-    videos = choose(_videos(found, video, commentary), None, track)
+    videos = choose(for_video(found, video, commentary), None, track)
     chosen = only_track(videos, commentary)
     given = {name: value for name, value in (("name", voice), ("rate", rate), ("volume", volume)) if value is not None}
     chosen = replace(chosen, voice=replace(chosen.voice, **given))  # type: ignore[arg-type]
@@ -50,14 +48,6 @@ def speak(
     with closing(Speaker()) as speaker, ProgressBar() as bar:
         write_voiceover(Voiceover(chosen, output, Path(file) if file else None, said, not speech_only), speaker, bar)
     say(f"Wrote {output}")
-
-
-def _videos(found: list[Video], name: str | None, source: Path) -> list[Video]:
-    known_names = {known for video in found for known in (video.name, video.key, video.id, Path(video.path or "").name)}
-    if name is None or (name in known_names and not Path(name).is_file()):
-        return choose(found, name, None)
-    video = describe_video(Path(name))
-    return [replace(video, tracks=tracks_for(video, found, source))]
 
 
 def _stored_pronunciations(commentary: Path) -> dict[str, str]:

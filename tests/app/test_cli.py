@@ -64,14 +64,10 @@ def test_generate_and_predict_agree_and_one_bad_file_stops_nothing(tmp_path, sam
         ).returncode
         == 0
     )
-    assert list(csv.reader((tmp_path / "p.csv").read_text().splitlines()))[1] == [
-        "in/Sample.mp4",
-        "0.5",
-        "5",
-        "a zebra",
-        "kept",
-        text,
-    ]
+    header, (*given, confidence, prediction) = csv.reader((tmp_path / "p.csv").read_text().splitlines())
+    assert header[-2:] == ["confidence", "prediction"]
+    assert (given, prediction) == (["in/Sample.mp4", "0.5", "5", "a zebra", "kept"], text)
+    assert 0 <= float(confidence) <= 1
 
 
 @pytest.mark.parametrize(

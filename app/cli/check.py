@@ -1,0 +1,120 @@
+"""`check`."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from commentary_studio.app.cli import options
+from commentary_studio.app.cli.console import ProgressBar, say, warn
+from commentary_studio.core.catalogue import DEFAULT_UTTERANCE, find_model
+from commentary_studio.core.checking import checked_lines, lines_to_check
+from commentary_studio.core.choosing import choose, only_track
+from commentary_studio.core.commentary import Utterance, Video, parse_notes
+from commentary_studio.core.doubts import confidence_of, is_doubtful, rounded_down
+from commentary_studio.core.errors import StudioError
+from commentary_studio.core.evidence import Evidence
+from commentary_studio.core.evidence_wording import doubt_summary
+from commentary_studio.core.files import check_writable, refuse_overwriting
+from commentary_studio.core.formats import commentary_text, write_commentary, writer_for
+from commentary_studio.core.importing import for_video, read_any
+from commentary_studio.core.jobs import CheckJob, Event, GenerationSettings, LineChecked, Preset
+from commentary_studio.core.media.videos import existing_file, with_file
+from commentary_studio.core.timecodes import short_clock
+from commentary_studio.core.wording import counted
+
+_PRINTED = Path("printed.csv")  # Paths in printed text then lead from the current folder.
+
+
+def check(
+    commentary: Annotated[Path, typer.Argument(help="A commentary file or a project.")],
+    video: Annotated[
+        str | None, typer.Option(help="A file, or its name in COMMENTARY. By default, the one that COMMENTARY names.")
+    ] = None,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", help="A .csv, .tsv or .json file. By default a table is printed.")
+    ] = None,
+    track: options.TrackName = None,
+    format_name: Annotated[
+        str | None, typer.Option("--format", help="csv, tsv or json. By default the suffix decides.")
+    ] = None,
+    utterance_model: Annotated[str, typer.Option(help=options.MODEL_HELP)] = DEFAULT_UTTERANCE,
+    preset: Annotated[
+        Preset, typer.Option(help="fast checks a line against two frames and best against four; auto is best on a GPU.")
+    ] = "auto",
+    names: options.Names = "",
+    device: options.Device = "auto",
+    precision: options.PrecisionOption = "auto",
+) -> None:
+    """Score each line of commentary against the picture, from 0 to 1."""
+    settings = GenerationSettings(preset=preset, utterance_model=utterance_model, device=device, precision=precision)
+    find_model(utterance_model, "utterance")
+    found = read_any(commentary, warn)
+    videos = choose(for_video(found, video, commentary), None, track)
+    chosen = only_track(videos, commentary)
+    try:
+        asked = lines_to_check(chosen)
+    except StudioError as error:
+        raise StudioError(f"{commentary}: {error}") from error
+    subject = _with_picture(videos[0], commentary)
+    if output:
+        refuse_overwriting(output, commentary, subject.path, *(other.path for other in found))
+        check_writable(output)
+    _check_format(output or _PRINTED, format_name)
+
+    notes = replace(subject.notes, names=parse_notes("", names, "").names or subject.notes.names)
+    checked = checked_lines(chosen.utterances, _run(CheckJob(str(subject.path), asked, settings, notes)))
+    by_id = {line.id: line for line in checked}
+    chosen = replace(chosen, utterances=tuple(by_id.get(line.id, line) for line in chosen.utterances))
+    results = [replace(subject, tracks=(chosen,))]
+    if output:
+        write_commentary(results, output, format_name, warn)
+        say(f"Wrote {counted(len(checked), 'checked line')} to {output}")
+    elif format_name:
+        print(commentary_text(results, _PRINTED, format_name, warn), end="")
+    else:
+        _print_table(checked)
+    say(doubt_summary(checked))
+
+
+def _with_picture(video: Video, source: Path) -> Video:
+    if not video.path:
+        raise StudioError(f"{source}: names no video file; give one with --video")
+    if not (path := existing_file(video)):
+        raise StudioError(f"{video.path}: is missing; give the video's file with --video")
+    present = with_file(video, path)
+    if video.fingerprint not in (None, present.fingerprint):
+        warn(f"{path}: is not the file that this commentary was made for, so the times may not fit")
+    return present
+
+
+def _check_format(path: Path, name: str | None) -> None:
+    row = writer_for(path, name)
+    if not row.holds_confidence:
+        where = "" if path is _PRINTED else f"{path}: "
+        raise StudioError(f"{where}the {row.name} format cannot hold a confidence; use csv, tsv or json")
+
+
+def _run(job: CheckJob) -> dict[str, Evidence]:
+    found: dict[str, Evidence] = {}
+    with ProgressBar() as bar:
+        # Torch is slow to load: bad input fails first.
+        from commentary_studio.models.pipeline.scoring import check_lines
+
+        def report(event: Event) -> None:
+            if isinstance(event, LineChecked):
+                found[event.line_id] = event.evidence
+            bar(event)
+
+        check_lines(job, report)
+    return found
+
+
+def _print_table(lines: list[Utterance]) -> None:
+    width = max((len(short_clock(line.end_ms)) for line in lines), default=0)
+    print(f"{'start':{width}}  {'end':{width}}  {'confidence':13}  text")
+    for line in lines:
+        times = f"{short_clock(line.start_ms):{width}}  {short_clock(line.end_ms):{width}}"
+        score = f"{rounded_down(confidence_of(line) or 0, 2):.2f} {'doubtful' if is_doubtful(line) else ''}"
+        print(f"{times}  {score:13}  {' '.join(line.text.split())}")
