@@ -16,8 +16,8 @@ from commentary_studio.core.jobs import LONGEST_WAIT_MS, GenerationSettings, Spa
 
 _PRESETS = {
     "auto": "Automatic: best on a GPU, fast on the CPU",
-    "fast": "Fast: one frame a line",
-    "best": "Best: four frames a line, to tell of motion",
+    "fast": "Fast: drafts from one frame, checks against another",
+    "best": "Best: drafts from two frames, checks against two more",
 }
 PRECISIONS = {"auto": "Quick: 8-bit on the CPU, half on a GPU", "full": "Full: 32-bit, and slower"}
 DEVICES = {"auto": "Automatic", "cpu": "CPU", "cuda": "NVIDIA GPU (CUDA)", "mps": "Apple GPU (MPS)"}
@@ -132,7 +132,7 @@ class LiveDialog(GenerateDialog):
         self.wait = configured(
             QDoubleSpinBox(), decimals=0, maximum=LONGEST_WAIT_MS / 1000, suffix=" s", value=wait_ms / 1000
         )
-        self.wait.setToolTip("How long to watch a change before speaking. Each 2 s more shows the model another frame.")
+        self.wait.setToolTip("How long to go on watching after an event or a new scene, before speaking of it")
         self.aloud = configured(QCheckBox("Speak the lines a&loud"), checked=True)
         about = "The video plays on from the playhead, and each line is made only from frames that have been shown."
         self.form.insertRow(0, plain_label(about, "faint", wrap=True))

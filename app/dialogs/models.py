@@ -19,8 +19,9 @@ from commentary_studio.core.wording import counted
 
 _USES = {
     "features": "Watching",
-    "utterance": "Writing lines",
-    "embedding": "Choosing lines",
+    "detector": "Finding people and things",
+    "utterance": "Writing and checking lines",
+    "embedding": "Choosing an adapter's lines",
     "scoring": "Scoring",
     "speech": "Transcribing",
     "voice": "Speaking",

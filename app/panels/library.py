@@ -23,7 +23,7 @@ _NOTE_FIELDS = {
         "Who is who, parted by semicolons. After a colon, say how to know them: “Ana: woman in red”. "
         "One name by itself is given to any lone person.",
     ),
-    "avoid": ("Words to avoid", "gym, shirt", "Words that generated lines must not use, parted by commas."),
+    "avoid": ("Words to avoid", "gym, shirt", "Words that no generated line may use in any form, parted by commas."),
 }
 
 

@@ -66,8 +66,9 @@ def test_doctor_names_what_is_missing_and_its_remedy(tmp_path, sound_server):
 @pytest.mark.skipif(not shutil.which("strace"), reason="strace is not installed")
 def test_nothing_leaves_the_machine_once_the_models_are_on_it(tmp_path, sample):
     ffmpeg("-i", sample, "-t", 3, short := tmp_path / "short.mp4")
-    assert studio("models", "download", SMALL_MODEL, "minilm", "dinov2-small").returncode == 0
-    command = own_command("generate", str(short), "--utterance-model", SMALL_MODEL)
+    assert studio("models", "download", SMALL_MODEL, "detr", "dinov2-small").returncode == 0
+    (spans := tmp_path / "spans.csv").write_text("start,end,text\n0,3,anything\n")  # A given span always gets a line.
+    command = own_command("generate", str(short), "--timing-from", str(spans), "--utterance-model", SMALL_MODEL)
     tracing = ["strace", "-f", "--seccomp-bpf", "-e", "trace=connect,sendto,sendmmsg", "-o", tmp_path / "calls"]
     as_shipped = {name: value for name, value in os.environ.items() if "TELEMETRY" not in name}
     assert "-->" in subprocess.run([*tracing, *command], capture_output=True, text=True, env=as_shipped).stdout
