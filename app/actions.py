@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtGui import QKeySequence
 
+from commentary_studio.core.evidence import evidence_of
 from commentary_studio.core.soccernet.actions import actions_track
 
 if TYPE_CHECKING:
@@ -42,7 +43,15 @@ class ActionRow:
 
 
 def keys_of(row: ActionRow, overrides: Mapping[str, str]) -> list[QKeySequence]:
-    return [keys for keys in QKeySequence.listFromString(overrides.get(row.name, row.keys)) if not keys.isEmpty()]
+    """A key that the user gave to something else stays there, though a later release makes it a default."""
+    if row.name in overrides:
+        return _parsed(overrides[row.name])
+    taken = [keys for text in overrides.values() for keys in _parsed(text)]
+    return [keys for keys in _parsed(row.keys) if keys not in taken]
+
+
+def _parsed(text: str) -> list[QKeySequence]:
+    return [keys for keys in QKeySequence.listFromString(text) if not keys.isEmpty()]
 
 
 def _video(window: "MainWindow") -> object:
@@ -63,6 +72,15 @@ def _lines(window: "MainWindow") -> object:
 
 def _line(window: "MainWindow") -> object:
     return window.session.line
+
+
+def _commentary(window: "MainWindow") -> object:
+    return window.session.track and window.session.track.kind != "actions"
+
+
+def _inspectable(window: "MainWindow") -> object:
+    line = window.session.line
+    return line and ("raw" in line.details or evidence_of(line))
 
 
 def _takes(window: "MainWindow") -> object:
@@ -166,6 +184,9 @@ ACTIONS = (
     _Row(LINE, "previous_line", "Previous Line", "Alt+Up", lambda w: w.lines.step(-1), _track, "skip-previous", starts_group=True),
     _Row(LINE, "next_line", "Next Line", "Alt+Down", lambda w: w.lines.step(1), _track, "skip-next"),
     _Row(LINE, "next_flag", "Next Flagged Line", "F8", lambda w: w.lines.next_flagged(), _track, "alert-outline"),
+    _Row(LINE, "previous_doubt", "Previous Doubtful Line", "Shift+F4", lambda w: w.checking.step(-1), _commentary, "chevron-up", starts_group=True),
+    _Row(LINE, "next_doubt", "Next Doubtful Line", "F4", lambda w: w.checking.step(1), _commentary, "chevron-down"),
+    _Row(LINE, "evidence", "Show Evidence", "Ctrl+4", lambda w: w.evidence.show().take_focus(), None, "image-search-outline"),
 
     _Row(TRACK, "add_track", "New Track", "", lambda w: w.tracks.add(), _video),
     _Row(TRACK, "duplicate_track", "Duplicate Track", "", lambda w: w.tracks.duplicate(), _track),
@@ -200,6 +221,7 @@ ACTIONS = (
     _Row(COMMENTARY, "live", "Live…", "Ctrl+Alt+G", lambda w: w.live.toggle(), _file, "broadcast", lambda w: w.live.is_on),
     _Row(COMMENTARY, "regenerate", "Regenerate Lines", "Ctrl+Shift+G", lambda w: w.generating.regenerate(), lambda w: (_file(w) or _actions(w)) and _lines(w), "refresh"),
     _Row(COMMENTARY, "alternatives", "Show Alternatives", "Ctrl+.", lambda w: w.script.editor.alternatives_button.click(), _line),
+    _Row(COMMENTARY, "check", "Check Lines Against the Picture", "Ctrl+Shift+K", lambda w: w.checking.check_track(), lambda w: _file(w) and _commentary(w), "eye-check-outline"),
     _Row(COMMENTARY, "cancel", "Cancel Job", "Shift+Esc", lambda w: w.status.cancel_newest(), lambda w: w.status.busy),
     _Row(COMMENTARY, "speak", "Speak", "Ctrl+K", lambda w: w.speaking.toggle(), _track, "account-voice", lambda w: w.speech.track_id, True),
     _Row(COMMENTARY, "voice", "Voice of This Track…", "", lambda w: w.speaking.choose_voice(), _track, "tune-variant"),
@@ -238,7 +260,7 @@ ACTIONS = (
     _Row(RESEARCH, "statistics", "Statistics…", "", lambda w: w.comparing.show_statistics(), _track),
     _Row(RESEARCH, "scoring", "Scoring…", "", lambda w: w.comparing.choose_scoring()),
     _Row(RESEARCH, "export_comparison", "Export Comparison…", "", lambda w: w.comparing.export(), _track),
-    _Row(RESEARCH, "inspect", "Inspect Line…", "Ctrl+Shift+I", lambda w: w.comparing.inspect(), lambda w: w.session.line and "raw" in w.session.line.details, "magnify-scan", starts_group=True),
+    _Row(RESEARCH, "inspect", "Inspect Line…", "Ctrl+Shift+I", lambda w: w.comparing.inspect(), _inspectable, "magnify-scan", starts_group=True),
     _Row(RESEARCH, "timing_scores", "Show Timing Scores", "", lambda w: w.timeline.toggle_scores(), _video, checked=lambda w: w.timeline.shows_scores),
     _Row(RESEARCH, "copy_command", "Copy Track as a Command", "", lambda w: w.comparing.copy_command(), _track),
     _Row(RESEARCH, "runs", "Training Runs", "Ctrl+3", lambda w: w.runs.show(), None, "chart-line", starts_group=True),

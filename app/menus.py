@@ -21,6 +21,7 @@ LINE_MENU = (
     "add_line",
     "edit_text",
     "regenerate",
+    "evidence",
     "inspect",
     "change_action",
     "name_player",
@@ -39,7 +40,7 @@ LINE_MENU = (
     "paste",
     "copy_to",
 )
-_TOOLS = ("voice", "", "add_line", "split", "merge", "delete", "regenerate", "next_flag", "", "undo", "redo")
+_TOOLS = ("voice", "", "add_line", "split", "merge", "delete", "regenerate", "check", "next_flag", "", "undo", "redo")
 _VIEW_TOOLS = ("", "zoom_out", "zoom_in", "zoom_fit", "", "export", "export_voiced")
 _LABELLED_TOOLS = ("generate", "live", "record", "correct", "speak")
 

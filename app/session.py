@@ -7,6 +7,7 @@ from PySide6.QtCore import QObject, Signal
 
 from commentary_studio.core.commentary import Track, Utterance, Video
 from commentary_studio.core.contents import Contents
+from commentary_studio.core.doubts import find_doubts
 from commentary_studio.core.edits import Edit
 from commentary_studio.core.errors import StudioError
 from commentary_studio.core.flags import find_flags
@@ -35,6 +36,7 @@ class Session(QObject):
         self._track_id: str = ""
         self.selection: frozenset[str] = frozenset()
         self._flags: dict[str, tuple[Track, dict[str, str]]] = {}
+        self._doubts: dict[str, tuple[Track, dict[str, float]]] = {}
         self._speech_flags: dict[str, str] = {}
         self._sounds: Sounds | None = None
         self.only_track_id: str | None = None  # While recording by the protocol, nothing else may be seen.
@@ -165,6 +167,13 @@ class Session(QObject):
             )
         return known[1]
 
+    def doubts(self, track: Track) -> dict[str, float]:
+        """The confidence of each doubtful line by its id, in time order."""
+        known = self._doubts.get(track.id)
+        if known is None or known[0] is not track:
+            known = self._doubts[track.id] = track, find_doubts(track.utterances)
+        return known[1]
+
     def set_speech_flags(self, flags: dict[str, str]) -> None:
         if flags != self._speech_flags:
             self._speech_flags, self._flags = flags, {}
@@ -199,6 +208,7 @@ class Session(QObject):
         self._video_id = video_id if video_id in self.contents else videos[0].item.id if videos else ""
         self._track_id = str(self.view_state("track", ""))
         self.selection, self._flags, self._speech_flags = frozenset(), {}, {}
+        self._doubts = {}
         self._keep_selection_valid()
 
     def _keep_selection_valid(self) -> None:

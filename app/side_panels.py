@@ -1,4 +1,4 @@
-"""Panels that share the script's place, need more room than it, and are built only when first shown."""
+"""Panels that share the script's place, may need more room than it, and are built only when first shown."""
 
 from collections.abc import Callable
 from typing import Any, Generic, TypeVar
@@ -37,6 +37,13 @@ class LatePanel(Generic[_Panel]):
             self._panel()
         if self.built:
             self.built.setVisible(visible)  # A dock behind another's tab still counts as visible.
+
+
+def place_new_dock(window: QMainWindow, dock: QDockWidget, beside: QDockWidget, saved_state: bytes) -> None:
+    """A layout that was saved before `dock` existed would leave it outside the tabs, taking half their room."""
+    if saved_state and dock.objectName().encode("utf-16-be") not in saved_state:
+        window.tabifyDockWidget(beside, dock)
+        beside.raise_()
 
 
 class Widener:

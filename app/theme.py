@@ -26,6 +26,7 @@ class Colours:
     warning: str
     good: str
     mark: str
+    doubt: str
     kinds: dict[TrackKind, str]
 
 
@@ -56,6 +57,7 @@ LIGHT = Colours(
     "#b45309",
     "#15803d",
     "#fdeab8",
+    "#a21caf",
     _LIGHT_KINDS,
 )
 DARK = Colours(
@@ -71,6 +73,7 @@ DARK = Colours(
     "#f5b041",
     "#4cc38a",
     "#54431c",
+    "#f0a0f5",
     _DARK_KINDS,
 )
 

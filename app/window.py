@@ -8,6 +8,7 @@ from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QDockWidget, QMainWindow, QStackedWidget, QTabWidget, QWidget
 
 from commentary_studio.app.actions import VIEW
+from commentary_studio.app.commands.checking import CheckingCommands
 from commentary_studio.app.commands.comparing import ComparingCommands
 from commentary_studio.app.commands.files import FileCommands
 from commentary_studio.app.commands.generating import GeneratingCommands
@@ -22,6 +23,7 @@ from commentary_studio.app.commands.teamwork import TeamworkCommands
 from commentary_studio.app.commands.tracks import TrackCommands
 from commentary_studio.app.commands.training import TrainingCommands
 from commentary_studio.app.commands.transcribing import TranscribingCommands
+from commentary_studio.app.evidence.panel import EvidencePanel
 from commentary_studio.app.file_watch import FileWatch
 from commentary_studio.app.menus import LINE_MENU, Menus
 from commentary_studio.app.panels.action_palette import ActionPalette
@@ -32,7 +34,7 @@ from commentary_studio.app.playback import Playback
 from commentary_studio.app.player import Player
 from commentary_studio.app.recorder import Recorder
 from commentary_studio.app.session import Session
-from commentary_studio.app.side_panels import LatePanel, Widener
+from commentary_studio.app.side_panels import LatePanel, Widener, place_new_dock
 from commentary_studio.app.speech import Speech
 from commentary_studio.app.status import Banner, StatusBar
 from commentary_studio.app.take_playback import TakePlayback
@@ -51,7 +53,7 @@ if TYPE_CHECKING:
 _Area = Qt.DockWidgetArea
 _DOCKS = {
     "Library": _Area.LeftDockWidgetArea,
-    **dict.fromkeys(("Script", "Compare", "Runs"), _Area.RightDockWidgetArea),
+    **dict.fromkeys(("Script", "Evidence", "Compare", "Runs"), _Area.RightDockWidgetArea),
     "Timeline": _Area.BottomDockWidgetArea,
 }
 _USUAL_SIZE = QSize(1440, 860)
@@ -66,6 +68,7 @@ class MainWindow(QMainWindow):
     banner: Banner
     files: FileCommands
     generating: GeneratingCommands
+    checking: CheckingCommands
     lines: LineCommands
     tracks: TrackCommands
     speaking: SpeakingCommands
@@ -78,6 +81,7 @@ class MainWindow(QMainWindow):
     teamwork: TeamworkCommands
     comparing: ComparingCommands
     training: TrainingCommands
+    evidence: LatePanel[EvidencePanel]
     compare: "LatePanel[ComparePanel]"
     runs: "LatePanel[RunsPanel]"
     soccer: SoccerCommands
@@ -102,9 +106,11 @@ class MainWindow(QMainWindow):
         self.reviewing, self.teamwork = ReviewingCommands(self), TeamworkCommands(self)
         self.comparing, self.training = ComparingCommands(self), TrainingCommands(self)
         self.soccer, self.live = SoccerCommands(self), LiveCommands(self)
+        self.checking = CheckingCommands(self)
         self.setting_up = SettingUpCommands(self)
         self._file_watch = FileWatch(self.session, self.playback, self.recorder)
         self.docks = {title: self._dock(title, area) for title, area in _DOCKS.items()}
+        self.evidence = LatePanel(self.docks["Evidence"], self._build_evidence)
         self.compare = LatePanel(self.docks["Compare"], self._build_compare)
         self.runs = LatePanel(self.docks["Runs"], self._build_runs)
         self.menus = Menus(self)
@@ -173,7 +179,7 @@ class MainWindow(QMainWindow):
             if title != "Library":
                 dock.setTitleBarWidget(QWidget())  # Height is scarce on a laptop.
         self.setTabPosition(_Area.RightDockWidgetArea, QTabWidget.TabPosition.North)
-        for title in ("Compare", "Runs"):
+        for title in ("Evidence", "Compare", "Runs"):
             self.tabifyDockWidget(self.docks["Script"], self.docks[title])
         self.docks["Script"].raise_()
         self._widener = Widener(self, self.docks["Script"], [self.compare, self.runs])
@@ -183,6 +189,10 @@ class MainWindow(QMainWindow):
         self.resizeDocks([self.docks["Library"], self.docks["Script"]], [220, 400], Qt.Orientation.Horizontal)
         self.restoreGeometry(self.preferences.window_geometry)
         self.restoreState(self.preferences.window_state)
+        place_new_dock(self, self.docks["Evidence"], self.docks["Script"], self.preferences.window_state)
+
+    def _build_evidence(self) -> EvidencePanel:
+        return EvidencePanel(self.session, self.playback, self.menus.actions)
 
     def _build_compare(self) -> "ComparePanel":
         from commentary_studio.app.compare.panel import ComparePanel
@@ -243,7 +253,7 @@ class MainWindow(QMainWindow):
 
     def _show_recording(self) -> None:
         recorder = self.recorder
-        for widget in (self.library, self.script, self.docks["Compare"], self.player.rate):
+        for widget in (self.library, self.script, self.docks["Evidence"], self.docks["Compare"], self.player.rate):
             widget.setEnabled(not recorder.active)
         self.timeline.setEnabled(recorder.state in ("idle", "paused"))
         self.player.picture.show_count(recorder.count if recorder.state == "counting" else 0)

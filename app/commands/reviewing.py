@@ -13,6 +13,7 @@ from commentary_studio.core.line_edits import check_unlocked
 from commentary_studio.core.review import edits
 from commentary_studio.core.review.fillers import UNINTELLIGIBLE, knows_fillers, without_fillers
 from commentary_studio.core.review.states import (
+    DOUBTFUL,
     VideoState,
     first_unreviewed,
     is_under_review,
@@ -165,7 +166,8 @@ class ReviewingCommands(Commands):
         return video.id != Assignment.of(self._session.project).example_video_id and not self._state_of(video).finished
 
     def _matching(self, video: Video) -> list[tuple[Track, Utterance]]:
-        tracks = (track for track in video.tracks if is_under_review(track) and not track.hidden)
+        any_track = self._session.filter_name == DOUBTFUL  # A doubt is work, though nobody has begun on its track.
+        tracks = (track for track in video.tracks if (any_track or is_under_review(track)) and not track.hidden)
         return [(track, line) for track in tracks for line in track.utterances if self._session.passes_filter(line)]
 
     def _advance(self) -> None:

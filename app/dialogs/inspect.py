@@ -1,4 +1,4 @@
-"""What a generated line came from."""
+"""What a generated line came from, and what a check found."""
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QImage, QPixmap
@@ -6,29 +6,37 @@ from PySide6.QtWidgets import QFormLayout, QHBoxLayout, QLabel, QScrollArea, QVB
 
 from commentary_studio.app.widgets import configured, plain_label
 from commentary_studio.core.commentary import Track, Utterance
+from commentary_studio.core.evidence import evidence_of
+from commentary_studio.core.evidence_wording import describe_finding, verdict
 from commentary_studio.core.media.reader import VideoReader
-from commentary_studio.core.timecodes import short_clock
+from commentary_studio.core.timecodes import LONGEST_MS, short_clock
 
 _FRAME_WIDTH, _MOST_FRAMES = 132, 4
+_MOST_CLAIMS = 50  # An imported file may hold any number.
 
 
 class LineSources(QScrollArea):
     def __init__(self, track: Track, line: Utterance, reader: VideoReader | None) -> None:
         super().__init__(widgetResizable=True)
         details, form = line.details, QFormLayout(sheet := QWidget(), verticalSpacing=10, horizontalSpacing=14)
-        times = [time for time in details.get("frames_ms", ()) if isinstance(time, int)]
+        evidence = evidence_of(line)
+        findings = evidence.findings[:_MOST_CLAIMS] if evidence else ()
+        seen = sorted({time for finding in findings for time in (*finding.drafted_ms, *finding.checked_ms)})
+        times = [time for time in details.get("frames_ms") or seen if isinstance(time, int) and 0 <= time <= LONGEST_MS]
         frames = QHBoxLayout()
         for time_ms in times[:: max(1, -(-len(times) // _MOST_FRAMES))]:
             frames.addWidget(_frame(reader, time_ms, _FRAME_WIDTH * (2 if len(times) < 3 else 1)))
         frames.addStretch()
         self.facts = {
             "Line": line.text,
+            "Check": verdict(line) if evidence else "",
+            "Claims": "\n".join(map(describe_finding, findings)),
             "Model": track.origin.get("utterance_model_title"),
             "Delay": f"{delay / 1000:.1f} s after its last frame"
             if isinstance(delay := details.get("delay_ms"), int)
             else "",
             "Prompt": details.get("prompt"),
-            "Previous line": details.get("previous") or "None",
+            "Previous line": details.get("previous") or ("None" if "raw" in details else ""),
             "Raw text": details.get("raw"),
             "Alternatives": "\n".join(map(str, details.get("alternatives", ()))),
         }

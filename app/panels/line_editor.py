@@ -8,6 +8,7 @@ from PySide6.QtGui import QAction, QTextCursor
 from PySide6.QtWidgets import QHBoxLayout, QLineEdit, QMenu, QToolButton, QVBoxLayout, QWidget
 
 from commentary_studio.app.difference import DifferenceLabel
+from commentary_studio.app.evidence.verdict import VerdictRow
 from commentary_studio.app.panels.spell_check import SpellCheck
 from commentary_studio.app.panels.text_box import TextBox
 from commentary_studio.app.session import Session
@@ -16,6 +17,7 @@ from commentary_studio.core import line_edits
 from commentary_studio.core.commentary import Utterance, count_words, new_id
 from commentary_studio.core.contents import Contents
 from commentary_studio.core.edits import Edit
+from commentary_studio.core.evidence import EVIDENCE
 from commentary_studio.core.review.states import note_of
 from commentary_studio.core.timecodes import parse_time, short_clock
 
@@ -47,6 +49,11 @@ class LineEditor(QWidget):
         )
         self.alternatives_button.setMenu(self.alternatives)
         self._pace, self._flag = plain_label(style="faint"), plain_label(style="warning", wrap=True)
+        evidence_button = configured(
+            QToolButton(), autoRaise=True, toolButtonStyle=Qt.ToolButtonStyle.ToolButtonTextOnly
+        )
+        evidence_button.setDefaultAction(actions["evidence"])
+        self.verdict = VerdictRow(evidence_button)
         self._lay_out()
         self._pause = QTimer(self, singleShot=True, interval=_TYPING_PAUSE_MS)
         self._pause.timeout.connect(self._commit_text)
@@ -79,6 +86,7 @@ class LineEditor(QWidget):
         layout.addWidget(self.box)
         layout.addWidget(self.difference)
         layout.addLayout(status)
+        layout.addWidget(self.verdict)
 
     def _field(self, title: str, make_edit: Callable[[Contents, Utterance, str], Edit]) -> QLineEdit:
         field = configured(QLineEdit(), placeholderText=title, toolTip=title, accessibleName=title)
@@ -137,6 +145,9 @@ class LineEditor(QWidget):
         flag = self._session.flags(track).get(line.id, "") if line and track else ""
         note = f"Note: {note_of(line)}" if line and note_of(line) else ""
         self._flag.setText("The track is locked" if track and track.locked else note or flag)
+        # It comes and goes with the track and not with the line, so that the table above keeps its height.
+        self.verdict.setVisible(any(EVIDENCE in other.details for other in track.utterances) if track else False)
+        self.verdict.show_line(line)
         self.difference.setVisible(line is not None and line.machine_text not in (None, line.text))
         if line and line.machine_text is not None:
             self.difference.compare(line.machine_text, line.text)

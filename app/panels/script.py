@@ -55,6 +55,7 @@ class Script(QWidget):
                 self.tracks.addItem(name, track_id)
         self.tracks.setCurrentIndex(self.tracks.findData(track.id) if track else -1)
         flagged = len(self._session.flags(track)) if track else 0
+        doubtful = len(self._session.doubts(track)) if track else 0
         lines = track.utterances if track else ()
         reviewed = sum(line.review != "unreviewed" for line in lines)
         parts = (
@@ -62,5 +63,6 @@ class Script(QWidget):
             f"{len(self._session.listed)} listed" if track and self._session.filter_name else "",
             f"{reviewed} reviewed" if track and is_under_review(track) else "",
             f"{flagged} flagged" if flagged else "",
+            f"{doubtful} doubtful" if doubtful else "",
         )
         self._summary.setText(" · ".join(filter(None, parts)))

@@ -14,17 +14,20 @@ from PySide6.QtCore import (
 from PySide6.QtGui import QColor, QFont, QIcon, QKeyEvent
 from PySide6.QtWidgets import QHeaderView, QTableView
 
+from commentary_studio.app.evidence.verdict import DOUBT_ICON
 from commentary_studio.app.playback import Playback
 from commentary_studio.app.session import Session
 from commentary_studio.app.theme import colours, icon
 from commentary_studio.app.widgets import configured, plain_tip
 from commentary_studio.core.commentary import Utterance
+from commentary_studio.core.evidence import EVIDENCE
+from commentary_studio.core.evidence_wording import percent, verdict
 from commentary_studio.core.review.states import note_of
 from commentary_studio.core.timecodes import short_clock
 
 Index = QModelIndex | QPersistentModelIndex
 _Role = Qt.ItemDataRole
-_MARK, _START, _TEXT = range(3)
+_MARK, _START, _TEXT, _DOUBT = range(4)
 _REVIEW_ICONS = {"accepted": "check", "corrected": "pencil", "rejected": "close"}
 
 
@@ -33,16 +36,19 @@ class _Lines(QAbstractTableModel):
         super().__init__(session)
         self.lines: tuple[Utterance, ...] = ()
         self.flags_by_id: dict[str, str] = {}
+        self.doubts: dict[str, float] = {}
         self.playing_row = -1
 
     def rowCount(self, parent: Index | None = None) -> int:
         return len(self.lines)
 
     def columnCount(self, parent: Index | None = None) -> int:
-        return 3
+        return 4
 
     def data(self, index: Index, role: int = _Role.DisplayRole) -> object:
         line, column, playing = self.lines[index.row()], index.column(), index.row() == self.playing_row
+        if column == _DOUBT and role != _Role.ToolTipRole:
+            return self._doubt(line, role)
         if role == _Role.DisplayRole and column != _MARK:
             speaker = f"{line.speaker}: " if line.speaker else ""
             delay = f"\n+{ms / 1000:.1f} s" if isinstance(ms := line.details.get("delay_ms"), int) else ""
@@ -56,7 +62,24 @@ class _Lines(QAbstractTableModel):
         if role == _Role.ForegroundRole and column == _START:
             return QColor(colours().playhead if playing else colours().faint)
         if role == _Role.ToolTipRole:
-            return plain_tip("\n".join(filter(None, (line.text, note_of(line), self.flags_by_id.get(line.id)))))
+            checked = verdict(line) if EVIDENCE in line.details else ""
+            parts = line.text, note_of(line), self.flags_by_id.get(line.id), checked
+            return plain_tip("\n".join(filter(None, parts)))
+        return None
+
+    def _doubt(self, line: Utterance, role: int) -> object:
+        """It has a column of its own, since a line may be flagged and doubtful at once."""
+        if line.id not in self.doubts:
+            return None
+        match role:
+            case _Role.DisplayRole:
+                return percent(self.doubts[line.id])
+            case _Role.AccessibleTextRole:
+                return verdict(line)
+            case _Role.DecorationRole:
+                return icon(DOUBT_ICON, colours().doubt)
+            case _Role.ForegroundRole:
+                return QColor(colours().doubt)
         return None
 
     def _mark(self, line: Utterance, playing: bool) -> QIcon | None:
@@ -98,6 +121,7 @@ class ScriptTable(QTableView):
         header.hide()
         header.resizeSection(_MARK, 24)
         header.resizeSection(_START, self.fontMetrics().horizontalAdvance("0:00:00.0") + 10)
+        header.resizeSection(_DOUBT, self.fontMetrics().horizontalAdvance("49%") + 34)
         header.setSectionResizeMode(_TEXT, QHeaderView.ResizeMode.Stretch)
         self.selectionModel().selectionChanged.connect(self._select_in_session)
         self.doubleClicked.connect(self.edit_requested)
@@ -119,10 +143,12 @@ class ScriptTable(QTableView):
 
     def _refresh(self) -> None:
         track, self._syncing = self._session.track, True
+        self._model.doubts = self._session.doubts(track) if track else {}
+        self.setColumnHidden(_DOUBT, not self._model.doubts)
         self._model.show(self._session.listed, self._session.flags(track) if track else {})
         rows, selection = self._selected_rows(), QItemSelection()
         for first, last in _runs(rows):
-            selection.select(self._model.index(first, _MARK), self._model.index(last, _TEXT))
+            selection.select(self._model.index(first, _MARK), self._model.index(last, _DOUBT))
         self.selectionModel().select(selection, QItemSelectionModel.SelectionFlag.ClearAndSelect)
         if rows and self.currentIndex().row() not in rows:
             self.selectionModel().setCurrentIndex(

@@ -36,7 +36,7 @@ class Scale:
 class TrackLayout:
     """A track's times as arrays, so that finding what is in view does not loop over its lines."""
 
-    def __init__(self, track: Track, flags: dict[str, str], *, with_scores: bool) -> None:
+    def __init__(self, track: Track, flags: dict[str, str], doubts: dict[str, float], *, with_scores: bool) -> None:
         self.track, self.flags = track, flags
         self.scores = np.array(track.origin.get(TIMING_SCORES, ()) if with_scores else (), np.uint8)
         self.height = TRACK_HEIGHT + WAVE_HEIGHT * (track.kind == "recorded" or len(self.scores) > 0)
@@ -44,6 +44,7 @@ class TrackLayout:
         self.starts = np.array([line.start_ms for line in lines], dtype=np.int64)
         self.ends = np.array([line.end_ms for line in lines], dtype=np.int64)
         self.flagged = np.array([line.id in flags for line in lines], dtype=bool)
+        self.doubtful = np.array([line.id in doubts for line in lines], dtype=bool)
         self._reach = np.maximum.accumulate(self.ends)
         self._lanes = _lanes(lines) if (self.starts[1:] < self._reach[:-1]).any() else {}
 

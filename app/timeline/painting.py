@@ -24,6 +24,7 @@ from commentary_studio.core.timecodes import short_clock
 _TICK_STEPS_MS = [round(1000 * s) for s in (0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600)]
 _PIXELS_PER_LABEL = 80
 _PIXELS_FOR_A_BOX = 60  # With less for each line hardly a word fits, and a track is drawn as one strip.
+_DOUBT_WIDTH = 14
 _TEXT = int(Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextWordWrap)
 
 
@@ -98,10 +99,14 @@ class TimelinePainter:
             )
         if layout.flagged[index]:
             painter.fillRect(box.left(), box.bottom() - 2, box.width(), 3, QColor(self._colours.warning))
+        area = box.intersected(QRect(HEADER_WIDTH, top, self._width, TRACK_HEIGHT))
+        if layout.doubtful[index]:
+            self._doubt(area)
+            area.setLeft(area.left() + _DOUBT_WIDTH)
         if selected:
             painter.setPen(QPen(QColor(self._colours.text), 2))
             painter.drawRect(box.adjusted(1, 1, -1, -1))
-        area = box.intersected(QRect(HEADER_WIDTH, top, self._width, TRACK_HEIGHT)).adjusted(5, 0, -4, 0)
+        area.adjust(5, 0, -4, 0)
         if area.width() > 24 and height > 12:
             metrics = self._metrics
             two_rows = height >= self._two_rows and area.width() > 100
@@ -112,6 +117,14 @@ class TimelinePainter:
                 painter.drawText(area, _TEXT, text)
             else:  # Much quicker than laying text out in a box, and narrow lines are the numerous ones.
                 painter.drawText(area.left(), area.center().y() + metrics.capHeight() // 2 + 1, text)
+
+    def _doubt(self, area: QRect) -> None:
+        """A tab with a question mark, at the left of what is in view of the line."""
+        tab = QRect(area.left(), area.top(), min(_DOUBT_WIDTH, area.width()), area.height())
+        self._painter.fillRect(tab, QColor(self._colours.doubt))
+        if tab.width() == _DOUBT_WIDTH and tab.height() > 12:
+            self._painter.setPen(QColor(self._colours.base))
+            self._painter.drawText(tab, Qt.AlignmentFlag.AlignCenter, "?")
 
     def _actions(self, layout: TrackLayout, in_view: list[int], top: int, selection: Set[str]) -> None:
         """A mark each: the home side's above and the away side's below, with its label where there is room."""
@@ -150,6 +163,8 @@ class TimelinePainter:
         draw(slice(None), self._colours.kinds[layout.track.kind], 4, TRACK_HEIGHT - 9)
         if layout.flagged.any():
             draw(layout.flagged[indices], self._colours.warning, TRACK_HEIGHT - 8, 3)
+        if layout.doubtful.any():
+            draw(layout.doubtful[indices], self._colours.doubt, TRACK_HEIGHT // 2 - 5, 9)
         if selection:
             lines = layout.track.utterances
             draw(np.array([lines[index].id in selection for index in in_view]), self._colours.text, 4, 4)

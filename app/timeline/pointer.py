@@ -11,6 +11,8 @@ from commentary_studio.app.timeline.gestures import Drag, Gesture, Part, Scrub, 
 from commentary_studio.app.timeline.headers import HEADER_BUTTONS, header_button
 from commentary_studio.app.widgets import plain_tip
 from commentary_studio.core.commentary import Utterance
+from commentary_studio.core.evidence import EVIDENCE
+from commentary_studio.core.evidence_wording import verdict
 from commentary_studio.core.jobs import TIMING_SCORES
 from commentary_studio.core.timecodes import short_clock
 
@@ -136,7 +138,8 @@ class Pointer(QObject):
         if layout and hit:
             line = hit[0]
             times = f"{short_clock(line.start_ms)} to {short_clock(line.end_ms)}"
-            return f"{times}\n{line.text}\n{layout.flags.get(line.id, '')}".strip()
+            checked = verdict(line) if EVIDENCE in line.details else ""
+            return "\n".join(filter(None, (times, line.text, layout.flags.get(line.id), checked)))
         if layout and point.x() < HEADER_WIDTH:
             origin = "".join(
                 f"\n{name.replace('_', ' ')}: {value}"

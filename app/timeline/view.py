@@ -67,9 +67,9 @@ class Timeline(QAbstractScrollArea):
         known, self._layouts = self._layouts, {}
         for track in self.session.tracks:
             layout, flags = known.get(track.id), self.session.flags(track)
-            self._layouts[track.id] = (
-                layout if layout and layout.flags is flags else TrackLayout(track, flags, with_scores=self.shows_scores)
-            )
+            if layout is None or layout.flags is not flags:
+                layout = TrackLayout(track, flags, self.session.doubts(track), with_scores=self.shows_scores)
+            self._layouts[track.id] = layout
         return list(self._layouts.values())
 
     def track_top(self, track_id: str) -> int:

@@ -1,0 +1,1 @@
+"""Showing why a line was said, and how sure it is."""
