@@ -75,9 +75,9 @@ class SmolVlm:
             for question in questions
         ]
         with timed("writing"):
-            write(tree, [own for group in groups for own in group], [self.vocabulary.full_stop], _MOST_TOKENS, on_step)
+            write(tree, [own for group in groups for own in group], self.vocabulary.stops, _MOST_TOKENS, on_step)
         return [
-            [(question.opening + self.tokenizer.decode(attempt.tokens)).strip() for attempt in group]
+            [self._text_of(question, attempt.tokens) for attempt in group]
             for question, group in zip(questions, groups, strict=True)
         ]
 
@@ -136,6 +136,11 @@ class SmolVlm:
             tree = self.new_tree(self.see([square]))
             self._trees = dict([*self._trees.items(), (key, tree)][-_REMEMBERED_PICTURES:])
         return self._trees[key]
+
+    def _text_of(self, question: Question, tokens: list[int]) -> str:
+        has_ended = tokens[-1] in self.vocabulary.stops
+        text = question.opening + self.tokenizer.decode(tokens[:-1] if has_ended else tokens)
+        return f"{text.strip()}." if has_ended else text.strip()
 
     def _encode(self, text: str, *, literal: bool = False) -> list[int]:
         return list(self.tokenizer.encode(text, add_special_tokens=False, split_special_tokens=literal))

@@ -29,7 +29,8 @@ class Vocabulary:
         self._tokenizer = tokenizer
         pieces = tokenizer.batch_decode([[token] for token in range(len(tokenizer))])
         pieces += [""] * (size - len(pieces))
-        self.full_stop = pieces.index(".")
+        # What comes after its first clause is mostly scenery or invention.
+        self.stops = [pieces.index(piece) for piece in (".", ",", " while")]
         self._openers = torch.tensor([piece[:1] == " " and piece[1:] in _OPENERS for piece in pieces], device=device)
         self._plain = torch.tensor([_is_plain(piece) for piece in pieces], device=device)
 

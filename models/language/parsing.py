@@ -1,4 +1,4 @@
-"""Taking a description apart into its subject, clauses and phrases. It stops at the first thing that it cannot place."""
+"""Taking a description apart into its subject, clauses and phrases. It stops at what it cannot place."""
 
 import re
 

@@ -19,7 +19,7 @@ from commentary_studio.models.runtime.loading import REMOVAL_ADVICE
 _CELLS = 120  # About 400 by 300 pixels. With fewer it splits one person into several; more cost more than they find.
 _LEAST_SCORE = 0.8  # DETR is overconfident, most of all on small pictures.
 _SAME_THING = 0.75  # Of the smaller box, inside a surer one of its label.
-_MEAN, _DEVIATION = np.float32([0.485, 0.456, 0.406]), np.float32([0.229, 0.224, 0.225])
+_MEAN, _DEVIATION = np.array([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]], np.float32)
 
 
 class _Config(msgspec.Struct):

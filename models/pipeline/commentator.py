@@ -1,14 +1,17 @@
 """The four stages, for one cue after another: see, check, story, tell."""
 
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 from commentary_studio.core.commentary import Utterance, count_words, words_that_fit
 from commentary_studio.core.evidence import Evidence, with_evidence
 from commentary_studio.models.backends.base import Sampling
 from commentary_studio.models.language import words
 from commentary_studio.models.language.avoiding import Avoided
-from commentary_studio.models.pipeline.check.confidence import KEEP_FROM
+from commentary_studio.models.language.grammar import Clause
+from commentary_studio.models.pipeline.check.confidence import KEEP_FROM, LENIENT, STRICT
 from commentary_studio.models.pipeline.check.details import A_PERSON, whole_detail
+from commentary_studio.models.pipeline.check.drafts import Account
 from commentary_studio.models.pipeline.check.gathering import Gatherer, is_creature_or_vehicle
 from commentary_studio.models.pipeline.check.reading import read_line
 from commentary_studio.models.pipeline.facts import Facts, Findings, Subject, confidence_of
@@ -19,10 +22,11 @@ from commentary_studio.models.pipeline.story.news import Story
 from commentary_studio.models.pipeline.tell.sentences import Teller, Telling
 
 _DRAFTS = 3  # For each question and frame.
+_LEAST_SUPPORT = 0.33
 _ALTERNATIVES = 5
-_TWO_SENTENCES_MS = 9000
+_SENTENCE_MS, _MOST_SENTENCES = 4500, 3
 _NEAR_MS = 60_000  # No wording comes twice within this, if there is another.
-_RAISES_A_QUESTION = ("stops", "leans", "bends", "lifts hand", "lifts hands")  # What are they doing there?
+_RAISES_A_QUESTION = ("stops", "leans", "bends")  # What are they doing there?
 
 
 @dataclass(frozen=True)
@@ -68,7 +72,7 @@ class Commentator:
         sentences: list[_Sentence] = []
         for part in self._parts(cue):
             spare = room - sum(count_words(own.tellings[0].text) for own in sentences)
-            sentence = self._sentence(part, spare, sentences, must_speak=must_speak and not sentences)
+            sentence = self._sentence(part, spare, sentences, is_asked_for=must_speak)
             if sentence:
                 sentences.append(sentence)
         if not sentences:
@@ -78,18 +82,19 @@ class Commentator:
         return line
 
     def _parts(self, cue: Cue) -> list[Cue]:
-        """A long span that was given has room for a second look."""
+        """A long span that was given has room for several sentences."""
         start_ms, end_ms = cue.span
         if cue.reason != "given":
             return [cue]
-        middle_ms = (start_ms + end_ms) // 2
-        spans = [(start_ms, middle_ms), (middle_ms, end_ms)] if end_ms - start_ms >= _TWO_SENTENCES_MS else [cue.span]
+        count = min(_MOST_SENTENCES, max(1, (end_ms - start_ms) // _SENTENCE_MS))
+        spans = pairwise(start_ms + (end_ms - start_ms) * index // count for index in range(count + 1))
         return [given_cue(self._record, span) for span in spans]
 
-    def _sentence(self, cue: Cue, room: int, earlier: list[_Sentence], *, must_speak: bool) -> _Sentence | None:
+    def _sentence(self, cue: Cue, room: int, earlier: list[_Sentence], *, is_asked_for: bool) -> _Sentence | None:
+        must_speak = is_asked_for and not earlier
         time_ms = cue.span[0]
         self._move_to(time_ms)
-        facts, look, drafts = self._facts(cue)
+        facts, look, drafts = self._facts(cue, is_asked_for)
         news = facts and self._story.news(facts, time_ms, must_speak=must_speak)
         before = [line.text for line in self._said if line.start_ms < time_ms] + [
             own.tellings[0].text for own in earlier
@@ -103,7 +108,7 @@ class Commentator:
             return _Sentence(tellings, facts.doubts, drafts)
         return self._whole_draft(look, drafts, room, taken, must_speak=must_speak) if look and drafts else None
 
-    def _facts(self, cue: Cue) -> tuple[Facts | None, Look | None, Drafts | None]:
+    def _facts(self, cue: Cue, must_speak: bool) -> tuple[Facts | None, Look | None, Drafts | None]:
         changes, doubts = self._gatherer.changes(cue)
         if not changes and cue.reason == "event":
             return None, None, None
@@ -111,22 +116,36 @@ class Commentator:
         known = self._story.cast.following(cue.events[0].figure) if changes else None
         if known and known.called and not any(own.happening in _RAISES_A_QUESTION for own in changes):
             people = headcount(self._record.figures_at(cue.span[0]), cue.span[0])
-            subject = replace(known.subject, femininity=None, has_company=people > 1)
+            femininity = next(filter(None, (own.femininity for own in changes)), None)
+            subject = replace(known.subject, femininity=femininity, has_company=people > 1)
             return Facts(subject, changes, doubts=doubts), None, None
-        look = look_at(cue, self._record, self._gatherer.framer, self._frames, self._seed)
+        has_met = self._story.cast.following(next(iter(self._record.figures_at(cue.span[0])), None)) is not None
+        look = look_at(cue, self._record, self._gatherer.framer, self._frames, self._seed, is_close=has_met)
         if look is None:
             return None, None, None
         sampling = Sampling(_DRAFTS, (self._seed * 1_000_003 + cue.span[0] * 101) % 2**32, self._gatherer.notes.avoid)
-        drafts = self._gatherer.draft(look, sampling)
-        facts = self._gatherer.facts(look, drafts)
-        if facts is None:
+        account, drafts = self._gatherer.account(look, self._gatherer.draft(look, sampling))
+        if account is None:
             return None, look, drafts
+        if not must_speak:
+            account = replace(
+                account,
+                clauses=tuple(own for own in account.clauses if self._is_worth_checking(own, account, look, drafts)),
+            )
+            if not account.clauses and not changes:
+                return None, look, drafts
+        facts = self._gatherer.facts(look, account, drafts, LENIENT if must_speak else STRICT)
         subject = facts.subject
         # A shadow or an arm comes and goes too, and the detector takes some for people.
         is_real = subject.figure and is_creature_or_vehicle(subject) and confidence_of(subject.findings) >= KEEP_FROM
         if changes and not (is_real and subject.figure and (subject.figure.kind or not subject.is_person)):
             return (facts if cue.reason != "event" else None), look, drafts
         return replace(facts, changes=changes, doubts=(*doubts, *facts.doubts)), look, drafts
+
+    def _is_worth_checking(self, clause: Clause, account: Account, look: Look, drafts: Drafts) -> bool:
+        """A check costs a frame, and what few of the drafts say hardly ever passes it."""
+        is_supported = drafts.support(replace(clause, phrases=clause.phrases[:1]).present()) >= _LEAST_SUPPORT
+        return is_supported and not self._story.has_heard(look.figure, account.noun, clause)
 
     def _whole_draft(
         self, look: Look, drafts: Drafts, room: int, taken: set[str], *, must_speak: bool
@@ -136,7 +155,7 @@ class Commentator:
         if not must_speak:
             texts = [own for own in texts if not words.FUNCTION_WORDS & {*words.words_of(own)} and own not in taken]
             texts = [text for text in texts if count_words(text) <= room]
-        found = self._gatherer.examiner.examine(map(whole_detail, texts), look.checking, drafts.frames_ms)
+        found = self._gatherer.examiner.examine(map(whole_detail, texts), look.checking, drafts)
         tellings = [Telling(own.claim, (own,)) for own in found.values() if must_speak or own.confidence >= KEEP_FROM]
         tellings.sort(
             key=lambda own: (

@@ -28,6 +28,9 @@ Happening = Literal[
     "sits up",
     "lifts hand",
     "lifts hands",
+    "drinks",
+    "eats",
+    "phones",
 ]
 
 
@@ -39,6 +42,7 @@ class Change:
     findings: Findings
     direction: Direction = ""
     place: str = ""  # Where a body came to rest, such as "floor".
+    femininity: Finding | None = None  # From a close look, if settling it took one.
 
 
 @dataclass(frozen=True)
@@ -68,8 +72,9 @@ class Activity:
     @property
     def is_dull(self) -> bool:
         """It would fit almost any video, as "stands in a room" does."""
-        says_little = self.clause.verb in words.WEAK_VERBS or self.clause.verb == "stand"
-        return says_little and all(words.singular_of(noun.head) in words.VAGUE_NOUNS for noun in self.clause.nouns)
+        says_little = self.clause.verb in words.WEAK_VERBS or self.clause.verb in ("stand", "sit")
+        is_vague = all(words.singular_of(own.head) in words.VAGUE_NOUNS and not own.colour for own in self.clause.nouns)
+        return says_little and is_vague
 
 
 @dataclass(frozen=True)

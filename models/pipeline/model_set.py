@@ -63,7 +63,7 @@ class ModelSet:
     def gatherer(self, framer: Framer, record: Record, on_step: Callable[[], None]) -> Gatherer | None:
         """None for a model that takes no pictures, and so cannot check its lines."""
         names = usable_names(self.notes.names)[0]
-        return self.backend and Gatherer(self.backend, framer, record, self.notes, names, on_step)
+        return Gatherer(self.backend, framer, record, self.notes, names, on_step) if self.backend else None
 
     def warn_of_unclear_names(self) -> None:
         unclear = usable_names(self.notes.names)[1]

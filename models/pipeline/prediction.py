@@ -27,7 +27,7 @@ class Predictor:
         self._row, self._settings, self._fps, self._device = row, settings, feature_fps, choose_device(settings.device)
         for needed in downloads_for(row.name) if row.kind == "utterance" else ():
             model_folder(needed, report)
-        self._model: Any = SHELF.get(row, self._device, report) if row.loader else None
+        self._model: Any = row.loader and SHELF.get(row, self._device, report)
         if row.kind == "utterance":
             self._model.prepare(settings.precision, report)
 

@@ -6,8 +6,9 @@ from dataclasses import replace
 from commentary_studio.core.evidence import Finding
 from commentary_studio.models.language import words
 from commentary_studio.models.language.grammar import Clause, Phrase
-from commentary_studio.models.pipeline.check.details import SOMETHING, Detail, Wording
-from commentary_studio.models.pipeline.facts import Activity, Findings, Version
+from commentary_studio.models.pipeline.check.confidence import Standard
+from commentary_studio.models.pipeline.check.details import POSTURES, SOMETHING, Detail, Wording
+from commentary_studio.models.pipeline.facts import Activity, Version
 
 
 def details_of(clause: Clause, wording: Wording) -> list[Detail]:
@@ -19,13 +20,17 @@ def details_of(clause: Clause, wording: Wording) -> list[Detail]:
     return [detail for detail in details if detail]
 
 
-def trimmed(clause: Clause, wording: Wording, found: Mapping[Detail, Finding], least: float) -> Activity | None:
+def trimmed(
+    clause: Clause, wording: Wording, found: Mapping[Detail, Finding], standard: Standard
+) -> Activity | None:
     """None if what is left is no clause. Phrases go from the first doubtful one on, since later ones hang on it."""
+    least, least_extra = standard
     verb = wording.verb(clause)
-    findings: Findings = (found[verb],) if verb else ()
-    if verb and found[verb].confidence < least:
+    is_verb_sure = verb is not None and found[verb].confidence >= (least and least_extra)
+    if verb and verb.role == "posture" and not is_verb_sure:
         return None
-    plain = [Version(Clause(clause.verb), findings)]
+    # A phrase's finding covers the verb before it, so the verb's own counts only where it stands alone.
+    plain = [Version(Clause(clause.verb), (found[verb],) if verb and is_verb_sure else ())]
     coloured = plain[0]
     for index, phrase in enumerate(clause.phrases):
         if phrase.noun is None:
@@ -33,18 +38,20 @@ def trimmed(clause: Clause, wording: Wording, found: Mapping[Detail, Finding], l
             coloured = _with(coloured, phrase)
             continue
         thing = found[wording.noun(clause, index)]
-        if thing.confidence < least:
+        if thing.confidence < (least_extra if plain[-1].clause.nouns else least):
             if not phrase.preposition and clause.verb in words.OPEN_VERBS:
-                plain.append(coloured := _with(coloured, SOMETHING))
+                coloured = _with(coloured, SOMETHING)
+                plain.append(coloured)
             break
         bare = replace(phrase, noun=phrase.noun.without_colour())
         plain.append(_with(plain[-1], bare, thing))
         colour = found[wording.colour(clause, index)] if phrase.noun.colour else None
-        if colour and colour.confidence >= least:
+        if colour and colour.confidence >= least_extra:
             coloured = _with(coloured, phrase, thing, colour)
         else:
             coloured = _with(coloured, bare, thing)
-    versions = [own for own in dict.fromkeys([coloured, *reversed(plain)]) if own.clause.is_whole and own.findings]
+    parts = dict.fromkeys([coloured, *reversed(plain)])
+    versions = [own for own in parts if own.findings and (own.clause.is_whole or clause.verb in POSTURES)]
     return Activity(tuple(versions)) if versions else None
 
 

@@ -4,36 +4,67 @@ import math
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from commentary_studio.core.evidence import DOUBTFUL_BELOW
 from commentary_studio.models.backends.base import Claim, Verdict
 from commentary_studio.models.pipeline.check.details import Detail, Role
 
-KEEP_FROM = 0.65  # A line has two or three details, and all must be true.
+KEEP_FROM = 0.62
+EXTRA_FROM = 0.72  # For a detail that the line can do without.
 SURE_FROM = 0.85
+USUAL_SUPPORT = 0.65  # For words that did not come from drafts.
 _LEAST_READINESS = -7  # A word any less likely is simply not the model's own, and no falser for that.
+_USUAL_READINESS = -1.5  # For a back end that cannot tell.
+_WOMAN_BIAS = 0.95  # The model leans this far towards "a woman".
+
+
+class Standard(NamedTuple):
+    """The least confidence for a clause's first thing, and for each further detail."""
+
+    core: float
+    extra: float
+
+
+STRICT = Standard(KEEP_FROM, EXTRA_FROM)
+LENIENT = Standard(DOUBTFUL_BELOW, DOUBTFUL_BELOW)  # Where silence is not allowed.
+UNCHECKED = Standard(0, 0.3)
 
 
 class _Weights(NamedTuple):
     bias: float
     agreement: float
-    readiness: float
+    readiness: float = 0
+    support: float = 0  # The share of the drafts that have its words.
+    verb: float = 0  # Its readiness.
 
 
+# Rounded from logistic fits to model-labelled details. docs/models.md says how, and which were only set.
 _WEIGHTS: dict[Role, _Weights] = {
-    "subject": _Weights(0.7, 0.9, 0.9),
-    "verb": _Weights(0.7, 0.9, 0.9),
-    "noun": _Weights(0.7, 0.9, 0.9),
-    "colour": _Weights(0.7, 0.9, 0.9),
-    "choice": _Weights(0, 0.7, 0.7),
+    "subject": _Weights(0.3, 0.7, 0.35, 1.3),
+    "verb": _Weights(0, 0.35, 0.35, 0.8),
+    "noun": _Weights(-1.4, 0.52, 0.08, 1.65, 0.26),
+    "setting": _Weights(-0.3, 0.52, 0.08, 1.65, 0.26),
+    "garment": _Weights(2, 1, 0.4),
+    "colour": _Weights(1.2, 0.8, 0.5),
+    "whole": _Weights(-1, 0.8),
+    "gesture": _Weights(1.9, 1.2, 0.6),
+    "posture": _Weights(0, 2.3, 0.6),
+    "place": _Weights(0, 1.2, 0.6),
+    "gender": _Weights(0, 1.4, 0.6),
 }
-_AGREEMENT_ALONE = _Weights(-1, 1, 0)
 
 
-def log_odds(detail: Detail, verdicts: Mapping[Claim, Verdict]) -> float:
-    """A small model says yes to most things. How readily it would say the word itself is the better sign."""
-    own = _score(detail.role, verdicts[detail.claim])
-    if not detail.rivals:
-        return own
-    return -math.log(sum(math.exp(_score(detail.role, verdicts[rival]) - own) for rival in detail.rivals))
+def log_odds(detail: Detail, verdicts: Mapping[Claim, Verdict], support: float = USUAL_SUPPORT) -> float:
+    """A small model says yes to most things, so its yes is weighed with how readily it says the word itself."""
+    weights = _WEIGHTS[detail.role]
+
+    def score(claim: Claim) -> float:
+        leaning = _WOMAN_BIAS if detail.role == "gender" and claim.keyword == "woman" else 0
+        return weights.agreement * verdicts[claim].agreement + weights.readiness * _readiness(verdicts[claim]) - leaning
+
+    if detail.rivals:
+        return -math.log(sum(math.exp(score(rival) - score(detail.claim)) for rival in detail.rivals))
+    verb = _readiness(verdicts[detail.verb]) if detail.verb else _USUAL_READINESS
+    return weights.bias + score(detail.claim) + weights.support * support + weights.verb * verb
 
 
 def chance(odds: float) -> float:
@@ -45,7 +76,5 @@ def odds_of(confidence: float) -> float:
     return math.log(bounded / (1 - bounded))
 
 
-def _score(role: Role, verdict: Verdict) -> float:
-    weights = _AGREEMENT_ALONE if verdict.readiness is None else _WEIGHTS[role]
-    readiness = max(_LEAST_READINESS, verdict.readiness or 0)
-    return weights.bias + weights.agreement * verdict.agreement + weights.readiness * readiness
+def _readiness(verdict: Verdict) -> float:
+    return _USUAL_READINESS if verdict.readiness is None else max(_LEAST_READINESS, verdict.readiness)

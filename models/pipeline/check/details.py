@@ -7,7 +7,9 @@ from commentary_studio.models.backends.base import Claim
 from commentary_studio.models.language import words
 from commentary_studio.models.language.grammar import Clause, Noun, Phrase, progressive, sentence
 
-Role = Literal["subject", "verb", "noun", "colour", "whole", "choice"]
+Role = Literal[
+    "subject", "verb", "noun", "setting", "garment", "colour", "whole", "posture", "place", "gender", "gesture"
+]
 
 A_PERSON = Noun("a", "person")
 SOMETHING = Phrase("", Noun("", "something"))
@@ -20,6 +22,11 @@ class Detail:
     role: Role
     claim: Claim
     rivals: tuple[Claim, ...] = ()  # Of a choice: exactly one of these and the claim is true.
+    verb: Claim | None = None  # Of a noun: the verb that leads up to it.
+
+    @property
+    def claims(self) -> tuple[Claim, ...]:
+        return self.claim, *self.rivals, *filter(None, [self.verb])
 
 
 @dataclass(frozen=True)
@@ -33,18 +40,18 @@ class Wording:
         """None for a verb that says nothing without its phrases."""
         if clause.verb in POSTURES:
             return self.posture(clause.verb)
-        if clause.verb in ("be", "have"):
-            return None
-        core = _plain(replace(clause, phrases=clause.phrases[:1]))
-        label = Clause(clause.verb).present(is_plural=self.is_plural)
-        return Detail(label, "verb", Claim(self._statement(core), words.inflect(clause.verb, "VBG")))
+        claim = self._verb_claim(clause)
+        return claim and Detail(Clause(clause.verb).present(is_plural=self.is_plural), "verb", claim)
 
     def noun(self, clause: Clause, index: int) -> Detail:
-        """The thing in a clause's phrase."""
+        """The clause as far as the thing in one of its phrases."""
         start = _plain(replace(clause, phrases=clause.phrases[: index + 1]))
-        phrase = start.phrases[-1]
-        assert phrase.noun
-        return Detail(phrase.text, "noun", Claim(self._statement(start), _keyword(phrase.noun)))
+        noun = start.nouns[-1]
+        label = start.present(is_plural=self.is_plural)
+        claim = Claim(self._statement(start), _keyword(noun))
+        if clause.verb == "wear":
+            return Detail(label, "garment", claim)
+        return Detail(label, "setting" if clause.verb in POSTURES else "noun", claim, verb=self._verb_claim(clause))
 
     def colour(self, clause: Clause, index: int) -> Detail:
         phrase = clause.phrases[index]
@@ -54,13 +61,13 @@ class Wording:
             f"{phrase.noun.colour} {phrase.noun.name}", "colour", Claim(self._statement(start), phrase.noun.colour)
         )
 
-    def posture(self, verb: str, among: tuple[str, ...] = POSTURES) -> Detail:
-        claims = {own: Claim(self._statement(Clause(own)), words.inflect(own, "VBG")) for own in among}
-        return _choice(Clause(verb).participle(), claims, verb)
+    def posture(self, verb: str) -> Detail:
+        claims = {own: Claim(self._statement(Clause(own)), words.inflect(own, "VBG")) for own in POSTURES}
+        return _choice(f"is {Clause(verb).participle()}", "posture", claims, verb)
 
     def resting_place(self, verb: str, place: str, among: tuple[str, ...]) -> Detail:
         claims = {own: Claim(self._statement(Clause(verb, (Phrase("on", Noun("the", own)),))), own) for own in among}
-        return _choice(f"on the {place}", claims, place)
+        return _choice(f"on the {place}", "place", claims, place)
 
     def presence(self) -> Detail:
         noun = self.subject.without_colour()
@@ -73,6 +80,12 @@ class Wording:
             Claim(self._is_there(self.subject), self.subject.colour),
         )
 
+    def _verb_claim(self, clause: Clause) -> Claim | None:
+        if clause.verb in ("be", "have"):
+            return None
+        core = _plain(replace(clause, phrases=clause.phrases[:1]))
+        return Claim(self._statement(core), words.inflect(clause.verb, "VBG"))
+
     def _is_there(self, noun: Noun) -> str:
         return sentence(f"{noun.text} {'are' if self.is_plural else 'is'} visible")
 
@@ -82,15 +95,20 @@ class Wording:
 
 def gender_detail(gender: words.Gender) -> Detail:
     claims = {"she": Claim("A woman is visible.", "woman"), "he": Claim("A man is visible.", "man")}
-    return _choice("a woman or girl" if gender == "she" else "a man or boy", claims, gender)
+    return _choice("a woman or girl" if gender == "she" else "a man or boy", "gender", claims, gender)
+
+
+def gesture_detail(doing: str) -> Detail:
+    """What a hand that is known to be at the face is doing there."""
+    return Detail(f"is {doing}", "gesture", Claim(f"A person is {doing}.", doing.partition(" ")[0]))
 
 
 def whole_detail(text: str) -> Detail:
     return Detail(text, "whole", Claim(text))
 
 
-def _choice(label: str, claims: dict[str, Claim], chosen: str) -> Detail:
-    return Detail(label, "choice", claims[chosen], tuple(claim for name, claim in claims.items() if name != chosen))
+def _choice(label: str, role: Role, claims: dict[str, Claim], chosen: str) -> Detail:
+    return Detail(label, role, claims[chosen], tuple(claim for name, claim in claims.items() if name != chosen))
 
 
 def _plain(clause: Clause) -> Clause:

@@ -8,13 +8,14 @@ from commentary_studio.core.evidence import Finding
 from commentary_studio.models.language import words
 from commentary_studio.models.language.grammar import Clause, Noun, Phrase, Statement
 from commentary_studio.models.pipeline.check.clauses import details_of, trimmed
-from commentary_studio.models.pipeline.check.confidence import KEEP_FROM, SURE_FROM
+from commentary_studio.models.pipeline.check.confidence import EXTRA_FROM, SURE_FROM, UNCHECKED, Standard
 from commentary_studio.models.pipeline.check.details import A_PERSON, Detail, Wording, gender_detail
 from commentary_studio.models.pipeline.check.examiner import Examiner, left_out
 from commentary_studio.models.pipeline.facts import Facts, Findings, Label, Subject
-from commentary_studio.models.pipeline.see.framing import View
+from commentary_studio.models.pipeline.see.claims import Drafts
+from commentary_studio.models.pipeline.see.looks import Look
 
-_MOST_CLAUSES, _MOST_PHRASES = 4, 2
+_MOST_CLAUSES, _MOST_PHRASES = 3, 2
 _PLAIN_PEOPLE = ("person", "man", "woman", "individual", "someone", "lady", "guy")
 
 
@@ -55,21 +56,25 @@ def account_of(statements: Sequence[Statement], *, of_person: bool) -> Account |
     return Account(noun, leading.is_plural, not topic, _commonest(clauses), None if topic else clothes)
 
 
-def check_account(
-    account: Account, seen: Subject, examiner: Examiner, views: Sequence[View], drafted_ms: tuple[int, ...]
-) -> Facts:
-    """`seen` is what the observers know of the subject. The facts' subject has no findings if it is in doubt itself."""
+def check_account(account: Account, seen: Subject, examiner: Examiner, look: Look, drafts: Drafts, standard: Standard) -> Facts:
+    """`seen` is what the observers know of the subject."""
     details = [own for clause in account.clauses for own in details_of(clause, account.wording)]
-    found = examiner.examine([*_subject_details(account, seen), *details], views, drafted_ms)
+    found = examiner.examine([*_subject_details(account, seen), *details], look.checking, drafts)
     subject = _subject(account, seen, found)
-    activities = [own for clause in account.clauses if (own := trimmed(clause, account.wording, found, KEEP_FROM))]
-    guesses = [own for clause in account.clauses if (own := trimmed(clause, account.wording, found, 0))]
-    doubts = {
-        own.claim: left_out(own)
-        for detail, own in found.items()
-        if own.confidence < KEEP_FROM and detail != gender_detail("she")
-    }
-    return Facts(subject, (), tuple(dict.fromkeys(activities)), tuple(doubts.values()), tuple(guesses))
+    if account.is_person:
+        [femininity] = examiner.examine([gender_detail("she")], look.views).values()
+        subject = replace(subject, femininity=femininity)
+    activities = (trimmed(clause, account.wording, found, standard) for clause in account.clauses)
+    guesses = (trimmed(clause, account.wording, found, UNCHECKED) for clause in account.clauses)
+    kept = tuple(dict.fromkeys(filter(None, activities)))
+    verbs = {own.clause.verb for own in kept}
+    doubts = tuple(
+        left_out(finding)
+        for detail, finding in found.items()
+        if finding.confidence < standard.extra
+        and not (detail.role == "verb" and words.verb_of(detail.claim.keyword) in verbs)
+    )
+    return Facts(subject, (), kept, doubts, tuple(filter(None, guesses)))
 
 
 def _topic(statement: Statement) -> str:
@@ -91,7 +96,13 @@ def _commonest(clauses: list[Clause]) -> tuple[Clause, ...]:
         if clause.is_whole and clause.verb not in words.GUESSING_VERBS and clause.verb != "wear":
             groups.setdefault((clause.verb, "".join(noun.head for noun in clause.nouns[:1])), []).append(clause)
     ranked = sorted(groups.values(), key=lambda group: -len(group))
-    return tuple(max(group, key=lambda clause: len(clause.phrases)) for group in ranked[:_MOST_CLAUSES])
+    return tuple(map(_fullest, ranked[:_MOST_CLAUSES]))
+
+
+def _fullest(alike: list[Clause]) -> Clause:
+    """Of those with the commonest name for the first thing: "piano", if only one draft says "grand piano"."""
+    names = ["".join(noun.name for noun in clause.nouns[:1]) for clause in alike]
+    return max(zip(names, alike, strict=True), key=lambda own: (names.count(own[0]), len(own[1].phrases)))[1]
 
 
 def _without_padding(clause: Clause) -> Clause:
@@ -103,7 +114,8 @@ def _without_padding(clause: Clause) -> Clause:
 
 def _is_padding(phrase: Phrase) -> bool:
     head = words.singular_of(phrase.noun.head) if phrase.noun else ""
-    return head in words.VAGUE_NOUNS or (head == "hand" and phrase.preposition in ("in", "with"))
+    is_vague = head in words.VAGUE_NOUNS and not (phrase.noun and phrase.noun.colour)
+    return is_vague or (head == "hand" and phrase.preposition in ("in", "with"))
 
 
 def _wearing(clothes: Noun) -> Clause:
@@ -114,7 +126,6 @@ def _subject_details(account: Account, seen: Subject) -> list[Detail]:
     own = Wording(account.noun, account.is_plural)
     details = [] if account.noun == A_PERSON and seen.findings else [own.presence()]
     if account.is_person:
-        details.append(gender_detail("she"))
         if not seen.findings:
             details.append(Wording().presence())
     elif account.noun.colour:
@@ -129,7 +140,7 @@ def _subject(account: Account, seen: Subject, found: Mapping[Detail, Finding]) -
     noun = account.noun.without_colour()
     findings: Findings = (found[own.presence()],) if own.presence() in found else seen.findings
     if not account.is_person:
-        if account.noun.colour and found[own.own_colour()].confidence >= KEEP_FROM:
+        if account.noun.colour and found[own.own_colour()].confidence >= EXTRA_FROM:
             noun = account.noun
             findings = (*findings, found[own.own_colour()])
         return replace(seen, noun=noun, findings=findings, is_plural=account.is_plural)
@@ -137,12 +148,12 @@ def _subject(account: Account, seen: Subject, found: Mapping[Detail, Finding]) -
         noun = A_PERSON
         findings = seen.findings or (found[Wording().presence()],)
     clothes = _clothes(account.clothes, found) if account.clothes else None
-    return replace(seen, noun=noun, findings=findings, femininity=found[gender_detail("she")], clothes=clothes)
+    return replace(seen, noun=noun, findings=findings, clothes=clothes)
 
 
 def _clothes(clothes: Noun, found: Mapping[Detail, Finding]) -> Label | None:
     garment, colour = (found[detail(_wearing(clothes), 0)] for detail in (Wording().noun, Wording().colour))
-    if colour.confidence < KEEP_FROM:
+    if colour.confidence < EXTRA_FROM:
         return None
     if garment.confidence < SURE_FROM:
         return Label(f"in {clothes.colour}", (colour,))

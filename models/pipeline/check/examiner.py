@@ -2,14 +2,18 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from statistics import fmean
+from typing import TypeVar
 
 from msgspec.structs import replace
 
 from commentary_studio.core.evidence import Finding
 from commentary_studio.models.backends.base import Backend
-from commentary_studio.models.pipeline.check.confidence import chance, log_odds
+from commentary_studio.models.pipeline.check.confidence import USUAL_SUPPORT, chance, log_odds
 from commentary_studio.models.pipeline.check.details import Detail
+from commentary_studio.models.pipeline.see.claims import Drafts
 from commentary_studio.models.pipeline.see.framing import View
+
+_Name = TypeVar("_Name", bound=str)
 
 
 class Examiner:
@@ -18,31 +22,30 @@ class Examiner:
         self._on_step = on_step
 
     def examine(
-        self, details: Iterable[Detail], views: Sequence[View], drafted_ms: tuple[int, ...] = ()
+        self, details: Iterable[Detail], views: Sequence[View], drafts: Drafts | None = None
     ) -> dict[Detail, Finding]:
         """All of one frame's details are judged in one pass."""
         wanted = list(dict.fromkeys(details))
-        claims = list(dict.fromkeys(claim for detail in wanted for claim in (detail.claim, *detail.rivals)))
+        claims = list(dict.fromkeys(claim for detail in wanted for claim in detail.claims))
         if not claims:
             return {}
         verdicts = [
             dict(zip(claims, self._backend.judge(view.picture, claims, self._on_step), strict=True)) for view in views
         ]
-        return {
-            detail: Finding(
+        found = {}
+        for detail in wanted:
+            support = drafts.support(detail.label) if drafts else USUAL_SUPPORT
+            found[detail] = Finding(
                 claim=detail.label,
-                confidence=chance(fmean(log_odds(detail, own) for own in verdicts)),
-                drafted_ms=drafted_ms,
+                confidence=chance(fmean(log_odds(detail, own, support) for own in verdicts)),
+                drafted_ms=drafts.frames_ms if drafts else (),
                 checked_ms=tuple(view.time_ms for view in views),
                 box=views[0].box,
             )
-            for detail in wanted
-        }
+        return found
 
-    def likeliest(
-        self, choices: dict[str, Detail], views: Sequence[View], drafted_ms: tuple[int, ...]
-    ) -> tuple[str, Finding]:
-        found = self.examine(choices.values(), views, drafted_ms)
+    def likeliest(self, choices: dict[_Name, Detail], view: View) -> tuple[_Name, Finding]:
+        found = self.examine(choices.values(), [view])
         best = max(choices, key=lambda name: found[choices[name]].confidence)
         return best, found[choices[best]]
 

@@ -7,18 +7,20 @@ from commentary_studio.core.commentary import Notes
 from commentary_studio.core.evidence import Finding
 from commentary_studio.models.backends.base import Backend, Sampling
 from commentary_studio.models.language import words
-from commentary_studio.models.pipeline.check.confidence import KEEP_FROM
+from commentary_studio.models.language.grammar import Phrase
+from commentary_studio.models.pipeline.check.confidence import Standard
 from commentary_studio.models.pipeline.check.details import A_PERSON
-from commentary_studio.models.pipeline.check.drafts import account_of, check_account
-from commentary_studio.models.pipeline.check.examiner import Examiner, left_out
+from commentary_studio.models.pipeline.check.drafts import Account, account_of, check_account
+from commentary_studio.models.pipeline.check.examiner import Examiner
 from commentary_studio.models.pipeline.check.movements import MovementCheck
 from commentary_studio.models.pipeline.check.names import Name, name_of
 from commentary_studio.models.pipeline.facts import Change, Facts, Findings, Subject, confidence_of
-from commentary_studio.models.pipeline.see.claims import Drafts, draft, held_things
+from commentary_studio.models.pipeline.see.claims import Drafts, draft
 from commentary_studio.models.pipeline.see.cues import Cue
 from commentary_studio.models.pipeline.see.figures import Figure
 from commentary_studio.models.pipeline.see.framing import Framer
 from commentary_studio.models.pipeline.see.looks import Look
+from commentary_studio.models.pipeline.see.proposals import held_things, is_walking, posture
 from commentary_studio.models.pipeline.see.record import Record
 
 _DETECTOR_TRUST = 0.95
@@ -46,43 +48,49 @@ class Gatherer:
     def draft(self, look: Look, sampling: Sampling) -> Drafts:
         return draft(self.backend, look.drafting, self.notes, sampling, self.on_step, of_person=_is_person(look.figure))
 
-    def facts(self, look: Look, drafts: Drafts) -> Facts | None:
-        """None if the drafts are about nothing that can do anything."""
-        figure = look.figure
-        of_person = _is_person(figure) and not any(own.is_plural for own in drafts.statements[:1])
-        account = account_of(drafts.statements, of_person=of_person and _is_about_someone(drafts, figure))
-        if account is None:
-            return None
-        if figure and account.is_person:
-            held = held_things(self.record, figure, look.views[0].time_ms)
-            named = {noun.head for clause in account.clauses for noun in clause.nouns}
-            account = replace(
-                account, clauses=(*account.clauses, *(own for own in held if own.nouns[0].head not in named))
-            )
-        seen = Subject(A_PERSON, has_company=look.people > 1)
-        if (
-            figure
-            and _kind_of(account.noun.head) == (figure.kind or _kind_of(account.noun.head))
-            and not account.is_plural
-        ):
-            seen = replace(seen, figure=figure)
-        if account.is_person and look.people:
-            seen = replace(seen, findings=(self.detected(look),))
-        facts = check_account(account, seen, self.examiner, look.checking, drafts.frames_ms)
+    def account(self, look: Look, drafts: Drafts) -> tuple[Account | None, Drafts]:
+        """The drafts' claims and the observers' together. None if they are about nothing that can do anything."""
+        figure, time_ms = look.figure, look.views[0].time_ms
+        account = account_of(drafts.statements, of_person=_is_person(figure) and _is_about_someone(drafts, figure))
+        if not (account and account.is_person and figure):
+            return account, drafts
+        proposed = [
+            *held_things(self.record, figure, time_ms),
+            *posture(self.record, figure, look.checking[0].time_ms, _setting(account)),
+        ]
+        clauses = list(dict.fromkeys([*account.clauses, *proposed]))
+        if is_walking(figure, time_ms, look.views[-1].time_ms):
+            clauses = [clause for clause in clauses if clause.verb != "stand"]
+        witnessed = frozenset(words.content_lemmas(" ".join(clause.present() for clause in proposed)))
+        return replace(account, clauses=tuple(clauses)), replace(drafts, witnessed=witnessed)
+
+    def facts(self, look: Look, account: Account, drafts: Drafts, standard: Standard) -> Facts:
+        facts = check_account(account, _as_observed(look, account), self.examiner, look, drafts, standard)
         subject = facts.subject
         if self.names:
             subject = replace(subject, name=name_of(subject, self.names, self.examiner, look.checking))
-        if confidence_of(subject.findings) < KEEP_FROM:
-            return replace(
-                facts, subject=subject, activities=(), doubts=(*facts.doubts, *map(left_out, subject.findings))
-            )
-        return replace(facts, subject=subject)
+        activities = facts.activities if confidence_of(subject.findings) >= standard.core else ()
+        return replace(facts, subject=subject, activities=activities)
 
-    def detected(self, look: Look) -> Finding:
-        view = look.views[0]
-        return Finding(
-            claim="a person", confidence=_DETECTOR_TRUST, witness="detector", checked_ms=(view.time_ms,), box=view.box
-        )
+
+def _setting(account: Account) -> Phrase | None:
+    """Where the drafts say it is. That is often right even when what they say is done there is not."""
+    phrases = (phrase for clause in account.clauses for phrase in clause.phrases if phrase.preposition == "in")
+    return next(
+        (phrase for phrase in phrases if phrase.noun and phrase.noun.head in words.PLACES - words.VAGUE_NOUNS), None
+    )
+
+
+def _as_observed(look: Look, account: Account) -> Subject:
+    figure, view = look.figure, look.views[0]
+    is_the_figure = figure and figure.kind in (None, _kind_of(account.noun.head)) and not account.is_plural
+    subject = Subject(A_PERSON, figure=figure if is_the_figure else None, has_company=look.people > 1)
+    if not (account.is_person and look.people):
+        return subject
+    detected = Finding(
+        claim="a person", confidence=_DETECTOR_TRUST, witness="detector", checked_ms=(view.time_ms,), box=view.box
+    )
+    return replace(subject, findings=(detected,))
 
 
 def is_creature_or_vehicle(subject: Subject) -> bool:
@@ -94,6 +102,8 @@ def _is_person(figure: Figure | None) -> bool:
 
 
 def _is_about_someone(drafts: Drafts, figure: Figure | None) -> bool:
+    if any(own.is_plural for own in drafts.statements[:1]):
+        return False
     return any(own.is_of_one_person for own in drafts.statements) or bool(figure and figure.detections > 1)
 
 

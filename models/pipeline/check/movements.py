@@ -3,12 +3,13 @@
 from msgspec.structs import replace
 
 from commentary_studio.core.evidence import Finding
-from commentary_studio.models.pipeline.check.confidence import KEEP_FROM, chance, odds_of
-from commentary_studio.models.pipeline.check.details import POSTURES, Wording
+from commentary_studio.models.pipeline.check.confidence import EXTRA_FROM, KEEP_FROM, chance, odds_of
+from commentary_studio.models.pipeline.check.details import POSTURES, Wording, gender_detail, gesture_detail
 from commentary_studio.models.pipeline.check.examiner import Examiner, left_out
 from commentary_studio.models.pipeline.facts import Change, Findings, Happening
 from commentary_studio.models.pipeline.see.events import Event, Move
 from commentary_studio.models.pipeline.see.framing import Framer, View
+from commentary_studio.models.pipeline.see.posture import POSTURE_VERBS, gesture_of
 from commentary_studio.models.pipeline.see.record import Record
 
 # These are followed over several glances, and are told on the observers' word.
@@ -20,7 +21,6 @@ _OBSERVED: dict[Move, Happening] = {
     "leans": "leans",
     "bends": "bends",
     "straightens": "straightens",
-    "lifts hand": "lifts hand",
     "lifts hands": "lifts hands",
 }
 _CLAIMS: dict[Move, str] = {
@@ -34,7 +34,7 @@ _CLAIMS: dict[Move, str] = {
 }
 _TRUST = {"tracker": 0.9, "pose": 0.8}  # Set, and not measured: the observers give no odds of their own.
 _RESTING_PLACES = {"sit": ("floor", "bed", "couch", "chair"), "lie": ("floor", "bed", "couch")}
-_POSTURE_OF = {"standing": "stand", "seated": "sit", "lying": "lie"}
+_AT_THE_FACE: dict[Happening, str] = {"drinks": "drinking", "eats": "eating", "phones": "talking on a phone"}
 _POSE_SUPPORT = 1.5  # In log-odds, for a posture that the joints show too.
 
 
@@ -60,11 +60,29 @@ class MovementCheck:
         seen = observed(event, self._framer)
         if event.move in _OBSERVED:
             return Change(_OBSERVED[event.move], (seen,), event.direction), ()
+        if event.move == "lifts hand":
+            return self._gesture(event, seen)
         if event.move in ("appears", "vanishes"):
             return self._absence(event, seen)
-        time_ms = min(event.end_ms + 500, self._record.shot_end_ms(event.end_ms))
+        time_ms = min(event.end_ms + 750, self._record.shot_end_ms(event.end_ms))
         view = self._framer.view(time_ms, event.figure.box_at(time_ms))
         return self._new_posture(event, seen, view) if view else (None, (left_out(seen),))
+
+    def _gesture(self, event: Event, seen: Finding) -> tuple[Change | None, Findings]:
+        """It is clearest once the hand has been up for a while."""
+        sightings = event.figure.between(event.confirmed_ms, event.confirmed_ms + 1000)
+        time_ms = max(
+            (own.time_ms for own in sightings if own.body and gesture_of(own.body)), default=event.confirmed_ms
+        )
+        view = self._framer.view(time_ms, event.figure.upper_body_at(time_ms), is_close=True)
+        if view is None:
+            return None, (left_out(seen),)
+        choices = {name: gesture_detail(doing) for name, doing in _AT_THE_FACE.items()}
+        happening, finding = self._examiner.likeliest(choices, view)
+        [femininity] = self._examiner.examine([gender_detail("she")], [view]).values()
+        if finding.confidence < KEEP_FROM:
+            return Change("lifts hand", (seen,), femininity=femininity), (left_out(finding),)
+        return Change(happening, (seen, finding), femininity=femininity), ()
 
     def _absence(self, event: Event, seen: Finding) -> tuple[Change | None, Findings]:
         """The detector may merely have missed someone who was there all along."""
@@ -81,8 +99,8 @@ class MovementCheck:
 
     def _new_posture(self, event: Event, seen: Finding, view: View) -> tuple[Change | None, Findings]:
         postures = {verb: Wording().posture(verb) for verb in POSTURES}
-        posture, finding = self._examiner.likeliest(postures, [view], seen.drafted_ms)
-        if _POSTURE_OF.get(event.after) == posture or (event.move, posture) == ("plunges", "lie"):
+        posture, finding = self._examiner.likeliest(postures, view)
+        if POSTURE_VERBS.get(event.after) == posture or (event.move, posture) == ("plunges", "lie"):
             finding = replace(finding, confidence=chance(odds_of(finding.confidence) + _POSE_SUPPORT))
         happening = _happening(event, posture)
         if happening is None or finding.confidence < 0.5:
@@ -91,10 +109,10 @@ class MovementCheck:
             return Change(happening, (seen, finding)), ()
         among = _RESTING_PLACES[posture]
         places = {place: Wording().resting_place(posture, place, among) for place in among}
-        place, support = self._examiner.likeliest(places, [view], seen.drafted_ms)
+        place, support = self._examiner.likeliest(places, view)
         if event.move == "plunges" and (posture, place) == ("sit", "floor"):
             happening = "drops"
-        if support.confidence < KEEP_FROM:
+        if support.confidence < EXTRA_FROM:
             return Change(happening, (seen, finding)), (left_out(support),)
         return Change(happening, (seen, finding, support), place=place), ()
 

@@ -7,8 +7,9 @@ from commentary_studio.models.pipeline.facts import Change, Happening
 from commentary_studio.models.pipeline.see.events import Direction
 
 _GO = "(come|go|walk|run|step|move|head|drive|cross)"
+_INWARD = "(in$|in from|into (view|the (room|picture|frame)))"
 _PATTERNS: dict[Happening, str] = {
-    "enters": rf"(enter|appear|arrive|return)\b|come (back|in\b(?! front))|{_GO} (back )?(in$|in from|into (view|the (room|picture|frame)))",
+    "enters": rf"(enter|appear|arrive|return)\b|come (back|in\b(?! front))|{_GO} (back )?{_INWARD}",
     "leaves": rf"(leave|exit|disappear)( the (room|picture|frame|scene)| on the \w+)?$|{_GO} (out|off)($| of| to)",
     "crosses": rf"{_GO} (over )?(to the )?(left|right)$|come closer|(move|head) away$",
     "stops": r"(stop|pause)$|come to a stop",
@@ -21,6 +22,7 @@ _PATTERNS: dict[Happening, str] = {
     "sits up": r"sit up$",
     "leans": r"lean( over)?$",
     "bends": r"bend (over|down)$",
+    "drinks": r"(take|have) a drink$",
     "lifts hand": r"(raise|lift) a hand",
     "lifts hands": r"(raise|lift) both (arms|hands)$",
 }
@@ -33,5 +35,5 @@ def change_in(clause: Clause) -> Change | None:
     happening = next((name for name, pattern in _PATTERNS.items() if re.match(pattern, text)), None)
     if happening is None:
         return None
-    direction = next((_DIRECTIONS[word] for word in text.split() if word in _DIRECTIONS), "")
+    direction: Direction = next((_DIRECTIONS[word] for word in text.split() if word in _DIRECTIONS), "")
     return Change(happening, (), direction, next((_PLACES[word] for word in text.split() if word in _PLACES), ""))

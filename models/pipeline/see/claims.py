@@ -2,24 +2,17 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from statistics import fmean
 
 from commentary_studio.core.commentary import Notes
 from commentary_studio.models.backends.base import DESCRIBE, Backend, Question, Sampling, with_topic
-from commentary_studio.models.language.grammar import Clause, Noun, Phrase, Statement
+from commentary_studio.models.language.grammar import Statement
 from commentary_studio.models.language.parsing import parse
-from commentary_studio.models.pipeline.see.figures import Figure
+from commentary_studio.models.language.words import content_lemmas
 from commentary_studio.models.pipeline.see.framing import View
-from commentary_studio.models.pipeline.see.record import Record
 
+_WITNESSED = 0.7  # The support of a word that an observer proposed.
 _DOING = Question("What is the person doing?", "The person is")
-_NEAR_MS = 2000
-_HAND_HELD = {
-    "cell phone": "phone",
-    "wine glass": "glass",
-    "sports ball": "ball",
-    "handbag": "bag",
-    **{name: name for name in ("bottle", "cup", "book", "bowl", "sandwich", "banana", "apple", "umbrella", "laptop")},
-}
 
 
 @dataclass(frozen=True)
@@ -28,6 +21,16 @@ class Drafts:
     texts: tuple[str, ...]  # As the model wrote them, likeliest first.
     statements: tuple[Statement, ...]  # One for each draft that could be taken apart, repeats included.
     frames_ms: tuple[int, ...]
+    witnessed: frozenset[str] = frozenset()  # Words that the observers proposed.
+
+    def support(self, text: str) -> float:
+        """The mean share of the drafts that have each of its words. What only one says is mostly invented."""
+        drafted = [content_lemmas(own) for own in self.texts]
+        shares = [
+            max(sum(word in own for own in drafted) / max(1, len(drafted)), _WITNESSED if word in self.witnessed else 0)
+            for word in content_lemmas(text)
+        ]
+        return fmean(shares) if shares else 0
 
 
 def draft(
@@ -47,14 +50,3 @@ def draft(
     written = [text for rank in zip(*answers, strict=True) for text in rank if text]
     statements = tuple(filter(None, map(parse, written)))
     return Drafts(questions[0].text, tuple(dict.fromkeys(written)), statements, tuple(view.time_ms for view in views))
-
-
-def held_things(record: Record, figure: Figure, time_ms: int) -> dict[Clause, int]:
-    """What the detector saw at this person's hand, and when. The model seldom names a small thing unprompted."""
-    held: dict[Clause, int] = {}
-    for seen_ms, found in record.detections(time_ms - _NEAR_MS, time_ms + _NEAR_MS):
-        bodies = [own.body for own in figure.between(seen_ms - 250, seen_ms + 250) if own.body]
-        is_in_hand = any(found.box.grown(0.03).holds(hand.point) for body in bodies for hand in body.hands)
-        if is_in_hand and found.label in _HAND_HELD:
-            held[Clause("hold", (Phrase("", Noun("a", _HAND_HELD[found.label])),))] = seen_ms
-    return held

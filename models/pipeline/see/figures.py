@@ -41,6 +41,18 @@ class Figure:
         """Motion boxes take in shadows, so a recognised box is preferred if there is one near enough."""
         return min(self.sightings, key=lambda own: abs(own.time_ms - time_ms) + 600 * (own.source == "motion")).box
 
+    def body_at(self, time_ms: int) -> Body | None:
+        posed = [own for own in self.between(time_ms - 500, time_ms + 500) if own.body]
+        return min(posed, key=lambda own: abs(own.time_ms - time_ms)).body if posed else None
+
+    def upper_body_at(self, time_ms: int) -> Box:
+        """From the head to the hips, with the hands; or the whole figure if its pose is not known."""
+        body = self.body_at(time_ms)
+        if body is None:
+            return self.box_at(time_ms)
+        joints = body.nose, *body.shoulders, *body.hands, *body.hips
+        return Box.around(Box(*joint.point, *joint.point) for joint in joints).grown(0.04)
+
     def is_present(self, time_ms: int) -> bool:
         return self.first.time_ms <= time_ms and (self.gone_ms is None or time_ms <= self.gone_ms)
 

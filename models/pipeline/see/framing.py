@@ -10,6 +10,7 @@ from commentary_studio.models.runtime.stopwatch import timed
 _MOST_PIXELS = 1280 * 960
 _MARGIN = 1.25
 _LEAST_SIDE = 0.55  # Of the picture's shorter side: the surroundings say what someone is doing.
+_CLOSE_SIDE = 0.3
 _LEAST_PIXELS = 180
 _BLANK_CONTRAST = 2.0  # Of 255. Shown a blank frame, the model makes a scene up.
 
@@ -28,7 +29,7 @@ class Framer:
         self._size = max(1, round(reader.info.width * scale)), max(1, round(reader.info.height * scale))
         self.aspect = reader.info.width / reader.info.height
 
-    def view(self, time_ms: int, subject: Box | None = None) -> View | None:
+    def view(self, time_ms: int, subject: Box | None = None, *, is_close: bool = False) -> View | None:
         """None where there is nothing to see."""
         with timed("decoding"):
             picture = self._reader.picture_at(time_ms, self._size)
@@ -37,7 +38,11 @@ class Framer:
         if subject is None:
             return View(time_ms, picture, None)
         width, height = self._size
-        side = max(_MARGIN * height * max(subject.width, subject.height), _LEAST_SIDE * min(self._size), _LEAST_PIXELS)
+        side = max(
+            _MARGIN * height * max(subject.width, subject.height),
+            (_CLOSE_SIDE if is_close else _LEAST_SIDE) * min(self._size),
+            _LEAST_PIXELS,
+        )
         x, y = (round(height * own) for own in subject.centre)
         return View(time_ms, picture[_around(y, side, height), _around(x, side, width)], self.shares(subject))
 

@@ -31,14 +31,24 @@ class Look:
         return self.views[1::2]
 
 
-def look_at(cue: Cue, record: Record, framer: Framer, frames: int, shift: int = 0) -> Look | None:
-    """None where there is nothing to see. `shift` moves the frames on by so many glances, where there is room."""
+def look_at(
+    cue: Cue, record: Record, framer: Framer, frames: int, shift: int = 0, *, is_close: bool = False
+) -> Look | None:
+    """None where there is nothing to see. `shift` moves the frames on by so many glances, where there is room.
+
+    With `is_close`, drafts are made from the upper body alone, which shows what is in the hands.
+    """
     times = _times(_longest_run(record.glances(*_window(cue))), frames, shift)
     if not times:
         return None
     present = record.figures_at(times[0])
     figure = cue.events[0].figure if cue.events else _lone_subject(present, times)
-    views = [framer.view(time_ms, figure.box_at(time_ms) if figure else None) for time_ms in times]
+    views = [
+        framer.view(time_ms, figure.upper_body_at(time_ms), is_close=True)
+        if figure and is_close and index % 2 == 0
+        else framer.view(time_ms, figure.box_at(time_ms) if figure else None)
+        for index, time_ms in enumerate(times)
+    ]
     if None in views:
         return None
     return Look(tuple(filter(None, views)), figure, headcount(present, times[0]))

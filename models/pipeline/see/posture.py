@@ -8,6 +8,7 @@ from commentary_studio.models.pipeline.see.events import Event, Move, Stance
 from commentary_studio.models.pipeline.see.figures import Figure
 from commentary_studio.models.pipeline.see.shot import Shot
 
+POSTURE_VERBS: dict[Stance, str] = {"standing": "stand", "seated": "sit", "lying": "lie"}
 _WINDOW_MS = 3500
 _SETTLE_MS = 750  # A movement is over once it has gone no further for so long.
 _SLACK = 0.1  # Jitter of the shoulders.
@@ -136,7 +137,7 @@ class PostureWatch:
         return "rises" if has_risen and not _is_perspective(end, start) else None
 
     def _hands(self, now_ms: int, body: Body) -> Event | None:
-        gesture = _gesture_of(body)
+        gesture = gesture_of(body)
         former, since_ms = self._gesture
         if gesture != former:
             self._gesture = gesture, now_ms
@@ -173,7 +174,7 @@ def _is_perspective(upright: _Sample, low: _Sample) -> bool:
     return low.stance == "standing" or low.torso / upright.torso > 1.3
 
 
-def _gesture_of(body: Body) -> Move | None:
+def gesture_of(body: Body) -> Move | None:
     if lean_of(body) >= _BENT_DEGREES:
         return None
     torso, shoulders = torso_of(body), middle(body.shoulders)

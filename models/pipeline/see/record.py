@@ -76,6 +76,9 @@ class Record:
         cuts = (glance.time_ms - STEP_MS for glance in self._glances if glance.is_cut and glance.time_ms > time_ms)
         return next(cuts, self.reached_ms)
 
+    def is_steady(self, start_ms: int, end_ms: int) -> bool:
+        return not any(own.is_cut or own.camera.amount > 0.01 for own in self.glances(start_ms, end_ms))
+
     def figures_at(self, time_ms: int) -> list[Figure]:
         """The recognised ones, largest first."""
         present = [figure for figure in self._figures if figure.kind and figure.is_present(time_ms)]

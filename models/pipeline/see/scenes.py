@@ -1,5 +1,6 @@
 """Where the video goes somewhere new. Cutting back and forth within a scene counts for little."""
 
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -50,11 +51,7 @@ class Scenes:
     def _novelty(self, index: int) -> float:
         views, time_ms = self._views, self._views[index].time_ms
         past = np.array(
-            [
-                view.vector
-                for view, later in zip(views[:index], views[1:], strict=False)
-                if later.time_ms > time_ms - _RECENT_MS
-            ]
+            [view.vector for view, later in pairwise(views[: index + 1]) if later.time_ms > time_ms - _RECENT_MS]
         )
         ahead = [
             [view for view in views[index:] if view.time_ms <= at_ms][-1].vector

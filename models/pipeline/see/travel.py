@@ -62,7 +62,7 @@ class TravelWatch:
             if outward[edge] >= _LEAST_STEP:
                 return Event("leaves", figure, start_ms, last.time_ms, now_ms, _SIDES.get(edge, ""))
         was_walking = math.dist(earlier.box.centre, last.box.centre) >= _LEAST_STEP
-        if figure.kind == "person" and was_walking and not shot.people_before(now_ms + 1):
+        if any(own.body for own in figure.sightings) and was_walking and not shot.people_before(now_ms + 1):
             return Event("vanishes", figure, start_ms, last.time_ms, now_ms)
         return None
 

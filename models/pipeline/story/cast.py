@@ -1,8 +1,8 @@
 """Who is in the video, and what the listener already knows of each."""
 
 import dataclasses
+import math
 from dataclasses import dataclass, field
-from statistics import fmean
 
 from msgspec.structs import replace
 
@@ -13,6 +13,7 @@ from commentary_studio.models.pipeline.facts import Findings, Happening, Label, 
 from commentary_studio.models.pipeline.see.figures import Figure
 
 _REMEMBERED = 12
+_SURE_GENDER = 0.92  # A wrong pronoun is worse than none.
 _SAME_AFTER_A_GAP, _SAME_AFTER_LEAVING, _SURELY_ANOTHER = 0.45, 0.8, 0.4  # Shares of the clothes' colours.
 
 
@@ -23,6 +24,7 @@ class Character:
     name: Label | None = None
     clothes: Label | None = None
     called: str = ""  # The noun that the listener has heard; empty until they are introduced.
+    told_gender: words.Gender = ""
     has_left: bool = False
     doing: dict[str, set[str]] = field(default_factory=dict)  # Each verb that has been told, with its nouns.
     happenings: list[tuple[int, Happening]] = field(default_factory=list)
@@ -33,7 +35,9 @@ class Character:
         if not self.sightings or not self.subject.is_person:
             return ""
         femininity = self._femininity()
-        return "she" if femininity >= SURE_FROM else "he" if 1 - femininity >= SURE_FROM else ""
+        if self.told_gender:  # It stands until the looks turn against it.
+            return self.told_gender if (femininity > 0.5) == (self.told_gender == "she") else ""
+        return "she" if femininity >= _SURE_GENDER else "he" if 1 - femininity >= _SURE_GENDER else ""
 
     @property
     def gender_findings(self) -> Findings:
@@ -62,7 +66,8 @@ class Character:
         self.clothes = self.clothes or subject.clothes
 
     def _femininity(self) -> float:
-        return chance(fmean(odds_of(own.confidence) for own in self.sightings))
+        """Looks at one person err together, so the second counts for less than the first."""
+        return chance(sum(odds_of(own.confidence) for own in self.sightings) / math.sqrt(len(self.sightings)))
 
 
 class Cast:

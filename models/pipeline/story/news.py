@@ -2,15 +2,18 @@
 
 from dataclasses import dataclass, field, replace
 
+from commentary_studio.core.evidence import Finding
 from commentary_studio.models.language import words
 from commentary_studio.models.language.grammar import Clause, Noun
 from commentary_studio.models.pipeline.check.confidence import SURE_FROM
-from commentary_studio.models.pipeline.facts import Activity, Change, Facts, Happening, Label, Subject
+from commentary_studio.models.pipeline.facts import Activity, Change, Facts, Happening, Label, Subject, Version
+from commentary_studio.models.pipeline.see.figures import Figure
 from commentary_studio.models.pipeline.story.cast import Cast, Character
 
 _THREAD_MS = 20_000  # After a longer silence, "she" would be a riddle.
 _AGAIN_MS = 20_000
 _NEVER_STALE = ("falls", "drops", "enters", "returns", "leaves")
+_VERB_OF: dict[Happening, str] = {"drinks": "drink", "eats": "eat", "phones": "talk"}
 _POSTURE_AFTER: dict[Happening, str] = {
     "sits down": "sit",
     "sits up": "sit",
@@ -24,6 +27,7 @@ _POSTURE_AFTER: dict[Happening, str] = {
     "leans": "lean",
     "bends": "bend",
 }
+_CERTAIN = Finding(claim="", confidence=1)
 _WALKING = ("enters", "returns", "leaves", "crosses")
 
 
@@ -58,8 +62,8 @@ class Story:
         if is_arriving and character.has_left:
             changes = [replace(own, happening="returns") if own.happening == "enters" else own for own in changes]
         activities = [own for own in facts.activities if self._is_new(character, own)]
-        if must_speak and not changes and not activities:
-            activities = list(facts.activities) or sorted(facts.guesses, key=lambda own: -own.confidence)[:1]
+        if must_speak and not changes and all(own.is_dull for own in activities):
+            activities = [*facts.activities, *facts.guesses]
         if not changes and not activities:
             return None
         follows_on = self._last is character and time_ms - self._last_ms <= _THREAD_MS
@@ -79,6 +83,7 @@ class Story:
         self, character: Character, changes: tuple[Change, ...], clauses: tuple[Clause, ...], time_ms: int
     ) -> None:
         character.called = character.noun
+        character.told_gender = character.told_gender or character.gender
         for change in changes:
             character.happenings = [*character.happenings[-5:], (time_ms, change.happening)]
             character.has_left = change.happening == "leaves"
@@ -87,6 +92,8 @@ class Story:
                     verb: own for verb, own in character.doing.items() if verb not in words.POSTURE_VERBS
                 }
                 character.doing[_POSTURE_AFTER.get(change.happening, "walk")] = {change.place}
+            if change.happening in _VERB_OF:
+                character.doing.setdefault(_VERB_OF[change.happening], set())
             self._things.add(change.place)
         for clause in clauses:
             character.doing.setdefault(clause.verb, set()).update(_things_in(clause))
@@ -99,6 +106,16 @@ class Story:
         """Takes up the thread of a line that is already there."""
         self.told(self.cast.meet(subject, time_ms), (), clauses, time_ms)
 
+    def has_heard(self, figure: Figure | None, noun: Noun, clause: Clause) -> bool:
+        """Whether a claim would be no news even if it were true, and so is not worth checking."""
+        character = self.cast.following(figure) or (self._last if figure is None else None)
+        if not character or not character.called:
+            return False
+        is_same = character.subject.noun.head == noun.head or (
+            character.subject.is_person and noun.head in words.PEOPLE
+        )
+        return is_same and not self._is_new(character, Activity((Version(clause, (_CERTAIN,)),)))
+
     def _repeats(self, character: Character, change: Change, time_ms: int) -> int:
         if change.happening in _NEVER_STALE:
             return 0
@@ -108,7 +125,7 @@ class Story:
     def _is_new(self, character: Character, activity: Activity) -> bool:
         clause = activity.clause
         if activity.is_dull:
-            return not character.called and character.clothes is not None
+            return not character.called and character.clothes is not None and clause.verb in ("stand", "sit")
         told = set().union(*character.doing.values())
         new_things = _things_in(clause) - told - words.PLACES - words.VAGUE_NOUNS
         if clause.verb in words.POSTURE_VERBS and character.doing.keys() & words.POSTURE_VERBS:
@@ -130,7 +147,7 @@ class Story:
             references.append(Label(gender, findings))
         if character.name:
             return *references, Label(character.name.text, (*subject.findings, *character.name.findings))
-        noun = character.noun if character.noun == character.called or not follows_on else character.called
+        noun = "person" if character.called == "person" and not follows_on else character.noun
         if subject.has_company and character.clothes:
             return (Label(f"the {noun} {character.clothes.text}", (*findings, *character.clothes.findings)),)
         if subject.has_company and subject.is_person:
@@ -142,7 +159,8 @@ class Story:
         findings = (*subject.findings, *character.gender_findings)
         is_another = not character.called and self.cast.has_another(character, time_ms)
         if not subject.is_person:
-            noun = replace(subject.noun, determiner="another") if is_another and not subject.is_plural else subject.noun
+            is_plain = not (subject.is_plural or subject.noun.colour)
+            noun = replace(subject.noun, determiner="another") if is_another and is_plain else subject.noun
             return tuple(dict.fromkeys([Label(noun.text, findings), Label(noun.without_colour().text, findings[:1])]))
         someone = Label("someone else" if is_another else "someone", subject.findings)
         plain = someone

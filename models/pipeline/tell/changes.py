@@ -9,7 +9,7 @@ _WORDINGS: dict[Happening, tuple[str, ...]] = {
     "returns": ("come back in from the {side}", "come back into view", "come back", "return"),
     "leaves": ("go out to the {side}", "leave on the {side}", "go out of view", "leave"),
     "crosses": ("move over to the {side}", "cross to the {side}", "head {side}"),
-    "stops": ("come to a stop", "stop", "pause"),
+    "stops": ("stop", "come to a stop", "pause"),
     "leans": ("lean over", "lean"),
     "bends": ("bend over", "bend down", "stoop"),
     "straightens": ("straighten up", "stand up straight"),
@@ -21,6 +21,9 @@ _WORDINGS: dict[Happening, tuple[str, ...]] = {
     "stands up": ("stand up", "get to their feet", "get up"),
     "sits up": ("sit up",),
     "lifts hand": ("raise a hand to their face", "lift a hand to their face", "raise a hand"),
+    "drinks": ("take a drink", "have a drink", "drink"),
+    "eats": ("eat something", "take a bite"),
+    "phones": ("hold a phone to their ear", "talk on the phone"),
     "lifts hands": ("raise both arms", "lift both hands"),
 }
 _IN_DEPTH = {"nearer": ("come closer", "approach"), "away": ("move away", "head away")}

@@ -129,7 +129,8 @@ class _Predicates:
         tellings = []
         for version in activity.versions:
             clause = self._in_context(version.clause)
-            tellings.append(self._told(version, clause.present(is_plural=self._is_plural)))
+            if clause.is_whole:  # Nobody says "A man stands."
+                tellings.append(self._told(version, clause.present(is_plural=self._is_plural)))
             if clause.verb not in ("be", "have"):
                 tellings.append(self._told(version, f"{'are' if self._is_plural else 'is'} {clause.participle()}"))
         return tellings
@@ -147,6 +148,8 @@ class _Predicates:
         head = words.singular_of(noun.head)
         if len(named) == 1:
             return Noun("", named[0])
+        if head in ("object", "item", "thing"):
+            return Noun("", f"something {noun.colour}".strip())
         if noun.determiner in words.POSSESSIVES:
             return replace(noun, determiner=self._possessive if head in words.BODY_PARTS | words.CLOTHES else "the")
         if noun.determiner in ("a", "an") and head in self._news.known_things and head not in words.PEOPLE:
