@@ -11,9 +11,9 @@ import commentary_studio
 from benchmarks.common import DATA, run_cold
 from commentary_studio import Utterance
 
-ENTRANCES_MS = (6000, 23_000, 50_000, 75_000, 92_000, 124_000)  # Model-labelled.
-_PERSON = re.compile(r"\b(he|she|man|woman|person|girl|boy|lady|child|someone|people|individual)\b", re.IGNORECASE)
-_DANGLING = re.compile(r"\b(a|an|the|and|or|of|in|on|at|to|with|while|is|are|his|their)\W*$")
+ENTRANCES_MS = (6000, 23_000, 50_000, 75_000, 92_000, 124_000)  # Model-labelled, for benchmarks.truth.
+# Not "in" or "on", which can end a whole sentence: "She comes in."
+_DANGLING = re.compile(r"\b(a|an|the|and|or|of|at|to|with|while|is|are|his|their)\W*$")
 
 
 def words(line: Utterance) -> list[str]:
@@ -40,23 +40,21 @@ def report_joins(reels: list[tuple[tuple[Utterance, ...], list[int]]]) -> None:
     across = [
         any(line.start_ms < join < line.end_ms - 1000 for join in joins) for lines, joins in reels for line in lines
     ]
-    gaps = [mean(b.start_ms - a.start_ms for a, b in pairwise(lines)) / 1000 for lines, _ in reels]
+    gaps = [mean(b.start_ms - a.start_ms for a, b in pairwise(lines)) / 1000 for lines, _ in reels if lines[1:]]
     print(f"A line starts at {sum(met)} of {len(met)} joins; {sum(across)} of {len(across)} lines run across one")
     print("Mean seconds between starts:", ", ".join(f"{gap:.1f}" for gap in gaps))
-
-
-def report_entrances(lines: tuple[Utterance, ...]) -> None:
-    about_person = [line for line in lines if _PERSON.search(line.text)]
-    met = sum(any(abs(line.start_ms - time) <= 3000 for line in about_person) for time in ENTRANCES_MS)
-    print(f"A line about the person starts at {met} of 6 entrances; {len(lines) - len(about_person)} are about no one")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--keep", type=Path, help="a folder for the commentary")
-    folder = parser.parse_args().keep or Path(tempfile.mkdtemp())
+    parser.add_argument("--reels-only", action="store_true", help="leave out the other test videos")
+    options = parser.parse_args()
+    folder = options.keep or Path(tempfile.mkdtemp())
+    reels = sorted(DATA.glob("reels/*.mp4"))
+    others = [] if options.reels_only else sorted(DATA.glob("videos/*.mp4"))
     made = {}
-    for path in sorted([*DATA.glob("reels/*.mp4"), *DATA.glob("videos/*.mp4")]):
+    for path in [*reels, *others]:
         cost = run_cold("generate", path, "-o", folder / f"{path.stem}.json")
         [video] = commentary_studio.read(folder / f"{path.stem}.json")
         made[path] = lines = video.tracks[0].utterances
@@ -67,9 +65,8 @@ def main() -> None:
             flush=True,
         )
     report_form(list(made.values()))
-    clips = {path: commentary_studio.read(path.with_suffix(".srt"))[0].tracks[0] for path in DATA.glob("reels/*.mp4")}
-    report_joins([(made[path], [clip.start_ms for clip in clips[path].utterances[1:]]) for path in sorted(clips)])
-    report_entrances(made[DATA / "videos" / "one-by-one-person-detection.mp4"])
+    clips = {path: commentary_studio.read(path.with_suffix(".srt"))[0].tracks[0] for path in reels}
+    report_joins([(made[path], [clip.start_ms for clip in clips[path].utterances[1:]]) for path in reels])
 
 
 if __name__ == "__main__":

@@ -1,5 +1,9 @@
-"""The timing alone, on reels joined from training clips. Tune on these, so that the test reels stay unseen."""
+"""The timing alone, as if every cue got a line, on reels joined from training clips.
 
+Tune on these, so that the test reels stay unseen.
+"""
+
+import argparse
 import csv
 import tempfile
 from itertools import pairwise
@@ -10,13 +14,10 @@ import av
 from benchmarks.commentary import report_joins
 from benchmarks.common import DATA
 from commentary_studio import Utterance
-from commentary_studio.core.catalogue import DEFAULT_FEATURES, find_model
 from commentary_studio.core.formats.sheet import write_sheet
 from commentary_studio.core.media.reader import VideoReader, probe
-from commentary_studio.models.features.stream import FeatureStream
+from commentary_studio.models.pipeline.see.spans import event_spans
 from commentary_studio.models.runtime.devices import choose_device
-from commentary_studio.models.runtime.loading import SHELF
-from commentary_studio.models.timing.changes import ChangeTiming
 
 _FRAMES_PER_SECOND = 3
 
@@ -55,13 +56,14 @@ def write_reel_table(table: Path, folder: Path, clips: int = 10) -> Path:
 
 
 def main() -> None:
-    extractor = SHELF.get(find_model(DEFAULT_FEATURES, "features"), choose_device("auto"), lambda event: None)
+    argparse.ArgumentParser(description=__doc__).parse_args()
+    device = choose_device("auto")
     reels = []
     with tempfile.TemporaryDirectory() as folder:
         for first_row in range(100, 160, 10):
             joins = join_reel(DATA / "clips" / "train.csv", first_row, path := Path(folder, "reel.mp4"))
             with VideoReader(path) as reader:
-                spans = ChangeTiming().spans(FeatureStream(reader, extractor, lambda time: None, print), 0.5, {})
+                spans = event_spans(reader, 0.5, device, lambda event: None)
                 reels.append((tuple(Utterance(*span, "") for span in spans), joins))
     report_joins(reels)
 

@@ -1,4 +1,4 @@
-"""Generating beside the plain transformers way and the machine's own limit, on the same videos, spans and frames."""
+"""The time and memory of generating on the CPU, by stage, and beside the plain transformers way at the same spans."""
 
 import argparse
 import multiprocessing
@@ -7,212 +7,177 @@ import resource
 import shutil
 import tempfile
 import time
-from collections import Counter
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
-from statistics import mean, median
-from typing import Any
+from statistics import median
+from typing import TypeVar
 
 import numpy as np
 import torch
-from transformers import AutoConfig, AutoTokenizer
 
-import commentary_studio
-from benchmarks.common import DATA
+from benchmarks.common import DATA, Cost
 from commentary_studio import Utterance
 from commentary_studio.core.catalogue import DEFAULT_UTTERANCE, find_model
 from commentary_studio.core.downloads import model_folder
 from commentary_studio.core.folders import HOME_VARIABLE, cache_folder
-from commentary_studio.core.jobs import Collector, GenerateJob, GenerationSettings, LineMade
-from commentary_studio.core.media.reader import VideoReader
+from commentary_studio.core.jobs import Collector, GenerateJob, GenerationSettings, LineMade, Span
+from commentary_studio.core.media.reader import VideoReader, probe
 from commentary_studio.core.media.sample import sample_video
-from commentary_studio.models.backends.engines import Int8Engine
-from commentary_studio.models.backends.int8 import llama, tower
-from commentary_studio.models.runtime import conversion
-from commentary_studio.models.runtime.onnx_graph import Graph
-from commentary_studio.models.features.dinov2 import Dinov2
+from commentary_studio.models.backends.base import DESCRIBE
+from commentary_studio.models.observers.loading import load_observers
+from commentary_studio.models.observers.pose import pose_model
 from commentary_studio.models.pipeline.generation import generate_lines
-from commentary_studio.models.runtime.loading import SHELF, load_network
-from commentary_studio.models.runtime.stopwatch import SECONDS, timed
+from commentary_studio.models.pipeline.see.looks import FRAMES
+from commentary_studio.models.runtime.loading import load_network
+from commentary_studio.models.runtime.stopwatch import SECONDS
 
-PLAIN_TOKENS = 24
-CPU, SETTINGS = torch.device("cpu"), GenerationSettings(device="cpu")
-WORK: Counter[str] = Counter()
+CPU = torch.device("cpu")
+SETTINGS = GenerationSettings(device="cpu")
+PLAIN_FRAMES = FRAMES["fast"]  # As many as we draft from and check against.
+PLAIN_TOKENS = 16  # The most that one of our drafts has.
+PLAIN_SIZE = 512, 512
+PLAIN_IMAGE = f"<fake_token_around_image><global-img>{'<image>' * 64}<fake_token_around_image>"
+
+_Result = TypeVar("_Result")
+
+
+@dataclass(frozen=True)
+class Run:
+    lines: list[Utterance]
+    seconds: float
+    first_line_seconds: float | None
+    stage_seconds: dict[str, float]
+    peak_gigabytes: float
+
+    @property
+    def spans(self) -> tuple[Span, ...]:
+        return tuple((line.start_ms, line.end_ms) for line in self.lines)
+
+
+@dataclass(frozen=True)
+class Runs:
+    whole: Run
+    regenerated: list[Run]
+    at_spans: Run | None
 
 
 def ignore(event: object) -> None:
     pass
 
 
-def folder() -> Path:
-    return model_folder(find_model(DEFAULT_UTTERANCE, "utterance"), ignore)
-
-
 def peak_gigabytes() -> float:
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9
 
 
-def apart(work: Callable[..., Any], *arguments: object) -> Any:
+def in_new_process(work: Callable[..., _Result], *arguments: object) -> _Result:
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
         return pool.submit(work, *arguments).result()
 
 
-def count(owner: type, method: str, name: str, amount: Callable[[Any], int] = len) -> None:
-    inner = getattr(owner, method)
+def run(job: GenerateJob) -> Run:
+    line_seconds = []
 
-    def counting(self: object, items: object, *others: object) -> object:
-        WORK[name] += amount(items)
-        return inner(self, items, *others)
+    def note_line(event: object) -> None:
+        if isinstance(event, LineMade):
+            line_seconds.append(time.perf_counter() - began)
 
-    setattr(owner, method, counting)
-
-
-def run(job: GenerateJob) -> tuple[list[Utterance], float, float]:
-    """The lines, and the seconds to the first and to the end."""
-    began, times = time.perf_counter(), []
-    generate_lines(
-        job, made := Collector(lambda event: isinstance(event, LineMade) and times.append(time.perf_counter()))
-    )
-    return made.lines, times[0] - began, time.perf_counter() - began
+    made = Collector(note_line)
+    SECONDS.clear()
+    began = time.perf_counter()
+    generate_lines(job, made)
+    seconds = time.perf_counter() - began
+    return Run(made.lines, seconds, min(line_seconds, default=None), dict(SECONDS), peak_gigabytes())
 
 
-def ours(video: Path) -> dict[str, Any]:
-    count(Dinov2, "embed", "watched"), count(Int8Engine, "encode", "seen")
-    count(llama.Text, "add_prompt", "prompt"), count(llama.Text, "advance", "written")
+def run_with_empty_cache(job: GenerateJob) -> Run:
+    shutil.rmtree(cache_folder(), ignore_errors=True)
+    return run(job)
+
+
+def warm_up() -> None:
+    """Some observers load only once a video calls for them."""
+    load_observers(CPU, ignore).extractor()
+    pose_model()
+    run(GenerateJob(str(sample_video()), SETTINGS, spans=((0, 4000),)))
+
+
+def measure_ours(video: Path, wants_spans: bool) -> Runs:
     with tempfile.TemporaryDirectory() as home:
         os.environ[HOME_VARIABLE] = home
-        run(GenerateJob(str(sample_video()), SETTINGS, spans=((0, 4000),)))  # Warms the worker.
-        SECONDS.clear(), WORK.clear()
-        lines, first, total = run(GenerateJob(str(video), SETTINGS))
-        found = {"first": first, "total": total, "stages": dict(SECONDS), "work": Counter(WORK)}
-        shutil.rmtree(cache_folder() / "image-tokens")
-        found["lines"], _, found["at spans"] = run(
-            GenerateJob(str(video), SETTINGS, spans=tuple((u.start_ms, u.end_ms) for u in lines))
-        )
-        again = [
-            run(GenerateJob(str(video), replace(SETTINGS, seed=1), spans=((u.start_ms, u.end_ms),), said=tuple(lines)))[
-                2
-            ]
-            for u in lines[1::3]
+        warm_up()
+        whole = run_with_empty_cache(GenerateJob(str(video), SETTINGS))
+        regenerated = [
+            run(GenerateJob(str(video), replace(SETTINGS, seed=1), spans=(span,), said=tuple(whole.lines)))
+            for span in whole.spans[::3]
         ]
-    return found | {
-        "again": again,
-        "watched again": WORK["watched"] - found["work"]["watched"],
-        "peak": peak_gigabytes(),
-    }
+        if not (wants_spans and whole.lines):
+            return Runs(whole, regenerated, None)
+        return Runs(whole, regenerated, run_with_empty_cache(GenerateJob(str(video), SETTINGS, spans=whole.spans)))
 
 
-def plain(video: Path, lines: list[Utterance]) -> dict[str, Any]:
-    """One greedy sentence at a time, in float32. The inputs are built by hand, as the processor needs torchvision."""
-    from transformers import AutoModelForImageTextToText
+def measure_plain(video: Path, spans: tuple[Span, ...]) -> Cost:
+    """One greedy, unchecked sentence a span. The inputs are built by hand, as the processor needs torchvision."""
+    from transformers import AutoModelForImageTextToText, AutoTokenizer
 
-    network, tokenizer = (
-        load_network(AutoModelForImageTextToText, folder(), CPU),
-        AutoTokenizer.from_pretrained(folder()),
-    )
-    frame, texts = f"<fake_token_around_image><global-img>{'<image>' * 64}<fake_token_around_image>", []
+    folder = model_folder(find_model(DEFAULT_UTTERANCE, "utterance"), ignore)
+    network = load_network(AutoModelForImageTextToText, folder, CPU, torch.float32)
+    tokenizer = AutoTokenizer.from_pretrained(folder)
+    prompt = f"<|im_start|>User:{PLAIN_IMAGE * PLAIN_FRAMES}{DESCRIBE}<end_of_utterance>\nAssistant:"
+    given = tokenizer(prompt, add_special_tokens=False, return_tensors="pt")
+    stops = tokenizer.convert_tokens_to_ids([".", "<end_of_utterance>"])
+
+    def describe(reader: VideoReader, span: Span) -> None:
+        times_ms = np.linspace(*span, PLAIN_FRAMES, endpoint=False)
+        pictures = np.stack([reader.picture_at(int(time_ms), PLAIN_SIZE) for time_ms in times_ms])
+        pixels = torch.from_numpy(pictures).permute(0, 3, 1, 2)[None] / 127.5 - 1
+        network.generate(**given, pixel_values=pixels, max_new_tokens=PLAIN_TOKENS, do_sample=False, eos_token_id=stops)
+
     with VideoReader(video) as reader:
-        for index, line in enumerate([lines[0], *lines]):
-            if index == 1:
-                SECONDS.clear()  # The first was to warm it.
-            with timed("fetching"):
-                pictures = np.stack([reader.picture_at(time_ms, (512, 512)) for time_ms in line.details["frames_ms"]])
-            with timed("generate()"):
-                prompt = (
-                    f"<|im_start|>User:{frame * len(pictures)}{line.details['prompt']}<end_of_utterance>\nAssistant:"
-                )
-                given = tokenizer(prompt, add_special_tokens=False, return_tensors="pt")
-                pixels = torch.from_numpy(pictures).permute(0, 3, 1, 2)[None] / 127.5 - 1
-                written = network.generate(**given, pixel_values=pixels, max_new_tokens=PLAIN_TOKENS, do_sample=False)
-            texts.append(
-                tokenizer.decode(written[0, given.input_ids.shape[1] :], skip_special_tokens=True).split(".")[0]
-            )
-    return {"texts": texts[1:], "stages": dict(SECONDS), "total": sum(SECONDS.values()), "peak": peak_gigabytes()}
+        describe(reader, spans[0])  # To warm it.
+        began = time.perf_counter()
+        for span in spans:
+            describe(reader, span)
+        return Cost(time.perf_counter() - began, peak_gigabytes())
 
 
-def limit(video: Path, work: Counter[str]) -> dict[str, float]:
-    """Our multiplications at the rate of one large matrix product, and decoding the video with nothing done to it."""
-
-    def rate(product: Callable[[], object]) -> float:
-        times = []
-        for _ in range(20):
-            began, _ = time.perf_counter(), product()
-            times.append(time.perf_counter() - began)
-        return 2048**3 / min(times)
-
-    square, graph = np.random.default_rng(0).normal(size=(2048, 2048)).astype("f4"), Graph()
-    graph.output(graph.op("DynamicQuantizeMatMul", graph.input("x"), square.astype("i1"), np.ones(2048, "f4")))
-    session, tensor = conversion.start(graph.serialise()), torch.from_numpy(square)
-    narrow, wide = rate(lambda: session.run(None, {"x": square})), rate(lambda: tensor @ tensor)
-    config = AutoConfig.from_pretrained(folder())
-    eye, text = config.vision_config, config.text_config
-
-    patches, early = (eye.image_size // eye.patch_size) ** 2, tower.LAYERS_BEFORE_MERGING
-
-    def encoder(tokens: float, width: int, layers: int, matrix_rate: float) -> float:
-        return layers * tokens * (12 * width**2 / matrix_rate + 2 * tokens * width / wide)
-
-    attention = 2 * (text.num_attention_heads + text.num_key_value_heads) * text.head_dim
-    token = text.num_hidden_layers * text.hidden_size * (attention + 3 * text.intermediate_size) / narrow
-    began = time.perf_counter()
-    with VideoReader(video) as reader:
-        for time_ms in range(0, reader.info.duration_ms, 1000):
-            reader.frame_start_ms(time_ms)
-    print(f"  Matrix products: {2 * wide / 1e9:.0f} GFLOP/s in float32, {2 * narrow / 1e9:.0f} GOP/s in 8 bits")
-    return {
-        "decoding": time.perf_counter() - began,
-        "watching": work["watched"] * encoder(193, 384, 12, wide),
-        "seeing": work["seen"]
-        * (
-            encoder(patches, eye.hidden_size, early, narrow)
-            + encoder(patches * tower.SHARE_KEPT, eye.hidden_size, eye.num_hidden_layers - early, narrow)
-        ),
-        "prompt": work["prompt"] * token,
-        "writing": work["written"] * (token + text.hidden_size * text.vocab_size / narrow),
-    }
+def stage_shares(made: Run) -> str:
+    stages = sorted(made.stage_seconds.items(), key=lambda stage: -stage[1])
+    stages.append(("other", made.seconds - sum(made.stage_seconds.values())))
+    return ", ".join(f"{name} {seconds / made.seconds:.0%}" for name, seconds in stages)
 
 
-def similarity(video: Path, lines: list[Utterance], texts: list[str]) -> str:
-    """To the caption of the clip that each line starts in."""
-    if not video.with_suffix(".srt").exists():
-        return "no reference"
-    clips = commentary_studio.read(video.with_suffix(".srt"))[0].tracks[0].utterances
-    wanted = [next(clip.text for clip in reversed(clips) if clip.start_ms <= u.details["frames_ms"][0]) for u in lines]
-    embedder = SHELF.get(find_model("minilm", "embedding"), CPU, ignore)
-    return f"similarity {(embedder.embed(texts) * embedder.embed(wanted)).sum(1).mean():.3f}"
+def report_ours(video: Path, runs: Runs) -> None:
+    whole = runs.whole
+    length = probe(video).duration_ms / 1000
+    print(f"{video.name}: {length:.0f} s, {len(whole.lines)} lines")
+    print(f"  Made in {whole.seconds:.1f} s, {whole.seconds / length:.0%} of its length, {whole.peak_gigabytes:.2f} GB")
+    print(f"  Stages: {stage_shares(whole)}", flush=True)
+    if whole.lines:
+        again = [each.seconds for each in runs.regenerated]
+        print(f"  First line after {whole.first_line_seconds:.1f} s")
+        print(f"  Regenerating, of {len(again)}: median {median(again):.2f} s, slowest {max(again):.2f} s", flush=True)
 
 
-def stages(seconds: dict[str, float]) -> str:
-    return ", ".join(f"{name} {value:.1f}" for name, value in seconds.items())
+def report_comparison(ours: Run, plain: Cost, spans: int) -> None:
+    print(f"  A line at given spans, with an empty cache: {ours.seconds / spans:.2f} s ({stage_shares(ours)})")
+    print(f"  The plain way, unchecked: {plain.seconds / spans:.2f} s, {plain.peak_gigabytes:.2f} GB")
+    print(f"  Ours is {plain.seconds / ours.seconds:.2f} times as fast", flush=True)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("videos", nargs="*", type=Path, default=sorted(DATA.glob("reels/*.mp4")))
-    for video in parser.parse_args().videos:
-        own = apart(ours, video)
-        lines = own["lines"]
-        other = apart(plain, video, lines)
-        with VideoReader(video) as reader:
-            print(f"{video.name}: {reader.info.duration_ms / 1000:.0f} s, {len(lines)} lines")
-        least = limit(video, own["work"])
-        quality = similarity(video, lines, [line.text for line in lines]), similarity(video, lines, other["texts"])
-        print(f"  Ours:  {own['total']:.1f} s ({stages(own['stages'])}), {own['peak']:.2f} GB, {quality[0]}")
-        print(f"  Plain: {other['total']:.1f} s ({stages(other['stages'])}), {other['peak']:.2f} GB, {quality[1]}")
-        print(f"  Limit: {sum(least.values()):.1f} s ({stages(least)})")
-        each = own["at spans"] / len(lines), other["total"] / len(lines)
-        print(
-            f"  A line at the same spans: {each[0]:.2f} s against {each[1]:.2f} s,",
-            f"{each[1] / each[0]:.2f} times as fast",
-        )
-        print(f"  First line after {own['first']:.1f} s; {mean(len(u.text.split()) for u in lines):.1f} words a line")
-        print(
-            f"  Regenerating: median {median(own['again']):.2f} s, slowest {max(own['again']):.2f} s,",
-            f"{own['watched again']} frames watched again",
-            flush=True,
-        )
+    reels = sorted(DATA.glob("reels/*.mp4"))
+    parser.add_argument("videos", nargs="*", type=Path, default=reels, help="by default, the test reels")
+    parser.add_argument("--skip-plain", action="store_true", help="leave out the comparison at given spans")
+    options = parser.parse_args()
+    for video in options.videos:
+        runs = in_new_process(measure_ours, video, not options.skip_plain)
+        report_ours(video, runs)
+        if runs.at_spans:
+            spans = runs.whole.spans
+            report_comparison(runs.at_spans, in_new_process(measure_plain, video, spans), len(spans))
 
 
 if __name__ == "__main__":

@@ -36,8 +36,9 @@ def commentator(window: MainWindow, folder: Path) -> None:
     window.generating.start(GenerationSettings())
     until(lambda: not window.status.busy)
     track = window.session.track
-    window.session.select(track.id, [track.utterances[1].id])
-    window.playback.seek(track.utterances[1].start_ms + 2500)
+    line = track.utterances[1]
+    window.session.select(track.id, [line.id])
+    window.playback.seek((line.start_ms + line.end_ms) // 2)
 
 
 def annotator(window: MainWindow, folder: Path) -> None:
