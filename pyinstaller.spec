@@ -3,11 +3,12 @@
 import sys
 from pathlib import Path
 
-from PyInstaller.utils.hooks import collect_data_files, collect_submodules, copy_metadata
+from PyInstaller.utils.hooks import collect_data_files, collect_dynamic_libs, collect_submodules, copy_metadata
 
 ROOT, PACKAGE = Path(SPECPATH), "commentary_studio"
 ICON = str(ROOT / "resources" / "icon.png")
 IMPORTED_BY_NAME = ("alembic.context", "alembic.ddl", "alembic.op", "pyttsx3.drivers", "sacrebleu.tokenizers")
+NAMED_IN_PICKLES = ["numpy.core.multiarray"]  # In LemmInflect's models, which NumPy 1 wrote.
 
 # Loaders, recipes and jobs are imported by name, so no analysis would find them.
 own_modules = [
@@ -25,17 +26,27 @@ data = [
 data += copy_metadata("commentary-studio", recursive=True)  # Versions that libraries look up, and their licences.
 data += collect_data_files("silero_vad", includes=["data/silero_vad_16k_sequence.onnx"])
 data += collect_data_files("spellchecker") + collect_data_files("kernels")  # transformers imports the second.
+data += collect_data_files("lemminflect", includes=["resources/*"])
 data += [(str(ROOT / "docs"), "docs"), (str(ROOT / "README.md"), ".")]
+# LiteRT opens its own library by path. Pose runs on the CPU, so the plugins for GPUs and NPUs are left out.
+libraries = [
+    (source, destination)
+    for source, destination in collect_dynamic_libs("ai_edge_litert")
+    if "vendors" not in Path(destination).parts and "Accelerator" not in Path(source).name
+]
+library_modules = [module for package in IMPORTED_BY_NAME for module in collect_submodules(package)]
 
 analysis = Analysis(
     [str(ROOT / "app" / "__main__.py")],
     pathex=[str(ROOT / ".editable")],
+    binaries=libraries,
     datas=data,
-    hiddenimports=own_modules + [module for package in IMPORTED_BY_NAME for module in collect_submodules(package)],
+    hiddenimports=own_modules + library_modules + NAMED_IN_PICKLES,
     # Piper is GPL, and the rest are optional extras or for development.
     excludes=["piper", "pycocoevalcap", "MeCab", "ipadic", "tkinter", "pytest", "hypothesis", "mypy", "matplotlib"],
 )
-if sys.platform == "linux":  # These load the system's plugins and talk to its servers, so they must be the system's own.
+if sys.platform == "linux":
+    # These load the system's plugins and talk to its servers, so they must be the system's own.
     SYSTEM = ("libasound.so", "libpulse", "libportaudio", "libjack", "libstdc++", "libgcc_s", "libespeak")
     analysis.binaries = [entry for entry in analysis.binaries if not entry[0].startswith(SYSTEM)]
 archive = PYZ(analysis.pure)
