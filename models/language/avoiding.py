@@ -5,6 +5,9 @@ from collections.abc import Iterable
 
 from commentary_studio.models.language.words import forms_of
 
+# Chinese and Japanese have no spaces, so each of their characters counts as a word.
+_WORD = re.compile(r"[\u3040-\u30ff\u4e00-\u9fff]|[^\W\u3040-\u30ff\u4e00-\u9fff]+")
+
 
 class Avoided:
     def __init__(self, phrases: Iterable[str]) -> None:
@@ -18,5 +21,5 @@ class Avoided:
 
 def _spaced(text: str) -> str:
     """Spaced at both ends, so that one phrase can be looked for in another."""
-    words = re.findall(r"\w+", text.lower())
+    words = _WORD.findall(text.lower())
     return f" {' '.join(words)} "

@@ -5,8 +5,9 @@ import re
 from commentary_studio.models.language import words
 from commentary_studio.models.language.grammar import Clause, Noun, Phrase, Statement
 
+_FOOTAGE = r"(image|picture|photo|video|scene|view|shot|close-up|graphic|cartoon|animation|screen|slide|map)"
 _PREAMBLE = re.compile(
-    r"^(now,? |then,? |in (the|this) (image|picture|video|scene)s?, |(the|this|a) \w+ (shows?|depicts?|features) )",
+    rf"^(now,? |then,? |in (the|this) {_FOOTAGE}s?, |(the|this|an?) (\w+ )?{_FOOTAGE} (shows?|depicts?|features|of) )",
     re.I,
 )
 _AUXILIARIES = ("is", "are")
@@ -14,6 +15,7 @@ _LONG_PREPOSITIONS = ("in front of", "on top of", "next to", "out of", "away fro
 _STATES = {"seated": "sit", "laying": "lie", "gathered": "gather", "dressed": "wear"}
 _SUBJECT_PRONOUNS = {"he": "man", "she": "woman", "they": "people"}
 _ENDS_A_NOUN = words.PREPOSITIONS | words.LINKS | words.SUBORDINATORS | {*_AUXILIARIES, "has", "have"}
+_COUNTS = ("two", "three", "several", "many", "both")
 _LONGEST_NAME = 6
 
 
@@ -42,8 +44,9 @@ class _Parser:
             self._traits()
             subject = Noun(subject.determiner, f"{subject.name} and {other.without_colour().text}")
             traits = ()
+        is_plural = _is_plural(subject) or (self._peek() == "are" and subject.determiner not in ("a", "an"))
         clauses = self._clauses()
-        return Statement(subject, clauses, _is_plural(subject), traits) if clauses else None
+        return Statement(subject, clauses, is_plural, traits) if clauses else None
 
     def _peek(self, ahead: int = 0) -> str:
         return "".join(self._tokens[self._index + ahead : self._index + ahead + 1])
@@ -85,6 +88,8 @@ class _Parser:
         self._index += has_auxiliary
         word = self._peek()
         verb = _STATES.get(word) or words.verb_of(word)
+        if word == "laying" and self._peek(1) not in words.PREPOSITIONS:
+            verb = "lay"
         is_finite = not has_auxiliary and (is_first or (verb and word == words.inflect(verb, "VBZ")))
         if word == "being" and self._peek(1).endswith("ed"):
             self._index += 2
@@ -192,4 +197,5 @@ class _Parser:
 def _is_plural(subject: Noun) -> bool:
     head = subject.name.partition(" of ")[0].rpartition(" ")[2]
     is_of_people = " of " in subject.name and words.singular_of(subject.head) != subject.head and head in words.GROUPS
-    return " and " in subject.name or is_of_people or words.singular_of(head) != head
+    is_counted = subject.determiner in _COUNTS or " and " in subject.name
+    return is_counted or is_of_people or words.singular_of(head) != head

@@ -3,6 +3,7 @@
 import re
 import tomllib
 from functools import cache
+from itertools import product
 from typing import Literal
 
 import lemminflect
@@ -33,7 +34,8 @@ OPEN_VERBS = _CLASSES["open_verbs"]
 VAGUE_NOUNS = _CLASSES["vague_nouns"]
 NOT_SUBJECTS = _CLASSES["not_subjects"]
 BODY_PARTS = _CLASSES["body_parts"]
-PLACES = _CLASSES["places"]
+SETTINGS = _CLASSES["settings"]
+PLACES = _CLASSES["places"] | SETTINGS
 CLOTHES = _CLASSES["clothes"]
 VEHICLES = _CLASSES["vehicles"]
 ANIMALS = _CLASSES["animals"]
@@ -88,14 +90,20 @@ def lemma_of(word: str) -> str:
 
 
 def forms_of(phrase: str) -> set[str]:
-    """The phrase, with its last word in each of its forms."""
-    start, space, last = phrase.strip().rpartition(" ")
-    lemma = singular_of(last)
-    inflections = lemminflect.getAllInflections(lemma) or lemminflect.getAllInflectionsOOV(lemma, "NOUN")
-    forms = {last, lemma, *(form for each in inflections.values() for form in each)}
-    if lemma == "person":
-        forms.add("people")
-    return {f"{start}{space}{form}" for form in forms}
+    """The phrase, with each word in each of its forms. Of a long one, only the first and last words change."""
+    parts = phrase.split()
+    choices = [_forms_of_word(word) if index in (0, len(parts) - 1) else {word} for index, word in enumerate(parts)]
+    return {" ".join(choice) for choice in product(*choices)}
+
+
+def _forms_of_word(word: str) -> set[str]:
+    if word in FUNCTION_WORDS:
+        return {word}
+    forms = {word, "people"} if singular_of(word) == "person" else {word}
+    for lemma in filter(None, {singular_of(word), verb_of(word)}):
+        inflections = lemminflect.getAllInflections(lemma) or lemminflect.getAllInflectionsOOV(lemma, "NOUN")
+        forms |= {lemma, *(form for each in inflections.values() for form in each)}
+    return forms
 
 
 def content_lemmas(text: str) -> set[str]:

@@ -20,6 +20,7 @@ _LEAST_SPREAD = 0.3  # Of the picture. What moves together over less is a subjec
 _NOISE_LEVELS = 18  # Of 255.
 _LEAST_AREA = 0.004  # Of the picture.
 _BLANK_CONTRAST = 3.0
+_FASTEST_ZOOM = 0.18  # From one glance to the next.
 
 
 class Change(NamedTuple):
@@ -53,9 +54,10 @@ class Thumbnail:
             before = cv2.warpAffine(
                 before, shift, (width, height), self._colour.copy(), borderMode=cv2.BORDER_TRANSPARENT
             )
-        if self._is_cut(earlier, before, motion):
+        camera = _camera_of(shift, width, height)
+        if self._is_cut(earlier, before, motion, camera):
             return Change(motion, is_cut=True)
-        return Change(motion, False, _camera_of(shift, width, height), self._moving_boxes(before))
+        return Change(motion, False, camera, self._moving_boxes(before))
 
     def _scenery_shift(self, earlier: "Thumbnail", subjects: Sequence[Box], was_still: bool) -> np.ndarray | None:
         """None if the camera stood still. Points on a grid vote, so that a detailed subject cannot outvote a wall."""
@@ -81,15 +83,14 @@ class Thumbnail:
         spread = cv2.contourArea(cv2.convexHull(starts[agrees.ravel() == 1])) / (width * height)
         return None if spread < _LEAST_SPREAD and (was_still or is_still.sum() >= 2) else shift
 
-    def _is_cut(self, earlier: "Thumbnail", aligned: np.ndarray, motion: float) -> bool:
+    def _is_cut(self, earlier: "Thumbnail", aligned: np.ndarray, motion: float, camera: Camera) -> bool:
         if motion < 0.3:
             return False
         if self.is_blank or earlier.is_blank:
             return self.is_blank != earlier.is_blank
-        likeness = max(
-            float(cv2.matchTemplate(self._colour, before, cv2.TM_CCOEFF_NORMED)[0, 0])
-            for before in (aligned, earlier._colour)
-        )
+        # No lens zooms so fast: such a fit is chance, and its borrowed border would pass for likeness.
+        candidates = [earlier._colour] if abs(camera.zoom - 1) > _FASTEST_ZOOM else [earlier._colour, aligned]
+        likeness = max(float(cv2.matchTemplate(self._colour, own, cv2.TM_CCOEFF_NORMED)[0, 0]) for own in candidates)
         colour_change = self.probe.colour_change_since(earlier.probe)
         return likeness < 0.3 or (colour_change > 0.25 and likeness < 0.62)
 

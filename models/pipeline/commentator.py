@@ -14,9 +14,10 @@ from commentary_studio.models.pipeline.check.details import A_PERSON, whole_deta
 from commentary_studio.models.pipeline.check.drafts import Account
 from commentary_studio.models.pipeline.check.gathering import Gatherer, is_creature_or_vehicle
 from commentary_studio.models.pipeline.check.reading import read_line
-from commentary_studio.models.pipeline.facts import Facts, Findings, Subject, confidence_of
+from commentary_studio.models.pipeline.facts import Change, Facts, Findings, Subject, confidence_of
 from commentary_studio.models.pipeline.see.claims import Drafts
 from commentary_studio.models.pipeline.see.cues import Cue, given_cue, spoken_span
+from commentary_studio.models.pipeline.see.events import MAJOR
 from commentary_studio.models.pipeline.see.looks import FRAMES, Look, headcount, look_at
 from commentary_studio.models.pipeline.story.news import Story
 from commentary_studio.models.pipeline.tell.sentences import Teller, Telling
@@ -88,7 +89,10 @@ class Commentator:
             return [cue]
         count = min(_MOST_SENTENCES, max(1, (end_ms - start_ms) // _SENTENCE_MS))
         spans = pairwise(start_ms + (end_ms - start_ms) * index // count for index in range(count + 1))
-        return [given_cue(self._record, span) for span in spans]
+        first, *later = (given_cue(self._record, span) for span in spans)
+        # With room for both, what the scene is comes before a small movement in it.
+        is_minor = later and all(event.weight < MAJOR for event in first.events)
+        return [replace(first, events=()) if is_minor else first, *later]
 
     def _sentence(self, cue: Cue, room: int, earlier: list[_Sentence], *, is_asked_for: bool) -> _Sentence | None:
         must_speak = is_asked_for and not earlier
@@ -109,22 +113,22 @@ class Commentator:
         return self._whole_draft(look, drafts, room, taken, must_speak=must_speak) if look and drafts else None
 
     def _facts(self, cue: Cue, must_speak: bool) -> tuple[Facts | None, Look | None, Drafts | None]:
+        if cue.reason != "event":
+            # What merely moves may be scenery going by, and a look at the whole scene is not narrowed to that.
+            cue = replace(cue, events=tuple(event for event in cue.events if event.figure.kind))
         changes, doubts = self._gatherer.changes(cue)
         if not changes and cue.reason == "event":
             return None, None, None
         cue = cue if changes else replace(cue, events=())
-        known = self._story.cast.following(cue.events[0].figure) if changes else None
-        if known and known.called and not any(own.happening in _RAISES_A_QUESTION for own in changes):
-            people = headcount(self._record.figures_at(cue.span[0]), cue.span[0])
-            femininity = next(filter(None, (own.femininity for own in changes)), None)
-            subject = replace(known.subject, femininity=femininity, has_company=people > 1)
+        if changes and (subject := self._mover(cue, changes)):
             return Facts(subject, changes, doubts=doubts), None, None
         has_met = self._story.cast.following(next(iter(self._record.figures_at(cue.span[0])), None)) is not None
         look = look_at(cue, self._record, self._gatherer.framer, self._frames, self._seed, is_close=has_met)
         if look is None:
             return None, None, None
         sampling = Sampling(_DRAFTS, (self._seed * 1_000_003 + cue.span[0] * 101) % 2**32, self._gatherer.notes.avoid)
-        account, drafts = self._gatherer.account(look, self._gatherer.draft(look, sampling))
+        drafts = self._gatherer.draft(look, sampling)
+        account, drafts = self._gatherer.account(look, drafts, is_first=not self._story.has_begun)
         if account is None:
             return None, look, drafts
         if not must_speak:
@@ -141,6 +145,23 @@ class Commentator:
         if changes and not (is_real and subject.figure and (subject.figure.kind or not subject.is_person)):
             return (facts if cue.reason != "event" else None), look, drafts
         return replace(facts, changes=changes, doubts=(*doubts, *facts.doubts)), look, drafts
+
+    def _mover(self, cue: Cue, changes: tuple[Change, ...]) -> Subject | None:
+        """Who made the changes. None if the line needs drafts too, as it does to say what someone stopped for."""
+        figure, time_ms = cue.events[0].figure, cue.span[0]
+        known = self._story.cast.following(figure)
+        if known and known.called:
+            if all(own.happening in _RAISES_A_QUESTION for own in changes):
+                return None
+            people = headcount(self._record.figures_at(time_ms), time_ms)
+            femininity = next(filter(None, (own.femininity for own in changes)), None)
+            return replace(known.subject, femininity=femininity, has_company=people > 1)
+        has_body = figure.kind == "person" and any(own.body for own in figure.sightings)
+        if not has_body or all(own.weight < MAJOR for own in cue.events):
+            return None
+        look = look_at(cue, self._record, self._gatherer.framer, self._frames, self._seed)
+        is_arriving = cue.events[0].move in ("enters", "appears")
+        return look and self._gatherer.newcomer(look, look.views[-1 if is_arriving else 0])
 
     def _is_worth_checking(self, clause: Clause, account: Account, look: Look, drafts: Drafts) -> bool:
         """A check costs a frame, and what few of the drafts say hardly ever passes it."""

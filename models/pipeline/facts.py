@@ -6,7 +6,7 @@ from typing import Literal
 from commentary_studio.core.evidence import Finding
 from commentary_studio.models.language import words
 from commentary_studio.models.language.grammar import Clause, Noun
-from commentary_studio.models.pipeline.see.events import Direction
+from commentary_studio.models.pipeline.see.events import Direction, Gait
 from commentary_studio.models.pipeline.see.figures import Figure
 
 Findings = tuple[Finding, ...]
@@ -42,6 +42,7 @@ class Change:
     findings: Findings
     direction: Direction = ""
     place: str = ""  # Where a body came to rest, such as "floor".
+    gait: Gait = ""
     femininity: Finding | None = None  # From a close look, if settling it took one.
 
 
@@ -72,6 +73,9 @@ class Activity:
     @property
     def is_dull(self) -> bool:
         """It would fit almost any video, as "stands in a room" does."""
+        heads = {words.singular_of(own.head) for own in self.clause.nouns}
+        if self.clause.verb == "be":
+            return heads <= words.VAGUE_NOUNS | {"floor", "ground", "wall"}
         says_little = self.clause.verb in words.WEAK_VERBS or self.clause.verb in ("stand", "sit")
         is_vague = all(words.singular_of(own.head) in words.VAGUE_NOUNS and not own.colour for own in self.clause.nouns)
         return says_little and is_vague

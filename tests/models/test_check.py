@@ -44,7 +44,7 @@ def video(tmp_path_factory):
 
 def woman(draft, *false, posture="", place=""):
     """She is in no posture and on no furniture but those given."""
-    return Scripted(draft, ("man", *false, *POSTURES - {posture}, *PLACES - {place}))
+    return Scripted(draft, ("man", "child", *false, *POSTURES - {posture}, *PLACES - {place}))
 
 
 def commentator(video, backend, record, preset="fast", **notes):
@@ -106,7 +106,7 @@ def test_a_doubtful_object_becomes_something_where_the_verb_is_sure(video):
 @pytest.mark.parametrize(
     ("draft", "false"),
     [
-        ("A woman is riding a horse on a beach.", "horse"),
+        ("A woman is riding a horse.", "horse"),
         ("A woman is juggling.", "juggling"),
         ("A dog is chasing a ball.", "visible"),
     ],
@@ -115,10 +115,14 @@ def test_there_is_no_line_when_its_action_or_its_subject_is_in_doubt(video, draf
     assert line_for(video, woman(draft, false)) is None
 
 
+def test_a_scene_opens_on_where_its_subject_is_when_the_action_is_in_doubt(video):
+    assert line_for(video, woman("A woman is riding a horse on a beach.", "horse")).text == "A woman is on a beach."
+
+
 def test_doubtful_clothes_and_a_doubtful_trade_are_left_out_of_an_introduction(video):
     draft = "A chef in a red coat is slicing a lemon."
     assert line_for(video, woman(draft)).text == "A chef in a red coat slices a lemon."
-    assert line_for(video, woman(draft, "red", "chef")).text == "A woman slices a lemon."
+    assert line_for(video, woman(draft, "red", "chef")).text == "Someone slices a lemon."
 
 
 def test_gender_comes_from_the_check_and_not_from_the_draft(video):
@@ -149,7 +153,7 @@ def test_a_line_is_as_sure_as_its_weakest_kept_detail(video):
 
     surest, *_, least_sure = filter(None, map(evidence, range(12, -4, -1)))
     [horse] = (own for own in least_sure.findings if own.kept and "horse" in own.claim)
-    [beach] = (own for own in least_sure.findings if "beach" in own.claim)
+    beach, *_ = (own for own in least_sure.findings if "beach" in own.claim)
     assert beach.confidence < horse.confidence == least_sure.confidence < surest.confidence
 
 
@@ -224,5 +228,5 @@ def test_no_fall_is_told_when_the_picture_shows_someone_still_standing(video):
 def test_an_entrance_is_told_with_its_side_and_the_tracker_as_witness(video):
     backend = woman("A woman is in a room.", posture="standing")
     lines = commentary(video, backend, film(Actor(OFF_LEFT).waits(8).walks_to(MIDDLE, 2.5).waits(4)))
-    assert lines[0].text.startswith("A woman comes in from the left")
+    assert lines[0].text.startswith("A woman walks in from the left")
     assert "tracker" in {finding.witness for finding in evidence_of(lines[0]).findings}

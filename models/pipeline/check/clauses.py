@@ -20,9 +20,7 @@ def details_of(clause: Clause, wording: Wording) -> list[Detail]:
     return [detail for detail in details if detail]
 
 
-def trimmed(
-    clause: Clause, wording: Wording, found: Mapping[Detail, Finding], standard: Standard
-) -> Activity | None:
+def trimmed(clause: Clause, wording: Wording, found: Mapping[Detail, Finding], standard: Standard) -> Activity | None:
     """None if what is left is no clause. Phrases go from the first doubtful one on, since later ones hang on it."""
     least, least_extra = standard
     verb = wording.verb(clause)

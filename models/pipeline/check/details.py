@@ -13,6 +13,7 @@ Role = Literal[
 
 A_PERSON = Noun("a", "person")
 SOMETHING = Phrase("", Noun("", "something"))
+TOP_COLOURS = ("black", "white", "gray", "blue", "red", "green", "yellow", "pink", "brown")
 POSTURES = ("stand", "sit", "lie", "crouch")
 
 
@@ -51,7 +52,9 @@ class Wording:
         claim = Claim(self._statement(start), _keyword(noun))
         if clause.verb == "wear":
             return Detail(label, "garment", claim)
-        return Detail(label, "setting" if clause.verb in POSTURES else "noun", claim, verb=self._verb_claim(clause))
+        return Detail(
+            label, "setting" if clause.verb in (*POSTURES, "be") else "noun", claim, verb=self._verb_claim(clause)
+        )
 
     def colour(self, clause: Clause, index: int) -> Detail:
         phrase = clause.phrases[index]
@@ -71,7 +74,9 @@ class Wording:
 
     def presence(self) -> Detail:
         noun = self.subject.without_colour()
-        return Detail(noun.text, "subject", Claim(self._is_there(noun), _keyword(noun)))
+        # A model would rather say "a boy" than "a person", and a first word has no run-up to judge it by.
+        is_keyed = noun.determiner and noun.head not in ("person", "people")
+        return Detail(noun.text, "subject", Claim(self._is_there(noun), _keyword(noun) if is_keyed else ""))
 
     def own_colour(self) -> Detail:
         return Detail(
@@ -96,6 +101,17 @@ class Wording:
 def gender_detail(gender: words.Gender) -> Detail:
     claims = {"she": Claim("A woman is visible.", "woman"), "he": Claim("A man is visible.", "man")}
     return _choice("a woman or girl" if gender == "she" else "a man or boy", "gender", claims, gender)
+
+
+def child_detail() -> Detail:
+    claims = {noun: Claim(f"A {noun} is visible.", noun) for noun in ("child", "woman", "man")}
+    return _choice("a child", "gender", claims, "child")
+
+
+def top_detail(colour: str) -> Detail:
+    """The colour of what a person wears above the waist, against the other usual ones."""
+    claims = {own: Claim(f"A person in {own} is visible.", own) for own in TOP_COLOURS}
+    return _choice(f"in {colour}", "place", claims, colour)
 
 
 def gesture_detail(doing: str) -> Detail:

@@ -28,6 +28,8 @@ class Account:
     is_person: bool = False
     clauses: tuple[Clause, ...] = ()  # The commonest first.
     clothes: Noun | None = None
+    phrases: tuple[Phrase, ...] = ()  # Of every clause, uncommon ones included.
+    is_gendered: bool = False  # Some draft says "man" or "woman", as none does of a pair of hands.
 
     @property
     def wording(self) -> Wording:
@@ -53,25 +55,40 @@ def account_of(statements: Sequence[Statement], *, of_person: bool) -> Account |
     ]
     clothes = next((noun for noun in worn if noun and noun.colour and noun.head in words.CLOTHES), None)
     noun = A_PERSON if is_plain else _indefinite(leading.subject, leading.is_plural)
-    return Account(noun, leading.is_plural, not topic, _commonest(clauses), None if topic else clothes)
+    if topic == "people" and nouns[leading.subject.name] < len(about) / 2:
+        noun = Noun("", "people")  # The drafts do not agree on who they are.
+    return Account(
+        noun,
+        leading.is_plural,
+        is_person=not topic,
+        clauses=_commonest(clauses),
+        clothes=None if topic else clothes,
+        phrases=tuple(phrase for clause in clauses for phrase in clause.phrases),
+        is_gendered=any(words.gender_of(own.subject.head) for own in about),
+    )
 
 
-def check_account(account: Account, seen: Subject, examiner: Examiner, look: Look, drafts: Drafts, standard: Standard) -> Facts:
+def check_account(
+    account: Account, seen: Subject, examiner: Examiner, look: Look, drafts: Drafts, standard: Standard
+) -> Facts:
     """`seen` is what the observers know of the subject."""
     details = [own for clause in account.clauses for own in details_of(clause, account.wording)]
     found = examiner.examine([*_subject_details(account, seen), *details], look.checking, drafts)
     subject = _subject(account, seen, found)
-    if account.is_person:
+    has_body = seen.figure and seen.figure.body_at(look.views[0].time_ms)
+    if account.is_person and (account.is_gendered or has_body):
         [femininity] = examiner.examine([gender_detail("she")], look.views).values()
         subject = replace(subject, femininity=femininity)
     activities = (trimmed(clause, account.wording, found, standard) for clause in account.clauses)
     guesses = (trimmed(clause, account.wording, found, UNCHECKED) for clause in account.clauses)
     kept = tuple(dict.fromkeys(filter(None, activities)))
     verbs = {own.clause.verb for own in kept}
+    used = {*subject.findings, *(finding for own in kept for finding in own.versions[0].findings)}
     doubts = tuple(
         left_out(finding)
         for detail, finding in found.items()
         if finding.confidence < standard.extra
+        and finding not in used
         and not (detail.role == "verb" and words.verb_of(detail.claim.keyword) in verbs)
     )
     return Facts(subject, (), kept, doubts, tuple(filter(None, guesses)))

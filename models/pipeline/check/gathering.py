@@ -1,5 +1,6 @@
 """See and Check for one cue: what to ask the model, and what is left of its answers."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
@@ -7,18 +8,19 @@ from commentary_studio.core.commentary import Notes
 from commentary_studio.core.evidence import Finding
 from commentary_studio.models.backends.base import Backend, Sampling
 from commentary_studio.models.language import words
-from commentary_studio.models.language.grammar import Phrase
+from commentary_studio.models.language.grammar import Clause, Phrase
 from commentary_studio.models.pipeline.check.confidence import Standard
 from commentary_studio.models.pipeline.check.details import A_PERSON
 from commentary_studio.models.pipeline.check.drafts import Account, account_of, check_account
 from commentary_studio.models.pipeline.check.examiner import Examiner
 from commentary_studio.models.pipeline.check.movements import MovementCheck
 from commentary_studio.models.pipeline.check.names import Name, name_of
+from commentary_studio.models.pipeline.check.newcomers import newcomer
 from commentary_studio.models.pipeline.facts import Change, Facts, Findings, Subject, confidence_of
 from commentary_studio.models.pipeline.see.claims import Drafts, draft
 from commentary_studio.models.pipeline.see.cues import Cue
 from commentary_studio.models.pipeline.see.figures import Figure
-from commentary_studio.models.pipeline.see.framing import Framer
+from commentary_studio.models.pipeline.see.framing import Framer, View
 from commentary_studio.models.pipeline.see.looks import Look
 from commentary_studio.models.pipeline.see.proposals import held_things, is_walking, posture
 from commentary_studio.models.pipeline.see.record import Record
@@ -45,39 +47,58 @@ class Gatherer:
         checked = [checker.check(event) for event in cue.events]
         return tuple(change for change, _ in checked if change), tuple(own for _, doubts in checked for own in doubts)
 
+    def newcomer(self, look: Look, view: View) -> Subject:
+        """For a figure that the detector takes for a person."""
+        subject = newcomer(self.examiner, view, _detected(view))
+        return self._named(replace(subject, figure=look.figure, has_company=look.people > 1), [view])
+
     def draft(self, look: Look, sampling: Sampling) -> Drafts:
         return draft(self.backend, look.drafting, self.notes, sampling, self.on_step, of_person=_is_person(look.figure))
 
-    def account(self, look: Look, drafts: Drafts) -> tuple[Account | None, Drafts]:
-        """The drafts' claims and the observers' together. None if they are about nothing that can do anything."""
+    def account(self, look: Look, drafts: Drafts, *, is_first: bool) -> tuple[Account | None, Drafts]:
+        """The drafts' claims and the observers' together. None if they are about nothing that can do anything.
+
+        The first line of a scene can fall back on where its subject is.
+        """
         figure, time_ms = look.figure, look.views[0].time_ms
         account = account_of(drafts.statements, of_person=_is_person(figure) and _is_about_someone(drafts, figure))
-        if not (account and account.is_person and figure):
-            return account, drafts
-        proposed = [
-            *held_things(self.record, figure, time_ms),
-            *posture(self.record, figure, look.checking[0].time_ms, _setting(account)),
-        ]
+        if account is None:
+            return None, drafts
+        setting = _setting(account)
+        proposed = []
+        if account.is_person and figure:
+            proposed += held_things(self.record, figure, time_ms)
+            proposed += posture(self.record, figure, look.checking[0].time_ms, setting)
         clauses = list(dict.fromkeys([*account.clauses, *proposed]))
-        if is_walking(figure, time_ms, look.views[-1].time_ms):
+        if figure and is_walking(figure, time_ms, look.views[-1].time_ms):
             clauses = [clause for clause in clauses if clause.verb != "stand"]
+        if setting and is_first:
+            clauses.append(Clause("be", (setting,)))
         witnessed = frozenset(words.content_lemmas(" ".join(clause.present() for clause in proposed)))
-        return replace(account, clauses=tuple(clauses)), replace(drafts, witnessed=witnessed)
+        return replace(account, clauses=tuple(dict.fromkeys(clauses))), replace(drafts, witnessed=witnessed)
 
     def facts(self, look: Look, account: Account, drafts: Drafts, standard: Standard) -> Facts:
         facts = check_account(account, _as_observed(look, account), self.examiner, look, drafts, standard)
-        subject = facts.subject
-        if self.names:
-            subject = replace(subject, name=name_of(subject, self.names, self.examiner, look.checking))
-        activities = facts.activities if confidence_of(subject.findings) >= standard.core else ()
-        return replace(facts, subject=subject, activities=activities)
+        activities = facts.activities if confidence_of(facts.subject.findings) >= standard.core else ()
+        return replace(facts, subject=self._named(facts.subject, look.checking), activities=activities)
+
+    def _named(self, subject: Subject, views: Sequence[View]) -> Subject:
+        return replace(subject, name=name_of(subject, self.names, self.examiner, views))
 
 
 def _setting(account: Account) -> Phrase | None:
     """Where the drafts say it is. That is often right even when what they say is done there is not."""
-    phrases = (phrase for clause in account.clauses for phrase in clause.phrases if phrase.preposition == "in")
-    return next(
-        (phrase for phrase in phrases if phrase.noun and phrase.noun.head in words.PLACES - words.VAGUE_NOUNS), None
+    places = Counter(
+        replace(phrase, noun=phrase.noun.without_colour())
+        for phrase in account.phrases
+        if phrase.preposition in ("in", "on") and phrase.noun and phrase.noun.head in words.SETTINGS
+    )
+    return places.most_common(1)[0][0] if places else None
+
+
+def _detected(view: View) -> Finding:
+    return Finding(
+        claim="a person", confidence=_DETECTOR_TRUST, witness="detector", checked_ms=(view.time_ms,), box=view.box
     )
 
 
@@ -85,12 +106,7 @@ def _as_observed(look: Look, account: Account) -> Subject:
     figure, view = look.figure, look.views[0]
     is_the_figure = figure and figure.kind in (None, _kind_of(account.noun.head)) and not account.is_plural
     subject = Subject(A_PERSON, figure=figure if is_the_figure else None, has_company=look.people > 1)
-    if not (account.is_person and look.people):
-        return subject
-    detected = Finding(
-        claim="a person", confidence=_DETECTOR_TRUST, witness="detector", checked_ms=(view.time_ms,), box=view.box
-    )
-    return replace(subject, findings=(detected,))
+    return replace(subject, findings=(_detected(view),)) if account.is_person and look.people else subject
 
 
 def is_creature_or_vehicle(subject: Subject) -> bool:

@@ -10,6 +10,7 @@ from commentary_studio.models.pipeline.facts import Change, Findings, Happening
 from commentary_studio.models.pipeline.see.events import Event, Move
 from commentary_studio.models.pipeline.see.framing import Framer, View
 from commentary_studio.models.pipeline.see.posture import POSTURE_VERBS, gesture_of
+from commentary_studio.models.pipeline.see.proposals import gait_of
 from commentary_studio.models.pipeline.see.record import Record
 
 # These are followed over several glances, and are told on the observers' word.
@@ -34,7 +35,13 @@ _CLAIMS: dict[Move, str] = {
 }
 _TRUST = {"tracker": 0.9, "pose": 0.8}  # Set, and not measured: the observers give no odds of their own.
 _RESTING_PLACES = {"sit": ("floor", "bed", "couch", "chair"), "lie": ("floor", "bed", "couch")}
-_AT_THE_FACE: dict[Happening, str] = {"drinks": "drinking", "eats": "eating", "phones": "talking on a phone"}
+# A microphone is offered only so that it is not taken for a phone.
+_AT_THE_FACE: dict[Happening, str] = {
+    "drinks": "drinking",
+    "eats": "eating",
+    "phones": "talking on a phone",
+    "lifts hand": "singing into a microphone",
+}
 _POSE_SUPPORT = 1.5  # In log-odds, for a posture that the joints show too.
 
 
@@ -59,7 +66,7 @@ class MovementCheck:
         """What it was, and the findings that were left out."""
         seen = observed(event, self._framer)
         if event.move in _OBSERVED:
-            return Change(_OBSERVED[event.move], (seen,), event.direction), ()
+            return Change(_OBSERVED[event.move], (seen,), event.direction, gait=gait_of(event)), ()
         if event.move == "lifts hand":
             return self._gesture(event, seen)
         if event.move in ("appears", "vanishes"):
@@ -80,7 +87,7 @@ class MovementCheck:
         choices = {name: gesture_detail(doing) for name, doing in _AT_THE_FACE.items()}
         happening, finding = self._examiner.likeliest(choices, view)
         [femininity] = self._examiner.examine([gender_detail("she")], [view]).values()
-        if finding.confidence < KEEP_FROM:
+        if happening == "lifts hand" or finding.confidence < KEEP_FROM:
             return Change("lifts hand", (seen,), femininity=femininity), (left_out(finding),)
         return Change(happening, (seen, finding), femininity=femininity), ()
 

@@ -11,7 +11,7 @@ _INWARD = "(in$|in from|into (view|the (room|picture|frame)))"
 _PATTERNS: dict[Happening, str] = {
     "enters": rf"(enter|appear|arrive|return)\b|come (back|in\b(?! front))|{_GO} (back )?{_INWARD}",
     "leaves": rf"(leave|exit|disappear)( the (room|picture|frame|scene)| on the \w+)?$|{_GO} (out|off)($| of| to)",
-    "crosses": rf"{_GO} (over )?(to the )?(left|right)$|come closer|(move|head) away$",
+    "crosses": rf"{_GO} (over )?(to the )?(left|right)$|come closer|(move|head|walk|drive) away$",
     "stops": r"(stop|pause)$|come to a stop",
     "straightens": r"straighten up",
     "sits down": r"sit down|take a seat",

@@ -23,6 +23,7 @@ _READING_MS = 2000  # As a subtitle.
 _LATE_MS = 1750  # A line any later than this no longer seems to be about its event.
 _FOLLOW_ON_MS = 3500  # A minor event this soon after another shares its line.
 _OPENING_WEIGHT = 0.6
+_SECOND_TRY = 0.35  # Of the usual gap, if the opening look found nothing to say.
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,7 @@ class Pace:
         def scaled(quiet: float, usual: float, chatty: float) -> float:
             return float(np.interp(talkativeness, [0, 0.5, 1], [quiet, usual, chatty]))
 
-        return cls(scaled(24_000, 7000, 3500), scaled(MAJOR, 0.35, 0.3), scaled(ELSEWHERE, 0.3, 0.15))
+        return cls(scaled(24_000, 8000, 3500), scaled(MAJOR, 0.35, 0.3), scaled(ELSEWHERE, 0.25, 0.15))
 
 
 class _Mark(NamedTuple):
@@ -63,6 +64,7 @@ class Planner:
         self._looked_ms = first_ms
         self._scene_ms = first_ms - 1  # Scenes up to here have been dealt with.
         self._has_opened = False
+        self._has_spoken = False
         self._fruitless = 0
         self._used: list[Event] = []
 
@@ -83,6 +85,7 @@ class Planner:
 
     def spoke(self, end_ms: int) -> None:
         self._free_ms = end_ms + _BREATH_MS
+        self._has_spoken = True
         self._fruitless = 0
 
     def pulls(self, start_ms: int, end_ms: int) -> dict[int, float]:
@@ -148,7 +151,7 @@ class Planner:
         )
         marks = []
         for change in changes:
-            is_due = change.is_cut and change.time_ms >= self._looked_ms + 0.75 * self._pace.gap_ms
+            is_due = change.is_cut and change.time_ms >= self._looked_ms + 0.7 * self._pace.gap_ms
             if change.novelty >= (self._pace.least_novelty if is_due else ELSEWHERE):
                 marks.append(_Mark(change.time_ms, min(0.95, 0.4 + 0.6 * change.novelty)))
         if not self._has_opened:
@@ -158,7 +161,9 @@ class Planner:
             mark
             for mark in marks
             if not any(
-                other.weight > mark.weight and 0 <= other.time_ms - mark.time_ms < 2 * _SHORTEST_MS for other in marks
+                other.weight > mark.weight and 0 <= other.time_ms - mark.time_ms < 2 * _SHORTEST_MS
+                for other in marks
+                if other.time_ms + _SHORTEST_MS <= record.reached_ms + STEP_MS
             )
         ]
 
@@ -166,7 +171,9 @@ class Planner:
         """When something is next moving, once a look is due. Looks that found nothing new come ever more seldom."""
         if not self._has_opened:
             return None
-        due_ms = max(self._looked_ms + self._pace.gap_ms * min(3, 1 + self._fruitless / 2), self._free_ms + 500)
+        is_second_try = not self._has_spoken and not self._fruitless
+        gaps = _SECOND_TRY if is_second_try else min(3, 1 + 0.75 * self._fruitless)
+        due_ms = max(self._looked_ms + gaps * self._pace.gap_ms, self._free_ms + 500)
         run = 0
         for glance in self._record.glances(round(due_ms) - STEP_MS, latest_ms + 1):
             run = run + 1 if glance.moving or glance.is_cut or glance.camera.amount > 0.02 else 0

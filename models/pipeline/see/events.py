@@ -24,6 +24,7 @@ Move = Literal[
     "lifts hands",
 ]
 Direction = Literal["", "left", "right", "nearer", "away"]
+Gait = Literal["", "walk", "drive"]
 Stance = Literal["", "standing", "bent", "seated", "lying"]
 
 MAJOR = 0.6  # An event of this weight gets a line of its own.

@@ -27,6 +27,7 @@ class Figure:
     misses: int = 0  # Looks of the detector that did not find it, since it was last recognised.
     moved_ms: int = 0
     gone_ms: int | None = None
+    label: str = ""  # The detector's own word, such as "bus".
 
     def note(self, sighting: Sighting) -> None:
         self.sightings.append(sighting)

@@ -68,7 +68,7 @@ def _window(cue: Cue) -> Span:
     if event.move in ("leaves", "vanishes", "plunges"):
         return event.start_ms - _APART_MS, event.start_ms + 2 * STEP_MS
     first_ms = event.end_ms + (STEP_MS if event.move == "enters" else 0)
-    last_ms = min(first_ms + _APART_MS - STEP_MS, event.figure.gone_ms or first_ms + _APART_MS)
+    last_ms = min(first_ms + _APART_MS, event.figure.gone_ms or first_ms + _APART_MS)
     return min(first_ms, event.confirmed_ms - STEP_MS, last_ms - STEP_MS), last_ms + 1
 
 

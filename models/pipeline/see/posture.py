@@ -102,9 +102,10 @@ class PostureWatch:
         if not move or self._shot.wander(start[0].time_ms, last.time_ms) > _MOST_WANDER:
             return None
         is_glitch = len(during) < 3 and len(ends) < 2
-        self._samples = [own for own in samples if own >= last]
         if is_glitch:
+            self._samples = [own for own in samples if own > last]
             return None
+        self._samples = [own for own in samples if own >= last]
         self._last_move = move
         times = start[0].time_ms, ends[0].time_ms, now_ms
         return Event(

@@ -3,12 +3,16 @@
 import math
 
 from commentary_studio.models.language.grammar import Clause, Noun, Phrase
+from commentary_studio.models.observers.glance import middle
+from commentary_studio.models.pipeline.see.events import Event, Gait
 from commentary_studio.models.pipeline.see.figures import Figure
-from commentary_studio.models.pipeline.see.posture import POSTURE_VERBS, stance_of
+from commentary_studio.models.pipeline.see.posture import POSTURE_VERBS, stance_of, torso_of
 from commentary_studio.models.pipeline.see.record import Record
 
 _NEAR_MS, _FURNITURE_MS = 2000, 10_000
 _LEAST_STEP = 0.08  # Picture heights.
+_FASTEST_WALK = 3.5  # Torsos a second, which is about 1.8 metres.
+_DRIVEN = ("car", "bus", "truck")
 _HAND_HELD = {
     "cell phone": "phone",
     "wine glass": "glass",
@@ -45,4 +49,21 @@ def posture(record: Record, figure: Figure, time_ms: int, setting: Phrase | None
 
 
 def is_walking(figure: Figure, start_ms: int, end_ms: int) -> bool:
+    """By the hips where they are known, since a box also shifts when someone reaches out."""
+    bodies = [body for time_ms in (start_ms, end_ms) if (body := figure.body_at(time_ms))]
+    if len(bodies) == 2:
+        return math.dist(*(middle(body.hips).point for body in bodies)) > _LEAST_STEP
     return math.dist(figure.box_at(start_ms).centre, figure.box_at(end_ms).centre) > _LEAST_STEP
+
+
+def gait_of(event: Event) -> Gait:
+    """How a figure travelled. It is empty unless the observers can tell."""
+    if event.figure.kind == "vehicle":
+        return "drive" if event.figure.label in _DRIVEN else ""
+    posed = [(own.time_ms, own.body) for own in event.figure.between(event.start_ms, event.end_ms + 1000) if own.body]
+    upright = [(time_ms, body) for time_ms, body in posed if stance_of(body) == "standing"]
+    if len(upright) < max(2, len(posed) / 2):
+        return ""
+    (first_ms, first), (last_ms, last) = upright[0], upright[-1]
+    torsos = math.dist(middle(first.hips).point, middle(last.hips).point) / torso_of(last)
+    return "walk" if torsos * 1000 / (last_ms - first_ms) < _FASTEST_WALK else ""

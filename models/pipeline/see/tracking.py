@@ -107,6 +107,7 @@ def _fit(figure: Figure, found: Detection) -> float:
 
 def _recognise(figure: Figure, time_ms: int, found: Detection) -> None:
     figure.kind = found.kind
+    figure.label = found.label
     figure.detections += 1
     if found.colours:
         known = figure.colours or found.colours

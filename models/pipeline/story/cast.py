@@ -13,6 +13,8 @@ from commentary_studio.models.pipeline.facts import Findings, Happening, Label, 
 from commentary_studio.models.pipeline.see.figures import Figure
 
 _REMEMBERED = 12
+_INFANTS = ("baby", "toddler")
+_AWAY_MS = 20_000  # After longer, like clothes are too little to know someone by.
 _SURE_GENDER = 0.92  # A wrong pronoun is worse than none.
 _SAME_AFTER_A_GAP, _SAME_AFTER_LEAVING, _SURELY_ANOTHER = 0.45, 0.8, 0.4  # Shares of the clothes' colours.
 
@@ -52,7 +54,7 @@ class Character:
         own = self.subject.noun
         if not self.subject.is_person:
             return own.name
-        if own.head in words.CHILDREN and own.head not in ("baby", "toddler"):
+        if own.head in words.CHILDREN and own.head not in _INFANTS:
             return {"she": "girl", "he": "boy", "": "child"}[self.gender]
         if own.head == "person" or words.gender_of(own.head) not in ("", self.gender):
             return {"she": "woman", "he": "man", "": "person"}[self.gender]
@@ -75,11 +77,14 @@ class Cast:
         self._characters: list[Character] = []
 
     def following(self, figure: Figure | None) -> Character | None:
-        return next((own for own in self._characters if figure and own.subject.figure is figure), None)
+        return next((own for own in reversed(self._characters) if figure and own.subject.figure is figure), None)
 
     def meet(self, subject: Subject, time_ms: int, *, is_arriving: bool = False) -> Character:
         alike = (own for own in reversed(self._characters) if _is_same(own, subject, time_ms, is_arriving))
-        character = self.following(subject.figure) or next(alike, None) or Character(subject)
+        followed = self.following(subject.figure)
+        if followed and _differ_in_age(followed.subject, subject):
+            followed = None  # A baby is carried inside an adult's box.
+        character = followed or next(alike, None) or Character(subject)
         character.note(subject)
         self._characters = [*(own for own in self._characters[-_REMEMBERED:] if own is not character), character]
         return character
@@ -106,17 +111,28 @@ def _with_noun_of(subject: Subject, former: Subject) -> Subject:
     return dataclasses.replace(subject, noun=former.noun, findings=former.findings)
 
 
+def _differ_in_age(one: Subject, other: Subject) -> bool:
+    """The model calls one young person a boy and then a man, but never an adult a baby."""
+    return (one.noun.head in _INFANTS) != (other.noun.head in _INFANTS) and not (
+        one.noun.head in words.CHILDREN and other.noun.head in words.CHILDREN
+    )
+
+
 def _is_same(character: Character, subject: Subject, time_ms: int, is_arriving: bool) -> bool:
     known = character.subject
     if not (known.is_person and subject.is_person):
         is_elsewhere = is_arriving or character.has_left
         return not is_elsewhere and known.noun.head == subject.noun.head and known.is_plural == subject.is_plural
+    if _differ_in_age(known, subject):
+        return False
     femininity = subject.femininity.confidence if subject.femininity else 0.5
     if character.gender and (1 - femininity if character.gender == "she" else femininity) >= SURE_FROM:
         return False
     if not (known.figure and subject.figure):
         return not (character.has_left or is_arriving)
     if known.figure.is_present(time_ms):
+        return False
+    if time_ms - (known.figure.gone_ms or time_ms) > _AWAY_MS:
         return False
     least = _SAME_AFTER_LEAVING if character.has_left or is_arriving else _SAME_AFTER_A_GAP
     return known.figure.looks_like(subject.figure.colours) >= least

@@ -12,6 +12,7 @@ from commentary_studio.models.pipeline.story.cast import Cast, Character
 
 _THREAD_MS = 20_000  # After a longer silence, "she" would be a riddle.
 _AGAIN_MS = 20_000
+_SOON_MS = 8000
 _NEVER_STALE = ("falls", "drops", "enters", "returns", "leaves")
 _VERB_OF: dict[Happening, str] = {"drinks": "drink", "eats": "eat", "phones": "talk"}
 _POSTURE_AFTER: dict[Happening, str] = {
@@ -40,6 +41,7 @@ class News:
     is_again: bool = False
     follows_on: bool = False  # The line before was about the same subject, and not long ago.
     known_things: frozenset[str] = frozenset()
+    is_soon: bool = False  # So soon after the line before that "then" fits.
 
 
 @dataclass
@@ -49,6 +51,11 @@ class Story:
     _last: Character | None = None  # Of the latest line.
     _last_ms: int = 0
     _last_had_others: bool = False
+
+    @property
+    def has_begun(self) -> bool:
+        """Whether anything has been said of this scene."""
+        return self._last is not None
 
     def begin_scene(self, time_ms: int) -> None:
         self.cast.clear(time_ms)
@@ -77,6 +84,7 @@ class Story:
             and self._repeats(character, changes[0], time_ms) > 0,
             follows_on,
             frozenset(self._things),
+            time_ms - self._last_ms <= _SOON_MS,
         )
 
     def told(
@@ -128,6 +136,8 @@ class Story:
             return not character.called and character.clothes is not None and clause.verb in ("stand", "sit")
         told = set().union(*character.doing.values())
         new_things = _things_in(clause) - told - words.PLACES - words.VAGUE_NOUNS
+        if clause.verb == "be" and character.called:
+            return False
         if clause.verb in words.POSTURE_VERBS and character.doing.keys() & words.POSTURE_VERBS:
             # Unless the body moved, another posture or another seat is only another guess.
             return clause.verb not in character.doing and activity.confidence >= SURE_FROM
@@ -152,7 +162,7 @@ class Story:
             return (Label(f"the {noun} {character.clothes.text}", (*findings, *character.clothes.findings)),)
         if subject.has_company and subject.is_person:
             return self._introductions(character, time_ms)
-        return *references, Label(f"the {noun.rpartition(' of ')[2]}" if subject.is_plural else f"the {noun}", findings)
+        return *references, Label(f"the {_shortened(noun)}" if subject.is_plural else f"the {noun}", findings)
 
     def _introductions(self, character: Character, time_ms: int) -> tuple[Label, ...]:
         subject = character.subject
@@ -171,10 +181,15 @@ class Story:
         return tuple(dict.fromkeys([*dressed, plain, someone]))
 
 
+def _shortened(plural: str) -> str:
+    """Such as "people" for "group of people"."""
+    return "two" if " and " in plural else plural.rpartition(" of ")[2]
+
+
 def _things_in(clause: Clause) -> set[str]:
     return {words.singular_of(noun.head) for noun in clause.nouns}
 
 
-def _dullness(activity: Activity) -> tuple[bool, bool, bool]:
+def _dullness(activity: Activity) -> tuple[bool, ...]:
     verb = activity.clause.verb
-    return activity.is_dull, verb in words.POSTURE_VERBS or verb == "be", verb in words.WEAK_VERBS
+    return activity.is_dull, verb == "be", verb in words.POSTURE_VERBS, verb in words.WEAK_VERBS

@@ -3,12 +3,27 @@
 from commentary_studio.models.language.grammar import Clause, Phrase
 from commentary_studio.models.pipeline.facts import Change, Happening
 
-# The usual wording comes first. "{side}" and "{place}" need a direction or a place, and "their" is made to agree.
+# The usual wording comes first. One with a blank is used only if that is known, and "their" is made to agree.
 _WORDINGS: dict[Happening, tuple[str, ...]] = {
-    "enters": ("come in from the {side}", "enter from the {side}", "come into view", "come in", "appear"),
+    "enters": (
+        "{gait} in from the {side}",
+        "come in from the {side}",
+        "enter from the {side}",
+        "{gait} into view",
+        "come into view",
+        "come in",
+        "appear",
+    ),
     "returns": ("come back in from the {side}", "come back into view", "come back", "return"),
-    "leaves": ("go out to the {side}", "leave on the {side}", "go out of view", "leave"),
-    "crosses": ("move over to the {side}", "cross to the {side}", "head {side}"),
+    "leaves": (
+        "{gait} off to the {side}",
+        "go out to the {side}",
+        "leave on the {side}",
+        "{gait} out of view",
+        "go out of view",
+        "leave",
+    ),
+    "crosses": ("{gait} over to the {side}", "move over to the {side}", "cross to the {side}", "head {side}"),
     "stops": ("stop", "come to a stop", "pause"),
     "leans": ("lean over", "lean"),
     "bends": ("bend over", "bend down", "stoop"),
@@ -26,13 +41,14 @@ _WORDINGS: dict[Happening, tuple[str, ...]] = {
     "phones": ("hold a phone to their ear", "talk on the phone"),
     "lifts hands": ("raise both arms", "lift both hands"),
 }
-_IN_DEPTH = {"nearer": ("come closer", "approach"), "away": ("move away", "head away")}
+_IN_DEPTH = {"nearer": ("come closer", "approach"), "away": ("{gait} away", "move away", "head away")}
 
 
 def clauses_for(change: Change, possessive: str) -> list[Clause]:
     """The fullest first."""
     side = change.direction if change.direction in ("left", "right") else ""
-    blanks = {"side": side, "place": change.place, "onto": "to" if change.place == "floor" else "onto"}
+    onto = "to" if change.place == "floor" else "onto"
+    blanks = {"gait": change.gait, "side": side, "place": change.place, "onto": onto}
     wordings = _IN_DEPTH.get(change.direction) or _WORDINGS[change.happening]
     clauses = []
     for wording in wordings:

@@ -17,6 +17,7 @@ from commentary_studio.models.pipeline.tell.changes import clauses_for
 MOST_WORDS = 14
 _CARRYING = ("hold", "carry")
 _MAKES_WAY = ("stops", "leans", "bends", "lifts hand", "lifts hands")  # What someone is doing says more than these.
+_ONLY_ONE = ("floor", "ground", "sky", "sea", "ocean", "ceiling")
 _POSSESSIVES = {"she": "her", "he": "his", "": "their"}
 
 
@@ -45,15 +46,18 @@ class Teller:
             if not self._avoided.is_in(text):
                 found.setdefault(text, replace(predicate, text=text, findings=(*subject.findings, *predicate.findings)))
 
-        def faults(telling: Telling) -> tuple[int, bool]:
-            return max(0, count_words(telling.text) - min(room, MOST_WORDS)), telling.text in taken
+        def faults(telling: Telling) -> tuple[int, bool, bool]:
+            excess = max(0, count_words(telling.text) - min(room, MOST_WORDS))
+            ending = telling.text.split()[-3:]
+            is_an_echo = bool(telling.changes) and any(text.split()[-3:] == ending for text in before[-2:])
+            return excess, telling.text in taken, is_an_echo
 
         return sorted(found.values(), key=faults)
 
 
 def _subjects(news: News) -> Iterator[Label]:
     yield from news.references[:1]
-    if news.follows_on:
+    if news.follows_on and (news.is_soon or not news.changes):
         link = "then" if news.changes else "now"
         yield from (replace(own, text=f"{link} {own.text}") for own in news.references[:1])
     yield from news.references[1:]
@@ -152,7 +156,9 @@ class _Predicates:
             return Noun("", f"something {noun.colour}".strip())
         if noun.determiner in words.POSSESSIVES:
             return replace(noun, determiner=self._possessive if head in words.BODY_PARTS | words.CLOTHES else "the")
-        if noun.determiner in ("a", "an") and head in self._news.known_things and head not in words.PEOPLE:
+        # One with a colour may be another of its kind.
+        is_known = head in self._news.known_things and head not in words.PEOPLE and not noun.colour
+        if noun.determiner in ("a", "an") and (is_known or noun.name in _ONLY_ONE):
             return Noun("the", noun.name)
         return noun
 
