@@ -28,6 +28,8 @@ from commentary_studio.models.runtime.stopwatch import timed
 FAMILY = ("smolvlm", "idefics3")
 _MOST_TOKENS = 16  # After that it pads.
 _REMEMBERED_PICTURES = 3
+# By the decoder's width. The 256M says no to nearly everything, so its log-odds are moved onto the 500M's scale.
+_AGREEMENT_SHIFTS = {576: 2.6}
 
 
 class SmolVlm:
@@ -91,11 +93,12 @@ class SmolVlm:
             rows = tree.log_odds([*asked, *begun]).cpu()
         yes, no = ([self.vocabulary.spell(form)[0] for form in (word, word.title())] for word in ("yes", "no"))
         agreements = (rows[: len(claims), yes].logsumexp(1) - rows[: len(claims), no].logsumexp(1)).tolist()
+        shift = _AGREEMENT_SHIFTS.get(self._config.text_config.hidden_size, 0)
         readiness = {
             claim: float(row[self.vocabulary.spell(claim.keyword)[0]])
             for claim, row in zip(keyed, rows[len(claims) :], strict=True)
         }
-        return [Verdict(agreement, readiness.get(claim)) for claim, agreement in zip(claims, agreements, strict=True)]
+        return [Verdict(own + shift, readiness.get(claim)) for claim, own in zip(claims, agreements, strict=True)]
 
     def see(self, pictures: Sequence[Picture]) -> list[torch.Tensor]:
         """Each frame's tokens, (64, width). The pictures are of `picture_size`."""

@@ -71,6 +71,11 @@ class Activity:
         return self.versions[0].confidence
 
     @property
+    def is_action(self) -> bool:
+        """As against only where or how the subject is."""
+        return not self.is_dull and self.clause.verb not in {"be", *words.POSTURE_VERBS}
+
+    @property
     def is_dull(self) -> bool:
         """It would fit almost any video, as "stands in a room" does."""
         heads = {words.singular_of(own.head) for own in self.clause.nouns}

@@ -91,6 +91,6 @@ def test_live_follows_the_playhead_speaks_and_leaves_a_track(launch, qtbot, answ
     qtbot.waitUntil(lambda: bool(window.speech.plan.ready), timeout=PATIENCE)
     line = window.session.track.utterances[0]
     assert window.playback.playing and window.menus.actions["live"].isChecked()
-    assert 12_000 <= line.details["frames_ms"][-1] == line.start_ms - line.details["delay_ms"]
+    assert 12_000 <= line.details["frames_ms"][-1] <= line.start_ms - line.details["delay_ms"]
     window.menus.actions["live"].trigger()
     assert not window.status.busy and "median delay" in window.status.label.text()

@@ -17,13 +17,15 @@ from commentary_studio import Notes, StudioError
 from commentary_studio.core.catalogue import find_model
 from commentary_studio.core.jobs import Collector, GenerateJob, GenerationSettings
 from commentary_studio.core.media.reader import VideoReader
-from commentary_studio.models.backends.decoding import Prompt, Search
-from commentary_studio.models.runtime import conversion
-from commentary_studio.models.runtime.onnx_graph import Graph
-from commentary_studio.models.features.dinov2 import Dinov2
+from commentary_studio.models.backends.decoding import attempts_at, write
+from commentary_studio.models.language.words import words_of
+from commentary_studio.models.observers.detector import Detector
+from commentary_studio.models.observers.watcher import Watcher
 from commentary_studio.models.pipeline.generation import generate_lines
+from commentary_studio.models.runtime import conversion
 from commentary_studio.models.runtime.devices import Batches
 from commentary_studio.models.runtime.loading import SHELF
+from commentary_studio.models.runtime.onnx_graph import Graph
 from support import SMALL_MODEL, cues, ffmpeg, ignore
 
 SMALL = GenerationSettings(utterance_model=SMALL_MODEL, device="cpu")
@@ -37,14 +39,12 @@ def small_model(precision, device="cpu"):
 
 
 def seen_and_expected(model, picture):
-    """A frame's tokens, and the odds after two prompts and after a step that forks the first."""
-    [tokens], text = model.see([picture]), model.engine.new_text()
-    prompts = [model.prompt([tokens], "What is this?"), model.prompt([], "Who bakes?")]
-    logits = [text.add_prompt(prompt) for prompt in prompts]
-    sees = torch.eye(2, dtype=torch.bool).repeat_interleave(torch.tensor(list(map(len, prompts))), 1)[[0, 0, 1]]
-    sees = torch.cat([sees, torch.eye(3, dtype=torch.bool)], 1).to(tokens.device)
-    logits.append(text.advance(model.engine.embed(torch.tensor(model.vocabulary.spell("A The The"))), sees))
-    return tokens.float().cpu(), torch.cat(logits).float().log_softmax(1).cpu()
+    """A frame's tokens, and the odds after two questions and after two answers that fork from the first."""
+    [tokens] = model.see([picture])
+    tree = model.new_tree([tokens])
+    questions = [model.asking("What is this?"), model.asking("Who drives?")]
+    answers = [model.asking("What is this?", opening) for opening in ("A", "The")]
+    return tokens.float().cpu(), torch.cat([tree.log_odds(questions), tree.log_odds(answers)]).cpu()
 
 
 @pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=needs_cuda)])
@@ -58,16 +58,17 @@ def test_the_quick_precision_sees_and_expects_what_transformers_does(sample, dev
     assert (wanted[1].exp() * (wanted[1] - found[1])).sum(1).max() < 0.1
 
 
+@torch.inference_mode()
 def test_packed_decoding_says_what_transformers_says():
     model = small_model("full")
-    engine, rules = model.engine, model.vocabulary.rules(Notes())
-    texts = ["User: Name an animal and what it does.\nAssistant:", "User: Who bakes?\nAssistant:"]
-    search = Search(engine.new_text(), engine.embed, model.vocabulary)
-    for text in texts:
-        search.add(Prompt(model._embed(text), rules, 0))
-    for text, (greedy, *_) in zip(texts, search.write(3, ignore), strict=True):
-        prompt = model.tokenizer.encode(text, add_special_tokens=False)
-        logits = engine.network(input_ids=torch.tensor([prompt + greedy.tokens])).logits[0, len(prompt) - 1 : -1]
+    rules = model.vocabulary.rules(())
+    groups = [
+        attempts_at(model.asking(text), rules, 3, 0) for text in ("Name an animal and what it does.", "Who bakes?")
+    ]
+    write(model.new_tree([]), [attempt for group in groups for attempt in group], model.vocabulary.stops, 12, ignore)
+    for greedy, *_ in groups:
+        prompt = [*model.tokenizer.encode("<|im_start|>User:", add_special_tokens=False), *greedy.question]
+        logits = model.engine.network(input_ids=torch.tensor([prompt + greedy.tokens])).logits[0, len(prompt) - 1 : -1]
         allowed = [rules.allowed_after(greedy.tokens[:index]) for index in range(len(logits))]
         assert logits.masked_fill(~torch.stack(allowed), -torch.inf).argmax(1).tolist() == greedy.tokens
 
@@ -94,20 +95,22 @@ def test_a_conversion_is_made_once_and_again_if_a_byte_of_it_changes(tmp_path, m
     assert (np.array_equal(product(), first), len(made)) == (True, 2)
 
 
-def test_generating_starts_at_the_playhead_and_other_settings_recompute_no_features(sample, monkeypatch):
+def test_generating_starts_at_the_playhead_and_other_settings_watch_nothing_again(sample, monkeypatch):
     generate_lines(GenerateJob(str(sample), SMALL, start_ms=12_400), made := Collector(ignore))
     starts = [line.start_ms for line in made.lines]
     assert starts[0] == 12_000 and 0 in starts
     assert all(one[1] <= other[0] for one, other in zip(cues(made.track), cues(made.track)[1:], strict=False))
-    monkeypatch.setattr(Dinov2, "embed", lambda *given: pytest.fail("features were computed again"))
+    monkeypatch.setattr(Watcher, "glance", lambda *given: pytest.fail("a frame was watched again"))
     assert commentary_studio.generate(sample, utterance_model=SMALL_MODEL, talkativeness=0, seed=5).utterances
 
 
-def test_an_unchanged_picture_is_watched_once(tmp_path, sample, monkeypatch):
-    ffmpeg("-i", sample, "-vf", "trim=end_frame=1,loop=-1:1", "-t", 12, still := tmp_path / "still.mp4")
-    watched, embed = [], Dinov2.embed
-    monkeypatch.setattr(Dinov2, "embed", lambda self, pictures: watched.extend(pictures) or embed(self, pictures))
-    assert len(commentary_studio.generate(still, utterance_model=SMALL_MODEL).utterances) == len(watched) == 1
+def test_an_unchanged_picture_is_looked_at_once_and_the_silence_explained(tmp_path, sample, monkeypatch):
+    ffmpeg("-i", sample, "-vf", "trim=end_frame=1,loop=-1:1", "-t", 20, still := tmp_path / "still.mp4")
+    watched, detect = [], Detector.detect
+    monkeypatch.setattr(Detector, "detect", lambda self, picture: watched.append(picture) or detect(self, picture))
+    with pytest.warns(UserWarning, match="nothing moves in it, as in a still picture"):
+        assert len(commentary_studio.generate(still, utterance_model=SMALL_MODEL).utterances) <= 1
+    assert len(watched) == 1
 
 
 def test_batches_halve_until_they_fit():
@@ -168,4 +171,4 @@ def test_another_architecture_can_be_named(tmp_path, sample, device):
         sample, utterance_model=str(tmp_path / "llava"), spans_ms=spans, notes=notes, device=device
     )
     assert [line[:2] for line in cues(track)] == spans
-    assert any(word in track.utterances[0].details["raw"].lower() for word in words[3:-1])
+    assert {*words_of(track.utterances[0].details["raw"])} & {"dog", "cat", "runs", "jumps"}

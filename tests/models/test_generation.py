@@ -1,3 +1,4 @@
+import re
 import shutil
 
 import numpy as np
@@ -7,14 +8,20 @@ import torch
 import commentary_studio
 from commentary_studio import Notes, StudioError
 from commentary_studio.core.catalogue import find_model
+from commentary_studio.core.evidence import evidence_of
 from commentary_studio.core.media.reader import VideoReader
 from commentary_studio.models.features.stream import FeatureStream
+from commentary_studio.models.observers.loading import load_observers
+from commentary_studio.models.observers.stream import GlanceStream
+from commentary_studio.models.pipeline.see.record import Record
 from commentary_studio.models.runtime.loading import SHELF
-from support import DATA, SMALL_MODEL, cues, ffmpeg, needs_data
+from support import DATA, SMALL_MODEL, cues, ffmpeg, ignore, needs_data
+
+CPU = torch.device("cpu")
 
 
 def loaded(name, kind):
-    return SHELF.get(find_model(name, kind), torch.device("cpu"), lambda event: None)
+    return SHELF.get(find_model(name, kind), CPU, ignore)
 
 
 def generate(path, **options):
@@ -41,8 +48,30 @@ def test_notes_steer_real_commentary():
     notes = Notes(topic="weightlifting", names=("Ana",), avoid=("gym",))
     [line] = generate(DATA / "videos/v_GGSY1Qvo990.mp4", spans_ms=[(8000, 14_000)], notes=notes).utterances
     assert line.text.startswith("Ana ")
-    assert "gym" not in line.text
+    assert "gym" not in line.text.lower()
     assert "weightlifting" in line.details["prompt"]
+
+
+@needs_data
+def test_a_fall_is_told_when_it_happens_by_someone_already_introduced():
+    first, *_, last = commentary_studio.generate(DATA / "unedited/room2-fall-12.mp4", device="cpu").utterances
+    assert first.text.startswith(("A man", "Someone"))
+    assert re.search("he falls", last.text, re.IGNORECASE)
+    assert 6000 <= last.start_ms <= 8000
+    assert {"pose", "model"} <= {finding.witness for finding in evidence_of(last).findings}
+
+
+@needs_data
+def test_panning_over_a_still_person_makes_no_event(tmp_path):
+    pan = "trim=start=4.5,trim=end_frame=1,loop=-1:1,setpts=N/30/TB,crop=iw/2:ih:t*iw/12:0"
+    ffmpeg("-i", DATA / "unedited/room2-fall-12.mp4", "-vf", pan, "-t", 6, panned := tmp_path / "panned.mp4")
+    with VideoReader(panned) as reader:
+        record = Record(reader.info.width / reader.info.height)
+        for glance in GlanceStream(reader, load_observers(CPU, ignore), ignore, pytest.fail).starting_at(0):
+            record.add(glance)
+    record.end_shot()
+    assert any(figure.kind == "person" for time_ms in range(0, 6000, 500) for figure in record.figures_at(time_ms))
+    assert record.events == []
 
 
 def test_the_best_preset_sees_several_frames(sample):
@@ -74,7 +103,7 @@ def test_spans_past_the_end_are_told_of_once(sample):
 
 def test_a_blank_video_gets_no_invented_line(tmp_path):
     ffmpeg("-f", "lavfi", "-i", "color=black:d=3", tmp_path / "black.mp4")
-    with pytest.warns(UserWarning, match="Nothing was found"):
+    with pytest.warns(UserWarning, match="Nothing was found to say about black.mp4: its picture is blank"):
         assert generate(tmp_path / "black.mp4").utterances == ()
 
 

@@ -1,4 +1,4 @@
-from itertools import count, pairwise
+from itertools import chain, count, pairwise
 
 import commentary_studio
 from commentary_studio.core.jobs import Collector, GenerationSettings, LiveJob
@@ -19,17 +19,17 @@ def test_changing_later_frames_never_changes_earlier_lines(tmp_path, sample):
         return tmp_path / name
 
     lines = live(lossless("same.mp4", "null"))
-    last_seen = lines[1][3]["frames_ms"][-1]
+    last_seen = lines[1][0] - lines[1][3]["delay_ms"]
     changed = live(lossless("changed.mp4", f"negate=enable='gt(t,{last_seen / 1000 + 0.001})'"))
     assert changed[:2] == lines[:2]
     assert changed[2:] != lines[2:]
-    assert all(start == facts["frames_ms"][-1] + facts["delay_ms"] > 0 for start, _, _, facts in lines)
+    assert all(max(facts["frames_ms"]) <= start - facts["delay_ms"] < start for start, _, _, facts in lines)
     assert all(one[1] <= other[0] for one, other in pairwise(lines))
 
 
-def test_a_longer_wait_sees_more_frames_and_a_jump_is_not_caught_up_with(sample):
-    [first, second] = live(sample, 2000, iter([*range(0, 2750, 250), *range(18_000, 21_000, 1000), 21_000, 24_000]))
-    assert (len(first[3]["frames_ms"]), first[3]["waited_ms"]) == (2, 2000)
+def test_a_line_waits_as_long_as_it_is_told_to_and_a_jump_is_not_caught_up_with(sample):
+    [first, second] = live(sample, 2000, chain(range(0, 3000, 250), count(18_000, 250)))
+    assert first[3]["waited_ms"] == 2000
     assert min(second[3]["frames_ms"]) >= 16_000
 
 

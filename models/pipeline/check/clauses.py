@@ -22,7 +22,8 @@ def details_of(clause: Clause, wording: Wording) -> list[Detail]:
 
 def trimmed(clause: Clause, wording: Wording, found: Mapping[Detail, Finding], standard: Standard) -> Activity | None:
     """None if what is left is no clause. Phrases go from the first doubtful one on, since later ones hang on it."""
-    least, least_extra = standard
+    least = standard.core
+    least_extra = standard.extra
     verb = wording.verb(clause)
     is_verb_sure = verb is not None and found[verb].confidence >= (least and least_extra)
     if verb and verb.role == "posture" and not is_verb_sure:

@@ -18,15 +18,16 @@ _WOMAN_BIAS = 0.95  # The model leans this far towards "a woman".
 
 
 class Standard(NamedTuple):
-    """The least confidence for a clause's first thing, and for each further detail."""
+    """The least confidence that a detail needs."""
 
-    core: float
-    extra: float
+    core: float  # For a clause's first thing.
+    extra: float  # For each further detail.
+    title: float  # For calling a person anything more than that, such as "a chef".
 
 
-STRICT = Standard(KEEP_FROM, EXTRA_FROM)
-LENIENT = Standard(DOUBTFUL_BELOW, DOUBTFUL_BELOW)  # Where silence is not allowed.
-UNCHECKED = Standard(0, 0.3)
+STRICT = Standard(KEEP_FROM, EXTRA_FROM, SURE_FROM)
+LENIENT = Standard(DOUBTFUL_BELOW, DOUBTFUL_BELOW, EXTRA_FROM)  # Where silence is not allowed.
+UNCHECKED = Standard(0, 0.3, EXTRA_FROM)
 
 
 class _Weights(NamedTuple):

@@ -116,7 +116,7 @@ def top_detail(colour: str) -> Detail:
 
 def gesture_detail(doing: str) -> Detail:
     """What a hand that is known to be at the face is doing there."""
-    return Detail(f"is {doing}", "gesture", Claim(f"A person is {doing}.", doing.partition(" ")[0]))
+    return Detail(f"is {doing}", "gesture", Claim(f"A person is {doing}.", doing.rpartition(" ")[2]))
 
 
 def whole_detail(text: str) -> Detail:

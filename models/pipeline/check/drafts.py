@@ -47,16 +47,16 @@ def account_of(statements: Sequence[Statement], *, of_person: bool) -> Account |
     if not about:
         return Account(A_PERSON, is_person=True)
     nouns = Counter(own.subject.name for own in about)
-    leading = max(about, key=lambda own: nouns[own.subject.name])
-    is_plain = not topic and leading.subject.head in _PLAIN_PEOPLE
+    # "A soldier" says more than "a person", and is checked like any other detail.
+    telling = [own for own in about if own.subject.head not in _PLAIN_PEOPLE]
+    leading = max(telling or about, key=lambda own: nouns[own.subject.name])
+    is_plain = not topic and not telling
     clauses = [clause for own in about if own.is_plural == leading.is_plural for clause in own.clauses]
     worn = [phrase.noun for own in about for phrase in own.traits] + [
         own for clause in clauses for own in clause.nouns[:1] if clause.verb == "wear"
     ]
     clothes = next((noun for noun in worn if noun and noun.colour and noun.head in words.CLOTHES), None)
     noun = A_PERSON if is_plain else _indefinite(leading.subject, leading.is_plural)
-    if topic == "people" and nouns[leading.subject.name] < len(about) / 2:
-        noun = Noun("", "people")  # The drafts do not agree on who they are.
     return Account(
         noun,
         leading.is_plural,
@@ -74,7 +74,7 @@ def check_account(
     """`seen` is what the observers know of the subject."""
     details = [own for clause in account.clauses for own in details_of(clause, account.wording)]
     found = examiner.examine([*_subject_details(account, seen), *details], look.checking, drafts)
-    subject = _subject(account, seen, found)
+    subject = _subject(account, seen, found, standard)
     has_body = seen.figure and seen.figure.body_at(look.views[0].time_ms)
     if account.is_person and (account.is_gendered or has_body):
         [femininity] = examiner.examine([gender_detail("she")], look.views).values()
@@ -126,6 +126,8 @@ def _without_padding(clause: Clause) -> Clause:
     phrases = list(clause.phrases[:_MOST_PHRASES])
     while phrases and _is_padding(phrases[-1]) and (phrases[1:] or clause.verb in words.COMPLETE_VERBS):
         phrases.pop()
+    if len(phrases) == 2 and len({own.noun and own.noun.head for own in phrases}) == 1:
+        phrases.pop()  # Such as "into a microphone in front of a microphone".
     return replace(clause, phrases=tuple(phrases))
 
 
@@ -152,16 +154,16 @@ def _subject_details(account: Account, seen: Subject) -> list[Detail]:
     return details
 
 
-def _subject(account: Account, seen: Subject, found: Mapping[Detail, Finding]) -> Subject:
+def _subject(account: Account, seen: Subject, found: Mapping[Detail, Finding], standard: Standard) -> Subject:
     own = Wording(account.noun, account.is_plural)
     noun = account.noun.without_colour()
     findings: Findings = (found[own.presence()],) if own.presence() in found else seen.findings
     if not account.is_person:
-        if account.noun.colour and found[own.own_colour()].confidence >= EXTRA_FROM:
+        if account.noun.colour and found[own.own_colour()].confidence >= standard.extra:
             noun = account.noun
             findings = (*findings, found[own.own_colour()])
         return replace(seen, noun=noun, findings=findings, is_plural=account.is_plural)
-    if findings[0].confidence < SURE_FROM:  # "A chef" is at least a person.
+    if findings[0].confidence < standard.title:  # "A chef" is at least a person.
         noun = A_PERSON
         findings = seen.findings or (found[Wording().presence()],)
     clothes = _clothes(account.clothes, found) if account.clothes else None

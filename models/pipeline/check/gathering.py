@@ -1,4 +1,4 @@
-"""See and Check for one cue: what to ask the model, and what is left of its answers."""
+"""The questions that the model is asked about a look, and what is left of its answers."""
 
 from collections import Counter
 from collections.abc import Callable, Sequence

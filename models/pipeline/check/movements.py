@@ -39,9 +39,10 @@ _RESTING_PLACES = {"sit": ("floor", "bed", "couch", "chair"), "lie": ("floor", "
 _AT_THE_FACE: dict[Happening, str] = {
     "drinks": "drinking",
     "eats": "eating",
-    "phones": "talking on a phone",
-    "lifts hand": "singing into a microphone",
+    "phones": "holding a phone",
+    "lifts hand": "holding a microphone",
 }
+_CLOSE_AREA = 0.5  # In square picture heights.
 _POSE_SUPPORT = 1.5  # In log-odds, for a posture that the joints show too.
 
 
@@ -88,7 +89,9 @@ class MovementCheck:
         happening, finding = self._examiner.likeliest(choices, view)
         [femininity] = self._examiner.examine([gender_detail("she")], [view]).values()
         if happening == "lifts hand" or finding.confidence < KEEP_FROM:
-            return Change("lifts hand", (seen,), femininity=femininity), (left_out(finding),)
+            # In a close-up it is only someone talking with their hands.
+            is_close = event.figure.box_at(time_ms).area > _CLOSE_AREA
+            return None if is_close else Change("lifts hand", (seen,), femininity=femininity), (left_out(finding),)
         return Change(happening, (seen, finding), femininity=femininity), ()
 
     def _absence(self, event: Event, seen: Finding) -> tuple[Change | None, Findings]:

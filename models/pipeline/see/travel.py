@@ -17,6 +17,7 @@ _LEAST_CROSSING = 0.3
 _LEAST_GROWTH = 1.45
 _UNNAMED_AREA, _UNNAMED_TRAVEL = 0.04, 0.3  # An unnamed thing may be a shadow or a hand, so more is asked of it.
 _CROWD = 4
+_CLOSE_UP = 0.7  # Of the picture. What fills more comes and goes by a fade or a wipe.
 _INWARD = {"left": (1, 0), "right": (-1, 0), "top": (0, 1), "bottom": (0, -1)}
 _SIDES: dict[str, Direction] = {"left": "left", "right": "right"}
 
@@ -55,6 +56,8 @@ class TravelWatch:
         if (shot.people_before(now_ms + 1) or 0) >= _CROWD - 1:
             return None
         earlier = figure.between(last.time_ms - 2000, last.time_ms)[0]
+        if earlier.box.area > _CLOSE_UP * shot.aspect:
+            return None
         start_ms = max(earlier.time_ms, last.time_ms - 1250)
         outward = {edge: _inward(last.box, earlier.box, edge) for edge in edges_touched(last.box, shot.aspect, 0.08)}
         if outward:
@@ -78,7 +81,10 @@ class TravelWatch:
     def _arrival(self, now_ms: int) -> Event | None:
         figure, shot = self._figure, self._shot
         first, last = figure.first, figure.sightings[-1]
-        if first.time_ms <= shot.start_ms or not shot.is_steady(first.time_ms - 750, now_ms):
+        # Until the detector has looked at a shot, whoever stirs in it was probably there all along.
+        if shot.people_before(first.time_ms) is None or not shot.is_steady(first.time_ms - 750, now_ms):
+            return None
+        if last.box.area > _CLOSE_UP * shot.aspect:
             return None
         inward = {edge: _inward(first.box, last.box, edge) for edge in edges_touched(first.box, shot.aspect)}
         edge = max(inward, key=lambda edge: inward[edge] + 0.1 * (edge in _SIDES), default="")

@@ -63,7 +63,8 @@ class Character:
     def note(self, subject: Subject) -> None:
         keeps_noun = self.called and subject.is_person  # A boy does not become a man between two lines.
         self.subject = _with_noun_of(subject, self.subject) if keeps_noun else subject
-        self.sightings += filter(None, [subject.femininity])
+        if subject.femininity and subject.femininity not in self.sightings:
+            self.sightings.append(subject.femininity)
         self.name = self.name or subject.name
         self.clothes = self.clothes or subject.clothes
 

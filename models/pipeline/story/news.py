@@ -68,9 +68,9 @@ class Story:
         changes = [own for own in facts.changes if must_speak or self._repeats(character, own, time_ms) < 2]
         if is_arriving and character.has_left:
             changes = [replace(own, happening="returns") if own.happening == "enters" else own for own in changes]
-        activities = [own for own in facts.activities if self._is_new(character, own)]
+        activities = sorted((own for own in facts.activities if self._is_new(character, own)), key=_dullness)
         if must_speak and not changes and all(own.is_dull for own in activities):
-            activities = [*facts.activities, *facts.guesses]
+            activities = sorted([*facts.activities, *facts.guesses], key=_dullness)
         if not changes and not activities:
             return None
         follows_on = self._last is character and time_ms - self._last_ms <= _THREAD_MS
@@ -78,7 +78,7 @@ class Story:
             character,
             self._references(character, time_ms, follows_on),
             tuple(changes),
-            tuple(sorted(activities, key=_dullness)),
+            tuple(activities),
             len(changes) == 1
             and changes[0].happening not in _NEVER_STALE
             and self._repeats(character, changes[0], time_ms) > 0,

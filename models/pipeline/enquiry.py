@@ -1,0 +1,100 @@
+"""See and Check for one cue. The model is asked only what the story does not know already."""
+
+from dataclasses import dataclass, replace
+
+from commentary_studio.models.backends.base import Sampling
+from commentary_studio.models.language.grammar import Clause
+from commentary_studio.models.pipeline.check.confidence import KEEP_FROM, LENIENT, STRICT
+from commentary_studio.models.pipeline.check.gathering import Gatherer, is_creature_or_vehicle
+from commentary_studio.models.pipeline.facts import Change, Facts, Subject, confidence_of
+from commentary_studio.models.pipeline.see.claims import Drafts
+from commentary_studio.models.pipeline.see.cues import Cue
+from commentary_studio.models.pipeline.see.events import MAJOR
+from commentary_studio.models.pipeline.see.looks import FRAMES, Look, headcount, look_at
+from commentary_studio.models.pipeline.story.news import Story
+
+_DRAFTS = 3  # For each question and frame.
+_LEAST_SUPPORT = 0.33
+_RAISES_A_QUESTION = ("stops", "leans", "bends")  # What are they doing there?
+
+
+@dataclass(frozen=True)
+class Outcome:
+    facts: Facts | None = None
+    look: Look | None = None  # These two are there if the model was asked for drafts.
+    drafts: Drafts | None = None
+
+
+@dataclass(frozen=True)
+class Enquiry:
+    gatherer: Gatherer
+    story: Story
+    preset: str
+    seed: int
+
+    def about(self, cue: Cue, *, must_speak: bool) -> Outcome:
+        if cue.reason != "event":
+            # What merely moves may be scenery going by, and a look at the whole scene is not narrowed to that.
+            cue = replace(cue, events=tuple(event for event in cue.events if event.figure.kind))
+        changes, doubts = self.gatherer.changes(cue)
+        if not changes:
+            return Outcome() if cue.reason == "event" else self._drafted(replace(cue, events=()), must_speak)
+        if subject := self._mover(cue, changes):
+            return Outcome(Facts(subject, changes, doubts=doubts))
+        outcome = self._drafted(cue, must_speak)
+        facts = outcome.facts
+        if facts and _is_real(facts.subject):
+            return replace(outcome, facts=replace(facts, changes=changes, doubts=(*doubts, *facts.doubts)))
+        return replace(outcome, facts=None) if cue.reason == "event" else outcome
+
+    def _mover(self, cue: Cue, changes: tuple[Change, ...]) -> Subject | None:
+        """Who made the changes. None if the line needs drafts too, as it does to say what someone stopped for."""
+        figure, time_ms = cue.events[0].figure, cue.span[0]
+        known = self.story.cast.following(figure)
+        if known and known.called:
+            if all(own.happening in _RAISES_A_QUESTION for own in changes):
+                return None
+            people = headcount(self.gatherer.record.figures_at(time_ms), time_ms)
+            femininity = next(filter(None, (own.femininity for own in changes)), None)
+            return replace(known.subject, femininity=femininity, has_company=people > 1)
+        has_body = figure.kind == "person" and any(own.body for own in figure.sightings)
+        look = self._look(cue) if has_body and any(own.weight >= MAJOR for own in cue.events) else None
+        is_arriving = cue.events[0].move in ("enters", "appears")
+        return self.gatherer.newcomer(look, look.views[-1 if is_arriving else 0]) if look else None
+
+    def _drafted(self, cue: Cue, must_speak: bool) -> Outcome:
+        time_ms = cue.span[0]
+        largest = next(iter(self.gatherer.record.figures_at(time_ms)), None)
+        look = self._look(cue, is_close=self.story.cast.following(largest) is not None)
+        if look is None:
+            return Outcome()
+        sampling = Sampling(_DRAFTS, (self.seed * 1_000_003 + time_ms * 101) % 2**32, self.gatherer.notes.avoid)
+        drafts = self.gatherer.draft(look, sampling)
+        account, drafts = self.gatherer.account(look, drafts, is_first=not (self.story.has_begun or must_speak))
+        if account is None:
+            return Outcome(None, look, drafts)
+        # A check costs a frame, and what few of the drafts say hardly ever passes it.
+        clauses = [own for own in account.clauses if drafts.support(_core_of(own)) >= _LEAST_SUPPORT]
+        if must_speak:
+            clauses = clauses or list(account.clauses)
+        else:
+            clauses = [own for own in clauses if not self.story.has_heard(look.figure, account.noun, own)]
+        if not (clauses or cue.events):
+            return Outcome(None, look, drafts)
+        account = replace(account, clauses=tuple(clauses))
+        return Outcome(self.gatherer.facts(look, account, drafts, LENIENT if must_speak else STRICT), look, drafts)
+
+    def _look(self, cue: Cue, *, is_close: bool = False) -> Look | None:
+        gatherer = self.gatherer
+        return look_at(cue, gatherer.record, gatherer.framer, FRAMES[self.preset], self.seed, is_close=is_close)
+
+
+def _core_of(clause: Clause) -> str:
+    return replace(clause, phrases=clause.phrases[:1]).present()
+
+
+def _is_real(subject: Subject) -> bool:
+    """A shadow or an arm comes and goes too, and the model takes some for people."""
+    if not subject.figure or (subject.is_person and not subject.figure.kind):
+        return False
+    return is_creature_or_vehicle(subject) and confidence_of(subject.findings) >= KEEP_FROM
