@@ -29,7 +29,7 @@ FAMILY = ("smolvlm", "idefics3")
 _MOST_TOKENS = 16  # After that it pads.
 _REMEMBERED_PICTURES = 3
 # By the decoder's width. The 256M says no to nearly everything, so its log-odds are moved onto the 500M's scale.
-_AGREEMENT_SHIFTS = {576: 2.6}
+_AGREEMENT_SHIFTS = {576: 3.0}
 
 
 class SmolVlm:

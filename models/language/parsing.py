@@ -100,7 +100,9 @@ class _Parser:
         if has_auxiliary and verb and word.endswith("ed"):
             self._index += 1
             rest = self._phrases("be")
-            return Clause("be", (Phrase(f"{word} {rest[0].preposition}", rest[0].noun), *rest[1:])) if rest else None
+            if not (rest and rest[0].preposition):
+                return None
+            return Clause("be", (Phrase(f"{word} {rest[0].preposition}", rest[0].noun), *rest[1:]))
         return Clause("be", self._phrases("be")) if has_auxiliary and word in words.PREPOSITIONS else None
 
     def _phrases(self, verb: str) -> tuple[Phrase, ...]:
@@ -148,7 +150,8 @@ class _Parser:
         is_cut = not self._peek() and not self._is_finished
         if not name or is_cut or len(name) > _LONGEST_NAME or name[-1] in words.FUNCTION_WORDS:
             return None
-        if (words.PADDING | words.PRONOUNS) & {*name}:
+        is_unfinished = determiner and words.is_adjective(name[-1]) and name[-1] not in ("orange", "light")
+        if is_unfinished or (words.PADDING | words.PRONOUNS) & {*name}:
             return None
         colours = [word for word in adjectives if word in words.COLOURS]
         return Noun(determiner, " ".join(name), colours[0] if len(colours) == 1 else "")
@@ -158,7 +161,7 @@ class _Parser:
         while True:
             word, following = self._peek(), self._peek(1)
             joins_two = bool(found) and word in ("and", ",") and following in words.ADJECTIVES | {"and"}
-            is_adjective = word in words.ADJECTIVES or ("-" in word and word.endswith(("ed", "ing", "sleeve")))
+            is_adjective = words.is_adjective(word)
             is_the_noun = not following or (
                 following in _ENDS_A_NOUN and self._peek(2) not in words.ADJECTIVES | {"and"}
             )

@@ -68,6 +68,13 @@ def is_gerund(word: str) -> bool:
 
 
 @cache
+def is_adjective(word: str) -> bool:
+    is_compound = "-" in word and word.endswith(("ed", "ing", "sleeve"))
+    is_nothing_else = lemminflect.getAllLemmas(word).keys() == {"ADJ"} and word not in FUNCTION_WORDS
+    return word in ADJECTIVES or is_compound or is_nothing_else
+
+
+@cache
 def inflect(verb: str, tag: Literal["VBZ", "VBG"]) -> str:
     """VBZ is the form after "she", and VBG the one in -ing."""
     return str(lemminflect.getInflection(verb, tag)[0])

@@ -41,11 +41,13 @@ class Commentator:
         self._avoided = Avoided(gatherer.notes.avoid)
         self._teller = Teller(self._avoided, gatherer.names)
         self._story = Story()
+        self._enquiry = Enquiry(gatherer, self._story, preset, seed)
         self._said: list[Utterance] = []
         self._reached_ms = 0
 
     def forget(self) -> None:
         self._story = Story()
+        self._enquiry = Enquiry(self._gatherer, self._story, self._preset, self._seed)
         self._said = []
 
     def overhear(self, line: Utterance, *, is_earlier: bool) -> None:
@@ -65,12 +67,11 @@ class Commentator:
     def line_for(self, cue: Cue, *, must_speak: bool = False) -> Utterance | None:
         start_ms, end_ms = cue.span
         room = words_that_fit(end_ms - start_ms)
-        enquiry = Enquiry(self._gatherer, self._story, self._preset, self._seed)
         outcomes: list[Outcome] = []
         sentences: list[_Sentence] = []
         for part in self._parts(cue):
             self._move_to(part.span[0])
-            outcomes.append(enquiry.about(part, must_speak=must_speak))
+            outcomes.append(self._enquiry.about(part, must_speak=must_speak))
             if sentence := self._sentence(outcomes[-1], part.span[0], room, sentences):
                 sentences.append(sentence)
         if must_speak and not sentences:

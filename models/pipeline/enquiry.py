@@ -15,6 +15,7 @@ from commentary_studio.models.pipeline.story.news import Story
 
 _DRAFTS = 3  # For each question and frame.
 _LEAST_SUPPORT = 0.33
+_RECENT_MS = 20_000
 _RAISES_A_QUESTION = ("stops", "leans", "bends")  # What are they doing there?
 
 
@@ -25,12 +26,13 @@ class Outcome:
     drafts: Drafts | None = None
 
 
-@dataclass(frozen=True)
+@dataclass
 class Enquiry:
     gatherer: Gatherer
     story: Story
     preset: str
     seed: int
+    _latest: Drafts | None = None
 
     def about(self, cue: Cue, *, must_speak: bool) -> Outcome:
         if cue.reason != "event":
@@ -69,7 +71,7 @@ class Enquiry:
         if look is None:
             return Outcome()
         sampling = Sampling(_DRAFTS, (self.seed * 1_000_003 + time_ms * 101) % 2**32, self.gatherer.notes.avoid)
-        drafts = self.gatherer.draft(look, sampling)
+        drafts = self._with_earlier(self.gatherer.draft(look, sampling))
         account, drafts = self.gatherer.account(look, drafts, is_first=not (self.story.has_begun or must_speak))
         if account is None:
             return Outcome(None, look, drafts)
@@ -83,6 +85,15 @@ class Enquiry:
             return Outcome(None, look, drafts)
         account = replace(account, clauses=tuple(clauses))
         return Outcome(self.gatherer.facts(look, account, drafts, LENIENT if must_speak else STRICT), look, drafts)
+
+    def _with_earlier(self, drafts: Drafts) -> Drafts:
+        earlier = self._latest
+        self._latest = drafts
+        if earlier is None:
+            return drafts
+        span = earlier.frames_ms[0], drafts.frames_ms[0]
+        is_recent = 0 < span[1] - span[0] <= _RECENT_MS and not self.gatherer.record.scenes.has_moved_on(*span)
+        return replace(drafts, earlier=earlier) if is_recent else drafts
 
     def _look(self, cue: Cue, *, is_close: bool = False) -> Look | None:
         gatherer = self.gatherer

@@ -25,7 +25,8 @@ def trimmed(clause: Clause, wording: Wording, found: Mapping[Detail, Finding], s
     least = standard.core
     least_extra = standard.extra
     verb = wording.verb(clause)
-    is_verb_sure = verb is not None and found[verb].confidence >= (least and least_extra)
+    is_action = clause.verb not in POSTURES
+    is_verb_sure = verb is not None and found[verb].confidence >= (least if is_action else least and least_extra)
     if verb and verb.role == "posture" and not is_verb_sure:
         return None
     # A phrase's finding covers the verb before it, so the verb's own counts only where it stands alone.
@@ -37,7 +38,9 @@ def trimmed(clause: Clause, wording: Wording, found: Mapping[Detail, Finding], s
             coloured = _with(coloured, phrase)
             continue
         thing = found[wording.noun(clause, index)]
-        if thing.confidence < (least_extra if plain[-1].clause.nouns else least):
+        # The model readily supplies a chair for anyone who sits.
+        is_furniture = not is_action and phrase.noun.head not in words.SETTINGS
+        if thing.confidence < (least_extra if plain[-1].clause.nouns or is_furniture else least):
             if not phrase.preposition and clause.verb in words.OPEN_VERBS:
                 coloured = _with(coloured, SOMETHING)
                 plain.append(coloured)

@@ -11,6 +11,7 @@ from commentary_studio.models.pipeline.check.details import Detail, Role
 KEEP_FROM = 0.62
 EXTRA_FROM = 0.72  # For a detail that the line can do without.
 SURE_FROM = 0.85
+RECURRENCE = 0.7  # In log-odds, for an action that was also drafted at the look before, from another frame.
 USUAL_SUPPORT = 0.65  # For words that did not come from drafts.
 _LEAST_READINESS = -7  # A word any less likely is simply not the model's own, and no falser for that.
 _USUAL_READINESS = -1.5  # For a back end that cannot tell.

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from commentary_studio.core.evidence import Finding
 from commentary_studio.models.backends.base import Backend
-from commentary_studio.models.pipeline.check.confidence import USUAL_SUPPORT, chance, log_odds
+from commentary_studio.models.pipeline.check.confidence import RECURRENCE, USUAL_SUPPORT, chance, log_odds
 from commentary_studio.models.pipeline.check.details import Detail
 from commentary_studio.models.pipeline.see.claims import Drafts
 from commentary_studio.models.pipeline.see.framing import View
@@ -35,9 +35,12 @@ class Examiner:
         found = {}
         for detail in wanted:
             support = drafts.support(detail.label) if drafts else USUAL_SUPPORT
+            odds = fmean(log_odds(detail, own, support) for own in verdicts)
+            if drafts and detail.role in ("verb", "noun") and drafts.has_recurred(detail.label):
+                odds += RECURRENCE
             found[detail] = Finding(
                 claim=detail.label,
-                confidence=chance(fmean(log_odds(detail, own, support) for own in verdicts)),
+                confidence=chance(odds),
                 drafted_ms=drafts.frames_ms if drafts else (),
                 checked_ms=tuple(view.time_ms for view in views),
                 box=views[0].box,

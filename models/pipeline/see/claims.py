@@ -11,6 +11,7 @@ from commentary_studio.models.language.parsing import parse
 from commentary_studio.models.language.words import content_lemmas
 from commentary_studio.models.pipeline.see.framing import View
 
+_WELL_SUPPORTED = 0.33
 _WITNESSED = 0.7  # The support of a word that an observer proposed.
 _DOING = Question("What is the person doing?", "The person is")
 
@@ -22,6 +23,11 @@ class Drafts:
     statements: tuple[Statement, ...]  # One for each draft that could be taken apart, repeats included.
     frames_ms: tuple[int, ...]
     witnessed: frozenset[str] = frozenset()  # Words that the observers proposed.
+    earlier: "Drafts | None" = None  # Those of the look before, if it was lately and of the same scene.
+
+    def has_recurred(self, text: str) -> bool:
+        earlier = self.earlier
+        return earlier is not None and min(own.support(text) for own in (self, earlier)) >= _WELL_SUPPORTED
 
     def support(self, text: str) -> float:
         """The mean share of the drafts that have each of its words. What only one says is mostly invented."""

@@ -74,9 +74,12 @@ class Story:
         if not changes and not activities:
             return None
         follows_on = self._last is character and time_ms - self._last_ms <= _THREAD_MS
+        references = self._references(character, time_ms, follows_on)
+        if not (must_speak or changes) and activities[0].is_dull:
+            references = references[:1]  # Its only news is what they wear.
         return News(
             character,
-            self._references(character, time_ms, follows_on),
+            references,
             tuple(changes),
             tuple(activities),
             len(changes) == 1
