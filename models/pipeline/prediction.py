@@ -24,11 +24,14 @@ from commentary_studio.models.timing.learned import LearnedTiming, Output
 class Predictor:
     def __init__(self, row: ModelRow, settings: GenerationSettings, feature_fps: float | None, report: Report) -> None:
         """A fault in the models or the device is met once here, not again for every video."""
-        self._row, self._settings, self._fps, self._device = row, settings, feature_fps, choose_device(settings.device)
+        self._row = row
+        self._settings = settings
+        self._fps = feature_fps
+        self._device = choose_device(settings.device)
         for needed in downloads_for(row.name) if row.kind == "utterance" else ():
             model_folder(needed, report)
-        self._model: Any = row.loader and SHELF.get(row, self._device, report)
-        if row.kind == "utterance":
+        self._model: Any = SHELF.get(row, self._device, report) if row.loader else None
+        if self._model and row.kind == "utterance":
             self._model.prepare(settings.precision, report)
 
     def spans(self, path: Path, output: Output, report: Report) -> list[Span]:

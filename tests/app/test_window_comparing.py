@@ -11,7 +11,7 @@ from commentary_studio.app.dialogs.inspect import LineSources
 from commentary_studio.core.comparing.votes import Tally, stored_votes
 from commentary_studio.core.jobs import GenerationSettings
 from commentary_studio.core.library_edits import add_tracks
-from support import SMALL_MODEL, cues, studio, track_of
+from support import cues, studio, track_of
 
 PATIENCE = 600_000
 
@@ -81,7 +81,7 @@ def test_blind_votes_hide_the_names_and_are_kept(window, panel, qtbot, answer, l
 
 def test_a_generated_track_is_inspected_rerun_and_remade(launch, qtbot, sample, answer, tmp_path, monkeypatch):
     window = launch(sample)
-    window.generating.start(GenerationSettings(utterance_model=SMALL_MODEL, seed=3))
+    window.generating.start(GenerationSettings(seed=3))
     qtbot.waitUntil(lambda: not window.status.busy, timeout=PATIENCE)
     track = window.session.track
     facts = LineSources(track, track.utterances[1], window.playback.reader).facts

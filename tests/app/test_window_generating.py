@@ -5,19 +5,18 @@ from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QApplication
 
 from commentary_studio.core.jobs import GenerationSettings
-from support import DATA, SMALL_MODEL, cues, ffmpeg, needs_data
+from support import DATA, cues, ffmpeg, needs_data
 
 PATIENCE = 600_000  # The first run downloads the models.
-SMALL = GenerationSettings(utterance_model=SMALL_MODEL, device="cpu")
+ON_CPU = GenerationSettings(device="cpu")  # The smaller model finds little to say about the cartoon.
 
 
 @needs_data
 def test_from_a_real_video_to_a_track_that_survives_a_restart(launch, qtbot):
-    window = launch(DATA / "videos/v_GGSY1Qvo990.mp4")
+    window = launch(DATA / "videos/v_ZNVhz7ctTq0.mp4")
 
     def answer():
         dialog = QApplication.activeModalWidget()
-        dialog.model.setCurrentText(SMALL_MODEL)
         dialog.accept_button.click()
 
     QTimer.singleShot(0, answer)
@@ -25,7 +24,7 @@ def test_from_a_real_video_to_a_track_that_survives_a_restart(launch, qtbot):
     qtbot.waitUntil(lambda: not window.status.busy, timeout=PATIENCE)
     track = window.session.track
     assert (track.kind, window.banner.notices) == ("generated", [])
-    assert any(word in track.utterances[0].text for word in ("lift", "barbell", "weight"))
+    assert "dog" in track.utterances[0].text
     assert window.script.table.model().rowCount() == len(track.utterances)
 
     window.session.select(track.id, [track.utterances[0].id])
@@ -47,7 +46,7 @@ def test_a_killed_worker_and_cancelling_both_keep_what_was_made(launch, qtbot, s
     for count, stop in enumerate(
         (lambda: psutil.Process(window.worker.process.processId()).kill(), window.status.cancel_button.click), 1
     ):
-        window.generating.start(SMALL)
+        window.generating.start(ON_CPU)
         qtbot.waitUntil(lambda count=count: len(window.session.video.tracks) == count, timeout=PATIENCE)
         assert window.status.busy
         stop()
@@ -75,7 +74,7 @@ def test_queued_videos_are_done_in_turn_and_a_replaced_one_stops_no_other(launch
     window = launch(*files)
     shutil.copy(sample, files[1])
     answer(lambda dialog: dialog.scope.setCurrentIndex(1))
-    window.generating.generate(SMALL)
+    window.generating.generate(ON_CPU)
     qtbot.waitUntil(lambda: not window.status.busy, timeout=PATIENCE)
     assert [len(video.tracks) for video in window.session.contents.videos] == [1, 0, 1]
     assert window.status.label.text() == "Generated commentary for 2 of 3 videos."
@@ -86,7 +85,7 @@ def test_live_follows_the_playhead_speaks_and_leaves_a_track(launch, qtbot, answ
     ffmpeg("-stream_loop", 9, "-i", sample, "-c", "copy", tmp_path / "long.mp4")
     window = launch(tmp_path / "long.mp4")
     window.playback.seek(12_000)
-    answer(lambda dialog: dialog.model.setCurrentText(SMALL_MODEL))
+    answer(lambda dialog: None)
     window.menus.actions["live"].trigger()
     qtbot.waitUntil(lambda: bool(window.speech.plan.ready), timeout=PATIENCE)
     line = window.session.track.utterances[0]

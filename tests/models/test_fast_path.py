@@ -65,7 +65,8 @@ def test_packed_decoding_says_what_transformers_says():
     groups = [
         attempts_at(model.asking(text), rules, 3, 0) for text in ("Name an animal and what it does.", "Who bakes?")
     ]
-    write(model.new_tree([]), [attempt for group in groups for attempt in group], model.vocabulary.stops, 12, ignore)
+    attempts = [attempt for group in groups for attempt in group]
+    write(model.new_tree([]), attempts, model.vocabulary.stops, 12, lambda: None)
     for greedy, *_ in groups:
         prompt = [*model.tokenizer.encode("<|im_start|>User:", add_special_tokens=False), *greedy.question]
         logits = model.engine.network(input_ids=torch.tensor([prompt + greedy.tokens])).logits[0, len(prompt) - 1 : -1]

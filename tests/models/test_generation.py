@@ -45,11 +45,11 @@ def test_features_are_cached_by_content_and_damage_is_recomputed(tmp_path, sampl
 
 @needs_data
 def test_notes_steer_real_commentary():
-    notes = Notes(topic="weightlifting", names=("Ana",), avoid=("gym",))
-    [line] = generate(DATA / "videos/v_GGSY1Qvo990.mp4", spans_ms=[(8000, 14_000)], notes=notes).utterances
-    assert line.text.startswith("Ana ")
-    assert "gym" not in line.text.lower()
-    assert "weightlifting" in line.details["prompt"]
+    notes = Notes(topic="a music lesson", names=("Ana",), avoid=("classrooms",))
+    [line] = generate(DATA / "unedited/v_PlayingFlute_g05_c02.avi", spans_ms=[(0, 3000)], notes=notes).utterances
+    assert line.text.startswith("Ana plays")
+    assert "classroom" not in " ".join([line.text, line.details["raw"], *line.details["alternatives"]])
+    assert "music lesson" in line.details["prompt"]
 
 
 @needs_data

@@ -3,12 +3,12 @@ from itertools import chain, count, pairwise
 import commentary_studio
 from commentary_studio.core.jobs import Collector, GenerationSettings, LiveJob
 from commentary_studio.models.pipeline.live import comment_live
-from support import SMALL_MODEL, ffmpeg, ignore, studio
+from support import ffmpeg, ignore, studio
 
 
 def live(video, wait_ms=1000, times=None):
     """On a clock that moves a quarter of a second each time that it is read."""
-    job = LiveJob(str(video), GenerationSettings(utterance_model=SMALL_MODEL, device="cpu"), wait_ms=wait_ms)
+    job = LiveJob(str(video), GenerationSettings(device="cpu"), wait_ms=wait_ms)
     comment_live(job, made := Collector(ignore), (times or count(0, 250)).__next__)
     return [(line.start_ms, line.end_ms, line.text, line.details) for line in made.lines]
 
@@ -35,7 +35,7 @@ def test_a_line_waits_as_long_as_it_is_told_to_and_a_jump_is_not_caught_up_with(
 
 def test_the_command_plays_in_real_time_and_keeps_each_lines_delay(tmp_path, sample, sound_server):
     ffmpeg("-i", sample, "-t", 4, short := tmp_path / "short.mp4")
-    result = studio("generate", short, "--live", "--utterance-model", SMALL_MODEL, "-o", tmp_path / "live.json")
+    result = studio("generate", short, "--live", "-o", tmp_path / "live.json")
     assert "warning" not in result.stderr
     line = commentary_studio.read(tmp_path / "live.json")[0].tracks[0].utterances[0]
     assert line.text in result.stderr and line.details["delay_ms"] > 0

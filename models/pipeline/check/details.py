@@ -42,7 +42,7 @@ class Wording:
         if clause.verb in POSTURES:
             return self.posture(clause.verb)
         claim = self._verb_claim(clause)
-        return claim and Detail(Clause(clause.verb).present(is_plural=self.is_plural), "verb", claim)
+        return Detail(Clause(clause.verb).present(is_plural=self.is_plural), "verb", claim) if claim else None
 
     def noun(self, clause: Clause, index: int) -> Detail:
         """The clause as far as the thing in one of its phrases."""

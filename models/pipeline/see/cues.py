@@ -92,7 +92,8 @@ class Planner:
         """How strongly each second of a stretch called for a line."""
         pulls = {glance.time_ms // 1000: min(0.25, glance.motion) for glance in self._record.glances(start_ms, end_ms)}
         marks = [(own.time_ms, own.novelty) for own in self._record.scenes.changes(start_ms, end_ms)]
-        marks += [(own.start_ms, own.weight) for own in self._record.events if start_ms <= own.start_ms < end_ms]
+        events = (own for own in self._record.events if own.figure.kind)  # The rest may be scenery going by.
+        marks += [(own.start_ms, own.weight) for own in events if start_ms <= own.start_ms < end_ms]
         for time_ms, weight in marks:
             pulls[time_ms // 1000] = max(weight, pulls.get(time_ms // 1000, 0))
         return pulls
