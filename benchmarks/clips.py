@@ -12,7 +12,7 @@ from commentary_studio.core.catalogue import DEFAULT_UTTERANCE, ModelRow
 from commentary_studio.core.downloads import model_folder
 from commentary_studio.models.runtime.embedding import SentenceEmbedder
 
-# The studio ranks its drafts with the first, which may flatter them; the second has no part in making them.
+# The first also ranks an adapter's drafts, which may flatter them. The second has no part in making any line.
 JUDGES = ("sentence-transformers/all-MiniLM-L6-v2", "sentence-transformers/all-mpnet-base-v2")
 
 

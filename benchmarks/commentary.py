@@ -11,7 +11,6 @@ import commentary_studio
 from benchmarks.common import DATA, run_cold
 from commentary_studio import Utterance
 
-ENTRANCES_MS = (6000, 23_000, 50_000, 75_000, 92_000, 124_000)  # Model-labelled, for benchmarks.truth.
 # Not "in" or "on", which can end a whole sentence: "She comes in."
 _DANGLING = re.compile(r"\b(a|an|the|and|or|of|at|to|with|while|is|are|his|their)\W*$")
 

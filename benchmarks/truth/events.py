@@ -5,13 +5,14 @@ import re
 from dataclasses import dataclass
 from functools import cache
 
-from benchmarks.commentary import ENTRANCES_MS
 from benchmarks.common import DATA
 from benchmarks.truth.results import Line
 from benchmarks.truth.videos import EXCERPT_MS, ONE_BY_ONE, Case
 
 TOLERANCE_MS = 2000
-EXCERPT_EXITS_MS = (19_500, 44_500)  # Model-labelled.
+# Model-labelled, in the video of people who come in one by one.
+ENTRANCES_MS = (6000, 23_000, 50_000, 75_000, 92_000, 124_000)
+EXCERPT_EXITS_MS = (19_500, 44_500)
 
 
 def _phrases(*patterns: str) -> re.Pattern[str]:

@@ -4,6 +4,8 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
+import msgspec
+
 from commentary_studio.core.evidence import Finding
 from commentary_studio.models.language import words
 from commentary_studio.models.language.grammar import Clause, Noun, Phrase, Statement
@@ -163,11 +165,17 @@ def _subject(account: Account, seen: Subject, found: Mapping[Detail, Finding], s
             noun = account.noun
             findings = (*findings, found[own.own_colour()])
         return replace(seen, noun=noun, findings=findings, is_plural=account.is_plural)
-    if findings[0].confidence < standard.title:  # "A chef" is at least a person.
+    # "A chef" is at least a person. But a boy who is passed over becomes "a man", which is no safer.
+    if findings[0].confidence < (standard.extra if noun.head in words.CHILDREN else standard.title):
         noun = A_PERSON
-        findings = seen.findings or (found[Wording().presence()],)
+        findings = seen.findings or (_at_least(found[Wording().presence()], findings[0]),)
     clothes = _clothes(account.clothes, found) if account.clothes else None
     return replace(seen, noun=noun, findings=findings, clothes=clothes)
+
+
+def _at_least(general: Finding, particular: Finding) -> Finding:
+    """Where there is a boy there is a person, though the model is slower to say so."""
+    return msgspec.structs.replace(general, confidence=max(general.confidence, particular.confidence))
 
 
 def _clothes(clothes: Noun, found: Mapping[Detail, Finding]) -> Label | None:

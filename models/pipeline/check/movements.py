@@ -1,5 +1,7 @@
 """Settling what an event was. The pose says that a body went down; a later frame says whether it sits or lies."""
 
+from statistics import median_high
+
 from msgspec.structs import replace
 
 from commentary_studio.core.evidence import Finding
@@ -77,11 +79,10 @@ class MovementCheck:
         return self._new_posture(event, seen, view) if view else (None, (left_out(seen),))
 
     def _gesture(self, event: Event, seen: Finding) -> tuple[Change | None, Findings]:
-        """It is clearest once the hand has been up for a while."""
+        """It is clearest once the hand has been up for a while, and before it starts down."""
         sightings = event.figure.between(event.confirmed_ms, event.confirmed_ms + 1000)
-        time_ms = max(
-            (own.time_ms for own in sightings if own.body and gesture_of(own.body)), default=event.confirmed_ms
-        )
+        raised_ms = [own.time_ms for own in sightings if own.body and gesture_of(own.body)]
+        time_ms = median_high(raised_ms or [event.confirmed_ms])
         view = self._framer.view(time_ms, event.figure.upper_body_at(time_ms), is_close=True)
         if view is None:
             return None, (left_out(seen),)
