@@ -145,6 +145,7 @@ class Scripted:
 
     draft: str
     false: tuple[str, ...] = ()
+    subject: str = ""  # Its answer when asked for the main subject, if that is not the draft.
     described: list = field(default_factory=list)  # The pictures that it was shown.
     judged: list = field(default_factory=list)  # Each picture, with a statement about it.
 
@@ -153,7 +154,10 @@ class Scripted:
 
     def describe(self, picture, questions, sampling, on_step):
         self.described.append(picture)
-        return [[self.draft] * sampling.drafts for _ in questions]
+        return [[self._answer(question)] * sampling.drafts for question in questions]
+
+    def _answer(self, question):
+        return f"{question.opening} {self.subject}." if self.subject and "subject" in question.text else self.draft
 
     def judge(self, picture, claims, on_step):
         self.judged += [(picture, claim.statement) for claim in claims]

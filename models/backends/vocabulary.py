@@ -1,12 +1,12 @@
 """What the decoder may not say. A prompt cannot keep a small model from naming and guessing; a ban can."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import torch
 
-from commentary_studio.models.language.words import forms_of
+from commentary_studio.models.language.words import ADJECTIVES, forms_of
 
 # Sentences open on one of these, so that the first word, which has a capital anyway, is never a name.
 _OPENERS = {"A", "An", "The", "Two", "Several", "Some", "Someone", "People", "Children", "Players", "Hands"}
@@ -21,6 +21,7 @@ _READING_OUT = "reads says titled labeled labelled named called caption subtitle
 _PAST_TENSE = "was were had"
 _NUMBERS = "three four five six seven eight nine ten eleven twelve twenty thirty forty fifty hundred thousand"
 _BANNED_WORDS = frozenset(f"{_ABOUT_THE_FOOTAGE} {_GUESSING} {_READING_OUT} {_PAST_TENSE} {_NUMBERS}".split())
+_SHORTEST_CLAUSE = 5  # Tokens.
 _PLAIN_PIECE = re.compile(r" ?[a-z]+|'s|[-,.]| TV")
 
 
@@ -31,6 +32,8 @@ class Vocabulary:
         pieces += [""] * (size - len(pieces))
         # What comes after its first clause is mostly scenery or invention.
         self.stops = [pieces.index(piece) for piece in (".", ",", " while")]
+        self._comma = pieces.index(",")
+        self._adjectives = {token for token, piece in enumerate(pieces) if piece[:1] == " " and piece[1:] in ADJECTIVES}
         self._openers = torch.tensor([piece[:1] == " " and piece[1:] in _OPENERS for piece in pieces], device=device)
         self._plain = torch.tensor([_is_plain(piece) for piece in pieces], device=device)
 
@@ -40,7 +43,11 @@ class Vocabulary:
 
     def rules(self, avoid: Sequence[str], *, is_begun: bool = False) -> "Rules":
         banned = [*self._avoided(avoid), self.spell("The video"), self.spell("the video")]
-        return Rules(self._plain if is_begun else self._openers, self._plain, banned)
+        # A comma ends a draft, so one in "A dark, wet street" or "A chef, in white, cooks" would leave nothing said.
+        banned += [[adjective, self._comma] for adjective in self._adjectives]
+        if is_begun:
+            return Rules(self._plain, self._plain, banned)
+        return Rules(self._openers, self._plain, banned, too_early=[self._comma])
 
     def free_rules(self, avoid: Sequence[str], stop: int) -> "Rules":
         """For a model that has been taught what to say: anything but the tokenizer's own marks."""
@@ -53,11 +60,22 @@ class Vocabulary:
 
 
 class Rules:
-    def __init__(self, openers: torch.Tensor, plain: torch.Tensor, banned_phrases: Sequence[list[int]]) -> None:
-        self._openers, self._plain, self._banned_phrases = openers, plain, banned_phrases
+    def __init__(
+        self,
+        openers: torch.Tensor,
+        plain: torch.Tensor,
+        banned_phrases: Sequence[list[int]],
+        too_early: Collection[int] = (),
+    ) -> None:
+        self._openers = openers
+        self._plain = plain
+        self._banned_phrases = banned_phrases
+        self._too_early = list(too_early)
 
     def allowed_after(self, tokens: list[int]) -> torch.Tensor:
         allowed = (self._plain if tokens else self._openers).clone()
+        if len(tokens) < _SHORTEST_CLAUSE:
+            allowed[self._too_early] = False
         for *start, last in self._banned_phrases:
             if tokens[len(tokens) - len(start) :] == start:
                 allowed[last] = False

@@ -1,6 +1,7 @@
 """Taking a description apart into its subject, clauses and phrases. It stops at what it cannot place."""
 
 import re
+from dataclasses import replace
 
 from commentary_studio.models.language import words
 from commentary_studio.models.language.grammar import Clause, Noun, Phrase, Statement
@@ -21,8 +22,17 @@ _LONGEST_NAME = 6
 
 def parse(text: str) -> Statement | None:
     """None unless it has a subject and a whole clause. A text with no full stop may have been cut short."""
+    return _parser_of(text).statement()
+
+
+def parse_subject(text: str) -> Statement | None:
+    """Only who or what a text opens on, as in "a woman in a red hat". The statement has no clauses."""
+    return _parser_of(text).subject()
+
+
+def _parser_of(text: str) -> "_Parser":
     first, stop, _ = _PREAMBLE.sub("", text.strip()).partition(".")
-    return _Parser(words.words_of(first), is_finished=bool(stop)).statement()
+    return _Parser(words.words_of(first), is_finished=bool(stop))
 
 
 class _Parser:
@@ -32,7 +42,12 @@ class _Parser:
         self._index = 0
 
     def statement(self) -> Statement | None:
-        subject = self._subject()
+        opening = self.subject()
+        clauses = self._clauses() if opening else ()
+        return replace(opening, clauses=clauses) if opening and clauses else None
+
+    def subject(self) -> Statement | None:
+        subject = self._first_noun()
         if subject is None:
             return None
         traits = self._traits()
@@ -44,14 +59,15 @@ class _Parser:
             self._traits()
             subject = Noun(subject.determiner, f"{subject.name} and {other.without_colour().text}")
             traits = ()
+            if self._peek() == "is" and not other.determiner:  # Such as "a track and field athlete".
+                return Statement(subject, ())
         is_plural = _is_plural(subject) or (self._peek() == "are" and subject.determiner not in ("a", "an"))
-        clauses = self._clauses()
-        return Statement(subject, clauses, is_plural, traits) if clauses else None
+        return Statement(subject, (), is_plural, traits)
 
     def _peek(self, ahead: int = 0) -> str:
         return "".join(self._tokens[self._index + ahead : self._index + ahead + 1])
 
-    def _subject(self) -> Noun | None:
+    def _first_noun(self) -> Noun | None:
         if name := _SUBJECT_PRONOUNS.get(self._peek()):
             self._index += 1
             return Noun("" if name == "people" else "a", name)
@@ -174,7 +190,7 @@ class _Parser:
         word = self._peek()
         if word in _ENDS_A_NOUN or word == "dressed":
             return True
-        if not name or name[-1] == "of" or name[-1] in words.DETERMINERS:
+        if not name or name[-1] == "of" or name[-1] in words.DETERMINERS or name[-1].endswith("'s"):
             return False
         if word in words.DETERMINERS or word.endswith("ly") or words.is_gerund(word):
             return True

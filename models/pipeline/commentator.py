@@ -74,12 +74,12 @@ class Commentator:
             outcomes.append(self._enquiry.about(part, must_speak=must_speak))
             if sentence := self._sentence(outcomes[-1], part.span[0], room, sentences):
                 sentences.append(sentence)
-        if must_speak and not sentences:
-            sentences += filter(
-                None, [self._sentence(max(outcomes, key=_promise), start_ms, room, [], must_speak=True)]
-            )
         if not sentences:
-            return None
+            fallback = max(outcomes, key=_promise) if must_speak else self._enquiry.opening_sight(cue, outcomes[0])
+            sentence = self._sentence(fallback, start_ms, room, [], must_speak=must_speak)
+            if sentence is None:
+                return None
+            sentences.append(sentence)
         line = _line_of(sentences, cue)
         self._said = [*self._said[-20:], line]
         return line

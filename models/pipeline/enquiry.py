@@ -6,6 +6,7 @@ from commentary_studio.models.backends.base import Sampling
 from commentary_studio.models.language.grammar import Clause
 from commentary_studio.models.pipeline.check.confidence import KEEP_FROM, LENIENT, STRICT
 from commentary_studio.models.pipeline.check.gathering import Gatherer, is_creature_or_vehicle
+from commentary_studio.models.pipeline.check.sights import sight
 from commentary_studio.models.pipeline.facts import Change, Facts, Subject, confidence_of
 from commentary_studio.models.pipeline.see.claims import Drafts
 from commentary_studio.models.pipeline.see.cues import Cue
@@ -16,6 +17,7 @@ from commentary_studio.models.pipeline.story.news import Story
 _DRAFTS = 3  # For each question and frame.
 _LEAST_SUPPORT = 0.33
 _RECENT_MS = 20_000
+_TIME_FOR_TWO_MS = 4500
 _RAISES_A_QUESTION = ("stops", "leans", "bends")  # What are they doing there?
 
 
@@ -33,6 +35,7 @@ class Enquiry:
     preset: str
     seed: int
     _latest: Drafts | None = None
+    _looks: int = 0
 
     def about(self, cue: Cue, *, must_speak: bool) -> Outcome:
         if cue.reason != "event":
@@ -48,6 +51,15 @@ class Enquiry:
         if facts and _is_real(facts.subject):
             return replace(outcome, facts=replace(facts, changes=changes, doubts=(*doubts, *facts.doubts)))
         return replace(outcome, facts=None) if cue.reason == "event" else outcome
+
+    def opening_sight(self, cue: Cue, outcome: Outcome) -> Outcome:
+        """What to open a scene with when its look found nothing being done."""
+        look, drafts = outcome.look, outcome.drafts
+        if cue.reason == "event" or self.story.has_begun or not (look and drafts):
+            return Outcome()
+        if self._looks == 1 and cue.span[1] - cue.span[0] >= _TIME_FOR_TWO_MS:
+            return Outcome()  # The opening gets a second look, which may find an action.
+        return replace(outcome, facts=sight(self.gatherer, look, drafts, self._sampling(cue)))
 
     def _mover(self, cue: Cue, changes: tuple[Change, ...]) -> Subject | None:
         """Who made the changes. None if the line needs drafts too, as it does to say what someone stopped for."""
@@ -70,8 +82,8 @@ class Enquiry:
         look = self._look(cue, is_close=self.story.cast.following(largest) is not None)
         if look is None:
             return Outcome()
-        sampling = Sampling(_DRAFTS, (self.seed * 1_000_003 + time_ms * 101) % 2**32, self.gatherer.notes.avoid)
-        drafts = self._with_earlier(self.gatherer.draft(look, sampling))
+        self._looks += 1
+        drafts = self._with_earlier(self.gatherer.draft(look, self._sampling(cue)))
         account, drafts = self.gatherer.account(look, drafts, is_first=not (self.story.has_begun or must_speak))
         if account is None:
             return Outcome(None, look, drafts)
@@ -85,6 +97,9 @@ class Enquiry:
             return Outcome(None, look, drafts)
         account = replace(account, clauses=tuple(clauses))
         return Outcome(self.gatherer.facts(look, account, drafts, LENIENT if must_speak else STRICT), look, drafts)
+
+    def _sampling(self, cue: Cue) -> Sampling:
+        return Sampling(_DRAFTS, (self.seed * 1_000_003 + cue.span[0] * 101) % 2**32, self.gatherer.notes.avoid)
 
     def _with_earlier(self, drafts: Drafts) -> Drafts:
         earlier = self._latest

@@ -117,6 +117,7 @@ class Facts:
     activities: tuple[Activity, ...] = ()  # Those that most drafts had come first.
     doubts: Findings = ()  # Drafted, and left out.
     guesses: tuple[Activity, ...] = ()  # Doubtful, and only for a span that must have a line.
+    is_sight: bool = False  # That the subject is there is all there is to tell.
 
 
 def confidence_of(findings: Findings) -> float:

@@ -18,12 +18,13 @@ from synthetic import (
     write_video,
 )
 
-from commentary_studio import Notes
+from commentary_studio import Notes, Utterance
 from commentary_studio.core.commentary import count_words, words_that_fit
 from commentary_studio.core.evidence import DOUBTFUL_BELOW, evidence_of
 from commentary_studio.core.media.reader import VideoReader
 from commentary_studio.models.backends.base import Verdict
 from commentary_studio.models.pipeline.check.gathering import Gatherer
+from commentary_studio.models.pipeline.check.lines import evidence_for
 from commentary_studio.models.pipeline.check.names import usable_names
 from commentary_studio.models.pipeline.commentator import Commentator
 from commentary_studio.models.pipeline.see.cues import Cue
@@ -42,9 +43,9 @@ def video(tmp_path_factory):
         yield reader
 
 
-def woman(draft, *false, posture="", place=""):
+def woman(draft, *false, posture="", place="", subject=""):
     """She is in no posture and on no furniture but those given."""
-    return Scripted(draft, ("man", "child", *false, *POSTURES - {posture}, *PLACES - {place}))
+    return Scripted(draft, ("man", "child", *false, *POSTURES - {posture}, *PLACES - {place}), subject)
 
 
 def commentator(video, backend, record, preset="fast", **notes):
@@ -117,6 +118,37 @@ def test_there_is_no_line_when_its_action_or_its_subject_is_in_doubt(video, draf
 
 def test_a_scene_opens_on_where_its_subject_is_when_the_action_is_in_doubt(video):
     assert line_for(video, woman("A woman is riding a horse on a beach.", "horse")).text == "A woman is on a beach."
+
+
+@pytest.mark.parametrize(
+    ("draft", "subject", "false", "expected"),
+    [
+        ("A woman in a red hat is juggling.", "a woman", "juggling", ["We see a woman in a red hat."]),
+        ("A dark street at night.", "a blue van with white doors", "blue", ["We see a van."]),
+        ("A person is fighting.", "a wrestling match", "fighting", ["We see a wrestling match."]),
+        ("The screen displays a quote.", "white text", "nothing", ["We see some text on the screen."]),
+        ("A dark street at night.", "a van", "van", []),
+        ("A person is juggling.", "a person", "juggling", []),
+        ("A dark street at night.", "a yellow object", "nothing", []),
+    ],
+)
+def test_a_scene_with_no_action_to_tell_opens_on_its_checked_subject(video, draft, subject, false, expected):
+    lines = commentary(video, woman(draft, false, subject=subject), scenery(4))
+    assert [line.text for line in lines] == expected
+    assert all(evidence_of(line).findings[0].checked_ms for line in lines)
+
+
+def test_a_subject_alone_is_told_once_in_a_scene_and_with_another_opening_after_a_cut(video):
+    backend = woman("A dark street at night.", subject="a van")
+    lines = commentary(video, backend, cut_together(scenery(15, is_moving=True), scenery(4)))
+    assert [line.text for line in lines] == ["We see a van.", "Now we see a van."]
+    assert lines[0].start_ms > 0, "the opening gets a second look for an action first"
+    assert lines[1].start_ms == 15_000
+
+
+def test_an_action_is_not_told_again_straight_after_a_cut(video):
+    lines = commentary(video, woman("A woman is riding a horse."), cut_together(scenery(5), scenery(5)))
+    assert [line.text for line in lines] == ["A woman rides a horse."]
 
 
 def test_doubtful_clothes_and_a_doubtful_trade_are_left_out_of_an_introduction(video):
@@ -230,3 +262,12 @@ def test_an_entrance_is_told_with_its_side_and_the_tracker_as_witness(video):
     lines = commentary(video, backend, film(Actor(OFF_LEFT).waits(8).walks_to(MIDDLE, 2.5).waits(4)))
     assert lines[0].text.startswith("A woman walks in from the left")
     assert "tracker" in {finding.witness for finding in evidence_of(lines[0]).findings}
+
+
+@pytest.mark.parametrize("text", ["Now we see a red van.", "Cut to a red van.", "Here we have a red van."])
+def test_a_line_that_only_names_its_subject_is_checked_by_that_subject(video, text):
+    def confidence(*false):
+        gatherer = Gatherer(Scripted("", false), Framer(video), record_of(scenery(8)), Notes(), (), lambda: None)
+        return evidence_for(Utterance(0, 3000, text), gatherer, "fast").confidence
+
+    assert max(confidence("van"), confidence("red")) < DOUBTFUL_BELOW < confidence("we", "cut")

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from commentary_studio.models.language import words
 from commentary_studio.models.language.avoiding import Avoided
 from commentary_studio.models.language.grammar import Clause, Noun, Phrase, progressive, sentence
-from commentary_studio.models.language.parsing import parse
+from commentary_studio.models.language.parsing import parse, parse_subject
 
 
 def retold(text):
@@ -66,6 +66,22 @@ def test_clothes_are_kept_apart_from_the_subject_and_the_action():
     assert statement.subject == Noun("a", "man")
     assert [trait.text for trait in statement.traits] == ["in a red coat", "in black pants"]
     assert [clause.present() for clause in statement.clauses] == ["stands on a beach"]
+
+
+@pytest.mark.parametrize(
+    ("text", "subject"),
+    [
+        ("a person's hand holding a cup.", "a person's hand"),
+        ("a machine that cuts wood.", "a machine"),
+        ("a basketball game.", "a basketball game"),
+    ],
+)
+def test_a_subject_can_be_read_without_a_clause(text, subject):
+    assert parse_subject(text).subject.text == subject
+
+
+def test_a_name_with_and_in_it_is_not_two_subjects():
+    assert retold("A track and field athlete is running a race.") == "A track and field athlete runs a race."
 
 
 def test_what_an_object_does_is_not_credited_to_the_subject():

@@ -42,6 +42,7 @@ class _Weights(NamedTuple):
 # Rounded from logistic fits to model-labelled details. docs/models.md says how, and which were only set.
 _WEIGHTS: dict[Role, _Weights] = {
     "subject": _Weights(0.3, 0.7, 0.35, 1.3),
+    "sight": _Weights(-0.3, 1, support=0.6),
     "verb": _Weights(0, 0.35, 0.35, 0.8),
     "noun": _Weights(-1.4, 0.52, 0.08, 1.65, 0.26),
     "setting": _Weights(-0.3, 0.52, 0.08, 1.65, 0.26),

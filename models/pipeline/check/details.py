@@ -8,7 +8,7 @@ from commentary_studio.models.language import words
 from commentary_studio.models.language.grammar import Clause, Noun, Phrase, progressive, sentence
 
 Role = Literal[
-    "subject", "verb", "noun", "setting", "garment", "colour", "whole", "posture", "place", "gender", "gesture"
+    "subject", "sight", "verb", "noun", "setting", "garment", "colour", "whole", "posture", "place", "gender", "gesture"
 ]
 
 A_PERSON = Noun("a", "person")
@@ -77,6 +77,11 @@ class Wording:
         # A model would rather say "a boy" than "a person", and a first word has no run-up to judge it by.
         is_keyed = noun.determiner and noun.head not in ("person", "people")
         return Detail(noun.text, "subject", Claim(self._is_there(noun), _keyword(noun) if is_keyed else ""))
+
+    def sight(self) -> Detail:
+        """That it is there. A thing is seldom what a description opens on, so its word has no readiness to go by."""
+        noun = self.subject.without_colour()
+        return Detail(noun.text, "sight", Claim(self._is_there(noun)))
 
     def own_colour(self) -> Detail:
         return Detail(

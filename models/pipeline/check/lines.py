@@ -63,7 +63,7 @@ def _details(statement: Statement) -> list[Detail]:
         noun = replace(noun, determiner="" if statement.is_plural else "a")
     own = Wording(noun, statement.is_plural)
     wording = Wording() if statement.is_of_one_person else own
-    details = [wording.presence()]
+    details = [wording.presence() if statement.clauses or statement.is_of_one_person else wording.sight()]
     if statement.is_of_one_person and (gender := words.gender_of(noun.head)):
         details.append(gender_detail(gender))
     if noun.colour and not statement.is_of_one_person:

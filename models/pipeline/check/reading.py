@@ -6,12 +6,13 @@ from dataclasses import dataclass
 
 from commentary_studio.models.language import words
 from commentary_studio.models.language.grammar import Statement, sentence
-from commentary_studio.models.language.parsing import parse
+from commentary_studio.models.language.parsing import parse, parse_subject
 from commentary_studio.models.pipeline.check.names import Name
 
 _MOST_SENTENCES, _LONGEST = 4, 300
 _SENTENCE_END = re.compile(r"(?<=[.!?…])\s+")
 _LEADING_FILLER = re.compile(r"^((and|so|well|oh|ok|okay|now|then|here|next|finally)\b,? )+", re.IGNORECASE)
+_LEAD_IN = re.compile(r"^(we (can )?(see|have)|over to|cut to) ", re.IGNORECASE)
 _CONTRACTION = re.compile(r"\b(he|she|it|they)['’](s|re)\b", re.IGNORECASE)
 
 
@@ -32,4 +33,7 @@ def read_line(text: str, names: Sequence[Name]) -> list[Reading]:
 
 
 def _read(text: str) -> Reading:
-    return Reading(text, parse(text))
+    shown = _LEAD_IN.sub("", text)
+    if shown == text:
+        return Reading(text, parse(text))
+    return Reading(sentence(shown.rstrip(".")), parse(shown) or parse_subject(shown))

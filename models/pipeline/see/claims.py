@@ -7,13 +7,14 @@ from statistics import fmean
 from commentary_studio.core.commentary import Notes
 from commentary_studio.models.backends.base import DESCRIBE, Backend, Question, Sampling, with_topic
 from commentary_studio.models.language.grammar import Statement
-from commentary_studio.models.language.parsing import parse
+from commentary_studio.models.language.parsing import parse, parse_subject
 from commentary_studio.models.language.words import content_lemmas
 from commentary_studio.models.pipeline.see.framing import View
 
 _WELL_SUPPORTED = 0.33
 _WITNESSED = 0.7  # The support of a word that an observer proposed.
 _DOING = Question("What is the person doing?", "The person is")
+_MAIN_SUBJECT = Question("What is the main subject of the image?", "The main subject is")
 
 
 @dataclass(frozen=True)
@@ -56,3 +57,11 @@ def draft(
     written = [text for rank in zip(*answers, strict=True) for text in rank if text]
     statements = tuple(filter(None, map(parse, written)))
     return Drafts(questions[0].text, tuple(dict.fromkeys(written)), statements, tuple(view.time_ms for view in views))
+
+
+def draft_subject(backend: Backend, view: View, sampling: Sampling, on_step: Callable[[], None]) -> Drafts:
+    """What a view is of. The model is often right about that when it cannot tell what is going on."""
+    [answers] = backend.describe(view.picture, [_MAIN_SUBJECT], sampling, on_step)
+    named = [text.removeprefix(_MAIN_SUBJECT.opening).strip() for text in answers]
+    statements = tuple(filter(None, map(parse_subject, named)))
+    return Drafts(_MAIN_SUBJECT.text, tuple(dict.fromkeys(named)), statements, (view.time_ms,))

@@ -43,6 +43,11 @@ class News:
     known_things: frozenset[str] = frozenset()
     is_soon: bool = False  # So soon after the line before that "then" fits.
 
+    @property
+    def is_sight(self) -> bool:
+        """The news is only that they are there."""
+        return not self.changes and not self.activities
+
 
 @dataclass
 class Story:
@@ -51,6 +56,8 @@ class Story:
     _last: Character | None = None  # Of the latest line.
     _last_ms: int = 0
     _last_had_others: bool = False
+    _last_noun: str = ""  # These two outlast a cut, since the next shot often shows the same again.
+    _last_verbs: frozenset[str] = frozenset()
 
     @property
     def has_begun(self) -> bool:
@@ -68,9 +75,14 @@ class Story:
         changes = [own for own in facts.changes if must_speak or self._repeats(character, own, time_ms) < 2]
         if is_arriving and character.has_left:
             changes = [replace(own, happening="returns") if own.happening == "enters" else own for own in changes]
-        activities = sorted((own for own in facts.activities if self._is_new(character, own)), key=_dullness)
+        is_soon = time_ms - self._last_ms <= _SOON_MS
+        just_said = self._last_verbs if is_soon and not self.has_begun and facts.subject.is_person else frozenset()
+        fresh = (own for own in facts.activities if self._is_new(character, own) and own.clause.verb not in just_said)
+        activities = sorted(fresh, key=_dullness)
         if must_speak and not changes and all(own.is_dull for own in activities):
             activities = sorted([*facts.activities, *facts.guesses], key=_dullness)
+        if facts.is_sight:
+            return None if is_soon and character.noun == self._last_noun else self._sight(character, time_ms)
         if not changes and not activities:
             return None
         follows_on = self._last is character and time_ms - self._last_ms <= _THREAD_MS
@@ -87,7 +99,7 @@ class Story:
             and self._repeats(character, changes[0], time_ms) > 0,
             follows_on,
             frozenset(self._things),
-            time_ms - self._last_ms <= _SOON_MS,
+            is_soon,
         )
 
     def told(
@@ -111,6 +123,8 @@ class Story:
             self._things |= _things_in(clause)
         self._last = character
         self._last_ms = time_ms
+        self._last_noun = character.noun
+        self._last_verbs = frozenset(clause.verb for clause in clauses) - {"be"}
         self._last_had_others = any(words.PEOPLE & _things_in(clause) for clause in clauses)
 
     def overheard(self, subject: Subject, clauses: tuple[Clause, ...], time_ms: int) -> None:
@@ -126,6 +140,12 @@ class Story:
             character.subject.is_person and noun.head in words.PEOPLE
         )
         return is_same and not self._is_new(character, Activity((Version(clause, (_CERTAIN,)),)))
+
+    def _sight(self, character: Character, time_ms: int) -> News | None:
+        """That "someone" is there is true of nearly any scene, and so is not news."""
+        references = self._references(character, time_ms, follows_on=False)
+        telling = tuple(own for own in references if own.text not in ("someone", "someone else", "the person"))
+        return News(character, telling) if telling else None
 
     def _repeats(self, character: Character, change: Change, time_ms: int) -> int:
         if change.happening in _NEVER_STALE:

@@ -15,6 +15,7 @@ from commentary_studio.models.pipeline.story.news import News
 from commentary_studio.models.pipeline.tell.changes import clauses_for
 
 MOST_WORDS = 14
+_LEAD_INS = ("Now we see", "Here we have", "Next we see", "Over to")
 _CARRYING = ("hold", "carry")
 _MAKES_WAY = ("stops", "leans", "bends", "lifts hand", "lifts hands")  # What someone is doing says more than these.
 _ONLY_ONE = ("floor", "ground", "sky", "sea", "ocean", "ceiling")
@@ -37,14 +38,11 @@ class Teller:
     def tellings(self, news: News, room: int, before: Sequence[str], taken: Collection[str] = ()) -> list[Telling]:
         """The best first. `room` is in words, `before` has the latest lines, and `taken` wordings come last."""
         openings = [text.partition(" ")[0].lower() for text in before[-2:]]
-        subjects = list(_subjects(news))
-        if news.character.called:
-            subjects.sort(key=lambda own: _staleness(own.text.partition(" ")[0].lower(), openings))
+        candidates = _sights(news, before) if news.is_sight else self._sentences(news, openings)
         found: dict[str, Telling] = {}
-        for predicate, subject in product(_Predicates(news, self._names).all(), subjects):
-            text = sentence(f"{subject.text} {predicate.text}")
-            if not self._avoided.is_in(text):
-                found.setdefault(text, replace(predicate, text=text, findings=(*subject.findings, *predicate.findings)))
+        for telling in candidates:
+            if not self._avoided.is_in(telling.text):
+                found.setdefault(telling.text, telling)
 
         def faults(telling: Telling) -> tuple[int, bool, bool]:
             excess = max(0, count_words(telling.text) - min(room, MOST_WORDS))
@@ -53,6 +51,25 @@ class Teller:
             return excess, telling.text in taken, is_an_echo
 
         return sorted(found.values(), key=faults)
+
+    def _sentences(self, news: News, openings: list[str]) -> Iterator[Telling]:
+        subjects = list(_subjects(news))
+        if news.character.called:
+            subjects.sort(key=lambda own: _staleness(own.text.partition(" ")[0].lower(), openings))
+        for predicate, subject in product(_Predicates(news, self._names).all(), subjects):
+            text = sentence(f"{subject.text} {predicate.text}")
+            yield replace(predicate, text=text, findings=(*subject.findings, *predicate.findings))
+
+
+def _sights(news: News, before: Sequence[str]) -> Iterator[Telling]:
+    """The lead-in that was used longest ago comes first."""
+
+    def last_use(lead_in: str) -> int:
+        return max((index for index, text in enumerate(before) if text.startswith(lead_in)), default=-1)
+
+    lead_ins = sorted(_LEAD_INS, key=last_use) if before else ["We see"]
+    for reference, lead_in in product(news.references, lead_ins):
+        yield Telling(sentence(f"{lead_in} {reference.text}"), reference.findings)
 
 
 def _subjects(news: News) -> Iterator[Label]:
@@ -143,11 +160,10 @@ class _Predicates:
         return Telling(text, version.findings, (), (version.clause,))
 
     def _in_context(self, clause: Clause) -> Clause:
-        return replace(
-            clause, phrases=tuple(Phrase(own.preposition, own.noun and self._noun(own.noun)) for own in clause.phrases)
-        )
+        phrases = (Phrase(own.preposition, own.noun and self._noun(own.noun, clause.verb)) for own in clause.phrases)
+        return replace(clause, phrases=tuple(phrases))
 
-    def _noun(self, noun: Noun) -> Noun:
+    def _noun(self, noun: Noun, verb: str) -> Noun:
         named = [name.name for name in self._names if name.names_thing(noun)]
         head = words.singular_of(noun.head)
         if len(named) == 1:
@@ -158,7 +174,8 @@ class _Predicates:
             return replace(noun, determiner=self._possessive if head in words.BODY_PARTS | words.CLOTHES else "the")
         # One with a colour may be another of its kind.
         is_known = head in self._news.known_things and head not in words.PEOPLE and not noun.colour
-        if noun.determiner in ("a", "an") and (is_known or noun.name in _ONLY_ONE):
+        is_played = verb == "play" and noun.name in words.INSTRUMENTS and not noun.colour
+        if noun.determiner in ("a", "an") and (is_known or is_played or noun.name in _ONLY_ONE):
             return Noun("the", noun.name)
         return noun
 
@@ -166,7 +183,7 @@ class _Predicates:
 def _goes_with(change: Change, verb: str) -> bool:
     if verb in words.POSTURE_VERBS:
         return verb in ("lean", "bend") and change.happening in ("leans", "bends")
-    return verb not in ("be", "walk", "run")
+    return verb != "be" and (change.happening == "lifts hand" or verb not in ("walk", "run"))
 
 
 def _joined(first: Telling, link: str, second: Telling) -> Telling:
