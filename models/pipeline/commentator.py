@@ -69,7 +69,8 @@ class Commentator:
         room = words_that_fit(end_ms - start_ms)
         outcomes: list[Outcome] = []
         sentences: list[_Sentence] = []
-        for part in self._parts(cue):
+        parts = self._parts(cue)
+        for part in parts:
             self._move_to(part.span[0])
             outcomes.append(self._enquiry.about(part, must_speak=must_speak))
             if sentence := self._sentence(outcomes[-1], part.span[0], room, sentences):
@@ -80,6 +81,8 @@ class Commentator:
             if sentence is None:
                 return None
             sentences.append(sentence)
+        if must_speak and len(sentences) < len(parts):
+            sentences += self._also_seen(parts, outcomes, room, sentences)
         line = _line_of(sentences, cue)
         self._said = [*self._said[-20:], line]
         return line
@@ -95,6 +98,19 @@ class Commentator:
         # With room for both, what the scene is comes before a small movement in it.
         is_minor = later and all(event.weight < MAJOR for event in first.events)
         return [replace(first, events=()) if is_minor else first, *later]
+
+    def _also_seen(
+        self, parts: list[Cue], outcomes: list[Outcome], room: int, said: list[_Sentence]
+    ) -> list[_Sentence]:
+        """Time left over in a long span goes to one checked thing that its sentences leave out."""
+        mentioned = words.content_lemmas(" ".join(own.tellings[0].text for own in said))
+        for part, outcome in zip(parts, outcomes, strict=True):
+            seen = self._enquiry.sight(part, outcome)
+            head = words.lemma_of(seen.facts.subject.noun.head) if seen.facts else None
+            is_new = head and head not in mentioned | words.PEOPLE | words.BODY_PARTS
+            if is_new and (sentence := self._sentence(seen, part.span[0], room, said)):
+                return [sentence]
+        return []
 
     def _sentence(
         self, outcome: Outcome, time_ms: int, room: int, earlier: list[_Sentence], *, must_speak: bool = False

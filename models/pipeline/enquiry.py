@@ -6,7 +6,7 @@ from commentary_studio.models.backends.base import Sampling
 from commentary_studio.models.language.grammar import Clause
 from commentary_studio.models.pipeline.check.confidence import KEEP_FROM, LENIENT, STRICT
 from commentary_studio.models.pipeline.check.gathering import Gatherer, is_creature_or_vehicle
-from commentary_studio.models.pipeline.check.sights import sight
+from commentary_studio.models.pipeline.check.sights import check_sight
 from commentary_studio.models.pipeline.facts import Change, Facts, Subject, confidence_of
 from commentary_studio.models.pipeline.see.claims import Drafts
 from commentary_studio.models.pipeline.see.cues import Cue
@@ -54,12 +54,18 @@ class Enquiry:
 
     def opening_sight(self, cue: Cue, outcome: Outcome) -> Outcome:
         """What to open a scene with when its look found nothing being done."""
-        look, drafts = outcome.look, outcome.drafts
-        if cue.reason == "event" or self.story.has_begun or not (look and drafts):
+        if cue.reason == "event" or self.story.has_begun:
             return Outcome()
         if self._looks == 1 and cue.span[1] - cue.span[0] >= _TIME_FOR_TWO_MS:
             return Outcome()  # The opening gets a second look, which may find an action.
-        return replace(outcome, facts=sight(self.gatherer, look, drafts, self._sampling(cue)))
+        return self.sight(cue, outcome)
+
+    def sight(self, cue: Cue, outcome: Outcome) -> Outcome:
+        """Only who or what is in the look that gave `outcome`."""
+        if not (outcome.look and outcome.drafts):
+            return Outcome()
+        facts = check_sight(self.gatherer, outcome.look, outcome.drafts, self._sampling(cue))
+        return replace(outcome, facts=facts) if facts else Outcome()
 
     def _mover(self, cue: Cue, changes: tuple[Change, ...]) -> Subject | None:
         """Who made the changes. None if the line needs drafts too, as it does to say what someone stopped for."""

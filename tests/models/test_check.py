@@ -195,6 +195,16 @@ def test_a_span_that_must_have_a_line_gets_one_that_is_marked_doubtful(video):
     assert evidence_of(line).confidence < DOUBTFUL_BELOW
 
 
+def test_a_long_given_span_also_names_a_checked_thing_that_its_action_leaves_out(video):
+    def text(span, subject, *false):
+        return line_for(video, woman("A woman is running.", *false, subject=subject), span, must_speak=True).text
+
+    assert text((0, 9000), "a bull") == "A woman runs. We also see a bull."
+    assert (
+        text((0, 9000), "a bull", "bull") == text((0, 9000), "a woman") == text((0, 5000), "a bull") == "A woman runs."
+    )
+
+
 def test_the_model_is_never_shown_a_blank_frame(tmp_path):
     backend = woman("A woman is riding a horse.")
     with VideoReader(write_video(tmp_path / "black.mp4", np.zeros((32, 90, 160, 3), np.uint8))) as plain:

@@ -70,6 +70,11 @@ def pronouns_in(text):
     return PRONOUNS & {*words_of(text)}
 
 
+def test_the_same_action_in_another_word_is_no_news():
+    woman = person(WOMAN)
+    assert narrate(doing(woman, "speaking"), doing(woman, "talking")) == ["A woman speaks.", None]
+
+
 def test_later_lines_know_the_earlier_ones():
     woman = person(WOMAN)
     actions = "gripping a barbell in a gym", "lifting a barbell", "dropping a towel"

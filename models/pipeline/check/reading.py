@@ -12,7 +12,7 @@ from commentary_studio.models.pipeline.check.names import Name
 _MOST_SENTENCES, _LONGEST = 4, 300
 _SENTENCE_END = re.compile(r"(?<=[.!?…])\s+")
 _LEADING_FILLER = re.compile(r"^((and|so|well|oh|ok|okay|now|then|here|next|finally)\b,? )+", re.IGNORECASE)
-_LEAD_IN = re.compile(r"^(we (can )?(see|have)|over to|cut to) ", re.IGNORECASE)
+_LEAD_IN = re.compile(r"^(we (can |also )?(see|have)|over to|cut to) ", re.IGNORECASE)
 _CONTRACTION = re.compile(r"\b(he|she|it|they)['’](s|re)\b", re.IGNORECASE)
 
 

@@ -21,7 +21,7 @@ _WRITING = Noun("some", "text on the screen")
 _WRITING_TRUST = 0.8
 
 
-def sight(gatherer: Gatherer, look: Look, described: Drafts, sampling: Sampling) -> Facts | None:
+def check_sight(gatherer: Gatherer, look: Look, described: Drafts, sampling: Sampling) -> Facts | None:
     """`described` has the look's usual drafts."""
     named = draft_subject(gatherer.backend, look.drafting[0], sampling, gatherer.on_step)
     if _share_about_writing([*named.texts, *described.texts]) >= 0.5:

@@ -14,7 +14,8 @@ _THREAD_MS = 20_000  # After a longer silence, "she" would be a riddle.
 _AGAIN_MS = 20_000
 _SOON_MS = 8000
 _NEVER_STALE = ("falls", "drops", "enters", "returns", "leaves")
-_VERB_OF: dict[Happening, str] = {"drinks": "drink", "eats": "eat", "phones": "talk"}
+_VERB_OF: dict[Happening, str] = {"drinks": "drink", "eats": "eat", "phones": "speak"}
+_SYNONYMS = {"talk": "speak", "chat": "speak", "jog": "run", "sprint": "run", "stroll": "walk", "slice": "cut"}
 _POSTURE_AFTER: dict[Happening, str] = {
     "sits down": "sit",
     "sits up": "sit",
@@ -119,7 +120,7 @@ class Story:
                 character.doing.setdefault(_VERB_OF[change.happening], set())
             self._things.add(change.place)
         for clause in clauses:
-            character.doing.setdefault(clause.verb, set()).update(_things_in(clause))
+            character.doing.setdefault(_gist(clause), set()).update(_things_in(clause))
             self._things |= _things_in(clause)
         self._last = character
         self._last_ms = time_ms
@@ -145,7 +146,7 @@ class Story:
         """That "someone" is there is true of nearly any scene, and so is not news."""
         references = self._references(character, time_ms, follows_on=False)
         telling = tuple(own for own in references if own.text not in ("someone", "someone else", "the person"))
-        return News(character, telling) if telling else None
+        return News(character, telling, follows_on=self.has_begun) if telling else None
 
     def _repeats(self, character: Character, change: Change, time_ms: int) -> int:
         if change.happening in _NEVER_STALE:
@@ -164,7 +165,7 @@ class Story:
         if clause.verb in words.POSTURE_VERBS and character.doing.keys() & words.POSTURE_VERBS:
             # Unless the body moved, another posture or another seat is only another guess.
             return clause.verb not in character.doing and activity.confidence >= SURE_FROM
-        if clause.verb in character.doing:
+        if _gist(clause) in character.doing:
             return bool(new_things) and activity.confidence >= SURE_FROM
         says_little = clause.verb in words.WEAK_VERBS or clause.verb in words.POSTURE_VERBS
         return not character.doing or bool(new_things) or not says_little
@@ -207,6 +208,10 @@ class Story:
 def _shortened(plural: str) -> str:
     """Such as "people" for "group of people"."""
     return "two" if " and " in plural else plural.rpartition(" of ")[2]
+
+
+def _gist(clause: Clause) -> str:
+    return _SYNONYMS.get(clause.verb, clause.verb)
 
 
 def _things_in(clause: Clause) -> set[str]:

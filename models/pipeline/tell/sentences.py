@@ -68,6 +68,8 @@ def _sights(news: News, before: Sequence[str]) -> Iterator[Telling]:
         return max((index for index, text in enumerate(before) if text.startswith(lead_in)), default=-1)
 
     lead_ins = sorted(_LEAD_INS, key=last_use) if before else ["We see"]
+    if news.follows_on:
+        lead_ins = ["We also see"]
     for reference, lead_in in product(news.references, lead_ins):
         yield Telling(sentence(f"{lead_in} {reference.text}"), reference.findings)
 
