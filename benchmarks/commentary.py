@@ -10,6 +10,9 @@ from statistics import mean
 import commentary_studio
 from benchmarks.common import DATA, run_cold
 from commentary_studio import Utterance
+from commentary_studio.core.media.reader import VideoReader
+from commentary_studio.models.pipeline.see.spans import event_spans
+from commentary_studio.models.runtime.devices import choose_device
 
 # Not "in" or "on", which can end a whole sentence: "She comes in."
 _DANGLING = re.compile(r"\b(a|an|the|and|or|of|at|to|with|while|is|are|his|their)\W*$")
@@ -44,6 +47,13 @@ def report_joins(reels: list[tuple[tuple[Utterance, ...], list[int]]]) -> None:
     print("Mean seconds between starts:", ", ".join(f"{gap:.1f}" for gap in gaps))
 
 
+def planned_lines(path: Path) -> tuple[Utterance, ...]:
+    """The timing alone, as if every look had found something to say."""
+    with VideoReader(path) as reader:
+        spans = event_spans(reader, 0.5, choose_device("auto"), lambda event: None)
+    return tuple(Utterance(*span, "") for span in spans)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--keep", type=Path, help="a folder for the commentary")
@@ -65,7 +75,10 @@ def main() -> None:
         )
     report_form(list(made.values()))
     clips = {path: commentary_studio.read(path.with_suffix(".srt"))[0].tracks[0] for path in reels}
-    report_joins([(made[path], [clip.start_ms for clip in clips[path].utterances[1:]]) for path in reels])
+    joins = {path: [clip.start_ms for clip in clips[path].utterances[1:]] for path in reels}
+    report_joins([(made[path], joins[path]) for path in reels])
+    print("If every look gave a line:")
+    report_joins([(planned_lines(path), joins[path]) for path in reels])
 
 
 if __name__ == "__main__":

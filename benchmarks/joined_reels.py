@@ -11,13 +11,10 @@ from pathlib import Path
 
 import av
 
-from benchmarks.commentary import report_joins
+from benchmarks.commentary import planned_lines, report_joins
 from benchmarks.common import DATA
-from commentary_studio import Utterance
 from commentary_studio.core.formats.sheet import write_sheet
-from commentary_studio.core.media.reader import VideoReader, probe
-from commentary_studio.models.pipeline.see.spans import event_spans
-from commentary_studio.models.runtime.devices import choose_device
+from commentary_studio.core.media.reader import probe
 
 _FRAMES_PER_SECOND = 3
 
@@ -57,14 +54,11 @@ def write_reel_table(table: Path, folder: Path, clips: int = 10) -> Path:
 
 def main() -> None:
     argparse.ArgumentParser(description=__doc__).parse_args()
-    device = choose_device("auto")
     reels = []
     with tempfile.TemporaryDirectory() as folder:
         for first_row in range(100, 160, 10):
             joins = join_reel(DATA / "clips" / "train.csv", first_row, path := Path(folder, "reel.mp4"))
-            with VideoReader(path) as reader:
-                spans = event_spans(reader, 0.5, device, lambda event: None)
-                reels.append((tuple(Utterance(*span, "") for span in spans), joins))
+            reels.append((planned_lines(path), joins))
     report_joins(reels)
 
 
