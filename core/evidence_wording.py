@@ -48,4 +48,6 @@ def describe_finding(finding: Finding) -> str:
 
 def doubt_summary(lines: Sequence[Utterance]) -> str:
     count = sum(map(is_doubtful, lines))
-    return f"{count:,} of {counted(len(lines), 'line')} {'is' if 1 in (count, len(lines)) else 'are'} doubtful."
+    if len(lines) == 1:
+        return f"The line is {'' if count else 'not '}doubtful."
+    return f"{count:,} of {counted(len(lines), 'line')} {'is' if count == 1 else 'are'} doubtful."

@@ -1,5 +1,6 @@
 """Checking a track against the picture, and going through its doubtful lines."""
 
+from collections.abc import Container
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -58,6 +59,8 @@ class _Check(WorkerRun):
 
 
 class CheckingCommands(Commands):
+    _visited_id = ""  # Of the doubtful line last stepped to.
+
     def check_track(self) -> None:
         lines = lines_to_check(self._track)
         chosen = self._window.preferences.generation
@@ -72,16 +75,20 @@ class CheckingCommands(Commands):
             self._window.status.say(self._why_none())
             return
         lines = self._track.utterances[::direction]
-        line = next(line for line in (*self._beyond(lines, direction), *lines) if line.id in doubts)
+        line = next(line for line in (*self._beyond(lines, direction, doubts), *lines) if line.id in doubts)
+        self._visited_id = line.id
         self._session.select(self._track.id, [line.id])
         self._playback.seek(line.start_ms)
         place = list(doubts).index(line.id) + 1
         self._window.status.say(f"Doubtful line {place:,} of {len(doubts):,}: {percent(doubts[line.id])} confidence.")
 
-    def _beyond(self, lines: tuple[Utterance, ...], direction: int) -> tuple[Utterance, ...]:
+    def _beyond(self, lines: tuple[Utterance, ...], direction: int, doubts: Container[str]) -> tuple[Utterance, ...]:
         """The selection counts before the playhead, which a click on a frame of evidence may have taken elsewhere."""
         if line := self._session.line:
-            return lines[lines.index(line) + 1 :]
+            index = lines.index(line)
+            # Accepting or rejecting has moved on by itself, perhaps to the very line that is due.
+            has_moved_on = direction > 0 and index > 0 and lines[index - 1].id == self._visited_id
+            return lines[index if has_moved_on and self._visited_id not in doubts else index + 1 :]
         return tuple(line for line in lines if (line.start_ms >= self._playback.position_ms) == (direction > 0))
 
     def _why_none(self) -> str:

@@ -41,30 +41,30 @@ class ClaimsTable(QTableWidget):
     def finding(self) -> Finding | None:
         return self._findings[self.currentRow()] if 0 <= self.currentRow() < len(self._findings) else None
 
-    def show_findings(self, findings: Sequence[Finding]) -> None:
+    def show_findings(self, findings: Sequence[Finding], *, is_stale: bool = False) -> None:
         """Those that were left out come last. The weakest of the rest is chosen, since it is the one to look at."""
         self.setRowCount(0)
         self._findings = sorted(findings[:_MOST_CLAIMS], key=lambda finding: not finding.kept)
         self.setRowCount(len(self._findings))
         for row, finding in enumerate(self._findings):
-            for column, item in enumerate(_items(finding)):
+            for column, item in enumerate(_items(finding, is_stale)):
                 self.setItem(row, column, item)
         if self._findings:
             weakest = min(self._findings, key=lambda finding: (not finding.kept, finding.confidence))
             self.setCurrentCell(self._findings.index(weakest), 0)
 
 
-def _items(finding: Finding) -> list[QTableWidgetItem]:
+def _items(finding: Finding, is_stale: bool) -> list[QTableWidgetItem]:
     claim = brief(finding.claim) if finding.kept else f"Left out: {brief(finding.claim)}"
     items = [QTableWidgetItem(text) for text in (claim, percent(finding.confidence), WITNESSES[finding.witness])]
     for item in items:
         item.setToolTip(plain_tip(describe_finding(finding)))
-        if not finding.kept:
+        if is_stale or not finding.kept:
             item.setForeground(QColor(colours().faint))
     if not finding.kept:
         items[0].setIcon(icon("close", colours().faint))
     elif finding.confidence < DOUBTFUL_BELOW:
-        items[0].setIcon(icon(DOUBT_ICON, colours().doubt))
+        items[0].setIcon(icon(DOUBT_ICON, colours().faint if is_stale else colours().doubt))
     else:
-        items[0].setIcon(icon("check", colours().good))
+        items[0].setIcon(icon("check", colours().faint if is_stale else colours().good))
     return items

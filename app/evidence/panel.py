@@ -24,6 +24,7 @@ class EvidencePanel(QWidget):
         super().__init__()
         self._session = session
         self._shown: Evidence | None = None
+        self._is_stale = False
         self.wording = plain_label(wrap=True)
         self.earlier = plain_label(style="faint", wrap=True)
         self.verdict = VerdictRow()
@@ -49,7 +50,7 @@ class EvidencePanel(QWidget):
 
     def changeEvent(self, event: QEvent) -> None:
         if event.type() == QEvent.Type.PaletteChange and self._shown:
-            self.claims.show_findings(self._shown.findings)
+            self.claims.show_findings(self._shown.findings, is_stale=self._is_stale)
 
     def _lay_out(self) -> None:
         font = self.wording.font()
@@ -95,9 +96,11 @@ class EvidencePanel(QWidget):
         self.hint.setText(_hint(line, evidence))
         self._check_button.setVisible(line is not None and evidence is None)
         self._pages.setCurrentIndex(1 if evidence and evidence.findings else 0)
-        if evidence != self._shown:  # An edit elsewhere leaves the chosen claim chosen.
+        is_stale = bool(self.earlier.text())
+        if (evidence, is_stale) != (self._shown, self._is_stale):  # An edit elsewhere leaves the chosen claim chosen.
             self._shown = evidence
-            self.claims.show_findings(evidence.findings if evidence else ())
+            self._is_stale = is_stale
+            self.claims.show_findings(evidence.findings if evidence else (), is_stale=is_stale)
 
 
 def _toolbar(actions: Mapping[str, QAction]) -> QToolBar:

@@ -66,6 +66,13 @@ def report(options: Namespace) -> None:
             print_all_lines(quoted, verdicts)
 
 
+def doubts(options: Namespace) -> None:
+    """Runs `check` on a folder's labelled lines, and prints how many of the true and of the false it doubts."""
+    from benchmarks.truth.doubts import print_doubts  # The other commands also run on versions that have no `check`.
+
+    print_doubts(read_tracks(options.folder, list_cases(options.split, copies=False)), read_verdicts())
+
+
 def build_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.truth", description=__doc__)
     commands = parser.add_subparsers(required=True)
@@ -88,6 +95,8 @@ def build_parser() -> argparse.ArgumentParser:
     command.add_argument("files", type=Path, nargs="+", help="CSV files in the folder of their sheets")
     command = add(prune)
     command.add_argument("folders", type=Path, nargs="+")
+    command = add(doubts)
+    command.add_argument("folder", type=Path)
     command = add(report)
     command.add_argument("folders", type=Path, nargs="+")
     command.add_argument("--lines", action="store_true", help="also print each line with its verdict")

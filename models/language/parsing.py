@@ -16,6 +16,8 @@ _LONG_PREPOSITIONS = ("in front of", "on top of", "next to", "out of", "away fro
 _STATES = {"seated": "sit", "laying": "lie", "gathered": "gather", "dressed": "wear"}
 _SUBJECT_PRONOUNS = {"he": "man", "she": "woman", "they": "people"}
 _ENDS_A_NOUN = words.PREPOSITIONS | words.LINKS | words.SUBORDINATORS | {*_AUXILIARIES, "has", "have"}
+_CAN_STAND_ALONE = words.POSTURE_VERBS | {"stop", "pause", "fall", "collapse", "leave", "appear", "return", "move"}
+_INWARD = {(verb, "in") for verb in ("come", "walk", "run", "drive", "go", "step")}
 _COUNTS = ("two", "three", "several", "many", "both")
 _LONGEST_NAME = 6
 
@@ -97,7 +99,9 @@ class _Parser:
                 break  # In "watches a dog running", it is the dog that runs.
             while self._peek() in words.LINKS:
                 self._index += 1
-        return tuple(clause for clause in clauses if clause.is_whole)
+        return tuple(
+            clause for clause in clauses if clause.is_whole or (self._is_finished and clause.verb in _CAN_STAND_ALONE)
+        )
 
     def _clause(self, *, is_first: bool) -> Clause | None:
         has_auxiliary = self._peek() in _AUXILIARIES
@@ -137,7 +141,7 @@ class _Parser:
             noun = self._noun() if has_object else None
             if noun:
                 phrases.append(Phrase(preposition, noun))
-            elif preposition in words.PARTICLES and not (has_object or is_cut):
+            elif (preposition in words.PARTICLES or (verb, preposition) in _INWARD) and not (has_object or is_cut):
                 phrases.append(Phrase(preposition))
             else:
                 break
@@ -181,10 +185,18 @@ class _Parser:
             is_the_noun = not following or (
                 following in _ENDS_A_NOUN and self._peek(2) not in words.ADJECTIVES | {"and"}
             )
-            if not joins_two and (not is_adjective or is_the_noun):
+            if not joins_two and (not is_adjective or is_the_noun or self._is_worn_colour()):
                 return found
             found.append(word)
             self._index += 1
+
+    def _is_worn_colour(self) -> bool:
+        """As in "a man in black comes in", and not in "a man in black boots comes in"."""
+        is_last = _is_third_person(self._peek(1)) and self._peek(1) not in words.CLOTHES
+        has_later_verb = (
+            self._peek(2) in _AUXILIARIES or _is_third_person(self._peek(2)) or words.is_gerund(self._peek(2))
+        )
+        return self._peek(-1) == "in" and self._peek() in words.COLOURS and is_last and not has_later_verb
 
     def _ends_noun(self, name: list[str], is_subject: bool) -> bool:
         word = self._peek()
@@ -211,6 +223,11 @@ class _Parser:
         )
         is_after_a_person = words.singular_of(before) in words.PEOPLE and word != "hands"
         return agrees and (is_after_a_person or not {*_AUXILIARIES} & {*clause})
+
+
+def _is_third_person(word: str) -> bool:
+    verb = words.verb_of(word) if word else None
+    return verb is not None and word == words.inflect(verb, "VBZ")
 
 
 def _is_plural(subject: Noun) -> bool:

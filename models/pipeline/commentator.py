@@ -54,7 +54,7 @@ class Commentator:
         """A line that is already there: its wording is not used again, and an earlier one is followed on from."""
         self._said.append(line)
         reading = read_line(line.text, self._gatherer.names) if is_earlier else []
-        statement = next((own.statement for own in reversed(reading) if own.statement), None)
+        statement = next((own.statement for own in reversed(reading) if own.statement and not own.is_denied), None)
         if statement:
             self._move_to(line.start_ms)
             time_ms = (line.start_ms + line.end_ms) // 2

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 from commentary_studio.models.backends.base import Sampling
+from commentary_studio.models.language import words
 from commentary_studio.models.language.grammar import Clause
 from commentary_studio.models.pipeline.check.confidence import KEEP_FROM, LENIENT, STRICT
 from commentary_studio.models.pipeline.check.gathering import Gatherer, is_creature_or_vehicle
@@ -17,6 +18,7 @@ from commentary_studio.models.pipeline.story.news import Story
 _DRAFTS = 3  # For each question and frame.
 _LEAST_SUPPORT = 0.33
 _RECENT_MS = 20_000
+_STATES = words.POSTURE_VERBS | {"be", "hold"}  # All that a still picture can bear out.
 _TIME_FOR_TWO_MS = 4500
 _RAISES_A_QUESTION = ("stops", "leans", "bends")  # What are they doing there?
 
@@ -99,6 +101,8 @@ class Enquiry:
             clauses = clauses or list(account.clauses)
         else:
             clauses = [own for own in clauses if not self.story.has_heard(look.figure, account.noun, own)]
+            if look.is_frozen:
+                clauses = [own for own in clauses if own.verb in _STATES]
         if not (clauses or cue.events):
             return Outcome(None, look, drafts)
         account = replace(account, clauses=tuple(clauses))

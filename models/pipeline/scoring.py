@@ -5,9 +5,10 @@ from pathlib import Path
 from commentary_studio.core.errors import StudioError
 from commentary_studio.core.jobs import CheckJob, LineChecked, Notice, Progress, Report
 from commentary_studio.core.media.reader import VideoReader
+from commentary_studio.core.timecodes import short_clock
 from commentary_studio.core.wording import counted
 from commentary_studio.models.observers.stream import GlanceStream
-from commentary_studio.models.pipeline.check.lines import evidence_for
+from commentary_studio.models.pipeline.check.lines import NO_PICTURE, evidence_for
 from commentary_studio.models.pipeline.model_set import ModelSet
 from commentary_studio.models.pipeline.see.framing import Framer
 from commentary_studio.models.pipeline.see.watching import Watching
@@ -17,6 +18,7 @@ def check_lines(job: CheckJob, report: Report) -> None:
     path = Path(job.video_path)
     lines = sorted((line for line in job.lines if line.text.strip()), key=lambda line: line.start_ms)
     done = 0
+    unseen = 0
 
     def on_step(*_: int) -> None:
         report(Progress("write", f"Checking line {done + 1} of {len(lines)}", done, len(lines)))
@@ -33,7 +35,13 @@ def check_lines(job: CheckJob, report: Report) -> None:
                 on_step()
                 watching.cover((line.start_ms, line.end_ms))
                 models.prepare()
-                report(LineChecked(line.id, evidence_for(line, gatherer, models.preset)))
+                evidence = evidence_for(line, gatherer, models.preset)
+                report(LineChecked(line.id, evidence))
+                unseen += evidence.findings == (NO_PICTURE,)
                 done += 1
-        if late := sum(line.start_ms >= fetcher.info.duration_ms for line in lines):
-            report(Notice(f"{path.name} ends before {counted(late, 'line')}. Is it the right video?"))
+        length_ms = fetcher.info.duration_ms
+        if late := sum(line.start_ms >= length_ms for line in lines):
+            which = f"{counted(late, 'line')} {'starts' if late == 1 else 'start'}"
+            report(Notice(f"{which} after {path.name} ends, at {short_clock(length_ms, 0)}. Is it the right video?"))
+        if (blank := unseen - late) > 0:
+            report(Notice(f"The picture is blank during {counted(blank, 'line')}, so nothing can bear that out."))

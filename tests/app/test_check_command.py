@@ -100,4 +100,4 @@ def test_bad_input_fails_before_torch_loads(lines, sample, tmp_path, monkeypatch
 def test_generate_counts_the_doubtful_lines(tmp_path, capsys):
     for confidence in (0.9, 0.1):
         Results(None, None).keep(Video("v"), Track("A", (checked(0, "one", confidence),)), tmp_path / "out.srt")
-        assert ("1 of 1 line is doubtful." in capsys.readouterr().err) == (confidence < 0.5)
+        assert ("The line is doubtful." in capsys.readouterr().err) == (confidence < 0.5)

@@ -73,6 +73,15 @@ def test_keys_go_round_the_doubtful_lines_until_each_is_dealt_with(doubted):
     assert doubted.status.label.text() == "No line of this track is doubtful."
 
 
+@pytest.mark.parametrize("key", ["Ctrl+Return", "Ctrl+Shift+X"])
+def test_dealing_with_a_doubtful_line_does_not_make_the_next_step_skip_its_neighbour(open_lines, key):
+    window = open_lines(checked(1000, "one", 0.1), checked(4000, "two", 0.2), checked(7000, "three", 0.3))
+    press("F4", key, "F4")
+    assert window.session.line.text == "two"
+    press("F4")
+    assert window.session.line.text == "three"
+
+
 def test_an_unchecked_track_says_so(window):
     press("F4")
     assert "has not been checked" in window.status.label.text()
@@ -124,7 +133,7 @@ def test_a_check_survives_edits_made_meanwhile_and_undoes_in_one_step(window, be
     for line in (second, third):
         hear(LineChecked(line.id, evidence_for(line, 0.2)))
     hear(Ended())
-    assert window.status.label.text() == "1 of 1 line is doubtful. It skipped 2 lines that changed meanwhile."
+    assert window.status.label.text() == "The line is doubtful. It skipped 2 lines that changed meanwhile."
     assert (cues(session.track), session.doubts(session.track)) == (cues(edited), {first.id: 0.2})
     session.undo()
     assert session.track == edited

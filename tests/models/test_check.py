@@ -274,10 +274,48 @@ def test_an_entrance_is_told_with_its_side_and_the_tracker_as_witness(video):
     assert "tracker" in {finding.witness for finding in evidence_of(lines[0]).findings}
 
 
-@pytest.mark.parametrize("text", ["Now we see a red van.", "Cut to a red van.", "Here we have a red van."])
-def test_a_line_that_only_names_its_subject_is_checked_by_that_subject(video, text):
-    def confidence(*false):
-        gatherer = Gatherer(Scripted("", false), Framer(video), record_of(scenery(8)), Notes(), (), lambda: None)
-        return evidence_for(Utterance(0, 3000, text), gatherer, "fast").confidence
+def is_doubted(video, text, backend, glances=None, span=(0, 3000)):
+    gatherer = Gatherer(backend, Framer(video), record_of(glances or scenery(8)), Notes(), (), lambda: None)
+    return evidence_for(Utterance(*span, text), gatherer, "fast").confidence < DOUBTFUL_BELOW
 
-    assert max(confidence("van"), confidence("red")) < DOUBTFUL_BELOW < confidence("we", "cut")
+
+@pytest.mark.parametrize("lead_in", ["Now we see", "Cut to", "Here we have", "There's"])
+def test_a_line_that_only_names_its_subject_is_checked_by_that_subject(video, lead_in):
+    doubts = [is_doubted(video, f"{lead_in} a red van.", woman("", false)) for false in ("van", "red", "we", "there")]
+    assert doubts == [True, True, False, False]
+
+
+@pytest.mark.parametrize("text", ["She is not holding a cup.", "She isn't holding a cup."])
+def test_a_denial_is_as_true_as_what_it_denies_is_false(video, text):
+    assert is_doubted(video, text, woman(""))
+    assert not is_doubted(video, text, woman("", "cup"))
+
+
+def test_that_nobody_is_there_is_doubted_when_the_detector_sees_someone(video):
+    text, backend = "There is nobody in the room.", woman("", "person")
+    assert is_doubted(video, text, backend, film(Actor().waits(8)))
+    assert not is_doubted(video, text, backend)
+
+
+@pytest.mark.parametrize("text", ["Oh no, down she goes!", "She falls.", "A woman in black falls to the floor."])
+def test_a_fall_is_borne_out_by_the_observers_however_it_is_put(video, text):
+    backend, span = woman("", posture="lying", place="floor"), (8000, 10_000)
+    assert not is_doubted(video, text, backend, film(Actor().waits(8).takes(LYING, 0.75).waits(4)), span)
+    assert is_doubted(video, text, backend, film(Actor().waits(13)), span)
+
+
+def test_a_resting_place_must_beat_the_floor(video):
+    class PrefersTheFloor(Scripted):
+        def verdict(self, claim):
+            return Verdict(14, 0) if "floor" in claim.statement else super().verdict(claim)
+
+    backend = PrefersTheFloor("", ("man", "standing", "sitting", "crouching"))
+    assert is_doubted(video, "She lies on the bed.", backend)
+    assert not is_doubted(video, "She lies on the floor.", backend)
+
+
+def test_a_still_picture_bears_out_no_action(tmp_path):
+    frame = np.random.default_rng(0).integers(0, 256, (1, 9, 16, 3), np.uint8).repeat(10, 1).repeat(10, 2)
+    with VideoReader(write_video(tmp_path / "still.mp4", frame.repeat(40, 0))) as still:
+        assert line_for(still, woman("A woman is cleaning a bed.")) is None
+        assert line_for(still, woman("A woman is holding a cup.")).text == "A woman holds a cup."

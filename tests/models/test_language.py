@@ -80,6 +80,12 @@ def test_a_subject_can_be_read_without_a_clause(text, subject):
     assert parse_subject(text).subject.text == subject
 
 
+@pytest.mark.parametrize("clothes", ["black", "black boots", "a black coat"])
+def test_a_colour_alone_can_be_what_someone_is_in(clothes):
+    statement = parse(f"A man in {clothes} comes in.")
+    assert (statement.traits[0].text, statement.clauses[0].present()) == (f"in {clothes}", "comes in")
+
+
 def test_a_name_with_and_in_it_is_not_two_subjects():
     assert retold("A track and field athlete is running a race.") == "A track and field athlete runs a race."
 

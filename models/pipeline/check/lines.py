@@ -8,19 +8,23 @@ from commentary_studio.core.commentary import Utterance
 from commentary_studio.core.evidence import Evidence, Finding
 from commentary_studio.core.jobs import Span
 from commentary_studio.models.language import words
-from commentary_studio.models.language.grammar import Clause, Phrase, Statement
+from commentary_studio.models.language.grammar import Clause, Noun, Phrase, Statement
 from commentary_studio.models.pipeline.check.clauses import details_of
+from commentary_studio.models.pipeline.check.confidence import SURE_FROM
 from commentary_studio.models.pipeline.check.details import Detail, Wording, gender_detail, whole_detail
 from commentary_studio.models.pipeline.check.gathering import Gatherer
 from commentary_studio.models.pipeline.check.reading import Reading, read_line
-from commentary_studio.models.pipeline.check.spoken_changes import change_in
-from commentary_studio.models.pipeline.facts import Change, confidence_of
+from commentary_studio.models.pipeline.check.spoken_changes import change_in, check_change, seen_gesture
+from commentary_studio.models.pipeline.facts import confidence_of
 from commentary_studio.models.pipeline.see.cues import Cue
 from commentary_studio.models.pipeline.see.looks import FRAMES, Look, look_at
 
+NO_PICTURE = Finding(claim="there is a picture to check against", confidence=0)
+_NO_WORDS = Finding(claim="the line says something", confidence=0)
 _LONG_MS = 6000  # A longer line need only be true of one part of its span.
-_EARLY_MS = 2000  # People speak of an event a little after it.
-_NOT_SEEN, _CONTRADICTED = 0.3, 0.05  # The observers miss some events, but seldom see one the wrong way round.
+_FURNITURE = ("bed", "couch", "sofa", "chair")
+_LOOK_BACK_MS = 2000
+_SOMEONE_IS_SEEN = 0.05  # The chance that nobody is there, when the detector sees a person.
 
 
 def evidence_for(line: Utterance, gatherer: Gatherer, preset: str) -> Evidence:
@@ -33,8 +37,7 @@ def evidence_for(line: Utterance, gatherer: Gatherer, preset: str) -> Evidence:
     ]
     readings = read_line(line.text, gatherer.names)
     if not looks or not readings:
-        claim = "there is a picture to check against" if readings else "the line says something"
-        return Evidence(text=line.text, span=span, confidence=0, findings=(Finding(claim=claim, confidence=0),))
+        return Evidence(text=line.text, span=span, confidence=0, findings=(NO_PICTURE if readings else _NO_WORDS,))
     findings = [own for reading in readings for own in _check(reading, span, looks, gatherer)]
     unique = tuple(dict.fromkeys(findings))
     return Evidence(text=line.text, span=span, confidence=confidence_of(unique), findings=unique)
@@ -46,32 +49,98 @@ def _parts(span: Span) -> list[Span]:
 
 
 def _check(reading: Reading, span: Span, looks: list[Look], gatherer: Gatherer) -> list[Finding]:
-    statement, moves = reading.statement, []
-    details = [whole_detail(reading.text)]
-    if statement:
-        spoken = {clause: change_in(clause) for clause in statement.clauses}
-        moves = [_check_change(clause, change, span, gatherer) for clause, change in spoken.items() if change]
-        states = replace(statement, clauses=tuple(clause for clause, change in spoken.items() if not change))
-        details = _details(states) + (details if _says_more(reading.text, statement) else [])
+    statement = reading.statement
+    if statement is None:
+        return _in_best_look([whole_detail(reading.text)], looks, gatherer)
+    if reading.is_denied:
+        return _denial(statement, span, looks, gatherer)
+    details = _subject_details(statement)
+    if _says_more(reading.text, statement):
+        details.append(whole_detail(reading.text))
+    found = _deeds(statement, span, looks, gatherer, details)
+    return found + _gender(statement, looks, gatherer)
+
+
+def _deeds(
+    statement: Statement, span: Span, looks: list[Look], gatherer: Gatherer, others: list[Detail]
+) -> list[Finding]:
+    """Its clauses' findings, after those of the `others`, which are judged in the same pass."""
+    details, observed = list(others), []
+    for clause in statement.clauses:
+        if change := change_in(clause):
+            observed.append(check_change(clause, change, span, gatherer))
+        elif gesture := seen_gesture(clause, span, gatherer):
+            observed += gesture.findings
+            details += [Wording(replace(noun, determiner="a")).sight() for noun in clause.nouns if noun.determiner]
+        else:
+            details += _clause_details(clause, statement)
+    return _in_best_look(details, looks, gatherer) + observed
+
+
+def _denial(statement: Statement, span: Span, looks: list[Look], gatherer: Gatherer) -> list[Finding]:
+    """The model overlooks a "not". So it judges what is denied, and the answer is turned round."""
+    if statement.clauses:
+        denied = min(_deeds(statement, span, looks, gatherer, []), key=lambda own: own.confidence, default=None)
+        if denied is None:
+            return _check(Reading("", statement), span, looks, gatherer)
+        claim = f"is not {statement.clauses[0].participle()}"
+    else:
+        [denied] = _in_best_look(_subject_details(statement), looks, gatherer)
+        claim = "nobody is in view"
+        if all(look.people for look in looks):
+            return [msgspec.structs.replace(denied, claim=claim, confidence=_SOMEONE_IS_SEEN, witness="detector")]
+    return [msgspec.structs.replace(denied, claim=claim, confidence=round(1 - denied.confidence, 3))]
+
+
+def _in_best_look(details: list[Detail], looks: list[Look], gatherer: Gatherer) -> list[Finding]:
     by_look = [tuple(gatherer.examiner.examine(details, look.views).values()) for look in looks]
-    return [*max(by_look, key=confidence_of), *moves]
+    return list(max(by_look, key=confidence_of))
 
 
-def _details(statement: Statement) -> list[Detail]:
+def _gender(statement: Statement, looks: list[Look], gatherer: Gatherer) -> list[Finding]:
+    """Someone who is falling or turning away is hard to tell, so a doubt is settled from a moment earlier."""
+    gender = words.gender_of(statement.subject.head) if statement.is_of_one_person else ""
+    if not gender:
+        return []
+    [found] = _in_best_look([gender_detail(gender)], looks, gatherer)
+    figure, time_ms = looks[0].figure, looks[0].views[0].time_ms - _LOOK_BACK_MS
+    if figure and figure.is_present(time_ms) and 1 - SURE_FROM < found.confidence < SURE_FROM:
+        view = gatherer.framer.view(time_ms, figure.box_at(time_ms))
+        earlier = gatherer.examiner.examine([gender_detail(gender)], [view]).values() if view else ()
+        found = max([found, *earlier], key=lambda own: abs(own.confidence - 0.5))
+    return [found]
+
+
+def _wording(statement: Statement) -> Wording:
     noun = statement.subject
     if noun.determiner not in ("a", "an", "two", "three"):
         noun = replace(noun, determiner="" if statement.is_plural else "a")
-    own = Wording(noun, statement.is_plural)
-    wording = Wording() if statement.is_of_one_person else own
+    return Wording() if statement.is_of_one_person else Wording(noun, statement.is_plural)
+
+
+def _subject_details(statement: Statement) -> list[Detail]:
+    wording = _wording(statement)
     details = [wording.presence() if statement.clauses or statement.is_of_one_person else wording.sight()]
-    if statement.is_of_one_person and (gender := words.gender_of(noun.head)):
-        details.append(gender_detail(gender))
-    if noun.colour and not statement.is_of_one_person:
-        details.append(own.own_colour())
-    for trait in statement.traits:
-        if trait.noun and trait.noun.colour and trait.noun.head in words.CLOTHES:
-            details.append(wording.colour(Clause("wear", (Phrase("", trait.noun),)), 0))
-    return details + [detail for clause in statement.clauses for detail in details_of(clause, wording)]
+    if wording.subject.colour:
+        details.append(wording.own_colour())
+    for noun in filter(None, (trait.noun for trait in statement.traits)):
+        worn = Noun("", "clothes", noun.name) if noun.name in words.COLOURS else noun
+        if worn.colour and worn.head in words.CLOTHES:
+            details.append(wording.colour(Clause("wear", (Phrase("", worn),)), 0))
+    return details
+
+
+def _clause_details(clause: Clause, statement: Statement) -> list[Detail]:
+    wording = _wording(statement)
+    details = details_of(clause, wording)
+    if words.singular_of(statement.subject.head) not in words.PEOPLE | words.ANIMALS:
+        return [own for own in details if own.role != "posture"]  # A bottle that sits on a table also stands there.
+    place = clause.nouns[0].head if clause.nouns and clause.phrases[0].preposition == "on" else ""
+    # With a bed in the room, the model agrees that whoever lies on the floor lies on the bed.
+    if clause.verb in ("sit", "lie") and place in ("floor", *_FURNITURE):
+        rivals = ("bed", "couch") if place == "floor" else ("floor",)
+        details.append(wording.resting_place(clause.verb, place, (place, *rivals)))
+    return details
 
 
 def _says_more(text: str, statement: Statement) -> bool:
@@ -83,32 +152,3 @@ def _says_more(text: str, statement: Statement) -> bool:
     ]
     lost = words.content_lemmas(text) - words.content_lemmas(" ".join(parts)) - words.ADJECTIVES
     return bool(lost - {"wear", "again", "else"})
-
-
-def _check_change(clause: Clause, claimed: Change, span: Span, gatherer: Gatherer) -> Finding:
-    """One frame cannot show a movement, so the observers must have seen it."""
-    events = [
-        own for own in gatherer.record.events if own.end_ms >= span[0] - _EARLY_MS and own.start_ms < span[1] + 500
-    ]
-    seen = gatherer.changes(Cue(span, "given", tuple(events)))[0]
-    label = clause.present()
-    alike = [change for change in seen if _is_alike(change, claimed)]
-    agreeing = [own for own in alike if _agree(own.direction, claimed.direction) and _agree(own.place, claimed.place)]
-    if agreeing:
-        weakest = min(agreeing[0].findings, key=lambda finding: finding.confidence)
-        return msgspec.structs.replace(weakest, claim=label)
-    return Finding(
-        claim=label,
-        confidence=_CONTRADICTED if alike else _NOT_SEEN,
-        witness="tracker",
-        checked_ms=(span[0], sum(span) // 2),
-    )
-
-
-def _is_alike(seen: Change, claimed: Change) -> bool:
-    pair = {seen.happening, claimed.happening}
-    return len(pair) == 1 or pair in ({"falls", "drops"}, {"leans", "bends"}, {"stands up", "straightens"})
-
-
-def _agree(seen: str, claimed: str) -> bool:
-    return not seen or not claimed or seen == claimed

@@ -7,19 +7,28 @@ from dataclasses import dataclass
 from commentary_studio.models.language import words
 from commentary_studio.models.language.grammar import Statement, sentence
 from commentary_studio.models.language.parsing import parse, parse_subject
+from commentary_studio.models.pipeline.check.details import A_PERSON
 from commentary_studio.models.pipeline.check.names import Name
 
 _MOST_SENTENCES, _LONGEST = 4, 300
 _SENTENCE_END = re.compile(r"(?<=[.!?…])\s+")
-_LEADING_FILLER = re.compile(r"^((and|so|well|oh|ok|okay|now|then|here|next|finally)\b,? )+", re.IGNORECASE)
-_LEAD_IN = re.compile(r"^(we (can |also )?(see|have)|over to|cut to) ", re.IGNORECASE)
-_CONTRACTION = re.compile(r"\b(he|she|it|they)['’](s|re)\b", re.IGNORECASE)
+_FILLERS = "oh no|and|so|well|oh|ooh|wow|ok|okay|now|then|here|next|finally|suddenly"
+_LEADING_FILLER = re.compile(rf"^(({_FILLERS})\b[,!]? )+", re.IGNORECASE)
+_LEAD_IN = re.compile(r"^(we (can |also )?(see|have)|over to|cut to|there (is|are)) ", re.IGNORECASE)
+_INVERSION = re.compile(r"^(down|up|off|in|out|away) (he|she|it|they) (\w+)", re.IGNORECASE)
+_VIEW = re.compile(r"\b(in)to view\b|\b(out) of view\b")
+_NOBODY = re.compile(
+    r"^(there is )?(nobody|no one|no-one)( is)?( here| there| around| in \w+( \w+)?)?\.$", re.IGNORECASE
+)
+_NEGATION = re.compile(r"\b(is|are)( not| no longer|n['’]t)\b")
+_CONTRACTION = re.compile(r"\b(he|she|it|they|there)['’](s|re)\b", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
 class Reading:
     text: str  # With each name replaced by what the model can see: "a woman" for Ana.
     statement: Statement | None  # None if it cannot be taken apart, and must be judged whole.
+    is_denied: bool = False  # The line says that the statement's clauses, or its subject if it has none, are not so.
 
 
 def read_line(text: str, names: Sequence[Name]) -> list[Reading]:
@@ -33,7 +42,17 @@ def read_line(text: str, names: Sequence[Name]) -> list[Reading]:
 
 
 def _read(text: str) -> Reading:
+    if _NOBODY.match(text):
+        return Reading("A person.", Statement(A_PERSON, ()), is_denied=True)
+    text = sentence(_VIEW.sub(r"\1\2", _INVERSION.sub(_uninverted, text)).rstrip("."))
+    affirmed = _NEGATION.sub(r"\1", text)
+    if affirmed != text and (statement := parse(affirmed)):
+        return Reading(affirmed, statement, is_denied=True)
     shown = _LEAD_IN.sub("", text)
-    if shown == text:
+    if shown == text or shown.startswith("no "):
         return Reading(text, parse(text))
     return Reading(sentence(shown.rstrip(".")), parse(shown) or parse_subject(shown))
+
+
+def _uninverted(found: re.Match[str]) -> str:
+    return f"{found[2]} {found[3]} {found[1].lower()}"

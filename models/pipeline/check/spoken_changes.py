@@ -1,9 +1,15 @@
-"""Knowing when a clause tells of a movement, however it is put."""
+"""Knowing when a clause tells of a movement, however it is put, and whether the observers saw it."""
 
 import re
 
+import msgspec
+
+from commentary_studio.core.evidence import Finding
+from commentary_studio.core.jobs import Span
 from commentary_studio.models.language.grammar import Clause
+from commentary_studio.models.pipeline.check.gathering import Gatherer
 from commentary_studio.models.pipeline.facts import Change, Happening
+from commentary_studio.models.pipeline.see.cues import Cue
 from commentary_studio.models.pipeline.see.events import Direction
 
 _GO = "(come|go|walk|run|step|move|head|drive|cross)"
@@ -16,18 +22,23 @@ _PATTERNS: dict[Happening, str] = {
     "straightens": r"straighten up",
     "sits down": r"sit down|take a seat",
     "lies down": r"lie down",
-    "falls": r"(fall|collapse)($| (down|over|on|onto|to|back)\b)",
+    "falls": r"(fall|collapse)($| (down|over|on|onto|to|back)\b)|go down($| to the (floor|ground))",
     "drops": r"drop to the (floor|ground)",
     "stands up": r"(stand|get) up|get to \w+ feet",
     "sits up": r"sit up$",
     "leans": r"lean( over)?$",
     "bends": r"bend (over|down)$",
     "drinks": r"(take|have) a drink$",
+    "eats": r"take a bite",
     "lifts hand": r"(raise|lift) a hand",
     "lifts hands": r"(raise|lift) both (arms|hands)$",
 }
 _DIRECTIONS: dict[str, Direction] = {"left": "left", "right": "right", "closer": "nearer", "away": "away"}
 _PLACES = {"floor": "floor", "ground": "floor", "bed": "bed", "couch": "couch", "sofa": "couch", "chair": "chair"}
+_EARLY_MS = 2000  # People speak of an event a little after it.
+_NOT_SEEN, _CONTRADICTED = 0.3, 0.05  # The observers miss some events, but seldom see one the wrong way round.
+_ALIKE = ({"falls", "drops"}, {"leans", "bends"}, {"stands up", "straightens"})
+_GESTURES: dict[str, Happening] = {"drink": "drinks", "sip": "drinks", "eat": "eats"}
 
 
 def change_in(clause: Clause) -> Change | None:
@@ -37,3 +48,42 @@ def change_in(clause: Clause) -> Change | None:
         return None
     direction: Direction = next((_DIRECTIONS[word] for word in text.split() if word in _DIRECTIONS), "")
     return Change(happening, (), direction, next((_PLACES[word] for word in text.split() if word in _PLACES), ""))
+
+
+def check_change(clause: Clause, claimed: Change, span: Span, gatherer: Gatherer) -> Finding:
+    """One frame cannot show a movement, so the observers must have seen it."""
+    label = clause.present()
+    alike = [change for change in _changes_near(span, gatherer) if _is_alike(change.happening, claimed.happening)]
+    agreeing = [own for own in alike if _agree(own.direction, claimed.direction) and _agree(own.place, claimed.place)]
+    if agreeing:
+        weakest = min(agreeing[0].findings, key=lambda finding: finding.confidence)
+        return msgspec.structs.replace(weakest, claim=label)
+    return Finding(
+        claim=label,
+        confidence=_CONTRADICTED if alike else _NOT_SEEN,
+        witness="tracker",
+        checked_ms=(span[0], sum(span) // 2),
+    )
+
+
+def seen_gesture(clause: Clause, span: Span, gatherer: Gatherer) -> Change | None:
+    """Drinking and eating show best in the close look that a raised hand gets."""
+    if clause.verb not in _GESTURES:
+        return None
+    return next((own for own in _changes_near(span, gatherer) if own.happening == _GESTURES[clause.verb]), None)
+
+
+def _changes_near(span: Span, gatherer: Gatherer) -> tuple[Change, ...]:
+    events = [
+        own for own in gatherer.record.events if own.end_ms >= span[0] - _EARLY_MS and own.start_ms < span[1] + 500
+    ]
+    return gatherer.changes(Cue(span, "given", tuple(events)))[0]
+
+
+def _is_alike(seen: Happening, claimed: Happening) -> bool:
+    is_a_gesture = claimed == "lifts hand" and seen in ("drinks", "eats", "phones")
+    return seen == claimed or {seen, claimed} in _ALIKE or is_a_gesture
+
+
+def _agree(seen: str, claimed: str) -> bool:
+    return not seen or not claimed or seen == claimed

@@ -12,6 +12,7 @@ from commentary_studio.models.pipeline.see.record import Record
 FRAMES = {"fast": 2, "best": 4}  # Half to draft from, and half to check against.
 _APART_MS = 1000  # Between the first frame and the last: another moment, and still the same action.
 _OPENING_MS = 2500  # A planned line is about what is on show as it starts.
+_CODEC_NOISE = 12  # Levels of 255.
 _LEAST_SUBJECT = 0.25  # Of the picture's height. Anyone smaller is part of the scenery.
 _LEAST_COMPANY = 0.15  # Of the subject's area.
 
@@ -29,6 +30,12 @@ class Look:
     @property
     def checking(self) -> tuple[View, ...]:
         return self.views[1::2]
+
+    @property
+    def is_frozen(self) -> bool:
+        """Its frames are one picture, so none can be a second witness to another."""
+        first, last = (view.picture.astype(int) for view in (self.views[0], self.views[-1]))
+        return first.shape == last.shape and bool(abs(first - last).max() <= _CODEC_NOISE)
 
 
 def look_at(

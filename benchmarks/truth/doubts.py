@@ -1,0 +1,40 @@
+"""How well `check` tells the labelled true lines from the false."""
+
+from itertools import product
+
+from benchmarks.truth.results import Line, Tracks
+from benchmarks.truth.verdicts import Verdict
+from benchmarks.truth.videos import Case, in_split
+from commentary_studio import Notes, Utterance
+from commentary_studio.core.evidence import DOUBTFUL_BELOW
+from commentary_studio.core.jobs import CheckJob, Event, GenerationSettings, LineChecked
+from commentary_studio.models.pipeline.scoring import check_lines
+
+
+def print_doubts(tracks: Tracks, verdicts: dict[str, Verdict]) -> None:
+    scored = [pair for case, lines in tracks.items() for pair in _confidences(case, lines) if pair[0].key in verdicts]
+    for split in ("tuning", "held-out", "all"):
+        own = [(verdicts[line.key].verdict, confidence) for line, confidence in scored if in_split(line.video, split)]
+        true = [confidence for verdict, confidence in own if verdict == "true"]
+        false = [confidence for verdict, confidence in own if verdict == "false"]
+        if true and false:
+            area = sum((a > b) + (a == b) / 2 for a, b in product(true, false)) / (len(true) * len(false))
+            print(f"{split}: doubts {_doubted(false)} false and {_doubted(true)} true lines; area under ROC {area:.2f}")
+
+
+def _confidences(case: Case, lines: list[Line]) -> list[tuple[Line, float]]:
+    by_id = {(said := Utterance(line.start_ms, line.end_ms, line.text)).id: (line, said) for line in lines}
+    found = []
+
+    def hear(event: Event) -> None:
+        if isinstance(event, LineChecked):
+            found.append((by_id[event.line_id][0], event.evidence.confidence))
+
+    check_lines(
+        CheckJob(str(case.path), tuple(said for _, said in by_id.values()), GenerationSettings(), Notes()), hear
+    )
+    return found
+
+
+def _doubted(confidences: list[float]) -> str:
+    return f"{sum(own < DOUBTFUL_BELOW for own in confidences)} of {len(confidences)}"
