@@ -44,6 +44,8 @@ class Enquiry:
             # What merely moves may be scenery going by, and a look at the whole scene is not narrowed to that.
             cue = replace(cue, events=tuple(event for event in cue.events if event.figure.kind))
         changes, doubts = self.gatherer.changes(cue)
+        if not must_speak:
+            changes = _worth_telling(cue, changes)
         if not changes:
             return Outcome() if cue.reason == "event" else self._drafted(replace(cue, events=()), must_speak)
         if subject := self._mover(cue, changes):
@@ -123,6 +125,13 @@ class Enquiry:
     def _look(self, cue: Cue, *, is_close: bool = False) -> Look | None:
         gatherer = self.gatherer
         return look_at(cue, gatherer.record, gatherer.framer, FRAMES[self.preset], self.seed, is_close=is_close)
+
+
+def _worth_telling(cue: Cue, changes: tuple[Change, ...]) -> tuple[Change, ...]:
+    if changes and cue.events[0].move == "appears" and changes[0].happening == "stops":
+        return ()  # They were there all along, and so had not been on their way.
+    # The pose alone often mistakes where a hand is, and the hand is no news unless it is doing something.
+    return tuple(own for own in changes if own.happening != "lifts hand")
 
 
 def _core_of(clause: Clause) -> str:

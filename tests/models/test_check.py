@@ -309,9 +309,10 @@ def test_a_resting_place_must_beat_the_floor(video):
         def verdict(self, claim):
             return Verdict(14, 0) if "floor" in claim.statement else super().verdict(claim)
 
-    backend = PrefersTheFloor("", ("man", "standing", "sitting", "crouching"))
+    backend = PrefersTheFloor("A woman is lying on a bed.", ("man", "standing", "sitting", "crouching"))
     assert is_doubted(video, "She lies on the bed.", backend)
     assert not is_doubted(video, "She lies on the floor.", backend)
+    assert line_for(video, backend).text == "A woman is lying down."
 
 
 def test_a_still_picture_bears_out_no_action(tmp_path):

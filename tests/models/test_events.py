@@ -123,6 +123,14 @@ def test_one_wild_pose_is_no_fall():
     assert not {"plunges", "sinks"} & {*moves(glances)}
 
 
+def test_a_pose_that_shrinks_onto_the_furniture_is_no_fall():
+    shrunken = tuple((x / 30, 0.85 + y / 30) for x, y in ARMS_UP)
+    glances = film(Actor().waits(8))
+    ghost = film(Actor(pose=shrunken))[0].body
+    glances[13:] = [replace(own, body=ghost) for own in glances[13:]]
+    assert not {"plunges", "sinks", "lifts hands"} & {*moves(glances)}
+
+
 def test_hands_are_news_when_they_go_up_and_not_when_they_were_up_already():
     assert moves(film(change(STANDING, ARMS_UP, 0.25))) == ["lifts hands"]
     assert moves(film(Actor(pose=ARMS_UP).waits(6))) == []

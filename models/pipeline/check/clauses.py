@@ -10,9 +10,11 @@ from commentary_studio.models.pipeline.check.confidence import Standard
 from commentary_studio.models.pipeline.check.details import POSTURES, SOMETHING, Detail, Wording
 from commentary_studio.models.pipeline.facts import Activity, Version
 
+_LOSES_BELOW = 0.35  # A choice that is nearly even says nothing against a place.
+
 
 def details_of(clause: Clause, wording: Wording) -> list[Detail]:
-    details = [wording.verb(clause)]
+    details = [wording.verb(clause), wording.against_the_floor(clause)]
     for index, phrase in enumerate(clause.phrases):
         if phrase.noun:
             details.append(wording.noun(clause, index))
@@ -29,6 +31,9 @@ def trimmed(clause: Clause, wording: Wording, found: Mapping[Detail, Finding], s
     is_verb_sure = verb is not None and found[verb].confidence >= (least if is_action else least and least_extra)
     if verb and verb.role == "posture" and not is_verb_sure:
         return None
+    place = wording.against_the_floor(clause)
+    if place and found[place].confidence < _LOSES_BELOW:
+        clause = Clause(clause.verb)
     # A phrase's finding covers the verb before it, so the verb's own counts only where it stands alone.
     plain = [Version(Clause(clause.verb), (found[verb],) if verb and is_verb_sure else ())]
     coloured = plain[0]

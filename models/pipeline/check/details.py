@@ -14,6 +14,7 @@ Role = Literal[
 A_PERSON = Noun("a", "person")
 SOMETHING = Phrase("", Noun("", "something"))
 TOP_COLOURS = ("black", "white", "gray", "blue", "red", "green", "yellow", "pink", "brown")
+_FURNITURE = ("bed", "couch", "sofa", "chair")
 POSTURES = ("stand", "sit", "lie", "crouch")
 
 
@@ -71,6 +72,13 @@ class Wording:
     def resting_place(self, verb: str, place: str, among: tuple[str, ...]) -> Detail:
         claims = {own: Claim(self._statement(Clause(verb, (Phrase("on", Noun("the", own)),))), own) for own in among}
         return _choice(f"on the {place}", "place", claims, place)
+
+    def against_the_floor(self, clause: Clause) -> Detail | None:
+        """With a bed in the room, the model agrees that someone on the floor is on the bed. So it must choose."""
+        place = clause.nouns[0].head if clause.nouns and clause.phrases[0].preposition == "on" else ""
+        if self.subject != A_PERSON or clause.verb not in ("sit", "lie") or place not in ("floor", *_FURNITURE):
+            return None
+        return self.resting_place(clause.verb, place, (place, "bed", "couch") if place == "floor" else (place, "floor"))
 
     def presence(self) -> Detail:
         noun = self.subject.without_colour()

@@ -22,7 +22,6 @@ from commentary_studio.models.pipeline.see.looks import FRAMES, Look, look_at
 NO_PICTURE = Finding(claim="there is a picture to check against", confidence=0)
 _NO_WORDS = Finding(claim="the line says something", confidence=0)
 _LONG_MS = 6000  # A longer line need only be true of one part of its span.
-_FURNITURE = ("bed", "couch", "sofa", "chair")
 _LOOK_BACK_MS = 2000
 _SOMEONE_IS_SEEN = 0.05  # The chance that nobody is there, when the detector sees a person.
 
@@ -135,11 +134,6 @@ def _clause_details(clause: Clause, statement: Statement) -> list[Detail]:
     details = details_of(clause, wording)
     if words.singular_of(statement.subject.head) not in words.PEOPLE | words.ANIMALS:
         return [own for own in details if own.role != "posture"]  # A bottle that sits on a table also stands there.
-    place = clause.nouns[0].head if clause.nouns and clause.phrases[0].preposition == "on" else ""
-    # With a bed in the room, the model agrees that whoever lies on the floor lies on the bed.
-    if clause.verb in ("sit", "lie") and place in ("floor", *_FURNITURE):
-        rivals = ("bed", "couch") if place == "floor" else ("floor",)
-        details.append(wording.resting_place(clause.verb, place, (place, *rivals)))
     return details
 
 

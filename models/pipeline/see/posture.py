@@ -19,6 +19,7 @@ _PLUNGE, _PLUNGE_MS = 1.2, 1000
 _TOPPLE, _TOPPLE_MS = 1.0, 1750  # Nor does anyone get from standing to flat so soon on purpose.
 _LEANING_DEGREES, _BENT_DEGREES, _FLAT_DEGREES = 24, 35, 60
 _LONGEST_TORSO = 0.7  # Of the picture's height: in a close-up the hips are a guess.
+_SHORTEST_TORSO = 0.04  # A pose that has lost its person shrinks onto the furniture.
 _MOST_WANDER = 0.25  # Of the camera. Its tilt is taken out, but a wider swing changes the perspective too.
 _GESTURE_MS = 750
 
@@ -73,7 +74,7 @@ class PostureWatch:
     def update(self, now_ms: int, *, is_last: bool = False) -> list[Event]:
         sighting = self._figure.sightings[-1]
         body = sighting.body if sighting.time_ms == now_ms else None
-        if body and not (middle(body.shoulders).is_seen and torso_of(body) < _LONGEST_TORSO):
+        if body and not (middle(body.shoulders).is_seen and _SHORTEST_TORSO < torso_of(body) < _LONGEST_TORSO):
             body = None
         if body:
             levels = (middle(pair).y - self._shot.tilt for pair in (body.shoulders, body.hips))

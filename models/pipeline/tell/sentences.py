@@ -154,6 +154,8 @@ class _Predicates:
             clause = self._in_context(version.clause)
             if clause.is_whole:  # Nobody says "A man stands."
                 tellings.append(self._told(version, clause.present(is_plural=self._is_plural)))
+            if clause == Clause("lie"):
+                clause = Clause("lie", (Phrase("down"),))  # Or it would be heard as telling a lie.
             if clause.verb not in ("be", "have"):
                 tellings.append(self._told(version, f"{'are' if self._is_plural else 'is'} {clause.participle()}"))
         return tellings
