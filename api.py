@@ -6,8 +6,8 @@ from collections.abc import Iterable as _Iterable
 from os import PathLike as _PathLike
 from pathlib import Path as _Path
 
-from commentary_studio.core.commentary import Match, Notes, Track, Utterance, Video, Voice
-from commentary_studio.core.errors import StudioError
+from commentary_studio.core.base.errors import StudioError
+from commentary_studio.core.domain.commentary import Match, Notes, Track, Utterance, Video, Voice
 
 __all__ = [
     "Match",
@@ -34,7 +34,7 @@ _File = str | _PathLike[str]
 
 def read(path: _File) -> list[Video]:
     """The videos of a commentary file, a project or a SoccerNet folder, each with its tracks."""
-    from commentary_studio.core.importing import read_any
+    from commentary_studio.core.project.importing import read_any
 
     return read_any(_Path(path), _warn)
 
@@ -62,8 +62,10 @@ def generate(
     precision: str = "auto",
 ) -> Track:
     """Timed commentary for a video file. Models download on first use, and stay loaded for the next call."""
-    from commentary_studio.core.catalogue import DEFAULT_TIMING, DEFAULT_UTTERANCE
-    from commentary_studio.core.jobs import Collector, GenerateJob, GenerationSettings
+    from commentary_studio.core.catalogue.models import DEFAULT_TIMING, DEFAULT_UTTERANCE
+    from commentary_studio.core.generation.jobs import GenerateJob
+    from commentary_studio.core.generation.settings import GenerationSettings
+    from commentary_studio.core.jobs.lines import Collector
     from commentary_studio.models.pipeline.generation import generate_lines
 
     spans = None if spans_ms is None else tuple((int(start), int(end)) for start, end in spans_ms)
@@ -89,8 +91,8 @@ def speak(
     """Speaks a track in its voice to an audio file or, given `video`, mixes it with that video's sound."""
     from contextlib import closing
 
-    from commentary_studio.core.voiceover import Voiceover, write_voiceover
-    from commentary_studio.core.voices.speaker import Speaker
+    from commentary_studio.core.tts.speaker import Speaker
+    from commentary_studio.core.tts.voiceover import Voiceover, write_voiceover
 
     with closing(Speaker()) as speaker:
         job = Voiceover(track, _Path(path), _Path(video) if video else None, pronunciations or {})
@@ -102,7 +104,7 @@ def _warn(text: str) -> None:
 
 
 def _report(event: object) -> None:
-    from commentary_studio.core.jobs import Notice
+    from commentary_studio.core.jobs.messages import Notice
 
     if isinstance(event, Notice):
         _warn(event.text)

@@ -5,9 +5,9 @@ import multiprocessing
 import sys
 
 from commentary_studio.app.cli import run
-from commentary_studio.core.errors import StudioError
-from commentary_studio.core.launch import settle_into_bundle
-from commentary_studio.core.log import explain
+from commentary_studio.core.base.errors import StudioError
+from commentary_studio.core.base.log import explain
+from commentary_studio.core.base.processes import settle_into_bundle
 
 
 def main() -> None:

@@ -8,8 +8,8 @@ from pathlib import Path
 import torch
 
 from benchmarks.common import DATA, run_cold
-from commentary_studio.core.catalogue import DEFAULT_UTTERANCE, ModelRow
-from commentary_studio.core.downloads import model_folder
+from commentary_studio.core.catalogue.downloads import model_folder
+from commentary_studio.core.catalogue.models import DEFAULT_UTTERANCE, ModelRow
 from commentary_studio.models.runtime.embedding import SentenceEmbedder
 
 # The first also ranks an adapter's drafts, which may flatter them. The second has no part in making any line.

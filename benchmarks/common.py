@@ -7,8 +7,8 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
-from commentary_studio.core.folders import HOME_VARIABLE
-from commentary_studio.core.launch import own_command
+from commentary_studio.core.base.folders import HOME_VARIABLE
+from commentary_studio.core.base.processes import own_command
 
 DATA = Path(os.environ.get("COMMENTARY_STUDIO_TEST_DATA", Path(__file__).parents[2] / "shared" / "data"))
 

@@ -9,9 +9,9 @@ import numpy as np
 from PySide6.QtWidgets import QApplication
 
 from benchmarks.common import DATA
-from commentary_studio.app.launch import open_window
-from commentary_studio.core.folders import HOME_VARIABLE
-from commentary_studio.core.jobs import DEFAULT_WAIT_MS, GenerationSettings
+from commentary_studio.app.shell.launch import open_window
+from commentary_studio.core.base.folders import HOME_VARIABLE
+from commentary_studio.core.generation.settings import DEFAULT_WAIT_MS, GenerationSettings
 
 SECONDS = 600
 

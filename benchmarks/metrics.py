@@ -8,7 +8,7 @@ from pycocoevalcap.cider.cider import Cider
 
 import commentary_studio
 from benchmarks.common import DATA, run_cold
-from commentary_studio.core.metrics import coco
+from commentary_studio.core.evaluation.metrics import coco
 
 PAIRS = 20_000
 

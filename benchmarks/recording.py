@@ -18,13 +18,13 @@ from PySide6.QtCore import QEventLoop, QTimer
 from PySide6.QtWidgets import QApplication
 
 from benchmarks.common import long_video
-from commentary_studio.app.launch import open_window
-from commentary_studio.app.recorder import Booking
-from commentary_studio.core.audio.samples import PER_MS, RATE
-from commentary_studio.core.folders import HOME_VARIABLE
-from commentary_studio.core.preferences import RecordingSettings
+from commentary_studio.app.features.record.recorder import TakePlan
+from commentary_studio.app.shell.launch import open_window
+from commentary_studio.core.base.folders import HOME_VARIABLE
+from commentary_studio.core.domain.takes import recorded_track
+from commentary_studio.core.media.samples import PER_MS, RATE
 from commentary_studio.core.recording.mixdown import sound_between
-from commentary_studio.core.takes import recorded_track
+from commentary_studio.core.recording.settings import RecordingSettings
 
 EVERY_MS = 10_000
 
@@ -56,7 +56,7 @@ def run(folder: Path, minutes: int, clicks: list[float]) -> None:
 
     window.playback.player.videoSink().videoFrameChanged.connect(on_frame)
     window.preferences.recording = RecordingSettings(transcribe=False)
-    window.recorder.begin(Booking(window.preferences.recording, recorded_track("Benchmark", 1), 0))
+    window.recorder.begin(TakePlan(window.preferences.recording, recorded_track("Benchmark", 1), 0))
     window.status.jobs_changed.connect(lambda: window.session.takes and loop.quit())
     loop.exec()
     sounds, [take] = window.session.sounds, window.session.takes

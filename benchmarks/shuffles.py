@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from commentary_studio.core.metrics.similarity import Similarity
+from commentary_studio.core.evaluation.metrics.similarity import Similarity
 
 
 def main() -> None:

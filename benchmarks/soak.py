@@ -18,11 +18,11 @@ from PySide6.QtWidgets import QApplication
 
 import commentary_studio
 from commentary_studio import Track, Utterance
-from commentary_studio.app.launch import open_window
-from commentary_studio.app.window import MainWindow
-from commentary_studio.core.folders import HOME_VARIABLE
-from commentary_studio.core.jobs import GenerationSettings
-from commentary_studio.core.media.sample import sample_video
+from commentary_studio.app.shell.launch import open_window
+from commentary_studio.app.shell.window import MainWindow
+from commentary_studio.core.base.folders import HOME_VARIABLE
+from commentary_studio.core.generation.settings import GenerationSettings
+from commentary_studio.core.media.sample_video import sample_video
 
 DIALOGS = ("generate", "live", "preferences", "models", "keys", "voice", "statistics", "scoring", "new_run")
 

@@ -9,10 +9,10 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.common import DATA
+from commentary_studio.core.evaluation.metrics.tokens import soccer_tokens
 from commentary_studio.core.formats.sheet import write_sheet
-from commentary_studio.core.metrics.tokens import soccer_tokens
-from commentary_studio.core.soccernet.captions import read_soccer_table, samples_from_table
-from commentary_studio.core.soccernet.placeholders import as_soccernet, as_template
+from commentary_studio.core.runs.soccer_data import read_soccer_table, samples_from_table
+from commentary_studio.core.soccer.placeholders import as_soccernet, as_template
 from commentary_studio.models.soccer import consensus
 from commentary_studio.models.soccer.context import context_of
 from commentary_studio.models.soccer.vocabulary import Vocabulary

@@ -10,11 +10,11 @@ from PySide6.QtCore import QEventLoop
 from PySide6.QtWidgets import QApplication
 
 from benchmarks.common import DATA, run_cold
-from commentary_studio.app.dialogs.soccer import MatchesDialog
-from commentary_studio.app.launch import open_window
-from commentary_studio.core.folders import HOME_VARIABLE
-from commentary_studio.core.soccernet.actions import LABELS
-from commentary_studio.core.soccernet.folders import find_matches
+from commentary_studio.app.features.soccer.dialogs import MatchesDialog
+from commentary_studio.app.shell.launch import open_window
+from commentary_studio.core.base.folders import HOME_VARIABLE
+from commentary_studio.core.domain.actions import LABELS
+from commentary_studio.core.formats.soccernet_folders import find_matches
 
 
 def main() -> None:

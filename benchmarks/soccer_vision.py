@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.common import run_cold
-from commentary_studio.core.media.pitch import draw_play
+from commentary_studio.core.media.sample_match import draw_play
 
 CLIP_SECONDS = 15
 

@@ -15,8 +15,8 @@ from PySide6.QtWidgets import QApplication
 import commentary_studio
 from benchmarks.common import long_video, run_cold
 from commentary_studio import Track, Utterance
-from commentary_studio.app.launch import open_window
-from commentary_studio.core.folders import HOME_VARIABLE
+from commentary_studio.app.shell.launch import open_window
+from commentary_studio.core.base.folders import HOME_VARIABLE
 
 _RATE, _THRESHOLD = 16_000, 0.02
 

@@ -19,12 +19,16 @@ import torch
 
 from benchmarks.common import DATA, Cost
 from commentary_studio import Utterance
-from commentary_studio.core.catalogue import DEFAULT_UTTERANCE, find_model
-from commentary_studio.core.downloads import model_folder
-from commentary_studio.core.folders import HOME_VARIABLE, cache_folder
-from commentary_studio.core.jobs import Collector, GenerateJob, GenerationSettings, LineMade, Span
+from commentary_studio.core.base.folders import HOME_VARIABLE, cache_folder
+from commentary_studio.core.catalogue.downloads import model_folder
+from commentary_studio.core.catalogue.models import DEFAULT_UTTERANCE
+from commentary_studio.core.domain.commentary import Span
+from commentary_studio.core.generation.jobs import GenerateJob
+from commentary_studio.core.generation.settings import GenerationSettings
+from commentary_studio.core.jobs.lines import Collector, LineMade
 from commentary_studio.core.media.reader import VideoReader, probe
-from commentary_studio.core.media.sample import sample_video
+from commentary_studio.core.media.sample_video import sample_video
+from commentary_studio.core.runs.models import find_model
 from commentary_studio.models.backends.base import DESCRIBE
 from commentary_studio.models.observers.loading import load_observers
 from commentary_studio.models.observers.pose import pose_model

@@ -11,8 +11,8 @@ import commentary_studio
 from benchmarks.common import DATA
 from benchmarks.joined_reels import write_reel_table
 from commentary_studio.app.cli.train import train
+from commentary_studio.core.evaluation.metrics.timing import spans_of, timing_scores
 from commentary_studio.core.media.reader import VideoReader
-from commentary_studio.core.metrics.timing import spans_of, timing_scores
 from commentary_studio.models.features.series import read_series
 from commentary_studio.models.runtime.devices import choose_device
 from commentary_studio.models.timing.learned import LearnedTiming

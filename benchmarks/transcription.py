@@ -12,9 +12,10 @@ from transformers.models.whisper.english_normalizer import EnglishTextNormalizer
 
 import commentary_studio
 from benchmarks.common import DATA, run_cold
-from commentary_studio.core.audio.samples import PER_MS, RATE, read_mono
-from commentary_studio.core.catalogue import DEFAULT_SPEECH, find_model
-from commentary_studio.core.downloads import model_folder
+from commentary_studio.core.catalogue.downloads import model_folder
+from commentary_studio.core.catalogue.models import DEFAULT_SPEECH
+from commentary_studio.core.media.samples import PER_MS, RATE, read_mono
+from commentary_studio.core.runs.models import find_model
 
 
 def laid_out(seed: int = 0) -> tuple[np.ndarray, list[int], str]:

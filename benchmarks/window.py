@@ -16,17 +16,17 @@ from PySide6.QtWidgets import QApplication
 
 from benchmarks.common import long_video
 from commentary_studio import Track, Utterance
-from commentary_studio.app.launch import open_window
-from commentary_studio.app.window import MainWindow
-from commentary_studio.core import library_edits, line_edits
-from commentary_studio.core.folders import HOME_VARIABLE
+from commentary_studio.app.shell.launch import open_window
+from commentary_studio.app.shell.window import MainWindow
+from commentary_studio.core.base.folders import HOME_VARIABLE
+from commentary_studio.core.domain import library_edits, line_edits
 from commentary_studio.core.media.videos import describe_video
-from commentary_studio.core.store.project import Project
+from commentary_studio.core.project.project import Project
 
 _START = """
 import os, pathlib, sys
 import commentary_studio.app.entry
-from commentary_studio.app.launch import QApplication, open_window
+from commentary_studio.app.shell.launch import QApplication, open_window
 from PySide6.QtTest import QTest
 application = QApplication([])
 window = open_window([pathlib.Path(name) for name in sys.argv[1:]])

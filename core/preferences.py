@@ -5,23 +5,14 @@ from pathlib import Path
 
 import msgspec
 
-from commentary_studio.core.commentary import Voice
-from commentary_studio.core.errors import StudioError
-from commentary_studio.core.files import write_atomically
-from commentary_studio.core.folders import data_folder
-from commentary_studio.core.jobs import DEFAULT_WAIT_MS, GenerationSettings, TranscriptionSettings
+from commentary_studio.core.base.errors import StudioError
+from commentary_studio.core.base.files import write_atomically
+from commentary_studio.core.base.folders import data_folder
+from commentary_studio.core.domain.commentary import Voice
+from commentary_studio.core.generation.settings import DEFAULT_WAIT_MS, GenerationSettings
+from commentary_studio.core.recording.settings import RecordingSettings, TranscriptionSettings
 
 _MOST_RECENT = 8
-
-
-class RecordingSettings(msgspec.Struct, kw_only=True, frozen=True):
-    annotator: str = ""
-    microphone: str = ""
-    protocol: bool = True
-    count_in_seconds: int = 3
-    mute_video: bool = True
-    latency_ms: int = 0
-    transcribe: bool = True
 
 
 class Preferences(msgspec.Struct, kw_only=True):

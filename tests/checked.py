@@ -1,7 +1,7 @@
 """Lines with made-up evidence."""
 
 from commentary_studio import Utterance
-from commentary_studio.core.evidence import Evidence, Finding, with_evidence
+from commentary_studio.core.domain.evidence import Evidence, Finding, with_evidence
 
 GOOD = {"text": "one", "span": [1000, 3000], "confidence": 0.1}
 DAMAGED = (

@@ -7,8 +7,8 @@ import time
 import pytest
 from hypothesis import HealthCheck, settings
 
-from commentary_studio.core.folders import HOME_VARIABLE
-from commentary_studio.core.media.sample import draw_sample
+from commentary_studio.core.base.folders import HOME_VARIABLE
+from commentary_studio.core.media.sample_video import draw_sample
 
 settings.register_profile(
     "quick", derandomize=True, max_examples=60, deadline=None, database=None, suppress_health_check=list(HealthCheck)

@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 
 import commentary_studio
-from commentary_studio.core.training.runs import list_runs
+from commentary_studio.core.runs.run import list_runs
 from support import ffmpeg, heard, track_of
 
 ROOT = Path(__file__).parents[1]

@@ -13,11 +13,11 @@ import pytest
 import soundfile
 
 from commentary_studio import Track, Utterance
-from commentary_studio.core.edits import Edit, line_rows
-from commentary_studio.core.launch import own_command
-from commentary_studio.core.recording.keeping import add_take, store_file
-from commentary_studio.core.review.word_times import Word, line_of
-from commentary_studio.core.takes import recorded_track
+from commentary_studio.core.base.processes import own_command
+from commentary_studio.core.domain.edits import Edit, line_rows
+from commentary_studio.core.domain.takes import recorded_track
+from commentary_studio.core.domain.word_times import Word, line_of
+from commentary_studio.core.recording.storing import add_take, store_file
 
 DATA = Path(os.environ.get("COMMENTARY_STUDIO_TEST_DATA", Path(__file__).parents[2] / "shared" / "data"))
 needs_data = pytest.mark.skipif(not DATA.is_dir(), reason=f"the public test data is not at {DATA}")

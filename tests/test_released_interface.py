@@ -4,11 +4,11 @@ import json
 from pathlib import Path
 
 import pytest
-
-from commentary_studio.app.actions import ACTIONS
-from commentary_studio.core.catalogue import MODELS
-from commentary_studio.core.formats import FORMATS
 from interface import describe_interface
+
+from commentary_studio.app.shell.menu_rows import ACTIONS
+from commentary_studio.core.catalogue.models import MODELS
+from commentary_studio.core.formats import FORMATS
 
 RELEASED = Path(__file__).with_name("released")
 

@@ -9,9 +9,9 @@ import pytest
 
 import commentary_studio
 from commentary_studio.app.cli.predict import predict
-from commentary_studio.core.store import schema
-from commentary_studio.core.store.project import Project
-from commentary_studio.core.store.sounds import Sounds
+from commentary_studio.core.project import schema
+from commentary_studio.core.project.project import Project
+from commentary_studio.core.project.sounds import Sounds
 from support import FIXTURES, write_shots
 
 

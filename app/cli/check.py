@@ -8,21 +8,24 @@ import typer
 
 from commentary_studio.app.cli import options
 from commentary_studio.app.cli.console import ProgressBar, say, warn
-from commentary_studio.core.catalogue import DEFAULT_UTTERANCE, find_model
-from commentary_studio.core.checking import checked_lines, lines_to_check
-from commentary_studio.core.choosing import choose, only_track
-from commentary_studio.core.commentary import Utterance, Video, parse_notes
-from commentary_studio.core.doubts import confidence_of, is_doubtful, rounded_down
-from commentary_studio.core.errors import StudioError
-from commentary_studio.core.evidence import Evidence
-from commentary_studio.core.evidence_wording import doubt_summary
-from commentary_studio.core.files import check_writable, refuse_overwriting
+from commentary_studio.core.base.errors import StudioError
+from commentary_studio.core.base.files import check_writable, refuse_overwriting
+from commentary_studio.core.base.timecodes import short_clock
+from commentary_studio.core.base.wording import counted
+from commentary_studio.core.catalogue.models import DEFAULT_UTTERANCE
+from commentary_studio.core.domain.choosing import choose, only_track
+from commentary_studio.core.domain.commentary import Utterance, Video, parse_notes
+from commentary_studio.core.domain.doubts import confidence_of, is_doubtful, rounded_down
+from commentary_studio.core.domain.evidence import Evidence
+from commentary_studio.core.domain.evidence_wording import doubt_summary
 from commentary_studio.core.formats import commentary_text, write_commentary, writer_for
-from commentary_studio.core.importing import for_video, read_any
-from commentary_studio.core.jobs import CheckJob, Event, GenerationSettings, LineChecked, Preset
+from commentary_studio.core.generation.checking import checked_lines, lines_to_check
+from commentary_studio.core.generation.jobs import CheckJob, LineChecked
+from commentary_studio.core.generation.settings import GenerationSettings, Preset
+from commentary_studio.core.jobs.messages import Event
 from commentary_studio.core.media.videos import existing_file, with_file
-from commentary_studio.core.timecodes import short_clock
-from commentary_studio.core.wording import counted
+from commentary_studio.core.project.importing import for_video, read_any
+from commentary_studio.core.runs.models import find_model
 
 _PRINTED = Path("printed.csv")  # Paths in printed text then lead from the current folder.
 

@@ -4,8 +4,8 @@ import sys
 from types import TracebackType
 from typing import Self
 
-from commentary_studio.core.jobs import Event, Notice, Progress
-from commentary_studio.core.time_left import TimeLeft
+from commentary_studio.core.jobs.messages import Event, Notice, Progress
+from commentary_studio.core.jobs.time_left import TimeLeft
 
 _PLAIN_STEPS = 10
 

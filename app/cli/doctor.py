@@ -14,16 +14,17 @@ from importlib.util import find_spec
 
 import typer
 
-from commentary_studio.core.audio.output import SpeechOutput
-from commentary_studio.core.catalogue import DEFAULT_SPEECH, DEFAULT_UTTERANCE, downloads_for, find_model
-from commentary_studio.core.commentary import Voice
-from commentary_studio.core.downloads import describe_size, installed_folder
-from commentary_studio.core.errors import StudioError, naming_file
-from commentary_studio.core.folders import HOME_VARIABLE, data_folder
-from commentary_studio.core.launch import own_command
-from commentary_studio.core.log import explain, log_file
-from commentary_studio.core.voices import piper
-from commentary_studio.core.voices.speaker import Speaker
+from commentary_studio.core.base.errors import StudioError, naming_file
+from commentary_studio.core.base.folders import HOME_VARIABLE, data_folder
+from commentary_studio.core.base.log import explain, log_file
+from commentary_studio.core.base.processes import own_command
+from commentary_studio.core.catalogue.downloads import describe_size, installed_folder
+from commentary_studio.core.catalogue.models import DEFAULT_SPEECH, DEFAULT_UTTERANCE
+from commentary_studio.core.domain.commentary import Voice
+from commentary_studio.core.media.sound_output import SpeechOutput
+from commentary_studio.core.runs.models import downloads_for, find_model
+from commentary_studio.core.tts import piper
+from commentary_studio.core.tts.speaker import Speaker
 
 _LEAST_FREE_BYTES = 1e9
 _WINDOW_LIBRARIES = {  # Qt's that a desktop most often lacks, with their Debian packages.

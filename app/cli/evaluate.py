@@ -7,13 +7,13 @@ import typer
 
 from commentary_studio.app.cli import options
 from commentary_studio.app.cli.console import ProgressBar, say, warn
-from commentary_studio.core.choosing import choose, only_track
-from commentary_studio.core.commentary import without_rejected
-from commentary_studio.core.errors import StudioError
-from commentary_studio.core.files import check_writable, refuse_overwriting
+from commentary_studio.core.base.errors import StudioError
+from commentary_studio.core.base.files import check_writable, refuse_overwriting
+from commentary_studio.core.domain.choosing import choose, only_track
+from commentary_studio.core.domain.commentary import without_rejected
+from commentary_studio.core.evaluation.metrics.tokens import TokenizerName
 from commentary_studio.core.formats.json_text import dump_json
-from commentary_studio.core.importing import read_any
-from commentary_studio.core.metrics.tokens import TokenizerName
+from commentary_studio.core.project.importing import read_any
 
 _Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 _Spice = Annotated[bool, typer.Option("--spice", help="Also SPICE, which needs Java and the `java` extra.")]
@@ -48,11 +48,11 @@ def evaluate(
     as_json: _Json = False,
 ) -> None:
     """Score commentary against references. With several systems, each is compared with the first."""
-    from commentary_studio.core.comparing.comparison import compare_systems
-    from commentary_studio.core.comparing.report import check_suffix, write_report
-    from commentary_studio.core.metrics import presenting
-    from commentary_studio.core.metrics.evaluation import InnerName, Scorer, ScoringSettings
-    from commentary_studio.core.metrics.sources import Choice, read_systems
+    from commentary_studio.core.evaluation.comparing.comparison import compare_systems
+    from commentary_studio.core.evaluation.comparing.report import check_suffix, write_report
+    from commentary_studio.core.evaluation.metrics import presenting
+    from commentary_studio.core.evaluation.metrics.evaluation import InnerName, Scorer, ScoringSettings
+    from commentary_studio.core.evaluation.metrics.sources import Choice, read_systems
 
     if unknown := set(inner or ()) - set(get_args(InnerName)):
         raise StudioError(f"{min(unknown)!r} is not an inner metric; choose {', '.join(get_args(InnerName))}")
@@ -103,10 +103,10 @@ def agreement(
     as_json: _Json = False,
 ) -> None:
     """Measure how far two annotators agree, and what each one's file holds."""
-    from commentary_studio.core.metrics import agreement as measures
-    from commentary_studio.core.metrics import presenting
-    from commentary_studio.core.metrics.evaluation import Scorer, ScoringSettings
-    from commentary_studio.core.metrics.sources import by_video, counterpart
+    from commentary_studio.core.evaluation.metrics import agreement as measures
+    from commentary_studio.core.evaluation.metrics import presenting
+    from commentary_studio.core.evaluation.metrics.evaluation import Scorer, ScoringSettings
+    from commentary_studio.core.evaluation.metrics.sources import by_video, counterpart
 
     sides = [choose(read_any(path, warn), video, track) for path, track in ((first, track_a), (second, track_b))]
     others, pairs = by_video(sides[1]), {}

@@ -8,20 +8,26 @@ import typer
 
 from commentary_studio.app.cli import matches, options
 from commentary_studio.app.cli.console import ProgressBar, say, warn
-from commentary_studio.app.cli.team import Team
-from commentary_studio.core.choosing import choose
-from commentary_studio.core.commentary import Video
-from commentary_studio.core.errors import StudioError
-from commentary_studio.core.files import refuse_overwriting
+from commentary_studio.app.cli.team import ProcessGroup
+from commentary_studio.core.base.errors import StudioError
+from commentary_studio.core.base.files import refuse_overwriting
+from commentary_studio.core.base.wording import counted
+from commentary_studio.core.domain.choosing import choose
+from commentary_studio.core.domain.commentary import Video
+from commentary_studio.core.domain.library_edits import add_videos
 from commentary_studio.core.formats import write_commentary
-from commentary_studio.core.importing import has_commentary_suffix, read_any, tracks_for, tracks_naming, with_files
-from commentary_studio.core.library_edits import add_videos
+from commentary_studio.core.formats.soccernet_matches import MatchOptions, read_matches
 from commentary_studio.core.media.videos import describe_video, expand_folders
-from commentary_studio.core.soccernet.matches import MatchOptions, read_matches
-from commentary_studio.core.store.project import Project
+from commentary_studio.core.project.importing import (
+    has_commentary_suffix,
+    read_any,
+    tracks_for,
+    tracks_naming,
+    with_files,
+)
+from commentary_studio.core.project.project import Project
 from commentary_studio.core.teamwork.corrected_set import gather, write_corrected_set
 from commentary_studio.core.teamwork.merging import copy_sounds, plan_merge, sound_ids
-from commentary_studio.core.wording import counted
 
 
 def convert(
@@ -78,7 +84,7 @@ def merge(project: Path, others: Annotated[list[Path], typer.Argument(metavar="O
             opened.apply(merged.edit)
             say(f"Merged {other}: {merged.summary}")
 
-        Team(alone=True).share_out(others, Path, copy, take_in)
+        ProcessGroup(alone=True).share_out(others, Path, copy, take_in)
 
 
 def add(

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from commentary_studio.app.cli import options
 from commentary_studio.app.cli.console import ProgressBar, say
-from commentary_studio.app.cli.team import Team
+from commentary_studio.app.cli.team import ProcessGroup
 from commentary_studio.core.media.reader import VideoReader
 from commentary_studio.core.media.videos import expand_folders
 
@@ -19,7 +19,7 @@ def features(inputs: options.Inputs, device: options.Device = "auto", seed: opti
             return sum(len(chunk.times_ms) for chunk in stream_of(reader, chosen, bar))
 
     chosen = choose_device(device)
-    with Team(device) as team:
+    with ProcessGroup(device) as team:
         team.share_out(
             expand_folders(inputs),
             Path,

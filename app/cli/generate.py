@@ -11,32 +11,22 @@ import typer
 from commentary_studio.app.cli import matches, options
 from commentary_studio.app.cli.console import ProgressBar, warn
 from commentary_studio.app.cli.results import Results, outputs_for, recipe_of
-from commentary_studio.app.cli.team import Team
-from commentary_studio.core.catalogue import (
-    DEFAULT_SOCCER,
-    DEFAULT_TIMING,
-    DEFAULT_UTTERANCE,
-    find_model,
-)
-from commentary_studio.core.choosing import choose, only_track
-from commentary_studio.core.commentary import Match, Notes, Track, Video, parse_notes
-from commentary_studio.core.errors import StudioError
-from commentary_studio.core.importing import read_any, tracks_for
-from commentary_studio.core.jobs import (
-    DEFAULT_WAIT_MS,
-    LONGEST_WAIT_MS,
-    CaptionJob,
-    Collector,
-    GenerateJob,
-    GenerationSettings,
-    LiveJob,
-    Span,
-)
-from commentary_studio.core.library_edits import find_video
+from commentary_studio.app.cli.team import ProcessGroup
+from commentary_studio.core.base.errors import StudioError
+from commentary_studio.core.catalogue.models import DEFAULT_SOCCER, DEFAULT_TIMING, DEFAULT_UTTERANCE
+from commentary_studio.core.domain.choosing import choose, only_track
+from commentary_studio.core.domain.commentary import Match, Notes, Span, Track, Video, parse_notes
+from commentary_studio.core.domain.library_edits import find_video
+from commentary_studio.core.formats.soccernet_matches import MatchOptions, read_matches
+from commentary_studio.core.generation.jobs import GenerateJob, LiveJob
+from commentary_studio.core.generation.settings import DEFAULT_WAIT_MS, LONGEST_WAIT_MS, GenerationSettings
+from commentary_studio.core.jobs.lines import Collector
 from commentary_studio.core.media.videos import describe_video, expand_folders
-from commentary_studio.core.soccernet.halves import Half
-from commentary_studio.core.soccernet.matches import MatchOptions, read_matches
-from commentary_studio.core.store.project import Project
+from commentary_studio.core.project.importing import read_any, tracks_for
+from commentary_studio.core.project.project import Project
+from commentary_studio.core.runs.models import find_model
+from commentary_studio.core.soccer.halves import Half
+from commentary_studio.core.soccer.jobs import CaptionJob
 
 _INTERRUPTED = 130
 
@@ -125,7 +115,7 @@ def generate(
         if live
         else GenerateJob("", settings, notes, start_ms=round(start * 1000))
     )
-    with Team(device) as team, ExitStack() as resources:
+    with ProcessGroup(device) as team, ExitStack() as resources:
         store = resources.enter_context(Project(project, create=True)) if project and team.leads else None
         run = _Run(like, timing, Results(store, format_name), outputs, several and not again, not silent, team.leads)
         team.share_out(paths, run.plan, run.work, run.keep)

@@ -5,12 +5,14 @@ from contextlib import ExitStack, closing
 from dataclasses import replace
 
 from commentary_studio.app.cli.console import say, warn
-from commentary_studio.core.audio.output import SpeechOutput
-from commentary_studio.core.audio.rehearsal import Plan, Rehearsal, Script
-from commentary_studio.core.commentary import Track, Utterance
-from commentary_studio.core.errors import StudioError
-from commentary_studio.core.jobs import Event, LineMade, LiveJob, Report, Started
-from commentary_studio.core.timecodes import short_clock
+from commentary_studio.core.base.errors import StudioError
+from commentary_studio.core.base.timecodes import short_clock
+from commentary_studio.core.domain.commentary import Track, Utterance
+from commentary_studio.core.generation.jobs import LiveJob
+from commentary_studio.core.jobs.lines import LineMade, Started
+from commentary_studio.core.jobs.messages import Event, Report
+from commentary_studio.core.media.sound_output import SpeechOutput
+from commentary_studio.core.tts.preview import Plan, Script, SpeechPreview
 
 
 def play_live(job: LiveJob, onward: Report, *, aloud: bool) -> None:
@@ -28,7 +30,7 @@ class _Broadcast:
     def __init__(self, onward: Report) -> None:
         self._onward, self._track, self._began_at = onward, Track(""), 0.0
         self._output: SpeechOutput | None = None
-        self._rehearsal: Rehearsal | None = None
+        self._rehearsal: SpeechPreview | None = None
 
     def open_voice(self, resources: ExitStack) -> None:
         try:
@@ -40,7 +42,9 @@ class _Broadcast:
         def take(plan: Plan) -> None:
             output.ready = plan.ready
 
-        self._rehearsal = resources.enter_context(closing(Rehearsal(take, self._onward, warn, warm=self._track.voice)))
+        self._rehearsal = resources.enter_context(
+            closing(SpeechPreview(take, self._onward, warn, warm=self._track.voice))
+        )
 
     def playhead(self) -> int:
         return round((time.monotonic() - self._began_at) * 1000)

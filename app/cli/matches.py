@@ -11,20 +11,20 @@ import typer
 
 from commentary_studio.app.cli.console import ProgressBar, say, warn
 from commentary_studio.app.cli.results import Results, outputs_for, recipe_of
-from commentary_studio.app.cli.team import Team
-from commentary_studio.core.catalogue import find_model
-from commentary_studio.core.commentary import Track, Video
-from commentary_studio.core.errors import StudioError
-from commentary_studio.core.files import as_file_name
+from commentary_studio.app.cli.team import ProcessGroup
+from commentary_studio.core.base.errors import StudioError
+from commentary_studio.core.base.files import as_file_name
+from commentary_studio.core.base.wording import counted, distinct_names
+from commentary_studio.core.domain.actions import actions_track
+from commentary_studio.core.domain.commentary import Track, Video
+from commentary_studio.core.domain.library_edits import add_videos, find_video
 from commentary_studio.core.formats import read_commentary, write_commentary, writer_for
-from commentary_studio.core.formats.base import distinct_names
-from commentary_studio.core.jobs import CaptionJob, Collector
-from commentary_studio.core.library_edits import add_videos, find_video
-from commentary_studio.core.soccernet.actions import actions_track
-from commentary_studio.core.soccernet.halves import half_of
-from commentary_studio.core.soccernet.matches import VideoSize
-from commentary_studio.core.store.project import Project
-from commentary_studio.core.wording import counted
+from commentary_studio.core.formats.soccernet_matches import VideoSize
+from commentary_studio.core.jobs.lines import Collector
+from commentary_studio.core.project.project import Project
+from commentary_studio.core.runs.models import find_model
+from commentary_studio.core.soccer.halves import half_of
+from commentary_studio.core.soccer.jobs import CaptionJob
 
 Size = Annotated[VideoSize, typer.Option("--video-size", help="Of a match's videos, if it has that size.")]
 Confidence = Annotated[float, typer.Option(min=0, max=1, help="The least that a spotted action needs.")]
@@ -99,7 +99,7 @@ def generate_halves(
         if store or not is_file:
             results.keep(video, track, files[task[0]], task[1])
 
-    with Team(like.device) as team, ExitStack() as resources:
+    with ProcessGroup(like.device) as team, ExitStack() as resources:
         store = resources.enter_context(Project(project, create=True)) if project and team.leads else None
         results = Results(store, format_name)
         try:

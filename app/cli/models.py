@@ -6,10 +6,17 @@ from typing import Annotated
 import typer
 
 from commentary_studio.app.cli.console import ProgressBar, say
-from commentary_studio.core.catalogue import DEFAULT_UTTERANCE, MODELS, ModelRow, downloads_for, find_model
-from commentary_studio.core.downloads import describe_size, installed_folder, model_folder
-from commentary_studio.core.model_storage import bytes_used, export_models, import_models, managed_models, remove_model
-from commentary_studio.core.wording import counted
+from commentary_studio.core.base.wording import counted
+from commentary_studio.core.catalogue.downloads import describe_size, installed_folder, model_folder
+from commentary_studio.core.catalogue.models import DEFAULT_UTTERANCE, MODELS, ModelRow
+from commentary_studio.core.catalogue.storage import (
+    bytes_used,
+    export_models,
+    import_models,
+    managed_models,
+    remove_model,
+)
+from commentary_studio.core.runs.models import downloads_for, find_model
 
 commands = typer.Typer(
     help="List, download and remove models, and carry them to an offline machine.", no_args_is_help=True

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from commentary_studio.core.jobs import Precision, Preset
+from commentary_studio.core.generation.settings import Precision, Preset
 
 Output = Annotated[Path, Option("--output", "-o", help="The file to write.")]
 FormatName = Annotated[

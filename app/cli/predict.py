@@ -10,21 +10,24 @@ import typer
 
 from commentary_studio.app.cli import options
 from commentary_studio.app.cli.console import ProgressBar, say, warn
-from commentary_studio.core.catalogue import DEFAULT_SOCCER, DEFAULT_TIMING, DEFAULT_UTTERANCE, find_model, has_seen
-from commentary_studio.core.commentary import Utterance
-from commentary_studio.core.doubts import confidence_of, is_doubtful
-from commentary_studio.core.errors import ParseError, StudioError, naming_file
-from commentary_studio.core.evidence_wording import doubt_summary
-from commentary_studio.core.files import check_writable, refuse_overwriting, relative_to_file, write_atomically
+from commentary_studio.core.base.errors import ParseError, StudioError, naming_file
+from commentary_studio.core.base.files import check_writable, refuse_overwriting, relative_to_file, write_atomically
+from commentary_studio.core.base.timecodes import as_seconds
+from commentary_studio.core.base.wording import counted
+from commentary_studio.core.catalogue.models import DEFAULT_SOCCER, DEFAULT_TIMING, DEFAULT_UTTERANCE
+from commentary_studio.core.domain.commentary import Utterance
+from commentary_studio.core.domain.doubts import confidence_of, is_doubtful
+from commentary_studio.core.domain.evidence_wording import doubt_summary
 from commentary_studio.core.formats.decoding import read_source
 from commentary_studio.core.formats.sheet import Sheet, guard_formula, read_sheet, write_sheet
 from commentary_studio.core.formats.table import video_file
-from commentary_studio.core.jobs import Context, Event, GenerationSettings, Progress, Report
-from commentary_studio.core.soccernet.captions import game_fingerprint, read_soccer_table
-from commentary_studio.core.soccernet.placeholders import as_soccernet
-from commentary_studio.core.timecodes import as_seconds
-from commentary_studio.core.training.runs import Run
-from commentary_studio.core.wording import counted
+from commentary_studio.core.generation.jobs import Context
+from commentary_studio.core.generation.settings import GenerationSettings
+from commentary_studio.core.jobs.messages import Event, Progress, Report
+from commentary_studio.core.runs.models import find_model, has_seen
+from commentary_studio.core.runs.run import Run
+from commentary_studio.core.runs.soccer_data import game_fingerprint, read_soccer_table
+from commentary_studio.core.soccer.placeholders import as_soccernet
 
 _CONFIDENCE = "confidence"
 _Found = TypeVar("_Found")

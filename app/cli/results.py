@@ -9,17 +9,16 @@ from pathlib import Path
 import msgspec
 
 from commentary_studio.app.cli.console import say, warn
-from commentary_studio.core.commentary import Track, Video
-from commentary_studio.core.doubts import is_doubtful
-from commentary_studio.core.errors import StudioError
-from commentary_studio.core.evidence_wording import doubt_summary
-from commentary_studio.core.files import check_writable, fingerprint, refuse_overwriting, write_atomically
-from commentary_studio.core.folders import cache_folder
+from commentary_studio.core.base.errors import StudioError
+from commentary_studio.core.base.files import check_writable, fingerprint, refuse_overwriting, write_atomically
+from commentary_studio.core.base.folders import cache_folder
+from commentary_studio.core.base.wording import counted, distinct_names
+from commentary_studio.core.domain.commentary import Track, Video
+from commentary_studio.core.domain.doubts import is_doubtful
+from commentary_studio.core.domain.evidence_wording import doubt_summary
+from commentary_studio.core.domain.library_edits import add_videos, find_video
 from commentary_studio.core.formats import WRITABLE, write_commentary, writer_for
-from commentary_studio.core.formats.base import distinct_names
-from commentary_studio.core.library_edits import add_videos, find_video
-from commentary_studio.core.store.project import Project
-from commentary_studio.core.wording import counted
+from commentary_studio.core.project.project import Project
 
 _RECIPE = "recipe"  # In a finished track's origin.
 

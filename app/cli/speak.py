@@ -10,17 +10,17 @@ import typer
 
 from commentary_studio.app.cli import options
 from commentary_studio.app.cli.console import ProgressBar, say, warn
-from commentary_studio.core.choosing import choose, only_track
-from commentary_studio.core.files import refuse_overwriting
-from commentary_studio.core.importing import for_video, read_any
-from commentary_studio.core.launch import claim_stdout
-from commentary_studio.core.media.muxing import VIDEO_OUTPUTS
-from commentary_studio.core.store.connection import is_project
-from commentary_studio.core.store.project import Project
-from commentary_studio.core.voiceover import Voiceover, write_voiceover
-from commentary_studio.core.voices import worker
-from commentary_studio.core.voices.pronunciation import SETTING, read_pronunciations
-from commentary_studio.core.voices.speaker import Speaker
+from commentary_studio.core.base.files import refuse_overwriting
+from commentary_studio.core.base.processes import claim_stdout
+from commentary_studio.core.domain.choosing import choose, only_track
+from commentary_studio.core.project.connection import is_project
+from commentary_studio.core.project.importing import for_video, read_any
+from commentary_studio.core.project.project import Project
+from commentary_studio.core.tts import worker
+from commentary_studio.core.tts.muxing import VIDEO_OUTPUTS
+from commentary_studio.core.tts.pronunciation import SETTING, read_pronunciations
+from commentary_studio.core.tts.speaker import Speaker
+from commentary_studio.core.tts.voiceover import Voiceover, write_voiceover
 
 
 def speak(

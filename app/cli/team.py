@@ -9,14 +9,14 @@ from typing import Any, Self, TypeVar
 import typer
 
 from commentary_studio.app.cli.console import say
-from commentary_studio.core.errors import StudioError
-from commentary_studio.core.log import explain
+from commentary_studio.core.base.errors import StudioError
+from commentary_studio.core.base.log import explain
 
 _Task = TypeVar("_Task")
 _Result = TypeVar("_Result")
 
 
-class Team:
+class ProcessGroup:
     def __init__(self, device: str = "cpu", *, alone: bool = False) -> None:
         self.size, self.rank = 1 if alone else int(os.environ.get("WORLD_SIZE", "1")), 0
         self._processes = None

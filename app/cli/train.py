@@ -10,20 +10,20 @@ import typer
 
 from commentary_studio.app.cli import options
 from commentary_studio.app.cli.console import ProgressBar, say, warn
-from commentary_studio.app.cli.team import Team
-from commentary_studio.core.commentary import Split, Video
-from commentary_studio.core.errors import StudioError
-from commentary_studio.core.importing import read_any
-from commentary_studio.core.jobs import Cancelled, Event, Progress
-from commentary_studio.core.library_edits import set_splits
-from commentary_studio.core.log import explain
-from commentary_studio.core.soccernet.captions import samples_from_table, samples_from_videos
-from commentary_studio.core.store.connection import is_project
-from commentary_studio.core.store.project import Project
-from commentary_studio.core.time_left import TimeLeft
-from commentary_studio.core.training import data as training_data
-from commentary_studio.core.training.config import Kind, make_config, read_settings
-from commentary_studio.core.training.runs import Run, folder_named, its_turn
+from commentary_studio.app.cli.team import ProcessGroup
+from commentary_studio.core.base.errors import StudioError
+from commentary_studio.core.base.log import explain
+from commentary_studio.core.domain.commentary import Split, Video
+from commentary_studio.core.domain.library_edits import set_splits
+from commentary_studio.core.jobs.messages import Cancelled, Event, Progress
+from commentary_studio.core.jobs.time_left import TimeLeft
+from commentary_studio.core.project.connection import is_project
+from commentary_studio.core.project.importing import read_any
+from commentary_studio.core.project.project import Project
+from commentary_studio.core.runs import data as training_data
+from commentary_studio.core.runs.config import Kind, make_config, read_settings
+from commentary_studio.core.runs.run import Run, folder_named, its_turn
+from commentary_studio.core.runs.soccer_data import samples_from_table, samples_from_videos
 
 _INTERRUPTED = 130
 _STATUS_SECONDS = 0.5
@@ -85,7 +85,7 @@ def train(
             init,
         ).folder
 
-    with Team(Run(resume).plan.device if resume else device) as team:
+    with ProcessGroup(Run(resume).plan.device if resume else device) as team:
         run = Run(team.from_leader(find_or_create))
         if team.from_leader(lambda: run.status().state == "finished"):
             say(f"{run.folder}: it has finished already: {run.card().describe()}")

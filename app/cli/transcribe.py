@@ -8,15 +8,18 @@ import typer
 
 from commentary_studio.app.cli import options
 from commentary_studio.app.cli.console import ProgressBar, say, warn
-from commentary_studio.core.audio.samples import sound_facts
-from commentary_studio.core.catalogue import DEFAULT_SPEECH, find_model
-from commentary_studio.core.commentary import Track, Video, parse_notes
-from commentary_studio.core.files import check_writable, refuse_overwriting
+from commentary_studio.core.base.files import check_writable, refuse_overwriting
+from commentary_studio.core.base.wording import counted
+from commentary_studio.core.catalogue.models import DEFAULT_SPEECH
+from commentary_studio.core.domain.commentary import Track, Video, parse_notes
 from commentary_studio.core.formats import write_commentary, writer_for
-from commentary_studio.core.jobs import Collector, TranscribeJob, TranscriptionSettings
+from commentary_studio.core.jobs.lines import Collector
+from commentary_studio.core.media.samples import sound_facts
 from commentary_studio.core.media.videos import describe_video
 from commentary_studio.core.recording.checks import coverage_warnings, sound_warnings
-from commentary_studio.core.wording import counted
+from commentary_studio.core.recording.jobs import Listened, TranscribeJob
+from commentary_studio.core.recording.settings import TranscriptionSettings
+from commentary_studio.core.runs.models import find_model
 
 
 def transcribe(
@@ -41,12 +44,10 @@ def transcribe(
         from commentary_studio.models.asr.transcription import transcribe as run
 
         run(TranscribeJob(str(audio), settings, parse_notes(topic, names, "")), made := Collector(bar))
-    assert made.listened
-    for text in sound_warnings(made.listened) + coverage_warnings(
-        made.listened.length_ms, made.lines, about.duration_ms
-    ):
+    heard = made.latest(Listened)
+    for text in sound_warnings(heard) + coverage_warnings(heard.length_ms, made.lines, about.duration_ms):
         warn(text)
-    origin = made.origin | {"file": audio.name, "language": made.listened.language}
+    origin = made.origin | {"file": audio.name, "language": heard.language}
     track = Track(audio.stem, tuple(made.lines), kind="recorded", origin=origin)
     write_commentary([replace(about, tracks=(track,))], output, format_name, warn)
     say(f"Wrote {counted(len(made.lines), 'line')} to {output}")

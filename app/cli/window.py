@@ -11,15 +11,16 @@ import typer
 from commentary_studio.app.cli import matches, options
 from commentary_studio.app.cli.console import warn
 from commentary_studio.app.cli.generate import generate
-from commentary_studio.core.commentary import Match
-from commentary_studio.core.errors import StudioError
-from commentary_studio.core.files import refuse_overwriting
+from commentary_studio.core.base.errors import StudioError
+from commentary_studio.core.base.files import refuse_overwriting
+from commentary_studio.core.base.processes import claim_stdout
+from commentary_studio.core.base.timecodes import short_clock
+from commentary_studio.core.domain.commentary import Match
 from commentary_studio.core.formats import write_commentary
-from commentary_studio.core.jobs import CaptionJob, GenerationSettings
-from commentary_studio.core.launch import claim_stdout
-from commentary_studio.core.media.sample import sample_video
-from commentary_studio.core.soccernet.halves import Half
-from commentary_studio.core.timecodes import short_clock
+from commentary_studio.core.generation.settings import GenerationSettings
+from commentary_studio.core.media.sample_video import sample_video
+from commentary_studio.core.soccer.halves import Half
+from commentary_studio.core.soccer.jobs import CaptionJob
 
 
 def open_window(paths: Annotated[list[Path] | None, typer.Argument(metavar="[PATH]...")] = None) -> None:
@@ -27,7 +28,7 @@ def open_window(paths: Annotated[list[Path] | None, typer.Argument(metavar="[PAT
     for path in paths or ():
         if not path.exists():
             raise StudioError(f"{path}: is neither a file nor a command; see --help")
-    from commentary_studio.app.launch import run_window
+    from commentary_studio.app.shell.launch import run_window
 
     raise typer.Exit(run_window(paths or ()))
 
@@ -39,7 +40,7 @@ def demo(
     seed: options.Seed = 0,
 ) -> None:
     """Generate commentary for the built-in samples, a match and a cartoon. With -o, the match's is printed."""
-    from commentary_studio.core.media.pitch import sample_match
+    from commentary_studio.core.media.sample_match import sample_match
 
     if output:
         refuse_overwriting(output, (match := sample_match()).path)
@@ -50,7 +51,7 @@ def demo(
         else:
             generate([sample_video()], output, device=device, seed=seed)
         return
-    from commentary_studio.app.launch import run_window
+    from commentary_studio.app.shell.launch import run_window
 
     raise typer.Exit(run_window([], GenerationSettings(device=device, seed=seed), only_soccer=soccer))
 

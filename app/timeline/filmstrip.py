@@ -7,7 +7,7 @@ from pathlib import Path
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QImage
 
-from commentary_studio.core.errors import StudioError
+from commentary_studio.core.base.errors import StudioError
 from commentary_studio.core.media.reader import MediaInfo, VideoReader
 
 _MOST_KEPT = 400

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from commentary_studio.core.commentary import Track, Utterance
-from commentary_studio.core.jobs import TIMING_SCORES
+from commentary_studio.core.domain.commentary import Track, Utterance
+from commentary_studio.core.jobs.lines import TIMING_SCORES
 
 HEADER_WIDTH = 190
 RULER_HEIGHT = 22

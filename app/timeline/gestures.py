@@ -6,9 +6,9 @@ import numpy as np
 from PySide6.QtCore import QPoint, QRect, Qt
 
 from commentary_studio.app.timeline.geometry import TrackLayout
-from commentary_studio.core import line_edits
-from commentary_studio.core.commentary import Utterance
-from commentary_studio.core.edits import Edit
+from commentary_studio.core.domain import line_edits
+from commentary_studio.core.domain.commentary import Utterance
+from commentary_studio.core.domain.edits import Edit
 
 if TYPE_CHECKING:
     from commentary_studio.app.timeline.view import Timeline

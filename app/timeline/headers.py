@@ -6,9 +6,9 @@ from typing import NamedTuple
 from PySide6.QtCore import QRect, QSize, Qt
 from PySide6.QtGui import QColor, QPainter, QPixmap
 
-from commentary_studio.app.theme import Colours, icon
 from commentary_studio.app.timeline.geometry import BUTTON_SIZE, HEADER_WIDTH, TRACK_HEIGHT
-from commentary_studio.core.commentary import TrackKind
+from commentary_studio.app.widgets.theme import Colours, icon
+from commentary_studio.core.domain.commentary import TrackKind
 
 HEADER_BUTTONS = ("speak", "hide", "lock")
 

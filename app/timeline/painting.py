@@ -7,7 +7,6 @@ import numpy as np
 from PySide6.QtCore import QPoint, QRect, Qt
 from PySide6.QtGui import QColor, QImage, QPainter, QPen
 
-from commentary_studio.app.theme import colours
 from commentary_studio.app.timeline.filmstrip import Filmstrip
 from commentary_studio.app.timeline.geometry import (
     FILM_HEIGHT,
@@ -19,7 +18,8 @@ from commentary_studio.app.timeline.geometry import (
 )
 from commentary_studio.app.timeline.headers import HeaderLook, header_picture
 from commentary_studio.app.timeline.waveform import Wave, wave_image
-from commentary_studio.core.timecodes import short_clock
+from commentary_studio.app.widgets.theme import colours
+from commentary_studio.core.base.timecodes import short_clock
 
 _TICK_STEPS_MS = [round(1000 * s) for s in (0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600)]
 _PIXELS_PER_LABEL = 80

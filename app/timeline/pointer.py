@@ -9,12 +9,12 @@ from PySide6.QtWidgets import QToolTip
 from commentary_studio.app.timeline.geometry import HEADER_WIDTH, TrackLayout
 from commentary_studio.app.timeline.gestures import Drag, Gesture, Part, Scrub, Sweep
 from commentary_studio.app.timeline.headers import HEADER_BUTTONS, header_button
-from commentary_studio.app.widgets import plain_tip
-from commentary_studio.core.commentary import Utterance
-from commentary_studio.core.evidence import EVIDENCE
-from commentary_studio.core.evidence_wording import verdict
-from commentary_studio.core.jobs import TIMING_SCORES
-from commentary_studio.core.timecodes import short_clock
+from commentary_studio.app.widgets.building import plain_tip
+from commentary_studio.core.base.timecodes import short_clock
+from commentary_studio.core.domain.commentary import Utterance
+from commentary_studio.core.domain.evidence import EVIDENCE
+from commentary_studio.core.domain.evidence_wording import verdict
+from commentary_studio.core.jobs.lines import TIMING_SCORES
 
 if TYPE_CHECKING:
     from commentary_studio.app.timeline.view import Timeline

@@ -5,10 +5,9 @@ from PySide6.QtCore import QRect, QSize, Qt, Signal
 from PySide6.QtGui import QColor, QPainter, QPaintEvent, QResizeEvent, QWheelEvent
 from PySide6.QtWidgets import QAbstractScrollArea
 
-from commentary_studio.app.playback import Playback
-from commentary_studio.app.recorder import Recorder
-from commentary_studio.app.session import Session
-from commentary_studio.app.theme import colours
+from commentary_studio.app.features.record.recorder import Recorder
+from commentary_studio.app.services.playback import Playback
+from commentary_studio.app.services.session import Session
 from commentary_studio.app.timeline.filmstrip import Filmstrip
 from commentary_studio.app.timeline.geometry import (
     FILM_HEIGHT,
@@ -22,8 +21,9 @@ from commentary_studio.app.timeline.geometry import (
 from commentary_studio.app.timeline.painting import TimelinePainter
 from commentary_studio.app.timeline.pointer import Pointer
 from commentary_studio.app.timeline.waveform import Wave
+from commentary_studio.app.widgets.theme import colours
+from commentary_studio.core.project.sounds import SAMPLES_PER_PEAK
 from commentary_studio.core.recording.microphone import BLOCK_SECONDS
-from commentary_studio.core.store.sounds import SAMPLES_PER_PEAK
 from commentary_studio.core.teamwork.assignment import Assignment
 
 _OPENING_SPAN_MS = 60_000  # More than this in view, and lines are too narrow to read.

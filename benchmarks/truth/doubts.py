@@ -6,8 +6,10 @@ from benchmarks.truth.results import Line, Tracks
 from benchmarks.truth.verdicts import Verdict
 from benchmarks.truth.videos import Case, in_split
 from commentary_studio import Notes, Utterance
-from commentary_studio.core.evidence import DOUBTFUL_BELOW
-from commentary_studio.core.jobs import CheckJob, Event, GenerationSettings, LineChecked
+from commentary_studio.core.domain.evidence import DOUBTFUL_BELOW
+from commentary_studio.core.generation.jobs import CheckJob, LineChecked
+from commentary_studio.core.generation.settings import GenerationSettings
+from commentary_studio.core.jobs.messages import Event
 from commentary_studio.models.pipeline.scoring import check_lines
 
 

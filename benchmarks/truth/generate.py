@@ -11,7 +11,7 @@ from benchmarks.common import DATA, Cost
 from benchmarks.truth.copies import ensure_video
 from benchmarks.truth.results import lines_path, record_cost
 from benchmarks.truth.videos import Case, duration_ms
-from commentary_studio.core.folders import HOME_VARIABLE
+from commentary_studio.core.base.folders import HOME_VARIABLE
 
 WARM_UP_VIDEO = DATA / "dialogue" / "friday.mp4"  # It shows people, so that the models for people load too.
 

@@ -4,9 +4,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from commentary_studio.core.commentary import Track, Video, commentary_of, without_rejected
-from commentary_studio.core.errors import ParseError, StudioError, naming_file
-from commentary_studio.core.files import refuse_overwriting, write_atomically
+from commentary_studio.core.base.errors import ParseError, StudioError, naming_file
+from commentary_studio.core.base.files import refuse_overwriting, write_atomically
+from commentary_studio.core.domain.choosing import listing
+from commentary_studio.core.domain.commentary import Track, Video, commentary_of, without_rejected
 from commentary_studio.core.formats import activitynet, ass, eaf, native, script, soccernet, srt, table, webvtt
 from commentary_studio.core.formats.base import Format, Source
 from commentary_studio.core.formats.decoding import read_source
@@ -103,8 +104,3 @@ def _check_fits(videos: Sequence[Video], row: Format, path: Path) -> None:
     for video in videos:
         if len(video.tracks) > 1 and not row.many_tracks:
             raise StudioError(f"{path}: this format holds one track; choose with --track from {listing(video.tracks)}")
-
-
-def listing(items: Sequence[Video | Track]) -> str:
-    more = f" and {len(items) - 8} more" if len(items) > 8 else ""
-    return ", ".join(repr(item.name) for item in items[:8]) + more

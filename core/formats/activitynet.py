@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from commentary_studio.core.commentary import Utterance, Video, extent_ms
-from commentary_studio.core.errors import ParseError
-from commentary_studio.core.formats.base import Format, Source, distinct_names
+from commentary_studio.core.base.errors import ParseError
+from commentary_studio.core.base.timecodes import parse_time
+from commentary_studio.core.base.wording import distinct_names
+from commentary_studio.core.domain.commentary import Utterance, Video, extent_ms
+from commentary_studio.core.formats.base import Format, Source
 from commentary_studio.core.formats.json_text import dump_json, load_json
-from commentary_studio.core.timecodes import parse_time
 
 
 def _recognises(text: str) -> bool:

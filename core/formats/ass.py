@@ -2,10 +2,10 @@
 
 import re
 
-from commentary_studio.core.commentary import Utterance, Video
-from commentary_studio.core.errors import ParseError
+from commentary_studio.core.base.errors import ParseError
+from commentary_studio.core.base.timecodes import parse_time
+from commentary_studio.core.domain.commentary import Utterance, Video
 from commentary_studio.core.formats.base import Format, Source
-from commentary_studio.core.timecodes import parse_time
 
 _USUAL_FIELDS = ["layer", "start", "end", "style", "name", "marginl", "marginr", "marginv", "effect", "text"]
 _DRAWING = re.compile(r"\{[^{}]*\\p[1-9][^{}]*\}.*?(?:\{[^{}]*\\p0[^{}]*\}|$)")

@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from commentary_studio.core.commentary import Track, Utterance, Video, time_to_say_ms
-from commentary_studio.core.errors import ParseError
-from commentary_studio.core.timecodes import full_clock
+from commentary_studio.core.base.errors import ParseError
+from commentary_studio.core.base.timecodes import full_clock
+from commentary_studio.core.domain.commentary import Track, Utterance, Video, time_to_say_ms
 
 
 @dataclass
@@ -60,15 +60,3 @@ class Format:
 
 def tidy(text: str) -> str:
     return "\n".join(line.strip() for line in text.strip().split("\n"))
-
-
-def distinct_names(names: Iterable[str]) -> list[str]:
-    """For formats that know a track or a video by its name alone."""
-    taken: dict[str, None] = {}
-    for name in names:
-        candidate, number = name, 1
-        while candidate in taken:
-            number += 1
-            candidate = f"{name} ({number})"
-        taken[candidate] = None
-    return list(taken)

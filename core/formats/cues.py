@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from commentary_studio.core.errors import ParseError
+from commentary_studio.core.base.errors import ParseError
+from commentary_studio.core.base.timecodes import parse_time
 from commentary_studio.core.formats.base import Source
-from commentary_studio.core.timecodes import parse_time
 
 JOINER = "\u2060"  # Invisible and zero-width: it keeps text from being taken for the format's own marks.
 

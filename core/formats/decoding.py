@@ -7,7 +7,7 @@ from pathlib import Path
 
 import charset_normalizer
 
-from commentary_studio.core.errors import ParseError
+from commentary_studio.core.base.errors import ParseError
 from commentary_studio.core.formats.base import Source
 from commentary_studio.core.formats.limits import LARGEST_BYTES
 

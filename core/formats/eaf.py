@@ -13,13 +13,14 @@ from xml.etree.ElementTree import Element, SubElement
 
 import defusedxml.ElementTree
 
-from commentary_studio.core.commentary import Utterance, Video
-from commentary_studio.core.errors import ParseError
-from commentary_studio.core.files import relative_to_file
-from commentary_studio.core.formats.base import Format, Source, distinct_names
+from commentary_studio.core.base.errors import ParseError
+from commentary_studio.core.base.files import relative_to_file
+from commentary_studio.core.base.timecodes import parse_time
+from commentary_studio.core.base.wording import distinct_names
+from commentary_studio.core.domain.commentary import Utterance, Video
+from commentary_studio.core.formats.base import Format, Source
 from commentary_studio.core.formats.limits import DEEPEST, too_deep
 from commentary_studio.core.media.suffixes import VIDEO_SUFFIXES
-from commentary_studio.core.timecodes import parse_time
 
 _Span = tuple[int, int]
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")

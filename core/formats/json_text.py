@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-from commentary_studio.core.errors import ParseError
+from commentary_studio.core.base.errors import ParseError
 from commentary_studio.core.formats.limits import check_brackets
 
 

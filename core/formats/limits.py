@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from commentary_studio.core.errors import ParseError
+from commentary_studio.core.base.errors import ParseError
 
 LARGEST_BYTES = 200_000_000
 DEEPEST = 100

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import msgspec
 
-from commentary_studio.core.commentary import Video
-from commentary_studio.core.errors import ParseError
-from commentary_studio.core.files import relative_to_file
+from commentary_studio.core.base.errors import ParseError
+from commentary_studio.core.base.files import relative_to_file
+from commentary_studio.core.domain.commentary import Video
 from commentary_studio.core.formats.base import Format, Source
 from commentary_studio.core.formats.json_text import dump_json, load_json
 

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from commentary_studio.core.commentary import Utterance, Video
+from commentary_studio.core.base.timecodes import short_clock
+from commentary_studio.core.domain.commentary import Utterance, Video
 from commentary_studio.core.formats.base import Format
-from commentary_studio.core.timecodes import short_clock
 
 
 def _row(line: Utterance) -> str:

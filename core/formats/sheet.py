@@ -7,8 +7,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from commentary_studio.core.errors import ParseError
-from commentary_studio.core.timecodes import parse_time
+from commentary_studio.core.base.errors import ParseError
+from commentary_studio.core.base.timecodes import parse_time
 
 _DELIMITERS = ",;\t|"
 _ROWS_ABOVE_HEADER = 30

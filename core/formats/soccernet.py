@@ -8,13 +8,13 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
-from commentary_studio.core.commentary import Match, Track, Utterance, Video
-from commentary_studio.core.errors import ParseError, StudioError
+from commentary_studio.core.base.errors import ParseError, StudioError
+from commentary_studio.core.base.timecodes import parse_time
+from commentary_studio.core.domain.actions import Action, action_of, actions_track, half_key, known_label, known_side
+from commentary_studio.core.domain.commentary import Match, Track, Utterance, Video
 from commentary_studio.core.formats.base import Format, Source
 from commentary_studio.core.formats.json_text import dump_json, load_json
-from commentary_studio.core.soccernet.actions import Action, action_of, actions_track, half_key, known_label, known_side
-from commentary_studio.core.soccernet.folders import match_named
-from commentary_studio.core.timecodes import parse_time
+from commentary_studio.core.formats.soccernet_folders import match_named
 
 LABELS, SPOTTED, CAPTIONS, PREDICTED, ECHOES = (
     "Actions",

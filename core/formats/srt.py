@@ -4,10 +4,10 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from commentary_studio.core.commentary import Video
+from commentary_studio.core.base.timecodes import full_clock
+from commentary_studio.core.domain.commentary import Video
 from commentary_studio.core.formats.base import Format, Source, tidy
 from commentary_studio.core.formats.cues import JOINER, guard_timing_rows, has_cues, keep_blank_rows, scan_cues
-from commentary_studio.core.timecodes import full_clock
 
 _STYLING = re.compile(r"</?(?:[bius]|em|strong|font(?:\s[^<>]*)?)>|\{\\[^{}]*\}", re.IGNORECASE)
 _MARKUP_START = re.compile(r"<(?=[/a-zA-Z])|\{(?=\\)|--(?=>)")

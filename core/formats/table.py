@@ -8,13 +8,14 @@ from functools import partial
 from itertools import pairwise
 from pathlib import Path
 
-from commentary_studio.core.commentary import Track, Utterance, Video
-from commentary_studio.core.doubts import confidence_of, rounded_down
-from commentary_studio.core.files import relative_to_file
-from commentary_studio.core.formats.base import Format, Source, distinct_names, tidy
+from commentary_studio.core.base.files import relative_to_file
+from commentary_studio.core.base.timecodes import as_seconds
+from commentary_studio.core.base.wording import distinct_names
+from commentary_studio.core.domain.commentary import Track, Utterance, Video
+from commentary_studio.core.domain.doubts import confidence_of, rounded_down
+from commentary_studio.core.formats.base import Format, Source, tidy
 from commentary_studio.core.formats.sheet import Sheet, find_header, guard_formula, read_sheet, split_rows, write_sheet
 from commentary_studio.core.media.suffixes import VIDEO_SUFFIXES
-from commentary_studio.core.timecodes import as_seconds
 
 _TIME = r'"?\d[\d:.,]*"?\t'
 _HEADERLESS = {  # As Audacity and ELAN export them.

@@ -5,10 +5,10 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from commentary_studio.core.commentary import Utterance, Video
+from commentary_studio.core.base.timecodes import full_clock
+from commentary_studio.core.domain.commentary import Utterance, Video
 from commentary_studio.core.formats.base import Format, Source, tidy
 from commentary_studio.core.formats.cues import JOINER, Cue, guard_timing_rows, keep_blank_rows, scan_cues
-from commentary_studio.core.timecodes import full_clock
 
 _VOICE = re.compile(r"<v(?:\.[^\s<>]*)?\s+([^<>]*)>")
 _TAG = re.compile(r"</?(?:[cibuv]|ruby|rt|lang|font)(?:[.\s][^<>]*)?>|<\d[\d:.]*>", re.IGNORECASE)

@@ -1,1 +1,1 @@
-"""Reading and drawing video."""
+"""Reading video and sound, playing sound, and drawing the samples."""

@@ -12,8 +12,8 @@ from av.container import InputContainer
 from av.video.stream import VideoStream
 from numpy.typing import NDArray
 
-from commentary_studio.core.errors import ParseError, StudioError, naming_file
-from commentary_studio.core.timecodes import parse_time
+from commentary_studio.core.base.errors import ParseError, StudioError, naming_file
+from commentary_studio.core.base.timecodes import parse_time
 
 Picture = NDArray[np.uint8]  # (height, width, RGB)
 

@@ -4,9 +4,9 @@ from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
-from commentary_studio.core.commentary import Video
-from commentary_studio.core.errors import StudioError
-from commentary_studio.core.files import fingerprint
+from commentary_studio.core.base.errors import StudioError
+from commentary_studio.core.base.files import fingerprint
+from commentary_studio.core.domain.commentary import Video
 from commentary_studio.core.media.reader import probe
 from commentary_studio.core.media.suffixes import VIDEO_SUFFIXES
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from commentary_studio.core.commentary import Utterance
-from commentary_studio.core.jobs import Listened
+from commentary_studio.core.domain.commentary import Utterance
+from commentary_studio.core.recording.jobs import Listened
 
 _LENGTH = 0.9, 2.0
 _SPEECH = 0.3, 1.1

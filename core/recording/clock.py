@@ -10,7 +10,7 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from commentary_studio.core.takes import WANDER_STEP_MS
+from commentary_studio.core.domain.takes import WANDER_STEP_MS
 
 Series = NDArray[np.float64]
 

@@ -6,10 +6,10 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from commentary_studio.core.audio.portaudio import load_portaudio
-from commentary_studio.core.audio.samples import RATE
-from commentary_studio.core.errors import StudioError
-from commentary_studio.core.store.sounds import Pcm, peak_of
+from commentary_studio.core.base.errors import StudioError
+from commentary_studio.core.media.portaudio import load_portaudio
+from commentary_studio.core.media.samples import RATE
+from commentary_studio.core.project.sounds import Pcm, peak_of
 
 BLOCK_SECONDS = 0.02
 _BUFFER_SECONDS = 0.4  # The callback is Python, and must be able to wait for the window's thread.

@@ -7,12 +7,13 @@ import numpy as np
 import soundfile
 import soxr
 
-from commentary_studio.core.audio.samples import RATE, Samples
-from commentary_studio.core.errors import StudioError
-from commentary_studio.core.files import replacing
-from commentary_studio.core.jobs import Progress, Report, Span
-from commentary_studio.core.store.sounds import FULL_SCALE, Sounds
-from commentary_studio.core.takes import Take, span_of
+from commentary_studio.core.base.errors import StudioError
+from commentary_studio.core.base.files import replacing
+from commentary_studio.core.domain.commentary import Span
+from commentary_studio.core.domain.takes import Take, span_of
+from commentary_studio.core.jobs.messages import Progress, Report
+from commentary_studio.core.media.samples import RATE, Samples
+from commentary_studio.core.project.sounds import FULL_SCALE, Sounds
 
 _MARGIN_MS = 20  # For the resampler to settle in.
 _BLOCK_MS = 3000  # The rate is taken as steady within one.

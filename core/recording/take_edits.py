@@ -2,12 +2,12 @@
 
 from dataclasses import replace
 
-from commentary_studio.core.contents import Contents
-from commentary_studio.core.edits import Edit
-from commentary_studio.core.library_edits import change
-from commentary_studio.core.line_edits import swap_lines
-from commentary_studio.core.review.word_times import as_details, words_of
-from commentary_studio.core.takes import annotator_of, round_of, take_title
+from commentary_studio.core.domain.contents import Contents
+from commentary_studio.core.domain.edits import Edit
+from commentary_studio.core.domain.library_edits import change
+from commentary_studio.core.domain.line_edits import swap_lines
+from commentary_studio.core.domain.takes import annotator_of, round_of, take_title
+from commentary_studio.core.domain.word_times import as_details, words_of
 
 
 def nudge(contents: Contents, track_id: str, by_ms: int) -> Edit:

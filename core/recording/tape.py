@@ -15,11 +15,11 @@ from typing import BinaryIO
 import msgspec
 import numpy as np
 
-from commentary_studio.core.commentary import Track, Video, new_id
-from commentary_studio.core.errors import StudioError, naming_file
+from commentary_studio.core.base.errors import StudioError, naming_file
+from commentary_studio.core.domain.commentary import Track, Video, new_id
+from commentary_studio.core.project.sounds import Pcm, peaks_of
 from commentary_studio.core.recording.clock import Alignment, align
 from commentary_studio.core.recording.microphone import Block
-from commentary_studio.core.store.sounds import Pcm, peaks_of
 
 _LABEL, _SOUND, _CLOCK = "take.json", "sound.wav", "clock.bin"
 _WAV_HEADER = struct.Struct("<4sI8sIHHIIHH4sI")
@@ -35,7 +35,7 @@ def now_as_text() -> str:
     return datetime.now(UTC).isoformat(timespec="seconds")
 
 
-class Label(msgspec.Struct, kw_only=True, frozen=True):
+class TapeLabel(msgspec.Struct, kw_only=True, frozen=True):
     """Enough to put the take in its place, even if its video or track has gone from the project."""
 
     video: Video
@@ -59,7 +59,7 @@ def unfinished_tapes(project: Path) -> list[Path]:
 class TapeWriter:
     """`add` and `sight` never wait: a thread does the writing. If that fails, `failure` says why."""
 
-    def __init__(self, project: Path, label: Label, start_ms: int) -> None:
+    def __init__(self, project: Path, label: TapeLabel, start_ms: int) -> None:
         self.folder = _folder_for(project) / f"{time.strftime('%Y-%m-%d %H.%M.%S')} {label.take_id[:8]}"
         self.failure, self.start_ms = "", start_ms
         self.samples = self.overflows = 0
@@ -125,7 +125,7 @@ class Tape:
         with naming_file(folder):
             self.samples = max(0, self.sound_file.stat().st_size - _WAV_HEADER.size) // 2
             try:
-                self.label = msgspec.json.decode((folder / _LABEL).read_bytes(), type=Label)
+                self.label = msgspec.json.decode((folder / _LABEL).read_bytes(), type=TapeLabel)
             except msgspec.DecodeError as error:
                 raise StudioError(f"{folder}: its label is damaged; import {_SOUND} from it as a recording") from error
 

@@ -4,13 +4,13 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import groupby
 
-from commentary_studio.core.commentary import Review, Utterance
-from commentary_studio.core.contents import Contents
-from commentary_studio.core.doubts import as_judged
-from commentary_studio.core.edits import Edit
-from commentary_studio.core.line_edits import rewrite, swap_lines
+from commentary_studio.core.domain.commentary import Review, Utterance
+from commentary_studio.core.domain.contents import Contents
+from commentary_studio.core.domain.doubts import as_judged
+from commentary_studio.core.domain.edits import Edit
+from commentary_studio.core.domain.line_edits import rewrite, swap_lines
+from commentary_studio.core.domain.word_times import Word, line_of, words_of
 from commentary_studio.core.review.states import note_of
-from commentary_studio.core.review.word_times import Word, line_of, words_of
 
 
 def _approval(line: Utterance) -> Review:

@@ -3,12 +3,12 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from commentary_studio.core.commentary import Track, Utterance, Video
-from commentary_studio.core.contents import Contents
-from commentary_studio.core.doubts import is_doubtful
+from commentary_studio.core.base.wording import counted
+from commentary_studio.core.domain.commentary import Track, Utterance, Video
+from commentary_studio.core.domain.contents import Contents
+from commentary_studio.core.domain.doubts import is_doubtful
+from commentary_studio.core.domain.takes import round_of
 from commentary_studio.core.review.fillers import UNINTELLIGIBLE
-from commentary_studio.core.takes import round_of
-from commentary_studio.core.wording import counted
 
 
 def note_of(line: Utterance) -> str:

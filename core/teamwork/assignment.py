@@ -7,17 +7,17 @@ from pathlib import Path
 
 import msgspec
 
-from commentary_studio.core.commentary import Video
-from commentary_studio.core.contents import Contents
-from commentary_studio.core.edits import Edit, Row
-from commentary_studio.core.errors import StudioError, naming_file
-from commentary_studio.core.formats.base import distinct_names
-from commentary_studio.core.jobs import Progress, Report
+from commentary_studio.core.base.errors import StudioError, naming_file
+from commentary_studio.core.base.wording import distinct_names
+from commentary_studio.core.domain.commentary import Video
+from commentary_studio.core.domain.contents import Contents
+from commentary_studio.core.domain.edits import Edit, Row
+from commentary_studio.core.domain.takes import Take
+from commentary_studio.core.jobs.messages import Progress, Report
 from commentary_studio.core.media.videos import existing_file
-from commentary_studio.core.store.connection import SUFFIX
-from commentary_studio.core.store.project import Project
-from commentary_studio.core.store.sounds import Sounds
-from commentary_studio.core.takes import Take
+from commentary_studio.core.project.connection import SUFFIX
+from commentary_studio.core.project.project import Project
+from commentary_studio.core.project.sounds import Sounds
 from commentary_studio.resources import FOLDER
 
 _SETTING = "assignment"

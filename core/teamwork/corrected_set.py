@@ -5,21 +5,20 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from commentary_studio.core.commentary import Track, Video
-from commentary_studio.core.contents import Contents
-from commentary_studio.core.errors import StudioError
-from commentary_studio.core.files import check_writable, refuse_overwriting, relative_to_file, write_atomically
+from commentary_studio.core.base.errors import StudioError
+from commentary_studio.core.base.files import check_writable, refuse_overwriting, relative_to_file, write_atomically
+from commentary_studio.core.base.timecodes import as_seconds
+from commentary_studio.core.base.wording import counted, distinct_names
+from commentary_studio.core.domain.commentary import Track, Video
+from commentary_studio.core.domain.contents import Contents
+from commentary_studio.core.domain.takes import Take, annotator_of, round_of, take_title
 from commentary_studio.core.formats import activitynet
-from commentary_studio.core.formats.base import distinct_names
 from commentary_studio.core.formats.json_text import dump_json
 from commentary_studio.core.formats.sheet import guard_formula, write_sheet
 from commentary_studio.core.formats.table import video_cell
-from commentary_studio.core.jobs import Notice, Report
+from commentary_studio.core.jobs.messages import Notice, Report
 from commentary_studio.core.recording.mixdown import write_recording
 from commentary_studio.core.review.states import is_approved, is_trusted, is_under_review
-from commentary_studio.core.takes import Take, annotator_of, round_of, take_title
-from commentary_studio.core.timecodes import as_seconds
-from commentary_studio.core.wording import counted
 
 
 @dataclass(frozen=True)

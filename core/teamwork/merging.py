@@ -6,26 +6,25 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from commentary_studio.core.choosing import is_same_video
-from commentary_studio.core.commentary import Notes, Track, Utterance, Video
-from commentary_studio.core.comparing import votes
-from commentary_studio.core.contents import Contents
-from commentary_studio.core.doubts import without_evidence
-from commentary_studio.core.edits import Edit, Item, Row
-from commentary_studio.core.errors import StudioError
-from commentary_studio.core.formats.base import distinct_names
-from commentary_studio.core.jobs import Progress, Report
-from commentary_studio.core.library_edits import marks_of
-from commentary_studio.core.line_edits import check_unlocked
+from commentary_studio.core.base.errors import StudioError
+from commentary_studio.core.base.wording import counted, distinct_names
+from commentary_studio.core.domain.choosing import is_same_video
+from commentary_studio.core.domain.commentary import Notes, Track, Utterance, Video
+from commentary_studio.core.domain.contents import Contents
+from commentary_studio.core.domain.doubts import without_evidence
+from commentary_studio.core.domain.edits import Edit, Item, Row
+from commentary_studio.core.domain.library_edits import marks_of
+from commentary_studio.core.domain.line_edits import check_unlocked
+from commentary_studio.core.domain.takes import Take
+from commentary_studio.core.evaluation.comparing import votes
+from commentary_studio.core.jobs.messages import Progress, Report
+from commentary_studio.core.project.lineage import digest_of
+from commentary_studio.core.project.project import Project
+from commentary_studio.core.project.sounds import Sounds
 from commentary_studio.core.review import spelling
 from commentary_studio.core.review.states import note_of
-from commentary_studio.core.store.lineage import digest_of
-from commentary_studio.core.store.project import Project
-from commentary_studio.core.store.sounds import Sounds
-from commentary_studio.core.takes import Take
 from commentary_studio.core.teamwork.assignment import Assignment
-from commentary_studio.core.voices import pronunciation
-from commentary_studio.core.wording import counted
+from commentary_studio.core.tts import pronunciation
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from fractions import Fraction
 import av
 import numpy as np
 
-from commentary_studio.core.audio.samples import Samples, as_frame, in_blocks
+from commentary_studio.core.media.samples import Samples, as_frame, in_blocks
 
 RATE = 16_000
 PER_MS = RATE // 1000

@@ -7,7 +7,7 @@ from importlib.metadata import distribution
 import numpy as np
 import onnxruntime
 
-from commentary_studio.core.audio.samples import Samples, in_blocks
+from commentary_studio.core.media.samples import Samples, in_blocks
 from commentary_studio.models.asr.cleaning import FRAME, PER_MS
 
 FRAME_MS = FRAME // PER_MS

@@ -7,16 +7,18 @@ from pathlib import Path
 
 import numpy as np
 
-from commentary_studio.core.audio.samples import Samples, mono_blocks, sound_facts
-from commentary_studio.core.catalogue import find_model
-from commentary_studio.core.commentary import Notes
-from commentary_studio.core.downloads import model_folder, revision_of
-from commentary_studio.core.jobs import LineMade, Listened, Notice, Progress, Report, Started, TranscribeJob
+from commentary_studio.core.base.timecodes import short_clock
+from commentary_studio.core.catalogue.downloads import model_folder, revision_of
+from commentary_studio.core.domain.commentary import Notes
+from commentary_studio.core.domain.takes import span_of
+from commentary_studio.core.domain.word_times import Word, line_of, text_of
+from commentary_studio.core.jobs.lines import LineMade, Started
+from commentary_studio.core.jobs.messages import Notice, Progress, Report
+from commentary_studio.core.media.samples import Samples, mono_blocks, sound_facts
+from commentary_studio.core.recording.jobs import Listened, TranscribeJob
 from commentary_studio.core.recording.mixdown import sound_blocks
 from commentary_studio.core.review.fillers import UNINTELLIGIBLE
-from commentary_studio.core.review.word_times import Word, line_of, text_of
-from commentary_studio.core.takes import span_of
-from commentary_studio.core.timecodes import short_clock
+from commentary_studio.core.runs.models import find_model
 from commentary_studio.models.asr.cleaning import PER_MS, RATE, cleaned, measure
 from commentary_studio.models.asr.detection import FRAME_MS, Stretch, find_speech
 from commentary_studio.models.asr.utterances import in_lines

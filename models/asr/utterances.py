@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from commentary_studio.core.review.word_times import Word
+from commentary_studio.core.domain.word_times import Word
 
 _PAUSE_MS = 700  # So long a silence ends a line, even in mid-sentence.
 _SHORTEST_SENTENCE_MS = 1200  # A shorter one stays with the next, unless a breath parts them.

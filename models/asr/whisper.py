@@ -9,9 +9,9 @@ import torch
 from transformers import AutoTokenizer, WhisperFeatureExtractor, WhisperForConditionalGeneration
 from transformers.models.whisper.tokenization_whisper import LANGUAGES
 
-from commentary_studio.core.audio.samples import Samples
-from commentary_studio.core.errors import StudioError
-from commentary_studio.core.review.word_times import Word
+from commentary_studio.core.base.errors import StudioError
+from commentary_studio.core.domain.word_times import Word
+from commentary_studio.core.media.samples import Samples
 from commentary_studio.models.asr.cleaning import RATE
 from commentary_studio.models.runtime.loading import load_network, load_part
 

@@ -8,14 +8,15 @@ import peft
 import torch
 from torch.nn import functional
 
-from commentary_studio.core.catalogue import find_model
-from commentary_studio.core.commentary import Notes
-from commentary_studio.core.downloads import model_folder
-from commentary_studio.core.errors import StudioError
-from commentary_studio.core.files import fingerprint
-from commentary_studio.core.jobs import Precision, Report
-from commentary_studio.core.training.config import AdapterConfig
-from commentary_studio.core.training.runs import Run
+from commentary_studio.core.base.errors import StudioError
+from commentary_studio.core.base.files import fingerprint
+from commentary_studio.core.catalogue.downloads import model_folder
+from commentary_studio.core.domain.commentary import Notes
+from commentary_studio.core.generation.settings import Precision
+from commentary_studio.core.jobs.messages import Report
+from commentary_studio.core.runs.config import AdapterConfig
+from commentary_studio.core.runs.models import find_model
+from commentary_studio.core.runs.run import Run
 from commentary_studio.models.backends.base import DESCRIBE, with_topic
 from commentary_studio.models.backends.decoding import Attempt, attempts_at, write
 from commentary_studio.models.backends.engines import TorchEngine

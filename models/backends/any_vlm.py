@@ -8,8 +8,9 @@ import torch
 from PIL import Image
 from transformers import AutoConfig
 
-from commentary_studio.core.errors import StudioError
-from commentary_studio.core.jobs import Precision, Report
+from commentary_studio.core.base.errors import StudioError
+from commentary_studio.core.generation.settings import Precision
+from commentary_studio.core.jobs.messages import Report
 from commentary_studio.core.media.reader import Picture
 from commentary_studio.models.backends.base import DESCRIBE, Backend, Claim, Question, Sampling, Verdict, truth_question
 from commentary_studio.models.backends.decoding import LEAST_ODDS, TEMPERATURE

@@ -4,7 +4,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Protocol, runtime_checkable
 
-from commentary_studio.core.jobs import Precision, Report
+from commentary_studio.core.generation.settings import Precision
+from commentary_studio.core.jobs.messages import Report
 from commentary_studio.core.media.reader import Picture
 
 DESCRIBE = "Describe what is happening in one short sentence."

@@ -7,8 +7,8 @@ from typing import Any, Protocol
 import numpy as np
 import torch
 
-from commentary_studio.core.downloads import weights_key
-from commentary_studio.core.jobs import Report
+from commentary_studio.core.catalogue.downloads import weights_key
+from commentary_studio.core.jobs.messages import Report
 from commentary_studio.core.media.reader import Picture
 from commentary_studio.models.backends.decoding import PackedText
 from commentary_studio.models.backends.int8 import llama, tower

@@ -10,9 +10,11 @@ from torch.nn import functional
 from transformers import AutoConfig, AutoModel, AutoModelForSeq2SeqLM, AutoTokenizer, GenerationConfig
 from transformers.modeling_outputs import BaseModelOutput
 
-from commentary_studio.core.jobs import Precision, Report, Span
-from commentary_studio.core.training.config import UtteranceConfig
-from commentary_studio.core.training.runs import Run
+from commentary_studio.core.domain.commentary import Span
+from commentary_studio.core.generation.settings import Precision
+from commentary_studio.core.jobs.messages import Report
+from commentary_studio.core.runs.config import UtteranceConfig
+from commentary_studio.core.runs.run import Run
 from commentary_studio.models.backends.writer import Proposal, Request
 from commentary_studio.models.features.base import Floats
 from commentary_studio.models.features.series import Series, check_fits

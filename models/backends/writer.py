@@ -4,8 +4,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Protocol
 
-from commentary_studio.core.commentary import Notes
-from commentary_studio.core.jobs import Precision, Report, Span
+from commentary_studio.core.domain.commentary import Notes, Span
+from commentary_studio.core.generation.settings import Precision
+from commentary_studio.core.jobs.messages import Report
 from commentary_studio.core.media.reader import Picture
 from commentary_studio.models.features.series import Series
 

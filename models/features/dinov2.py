@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from transformers import Dinov2Model
 
-from commentary_studio.core.downloads import revision_of
+from commentary_studio.core.catalogue.downloads import revision_of
 from commentary_studio.core.media.reader import Picture
 from commentary_studio.models.features.base import Floats
 from commentary_studio.models.runtime.devices import Batches, precision_name, upload

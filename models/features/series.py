@@ -11,11 +11,12 @@ from zipfile import BadZipFile
 import numpy as np
 import torch
 
-from commentary_studio.core.catalogue import DEFAULT_FEATURES, find_model
-from commentary_studio.core.errors import StudioError, naming_file
-from commentary_studio.core.jobs import Notice, Progress, Report
+from commentary_studio.core.base.errors import StudioError, naming_file
+from commentary_studio.core.catalogue.models import DEFAULT_FEATURES
+from commentary_studio.core.jobs.messages import Notice, Progress, Report
 from commentary_studio.core.media.reader import VideoReader
 from commentary_studio.core.media.suffixes import FEATURES_SUFFIX
+from commentary_studio.core.runs.models import find_model
 from commentary_studio.models.features.base import VECTOR_STEP_MS, Features, Floats
 from commentary_studio.models.features.stream import FeatureStream
 from commentary_studio.models.runtime.loading import SHELF

@@ -11,11 +11,11 @@ import numpy as np
 import safetensors
 import safetensors.numpy
 
-from commentary_studio.core.errors import StudioError
-from commentary_studio.core.files import fingerprint, stamp, write_atomically
-from commentary_studio.core.folders import cache_folder
+from commentary_studio.core.base.errors import StudioError
+from commentary_studio.core.base.files import fingerprint, stamp, write_atomically
+from commentary_studio.core.base.folders import cache_folder
+from commentary_studio.core.base.timecodes import short_clock
 from commentary_studio.core.media.reader import Picture, VideoReader
-from commentary_studio.core.timecodes import short_clock
 from commentary_studio.models.features.base import PROBE_STEP_MS, VECTOR_STEP_MS, Extractor, Features, Floats
 from commentary_studio.models.features.probes import Probe
 from commentary_studio.models.runtime.stopwatch import timed

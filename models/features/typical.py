@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from commentary_studio.core.jobs import Span
+from commentary_studio.core.domain.commentary import Span
 from commentary_studio.models.features.base import VECTOR_STEP_MS, Recall
 
 

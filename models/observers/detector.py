@@ -8,8 +8,8 @@ import msgspec
 import numpy as np
 import torch
 
-from commentary_studio.core.downloads import weights_key
-from commentary_studio.core.errors import StudioError
+from commentary_studio.core.base.errors import StudioError
+from commentary_studio.core.catalogue.downloads import weights_key
 from commentary_studio.core.media.reader import Picture
 from commentary_studio.models.observers import detr_graph
 from commentary_studio.models.observers.glance import Box, Detection

@@ -2,8 +2,9 @@
 
 import torch
 
-from commentary_studio.core.catalogue import DEFAULT_DETECTOR, DEFAULT_FEATURES, find_model
-from commentary_studio.core.jobs import Report
+from commentary_studio.core.catalogue.models import DEFAULT_DETECTOR, DEFAULT_FEATURES
+from commentary_studio.core.jobs.messages import Report
+from commentary_studio.core.runs.models import find_model
 from commentary_studio.models.features.base import Extractor
 from commentary_studio.models.observers.watcher import Observers
 from commentary_studio.models.runtime.loading import SHELF

@@ -8,9 +8,9 @@ from pathlib import Path
 
 import msgspec
 
-from commentary_studio.core.errors import StudioError
-from commentary_studio.core.files import fingerprint, stamp, write_atomically
-from commentary_studio.core.folders import cache_folder
+from commentary_studio.core.base.errors import StudioError
+from commentary_studio.core.base.files import fingerprint, stamp, write_atomically
+from commentary_studio.core.base.folders import cache_folder
 from commentary_studio.core.media.reader import VideoReader
 from commentary_studio.models.features.stream import CHUNK_MS, warn_of_damage
 from commentary_studio.models.observers.glance import STEP_MS, Glance

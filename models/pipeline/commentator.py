@@ -3,8 +3,8 @@
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
-from commentary_studio.core.commentary import Utterance, count_words, words_that_fit
-from commentary_studio.core.evidence import Evidence, with_evidence
+from commentary_studio.core.domain.commentary import Utterance, count_words, words_that_fit
+from commentary_studio.core.domain.evidence import Evidence, with_evidence
 from commentary_studio.models.language import words
 from commentary_studio.models.language.avoiding import Avoided
 from commentary_studio.models.pipeline.check.confidence import KEEP_FROM

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from commentary_studio.core.evidence import Finding
+from commentary_studio.core.domain.evidence import Finding
 from commentary_studio.models.language import words
 from commentary_studio.models.language.grammar import Clause, Noun
 from commentary_studio.models.pipeline.see.events import Direction, Gait

@@ -7,21 +7,14 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from commentary_studio.core.catalogue import find_model, has_seen
-from commentary_studio.core.commentary import Utterance, count_words, words_that_fit
-from commentary_studio.core.jobs import (
-    GIVEN_SPANS,
-    GenerateJob,
-    LineMade,
-    Notice,
-    Progress,
-    Report,
-    Span,
-    Started,
-    TimingScored,
-)
+from commentary_studio.core.base.timecodes import short_clock
+from commentary_studio.core.domain.commentary import Span, Utterance, count_words, words_that_fit
+from commentary_studio.core.generation.jobs import GenerateJob
+from commentary_studio.core.generation.settings import GIVEN_SPANS
+from commentary_studio.core.jobs.lines import LineMade, Started, TimingScored
+from commentary_studio.core.jobs.messages import Notice, Progress, Report
 from commentary_studio.core.media.reader import VideoReader
-from commentary_studio.core.timecodes import short_clock
+from commentary_studio.core.runs.models import find_model, has_seen
 from commentary_studio.models.features.base import VECTOR_STEP_MS
 from commentary_studio.models.features.stream import FeatureStream
 from commentary_studio.models.observers.stream import GlanceStream

@@ -8,11 +8,13 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
-from commentary_studio.core.commentary import Utterance
-from commentary_studio.core.evidence import evidence_of, with_evidence
-from commentary_studio.core.jobs import LineMade, LiveJob, Notice, Progress, Report, Started
+from commentary_studio.core.base.timecodes import short_clock
+from commentary_studio.core.domain.commentary import Utterance
+from commentary_studio.core.domain.evidence import evidence_of, with_evidence
+from commentary_studio.core.generation.jobs import LiveJob
+from commentary_studio.core.jobs.lines import LineMade, Started
+from commentary_studio.core.jobs.messages import Notice, Progress, Report
 from commentary_studio.core.media.reader import VideoReader
-from commentary_studio.core.timecodes import short_clock
 from commentary_studio.models.backends.base import DESCRIBE, Question, Sampling
 from commentary_studio.models.features.rolling import RollingFeatures
 from commentary_studio.models.observers.live import LiveGlances

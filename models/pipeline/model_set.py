@@ -6,10 +6,11 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from commentary_studio.core.catalogue import downloads_for, find_model, has_seen
-from commentary_studio.core.commentary import Notes
-from commentary_studio.core.downloads import model_folder, revision_of
-from commentary_studio.core.jobs import GenerationSettings, Notice, Report
+from commentary_studio.core.catalogue.downloads import model_folder, revision_of
+from commentary_studio.core.domain.commentary import Notes
+from commentary_studio.core.generation.settings import GenerationSettings
+from commentary_studio.core.jobs.messages import Notice, Report
+from commentary_studio.core.runs.models import downloads_for, find_model, has_seen
 from commentary_studio.models.backends.base import Backend
 from commentary_studio.models.backends.writer import UtteranceModel
 from commentary_studio.models.observers.loading import load_observers

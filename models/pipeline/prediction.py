@@ -5,13 +5,17 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from commentary_studio.core.catalogue import ModelRow, downloads_for
-from commentary_studio.core.commentary import Utterance
-from commentary_studio.core.downloads import model_folder
-from commentary_studio.core.errors import StudioError
-from commentary_studio.core.jobs import Collector, Context, GenerateJob, GenerationSettings, Report, Span
+from commentary_studio.core.base.errors import StudioError
+from commentary_studio.core.catalogue.downloads import model_folder
+from commentary_studio.core.catalogue.models import ModelRow
+from commentary_studio.core.domain.commentary import Span, Utterance
+from commentary_studio.core.generation.jobs import Context, GenerateJob
+from commentary_studio.core.generation.settings import GenerationSettings
+from commentary_studio.core.jobs.lines import Collector
+from commentary_studio.core.jobs.messages import Report
 from commentary_studio.core.media.reader import VideoReader
 from commentary_studio.core.media.suffixes import FEATURES_SUFFIX
+from commentary_studio.core.runs.models import downloads_for
 from commentary_studio.models.backends.transformer import MultimodalTransformer
 from commentary_studio.models.features.series import IMPORTED, Series, check_fits, read_series
 from commentary_studio.models.pipeline.generation import generate_lines

@@ -2,11 +2,12 @@
 
 from pathlib import Path
 
-from commentary_studio.core.errors import StudioError
-from commentary_studio.core.jobs import CheckJob, LineChecked, Notice, Progress, Report
+from commentary_studio.core.base.errors import StudioError
+from commentary_studio.core.base.timecodes import short_clock
+from commentary_studio.core.base.wording import counted
+from commentary_studio.core.generation.jobs import CheckJob, LineChecked
+from commentary_studio.core.jobs.messages import Notice, Progress, Report
 from commentary_studio.core.media.reader import VideoReader
-from commentary_studio.core.timecodes import short_clock
-from commentary_studio.core.wording import counted
 from commentary_studio.models.observers.stream import GlanceStream
 from commentary_studio.models.pipeline.check.lines import NO_PICTURE, evidence_for
 from commentary_studio.models.pipeline.model_set import ModelSet

@@ -1,6 +1,6 @@
 """Telling the user why a video got few lines or none."""
 
-from commentary_studio.core.wording import counted
+from commentary_studio.core.base.wording import counted
 from commentary_studio.models.observers.stream import Tally
 
 _HARDLY = 0.05  # Of the glances.

@@ -4,9 +4,8 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
-from commentary_studio.core.commentary import Notes, Utterance, count_words, words_that_fit
-from commentary_studio.core.evidence import with_evidence
-from commentary_studio.core.jobs import Span
+from commentary_studio.core.domain.commentary import Notes, Span, Utterance, count_words, words_that_fit
+from commentary_studio.core.domain.evidence import with_evidence
 from commentary_studio.core.media.reader import VideoReader
 from commentary_studio.models.backends.writer import DRAFTS, Request, UtteranceModel
 from commentary_studio.models.features.base import Recall

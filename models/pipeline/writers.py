@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Protocol
 
-from commentary_studio.core.commentary import Utterance
+from commentary_studio.core.domain.commentary import Utterance
 from commentary_studio.core.media.reader import VideoReader
 from commentary_studio.models.backends.base import Backend
 from commentary_studio.models.features.base import Recall

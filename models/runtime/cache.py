@@ -9,9 +9,9 @@ import numpy as np
 import safetensors
 import safetensors.numpy
 
-from commentary_studio.core.errors import StudioError
-from commentary_studio.core.files import write_atomically
-from commentary_studio.core.folders import cache_folder
+from commentary_studio.core.base.errors import StudioError
+from commentary_studio.core.base.files import write_atomically
+from commentary_studio.core.base.folders import cache_folder
 
 
 class ArrayCache:

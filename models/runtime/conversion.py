@@ -13,10 +13,10 @@ import onnxruntime
 import safetensors
 import torch
 
-from commentary_studio.core.errors import StudioError
-from commentary_studio.core.files import write_atomically
-from commentary_studio.core.folders import converted_folder
-from commentary_studio.core.jobs import Progress, Report
+from commentary_studio.core.base.errors import StudioError
+from commentary_studio.core.base.files import write_atomically
+from commentary_studio.core.base.folders import converted_folder
+from commentary_studio.core.jobs.messages import Progress, Report
 from commentary_studio.models.runtime.loading import REMOVAL_ADVICE
 
 VERSION = 1  # Raise it whenever a graph changes.

@@ -8,8 +8,8 @@ from typing import TypeVar
 import numpy as np
 import torch
 
-from commentary_studio.core.errors import StudioError
-from commentary_studio.core.jobs import Precision
+from commentary_studio.core.base.errors import StudioError
+from commentary_studio.core.generation.settings import Precision
 
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")

@@ -8,10 +8,10 @@ from typing import Any
 
 import torch
 
-from commentary_studio.core.catalogue import ModelRow, needed_by
-from commentary_studio.core.downloads import model_folder
-from commentary_studio.core.errors import StudioError
-from commentary_studio.core.jobs import Progress, Report
+from commentary_studio.core.base.errors import StudioError
+from commentary_studio.core.catalogue.downloads import model_folder
+from commentary_studio.core.catalogue.models import ModelRow, needed_by
+from commentary_studio.core.jobs.messages import Progress, Report
 from commentary_studio.models.runtime.devices import precision_for
 
 REMOVAL_ADVICE = "If it was downloaded, `commentary-studio models remove` it, and it will download again"

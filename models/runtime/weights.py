@@ -8,8 +8,8 @@ from typing import Any
 import safetensors.torch
 import torch
 
-from commentary_studio.core.errors import StudioError
-from commentary_studio.core.files import replacing
+from commentary_studio.core.base.errors import StudioError
+from commentary_studio.core.base.files import replacing
 
 Tensors = dict[str, torch.Tensor]
 

@@ -9,23 +9,12 @@ from typing import BinaryIO
 
 from msgspec.structs import replace
 
-from commentary_studio.core.jobs import (
-    Cancel,
-    Cancelled,
-    CaptionJob,
-    CheckJob,
-    Ended,
-    Event,
-    GenerateJob,
-    Job,
-    LiveJob,
-    Progress,
-    Shown,
-    TranscribeJob,
-    decode_request,
-    encode,
-)
-from commentary_studio.core.log import explain
+from commentary_studio.core.base.log import explain
+from commentary_studio.core.generation.jobs import CheckJob, GenerateJob, LiveJob, Shown
+from commentary_studio.core.jobs.messages import Cancel, Cancelled, Ended, Event, Job, Progress
+from commentary_studio.core.recording.jobs import TranscribeJob
+from commentary_studio.core.soccer.jobs import CaptionJob
+from commentary_studio.core.worker_protocol import decode_request, encode
 
 # Imported when first needed: a soccer line should not wait for the video models' libraries.
 _WORK = {

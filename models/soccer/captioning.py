@@ -5,14 +5,16 @@ import zlib
 from functools import partial
 from pathlib import Path
 
-from commentary_studio.core.catalogue import find_model
-from commentary_studio.core.errors import StudioError
-from commentary_studio.core.jobs import CaptionJob, LineMade, Progress, Report, Started
-from commentary_studio.core.soccernet.actions import Action
-from commentary_studio.core.soccernet.captions import game_fingerprint
-from commentary_studio.core.soccernet.planning import slots_for, worded
-from commentary_studio.core.soccernet.wording import fitting, is_fair, words_for
-from commentary_studio.core.training.runs import Run
+from commentary_studio.core.base.errors import StudioError
+from commentary_studio.core.domain.actions import Action
+from commentary_studio.core.jobs.lines import LineMade, Started
+from commentary_studio.core.jobs.messages import Progress, Report
+from commentary_studio.core.runs.models import find_model
+from commentary_studio.core.runs.run import Run
+from commentary_studio.core.runs.soccer_data import game_fingerprint
+from commentary_studio.core.soccer.jobs import CaptionJob
+from commentary_studio.core.soccer.planning import slots_for, worded
+from commentary_studio.core.soccer.wording import fitting, is_fair, words_for
 from commentary_studio.models.runtime.devices import choose_device
 from commentary_studio.models.runtime.loading import SHELF
 from commentary_studio.models.soccer.model import NearestCaptioner, SoccerModel

@@ -8,12 +8,12 @@ import cv2
 import numpy as np
 import torch
 
-from commentary_studio.core.errors import StudioError
-from commentary_studio.core.files import fingerprint
+from commentary_studio.core.base.errors import StudioError
+from commentary_studio.core.base.files import fingerprint
+from commentary_studio.core.domain.actions import Action
 from commentary_studio.core.media.reader import Picture, VideoReader
-from commentary_studio.core.soccernet.actions import Action
-from commentary_studio.core.soccernet.halves import FEATURE_FILES, Half
-from commentary_studio.core.training.config import SoccerConfig
+from commentary_studio.core.runs.config import SoccerConfig
+from commentary_studio.core.soccer.halves import FEATURE_FILES, Half
 from commentary_studio.models.features.series import read_array
 from commentary_studio.models.runtime.cache import ArrayCache
 from commentary_studio.models.runtime.weights import Tensors, load_tensors, load_weights

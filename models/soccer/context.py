@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from commentary_studio.core.soccernet.actions import LABELS, Action
-from commentary_studio.core.soccernet.halves import Half
+from commentary_studio.core.domain.actions import LABELS, Action
+from commentary_studio.core.soccer.halves import Half
 
 _EDGES_MS = (-30_000, -12_000, -5000, -2000, 0, 2000, 5000, 12_000, 45_000)
 _NEAREST = 3  # The action before, and the two after.

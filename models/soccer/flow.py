@@ -7,8 +7,8 @@ import cv2
 import numpy as np
 import torch
 
-from commentary_studio.core.errors import StudioError
-from commentary_studio.core.folders import data_folder
+from commentary_studio.core.base.errors import StudioError
+from commentary_studio.core.base.folders import data_folder
 from commentary_studio.core.media.reader import Picture
 from commentary_studio.models.runtime.weights import Tensors, load_weights
 

@@ -11,12 +11,12 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from commentary_studio.core.metrics.tokens import soccer_tokens
-from commentary_studio.core.soccernet.actions import LABELS
-from commentary_studio.core.soccernet.placeholders import as_template
-from commentary_studio.core.soccernet.wording import true_parts, words_for
-from commentary_studio.core.training.config import SoccerConfig
-from commentary_studio.core.training.runs import Run
+from commentary_studio.core.domain.actions import LABELS
+from commentary_studio.core.evaluation.metrics.tokens import soccer_tokens
+from commentary_studio.core.runs.config import SoccerConfig
+from commentary_studio.core.runs.run import Run
+from commentary_studio.core.soccer.placeholders import as_template
+from commentary_studio.core.soccer.wording import true_parts, words_for
 from commentary_studio.models.runtime.weights import load_tensors, load_weights
 from commentary_studio.models.soccer import consensus
 from commentary_studio.models.soccer.clips import ClipFeatures, Moment

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from commentary_studio.core.training.config import SoccerConfig
+from commentary_studio.core.runs.config import SoccerConfig
 from commentary_studio.models.soccer.context import CONTEXT_SIZE
 
 Clips = dict[str, Tensor]  # By feature: (clips, 30 frames, ...).

@@ -8,9 +8,9 @@ from functools import cached_property
 
 import torch
 
-from commentary_studio.core.metrics.soccer import SignificantWords
-from commentary_studio.core.metrics.tokens import Tokens
-from commentary_studio.core.soccernet.actions import LABELS
+from commentary_studio.core.domain.actions import LABELS
+from commentary_studio.core.evaluation.metrics.soccer import SignificantWords
+from commentary_studio.core.evaluation.metrics.tokens import Tokens
 from commentary_studio.models.soccer.network import LONGEST
 
 END, UNKNOWN = len(LABELS), len(LABELS) + 1

@@ -8,9 +8,9 @@ from typing import Any, Literal
 import numpy as np
 import torch
 
-from commentary_studio.core.jobs import Span
-from commentary_studio.core.training.config import TimingConfig
-from commentary_studio.core.training.runs import Run
+from commentary_studio.core.domain.commentary import Span
+from commentary_studio.core.runs.config import TimingConfig
+from commentary_studio.core.runs.run import Run
 from commentary_studio.models.features.base import Features
 from commentary_studio.models.features.series import Series, check_fits
 from commentary_studio.models.runtime.weights import load_weights

@@ -5,8 +5,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from commentary_studio.core.metrics.timing import tiou
-from commentary_studio.core.training.config import TimingConfig
+from commentary_studio.core.evaluation.metrics.timing import tiou
+from commentary_studio.core.runs.config import TimingConfig
 
 _LAGS = (1, 2, 3, 4, 6, 8)
 _SIGMA = 0.4  # Of soft-NMS.

@@ -5,8 +5,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from commentary_studio.core.metrics.timing import tiou
-from commentary_studio.core.training.config import TimingConfig
+from commentary_studio.core.evaluation.metrics.timing import tiou
+from commentary_studio.core.runs.config import TimingConfig
 from commentary_studio.models.timing.proposals import StepEncoder
 
 _EOS = 0

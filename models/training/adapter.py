@@ -7,16 +7,16 @@ from pathlib import Path
 
 import torch
 
-from commentary_studio.core.catalogue import find_model
-from commentary_studio.core.commentary import Notes
-from commentary_studio.core.downloads import model_folder, revision_of
-from commentary_studio.core.errors import StudioError
-from commentary_studio.core.jobs import Notice, Progress
+from commentary_studio.core.base.errors import StudioError
+from commentary_studio.core.base.wording import counted
+from commentary_studio.core.catalogue.downloads import model_folder, revision_of
+from commentary_studio.core.domain.commentary import Notes
+from commentary_studio.core.jobs.messages import Notice, Progress
 from commentary_studio.core.media.reader import Picture, VideoReader
 from commentary_studio.core.media.suffixes import FEATURES_SUFFIX
-from commentary_studio.core.training.config import AdapterConfig
-from commentary_studio.core.training.data import Line, Sample
-from commentary_studio.core.wording import counted
+from commentary_studio.core.runs.config import AdapterConfig
+from commentary_studio.core.runs.data import Line, Sample
+from commentary_studio.core.runs.models import find_model
 from commentary_studio.models.backends.adapted import LORA, AdaptedVlm
 from commentary_studio.models.backends.smolvlm import SmolVlm
 from commentary_studio.models.backends.writer import DRAFTS, Request

@@ -18,10 +18,10 @@ import torch
 from accelerate import Accelerator, DistributedDataParallelKwargs
 from accelerate.utils import broadcast_object_list
 
-from commentary_studio.core.errors import StudioError
-from commentary_studio.core.jobs import Cancelled, Progress, Report
-from commentary_studio.core.training.config import Config
-from commentary_studio.core.training.runs import Entry, Run
+from commentary_studio.core.base.errors import StudioError
+from commentary_studio.core.jobs.messages import Cancelled, Progress, Report
+from commentary_studio.core.runs.config import Config
+from commentary_studio.core.runs.run import Entry, Run
 from commentary_studio.models.runtime.devices import choose_device, precision_for
 from commentary_studio.models.runtime.weights import load_tensors, load_weights, put_weights, save_tensors, weights_of
 

@@ -10,11 +10,11 @@ from typing import Any
 import torch
 from accelerate import Accelerator
 
-from commentary_studio.core.errors import StudioError
-from commentary_studio.core.files import fingerprint
-from commentary_studio.core.jobs import Event, Notice, Progress, Report
-from commentary_studio.core.training.data import Dataset, Sample
-from commentary_studio.core.training.runs import ModelCard, Run
+from commentary_studio.core.base.errors import StudioError
+from commentary_studio.core.base.files import fingerprint
+from commentary_studio.core.jobs.messages import Event, Notice, Progress, Report
+from commentary_studio.core.runs.data import Dataset, Sample
+from commentary_studio.core.runs.run import ModelCard, Run
 from commentary_studio.models.features.series import Series, check_fits, read_series
 from commentary_studio.models.training.loop import Fitting, Stage, Validation, accelerator_for
 

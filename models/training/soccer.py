@@ -8,17 +8,17 @@ import msgspec
 import torch
 from torch.nn import functional
 
-from commentary_studio.core.errors import StudioError
-from commentary_studio.core.jobs import Progress
-from commentary_studio.core.metrics.evaluation import Scorer, ScoringSettings
-from commentary_studio.core.metrics.systems import Pair
-from commentary_studio.core.metrics.tokens import soccer_tokens
-from commentary_studio.core.soccernet.halves import FEATURE_FILES
-from commentary_studio.core.soccernet.placeholders import as_soccernet
-from commentary_studio.core.soccernet.wording import true_parts
-from commentary_studio.core.training.config import SoccerConfig
-from commentary_studio.core.training.data import Sample
-from commentary_studio.core.training.runs import Run
+from commentary_studio.core.base.errors import StudioError
+from commentary_studio.core.evaluation.metrics.evaluation import Scorer, ScoringSettings
+from commentary_studio.core.evaluation.metrics.systems import Pair
+from commentary_studio.core.evaluation.metrics.tokens import soccer_tokens
+from commentary_studio.core.jobs.messages import Progress
+from commentary_studio.core.runs.config import SoccerConfig
+from commentary_studio.core.runs.data import Sample
+from commentary_studio.core.runs.run import Run
+from commentary_studio.core.soccer.halves import FEATURE_FILES
+from commentary_studio.core.soccer.placeholders import as_soccernet
+from commentary_studio.core.soccer.wording import true_parts
 from commentary_studio.models.runtime.weights import save_tensors
 from commentary_studio.models.soccer.clips import ClipFeatures, Moment
 from commentary_studio.models.soccer.model import NEIGHBOURS_FILE, NearestCaptioner, SoccerModel

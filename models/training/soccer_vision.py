@@ -11,10 +11,10 @@ import msgspec
 import numpy as np
 import torch
 
-from commentary_studio.core.jobs import Progress
-from commentary_studio.core.metrics.soccer import SignificantWords
-from commentary_studio.core.metrics.tokens import soccer_tokens
-from commentary_studio.core.training.config import SoccerConfig
+from commentary_studio.core.evaluation.metrics.soccer import SignificantWords
+from commentary_studio.core.evaluation.metrics.tokens import soccer_tokens
+from commentary_studio.core.jobs.messages import Progress
+from commentary_studio.core.runs.config import SoccerConfig
 from commentary_studio.models.runtime.weights import save_tensors
 from commentary_studio.models.soccer.clips import FRAMES, PCA_FILE, VAE_FILE, ClipFeatures, Moment
 from commentary_studio.models.soccer.flow import fit_pca

@@ -7,12 +7,13 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from commentary_studio.core.errors import StudioError
-from commentary_studio.core.jobs import Notice, Span
+from commentary_studio.core.base.errors import StudioError
+from commentary_studio.core.domain.commentary import Span
+from commentary_studio.core.evaluation.metrics.timing import timing_scores
+from commentary_studio.core.jobs.messages import Notice
 from commentary_studio.core.media.reader import VideoReader
-from commentary_studio.core.metrics.timing import timing_scores
-from commentary_studio.core.training.config import TimingConfig
-from commentary_studio.core.training.data import Sample, count_lines
+from commentary_studio.core.runs.config import TimingConfig
+from commentary_studio.core.runs.data import Sample, count_lines
 from commentary_studio.models.features.series import IMPORTED
 from commentary_studio.models.pipeline.see.spans import event_spans
 from commentary_studio.models.timing.learned import LearnedTiming, Output

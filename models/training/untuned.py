@@ -4,9 +4,9 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
-from commentary_studio.core.commentary import Notes
+from commentary_studio.core.domain.commentary import Notes
 from commentary_studio.core.media.reader import VideoReader
-from commentary_studio.core.training.data import Line
+from commentary_studio.core.runs.data import Line
 from commentary_studio.models.backends.base import Backend
 from commentary_studio.models.observers.loading import load_observers
 from commentary_studio.models.observers.stream import GlanceStream

@@ -16,12 +16,12 @@ from transformers import (
     PreTrainedTokenizerFast,
 )
 
-from commentary_studio.core.catalogue import base_model
-from commentary_studio.core.downloads import model_folder, revision_of
-from commentary_studio.core.errors import StudioError
-from commentary_studio.core.jobs import Progress
-from commentary_studio.core.training.config import UtteranceConfig
-from commentary_studio.core.training.data import Sample
+from commentary_studio.core.base.errors import StudioError
+from commentary_studio.core.catalogue.downloads import model_folder, revision_of
+from commentary_studio.core.catalogue.models import base_model
+from commentary_studio.core.jobs.messages import Progress
+from commentary_studio.core.runs.config import UtteranceConfig
+from commentary_studio.core.runs.data import Sample
 from commentary_studio.models.backends.transformer import Input, MultimodalTransformer
 from commentary_studio.models.runtime.loading import load_part
 from commentary_studio.models.training.loop import Stage, Validation

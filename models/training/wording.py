@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Sequence
 from typing import TypeVar
 
-from commentary_studio.core.errors import StudioError
-from commentary_studio.core.jobs import Report
-from commentary_studio.core.metrics.evaluation import Scorer, ScoringSettings
-from commentary_studio.core.metrics.systems import Pair
-from commentary_studio.core.training.data import Line, Sample
+from commentary_studio.core.base.errors import StudioError
+from commentary_studio.core.evaluation.metrics.evaluation import Scorer, ScoringSettings
+from commentary_studio.core.evaluation.metrics.systems import Pair
+from commentary_studio.core.jobs.messages import Report
+from commentary_studio.core.runs.data import Line, Sample
 from commentary_studio.models.training.loop import Validation
 
 _Item = TypeVar("_Item")

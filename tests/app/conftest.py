@@ -6,8 +6,8 @@ from PySide6.QtCore import QEvent, QTimer
 from PySide6.QtWidgets import QApplication
 
 import commentary_studio
-from commentary_studio.app.launch import open_window
-from commentary_studio.core.audio.output import SpeechOutput
+from commentary_studio.app.shell.launch import open_window
+from commentary_studio.core.media.sound_output import SpeechOutput
 from support import clock_video, track_of
 
 
@@ -27,7 +27,7 @@ def launch(qtbot, sound_server):
         window.close()
         window.deleteLater()
     qtbot.waitUntil(
-        lambda: not {"filmstrip", "rehearsal", "background job", "tape"} & {t.name for t in threading.enumerate()}
+        lambda: not {"filmstrip", "speech preview", "background job", "tape"} & {t.name for t in threading.enumerate()}
     )
     assert not any(type(each) is SpeechOutput and not each._stream.closed for each in gc.get_objects())
     # No event loop runs to do this, and a later test's collection would take a window's parts in any order.

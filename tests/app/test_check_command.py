@@ -8,10 +8,10 @@ import commentary_studio
 from commentary_studio import Notes, Track, Video
 from commentary_studio.app.cli import check as command
 from commentary_studio.app.cli.results import Results
-from commentary_studio.core.evidence import evidence_of
-from commentary_studio.core.library_edits import add_videos
+from commentary_studio.core.domain.evidence import evidence_of
+from commentary_studio.core.domain.library_edits import add_videos
 from commentary_studio.core.media.videos import describe_video
-from commentary_studio.core.store.project import Project
+from commentary_studio.core.project.project import Project
 from support import SMALL_MODEL, cues, studio, track_of
 
 TRACK = track_of((0, 3000, "A red car drives along a road."), (3000, 6000, "An elephant eats a pizza."))

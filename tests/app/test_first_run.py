@@ -16,13 +16,13 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from commentary_studio.app.actions import ACTIONS
-from commentary_studio.app.background import BackgroundJob
-from commentary_studio.app.dialogs import ask
-from commentary_studio.app.dialogs.models import ModelsDialog
-from commentary_studio.core.launch import own_command
+from commentary_studio.app.services import dialogs
+from commentary_studio.app.services.background import BackgroundJob
+from commentary_studio.app.shell.menu_rows import ACTIONS
+from commentary_studio.app.shell.settings.models_dialog import ModelsDialog
+from commentary_studio.core.base.processes import own_command
 from commentary_studio.core.preferences import Preferences
-from commentary_studio.core.store.project import Project
+from commentary_studio.core.project.project import Project
 from support import SMALL_MODEL, ffmpeg, recorded, spoken_line, studio
 
 
@@ -128,8 +128,8 @@ def test_every_control_has_a_name_and_every_dialog_fits_a_laptop(window, qtbot):
 
 def test_the_model_manager_downloads_copies_removes_and_adds(window, qtbot, tmp_path, monkeypatch):
     monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "hub"))
-    monkeypatch.setattr(ask, "confirm", lambda *_: True)
-    monkeypatch.setattr(ask, "folder_to_open", lambda *_: tmp_path / "stick")
+    monkeypatch.setattr(dialogs, "confirm", lambda *_: True)
+    monkeypatch.setattr(dialogs, "folder_to_open", lambda *_: tmp_path / "stick")
     dialog, states = ModelsDialog(window, window.preferences), []
     for command in ("download", "export", "remove", "import"):
         dialog.list.topLevelItem(0).setSelected(True)

@@ -10,9 +10,9 @@ import commentary_studio
 from commentary_studio.app.cli.features import features
 from commentary_studio.app.cli.generate import generate
 from commentary_studio.app.cli.train import train
-from commentary_studio.core.folders import HOME_VARIABLE
-from commentary_studio.core.launch import own_command
-from commentary_studio.core.training.runs import Run
+from commentary_studio.core.base.folders import HOME_VARIABLE
+from commentary_studio.core.base.processes import own_command
+from commentary_studio.core.runs.run import Run
 from commentary_studio.models.runtime.weights import load_tensors
 from support import SMALL_MODEL, TINY_TIMING, ffmpeg, write_shots
 

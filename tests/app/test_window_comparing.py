@@ -6,11 +6,11 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication
 
 import commentary_studio
-from commentary_studio.app.dialogs import ask
-from commentary_studio.app.dialogs.inspect import LineSources
-from commentary_studio.core.comparing.votes import Tally, stored_votes
-from commentary_studio.core.jobs import GenerationSettings
-from commentary_studio.core.library_edits import add_tracks
+from commentary_studio.app.features.compare.line_sources import LineSources
+from commentary_studio.app.services import dialogs
+from commentary_studio.core.domain.library_edits import add_tracks
+from commentary_studio.core.evaluation.comparing.votes import Tally, stored_votes
+from commentary_studio.core.generation.settings import GenerationSettings
 from support import cues, studio, track_of
 
 PATIENCE = 600_000
@@ -48,7 +48,7 @@ def test_rows_align_sort_play_and_export(window, panel, qtbot, tmp_path, monkeyp
     assert (window.playback.playing, window.playback.position_ms) == (True, 4000)
 
     for name in ("out.html", "out.csv"):
-        monkeypatch.setattr(ask, "file_to_write", lambda *arguments, name=name: (tmp_path / name, 0))
+        monkeypatch.setattr(dialogs, "file_to_write", lambda *arguments, name=name: (tmp_path / name, 0))
         window.menus.actions["export_comparison"].trigger()
         qtbot.waitUntil(lambda: not window.status.busy)
     page = (tmp_path / "out.html").read_text()

@@ -6,10 +6,10 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from commentary_studio import Track, Utterance
-from commentary_studio.app.dialogs import ask
-from commentary_studio.core.library_edits import add_tracks, add_videos
+from commentary_studio.app.services import dialogs
+from commentary_studio.core.domain.library_edits import add_tracks, add_videos
 from commentary_studio.core.media.videos import describe_video
-from commentary_studio.core.store.project import Project
+from commentary_studio.core.project.project import Project
 from support import clock_video, cues, recorded, spoken_line
 
 
@@ -111,7 +111,7 @@ def test_the_same_flow_corrects_a_generated_track(window):
 
 def test_an_assignment_goes_out_and_comes_back(launch, qtbot, project, tmp_path, answer, monkeypatch):
     window = launch(project)
-    monkeypatch.setattr(ask, "new_folder", lambda *arguments: tmp_path / "For Ben")
+    monkeypatch.setattr(dialogs, "new_folder", lambda *arguments: tmp_path / "For Ben")
     answer(lambda dialog: dialog.with_takes.setChecked(True))
     window.menus.actions["assign"].trigger()
     qtbot.waitUntil(lambda: not window.status.busy)

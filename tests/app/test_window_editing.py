@@ -5,7 +5,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 import commentary_studio
-from commentary_studio.app.actions import ACTIONS, keys_of
+from commentary_studio.app.shell.menu_rows import ACTIONS, keys_of
 from support import clock_video, cues, second_shown, track_of
 
 LEFT, PLAIN = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier

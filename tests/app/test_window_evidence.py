@@ -7,13 +7,16 @@ from PySide6.QtWidgets import QApplication
 
 import commentary_studio
 from commentary_studio import Track, Utterance
-from commentary_studio.app.actions import ACTIONS, keys_of
-from commentary_studio.app.dialogs.inspect import LineSources
-from commentary_studio.core import checking, line_edits
-from commentary_studio.core.catalogue import DEFAULT_UTTERANCE, ModelRow
-from commentary_studio.core.doubts import confidence_of
-from commentary_studio.core.evidence import Finding
-from commentary_studio.core.jobs import Ended, GenerationSettings, LineChecked
+from commentary_studio.app.features.compare.line_sources import LineSources
+from commentary_studio.app.shell.menu_rows import ACTIONS, keys_of
+from commentary_studio.core.catalogue.models import DEFAULT_UTTERANCE, ModelRow
+from commentary_studio.core.domain import line_edits
+from commentary_studio.core.domain.doubts import confidence_of
+from commentary_studio.core.domain.evidence import Finding
+from commentary_studio.core.generation import checking
+from commentary_studio.core.generation.jobs import LineChecked
+from commentary_studio.core.generation.settings import GenerationSettings
+from commentary_studio.core.jobs.messages import Ended
 from support import SMALL_MODEL, clock_video, cues, second_shown, track_of
 
 PATIENCE = 600_000  # The first run downloads the models.

@@ -3,7 +3,7 @@ from PySide6.QtWidgets import QApplication, QLineEdit
 
 import commentary_studio
 from commentary_studio import Video, Voice
-from commentary_studio.core.voices.pronunciation import SETTING
+from commentary_studio.core.tts.pronunciation import SETTING
 from support import cues, track_of
 
 

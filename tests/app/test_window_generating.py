@@ -4,7 +4,7 @@ import psutil
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QApplication
 
-from commentary_studio.core.jobs import GenerationSettings
+from commentary_studio.core.generation.settings import GenerationSettings
 from support import DATA, cues, ffmpeg, needs_data
 
 PATIENCE = 600_000  # The first run downloads the models.

@@ -9,11 +9,11 @@ import pytest
 from PySide6.QtCore import Qt
 
 import commentary_studio
-from commentary_studio.app import launch as launching
-from commentary_studio.app.commands import files
-from commentary_studio.core.jobs import GenerationSettings
-from commentary_studio.core.log import log_file
-from commentary_studio.core.store.project import Project
+from commentary_studio.app.features.library import commands
+from commentary_studio.app.shell import launch as launching
+from commentary_studio.core.base.log import log_file
+from commentary_studio.core.generation.settings import GenerationSettings
+from commentary_studio.core.project.project import Project
 from support import FIXTURES, SMALL_MODEL, clock_video, cues, full_disk, recorded, studio
 
 SMALL = GenerationSettings(utterance_model=SMALL_MODEL, device="cpu")
@@ -46,8 +46,8 @@ def test_a_project_that_is_open_elsewhere_or_damaged_leaves_this_one_open(window
 
 def test_a_read_only_project_is_offered_as_a_copy(window, answer, tmp_path, monkeypatch):
     original = shutil.copy(FIXTURES / "0003" / "study.commentary", tmp_path / "locked.commentary")
-    monkeypatch.setattr(files, "can_write_beside", lambda path: path != original)  # Root may write anywhere.
-    monkeypatch.setattr(files.ask, "confirm", lambda *asked: "read-only" in asked[2])
+    monkeypatch.setattr(commands, "can_write_beside", lambda path: path != original)  # Root may write anywhere.
+    monkeypatch.setattr(commands.dialogs, "confirm", lambda *asked: "read-only" in asked[2])
     answer(lambda dialog: dialog.selectFile(str(tmp_path / "copy.commentary")))
     window.files.open_paths([original])
     assert window.session.project.path.name == "copy.commentary"

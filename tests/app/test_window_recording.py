@@ -9,7 +9,7 @@ import pytest
 import soundfile
 from PySide6.QtCore import Qt
 
-from commentary_studio.app import recorder
+from commentary_studio.app.features.record import recorder
 from commentary_studio.core.recording.mixdown import sound_between
 from commentary_studio.core.recording.tape import unfinished_tapes
 from support import clock_video, heard, needs_data, onsets_ms, passages
@@ -162,7 +162,7 @@ def test_a_full_disk_keeps_the_take_up_to_that_moment(window, qtbot, record):
 CRASHING = """
 import pathlib, sys
 from PySide6.QtWidgets import QApplication
-from commentary_studio.app.launch import open_window
+from commentary_studio.app.shell.launch import open_window
 from commentary_studio.app.recorder import Booking
 from commentary_studio.core.preferences import RecordingSettings
 from commentary_studio.core.takes import recorded_track

@@ -1,6 +1,6 @@
 from PySide6.QtCore import Qt
 
-from commentary_studio.core.soccernet.actions import actions_in, actions_track
+from commentary_studio.core.domain.actions import actions_in, actions_track
 from support import DATA, needs_data
 
 PATIENCE = 120_000

@@ -3,7 +3,7 @@ import subprocess
 import pytest
 
 import commentary_studio
-from commentary_studio.core import line_edits
+from commentary_studio.core.domain import line_edits
 from support import clock_video, heard, onsets_ms, track_of
 
 

@@ -6,9 +6,9 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication
 
 from commentary_studio import Track, Utterance
-from commentary_studio.app.dialogs import ask
-from commentary_studio.core.library_edits import add_tracks
-from commentary_studio.core.training.runs import list_runs
+from commentary_studio.app.services import dialogs
+from commentary_studio.core.domain.library_edits import add_tracks
+from commentary_studio.core.runs.run import list_runs
 
 PATIENCE = 900_000
 
@@ -93,6 +93,6 @@ def test_runs_queue_stop_resume_and_go(corrected, qtbot, answer, monkeypatch):
     assert panel.details.settings.toPlainText().splitlines()[4].split() == ["epochs", "1", "9999"]
     actions["stop_run"].trigger()
     qtbot.waitUntil(lambda: not panel.states[first.name].is_live, timeout=PATIENCE)
-    monkeypatch.setattr(ask, "confirm", lambda *arguments: True)
+    monkeypatch.setattr(dialogs, "confirm", lambda *arguments: True)
     actions["delete_run"].trigger()
     assert list_runs() == []

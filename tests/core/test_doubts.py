@@ -6,14 +6,14 @@ from checked import DAMAGED, checked, evidence_for
 
 import commentary_studio
 from commentary_studio import Track, Utterance, Video
-from commentary_studio.core import line_edits
-from commentary_studio.core.checking import checked_lines, take_checked
-from commentary_studio.core.doubts import as_checked, confidence_of, is_doubtful
-from commentary_studio.core.evidence import evidence_of
-from commentary_studio.core.evidence_wording import verdict
-from commentary_studio.core.library_edits import add_videos
+from commentary_studio.core.domain import line_edits
+from commentary_studio.core.domain.doubts import as_checked, confidence_of, is_doubtful
+from commentary_studio.core.domain.evidence import evidence_of
+from commentary_studio.core.domain.evidence_wording import verdict
+from commentary_studio.core.domain.library_edits import add_videos
+from commentary_studio.core.generation.checking import checked_lines, take_checked
+from commentary_studio.core.project.project import Project
 from commentary_studio.core.review.edits import accept
-from commentary_studio.core.store.project import Project
 from commentary_studio.core.teamwork.merging import plan_merge
 from support import cues
 

@@ -8,9 +8,9 @@ import pytest
 from huggingface_hub import constants
 
 from commentary_studio import StudioError
-from commentary_studio.core.catalogue import find_model
-from commentary_studio.core.downloads import installed_folder, model_folder
-from commentary_studio.core.model_storage import bytes_used, remove_model
+from commentary_studio.core.catalogue.downloads import installed_folder, model_folder
+from commentary_studio.core.catalogue.storage import bytes_used, remove_model
+from commentary_studio.core.runs.models import find_model
 from support import ignore, studio
 
 SMALLEST = find_model("dinov2-small", "features")

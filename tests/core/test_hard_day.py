@@ -13,13 +13,13 @@ from hypothesis import strategies as st
 
 import commentary_studio
 from commentary_studio import StudioError, Video
-from commentary_studio.core import library_edits, line_edits
+from commentary_studio.core.domain import library_edits, line_edits
+from commentary_studio.core.evaluation.metrics.soccer import SignificantWords
 from commentary_studio.core.formats.limits import LARGEST_BYTES
-from commentary_studio.core.metrics.soccer import SignificantWords
 from commentary_studio.core.preferences import Preferences
-from commentary_studio.core.store.project import Project
-from commentary_studio.core.training.config import make_config, read_settings
-from commentary_studio.core.voices.pronunciation import read_pronunciations
+from commentary_studio.core.project.project import Project
+from commentary_studio.core.runs.config import make_config, read_settings
+from commentary_studio.core.tts.pronunciation import read_pronunciations
 from commentary_studio.models.features.series import read_array
 from support import FIXTURES, cues, full_disk, studio_without_rights, track_of
 

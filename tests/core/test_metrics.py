@@ -13,14 +13,14 @@ from pycocoevalcap.rouge.rouge import Rouge
 
 import commentary_studio
 from commentary_studio import StudioError, Video
-from commentary_studio.core.metrics import coco, soccer, timing, whole_tracks
-from commentary_studio.core.metrics.agreement import statistics
-from commentary_studio.core.metrics.evaluation import Scorer, ScoringSettings
-from commentary_studio.core.metrics.sacre import SacreBleu
-from commentary_studio.core.metrics.scores import attempt, mean_of, paired_difference
-from commentary_studio.core.metrics.sources import Choice, read_systems
-from commentary_studio.core.metrics.systems import Case, Pair, system_of
-from commentary_studio.core.metrics.tokens import soccer_tokens
+from commentary_studio.core.evaluation.metrics import coco, soccer, timing, whole_tracks
+from commentary_studio.core.evaluation.metrics.agreement import statistics
+from commentary_studio.core.evaluation.metrics.evaluation import Scorer, ScoringSettings
+from commentary_studio.core.evaluation.metrics.sacre import SacreBleu
+from commentary_studio.core.evaluation.metrics.scores import attempt, mean_of, paired_difference
+from commentary_studio.core.evaluation.metrics.sources import Choice, read_systems
+from commentary_studio.core.evaluation.metrics.systems import Case, Pair, system_of
+from commentary_studio.core.evaluation.metrics.tokens import soccer_tokens
 from support import DATA, ignore, needs_data, studio, track_of
 
 SENTENCES = st.lists(st.sampled_from(["a", "the", "ball", "goal", "é", "Kick", ","]), max_size=12).map(tuple)

@@ -12,12 +12,12 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
 from commentary_studio import StudioError, Video
-from commentary_studio.core import library_edits, line_edits
-from commentary_studio.core.history import History
+from commentary_studio.core.domain import library_edits, line_edits
 from commentary_studio.core.media.videos import describe_video
-from commentary_studio.core.store import schema
-from commentary_studio.core.store.connection import connect
-from commentary_studio.core.store.project import Project
+from commentary_studio.core.project import schema
+from commentary_studio.core.project.connection import connect
+from commentary_studio.core.project.history import History
+from commentary_studio.core.project.project import Project
 from support import cues, track_of
 
 
@@ -81,8 +81,8 @@ def test_random_edits_undo_to_the_start_and_redo_to_the_end(project, seed):
 
 EDITOR = """
 import os, pathlib, sys
-from commentary_studio.core import line_edits
-from commentary_studio.core.store.project import Project
+from commentary_studio.core.domain import line_edits
+from commentary_studio.core.project.project import Project
 for _ in sys.stdin:
     if os.fork():
         os.wait()

@@ -6,15 +6,15 @@ from hypothesis import strategies as st
 
 import commentary_studio
 from commentary_studio import Track, Video
-from commentary_studio.core import line_edits
-from commentary_studio.core.contents import Contents
-from commentary_studio.core.edits import Row, track_rows
+from commentary_studio.core.domain import line_edits
+from commentary_studio.core.domain.contents import Contents
+from commentary_studio.core.domain.edits import Row, track_rows
+from commentary_studio.core.domain.word_times import words_of
 from commentary_studio.core.recording.checks import coverage_warnings
 from commentary_studio.core.review.difference import difference
 from commentary_studio.core.review.edits import take_transcribed
 from commentary_studio.core.review.fillers import without_fillers
 from commentary_studio.core.review.spelling import Speller
-from commentary_studio.core.review.word_times import words_of
 from support import cues, spoken_line
 
 

@@ -8,17 +8,17 @@ from hypothesis import strategies as st
 
 import commentary_studio
 from commentary_studio import Match, StudioError
-from commentary_studio.core.commentary import count_words
-from commentary_studio.core.metrics.tokens import soccer_tokens
-from commentary_studio.core.soccernet import placeholders
-from commentary_studio.core.soccernet.actions import LABELS, Action, actions_in, actions_track
-from commentary_studio.core.soccernet.captions import read_soccer_table, samples_from_videos
-from commentary_studio.core.soccernet.folders import find_matches
-from commentary_studio.core.soccernet.halves import Half, half_of
-from commentary_studio.core.soccernet.matches import MatchOptions, read_matches
-from commentary_studio.core.soccernet.planning import slots_for, worded
-from commentary_studio.core.soccernet.wording import fitting, true_parts, words_for
-from commentary_studio.core.training.data import Selection
+from commentary_studio.core.domain.actions import LABELS, Action, actions_in, actions_track
+from commentary_studio.core.domain.commentary import count_words
+from commentary_studio.core.evaluation.metrics.tokens import soccer_tokens
+from commentary_studio.core.formats.soccernet_folders import find_matches
+from commentary_studio.core.formats.soccernet_matches import MatchOptions, read_matches
+from commentary_studio.core.runs.data import Selection
+from commentary_studio.core.runs.soccer_data import read_soccer_table, samples_from_videos
+from commentary_studio.core.soccer import placeholders
+from commentary_studio.core.soccer.halves import Half, half_of
+from commentary_studio.core.soccer.planning import slots_for, worded
+from commentary_studio.core.soccer.wording import fitting, true_parts, words_for
 from support import DATA, clock_video, ignore, needs_data
 
 GAME = "a_league/2020-2021/2020-01-02 - 18-00 1. FC Köln 1 - 1 Everton"

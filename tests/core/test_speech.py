@@ -15,10 +15,10 @@ from hypothesis import strategies as st
 
 import commentary_studio
 from commentary_studio import StudioError, Utterance, Voice
-from commentary_studio.core.audio.samples import RATE, at_speed
-from commentary_studio.core.audio.schedule import schedule
-from commentary_studio.core.voices.pronunciation import as_spoken
-from commentary_studio.core.voices.speaker import Speaker
+from commentary_studio.core.media.samples import RATE, at_speed
+from commentary_studio.core.tts.pronunciation import as_spoken
+from commentary_studio.core.tts.schedule import schedule
+from commentary_studio.core.tts.speaker import Speaker
 from support import clock_video, cues, ffmpeg, heard, onsets_ms, track_of
 
 LINES = ((1000, 2500, "Up it goes."), (4000, 5500, "And <b> down."))

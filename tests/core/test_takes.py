@@ -7,17 +7,17 @@ import soundfile
 from alembic import command, config
 
 from commentary_studio import StudioError, Video
-from commentary_studio.core import library_edits
+from commentary_studio.core.domain import library_edits
+from commentary_studio.core.domain.takes import recorded_track
+from commentary_studio.core.domain.word_times import words_of
+from commentary_studio.core.project import connection, schema
+from commentary_studio.core.project.project import Project
+from commentary_studio.core.project.sounds import Sounds
 from commentary_studio.core.recording import take_edits
-from commentary_studio.core.recording.keeping import store_file, store_tape
 from commentary_studio.core.recording.microphone import Block
 from commentary_studio.core.recording.mixdown import sound_between, write_raw
-from commentary_studio.core.recording.tape import Label, Tape, TapeWriter
-from commentary_studio.core.review.word_times import words_of
-from commentary_studio.core.store import connection, schema
-from commentary_studio.core.store.project import Project
-from commentary_studio.core.store.sounds import Sounds
-from commentary_studio.core.takes import recorded_track
+from commentary_studio.core.recording.storing import store_file, store_tape
+from commentary_studio.core.recording.tape import Tape, TapeLabel, TapeWriter
 from support import cues, ignore, onsets_ms, recorded, spoken_line
 
 RATE, BLOCK = 16_000, 320
@@ -35,7 +35,7 @@ def simulated_take(project, seconds, ppm, lost=(), stalls=()):
     sound = np.zeros(int(seconds * true_rate) // BLOCK * BLOCK, np.int16)
     for second in range(10, seconds, 10):
         sound[round((second + 0.2) * true_rate) :][:40] = 20_000  # The picture starts 0.2 s after the sound.
-    tape = TapeWriter(project.path, Label(video=Video("v"), track=recorded_track("Ana", 1), rate=RATE), 0)
+    tape = TapeWriter(project.path, TapeLabel(video=Video("v"), track=recorded_track("Ana", 1), rate=RATE), 0)
     for start in range(0, len(sound), BLOCK):
         due = (start + BLOCK) / true_rate
         arrived = max([due + dice.exponential(0.01), *(end for begin, end in stalls if begin <= due < end)])
@@ -86,7 +86,7 @@ def test_a_file_without_sound_is_refused(project, tmp_path, content, message):
 
 def test_a_project_from_before_takes_opens_whole(tmp_path):
     path, settings = tmp_path / "old.commentary", config.Config()
-    settings.set_main_option("script_location", "commentary_studio.core.store:migrations")
+    settings.set_main_option("script_location", "commentary_studio.core.project:migrations")
     with connection._connection(path, foreign_keys=False) as old, old.begin():
         settings.attributes["connection"] = old
         command.upgrade(settings, "0001")

@@ -7,11 +7,11 @@ import pytest
 
 import commentary_studio
 from commentary_studio import StudioError
-from commentary_studio.core import library_edits, line_edits
-from commentary_studio.core.history import History
+from commentary_studio.core.domain import library_edits, line_edits
 from commentary_studio.core.media.videos import describe_video
+from commentary_studio.core.project.history import History
+from commentary_studio.core.project.project import Project
 from commentary_studio.core.review import edits
-from commentary_studio.core.store.project import Project
 from commentary_studio.core.teamwork.assignment import Assignment, rows_to_hand_out, write_assignment
 from commentary_studio.core.teamwork.merging import plan_merge
 from support import cues, heard, ignore, recorded, spoken_line, studio, track_of

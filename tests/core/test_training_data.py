@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from commentary_studio import StudioError, Track, Video
-from commentary_studio.core.training import data
-from commentary_studio.core.training.config import make_config, parse_settings
+from commentary_studio.core.runs import data
+from commentary_studio.core.runs.config import make_config, parse_settings
 from support import spoken_line, studio, track_of
 
 

@@ -19,8 +19,8 @@ from synthetic import (
 )
 
 from commentary_studio import Notes, Utterance
-from commentary_studio.core.commentary import count_words, words_that_fit
-from commentary_studio.core.evidence import DOUBTFUL_BELOW, evidence_of
+from commentary_studio.core.domain.commentary import count_words, words_that_fit
+from commentary_studio.core.domain.evidence import DOUBTFUL_BELOW, evidence_of
 from commentary_studio.core.media.reader import VideoReader
 from commentary_studio.models.backends.base import Verdict
 from commentary_studio.models.pipeline.check.gathering import Gatherer

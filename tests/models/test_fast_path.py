@@ -14,9 +14,11 @@ from transformers import (
 
 import commentary_studio
 from commentary_studio import Notes, StudioError
-from commentary_studio.core.catalogue import find_model
-from commentary_studio.core.jobs import Collector, GenerateJob, GenerationSettings
+from commentary_studio.core.generation.jobs import GenerateJob
+from commentary_studio.core.generation.settings import GenerationSettings
+from commentary_studio.core.jobs.lines import Collector
 from commentary_studio.core.media.reader import VideoReader
+from commentary_studio.core.runs.models import find_model
 from commentary_studio.models.backends.decoding import attempts_at, write
 from commentary_studio.models.language.words import words_of
 from commentary_studio.models.observers.detector import Detector

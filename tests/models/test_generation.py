@@ -7,9 +7,9 @@ import torch
 
 import commentary_studio
 from commentary_studio import Notes, StudioError
-from commentary_studio.core.catalogue import find_model
-from commentary_studio.core.evidence import evidence_of
+from commentary_studio.core.domain.evidence import evidence_of
 from commentary_studio.core.media.reader import VideoReader
+from commentary_studio.core.runs.models import find_model
 from commentary_studio.models.features.stream import FeatureStream
 from commentary_studio.models.observers.loading import load_observers
 from commentary_studio.models.observers.stream import GlanceStream

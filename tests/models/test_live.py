@@ -1,7 +1,9 @@
 from itertools import chain, count, pairwise
 
 import commentary_studio
-from commentary_studio.core.jobs import Collector, GenerationSettings, LiveJob
+from commentary_studio.core.generation.jobs import LiveJob
+from commentary_studio.core.generation.settings import GenerationSettings
+from commentary_studio.core.jobs.lines import Collector
 from commentary_studio.models.pipeline.live import comment_live
 from support import ffmpeg, ignore, studio
 

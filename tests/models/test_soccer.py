@@ -9,11 +9,12 @@ import commentary_studio
 from benchmarks.soccer_vision import share_right, write_clips
 from commentary_studio.app.cli.predict import predict
 from commentary_studio.app.cli.train import train
-from commentary_studio.core.commentary import count_words
-from commentary_studio.core.jobs import CaptionJob, Collector
-from commentary_studio.core.soccernet.actions import actions_track
-from commentary_studio.core.soccernet.halves import half_of
-from commentary_studio.core.training.runs import Run
+from commentary_studio.core.domain.actions import actions_track
+from commentary_studio.core.domain.commentary import count_words
+from commentary_studio.core.jobs.lines import Collector
+from commentary_studio.core.runs.run import Run
+from commentary_studio.core.soccer.halves import half_of
+from commentary_studio.core.soccer.jobs import CaptionJob
 from commentary_studio.models.soccer.captioning import caption_half
 from commentary_studio.resources import FOLDER
 from support import DATA, cues, ignore, needs_data, studio

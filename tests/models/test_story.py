@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from synthetic import BLUE, RED, figure
 
-from commentary_studio.core.commentary import count_words
-from commentary_studio.core.evidence import Finding
+from commentary_studio.core.domain.commentary import count_words
+from commentary_studio.core.domain.evidence import Finding
 from commentary_studio.models.language.avoiding import Avoided
 from commentary_studio.models.language.grammar import Noun
 from commentary_studio.models.language.parsing import parse

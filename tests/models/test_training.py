@@ -18,9 +18,9 @@ from benchmarks.previous_line import write_sequences
 from commentary_studio import StudioError
 from commentary_studio.app.cli.predict import predict
 from commentary_studio.app.cli.train import train
-from commentary_studio.core.launch import own_command
-from commentary_studio.core.metrics.timing import spans_of, timing_scores
-from commentary_studio.core.training.runs import Run
+from commentary_studio.core.base.processes import own_command
+from commentary_studio.core.evaluation.metrics.timing import spans_of, timing_scores
+from commentary_studio.core.runs.run import Run
 from commentary_studio.models.runtime.weights import load_tensors
 from commentary_studio.models.timing.learned import without_overlaps
 from commentary_studio.models.training import timing

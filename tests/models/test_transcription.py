@@ -11,12 +11,15 @@ from transformers.models.whisper.english_normalizer import EnglishTextNormalizer
 
 import commentary_studio
 from commentary_studio import Notes, StudioError
-from commentary_studio.core.audio.samples import RATE, read_mono
-from commentary_studio.core.catalogue import DEFAULT_SPEECH, find_model
-from commentary_studio.core.downloads import model_folder
-from commentary_studio.core.jobs import Collector, TranscribeJob, TranscriptionSettings
+from commentary_studio.core.catalogue.downloads import model_folder
+from commentary_studio.core.catalogue.models import DEFAULT_SPEECH
+from commentary_studio.core.domain.word_times import Word
+from commentary_studio.core.jobs.lines import Collector
+from commentary_studio.core.media.samples import RATE, read_mono
 from commentary_studio.core.recording.checks import sound_warnings
-from commentary_studio.core.review.word_times import Word
+from commentary_studio.core.recording.jobs import Listened, TranscribeJob
+from commentary_studio.core.recording.settings import TranscriptionSettings
+from commentary_studio.core.runs.models import find_model
 from commentary_studio.models.asr.transcription import transcribe
 from commentary_studio.models.asr.utterances import in_lines
 from support import ignore, needs_data, passages, studio
@@ -57,20 +60,20 @@ def test_the_read_passages_are_transcribed_and_timed(tmp_path, sample):
 def test_a_minute_of_silence_or_noise_gives_no_lines(hear, level, warning):
     made = hear(NOISE * level)
     assert made.lines == []
-    assert warning in sound_warnings(made.listened)[0]
+    assert warning in sound_warnings(made.latest(Listened))[0]
 
 
 @needs_data
 def test_a_faint_voice_is_heard_and_notes_spell_its_names(hear):
     made = hear(read_mono(passages()[6][0]) / 60, Notes(names=("Gootenberg: a printer",)))
     assert "Gootenberg" in made.lines[0].text
-    assert sound_warnings(made.listened) == []
+    assert sound_warnings(made.latest(Listened)) == []
 
 
 @needs_data
 def test_a_voice_in_loud_noise_is_warned_of(hear):
     voice = np.pad(read_mono(passages()[1][0]), 2 * RATE)
-    assert "dB above the background" in sound_warnings(hear(voice + 0.07 * NOISE[: len(voice)]).listened)[0]
+    assert "dB above the background" in sound_warnings(hear(voice + 0.07 * NOISE[: len(voice)]).latest(Listened))[0]
 
 
 def test_an_unknown_language_is_refused(hear):

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
-from commentary_studio.core.evidence import Finding
+from commentary_studio.core.domain.evidence import Finding
 from commentary_studio.models.language import words
 from commentary_studio.models.language.grammar import Clause, Phrase
 from commentary_studio.models.pipeline.check.confidence import Standard

@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from commentary_studio.core.evidence import DOUBTFUL_BELOW
+from commentary_studio.core.domain.evidence import DOUBTFUL_BELOW
 from commentary_studio.models.backends.base import Claim, Verdict
 from commentary_studio.models.pipeline.check.details import Detail, Role
 

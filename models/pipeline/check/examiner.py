@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from msgspec.structs import replace
 
-from commentary_studio.core.evidence import Finding
+from commentary_studio.core.domain.evidence import Finding
 from commentary_studio.models.backends.base import Backend
 from commentary_studio.models.pipeline.check.confidence import RECURRENCE, USUAL_SUPPORT, chance, log_odds
 from commentary_studio.models.pipeline.check.details import Detail

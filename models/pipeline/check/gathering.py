@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
-from commentary_studio.core.commentary import Notes
-from commentary_studio.core.evidence import Finding
+from commentary_studio.core.domain.commentary import Notes
+from commentary_studio.core.domain.evidence import Finding
 from commentary_studio.models.backends.base import Backend, Sampling
 from commentary_studio.models.language import words
 from commentary_studio.models.language.grammar import Clause, Phrase

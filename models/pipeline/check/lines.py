@@ -4,9 +4,8 @@ from dataclasses import replace
 
 import msgspec
 
-from commentary_studio.core.commentary import Utterance
-from commentary_studio.core.evidence import Evidence, Finding
-from commentary_studio.core.jobs import Span
+from commentary_studio.core.domain.commentary import Span, Utterance
+from commentary_studio.core.domain.evidence import Evidence, Finding
 from commentary_studio.models.language import words
 from commentary_studio.models.language.grammar import Clause, Noun, Phrase, Statement
 from commentary_studio.models.pipeline.check.clauses import details_of

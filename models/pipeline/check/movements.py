@@ -4,7 +4,7 @@ from statistics import median_high
 
 from msgspec.structs import replace
 
-from commentary_studio.core.evidence import Finding
+from commentary_studio.core.domain.evidence import Finding
 from commentary_studio.models.pipeline.check.confidence import EXTRA_FROM, KEEP_FROM, chance, odds_of
 from commentary_studio.models.pipeline.check.details import POSTURES, Wording, gender_detail, gesture_detail
 from commentary_studio.models.pipeline.check.examiner import Examiner, left_out

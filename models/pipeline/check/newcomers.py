@@ -1,6 +1,6 @@
 """Who a person is, from closed questions about one frame. A line about what they have just done needs no more."""
 
-from commentary_studio.core.evidence import Finding
+from commentary_studio.core.domain.evidence import Finding
 from commentary_studio.models.language.grammar import Noun
 from commentary_studio.models.pipeline.check.confidence import EXTRA_FROM, KEEP_FROM
 from commentary_studio.models.pipeline.check.details import (

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from statistics import fmean
 
-from commentary_studio.core.evidence import Finding
+from commentary_studio.core.domain.evidence import Finding
 from commentary_studio.models.backends.base import Sampling
 from commentary_studio.models.language import words
 from commentary_studio.models.language.grammar import Noun

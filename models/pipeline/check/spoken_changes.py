@@ -4,8 +4,8 @@ import re
 
 import msgspec
 
-from commentary_studio.core.evidence import Finding
-from commentary_studio.core.jobs import Span
+from commentary_studio.core.domain.commentary import Span
+from commentary_studio.core.domain.evidence import Finding
 from commentary_studio.models.language.grammar import Clause
 from commentary_studio.models.pipeline.check.gathering import Gatherer
 from commentary_studio.models.pipeline.facts import Change, Happening

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
-from commentary_studio.core.commentary import Notes
+from commentary_studio.core.domain.commentary import Notes
 from commentary_studio.models.backends.base import DESCRIBE, Backend, Question, Sampling, with_topic
 from commentary_studio.models.language.grammar import Statement
 from commentary_studio.models.language.parsing import parse, parse_subject

@@ -6,8 +6,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from commentary_studio.core.commentary import time_to_say_ms
-from commentary_studio.core.jobs import Span
+from commentary_studio.core.domain.commentary import Span, time_to_say_ms
 from commentary_studio.models.observers.glance import STEP_MS
 from commentary_studio.models.pipeline.see.events import MAJOR, Event
 from commentary_studio.models.pipeline.see.record import Record

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from commentary_studio.core.evidence import Witness
+from commentary_studio.core.domain.evidence import Witness
 from commentary_studio.models.pipeline.see.figures import Figure
 
 # The observers see a body go down or up. Whether it sat, crouched, lay down or fell is settled in Check.

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from commentary_studio.core.jobs import Span
+from commentary_studio.core.domain.commentary import Span
 from commentary_studio.models.observers.glance import STEP_MS, Glance
 from commentary_studio.models.pipeline.see.cues import Cue
 from commentary_studio.models.pipeline.see.figures import Figure

@@ -2,9 +2,10 @@
 
 import torch
 
-from commentary_studio.core.jobs import Notice, Progress, Report, Span
+from commentary_studio.core.base.timecodes import short_clock
+from commentary_studio.core.domain.commentary import Span
+from commentary_studio.core.jobs.messages import Notice, Progress, Report
 from commentary_studio.core.media.reader import VideoReader
-from commentary_studio.core.timecodes import short_clock
 from commentary_studio.models.observers.loading import load_observers
 from commentary_studio.models.observers.stream import GlanceStream
 from commentary_studio.models.pipeline.see.cues import Planner

@@ -3,7 +3,7 @@
 from collections.abc import Generator, Iterator
 from types import TracebackType
 
-from commentary_studio.core.jobs import Span
+from commentary_studio.core.domain.commentary import Span
 from commentary_studio.models.observers.glance import STEP_MS, Glance
 from commentary_studio.models.observers.stream import GlanceStream
 from commentary_studio.models.pipeline.see.cues import LOOK_AHEAD_MS, Cue, Planner

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
-from commentary_studio.core.evidence import Finding
+from commentary_studio.core.domain.evidence import Finding
 from commentary_studio.models.language import words
 from commentary_studio.models.pipeline.check.confidence import SURE_FROM, chance, odds_of
 from commentary_studio.models.pipeline.facts import Findings, Happening, Label, Subject

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 
-from commentary_studio.core.evidence import Finding
+from commentary_studio.core.domain.evidence import Finding
 from commentary_studio.models.language import words
 from commentary_studio.models.language.grammar import Clause, Noun
 from commentary_studio.models.pipeline.check.confidence import SURE_FROM

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import product
 
-from commentary_studio.core.commentary import count_words
+from commentary_studio.core.domain.commentary import count_words
 from commentary_studio.models.language import words
 from commentary_studio.models.language.avoiding import Avoided
 from commentary_studio.models.language.grammar import Clause, Noun, Phrase, sentence

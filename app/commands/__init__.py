@@ -1,1 +1,0 @@
-"""What the menus do: ask the user first, then make an edit."""

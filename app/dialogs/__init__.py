@@ -1,1 +1,0 @@
-"""Questions for the user. None of them changes a project."""

@@ -1,1 +1,0 @@
-"""Showing why a line was said, and how sure it is."""

@@ -1,0 +1,1 @@
+"""Checking lines against the picture, and showing their evidence."""

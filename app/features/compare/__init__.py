@@ -1,0 +1,1 @@
+"""Comparing tracks, scoring them and voting on them."""

@@ -1,0 +1,74 @@
+"""Running several models, how to score, and a data set's statistics."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import get_args
+
+from PySide6.QtWidgets import QCheckBox, QLineEdit, QListWidget, QTableWidget, QTableWidgetItem, QWidget
+
+from commentary_studio.app.services.dialogs import show
+from commentary_studio.app.widgets.building import choice, configured, plain_label
+from commentary_studio.app.widgets.form_dialog import FormDialog
+from commentary_studio.core.catalogue.models import ModelRow
+from commentary_studio.core.evaluation.metrics.evaluation import TITLES, InnerName, ScoringSettings
+from commentary_studio.core.evaluation.metrics.tokens import TokenizerName
+
+
+class RunModelsDialog(FormDialog):
+    def __init__(self, parent: QWidget, track_names: Sequence[str], usual: str, models: Sequence[ModelRow]) -> None:
+        super().__init__(parent, "Run several models", "Run")
+        self._models = models
+        self.spans = choice({name: name for name in track_names}, usual)
+        self.models = configured(QListWidget(), selectionMode=QListWidget.SelectionMode.MultiSelection)
+        self.models.addItems([row.label for row in models])
+        self.form.addRow("At the &times of", self.spans)
+        self.form.addRow("&Models", self.models)
+        self.form.addRow(plain_label("Each model makes a new track in every video that is being compared.", "faint"))
+        self.models.itemSelectionChanged.connect(lambda: self.accept_button.setEnabled(bool(self.chosen)))
+        self.models.selectAll()
+
+    @property
+    def chosen(self) -> list[str]:
+        return [self._models[row].name for row in sorted(index.row() for index in self.models.selectedIndexes())]
+
+
+class ScoringDialog(FormDialog):
+    def __init__(self, parent: QWidget, settings: ScoringSettings) -> None:
+        super().__init__(parent, "Scoring", "Score")
+        self.tokenizer = choice({name: name for name in get_args(TokenizerName)}, settings.tokenizer)
+        self.inner = choice({name: TITLES[name] for name in get_args(InnerName)}, settings.inner[0])
+        self.words = configured(
+            QLineEdit(str(settings.significant_words or "")), placeholderText="The soccer paper's list"
+        )
+        self.words.setToolTip("The path of a file with a group of words on each row")
+        self.similarity = configured(
+            QCheckBox("Similarity of &meaning, with a 90 MB model"), checked=settings.similarity
+        )
+        self.meteor = configured(QCheckBox("M&ETEOR, with Java"), checked=settings.meteor)
+        self.spice = configured(QCheckBox("S&PICE, with Java"), checked=settings.spice)
+        rows = (("&Tokenizer", self.tokenizer), ("&Whole tracks by", self.inner), ("&Significant words", self.words))
+        for title, field in (*rows, ("", self.similarity), ("", self.meteor), ("", self.spice)):
+            self.form.addRow(title, field)
+
+    @property
+    def settings(self) -> ScoringSettings:
+        return ScoringSettings(
+            tokenizer=self.tokenizer.currentData(),
+            inner=(self.inner.currentData(),),
+            significant_words=Path(self.words.text().strip()).expanduser() if self.words.text().strip() else None,
+            similarity=self.similarity.isChecked(),
+            meteor=self.meteor.isChecked(),
+            spice=self.spice.isChecked(),
+        )
+
+
+def show_table(parent: QWidget, title: str, rows: Sequence[Sequence[str]]) -> None:
+    table = configured(QTableWidget(len(rows) - 1, len(rows[0]) - 1), accessibleName=title)
+    table.setEditTriggers(QTableWidget.EditTrigger.NoEditTriggers)
+    table.setHorizontalHeaderLabels(list(rows[0][1:]))
+    table.setVerticalHeaderLabels([row[0] for row in rows[1:]])
+    for y, row in enumerate(rows[1:]):
+        for x, cell in enumerate(row[1:]):
+            table.setItem(y, x, QTableWidgetItem(cell))
+    table.resizeColumnsToContents()
+    show(parent, title, table)

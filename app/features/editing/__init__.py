@@ -1,0 +1,1 @@
+"""The script, and editing lines and tracks."""

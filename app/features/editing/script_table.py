@@ -1,0 +1,197 @@
+"""The current track's lines as a table that follows the playhead."""
+
+from bisect import bisect_right
+
+from PySide6.QtCore import (
+    QAbstractTableModel,
+    QItemSelection,
+    QItemSelectionModel,
+    QModelIndex,
+    QPersistentModelIndex,
+    Qt,
+    Signal,
+)
+from PySide6.QtGui import QColor, QFont, QIcon, QKeyEvent
+from PySide6.QtWidgets import QHeaderView, QTableView
+
+from commentary_studio.app.services.playback import Playback
+from commentary_studio.app.services.session import Session
+from commentary_studio.app.widgets.building import configured, plain_tip
+from commentary_studio.app.widgets.theme import colours, icon
+from commentary_studio.app.widgets.verdict import DOUBT_ICON
+from commentary_studio.core.base.timecodes import short_clock
+from commentary_studio.core.domain.commentary import Utterance
+from commentary_studio.core.domain.evidence import EVIDENCE
+from commentary_studio.core.domain.evidence_wording import percent, verdict
+from commentary_studio.core.review.states import note_of
+
+Index = QModelIndex | QPersistentModelIndex
+_Role = Qt.ItemDataRole
+_MARK, _START, _TEXT, _DOUBT = range(4)
+_REVIEW_ICONS = {"accepted": "check", "corrected": "pencil", "rejected": "close"}
+
+
+class _Lines(QAbstractTableModel):
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.lines: tuple[Utterance, ...] = ()
+        self.flags_by_id: dict[str, str] = {}
+        self.doubts: dict[str, float] = {}
+        self.playing_row = -1
+
+    def rowCount(self, parent: Index | None = None) -> int:
+        return len(self.lines)
+
+    def columnCount(self, parent: Index | None = None) -> int:
+        return 4
+
+    def data(self, index: Index, role: int = _Role.DisplayRole) -> object:
+        line, column, playing = self.lines[index.row()], index.column(), index.row() == self.playing_row
+        if column == _DOUBT and role != _Role.ToolTipRole:
+            return self._doubt(line, role)
+        if role == _Role.DisplayRole and column != _MARK:
+            speaker = f"{line.speaker}: " if line.speaker else ""
+            delay = f"\n+{ms / 1000:.1f} s" if isinstance(ms := line.details.get("delay_ms"), int) else ""
+            return short_clock(line.start_ms) + delay if column == _START else speaker + " ".join(line.text.split())
+        if role == _Role.DecorationRole and column == _MARK:
+            return self._mark(line, playing)
+        if role == _Role.FontRole and column == _TEXT and line.review == "rejected":
+            font = QFont()
+            font.setStrikeOut(True)
+            return font
+        if role == _Role.ForegroundRole and column == _START:
+            return QColor(colours().playhead if playing else colours().faint)
+        if role == _Role.ToolTipRole:
+            checked = verdict(line) if EVIDENCE in line.details else ""
+            parts = line.text, note_of(line), self.flags_by_id.get(line.id), checked
+            return plain_tip("\n".join(filter(None, parts)))
+        return None
+
+    def _doubt(self, line: Utterance, role: int) -> object:
+        """It has a column of its own, since a line may be flagged and doubtful at once."""
+        if line.id not in self.doubts:
+            return None
+        match role:
+            case _Role.DisplayRole:
+                return percent(self.doubts[line.id])
+            case _Role.AccessibleTextRole:
+                return verdict(line)
+            case _Role.DecorationRole:
+                return icon(DOUBT_ICON, colours().doubt)
+            case _Role.ForegroundRole:
+                return QColor(colours().doubt)
+        return None
+
+    def _mark(self, line: Utterance, playing: bool) -> QIcon | None:
+        if note_of(line):
+            return icon("note-text-outline", colours().warning)
+        if line.id in self.flags_by_id:
+            return icon("alert", colours().warning)
+        if line.review in _REVIEW_ICONS:
+            return icon(_REVIEW_ICONS[line.review], colours().faint if line.review == "rejected" else colours().good)
+        return icon("play", colours().playhead) if playing else None
+
+    def show(self, lines: tuple[Utterance, ...], flags: dict[str, str]) -> None:
+        """Rows come and go at the end, since a reset would lose the scroll position."""
+        old, new = len(self.lines), len(lines)
+        if new != old:
+            (self.beginInsertRows if new > old else self.beginRemoveRows)(
+                QModelIndex(), min(old, new), max(old, new) - 1
+            )
+        self.lines, self.flags_by_id = lines, flags
+        if new != old:
+            (self.endInsertRows if new > old else self.endRemoveRows)()
+
+
+class ScriptTable(QTableView):
+    edit_requested = Signal()
+
+    def __init__(self, session: Session, playback: Playback) -> None:
+        super().__init__()
+        configured(self, showGrid=False, alternatingRowColors=True, tabKeyNavigation=False)
+        self._session, self._playback, self._model = session, playback, _Lines(session)
+        self._syncing = False
+        self.setModel(self._model)
+        self.setAccessibleName("Script")
+        self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
+        self.setVerticalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
+        self.verticalHeader().hide()
+        self.verticalHeader().setDefaultSectionSize(2 * self.fontMetrics().lineSpacing() + 8)
+        header = self.horizontalHeader()
+        header.hide()
+        header.resizeSection(_MARK, 24)
+        header.resizeSection(_START, self.fontMetrics().horizontalAdvance("0:00:00.0") + 10)
+        header.resizeSection(_DOUBT, self.fontMetrics().horizontalAdvance("49%") + 34)
+        header.setSectionResizeMode(_TEXT, QHeaderView.ResizeMode.Stretch)
+        self.selectionModel().selectionChanged.connect(self._select_in_session)
+        self.doubleClicked.connect(self.edit_requested)
+        self.clicked.connect(self._seek_selected)
+        session.edited.connect(self._refresh)
+        session.flags_changed.connect(self._refresh)
+        session.selection_changed.connect(self._reveal_selection)
+        playback.moved.connect(self._follow_playhead)
+
+    @property
+    def playing_row(self) -> int:
+        return self._model.playing_row
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            self.edit_requested.emit()
+        else:
+            super().keyPressEvent(event)
+
+    def _refresh(self) -> None:
+        track, self._syncing = self._session.track, True
+        self._model.doubts = self._session.doubts(track) if track else {}
+        self.setColumnHidden(_DOUBT, not self._model.doubts)
+        self._model.show(self._session.listed, self._session.flags(track) if track else {})
+        rows, selection = self._selected_rows(), QItemSelection()
+        for first, last in _runs(rows):
+            selection.select(self._model.index(first, _MARK), self._model.index(last, _DOUBT))
+        self.selectionModel().select(selection, QItemSelectionModel.SelectionFlag.ClearAndSelect)
+        if rows and self.currentIndex().row() not in rows:
+            self.selectionModel().setCurrentIndex(
+                self._model.index(rows[0], _TEXT), QItemSelectionModel.SelectionFlag.NoUpdate
+            )
+        self._syncing = False
+        self._model.playing_row = self._row_at(self._playback.position_ms)
+        self.viewport().update()
+
+    def _selected_rows(self) -> list[int]:
+        return [row for row, line in enumerate(self._model.lines) if line.id in self._session.selection]
+
+    def _reveal_selection(self) -> None:
+        self._refresh()
+        if self._session.line:
+            self.scrollTo(self._model.index(self._selected_rows()[0], _TEXT))
+
+    def _select_in_session(self) -> None:
+        if not self._syncing and self._session.track:
+            selection = self.selectionModel().selection()
+            parts = map(selection.at, range(selection.count()))
+            rows = (row for part in parts for row in range(part.top(), part.bottom() + 1))
+            self._session.select(self._session.track.id, [self._model.lines[row].id for row in rows])
+            self._seek_selected()
+
+    def _seek_selected(self) -> None:
+        if (line := self._session.line) and line.start_ms != self._playback.position_ms:
+            self._playback.seek(line.start_ms)
+
+    def _row_at(self, time_ms: int) -> int:
+        row = bisect_right(self._model.lines, time_ms, key=lambda line: line.start_ms) - 1
+        return row if row >= 0 and time_ms < self._model.lines[row].end_ms else -1
+
+    def _follow_playhead(self, time_ms: int) -> None:
+        row = self._row_at(time_ms)
+        if row != self._model.playing_row:
+            self._model.playing_row = row
+            if row >= 0:
+                self.scrollTo(self._model.index(row, _TEXT))
+            self.viewport().update()
+
+
+def _runs(rows: list[int]) -> list[tuple[int, int]]:
+    members = set(rows)
+    firsts, lasts = [row for row in rows if row - 1 not in members], [row for row in rows if row + 1 not in members]
+    return list(zip(firsts, lasts, strict=True))

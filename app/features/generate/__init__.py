@@ -1,0 +1,1 @@
+"""Generating commentary, for a whole video or live."""

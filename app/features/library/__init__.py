@@ -1,0 +1,1 @@
+"""The project's videos, and opening, importing and exporting files."""

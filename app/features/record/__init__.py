@@ -1,0 +1,1 @@
+"""Recording, importing, playing and transcribing takes."""

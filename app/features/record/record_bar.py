@@ -1,0 +1,55 @@
+"""What a running take shows above the picture."""
+
+from collections.abc import Mapping
+
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QFrame, QHBoxLayout, QSizePolicy, QToolButton
+
+from commentary_studio.app.features.record.level_meter import LevelMeter
+from commentary_studio.app.features.record.recorder import OVERRUN_MS, Recorder
+from commentary_studio.app.services.playback import Playback
+from commentary_studio.app.widgets.building import configured, plain_label
+from commentary_studio.core.base.timecodes import short_clock
+from commentary_studio.core.base.wording import counted
+
+_TITLES = {"idle": "", "counting": "Get ready", "recording": "● Recording", "paused": "Paused"}
+
+
+class RecordBar(QFrame):
+    def __init__(self, recorder: Recorder, playback: Playback, actions: Mapping[str, QAction]) -> None:
+        super().__init__()
+        self.setObjectName("recording")
+        self._recorder, self._playback = recorder, playback
+        self.title, self.advice, self.meter = plain_label(style="live"), plain_label(style="warning"), LevelMeter()
+        self.advice.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self._pause = configured(QToolButton(), toolTip="Pause or resume (Space)")
+        stop = configured(QToolButton(), text="Stop", toolTip="Stop and keep the take (Ctrl+R)")
+        self._pause.clicked.connect(recorder.toggle_pause)
+        stop.clicked.connect(actions["record"].trigger)
+        layout = configured(QHBoxLayout(self), spacing=10)
+        layout.setContentsMargins(12, 4, 6, 4)
+        for widget in (self.title, self.meter, self.advice, self._pause, stop):
+            layout.addWidget(widget, int(widget is self.advice))
+        recorder.changed.connect(self._show_state)
+        recorder.heard.connect(self._show_level)
+        self.hide()
+
+    def _show_state(self) -> None:
+        recorder = self._recorder
+        if not self.isVisible():
+            self.meter.reset()
+        self.setVisible(recorder.active)
+        self.title.setText(_TITLES[recorder.state])
+        self._pause.setVisible(recorder.can_pause)
+        self._pause.setText("Resume" if recorder.state == "paused" else "Pause")
+
+    def _show_level(self, peak: float) -> None:
+        self.meter.show_peak(peak)
+        tape, reader = self._recorder.tape, self._playback.reader
+        over_ms = self._playback.position_ms - reader.info.duration_ms if tape and reader else 0
+        remarks = (
+            self.meter.advice,
+            counted(tape.overflows, "dropout") if tape and tape.overflows else "",
+            f"Video ended; stops in {short_clock(max(0, OVERRUN_MS - over_ms), 0)}" if over_ms > 0 else "",
+        )
+        self.advice.setText(" · ".join(filter(None, remarks)))

@@ -1,0 +1,165 @@
+"""Recording while the video plays: the count-in, the running take, pausing and stopping."""
+
+import math
+import time
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from PySide6.QtCore import QObject, QTimer, Signal
+
+from commentary_studio.app.services.playback import Playback
+from commentary_studio.app.services.session import Session
+from commentary_studio.core.base.errors import StudioError
+from commentary_studio.core.domain.commentary import Span, Track, extent_ms
+from commentary_studio.core.domain.library_edits import add_tracks
+from commentary_studio.core.recording.microphone import Microphone
+from commentary_studio.core.recording.settings import RecordingSettings
+from commentary_studio.core.recording.tape import TapeLabel, TapeWriter
+
+State = Literal["idle", "counting", "recording", "paused"]
+
+OVERRUN_MS = 60_000  # The paper's: how long a commentator may talk on after the video.
+_TICK_MS = 40
+_TICKS_UNTIL_GONE = 100  # Ticks and not seconds, so that a frozen window does not look like a dead microphone.
+
+
+@dataclass(frozen=True)
+class TakePlan:
+    settings: RecordingSettings
+    track: Track  # A new one, or one that has takes already.
+    start_ms: int
+    span: Span | None = None  # A range to record again.
+    follows_protocol: bool = False
+
+
+class Recorder(QObject):
+    changed = Signal()
+    heard = Signal(float)  # The microphone's peak.
+    tape_ended = Signal(object)  # Its folder.
+
+    def __init__(self, session: Session, playback: Playback) -> None:
+        super().__init__(session)
+        self._session, self._playback = session, playback
+        self.state: State = "idle"
+        self.booking: TakePlan | None = None
+        self.tape: TapeWriter | None = None
+        self.count = 0
+        self._microphone: Microphone | None = None
+        self._begins_at, self._silent_ticks, self._was_muted = 0.0, 0, False
+        self._timer = QTimer(self, interval=_TICK_MS)
+        self._timer.timeout.connect(self._tick)
+        playback.moved.connect(self._sight)
+        playback.changed.connect(self._end_with_playback)
+
+    @property
+    def active(self) -> bool:
+        return self.state != "idle"
+
+    @property
+    def can_pause(self) -> bool:
+        return self.booking is not None and not self.booking.follows_protocol and self.booking.span is None
+
+    def begin(self, booking: TakePlan) -> None:
+        self._microphone, self.booking = Microphone(booking.settings.microphone), booking
+        self._was_muted, self._silent_ticks = self._playback.muted, 0
+        self._playback.set_muted(booking.settings.mute_video)
+        if booking.follows_protocol:
+            self._session.show_only(booking.track.id)
+        self._timer.start()
+        self._count_in()
+
+    def toggle_pause(self) -> None:
+        if self.state == "recording" and self.can_pause:
+            self._end_tape("paused")
+        elif self.state == "paused" and self.booking:
+            self.booking = replace(self.booking, start_ms=self._playback.position_ms)
+            self._count_in()
+
+    def stop(self, reason: str = "") -> None:
+        if self._microphone is None:
+            return
+        microphone, self._microphone = self._microphone, None
+        self._timer.stop()
+        self._end_tape("idle", microphone)
+        microphone.close()
+        self._playback.set_muted(self._was_muted)
+        self._session.show_only(None)
+        if reason:
+            self._session.notify(reason)
+
+    def _count_in(self) -> None:
+        assert self.booking
+        self._playback.stop_shuttle()
+        self._playback.set_loop(None)
+        self._playback.seek(self.booking.start_ms)
+        self.count = self.booking.settings.count_in_seconds
+        self._begins_at = time.monotonic() + self.count
+        self._enter("counting")
+
+    def _tick(self) -> None:
+        assert self._microphone
+        peak = self._microphone.read_peak()
+        self._silent_ticks = self._silent_ticks + 1 if peak is None else 0
+        kept = " The take is kept up to that moment." if self.tape else ""
+        if self._silent_ticks > _TICKS_UNTIL_GONE:
+            self.stop(f"No sound is coming from the microphone: it may have been unplugged.{kept}")
+        elif self.tape and self.tape.failure:
+            self.stop(f"{self.tape.failure} Recording has stopped.{kept}")
+        elif peak is not None:
+            self.heard.emit(peak)
+            if self.state == "counting":
+                self._count_down()
+
+    def _count_down(self) -> None:
+        """Only while sound is arriving, so that the picture never starts without it."""
+        count = max(0, math.ceil(self._begins_at - time.monotonic()))
+        if count != self.count:
+            self.count = count
+            self.changed.emit()
+        if count == 0:
+            try:
+                self._roll()
+            except StudioError as error:
+                self.stop(str(error))
+
+    def _roll(self) -> None:
+        session, booking, video, microphone = self._session, self.booking, self._session.video, self._microphone
+        assert booking and video and microphone
+        track = booking.track
+        if track.id not in session.contents:
+            session.do(add_tracks(session.contents, video.id, [track], "Record"), track.id)
+        session.select(track.id)
+        label = TapeLabel(
+            video=replace(video, tracks=()),
+            track=replace(track, utterances=()),
+            rate=microphone.rate,
+            latency_ms=booking.settings.latency_ms,
+            span=booking.span,
+        )
+        self.tape = TapeWriter(session.project.path, label, booking.start_ms)
+        microphone.take_block = self.tape.add
+        end_ms = booking.span[1] if booking.span else (video.duration_ms or extent_ms(video)) + OVERRUN_MS
+        self._playback.play(until_ms=end_ms)
+        self._enter("recording")
+
+    def _sight(self, position_ms: int) -> None:
+        if self.tape and self.state == "recording" and self._playback.shows_moving_picture:
+            self.tape.sight(position_ms, time.monotonic())
+
+    def _end_with_playback(self) -> None:
+        if self.state == "recording" and not self._playback.playing:
+            self.stop()
+
+    def _end_tape(self, state: State, microphone: Microphone | None = None) -> None:
+        tape, self.tape, self.state = self.tape, None, state
+        if microphone := microphone or self._microphone:
+            microphone.take_block = None
+        self._playback.pause()
+        self.changed.emit()
+        if tape:
+            tape.close()
+            self.tape_ended.emit(tape.folder)
+
+    def _enter(self, state: State) -> None:
+        self.state = state
+        self.changed.emit()

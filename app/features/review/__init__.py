@@ -1,0 +1,1 @@
+"""Accepting, correcting and rejecting lines."""

@@ -1,0 +1,37 @@
+"""A preview of removing fillers."""
+
+from collections.abc import Sequence
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QCheckBox, QGridLayout, QScrollArea, QWidget
+
+from commentary_studio.app.widgets.building import configured, plain_label
+from commentary_studio.app.widgets.difference import DifferenceLabel
+from commentary_studio.app.widgets.form_dialog import FormDialog
+from commentary_studio.core.base.timecodes import short_clock
+from commentary_studio.core.base.wording import counted
+from commentary_studio.core.domain.commentary import Utterance
+
+
+class FillersDialog(FormDialog):
+    def __init__(self, parent: QWidget, changes: Sequence[tuple[Utterance, str]]) -> None:
+        super().__init__(parent, "Remove fillers", "Remove")
+        self._changes = changes
+        self.boxes = [configured(QCheckBox(short_clock(line.start_ms)), checked=True) for line, _ in changes]
+        grid = QGridLayout(sheet := QWidget())
+        for row, (box, (line, text)) in enumerate(zip(self.boxes, changes, strict=True)):
+            grid.addWidget(box, row, 0, Qt.AlignmentFlag.AlignTop)
+            grid.addWidget(label := DifferenceLabel(), row, 1)
+            label.compare(line.text, text)
+        grid.setColumnStretch(1, 1)
+        grid.setRowStretch(len(changes), 1)
+        area = configured(QScrollArea(widgetResizable=True), accessibleName="Changes")
+        area.setWidget(sheet)
+        about = f"{counted(len(changes), 'line')} would change. A line that is all filler is rejected."
+        self.form.addRow(plain_label(about, "faint"))
+        self.form.addRow(area)
+        self.resize(680, 420)
+
+    @property
+    def chosen(self) -> list[tuple[Utterance, str]]:
+        return [change for change, box in zip(self._changes, self.boxes, strict=True) if box.isChecked()]

@@ -1,0 +1,1 @@
+"""Opening matches, marking actions and captioning them."""

@@ -1,0 +1,1 @@
+"""Voices, pronunciations and voiced exports."""

@@ -1,0 +1,1 @@
+"""Assignments, merging and the corrected set."""

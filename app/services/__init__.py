@@ -1,0 +1,1 @@
+"""What commands and panels work with: the session, playback, jobs and dialogs."""

@@ -1,0 +1,1 @@
+"""The main window and its menus, and the wiring that joins the features."""

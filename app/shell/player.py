@@ -1,0 +1,158 @@
+"""The picture, with the current line as its subtitle, and the transport under it."""
+
+from collections.abc import Mapping
+
+from PySide6.QtCore import QRect, QRectF, QSize, Qt
+from PySide6.QtGui import QAction, QColor, QFont, QFontDatabase, QPainter, QResizeEvent
+from PySide6.QtMultimediaWidgets import QGraphicsVideoItem
+from PySide6.QtWidgets import (
+    QComboBox,
+    QGraphicsScene,
+    QGraphicsView,
+    QSizePolicy,
+    QSlider,
+    QToolBar,
+    QVBoxLayout,
+    QWidget,
+)
+
+from commentary_studio.app.services.playback import RATES, Playback
+from commentary_studio.app.services.session import Session
+from commentary_studio.app.widgets.building import configured, plain_label
+from commentary_studio.core.base.timecodes import short_clock
+
+_CENTRED_WRAP = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
+
+
+class Picture(QGraphicsView):
+    """A graphics view, since nothing can be drawn over a QVideoWidget."""
+
+    def __init__(self, session: Session, playback: Playback) -> None:
+        super().__init__()
+        self._session, self._playback = session, playback
+        self.subtitle, self._count = "", 0
+        self.video_item = QGraphicsVideoItem()
+        self.setScene(QGraphicsScene(self))
+        self.scene().addItem(self.video_item)
+        self.setAccessibleName("Video")
+        self.setBackgroundBrush(QColor("black"))
+        self.setFrameShape(QGraphicsView.Shape.NoFrame)
+        self.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
+        self.setViewportUpdateMode(QGraphicsView.ViewportUpdateMode.FullViewportUpdate)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setAcceptDrops(False)
+        self.viewport().setAcceptDrops(False)
+        self.setMinimumSize(240, 120)
+        playback.player.setVideoOutput(self.video_item)
+        playback.changed.connect(self._show_file)
+        for signal in (playback.moved, session.edited, session.selection_changed):
+            signal.connect(self._update_subtitle)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.video_item.setSize(self.viewport().size())
+        self.setSceneRect(self.viewport().rect())
+        super().resizeEvent(event)
+
+    def drawForeground(self, painter: QPainter, rect: QRectF | QRect) -> None:
+        area = self.viewport().rect()
+        video = self._session.video
+        if video and video.match and not video.path:
+            painter.setPen(QColor("#b8bec8"))
+            painter.drawText(
+                area.adjusted(20, 0, -20, -60),
+                _CENTRED_WRAP,
+                f"{video.name}\n\nThere is no video, so it plays on a clock.",
+            )
+        elif video and self._playback.reader is None:
+            reason = (
+                f"The video cannot be opened at\n{video.path}" if video.path else "This commentary has no video file."
+            )
+            painter.setPen(QColor("#b8bec8"))
+            painter.drawText(
+                area.adjusted(20, 0, -20, -60), _CENTRED_WRAP, f"{reason}\n\nChoose File ▸ Relink Video to find it."
+            )
+        if self.subtitle:
+            self._draw_subtitle(painter, area)
+        if self._count:
+            font = QFont(self.font())
+            font.setPixelSize(area.height() // 3)
+            painter.fillRect(area, QColor(0, 0, 0, 140))
+            painter.setFont(font)
+            painter.setPen(QColor("white"))
+            painter.drawText(area, _CENTRED_WRAP, str(self._count))
+
+    def show_count(self, count: int) -> None:
+        self._count = count
+        self.viewport().update()
+
+    def _draw_subtitle(self, painter: QPainter, area: QRect) -> None:
+        font = QFont(self.font())
+        font.setPixelSize(max(13, min(area.height() // 19, area.width() // 32)))
+        painter.setFont(font)
+        box = painter.boundingRect(area.adjusted(30, 0, -30, 0), _CENTRED_WRAP, self.subtitle)
+        box.moveBottom(area.bottom() - area.height() // 20)
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(QColor(0, 0, 0, 185))
+        painter.drawRoundedRect(box.adjusted(-10, -4, 10, 4), 5, 5)
+        painter.setPen(QColor("white"))
+        painter.drawText(box.adjusted(-1, 0, 1, 0), _CENTRED_WRAP, self.subtitle)
+
+    def _show_file(self) -> None:
+        self.video_item.setVisible(self._playback.reader is not None)
+        self.viewport().update()
+
+    def _update_subtitle(self) -> None:
+        now, lines = self._playback.position_ms, self._session.track.utterances if self._session.track else ()
+        subtitle = "\n".join(
+            line.text for line in lines if line.start_ms <= now < line.end_ms and line.review != "rejected"
+        )
+        if subtitle != self.subtitle:
+            self.subtitle = subtitle
+            self.viewport().update()
+
+
+class Player(QWidget):
+    def __init__(self, session: Session, playback: Playback, actions: Mapping[str, QAction]) -> None:
+        super().__init__()
+        self._playback = playback
+        self.picture = Picture(session, playback)
+        self._clock = plain_label()
+        self._clock.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
+        self._clock.setContentsMargins(8, 0, 8, 0)
+        self.rate = configured(
+            QComboBox(), accessibleName="Playback speed", toolTip="Playback speed", focusPolicy=Qt.FocusPolicy.NoFocus
+        )
+        self.rate.addItems([f"{rate:g}×" for rate in RATES])
+        self.rate.activated.connect(lambda index: playback.set_rate(RATES[index]))
+        layout = configured(QVBoxLayout(self), spacing=0)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.addWidget(self.picture, 1)
+        layout.addWidget(self._transport(actions))
+        for signal in (playback.moved, playback.changed, session.edited):
+            signal.connect(self._refresh)
+        self._refresh()
+
+    def _transport(self, actions: Mapping[str, QAction]) -> QToolBar:
+        bar = QToolBar(iconSize=QSize(20, 20))
+        bar.addActions(
+            [actions[name] for name in ("previous_line", "frame_back", "play", "frame_on", "next_line", "loop")]
+        )
+        bar.addWidget(self._clock)
+        spacer = QWidget()
+        spacer.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
+        bar.addWidget(spacer)
+        bar.addWidget(self.rate)
+        bar.addAction(actions["mute"])
+        volume = configured(QSlider(Qt.Orientation.Horizontal), maximum=100, value=100, toolTip="The video's volume")
+        volume.setAccessibleName("The video's volume")
+        volume.setFixedWidth(70)
+        volume.valueChanged.connect(lambda value: self._playback.set_volume((value / 100) ** 2))
+        bar.addWidget(volume)
+        return bar
+
+    def _refresh(self) -> None:
+        playback = self._playback
+        self._clock.setText(f"{short_clock(playback.position_ms, 2)} / {short_clock(playback.end_ms, 0)}")
+        self.rate.setCurrentIndex(RATES.index(abs(playback.rate)))

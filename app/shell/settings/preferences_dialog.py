@@ -1,0 +1,61 @@
+"""The choices that hold for every project."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from PySide6.QtWidgets import QHBoxLayout, QPushButton, QWidget
+
+from commentary_studio.app.features.generate.dialogs import DEVICES, PRECISIONS
+from commentary_studio.app.features.record.take_dialogs import TranscriptionFields
+from commentary_studio.app.features.speak.dialogs import VoiceFields
+from commentary_studio.app.widgets.building import choice, plain_label
+from commentary_studio.app.widgets.form_dialog import FormDialog
+from commentary_studio.core.preferences import Preferences
+from commentary_studio.core.runs.models import offered
+
+_THEMES = {"system": "As the system's", "light": "Light", "dark": "Dark"}
+
+
+class PreferencesDialog(FormDialog):
+    def __init__(
+        self,
+        parent: QWidget,
+        preferences: Preferences,
+        edit_keys: Callable[[], None],
+        manage_models: Callable[[], None],
+    ) -> None:
+        super().__init__(parent, "Preferences", "Save")
+        usual = preferences.generation
+        models = {row.name: row.label for row in offered("utterance")}
+        self.theme, self.device = choice(_THEMES, preferences.theme), choice(DEVICES, usual.device)
+        self.precision = choice(PRECISIONS, usual.precision)
+        self.model = choice({usual.utterance_model: usual.utterance_model} | models, usual.utterance_model)
+        self.form.addRow("&Theme", self.theme)
+        self.form.addRow(plain_label("MODELS", "faint"))
+        for title, field in (
+            ("&Device", self.device),
+            ("&Precision", self.precision),
+            ("&Commentary model", self.model),
+        ):
+            self.form.addRow(title, field)
+        self.transcription = TranscriptionFields(self, preferences.transcription)
+        self.form.addRow(plain_label("THE VOICE OF NEW GENERATED TRACKS", "faint"))
+        self.voice = VoiceFields(self, preferences.voice)
+        others = QHBoxLayout()
+        for text, run in (("&Keyboard Shortcuts…", edit_keys), ("&Manage Models…", manage_models)):
+            others.addWidget(button := QPushButton(text, autoDefault=False))
+            button.clicked.connect(run)
+        others.addStretch()
+        self.form.addRow(others)
+        self.setMinimumWidth(540)
+
+    def store_in(self, preferences: Preferences) -> None:
+        device = self.device.currentData()
+        preferences.generation = replace(
+            preferences.generation,
+            device=device,
+            precision=self.precision.currentData(),
+            utterance_model=self.model.currentData(),
+        )
+        preferences.transcription = replace(self.transcription.settings, device=device)
+        preferences.voice = self.voice.voice

@@ -1,0 +1,1 @@
+"""Widgets and colours that several features use. None of them knows the open project."""

@@ -1,1 +1,0 @@
-"""Sound as arrays: decoding, fitting speech to a track, and mixing."""

@@ -1,0 +1,1 @@
+"""Errors, files, folders, times and wording. Nothing here knows what commentary is."""

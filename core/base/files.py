@@ -1,0 +1,89 @@
+"""Writing a file whole or not at all, and knowing a file by its content."""
+
+import hashlib
+import os
+import re
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from commentary_studio.core.base.errors import StudioError, naming_file
+
+_BLOCK_BYTES = 1 << 20
+_MOST_BLOCKS = 32
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yields a temporary path with the same suffix, which takes the place of `path` only if the block succeeds."""
+    temporary = path.with_name(f".{uuid.uuid4().hex[:12]}.part{path.suffix}")
+    with naming_file(path, "written"):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            yield temporary
+            with temporary.open("r+b") as written:
+                os.fsync(written.fileno())
+            temporary.replace(path)
+        finally:
+            temporary.unlink(missing_ok=True)
+
+
+def write_atomically(path: Path, content: bytes) -> None:
+    with replacing(path) as temporary:
+        temporary.write_bytes(content)
+
+
+def check_writable(path: Path) -> None:
+    """Fails before long work, rather than after it, if its result could not be stored."""
+    if path.is_dir():
+        raise StudioError(f"{path}: is a folder; name a file")
+    folder = next(parent for parent in path.absolute().parents if parent.exists())
+    if not folder.is_dir() or not os.access(folder, os.W_OK):
+        raise StudioError(f"{path}: cannot be written: {folder} is not a folder that you may write in")
+
+
+def can_write_beside(path: Path) -> bool:
+    """And in it. A project needs both, for its lock and its journal."""
+    return not path.exists() or (os.access(path, os.W_OK) and os.access(path.resolve().parent, os.W_OK))
+
+
+def as_file_name(text: str) -> str:
+    """Without what any of the three systems forbids."""
+    return re.sub(r'[\\/:*?"<>|\x00-\x1f]', "_", text)
+
+
+def stamp(path: Path) -> tuple[int, int] | None:
+    """Cheap, and changes when the file does. None if it is gone."""
+    try:
+        facts = path.stat()
+    except OSError:
+        return None
+    return facts.st_size, facts.st_mtime_ns
+
+
+def refuse_overwriting(output: Path, *sources: Path | str | None) -> None:
+    if output.exists() and any(source and Path(source).exists() and output.samefile(source) for source in sources):
+        raise StudioError(f"{output}: is a source of this export, and is never overwritten; choose another name")
+
+
+def fingerprint(path: Path) -> str:
+    """A hash of the size and content. Beyond 32 MiB it reads evenly spread blocks, so that a film opens at once."""
+    with naming_file(path), path.open("rb") as file:
+        size = os.fstat(file.fileno()).st_size
+        digest = hashlib.sha256(str(size).encode())
+        if size <= _BLOCK_BYTES * _MOST_BLOCKS:
+            digest.update(file.read())
+        else:
+            for block in range(_MOST_BLOCKS):
+                file.seek((size - _BLOCK_BYTES) * block // (_MOST_BLOCKS - 1))
+                digest.update(file.read(_BLOCK_BYTES))
+    return digest.hexdigest()[:32]
+
+
+def relative_to_file(target: Path, file: Path) -> str:
+    """How `file` should refer to `target`, so that the two can move together."""
+    try:
+        return Path(os.path.relpath(target.resolve(), file.resolve().parent)).as_posix()
+    except ValueError:  # On another Windows drive.
+        return target.resolve().as_posix()

@@ -1,0 +1,130 @@
+"""The room that models and caches take: measuring it, freeing it, and carrying models to a machine with no network."""
+
+import shutil
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from huggingface_hub import constants
+
+from commentary_studio.core.base.errors import StudioError, naming_file
+from commentary_studio.core.base.files import replacing
+from commentary_studio.core.base.folders import cache_folder, converted_folder
+from commentary_studio.core.catalogue.downloads import (
+    cache_entry,
+    fetched_notes,
+    installed_folder,
+    is_model_file,
+    note_fetched,
+    weights_key,
+)
+from commentary_studio.core.catalogue.models import MODELS, ModelRow, base_model
+from commentary_studio.core.jobs.messages import Progress, Report
+
+_BLOCK_BYTES = 1 << 24
+
+
+def managed_models() -> list[ModelRow]:
+    """The catalogue's downloads, and the others that were fetched by name. The cache is shared with other programs."""
+    rows = [row for row in MODELS if row.megabytes]
+    named = (note.name.replace("--", "/") for note in sorted(fetched_notes().glob("*--*")))
+    others = [replace(base_model(name), title=name) for name in named if all(name != row.source for row in rows)]
+    return rows + [row for row in others if installed_folder(row)]
+
+
+def bytes_used(row: ModelRow) -> int:
+    return _total([*_files(row), *_conversions(row)])
+
+
+def remove_model(row: ModelRow) -> bool:
+    """False if it was not downloaded. A folder of the user's own is never touched."""
+    if Path(row.source or "/").is_absolute():
+        return False
+    folder = cache_entry(row)
+    existed = bool(installed_folder(row)) if row.files else folder.is_dir()
+    with naming_file(folder, "removed"):
+        for path in _conversions(row):
+            path.unlink()
+        if row.files:  # Its source holds other models too.
+            for link in _files(row):
+                link.resolve().unlink()
+                link.unlink(missing_ok=True)
+        elif existed:
+            shutil.rmtree(folder)
+    return existed
+
+
+def cache_bytes() -> int:
+    return _total(path for folder in _caches() for path in folder.rglob("*") if path.is_file())
+
+
+def clear_cache() -> None:
+    for folder in _caches():
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+def export_models(rows: Iterable[ModelRow], folder: Path, report: Report) -> None:
+    """As plain files in the cache's own layout, since a memory stick may not hold links."""
+    cache, pairs = Path(constants.HF_HUB_CACHE), []
+    for row in rows:
+        if not (files := _files(row)):
+            raise StudioError(f"{row.title} is not downloaded, so it cannot be copied")
+        pairs += [(file, folder / file.relative_to(cache)) for file in (*files, cache_entry(row) / "refs" / "main")]
+    _copy(pairs, report)
+
+
+def import_models(folder: Path, report: Report) -> list[str]:
+    """Returns the models' hub ids."""
+    entries = [folder] if folder.name.startswith("models--") else sorted(folder.glob("models--*"))
+    if not (entries := [entry for entry in entries if (entry / "refs" / "main").is_file()]):
+        raise StudioError(f"{folder}: holds no models; make such a folder with `models export`, or File ▸ Models")
+    pairs = []
+    for entry in entries:
+        files = [file for file in (entry / "snapshots").rglob("*") if file.is_file() and is_model_file(file.name)]
+        for file in (*sorted(files, key=lambda file: file.stat().st_size), entry / "refs" / "main"):
+            pairs.append((file, Path(constants.HF_HUB_CACHE, entry.name, file.relative_to(entry))))
+    _copy(pairs, report)
+    sources = [entry.name.removeprefix("models--").replace("--", "/") for entry in entries]
+    for source in sources:
+        note_fetched(source)
+    return sources
+
+
+def _copy(pairs: list[tuple[Path, Path]], report: Report) -> None:
+    total, done = _total(source for source, _ in pairs), 0
+    for source, target in pairs:
+        with (
+            naming_file(source),
+            source.open("rb") as reading,
+            replacing(target) as temporary,
+            temporary.open("wb") as writing,
+        ):
+            while block := reading.read(_BLOCK_BYTES):
+                done += writing.write(block)
+                report(Progress("store", "Copying models", done, total))
+
+
+def _files(row: ModelRow) -> list[Path]:
+    """The weights come last, so that a copy that has them is complete."""
+    if not (folder := installed_folder(row)) or Path(row.source or "/").is_absolute():
+        return []
+    files = [folder / name for name in row.files] or [file for file in folder.iterdir() if is_model_file(file.name)]
+    return sorted(files, key=lambda file: file.stat().st_size)
+
+
+def _conversions(row: ModelRow) -> list[Path]:
+    folder = installed_folder(row) if row.kind in ("utterance", "detector", "base") else None
+    return list(converted_folder().glob(f"{weights_key(folder)}-*.onnx")) if folder else []
+
+
+def _caches() -> list[Path]:
+    return [folder for folder in cache_folder().glob("*") if folder != converted_folder()]
+
+
+def _total(files: Iterable[Path]) -> int:
+    total = 0
+    for file in files:
+        with suppress(OSError):
+            total += file.stat().st_size
+    return total

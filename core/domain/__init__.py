@@ -1,0 +1,1 @@
+"""Videos, tracks, lines, takes and actions, and the edits to them."""

@@ -1,0 +1,74 @@
+"""Picking videos and tracks by what a user typed."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from commentary_studio.core.base.errors import StudioError
+from commentary_studio.core.domain.commentary import Track, Video, commentary_of
+
+
+def choose(videos: Sequence[Video], video_name: str | None, track_name: str | None) -> list[Video]:
+    """Narrows to the named video and track. A name that fits none, or several, is an error."""
+    if video_name is not None:
+        videos = [_named_video(videos, video_name)]
+    if track_name is None:
+        return list(videos)
+    chosen = [replace(video, tracks=tracks) for video in videos if (tracks := _named_tracks(video, track_name))]
+    if not chosen:
+        known = listing([track for video in videos for track in video.tracks]) or "none"
+        raise StudioError(f"there is no track {track_name!r}; the tracks are {known}")
+    return chosen
+
+
+def only_track(videos: Sequence[Video], source: Path, option: str = "--track") -> Track:
+    tracks = [track for video in videos for track in commentary_of(video) or video.tracks]
+    if len(videos) > 1:
+        raise StudioError(f"{source}: holds several videos; choose with --video from {listing(videos)}")
+    if not tracks:
+        raise StudioError(f"{source}: holds no track")
+    if len(tracks) > 1:
+        raise StudioError(f"{source}: holds several tracks; choose with {option} from {listing(tracks)}")
+    return tracks[0]
+
+
+def is_same_video(one: Video, other: Video) -> bool:
+    """By content where both know it, else by file, else by outside key, which a data set's files are named by."""
+    if one.id == other.id:
+        return True
+    if one.match and other.match and one.match.game and one.key == other.key:  # In whatever size of video.
+        return one.offset_ms == other.offset_ms
+    if one.fingerprint and other.fingerprint:
+        return one.fingerprint == other.fingerprint
+    if one.path and other.path:
+        return one.path == other.path
+    return bool(one.key or other.key) and outside_name(one) == outside_name(other)
+
+
+def outside_name(video: Video) -> str:
+    return (video.key or video.name).removeprefix("v_")
+
+
+def _named_video(videos: Sequence[Video], name: str) -> Video:
+    file = str(Path(name).resolve())
+    found = [video for video in videos if name in (video.id, video.key) or video.path == file]
+    found = found or [video for video in videos if name in (video.name, Path(video.path or "").name)]
+    found = found or [video for video in videos if outside_name(video) == Path(name).stem.removeprefix("v_")]
+    if not found:
+        raise StudioError(f"there is no video {name!r}; the videos are {listing(videos) or 'none'}")
+    if len(found) > 1:
+        raise StudioError(f"several videos are called {name!r}; give one of {', '.join(v.path or v.id for v in found)}")
+    return found[0]
+
+
+def _named_tracks(video: Video, name: str) -> tuple[Track, ...]:
+    found = tuple(track for track in video.tracks if name in (track.id, track.name))
+    found = found or tuple(track for track in video.tracks if name.casefold() == track.name.casefold())
+    if len(found) > 1:
+        raise StudioError(f"several tracks are called {name!r}; give one of {', '.join(track.id for track in found)}")
+    return found
+
+
+def listing(items: Sequence[Video | Track]) -> str:
+    more = f" and {len(items) - 8} more" if len(items) > 8 else ""
+    return ", ".join(repr(item.name) for item in items[:8]) + more

@@ -1,0 +1,151 @@
+"""Videos, their tracks and the lines on them. Times are whole milliseconds from the first frame, end excluded."""
+
+import re
+import uuid
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal
+
+TrackKind = Literal["generated", "recorded", "written", "reference", "actions"]
+Review = Literal["unreviewed", "accepted", "corrected", "rejected"]
+Split = Literal["train", "valid", "test"]
+Span = tuple[int, int]  # A start and an end.
+
+MAX_WORDS_PER_SECOND = 3.3  # About 200 words a minute: brisk, but still clear.
+EASY_WORDS_PER_SECOND = 2.5
+
+
+def new_id() -> str:
+    return str(uuid.uuid4())
+
+
+@dataclass(frozen=True, slots=True)
+class Utterance:
+    """One line of commentary. `details` holds JSON values, such as alternatives."""
+
+    start_ms: int
+    end_ms: int
+    text: str
+    speaker: str = field(default="", kw_only=True)
+    review: Review = field(default="unreviewed", kw_only=True)
+    machine_text: str | None = field(default=None, kw_only=True)
+    details: dict[str, Any] = field(default_factory=dict, kw_only=True, hash=False)
+    id: str = field(default_factory=new_id, kw_only=True)
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.start_ms < self.end_ms:
+            raise ValueError(f"a line must end after it starts, at 0 or later: got {self.start_ms} to {self.end_ms} ms")
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Voice:
+    """How a track is spoken. An empty `name` is the default voice; `rate` and `volume` are factors."""
+
+    name: str = ""
+    rate: float = 1.0
+    volume: float = 1.0
+
+    def __post_init__(self) -> None:
+        if not (0.5 <= self.rate <= 2 and 0 <= self.volume <= 2):
+            raise ValueError(f"a voice's rate is 0.5 to 2 and its volume 0 to 2: got {self.rate} and {self.volume}")
+
+
+@dataclass(frozen=True, slots=True)
+class Track:
+    """Lines from one source, in time order. `origin` holds JSON values that say where they came from."""
+
+    name: str
+    utterances: tuple[Utterance, ...] = ()
+    kind: TrackKind = field(default="reference", kw_only=True)
+    origin: dict[str, Any] = field(default_factory=dict, kw_only=True, hash=False)
+    hidden: bool = field(default=False, kw_only=True)
+    locked: bool = field(default=False, kw_only=True)
+    voice: Voice = field(default=Voice(), kw_only=True)
+    id: str = field(default_factory=new_id, kw_only=True)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "utterances", tuple(sorted(self.utterances, key=_time_order)))
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Notes:
+    """What the user knows about a video, to steer its commentary."""
+
+    topic: str = ""
+    names: tuple[str, ...] = ()
+    avoid: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Match:
+    """The soccer match that a video is one half of. `game` is its name in SoccerNet, and `folder` where that has it."""
+
+    home: str = "Home"
+    away: str = "Away"
+    half: int = 1
+    final_score: tuple[int, int] | None = None
+    home_players: tuple[str, ...] = ()
+    away_players: tuple[str, ...] = ()
+    game: str = ""
+    folder: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Video:
+    """A video and its commentary. Its file may be unknown or absent; `key` is its id in an outside data set."""
+
+    name: str
+    tracks: tuple[Track, ...] = ()
+    path: str | None = field(default=None, kw_only=True)
+    fingerprint: str | None = field(default=None, kw_only=True)
+    duration_ms: int | None = field(default=None, kw_only=True)
+    offset_ms: int = field(default=0, kw_only=True)
+    key: str | None = field(default=None, kw_only=True)
+    split: Split | None = field(default=None, kw_only=True)
+    notes: Notes = field(default=Notes(), kw_only=True)
+    match: Match | None = field(default=None, kw_only=True)
+    id: str = field(default_factory=new_id, kw_only=True)
+
+
+def _time_order(line: Utterance) -> tuple[int, int]:
+    return line.start_ms, line.end_ms
+
+
+_UNSPACED = r"\u3040-\u30ff\u3400-\u9fff"
+_SPOKEN_WORD = re.compile(rf"[{_UNSPACED}]{{1,2}}|[^\W_][^\s{_UNSPACED}]*")
+
+
+def count_words(text: str) -> int:
+    """Words to say. Chinese and Japanese have no spaces, so two of their characters count as a word."""
+    return len(_SPOKEN_WORD.findall(text))
+
+
+def words_that_fit(duration_ms: int) -> int:
+    return int(duration_ms * MAX_WORDS_PER_SECOND / 1000)
+
+
+def time_to_say_ms(text: str) -> int:
+    return max(1000, round(count_words(text) / EASY_WORDS_PER_SECOND * 1000))
+
+
+def commentary_of(video: Video) -> tuple[Track, ...]:
+    return tuple(track for track in video.tracks if track.kind != "actions")
+
+
+def without_rejected(track: Track) -> Track:
+    """Rejected lines stay in a project, but are never spoken, subtitled or exported as commentary."""
+    return replace(track, utterances=tuple(line for line in track.utterances if line.review != "rejected"))
+
+
+def extent_ms(video: Video) -> int:
+    """How far a timeline must reach: to the end of the picture or of the last line."""
+    last_end = max((line.end_ms for track in video.tracks for line in track.utterances), default=0)
+    return max(video.duration_ms or 0, last_end)
+
+
+def parse_notes(topic: str, names: str, avoid: str) -> Notes:
+    """From lists as people type them."""
+
+    def items(text: str) -> tuple[str, ...]:
+        return tuple(item.strip() for item in re.split(r"[;,\n]", text) if item.strip())
+
+    return Notes(topic=topic.strip(), names=items(names), avoid=items(avoid))

@@ -1,0 +1,97 @@
+"""What a project holds, in memory."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import cast
+
+from commentary_studio.core.base.errors import StudioError
+from commentary_studio.core.domain.commentary import Track, Utterance, Video
+from commentary_studio.core.domain.edits import Edit, Row
+from commentary_studio.core.domain.takes import Take
+
+
+class Contents:
+    """Rows, and the nested videos that they make up. What an edit leaves alone stays the same object."""
+
+    def __init__(self, rows: Iterable[Row] = ()) -> None:
+        self._rows: dict[str, Row] = {}
+        self._children: dict[str | None, dict[str, Row]] = defaultdict(dict)
+        self._assembled: dict[str, Video | Track] = {}
+        self._takes: dict[str, tuple[Take, ...]] = {}
+        self.apply(Edit("", after=tuple(rows)))
+
+    def __contains__(self, item_id: object) -> bool:
+        return item_id in self._rows
+
+    @property
+    def videos(self) -> list[Video]:
+        return [self.video(row.item.id) for row in self.children(None)]
+
+    def video(self, video_id: str) -> Video:
+        if video_id not in self._assembled:
+            tracks = tuple(self.track(row.item.id) for row in self.children(video_id))
+            self._assembled[video_id] = replace(cast(Video, self._rows[video_id].item), tracks=tracks)
+        return cast(Video, self._assembled[video_id])
+
+    def track(self, track_id: str) -> Track:
+        if track_id not in self._assembled:
+            items = [row.item for row in self.children(track_id)]
+            lines = tuple(item for item in items if isinstance(item, Utterance))
+            self._takes[track_id] = tuple(item for item in items if isinstance(item, Take))
+            self._assembled[track_id] = replace(cast(Track, self._rows[track_id].item), utterances=lines)
+        return cast(Track, self._assembled[track_id])
+
+    def takes(self, track_id: str) -> tuple[Take, ...]:
+        """Oldest first."""
+        self.track(track_id)
+        return self._takes[track_id]
+
+    def line(self, line_id: str) -> Utterance:
+        return cast(Utterance, self._rows[line_id].item)
+
+    def row(self, item_id: str) -> Row:
+        return self._rows[item_id]
+
+    def parent_id(self, item_id: str) -> str:
+        return cast(str, self._rows[item_id].parent_id)
+
+    def children(self, parent_id: str | None) -> list[Row]:
+        """In order. Ties go by id, so that the order does not depend on the history."""
+        return sorted(self._children[parent_id].values(), key=lambda row: (row.position, row.item.id))
+
+    def next_position(self, parent_id: str | None) -> int:
+        return max((row.position + 1 for row in self._children[parent_id].values()), default=0)
+
+    def with_descendants(self, item_id: str) -> list[Row]:
+        below = [row for child_id in self._children.get(item_id, ()) for row in self.with_descendants(child_id)]
+        return [self._rows[item_id], *below]
+
+    def check(self, edit: Edit) -> None:
+        """An edit applies only to the state that it was made for, and leaves no row without its parent."""
+        before, after = {row.item.id for row in edit.before}, {row.item.id for row in edit.after}
+        removed = before - after
+        if (
+            any(self._rows.get(row.item.id) != row for row in edit.before)
+            or any(item_id in self._rows for item_id in after - before)
+            or any(child not in before for item_id in removed for child in self._children.get(item_id, ()))
+            or any(
+                row.parent_id in removed or not (row.parent_id in after or row.parent_id in self._rows)
+                for row in edit.after
+                if row.parent_id
+            )
+        ):
+            raise StudioError(f"{edit.label}: what it applies to has changed meanwhile, so nothing was done")
+
+    def apply(self, edit: Edit) -> None:
+        for row in edit.before:
+            self._forget_assembled(row)
+            del self._rows[row.item.id], self._children[row.parent_id][row.item.id]
+        for row in edit.after:
+            self._rows[row.item.id] = self._children[row.parent_id][row.item.id] = row
+            self._forget_assembled(row)
+
+    def _forget_assembled(self, row: Row | None) -> None:
+        while row is not None and self._assembled:
+            self._assembled.pop(row.item.id, None)
+            row = self._rows.get(row.parent_id or "")

@@ -1,0 +1,55 @@
+"""The one kind of change: rows as they were, and as they become. Its inverse is its undo."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+from commentary_studio.core.domain.commentary import Track, Utterance, Video
+from commentary_studio.core.domain.takes import Take
+
+Item = Video | Track | Utterance | Take
+
+
+@dataclass(frozen=True)
+class Row:
+    """A video, track, line or take without what it holds: those are rows of their own."""
+
+    item: Item
+    parent_id: str | None = None
+    position: int = 0  # Orders videos, tracks and takes; lines go by time.
+
+
+@dataclass(frozen=True)
+class Edit:
+    label: str
+    before: tuple[Row, ...] = ()
+    after: tuple[Row, ...] = ()
+    settings: tuple[tuple[str, Any, Any], ...] = ()  # Of the project: each one's name, and its value before and after.
+    inherited: frozenset[bytes] = frozenset()  # From a merge: the marks of rows that the other project had replaced.
+
+    def __bool__(self) -> bool:
+        return self.before != self.after or any(old != new for _, old, new in self.settings)
+
+    def inverse(self) -> "Edit":
+        settings = tuple((name, new, old) for name, old, new in self.settings[::-1])
+        return Edit(self.label, self.after, self.before, settings, self.inherited)
+
+    def removed(self) -> list[Row]:
+        kept = {row.item.id for row in self.after}
+        return [row for row in self.before if row.item.id not in kept]
+
+    def then(self, later: "Edit") -> "Edit":
+        """One edit with the effect of both."""
+        made, touched = {row.item.id for row in self.after}, {row.item.id for row in later.before}
+        before = self.before + tuple(row for row in later.before if row.item.id not in made)
+        after = tuple(row for row in self.after if row.item.id not in touched) + later.after
+        return Edit(self.label, before, after, self.settings + later.settings, self.inherited | later.inherited)
+
+
+def line_rows(track_id: str, lines: Iterable[Utterance]) -> tuple[Row, ...]:
+    return tuple(Row(line, track_id) for line in lines)
+
+
+def track_rows(video_id: str, track: Track, position: int) -> Iterator[Row]:
+    yield Row(replace(track, utterances=()), video_id, position)
+    yield from line_rows(track.id, track.utterances)

@@ -1,0 +1,51 @@
+"""Why a line was said, and how far the picture bears it out. It is kept in the line's details."""
+
+from dataclasses import replace
+from typing import Annotated, Literal
+
+import msgspec
+
+from commentary_studio.core.domain.commentary import Utterance
+
+Witness = Literal["model", "detector", "tracker", "pose"]
+Share = Annotated[float, msgspec.Meta(ge=0, le=1)]
+
+DOUBTFUL_BELOW = 0.5
+EVIDENCE, CONFIDENCE = "evidence", "confidence"  # Keys of a line's details.
+
+
+class Finding(msgspec.Struct, frozen=True, kw_only=True):
+    """One detail of a line, such as "holds a cup", and what its check found."""
+
+    claim: str
+    confidence: Share
+    witness: Witness = "model"
+    kept: bool = True  # False for a detail that was drafted, doubted and left out of the line.
+    drafted_ms: tuple[int, ...] = ()  # The frames that it came from; none for a person's words.
+    checked_ms: tuple[int, ...] = ()  # The other frames, that it was checked against.
+    box: tuple[float, float, float, float] | None = None  # Left, top, right and bottom, as shares of the picture.
+
+
+class Evidence(msgspec.Struct, frozen=True, kw_only=True):
+    """It holds for `text` at `span` only, so an edit outdates it."""
+
+    text: str
+    span: tuple[int, int]
+    confidence: Share
+    findings: tuple[Finding, ...] = ()
+    version: Literal[1] = 1
+
+
+def evidence_of(line: Utterance) -> Evidence | None:
+    """None if the line was never checked, or if its file holds something else under that key."""
+    if EVIDENCE not in line.details:
+        return None
+    try:
+        return msgspec.convert(line.details[EVIDENCE], Evidence)
+    except msgspec.ValidationError:
+        return None
+
+
+def with_evidence(line: Utterance, evidence: Evidence) -> Utterance:
+    stored = msgspec.json.decode(msgspec.json.encode(evidence))  # With lists, as it will come back from a project.
+    return replace(line, details=line.details | {EVIDENCE: stored, CONFIDENCE: evidence.confidence})

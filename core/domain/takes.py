@@ -1,0 +1,62 @@
+"""A stretch of recorded sound, and where it lies on its video."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from commentary_studio.core.domain.commentary import Track, new_id
+
+WANDER_STEP_MS = 5000
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Take:
+    """Its track's origin names the annotator and round. Where a track's takes overlap, the later one is heard."""
+
+    sound_id: str
+    start_ms: int  # Negative if it begins before the picture.
+    length_ms: int  # On the video's clock.
+    rate: float  # Samples in a second of video, which is never quite the microphone's nominal rate.
+    peak: float
+    recorded_at: str
+    dropouts: int = 0
+    wander_ms: tuple[int, ...] = ()  # How far the picture ran ahead of that steady rate, at each `WANDER_STEP_MS`.
+    id: str = field(default_factory=new_id)
+
+    @property
+    def end_ms(self) -> int:
+        return self.start_ms + self.length_ms
+
+    def sample_at(self, time_ms: int) -> float:
+        since_ms, knots = time_ms - self.start_ms, np.arange(len(self.wander_ms)) * WANDER_STEP_MS
+        return (
+            (since_ms - float(np.interp(since_ms, knots, self.wander_ms) if self.wander_ms else 0)) * self.rate / 1000
+        )
+
+
+def span_of(takes: Sequence[Take]) -> tuple[int, int]:
+    return max(0, min(take.start_ms for take in takes)), max(take.end_ms for take in takes)
+
+
+def recorded_track(annotator: str, round_number: int) -> Track:
+    origin = {"annotator": annotator, "round": round_number}
+    return Track(take_title(annotator, round_number), kind="recorded", origin=origin)
+
+
+def take_title(annotator: str, round_number: int) -> str:
+    return f"{annotator}, round {round_number}"
+
+
+def annotator_of(track: Track) -> str:
+    return str(track.origin.get("annotator", ""))
+
+
+def round_of(track: Track) -> int:
+    number = track.origin.get("round")
+    return number if isinstance(number, int) else 0
+
+
+def next_round(tracks: Sequence[Track], annotator: str) -> int:
+    own = (track for track in tracks if annotator_of(track).casefold() == annotator.strip().casefold())
+    return max(map(round_of, own), default=0) + 1

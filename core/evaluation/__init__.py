@@ -1,0 +1,1 @@
+"""Scoring tracks, and comparing them side by side."""

@@ -1,0 +1,48 @@
+"""The jobs that generate and check commentary, and the messages that only they use."""
+
+from typing import Literal
+
+from commentary_studio.core.domain.commentary import Notes, Span, Utterance
+from commentary_studio.core.domain.evidence import Evidence
+from commentary_studio.core.generation.settings import DEFAULT_WAIT_MS, GenerationSettings
+from commentary_studio.core.jobs.messages import Event, Job, Message, UrgentJob
+
+Context = Literal["own", "reference", "none"]
+
+
+class GenerateJob(Job, frozen=True):
+    video_path: str
+    settings: GenerationSettings = GenerationSettings()
+    notes: Notes = Notes()
+    spans: tuple[Span, ...] | None = None  # Given spans take the timing model's place, and each gets a line.
+    said: tuple[Utterance, ...] = ()  # Other lines of the track, to follow on from and not to repeat.
+    context: Context = "own"  # Whose earlier lines a model is told of.
+    references: tuple[Utterance, ...] = ()
+    start_ms: int = 0  # The lines from here on are made first, and then those before.
+
+
+class LiveJob(UrgentJob, frozen=True):
+    video_path: str
+    settings: GenerationSettings = GenerationSettings()
+    notes: Notes = Notes()
+    wait_ms: int = DEFAULT_WAIT_MS  # After a change, for more of it to be seen.
+
+
+class CheckJob(Job, frozen=True):
+    """Scores anyone's lines against the picture. Their words are never changed."""
+
+    video_path: str
+    lines: tuple[Utterance, ...]
+    settings: GenerationSettings = GenerationSettings()
+    notes: Notes = Notes()  # Its names say who a line is about.
+
+
+class Shown(Message, frozen=True):
+    """Where the playhead of a live job is."""
+
+    position_ms: int
+
+
+class LineChecked(Event, frozen=True):
+    line_id: str
+    evidence: Evidence

@@ -1,0 +1,36 @@
+"""How commentary is to be generated."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from commentary_studio.core.base.errors import StudioError
+from commentary_studio.core.catalogue.models import DEFAULT_TIMING, DEFAULT_UTTERANCE
+
+Preset = Literal["auto", "fast", "best"]
+Precision = Literal["auto", "full"]
+GIVEN_SPANS = "given spans"  # In a timing model's place.
+DEFAULT_WAIT_MS = 1000
+LONGEST_WAIT_MS = 8000
+
+
+@dataclass(frozen=True, kw_only=True)
+class GenerationSettings:
+    """How commentary is made. `talkativeness` runs from 0 (the main changes only) to 1; 0.5 is a person's pace."""
+
+    talkativeness: float = 0.5
+    preset: Preset = "auto"
+    timing_model: str = DEFAULT_TIMING
+    utterance_model: str = DEFAULT_UTTERANCE
+    device: str = "auto"
+    seed: int = 0
+    precision: Precision = "auto"  # 8-bit on a CPU and half on CUDA; or float32.
+
+    def __post_init__(self) -> None:
+        if self.precision not in ("auto", "full"):
+            raise StudioError(f"the precision must be auto or full, not {self.precision!r}")
+        if not 0 <= self.talkativeness <= 1:
+            raise StudioError(f"talkativeness must be from 0 to 1, not {self.talkativeness}")
+        if self.preset not in ("auto", "fast", "best"):
+            raise StudioError(f"the preset must be auto, fast or best, not {self.preset!r}")
+        if not 0 <= self.seed < 2**32:
+            raise StudioError(f"the seed must be from 0 to {2**32 - 1}, not {self.seed}")

@@ -1,0 +1,1 @@
+"""What all jobs share: their progress, their results and their cancelling."""

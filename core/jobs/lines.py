@@ -1,0 +1,57 @@
+"""The events of a job that makes lines, and gathering them into a track."""
+
+from collections.abc import Iterable
+from typing import Any, TypeVar, cast
+
+from commentary_studio.core.domain.commentary import Track, Utterance
+from commentary_studio.core.jobs.messages import Event, Report
+
+TIMING_SCORES = "timing_scores"  # In a track's origin.
+_Event = TypeVar("_Event", bound=Event)
+
+
+class Started(Event, frozen=True):
+    origin: dict[str, Any]
+
+
+class LineMade(Event, frozen=True):
+    line: Utterance
+
+
+class TimingScored(Event, frozen=True):
+    """How strongly the timing model was drawn to each second, from 0 to 100."""
+
+    values: tuple[int, ...]
+
+
+def generated_track(origin: dict[str, Any], lines: Iterable[Utterance]) -> Track:
+    name = origin.get("title") or f"{origin['utterance_model_title']}, {origin['preset']}"
+    return Track(name, tuple(lines), kind="generated", origin=origin)
+
+
+class Collector:
+    """A report that keeps the track being made, and passes every event on."""
+
+    def __init__(self, onward: Report) -> None:
+        self._onward = onward
+        self.origin: dict[str, Any] = {}
+        self._latest: dict[type[Event], Event] = {}
+        self.lines: list[Utterance] = []
+
+    def __call__(self, event: Event, /) -> None:
+        if isinstance(event, Started):
+            self.origin = event.origin
+        elif isinstance(event, LineMade):
+            self.lines.append(event.line)
+        elif isinstance(event, TimingScored):
+            self.origin = self.origin | {TIMING_SCORES: list(event.values)}
+        self._latest[type(event)] = event
+        self._onward(event)
+
+    def latest(self, kind: type[_Event]) -> _Event:
+        """The last event of a kind that the job is known to have reported."""
+        return cast(_Event, self._latest[kind])
+
+    @property
+    def track(self) -> Track:
+        return generated_track(self.origin, self.lines)

@@ -1,0 +1,130 @@
+"""The demo's video: a short synthetic cartoon, drawn here so that nothing need be shipped or licensed."""
+
+import math
+from collections.abc import Callable
+from pathlib import Path
+
+import av
+from PIL import Image, ImageDraw
+
+from commentary_studio.core.base.files import replacing
+from commentary_studio.core.base.folders import data_folder
+
+_WIDTH, _HEIGHT, _FRAMES_PER_SECOND, _SCENE_SECONDS = 960, 540, 20, 6
+Canvas = ImageDraw.ImageDraw
+
+
+def sample_video() -> Path:
+    path = data_folder() / "Sample.mp4"
+    if not path.is_file():
+        draw_sample(path)
+    return path
+
+
+def draw_sample(path: Path) -> None:
+    frames = _SCENE_SECONDS * _FRAMES_PER_SECOND
+    with replacing(path) as temporary, av.open(str(temporary), "w") as container:
+        stream = container.add_stream("libx264", _FRAMES_PER_SECOND, {"preset": "ultrafast", "g": "20"})
+        stream.width, stream.height = _WIDTH, _HEIGHT
+        for scene in _SCENES:
+            for frame in range(frames):
+                image = Image.new("RGB", (_WIDTH, _HEIGHT))
+                scene(ImageDraw.Draw(image), frame / frames)
+                container.mux(stream.encode(av.VideoFrame.from_image(image)))  # type: ignore[no-untyped-call]
+        container.mux(stream.encode())
+
+
+def _at(x: float, y: float, *offsets: float) -> list[tuple[float, float]]:
+    return [(x + right, y + down) for right, down in zip(offsets[::2], offsets[1::2], strict=True)]
+
+
+def _band(canvas: Canvas, top: int, colour: str) -> None:
+    canvas.rectangle((0, top, _WIDTH, _HEIGHT), colour)
+
+
+def _sky(canvas: Canvas, time: float) -> None:
+    _band(canvas, 0, "#8fd3ff")
+    canvas.circle((830, 85), 48, "#ffd83d")
+    for x, y in ((140, 90), (520, 130)):
+        for right, down, radius in ((0, 0, 32), (40, -16, 42), (84, 0, 32), (42, 8, 30)):
+            canvas.circle((x + right - 60 * time, y + down), radius, "white")
+
+
+def _car(canvas: Canvas, time: float) -> None:
+    _sky(canvas, time)
+    _band(canvas, 320, "#62b84f")
+    for tree in range(6):
+        x = (tree * 230 - 900 * time) % 1380 - 100
+        canvas.rectangle(_at(x, 330, -10, -70, 10, 0), "#7a4b26")
+        canvas.circle((x, 235), 50, "#2f8a3c")
+    canvas.rectangle((0, 375, _WIDTH, 510), "#4a4d55")
+    for dash in range(8):
+        canvas.rectangle(_at((dash * 160 - 1800 * time) % 1280 - 100, 465, 0, 0, 80, 8), "white")
+    x, y = 280 + 380 * time, 410 + 2 * math.sin(time * 60)
+    canvas.polygon(_at(x, y, -115, -60, -75, -125, 50, -125, 105, -60), "#d92b2b")
+    canvas.rounded_rectangle(_at(x, y, -175, -68, 180, 5), 26, "#d92b2b")
+    canvas.polygon(_at(x, y, -95, -68, -66, -114, -18, -114, -18, -68), "#d6f0ff")
+    canvas.polygon(_at(x, y, -6, -68, -6, -114, 44, -114, 82, -68), "#d6f0ff")
+    canvas.circle((x + 165, y - 40), 11, "#ffe680")
+    for wheel in (-105, 110):
+        canvas.circle((x + wheel, 415), 36, "#1c1c1c")
+        canvas.circle((x + wheel, 415), 16, "#c9ccd1")
+
+
+def _boat(canvas: Canvas, time: float) -> None:
+    _sky(canvas, time)
+    _band(canvas, 330, "#1f77c9")
+    x, y = 260 + 400 * time, 385 + 7 * math.sin(time * 14)
+    canvas.rectangle(_at(x, y, -4, -290, 4, 0), "#5b3a1e")
+    canvas.polygon(_at(x, y, 10, -280, 10, -22, 160, -22), "white")
+    canvas.polygon(_at(x, y, -10, -240, -10, -22, -125, -22), "#ffe9c9")
+    canvas.polygon(_at(x, y, 4, -290, 4, -312, 46, -301), "#d92b2b")
+    canvas.polygon(_at(x, y, -175, 0, 190, 0, 130, 66, -125, 66), "#8a4f24")
+    for row, top in enumerate((435, 470, 505)):
+        crest = [(left, top + 9 * math.sin(left / 36 + time * 16 + row * 2)) for left in range(0, _WIDTH + 1, 8)]
+        canvas.polygon([*crest, (_WIDTH, _HEIGHT), (0, _HEIGHT)], ("#2d8be0", "#1a68b3", "#12538f")[row])
+
+
+def _rocket(canvas: Canvas, time: float) -> None:
+    _band(canvas, 0, "#0d1338")
+    for star in range(90):
+        canvas.circle((star**2 * 37 % _WIDTH, (star**3 * 17 + 500 * time) % _HEIGHT), 1 + star % 3, "white")
+    canvas.circle((790, 90 + 90 * time), 62, "#e9e7d8")
+    for right, down, radius in ((-20, -14, 13), (22, 16, 16), (-12, 30, 7)):
+        canvas.circle((790 + right, 90 + 90 * time + down), radius, "#c4c1ae")
+    x, y, flame = 440, 370 - 110 * time, 125 + 22 * math.sin(time * 90)
+    canvas.polygon(_at(x, y, -36, 40, 36, 40, 0, 40 + flame), "#ff8a1e")
+    canvas.polygon(_at(x, y, -18, 40, 18, 40, 0, 20 + flame * 0.7), "#ffe14d")
+    canvas.polygon(_at(x, y, -48, -45, -100, 66, -40, 36, 40, 36, 100, 66, 48, -45), "#d92b2b")
+    canvas.rounded_rectangle(_at(x, y, -50, -150, 50, 44), 14, "#f2f4f7")
+    canvas.polygon(_at(x, y, -50, -140, -32, -192, 0, -236, 32, -192, 50, -140), "#d92b2b")
+    canvas.circle((x, y - 80), 26, "#5ab8f5", "#70757d", 6)
+
+
+def _football(canvas: Canvas, time: float) -> None:
+    _sky(canvas, time)
+    _band(canvas, 300, "#4caf45")
+    for step in range(0, 181, 20):
+        canvas.line(_at(750, 230, step, 0, step, 180), "#e3ebe3", 2)
+        canvas.line(_at(750, 230, 0, step, 180, step), "#e3ebe3", 2)
+    canvas.line(_at(750, 230, 0, 190, 0, 0, 180, 0, 180, 190), "white", 9)
+    x, y, stride = 170 + 300 * time, 350, 52 * math.sin(time * 28)
+    for swing in (stride, -stride):
+        canvas.line(_at(x, y, 0, 10, swing * 0.6 + 10, 62, swing, 112), "#f0b98d", 20, "curve")
+        canvas.rounded_rectangle(_at(x + swing, y, -12, 104, 30, 124), 8, "#1c1c1c")
+        canvas.line(_at(x, y, 0, -80, -swing * 0.8, -40, 22 - swing, -14), "#f0b98d", 16, "curve")
+    canvas.rounded_rectangle(_at(x, y, -30, -6, 32, 44), 8, "#1d3f94")
+    canvas.rounded_rectangle(_at(x, y, -31, -100, 33, 6), 16, "#d92b2b")
+    canvas.circle((x, y - 144), 38, "#4a2c14")
+    canvas.circle((x + 7, y - 131), 33, "#f0b98d")
+    canvas.circle((x + 22, y - 137), 4, "#1c1c1c")
+    canvas.arc(_at(x, y, 6, -130, 32, -110), 20, 140, "#8a3b2a", 3)
+    ball = x + 115 + 40 * abs(math.sin(time * 9)), 440
+    canvas.circle(ball, 36, "white", "#1c1c1c", 2)
+    canvas.regular_polygon((ball, 13), 5, time * 900, "#1c1c1c")
+    for patch in range(5):
+        angle = math.radians(72 * patch + time * 900)
+        canvas.circle((ball[0] + 28 * math.cos(angle), ball[1] + 28 * math.sin(angle)), 7, "#1c1c1c")
+
+
+_SCENES: tuple[Callable[[Canvas, float], None], ...] = (_car, _boat, _football, _rocket)

@@ -1,0 +1,1 @@
+"""The project file, its undo history, and bringing commentary into it."""

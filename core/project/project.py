@@ -1,0 +1,116 @@
+"""An open project. Every edit is on disk before it is in memory."""
+
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from types import TracebackType
+from typing import Any, Self
+
+import filelock
+import msgspec
+import sqlalchemy as sql
+
+from commentary_studio.core.base.errors import StudioError, naming_file
+from commentary_studio.core.base.files import can_write_beside
+from commentary_studio.core.domain.contents import Contents
+from commentary_studio.core.domain.edits import Edit
+from commentary_studio.core.project import schema
+from commentary_studio.core.project.connection import connect, copy_file, create_file, database_errors
+from commentary_studio.core.project.lineage import note_edit, read_superseded
+from commentary_studio.core.project.records import read_rows, upsert, write_edit
+
+
+class Project:
+    """One writer at a time; any number may read with `read_only`."""
+
+    def __init__(self, path: Path, *, create: bool = False, read_only: bool = False) -> None:
+        self.path = path.resolve()
+        self._read_only = read_only
+        self._settings: dict[str, Any] = {}
+        if not create and not path.exists():
+            raise StudioError(f"{path}: there is no such project")
+        with ExitStack() as resources:
+            if not read_only:
+                self._lock(resources)
+            if not path.exists():
+                create_file(self.path)
+            self._connection = resources.enter_context(connect(self.path, upgrade=not read_only))
+            self._load()
+            if not read_only:
+                resources.callback(self._drop_unused_sounds)
+            self._resources = resources.pop_all()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: type | None, error: BaseException | None, traceback: TracebackType | None) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._resources.close()
+
+    def apply(self, edit: Edit, *, undoing: bool = False) -> None:
+        assert not self._read_only
+        self.contents.check(edit)
+        with database_errors(self.path, "saved"), self._connection.begin():
+            write_edit(self._connection, edit, self.path)
+            note_edit(self._connection, edit, undoing=undoing)
+            for name, _, value in edit.settings:
+                upsert(self._connection, schema.settings, [{"name": name, "value": value}])
+        self._settings |= {name: value for name, _, value in edit.settings}
+        self.contents.apply(edit)
+
+    def copied_to(self, path: Path) -> "Project":
+        """An open copy, whose relative paths lead from its own folder."""
+        copy_file(self.path, path)
+        copy = Project(path)
+        videos = tuple(self.contents.children(None))
+        copy.apply(Edit("Save as", tuple(copy.contents.children(None)), videos))
+        return copy
+
+    def forget_folders(self) -> None:
+        """For a project that is to leave this machine: its videos are then known only by their relative paths."""
+        with database_errors(self.path, "saved"), self._connection.begin():
+            self._connection.exec_driver_sql("PRAGMA secure_delete = ON")
+            self._connection.execute(schema.videos.update().values(path=schema.videos.c.relative_path))
+
+    def superseded(self) -> frozenset[bytes]:
+        with database_errors(self.path, "read"), self._connection.begin():
+            return read_superseded(self._connection)
+
+    def setting(self, name: str, default: Any = None) -> Any:
+        return self._settings.get(name, default)
+
+    def settings_under(self, prefix: str) -> dict[str, Any]:
+        return {name: value for name, value in self._settings.items() if name.startswith(prefix) and value is not None}
+
+    def store_setting(self, name: str, value: Any) -> None:
+        """For JSON values that are not worth an undo, such as where the playhead was."""
+        value = msgspec.json.decode(msgspec.json.encode(value))
+        if self._settings.get(name) != value:
+            self.apply(Edit(name, settings=((name, self.setting(name), value),)))
+
+    def _lock(self, resources: ExitStack) -> None:
+        if not can_write_beside(self.path):
+            raise StudioError(f"{self.path}: cannot be edited, because it or its folder is read-only; use a copy")
+        lock_path = self.path.with_name(f".{self.path.name}.lock")
+        lock = filelock.FileLock(lock_path, blocking=False)
+        with naming_file(self.path, "opened for editing"):
+            try:
+                resources.enter_context(lock)
+            except filelock.Timeout as error:
+                raise StudioError(f"{self.path}: is open in another window or command; close that first") from error
+
+    def _drop_unused_sounds(self) -> None:
+        """Once nothing can be undone, a deleted voice is wiped, since the file may be sent on."""
+        unused = schema.sounds.c.id.not_in(sql.select(schema.takes.c.sound_id))
+        with suppress(sql.exc.DBAPIError), self._connection.begin():  # On a full disk it waits for the next closing.
+            self._connection.exec_driver_sql("PRAGMA secure_delete = ON")
+            self._connection.execute(schema.sounds.delete().where(unused))
+
+    def _load(self) -> None:
+        with database_errors(self.path, "opened"), self._connection.begin():
+            try:
+                self.contents = Contents(read_rows(self._connection, self.path))
+                self._settings = {row.name: row.value for row in self._connection.execute(schema.settings.select())}
+            except (ValueError, TypeError, RecursionError) as error:
+                raise StudioError(f"{self.path}: is damaged: {error}") from error

@@ -1,0 +1,159 @@
+"""A run's settings. A preset gives the values that differ from these, and a user's file may change any."""
+
+import tomllib
+from collections.abc import Mapping
+from functools import cache
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import msgspec
+
+from commentary_studio.core.base.errors import ParseError, StudioError, naming_file
+from commentary_studio.core.formats.decoding import read_source
+from commentary_studio.core.formats.json_text import load_json
+from commentary_studio.core.formats.limits import check_brackets
+from commentary_studio.resources import FOLDER
+
+Kind = Literal["timing", "utterance", "adapter", "soccer"]
+Count = Annotated[int, msgspec.Meta(ge=1)]
+Whole = Annotated[int, msgspec.Meta(ge=0)]
+Positive = Annotated[float, msgspec.Meta(gt=0)]
+Share = Annotated[float, msgspec.Meta(ge=0, lt=1)]
+
+
+class Config(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, tag_field="kind"):
+    seed: Annotated[int, msgspec.Meta(ge=0, lt=2**32)] = 0
+    epochs: Count = 25
+    patience: Count = 5  # Epochs without a better validation score.
+    batch_size: Count = 8
+    accumulation: Count = 1
+    learning_rate: Positive = 1e-4
+    warm_up: Share = 0.05
+    weight_decay: Share = 0.0
+    most_valid_lines: Count = 200
+    feature_fps: Positive | None = None  # Of imported .npy features.
+
+    @property
+    def kind(self) -> Kind:
+        return self.__struct_config__.tag  # type: ignore[return-value]
+
+    def as_dict(self) -> dict[str, Any]:
+        return dict(msgspec.to_builtins(self))
+
+
+class TimingConfig(Config, frozen=True, tag="timing"):
+    learning_rate: Positive = 4e-4
+    step_ms: Count = 500
+    window_steps: Annotated[int, msgspec.Meta(ge=16)] = 256
+    longest_steps: Annotated[int, msgspec.Meta(ge=2)] = 80
+    proposals: Count = 100
+    proposal_width: Count = 128
+    width: Count = 512
+    location_size: Count = 100
+    gaps: bool = True  # Tells the pointer how far each proposal starts from its last choice. Not in the paper.
+    feature_dropout: Share = 0.5
+    windows_per_video: Count = 1  # In an epoch, for each window's length of video.
+
+
+class UtteranceConfig(Config, frozen=True, tag="utterance"):
+    epochs: Count = 20
+    encoder: str = "google-bert/bert-base-uncased"  # Empty for a small one, with a vocabulary made from the data.
+    decoder: str = "facebook/bart-base"
+    pretrained_encoder: bool = True
+    pretrained_decoder: bool = True
+    freeze_embeddings: bool = False
+    shortcut: bool = True  # The features also go straight to the decoder. Not in the paper.
+    width: Annotated[int, msgspec.Meta(ge=4, multiple_of=4)] = 256  # Of a small encoder or decoder.
+    layers: Count = 2
+    video: Literal["span", "past", "none"] = "span"  # Up to the span's end, or only to its start.
+    seconds_before: Annotated[float, msgspec.Meta(ge=0)] = 3.0
+    most_frames: Annotated[int, msgspec.Meta(ge=1, le=384)] = 128
+    previous_lines: Whole = 1
+    beams: Count = 5
+
+
+class AdapterConfig(Config, frozen=True, tag="adapter"):
+    epochs: Count = 3
+    patience: Count = 1
+    batch_size: Count = 4
+    learning_rate: Positive = 3e-4
+    most_valid_lines: Count = 40
+    base: str = "smolvlm2-500m"
+    rank: Count = 16
+    frames: Count = 1
+    previous_lines: Whole = 1
+
+
+class SoccerConfig(Config, frozen=True, tag="soccer"):
+    epochs: Count = 30
+    patience: Count = 10
+    batch_size: Count = 32
+    learning_rate: Positive = 2e-3
+    weight_decay: Share = 0.05
+    most_valid_lines: Count = 1000
+    features: tuple[Literal["img", "flow", "vae", "resnet", "baidu"], ...] = ()
+    flow: Literal["dis", "raft"] = "dis"
+    seconds_before: float = 7.0  # Where a clip starts. The paper does not say.
+    fitting_frames: Annotated[int, msgspec.Meta(ge=8)] = 600  # For the flow's basis and the VAE.
+    vae_epochs: Count = 3
+    triplet_epochs: Count = 3
+    transfer: bool = True
+    semi_supervised: bool = False
+    nearest: bool = False
+    l2_weight: Annotated[float, msgspec.Meta(ge=0)] = 1.0
+    l3_weight: Annotated[float, msgspec.Meta(ge=0)] = 0.3
+    width: Annotated[int, msgspec.Meta(ge=2, multiple_of=2)] = 256
+    dropout: Share = 0.2
+    least_count: Count = 4  # Of a word, for it to be in the vocabulary.
+    context: bool = True  # The neighbouring actions. Not in the paper.
+    samples: Count = 300  # For consensus decoding; with 1 it is greedy, as in the paper.
+    valid_samples: Count = 16
+
+    def __post_init__(self) -> None:
+        if (self.nearest or self.semi_supervised) and not self.features:
+            raise ValueError("nearest and semi_supervised compare clips, so they need features")
+        if {"resnet", "baidu"} <= set(self.features):
+            raise ValueError("choose resnet or baidu features, not both")
+
+
+AnyConfig = TimingConfig | UtteranceConfig | AdapterConfig | SoccerConfig
+
+
+class Preset(msgspec.Struct, frozen=True):
+    title: str
+    seconds: float  # For a line in an epoch, on two cores; for timing, a minute of video.
+    settings: dict[str, Any] = {}
+
+
+@cache
+def presets() -> dict[Kind, dict[str, Preset]]:
+    """The first of each kind is its default."""
+    return msgspec.convert(tomllib.loads((FOLDER / "presets.toml").read_text("utf-8")), dict[Kind, dict[str, Preset]])
+
+
+def make_config(kind: Kind, preset: str | None, *changes: Mapping[str, Any]) -> AnyConfig:
+    known = presets()[kind]
+    if preset and preset not in known:
+        raise StudioError(f"{preset!r} is not a preset for {kind}; choose {', '.join(known)}")
+    values = dict(known[preset or next(iter(known))].settings)
+    for change in changes:
+        values |= change
+    if values.setdefault("kind", kind) != kind:
+        raise StudioError(f"those settings are for a {values['kind']} model, not for {kind}")
+    try:
+        return msgspec.convert(values, AnyConfig)  # type: ignore[no-any-return]
+    except msgspec.ValidationError as error:
+        raise StudioError(f"the settings are wrong: {str(error).replace('$.', '')}") from error
+
+
+def parse_settings(text: str) -> dict[str, Any]:
+    check_brackets(text)
+    try:
+        return dict(load_json(text)) if text.lstrip().startswith("{") else tomllib.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise ParseError(f"the settings are neither TOML nor JSON: {error}") from error
+
+
+def read_settings(path: Path) -> dict[str, Any]:
+    with naming_file(path):
+        return parse_settings(read_source(path).text)

@@ -1,0 +1,244 @@
+"""A run's folder, which is all that passes between a training process and anyone who watches it."""
+
+import os
+import shutil
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Literal, TypeVar
+
+import filelock
+import msgspec
+
+from commentary_studio.core.base.errors import StudioError, naming_file
+from commentary_studio.core.base.files import as_file_name, write_atomically
+from commentary_studio.core.base.folders import data_folder
+from commentary_studio.core.base.processes import own_command
+from commentary_studio.core.runs.config import AnyConfig
+from commentary_studio.core.runs.data import Dataset
+
+State = Literal["queued", "running", "finished", "stopped", "failed"]
+_Stored = TypeVar("_Stored")
+
+VERSION = 1
+_PLAN, _DATA, _STATUS, _MODEL = "run.json", "data.json", "status.json", "model.json"
+_STARTING_SECONDS = 20
+_DIED = "It was ended from outside, perhaps for lack of memory. Resuming goes on from its last checkpoint."
+
+
+class Plan(msgspec.Struct, frozen=True, kw_only=True):
+    version: int = VERSION
+    config: AnyConfig
+    data_fingerprint: str
+    data: str  # In words.
+    device: str = "auto"
+    init: str | None = None
+
+
+class Status(msgspec.Struct, frozen=True, kw_only=True):
+    state: State
+    message: str = ""
+    done: float = 0  # Of the stage, from 0 to 1.
+    since: float = msgspec.field(default_factory=time.time)
+
+    @property
+    def is_live(self) -> bool:
+        return self.state in ("queued", "running")
+
+
+class ModelCard(msgspec.Struct, frozen=True, kw_only=True):
+    """Written once there are weights worth using."""
+
+    version: int = VERSION
+    config: AnyConfig
+    facts: dict[str, Any]  # What its loader needs: features, base models and their revisions.
+    trained_on: tuple[str, ...]  # Fingerprints.
+    metric: str
+    score: float
+    untuned: float | None
+
+    def describe(self) -> str:
+        return f"{self.metric} {self.score:.3g}" + ("" if self.untuned is None else f", untuned {self.untuned:.3g}")
+
+
+class Entry(msgspec.Struct, frozen=True, omit_defaults=True):
+    stage: str
+    epoch: float
+    loss: float | None = None
+    scores: dict[str, float] = {}  # The first is the one that picks the checkpoint.
+    samples: list[tuple[str, str]] = []  # Wanted, and made.
+
+
+class Run:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder.resolve()
+        self.name, self.log, self.events = self.folder.name, self.folder / "log.txt", self.folder / "events.jsonl"
+        self._stop, self._lock = self.folder / "stop", self.folder / ".lock"
+
+    @classmethod
+    def create(cls, folder: Path, config: AnyConfig, data: Dataset, device: str, init: Path | None) -> "Run":
+        if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+            raise StudioError(f"{folder}: exists already; choose another name, or go on with `train --resume`")
+        if init and (earlier := Run(init).card().config.kind) != config.kind:
+            raise StudioError(f"{init}: is a {earlier} model, so a {config.kind} run cannot start from it")
+        run, start = cls(folder), str(init.resolve()) if init else None
+        write_atomically(folder / _DATA, msgspec.json.encode(data))
+        run._write(
+            _PLAN,
+            Plan(config=config, data_fingerprint=data.fingerprint, data=data.describe(), device=device, init=start),
+        )
+        return run
+
+    @cached_property
+    def plan(self) -> Plan:
+        return self._read(_PLAN, Plan, "is not a training run")
+
+    def data(self) -> Dataset:
+        return self._read(_DATA, Dataset, "has lost its data")
+
+    def card(self) -> ModelCard:
+        return self._read(_MODEL, ModelCard, "has no trained model yet")
+
+    @property
+    def has_model(self) -> bool:
+        return (self.folder / _MODEL).is_file()
+
+    @property
+    def revision(self) -> str:
+        return str((self.folder / _MODEL).stat().st_mtime_ns)
+
+    def write_card(self, card: ModelCard) -> None:
+        self._write(_MODEL, card)
+
+    def status(self) -> Status:
+        is_held = self._is_held()
+        try:
+            status = self._read(_STATUS, Status, "has not been started")
+        except StudioError as error:
+            return Status(state="stopped", message=str(error).removeprefix(f"{self.folder}: ").capitalize())
+        is_starting = status.state == "queued" and time.time() - status.since < _STARTING_SECONDS
+        return Status(state="failed", message=_DIED) if status.is_live and not is_held and not is_starting else status
+
+    def set_status(self, state: State, message: str = "", done: float = 0) -> None:
+        with suppress(StudioError):  # On a full disk, the fault to report is the checkpoint's.
+            self._write(_STATUS, Status(state=state, message=message, done=done))
+
+    def record(self, entry: Entry) -> None:
+        with naming_file(self.events, "written"), self.events.open("ab") as file:
+            file.write(msgspec.json.encode(entry) + b"\n")
+
+    def entries(self) -> list[Entry]:
+        found = []
+        with suppress(OSError, msgspec.DecodeError):  # The last may be half written.
+            for line in self.events.read_bytes().splitlines():
+                found.append(msgspec.json.decode(line, type=Entry))
+        return found
+
+    @property
+    def is_asked_to_stop(self) -> bool:
+        return self._stop.exists()
+
+    def ask_to_stop(self) -> None:
+        write_atomically(self._stop, b"")
+
+    @contextmanager
+    def held(self, *, keep_stop: bool = False) -> Iterator[None]:
+        try:
+            with naming_file(self.folder, "written"):
+                lock = filelock.FileLock(self._lock)
+                with suppress(filelock.Timeout):
+                    lock.acquire(timeout=2)  # A watcher holds it for an instant.
+            if not lock.is_locked:
+                raise StudioError(f"{self.folder}: is being trained already")
+            if not keep_stop:
+                self._stop.unlink(missing_ok=True)
+            yield
+        finally:
+            lock.release()
+
+    def launch(self) -> None:
+        """As a process that outlives this one, and waits for the runs before it."""
+        self._stop.unlink(missing_ok=True)
+        self.set_status("queued", "Starting")
+        detached: dict[str, Any] = {"start_new_session": True}
+        if sys.platform == "win32":
+            detached = {"creationflags": subprocess.DETACHED_PROCESS | subprocess.CREATE_NEW_PROCESS_GROUP}
+        with naming_file(self.log, "written"), self.log.open("ab") as log:
+            command = own_command("train", "--resume", str(self.folder), "--queue")
+            _launched.append(subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, **detached))
+
+    def delete(self) -> None:
+        if self.status().is_live:
+            raise StudioError(f"Stop “{self.name}” before deleting it.")
+        with naming_file(self.folder, "deleted"):
+            shutil.rmtree(self.folder)
+
+    def _is_held(self) -> bool:
+        _launched[:] = [process for process in _launched if process.poll() is None]
+        try:
+            with filelock.FileLock(self._lock, blocking=False):
+                return False
+        except OSError as error:
+            return isinstance(error, filelock.Timeout)
+
+    def _write(self, name: str, content: object) -> None:
+        write_atomically(self.folder / name, msgspec.json.format(msgspec.json.encode(content)))
+
+    def _read(self, name: str, kind: type[_Stored], if_absent: str) -> _Stored:
+        path = self.folder / name
+        if not path.is_file():
+            raise StudioError(f"{self.folder}: {if_absent}")
+        with naming_file(path):
+            try:
+                content = msgspec.json.decode(path.read_bytes(), type=dict)
+                if isinstance(version := content.get("version"), int) and version > VERSION:
+                    raise StudioError(f"{self.folder}: comes from a newer Commentary Studio; update this one to use it")
+                return msgspec.convert(content, kind)
+            except msgspec.DecodeError as error:
+                raise StudioError(f"{path}: is damaged: {error}") from error
+
+
+_launched: list["subprocess.Popen[bytes]"] = []
+
+
+def runs_folder() -> Path:
+    return data_folder() / "runs"
+
+
+def is_run(folder: Path) -> bool:
+    return (folder / _PLAN).is_file() or (folder / _MODEL).is_file()
+
+
+def list_runs() -> list[Run]:
+    """The newest first."""
+    plans = sorted(runs_folder().glob(f"*/{_PLAN}"), key=os.path.getmtime, reverse=True)
+    return [Run(plan.parent) for plan in plans]
+
+
+def folder_named(name: str) -> Path:
+    plain = as_file_name(name).strip(" .")[:80] or "Run"
+    folders = (runs_folder() / (plain if number == 1 else f"{plain} {number}") for number in range(1, 10_000))
+    return next(folder for folder in folders if not folder.exists())
+
+
+@contextmanager
+def its_turn(run: Run) -> Iterator[None]:
+    """Waits until no other queued run is training or has waited longer, or until this one is asked to stop."""
+    run.set_status("queued", "Waiting for the runs before it")
+    runs_folder().mkdir(parents=True, exist_ok=True)
+    since, turn = run.status().since, filelock.FileLock(runs_folder() / ".queue.lock")
+    while not run.is_asked_to_stop and not turn.is_locked:
+        others = (other.status() for other in list_runs() if other.folder != run.folder)
+        if any(status.state == "queued" and status.since < since for status in others):
+            time.sleep(1)
+        else:
+            with suppress(filelock.Timeout):
+                turn.acquire(timeout=1)
+    try:
+        yield
+    finally:
+        turn.release()

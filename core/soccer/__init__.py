@@ -1,0 +1,1 @@
+"""What may truthfully be said of a soccer match, and when."""

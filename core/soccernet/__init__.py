@@ -1,1 +1,0 @@
-"""Soccer matches: their actions, SoccerNet's files, and what may truthfully be said of them."""

@@ -1,0 +1,1 @@
+"""Text to speech: voices, speech during playback, and voiced files."""

@@ -1,0 +1,39 @@
+"""A project's list of how words are said."""
+
+import re
+from collections.abc import Mapping
+from pathlib import Path
+
+from commentary_studio.core.base.errors import ParseError, naming_file
+from commentary_studio.core.formats.decoding import read_source
+
+SETTING = "pronunciations"
+
+
+def as_spoken(text: str, pronunciations: Mapping[str, str]) -> str:
+    """Whole words in any case, longest first, in one pass so that a respelling is never respelt."""
+    text = " ".join(text.split())
+    if not pronunciations:
+        return text
+    written = sorted(pronunciations, key=len, reverse=True)
+    pattern = "|".join(f"({re.escape(word)})" for word in written)
+    return re.sub(
+        rf"(?i)(?<!\w)(?:{pattern})(?!\w)", lambda found: pronunciations[written[(found.lastindex or 1) - 1]], text
+    )
+
+
+def parse_pronunciations(text: str) -> dict[str, str]:
+    """`written = spoken`, one a line."""
+    pronunciations = {}
+    for number, row in enumerate(text.split("\n"), 1):
+        written, _, spoken = (" ".join(part.split()) for part in row.partition("="))
+        if written and spoken:
+            pronunciations[written] = spoken
+        elif row.strip():
+            raise ParseError(f"{row.strip()[:40]!r} is not of the form “written = spoken”", number)
+    return pronunciations
+
+
+def read_pronunciations(path: Path) -> dict[str, str]:
+    with naming_file(path):
+        return parse_pronunciations(read_source(path).text)

@@ -1,0 +1,130 @@
+"""Spoken lines, from the cache or else from the voice worker."""
+
+import hashlib
+import queue
+import subprocess
+import threading
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, cast
+
+import msgspec
+import soundfile
+
+from commentary_studio.core.base.errors import StudioError, Unspeakable
+from commentary_studio.core.base.folders import cache_folder
+from commentary_studio.core.base.processes import own_command
+from commentary_studio.core.catalogue.downloads import model_folder
+from commentary_studio.core.catalogue.models import models_of
+from commentary_studio.core.domain.commentary import Voice
+from commentary_studio.core.jobs.messages import Report
+from commentary_studio.core.media.samples import PER_MS, Samples
+from commentary_studio.core.tts import piper
+from commentary_studio.core.tts.worker import ListVoices, Render, Reply
+
+_CACHE_VERSION = 1  # Raise it whenever the worker's processing changes.
+
+
+@dataclass(frozen=True)
+class Clip:
+    path: Path
+    length_ms: int
+
+    def samples(self) -> Samples:
+        try:
+            return cast(Samples, soundfile.read(self.path, dtype="float32")[0])
+        except soundfile.SoundFileError as error:
+            self.path.unlink(missing_ok=True)
+            raise StudioError(f"{self.path}: this cached speech was damaged or removed; try again") from error
+
+
+def is_speakable(text: str) -> bool:
+    return any(character.isalnum() for character in text)
+
+
+class Speaker:
+    """Calls block, and come from one thread; `close` may come from another, and ends them."""
+
+    def __init__(self, patience_seconds: float = 45) -> None:
+        self._patience_seconds = patience_seconds
+        self.process: subprocess.Popen[bytes] | None = None
+        self._replies: queue.SimpleQueue[bytes] = queue.SimpleQueue()
+        self._starting = threading.Lock()
+        self._closed = False
+
+    def prepare(self, voice: Voice, report: Report) -> None:
+        """Downloads the voice if it needs that."""
+        if voice.name.startswith(piper.PREFIX) and (row := piper.catalogue_row(voice.name)):
+            model_folder(row, report)
+
+    def warm_up(self, voice: Voice, report: Report) -> None:
+        self.prepare(voice, report)
+        with suppress(Unspeakable):
+            self._ask(Render(voice.name, voice.rate, "Ready.", str(cache_folder() / "speech" / "ready.flac")))
+
+    def voices(self) -> tuple[dict[str, str], list[str]]:
+        """Titles by name, and what to install to have more."""
+        natural = {row.name: row.title for row in models_of("voice") if piper.is_installed()}
+        advice = [] if natural else ["For a natural voice, add Piper: pip install piper-tts"]
+        try:
+            return natural | self._ask(ListVoices()).voices, advice
+        except StudioError as error:
+            return natural, [str(error)]
+
+    def clip(self, text: str, voice: Voice) -> Clip:
+        key = hashlib.sha256(msgspec.json.encode([_CACHE_VERSION, voice.name, float(voice.rate), text])).hexdigest()
+        path = cache_folder() / "speech" / f"{key[:32]}.flac"
+        with suppress(soundfile.SoundFileError):
+            return _measured(path)
+        self._ask(Render(voice.name, voice.rate, text, str(path)), len(text) / 20)
+        return _measured(path)
+
+    def close(self) -> None:
+        with self._starting:
+            self._closed = True
+            self._stop()
+
+    def _ask(self, request: Render | ListVoices, extra_seconds: float = 0) -> Reply:
+        """A voice that hangs or dies gets one more try, in a new process."""
+        for _ in range(2):
+            requests = self._running()
+            with suppress(OSError, ValueError, queue.Empty):
+                requests.write(msgspec.json.encode(request) + b"\n")
+                if line := self._replies.get(timeout=self._patience_seconds + extra_seconds):
+                    reply = msgspec.json.decode(line, type=Reply)
+                    if reply.error:
+                        raise (Unspeakable if reply.only_this_text else StudioError)(reply.error)
+                    return reply
+            with self._starting:
+                self._stop()
+        raise StudioError("The voice stopped answering. Choose another voice.")
+
+    def _running(self) -> IO[bytes]:
+        with self._starting:
+            if self._closed:
+                raise StudioError("Speaking was stopped.")
+            if self.process is None:
+                pipe = subprocess.PIPE
+                self.process = subprocess.Popen(own_command("_voice-worker"), 0, None, pipe, pipe, subprocess.DEVNULL)
+                self._replies = queue.SimpleQueue()
+                threading.Thread(target=_relay, args=(self.process.stdout, self._replies), daemon=True).start()
+            return cast(IO[bytes], self.process.stdin)
+
+    def _stop(self) -> None:
+        process, self.process = self.process, None
+        if process and process.stdin:
+            process.kill()
+            process.wait()
+            process.stdin.close()
+
+
+def _measured(path: Path) -> Clip:
+    return Clip(path, -(-soundfile.info(str(path)).frames // PER_MS))
+
+
+def _relay(output: IO[bytes], replies: queue.SimpleQueue[bytes]) -> None:
+    with output:
+        for line in output:
+            replies.put(line)
+    replies.put(b"")

@@ -1,0 +1,67 @@
+"""The operating system's voices, through pyttsx3."""
+
+import sys
+import time
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from commentary_studio.core.base.errors import StudioError
+
+_WORDS_PER_MINUTE = 175
+_TRIES = 4
+_REMEDY = (
+    "Install eSpeak NG (sudo apt install espeak-ng)"
+    if sys.platform == "linux"
+    else "Add a voice in the system's speech settings"
+)
+
+
+@cache
+def _engine() -> tuple[Any, str]:
+    """The engine, and the voice that it starts with."""
+    try:
+        import pyttsx3
+
+        engine = pyttsx3.init()
+        return engine, engine.getProperty("voice")
+    except Exception as error:  # Each system's driver fails in its own way.
+        raise StudioError(
+            f"This system has no voice ({error}). {_REMEDY}, or install Piper: pip install piper-tts."
+        ) from error
+
+
+@cache
+def list_voices() -> dict[str, str]:
+    return {f"system:{voice.id}": str(voice.name) for voice in _engine()[0].getProperty("voices")}
+
+
+def render(name: str, text: str, path: Path) -> None:
+    engine, usual = _engine()
+    if name and name not in list_voices():
+        raise StudioError(f"This system has no voice {name!r}; `commentary-studio voices` lists those that it has.")
+    # On a busy machine pyttsx3 takes eSpeak to be still on the last line, and cancels this one.
+    for _ in range(_TRIES):
+        if _save(engine, name.removeprefix("system:") or usual, text, path) and path.is_file():
+            return
+        time.sleep(0.05)
+        path.unlink(missing_ok=True)
+
+
+def _save(engine: Any, voice: str, text: str, path: Path) -> bool:
+    """Whether it got to the end."""
+    finished: list[bool] = []
+    listener = engine.connect("finished-utterance", lambda completed=True, **_: finished.append(completed))
+    engine.setProperty("voice", voice)
+    engine.setProperty("rate", _WORDS_PER_MINUTE)
+    engine.save_to_file(_as_plain_text(text), str(path))
+    engine.runAndWait()
+    while not finished:  # eSpeak can return before its file is written. If it never is, the parent ends this process.
+        time.sleep(0.002)
+    engine.disconnect(listener)
+    return all(finished)
+
+
+def _as_plain_text(text: str) -> str:
+    """Windows reads <...> and macOS [[...]] as commands."""
+    return text.replace("[[", "[ [").replace("<", "< ")

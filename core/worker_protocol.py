@@ -1,0 +1,19 @@
+"""Every message between the window and the model worker, each sent as one line of JSON."""
+
+import msgspec
+
+from commentary_studio.core.generation.jobs import CheckJob, GenerateJob, LineChecked, LiveJob, Shown
+from commentary_studio.core.jobs.lines import LineMade, Started, TimingScored
+from commentary_studio.core.jobs.messages import Cancel, Ended, Message, Notice, Progress
+from commentary_studio.core.recording.jobs import Listened, TranscribeJob
+from commentary_studio.core.soccer.jobs import CaptionJob
+
+Request = GenerateJob | LiveJob | CheckJob | TranscribeJob | CaptionJob | Shown | Cancel
+Answer = Progress | Started | LineMade | LineChecked | TimingScored | Listened | Notice | Ended
+
+decode_request = msgspec.json.Decoder[Request](Request).decode
+decode_event = msgspec.json.Decoder[Answer](Answer).decode
+
+
+def encode(message: Message) -> bytes:
+    return msgspec.json.encode(message) + b"\n"
