@@ -118,7 +118,7 @@ class MainWindow(QMainWindow):
         self.player = Player(self.session, self.playback, self.menus.actions)
         self.library = Library(self.session)
         self.script = Script(self.session, self.playback, self.menus.actions)
-        self.timeline = Timeline(self.session, self.playback, self.recorder)
+        self.timeline = Timeline(self.session, self.playback)
         self._is_closed = False
         self._lay_out()
         self._connect()
@@ -256,6 +256,9 @@ class MainWindow(QMainWindow):
         for widget in (self.library, self.script, self.docks["Evidence"], self.docks["Compare"], self.player.rate):
             widget.setEnabled(not recorder.active)
         self.timeline.setEnabled(recorder.state in ("idle", "paused"))
+        self.timeline.show_recording(
+            recorder.active, recorder.booking.track.id if recorder.booking else "", recorder.tape
+        )
         self.player.picture.show_count(recorder.count if recorder.state == "counting" else 0)
         self.menus.refresh()
 

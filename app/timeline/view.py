@@ -5,7 +5,6 @@ from PySide6.QtCore import QRect, QSize, Qt, Signal
 from PySide6.QtGui import QColor, QPainter, QPaintEvent, QResizeEvent, QWheelEvent
 from PySide6.QtWidgets import QAbstractScrollArea
 
-from commentary_studio.app.features.record.recorder import Recorder
 from commentary_studio.app.services.playback import Playback
 from commentary_studio.app.services.session import Session
 from commentary_studio.app.timeline.filmstrip import Filmstrip
@@ -24,6 +23,7 @@ from commentary_studio.app.timeline.waveform import Wave
 from commentary_studio.app.widgets.theme import colours
 from commentary_studio.core.project.sounds import SAMPLES_PER_PEAK
 from commentary_studio.core.recording.microphone import BLOCK_SECONDS
+from commentary_studio.core.recording.tape import TapeWriter
 from commentary_studio.core.teamwork.assignment import Assignment
 
 _OPENING_SPAN_MS = 60_000  # More than this in view, and lines are too narrow to read.
@@ -35,9 +35,13 @@ class Timeline(QAbstractScrollArea):
     button_pressed = Signal(str, str)  # A header button's name, and its track's id.
     action_requested = Signal(str)
 
-    def __init__(self, session: Session, playback: Playback, recorder: Recorder) -> None:
+    def __init__(self, session: Session, playback: Playback) -> None:
         super().__init__()
-        self.session, self.playback, self._recorder = session, playback, recorder
+        self.session = session
+        self.playback = playback
+        self._is_recording = False
+        self._recording_track_id = ""
+        self._tape: TapeWriter | None = None
         self.scale = Scale()
         self.spoken_track_id = ""
         self.awaits_lines = self.shows_scores = False
@@ -92,6 +96,13 @@ class Timeline(QAbstractScrollArea):
         anchor_ms, self._fitting = self.scale.time(x), False
         self._set_zoom(self.scale.ms_per_pixel / factor)
         self.scroll_to(anchor_ms - (x - HEADER_WIDTH) * self.scale.ms_per_pixel)
+
+    def show_recording(self, active: bool, track_id: str, tape: TapeWriter | None) -> None:
+        """While there is a tape, its waveform grows on the track that is being recorded."""
+        self._is_recording = active
+        self._recording_track_id = track_id
+        self._tape = tape
+        self.viewport().update()
 
     def toggle_scores(self) -> None:
         self.shows_scores, self._layouts = not self.shows_scores, {}
@@ -160,7 +171,7 @@ class Timeline(QAbstractScrollArea):
             self._paint_gesture(painter, draw, self._layouts[current.id])
         for layout, top in shown if dirty.left() < HEADER_WIDTH else ():
             draw.header(layout, top, current=layout.track is current, spoken=layout.track.id == self.spoken_track_id)
-        if not layouts and not self._recorder.active:
+        if not layouts and not self._is_recording:
             painter.setPen(QColor(colours().faint))
             painter.drawText(
                 self.viewport().rect().adjusted(HEADER_WIDTH, TRACKS_TOP, 0, 0),
@@ -174,13 +185,14 @@ class Timeline(QAbstractScrollArea):
         return self.session.only_track_id is not None or (is_assigned and not self.session.tracks)
 
     def _waves(self, track_id: str) -> list[Wave]:
-        takes, tape, booking = self.session.contents.takes(track_id), self._recorder.tape, self._recorder.booking
+        takes = self.session.contents.takes(track_id)
+        tape = self._tape
         full = 255 * max([0.02, *(take.peak for take in takes)]) ** 0.5
         waves = [
             Wave(t.start_ms, t.end_ms, SAMPLES_PER_PEAK / t.rate * 1000, self.session.sounds.peaks(t.sound_id), full)
             for t in takes
         ]
-        if tape and booking and booking.track.id == track_id:
+        if tape and track_id == self._recording_track_id:
             peaks, step_ms = np.frombuffer(bytes(tape.peaks), np.uint8), BLOCK_SECONDS * 1000
             waves.append(Wave(tape.start_ms, tape.start_ms + round(len(peaks) * step_ms), step_ms, peaks))
         return waves
@@ -248,7 +260,7 @@ class Timeline(QAbstractScrollArea):
             x = self.scale.x(time_ms)
         for edge in (self._playhead_x, x):
             self.viewport().update(edge - 6, 0, 15, area.height())
-        if self._recorder.tape:  # The sound arrives a little after the playhead has passed.
+        if self._tape:  # The sound arrives a little after the playhead has passed.
             self.viewport().update(
                 self.scale.x(time_ms - 1500), TRACKS_TOP, x - self.scale.x(time_ms - 1500), area.height()
             )
