@@ -1,0 +1,58 @@
+"""What else is known about a line: the typed view of `Utterance.details`."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from commentary_studio.core.domain.commentary import Utterance
+from commentary_studio.core.domain.lenient import LenientRecord
+
+
+class Details(LenientRecord, frozen=True, kw_only=True):
+    """The names are the released keys of projects and exports, so a field is never renamed."""
+
+    # Any line.
+    note: str | None = None  # A reviewer's remark.
+    end_inferred: bool | None = None  # Its file gave only a start.
+
+    # A soccer line.
+    action: str | None = None  # The label of the action that it tells.
+    action_id: str | None = None  # That action's line on the actions track.
+    player: str | None = None  # The name that the user put into it.
+
+    # A generated line.
+    alternatives: Sequence[str] | None = None  # Other wordings, the best first.
+    raw: str | None = None  # What the model wrote; for soccer, a template. It may be empty.
+    prompt: str | None = None
+    frames_ms: Sequence[int] | None = None  # The frames that the model saw.
+    delay_ms: int | None = None  # Live: from the last frame seen to the start of the line.
+    waited_ms: int | None = None  # Live: from the change to the last frame seen.
+    previous: str | None = None  # The line that it follows on from; empty for the first.
+
+    # A caption in SoccerNet's manner.
+    anonymized: str | None = None  # Its text with placeholders such as [PLAYER].
+    label: str | None = None  # SoccerNet's own class for it.
+    named: str | None = None  # Its text with real names, where the anonymized text took that text's place.
+
+    # An action.
+    visible: bool | None = None  # Whether the broadcast shows it.
+
+    # A checked or transcribed line. The two large values stay unparsed, since every edit reads a whole track's details.
+    words: object = None  # Read it with `words_of`.
+    evidence: object = None  # Read it with `evidence_of`.
+    confidence: float | None = None  # A spotted action's own, or a copy of the evidence's for other programs.
+    approved_before_check: bool | None = None  # Such an approval does not answer the check's doubt.
+
+
+def details_of(line: Utterance) -> Details:
+    return Details.from_mapping(line.details)
+
+
+def with_details(line: Utterance, changes: Details) -> Utterance:
+    """Stores the fields that are set. Every other key stays as it is, known or not."""
+    return replace(line, details=line.details | changes.as_mapping())
+
+
+def without_details(line: Utterance, *names: str) -> Utterance:
+    """`names` are fields of `Details`."""
+    assert all(name in Details.__struct_fields__ for name in names), names
+    return replace(line, details={name: value for name, value in line.details.items() if name not in names})
