@@ -7,6 +7,7 @@ import typer
 from commentary_studio.app.cli import (
     check,
     doctor,
+    doctor_checks,
     evaluate,
     exchange,
     features,
@@ -37,7 +38,7 @@ _COMMANDS: dict[str, Callable[..., None]] = {
     "voices": speak.voices,
     "transcribe": transcribe.transcribe,
     "doctor": doctor.doctor,
-    "_probe-window": doctor.probe_window,
+    "_probe-window": doctor_checks.probe_window,
     "_voice-worker": speak.voice_worker,
     "_model-worker": window.model_worker,
 }
