@@ -6,14 +6,24 @@ import tempfile
 from pathlib import Path
 
 import torch
+from transformers import AutoModel, AutoTokenizer
 
 from benchmarks.common import DATA, run_cold
 from commentary_studio.core.catalogue.downloads import model_folder
-from commentary_studio.core.catalogue.models import DEFAULT_UTTERANCE, ModelRow
-from commentary_studio.models.runtime.embedding import SentenceEmbedder
+from commentary_studio.core.catalogue.models import DEFAULT_UTTERANCE, base_model
+from commentary_studio.models.runtime.loading import load_network, load_part
 
 # The first also ranks an adapter's drafts, which may flatter them. The second has no part in making any line.
 JUDGES = ("sentence-transformers/all-MiniLM-L6-v2", "sentence-transformers/all-mpnet-base-v2")
+
+
+@torch.inference_mode()
+def embed(judge: str, texts: list[str]) -> torch.Tensor:
+    """Unit vectors by any sentence-transformers model. The studio's own encoder runs only MiniLM."""
+    folder = model_folder(base_model(judge), lambda event: None)
+    batch = load_part(AutoTokenizer, folder)(texts, padding=True, truncation=True, return_tensors="pt")
+    states = load_network(AutoModel, folder, torch.device("cpu"))(**batch).last_hidden_state.float()
+    return torch.nn.functional.normalize((states * batch.attention_mask[..., None]).sum(1), dim=-1)
 
 
 def report(table: Path) -> None:
@@ -22,9 +32,8 @@ def report(table: Path) -> None:
     lines, captions = [row["prediction"] for row in rows], [row["text"] for row in rows]
     print(f"{len(rows)} clips, {sum(len(line.split()) for line in lines) / len(rows):.1f} words a line")
     for judge in JUDGES:
-        folder = model_folder(ModelRow(judge, "embedding", judge, "", judge), lambda event: None)
-        embedder = SentenceEmbedder(folder, torch.device("cpu"))
-        cosines = embedder.embed(lines) @ embedder.embed(captions).T
+        vectors = embed(judge, lines + captions)
+        cosines = vectors[: len(rows)] @ vectors[len(rows) :].T
         own, nearest = cosines.diag(), (cosines.argmax(1) == torch.arange(len(rows))).float().mean()
         print(f"{judge}: similarity {own.mean():.3f} ± {own.std() / len(rows) ** 0.5:.3f}, own clip {nearest:.0%}")
 

@@ -59,6 +59,6 @@ def assert_accepts_as_much(new, old, where):
 def test_the_names_in_scripts_and_preferences_are_still_known(path):
     """Commands name models and formats, and a user's own keys are stored by their menu items' names."""
     then = json.loads(path.read_text())
-    assert set(then["models"]) <= {row.name for row in MODELS}
+    assert set(then["models"]) <= {name for row in MODELS for name in (row.name, *row.aliases)}
     assert set(then["formats"]) <= {row.name for row in FORMATS}
     assert set(then["menu_items"]) <= {row.name for row in ACTIONS}

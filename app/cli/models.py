@@ -25,7 +25,7 @@ commands = typer.Typer(
 
 def _row(name: str) -> ModelRow:
     return next(
-        (row for row in (*MODELS, *managed_models()) if row.source and name in (row.name, row.source)), None
+        (row for row in (*MODELS, *managed_models()) if row.source and row.is_called(name)), None
     ) or find_model(name, "utterance")
 
 

@@ -1,4 +1,7 @@
-"""The models that the studio knows by name."""
+"""The pretrained models that the studio knows by name. To add one, add a row to `MODELS`.
+
+The models that a user has trained are found by core/runs/models.py, which falls back on this file.
+"""
 
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -7,9 +10,7 @@ from typing import Literal
 from commentary_studio.core.base.errors import StudioError
 from commentary_studio.resources import FOLDER
 
-ModelKind = Literal[
-    "features", "detector", "timing", "utterance", "embedding", "base", "soccer", "scoring", "speech", "voice"
-]
+ModelKind = Literal["features", "detector", "timing", "utterance", "embedding", "base", "soccer", "speech", "voice"]
 
 
 @dataclass(frozen=True)
@@ -17,12 +18,15 @@ class ModelRow:
     name: str
     kind: ModelKind
     title: str
-    loader: str  # "module:callable" within commentary_studio.models
+    loader: str = ""  # "module:callable" within commentary_studio.models.
     source: str | None = None  # A hub id or a folder; None for a model without weights.
-    megabytes: int = 0
-    needs: tuple[str, ...] = ()  # The models that its loader is handed.
+    megabytes: int = 0  # The size of its download, if it has one.
+    needs: tuple[str, ...] = ()  # The names of the models that its loader is handed.
     files: tuple[str, ...] = ()  # What to fetch from its source, if that is not a transformers model.
-    revision: str = ""  # Of a run, whose weights change while it trains.
+    aliases: tuple[str, ...] = ()  # Names that a release gave it, which scripts may still use.
+
+    # Only a run has these.
+    revision: str = ""  # It changes whenever training stores better weights.
     about: str = ""
     built_on: str = ""  # The model whose weights it adapts.
 
@@ -30,63 +34,106 @@ class ModelRow:
     def label(self) -> str:
         return f"{self.title} ({self.about})" if self.about else self.title
 
+    @property
+    def is_run(self) -> bool:
+        return bool(self.revision)
 
-def _smolvlm(name: str, title: str, source: str, megabytes: int = 0) -> ModelRow:
-    return ModelRow(name, "utterance", title, "backends.any_vlm:load", source, megabytes)
+    def is_called(self, name: str) -> bool:
+        return name in (self.name, self.source, *self.aliases)
 
 
 def _whisper(size: str, megabytes: int) -> ModelRow:
-    source = f"openai/whisper-{size}"
-    return ModelRow(f"whisper-{size}", "speech", f"Whisper {size}", "asr.whisper:Whisper", source, megabytes)
+    return ModelRow(
+        name=f"whisper-{size}",
+        kind="speech",
+        title=f"Whisper {size}",
+        loader="asr.whisper:Whisper",
+        source=f"openai/whisper-{size}",
+        megabytes=megabytes,
+    )
 
 
 def _piper(voice: str, title: str, megabytes: int) -> ModelRow:
     locale, speaker, quality = voice.split("-")
-    model = f"{locale[:2]}/{locale}/{speaker}/{quality}/{voice}.onnx"
+    network = f"{locale[:2]}/{locale}/{speaker}/{quality}/{voice}.onnx"
     return ModelRow(
-        f"piper:{voice}", "voice", title, "", "rhasspy/piper-voices", megabytes, files=(f"{model}.json", model)
+        name=f"piper:{voice}",
+        kind="voice",
+        title=title,
+        source="rhasspy/piper-voices",
+        megabytes=megabytes,
+        files=(f"{network}.json", network),
     )
 
 
 MODELS = (
-    ModelRow("dinov2-small", "features", "DINOv2 small", "features.dinov2:Dinov2", "facebook/dinov2-small", 88),
-    ModelRow("detr", "detector", "DETR", "observers.detector:Detector", "facebook/detr-resnet-50", 167),
-    ModelRow("changes", "timing", "Events and scenes", ""),
-    _smolvlm("smolvlm2-500m", "SmolVLM2 500M", "HuggingFaceTB/SmolVLM2-500M-Video-Instruct", 2035),
-    _smolvlm("smolvlm2-256m", "SmolVLM2 256M", "HuggingFaceTB/SmolVLM2-256M-Video-Instruct", 1031),
     ModelRow(
-        "minilm",
-        "embedding",
-        "MiniLM",
-        "runtime.embedding:SentenceEmbedder",
-        "sentence-transformers/all-MiniLM-L6-v2",
-        92,
+        name="dinov2-small",
+        kind="features",
+        title="DINOv2 small",
+        loader="features.dinov2:Dinov2",
+        source="facebook/dinov2-small",
+        megabytes=88,
     ),
     ModelRow(
-        "minilm-onnx",
-        "scoring",
-        "MiniLM for scoring",
-        "",
-        "Xenova/all-MiniLM-L6-v2",
-        91,
+        name="detr",
+        kind="detector",
+        title="DETR",
+        loader="observers.detector:Detector",
+        source="facebook/detr-resnet-50",
+        megabytes=167,
+    ),
+    ModelRow(name="changes", kind="timing", title="Events and scenes"),
+    ModelRow(
+        name="smolvlm2-500m",
+        kind="utterance",
+        title="SmolVLM2 500M",
+        loader="backends.any_vlm:load",
+        source="HuggingFaceTB/SmolVLM2-500M-Video-Instruct",
+        megabytes=2035,
+    ),
+    ModelRow(
+        name="smolvlm2-256m",
+        kind="utterance",
+        title="SmolVLM2 256M",
+        loader="backends.any_vlm:load",
+        source="HuggingFaceTB/SmolVLM2-256M-Video-Instruct",
+        megabytes=1031,
+    ),
+    ModelRow(
+        name="minilm",
+        kind="embedding",
+        title="MiniLM",
+        loader="runtime.embedding:load",
+        source="Xenova/all-MiniLM-L6-v2",  # The weights of sentence-transformers/all-MiniLM-L6-v2, as ONNX.
+        megabytes=91,
         files=("tokenizer.json", "onnx/model.onnx"),
+        aliases=("minilm-onnx",),
     ),
-    ModelRow("soccer", "soccer", "Soccer captioner", "soccer.model:SoccerModel.load", str(FOLDER / "soccer")),
-    _whisper("tiny", 155),
-    _whisper("base", 295),
-    _whisper("small", 971),
-    _piper("en_US-ljspeech-medium", "Piper: LJ (American English)", 64),
-    _piper("en_US-john-medium", "Piper: John (American English)", 64),
-    _piper("en_GB-cori-high", "Piper: Cori (British English)", 114),
+    ModelRow(
+        name="soccer",
+        kind="soccer",
+        title="Soccer captioner",
+        loader="soccer.model:SoccerModel.load",
+        source=str(FOLDER / "soccer"),
+    ),
+    _whisper("tiny", megabytes=155),
+    _whisper("base", megabytes=295),
+    _whisper("small", megabytes=971),
+    _piper("en_US-ljspeech-medium", title="Piper: LJ (American English)", megabytes=64),
+    _piper("en_US-john-medium", title="Piper: John (American English)", megabytes=64),
+    _piper("en_GB-cori-high", title="Piper: Cori (British English)", megabytes=114),
 )
 DEFAULT_FEATURES = "dinov2-small"
 DEFAULT_DETECTOR = "detr"
 DEFAULT_TIMING = "changes"
 DEFAULT_UTTERANCE = "smolvlm2-500m"
-SIMILARITY_MODEL = "minilm-onnx"
+DEFAULT_EMBEDDING = "minilm"
 DEFAULT_SOCCER = "soccer"
 DEFAULT_SPEECH = "whisper-base"
-_OPEN_KINDS = {"utterance": DEFAULT_UTTERANCE, "speech": DEFAULT_SPEECH}  # Hub ids and folders can be named too.
+
+# For these kinds a user may name any folder or hub id, which is then loaded in the same way as the default model.
+_OPEN_KIND_DEFAULTS = {"utterance": DEFAULT_UTTERANCE, "speech": DEFAULT_SPEECH}
 
 
 def models_of(kind: ModelKind) -> list[ModelRow]:
@@ -94,29 +141,39 @@ def models_of(kind: ModelKind) -> list[ModelRow]:
 
 
 def base_model(name: str) -> ModelRow:
-    """A pretrained part for a model that is to be trained."""
+    """A pretrained part, in a folder or on the hub, for a model that is to be trained."""
     folder = Path(name).expanduser()
-    return ModelRow(name, "base", folder.name, "", str(folder.resolve()) if folder.is_dir() else name)
+    source = str(folder.resolve()) if folder.is_dir() else name
+    return ModelRow(name=name, kind="base", title=folder.name, source=source)
 
 
 def needed_by(row: ModelRow) -> list[ModelRow]:
     return [other for other in MODELS if other.name in row.needs]
 
 
-def built_in(name: str, kind: ModelKind) -> ModelRow | None:
-    return next((row for row in models_of(kind) if name in (row.name, row.source)), None)
+def find_in_catalogue(name: str, kind: ModelKind) -> ModelRow | None:
+    return next((row for row in models_of(kind) if row.is_called(name)), None)
 
 
 def find_pretrained(name: str, kind: ModelKind) -> ModelRow:
     """`name` is a catalogue name, else a folder, else a hub id."""
-    if row := built_in(name, kind):
-        return row
-    if kind in _OPEN_KINDS:
-        like, folder = replace(find_pretrained(_OPEN_KINDS[kind], kind), megabytes=0), Path(name).expanduser()
-        if name and folder.is_dir():
-            return replace(like, name=str(folder.resolve()), title=folder.resolve().name, source=str(folder.resolve()))
-        if name.count("/") == 1 and name[0].isalnum():
-            return replace(like, name=name, title=name.partition("/")[2], source=name)
-    known = ", ".join(row.name for row in models_of(kind))
-    others = ", a folder that exists, or a hub id such as owner/name" if kind in _OPEN_KINDS else ", or a run"
-    raise StudioError(f"{name!r} is not a known {kind} model; choose {known}{others}")
+    row = find_in_catalogue(name, kind) or _folder_or_hub_model(name, kind)
+    if row is None:
+        known = ", ".join(row.name for row in models_of(kind))
+        others = "a folder that exists, or a hub id such as owner/name" if kind in _OPEN_KIND_DEFAULTS else "or a run"
+        raise StudioError(f"{name!r} is not a known {kind} model; choose {known}, {others}")
+    return row
+
+
+def _folder_or_hub_model(name: str, kind: ModelKind) -> ModelRow | None:
+    if not name or kind not in _OPEN_KIND_DEFAULTS:
+        return None
+    default = find_pretrained(_OPEN_KIND_DEFAULTS[kind], kind)
+    template = replace(default, megabytes=0, aliases=())
+    folder = Path(name).expanduser()
+    if folder.is_dir():
+        folder = folder.resolve()
+        return replace(template, name=str(folder), title=folder.name, source=str(folder))
+    if name.count("/") == 1 and name[0].isalnum():
+        return replace(template, name=name, title=name.partition("/")[2], source=name)
+    return None

@@ -1,82 +1,102 @@
-"""Finding a model by its name, among the pretrained ones and those that the user has trained."""
+"""Finding a model by its name, among the user's runs and the pretrained models of core/catalogue/models.py."""
 
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 
 from commentary_studio.core.base.errors import StudioError
 from commentary_studio.core.base.files import fingerprint
 from commentary_studio.core.catalogue.models import (
     DEFAULT_DETECTOR,
+    DEFAULT_EMBEDDING,
     DEFAULT_FEATURES,
     DEFAULT_UTTERANCE,
     ModelKind,
     ModelRow,
-    built_in,
+    find_in_catalogue,
     find_pretrained,
     models_of,
     needed_by,
 )
+from commentary_studio.core.runs.config import AdapterConfig, Kind
 from commentary_studio.core.runs.run import Run, is_run, list_runs, runs_folder
 
-_RUN_LOADERS: dict[str, tuple[ModelKind, str, tuple[str, ...]]] = {
-    "timing": ("timing", "timing.learned:LearnedTiming.load", ()),
-    "utterance": ("utterance", "backends.transformer:MultimodalTransformer.load", ()),
-    "soccer": ("soccer", "soccer.model:SoccerModel.load", ()),
-    "adapter": ("utterance", "backends.adapted:AdaptedVlm.load", ("minilm",)),
+
+@dataclass(frozen=True, kw_only=True)
+class _TrainedModel:
+    """The fields of a `ModelRow` that all runs of one kind share."""
+
+    kind: ModelKind
+    loader: str
+    needs: tuple[str, ...] = ()
+
+
+_TRAINED_MODELS: dict[Kind, _TrainedModel] = {
+    "timing": _TrainedModel(kind="timing", loader="timing.learned:LearnedTiming.load"),
+    "utterance": _TrainedModel(kind="utterance", loader="backends.transformer:MultimodalTransformer.load"),
+    "adapter": _TrainedModel(kind="utterance", loader="backends.adapted:AdaptedVlm.load", needs=(DEFAULT_EMBEDDING,)),
+    "soccer": _TrainedModel(kind="soccer", loader="soccer.model:SoccerModel.load"),
 }
 
 
+def find_model(name: str, kind: ModelKind) -> ModelRow:
+    """`name` is a catalogue name, else a run, else another folder, else a hub id."""
+    return find_in_catalogue(name, kind) or _find_run(name, kind) or find_pretrained(name, kind)
+
+
 def offered(kind: ModelKind) -> list[ModelRow]:
-    """The built-in models, and the user's runs that can watch a video."""
+    """The catalogue's models and the user's runs. A run trained on imported features cannot watch a video."""
     rows = models_of(kind)
     for run in list_runs():
-        with suppress(StudioError):
+        with suppress(StudioError):  # The run has no model yet, or is damaged.
             if run.card().facts.get("features", {}).get("extractor") != "imported":
-                rows.append(_run_row(run.folder))
+                rows.append(_row_of(run))
     return [row for row in rows if row.kind == kind]
 
 
-def _run_row(folder: Path) -> ModelRow:
-    card = (run := Run(folder)).card()
-    kind, loader, needs = _RUN_LOADERS[card.config.kind]
-    path, base = str(run.folder), getattr(card.config, "base", "")
-    return ModelRow(
-        path, kind, run.name, loader, path, needs=needs, revision=run.revision, about=card.describe(), built_on=base
-    )
-
-
 def has_seen(row: ModelRow, video: Path) -> bool:
-    return bool(row.revision) and video.is_file() and fingerprint(video) in Run(Path(row.name)).card().trained_on
-
-
-def find_model(name: str, kind: ModelKind) -> ModelRow:
-    """`name` is a catalogue name, else a run or another folder, else a hub id."""
-    if row := built_in(name, kind):
-        return row
-    for folder in (Path(name).expanduser(), runs_folder() / name):
-        if name and is_run(folder):
-            row = _run_row(folder)
-            if row.kind != kind:
-                raise StudioError(f"{folder}: holds a model for {row.kind}, not for {kind}")
-            return row
-    return find_pretrained(name, kind)
+    """Whether the model is a run that was trained on this video."""
+    return row.is_run and video.is_file() and fingerprint(video) in Run(Path(row.name)).card().trained_on
 
 
 def downloads_for(utterance_model: str) -> list[ModelRow]:
-    """Every model with weights that generating uses, the one that the user named first."""
+    """Every model with weights that generating uses. The one that the user named comes first."""
     row = find_model(utterance_model, "utterance")
     base = [find_model(row.built_on, "utterance")] if row.built_on else []
-    return [
-        row,
-        *base,
-        *needed_by(row),
-        find_model(DEFAULT_DETECTOR, "detector"),
-        find_model(DEFAULT_FEATURES, "features"),
-    ]
+    observers = [find_model(DEFAULT_DETECTOR, "detector"), find_model(DEFAULT_FEATURES, "features")]
+    return [row, *base, *needed_by(row), *observers]
 
 
 def judge_for(utterance_model: str) -> str:
-    """The model that checks for one that writes. The paper's transformer takes no pictures, so it cannot."""
+    """The model that checks this one's lines. A run cannot check, so its base model or the default one does."""
     row = find_model(utterance_model, "utterance")
-    is_a_run = bool(row.revision)
-    return (row.built_on or DEFAULT_UTTERANCE) if is_a_run else utterance_model
+    if row.is_run:
+        return row.built_on or DEFAULT_UTTERANCE
+    return utterance_model
+
+
+def _find_run(name: str, kind: ModelKind) -> ModelRow | None:
+    """`name` is the run's path, or its name in the runs folder."""
+    for folder in (Path(name).expanduser(), runs_folder() / name):
+        if name and is_run(folder):
+            row = _row_of(Run(folder))
+            if row.kind != kind:
+                raise StudioError(f"{folder}: holds a model for {row.kind}, not for {kind}")
+            return row
+    return None
+
+
+def _row_of(run: Run) -> ModelRow:
+    card = run.card()
+    trained = _TRAINED_MODELS[card.config.kind]
+    return ModelRow(
+        name=str(run.folder),
+        kind=trained.kind,
+        title=run.name,
+        loader=trained.loader,
+        source=str(run.folder),
+        needs=trained.needs,
+        revision=run.revision,
+        about=card.describe(),
+        built_on=card.config.base if isinstance(card.config, AdapterConfig) else "",
+    )

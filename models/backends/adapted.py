@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import peft
 import torch
 from torch.nn import functional
@@ -12,6 +13,7 @@ from commentary_studio.core.base.errors import StudioError
 from commentary_studio.core.base.files import fingerprint
 from commentary_studio.core.catalogue.downloads import model_folder
 from commentary_studio.core.domain.commentary import Notes
+from commentary_studio.core.evaluation.sentence_encoder import SentenceEncoder
 from commentary_studio.core.generation.settings import Precision
 from commentary_studio.core.jobs.messages import Report
 from commentary_studio.core.runs.config import AdapterConfig
@@ -24,7 +26,6 @@ from commentary_studio.models.backends.int8.llama import ROOT
 from commentary_studio.models.backends.smolvlm import SmolVlm
 from commentary_studio.models.backends.writer import Proposal, Request
 from commentary_studio.models.runtime.conversion import Change
-from commentary_studio.models.runtime.embedding import SentenceEmbedder
 from commentary_studio.models.runtime.weights import load_tensors
 
 LORA = "lora_"
@@ -35,17 +36,17 @@ _MOST_TOKENS, _LONGEST_CONTEXT = 40, 400
 
 class AdaptedVlm:
     def __init__(
-        self, base: SmolVlm, embedder: SentenceEmbedder, config: AdapterConfig, change: Change | None = None
+        self, base: SmolVlm, encoder: SentenceEncoder, config: AdapterConfig, change: Change | None = None
     ) -> None:
         self.base = base
         self.config = config
         self.picture_size = base.picture_size
-        self._embedder = embedder
+        self._encoder = encoder
         self._change = change
         self._end = base.tokenizer.convert_tokens_to_ids("<end_of_utterance>")
 
     @classmethod
-    def load(cls, folder: Path, device: torch.device, embedder: SentenceEmbedder) -> "AdaptedVlm":
+    def load(cls, folder: Path, device: torch.device, encoder: SentenceEncoder) -> "AdaptedVlm":
         config, file = Run(folder).card().config, folder / "adapter.safetensors"
         assert isinstance(config, AdapterConfig)
         tensors, factors = load_tensors(file)[0], {}
@@ -56,7 +57,7 @@ class AdaptedVlm:
         if not factors or 2 * len(factors) != len(tensors):
             raise StudioError(f"{file}: is damaged: it does not hold a whole adapter")
         base = SmolVlm(model_folder(find_model(config.base, "utterance"), lambda event: None), device)
-        return cls(base, embedder, config, Change(f"-{fingerprint(file)[:12]}", factors))
+        return cls(base, encoder, config, Change(f"-{fingerprint(file)[:12]}", factors))
 
     @property
     def network(self) -> Any:
@@ -119,6 +120,6 @@ class AdaptedVlm:
         ]
         if not texts:
             return []
-        vectors = self._embedder.embed(texts)
-        order = (vectors @ vectors.mean(0)).argsort(descending=True, stable=True)
+        vectors = self._encoder.embed(texts)
+        order = np.argsort(-(vectors @ vectors.mean(0)), kind="stable")
         return list(dict.fromkeys(texts[index] for index in order))

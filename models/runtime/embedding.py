@@ -1,24 +1,12 @@
-"""Sentences as vectors, near one another when they mean the same."""
+"""The catalogue's loader for the sentence encoder, which lives in core since scoring uses it too."""
 
-from collections.abc import Sequence
 from pathlib import Path
 
 import torch
-from transformers import AutoModel, AutoTokenizer
 
-from commentary_studio.models.runtime.loading import load_network, load_part
+from commentary_studio.core.evaluation.sentence_encoder import SentenceEncoder
 
 
-class SentenceEmbedder:
-    def __init__(self, folder: Path, device: torch.device) -> None:
-        self._tokenizer = load_part(AutoTokenizer, folder)
-        self._network = load_network(AutoModel, folder, device)
-
-    @torch.inference_mode()
-    def embed(self, texts: Sequence[str]) -> torch.Tensor:
-        """Unit vectors, (texts, width)."""
-        batch = self._tokenizer(list(texts), padding=True, truncation=True, return_tensors="pt").to(
-            self._network.device
-        )
-        states = self._network(**batch).last_hidden_state.float()
-        return torch.nn.functional.normalize((states * batch.attention_mask[..., None]).sum(1), dim=-1).cpu()
+def load(folder: Path, device: torch.device) -> SentenceEncoder:
+    """The encoder is small, so it runs on the CPU whatever the device, with the threads that torch was allowed."""
+    return SentenceEncoder(folder, threads=torch.get_num_threads())

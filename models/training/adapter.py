@@ -11,6 +11,7 @@ from commentary_studio.core.base.errors import StudioError
 from commentary_studio.core.base.wording import counted
 from commentary_studio.core.catalogue.downloads import model_folder, revision_of
 from commentary_studio.core.domain.commentary import Notes
+from commentary_studio.core.evaluation.sentence_encoder import ENCODER_ROW
 from commentary_studio.core.jobs.messages import Notice, Progress
 from commentary_studio.core.media.reader import Picture, VideoReader
 from commentary_studio.core.media.suffixes import FEATURES_SUFFIX
@@ -46,7 +47,7 @@ def stages(bench: Workbench, config: AdapterConfig) -> Iterator[Stage]:
     bench.facts["base_revision"] = revision_of(folder)
     base = SmolVlm(folder, bench.device)
     base.prepare("auto" if precision_for(bench.device) == torch.bfloat16 else "full", bench.report)
-    model = AdaptedVlm(base, SHELF.get(find_model("minilm", "embedding"), bench.device, bench.report), config)
+    model = AdaptedVlm(base, SHELF.get(ENCODER_ROW, bench.device, bench.report), config)
     bench.share_out(lambda own: [base.see(seen.pictures) for seen in _watch(bench, config, base, own)])
     examples = [
         (base.see(seen.pictures), model.question(Notes(), seen.previous), seen.line.text)

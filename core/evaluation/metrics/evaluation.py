@@ -7,7 +7,6 @@ from functools import cache, partial
 from pathlib import Path
 from typing import Any, Literal
 
-from commentary_studio.core.catalogue.models import SIMILARITY_MODEL, find_pretrained
 from commentary_studio.core.evaluation.metrics import coco, java, soccer, whole_tracks
 from commentary_studio.core.evaluation.metrics.sacre import SacreBleu
 from commentary_studio.core.evaluation.metrics.scores import (
@@ -24,6 +23,7 @@ from commentary_studio.core.evaluation.metrics.similarity import Similarity
 from commentary_studio.core.evaluation.metrics.systems import Case, Pair, System
 from commentary_studio.core.evaluation.metrics.timing import spans_of, timing_scores
 from commentary_studio.core.evaluation.metrics.tokens import PLACEHOLDER, TokenizerName, tokenizer
+from commentary_studio.core.evaluation.sentence_encoder import ENCODER_ROW
 from commentary_studio.core.jobs.messages import Progress, Report
 
 InnerName = Literal["rouge_l", "coco_bleu_4", "cider", "similarity", "meteor"]
@@ -200,9 +200,7 @@ class Scorer:
         return {
             "tokenizer": self.tokenizer_name,
             "sacrebleu": self.sacre.signature(counts.pop() if len(counts) == 1 else -1),
-            "similarity_model": find_pretrained(SIMILARITY_MODEL, "scoring").source
-            if self.settings.similarity
-            else None,
+            "similarity_model": ENCODER_ROW.source if self.settings.similarity else None,
             "significant_words": significant,
             "inner_metrics": list(self.settings.inner),
             "resamples": RESAMPLES,
