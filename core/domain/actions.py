@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from commentary_studio.core.domain.commentary import Match, Track, Utterance, Video, new_id
+from commentary_studio.core.domain.details import Details, details_of
 
 GOAL = "Goal"
 LABELS = (
@@ -28,78 +29,87 @@ LABELS = (
 )
 SIDES = ("home", "away")
 _MARK_MS = 400  # A line needs a length, though an action has none.
-_DUPLICATE_MS = 2000
+_DUPLICATE_MS = 2000  # The same action again within this time is one event, labelled twice.
 
-Score = tuple[int, int]
+Score = tuple[int, int]  # The home side's goals, then the away side's.
 
 
 @dataclass(frozen=True, slots=True)
 class Action:
     time_ms: int
     label: str
-    side: str = ""  # Or none, where it has none or that is not known.
+    side: str = ""  # Empty where the action has no side, or the side is not known.
     visible: bool = True
     confidence: float | None = None
     id: str = field(default_factory=new_id, compare=False)
 
     def as_line(self) -> Utterance:
-        details = {"visible": self.visible} | ({} if self.confidence is None else {"confidence": self.confidence})
-        return Utterance(
-            self.time_ms, self.time_ms + _MARK_MS, self.label, speaker=self.side, details=details, id=self.id
-        )
+        details = Details(visible=self.visible, confidence=self.confidence).as_mapping()
+        end_ms = self.time_ms + _MARK_MS
+        return Utterance(self.time_ms, end_ms, self.label, speaker=self.side, details=details, id=self.id)
 
 
-def _plain(label: str) -> str:
+def _plain_name(label: str) -> str:
     return re.sub(r"[\W_]", "", label.lower()).replace("shots", "shot")
 
 
-_BY_PLAIN_NAME = {_plain(label): label for label in LABELS}
+_BY_PLAIN_NAME = {_plain_name(label): label for label in LABELS}
 
 
 def known_label(text: str) -> str | None:
-    return _BY_PLAIN_NAME.get(_plain(text))
+    return _BY_PLAIN_NAME.get(_plain_name(text))
 
 
 def known_side(text: str) -> str:
-    return text.strip().lower() if text.strip().lower() in SIDES else ""
+    side = text.strip().lower()
+    return side if side in SIDES else ""
 
 
 def action_of(line: Utterance) -> Action | None:
-    label, details = known_label(line.text), line.details
+    label = known_label(line.text)
     if label is None or line.review == "rejected":
         return None
+    details = details_of(line)
     return Action(
         line.start_ms,
         label,
-        known_side(line.speaker),
-        bool(details.get("visible", True)),
-        details.get("confidence"),
-        line.id,
+        side=known_side(line.speaker),
+        visible=details.visible is not False,
+        confidence=details.confidence,
+        id=line.id,
     )
 
 
 def actions_track(video: Video, name: str | None = None) -> Track | None:
-    """The first that is not hidden, unless one is named."""
+    """The video's actions track with this name. Without a name, it is the first that is not hidden."""
     tracks = [track for track in video.tracks if track.kind == "actions"]
-    return next((track for track in tracks if (track.name == name if name else not track.hidden)), None)
+    if name:
+        return next((track for track in tracks if track.name == name), None)
+    return next((track for track in tracks if not track.hidden), None)
 
 
 def actions_in(track: Track | None) -> list[Action]:
-    """SoccerNet's labels hold some events twice."""
+    """Each action once, since SoccerNet's labels hold some twice. Substitutions do come in pairs, so all are kept."""
+    if track is None:
+        return []
     found: list[Action] = []
-    last: dict[tuple[str, str], int] = {}
-    for action in filter(None, map(action_of, track.utterances if track else ())):
+    last_ms: dict[tuple[str, str], int] = {}
+    for action in filter(None, map(action_of, track.utterances)):
         kind = action.label, action.side
-        if action.label == "Substitution" or action.time_ms - last.get(kind, -_DUPLICATE_MS - 1) > _DUPLICATE_MS:
+        is_repeat = kind in last_ms and action.time_ms - last_ms[kind] <= _DUPLICATE_MS
+        if action.label == "Substitution" or not is_repeat:
             found.append(action)
-        last[kind] = action.time_ms
+        last_ms[kind] = action.time_ms
     return found
 
 
 def goals(actions: Iterable[Action], start: Score = (0, 0)) -> Score | None:
-    """None if a goal's side is not known."""
+    """The score after these actions, or None if a goal's side is not known."""
     sides = [action.side for action in actions if action.label == GOAL]
-    return None if "" in sides else (start[0] + sides.count("home"), start[1] + sides.count("away"))
+    if "" in sides:
+        return None
+    home, away = start
+    return home + sides.count("home"), away + sides.count("away")
 
 
 def half_key(game: str, half: int) -> str:
@@ -107,23 +117,38 @@ def half_key(game: str, half: int) -> str:
 
 
 def opening_score(video: Video, videos: Sequence[Video], track: Track | None) -> tuple[Score | None, str]:
-    """The score as `video` begins, counted from the goals; or why the score is to be left unsaid."""
+    """The score as `video` begins, counted from the goals; or None and a warning that it is to be left unsaid."""
     match = video.match or Match()
-    others = [other for other in videos if match.game and other.match and other.match.game == match.game]
-    halves = {
-        other.match.half: actions_in(found)
-        for other in others
-        if other.match and (found := actions_track(other, track.name if track else None))
-    }
-    halves[match.half] = actions_in(track)
-    total = goals(action for actions in halves.values() for action in actions)
-    unsaid = f"{video.name}: the score is left unsaid, since"
-    if total is None:
-        return None, f"{unsaid} the actions do not say whose the goals are."
-    if any(half not in halves for half in range(1, max(match.half, 2 * bool(match.final_score)) + 1)):
-        return None, f"{unsaid} the other half's actions are missing."
-    if match.final_score and total != match.final_score:
-        return None, "{} the goals add up to {}–{}, and the final score is {}–{}.".format(
-            unsaid, *total, *match.final_score
-        )
+    halves = _actions_by_half(match, videos, track)
+    if reason := _why_score_is_unknown(match, halves):
+        return None, f"{video.name}: the score is left unsaid, since {reason}."
     return goals(action for half, actions in halves.items() if half < match.half for action in actions), ""
+
+
+def _actions_by_half(match: Match, videos: Sequence[Video], track: Track | None) -> dict[int, list[Action]]:
+    """`track` gives this half's actions, and the track of the same name gives the other half's."""
+    halves = {}
+    for video in videos:
+        if match.game and video.match and video.match.game == match.game:
+            namesake = actions_track(video, track.name if track else None)
+            if namesake:
+                halves[video.match.half] = actions_in(namesake)
+    halves[match.half] = actions_in(track)
+    return halves
+
+
+def _why_score_is_unknown(match: Match, halves: dict[int, list[Action]]) -> str | None:
+    total = goals(action for actions in halves.values() for action in actions)
+    if total is None:
+        return "the actions do not say whose the goals are"
+    last_half = max(match.half, 2) if match.final_score else match.half  # A final score is checked against both.
+    if any(half not in halves for half in range(1, last_half + 1)):
+        return "the other half's actions are missing"
+    if match.final_score and total != match.final_score:
+        return f"the goals add up to {score_text(total)}, and the final score is {score_text(match.final_score)}"
+    return None
+
+
+def score_text(score: Score, dash: str = "–") -> str:
+    home, away = score
+    return f"{home}{dash}{away}"

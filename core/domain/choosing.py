@@ -7,6 +7,8 @@ from pathlib import Path
 from commentary_studio.core.base.errors import StudioError
 from commentary_studio.core.domain.commentary import Track, Video, commentary_of
 
+_MOST_LISTED = 8  # A data set has thousands of videos, and a message is one line.
+
 
 def choose(videos: Sequence[Video], video_name: str | None, track_name: str | None) -> list[Video]:
     """Narrows to the named video and track. A name that fits none, or several, is an error."""
@@ -14,7 +16,8 @@ def choose(videos: Sequence[Video], video_name: str | None, track_name: str | No
         videos = [_named_video(videos, video_name)]
     if track_name is None:
         return list(videos)
-    chosen = [replace(video, tracks=tracks) for video in videos if (tracks := _named_tracks(video, track_name))]
+    narrowed = (replace(video, tracks=_named_tracks(video, track_name)) for video in videos)
+    chosen = [video for video in narrowed if video.tracks]
     if not chosen:
         known = listing([track for video in videos for track in video.tracks]) or "none"
         raise StudioError(f"there is no track {track_name!r}; the tracks are {known}")
@@ -33,10 +36,10 @@ def only_track(videos: Sequence[Video], source: Path, option: str = "--track") -
 
 
 def is_same_video(one: Video, other: Video) -> bool:
-    """By content where both know it, else by file, else by outside key, which a data set's files are named by."""
+    """Videos are compared by content if both know it, else by path, else by their name in a data set."""
     if one.id == other.id:
         return True
-    if one.match and other.match and one.match.game and one.key == other.key:  # In whatever size of video.
+    if one.match and other.match and one.match.game and one.key == other.key:  # Whatever the picture's size.
         return one.offset_ms == other.offset_ms
     if one.fingerprint and other.fingerprint:
         return one.fingerprint == other.fingerprint
@@ -46,6 +49,7 @@ def is_same_video(one: Video, other: Video) -> bool:
 
 
 def outside_name(video: Video) -> str:
+    """The video's name in a data set. ActivityNet writes its keys and files both with and without "v_"."""
     return (video.key or video.name).removeprefix("v_")
 
 
@@ -57,7 +61,8 @@ def _named_video(videos: Sequence[Video], name: str) -> Video:
     if not found:
         raise StudioError(f"there is no video {name!r}; the videos are {listing(videos) or 'none'}")
     if len(found) > 1:
-        raise StudioError(f"several videos are called {name!r}; give one of {', '.join(v.path or v.id for v in found)}")
+        choices = ", ".join(video.path or video.id for video in found)
+        raise StudioError(f"several videos are called {name!r}; give one of {choices}")
     return found[0]
 
 
@@ -70,5 +75,6 @@ def _named_tracks(video: Video, name: str) -> tuple[Track, ...]:
 
 
 def listing(items: Sequence[Video | Track]) -> str:
-    more = f" and {len(items) - 8} more" if len(items) > 8 else ""
-    return ", ".join(repr(item.name) for item in items[:8]) + more
+    names = ", ".join(repr(item.name) for item in items[:_MOST_LISTED])
+    unlisted = len(items) - _MOST_LISTED
+    return f"{names} and {unlisted} more" if unlisted > 0 else names

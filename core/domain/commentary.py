@@ -10,8 +10,10 @@ Review = Literal["unreviewed", "accepted", "corrected", "rejected"]
 Split = Literal["train", "valid", "test"]
 Span = tuple[int, int]  # A start and an end.
 
+APPROVED: tuple[Review, ...] = ("accepted", "corrected")
 MAX_WORDS_PER_SECOND = 3.3  # About 200 words a minute: brisk, but still clear.
-EASY_WORDS_PER_SECOND = 2.5
+_EASY_WORDS_PER_SECOND = 2.5  # 150 words a minute, the pace of conversation.
+_SHORTEST_SPEECH_MS = 1000  # Even one word needs this long to be heard or read.
 
 
 def new_id() -> str:
@@ -77,7 +79,7 @@ class Notes:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Match:
-    """The soccer match that a video is one half of. `game` is its name in SoccerNet, and `folder` where that has it."""
+    """The soccer match that a video is one half of."""
 
     home: str = "Home"
     away: str = "Away"
@@ -85,8 +87,8 @@ class Match:
     final_score: tuple[int, int] | None = None
     home_players: tuple[str, ...] = ()
     away_players: tuple[str, ...] = ()
-    game: str = ""
-    folder: str = ""
+    game: str = ""  # Its name in SoccerNet.
+    folder: str = ""  # The SoccerNet folder that it was read from.
 
 
 @dataclass(frozen=True, slots=True)
@@ -110,8 +112,8 @@ def _time_order(line: Utterance) -> tuple[int, int]:
     return line.start_ms, line.end_ms
 
 
-_UNSPACED = r"\u3040-\u30ff\u3400-\u9fff"
-_SPOKEN_WORD = re.compile(rf"[{_UNSPACED}]{{1,2}}|[^\W_][^\s{_UNSPACED}]*")
+UNSPACED_LETTERS = r"\u3040-\u30ff\u3400-\u9fff"  # Japanese kana and Chinese characters, for a pattern's [set].
+_SPOKEN_WORD = re.compile(rf"[{UNSPACED_LETTERS}]{{1,2}}|[^\W_][^\s{UNSPACED_LETTERS}]*")
 
 
 def count_words(text: str) -> int:
@@ -124,7 +126,7 @@ def words_that_fit(duration_ms: int) -> int:
 
 
 def time_to_say_ms(text: str) -> int:
-    return max(1000, round(count_words(text) / EASY_WORDS_PER_SECOND * 1000))
+    return max(_SHORTEST_SPEECH_MS, round(count_words(text) / _EASY_WORDS_PER_SECOND * 1000))
 
 
 def commentary_of(video: Video) -> tuple[Track, ...]:
@@ -143,7 +145,7 @@ def extent_ms(video: Video) -> int:
 
 
 def parse_notes(topic: str, names: str, avoid: str) -> Notes:
-    """From lists as people type them."""
+    """`names` and `avoid` are lists as people type them, with commas, semicolons or line breaks."""
 
     def items(text: str) -> tuple[str, ...]:
         return tuple(item.strip() for item in re.split(r"[;,\n]", text) if item.strip())

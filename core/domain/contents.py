@@ -43,8 +43,8 @@ class Contents:
         return cast(Track, self._assembled[track_id])
 
     def takes(self, track_id: str) -> tuple[Take, ...]:
-        """Oldest first."""
-        self.track(track_id)
+        """The track's takes, oldest first."""
+        self.track(track_id)  # Assembling a track gathers its takes.
         return self._takes[track_id]
 
     def line(self, line_id: str) -> Utterance:
@@ -57,7 +57,7 @@ class Contents:
         return cast(str, self._rows[item_id].parent_id)
 
     def children(self, parent_id: str | None) -> list[Row]:
-        """In order. Ties go by id, so that the order does not depend on the history."""
+        """The rows are in order of position. Ties go by id, so that the order does not depend on the history."""
         return sorted(self._children[parent_id].values(), key=lambda row: (row.position, row.item.id))
 
     def next_position(self, parent_id: str | None) -> int:
@@ -69,29 +69,34 @@ class Contents:
 
     def check(self, edit: Edit) -> None:
         """An edit applies only to the state that it was made for, and leaves no row without its parent."""
-        before, after = {row.item.id for row in edit.before}, {row.item.id for row in edit.after}
-        removed = before - after
-        if (
-            any(self._rows.get(row.item.id) != row for row in edit.before)
-            or any(item_id in self._rows for item_id in after - before)
-            or any(child not in before for item_id in removed for child in self._children.get(item_id, ()))
-            or any(
-                row.parent_id in removed or not (row.parent_id in after or row.parent_id in self._rows)
-                for row in edit.after
-                if row.parent_id
-            )
-        ):
+        before_ids = {row.item.id for row in edit.before}
+        after_ids = {row.item.id for row in edit.after}
+        removed_ids = before_ids - after_ids
+
+        def will_exist(item_id: str) -> bool:
+            return item_id in after_ids or (item_id in self._rows and item_id not in removed_ids)
+
+        is_outdated = any(self._rows.get(row.item.id) != row for row in edit.before)
+        adds_twice = any(item_id in self._rows for item_id in after_ids - before_ids)
+        leaves_orphans = any(
+            child_id not in before_ids for item_id in removed_ids for child_id in self._children.get(item_id, ())
+        )
+        adds_orphans = any(row.parent_id and not will_exist(row.parent_id) for row in edit.after)
+        if is_outdated or adds_twice or leaves_orphans or adds_orphans:
             raise StudioError(f"{edit.label}: what it applies to has changed meanwhile, so nothing was done")
 
     def apply(self, edit: Edit) -> None:
         for row in edit.before:
             self._forget_assembled(row)
-            del self._rows[row.item.id], self._children[row.parent_id][row.item.id]
+            del self._rows[row.item.id]
+            del self._children[row.parent_id][row.item.id]
         for row in edit.after:
-            self._rows[row.item.id] = self._children[row.parent_id][row.item.id] = row
+            self._rows[row.item.id] = row
+            self._children[row.parent_id][row.item.id] = row
             self._forget_assembled(row)
 
     def _forget_assembled(self, row: Row | None) -> None:
+        """A changed row outdates the track and the video that hold it."""
         while row is not None and self._assembled:
             self._assembled.pop(row.item.id, None)
             row = self._rows.get(row.parent_id or "")

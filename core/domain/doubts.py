@@ -2,21 +2,11 @@
 
 import math
 from collections.abc import Iterable
-from dataclasses import replace
 
-from commentary_studio.core.domain.commentary import Utterance
-from commentary_studio.core.domain.evidence import (
-    CONFIDENCE,
-    DOUBTFUL_BELOW,
-    EVIDENCE,
-    Evidence,
-    evidence_of,
-    with_evidence,
-)
+from commentary_studio.core.domain.commentary import APPROVED, Utterance
+from commentary_studio.core.domain.details import Details, details_of, with_details, without_details
+from commentary_studio.core.domain.evidence import DOUBTFUL_BELOW, Evidence, evidence_of, with_evidence
 
-# In the details of a line that was approved before it was checked, so that the approval does not answer the doubt.
-_APPROVED_EARLIER = "approved_before_check"
-_APPROVED = ("accepted", "corrected")
 _LEEWAY_MS = 1000  # A nudge or a trim leaves a line on the same moment.
 
 
@@ -38,23 +28,23 @@ def confidence_of(line: Utterance) -> float | None:
 
 
 def is_doubtful(line: Utterance) -> bool:
-    """The picture does not bear it out, and nobody has judged it since that was found."""
-    stored = line.details.get(EVIDENCE)
-    claimed = stored.get("confidence") if isinstance(stored, dict) else None
+    """The picture does not bear the line out, and nobody has judged it since that was found."""
+    details = details_of(line)
+    claimed = details.evidence.get("confidence") if isinstance(details.evidence, dict) else None
     # Every edit asks this of a whole track, so the evidence is parsed only for the few lines that may be doubtful.
     if not isinstance(claimed, int | float) or claimed >= DOUBTFUL_BELOW:
         return False
-    is_open = line.review == "unreviewed" or (line.review in _APPROVED and _APPROVED_EARLIER in line.details)
+    is_open = line.review == "unreviewed" or (line.review in APPROVED and bool(details.approved_before_check))
     return is_open and confidence_of(line) is not None
 
 
 def find_doubts(lines: Iterable[Utterance]) -> dict[str, float]:
     """The confidence of each doubtful line, by its id."""
-    return {line.id: line.details[EVIDENCE]["confidence"] for line in lines if is_doubtful(line)}
+    return {line.id: confidence_of(line) or 0 for line in lines if is_doubtful(line)}
 
 
 def rounded_down(confidence: float, decimals: int) -> float:
-    """Down, so that a doubtful line never shows the threshold itself."""
+    """A confidence is never rounded up, or a doubtful line might show the threshold itself."""
     scale: int = 10**decimals
     return math.floor(round(confidence * scale, 6)) / scale
 
@@ -62,28 +52,26 @@ def rounded_down(confidence: float, decimals: int) -> float:
 def as_checked(line: Utterance, evidence: Evidence) -> Utterance:
     """The line after a check. Only its details change."""
     line = with_evidence(without_evidence(line), evidence)
-    return replace(line, details=line.details | {_APPROVED_EARLIER: True}) if line.review in _APPROVED else line
+    return with_details(line, Details(approved_before_check=True)) if line.review in APPROVED else line
 
 
 def as_judged(line: Utterance) -> Utterance:
     """The line after a person has approved it with its evidence at hand."""
-    return _without(line, _APPROVED_EARLIER)
+    return without_details(line, "approved_before_check")
 
 
 def without_evidence(line: Utterance) -> Utterance:
     """A spotted action has a confidence of its own and no evidence, and keeps it."""
-    return _without(line, EVIDENCE, CONFIDENCE, _APPROVED_EARLIER) if EVIDENCE in line.details else line
+    if details_of(line).evidence is None:
+        return line
+    return without_details(line, "evidence", "confidence", "approved_before_check")
 
 
 def with_true_confidence(line: Utterance) -> Utterance:
     """Other programs read the bare `confidence` in our JSON, so it is there only while the evidence holds."""
-    if EVIDENCE not in line.details:
+    if details_of(line).evidence is None:
         return line
     confidence = confidence_of(line)
     if confidence is None:
-        return _without(line, CONFIDENCE)
-    return replace(line, details=line.details | {CONFIDENCE: confidence})
-
-
-def _without(line: Utterance, *names: str) -> Utterance:
-    return replace(line, details={name: value for name, value in line.details.items() if name not in names})
+        return without_details(line, "confidence")
+    return with_details(line, Details(confidence=confidence))

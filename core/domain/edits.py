@@ -24,15 +24,15 @@ class Edit:
     label: str
     before: tuple[Row, ...] = ()
     after: tuple[Row, ...] = ()
-    settings: tuple[tuple[str, Any, Any], ...] = ()  # Of the project: each one's name, and its value before and after.
+    settings: tuple[tuple[str, Any, Any], ...] = ()  # Each changed project setting's name, old value and new value.
     inherited: frozenset[bytes] = frozenset()  # From a merge: the marks of rows that the other project had replaced.
 
     def __bool__(self) -> bool:
         return self.before != self.after or any(old != new for _, old, new in self.settings)
 
     def inverse(self) -> "Edit":
-        settings = tuple((name, new, old) for name, old, new in self.settings[::-1])
-        return Edit(self.label, self.after, self.before, settings, self.inherited)
+        settings = tuple((name, new, old) for name, old, new in reversed(self.settings))
+        return replace(self, before=self.after, after=self.before, settings=settings)
 
     def removed(self) -> list[Row]:
         kept = {row.item.id for row in self.after}
@@ -40,10 +40,12 @@ class Edit:
 
     def then(self, later: "Edit") -> "Edit":
         """One edit with the effect of both."""
-        made, touched = {row.item.id for row in self.after}, {row.item.id for row in later.before}
+        made = {row.item.id for row in self.after}
+        touched = {row.item.id for row in later.before}
         before = self.before + tuple(row for row in later.before if row.item.id not in made)
         after = tuple(row for row in self.after if row.item.id not in touched) + later.after
-        return Edit(self.label, before, after, self.settings + later.settings, self.inherited | later.inherited)
+        settings = self.settings + later.settings
+        return Edit(self.label, before, after, settings=settings, inherited=self.inherited | later.inherited)
 
 
 def line_rows(track_id: str, lines: Iterable[Utterance]) -> tuple[Row, ...]:

@@ -1,17 +1,17 @@
 """Why a line was said, and how far the picture bears it out. It is kept in the line's details."""
 
-from dataclasses import replace
 from typing import Annotated, Literal
 
 import msgspec
 
 from commentary_studio.core.domain.commentary import Utterance
+from commentary_studio.core.domain.details import Details, details_of, with_details
 
 Witness = Literal["model", "detector", "tracker", "pose"]
 Share = Annotated[float, msgspec.Meta(ge=0, le=1)]
 
 DOUBTFUL_BELOW = 0.5
-EVIDENCE, CONFIDENCE = "evidence", "confidence"  # Keys of a line's details.
+EVIDENCE = "evidence"  # Its key in a line's details.
 
 
 class Finding(msgspec.Struct, frozen=True, kw_only=True):
@@ -27,7 +27,7 @@ class Finding(msgspec.Struct, frozen=True, kw_only=True):
 
 
 class Evidence(msgspec.Struct, frozen=True, kw_only=True):
-    """It holds for `text` at `span` only, so an edit outdates it."""
+    """The result of checking a line. It holds only for `text` at `span`, so an edit outdates it."""
 
     text: str
     span: tuple[int, int]
@@ -38,14 +38,14 @@ class Evidence(msgspec.Struct, frozen=True, kw_only=True):
 
 def evidence_of(line: Utterance) -> Evidence | None:
     """None if the line was never checked, or if its file holds something else under that key."""
-    if EVIDENCE not in line.details:
+    stored = details_of(line).evidence
+    if stored is None:
         return None
     try:
-        return msgspec.convert(line.details[EVIDENCE], Evidence)
+        return msgspec.convert(stored, Evidence)
     except msgspec.ValidationError:
         return None
 
 
 def with_evidence(line: Utterance, evidence: Evidence) -> Utterance:
-    stored = msgspec.json.decode(msgspec.json.encode(evidence))  # With lists, as it will come back from a project.
-    return replace(line, details=line.details | {EVIDENCE: stored, CONFIDENCE: evidence.confidence})
+    return with_details(line, Details(evidence=msgspec.to_builtins(evidence), confidence=evidence.confidence))

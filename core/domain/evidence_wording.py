@@ -36,8 +36,8 @@ def verdict(line: Utterance) -> str:
     confidence = f"{percent(evidence.confidence)} confidence"
     if is_doubtful(line):
         return f"Doubtful: {confidence}"
-    if evidence.confidence < DOUBTFUL_BELOW:
-        return f"{confidence}, but {line.review} by a person" if line.review != "rejected" else confidence
+    if evidence.confidence < DOUBTFUL_BELOW and line.review != "rejected":
+        return f"{confidence}, but {line.review} by a person"
     return confidence
 
 
@@ -49,5 +49,5 @@ def describe_finding(finding: Finding) -> str:
 def doubt_summary(lines: Sequence[Utterance]) -> str:
     count = sum(map(is_doubtful, lines))
     if len(lines) == 1:
-        return f"The line is {'' if count else 'not '}doubtful."
+        return "The line is doubtful." if count else "The line is not doubtful."
     return f"{count:,} of {counted(len(lines), 'line')} {'is' if count == 1 else 'are'} doubtful."

@@ -1,6 +1,7 @@
 """Typed views of JSON mappings that may come from another program or from a later release."""
 
 from collections.abc import Mapping
+from dataclasses import asdict, is_dataclass
 from typing import Any, Self
 
 import msgspec
@@ -8,7 +9,7 @@ import msgspec
 _UNREADABLE = msgspec.ValidationError, UnicodeError  # JSON allows half of a surrogate pair, and msgspec does not.
 
 
-class LenientRecord(msgspec.Struct, frozen=True, omit_defaults=True):
+class LenientRecord(msgspec.Struct, frozen=True):
     """Each field of a subclass is named after its key and defaults to None, which means that the key is absent."""
 
     @classmethod
@@ -22,8 +23,8 @@ class LenientRecord(msgspec.Struct, frozen=True, omit_defaults=True):
 
     def as_mapping(self) -> dict[str, Any]:
         """The fields that are set, as they will come back from a project or a file."""
-        mapping: dict[str, Any] = _with_lists(msgspec.to_builtins(self))
-        return mapping
+        fields = msgspec.structs.asdict(self)
+        return {name: _as_json(value) for name, value in fields.items() if value is not None}
 
     @classmethod
     def _accepts(cls, name: str, value: object) -> bool:
@@ -34,10 +35,10 @@ class LenientRecord(msgspec.Struct, frozen=True, omit_defaults=True):
         return True
 
 
-def _with_lists(value: Any) -> Any:
-    """JSON has no tuples, and a list never equals one."""
-    if isinstance(value, dict):
-        return {key: _with_lists(item) for key, item in value.items()}
+def _as_json(value: Any) -> Any:
+    """A copy in dicts and lists. JSON has no tuples, and a list never equals one."""
     if isinstance(value, list | tuple):
-        return [_with_lists(item) for item in value]
-    return value
+        return [_as_json(item) for item in value]
+    if isinstance(value, Mapping):
+        return {key: _as_json(item) for key, item in value.items()}
+    return _as_json(asdict(value)) if is_dataclass(value) and not isinstance(value, type) else value

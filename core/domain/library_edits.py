@@ -17,43 +17,61 @@ def find_video(contents: Contents, video: Video) -> Video | None:
     return next((known for known in contents.videos if is_same_video(known, video)), None)
 
 
+class _Draft:
+    """A project's videos and tracks, without their lines, while more videos are being added to it."""
+
+    def __init__(self, contents: Contents) -> None:
+        videos = contents.children(None)
+        self._contents = Contents(row for video in videos for row in (video, *contents.children(video.item.id)))
+        self._next_position = contents.next_position(None)
+        self._ids_by_mark: dict[str, list[str]] = defaultdict(list)  # Data sets have thousands of videos.
+        for video in self._contents.videos:
+            self._index(video)
+
+    def add(self, video: Video, label: str) -> Edit:
+        known = self._find(video)
+        if known:
+            edit = change(self._contents, known.id, label, **_missing_facts(known, video))
+        else:
+            edit = Edit(label, after=(Row(replace(video, tracks=()), position=self._next_position),))
+            self._next_position += 1
+            self._index(video)
+        edit = edit.then(add_tracks(self._contents, (known or video).id, video.tracks))
+        self._contents.apply(edit)
+        return edit
+
+    def _find(self, video: Video) -> Video | None:
+        similar = (self._contents.video(video_id) for mark in marks_of(video) for video_id in self._ids_by_mark[mark])
+        return next((other for other in similar if is_same_video(other, video)), None)
+
+    def _index(self, video: Video) -> None:
+        for mark in marks_of(video):
+            self._ids_by_mark[mark].append(video.id)
+
+
 def add_videos(contents: Contents, videos: Sequence[Video], label: str = "Add video") -> Edit:
-    """Adds each video, or its tracks and file to the same video where the project has it already."""
-    draft = Contents(row for video in contents.children(None) for row in (video, *contents.children(video.item.id)))
-    index: dict[str | None, list[str]] = defaultdict(list)  # Data sets have thousands of videos.
-    for known in draft.videos:
-        _index(index, known)
+    """Adds each video. Where the project has it already, its tracks and its file go to that one."""
+    draft = _Draft(contents)
     before: dict[str, Row] = {}
     after: dict[str, Row] = {}
-    position = draft.next_position(None)
-    for video in videos:
-        similar = (draft.video(video_id) for mark in marks_of(video) for video_id in index[mark])
-        same = next((other for other in similar if is_same_video(other, video)), None)
-        if same is None:
-            step = Edit(label, after=(Row(replace(video, tracks=()), None, position),))
-            position += 1
-            _index(index, video)
-        else:
-            step = change(draft, same.id, label, **_missing_facts(same, video))
-        step = step.then(add_tracks(draft, (same or video).id, video.tracks))
-        draft.apply(step)
+    for video in videos:  # Joining the steps with `Edit.then` would take quadratic time.
+        step = draft.add(video, label)
         before |= {row.item.id: row for row in step.before if row.item.id not in after}
         after |= {row.item.id: row for row in step.after}
     return Edit(label, tuple(before.values()), tuple(after.values()))
 
 
 def marks_of(video: Video) -> list[str]:
+    """Two videos that are the same share at least one of these, so they can be looked up by them."""
     return [mark for mark in (video.id, video.fingerprint, video.path, outside_name(video)) if mark]
 
 
-def _index(index: dict[str | None, list[str]], video: Video) -> None:
-    for mark in marks_of(video):
-        index[mark].append(video.id)
-
-
 def _missing_facts(known: Video, arriving: Video) -> dict[str, Any]:
-    facts: dict[str, Any] = {"key": known.key or arriving.key, "duration_ms": known.duration_ms or arriving.duration_ms}
-    facts["match"] = known.match or arriving.match
+    facts: dict[str, Any] = {
+        "key": known.key or arriving.key,
+        "duration_ms": known.duration_ms or arriving.duration_ms,
+        "match": known.match or arriving.match,
+    }
     if arriving.fingerprint and Path(arriving.path or "").is_file():
         facts |= {"path": arriving.path, "fingerprint": arriving.fingerprint, "duration_ms": arriving.duration_ms}
     return facts
@@ -66,12 +84,17 @@ def add_tracks(contents: Contents, video_id: str, tracks: Iterable[Track], label
     seen: set[str] = set()
     for position, track in enumerate(tracks, contents.next_position(video_id)):
         ids = [track.id, *(line.id for line in track.utterances)]
-        if len(set(ids) - seen) < len(ids) or any(item_id in contents for item_id in ids):
-            track = replace(track, id=new_id(), utterances=tuple(replace(u, id=new_id()) for u in track.utterances))
+        repeats_an_id = len(set(ids) - seen) < len(ids)
+        if repeats_an_id or any(item_id in contents for item_id in ids):
+            track = _with_new_ids(track)
         seen.update(ids)
         names = distinct_names([*names, track.name])
         rows += track_rows(video_id, replace(track, name=names[-1]), position)
     return Edit(label, after=tuple(rows))
+
+
+def _with_new_ids(track: Track) -> Track:
+    return replace(track, id=new_id(), utterances=tuple(replace(line, id=new_id()) for line in track.utterances))
 
 
 def change(contents: Contents, item_id: str, label: str, **changes: Any) -> Edit:
@@ -91,16 +114,17 @@ def remove(contents: Contents, item_id: str, label: str) -> Edit:
 
 def duplicate_track(contents: Contents, track_id: str) -> Edit:
     edit = add_tracks(contents, contents.parent_id(track_id), [contents.track(track_id)], "Duplicate track")
-    takes = enumerate(contents.takes(track_id))
-    return edit.then(
-        Edit("", after=tuple(Row(replace(take, id=new_id()), edit.after[0].item.id, n) for n, take in takes))
-    )
+    copy_id = edit.after[0].item.id
+    takes = (replace(take, id=new_id()) for take in contents.takes(track_id))
+    take_rows = tuple(Row(take, copy_id, position) for position, take in enumerate(takes))
+    return edit.then(Edit("", after=take_rows))
 
 
 def move_track(contents: Contents, track_id: str, steps: int) -> Edit:
     before = contents.children(contents.parent_id(track_id))
-    order, index = list(before), [row.item.id for row in before].index(track_id)
-    order.insert(max(0, index + steps), order.pop(index))
-    return Edit(
-        "Move track", tuple(before), tuple(replace(r, position=o.position) for r, o in zip(order, before, strict=True))
-    )
+    index = [row.item.id for row in before].index(track_id)
+    reordered = list(before)
+    moved = reordered.pop(index)
+    reordered.insert(max(0, index + steps), moved)
+    after = (replace(row, position=old.position) for row, old in zip(reordered, before, strict=True))
+    return Edit("Move track", tuple(before), tuple(after))

@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from commentary_studio.core.domain.commentary import Track, new_id
+from commentary_studio.core.domain.commentary import Span, Track, new_id
+from commentary_studio.core.domain.origin import Origin, origin_of
 
 WANDER_STEP_MS = 5000
 
@@ -29,18 +30,22 @@ class Take:
         return self.start_ms + self.length_ms
 
     def sample_at(self, time_ms: int) -> float:
-        since_ms, knots = time_ms - self.start_ms, np.arange(len(self.wander_ms)) * WANDER_STEP_MS
-        return (
-            (since_ms - float(np.interp(since_ms, knots, self.wander_ms) if self.wander_ms else 0)) * self.rate / 1000
-        )
+        since_ms = time_ms - self.start_ms
+        return (since_ms - self._wander_at(since_ms)) * self.rate / 1000
+
+    def _wander_at(self, since_ms: int) -> float:
+        if not self.wander_ms:
+            return 0
+        measured_ms = np.arange(len(self.wander_ms)) * WANDER_STEP_MS
+        return float(np.interp(since_ms, measured_ms, self.wander_ms))
 
 
-def span_of(takes: Sequence[Take]) -> tuple[int, int]:
+def span_of(takes: Sequence[Take]) -> Span:
     return max(0, min(take.start_ms for take in takes)), max(take.end_ms for take in takes)
 
 
 def recorded_track(annotator: str, round_number: int) -> Track:
-    origin = {"annotator": annotator, "round": round_number}
+    origin = Origin(annotator=annotator, round=round_number).as_mapping()
     return Track(take_title(annotator, round_number), kind="recorded", origin=origin)
 
 
@@ -49,12 +54,11 @@ def take_title(annotator: str, round_number: int) -> str:
 
 
 def annotator_of(track: Track) -> str:
-    return str(track.origin.get("annotator", ""))
+    return origin_of(track).annotator or ""
 
 
 def round_of(track: Track) -> int:
-    number = track.origin.get("round")
-    return number if isinstance(number, int) else 0
+    return origin_of(track).round or 0
 
 
 def next_round(tracks: Sequence[Track], annotator: str) -> int:

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Sequence
 from difflib import SequenceMatcher
-from itertools import accumulate
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from commentary_studio.core.domain.commentary import Utterance
+from commentary_studio.core.domain.details import Details, details_of
 
 
 class Word(NamedTuple):
@@ -16,14 +16,15 @@ class Word(NamedTuple):
 
 
 def words_of(line: Utterance) -> list[Word]:
+    stored: Any = details_of(line).words or ()
     try:
-        return [Word(str(text), int(start), int(end)) for text, start, end in line.details.get("words", ())]
+        return [Word(str(text), int(start), int(end)) for text, start, end in stored]
     except (TypeError, ValueError):  # Details can come from anyone's JSON.
         return []
 
 
 def as_details(words: Sequence[Word]) -> dict[str, object]:
-    return {"words": [list(word) for word in words]} if words else {}
+    return Details(words=list(words) or None).as_mapping()
 
 
 def text_of(words: Sequence[Word]) -> str:
@@ -31,7 +32,8 @@ def text_of(words: Sequence[Word]) -> str:
 
 
 def line_of(words: Sequence[Word]) -> Utterance:
-    text, end_ms = text_of(words), max(words[-1].end_ms, words[0].start_ms + 1)
+    text = text_of(words)
+    end_ms = max(words[-1].end_ms, words[0].start_ms + 1)
     return Utterance(words[0].start_ms, end_ms, text, machine_text=text, details=as_details(words))
 
 
@@ -40,14 +42,18 @@ def places_in(text: str, words: Sequence[Word]) -> list[int]:
     spoken = "".join(word.text for word in words)
     changes = SequenceMatcher(None, _lower(spoken), _lower(text), autojunk=False).get_opcodes()
 
-    def moved(at: int) -> int:
-        for _, first, end, new_first, new_end in changes:
-            if first <= at < end:
-                return new_first + (at - first) * (new_end - new_first) // (end - first)
+    def place_in_text(place: int) -> int:
+        for _, start, end, new_start, new_end in changes:
+            if start <= place < end:
+                return new_start + (place - start) * (new_end - new_start) // (end - start)
         return len(text)
 
-    starts = accumulate((len(word.text) for word in words), initial=0)
-    return [moved(start + word.text.startswith(" ")) for start, word in zip(starts, words, strict=False)]
+    places = []
+    start = 0
+    for word in words:
+        places.append(place_in_text(start + 1 if word.text.startswith(" ") else start))
+        start += len(word.text)
+    return places
 
 
 def _lower(text: str) -> str:

@@ -12,6 +12,7 @@ from commentary_studio.core.domain.evidence import Evidence
 
 
 def lines_to_check(track: Track) -> tuple[Utterance, ...]:
+    """The lines come without their details, which the worker has no use for."""
     if track.kind == "actions":
         raise StudioError(f"The track “{track.name}” holds actions. Only lines of commentary can be checked.")
     lines = tuple(
@@ -23,7 +24,7 @@ def lines_to_check(track: Track) -> tuple[Utterance, ...]:
 
 
 def checked_lines(lines: Iterable[Utterance], found: Mapping[str, Evidence]) -> list[Utterance]:
-    """Those of `lines` that `found` is about, with it. One that was reworded or moved meanwhile is left out."""
+    """The lines that were checked, each with its evidence. One that was reworded or moved meanwhile is left out."""
     return [as_checked(line, found[line.id]) for line in lines if line.id in found and is_current(line, found[line.id])]
 
 

@@ -25,7 +25,7 @@ class LiveJob(UrgentJob, frozen=True):
     video_path: str
     settings: GenerationSettings = GenerationSettings()
     notes: Notes = Notes()
-    wait_ms: int = DEFAULT_WAIT_MS  # After a change, for more of it to be seen.
+    wait_ms: int = DEFAULT_WAIT_MS  # How long a change is watched before its line is made.
 
 
 class CheckJob(Job, frozen=True):

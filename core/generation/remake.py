@@ -6,36 +6,62 @@ import sys
 from pathlib import Path
 
 from commentary_studio.core.base.errors import StudioError
-from commentary_studio.core.domain.commentary import Track, Video
+from commentary_studio.core.domain.commentary import Match, Notes, Track, Video
+from commentary_studio.core.domain.origin import Origin, origin_of
 from commentary_studio.core.generation.settings import GIVEN_SPANS
+
+_Options = dict[str, object]  # By name. True is a flag; None, False and "" are left out.
 
 
 def remake_command(project: Path, video: Video, track: Track) -> str:
-    origin = track.origin
-    if "soccer_model" in origin and video.match and video.match.folder:
-        names = "soccer_model", "talkativeness", "seed"
-        return _command(
-            video.match.folder,
-            {name: origin[name] for name in names} | {"half": video.match.half},
-            *["--details"] * origin["details"],
-        )
-    if "utterance_model" not in origin or not video.path:
+    origin = origin_of(track)
+    if origin.soccer_model is not None and video.match and video.match.folder:
+        return _command(video.match.folder, _soccer_options(origin, video.match))
+    if origin.utterance_model is None or not video.path:
         raise StudioError(f"“{track.name}” was not generated from a video's file, so no command remakes it.")
-    options = {name: origin.get(name) for name in ("utterance_model", "preset", "device", "seed")}
-    options["precision"] = origin.get("precision", "full")  # A track that does not say was made in float32.
-    options["start"] = origin.get("start_ms", 0) / 1000 or None
-    if is_live := "wait_ms" in origin:
-        options |= {"wait": origin["wait_ms"] / 1000, "talkativeness": origin.get("talkativeness")}
-    elif origin.get("timing_model") == GIVEN_SPANS:
-        options |= {"timing_from": project, "track": track.id}
-    else:
-        options |= {name: origin.get(name) for name in ("timing_model", "talkativeness")}
-    notes = origin.get("notes", {})
-    options |= {"topic": notes.get("topic")} | {name: "; ".join(notes.get(name, ())) for name in ("names", "avoid")}
-    return _command(video.path, options, *["--live"] * is_live)
+    options = _model_options(origin) | _timing_options(origin, project, track) | _notes_options(origin.notes or Notes())
+    return _command(video.path, options | {"live": origin.wait_ms is not None})
 
 
-def _command(source: str, options: dict[str, object], *flags: str) -> str:
-    arguments = [f"--{name.replace('_', '-')}={value}" for name, value in options.items() if value not in (None, "")]
-    command = ["commentary-studio", "generate", source, *arguments, *flags, "-o", "remade.json"]
+def _soccer_options(origin: Origin, match: Match) -> _Options:
+    return {
+        "soccer-model": origin.soccer_model,
+        "talkativeness": origin.talkativeness,
+        "seed": origin.seed,
+        "half": match.half,
+        "details": origin.details,
+    }
+
+
+def _model_options(origin: Origin) -> _Options:
+    return {
+        "utterance-model": origin.utterance_model,
+        "preset": origin.preset,
+        "device": origin.device,
+        "seed": origin.seed,
+        "precision": origin.precision or "full",  # A track that does not say was made in float32.
+        "start": origin.start_ms / 1000 if origin.start_ms else None,
+    }
+
+
+def _timing_options(origin: Origin, project: Path, track: Track) -> _Options:
+    if origin.wait_ms is not None:
+        return {"wait": origin.wait_ms / 1000, "talkativeness": origin.talkativeness}
+    if origin.timing_model == GIVEN_SPANS:
+        return {"timing-from": project, "track": track.id}
+    return {"timing-model": origin.timing_model, "talkativeness": origin.talkativeness}
+
+
+def _notes_options(notes: Notes) -> _Options:
+    return {"topic": notes.topic, "names": "; ".join(notes.names), "avoid": "; ".join(notes.avoid)}
+
+
+def _command(source: str, options: _Options) -> str:
+    command = ["commentary-studio", "generate", source]
+    for name, value in options.items():
+        if value is True:
+            command.append(f"--{name}")
+        elif value is not False and value not in (None, ""):  # A seed of 0 equals False, and must stay.
+            command.append(f"--{name}={value}")
+    command += ["-o", "remade.json"]
     return subprocess.list2cmdline(command) if sys.platform == "win32" else shlex.join(command)

@@ -1,16 +1,17 @@
 """How commentary is to be generated."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, get_args
 
 from commentary_studio.core.base.errors import StudioError
 from commentary_studio.core.catalogue.models import DEFAULT_TIMING, DEFAULT_UTTERANCE
 
 Preset = Literal["auto", "fast", "best"]
 Precision = Literal["auto", "full"]
-GIVEN_SPANS = "given spans"  # In a timing model's place.
+GIVEN_SPANS = "given spans"  # Stands in an origin's `timing_model` where the user gave the spans.
 DEFAULT_WAIT_MS = 1000
 LONGEST_WAIT_MS = 8000
+_LARGEST_SEED = 2**32 - 1  # NumPy takes no more.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -23,14 +24,14 @@ class GenerationSettings:
     utterance_model: str = DEFAULT_UTTERANCE
     device: str = "auto"
     seed: int = 0
-    precision: Precision = "auto"  # 8-bit on a CPU and half on CUDA; or float32.
+    precision: Precision = "auto"  # "auto" is 8-bit on a CPU and half on CUDA; "full" is float32.
 
     def __post_init__(self) -> None:
-        if self.precision not in ("auto", "full"):
+        if self.precision not in get_args(Precision):
             raise StudioError(f"the precision must be auto or full, not {self.precision!r}")
         if not 0 <= self.talkativeness <= 1:
             raise StudioError(f"talkativeness must be from 0 to 1, not {self.talkativeness}")
-        if self.preset not in ("auto", "fast", "best"):
+        if self.preset not in get_args(Preset):
             raise StudioError(f"the preset must be auto, fast or best, not {self.preset!r}")
-        if not 0 <= self.seed < 2**32:
-            raise StudioError(f"the seed must be from 0 to {2**32 - 1}, not {self.seed}")
+        if not 0 <= self.seed <= _LARGEST_SEED:
+            raise StudioError(f"the seed must be from 0 to {_LARGEST_SEED}, not {self.seed}")

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import Any, TypeVar, cast
 
 from commentary_studio.core.domain.commentary import Track, Utterance
+from commentary_studio.core.domain.origin import Origin
 from commentary_studio.core.jobs.messages import Event, Report
 
 TIMING_SCORES = "timing_scores"  # In a track's origin.
@@ -11,6 +12,8 @@ _Event = TypeVar("_Event", bound=Event)
 
 
 class Started(Event, frozen=True):
+    """The first event of a job that makes a track. Read its origin with `origin_of`."""
+
     origin: dict[str, Any]
 
 
@@ -25,7 +28,8 @@ class TimingScored(Event, frozen=True):
 
 
 def generated_track(origin: dict[str, Any], lines: Iterable[Utterance]) -> Track:
-    name = origin.get("title") or f"{origin['utterance_model_title']}, {origin['preset']}"
+    known = Origin.from_mapping(origin)
+    name = known.title or f"{known.utterance_model_title}, {known.preset}"
     return Track(name, tuple(lines), kind="generated", origin=origin)
 
 
@@ -44,7 +48,7 @@ class Collector:
         elif isinstance(event, LineMade):
             self.lines.append(event.line)
         elif isinstance(event, TimingScored):
-            self.origin = self.origin | {TIMING_SCORES: list(event.values)}
+            self.origin = self.origin | Origin(timing_scores=event.values).as_mapping()
         self._latest[type(event)] = event
         self._onward(event)
 

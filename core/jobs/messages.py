@@ -28,7 +28,7 @@ class Event(Message, frozen=True):
 
 
 class Cancel(Message, frozen=True):
-    pass
+    """Asks the worker to stop the job with this id."""
 
 
 class Progress(Event, frozen=True):
@@ -47,7 +47,7 @@ class Ended(Event, frozen=True):
 
 
 class Cancelled(BaseException):
-    """Not an Exception, so that no library's handler swallows it."""
+    """Stops a cancelled job. It is not an Exception, so that no library's handler swallows it."""
 
 
 class Report(Protocol):

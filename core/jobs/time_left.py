@@ -5,7 +5,10 @@ from collections.abc import Callable
 
 from commentary_studio.core.jobs.messages import Progress
 
-_SETTLE_SECONDS = 3.0
+_SETTLE_SECONDS = 3.0  # The pace of the first moments says little about the rest.
+_ROUNDING_SECONDS = 5
+_MINUTES_FROM_SECONDS = 90
+_HOURS_FROM_SECONDS = 90 * 60
 
 
 class TimeLeft:
@@ -14,15 +17,21 @@ class TimeLeft:
     def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
         self._clock = clock
         self._scale: tuple[bool, float] | None = None
-        self._began_at = self._began_with = self._done = 0.0
+        self._began_at = 0.0
+        self._done_at_start = 0.0
+        self._done = 0.0
         self._ends_at: float | None = None
 
     def update(self, progress: Progress) -> None:
-        now, scale = self._clock(), (progress.stage == "download", progress.total)
+        now = self._clock()
+        scale = progress.stage == "download", progress.total
         if scale != self._scale or progress.stage == "live":
-            self._scale, self._began_at, self._began_with, self._ends_at = scale, now, progress.done, None
+            self._scale = scale
+            self._began_at = now
+            self._done_at_start = progress.done
+            self._ends_at = None
         elif progress.done > self._done and now - self._began_at >= _SETTLE_SECONDS:
-            pace = (now - self._began_at) / (progress.done - self._began_with)
+            pace = (now - self._began_at) / (progress.done - self._done_at_start)
             self._ends_at = now + pace * (progress.total - progress.done)
         self._done = progress.done
 
@@ -31,7 +40,9 @@ class TimeLeft:
 
 
 def rough_duration(seconds: float) -> str:
-    seconds = max(5, round(seconds / 5) * 5)
-    if seconds < 90:
+    seconds = max(1, round(seconds / _ROUNDING_SECONDS)) * _ROUNDING_SECONDS
+    if seconds < _MINUTES_FROM_SECONDS:
         return f"about {seconds} s"
-    return f"about {round(seconds / 60)} min" if seconds < 5400 else f"about {seconds / 3600:.1f} h"
+    if seconds < _HOURS_FROM_SECONDS:
+        return f"about {round(seconds / 60)} min"
+    return f"about {seconds / 3600:.1f} h"

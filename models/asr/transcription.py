@@ -10,6 +10,7 @@ import numpy as np
 from commentary_studio.core.base.timecodes import short_clock
 from commentary_studio.core.catalogue.downloads import model_folder, revision_of
 from commentary_studio.core.domain.commentary import Notes
+from commentary_studio.core.domain.origin import Origin
 from commentary_studio.core.domain.takes import span_of
 from commentary_studio.core.domain.word_times import Word, line_of, text_of
 from commentary_studio.core.jobs.lines import LineMade, Started
@@ -47,7 +48,7 @@ class _Transcription:
         wanted = job.settings.language
         self._language = "" if wanted == "auto" else self._whisper.language_code(wanted)
         revision = revision_of(model_folder(row, report))
-        report(Started({"speech_model": row.name, "speech_revision": revision, "device": str(device)}))
+        report(Started(Origin(speech_model=row.name, speech_revision=revision, device=str(device)).as_mapping()))
         self._levels = measure(self._sound())
         self._is_speech = np.zeros(len(self._levels.frames_db), bool)
         self._reached_ms = self._steps = 0

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 
 from commentary_studio.core.domain.commentary import Utterance, count_words, words_that_fit
+from commentary_studio.core.domain.details import Details
 from commentary_studio.core.domain.evidence import Evidence, with_evidence
 from commentary_studio.models.language import words
 from commentary_studio.models.language.avoiding import Avoided
@@ -173,13 +174,13 @@ def _line_of(sentences: list[_Sentence], cue: Cue) -> Utterance:
     doubts = {finding.claim: finding for own in sentences for finding in own.doubts if finding.claim not in kept}
     findings = (*kept.values(), *doubts.values())
     drafts = next((own.drafts for own in sentences if own.drafts), None)
-    details = {
-        "alternatives": _distinct(text, sentences[0].tellings),
-        "raw": "".join(drafts.texts[:1]) if drafts else "",
-        "prompt": drafts.prompt if drafts else "",
-        "frames_ms": sorted({time_ms for own in findings for time_ms in (*own.drafted_ms, *own.checked_ms)}),
-    }
-    line = Utterance(*span, text, machine_text=text, details=details)
+    details = Details(
+        alternatives=_distinct(text, sentences[0].tellings),
+        raw="".join(drafts.texts[:1]) if drafts else "",
+        prompt=drafts.prompt if drafts else "",
+        frames_ms=sorted({time_ms for own in findings for time_ms in (*own.drafted_ms, *own.checked_ms)}),
+    )
+    line = Utterance(*span, text, machine_text=text, details=details.as_mapping())
     return with_evidence(line, Evidence(text=text, span=span, confidence=confidence_of(findings), findings=findings))
 
 

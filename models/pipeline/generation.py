@@ -5,10 +5,13 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+
+import msgspec
 
 from commentary_studio.core.base.timecodes import short_clock
 from commentary_studio.core.domain.commentary import Span, Utterance, count_words, words_that_fit
+from commentary_studio.core.domain.details import Details, with_details
+from commentary_studio.core.domain.origin import Origin
 from commentary_studio.core.generation.jobs import GenerateJob
 from commentary_studio.core.generation.settings import GIVEN_SPANS
 from commentary_studio.core.jobs.lines import LineMade, Started, TimingScored
@@ -59,7 +62,7 @@ class _Generation:
         self._writing_ms = 0
 
     def run(self) -> None:
-        self._report(Started(self._origin()))
+        self._report(Started(self._origin().as_mapping()))
         self._models.warn_of_unclear_names()
         self._on_watched(self._first_ms)
         self._cover(self._first_ms, None)
@@ -75,15 +78,17 @@ class _Generation:
             if reason := why_so_quiet(self._name, self._glances.tally, len(self._made)):
                 self._warn(reason)
 
-    def _origin(self) -> dict[str, Any]:
-        origin = self._models.origin(self._fetcher.path) | {"start_ms": self._first_ms}
+    def _origin(self) -> Origin:
+        origin = msgspec.structs.replace(self._models.origin(self._fetcher.path), start_ms=self._first_ms)
         if self._job.spans is not None:
-            return origin | {"timing_model": GIVEN_SPANS}
-        title, timing = origin["utterance_model_title"], self._timing_row
-        return origin | {
-            "utterance_model_title": f"{title} + {timing.title}" if timing.source else title,
-            "trained_on_this_video": origin["trained_on_this_video"] or has_seen(timing, self._fetcher.path),
-        }
+            return msgspec.structs.replace(origin, timing_model=GIVEN_SPANS)
+        title = origin.utterance_model_title
+        timing = self._timing_row
+        return msgspec.structs.replace(
+            origin,
+            utterance_model_title=f"{title} + {timing.title}" if timing.source else title,
+            trained_on_this_video=origin.trained_on_this_video or has_seen(timing, self._fetcher.path),
+        )
 
     @cached_property
     def _features(self) -> FeatureStream:
@@ -151,7 +156,7 @@ class _Generation:
             earlier = [own for own in context if own.start_ms < line.start_ms]
             previous = max(earlier, key=lambda own: own.start_ms).text if earlier else ""
             self._made.append(line)
-            self._report(LineMade(replace(line, details=line.details | {"previous": previous})))
+            self._report(LineMade(with_details(line, Details(previous=previous))))
         return line
 
     def _account_for(self, span: Span, line: Utterance | None, watching: Watching) -> None:

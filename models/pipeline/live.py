@@ -10,6 +10,7 @@ import numpy as np
 
 from commentary_studio.core.base.timecodes import short_clock
 from commentary_studio.core.domain.commentary import Utterance
+from commentary_studio.core.domain.details import Details, details_of, with_details
 from commentary_studio.core.domain.evidence import evidence_of, with_evidence
 from commentary_studio.core.generation.jobs import LiveJob
 from commentary_studio.core.jobs.lines import LineMade, Started
@@ -60,8 +61,9 @@ class _Live:
     def run(self) -> None:
         self._warm_up()
         origin = self._models.origin(self._fetcher.path)
-        title = f"{origin['utterance_model_title']}, live"
-        self._report(Started(origin | {"title": title, "timing_model": "live", "wait_ms": self._job.wait_ms}))
+        title = f"{origin.utterance_model_title}, live"
+        origin = msgspec.structs.replace(origin, title=title, timing_model="live", wait_ms=self._job.wait_ms)
+        self._report(Started(origin.as_mapping()))
         self._models.warn_of_unclear_names()
         while (now_ms := self._playhead()) < self._end_ms:
             self._now_ms = now_ms
@@ -104,18 +106,17 @@ class _Live:
         if start_ms - seen_ms > _STALE_MS:
             self._report(Notice("A line came too late to say. If this goes on, choose the smaller model."))
             return
-        timing = {
-            "delay_ms": start_ms - seen_ms,
-            "waited_ms": seen_ms - since_ms,
-            "previous": self._last.text if self._last else "",
-        }
-        self._last = _moved(replace(line, details=line.details | timing), start_ms)
+        timing = Details(
+            delay_ms=start_ms - seen_ms, waited_ms=seen_ms - since_ms, previous=self._last.text if self._last else ""
+        )
+        self._last = _moved(with_details(line, timing), start_ms)
         # The next may be begun while this one is being said, by as long as this one took to make.
         self._planner.spoke(since_ms + line.end_ms - line.start_ms)
         self._report(LineMade(self._last))
 
     def _show_progress(self) -> None:
-        delay = f" · delay {self._last.details['delay_ms'] / 1000:.1f} s" if self._last else ""
+        delay_ms = details_of(self._last).delay_ms if self._last else None
+        delay = "" if delay_ms is None else f" · delay {delay_ms / 1000:.1f} s"
         label = f"Live at {short_clock(self._now_ms, 0)}{delay}"
         self._report(Progress("live", label, self._now_ms // 1000, self._end_ms / 1000))
 

@@ -4,10 +4,12 @@ from collections.abc import Callable
 from dataclasses import asdict
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+
+import msgspec
 
 from commentary_studio.core.catalogue.downloads import model_folder, revision_of
 from commentary_studio.core.domain.commentary import Notes
+from commentary_studio.core.domain.origin import Origin
 from commentary_studio.core.generation.settings import GenerationSettings
 from commentary_studio.core.jobs.messages import Notice, Report
 from commentary_studio.core.runs.models import downloads_for, find_model, has_seen
@@ -38,18 +40,18 @@ class ModelSet:
         self.backend = self._judge()
         self._number_format = self.prepare()
 
-    def origin(self, video: Path) -> dict[str, Any]:
-        notes = self.notes
-        return asdict(self.settings) | {
-            "utterance_model": self._row.name,
-            "utterance_model_title": self._row.title,
-            "trained_on_this_video": has_seen(self._row, video),
-            "preset": self.preset,
-            "device": str(self.device),
-            "number_format": self._number_format,
-            "revisions": self._revisions,
-            "notes": {"topic": notes.topic, "names": list(notes.names), "avoid": list(notes.avoid)},
-        }
+    def origin(self, video: Path) -> Origin:
+        return msgspec.structs.replace(
+            Origin(**asdict(self.settings)),
+            utterance_model=self._row.name,
+            utterance_model_title=self._row.title,
+            trained_on_this_video=has_seen(self._row, video),
+            preset=self.preset,
+            device=str(self.device),
+            number_format=self._number_format,
+            revisions=self._revisions,
+            notes=self.notes,
+        )
 
     def prepare(self) -> str:
         """Called before each line too, since a short job may have come in between with another precision."""

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
 from commentary_studio.core.domain.commentary import Notes, Span, Utterance, count_words, words_that_fit
+from commentary_studio.core.domain.details import Details
 from commentary_studio.core.domain.evidence import with_evidence
 from commentary_studio.core.media.reader import VideoReader
 from commentary_studio.models.backends.writer import DRAFTS, Request, UtteranceModel
@@ -54,8 +55,8 @@ class TrainedWriter:
         if not ranked or (any(self._faults(ranked[0], cue.span)) and not must_speak):
             return None
         text = ranked[0]
-        details = {"alternatives": ranked[1:], "raw": text, "prompt": proposal.prompt, "frames_ms": frames_ms}
-        line = Utterance(*spoken_span(cue, text), text, machine_text=text, details=details)
+        details = Details(alternatives=ranked[1:], raw=text, prompt=proposal.prompt, frames_ms=frames_ms)
+        line = Utterance(*spoken_span(cue, text), text, machine_text=text, details=details.as_mapping())
         self._said.append(line)
         return with_evidence(line, evidence_for(line, self.gatherer, self.preset)) if self.gatherer else line
 

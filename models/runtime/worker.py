@@ -62,7 +62,10 @@ class Worker:
             self._check_cancelled(job)
             module, name = _WORK[type(job)]
             work = getattr(importlib.import_module(f"commentary_studio.models.{module}"), name)
-            work(job, partial(self._report, job), *[partial(self._playhead, job)] * isinstance(job, LiveJob))
+            if isinstance(job, LiveJob):
+                work(job, partial(self._report, job), partial(self._playhead, job))
+            else:
+                work(job, partial(self._report, job))
         except Cancelled:
             pass
         except Exception as failure:

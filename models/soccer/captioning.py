@@ -7,6 +7,7 @@ from pathlib import Path
 
 from commentary_studio.core.base.errors import StudioError
 from commentary_studio.core.domain.actions import Action
+from commentary_studio.core.domain.origin import Origin
 from commentary_studio.core.jobs.lines import LineMade, Started
 from commentary_studio.core.jobs.messages import Progress, Report
 from commentary_studio.core.runs.models import find_model
@@ -29,8 +30,16 @@ def caption_half(job: CaptionJob, report: Report) -> None:
     if isinstance(model, NearestCaptioner) and not job.details:
         raise StudioError(f"{row.title} only copies other clips' captions, so it needs unchecked details to be allowed")
     is_seen = game_fingerprint(job.half.match) in Run(Path(row.source or "")).card().trained_on
-    settings = {"talkativeness": job.talkativeness, "seed": job.seed, "details": job.details, "device": str(device)}
-    report(Started({"soccer_model": row.name, "title": row.title, "trained_on_this_video": is_seen} | settings))
+    origin = Origin(
+        soccer_model=row.name,
+        title=row.title,
+        trained_on_this_video=is_seen,
+        talkativeness=job.talkativeness,
+        seed=job.seed,
+        details=job.details,
+        device=str(device),
+    )
+    report(Started(origin.as_mapping()))
     actions = [action for action in job.half.actions if job.wanted is None or action.id in job.wanted]
     slots = slots_for(actions, job.talkativeness, job.said, all_wanted=job.wanted is not None)
     for number, line in enumerate(worded(job.half, slots, partial(_templates, model, job), (*job.said, *job.replaced))):
