@@ -11,7 +11,7 @@ from commentary_studio.core.domain.commentary import Track, Video, commentary_of
 from commentary_studio.core.formats import activitynet, ass, eaf, native, script, soccernet, srt, table, webvtt
 from commentary_studio.core.formats.base import Format, Source
 from commentary_studio.core.formats.decoding import read_source
-from commentary_studio.core.formats.json_text import load_json
+from commentary_studio.core.formats.json_text import is_json_object, load_json
 from commentary_studio.core.media.suffixes import VIDEO_SUFFIXES
 
 # The surest marks come first, since one format's text may quote another's.
@@ -28,8 +28,8 @@ FORMATS = (
     ass.FORMAT,
     script.FORMAT,
 )
-READABLE = tuple(row for row in FORMATS if row.read)
-WRITABLE = tuple(row for row in FORMATS if row.write)
+READABLE = tuple(kind for kind in FORMATS if kind.read)
+WRITABLE = tuple(kind for kind in FORMATS if kind.write)
 
 
 def read_commentary(path: Path, warn: Callable[[str], None]) -> list[Video]:
@@ -44,48 +44,73 @@ def read_commentary(path: Path, warn: Callable[[str], None]) -> list[Video]:
 def _parse(source: Source) -> list[Video]:
     if not source.text.strip():
         raise ParseError("the file is empty")
-    matching = [row for row in READABLE if row.recognises and row.recognises(source.text)]
-    if matching:
-        row = next((row for row in matching if source.path.suffix.lower() in row.suffixes), matching[0])
-        assert row.read
-        return row.read(source)
-    if source.text.lstrip().startswith("{"):
-        load_json(source.text)
-        raise ParseError("is JSON, but not Commentary Studio's, ActivityNet Captions' or SoccerNet's")
-    if source.path.suffix.lower() in (".csv", ".tsv"):
-        raise ParseError("has no header row naming its columns; it needs start and text, and may have end")
-    raise ParseError("is not commentary in a known format (SRT, WebVTT, ASS, SSA, ELAN, CSV, TSV or JSON)")
+    matching = [kind for kind in READABLE if kind.recognises and kind.recognises(source.text)]
+    if not matching:
+        raise ParseError(_why_unrecognised(source))
+    kind = next((kind for kind in matching if source.path.suffix.lower() in kind.suffixes), matching[0])
+    assert kind.read
+    return kind.read(source)
+
+
+def _why_unrecognised(source: Source) -> str:
+    if is_json_object(source.text):
+        load_json(source.text)  # Broken JSON raises an error of its own, which names the line.
+        return f"is JSON, but not {_any_of([kind.whose_json for kind in READABLE if kind.whose_json])}"
+    if source.path.suffix.lower() in (*table.CSV.suffixes, *table.TSV.suffixes):
+        return "has no header row naming its columns; it needs start and text, and may have end"
+    names = {kind.known_as or suffix.removeprefix(".").upper() for kind in READABLE for suffix in kind.suffixes}
+    return f"is not commentary in a known format ({_any_of(sorted(names))})"
+
+
+def _any_of(names: Sequence[str]) -> str:
+    return f"{', '.join(names[:-1])} or {names[-1]}"
 
 
 def writer_for(path: Path, name: str | None = None) -> Format:
-    if path.suffix.lower() in (*VIDEO_SUFFIXES, ".commentary"):
+    """The format with this name. Without a name, it is the first with the path's suffix."""
+    suffix = path.suffix.lower()
+    if suffix in (*VIDEO_SUFFIXES, ".commentary"):
         raise StudioError(f"{path}: commentary text is never written to a video's or a project's name")
-    for row in WRITABLE:
-        if row.name == name.lower() if name else path.suffix.lower() in row.suffixes:
-            return row
     if name:
-        raise StudioError(f"{name!r} is not a format that can be written; choose {', '.join(r.name for r in WRITABLE)}")
-    suffixes = ", ".join(dict.fromkeys(row.suffixes[0] for row in WRITABLE))
+        return _writer_named(name)
+    for kind in WRITABLE:
+        if suffix in kind.suffixes:
+            return kind
+    suffixes = ", ".join(dict.fromkeys(kind.suffixes[0] for kind in WRITABLE))
     raise StudioError(f"{path}: its suffix names no format that can be written; use one of {suffixes}")
 
 
+def _writer_named(name: str) -> Format:
+    by_name = {kind.name: kind for kind in WRITABLE}
+    if name.lower() not in by_name:
+        raise StudioError(f"{name!r} is not a format that can be written; choose {', '.join(by_name)}")
+    return by_name[name.lower()]
+
+
 def write_commentary(videos: Sequence[Video], path: Path, name: str | None, warn: Callable[[str], None]) -> None:
-    row = writer_for(path, name)
+    kind = writer_for(path, name)
     refuse_overwriting(path, *(video.path for video in videos))
     if path.exists() and any(video.match and Path(video.match.folder) == path.resolve().parent for video in videos):
         raise StudioError(f"{path}: is one of the match's own files, which are never changed; choose another folder")
-    write_atomically(path, commentary_text(videos, path, name, warn).encode(row.encoding, "replace"))
+    write_atomically(path, commentary_text(videos, path, name, warn).encode(kind.encoding, "replace"))
 
 
 def commentary_text(videos: Sequence[Video], path: Path, name: str | None, warn: Callable[[str], None]) -> str:
     """What a file at `path` would hold."""
-    row = writer_for(path, name)
-    if row is not native.FORMAT:
-        videos = videos if row.many_tracks else [replace(v, tracks=commentary_of(v) or v.tracks) for v in videos]
-        videos = [replace(v, tracks=tuple(_spoken(track, warn) for track in v.tracks)) for v in videos if v.tracks]
-        _check_fits(videos, row, path)
-    assert row.write
-    return row.write(videos, path)
+    kind = writer_for(path, name)
+    if kind is not native.FORMAT:
+        videos = [_as_exported(video, kind, warn) for video in videos if video.tracks]
+        _check_fits(videos, kind, path)
+    assert kind.write
+    return kind.write(videos, path)
+
+
+def _as_exported(video: Video, kind: Format, warn: Callable[[str], None]) -> Video:
+    """A format that holds one track takes the commentary rather than the actions."""
+    tracks = video.tracks
+    if not kind.many_tracks:
+        tracks = commentary_of(video) or tracks
+    return replace(video, tracks=tuple(_spoken(track, warn) for track in tracks))
 
 
 def _spoken(track: Track, warn: Callable[[str], None]) -> Track:
@@ -96,11 +121,11 @@ def _spoken(track: Track, warn: Callable[[str], None]) -> Track:
     return replace(track, utterances=lines)
 
 
-def _check_fits(videos: Sequence[Video], row: Format, path: Path) -> None:
+def _check_fits(videos: Sequence[Video], kind: Format, path: Path) -> None:
     if not videos:
         raise StudioError(f"{path}: there is no track to write")
-    if len(videos) > 1 and not row.many_videos:
+    if len(videos) > 1 and not kind.many_videos:
         raise StudioError(f"{path}: this format holds one video; choose with --video from {listing(videos)}")
     for video in videos:
-        if len(video.tracks) > 1 and not row.many_tracks:
+        if len(video.tracks) > 1 and not kind.many_tracks:
             raise StudioError(f"{path}: this format holds one track; choose with --track from {listing(video.tracks)}")

@@ -10,11 +10,11 @@ from commentary_studio.core.base.timecodes import parse_time
 from commentary_studio.core.base.wording import distinct_names
 from commentary_studio.core.domain.commentary import Utterance, Video, extent_ms
 from commentary_studio.core.formats.base import Format, Source
-from commentary_studio.core.formats.json_text import dump_json, load_json
+from commentary_studio.core.formats.json_text import dump_json, is_json_object, load_json
 
 
 def _recognises(text: str) -> bool:
-    return text.lstrip().startswith("{") and re.search(r'"(timestamps|sentences)"\s*:', text) is not None
+    return is_json_object(text) and re.search(r'"(timestamps|sentences)"\s*:', text) is not None
 
 
 def _read(source: Source) -> list[Video]:
@@ -29,11 +29,10 @@ def _read(source: Source) -> list[Video]:
 
 
 def _video(source: Source, key: str, entry: Any) -> Video:
-    if not isinstance(entry, dict) or not all(
-        isinstance(entry.get(name), list) for name in ("timestamps", "sentences")
-    ):
+    spans = entry.get("timestamps") if isinstance(entry, dict) else None
+    sentences = entry.get("sentences") if isinstance(entry, dict) else None
+    if not isinstance(spans, list) or not isinstance(sentences, list):
         raise ParseError('it needs the lists "timestamps" and "sentences"')
-    spans, sentences = entry["timestamps"], entry["sentences"]
     if len(spans) != len(sentences):
         raise ParseError(f"it has {len(spans)} timestamps but {len(sentences)} sentences")
     lines = [_utterance(source, key, span, sentence) for span, sentence in zip(spans, sentences, strict=True)]
@@ -44,11 +43,10 @@ def _video(source: Source, key: str, entry: Any) -> Video:
 def _utterance(source: Source, key: str, span: Any, sentence: Any) -> Utterance | None:
     if not isinstance(span, list) or len(span) != 2 or not isinstance(sentence, str):
         raise ParseError(f"{str(span)[:40]} and {str(sentence)[:40]!r} are not a start, an end and a sentence")
-    start_ms, end_ms = parse_time(str(span[0])), parse_time(str(span[1]))
+    start_ms, end_ms = (parse_time(str(time)) for time in span)
     if end_ms < start_ms:  # The published files have a few, and must open.
         source.warn(f"video {key}: the times {span} are in the wrong order, and were swapped")
-        start_ms, end_ms = end_ms, start_ms
-    return source.utterance(start_ms, end_ms, sentence, None)
+    return source.utterance(min(start_ms, end_ms), max(start_ms, end_ms), sentence)
 
 
 def entry_for(video: Video) -> dict[str, Any]:
@@ -65,4 +63,13 @@ def _write(videos: Sequence[Video], path: Path) -> str:
     return dump_json(dict(zip(keys, map(entry_for, videos), strict=True)))
 
 
-FORMAT = Format("activitynet", "ActivityNet Captions JSON", (".json",), _recognises, _read, _write, many_videos=True)
+FORMAT = Format(
+    name="activitynet",
+    title="ActivityNet Captions JSON",
+    suffixes=(".json",),
+    recognises=_recognises,
+    read=_read,
+    write=_write,
+    many_videos=True,
+    whose_json="ActivityNet Captions'",
+)

@@ -8,19 +8,21 @@ from commentary_studio.core.domain.commentary import Utterance, Video
 from commentary_studio.core.formats.base import Format, Source
 
 _USUAL_FIELDS = ["layer", "start", "end", "style", "name", "marginl", "marginr", "marginv", "effect", "text"]
+_EVENT_ROW = re.compile(r"(?im)^[ \t]*(format:.*\n|dialogue:)")
+_SECTION_ROW = re.compile(r"(?im)^[ \t]*\[(script info|events)\][ \t]*$")
 _DRAWING = re.compile(r"\{[^{}]*\\p[1-9][^{}]*\}.*?(?:\{[^{}]*\\p0[^{}]*\}|$)")
 _OVERRIDE = re.compile(r"(?<!\\)\{[^{}]*\}")
 _ESCAPES = {"N": "\n", "n": "\n", "h": " ", "{": "{", "}": "}"}
 
 
 def _recognises(text: str) -> bool:
-    return re.search(r"(?im)^[ \t]*(format:.*\n|dialogue:)", text) is not None and (
-        re.search(r"(?im)^[ \t]*\[(script info|events)\][ \t]*$", text) is not None
-    )
+    return bool(_EVENT_ROW.search(text) and _SECTION_ROW.search(text))
 
 
 def _read(source: Source) -> list[Video]:
-    fields, section, lines = _USUAL_FIELDS, "", []
+    fields = _USUAL_FIELDS
+    section = ""
+    lines = []
     for number, row in enumerate(source.text.split("\n"), 1):
         row = row.strip()
         kind, _, rest = row.partition(":")
@@ -30,12 +32,17 @@ def _read(source: Source) -> list[Video]:
         elif kind == "dialogue":
             lines.append(_dialogue(source, fields, rest, number))
         elif section == "[events]" and kind == "format":
-            fields = [field.strip().lower() for field in rest.split(",")]
-            if not {"start", "end"} <= set(fields) or fields[-1] != "text":
-                raise ParseError("the Format line must name Start and End, and end with Text", number)
+            fields = _field_names(rest, number)
         elif section == "[events]" and row and kind != "comment" and not row.startswith(";"):
             source.warn(f"{row[:40]!r} is not dialogue, and was left out", number)
     return source.single_track(lines)
+
+
+def _field_names(row: str, number: int) -> list[str]:
+    fields = [field.strip().lower() for field in row.split(",")]
+    if not {"start", "end"} <= set(fields) or fields[-1] != "text":
+        raise ParseError("the Format line must name Start and End, and end with Text", number)
+    return fields
 
 
 def _dialogue(source: Source, fields: list[str], row: str, number: int) -> Utterance | None:
@@ -45,8 +52,11 @@ def _dialogue(source: Source, fields: list[str], row: str, number: int) -> Utter
     values = dict(zip(fields, cells, strict=True))
     text = _OVERRIDE.sub("", _DRAWING.sub("", values["text"]))
     text = re.sub(r"\\([Nnh{}])", lambda escape: _ESCAPES[escape[1]], text)
-    start_ms, end_ms = parse_time(values["start"], number), parse_time(values["end"], number)
-    return source.utterance(start_ms, end_ms, text, number, values.get("name") or values.get("actor", ""))
+    start_ms = parse_time(values["start"], number)
+    end_ms = parse_time(values["end"], number)
+    return source.utterance(start_ms, end_ms, text, line=number, speaker=values.get("name") or values.get("actor", ""))
 
 
-FORMAT = Format("ass", "SubStation Alpha subtitles", (".ass", ".ssa"), _recognises, _read)
+FORMAT = Format(
+    name="ass", title="SubStation Alpha subtitles", suffixes=(".ass", ".ssa"), recognises=_recognises, read=_read
+)

@@ -1,12 +1,15 @@
 """What a format is, and what its readers share."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from itertools import pairwise
 from pathlib import Path
 
 from commentary_studio.core.base.errors import ParseError
 from commentary_studio.core.base.timecodes import full_clock
 from commentary_studio.core.domain.commentary import Track, Utterance, Video, time_to_say_ms
+from commentary_studio.core.domain.details import Details
+from commentary_studio.core.domain.origin import Origin
 
 
 @dataclass
@@ -21,9 +24,9 @@ class Source:
         self.warnings.append(f"{self.path.name}: {ParseError(message, line)}")
 
     def utterance(
-        self, start_ms: int, end_ms: int | None, text: str, line: int | None, speaker: str = ""
+        self, start_ms: int, end_ms: int | None, text: str, *, line: int | None = None, speaker: str = ""
     ) -> Utterance | None:
-        """A checked line, or None, with a warning, for a cue without words."""
+        """A cue without words gives a warning and None. `line` is the cue's place in the file, for messages."""
         if end_ms is not None and end_ms < start_ms:
             raise ParseError(f"the cue ends ({full_clock(end_ms)}) before it starts ({full_clock(start_ms)})", line)
         text = tidy(text)
@@ -34,19 +37,21 @@ class Source:
             self.warn(f"the cue at {full_clock(start_ms)} has no length, and was given the time it takes to say", line)
         if end_ms is None or end_ms == start_ms:
             end_ms = start_ms + time_to_say_ms(text)
-            return Utterance(start_ms, end_ms, text, speaker=speaker.strip(), details={"end_inferred": True})
+            details = Details(end_inferred=True).as_mapping()
+            return Utterance(start_ms, end_ms, text, speaker=speaker.strip(), details=details)
         return Utterance(start_ms, end_ms, text, speaker=speaker.strip())
 
     def track(self, lines: Iterable[Utterance | None], name: str = "") -> Track:
-        return Track(name or self.path.stem, tuple(filter(None, lines)), origin={"file": self.path.name})
+        origin = Origin(file=self.path.name).as_mapping()
+        return Track(name or self.path.stem, tuple(filter(None, lines)), origin=origin)
 
     def single_track(self, lines: Iterable[Utterance | None]) -> list[Video]:
         return [Video(self.path.stem, (self.track(lines),))]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Format:
-    name: str
+    name: str  # As `--format` takes it.
     title: str
     suffixes: tuple[str, ...]
     recognises: Callable[[str], bool] | None = None
@@ -56,6 +61,17 @@ class Format:
     many_videos: bool = False
     encoding: str = "utf-8"
     holds_confidence: bool = False
+    known_as: str = ""  # Its name in messages, if that is not its suffix in capitals.
+    whose_json: str = ""  # Tells the formats that are JSON apart in messages, as in "SoccerNet's".
+
+
+def ending_in_turn(lines: Sequence[Utterance], may_shorten: Callable[[Utterance], bool]) -> tuple[Utterance, ...]:
+    """Ends each line that `may_shorten` allows where the next one starts, if it would run into that."""
+    fitted = list(lines)
+    for index, (line, following) in enumerate(pairwise(lines)):
+        if line.start_ms < following.start_ms < line.end_ms and may_shorten(line):
+            fitted[index] = replace(line, end_ms=following.start_ms)
+    return tuple(fitted)
 
 
 def tidy(text: str) -> str:

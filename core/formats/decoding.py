@@ -11,7 +11,7 @@ from commentary_studio.core.base.errors import ParseError
 from commentary_studio.core.formats.base import Source
 from commentary_studio.core.formats.limits import LARGEST_BYTES
 
-_MARKS = (  # UTF-32's little-endian mark begins with UTF-16's, so it goes first.
+_BYTE_ORDER_MARKS = (  # UTF-32's little-endian mark begins with UTF-16's, so it goes first.
     (codecs.BOM_UTF32_LE, "utf-32"),
     (codecs.BOM_UTF32_BE, "utf-32"),
     (codecs.BOM_UTF16_LE, "utf-16"),
@@ -30,8 +30,9 @@ def read_source(path: Path) -> Source:
     text = text.rstrip("\0\x1a")
     if "\0" in text:
         raise ParseError("is not a text file")
-    # Files joined end to end have a mark at each seam.
-    source = Source(path, re.sub(r"(?m)^\ufeff+", "", re.sub(r"\r+\n|\r", "\n", text)))
+    text = re.sub(r"\r+\n|\r", "\n", text)
+    text = re.sub(r"(?m)^\ufeff+", "", text)  # Files joined end to end have a byte order mark at each seam.
+    source = Source(path, text)
     if guess:
         source.warn(f"is not UTF-8, and was read as {guess}; if its letters look wrong, save it as UTF-8")
     return source
@@ -39,7 +40,9 @@ def read_source(path: Path) -> Source:
 
 def _decode(content: bytes) -> tuple[str, str | None]:
     """The text, and the encoding if that is a guess."""
-    stated = next((name for mark, name in _MARKS if content.startswith(mark)), None) or _unmarked_utf16(content)
+    stated = next((name for mark, name in _BYTE_ORDER_MARKS if content.startswith(mark)), None) or _unmarked_utf16(
+        content
+    )
     try:
         return content.decode(stated or "utf-8"), None
     except UnicodeDecodeError as error:
@@ -55,8 +58,10 @@ def _decode(content: bytes) -> tuple[str, str | None]:
 
 
 def _unmarked_utf16(content: bytes) -> str | None:
+    """In UTF-16, each digit and Latin letter has a zero byte, always on the same side."""
     head = content[:4000].rstrip(b"\0")
-    even, odd = head[0::2].count(0), head[1::2].count(0)
+    even = head[0::2].count(0)
+    odd = head[1::2].count(0)
     if max(even, odd) < max(len(head) // 10, 1) or min(even, odd) * 4 > max(even, odd):
         return None
     return "utf-16-le" if odd > even else "utf-16-be"

@@ -17,17 +17,18 @@ from commentary_studio.core.base.errors import ParseError
 from commentary_studio.core.base.files import relative_to_file
 from commentary_studio.core.base.timecodes import parse_time
 from commentary_studio.core.base.wording import distinct_names
-from commentary_studio.core.domain.commentary import Utterance, Video
+from commentary_studio.core.domain.commentary import Span, Utterance, Video
 from commentary_studio.core.formats.base import Format, Source
 from commentary_studio.core.formats.limits import DEEPEST, too_deep
 from commentary_studio.core.media.suffixes import VIDEO_SUFFIXES
 
-_Span = tuple[int, int]
+_SNIFFED_CHARACTERS = 5000  # The root element comes well within this.
+_TIER_TYPE = "commentary"
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
 def _recognises(text: str) -> bool:
-    return text.lstrip().startswith("<") and "<ANNOTATION_DOCUMENT" in text[:5000]
+    return text.lstrip().startswith("<") and "<ANNOTATION_DOCUMENT" in text[:_SNIFFED_CHARACTERS]
 
 
 def _read(source: Source) -> list[Video]:
@@ -35,9 +36,10 @@ def _read(source: Source) -> list[Video]:
     spans = _Spans(root)
     tracks = []
     for tier in root.iter("TIER"):
+        speaker = tier.get("PARTICIPANT", "")
         lines = [
-            source.utterance(*spans.of(note), note.findtext("ANNOTATION_VALUE", ""), None, tier.get("PARTICIPANT", ""))
-            for note in tier.iterfind("ANNOTATION/*")
+            source.utterance(*spans.of(annotation), annotation.findtext("ANNOTATION_VALUE", ""), speaker=speaker)
+            for annotation in tier.iterfind("ANNOTATION/*")
         ]
         tracks.append(source.track(lines, tier.get("TIER_ID", "")))
     return [Video(source.path.stem, tuple(tracks), path=_video_path(root, source.path))]
@@ -45,12 +47,12 @@ def _read(source: Source) -> list[Video]:
 
 def _parse(text: str) -> Element:
     try:
-        depth, events = 0, defusedxml.ElementTree.iterparse(io.StringIO(text.lstrip()), ("start", "end"))
-        for event, element in events:
+        depth = 0
+        for event, element in defusedxml.ElementTree.iterparse(io.StringIO(text.lstrip()), ("start", "end")):
             depth += 1 if event == "start" else -1
             if depth > DEEPEST:
                 raise too_deep()
-            root: Element = element  # The last to end.
+            root: Element = element  # The root is the last element to end.
         return root
     except ElementTree.ParseError as error:
         raise ParseError(f"the XML is broken: {str(error).partition(':')[0]}", error.position[0]) from error
@@ -59,10 +61,11 @@ def _parse(text: str) -> Element:
 
 
 def _video_path(root: Element, file: Path) -> str | None:
-    addresses = [unquote(media.get("RELATIVE_MEDIA_URL", "")) for media in root.iter("MEDIA_DESCRIPTOR")]
-    return next(
-        (str((file.parent / name).resolve()) for name in addresses if name.lower().endswith(VIDEO_SUFFIXES)), None
-    )
+    for media in root.iter("MEDIA_DESCRIPTOR"):
+        name = unquote(media.get("RELATIVE_MEDIA_URL", ""))
+        if name.lower().endswith(VIDEO_SUFFIXES):
+            return str((file.parent / name).resolve())
+    return None
 
 
 class _Spans:
@@ -70,50 +73,58 @@ class _Spans:
 
     def __init__(self, root: Element) -> None:
         self._slots = _slot_times(root)
-        self._known: dict[str, _Span] = {}
-        groups: dict[tuple[int, str], list[Element]] = defaultdict(list)
+        self._known: dict[str, Span] = {}
+        groups: dict[tuple[int, str], list[Element]] = defaultdict(list)  # By tier and the annotation referred to.
         for index, tier in enumerate(root.iter("TIER")):
-            for note in tier.iter("ALIGNABLE_ANNOTATION"):
-                self._known[note.get("ANNOTATION_ID", "")] = self._aligned(note)
-            for note in tier.iter("REF_ANNOTATION"):
-                groups[index, note.get("ANNOTATION_REF", "")].append(note)
-        while ready := [key for key in groups if key[1] in self._known]:
-            for key in ready:
-                self._share(self._known[key[1]], _in_sequence(groups.pop(key)))
+            for annotation in tier.iter("ALIGNABLE_ANNOTATION"):
+                self._known[annotation.get("ANNOTATION_ID", "")] = self._aligned(annotation)
+            for annotation in tier.iter("REF_ANNOTATION"):
+                groups[index, annotation.get("ANNOTATION_REF", "")].append(annotation)
+        while ready := [(index, parent) for index, parent in groups if parent in self._known]:
+            for index, parent in ready:
+                self._share(self._known[parent], _in_sequence(groups.pop((index, parent))))
 
-    def of(self, note: Element) -> _Span:
-        name = note.get("ANNOTATION_ID", "")
-        if note.tag == "ALIGNABLE_ANNOTATION":
-            return self._aligned(note)
+    def of(self, annotation: Element) -> Span:
+        name = annotation.get("ANNOTATION_ID", "")
+        if annotation.tag == "ALIGNABLE_ANNOTATION":
+            return self._aligned(annotation)
         if name not in self._known:
-            raise ParseError(f"annotation {name} refers to {note.get('ANNOTATION_REF')}, which has no times")
+            raise ParseError(f"annotation {name} refers to {annotation.get('ANNOTATION_REF')}, which has no times")
         return self._known[name]
 
-    def _aligned(self, note: Element) -> _Span:
+    def _aligned(self, annotation: Element) -> Span:
+        start_slot, end_slot = _slot_ids(annotation)
         try:
-            return self._slots[note.get("TIME_SLOT_REF1", "")], self._slots[note.get("TIME_SLOT_REF2", "")]
+            return self._slots[start_slot], self._slots[end_slot]
         except KeyError as error:
             raise ParseError(
-                f"annotation {note.get('ANNOTATION_ID')} uses the slot {error}, which has no time"
+                f"annotation {annotation.get('ANNOTATION_ID')} uses the slot {error}, which has no time"
             ) from error
 
-    def _share(self, span: _Span, notes: list[Element]) -> None:
-        edges = _even_edges(span, len(notes))
-        for index, note in enumerate(notes):
-            self._known[note.get("ANNOTATION_ID", "")] = edges[index], edges[index + 1]
+    def _share(self, span: Span, annotations: list[Element]) -> None:
+        edges = _even_edges(span, len(annotations))
+        for index, annotation in enumerate(annotations):
+            self._known[annotation.get("ANNOTATION_ID", "")] = edges[index], edges[index + 1]
 
 
-def _even_edges(span: _Span, parts: int) -> list[int]:
-    return [span[0] + (span[1] - span[0]) * part // parts for part in range(parts + 1)]
+def _slot_ids(annotation: Element) -> tuple[str, str]:
+    return annotation.get("TIME_SLOT_REF1", ""), annotation.get("TIME_SLOT_REF2", "")
 
 
-def _in_sequence(notes: list[Element]) -> list[Element]:
-    after = {note.get("PREVIOUS_ANNOTATION"): note for note in notes}
-    ordered, previous = [], None
+def _even_edges(span: Span, parts: int) -> list[int]:
+    start_ms, end_ms = span
+    return [start_ms + (end_ms - start_ms) * part // parts for part in range(parts + 1)]
+
+
+def _in_sequence(annotations: list[Element]) -> list[Element]:
+    """Each annotation names the one before it. If that chain is broken, the file's order stands."""
+    after = {annotation.get("PREVIOUS_ANNOTATION"): annotation for annotation in annotations}
+    ordered = []
+    previous = None
     while previous in after:
         ordered.append(after.pop(previous))
         previous = ordered[-1].get("ANNOTATION_ID")
-    return ordered if len(ordered) == len(notes) else notes
+    return ordered if len(ordered) == len(annotations) else annotations
 
 
 def _slot_times(root: Element) -> dict[str, int]:
@@ -124,7 +135,7 @@ def _slot_times(root: Element) -> dict[str, int]:
         if (value := slot.get("TIME_VALUE"))
     }
     for tier in root.iter("TIER"):
-        ends = {n.get("TIME_SLOT_REF1", ""): n.get("TIME_SLOT_REF2", "") for n in tier.iter("ALIGNABLE_ANNOTATION")}
+        ends = dict(map(_slot_ids, tier.iter("ALIGNABLE_ANNOTATION")))
         for first in [slot for slot in ends if slot in times]:
             chain = [first, ends[first]]
             while chain[-1] not in times and chain[-1] in ends and len(chain) <= len(ends):
@@ -149,37 +160,41 @@ def _lanes(lines: Sequence[Utterance]) -> list[list[Utterance]]:
 
 
 def _write(videos: Sequence[Video], path: Path) -> str:
-    root = _document(videos[0], path)
-    tiers = [(track.name.strip() or "Track", lane) for track in videos[0].tracks for lane in _lanes(track.utterances)]
-    lines = [line for _, lane in tiers for line in lane]
-    edges = sorted(
-        (time, index, side)
-        for index, line in enumerate(lines)
-        for side, time in enumerate((line.start_ms, line.end_ms))
-    )
-    order, slots = SubElement(root, "TIME_ORDER"), {}
-    for number, (time, index, side) in enumerate(edges, 1):
-        slots[index, side] = f"ts{number}"
-        SubElement(order, "TIME_SLOT", TIME_SLOT_ID=f"ts{number}", TIME_VALUE=str(time))
-    index = 0
-    for name, (_, lane) in zip(distinct_names(name for name, _ in tiers), tiers, strict=True):
-        tier = SubElement(root, "TIER", LINGUISTIC_TYPE_REF="commentary", TIER_ID=name)
+    video = videos[0]
+    tiers = [(track.name.strip() or "Track", lane) for track in video.tracks for lane in _lanes(track.utterances)]
+    names = distinct_names(name for name, _ in tiers)
+    lanes = [lane for _, lane in tiers]
+    root = _document(video, path)
+    attributes = iter(_add_time_slots(root, [line for lane in lanes for line in lane]))
+    for name, lane in zip(names, lanes, strict=True):
+        tier = SubElement(root, "TIER", LINGUISTIC_TYPE_REF=_TIER_TYPE, TIER_ID=name)
         if lane and lane[0].speaker:
             tier.set("PARTICIPANT", lane[0].speaker)
         for line in lane:
-            times = {"TIME_SLOT_REF1": slots[index, 0], "TIME_SLOT_REF2": slots[index, 1]}
-            index += 1
-            note = SubElement(SubElement(tier, "ANNOTATION"), "ALIGNABLE_ANNOTATION", times, ANNOTATION_ID=f"a{index}")
-            SubElement(note, "ANNOTATION_VALUE").text = line.text
+            annotation = SubElement(SubElement(tier, "ANNOTATION"), "ALIGNABLE_ANNOTATION", next(attributes))
+            SubElement(annotation, "ANNOTATION_VALUE").text = line.text
     SubElement(
-        root, "LINGUISTIC_TYPE", GRAPHIC_REFERENCES="false", LINGUISTIC_TYPE_ID="commentary", TIME_ALIGNABLE="true"
+        root, "LINGUISTIC_TYPE", GRAPHIC_REFERENCES="false", LINGUISTIC_TYPE_ID=_TIER_TYPE, TIME_ALIGNABLE="true"
     )
+    return _as_text(root)
+
+
+def _add_time_slots(root: Element, lines: Sequence[Utterance]) -> list[dict[str, str]]:
+    """Adds a slot for each start and end, in time order. Returns the attributes of each line's annotation."""
+    edges = [(line.start_ms, index, "TIME_SLOT_REF1") for index, line in enumerate(lines)]
+    edges += [(line.end_ms, index, "TIME_SLOT_REF2") for index, line in enumerate(lines)]
+    order = SubElement(root, "TIME_ORDER")
+    references: list[dict[str, str]] = [{} for _ in lines]
+    for number, (time_ms, index, attribute) in enumerate(sorted(edges), 1):
+        SubElement(order, "TIME_SLOT", TIME_SLOT_ID=f"ts{number}", TIME_VALUE=str(time_ms))
+        references[index][attribute] = f"ts{number}"
+    return [slots | {"ANNOTATION_ID": f"a{number}"} for number, slots in enumerate(references, 1)]
+
+
+def _as_text(root: Element) -> str:
     ElementTree.indent(root, "    ")
-    return (
-        '<?xml version="1.0" encoding="UTF-8"?>\n'
-        + _NOT_IN_XML.sub("\ufffd", ElementTree.tostring(root, "unicode"))
-        + "\n"
-    )
+    body = _NOT_IN_XML.sub("\ufffd", ElementTree.tostring(root, "unicode"))
+    return f'<?xml version="1.0" encoding="UTF-8"?>\n{body}\n'
 
 
 def _document(video: Video, path: Path) -> Element:
@@ -202,4 +217,13 @@ def _document(video: Video, path: Path) -> Element:
     return root
 
 
-FORMAT = Format("eaf", "ELAN annotations", (".eaf",), _recognises, _read, _write, many_tracks=True)
+FORMAT = Format(
+    name="eaf",
+    title="ELAN annotations",
+    suffixes=(".eaf",),
+    recognises=_recognises,
+    read=_read,
+    write=_write,
+    many_tracks=True,
+    known_as="ELAN",
+)

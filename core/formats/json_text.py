@@ -7,11 +7,16 @@ from commentary_studio.core.base.errors import ParseError
 from commentary_studio.core.formats.limits import check_brackets
 
 
+def is_json_object(text: str) -> bool:
+    """Judges by the first character alone, so the JSON may yet be broken."""
+    return text.lstrip().startswith("{")
+
+
 def load_json(text: str) -> Any:
     check_brackets(text)
     try:
         content = json.loads(text, object_pairs_hook=_without_repeats, parse_constant=_refuse_constant)
-        json.dumps(content, ensure_ascii=False).encode()
+        json.dumps(content, ensure_ascii=False).encode()  # Fails now on text that could never be stored.
         return content
     except UnicodeEncodeError as error:
         raise ParseError("the JSON holds half of a character, such as a cut-off emoji") from error

@@ -17,12 +17,9 @@ def too_deep() -> ParseError:
 
 
 def check_brackets(text: str) -> None:
-    """For JSON and TOML, before a parser recurses into it."""
-    brackets = np.frombuffer(
-        _JSON_STRING.sub(b"", text.encode(errors="replace")).translate(None, _NOT_BRACKETS), np.uint8
-    )
-    if (
-        np.cumsum(np.where(np.isin(brackets, list(b"[{")), np.int8(1), np.int8(-1)), dtype=np.int32).max(initial=0)
-        > DEEPEST
-    ):
+    """Refuses JSON or TOML that is nested too deeply, before a parser recurses into it."""
+    outside_strings = _JSON_STRING.sub(b"", text.encode(errors="replace"))
+    brackets = np.frombuffer(outside_strings.translate(None, delete=_NOT_BRACKETS), np.uint8)
+    steps = np.where(np.isin(brackets, list(b"[{")), np.int8(1), np.int8(-1))
+    if np.cumsum(steps, dtype=np.int32).max(initial=0) > DEEPEST:
         raise too_deep()

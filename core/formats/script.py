@@ -21,4 +21,6 @@ def _write(videos: Sequence[Video], path: Path) -> str:
     )
 
 
-FORMAT = Format("script", "Plain script", (".txt",), write=_write, many_tracks=True, many_videos=True)
+FORMAT = Format(
+    name="script", title="Plain script", suffixes=(".txt",), write=_write, many_tracks=True, many_videos=True
+)

@@ -6,13 +6,15 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 from commentary_studio.core.base.errors import ParseError
 from commentary_studio.core.base.timecodes import parse_time
 
 _DELIMITERS = ",;\t|"
 _ROWS_ABOVE_HEADER = 30
-_ALIASES = {
+_SNIFFED_CHARACTERS = 100_000  # The header comes well within this.
+_ALIASES = {  # The headings that each column is known by, the surest first.
     "video": ("video", "videoid", "videopath", "videofile", "file", "filename", "path"),
     "track": ("track", "tier"),
     "start": ("start", "starttime", "begin", "begintime", "from", "in", "onset", "time", "timestamp"),
@@ -44,11 +46,12 @@ class Sheet:
 
     @classmethod
     def fitted(cls, header: list[str], rows: list[SheetRow], columns: dict[str, int]) -> "Sheet":
+        """Every row is made as wide as the header, less any empty headings at its end."""
         width = max(index for index, cell in enumerate(header) if cell.strip()) + 1
         return cls(header[:width], [_fitted(row, width) for row in rows], columns)
 
     def video(self, row: SheetRow) -> str:
-        """Empty only if the whole table names no video."""
+        """The cell is empty only if the whole table names no video."""
         if self._names_videos and not self.cell(row, "video"):
             raise ParseError("the video is missing; name it on every row", row.line)
         return self.cell(row, "video")
@@ -61,7 +64,9 @@ class Sheet:
         start_ms = self._time(row, "start")
         if self.cell(row, "end"):
             return start_ms, self._time(row, "end")
-        return start_ms, (start_ms + self._time(row, "duration") if self.cell(row, "duration") else None)
+        if self.cell(row, "duration"):
+            return start_ms, start_ms + self._time(row, "duration")
+        return start_ms, None
 
     def whole_span(self, row: SheetRow) -> tuple[int, int]:
         start_ms, end_ms = self.span(row)
@@ -91,35 +96,49 @@ class Sheet:
         return any(re.fullmatch(r"\d*\.\d+", self.cell(row, name)) for row in self.rows for name in ("start", "end"))
 
 
-def find_header(text: str, naming: str | None = None) -> tuple[int, str] | None:
-    """The index and delimiter of the line that names a start column, or the column `naming`, and another."""
-    for index, line in enumerate(text[:100_000].split("\n")[:_ROWS_ABOVE_HEADER]):
+class HeaderPlace(NamedTuple):
+    rows_above: int
+    delimiter: str
+
+
+def find_header(text: str, naming: str | None = None) -> HeaderPlace | None:
+    for index, line in enumerate(text[:_SNIFFED_CHARACTERS].split("\n")[:_ROWS_ABOVE_HEADER]):
         for delimiter in _DELIMITERS:
-            cells = line.replace('"', "").split(delimiter)
-            columns = _columns(cells, {"wanted": naming} if naming else {})
-            if ("wanted" in columns and len(cells) > 1) if naming else ("start" in columns and len(columns) > 1):
-                return index, delimiter
+            if _is_header(line.replace('"', "").split(delimiter), naming):
+                return HeaderPlace(index, delimiter)
     return None
+
+
+def _is_header(cells: list[str], naming: str | None) -> bool:
+    """A header has the heading `naming` and any other, or else a start column and another that is understood."""
+    if naming:
+        return len(cells) > 1 and _plain_name(naming) in map(_plain_name, cells)
+    columns = _columns(cells, {})
+    return len(columns) > 1 and "start" in columns
 
 
 def read_sheet(text: str, required: Sequence[str], named: Mapping[str, str] | None = None) -> Sheet:
     """`named` gives the headings of further columns; the header is then found by the first of them."""
     named = named or {}
-    found = find_header(text, next(iter(named.values()), None))
-    if found is None:
-        raise ParseError(
-            f"has no header row naming the columns {', '.join(named.get(name, name) for name in required)}"
-        )
-    header, *rows = split_rows(text, found[1], skip=found[0])
+    headings = {column: named.get(column, column) for column in required}
+    place = find_header(text, next(iter(named.values()), None))
+    if place is None:
+        raise ParseError(f"has no header row naming the columns {', '.join(headings.values())}")
+    header, *rows = split_rows(text, place.delimiter, skip=place.rows_above)
     columns = _columns(header.cells, named)
-    if missing := [named.get(name, name) for name in required if name not in columns]:
-        raise ParseError(
-            f"the header has no {missing[0]!r} column; it has {', '.join(header.cells)[:200]}", header.line
-        )
-    names = [_plain_name(cell) for cell in header.cells]
-    if twice := [names[index] for index in columns.values() if header.cells.count(header.cells[index]) > 1]:
-        raise ParseError(f"the header has two {twice[0]!r} columns; remove or rename one", header.line)
+    _check_header(header, columns, headings)
     return Sheet.fitted(header.cells, [row for row in rows if row.cells != header.cells], columns)
+
+
+def _check_header(header: SheetRow, columns: Mapping[str, int], required_headings: Mapping[str, str]) -> None:
+    for column, heading in required_headings.items():
+        if column not in columns:
+            present = ", ".join(header.cells)[:200]
+            raise ParseError(f"the header has no {heading!r} column; it has {present}", header.line)
+    for index in columns.values():
+        heading = header.cells[index]
+        if header.cells.count(heading) > 1:
+            raise ParseError(f"the header has two {_plain_name(heading)!r} columns; remove or rename one", header.line)
 
 
 def split_rows(text: str, delimiter: str, skip: int = 0) -> list[SheetRow]:
@@ -135,7 +154,8 @@ def split_rows(text: str, delimiter: str, skip: int = 0) -> list[SheetRow]:
 
 def _rows(body: str, delimiter: str, skip: int, quoting: int) -> list[SheetRow]:
     reader = csv.reader(io.StringIO(body), delimiter=delimiter, skipinitialspace=True, strict=True, quoting=quoting)  # type: ignore[arg-type]
-    rows, line = [], skip + 1
+    rows = []
+    line = skip + 1
     try:
         for cells in reader:
             if any(cell.strip() for cell in cells):
@@ -150,7 +170,8 @@ def _fitted(row: SheetRow, width: int) -> SheetRow:
     if any(cell.strip() for cell in row.cells[width:]):
         advice = "put quotes around text that holds the separator"
         raise ParseError(f"the row has more cells than the header's {width}; {advice}", row.line)
-    return SheetRow(row.line, (row.cells + [""] * width)[:width])
+    padding = ["" for _ in range(len(row.cells), width)]
+    return SheetRow(row.line, row.cells[:width] + padding)
 
 
 def _plain_name(cell: str) -> str:
@@ -159,13 +180,13 @@ def _plain_name(cell: str) -> str:
 
 def _columns(header: Sequence[str], named: Mapping[str, str]) -> dict[str, int]:
     names = [_plain_name(cell) for cell in header]
-    # Reversed, so that the first alias that is present wins.
-    return {
-        column: names.index(alias)
-        for column, aliases in (_ALIASES | {column: (_plain_name(name),) for column, name in named.items()}).items()
-        for alias in reversed(aliases)
-        if alias in names
-    }
+    wanted = _ALIASES | {column: (_plain_name(heading),) for column, heading in named.items()}
+    columns = {}
+    for column, aliases in wanted.items():
+        present = [alias for alias in aliases if alias in names]
+        if present:
+            columns[column] = names.index(present[0])
+    return columns
 
 
 def guard_formula(text: str) -> str:

@@ -1,57 +1,80 @@
 """SoccerNet's JSON files: labels, captions, a model's predictions of either, and Echoes transcripts."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import pairwise
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from commentary_studio.core.base.errors import ParseError, StudioError
 from commentary_studio.core.base.timecodes import parse_time
-from commentary_studio.core.domain.actions import Action, action_of, actions_track, half_key, known_label, known_side
+from commentary_studio.core.domain.actions import (
+    Action,
+    action_of,
+    actions_track,
+    half_key,
+    known_label,
+    known_side,
+    score_text,
+)
 from commentary_studio.core.domain.commentary import Match, Track, Utterance, Video
-from commentary_studio.core.formats.base import Format, Source
-from commentary_studio.core.formats.json_text import dump_json, load_json
+from commentary_studio.core.domain.details import Details, details_of, with_details
+from commentary_studio.core.formats.base import Format, Source, ending_in_turn
+from commentary_studio.core.formats.json_text import dump_json, is_json_object, load_json
 from commentary_studio.core.formats.soccernet_folders import match_named
 
-LABELS, SPOTTED, CAPTIONS, PREDICTED, ECHOES = (
-    "Actions",
-    "Spotted actions",
-    "Captions",
-    "Predicted captions",
-    "Echoes transcript",
-)
+# The name of the track that each kind of file gives.
+LABELS = "Actions"
+SPOTTED = "Spotted actions"
+CAPTIONS = "Captions"
+PREDICTED = "Predicted captions"
+ECHOES = "Echoes transcript"
+
+_HALVES = (1, 2)
 _GAME_TIME = re.compile(r"\s*(\d)\s*-\s*(\d{1,3}):(\d{1,2})\s*")
+
+
+class _Entry(NamedTuple):
+    half: int
+    track_name: str
+    line: Utterance | None  # None if it has no text.
 
 
 def _recognises(text: str) -> bool:
     marks = r'"gameTime"\s*:|"UrlLocal"\s*:|^\s*\{\s*"segments"\s*:\s*\{'
-    return text.lstrip().startswith("{") and re.search(marks, text) is not None
+    return is_json_object(text) and re.search(marks, text) is not None
 
 
 def _read(source: Source) -> list[Video]:
+    """A file holds one kind of track, and its first entry says which."""
+    match, entries = _parse(source)
+    entries = [entry for entry in entries if entry.half in _HALVES]  # There is a "3 - 00:00" for full time.
+    if not entries:
+        return [half_video(match, half) for half in _HALVES]
+    name = entries[0].track_name
+    halves = sorted({entry.half for entry in entries}) if name == ECHOES else _HALVES  # Echoes has a file a half.
+    videos = []
+    for half in halves:
+        lines = [entry.line for entry in entries if entry.half == half and entry.track_name == name]
+        videos.append(half_video(match, half, (_track(source, name, lines),)))
+    return videos
+
+
+def _parse(source: Source) -> tuple[Match, list[_Entry]]:
     content = load_json(source.text)
-    lines: dict[tuple[int, str], list[Utterance | None]] = defaultdict(list)
-    number = 0
+    entries: list[_Entry] = []
     try:
         match = _match(source.path, content)
-        for number, (half, name, line) in enumerate(_lines(source, content), 1):  # noqa: B007
-            if half in (1, 2):  # There is a "3 - 00:00" for full time.
-                lines[half, name].append(line)
+        for entry in _entries(source, content):  # One at a time, so that a fault can be given its number.
+            entries.append(entry)
     except (KeyError, TypeError, ValueError, AttributeError, ParseError) as error:
         cause = f"it has no {error}" if isinstance(error, KeyError) else str(error)
-        raise ParseError(f"entry {number + 1} is not as SoccerNet writes it: {cause}") from error
-    names = [name for _, name in lines][:1]
-    halves = sorted({half for half, _ in lines}) if names == [ECHOES] else (1, 2)
-    return [
-        half_video(match, half, tuple(_track(source, name, lines[half, name]) for name in names)) for half in halves
-    ]
+        raise ParseError(f"entry {len(entries) + 1} is not as SoccerNet writes it: {cause}") from error
+    return match, entries
 
 
 def half_video(match: Match, half: int, tracks: tuple[Track, ...] = ()) -> Video:
-    score = "{}–{}".format(*match.final_score) if match.final_score else "v"
+    score = score_text(match.final_score) if match.final_score else "v"
     name = f"{match.home} {score} {match.away}, half {half}"
     return Video(name, tracks, key=half_key(match.game, half), match=replace(match, half=half))
 
@@ -60,61 +83,81 @@ def _track(source: Source, name: str, lines: list[Utterance | None]) -> Track:
     track = source.track(lines, name)
     if name in (LABELS, SPOTTED):
         return replace(track, kind="actions")
-    fitted = [
-        replace(line, end_ms=after.start_ms) if line.start_ms < after.start_ms < line.end_ms else line
-        for line, after in pairwise(track.utterances)
-    ]
-    return replace(
-        track, utterances=(*fitted, *track.utterances[-1:]), kind="generated" if name == PREDICTED else "reference"
-    )
+    fitted = ending_in_turn(track.utterances, may_shorten=lambda line: True)
+    return replace(track, utterances=fitted, kind="generated" if name == PREDICTED else "reference")
 
 
 def _match(path: Path, content: dict[str, Any]) -> Match:
     match = match_named(path.resolve().parent) or match_named(Path(content.get("UrlLocal") or ""))
     match = match or Match(game=path.resolve().parent.name)
     score = re.fullmatch(r"\s*(\d+)\s*-\s*(\d+)\s*", str(content.get("gameScore") or content.get("score")))
-    home, away = (
-        tuple(
-            str(player.get("long_name") or player["name"])
-            for player in content.get("lineup", {}).get(side, {}).get("players", ())
-        )
-        for side in ("home", "away")
-    )
     return replace(
         match,
         home=str(content.get("gameHomeTeam") or match.home),
         away=str(content.get("gameAwayTeam") or match.away),
         final_score=(int(score[1]), int(score[2])) if score else match.final_score,
-        home_players=home,
-        away_players=away,
+        home_players=_players(content, "home"),
+        away_players=_players(content, "away"),
     )
 
 
-def _lines(source: Source, content: dict[str, Any]) -> Iterator[tuple[int, str, Utterance | None]]:
-    for start, end, text in content.get("segments", {}).values():
-        start_ms, end_ms = sorted(parse_time(str(time)) for time in (start, end))
-        line = source.utterance(start_ms, end_ms if end_ms > start_ms else None, text, None) if text.strip() else None
-        yield 2 if source.path.name.startswith("2") else 1, ECHOES, line
+def _players(content: dict[str, Any], side: str) -> tuple[str, ...]:
+    players = content.get("lineup", {}).get(side, {}).get("players", ())
+    return tuple(str(player.get("long_name") or player["name"]) for player in players)
+
+
+def _entries(source: Source, content: dict[str, Any]) -> Iterator[_Entry]:
+    for segment in content.get("segments", {}).values():
+        half = 2 if source.path.name.startswith("2") else 1
+        yield _Entry(half, ECHOES, _transcribed_line(source, segment))
     for entry in content.get("annotations", content.get("predictions", ())):
-        if not (clock := _GAME_TIME.fullmatch(entry["gameTime"])):
-            raise ValueError(f"the time {entry['gameTime']!r} is not like “1 - 23:45”")
-        half, time_ms = int(clock[1]), 1000 * (60 * int(clock[2]) + int(clock[3]))
-        time_ms = parse_time(str(entry["position"]), unit_ms=1) if str(entry.get("position") or "").strip() else time_ms
+        half, time_ms = _half_and_time(entry)
         if "comment" in entry:
-            yield half, PREDICTED, source.utterance(time_ms, None, entry["comment"], None)
+            yield _Entry(half, PREDICTED, source.utterance(time_ms, None, entry["comment"]))
         elif "description" in entry or "anonymized" in entry:
-            line = source.utterance(time_ms, None, entry.get("description") or entry.get("anonymized", ""), None)
-            extras = {name: entry[name] for name in ("anonymized", "label") if entry.get(name)}
-            yield half, CAPTIONS, line and replace(line, details=line.details | extras)
+            yield _Entry(half, CAPTIONS, _caption(source, entry, time_ms))
         elif label := known_label(entry["label"]):
-            sureness, is_shown = (
-                float(entry["confidence"]) if "confidence" in entry else None,
-                entry.get("visibility") != "not shown",
-            )
-            action = Action(time_ms, label, known_side(entry.get("team", "")), is_shown, sureness)
-            yield half, LABELS if "annotations" in content else SPOTTED, action.as_line()
+            name = LABELS if "annotations" in content else SPOTTED
+            yield _Entry(half, name, _action(entry, label, time_ms).as_line())
         else:
             source.warn(f"{entry['label']!r} at {entry['gameTime']} is not one of the 17 actions, and was left out")
+
+
+def _transcribed_line(source: Source, segment: Any) -> Utterance | None:
+    start, end, text = segment
+    start_ms, end_ms = sorted(parse_time(str(time)) for time in (start, end))
+    if not text.strip():
+        return None
+    return source.utterance(start_ms, end_ms if end_ms > start_ms else None, text)
+
+
+def _half_and_time(entry: dict[str, Any]) -> tuple[int, int]:
+    """The position is exact to the millisecond, but not every file has one."""
+    clock = _GAME_TIME.fullmatch(entry["gameTime"])
+    if clock is None:
+        raise ValueError(f"the time {entry['gameTime']!r} is not like “1 - 23:45”")
+    half, minutes, seconds = map(int, clock.groups())
+    position = str(entry.get("position") or "")
+    if position.strip():
+        return half, parse_time(position, unit_ms=1)
+    return half, 1000 * (60 * minutes + seconds)
+
+
+def _caption(source: Source, entry: dict[str, Any], time_ms: int) -> Utterance | None:
+    line = source.utterance(time_ms, None, entry.get("description") or entry.get("anonymized", ""))
+    if line is None:
+        return None
+    return with_details(line, Details(anonymized=entry.get("anonymized") or None, label=entry.get("label") or None))
+
+
+def _action(entry: dict[str, Any], label: str, time_ms: int) -> Action:
+    return Action(
+        time_ms,
+        label,
+        confidence=float(entry["confidence"]) if "confidence" in entry else None,
+        visible=entry.get("visibility") != "not shown",
+        side=known_side(entry.get("team", "")),
+    )
 
 
 def _one_match(videos: Sequence[Video], path: Path) -> Match:
@@ -138,39 +181,61 @@ def _write_labels(videos: Sequence[Video], path: Path) -> str:
     match = _one_match(videos, path)
     if not any(map(actions_track, videos)):
         raise StudioError(f"{path}: there is no track of actions to write")
-    annotations = [
-        _when(video, action.time_ms)
-        | {
+    content = {
+        "UrlLocal": f"{match.game}/",
+        "UrlYoutube": "",
+        "annotations": [annotation for video in videos for annotation in _annotations(video)],
+        "gameHomeTeam": match.home,
+        "gameAwayTeam": match.away,
+    }
+    if match.final_score:
+        content["gameScore"] = score_text(match.final_score, dash=" - ")
+    return dump_json(content)
+
+
+def _annotations(video: Video) -> Iterator[dict[str, str]]:
+    track = actions_track(video)
+    if track is None:
+        return
+    for action in filter(None, map(action_of, track.utterances)):
+        yield _when(video, action.time_ms) | {
             "label": action.label,
             "team": action.side or "not applicable",
             "visibility": "visible" if action.visible else "not shown",
         }
-        for video in videos
-        if (track := actions_track(video))
-        for action in filter(None, map(action_of, track.utterances))
-    ]
-    teams = {"gameHomeTeam": match.home, "gameAwayTeam": match.away}
-    score = {"gameScore": "{} - {}".format(*match.final_score)} if match.final_score else {}
-    return dump_json({"UrlLocal": f"{match.game}/", "UrlYoutube": "", "annotations": annotations} | teams | score)
 
 
 def _write_captions(videos: Sequence[Video], path: Path) -> str:
-    """The challenge scores anonymised text, so a line gives that where it has it."""
     predictions = [
-        _when(video, line.start_ms)
-        | {
-            "label": "comments",
-            "comment": line.details.get("anonymized", line.text)
-            if line.machine_text in (None, line.text)
-            else line.text,
-        }
+        _when(video, line.start_ms) | {"label": "comments", "comment": _comment(line)}
         for video in videos
         for line in video.tracks[0].utterances
     ]
     return dump_json({"UrlLocal": _one_match(videos, path).game, "predictions": predictions})
 
 
-LABELS_FORMAT = Format("labels-v2", "SoccerNet Labels-v2", (".json",), _recognises, _read, _write_labels, True, True)
+def _comment(line: Utterance) -> str:
+    """The challenge scores anonymised text, so a line gives that where it has it and has not been corrected."""
+    anonymized = details_of(line).anonymized
+    is_corrected = line.machine_text not in (None, line.text)
+    return line.text if is_corrected or anonymized is None else anonymized
+
+
+LABELS_FORMAT = Format(
+    name="labels-v2",
+    title="SoccerNet Labels-v2",
+    suffixes=(".json",),
+    recognises=_recognises,
+    read=_read,
+    write=_write_labels,
+    many_tracks=True,
+    many_videos=True,
+    whose_json="SoccerNet's",
+)
 CAPTIONS_FORMAT = Format(
-    "dense-captioning", "SoccerNet dense captioning", (".json",), write=_write_captions, many_videos=True
+    name="dense-captioning",
+    title="SoccerNet dense captioning",
+    suffixes=(".json",),
+    write=_write_captions,
+    many_videos=True,
 )

@@ -1,7 +1,7 @@
 """A match's folder as two videos, one for each half. Its files are only ever read."""
 
 import configparser
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
@@ -9,6 +9,8 @@ from typing import Literal
 from commentary_studio.core.base.errors import ParseError, StudioError, naming_file
 from commentary_studio.core.base.timecodes import parse_time
 from commentary_studio.core.domain.commentary import Match, Track, Utterance, Video, extent_ms
+from commentary_studio.core.domain.details import Details, details_of, with_details
+from commentary_studio.core.domain.line_edits import shifted
 from commentary_studio.core.formats import read_commentary
 from commentary_studio.core.formats.decoding import read_source
 from commentary_studio.core.formats.soccernet import half_video
@@ -27,19 +29,20 @@ _FILES = (
     "2_asr.json",
 )
 _SUFFIXES = {"720p": "_720p.mkv", "224p": "_224p.mkv", "HQ": "_HQ.mkv", "old": ".mkv"}
-_AFTER_THE_LAST_MS = 15_000
+_AFTER_THE_LAST_MS = 15_000  # A half without a video lasts this long past its last line, to leave room to speak.
 
 
 @dataclass(frozen=True, kw_only=True)
 class MatchOptions:
-    size: VideoSize = "720p"  # Or else whichever is there.
+    size: VideoSize = "720p"  # If that size is missing, whichever is there is used.
     anonymised: bool = False
     least_confidence: float = 0.5
 
 
 def read_matches(root: Path, options: MatchOptions, warn: Warn) -> list[Video]:
-    """One match, or a tree of them, of which a bad one is reported and passed over."""
-    games, videos = find_matches(root), []
+    """Reads one match or a tree of them. In a tree, a bad match is reported and passed over."""
+    games = find_matches(root)
+    videos = []
     for folders in games.values():
         try:
             videos += read_match(folders, options, warn)
@@ -51,38 +54,52 @@ def read_matches(root: Path, options: MatchOptions, warn: Warn) -> list[Video]:
 
 
 def read_match(folders: Sequence[Path], options: MatchOptions, warn: Warn) -> list[Video]:
-    files = [file for name in _FILES for file in [folder / name for folder in folders if (folder / name).is_file()][:1]]
-    parts = [video for file in files for video in read_commentary(file, warn) if video.match]
-    known = [video.match for video in parts if video.match]
-    match = known[0] if known else match_named(folders[0]) or Match(game=folders[0].name)
-    if squads := next((other for other in known if other.home_players), None):
-        match = replace(match, home_players=squads.home_players, away_players=squads.away_players)
+    parts = [video for file in _match_files(folders) for video in read_commentary(file, warn)]
+    match = _combined_match([part.match for part in parts if part.match], folders[0])
     halves = []
     for half in (1, 2):
-        video = _linked(half_video(match, half), half, folders, options.size, warn)
+        video = _with_video_file(half_video(match, half), _video_files(folders, half, options.size), warn)
         tracks = (track for part in parts if part.match and part.match.half == half for track in part.tracks)
         video = replace(video, tracks=tuple(_as_wanted(track, video.offset_ms, options) for track in tracks))
         halves.append(replace(video, duration_ms=video.duration_ms or extent_ms(video) + _AFTER_THE_LAST_MS))
     return halves
 
 
-def _linked(video: Video, half: int, folders: Sequence[Path], size: VideoSize, warn: Warn) -> Video:
-    assert video.match
-    video = replace(video, match=replace(video.match, folder=str(folders[0])))
-    for file in (
-        folder / f"{half}{_SUFFIXES[name]}" for name in dict.fromkeys((size, *_SUFFIXES)) for folder in folders
-    ):
+def _match_files(folders: Sequence[Path]) -> Iterator[Path]:
+    """Each file is taken from the first folder that has it."""
+    for name in _FILES:
+        for folder in folders:
+            if (folder / name).is_file():
+                yield folder / name
+                break
+
+
+def _combined_match(known: Sequence[Match], folder: Path) -> Match:
+    """The first file's match, with the line-ups of the first file that has any."""
+    match = known[0] if known else match_named(folder) or Match(game=folder.name)
+    line_ups = next((other for other in known if other.home_players), match)
+    return replace(match, home_players=line_ups.home_players, away_players=line_ups.away_players, folder=str(folder))
+
+
+def _video_files(folders: Sequence[Path], half: int, size: VideoSize) -> list[Path]:
+    """Where a half's video may be, with the wanted size first."""
+    sizes = dict.fromkeys((size, *_SUFFIXES))
+    return [folder / f"{half}{_SUFFIXES[name]}" for name in sizes for folder in folders]
+
+
+def _with_video_file(video: Video, candidates: Sequence[Path], warn: Warn) -> Video:
+    for file in filter(Path.is_file, candidates):
         try:
-            if file.is_file():
-                return replace(with_file(video, file), offset_ms=_kick_off_ms(file) if file.stem.endswith("HQ") else 0)
+            return replace(with_file(video, file), offset_ms=_kick_off_ms(file) if file.stem.endswith("HQ") else 0)
         except StudioError as error:
             warn(str(error))
     return video
 
 
 def _kick_off_ms(video: Path) -> int:
-    """The other sizes are trimmed to the half, which is the clock that every label is on."""
-    settings, path = configparser.ConfigParser(interpolation=None, strict=False), video.with_name("video.ini")
+    """Labels are timed from the kick-off. An HQ video starts earlier; the other sizes are trimmed to it."""
+    settings = configparser.ConfigParser(interpolation=None, strict=False)
+    path = video.with_name("video.ini")
     if not path.is_file():
         raise StudioError(f"{video}: needs video.ini beside it, which says when the half starts")
     with naming_file(path):
@@ -94,11 +111,18 @@ def _kick_off_ms(video: Path) -> int:
 
 
 def _as_wanted(track: Track, offset_ms: int, options: MatchOptions) -> Track:
-    def shown(line: Utterance) -> Utterance:
-        line = replace(line, start_ms=line.start_ms + offset_ms, end_ms=line.end_ms + offset_ms)
-        if options.anonymised and "anonymized" in line.details:
-            return replace(line, text=line.details["anonymized"], details=line.details | {"named": line.text})
-        return line
+    lines = [shifted(line, offset_ms) for line in track.utterances if _confidence(line) >= options.least_confidence]
+    if options.anonymised:
+        lines = [_anonymised(line) for line in lines]
+    return replace(track, utterances=tuple(lines))
 
-    sure = (line for line in track.utterances if line.details.get("confidence", 1) >= options.least_confidence)
-    return replace(track, utterances=tuple(map(shown, sure)))
+
+def _confidence(line: Utterance) -> float:
+    """Only a spotted action has one. Any other line is certain."""
+    confidence = details_of(line).confidence
+    return 1 if confidence is None else confidence
+
+
+def _anonymised(line: Utterance) -> Utterance:
+    text = details_of(line).anonymized
+    return line if text is None else with_details(replace(line, text=text), Details(named=line.text))

@@ -15,7 +15,7 @@ _MARKUP_START = re.compile(r"<(?=[/a-zA-Z])|\{(?=\\)|--(?=>)")
 
 def _read(source: Source) -> list[Video]:
     return source.single_track(
-        source.utterance(cue.start_ms, cue.end_ms, _STYLING.sub("", cue.text).replace(JOINER, ""), cue.line)
+        source.utterance(cue.start_ms, cue.end_ms, _STYLING.sub("", cue.text).replace(JOINER, ""), line=cue.line)
         for cue in scan_cues(source, webvtt=False)
     )
 
@@ -31,4 +31,4 @@ def _write(videos: Sequence[Video], path: Path) -> str:
     )
 
 
-FORMAT = Format("srt", "SubRip subtitles", (".srt",), has_cues, _read, _write)
+FORMAT = Format(name="srt", title="SubRip subtitles", suffixes=(".srt",), recognises=has_cues, read=_read, write=_write)

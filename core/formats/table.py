@@ -5,15 +5,17 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import pairwise
 from pathlib import Path
+from typing import NamedTuple
 
 from commentary_studio.core.base.files import relative_to_file
 from commentary_studio.core.base.timecodes import as_seconds
 from commentary_studio.core.base.wording import distinct_names
 from commentary_studio.core.domain.commentary import Track, Utterance, Video
+from commentary_studio.core.domain.details import details_of
 from commentary_studio.core.domain.doubts import confidence_of, rounded_down
-from commentary_studio.core.formats.base import Format, Source, tidy
+from commentary_studio.core.domain.origin import Origin, with_origin
+from commentary_studio.core.formats.base import Format, Source, ending_in_turn, tidy
 from commentary_studio.core.formats.sheet import Sheet, find_header, guard_formula, read_sheet, split_rows, write_sheet
 from commentary_studio.core.media.suffixes import VIDEO_SUFFIXES
 
@@ -40,34 +42,35 @@ def _sheet(text: str) -> Sheet:
     return Sheet.fitted(list(names), split_rows(text, "\t"), {name: index for index, name in enumerate(names)})
 
 
+class _TrackCells(NamedTuple):
+    """The rows of a video that agree in these cells make one track."""
+
+    track: str
+    annotator: str
+    round: str
+
+
 def _read(source: Source) -> list[Video]:
     sheet = _sheet(source.text)
-    lines: dict[str, dict[tuple[str, str, str], list[Utterance | None]]] = defaultdict(lambda: defaultdict(list))
+    lines: dict[str, dict[_TrackCells, list[Utterance | None]]] = defaultdict(lambda: defaultdict(list))
     for row in sheet.rows:
-        line = source.utterance(*sheet.span(row), sheet.cell(row, "text"), row.line, sheet.cell(row, "speaker"))
-        lines[sheet.video(row)][
-            sheet.cell(row, "track"), sheet.cell(row, "annotator"), sheet.cell(row, "round")
-        ].append(line)
-
-    def track(name: str, annotator: str, round_number: str, found: list[Utterance | None]) -> Track:
-        made = _ending_in_turn(source.track(found, name or annotator))
-        who = {"annotator": annotator, "round": int(round_number) if round_number.isdecimal() else 0}
-        return replace(made, origin=made.origin | {key: value for key, value in who.items() if value})
-
+        text = sheet.cell(row, "text")
+        line = source.utterance(*sheet.span(row), text, line=row.line, speaker=sheet.cell(row, "speaker"))
+        cells = _TrackCells(*(sheet.cell(row, column) for column in _TrackCells._fields))
+        lines[sheet.video(row)][cells].append(line)
     videos = [
-        _video(source, video, tuple(track(*who, found) for who, found in tracks.items()))
-        for video, tracks in lines.items()
+        _video(source, name, tuple(_track(source, cells, found) for cells, found in tracks.items()))
+        for name, tracks in lines.items()
     ]
     return videos or source.single_track(())
 
 
-def _ending_in_turn(track: Track) -> Track:
-    """An end that was only inferred must not run into the next line."""
-    lines = list(track.utterances)
-    for index, (line, following) in enumerate(pairwise(track.utterances)):
-        if line.details.get("end_inferred") and line.start_ms < following.start_ms < line.end_ms:
-            lines[index] = replace(line, end_ms=following.start_ms)
-    return replace(track, utterances=tuple(lines))
+def _track(source: Source, cells: _TrackCells, lines: list[Utterance | None]) -> Track:
+    track = source.track(lines, cells.track or cells.annotator)
+    fitted = ending_in_turn(track.utterances, may_shorten=lambda line: bool(details_of(line).end_inferred))
+    round_number = int(cells.round) if cells.round.isdecimal() else 0
+    origin = Origin(annotator=cells.annotator or None, round=round_number or None)
+    return with_origin(replace(track, utterances=fitted), origin)
 
 
 def video_file(table: Path, cell: str) -> Path:
@@ -95,7 +98,7 @@ def _write(delimiter: str, videos: Sequence[Video], path: Path) -> str:
             for line in track.utterances:
                 cells = file, name, as_seconds(line.start_ms), as_seconds(line.end_ms), line.speaker, line.text
                 rows.append([*(guard_formula(tidy(cell)) for cell in cells), _confidence_cell(line)])
-    if not any(row[-1] for row in rows[1:]):
+    if not any(row[-1] for row in rows[1:]):  # With no confidence to give, the column is left out.
         rows = [row[:-1] for row in rows]
     return write_sheet(rows, delimiter)
 
@@ -107,12 +110,12 @@ def _confidence_cell(line: Utterance) -> str:
 
 def _format(name: str, delimiter: str, encoding: str) -> Format:
     return Format(
-        name,
-        f"{name.upper()} table",
-        (f".{name}",),
-        _recognises,
-        _read,
-        partial(_write, delimiter),
+        name=name,
+        title=f"{name.upper()} table",
+        suffixes=(f".{name}",),
+        recognises=_recognises,
+        read=_read,
+        write=partial(_write, delimiter),
         many_tracks=True,
         many_videos=True,
         encoding=encoding,

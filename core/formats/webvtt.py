@@ -16,7 +16,7 @@ _ENTITY = re.compile(r"&#?\w{1,32};")
 
 
 def _recognises(text: str) -> bool:
-    return text.lstrip()[:6].upper() == "WEBVTT"
+    return re.match(r"\s*WEBVTT", text, re.IGNORECASE) is not None
 
 
 def _read(source: Source) -> list[Video]:
@@ -25,7 +25,8 @@ def _read(source: Source) -> list[Video]:
 
 def _utterance(source: Source, cue: Cue) -> Utterance | None:
     speaker = ", ".join(dict.fromkeys(_unescape(name).strip() for name in _VOICE.findall(cue.text)))
-    return source.utterance(cue.start_ms, cue.end_ms, _unescape(_TAG.sub("", cue.text)), cue.line, speaker)
+    text = _unescape(_TAG.sub("", cue.text))
+    return source.utterance(cue.start_ms, cue.end_ms, text, line=cue.line, speaker=speaker)
 
 
 def _unescape(text: str) -> str:
@@ -45,4 +46,12 @@ def _write(videos: Sequence[Video], path: Path) -> str:
     return "WEBVTT\n" + "".join(map(_cue, videos[0].tracks[0].utterances))
 
 
-FORMAT = Format("vtt", "WebVTT subtitles", (".vtt",), _recognises, _read, _write)
+FORMAT = Format(
+    name="vtt",
+    title="WebVTT subtitles",
+    suffixes=(".vtt",),
+    recognises=_recognises,
+    read=_read,
+    write=_write,
+    known_as="WebVTT",
+)
