@@ -12,7 +12,7 @@ from commentary_studio.core.domain.commentary import Voice
 from commentary_studio.core.generation.settings import DEFAULT_WAIT_MS, GenerationSettings
 from commentary_studio.core.recording.settings import RecordingSettings, TranscriptionSettings
 
-_MOST_RECENT = 8
+_MOST_RECENT_PROJECTS = 8
 
 
 class Preferences(msgspec.Struct, kw_only=True):
@@ -20,7 +20,7 @@ class Preferences(msgspec.Struct, kw_only=True):
     recent_projects: list[str] = msgspec.field(default_factory=list)
     last_folder: str = ""
     generation: GenerationSettings = GenerationSettings()
-    voice: Voice = Voice()  # Of new generated tracks.
+    voice: Voice = Voice()  # New generated tracks get this voice.
     live_wait_ms: int = DEFAULT_WAIT_MS
     recording: RecordingSettings = RecordingSettings()
     transcription: TranscriptionSettings = TranscriptionSettings()
@@ -46,7 +46,7 @@ class Preferences(msgspec.Struct, kw_only=True):
 
     def remember_project(self, path: Path) -> None:
         others = [recent for recent in self.recent_projects if recent != str(path)]
-        self.recent_projects = [str(path), *others][:_MOST_RECENT]
+        self.recent_projects = [str(path), *others][:_MOST_RECENT_PROJECTS]
         self.save()
 
 

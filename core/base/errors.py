@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-_LONGEST_MESSAGE = 600
+_LONGEST_MESSAGE = 600  # A message may quote a value of any length.
+_KEPT_TAIL = 200  # The advice usually comes after the quotation.
 
 
 class StudioError(Exception):
@@ -15,8 +16,8 @@ class ParseError(StudioError):
     """A fault in a text, before the name of its file is known."""
 
     def __init__(self, message: str, line: int | None = None) -> None:
-        if len(message) > _LONGEST_MESSAGE:  # It may quote a value of any length.
-            message = f"{message[: _LONGEST_MESSAGE - 200]} … {message[-200:]}"
+        if len(message) > _LONGEST_MESSAGE:
+            message = f"{message[: _LONGEST_MESSAGE - _KEPT_TAIL]} … {message[-_KEPT_TAIL:]}"
         super().__init__(f"line {line}: {message}" if line else message)
 
 

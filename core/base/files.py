@@ -44,17 +44,17 @@ def check_writable(path: Path) -> None:
 
 
 def can_write_beside(path: Path) -> bool:
-    """And in it. A project needs both, for its lock and its journal."""
+    """Whether both the file and its folder can be written. A project keeps its lock and journal in the folder."""
     return not path.exists() or (os.access(path, os.W_OK) and os.access(path.resolve().parent, os.W_OK))
 
 
 def as_file_name(text: str) -> str:
-    """Without what any of the three systems forbids."""
+    """Replaces each character that Windows, macOS or Linux forbids in a name."""
     return re.sub(r'[\\/:*?"<>|\x00-\x1f]', "_", text)
 
 
 def stamp(path: Path) -> tuple[int, int] | None:
-    """Cheap, and changes when the file does. None if it is gone."""
+    """A cheap value that changes when the file does, or None if the file is gone."""
     try:
         facts = path.stat()
     except OSError:
@@ -63,7 +63,8 @@ def stamp(path: Path) -> tuple[int, int] | None:
 
 
 def refuse_overwriting(output: Path, *sources: Path | str | None) -> None:
-    if output.exists() and any(source and Path(source).exists() and output.samefile(source) for source in sources):
+    existing = [source for source in sources if source and Path(source).exists()]
+    if output.exists() and any(map(output.samefile, existing)):
         raise StudioError(f"{output}: is a source of this export, and is never overwritten; choose another name")
 
 

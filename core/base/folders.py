@@ -18,7 +18,7 @@ def cache_folder() -> Path:
 
 
 def converted_folder() -> Path:
-    """Models tuned for the CPU. Like the downloads that they come from, they are shared by every home."""
+    """Holds the models converted for the CPU. Like their downloads, they do not move with `HOME_VARIABLE`."""
     hub_home = os.environ.get("HF_HOME")
     usual = platformdirs.user_cache_path(_APPLICATION, appauthor=False)
     return Path(hub_home, _APPLICATION) if hub_home else usual / "converted"

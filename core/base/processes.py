@@ -28,7 +28,7 @@ def settle_into_bundle() -> None:
 
 
 def claim_stdout() -> BinaryIO:
-    """For a child: the pipe to its parent. Whatever a library prints goes to stderr from here on."""
+    """Gives a child the pipe to its parent. Whatever a library prints goes to stderr from here on."""
     pipe = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)
     return pipe

@@ -5,10 +5,12 @@ from decimal import ROUND_HALF_UP, Decimal
 
 from commentary_studio.core.base.errors import ParseError
 
-LONGEST_MS = 1000 * 3_600_000
+LONGEST_MS = 1000 * 3_600_000  # 1,000 hours.
 
 _CLOCK = re.compile(r"(?:(\d{1,4}):)?(\d{1,5}):(\d{1,2})(?:[.,](\d{1,9})|:(\d{3}))?", re.ASCII)
+_UNITS_MS = {"ms": 1, "s": 1000, "sec": 1000}
 _NUMBER = re.compile(r"\+?((?:\d{1,12}(?:[.,]\d{0,20})?|[.,]\d{1,20})(?:e[+-]?\d{1,2})?)\s*(ms|s|sec)?", re.ASCII)
+# Thousands set apart, as in 1,234.5 or 1.234,5 or 1 234. The group that matches holds the separator.
 _GROUPED = re.compile(r"\d{1,3}(?:(,)\d{3})+\.\d+|\d{1,3}(?:([. '’])\d{3})+,\d+|\d{1,3}(?:([ '’])\d{3})+(?:\.\d+)?")
 
 
@@ -19,11 +21,11 @@ def parse_time(text: str, line: int | None = None, *, unit_ms: int = 1000) -> in
         hours, minutes, seconds, fraction, thousandths = clock.groups()
         if int(seconds) > 59 or (hours and int(minutes) > 59):
             raise ParseError(f"the time {text.strip()!r} has more than 59 minutes or seconds", line)
-        whole = (int(hours or 0) * 60 + int(minutes)) * 60 + int(seconds)
-        milliseconds = Decimal(f"{whole}.{fraction or thousandths or 0}") * 1000
+        whole_seconds = (int(hours or 0) * 60 + int(minutes)) * 60 + int(seconds)
+        milliseconds = Decimal(f"{whole_seconds}.{fraction or thousandths or 0}") * 1000
     elif number := _NUMBER.fullmatch(_without_grouping(cleaned)):
-        scale = {"ms": 1, "s": 1000, "sec": 1000}.get(number[2], unit_ms)
-        milliseconds = Decimal(number[1].replace(",", ".")) * scale
+        digits, unit = number.groups()
+        milliseconds = Decimal(digits.replace(",", ".")) * _UNITS_MS.get(unit, unit_ms)
     else:
         raise ParseError(f"{text.strip()[:40]!r} is not a time; write seconds (83.5) or h:mm:ss (0:01:23.5)", line)
     if milliseconds > LONGEST_MS:

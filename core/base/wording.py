@@ -1,4 +1,4 @@
-"""Small helps for messages and names."""
+"""Counts and names for messages."""
 
 from collections.abc import Iterable
 
@@ -8,10 +8,11 @@ def counted(count: int, noun: str) -> str:
 
 
 def distinct_names(names: Iterable[str]) -> list[str]:
-    """For formats that know a track or a video by its name alone."""
+    """Numbers each repeated name, since some formats know a track or a video by its name alone."""
     taken: dict[str, None] = {}
     for name in names:
-        candidate, number = name, 1
+        candidate = name
+        number = 1
         while candidate in taken:
             number += 1
             candidate = f"{name} ({number})"

@@ -4,16 +4,21 @@ import re
 from difflib import SequenceMatcher
 from typing import Literal
 
+from commentary_studio.core.domain.commentary import UNSPACED_LETTERS
+
 Change = Literal["same", "removed", "added"]
 
-_TOKEN = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|[\w'’]+|\s+|.", re.DOTALL)
+_TOKEN = re.compile(rf"[{UNSPACED_LETTERS}]|[\w'’]+|\s+|.", re.DOTALL)
 
 
 def difference(old: str, new: str) -> list[tuple[Change, str]]:
-    """Without what was added the pieces make `old`, and without what was removed, `new`."""
-    before, after = _TOKEN.findall(old), _TOKEN.findall(new)
+    """The pieces that are the same or removed spell `old`. Those that are the same or added spell `new`."""
+    before = _TOKEN.findall(old)
+    after = _TOKEN.findall(new)
+    matcher = SequenceMatcher(str.isspace, before, after, autojunk=False)
     pieces: list[tuple[Change, str]] = []
-    for kind, first, end, new_first, new_end in SequenceMatcher(str.isspace, before, after, False).get_opcodes():
-        was, now = "".join(before[first:end]), "".join(after[new_first:new_end])
-        pieces += [("same", now)] if kind == "equal" else [("removed", was), ("added", now)]
-    return [piece for piece in pieces if piece[1]]
+    for kind, start, end, new_start, new_end in matcher.get_opcodes():
+        old_text = "".join(before[start:end])
+        new_text = "".join(after[new_start:new_end])
+        pieces += [("same", new_text)] if kind == "equal" else [("removed", old_text), ("added", new_text)]
+    return [(change, text) for change, text in pieces if text]

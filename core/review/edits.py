@@ -6,11 +6,12 @@ from itertools import groupby
 
 from commentary_studio.core.domain.commentary import Review, Utterance
 from commentary_studio.core.domain.contents import Contents
+from commentary_studio.core.domain.details import Details, with_details, without_details
 from commentary_studio.core.domain.doubts import as_judged
 from commentary_studio.core.domain.edits import Edit
 from commentary_studio.core.domain.line_edits import rewrite, swap_lines
 from commentary_studio.core.domain.word_times import Word, line_of, words_of
-from commentary_studio.core.review.states import note_of
+from commentary_studio.core.review.states import is_approved, note_of
 
 
 def _approval(line: Utterance) -> Review:
@@ -26,8 +27,9 @@ def set_review(contents: Contents, lines: Sequence[Utterance], review: Review, l
 
 
 def set_note(contents: Contents, line: Utterance, note: str) -> Edit:
-    others = {name: value for name, value in line.details.items() if name != "note"}
-    return rewrite(contents, "Note", [replace(line, details=others | ({"note": note.strip()} if note.strip() else {}))])
+    note = note.strip()
+    noted = with_details(line, Details(note=note)) if note else without_details(line, "note")
+    return rewrite(contents, "Note", [noted])
 
 
 def remove_fillers(contents: Contents, cleaned: Iterable[tuple[Utterance, str]]) -> Edit:
@@ -37,7 +39,7 @@ def remove_fillers(contents: Contents, cleaned: Iterable[tuple[Utterance, str]])
         if not any(character.isalnum() for character in text):
             return replace(line, review="rejected")
         line = replace(line, text=text)
-        return replace(line, review=_approval(line)) if line.review in ("accepted", "corrected") else line
+        return replace(line, review=_approval(line)) if is_approved(line) else line
 
     return rewrite(contents, "Remove fillers", [tidied(line, text) for line, text in cleaned])
 
@@ -48,24 +50,28 @@ def is_replaceable(line: Utterance) -> bool:
 
 def take_transcribed(contents: Contents, track_id: str, stale_ids: Iterable[str], made: Utterance | None) -> Edit:
     """`made` replaces the stale lines that are still nobody's work, and gives way, word by word, to all others."""
-    stale = [line for line in (contents.line(i) for i in stale_ids if i in contents) if is_replaceable(line)]
+    stale = [contents.line(line_id) for line_id in stale_ids if line_id in contents]
+    old = [line for line in stale if is_replaceable(line)]
     new = []
     if made:
-        gone = {line.id for line in stale}
-        kept = [
-            line
-            for line in contents.track(track_id).utterances
-            if line.start_ms < made.end_ms and made.start_ms < line.end_ms and line.id not in gone
-        ]
-
-        def is_free(word: Word) -> bool:
-            return not any(line.start_ms <= (word.start_ms + word.end_ms) / 2 <= line.end_ms for line in kept)
-
-        new = [_between(line_of(list(run)), kept) for free, run in groupby(words_of(made), is_free) if free]
-    return swap_lines(contents, "Transcribe", track_id, stale, new)
+        old_ids = {line.id for line in old}
+        new = _around(made, kept=(line for line in contents.track(track_id).utterances if line.id not in old_ids))
+    return swap_lines(contents, "Transcribe", track_id, old, new)
 
 
-def _between(line: Utterance, kept: list[Utterance]) -> Utterance:
+def _around(made: Utterance, kept: Iterable[Utterance]) -> list[Utterance]:
+    """A line for each run of `made`'s words that no kept line covers."""
+    overlapping = [line for line in kept if line.start_ms < made.end_ms and made.start_ms < line.end_ms]
+
+    def is_free(word: Word) -> bool:
+        middle_ms = (word.start_ms + word.end_ms) / 2
+        return not any(line.start_ms <= middle_ms <= line.end_ms for line in overlapping)
+
+    return [_trimmed(line_of(list(words)), overlapping) for free, words in groupby(words_of(made), is_free) if free]
+
+
+def _trimmed(line: Utterance, kept: list[Utterance]) -> Utterance:
+    """The line between its kept neighbours, if they leave it any room."""
     start_ms = max([line.start_ms, *(other.end_ms for other in kept if other.start_ms <= line.start_ms)])
     end_ms = min([line.end_ms, *(other.start_ms for other in kept if other.end_ms >= line.end_ms)])
     return replace(line, start_ms=start_ms, end_ms=end_ms) if start_ms < end_ms else line

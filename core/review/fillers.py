@@ -7,8 +7,11 @@ from functools import cache
 from commentary_studio.resources import FOLDER
 
 UNINTELLIGIBLE = "[unintelligible]"
-_GAP = "\0"
+_GAP = "\0"  # Marks where a filler was. A caret after it says that the filler began with a capital.
 _SENTENCE_START = r"(?:^|(?<=[.!?] ))"
+_WORD_START = r"(?<![\w'’-])"
+_WORD_END = r"(?![\w'’-])"
+_NO_UNIT_OR_ACRONYM = r"(?<!\d )(?!(?-i:[A-Z]{2}))"  # "5 mm" and "ER" are not fillers.
 
 
 @cache
@@ -23,33 +26,43 @@ def knows_fillers(language: str) -> bool:
 @cache
 def _patterns(language: str) -> list[re.Pattern[str]]:
     lists = _lists()[language]
-    sounds = "|".join("".join(f"{letter}+" for letter in sound) for sound in lists.get("sounds", ()))
-    phrases, stumbles, unspaced = ("|".join(lists.get(name, ())) for name in ("phrases", "stumbles", "unspaced"))
-    words = "|".join(lists.get("words", ["(?!)"]))
-    apart = r"(?<![\w'’-])(?<!\d )(?!(?-i:[A-Z]{2}))"  # Not "5 mm" or "ER".
-    patterns = (
-        sounds and rf"(?:, )?{apart}(?!(?:{words})\b)(?:{sounds})(?![\w'’-])(?:,|\.{{3}}|…)?",
-        phrases and rf"{_SENTENCE_START}(?:{phrases}),|, (?:{phrases})(?:,|(?=[.!]|$))",
-        stumbles and rf"(?<![\w'’-])({stumbles}),?(?= \1(?![\w'’-]))",
-        unspaced and rf"(?:{unspaced})ー*、?",
-    )
-    return [re.compile(pattern, re.IGNORECASE) for pattern in patterns if pattern]
+    patterns = []
+    if sounds := lists.get("sounds"):
+        patterns.append(_sounds_pattern(sounds, real_words=lists.get("words", [])))
+    if phrases := "|".join(lists.get("phrases", ())):
+        patterns.append(rf"{_SENTENCE_START}(?:{phrases}),|, (?:{phrases})(?:,|(?=[.!]|$))")
+    if stumbles := "|".join(lists.get("stumbles", ())):
+        patterns.append(rf"{_WORD_START}({stumbles}),?(?= \1{_WORD_END})")
+    if unspaced := "|".join(lists.get("unspaced", ())):
+        patterns.append(rf"(?:{unspaced})ー*、?")
+    return [re.compile(pattern, re.IGNORECASE) for pattern in patterns]
+
+
+def _sounds_pattern(sounds: list[str], real_words: list[str]) -> str:
+    """A sound may be drawn out, as in "ummm", unless that spells a real word. Its commas go with it."""
+    drawn_out = "|".join("".join(f"{letter}+" for letter in sound) for sound in sounds)
+    no_real_word = "".join(rf"(?!{word}\b)" for word in real_words)
+    return rf"(?:, )?{_WORD_START}{_NO_UNIT_OR_ACRONYM}{no_real_word}(?:{drawn_out}){_WORD_END}(?:,|\.{{3}}|…)?"
 
 
 def without_fillers(text: str, language: str = "en") -> str:
-    cleaned, before = text, None
-    while cleaned != before:
-        before = cleaned
+    before = None
+    while text != before:  # Removing one filler can bare another.
+        before = text
         for pattern in _patterns(language):
-            cleaned = _closed_up(pattern.sub(lambda found: _GAP + "^" * found[0][0].isupper(), cleaned))
-    return cleaned
+            text = _closed_up(pattern.sub(_gap_for, text))
+    return text
+
+
+def _gap_for(filler: re.Match[str]) -> str:
+    return f"{_GAP}^" if filler.group()[0].isupper() else _GAP
 
 
 def _closed_up(text: str) -> str:
-    """A gap with a caret had a capital, which passes to the next word."""
+    """Removes the gaps, and any sentence that was only a filler. A filler's capital passes to the next word."""
     if _GAP not in text:
         return text
     text = re.sub(rf"{_SENTENCE_START}{_GAP}\^?[.!?]+ *", "", text)
     text = re.sub(rf"{_GAP}\^[ {_GAP}]*(\w?)", lambda found: found[1].upper(), text)
     text = re.sub(rf" *{_GAP}(?=[.,!?]|$)", "", text)
-    return re.sub(rf"( ?){_GAP}( *)", lambda found: " " * bool(found[1] or found[2]), text).strip()
+    return re.sub(rf"( ?){_GAP}( *)", lambda found: " " if found[1] or found[2] else "", text).strip()

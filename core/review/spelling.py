@@ -9,7 +9,7 @@ from spellchecker import SpellChecker
 _WORD = re.compile(r"(?<!\w)[^\W\d_]+(?:['’][^\W\d_]+)*(?!\w)")
 _MOST_SUGGESTIONS = 6
 _LONGEST_FOR_TWO_SLIPS = 8  # Beyond this, trying every pair of slips takes over a second.
-SETTING = "spellings"
+SETTING = "spellings"  # The project's setting that holds the words that its user added.
 
 
 @lru_cache(maxsize=2)
@@ -36,14 +36,17 @@ class Speller:
         return [word for word in _WORD.finditer(text) if not word[0].isupper() and not self._is_right(_plain(word[0]))]
 
     def suggestions(self, word: str) -> list[str]:
-        dictionary, plain = _dictionary(self._language), _plain(word)
-        near = dictionary.edit_distance_1(plain)
-        found = dictionary.known(near)
+        """The known words that are one slip away come first, and then the dictionary's, the commonest first."""
+        dictionary = _dictionary(self._language)
+        one_slip_away = dictionary.edit_distance_1(_plain(word))
+        found = dictionary.known(one_slip_away)
         if not found and len(word) <= _LONGEST_FOR_TWO_SLIPS:
-            found = dictionary.known(dictionary.edit_distance_2(plain))
+            found = dictionary.known(dictionary.edit_distance_2(_plain(word)))
         common = sorted(found, key=lambda other: -dictionary[other])
-        common = [other.capitalize() if word[0].isupper() else other for other in common]
-        return list(dict.fromkeys([*(self._known[k] for k in near if k in self._known), *common]))[:_MOST_SUGGESTIONS]
+        if word[0].isupper():
+            common = [other.capitalize() for other in common]
+        known = [self._known[other] for other in one_slip_away if other in self._known]
+        return list(dict.fromkeys([*known, *common]))[:_MOST_SUGGESTIONS]
 
     def _is_right(self, word: str) -> bool:
         dictionary = _dictionary(self._language)

@@ -4,19 +4,21 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from commentary_studio.core.base.wording import counted
-from commentary_studio.core.domain.commentary import Track, Utterance, Video
+from commentary_studio.core.domain.commentary import APPROVED, Track, Utterance, Video
 from commentary_studio.core.domain.contents import Contents
+from commentary_studio.core.domain.details import details_of
 from commentary_studio.core.domain.doubts import is_doubtful
+from commentary_studio.core.domain.origin import origin_of
 from commentary_studio.core.domain.takes import round_of
 from commentary_studio.core.review.fillers import UNINTELLIGIBLE
 
 
 def note_of(line: Utterance) -> str:
-    return str(line.details.get("note", ""))
+    return details_of(line).note or ""
 
 
 def language_of(track: Track) -> str:
-    return str(track.origin.get("language") or "en")
+    return origin_of(track).language or "en"
 
 
 def is_unintelligible(line: Utterance) -> bool:
@@ -24,18 +26,15 @@ def is_unintelligible(line: Utterance) -> bool:
 
 
 def is_approved(line: Utterance) -> bool:
-    return line.review in ("accepted", "corrected")
+    return line.review in APPROVED
 
 
 def is_trusted(track: Track, line: Utterance) -> bool:
-    """A person wrote or approved it, and all of it is there."""
-    is_a_persons = track.kind in ("written", "reference") and line.machine_text is None and line.review != "rejected"
-    return (
-        track.kind != "actions"
-        and (is_a_persons or is_approved(line))
-        and bool(line.text.strip())
-        and not is_unintelligible(line)
-    )
+    """A person wrote or approved the line, and all of it is there."""
+    if track.kind == "actions" or not line.text.strip() or is_unintelligible(line):
+        return False
+    is_by_a_person = track.kind in ("written", "reference") and line.machine_text is None
+    return is_approved(line) or (is_by_a_person and line.review != "rejected")
 
 
 DOUBTFUL = "Doubtful"
@@ -72,20 +71,26 @@ def video_state(contents: Contents, video: Video, rounds: int = 1) -> VideoState
     tracks = [track for track in video.tracks if is_under_review(track)]
     if not tracks:
         return VideoState("Not recorded", begun=False)
+    warnings = tuple(f"{track.name}: {text}" for track in tracks for text in origin_of(track).warnings or ())
+    if work_left := _work_left(contents, tracks, rounds):
+        return VideoState(work_left, warnings=warnings)
+    unclear = sum(is_unintelligible(line) for track in tracks for line in track.utterances)
+    text = f"{counted(unclear, 'line')} unclear" if unclear else "Done"
+    return VideoState(text, finished=True, warnings=warnings)
+
+
+def _work_left(contents: Contents, tracks: Sequence[Track], rounds: int) -> str | None:
+    if any(_awaits_transcription(contents, track) for track in tracks):
+        return "To transcribe"
     lines = [line for track in tracks for line in track.utterances]
-    warnings = tuple(f"{track.name}: {text}" for track in tracks for text in track.origin.get("warnings", ()))
+    if not lines:
+        return "No lines"
     reviewed = sum(line.review != "unreviewed" for line in lines)
-    recorded = {round_of(track) for track in tracks if track.utterances}
-    if any(contents.takes(t.id) and not t.utterances and "speech_model" not in t.origin for t in tracks):
-        text = "To transcribe"
-    elif not lines:
-        text = "No lines"
-    elif reviewed < len(lines):
-        text = f"{reviewed} of {len(lines)} reviewed"
-    elif missing := [number for number in range(1, rounds + 1) if rounds > 1 and number not in recorded]:
-        text = f"Round {missing[0]} to record"
-    elif unclear := sum(map(is_unintelligible, lines)):
-        return VideoState(f"{counted(unclear, 'line')} unclear", True, warnings=warnings)
-    else:
-        return VideoState("Done", True, warnings=warnings)
-    return VideoState(text, warnings=warnings)
+    if reviewed < len(lines):
+        return f"{reviewed} of {len(lines)} reviewed"
+    missing = set(range(1, rounds + 1)) - {round_of(track) for track in tracks if track.utterances}
+    return f"Round {min(missing)} to record" if rounds > 1 and missing else None
+
+
+def _awaits_transcription(contents: Contents, track: Track) -> bool:
+    return bool(contents.takes(track.id)) and not track.utterances and origin_of(track).speech_model is None
