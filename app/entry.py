@@ -4,7 +4,8 @@ import io
 import multiprocessing
 import sys
 
-from commentary_studio.app.cli import run
+from commentary_studio.app.cli.application import run
+from commentary_studio.app.cli.console import EXIT_BAD_INPUT, EXIT_FAILED, say
 from commentary_studio.core.base.errors import StudioError
 from commentary_studio.core.base.log import explain
 from commentary_studio.core.base.processes import settle_into_bundle
@@ -18,5 +19,5 @@ def main() -> None:
     try:
         run(sys.argv[1:])
     except Exception as error:
-        print(f"error: {explain(error)}", file=sys.stderr)
-        sys.exit(2 if isinstance(error, StudioError) else 1)
+        say(f"error: {explain(error)}")
+        sys.exit(EXIT_BAD_INPUT if isinstance(error, StudioError) else EXIT_FAILED)

@@ -14,7 +14,7 @@ from commentary_studio.core.base.timecodes import short_clock
 from commentary_studio.core.base.wording import counted
 from commentary_studio.core.catalogue.models import DEFAULT_UTTERANCE
 from commentary_studio.core.domain.choosing import choose, only_track
-from commentary_studio.core.domain.commentary import Utterance, Video, parse_notes
+from commentary_studio.core.domain.commentary import Track, Utterance, Video, parse_notes
 from commentary_studio.core.domain.doubts import confidence_of, is_doubtful, rounded_down
 from commentary_studio.core.domain.evidence import Evidence
 from commentary_studio.core.domain.evidence_wording import doubt_summary
@@ -52,39 +52,36 @@ def check(
 ) -> None:
     """Score each line of commentary against the picture, from 0 to 1."""
     settings = GenerationSettings(preset=preset, utterance_model=utterance_model, device=device, precision=precision)
-    find_model(utterance_model, "utterance")
+    find_model(utterance_model, "utterance")  # An unknown name is an error before anything is read.
     found = read_any(commentary, warn)
     videos = choose(for_video(found, video, commentary), None, track)
     chosen = only_track(videos, commentary)
-    try:
-        asked = lines_to_check(chosen)
-    except StudioError as error:
-        raise StudioError(f"{commentary}: {error}") from error
+    asked = _lines_to_check(chosen, commentary)
     subject = _with_picture(videos[0], commentary)
     if output:
         refuse_overwriting(output, commentary, subject.path, *(other.path for other in found))
         check_writable(output)
-    _check_format(output or _PRINTED, format_name)
+    _check_format(output, format_name)
 
     notes = replace(subject.notes, names=parse_notes("", names, "").names or subject.notes.names)
-    checked = checked_lines(chosen.utterances, _run(CheckJob(str(subject.path), asked, settings, notes)))
-    by_id = {line.id: line for line in checked}
-    chosen = replace(chosen, utterances=tuple(by_id.get(line.id, line) for line in chosen.utterances))
-    results = [replace(subject, tracks=(chosen,))]
-    if output:
-        write_commentary(results, output, format_name, warn)
-        say(f"Wrote {counted(len(checked), 'checked line')} to {output}")
-    elif format_name:
-        print(commentary_text(results, _PRINTED, format_name, warn), end="")
-    else:
-        _print_table(checked)
+    evidence = _run(CheckJob(str(subject.path), asked, settings, notes))
+    checked = checked_lines(chosen.utterances, evidence)
+    _write_or_print(replace(subject, tracks=(_with_lines(chosen, checked),)), checked, output, format_name)
     say(doubt_summary(checked))
+
+
+def _lines_to_check(track: Track, source: Path) -> tuple[Utterance, ...]:
+    try:
+        return lines_to_check(track)
+    except StudioError as error:
+        raise StudioError(f"{source}: {error}") from error
 
 
 def _with_picture(video: Video, source: Path) -> Video:
     if not video.path:
         raise StudioError(f"{source}: names no video file; give one with --video")
-    if not (path := existing_file(video)):
+    path = existing_file(video)
+    if not path:
         raise StudioError(f"{video.path}: is missing; give the video's file with --video")
     present = with_file(video, path)
     if video.fingerprint not in (None, present.fingerprint):
@@ -92,17 +89,17 @@ def _with_picture(video: Video, source: Path) -> Video:
     return present
 
 
-def _check_format(path: Path, name: str | None) -> None:
-    row = writer_for(path, name)
+def _check_format(output: Path | None, format_name: str | None) -> None:
+    row = writer_for(output or _PRINTED, format_name)
     if not row.holds_confidence:
-        where = "" if path is _PRINTED else f"{path}: "
+        where = f"{output}: " if output else ""
         raise StudioError(f"{where}the {row.name} format cannot hold a confidence; use csv, tsv or json")
 
 
 def _run(job: CheckJob) -> dict[str, Evidence]:
     found: dict[str, Evidence] = {}
     with ProgressBar() as bar:
-        # Torch is slow to load: bad input fails first.
+        # Torch is slow to load, so it is imported only once the input has been found good.
         from commentary_studio.models.pipeline.scoring import check_lines
 
         def report(event: Event) -> None:
@@ -114,10 +111,27 @@ def _run(job: CheckJob) -> dict[str, Evidence]:
     return found
 
 
+def _with_lines(track: Track, changed: list[Utterance]) -> Track:
+    by_id = {line.id: line for line in changed}
+    return replace(track, utterances=tuple(by_id.get(line.id, line) for line in track.utterances))
+
+
+def _write_or_print(video: Video, checked: list[Utterance], output: Path | None, format_name: str | None) -> None:
+    if output:
+        write_commentary([video], output, format_name, warn)
+        say(f"Wrote {counted(len(checked), 'checked line')} to {output}")
+    elif format_name:
+        print(commentary_text([video], _PRINTED, format_name, warn), end="")
+    else:
+        _print_table(checked)
+
+
 def _print_table(lines: list[Utterance]) -> None:
     width = max((len(short_clock(line.end_ms)) for line in lines), default=0)
     print(f"{'start':{width}}  {'end':{width}}  {'confidence':13}  text")
     for line in lines:
         times = f"{short_clock(line.start_ms):{width}}  {short_clock(line.end_ms):{width}}"
-        score = f"{rounded_down(confidence_of(line) or 0, 2):.2f} {'doubtful' if is_doubtful(line) else ''}"
-        print(f"{times}  {score:13}  {' '.join(line.text.split())}")
+        confidence = rounded_down(confidence_of(line) or 0, 2)
+        score = f"{confidence:.2f} doubtful" if is_doubtful(line) else f"{confidence:.2f}"
+        text = " ".join(line.text.split())
+        print(f"{times}  {score:13}  {text}")

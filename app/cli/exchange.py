@@ -6,9 +6,10 @@ from typing import Annotated
 
 import typer
 
-from commentary_studio.app.cli import matches, options
+from commentary_studio.app.cli import options
+from commentary_studio.app.cli.batch import Batch
 from commentary_studio.app.cli.console import ProgressBar, say, warn
-from commentary_studio.app.cli.team import ProcessGroup
+from commentary_studio.app.cli.process_group import ProcessGroup
 from commentary_studio.core.base.errors import StudioError
 from commentary_studio.core.base.files import refuse_overwriting
 from commentary_studio.core.base.wording import counted
@@ -28,6 +29,8 @@ from commentary_studio.core.project.importing import (
 from commentary_studio.core.project.project import Project
 from commentary_studio.core.teamwork.corrected_set import gather, write_corrected_set
 from commentary_studio.core.teamwork.merging import copy_sounds, plan_merge, sound_ids
+
+_CORRECTED_FORMATS = {".csv": "csv", ".json": "activitynet"}
 
 
 def convert(
@@ -59,7 +62,7 @@ def export(
     refuse_overwriting(output, project)
     if (anonymise or no_voices) and not corrected:
         raise StudioError("--anonymise and --no-voices go with --corrected")
-    if corrected and format_name not in (None, {".csv": "csv", ".json": "activitynet"}.get(output.suffix.lower())):
+    if corrected and format_name not in (None, _CORRECTED_FORMATS.get(output.suffix.lower())):
         raise StudioError("the corrected set is a video table (.csv) or ActivityNet JSON (.json), by its suffix")
     with Project(project, read_only=True) as opened:
         if not corrected:
@@ -75,16 +78,16 @@ def merge(project: Path, others: Annotated[list[Path], typer.Argument(metavar="O
     """Take other annotators' projects into a project, which is created if need be."""
     with Project(project, create=all(other.exists() for other in others)) as opened:
 
-        def copy(other: Path, prefix: str) -> None:
+        def copy_recordings(other: Path, prefix: str) -> None:
             with ProgressBar(prefix) as bar:
                 copy_sounds(opened.path, sound_ids(opened.contents), other, bar)
 
-        def take_in(other: Path, _: None) -> None:
+        def merge_rows(other: Path, _: None) -> None:
             merged = plan_merge(opened, other)
             opened.apply(merged.edit)
             say(f"Merged {other}: {merged.summary}")
 
-        ProcessGroup(alone=True).share_out(others, Path, copy, take_in)
+        Batch(others, plan=Path, work=copy_recordings, keep=merge_rows).run(ProcessGroup(alone=True))
 
 
 def add(
@@ -93,25 +96,29 @@ def add(
     commentary: Annotated[list[Path] | None, typer.Argument(help="Files whose tracks go with INPUT.")] = None,
     video: options.VideoName = None,
     track: options.TrackName = None,
-    video_size: matches.Size = "720p",
-    confidence: matches.Confidence = 0.5,
+    video_size: options.MatchVideoSize = "720p",
+    confidence: options.LeastConfidence = 0.5,
     anonymised: Annotated[
         bool, typer.Option("--anonymised", help="Take a match's captions with placeholders.")
     ] = False,
 ) -> None:
     """Add videos and their commentary, or SoccerNet matches, to a project."""
-    wanted = MatchOptions(size=video_size, anonymised=anonymised, least_confidence=confidence)
-    if source.is_dir() and (halves := read_matches(source, wanted, warn)):
-        videos = choose(halves, video, track)
-    elif has_commentary_suffix(source):
-        videos = with_files(choose(read_any(source, warn), video, track), warn)
-    else:
-        videos = [describe_video(path) for path in expand_folders([source])]
+    match_options = MatchOptions(size=video_size, anonymised=anonymised, least_confidence=confidence)
+    videos = _videos_to_add(source, match_options, video, track)
     for file in commentary or ():
         videos = _with_tracks(videos, choose(read_any(file, warn), video, track), file)
     with Project(project, create=True) as opened:
         opened.apply(add_videos(opened.contents, videos))
     say(f"Added {_summary(videos)} to {project}")
+
+
+def _videos_to_add(source: Path, match_options: MatchOptions, video: str | None, track: str | None) -> list[Video]:
+    halves = read_matches(source, match_options, warn) if source.is_dir() else []
+    if halves:
+        return choose(halves, video, track)
+    if has_commentary_suffix(source):
+        return with_files(choose(read_any(source, warn), video, track), warn)
+    return [describe_video(path) for path in expand_folders([source])]
 
 
 def _with_tracks(videos: list[Video], found: list[Video], file: Path) -> list[Video]:
@@ -132,5 +139,5 @@ def _write(videos: list[Video], output: Path, format_name: str | None, video: st
 
 def _summary(videos: list[Video]) -> str:
     tracks = [track for video in videos for track in video.tracks]
-    counts = {"video": len(videos), "track": len(tracks), "line": sum(len(track.utterances) for track in tracks)}
-    return ", ".join(counted(count, noun) for noun, count in counts.items())
+    line_count = sum(len(track.utterances) for track in tracks)
+    return f"{counted(len(videos), 'video')}, {counted(len(tracks), 'track')}, {counted(line_count, 'line')}"

@@ -8,6 +8,7 @@ from commentary_studio.app.cli.console import say, warn
 from commentary_studio.core.base.errors import StudioError
 from commentary_studio.core.base.timecodes import short_clock
 from commentary_studio.core.domain.commentary import Track, Utterance
+from commentary_studio.core.domain.details import details_of
 from commentary_studio.core.generation.jobs import LiveJob
 from commentary_studio.core.jobs.lines import LineMade, Started
 from commentary_studio.core.jobs.messages import Event, Report
@@ -19,51 +20,58 @@ def play_live(job: LiveJob, onward: Report, *, aloud: bool) -> None:
     from commentary_studio.models.pipeline.live import comment_live
 
     with ExitStack() as resources:
-        broadcast = _Broadcast(onward)
+        player = _LivePlayer(onward)
         if aloud:
-            broadcast.open_voice(resources)
-        comment_live(job, broadcast.hear, broadcast.playhead)
-        broadcast.finish_speaking()
+            player.open_voice(resources)
+        comment_live(job, player.report, player.playhead_ms)
+        player.finish_speaking()
 
 
-class _Broadcast:
+class _LivePlayer:
+    """Stands in for the window's player: it keeps the playhead, and prints and speaks each line."""
+
     def __init__(self, onward: Report) -> None:
-        self._onward, self._track, self._began_at = onward, Track(""), 0.0
+        self._onward = onward
+        self._began_at = 0.0
+        self._recent = Track("")  # It holds the newest line and the one before, which may still be being spoken.
         self._output: SpeechOutput | None = None
-        self._rehearsal: SpeechPreview | None = None
+        self._preview: SpeechPreview | None = None
 
     def open_voice(self, resources: ExitStack) -> None:
         try:
-            output = self._output = resources.enter_context(closing(SpeechOutput()))
+            output = resources.enter_context(closing(SpeechOutput()))
         except StudioError as error:
             warn(f"The lines will not be spoken. {error}")
             return
 
-        def take(plan: Plan) -> None:
+        def play(plan: Plan) -> None:
             output.ready = plan.ready
 
-        self._rehearsal = resources.enter_context(
-            closing(SpeechPreview(take, self._onward, warn, warm=self._track.voice))
-        )
+        preview = SpeechPreview(publish=play, report=self._onward, fail=warn, warm=self._recent.voice)
+        self._preview = resources.enter_context(closing(preview))
+        self._output = output
 
-    def playhead(self) -> int:
+    def playhead_ms(self) -> int:
         return round((time.monotonic() - self._began_at) * 1000)
 
-    def hear(self, event: Event) -> None:
+    def report(self, event: Event) -> None:
         self._onward(event)
         if isinstance(event, Started):
             self._began_at = time.monotonic()
             if self._output:
-                self._output.follow(0, 1)
+                self._output.follow(position_ms=0, rate=1)
         elif isinstance(event, LineMade):
             self._tell(event.line)
 
     def finish_speaking(self) -> None:
-        if self._output and self._track.utterances:
-            time.sleep(max(0, self._track.utterances[-1].end_ms - self.playhead()) / 1000)
+        if self._output and self._recent.utterances:
+            left_ms = self._recent.utterances[-1].end_ms - self.playhead_ms()
+            time.sleep(max(0, left_ms) / 1000)
 
     def _tell(self, line: Utterance) -> None:
-        say(f"{short_clock(line.start_ms)}  {line.text}  (delay {line.details['delay_ms'] / 1000:.1f} s)")
-        self._track = replace(self._track, utterances=(*self._track.utterances[-1:], line))
-        if self._rehearsal:
-            self._rehearsal.follow(Script(self._track, 0, {}, 1), self.playhead())
+        delay_ms = details_of(line).delay_ms or 0
+        say(f"{short_clock(line.start_ms)}  {line.text}  (delay {delay_ms / 1000:.1f} s)")
+        self._recent = replace(self._recent, utterances=(*self._recent.utterances[-1:], line))
+        if self._preview:
+            script = Script(self._recent, end_ms=0, pronunciations={}, rate=1)
+            self._preview.follow(script, self.playhead_ms())

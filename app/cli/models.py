@@ -23,19 +23,29 @@ commands = typer.Typer(
 )
 
 
-def _row(name: str) -> ModelRow:
-    return next(
-        (row for row in (*MODELS, *managed_models()) if row.source and row.is_called(name)), None
-    ) or find_model(name, "utterance")
+def _model_named(name: str) -> ModelRow:
+    """A model may be named by its catalogue name or by its source."""
+    for row in (*MODELS, *managed_models()):
+        if row.source and name in (row.name, row.source):
+            return row
+    return find_model(name, "utterance")
 
 
 @commands.command("list")
 def list_models() -> None:
     """Show the catalogue, and what of it is on this machine."""
-    for row in dict.fromkeys([*MODELS, *(managed := managed_models())]):
-        state = "built in" if row not in managed else "downloaded" if installed_folder(row) else "not downloaded"
-        size = describe_size(bytes_used(row) or row.megabytes * 1e6) if row in managed else ""
-        print(f"{row.name:30}{row.kind:11}{size:>7}  {state:16}{row.source if row in managed else ''}".rstrip())
+    managed = managed_models()
+    for row in dict.fromkeys([*MODELS, *managed]):
+        if row in managed:
+            size = describe_size(bytes_used(row) or row.megabytes * 1e6)
+            state = "downloaded" if installed_folder(row) else "not downloaded"
+            _print_row(row, size=size, state=state, source=str(row.source))
+        else:
+            _print_row(row, size="", state="built in", source="")
+
+
+def _print_row(row: ModelRow, *, size: str, state: str, source: str) -> None:
+    print(f"{row.name:30}{row.kind:11}{size:>7}  {state:16}{source}".rstrip())
 
 
 @commands.command()
@@ -43,7 +53,8 @@ def download(
     names: Annotated[list[str] | None, typer.Argument(help="By default, all that `generate` needs.")] = None,
 ) -> None:
     """Fetch models now, to work offline later."""
-    for row in map(_row, names) if names else downloads_for(DEFAULT_UTTERANCE):
+    rows = map(_model_named, names) if names else downloads_for(DEFAULT_UTTERANCE)
+    for row in rows:
         with ProgressBar() as bar:
             folder = model_folder(row, bar)
         say(f"{row.title} is in {folder}")
@@ -52,7 +63,7 @@ def download(
 @commands.command()
 def remove(names: list[str]) -> None:
     """Delete downloaded models. A folder of your own is never touched."""
-    for row in map(_row, names):
+    for row in map(_model_named, names):
         say(f"Removed {row.title}" if remove_model(row) else f"{row.title} was not downloaded")
 
 
@@ -61,14 +72,14 @@ def export(
     folder: Path, names: Annotated[list[str] | None, typer.Argument(help="By default, all that are downloaded.")] = None
 ) -> None:
     """Copy models to a folder, for a machine with no network."""
-    rows = list(map(_row, names)) if names else [row for row in managed_models() if installed_folder(row)]
+    rows = list(map(_model_named, names)) if names else [row for row in managed_models() if installed_folder(row)]
     with ProgressBar() as bar:
         export_models(rows, folder, bar)
     say(f"Copied {counted(len(rows), 'model')} to {folder}")
 
 
 @commands.command("import")
-def take_in(folder: Path) -> None:
+def import_folder(folder: Path) -> None:
     """Add the models from a folder that `models export` made."""
     with ProgressBar() as bar:
         sources = import_models(folder, bar)

@@ -5,7 +5,11 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from commentary_studio.core.evaluation.metrics.tokens import TokenizerName
+from commentary_studio.core.formats.soccernet_matches import VideoSize
 from commentary_studio.core.generation.settings import Precision, Preset
+
+MODEL_HELP = "A catalogue name, a run, a folder or a Hugging Face id."
 
 Output = Annotated[Path, Option("--output", "-o", help="The file to write.")]
 FormatName = Annotated[
@@ -24,8 +28,14 @@ PresetOption = Annotated[
     Preset,
     Option(help="fast drafts from one frame and checks against another; best uses two of each; auto is best on a GPU."),
 ]
-MODEL_HELP = "A catalogue name, a run, a folder or a Hugging Face id."
 FeatureFps = Annotated[float | None, Option(min=0.001, help="How many vectors a second the .npy files hold.")]
 SoccerNet = Annotated[Path | None, Option(help="The SoccerNet folder that has a soccer table's games.")]
 Inputs = Annotated[list[Path], Argument(metavar="INPUT...", help="Videos, or folders of them.")]
 PrecisionOption = Annotated[Precision, Option(help="auto is 8-bit on a CPU and half on CUDA; full is float32.")]
+MatchVideoSize = Annotated[VideoSize, Option("--video-size", help="Of a match's videos, if it has that size.")]
+LeastConfidence = Annotated[float, Option(min=0, max=1, help="The least that a spotted action needs.")]
+AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
+Spice = Annotated[bool, Option("--spice", help="Also SPICE, which needs Java and the `java` extra.")]
+Tokenize = Annotated[
+    TokenizerName, Option(help="auto is soccer for soccer captions, else words. none splits at spaces.")
+]

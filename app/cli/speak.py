@@ -13,6 +13,7 @@ from commentary_studio.app.cli.console import ProgressBar, say, warn
 from commentary_studio.core.base.files import refuse_overwriting
 from commentary_studio.core.base.processes import claim_stdout
 from commentary_studio.core.domain.choosing import choose, only_track
+from commentary_studio.core.domain.commentary import Voice
 from commentary_studio.core.project.connection import is_project
 from commentary_studio.core.project.importing import for_video, read_any
 from commentary_studio.core.project.project import Project
@@ -41,20 +42,38 @@ def speak(
     refuse_overwriting(output, *(other.path for other in found))
     videos = choose(for_video(found, video, commentary), None, track)
     chosen = only_track(videos, commentary)
-    given = {name: value for name, value in (("name", voice), ("rate", rate), ("volume", volume)) if value is not None}
-    chosen = replace(chosen, voice=replace(chosen.voice, **given))  # type: ignore[arg-type]
-    file = videos[0].path if video or output.suffix.lower() in VIDEO_OUTPUTS else None
-    said = _stored_pronunciations(commentary) | (read_pronunciations(pronunciations) if pronunciations else {})
+    chosen = replace(chosen, voice=_changed_voice(chosen.voice, name=voice, rate=rate, volume=volume))
+    needs_video = bool(video) or output.suffix.lower() in VIDEO_OUTPUTS
+    video_path = videos[0].path
+    voiceover = Voiceover(
+        track=chosen,
+        output=output,
+        video=Path(video_path) if needs_video and video_path else None,
+        pronunciations=_all_pronunciations(commentary, pronunciations),
+        with_video_sound=not speech_only,
+    )
     with closing(Speaker()) as speaker, ProgressBar() as bar:
-        write_voiceover(Voiceover(chosen, output, Path(file) if file else None, said, not speech_only), speaker, bar)
+        write_voiceover(voiceover, speaker, bar)
     say(f"Wrote {output}")
 
 
-def _stored_pronunciations(commentary: Path) -> dict[str, str]:
-    if not is_project(commentary):
-        return {}
-    with Project(commentary, read_only=True) as project:
-        return dict(project.setting(SETTING, {}))
+def _changed_voice(voice: Voice, *, name: str | None, rate: float | None, volume: float | None) -> Voice:
+    return Voice(
+        name=voice.name if name is None else name,
+        rate=voice.rate if rate is None else rate,
+        volume=voice.volume if volume is None else volume,
+    )
+
+
+def _all_pronunciations(commentary: Path, file: Path | None) -> dict[str, str]:
+    """Where a project and the file both have a word, the file wins."""
+    pronunciations: dict[str, str] = {}
+    if is_project(commentary):
+        with Project(commentary, read_only=True) as project:
+            pronunciations.update(project.setting(SETTING, {}))
+    if file:
+        pronunciations.update(read_pronunciations(file))
+    return pronunciations
 
 
 def voices() -> None:

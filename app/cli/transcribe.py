@@ -12,6 +12,7 @@ from commentary_studio.core.base.files import check_writable, refuse_overwriting
 from commentary_studio.core.base.wording import counted
 from commentary_studio.core.catalogue.models import DEFAULT_SPEECH
 from commentary_studio.core.domain.commentary import Track, Video, parse_notes
+from commentary_studio.core.domain.origin import Origin, with_origin
 from commentary_studio.core.formats import write_commentary, writer_for
 from commentary_studio.core.jobs.lines import Collector
 from commentary_studio.core.media.samples import sound_facts
@@ -35,19 +36,33 @@ def transcribe(
     seed: Annotated[int, typer.Option(help="Has no effect: transcribing uses no chance.")] = 0,
 ) -> None:
     """Turn speech into timed lines."""
-    refuse_overwriting(output, audio, video)
-    writer_for(output, format_name), find_model(model, "speech"), sound_facts(audio)
-    check_writable(output)
-    about = describe_video(video) if video else Video(audio.stem)
+    _check_early(audio, output, format_name, model, video)
+    subject = describe_video(video) if video else Video(audio.stem)
     settings = TranscriptionSettings(model=model, language=language, device=device)
-    with ProgressBar() as bar:
-        from commentary_studio.models.asr.transcription import transcribe as run
+    made = _run(TranscribeJob(str(audio), settings, parse_notes(topic, names, "")))
 
-        run(TranscribeJob(str(audio), settings, parse_notes(topic, names, "")), made := Collector(bar))
     heard = made.latest(Listened)
-    for text in sound_warnings(heard) + coverage_warnings(heard.length_ms, made.lines, about.duration_ms):
+    for text in sound_warnings(heard) + coverage_warnings(heard.length_ms, made.lines, subject.duration_ms):
         warn(text)
-    origin = made.origin | {"file": audio.name, "language": heard.language}
-    track = Track(audio.stem, tuple(made.lines), kind="recorded", origin=origin)
-    write_commentary([replace(about, tracks=(track,))], output, format_name, warn)
+    track = Track(audio.stem, tuple(made.lines), kind="recorded", origin=made.origin)
+    track = with_origin(track, Origin(file=audio.name, language=heard.language))
+    write_commentary([replace(subject, tracks=(track,))], output, format_name, warn)
     say(f"Wrote {counted(len(made.lines), 'line')} to {output}")
+
+
+def _check_early(audio: Path, output: Path, format_name: str | None, model: str, video: Path | None) -> None:
+    """Each of these calls raises an error for bad input, which should not have to wait for the model to load."""
+    refuse_overwriting(output, audio, video)
+    writer_for(output, format_name)
+    find_model(model, "speech")
+    sound_facts(audio)
+    check_writable(output)
+
+
+def _run(job: TranscribeJob) -> Collector:
+    with ProgressBar() as bar:
+        from commentary_studio.models.asr import transcription
+
+        made = Collector(bar)
+        transcription.transcribe(job, made)
+    return made

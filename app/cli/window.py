@@ -8,19 +8,20 @@ from typing import Annotated
 
 import typer
 
-from commentary_studio.app.cli import matches, options
+from commentary_studio.app.cli import options
 from commentary_studio.app.cli.console import warn
 from commentary_studio.app.cli.generate import generate
+from commentary_studio.app.cli.generate_matches import NO_HALF, caption_video
 from commentary_studio.core.base.errors import StudioError
 from commentary_studio.core.base.files import refuse_overwriting
 from commentary_studio.core.base.processes import claim_stdout
 from commentary_studio.core.base.timecodes import short_clock
-from commentary_studio.core.domain.commentary import Match
 from commentary_studio.core.formats import write_commentary
 from commentary_studio.core.generation.settings import GenerationSettings
 from commentary_studio.core.media.sample_video import sample_video
-from commentary_studio.core.soccer.halves import Half
 from commentary_studio.core.soccer.jobs import CaptionJob
+
+_WORKER_NICENESS = 5  # The player and the window come before the models.
 
 
 def open_window(paths: Annotated[list[Path] | None, typer.Argument(metavar="[PATH]...")] = None) -> None:
@@ -40,26 +41,31 @@ def demo(
     seed: options.Seed = 0,
 ) -> None:
     """Generate commentary for the built-in samples, a match and a cartoon. With -o, the match's is printed."""
-    from commentary_studio.core.media.sample_match import sample_match
-
     if output:
-        refuse_overwriting(output, (match := sample_match()).path)
-        track = matches.captioned(match, [match], CaptionJob(Half(Match(), ()), device=device, seed=seed), None)
-        print("\n".join(f"{short_clock(line.start_ms)}  {line.text}" for line in track.utterances))
-        if soccer:
-            write_commentary([replace(match, tracks=(track,))], output, None, warn)
-        else:
-            generate([sample_video()], output, device=device, seed=seed)
+        _demo_to_file(output, only_soccer=soccer, device=device, seed=seed)
         return
     from commentary_studio.app.shell.launch import run_window
 
     raise typer.Exit(run_window([], GenerationSettings(device=device, seed=seed), only_soccer=soccer))
 
 
+def _demo_to_file(output: Path, *, only_soccer: bool, device: str, seed: int) -> None:
+    from commentary_studio.core.media.sample_match import sample_match
+
+    match = sample_match()
+    refuse_overwriting(output, match.path)
+    track = caption_video(match, [match], CaptionJob(NO_HALF, device=device, seed=seed))
+    print("\n".join(f"{short_clock(line.start_ms)}  {line.text}" for line in track.utterances))
+    if only_soccer:
+        write_commentary([replace(match, tracks=(track,))], output, None, warn)
+    else:
+        generate([sample_video()], output, device=device, seed=seed)
+
+
 def model_worker() -> None:
     events = claim_stdout()
     if hasattr(os, "nice"):
-        os.nice(5)  # The player and the window come first.
+        os.nice(_WORKER_NICENESS)
     from commentary_studio.models.runtime.worker import Worker
 
     Worker(sys.stdin.buffer, events).serve()

@@ -1,0 +1,164 @@
+"""`generate` on soccer matches: SoccerNet's folders, and files of actions."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import NamedTuple
+
+import msgspec
+
+from commentary_studio.app.cli.batch import Batch
+from commentary_studio.app.cli.console import ProgressBar, say, warn
+from commentary_studio.app.cli.process_group import ProcessGroup
+from commentary_studio.app.cli.results import Destination, Results, open_results, outputs_for, recipe_of
+from commentary_studio.core.base.errors import StudioError
+from commentary_studio.core.base.files import as_file_name
+from commentary_studio.core.base.wording import counted, distinct_names
+from commentary_studio.core.domain.actions import actions_track
+from commentary_studio.core.domain.commentary import Match, Track, Video
+from commentary_studio.core.domain.library_edits import add_videos
+from commentary_studio.core.domain.origin import Origin, with_origin
+from commentary_studio.core.formats import read_commentary, write_commentary, writer_for
+from commentary_studio.core.formats.soccernet_matches import MatchOptions, read_matches
+from commentary_studio.core.jobs.lines import Collector
+from commentary_studio.core.runs.models import find_model
+from commentary_studio.core.soccer.halves import Half, half_of
+from commentary_studio.core.soccer.jobs import CaptionJob
+
+NO_HALF = Half(Match(), ())  # It stands in a template job until `caption_video` puts a real half there.
+
+
+def halves_in(path: Path, wanted: MatchOptions) -> list[Video]:
+    """The list is empty for a plain video, or for a folder of them."""
+    if path.is_dir():
+        return read_matches(path, wanted, warn)
+    if path.suffix != ".json":
+        return []
+    videos = read_commentary(path, warn)
+    if not any(map(actions_track, videos)):
+        raise StudioError(f"{path}: is neither a video nor a file of soccer actions")
+    return videos
+
+
+def caption_video(
+    video: Video, all_halves: Sequence[Video], template: CaptionJob, actions_name: str | None = None, prefix: str = ""
+) -> Track:
+    """The job is a copy of `template`, which holds the settings."""
+    actions = actions_track(video, actions_name)
+    if actions is None:
+        called = f" called {actions_name!r}" if actions_name else ""
+        raise StudioError(f"{video.name}: has no track of actions{called} to caption")
+    half, warning = half_of(video, all_halves, actions)
+    if warning:
+        warn(warning)
+    from commentary_studio.models.soccer.captioning import caption_half
+
+    with ProgressBar(prefix, quiet_in_logs=True) as bar:
+        made = Collector(bar)
+        caption_half(msgspec.structs.replace(template, half=half), made)
+    return with_origin(made.track, Origin(actions=actions.name))
+
+
+def generate_matches(
+    all_halves: list[Video],
+    template: CaptionJob,
+    destination: Destination,
+    *,
+    only_half: int | None,
+    actions_name: str | None,
+) -> None:
+    """The halves go into one file if its format can hold them all, or else each into its own file in a folder."""
+    halves = _by_file_name([video for video in all_halves if only_half in (None, _half_number(video))])
+    shared_file = _shared_file(destination)
+    if len(halves) > 1 and not _holds_several_halves(destination):
+        raise StudioError("there are several halves: choose one with --half, or give a folder after -o, or --project")
+    outputs: dict[Path, Path | None] = dict.fromkeys(halves)
+    if not shared_file:
+        outputs = outputs_for(list(halves), destination, several=bool(destination.output))
+    with ProcessGroup(template.device) as group, open_results(destination, group) as results:
+        steps = _HalfSteps(
+            template=template,
+            actions_name=actions_name,
+            all_halves=all_halves,
+            halves=halves,
+            results=results,
+            outputs=outputs,
+            has_shared_file=shared_file is not None,
+            skips_finished=len(halves) > 1 and not (destination.redo_finished or shared_file),
+        )
+        try:
+            Batch(list(halves), steps.plan, steps.work, steps.keep).run(group)
+        finally:  # The halves that were finished are written even if another failed.
+            if shared_file and steps.finished:
+                _write_together(steps.finished, shared_file, destination.format_name)
+
+
+def _half_number(video: Video) -> int:
+    return video.match.half if video.match else 1
+
+
+def _by_file_name(halves: list[Video]) -> dict[Path, Video]:
+    """A half may have no file, so each gets a made-up path, from which its output and its progress are named."""
+    names = distinct_names(as_file_name(video.name) for video in halves)
+    return {Path(f"{name}.half"): video for name, video in zip(names, halves, strict=True)}
+
+
+def _shared_file(destination: Destination) -> Path | None:
+    output = destination.output
+    return output if output and output.suffix and not output.is_dir() else None
+
+
+def _holds_several_halves(destination: Destination) -> bool:
+    if shared_file := _shared_file(destination):
+        return writer_for(shared_file, destination.format_name).many_videos
+    return bool(destination.output or destination.project)
+
+
+def _write_together(halves: list[Video], output: Path, format_name: str | None) -> None:
+    write_commentary(halves, output, format_name, warn)
+    line_count = sum(len(video.tracks[0].utterances) for video in halves)
+    say(f"Wrote {counted(line_count, 'line')} to {output}")
+
+
+class _Task(NamedTuple):
+    name: Path
+    recipe: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class _HalfSteps:
+    template: CaptionJob
+    actions_name: str | None
+    all_halves: list[Video]  # A second half needs the score of the first, even where that is not captioned.
+    halves: dict[Path, Video]
+    results: Results
+    outputs: dict[Path, Path | None]
+    has_shared_file: bool
+    skips_finished: bool
+    finished: list[Video] = field(default_factory=list)
+
+    def plan(self, name: Path) -> _Task | None:
+        video = self.halves[name]
+        recipe = self._recipe(video)
+        if self.skips_finished and self.results.has(video, recipe, self.outputs[name]):
+            return None
+        return _Task(name, recipe)
+
+    def work(self, task: _Task, prefix: str) -> Track:
+        return caption_video(self.halves[task.name], self.all_halves, self.template, self.actions_name, prefix)
+
+    def keep(self, task: _Task, track: Track) -> None:
+        video = self.halves[task.name]
+        self.finished.append(replace(video, tracks=(track,)))
+        project = self.results.project
+        if project and not self.results.stored_video(video):  # A new half brings its actions with it.
+            project.apply(add_videos(project.contents, [video]))
+        if project or not self.has_shared_file:
+            self.results.keep(video, track, self.outputs[task.name], task.recipe)
+
+    def _recipe(self, video: Video) -> str:
+        job = self.template
+        settings = [job.model, find_model(job.model, "soccer").revision, job.talkativeness, job.details, job.seed]
+        actions = actions_track(video, self.actions_name) or Track("")
+        marks = [(line.start_ms, line.text, line.details) for line in actions.utterances]
+        return recipe_of(settings, video.name, marks, self.results.format_name)

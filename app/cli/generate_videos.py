@@ -1,0 +1,155 @@
+"""`generate` on video files."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import NamedTuple
+
+import msgspec
+import typer
+
+from commentary_studio.app.cli.batch import Batch
+from commentary_studio.app.cli.console import EXIT_INTERRUPTED, ProgressBar, warn
+from commentary_studio.app.cli.process_group import ProcessGroup
+from commentary_studio.app.cli.results import Destination, Results, open_results, outputs_for, recipe_of
+from commentary_studio.core.base.errors import StudioError
+from commentary_studio.core.domain.choosing import choose, only_track
+from commentary_studio.core.domain.commentary import Notes, Span, Track, Video
+from commentary_studio.core.generation.jobs import GenerateJob, LiveJob
+from commentary_studio.core.jobs.lines import Collector
+from commentary_studio.core.jobs.messages import Report
+from commentary_studio.core.media.videos import describe_video, expand_folders
+from commentary_studio.core.project.importing import read_any, tracks_for
+from commentary_studio.core.runs.models import find_model
+
+
+def are_several(inputs: list[Path]) -> bool:
+    """A folder counts as several inputs, even if it holds only one video."""
+    return len(inputs) > 1 or inputs[0].is_dir()
+
+
+def generate_videos(
+    inputs: list[Path],
+    template: GenerateJob | LiveJob,
+    destination: Destination,
+    *,
+    timing_from: Path | None,
+    timing_track: str | None,
+    aloud: bool,
+) -> None:
+    """Each video's job is a copy of `template`, which holds the settings and the notes that were given."""
+    paths = expand_folders(inputs)
+    several = are_several(inputs)
+    outputs = outputs_for(paths, destination, several=several)
+    timing = _GivenTiming.read(timing_from, timing_track) if timing_from else None
+    with ProcessGroup(template.settings.device) as group, open_results(destination, group) as results:
+        steps = _VideoSteps(
+            template=template,
+            timing=timing,
+            results=results,
+            outputs=outputs,
+            skips_finished=several and not destination.redo_finished,
+            aloud=aloud,
+            is_leader=group.is_leader,
+        )
+        Batch(paths, steps.plan, steps.work, steps.keep).run(group)
+
+
+@dataclass(frozen=True)
+class _GivenTiming:
+    """The commentary that `--timing-from` names."""
+
+    source: Path
+    videos: list[Video]
+
+    @classmethod
+    def read(cls, source: Path, track_name: str | None) -> "_GivenTiming":
+        return cls(source, choose(read_any(source, warn), None, track_name))
+
+    def spans_for(self, video: Video) -> tuple[Span, ...]:
+        tracks = tracks_for(video, self.videos, self.source)
+        track = only_track([replace(video, tracks=tracks)], self.source)
+        if not track.utterances:
+            raise StudioError(f"{self.source}: has no spans")
+        return tuple((line.start_ms, line.end_ms) for line in track.utterances)
+
+
+class _Task(NamedTuple):
+    video: Video
+    job: GenerateJob | LiveJob
+    output: Path | None
+    recipe: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class _VideoSteps:
+    template: GenerateJob | LiveJob
+    timing: _GivenTiming | None
+    results: Results
+    outputs: dict[Path, Path | None]
+    skips_finished: bool
+    aloud: bool
+    is_leader: bool
+
+    def plan(self, path: Path) -> _Task | None:
+        video = self._with_notes(describe_video(path))
+        output = self.outputs[path]
+        job = msgspec.structs.replace(self.template, video_path=str(path), notes=video.notes)
+        if isinstance(job, LiveJob):
+            return _Task(video, job, output, recipe="")
+        if self.timing:
+            job = msgspec.structs.replace(job, spans=self.timing.spans_for(video))
+        recipe = self._recipe(video, job)
+        if self.skips_finished and self.results.has(video, recipe, output):
+            return None
+        return _Task(video, job, output, recipe)
+
+    def work(self, task: _Task, prefix: str) -> Track:
+        bar = ProgressBar(prefix, quiet_in_logs=isinstance(task.job, LiveJob))
+        made = Collector(bar)
+        try:
+            with bar:
+                self._run(task.job, made)
+        except KeyboardInterrupt:
+            if made.lines and self.is_leader:
+                self.results.keep(task.video, made.track, _partial_output(task.output))
+            raise typer.Exit(EXIT_INTERRUPTED) from None
+        return made.track
+
+    def keep(self, task: _Task, track: Track) -> None:
+        self.results.keep(task.video, track, task.output, task.recipe)
+
+    def _run(self, job: GenerateJob | LiveJob, report: Report) -> None:
+        # Torch is slow to load, so it is imported only once the input has been found good.
+        from commentary_studio.app.cli.live import play_live
+        from commentary_studio.models.pipeline.generation import generate_lines
+
+        if isinstance(job, LiveJob):
+            play_live(job, report, aloud=self.aloud)
+        else:
+            generate_lines(job, report)
+
+    def _recipe(self, video: Video, job: GenerateJob) -> str:
+        settings = job.settings
+        models = [find_model(settings.timing_model, "timing"), find_model(settings.utterance_model, "utterance")]
+        revisions = [model.revision for model in models]
+        format_name = self.results.format_name
+        return recipe_of(video.fingerprint, settings, video.notes, job.spans, job.start_ms, format_name, revisions)
+
+    def _with_notes(self, video: Video) -> Video:
+        """A note that was given on the command line takes the place of the project's."""
+        known = self.results.stored_video(video)
+        stored = known.notes if known else Notes()
+        given = self.template.notes
+        notes = Notes(
+            topic=given.topic or stored.topic,
+            names=given.names or stored.names,
+            avoid=given.avoid or stored.avoid,
+        )
+        return replace(video, notes=notes)
+
+
+def _partial_output(output: Path | None) -> Path | None:
+    """Half a result never replaces a whole one."""
+    if output and output.exists():
+        return output.with_suffix(f".partial{output.suffix}")
+    return output
