@@ -6,34 +6,44 @@ import numpy as np
 
 from commentary_studio.core.media.samples import RATE, Samples
 
-SPEECH_LUFS = -21.0  # Of one channel; on two it is -18, with room for speech's peaks.
+SPEECH_LUFS = -21.0  # This is for one channel. On two it comes to -18, which leaves room for the peaks of speech.
 BACKGROUND_LUFS = -24.0
 _SILENT_LUFS = -60.0
 _MOST_BOOST_DB = 10.0  # A nearly silent video's hiss is not brought up to full level.
-_KNEE, _CEILING = 0.7, 0.95
+_KNEE = 0.7  # Samples below this are left alone.
+_CEILING = 0.95
+_SHORTEST_MEASURED = RATE // 2  # The measure needs 400 ms, so a shorter sound is repeated.
 
 
 def loudness(samples: Samples) -> float:
     import pyloudnorm  # It brings SciPy, which the window need not wait for.
 
-    repeats = RATE // 2 // max(1, len(samples)) + 1  # The measure needs 400 ms.
+    repeats = _SHORTEST_MEASURED // max(1, len(samples)) + 1
     with np.errstate(divide="ignore"):
-        return float(pyloudnorm.Meter(RATE).integrated_loudness(np.concatenate([samples] * repeats)))
+        return float(pyloudnorm.Meter(RATE).integrated_loudness(np.concatenate([samples for _ in range(repeats)])))
 
 
 def levelled_speech(speech: Samples) -> Samples:
-    return limited(speech * np.float32(10 ** ((SPEECH_LUFS - max(loudness(speech), _SILENT_LUFS)) / 20)))
+    boost_db = SPEECH_LUFS - max(loudness(speech), _SILENT_LUFS)
+    return limited(speech * np.float32(_as_gain(boost_db)))
 
 
 def background_gain(blocks: Iterable[Samples]) -> float:
-    """One factor for a whole sound track, so that its own louds and softs are kept."""
-    heard = [10 ** (level / 10) for block in blocks if (level := loudness(block)) > _SILENT_LUFS]
-    return float(10 ** (min(BACKGROUND_LUFS - 10 * np.log10(np.mean(heard)), _MOST_BOOST_DB) / 20)) if heard else 1.0
+    """One factor for a whole sound track, so that its own loud and soft parts are kept."""
+    powers = [10 ** (level / 10) for level in map(loudness, blocks) if level > _SILENT_LUFS]
+    if not powers:
+        return 1.0
+    mean_lufs = 10 * np.log10(np.mean(powers))
+    return _as_gain(min(BACKGROUND_LUFS - mean_lufs, _MOST_BOOST_DB))
+
+
+def _as_gain(decibels: float) -> float:
+    return float(10 ** (decibels / 20))
 
 
 def limited(samples: Samples) -> Samples:
     """Rounds off peaks that would clip."""
-    size, room = np.abs(samples), _CEILING - _KNEE
-    return np.where(size > _KNEE, np.sign(samples) * (_KNEE + room * np.tanh((size - _KNEE) / room)), samples).astype(
-        np.float32
-    )
+    size = np.abs(samples)
+    room = _CEILING - _KNEE
+    rounded = np.sign(samples) * (_KNEE + room * np.tanh((size - _KNEE) / room))
+    return np.where(size > _KNEE, rounded, samples).astype(np.float32)

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from types import TracebackType
 from typing import Any, Self, cast
 
 import av
@@ -19,6 +18,8 @@ Picture = NDArray[np.uint8]  # (height, width, RGB)
 
 _SEEK_BEYOND_MS = 4000  # Nearer than this, decoding on is cheaper than going back to a key frame.
 _END_TOLERANCE_MS = 1000  # Containers round their length, or count the sound's.
+_FIRST_BACK_OFF_MS = 1000
+_ASSUMED_FRAMES_PER_SECOND = 25  # For a file that states no rate.
 _NOT_FOOTAGE = ("tty", "image2", "_pipe", "concat", "hls", "dash")  # FFmpeg also "plays" text, stills and playlists.
 
 
@@ -73,11 +74,12 @@ class VideoReader:
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, kind: type | None, error: BaseException | None, traceback: TracebackType | None) -> None:
+    def __exit__(self, *_: object) -> None:
         self.close()
 
     def close(self) -> None:
-        self._frames: Iterator[av.VideoFrame] = iter(())  # The generator holds this reader, its frames and its threads.
+        # The generator would otherwise keep this reader, its frames and its threads alive.
+        self._frames: Iterator[av.VideoFrame] = iter(())
         self._container.close()
 
     def picture_at(self, time_ms: int, size: tuple[int, int] | None = None) -> Picture | None:
@@ -85,9 +87,7 @@ class VideoReader:
         frame = self._frame_at(time_ms)
         if frame is None:
             return None
-        width, height = size or (self.info.width, self.info.height)
-        if self._quarter_turns % 2:
-            width, height = height, width
+        width, height = self._turned(size or (self.info.width, self.info.height))
         scaling = "AREA" if width < frame.width else "LANCZOS"
         pixels = self._scaler.reformat(frame, width, height, "rgb24", interpolation=scaling).to_ndarray()
         return cast(Picture, np.rot90(pixels, self._quarter_turns).copy())
@@ -97,27 +97,48 @@ class VideoReader:
         frame = self._frame_at(time_ms) or self._shown
         if step > 0:
             return self._time_ms(self._next or frame)
-        return self.frame_start_ms(self._time_ms(frame) - 1) if step < 0 else self._time_ms(frame)
+        if step < 0:
+            return self.frame_start_ms(self._time_ms(frame) - 1)
+        return self._time_ms(frame)
 
     def ends_early(self, reached_ms: int) -> bool:
         return reached_ms < self.info.duration_ms - _END_TOLERANCE_MS
 
     def _start(self) -> None:
         self._scaler = av.video.reformatter.VideoReformatter()
-        self._frames_per_second = float(self._stream.average_rate or self._stream.guessed_rate or 25)
+        stated_rate = self._stream.average_rate or self._stream.guessed_rate
+        self._frames_per_second = float(stated_rate or _ASSUMED_FRAMES_PER_SECOND)
         self._frames = self._decode()
         first = next(self._frames, None)
         if first is None:
             raise StudioError(f"{self.path}: no frame of its picture can be decoded")
         self.origin_seconds = first.time
-        self._shown, self._next = first, next(self._frames, None)
+        self._show(first)
         self._quarter_turns = round(first.rotation / 90) % 4
-        width, height = round(first.width * (self._stream.sample_aspect_ratio or 1)), first.height
-        if self._quarter_turns % 2:
-            width, height = height, width
-        lead_ms = max(0, round(self.origin_seconds * 1000 - (self._container.start_time or 0) / 1000))
-        has_audio = bool(self._container.streams.audio)
-        self.info = MediaInfo(max(1, self._duration_ms()), width, height, self._frames_per_second, has_audio, lead_ms)
+        self.info = self._describe(first)
+
+    def _describe(self, first: av.VideoFrame) -> MediaInfo:
+        square_pixel_width = round(first.width * (self._stream.sample_aspect_ratio or 1))
+        width, height = self._turned((square_pixel_width, first.height))
+        file_start_ms = (self._container.start_time or 0) / 1000  # FFmpeg counts in microseconds.
+        return MediaInfo(
+            duration_ms=max(1, self._duration_ms()),
+            width=width,
+            height=height,
+            frames_per_second=self._frames_per_second,
+            has_audio=bool(self._container.streams.audio),
+            lead_ms=max(0, round(self.origin_seconds * 1000 - file_start_ms)),
+        )
+
+    def _turned(self, size: tuple[int, int]) -> tuple[int, int]:
+        """Converts between the size of the stored picture and that of the upright one, in either direction."""
+        width, height = size
+        return (height, width) if self._quarter_turns % 2 else (width, height)
+
+    def _show(self, frame: av.VideoFrame) -> None:
+        """One frame is always decoded ahead, since its time says when the shown one ends."""
+        self._shown = frame
+        self._next = next(self._frames, None)
 
     def _duration_ms(self) -> int:
         stream = self._stream
@@ -146,14 +167,16 @@ class VideoReader:
         if time_ms < self._time_ms(self._shown) or far_ahead:
             self._seek(time_ms)
         while self._next is not None and self._time_ms(self._next) <= time_ms:
-            self._shown, self._next = self._next, next(self._frames, None)
-        if self._next is None:
-            last_ms = self._time_ms(self._shown)
-            shown_ms = float((self._shown.duration or 0) * (self._shown.time_base or 0)) * 1000
-            end_ms = last_ms + round(shown_ms or 1000 / self._frames_per_second)
-            if time_ms >= (end_ms if self.ends_early(end_ms) else max(end_ms, self.info.duration_ms)):
-                return None
+            self._show(self._next)
+        if self._next is None and time_ms >= self._last_frame_end_ms():
+            return None
         return self._shown
+
+    def _last_frame_end_ms(self) -> int:
+        """The last frame stays on show until the stated end, unless the file was cut short."""
+        shown_ms = float((self._shown.duration or 0) * (self._shown.time_base or 0)) * 1000
+        end_ms = self._time_ms(self._shown) + round(shown_ms or 1000 / self._frames_per_second)
+        return end_ms if self.ends_early(end_ms) else max(end_ms, self.info.duration_ms)
 
     def _seek(self, time_ms: int) -> None:
         """Some containers land after the time asked for, or on nothing, so back off until one does not."""
@@ -166,7 +189,10 @@ class VideoReader:
                 break
             if self._resume(time_ms):
                 return
-            back_ms = max(1000, back_ms * 4)
+            back_ms = max(_FIRST_BACK_OFF_MS, back_ms * 4)
+        self._start_over(time_ms)
+
+    def _start_over(self, time_ms: int) -> None:
         self._container.close()
         self._container = open_media(self.path)
         self._stream = footage_stream(self._container, self.path)
@@ -174,11 +200,12 @@ class VideoReader:
             raise StudioError(f"{self.path}: changed while it was being read")
 
     def _resume(self, latest_ms: int) -> bool:
+        """Decodes from where the container stands, and says whether that is at or before `latest_ms`."""
         self._frames = self._decode()
         frame = next(self._frames, None)
         if frame is None or self._time_ms(frame) > latest_ms:
             return False
-        self._shown, self._next = frame, next(self._frames, None)
+        self._show(frame)
         return True
 
     def _decode(self) -> Iterator[av.VideoFrame]:
@@ -192,7 +219,8 @@ class VideoReader:
                 frames = self._stream.codec_context.decode(packet)
             except av.FFmpegError:
                 self.skipped_damage = True
-                del times[-1:]
+                if times:
+                    times.pop()
                 continue
             for frame in frames:
                 frame.time_base = self._stream.time_base or frame.time_base
@@ -209,7 +237,7 @@ def packets_of(container: InputContainer, stream: av.stream.Stream) -> Iterator[
     try:
         yield from container.demux(stream)
     except av.FFmpegError:
-        return  # A cut file: callers see that it ends before its stated length.
+        return  # The file was cut short. Callers see that it ends before its stated length.
 
 
 def probe(path: Path) -> MediaInfo:

@@ -10,7 +10,10 @@ from PIL import Image, ImageDraw
 from commentary_studio.core.base.files import replacing
 from commentary_studio.core.base.folders import data_folder
 
-_WIDTH, _HEIGHT, _FRAMES_PER_SECOND, _SCENE_SECONDS = 960, 540, 20, 6
+_WIDTH = 960
+_HEIGHT = 540
+_FRAMES_PER_SECOND = 20
+_SCENE_SECONDS = 6
 Canvas = ImageDraw.ImageDraw
 
 
@@ -25,7 +28,8 @@ def draw_sample(path: Path) -> None:
     frames = _SCENE_SECONDS * _FRAMES_PER_SECOND
     with replacing(path) as temporary, av.open(str(temporary), "w") as container:
         stream = container.add_stream("libx264", _FRAMES_PER_SECOND, {"preset": "ultrafast", "g": "20"})
-        stream.width, stream.height = _WIDTH, _HEIGHT
+        stream.width = _WIDTH
+        stream.height = _HEIGHT
         for scene in _SCENES:
             for frame in range(frames):
                 image = Image.new("RGB", (_WIDTH, _HEIGHT))
@@ -35,10 +39,12 @@ def draw_sample(path: Path) -> None:
 
 
 def _at(x: float, y: float, *offsets: float) -> list[tuple[float, float]]:
+    """Points near (x, y). The offsets come in pairs, of a distance to the right and a distance down."""
     return [(x + right, y + down) for right, down in zip(offsets[::2], offsets[1::2], strict=True)]
 
 
 def _band(canvas: Canvas, top: int, colour: str) -> None:
+    """Fills the picture from `top` downwards."""
     canvas.rectangle((0, top, _WIDTH, _HEIGHT), colour)
 
 
@@ -60,7 +66,8 @@ def _car(canvas: Canvas, time: float) -> None:
     canvas.rectangle((0, 375, _WIDTH, 510), "#4a4d55")
     for dash in range(8):
         canvas.rectangle(_at((dash * 160 - 1800 * time) % 1280 - 100, 465, 0, 0, 80, 8), "white")
-    x, y = 280 + 380 * time, 410 + 2 * math.sin(time * 60)
+    x = 280 + 380 * time
+    y = 410 + 2 * math.sin(time * 60)
     canvas.polygon(_at(x, y, -115, -60, -75, -125, 50, -125, 105, -60), "#d92b2b")
     canvas.rounded_rectangle(_at(x, y, -175, -68, 180, 5), 26, "#d92b2b")
     canvas.polygon(_at(x, y, -95, -68, -66, -114, -18, -114, -18, -68), "#d6f0ff")
@@ -74,15 +81,16 @@ def _car(canvas: Canvas, time: float) -> None:
 def _boat(canvas: Canvas, time: float) -> None:
     _sky(canvas, time)
     _band(canvas, 330, "#1f77c9")
-    x, y = 260 + 400 * time, 385 + 7 * math.sin(time * 14)
+    x = 260 + 400 * time
+    y = 385 + 7 * math.sin(time * 14)
     canvas.rectangle(_at(x, y, -4, -290, 4, 0), "#5b3a1e")
     canvas.polygon(_at(x, y, 10, -280, 10, -22, 160, -22), "white")
     canvas.polygon(_at(x, y, -10, -240, -10, -22, -125, -22), "#ffe9c9")
     canvas.polygon(_at(x, y, 4, -290, 4, -312, 46, -301), "#d92b2b")
     canvas.polygon(_at(x, y, -175, 0, 190, 0, 130, 66, -125, 66), "#8a4f24")
-    for row, top in enumerate((435, 470, 505)):
+    for row, (top, colour) in enumerate(((435, "#2d8be0"), (470, "#1a68b3"), (505, "#12538f"))):
         crest = [(left, top + 9 * math.sin(left / 36 + time * 16 + row * 2)) for left in range(0, _WIDTH + 1, 8)]
-        canvas.polygon([*crest, (_WIDTH, _HEIGHT), (0, _HEIGHT)], ("#2d8be0", "#1a68b3", "#12538f")[row])
+        canvas.polygon([*crest, (_WIDTH, _HEIGHT), (0, _HEIGHT)], colour)
 
 
 def _rocket(canvas: Canvas, time: float) -> None:
@@ -92,7 +100,9 @@ def _rocket(canvas: Canvas, time: float) -> None:
     canvas.circle((790, 90 + 90 * time), 62, "#e9e7d8")
     for right, down, radius in ((-20, -14, 13), (22, 16, 16), (-12, 30, 7)):
         canvas.circle((790 + right, 90 + 90 * time + down), radius, "#c4c1ae")
-    x, y, flame = 440, 370 - 110 * time, 125 + 22 * math.sin(time * 90)
+    x = 440
+    y = 370 - 110 * time
+    flame = 125 + 22 * math.sin(time * 90)
     canvas.polygon(_at(x, y, -36, 40, 36, 40, 0, 40 + flame), "#ff8a1e")
     canvas.polygon(_at(x, y, -18, 40, 18, 40, 0, 20 + flame * 0.7), "#ffe14d")
     canvas.polygon(_at(x, y, -48, -45, -100, 66, -40, 36, 40, 36, 100, 66, 48, -45), "#d92b2b")
@@ -108,7 +118,14 @@ def _football(canvas: Canvas, time: float) -> None:
         canvas.line(_at(750, 230, step, 0, step, 180), "#e3ebe3", 2)
         canvas.line(_at(750, 230, 0, step, 180, step), "#e3ebe3", 2)
     canvas.line(_at(750, 230, 0, 190, 0, 0, 180, 0, 180, 190), "white", 9)
-    x, y, stride = 170 + 300 * time, 350, 52 * math.sin(time * 28)
+    x = 170 + 300 * time
+    _footballer(canvas, x, time)
+    _ball(canvas, x + 115 + 40 * abs(math.sin(time * 9)), time)
+
+
+def _footballer(canvas: Canvas, x: float, time: float) -> None:
+    y = 350
+    stride = 52 * math.sin(time * 28)
     for swing in (stride, -stride):
         canvas.line(_at(x, y, 0, 10, swing * 0.6 + 10, 62, swing, 112), "#f0b98d", 20, "curve")
         canvas.rounded_rectangle(_at(x + swing, y, -12, 104, 30, 124), 8, "#1c1c1c")
@@ -119,12 +136,16 @@ def _football(canvas: Canvas, time: float) -> None:
     canvas.circle((x + 7, y - 131), 33, "#f0b98d")
     canvas.circle((x + 22, y - 137), 4, "#1c1c1c")
     canvas.arc(_at(x, y, 6, -130, 32, -110), 20, 140, "#8a3b2a", 3)
-    ball = x + 115 + 40 * abs(math.sin(time * 9)), 440
-    canvas.circle(ball, 36, "white", "#1c1c1c", 2)
-    canvas.regular_polygon((ball, 13), 5, time * 900, "#1c1c1c")
+
+
+def _ball(canvas: Canvas, x: float, time: float) -> None:
+    y = 440
+    canvas.circle((x, y), 36, "white", "#1c1c1c", 2)
+    canvas.regular_polygon(((x, y), 13), 5, time * 900, "#1c1c1c")
     for patch in range(5):
         angle = math.radians(72 * patch + time * 900)
-        canvas.circle((ball[0] + 28 * math.cos(angle), ball[1] + 28 * math.sin(angle)), 7, "#1c1c1c")
+        canvas.circle((x + 28 * math.cos(angle), y + 28 * math.sin(angle)), 7, "#1c1c1c")
 
 
+# Each scene draws one frame, at a time that runs from 0 to 1.
 _SCENES: tuple[Callable[[Canvas, float], None], ...] = (_car, _boat, _football, _rocket)

@@ -2,10 +2,10 @@
 
 import math
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from fractions import Fraction
-from itertools import chain
 from pathlib import Path
-from typing import TypeVar, cast
+from typing import Any, NamedTuple, TypeVar, cast
 
 import av
 import numpy as np
@@ -23,29 +23,44 @@ PER_MS = RATE // 1000
 _DRIFT = 40 * PER_MS  # Timestamps wobble by less than this; more is a gap in the sound.
 
 
+class SoundFacts(NamedTuple):
+    rate: int
+    length_ms: int  # It is 0 if the file does not say.
+
+
 def read_mono(path: Path) -> Samples:
-    return np.concatenate([np.zeros(0, np.float32), *(block[:, 0] for _, block in _decoded(path, "mono"))])
+    blocks = [block[:, 0] for _, block in _decoded(path, "mono")]
+    return np.concatenate(blocks) if blocks else np.zeros(0, np.float32)
 
 
 def mono_blocks(path: Path, rate: int = RATE) -> Iterator[Samples]:
     """A file's sound from its first sample to its last, with any gaps filled."""
-    position, origin = 0, None
+    position = 0
+    origin_seconds = None
     for seconds, block in _decoded(path, "mono", rate):
-        origin = seconds if origin is None else origin
-        late = 0 if seconds is None or origin is None else round((seconds - origin) * rate) - position
-        for start in range(0, late if late > _DRIFT * rate / RATE else 0, rate):
-            position += min(rate, late - start)
-            yield np.zeros(min(rate, late - start), np.float32)
+        if seconds is not None:
+            if origin_seconds is None:
+                origin_seconds = seconds
+            gap = round((seconds - origin_seconds) * rate) - position
+            if gap > _DRIFT * rate / RATE:
+                yield from silence(gap, rate, np.float32)
+                position += gap
         position += len(block)
         yield block[:, 0]
 
 
-def sound_facts(path: Path) -> tuple[int, int]:
-    """A file's sampling rate, and its length in milliseconds, or 0 if it does not say."""
+def silence(count: int, block_size: int, dtype: type[_Sample]) -> Iterator[NDArray[_Sample]]:
+    """It comes in blocks, so that a gap of hours takes little memory."""
+    for start in range(0, count, block_size):
+        yield np.zeros(min(block_size, count - start), dtype)
+
+
+def sound_facts(path: Path) -> SoundFacts:
     with open_media(path, "a sound file") as container:
-        if not container.streams.audio or container.streams.audio[0].codec_context is None:
+        streams = container.streams.audio
+        if not streams or streams[0].codec_context is None:
             raise StudioError(f"{path}: has no sound that can be decoded")
-        return container.streams.audio[0].rate or RATE, (container.duration or 0) // 1000
+        return SoundFacts(rate=streams[0].rate or RATE, length_ms=(container.duration or 0) // 1000)
 
 
 def in_blocks(parts: Iterable[NDArray[_Sample]], size: int) -> Iterator[NDArray[_Sample]]:
@@ -56,47 +71,57 @@ def in_blocks(parts: Iterable[NDArray[_Sample]], size: int) -> Iterator[NDArray[
         held.append(part)
         count += len(part)
         if count >= size:
-            joined, count = np.concatenate(held), count % size
-            yield from np.split(joined[: len(joined) - count], len(joined) // size)
-            held = [joined[len(joined) - count :]]
+            joined = np.concatenate(held)
+            count %= size
+            whole = len(joined) - count
+            yield from np.split(joined[:whole], whole // size)
+            held = [joined[whole:]]
     if count:
         yield np.concatenate(held)
 
 
 def stereo_blocks(path: Path, origin_seconds: float, size: int) -> Iterator[Samples]:
     """A file's sound from `origin_seconds` on its clock, gaps filled, then silence without end."""
-    held, position = np.zeros((0, 2), np.float32), 0
+    for block in in_blocks(_stereo_on_clock(path, origin_seconds, size), size):
+        yield np.pad(block, ((0, size - len(block)), (0, 0)))
+    while True:
+        yield np.zeros((size, 2), np.float32)
+
+
+def _stereo_on_clock(path: Path, origin_seconds: float, silence_size: int) -> Iterator[Samples]:
+    """Silence goes before a block that is late, and a block that is early loses its start."""
+    position = 0
     for seconds, block in _decoded(path, "stereo"):
         late = 0 if seconds is None else round((seconds - origin_seconds) * RATE) - position
-        late = late if abs(late) > _DRIFT or position == 0 else 0
-        silence = (np.zeros((min(size, late - start), 2), np.float32) for start in range(0, late, size))
-        for part in chain(silence, [block[max(0, -late) :]]):
-            held, position = np.concatenate([held, part]), position + len(part)
-            while len(held) >= size:
-                yield held[:size]
-                held = held[size:]
-    while True:
-        yield np.pad(held, ((0, size - len(held)), (0, 0)))
-        held = held[:0]
+        if position > 0 and abs(late) <= _DRIFT:
+            late = 0
+        for part in silence(late, silence_size, np.float32):
+            yield np.column_stack([part, part])
+        kept = block[max(0, -late) :]
+        position += max(0, late) + len(kept)
+        yield kept
 
 
 def _decoded(path: Path, layout: str, rate: int = RATE) -> Iterator[tuple[float | None, Samples]]:
-    """Blocks of (samples, channels), each with its time."""
+    """Blocks of (samples, channels), each with its time if it has one."""
     with open_media(path) as container:
         if not container.streams.audio:
             return
-        stream, shape = container.streams.audio[0], None
+        stream = container.streams.audio[0]
         if stream.codec_context is None:
             raise StudioError(f"{path}: its sound uses a codec that cannot be decoded")
         resampler = av.AudioResampler("fltp", layout, rate)
+        last_shape = None
         for frame in _frames(packets_of(container, stream)):
-            if shape != (
-                shape := (frame.format.name, frame.layout.name, frame.sample_rate)
-            ):  # Broadcasts change mid-way.
+            shape = (frame.format.name, frame.layout.name, frame.sample_rate)
+            if shape != last_shape:  # A broadcast may change its format part of the way through.
                 resampler = av.AudioResampler("fltp", layout, rate)
+                last_shape = shape
             for output in resampler.resample(frame):
-                yield (None if output.pts is None else output.time), cast(Samples, output.to_ndarray().T)
-        yield from ((None, cast(Samples, output.to_ndarray().T)) for output in resampler.resample(None))
+                seconds = None if output.pts is None else output.time
+                yield seconds, cast(Samples, output.to_ndarray().T)
+        for output in resampler.resample(None):
+            yield None, cast(Samples, output.to_ndarray().T)
 
 
 def _frames(packets: Iterable["av.Packet[av.AudioStream]"]) -> Iterator[av.AudioFrame]:
@@ -107,10 +132,18 @@ def _frames(packets: Iterable["av.Packet[av.AudioStream]"]) -> Iterator[av.Audio
             continue  # Its time is filled with silence.
 
 
+def mix_into(target: NDArray[Any], sound: NDArray[Any], start: int) -> None:
+    """Adds `sound` to `target` from index `start`, which may be negative. Whatever falls outside is left out."""
+    part = sound[max(0, -start) : max(0, len(target) - start)]
+    target[max(0, start) :][: len(part)] += part
+
+
 def as_frame(samples: Samples, position: int, rate: int = RATE) -> av.AudioFrame:
     planes = np.ascontiguousarray(np.atleast_2d(samples.T), np.float32)
     frame = av.AudioFrame.from_ndarray(planes, "fltp", "mono" if samples.ndim == 1 else "stereo")
-    frame.sample_rate, frame.time_base, frame.pts = rate, Fraction(1, rate), position
+    frame.sample_rate = rate
+    frame.time_base = Fraction(1, rate)
+    frame.pts = position
     return frame
 
 
@@ -118,16 +151,20 @@ def at_speed(speech: Samples, speed: float) -> Samples:
     """Faster or slower at the same pitch, and exactly as long as the speed says."""
     if speed == 1:
         return speech
+    graph = _tempo_graph(speed)
+    graph.push(as_frame(np.pad(speech, (0, RATE // 2)), 0))  # With this padding, the result is never too short.
+    graph.push(None)
+    parts = []
+    with suppress(av.EOFError):
+        while True:
+            parts.append(graph.pull().to_ndarray().ravel())
+    return cast(Samples, np.concatenate(parts)[: int(len(speech) / speed)])
+
+
+def _tempo_graph(speed: float) -> "av.filter.Graph":
     graph = av.filter.Graph()
     stages = math.ceil(abs(math.log2(speed)))  # The filter is at its best between half and double.
     source = graph.add_abuffer(format="fltp", sample_rate=RATE, layout="mono", time_base=Fraction(1, RATE))
     tempos = [graph.add("atempo", str(speed ** (1 / stages))) for _ in range(stages)]
     graph.link_nodes(source, *tempos, graph.add("abuffersink")).configure()
-    graph.push(as_frame(np.pad(speech, (0, RATE // 2)), 0))
-    graph.push(None)
-    parts = []
-    while True:
-        try:
-            parts.append(graph.pull().to_ndarray().ravel())
-        except av.EOFError:
-            return cast(Samples, np.concatenate(parts)[: int(len(speech) / speed)])
+    return graph

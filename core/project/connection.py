@@ -16,6 +16,8 @@ from commentary_studio.core.base.files import replacing
 from commentary_studio.core.project.schema import APPLICATION_ID, REVISION
 
 SUFFIX = ".commentary"
+_APPLICATION_ID_OFFSET = 68  # In SQLite's header, where the id takes four bytes.
+_PRIMARY_CODE_MASK = 0xFF  # The higher bits of an SQLite error code only refine it.
 _ADVICE = {
     sqlite3.SQLITE_FULL: ". Make room on its disk, and try again",
     sqlite3.SQLITE_IOERR: ". Its disk may be full or disconnected",
@@ -26,8 +28,8 @@ _ADVICE = {
 
 def is_project(path: Path) -> bool:
     with naming_file(path), path.open("rb") as file:
-        header = file.read(72)
-    return header.startswith(b"SQLite format 3\0") and header[68:] == APPLICATION_ID.to_bytes(4)
+        header = file.read(_APPLICATION_ID_OFFSET + 4)
+    return header.startswith(b"SQLite format 3\0") and header[_APPLICATION_ID_OFFSET:] == APPLICATION_ID.to_bytes(4)
 
 
 @contextmanager
@@ -38,7 +40,7 @@ def database_errors(path: Path, doing: str) -> Iterator[None]:
         raise StudioError(f"{path}: is damaged; use a backup of it") from error
     except (sql.exc.DBAPIError, sqlite3.Error) as error:
         cause = getattr(error, "orig", error)
-        advice = _ADVICE.get(getattr(cause, "sqlite_errorcode", 0) & 0xFF, "")
+        advice = _ADVICE.get(getattr(cause, "sqlite_errorcode", 0) & _PRIMARY_CODE_MASK, "")
         raise StudioError(f"{path}: cannot be {doing}: {cause}{advice}") from error
 
 
@@ -52,27 +54,38 @@ def connect(path: Path, *, upgrade: bool = False) -> sql.Connection:
     if not is_project(path):
         raise StudioError(f"{path}: is not a Commentary Studio project")
     with database_errors(path, "opened"):
-        with _connection(path, foreign_keys=False) as connection:
-            revision = connection.scalar(sql.text("SELECT version_num FROM alembic_version"))
-        if not isinstance(revision, str) or not re.fullmatch(r"\d{4}", revision) or revision == "0000":
-            raise StudioError(f"{path}: is damaged: it does not say which version it is")
-        if revision > REVISION:
-            raise StudioError(f"{path}: comes from a newer Commentary Studio; update this one to open it")
-        if revision != REVISION and not upgrade:
-            folder = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
-            copy_file(path, copy := Path(folder.name, path.name))
-            _migrate(copy)
-            connection = _connection(copy, foreign_keys=True)
-            weakref.finalize(connection, folder.cleanup)
-            return connection
-        if revision != REVISION:
+        if _read_revision(path) != REVISION:
+            if not upgrade:
+                return _connect_to_upgraded_copy(path)
             copy_file(path, path.with_name(f"{path.stem}.before-{REVISION}{SUFFIX}"))
             _migrate(path)
         return _connection(path, foreign_keys=True)
 
 
+def _read_revision(path: Path) -> str:
+    """Refuses a revision that this program cannot bring up to date."""
+    with _connection(path, foreign_keys=False) as connection:
+        revision = connection.scalar(sql.text("SELECT version_num FROM alembic_version"))
+    if not isinstance(revision, str) or not re.fullmatch(r"\d{4}", revision) or revision == "0000":
+        raise StudioError(f"{path}: is damaged: it does not say which version it is")
+    if revision > REVISION:
+        raise StudioError(f"{path}: comes from a newer Commentary Studio; update this one to open it")
+    return revision
+
+
+def _connect_to_upgraded_copy(path: Path) -> sql.Connection:
+    """The copy is deleted when the connection is garbage-collected."""
+    folder = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
+    copy = Path(folder.name, path.name)
+    copy_file(path, copy)
+    _migrate(copy)
+    connection = _connection(copy, foreign_keys=True)
+    weakref.finalize(connection, folder.cleanup)
+    return connection
+
+
 def copy_file(path: Path, copy: Path) -> None:
-    """Through SQLite, which is the only safe way to copy a project that is open."""
+    """SQLite makes the copy, since no other way is safe for a project that is open."""
     with (
         replacing(copy) as temporary,
         database_errors(copy, "written"),
@@ -84,9 +97,9 @@ def copy_file(path: Path, copy: Path) -> None:
 
 def _connection(path: Path, *, foreign_keys: bool) -> sql.Connection:
     def open_file() -> sqlite3.Connection:
-        # SQLite's default journal, not WAL: that fails on network folders, and leaves the project in three files.
+        # The default journal stays, because WAL fails on network folders and leaves the project in three files.
         connection = sqlite3.connect(path, isolation_level=None)
-        connection.execute(f"PRAGMA foreign_keys = {int(foreign_keys)}")
+        connection.execute(f"PRAGMA foreign_keys = {'ON' if foreign_keys else 'OFF'}")
         connection.execute("PRAGMA synchronous = FULL")
         return connection
 
@@ -99,7 +112,7 @@ def _connection(path: Path, *, foreign_keys: bool) -> sql.Connection:
 
 
 def _migrate(path: Path) -> None:
-    from alembic import command, config  # Slow to import, and seldom needed.
+    from alembic import command, config  # It is slow to import, and seldom needed.
 
     settings = config.Config()
     settings.set_main_option("script_location", str(Path(__file__).with_name("migrations")).replace("%", "%%"))

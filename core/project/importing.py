@@ -20,7 +20,8 @@ def has_commentary_suffix(path: Path) -> bool:
 
 def read_any(path: Path, warn: Callable[[str], None]) -> list[Video]:
     """The videos of a commentary file, a project, or a folder of SoccerNet matches."""
-    if path.is_dir() and (matches := read_matches(path, MatchOptions(), warn)):
+    matches = read_matches(path, MatchOptions(), warn) if path.is_dir() else []
+    if matches:
         return matches
     if not is_project(path):
         return read_commentary(path, warn)
@@ -30,12 +31,20 @@ def read_any(path: Path, warn: Callable[[str], None]) -> list[Video]:
 
 def for_video(found: Sequence[Video], name: str | None, source: Path) -> list[Video]:
     """Narrows to what `--video` names: a video that `source` knows, or a file to lay its commentary on."""
-    known_names = {known for video in found for known in (video.name, video.key, video.id, Path(video.path or "").name)}
-    if name is None or (name in known_names and not Path(name).is_file()):
+    if name is None or (_is_known(name, found) and not Path(name).is_file()):
         return choose(found, name, None)
     video = describe_video(Path(name))
-    notes = next((other.notes for other in found if len(found) == 1 or is_same_video(other, video)), Notes())
-    return [replace(video, tracks=tracks_for(video, found, source), notes=notes)]
+    return [replace(video, tracks=tracks_for(video, found, source), notes=_notes_for(video, found))]
+
+
+def _is_known(name: str, found: Sequence[Video]) -> bool:
+    return any(name in (video.name, video.key, video.id, Path(video.path or "").name) for video in found)
+
+
+def _notes_for(video: Video, found: Sequence[Video]) -> Notes:
+    if len(found) == 1:
+        return found[0].notes
+    return next((other.notes for other in found if is_same_video(other, video)), Notes())
 
 
 def tracks_for(video: Video, found: Sequence[Video], source: Path) -> tuple[Track, ...]:
@@ -48,17 +57,22 @@ def tracks_for(video: Video, found: Sequence[Video], source: Path) -> tuple[Trac
 
 def tracks_naming(video: Video, found: Sequence[Video]) -> tuple[Track, ...]:
     matching = [other for other in found if is_same_video(other, video)]
-    matching = matching or [other for other in found if other.name == video.name]
+    if not matching:
+        matching = [other for other in found if other.name == video.name]
     return tuple(track for other in matching for track in other.tracks)
 
 
 def with_files(videos: Sequence[Video], warn: Callable[[str], None]) -> list[Video]:
     """Looks into the video files that a table or an export names, where they are present."""
-    linked = []
-    for video in videos:
-        try:
-            linked.append(with_file(video, path) if (path := existing_file(video)) else video)
-        except StudioError as error:
-            warn(str(error))
-            linked.append(replace(video, path=None))
-    return linked
+    return [_with_file_if_present(video, warn) for video in videos]
+
+
+def _with_file_if_present(video: Video, warn: Callable[[str], None]) -> Video:
+    path = existing_file(video)
+    if path is None:
+        return video
+    try:
+        return with_file(video, path)
+    except StudioError as error:
+        warn(str(error))
+        return replace(video, path=None)

@@ -14,7 +14,7 @@ from commentary_studio.core.project.schema import superseded
 
 
 def digest_of(item: Item) -> bytes:
-    """The same on any machine, so where a video's file lies has no part in it."""
+    """A digest must be the same on any machine, so the path of a video's file has no part in it."""
     portable = replace(item, path=None) if isinstance(item, Video) else item
     if isinstance(portable, Utterance):  # A check is nobody's edit, and must not become the rival of one.
         portable = without_evidence(portable)
@@ -22,17 +22,25 @@ def digest_of(item: Item) -> bytes:
 
 
 def note_edit(connection: sql.Connection, edit: Edit, *, undoing: bool) -> None:
-    """What an undo removes was never replaced: it may come again, from a merge."""
-    before, after = ({digest_of(row.item) for row in rows} for rows in (edit.before, edit.after))
-    if undoing:
-        current = after | edit.inherited
+    """Records the rows that an edit replaces, and forgets those that it makes current again."""
+    before = {digest_of(row.item) for row in edit.before}
+    after = {digest_of(row.item) for row in edit.after}
+    if undoing:  # What an undo removes was never replaced, and may come again from a merge.
+        _unmark(connection, after | edit.inherited)
     else:
-        current = after
-        if replaced := (before | edit.inherited) - after:
-            connection.execute(insert(superseded).on_conflict_do_nothing(), [{"digest": mark} for mark in replaced])
-    if current:
+        _mark(connection, (before | edit.inherited) - after)
+        _unmark(connection, after)
+
+
+def _mark(connection: sql.Connection, digests: set[bytes]) -> None:
+    if digests:
+        connection.execute(insert(superseded).on_conflict_do_nothing(), [{"digest": digest} for digest in digests])
+
+
+def _unmark(connection: sql.Connection, digests: set[bytes]) -> None:
+    if digests:
         statement = superseded.delete().where(superseded.c.digest == sql.bindparam("current"))
-        connection.execute(statement, [{"current": mark} for mark in current])
+        connection.execute(statement, [{"current": digest} for digest in digests])
 
 
 def read_superseded(connection: sql.Connection) -> frozenset[bytes]:

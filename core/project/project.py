@@ -2,7 +2,6 @@
 
 from contextlib import ExitStack, suppress
 from pathlib import Path
-from types import TracebackType
 from typing import Any, Self
 
 import filelock
@@ -20,7 +19,7 @@ from commentary_studio.core.project.records import read_rows, upsert, write_edit
 
 
 class Project:
-    """One writer at a time; any number may read with `read_only`."""
+    """A project has one writer at a time. Any number may read it with `read_only`."""
 
     def __init__(self, path: Path, *, create: bool = False, read_only: bool = False) -> None:
         self.path = path.resolve()
@@ -42,7 +41,7 @@ class Project:
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, kind: type | None, error: BaseException | None, traceback: TracebackType | None) -> None:
+    def __exit__(self, *_: object) -> None:
         self.close()
 
     def close(self) -> None:
@@ -68,7 +67,7 @@ class Project:
         return copy
 
     def forget_folders(self) -> None:
-        """For a project that is to leave this machine: its videos are then known only by their relative paths."""
+        """Keeps only the relative paths of the videos, for a project that is to leave this machine."""
         with database_errors(self.path, "saved"), self._connection.begin():
             self._connection.exec_driver_sql("PRAGMA secure_delete = ON")
             self._connection.execute(schema.videos.update().values(path=schema.videos.c.relative_path))
@@ -84,8 +83,8 @@ class Project:
         return {name: value for name, value in self._settings.items() if name.startswith(prefix) and value is not None}
 
     def store_setting(self, name: str, value: Any) -> None:
-        """For JSON values that are not worth an undo, such as where the playhead was."""
-        value = msgspec.json.decode(msgspec.json.encode(value))
+        """Stores a JSON value that is not worth an undo, such as where the playhead was."""
+        value = msgspec.json.decode(msgspec.json.encode(value))  # It is compared as it will be read back.
         if self._settings.get(name) != value:
             self.apply(Edit(name, settings=((name, self.setting(name), value),)))
 

@@ -1,8 +1,9 @@
 """Rows to and from the project's tables."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 import sqlalchemy as sql
@@ -15,32 +16,41 @@ from commentary_studio.core.domain.edits import Edit, Item, Row
 from commentary_studio.core.domain.takes import Take
 from commentary_studio.core.project import schema
 
-# Parents first, each with the column that names its parent.
-_TABLES: tuple[tuple[type[Item], sql.Table, str], ...] = (
-    (Video, schema.videos, ""),
-    (Track, schema.tracks, "video_id"),
-    (Utterance, schema.utterances, "track_id"),
-    (Take, schema.takes, "track_id"),
+
+class _ItemTable(NamedTuple):
+    kind: type[Item]
+    table: sql.Table
+    parent_column: str
+
+
+# Parents come before their children, as the foreign keys require.
+_ITEM_TABLES = (
+    _ItemTable(Video, schema.videos, parent_column=""),
+    _ItemTable(Track, schema.tracks, parent_column="video_id"),
+    _ItemTable(Utterance, schema.utterances, parent_column="track_id"),
+    _ItemTable(Take, schema.takes, parent_column="track_id"),
 )
 
 
 def read_rows(connection: sql.Connection, project: Path) -> Iterator[Row]:
-    for kind, table, parent in _TABLES:
+    for kind, table, parent_column in _ITEM_TABLES:
         names = [str(column.name) for column in table.columns]  # msgspec refuses SQLAlchemy's subclass of str.
         for values in connection.execute(table.select()):
             record = dict(zip(names, values, strict=True))
             if kind is Video:
                 record["path"] = _locate(record, project)
-            yield Row(msgspec.convert(record, kind), record.get(parent), record.get("position", 0))
+            yield Row(msgspec.convert(record, kind), record.get(parent_column), record.get("position", 0))
 
 
 def write_edit(connection: sql.Connection, edit: Edit, project: Path) -> None:
-    for kind, table, parent in _TABLES:
-        if records := [_record(row, table, parent, project) for row in edit.after if isinstance(row.item, kind)]:
+    for kind, table, parent_column in _ITEM_TABLES:
+        records = [_record(row, table, parent_column, project) for row in edit.after if isinstance(row.item, kind)]
+        if records:
             upsert(connection, table, records)
     removed = edit.removed()
-    for kind, table, _ in reversed(_TABLES):
-        if ids := [{"gone": row.item.id} for row in removed if isinstance(row.item, kind)]:
+    for kind, table, _ in reversed(_ITEM_TABLES):
+        ids = [{"gone": row.item.id} for row in removed if isinstance(row.item, kind)]
+        if ids:
             connection.execute(table.delete().where(table.c.id == sql.bindparam("gone")), ids)
 
 
@@ -50,24 +60,26 @@ def upsert(connection: sql.Connection, table: sql.Table, records: list[dict[str,
     connection.execute(statement.on_conflict_do_update(index_elements=list(table.primary_key), set_=changes), records)
 
 
-def _record(row: Row, table: sql.Table, parent: str, project: Path) -> dict[str, Any]:
-    record = msgspec.to_builtins(row.item) | {parent: row.parent_id, "position": row.position}
+def _record(row: Row, table: sql.Table, parent_column: str, project: Path) -> dict[str, Any]:
+    record = msgspec.to_builtins(row.item) | {parent_column: row.parent_id, "position": row.position}
     if isinstance(row.item, Video):
-        record["relative_path"] = row.item.path and relative_to_file(Path(row.item.path), project)
+        path = row.item.path
+        record["relative_path"] = relative_to_file(Path(path), project) if path else path
     return {column.name: record[column.name] for column in table.columns}
 
 
 def _locate(record: dict[str, Any], project: Path) -> str | None:
     """Where the video is now: where it was, or where it would be had it moved with the project."""
     stored: str | None = record["path"]
-    if stored is not None and stored == record["relative_path"]:
+    relative: str = record["relative_path"]
+    if stored is None:
+        return None
+    if stored == relative:  # The project has forgotten its folders.
         return str((project.parent / stored).resolve())
-    if stored is None or Path(stored).is_file():
+    if Path(stored).is_file():
         return stored
-    for candidate in (project.parent / record["relative_path"], project.parent / Path(record["relative_path"]).name):
-        try:
+    for candidate in (project.parent / relative, project.parent / Path(relative).name):
+        with suppress(StudioError):
             if candidate.is_file() and record["fingerprint"] in (None, fingerprint(candidate)):
                 return str(candidate.resolve())
-        except StudioError:
-            continue
     return stored

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from commentary_studio.core.domain.commentary import Utterance
 from commentary_studio.core.recording.jobs import Listened
 
-_LENGTH = 0.9, 2.0
-_SPEECH = 0.3, 1.1
+# These are the least and the most that the paper allows, as shares of the video's length.
+_LENGTH_LIMITS = (0.9, 2.0)
+_SPEECH_LIMITS = (0.3, 1.1)
 _LEAST_SIGNAL_TO_NOISE_DB = 12  # The paper gives no figure.
 _LOUD_NOISE_DB = -45
 
@@ -22,11 +23,17 @@ def sound_warnings(heard: Listened) -> list[str]:
 
 
 def coverage_warnings(length_ms: int, lines: Sequence[Utterance], video_ms: int | None) -> list[str]:
-    measures = [("The recording's length is", length_ms, _LENGTH)]
+    if not video_ms:
+        return []
+    warnings = _share_warnings("The recording's length", length_ms / video_ms, _LENGTH_LIMITS)
     if lines:
-        measures.append(("The length of the speech is", sum(line.end_ms - line.start_ms for line in lines), _SPEECH))
-    return [
-        f"{subject} {duration_ms / video_ms:.0%} of the video's; the protocol asks for {least:.0%} to {most:.0%}."
-        for subject, duration_ms, (least, most) in measures
-        if video_ms and not least <= round(duration_ms / video_ms, 2) <= most
-    ]
+        speech_ms = sum(line.end_ms - line.start_ms for line in lines)
+        warnings += _share_warnings("The length of the speech", speech_ms / video_ms, _SPEECH_LIMITS)
+    return warnings
+
+
+def _share_warnings(subject: str, share: float, limits: tuple[float, float]) -> list[str]:
+    least, most = limits
+    if least <= round(share, 2) <= most:
+        return []
+    return [f"{subject} is {share:.0%} of the video's; the protocol asks for {least:.0%} to {most:.0%}."]

@@ -13,24 +13,31 @@ from commentary_studio.core.domain.edits import Edit, Row
 from commentary_studio.core.domain.library_edits import add_tracks
 from commentary_studio.core.domain.takes import Take
 from commentary_studio.core.jobs.messages import Progress, Report
-from commentary_studio.core.media.samples import in_blocks, mono_blocks, sound_facts
+from commentary_studio.core.media.samples import Samples, in_blocks, mono_blocks, sound_facts
 from commentary_studio.core.project.sounds import FULL_SCALE, Pcm, Sounds
 from commentary_studio.core.recording.tape import Tape, now_as_text
 
+_IMPORT_BLOCK_SECONDS = 10
+
 
 def store_tape(project: Path, tape: Tape, report: Report) -> Take:
-    label, alignment = tape.label, tape.alignment()
+    label = tape.label
+    alignment = tape.alignment()
     blocks = _reporting(tape.blocks(alignment.gaps), "Storing the take", tape.samples, report)
     with Sounds(project) as sounds:
-        count, peak = sounds.store(label.take_id, blocks, label.rate)
-    start_ms, length_ms = alignment.start_ms - label.latency_ms, round(count / alignment.rate * 1000)
+        stored = sounds.store(label.take_id, blocks, label.rate)
+    start_ms = alignment.start_ms - label.latency_ms
+    length_ms = round(stored.sample_count / alignment.rate * 1000)
+    if label.span:
+        _, span_end_ms = label.span
+        length_ms = min(length_ms, span_end_ms - start_ms)
     return Take(
         id=label.take_id,
         sound_id=label.take_id,
         start_ms=start_ms,
-        length_ms=max(1, min(length_ms, label.span[1] - start_ms) if label.span else length_ms),
+        length_ms=max(1, length_ms),
         rate=alignment.rate,
-        peak=peak,
+        peak=stored.peak,
         recorded_at=label.recorded_at,
         dropouts=len(alignment.gaps),
         wander_ms=alignment.wander_ms,
@@ -38,21 +45,27 @@ def store_tape(project: Path, tape: Tape, report: Report) -> Take:
 
 
 def store_file(project: Path, path: Path, start_ms: int, report: Report) -> Take:
-    (rate, length_ms), sound_id = sound_facts(path), new_id()
-    blocks = (
-        (block * FULL_SCALE).round().clip(-FULL_SCALE, FULL_SCALE - 1).astype(np.int16)
-        for block in in_blocks(mono_blocks(path, rate), 10 * rate)
-    )
+    rate, stated_length_ms = sound_facts(path)
+    sound_id = new_id()
+    decoded = map(_as_pcm, in_blocks(mono_blocks(path, rate), _IMPORT_BLOCK_SECONDS * rate))
+    blocks = _reporting(decoded, f"Importing {path.name}", stated_length_ms * rate // 1000, report)
     with Sounds(project) as sounds:
-        count, peak = sounds.store(
-            sound_id, _reporting(blocks, f"Importing {path.name}", length_ms * rate // 1000, report), rate
-        )
-    if count * 1000 < rate:
+        stored = sounds.store(sound_id, blocks, rate)
+    length_ms = stored.sample_count * 1000 // rate
+    if not length_ms:
         raise StudioError(f"{path}: has no sound that can be decoded")
-    length_ms = count * 1000 // rate
     return Take(
-        sound_id=sound_id, start_ms=start_ms, length_ms=length_ms, rate=rate, peak=peak, recorded_at=now_as_text()
+        sound_id=sound_id,
+        start_ms=start_ms,
+        length_ms=length_ms,
+        rate=rate,
+        peak=stored.peak,
+        recorded_at=now_as_text(),
     )
+
+
+def _as_pcm(samples: Samples) -> Pcm:
+    return (samples * FULL_SCALE).round().clip(-FULL_SCALE, FULL_SCALE - 1).astype(np.int16)
 
 
 def _reporting(blocks: Iterable[Pcm], label: str, total: int, report: Report) -> Iterator[Pcm]:
@@ -71,4 +84,5 @@ def add_take(contents: Contents, video: Video, track: Track, take: Take, label: 
     edit = add_tracks(contents, video.id, [replace(track, utterances=())], label).then(edit)
     if video.id in contents:
         return edit
-    return Edit(label, after=(Row(replace(video, tracks=()), None, contents.next_position(None)),)).then(edit)
+    video_row = Row(replace(video, tracks=()), None, contents.next_position(None))
+    return Edit(label, after=(video_row,)).then(edit)

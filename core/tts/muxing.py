@@ -1,40 +1,34 @@
 """Writing a video with new sound and a subtitle stream."""
 
 import heapq
-import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
 from fractions import Fraction
-from itertools import chain, pairwise
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import av
 from av.container import OutputContainer
 
-from commentary_studio.core.domain.commentary import Track, Utterance
-from commentary_studio.core.formats import srt, webvtt
+from commentary_studio.core.domain.commentary import Track
 from commentary_studio.core.media.reader import VideoReader, footage_stream, open_media, packets_of
 from commentary_studio.core.media.samples import RATE, Samples, as_frame
+from commentary_studio.core.tts.subtitle_stream import MILLISECOND, subtitle_packets
 
-Timed = Iterator[tuple[float, Any]]  # Packets, each with the second that it is due.
-
-_MP4_CODECS = ("h264", "hevc", "av1", "vp9", "mpeg4", "mpeg2video")
-# What each container can take unchanged; Matroska takes anything.
+VIDEO_OUTPUTS = (".mp4", ".mkv", ".mov", ".webm")
+# These are the codecs that each container can take unchanged. Matroska takes anything.
 _COPIED = {
-    ".mp4": _MP4_CODECS,
+    ".mp4": ("h264", "hevc", "av1", "vp9", "mpeg4", "mpeg2video"),
     ".mov": ("h264", "hevc", "mpeg4", "mpeg2video", "prores", "mjpeg"),
     ".webm": ("vp8", "vp9", "av1"),
 }
-VIDEO_OUTPUTS = (".mp4", ".mkv", ".mov", ".webm")
-_SUBTITLE_HEADER = b"""[Script Info]
-ScriptType: v4.00+
+_SOUND_BITS_PER_SECOND = 160_000
+_LARGEST_RATE_DENOMINATOR = 1001  # As in NTSC's 30000/1001.
 
-[V4+ Styles]
-Format: Name, Fontname, Fontsize, PrimaryColour, Alignment
-Style: Default,Arial,16,&Hffffff,2
-"""
-_MILLISECOND = Fraction(1, 1000)
+
+class _TimedPacket(NamedTuple):
+    due_seconds: float
+    packet: Any
 
 
 def write_video(
@@ -51,10 +45,15 @@ def write_video(
         reason = _why_not_copied(reader, source, suffix)
         if reason:
             warn(f"The picture is being re-encoded, because {reason}.")
-        picture = _encoded(reader, output, suffix) if reason else _copied(source, reader.origin_seconds, output)
-        streams = picture, _sound(sound, output, suffix), _subtitles(track, output, suffix, resources)
-        for _, packet in heapq.merge(*streams, key=lambda timed: timed[0]):
-            output.mux(packet)
+            picture = _encoded_picture(reader, output, suffix)
+        else:
+            picture = _copied_picture(source, reader.origin_seconds, output)
+        audio = _encoded_sound(sound, output, suffix)
+        subtitles = (
+            _TimedPacket(packet.pts / 1000, packet) for packet in subtitle_packets(track, output, suffix, resources)
+        )
+        for timed in heapq.merge(picture, audio, subtitles, key=lambda timed: timed.due_seconds):
+            output.mux(timed.packet)
 
 
 def _why_not_copied(reader: VideoReader, source: av.VideoStream, suffix: str) -> str | None:
@@ -74,89 +73,79 @@ def _has_hidden_start(path: Path) -> bool:
         return bool(next(packets_of(container, footage_stream(container, path))).is_discard)
 
 
-def _copied(source: av.VideoStream, origin_seconds: float, output: OutputContainer) -> Timed:
+# Every stream must exist before the first packet is written. So each function below adds its stream at once, and
+# returns a generator for the packets.
+
+
+def _copied_picture(source: av.VideoStream, origin_seconds: float, output: OutputContainer) -> Iterator[_TimedPacket]:
     stream = output.add_stream_from_template(source, opaque=True)
     shift = round(origin_seconds / (source.time_base or 1))
 
-    def packets() -> Timed:
+    def packets() -> Iterator[_TimedPacket]:
         for packet in packets_of(source.container, source):  # type: ignore[arg-type]
-            if packet.size:
-                packet.pts, packet.dts = (
-                    None if stamp is None else stamp - shift for stamp in (packet.pts, packet.dts)
-                )
-                packet.stream = stream
-                yield float((packet.dts or packet.pts or 0) * packet.time_base), packet
+            if not packet.size:
+                continue
+            if packet.pts is not None:
+                packet.pts -= shift
+            if packet.dts is not None:
+                packet.dts -= shift
+            packet.stream = stream
+            yield _TimedPacket(float((packet.dts or packet.pts or 0) * packet.time_base), packet)
 
     return packets()
 
 
-def _encoded(reader: VideoReader, output: OutputContainer, suffix: str) -> Timed:
-    codec, options = (
-        ("libvpx-vp9", {"crf": "30", "cpu-used": "5"})
-        if suffix == ".webm"
-        else ("libx264", {"crf": "18", "preset": "veryfast"})
-    )
-    stream: Any = output.add_stream(codec, Fraction(reader.info.frames_per_second).limit_denominator(1001), options)
-    size = stream.width, stream.height = max(2, reader.info.width // 2 * 2), max(2, reader.info.height // 2 * 2)
-    stream.codec_context.time_base, stream.bit_rate = _MILLISECOND, 0
+def _encoded_picture(reader: VideoReader, output: OutputContainer, suffix: str) -> Iterator[_TimedPacket]:
+    size = (_even(reader.info.width), _even(reader.info.height))
+    stream = _add_picture_stream(output, suffix, reader.info.frames_per_second, size)
 
-    def packets() -> Timed:
-        time_ms, previous_ms = 0, -1
-        while time_ms > previous_ms and (picture := reader.picture_at(time_ms, size)) is not None:
+    def packets() -> Iterator[_TimedPacket]:
+        time_ms = 0
+        previous_ms = -1
+        while time_ms > previous_ms:  # The time stops growing at the last frame.
+            picture = reader.picture_at(time_ms, size)
+            if picture is None:
+                break
             frame = av.VideoFrame.from_ndarray(picture, "rgb24")
-            frame.pts, frame.time_base = time_ms, _MILLISECOND
-            yield from ((time_ms / 1000, packet) for packet in stream.encode(frame))
-            previous_ms, time_ms = time_ms, reader.frame_start_ms(time_ms, 1)
-        yield from ((time_ms / 1000, packet) for packet in stream.encode())
+            frame.pts = time_ms
+            frame.time_base = MILLISECOND
+            for packet in stream.encode(frame):
+                yield _TimedPacket(time_ms / 1000, packet)
+            previous_ms = time_ms
+            time_ms = reader.frame_start_ms(time_ms, step=1)
+        for packet in stream.encode():
+            yield _TimedPacket(time_ms / 1000, packet)
 
     return packets()
 
 
-def _sound(blocks: Iterable[Samples], output: OutputContainer, suffix: str) -> Timed:
-    stream: Any = output.add_stream("libopus" if suffix == ".webm" else "aac", RATE, layout="stereo", bit_rate=160_000)
-
-    def packets() -> Timed:
-        position = 0
-        for block in chain(blocks, [None]):
-            for packet in stream.encode(None if block is None else as_frame(block, position)):
-                yield float(packet.pts * packet.time_base), packet
-            position += 0 if block is None else len(block)
-
-    return packets()
+def _even(pixels: int) -> int:
+    """The encoders keep colour at half size, so they take only even sizes."""
+    return max(2, pixels // 2 * 2)
 
 
-def _subtitles(track: Track, output: OutputContainer, suffix: str, resources: ExitStack) -> Timed:
-    """MP4's timed text shows one cue at a time, so overlapping lines are cut into the stretches that they share."""
-    if suffix in (".mp4", ".mov"):
-        stream: Any = output.add_stream("mov_text")
-        stream.codec_context.subtitle_header, stream.codec_context.time_base = _SUBTITLE_HEADER, _MILLISECOND
-        cues = [(start, end, _counted(text.encode()[:60_000])) for start, end, text in _one_at_a_time(track.utterances)]
+def _add_picture_stream(output: OutputContainer, suffix: str, frames_per_second: float, size: tuple[int, int]) -> Any:
+    rate = Fraction(frames_per_second).limit_denominator(_LARGEST_RATE_DENOMINATOR)
+    stream: Any
+    if suffix == ".webm":
+        stream = output.add_stream("libvpx-vp9", rate, {"crf": "30", "cpu-used": "5"})
     else:
-        kind, escape = (webvtt.FORMAT, webvtt.escape) if suffix == ".webm" else (srt.FORMAT, srt.escape)
-        template = Path(resources.enter_context(tempfile.TemporaryDirectory()), f"template{kind.suffixes[0]}")
-        template.write_text("WEBVTT\n" if suffix == ".webm" else "1\n00:00:00,000 --> 00:00:01,000\n.\n")
-        stream = output.add_stream_from_template(resources.enter_context(open_media(template)).streams[0], opaque=True)
-        cues = [(line.start_ms, line.end_ms, escape(line.text).encode()) for line in track.utterances]
-    return (_cue(stream, *cue) for cue in cues)
+        stream = output.add_stream("libx264", rate, {"crf": "18", "preset": "veryfast"})
+    stream.width, stream.height = size
+    stream.codec_context.time_base = MILLISECOND
+    stream.bit_rate = 0  # The quality, crf, then decides the size.
+    return stream
 
 
-def _counted(text: bytes) -> bytes:
-    return len(text).to_bytes(2) + text
+def _encoded_sound(blocks: Iterable[Samples], output: OutputContainer, suffix: str) -> Iterator[_TimedPacket]:
+    codec = "libopus" if suffix == ".webm" else "aac"
+    stream: Any = output.add_stream(codec, RATE, layout="stereo", bit_rate=_SOUND_BITS_PER_SECOND)
 
+    def packets() -> Iterator[Any]:
+        position = 0
+        for block in blocks:
+            yield from stream.encode(as_frame(block, position))
+            position += len(block)
+        yield from stream.encode(None)
 
-def _one_at_a_time(lines: tuple[Utterance, ...]) -> Iterator[tuple[int, int, str]]:
-    edges = sorted({edge for line in lines for edge in (line.start_ms, line.end_ms)})
-    shown: list[Utterance] = []
-    upcoming = list(reversed(lines))
-    for start_ms, end_ms in pairwise(edges):
-        while upcoming and upcoming[-1].start_ms <= start_ms:
-            shown.append(upcoming.pop())
-        if shown := [line for line in shown if line.end_ms > start_ms]:
-            yield start_ms, end_ms, "\n".join(line.text for line in shown)
-
-
-def _cue(stream: Any, start_ms: int, end_ms: int, content: bytes) -> tuple[float, Any]:
-    packet: Any = av.Packet(content)
-    packet.stream, packet.time_base = stream, _MILLISECOND
-    packet.pts, packet.dts, packet.duration = start_ms, start_ms, end_ms - start_ms
-    return start_ms / 1000, packet
+    return (_TimedPacket(float(packet.pts * packet.time_base), packet) for packet in packets())

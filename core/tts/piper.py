@@ -31,15 +31,25 @@ def catalogue_row(name: str) -> ModelRow | None:
 
 @lru_cache(maxsize=1)
 def _load(name: str) -> Any:
-    row = catalogue_row(name)
-    folder = row and installed_folder(row)
+    model_file = _model_file(name)
     from piper import PiperVoice
 
-    return PiperVoice.load(folder / row.files[-1] if row and folder else name.removeprefix(PREFIX))
+    return PiperVoice.load(model_file)
+
+
+def _model_file(name: str) -> Path:
+    row = catalogue_row(name)
+    folder = installed_folder(row) if row else None
+    if row and folder:
+        return folder / row.files[-1]
+    return Path(name.removeprefix(PREFIX))
 
 
 def render(name: str, text: str, path: Path) -> None:
+    voice = _load(name)
     with wave.open(str(path), "wb") as file:
-        file.setparams((1, 2, _load(name).config.sample_rate, 0, "NONE", ""))
-        for chunk in _load(name).synthesize(text.replace("[[", "[ [")):  # [[...]] would be taken for phonemes.
+        file.setnchannels(1)
+        file.setsampwidth(2)
+        file.setframerate(voice.config.sample_rate)
+        for chunk in voice.synthesize(text.replace("[[", "[ [")):  # Piper would take [[...]] for phonemes.
             file.writeframes(chunk.audio_int16_bytes)

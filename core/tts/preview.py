@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from commentary_studio.core.base.errors import StudioError, Unspeakable
 from commentary_studio.core.domain.commentary import Track, Utterance, Voice
@@ -14,6 +15,9 @@ from commentary_studio.core.tts.speaker import Clip, Speaker, is_speakable
 
 _READY_AHEAD = 4  # Lines held in memory, ready to play.
 _RENDERS_PER_PLAN = 20
+_RECENT_MS = 3000  # A line that ended longer ago than this is rendered after all the others.
+_LINGER_MS = 500  # A line stays ready for this long after its end.
+_CLOSING_SECONDS = 1
 
 
 @dataclass(frozen=True)
@@ -27,11 +31,18 @@ class Script:
 @dataclass(frozen=True)
 class Plan:
     slots: list[Slot] = field(default_factory=list)
-    ready: tuple[
-        tuple[int, Samples], ...
-    ] = ()  # The next few lines: where each starts, and its sound at the playing rate.
-    flags: dict[str, str] = field(default_factory=dict)
-    waiting: int = 0  # Lines not rendered yet.
+    # The next few lines, each as the millisecond at which it starts and its sound at the playing rate.
+    ready: tuple[tuple[int, Samples], ...] = ()
+    flags: dict[str, str] = field(default_factory=dict)  # What is wrong with a line's speech, by the line's id.
+    waiting: int = 0  # How many lines are not rendered yet.
+
+
+class _ClipKey(NamedTuple):
+    """It leaves out the voice's volume, which needs no new rendering."""
+
+    text: str
+    voice_name: str
+    voice_rate: float
 
 
 class SpeechPreview:
@@ -42,36 +53,39 @@ class SpeechPreview:
     ) -> None:
         """A `warm` voice is started at once, so that its first line does not wait for that."""
         self._warm = warm
-        self._publish, self._report, self._fail = publish, report, fail
+        self._publish = publish
+        self._report = report
+        self._fail = fail
         self._speaker = Speaker()
         self._script: Script | None = None
         self._position_ms = 0
-        self._clips: dict[tuple[str, str, float], Clip | str] = {}  # A clip, or why there is none.
-        self._sounds: dict[tuple[Clip, float], Samples] = {}
-        self._wake, self._closed = threading.Event(), False
+        self._clips: dict[_ClipKey, Clip | str] = {}  # A clip, or why there is none.
+        self._sounds: dict[tuple[Clip, float], Samples] = {}  # The ready lines, by their clip and its speed.
+        self._wake = threading.Event()
+        self._closed = False
         self._thread = threading.Thread(target=self._work, name="speech preview", daemon=True)
         self._wake.set()
         self._thread.start()
 
     def follow(self, script: Script, position_ms: int) -> None:
-        self._script, self._position_ms = script, position_ms
+        self._script = script
+        self._position_ms = position_ms
         self._wake.set()
 
     def close(self) -> None:
         self._closed = True
         self._wake.set()
         self._speaker.close()
-        self._thread.join(1)  # A stalled download cannot be interrupted, and ends with the next data or its timeout.
+        # A stalled download cannot be interrupted, and ends with the next data or its timeout.
+        self._thread.join(_CLOSING_SECONDS)
 
     def _work(self) -> None:
         while self._wake.wait() and not self._closed:
             self._wake.clear()
             try:
-                if warm := self._warm:
-                    self._warm = None
-                    self._speaker.warm_up(warm, self._report_while_wanted)
+                self._warm_up_once()
                 if self._script:
-                    self._rehearse(self._script)
+                    self._render_missing(self._script)
             except Cancelled:
                 pass
             except StudioError as error:
@@ -79,22 +93,34 @@ class SpeechPreview:
                     self._fail(str(error))
                 return
 
-    def _rehearse(self, script: Script) -> None:
+    def _warm_up_once(self) -> None:
+        voice = self._warm
+        self._warm = None
+        if voice:
+            self._speaker.warm_up(voice, self._report_while_wanted)
+
+    def _render_missing(self, script: Script) -> None:
+        """Returns early when the script or the playhead changes, so that the work is put in order again."""
         voice = script.track.voice
-        texts = {line.id: as_spoken(line.text, script.pronunciations) for line in script.track.utterances}
         lines = [line for line in script.track.utterances if is_speakable(line.text) and line.review != "rejected"]
-        keys = {line.id: (texts[line.id], voice.name, voice.rate) for line in lines}
+        keys = {
+            line.id: _ClipKey(as_spoken(line.text, script.pronunciations), voice.name, voice.rate) for line in lines
+        }
         missing = [line for line in lines if keys[line.id] not in self._clips]
-        missing.sort(key=lambda line: line.end_ms + 3000 < self._position_ms)
+        missing.sort(key=self._is_long_past)
         self._publish(self._plan(script, lines, keys))
         if missing:
             self._speaker.prepare(voice, self._report_while_wanted)
         for count, line in enumerate(missing, 1):
-            self._clips[keys[line.id]] = self._render(texts[line.id], voice)
+            key = keys[line.id]
+            self._clips[key] = self._render(key.text, voice)
             if self._wake.is_set():
                 return
             if count <= _READY_AHEAD or count % _RENDERS_PER_PLAN == 0 or count == len(missing):
                 self._publish(self._plan(script, lines, keys))
+
+    def _is_long_past(self, line: Utterance) -> bool:
+        return line.end_ms + _RECENT_MS < self._position_ms
 
     def _render(self, text: str, voice: Voice) -> Clip | str:
         try:
@@ -103,20 +129,35 @@ class SpeechPreview:
             self._report(Notice(str(error)))
             return str(error)
 
-    def _plan(self, script: Script, lines: list[Utterance], keys: dict[str, tuple[str, str, float]]) -> Plan:
+    def _plan(self, script: Script, lines: list[Utterance], keys: dict[str, _ClipKey]) -> Plan:
         found = {line.id: self._clips.get(keys[line.id]) for line in lines}
         clips = {line_id: clip for line_id, clip in found.items() if isinstance(clip, Clip)}
-        slots = schedule(lines, [clips[line.id].length_ms if line.id in clips else 0 for line in lines], script.end_ms)
-        slots = [slot for slot in slots if slot.line.id in clips]
-        upcoming = [slot for slot in slots if slot.end_ms > self._position_ms - 500][:_READY_AHEAD]
-        wanted = [(clips[slot.line.id], slot.speed * script.rate) for slot in upcoming]
-        self._sounds = {
-            key: self._sounds[key] if key in self._sounds else at_speed(key[0].samples(), key[1]) for key in wanted
-        }
-        flags = {slot.line.id: slot.problem for slot in slots if slot.problem}
-        flags |= {line_id: why for line_id, why in found.items() if isinstance(why, str)}
-        ready = tuple((slot.start_ms, self._sounds[key]) for slot, key in zip(upcoming, wanted, strict=True))
-        return Plan(slots, ready, flags, sum(clip is None for clip in found.values()))
+        refusals = {line_id: why for line_id, why in found.items() if isinstance(why, str)}
+        lengths_ms = [clips[line.id].length_ms if line.id in clips else 0 for line in lines]
+        slots = [slot for slot in schedule(lines, lengths_ms, script.end_ms) if slot.line.id in clips]
+        problems = {slot.line.id: slot.problem for slot in slots if slot.problem}
+        return Plan(
+            slots=slots,
+            ready=self._load_upcoming(slots, clips, script.rate),
+            flags=problems | refusals,
+            waiting=len(found) - len(clips) - len(refusals),
+        )
+
+    def _load_upcoming(self, slots: list[Slot], clips: dict[str, Clip], rate: float) -> tuple[tuple[int, Samples], ...]:
+        """Keeps the sounds of the next few lines in memory, and lets go of all others."""
+        upcoming = [slot for slot in slots if slot.end_ms > self._position_ms - _LINGER_MS][:_READY_AHEAD]
+        sounds = {}
+        ready = []
+        for slot in upcoming:
+            clip = clips[slot.line.id]
+            speed = slot.speed * rate
+            sound = self._sounds.get((clip, speed))
+            if sound is None:
+                sound = at_speed(clip.samples(), speed)
+            sounds[clip, speed] = sound
+            ready.append((slot.start_ms, sound))
+        self._sounds = sounds
+        return tuple(ready)
 
     def _report_while_wanted(self, event: Event) -> None:
         if self._closed:

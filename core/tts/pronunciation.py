@@ -11,19 +11,22 @@ SETTING = "pronunciations"
 
 
 def as_spoken(text: str, pronunciations: Mapping[str, str]) -> str:
-    """Whole words in any case, longest first, in one pass so that a respelling is never respelt."""
+    """Replaces whole words in any case, the longest first. It takes one pass, so a respelling is never respelt."""
     text = " ".join(text.split())
     if not pronunciations:
         return text
     written = sorted(pronunciations, key=len, reverse=True)
     pattern = "|".join(f"({re.escape(word)})" for word in written)
-    return re.sub(
-        rf"(?i)(?<!\w)(?:{pattern})(?!\w)", lambda found: pronunciations[written[(found.lastindex or 1) - 1]], text
-    )
+
+    def respell(found: re.Match[str]) -> str:
+        assert found.lastindex  # Each word has its own group, and the groups count from 1.
+        return pronunciations[written[found.lastindex - 1]]
+
+    return re.sub(rf"(?i)(?<!\w)(?:{pattern})(?!\w)", respell, text)
 
 
 def parse_pronunciations(text: str) -> dict[str, str]:
-    """`written = spoken`, one a line."""
+    """Each line of the text has the form `written = spoken`."""
     pronunciations = {}
     for number, row in enumerate(text.split("\n"), 1):
         written, _, spoken = (" ".join(part.split()) for part in row.partition("="))

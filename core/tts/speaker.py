@@ -1,6 +1,7 @@
 """Spoken lines, from the cache or else from the voice worker."""
 
 import hashlib
+import math
 import queue
 import subprocess
 import threading
@@ -24,6 +25,8 @@ from commentary_studio.core.tts import piper
 from commentary_studio.core.tts.worker import ListVoices, Render, Reply
 
 _CACHE_VERSION = 1  # Raise it whenever the worker's processing changes.
+_TRIES = 2
+_SLOWEST_CHARACTERS_PER_SECOND = 20  # A long text gets more time before its voice counts as hung.
 
 
 @dataclass(frozen=True)
@@ -50,12 +53,13 @@ class Speaker:
         self._patience_seconds = patience_seconds
         self.process: subprocess.Popen[bytes] | None = None
         self._replies: queue.SimpleQueue[bytes] = queue.SimpleQueue()
-        self._starting = threading.Lock()
+        self._process_lock = threading.Lock()
         self._closed = False
 
     def prepare(self, voice: Voice, report: Report) -> None:
         """Downloads the voice if it needs that."""
-        if voice.name.startswith(piper.PREFIX) and (row := piper.catalogue_row(voice.name)):
+        row = piper.catalogue_row(voice.name) if voice.name.startswith(piper.PREFIX) else None
+        if row:
             model_folder(row, report)
 
     def warm_up(self, voice: Voice, report: Report) -> None:
@@ -65,7 +69,7 @@ class Speaker:
 
     def voices(self) -> tuple[dict[str, str], list[str]]:
         """Titles by name, and what to install to have more."""
-        natural = {row.name: row.title for row in models_of("voice") if piper.is_installed()}
+        natural = {row.name: row.title for row in models_of("voice")} if piper.is_installed() else {}
         advice = [] if natural else ["For a natural voice, add Piper: pip install piper-tts"]
         try:
             return natural | self._ask(ListVoices()).voices, advice
@@ -77,42 +81,64 @@ class Speaker:
         path = cache_folder() / "speech" / f"{key[:32]}.flac"
         with suppress(soundfile.SoundFileError):
             return _measured(path)
-        self._ask(Render(voice.name, voice.rate, text, str(path)), len(text) / 20)
+        self._ask(
+            Render(voice.name, voice.rate, text, str(path)), extra_seconds=len(text) / _SLOWEST_CHARACTERS_PER_SECOND
+        )
         return _measured(path)
 
     def close(self) -> None:
-        with self._starting:
+        with self._process_lock:
             self._closed = True
             self._stop()
 
     def _ask(self, request: Render | ListVoices, extra_seconds: float = 0) -> Reply:
         """A voice that hangs or dies gets one more try, in a new process."""
-        for _ in range(2):
-            requests = self._running()
-            with suppress(OSError, ValueError, queue.Empty):
-                requests.write(msgspec.json.encode(request) + b"\n")
-                if line := self._replies.get(timeout=self._patience_seconds + extra_seconds):
-                    reply = msgspec.json.decode(line, type=Reply)
-                    if reply.error:
-                        raise (Unspeakable if reply.only_this_text else StudioError)(reply.error)
-                    return reply
-            with self._starting:
-                self._stop()
+        for _ in range(_TRIES):
+            reply = self._exchange(request, self._patience_seconds + extra_seconds)
+            if reply is None:
+                with self._process_lock:
+                    self._stop()
+            elif not reply.error:
+                return reply
+            elif reply.only_this_text:
+                raise Unspeakable(reply.error)
+            else:
+                raise StudioError(reply.error)
         raise StudioError("The voice stopped answering. Choose another voice.")
 
-    def _running(self) -> IO[bytes]:
-        with self._starting:
+    def _exchange(self, request: Render | ListVoices, timeout_seconds: float) -> Reply | None:
+        """Returns None if the worker hangs or dies."""
+        requests = self._request_pipe()
+        try:
+            requests.write(msgspec.json.encode(request) + b"\n")
+            line = self._replies.get(timeout=timeout_seconds)
+            return msgspec.json.decode(line, type=Reply) if line else None
+        except (OSError, ValueError, queue.Empty):
+            return None
+
+    def _request_pipe(self) -> IO[bytes]:
+        with self._process_lock:
             if self._closed:
                 raise StudioError("Speaking was stopped.")
             if self.process is None:
-                pipe = subprocess.PIPE
-                self.process = subprocess.Popen(own_command("_voice-worker"), 0, None, pipe, pipe, subprocess.DEVNULL)
-                self._replies = queue.SimpleQueue()
-                threading.Thread(target=_relay, args=(self.process.stdout, self._replies), daemon=True).start()
+                self.process = self._start()
             return cast(IO[bytes], self.process.stdin)
 
+    def _start(self) -> subprocess.Popen[bytes]:
+        process = subprocess.Popen(
+            own_command("_voice-worker"),
+            bufsize=0,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+        )
+        self._replies = queue.SimpleQueue()
+        threading.Thread(target=_relay, args=(process.stdout, self._replies), daemon=True).start()
+        return process
+
     def _stop(self) -> None:
-        process, self.process = self.process, None
+        process = self.process
+        self.process = None
         if process and process.stdin:
             process.kill()
             process.wait()
@@ -120,10 +146,11 @@ class Speaker:
 
 
 def _measured(path: Path) -> Clip:
-    return Clip(path, -(-soundfile.info(str(path)).frames // PER_MS))
+    return Clip(path, length_ms=math.ceil(soundfile.info(str(path)).frames / PER_MS))
 
 
 def _relay(output: IO[bytes], replies: queue.SimpleQueue[bytes]) -> None:
+    """A queue can be read with a timeout, which a pipe cannot. An empty line says that the worker has ended."""
     with output:
         for line in output:
             replies.put(line)

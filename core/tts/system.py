@@ -4,12 +4,14 @@ import sys
 import time
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from commentary_studio.core.base.errors import StudioError
 
 _WORDS_PER_MINUTE = 175
 _TRIES = 4
+_RETRY_SECONDS = 0.05
+_POLL_SECONDS = 0.002
 _REMEDY = (
     "Install eSpeak NG (sudo apt install espeak-ng)"
     if sys.platform == "linux"
@@ -17,14 +19,18 @@ _REMEDY = (
 )
 
 
+class _Driver(NamedTuple):
+    engine: Any
+    default_voice: str
+
+
 @cache
-def _engine() -> tuple[Any, str]:
-    """The engine, and the voice that it starts with."""
+def _driver() -> _Driver:
     try:
         import pyttsx3
 
         engine = pyttsx3.init()
-        return engine, engine.getProperty("voice")
+        return _Driver(engine, engine.getProperty("voice"))
     except Exception as error:  # Each system's driver fails in its own way.
         raise StudioError(
             f"This system has no voice ({error}). {_REMEDY}, or install Piper: pip install piper-tts."
@@ -33,23 +39,23 @@ def _engine() -> tuple[Any, str]:
 
 @cache
 def list_voices() -> dict[str, str]:
-    return {f"system:{voice.id}": str(voice.name) for voice in _engine()[0].getProperty("voices")}
+    return {f"system:{voice.id}": str(voice.name) for voice in _driver().engine.getProperty("voices")}
 
 
 def render(name: str, text: str, path: Path) -> None:
-    engine, usual = _engine()
+    engine, default_voice = _driver()
     if name and name not in list_voices():
         raise StudioError(f"This system has no voice {name!r}; `commentary-studio voices` lists those that it has.")
     # On a busy machine pyttsx3 takes eSpeak to be still on the last line, and cancels this one.
     for _ in range(_TRIES):
-        if _save(engine, name.removeprefix("system:") or usual, text, path) and path.is_file():
+        if _save(engine, name.removeprefix("system:") or default_voice, text, path) and path.is_file():
             return
-        time.sleep(0.05)
+        time.sleep(_RETRY_SECONDS)
         path.unlink(missing_ok=True)
 
 
 def _save(engine: Any, voice: str, text: str, path: Path) -> bool:
-    """Whether it got to the end."""
+    """Returns whether the voice got to the end of the text."""
     finished: list[bool] = []
     listener = engine.connect("finished-utterance", lambda completed=True, **_: finished.append(completed))
     engine.setProperty("voice", voice)
@@ -57,7 +63,7 @@ def _save(engine: Any, voice: str, text: str, path: Path) -> bool:
     engine.save_to_file(_as_plain_text(text), str(path))
     engine.runAndWait()
     while not finished:  # eSpeak can return before its file is written. If it never is, the parent ends this process.
-        time.sleep(0.002)
+        time.sleep(_POLL_SECONDS)
     engine.disconnect(listener)
     return all(finished)
 

@@ -14,8 +14,11 @@ from commentary_studio.core.media.loudness import levelled_speech
 from commentary_studio.core.media.samples import PER_MS, RATE, Samples, at_speed, read_mono
 from commentary_studio.core.tts import piper, system
 
-_QUIET = 0.02  # Of the peak.
-_LEAD_IN, _TAIL = 10 * PER_MS, 40 * PER_MS
+_QUIET = 0.02  # A sample below this share of the peak counts as silence.
+_SILENT_PEAK = 1e-3
+_EMPTY_WAV_BYTES = 100  # A file no larger than this is little more than its header.
+_LEAD_IN = 10 * PER_MS
+_TAIL = 40 * PER_MS
 
 
 class Render(msgspec.Struct, tag=True):
@@ -38,28 +41,40 @@ class Reply(msgspec.Struct):
 def serve(requests: BinaryIO, replies: BinaryIO) -> None:
     decoder = msgspec.json.Decoder[Render | ListVoices](Render | ListVoices)
     for line in requests:
-        request = decoder.decode(line)
-        try:
-            reply = _render(request) if isinstance(request, Render) else Reply(voices=system.list_voices())
-        except StudioError as error:
-            reply = Reply(str(error), isinstance(error, Unspeakable))
-        except Exception as error:
-            reply = Reply(f"The voice failed: {error!r}")
+        reply = _answer(decoder.decode(line))
         replies.write(msgspec.json.encode(reply) + b"\n")
         replies.flush()
 
 
-def _render(request: Render) -> Reply:
-    engine = piper if request.voice.startswith(piper.PREFIX) else system
+def _answer(request: Render | ListVoices) -> Reply:
+    try:
+        if isinstance(request, ListVoices):
+            return Reply(voices=system.list_voices())
+        _render(request)
+    except StudioError as error:
+        return Reply(error=str(error), only_this_text=isinstance(error, Unspeakable))
+    except Exception as error:
+        return Reply(error=f"The voice failed: {error!r}")
+    return Reply()
+
+
+def _render(request: Render) -> None:
+    speech = _raw_speech(request.voice, request.text)
+    if np.abs(speech).max(initial=0) < _SILENT_PEAK:
+        raise Unspeakable(f"The voice made no sound for “{request.text[:60]}”. It may not speak that language.")
+    finished = levelled_speech(at_speed(_trimmed(speech), request.rate))
+    with replacing(Path(request.path)) as temporary:
+        soundfile.write(temporary, finished, RATE, "PCM_16")
+
+
+def _raw_speech(voice: str, text: str) -> Samples:
+    engine = piper if voice.startswith(piper.PREFIX) else system
     with tempfile.TemporaryDirectory() as folder:
         raw = Path(folder, "line.wav")
-        engine.render(request.voice, request.text, raw)
-        speech = read_mono(raw) if raw.is_file() and raw.stat().st_size > 100 else np.zeros(0, np.float32)
-    if np.abs(speech).max(initial=0) < 1e-3:
-        raise Unspeakable(f"The voice made no sound for “{request.text[:60]}”. It may not speak that language.")
-    with replacing(Path(request.path)) as temporary:
-        soundfile.write(temporary, levelled_speech(at_speed(_trimmed(speech), request.rate)), RATE, "PCM_16")
-    return Reply()
+        engine.render(voice, text, raw)
+        if raw.is_file() and raw.stat().st_size > _EMPTY_WAV_BYTES:
+            return read_mono(raw)
+    return np.zeros(0, np.float32)
 
 
 def _trimmed(speech: Samples) -> Samples:
