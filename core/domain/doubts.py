@@ -5,7 +5,13 @@ from collections.abc import Iterable
 
 from commentary_studio.core.domain.commentary import APPROVED, Utterance
 from commentary_studio.core.domain.details import Details, details_of, with_details, without_details
-from commentary_studio.core.domain.evidence import DOUBTFUL_BELOW, Evidence, evidence_of, with_evidence
+from commentary_studio.core.domain.evidence import (
+    DOUBTFUL_BELOW,
+    Evidence,
+    claimed_confidence,
+    evidence_of,
+    with_evidence,
+)
 
 _LEEWAY_MS = 1000  # A nudge or a trim leaves a line on the same moment.
 
@@ -29,18 +35,16 @@ def confidence_of(line: Utterance) -> float | None:
 
 def is_doubtful(line: Utterance) -> bool:
     """The picture does not bear the line out, and nobody has judged it since that was found."""
-    details = details_of(line)
-    claimed = details.evidence.get("confidence") if isinstance(details.evidence, dict) else None
-    # Every edit asks this of a whole track, so the evidence is parsed only for the few lines that may be doubtful.
-    if not isinstance(claimed, int | float) or claimed >= DOUBTFUL_BELOW:
+    claimed = claimed_confidence(line)
+    if claimed is None or claimed >= DOUBTFUL_BELOW:
         return False
-    is_open = line.review == "unreviewed" or (line.review in APPROVED and bool(details.approved_before_check))
+    is_open = line.review == "unreviewed" or (line.review in APPROVED and bool(details_of(line).approved_before_check))
     return is_open and confidence_of(line) is not None
 
 
 def find_doubts(lines: Iterable[Utterance]) -> dict[str, float]:
     """The confidence of each doubtful line, by its id."""
-    return {line.id: confidence_of(line) or 0 for line in lines if is_doubtful(line)}
+    return {line.id: claimed_confidence(line) or 0 for line in lines if is_doubtful(line)}
 
 
 def rounded_down(confidence: float, decimals: int) -> float:

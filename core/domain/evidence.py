@@ -47,5 +47,12 @@ def evidence_of(line: Utterance) -> Evidence | None:
         return None
 
 
+def claimed_confidence(line: Utterance) -> float | None:
+    """What the line's evidence says, valid or not. Every edit asks this of a whole track, so nothing is parsed."""
+    stored = line.details.get(EVIDENCE)
+    claimed = stored.get("confidence") if isinstance(stored, dict) else None
+    return claimed if isinstance(claimed, int | float) else None
+
+
 def with_evidence(line: Utterance, evidence: Evidence) -> Utterance:
     return with_details(line, Details(evidence=msgspec.to_builtins(evidence), confidence=evidence.confidence))
