@@ -7,13 +7,17 @@ from PySide6.QtCore import QObject, Qt, QTimer, QUrl, Signal
 from PySide6.QtMultimedia import QAudioOutput, QMediaPlayer
 
 from commentary_studio.app.services.session import Session
-from commentary_studio.core.domain.commentary import Video, extent_ms
+from commentary_studio.core.domain.commentary import Span, Video, extent_ms
 from commentary_studio.core.media.reader import VideoReader
 from commentary_studio.core.media.videos import existing_file
 
 RATES = (0.5, 0.75, 1.0, 1.25, 1.5, 2.0, 3.0, 4.0)
+_SHUTTLE_RATES = (1.0, 2.0, 4.0)
 _TICK_MS = 25
-_INSIDE_FRAME_MS = 1  # Frames' times are rounded to ours, and the player must not land on the one before.
+_INSIDE_FRAME_MS = 1  # A frame's time is rounded to a millisecond, and the player must not land on the one before.
+_FRAME_MS_WITHOUT_VIDEO = 40
+_PICTURE_TAIL_MS = 500  # This near the end of a video, its player's clock is not relied on.
+_BACKWARD_JUMP_SECONDS = 0.12  # A player cannot run backwards, so the picture is moved in jumps.
 _Status = QMediaPlayer.MediaStatus
 
 
@@ -26,22 +30,30 @@ class Playback(QObject):
         super().__init__(session)
         self._session = session
         self.position_ms = 0
-        self.playing = self.muted = False
-        self.rate = 1.0  # Negative while shuttling back.
-        self.loop: tuple[int, int] | None = None
+        self.playing = False
+        self.muted = False
+        self.rate = 1.0  # It is negative while shuttling back.
+        self.loop: Span | None = None
         self.reader: VideoReader | None = None
         self._file: Path | None = None
         self._measured_video: Video | None = None
         self._end_ms = 0
         self._stop_at_ms: int | None = None
         self._awaiting_load = False
-        self._ticked_at = self._shown_at = 0.0
-        self._volume = self._ducking = self._under_take = 1.0
-        self.player = QMediaPlayer(self)
+        self._ticked_at = 0.0
+        self._shown_at = 0.0
+        self._volume = 1.0
+        self._ducking = 1.0
+        self._under_take = 1.0
         self._sound: QAudioOutput | None = None
+        self.player = QMediaPlayer(self)
+        self._timer = QTimer(self, interval=_TICK_MS, timerType=Qt.TimerType.PreciseTimer)
+        self._connect()
+
+    def _connect(self) -> None:
+        session = self._session
         self.player.mediaStatusChanged.connect(self._on_status)
         self.player.errorOccurred.connect(self._on_error)
-        self._timer = QTimer(self, interval=_TICK_MS, timerType=Qt.TimerType.PreciseTimer)
         self._timer.timeout.connect(self._tick)
         session.leaving_video.connect(lambda: session.remember_view(position=self.position_ms))
         session.video_changed.connect(self.load)
@@ -50,22 +62,19 @@ class Playback(QObject):
 
     @property
     def end_ms(self) -> int:
-        """Asked for at every tick, and it takes a pass over every line: so it is kept until the video is edited."""
+        """Every tick asks for this, and it takes a pass over every line, so it is kept until the video is edited."""
         video = self._session.video
         if video is not self._measured_video:
-            takes = (
-                take for track in (video.tracks if video else ()) for take in self._session.contents.takes(track.id)
-            )
             self._measured_video = video
-            self._end_ms = max([extent_ms(video) if video else 0, *(take.end_ms for take in takes)])
+            self._end_ms = self._measure(video) if video else 0
         return self._end_ms
 
     @property
     def shows_moving_picture(self) -> bool:
-        """Then the playhead is the picture's own time, and not the plain clock's."""
-        return (
-            self._video_drives() and self.reader is not None and self.position_ms < self.reader.info.duration_ms - 500
-        )
+        """Whether the playhead is the picture's own time, and not the plain clock's."""
+        if self.reader is None or not self._video_drives():
+            return False
+        return self.position_ms < self.reader.info.duration_ms - _PICTURE_TAIL_MS
 
     def load(self) -> None:
         self._unload()
@@ -81,7 +90,9 @@ class Playback(QObject):
     def play(self, until_ms: int | None = None) -> None:
         if self.rate > 0 and until_ms is None and self.position_ms >= self.end_ms - _TICK_MS:
             self.seek(0)
-        self.playing, self._stop_at_ms, self._ticked_at = True, until_ms, time.monotonic()
+        self.playing = True
+        self._stop_at_ms = until_ms
+        self._ticked_at = time.monotonic()
         self._timer.start()
         self._drive_player()
         self.changed.emit()
@@ -91,15 +102,20 @@ class Playback(QObject):
             self._move_to(self._player_position())
         self.playing = False
         self._timer.stop()
-        self.rate = self.rate if self.rate > 0 else 1.0
+        if self.rate <= 0:
+            self.rate = 1.0
         self._drive_player()
         self.changed.emit()
 
     def toggle(self) -> None:
-        self.pause() if self.playing else self.play()
+        if self.playing:
+            self.pause()
+        else:
+            self.play()
 
     def seek(self, time_ms: int) -> None:
-        self._stop_at_ms, self._ticked_at = None, time.monotonic()
+        self._stop_at_ms = None
+        self._ticked_at = time.monotonic()
         self._move_to(min(max(0, time_ms), self.end_ms))
         self._show_position()
         self._drive_player()
@@ -113,7 +129,7 @@ class Playback(QObject):
         if self.reader and self.position_ms <= self.reader.info.duration_ms:
             self.seek(self.reader.frame_start_ms(self.position_ms, direction))
         else:
-            self.skip(40 * direction)
+            self.skip(_FRAME_MS_WITHOUT_VIDEO * direction)
 
     def set_rate(self, rate: float) -> None:
         self.rate = rate
@@ -121,7 +137,8 @@ class Playback(QObject):
         self.changed.emit()
 
     def step_rate(self, direction: int) -> None:
-        self.set_rate(RATES[min(max(0, RATES.index(abs(self.rate)) + direction), len(RATES) - 1)])
+        index = RATES.index(abs(self.rate)) + direction
+        self.set_rate(RATES[min(max(0, index), len(RATES) - 1)])
 
     def stop_shuttle(self) -> None:
         self.pause()
@@ -129,25 +146,32 @@ class Playback(QObject):
 
     def shuttle(self, direction: int) -> None:
         """Each press the same way goes faster."""
-        going_that_way = self.playing and self.rate * direction > 0
-        self.set_rate(
-            direction * (next((r for r in (1.0, 2.0) if r > abs(self.rate)), RATES[-1]) if going_that_way else 1.0)
-        )
+        speed = 1.0
+        if self.playing and self.rate * direction > 0:
+            speed = next((faster for faster in _SHUTTLE_RATES if faster > abs(self.rate)), _SHUTTLE_RATES[-1])
+        self.set_rate(direction * speed)
         self.play()
 
-    def set_loop(self, span: tuple[int, int] | None) -> None:
-        if span != self.loop:
-            self.loop = span
-            if span and not span[0] <= self.position_ms < span[1]:
-                self.seek(span[0])
-            self.changed.emit()
+    def set_loop(self, span: Span | None) -> None:
+        if span == self.loop:
+            return
+        self.loop = span
+        if span:
+            start_ms, end_ms = span
+            if not start_ms <= self.position_ms < end_ms:
+                self.seek(start_ms)
+        self.changed.emit()
 
     def set_volume(
         self, volume: float | None = None, ducking: float | None = None, under_take: float | None = None
     ) -> None:
-        self._volume = self._volume if volume is None else volume
-        self._ducking = self._ducking if ducking is None else ducking
-        self._under_take = self._under_take if under_take is None else under_take
+        """`volume` is the user's. The other two are the shares of it to keep under speech and under a recording."""
+        if volume is not None:
+            self._volume = volume
+        if ducking is not None:
+            self._ducking = ducking
+        if under_take is not None:
+            self._under_take = under_take
         if self._sound:
             self._sound.setVolume(0 if self.muted else self._volume * min(self._ducking, self._under_take))
 
@@ -155,6 +179,10 @@ class Playback(QObject):
         self.muted = muted
         self.set_volume()
         self.changed.emit()
+
+    def _measure(self, video: Video) -> int:
+        take_ends = [take.end_ms for track in video.tracks for take in self._session.contents.takes(track.id)]
+        return max([extent_ms(video), *take_ends])
 
     def _open_file(self) -> None:
         self._file = existing_file(self._session.video) if self._session.video else None
@@ -173,7 +201,8 @@ class Playback(QObject):
         self.pause()
         if self.reader:
             self.reader.close()
-        self.reader, self._file = None, None
+        self.reader = None
+        self._file = None
         self.player.setSource(QUrl())
 
     def _follow_file(self) -> None:
@@ -202,36 +231,50 @@ class Playback(QObject):
         return max(self.position_ms, self.player.position() - lead_ms - _INSIDE_FRAME_MS)
 
     def _show_position(self) -> None:
-        if self.reader and not self._awaiting_load:
-            info = self.reader.info
-            self._shown_at = time.monotonic()
-            if self.player.playbackState() == QMediaPlayer.PlaybackState.StoppedState:
-                self.player.pause()
-            last_frame_ms = max(0, info.duration_ms - round(1000 / info.frames_per_second))
-            self.player.setPosition(min(self.position_ms, last_frame_ms) + info.lead_ms + _INSIDE_FRAME_MS)
+        """Takes the picture to the playhead."""
+        if self.reader is None or self._awaiting_load:
+            return
+        info = self.reader.info
+        self._shown_at = time.monotonic()
+        if self.player.playbackState() == QMediaPlayer.PlaybackState.StoppedState:
+            self.player.pause()
+        last_frame_ms = max(0, info.duration_ms - round(1000 / info.frames_per_second))
+        self.player.setPosition(min(self.position_ms, last_frame_ms) + info.lead_ms + _INSIDE_FRAME_MS)
 
     def _drive_player(self) -> None:
-        if self.reader and not self._awaiting_load:
-            if self.playing and self.rate > 0 and self.position_ms < self.reader.info.duration_ms - _TICK_MS:
-                self.player.setPlaybackRate(self.rate)
-                self.player.play()
-            elif self._video_drives():
-                self.player.pause()
+        """The player runs only while the playhead is going forward through the video."""
+        if self.reader is None or self._awaiting_load:
+            return
+        if self.playing and self.rate > 0 and self.position_ms < self.reader.info.duration_ms - _TICK_MS:
+            self.player.setPlaybackRate(self.rate)
+            self.player.play()
+        elif self._video_drives():
+            self.player.pause()
 
     def _tick(self) -> None:
         now = time.monotonic()
-        elapsed_ms, self._ticked_at = (now - self._ticked_at) * 1000, now
-        position = self._player_position() if self._video_drives() else round(self.position_ms + elapsed_ms * self.rate)
-        limit = self.end_ms if self._stop_at_ms is None else self._stop_at_ms
-        if self.loop and self.rate > 0 and position >= min(self.loop[1], self.end_ms):
-            self.seek(self.loop[0])
-        elif (position >= limit and self.rate > 0) or position < 0:
-            self.pause()
-            self.seek(min(position, limit))
+        elapsed_ms = (now - self._ticked_at) * 1000
+        self._ticked_at = now
+        if self._video_drives():
+            self._advance_to(self._player_position())
         else:
-            self._move_to(position)
-            if self.rate < 0 and now - self._shown_at > 0.12:  # Players cannot run backwards, so it is shown in jumps.
-                self._show_position()
+            self._advance_to(round(self.position_ms + elapsed_ms * self.rate))
+
+    def _advance_to(self, time_ms: int) -> None:
+        """Goes round the loop, or stops at either end."""
+        if self.loop and self.rate > 0:
+            loop_start_ms, loop_end_ms = self.loop
+            if time_ms >= min(loop_end_ms, self.end_ms):
+                self.seek(loop_start_ms)
+                return
+        limit_ms = self.end_ms if self._stop_at_ms is None else self._stop_at_ms
+        if (time_ms >= limit_ms and self.rate > 0) or time_ms < 0:
+            self.pause()
+            self.seek(min(time_ms, limit_ms))
+            return
+        self._move_to(time_ms)
+        if self.rate < 0 and self._ticked_at - self._shown_at > _BACKWARD_JUMP_SECONDS:
+            self._show_position()
 
     def _move_to(self, time_ms: int) -> None:
         self.position_ms = time_ms

@@ -5,32 +5,27 @@ from collections.abc import Mapping
 from PySide6.QtCore import QRect, QRectF, QSize, Qt
 from PySide6.QtGui import QAction, QColor, QFont, QFontDatabase, QPainter, QResizeEvent
 from PySide6.QtMultimediaWidgets import QGraphicsVideoItem
-from PySide6.QtWidgets import (
-    QComboBox,
-    QGraphicsScene,
-    QGraphicsView,
-    QSizePolicy,
-    QSlider,
-    QToolBar,
-    QVBoxLayout,
-    QWidget,
-)
+from PySide6.QtWidgets import QComboBox, QGraphicsScene, QGraphicsView, QSizePolicy, QSlider, QToolBar, QWidget
 
 from commentary_studio.app.services.playback import RATES, Playback
 from commentary_studio.app.services.session import Session
-from commentary_studio.app.widgets.building import configured, plain_label
+from commentary_studio.app.widgets.building import NO_MARGINS, configured, plain_label, vbox
 from commentary_studio.core.base.timecodes import short_clock
 
 _CENTRED_WRAP = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
+_NOTICE_COLOUR = "#b8bec8"  # It lies on black in either theme.
+_TRANSPORT_ACTIONS = ("previous_line", "frame_back", "play", "frame_on", "next_line", "loop")
 
 
 class Picture(QGraphicsView):
-    """A graphics view, since nothing can be drawn over a QVideoWidget."""
+    """This is a graphics view, since nothing can be drawn over a QVideoWidget."""
 
     def __init__(self, session: Session, playback: Playback) -> None:
         super().__init__()
-        self._session, self._playback = session, playback
-        self.subtitle, self._count = "", 0
+        self._session = session
+        self._playback = playback
+        self.subtitle = ""
+        self._count = 0
         self.video_item = QGraphicsVideoItem()
         self.setScene(QGraphicsScene(self))
         self.scene().addItem(self.video_item)
@@ -56,35 +51,35 @@ class Picture(QGraphicsView):
 
     def drawForeground(self, painter: QPainter, rect: QRectF | QRect) -> None:
         area = self.viewport().rect()
-        video = self._session.video
-        if video and video.match and not video.path:
-            painter.setPen(QColor("#b8bec8"))
-            painter.drawText(
-                area.adjusted(20, 0, -20, -60),
-                _CENTRED_WRAP,
-                f"{video.name}\n\nThere is no video, so it plays on a clock.",
-            )
-        elif video and self._playback.reader is None:
-            reason = (
-                f"The video cannot be opened at\n{video.path}" if video.path else "This commentary has no video file."
-            )
-            painter.setPen(QColor("#b8bec8"))
-            painter.drawText(
-                area.adjusted(20, 0, -20, -60), _CENTRED_WRAP, f"{reason}\n\nChoose File ▸ Relink Video to find it."
-            )
+        if notice := self._missing_picture_notice():
+            painter.setPen(QColor(_NOTICE_COLOUR))
+            painter.drawText(area.adjusted(20, 0, -20, -60), _CENTRED_WRAP, notice)
         if self.subtitle:
             self._draw_subtitle(painter, area)
         if self._count:
-            font = QFont(self.font())
-            font.setPixelSize(area.height() // 3)
-            painter.fillRect(area, QColor(0, 0, 0, 140))
-            painter.setFont(font)
-            painter.setPen(QColor("white"))
-            painter.drawText(area, _CENTRED_WRAP, str(self._count))
+            self._draw_count(painter, area)
 
     def show_count(self, count: int) -> None:
+        """Shows the seconds left before a recording starts. Zero hides them."""
         self._count = count
         self.viewport().update()
+
+    def _missing_picture_notice(self) -> str:
+        video = self._session.video
+        if video and video.match and not video.path:
+            return f"{video.name}\n\nThere is no video, so it plays on a clock."
+        if video is None or self._playback.reader is not None:
+            return ""
+        reason = f"The video cannot be opened at\n{video.path}" if video.path else "This commentary has no video file."
+        return f"{reason}\n\nChoose File ▸ Relink Video to find it."
+
+    def _draw_count(self, painter: QPainter, area: QRect) -> None:
+        font = QFont(self.font())
+        font.setPixelSize(area.height() // 3)
+        painter.fillRect(area, QColor(0, 0, 0, 140))
+        painter.setFont(font)
+        painter.setPen(QColor("white"))
+        painter.drawText(area, _CENTRED_WRAP, str(self._count))
 
     def _draw_subtitle(self, painter: QPainter, area: QRect) -> None:
         font = QFont(self.font())
@@ -104,10 +99,10 @@ class Picture(QGraphicsView):
         self.viewport().update()
 
     def _update_subtitle(self) -> None:
-        now, lines = self._playback.position_ms, self._session.track.utterances if self._session.track else ()
-        subtitle = "\n".join(
-            line.text for line in lines if line.start_ms <= now < line.end_ms and line.review != "rejected"
-        )
+        now_ms = self._playback.position_ms
+        lines = self._session.track.utterances if self._session.track else ()
+        current = [line for line in lines if line.start_ms <= now_ms < line.end_ms and line.review != "rejected"]
+        subtitle = "\n".join(line.text for line in current)
         if subtitle != self.subtitle:
             self.subtitle = subtitle
             self.viewport().update()
@@ -126,31 +121,32 @@ class Player(QWidget):
         )
         self.rate.addItems([f"{rate:g}×" for rate in RATES])
         self.rate.activated.connect(lambda index: playback.set_rate(RATES[index]))
-        layout = configured(QVBoxLayout(self), spacing=0)
-        layout.setContentsMargins(0, 0, 0, 0)
-        layout.addWidget(self.picture, 1)
-        layout.addWidget(self._transport(actions))
+        self.setLayout(
+            vbox(self.picture, self._transport(actions), spacing=0, margins=NO_MARGINS, stretch=self.picture)
+        )
         for signal in (playback.moved, playback.changed, session.edited):
             signal.connect(self._refresh)
         self._refresh()
 
     def _transport(self, actions: Mapping[str, QAction]) -> QToolBar:
-        bar = QToolBar(iconSize=QSize(20, 20))
-        bar.addActions(
-            [actions[name] for name in ("previous_line", "frame_back", "play", "frame_on", "next_line", "loop")]
-        )
-        bar.addWidget(self._clock)
         spacer = QWidget()
         spacer.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
+        bar = QToolBar(iconSize=QSize(20, 20))
+        bar.addActions([actions[name] for name in _TRANSPORT_ACTIONS])
+        bar.addWidget(self._clock)
         bar.addWidget(spacer)
         bar.addWidget(self.rate)
         bar.addAction(actions["mute"])
-        volume = configured(QSlider(Qt.Orientation.Horizontal), maximum=100, value=100, toolTip="The video's volume")
-        volume.setAccessibleName("The video's volume")
-        volume.setFixedWidth(70)
-        volume.valueChanged.connect(lambda value: self._playback.set_volume((value / 100) ** 2))
-        bar.addWidget(volume)
+        bar.addWidget(self._volume_slider())
         return bar
+
+    def _volume_slider(self) -> QSlider:
+        """Its value is squared, so that equal steps sound about equal."""
+        slider = configured(QSlider(Qt.Orientation.Horizontal), maximum=100, value=100, toolTip="The video's volume")
+        slider.setAccessibleName("The video's volume")
+        slider.setFixedWidth(70)
+        slider.valueChanged.connect(lambda value: self._playback.set_volume((value / 100) ** 2))
+        return slider
 
     def _refresh(self) -> None:
         playback = self._playback

@@ -5,13 +5,14 @@ from pathlib import Path
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QAction, QIcon
-from PySide6.QtWidgets import QHBoxLayout, QLabel, QListWidget, QListWidgetItem, QPushButton, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QLabel, QListWidget, QListWidgetItem, QPushButton, QVBoxLayout, QWidget
 
-from commentary_studio.app.widgets.building import configured, plain_label, plain_tip
+from commentary_studio.app.widgets.building import configured, hbox, plain_label, plain_tip
 from commentary_studio.resources import ICON
 
-_WIDTH, _MOST_SHOWN = 440, 4
-_STARTS = (("Open…", "open", "primary"), ("Try the sample", "sample", ""), ("Try soccer", "sample_match", ""))
+_MOST_SHOWN = 4  # Further projects are a scroll away.
+_CENTRED = Qt.AlignmentFlag.AlignHCenter
+_PATH_ROLE = Qt.ItemDataRole.UserRole
 
 
 class Welcome(QWidget):
@@ -19,35 +20,47 @@ class Welcome(QWidget):
 
     def __init__(self, actions: Mapping[str, QAction]) -> None:
         super().__init__()
-        buttons = configured(QHBoxLayout(), spacing=10)
-        for text, name, style in _STARTS:
-            buttons.addWidget(button := configured(QPushButton(text), objectName=style))
-            button.clicked.connect(actions[name].trigger)
-        logo = QLabel(pixmap=QIcon(str(ICON)).pixmap(56))
         self._title = plain_label("Recent projects", "faint")
-        self.recent = configured(QListWidget(), accessibleName="Recent projects", maximumWidth=_WIDTH, minimumWidth=300)
+        self.recent = configured(QListWidget(), accessibleName="Recent projects", maximumWidth=440, minimumWidth=300)
         self.recent.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         self.recent.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         for signal in (self.recent.itemClicked, self.recent.itemActivated):
-            signal.connect(lambda item: self.project_chosen.emit(item.data(Qt.ItemDataRole.UserRole)))
-        layout = configured(QVBoxLayout(self), spacing=8)
-        layout.addStretch()
-        hint = plain_label("Then press Generate, or record your own commentary.", "faint")
-        for widget in (logo, plain_label("Drop a video here", "heading"), hint):
-            layout.addWidget(widget, alignment=Qt.AlignmentFlag.AlignHCenter)
-        layout.addLayout(buttons)
-        layout.setAlignment(buttons, Qt.AlignmentFlag.AlignHCenter)
-        layout.addSpacing(8)
-        for part in (self._title, self.recent):
-            layout.addWidget(part, alignment=Qt.AlignmentFlag.AlignHCenter)
-        layout.addStretch()
+            signal.connect(lambda item: self.project_chosen.emit(item.data(_PATH_ROLE)))
+        self._lay_out(actions)
 
     def offer(self, projects: list[Path]) -> None:
         self.recent.clear()
         for path in projects:
             item = QListWidgetItem(f"{path.stem}  ·  {path.parent.name}", self.recent)
-            item.setData(Qt.ItemDataRole.UserRole, path)
+            item.setData(_PATH_ROLE, path)
             item.setToolTip(plain_tip(str(path)))
-        self.recent.setFixedHeight(min(len(projects), _MOST_SHOWN) * max(1, self.recent.sizeHintForRow(0)) + 4)
-        for part in (self._title, self.recent):
-            part.setVisible(bool(projects))
+        row_height = max(1, self.recent.sizeHintForRow(0))
+        self.recent.setFixedHeight(min(len(projects), _MOST_SHOWN) * row_height + 4)
+        self._title.setVisible(bool(projects))
+        self.recent.setVisible(bool(projects))
+
+    def _lay_out(self, actions: Mapping[str, QAction]) -> None:
+        buttons = hbox(
+            _button("Open…", actions["open"], style="primary"),
+            _button("Try the sample", actions["sample"]),
+            _button("Try soccer", actions["sample_match"]),
+            spacing=10,
+        )
+        hint = plain_label("Then press Generate, or record your own commentary.", "faint")
+        layout = configured(QVBoxLayout(self), spacing=8)
+        layout.addStretch()
+        layout.addWidget(QLabel(pixmap=QIcon(str(ICON)).pixmap(56)), alignment=_CENTRED)
+        layout.addWidget(plain_label("Drop a video here", "heading"), alignment=_CENTRED)
+        layout.addWidget(hint, alignment=_CENTRED)
+        layout.addLayout(buttons)
+        layout.setAlignment(buttons, _CENTRED)
+        layout.addSpacing(8)
+        layout.addWidget(self._title, alignment=_CENTRED)
+        layout.addWidget(self.recent, alignment=_CENTRED)
+        layout.addStretch()
+
+
+def _button(text: str, action: QAction, style: str = "") -> QPushButton:
+    button = configured(QPushButton(text), objectName=style)
+    button.clicked.connect(action.trigger)
+    return button

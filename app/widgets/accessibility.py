@@ -1,35 +1,38 @@
-"""Forms for screen readers and the keyboard."""
+"""Makes forms usable with a screen reader and from the keyboard."""
 
 from itertools import pairwise
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFormLayout, QLabel, QLayout, QWidget
+from PySide6.QtWidgets import QFormLayout, QLabel, QLayoutItem, QWidget
+
+_Role = QFormLayout.ItemRole
 
 
 def name_fields(form: QFormLayout) -> None:
-    """Each field that has no name takes its row's label, which Qt only does by itself for a label's one buddy."""
+    """Names each unnamed field after its row's label. Qt does that by itself only for a row with one field."""
     for row in range(form.rowCount()):
-        label, field = (
-            form.itemAt(row, role) for role in (QFormLayout.ItemRole.LabelRole, QFormLayout.ItemRole.FieldRole)
-        )
-        if label and field and isinstance(title := label.widget(), QLabel):
-            for widget in _widgets(layout) if (layout := field.layout()) else [field.widget()]:
-                if widget and not widget.accessibleName() and not isinstance(widget, QLabel):
-                    widget.setAccessibleName(title.text().replace("&", ""))
+        label_item = form.itemAt(row, _Role.LabelRole)
+        label = label_item.widget() if label_item else None
+        if not isinstance(label, QLabel):
+            continue
+        for widget in _widgets_in(form.itemAt(row, _Role.FieldRole)):
+            if not widget.accessibleName() and not isinstance(widget, QLabel):
+                widget.setAccessibleName(label.text().replace("&", ""))
 
 
 def order_by_rows(form: QFormLayout) -> None:
-    """Tab goes down the rows, whatever the order that they were added in."""
+    """Makes Tab go down the rows, whatever the order that they were added in."""
     widgets = []
     for row in range(form.rowCount()):
-        if field := form.itemAt(row, QFormLayout.ItemRole.FieldRole) or form.itemAt(
-            row, QFormLayout.ItemRole.SpanningRole
-        ):
-            widgets += _widgets(layout) if (layout := field.layout()) else [field.widget()]
-    stops = [widget for widget in widgets if widget and widget.focusPolicy() & Qt.FocusPolicy.TabFocus]
-    for one, following in pairwise(stops):
-        QWidget.setTabOrder(one, following)
+        widgets += _widgets_in(form.itemAt(row, _Role.FieldRole) or form.itemAt(row, _Role.SpanningRole))
+    stops = [widget for widget in widgets if widget.focusPolicy() & Qt.FocusPolicy.TabFocus]
+    for widget, following in pairwise(stops):
+        QWidget.setTabOrder(widget, following)
 
 
-def _widgets(layout: QLayout) -> list[QWidget | None]:
-    return [item.widget() for index in range(layout.count()) if (item := layout.itemAt(index))]
+def _widgets_in(cell: QLayoutItem | None) -> list[QWidget]:
+    """A form's cell holds either one widget or a layout of them."""
+    layout = cell.layout() if cell else None
+    items = [layout.itemAt(index) for index in range(layout.count())] if layout else [cell]
+    widgets = [item.widget() for item in items if item]
+    return [widget for widget in widgets if widget]

@@ -18,6 +18,7 @@ class FormDialog(QDialog):
         self.setMinimumWidth(480)
 
     def ask(self) -> bool:
+        """Shows the dialog, and returns whether it was accepted. Read its fields at once, since it is then deleted."""
         self.form.addRow(self.buttons)
         name_fields(self.form)
         order_by_rows(self.form)

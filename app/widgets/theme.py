@@ -15,73 +15,70 @@ from commentary_studio.resources import FOLDER
 @dataclass(frozen=True, eq=False)
 class Colours:
     window: str
-    base: str
-    stripe: str
+    base: str  # Behind lists, text boxes and the timeline.
+    stripe: str  # Behind every second row of a table.
     border: str
     text: str
     faint: str
     accent: str
     selection: str
-    playhead: str
+    playhead: str  # Also for whatever is wrong or removed.
     warning: str
     good: str
-    mark: str
+    mark: str  # Behind the words in which compared lines differ.
     doubt: str
     kinds: dict[TrackKind, str]
 
 
-_LIGHT_KINDS: dict[TrackKind, str] = {
-    "generated": "#b9d5fb",
-    "recorded": "#f9c9c0",
-    "written": "#dccbf7",
-    "reference": "#bfe5c9",
-    "actions": "#e0a83a",
-}
-_DARK_KINDS: dict[TrackKind, str] = {
-    "generated": "#2c5791",
-    "recorded": "#8d4038",
-    "written": "#5c4493",
-    "reference": "#2b6845",
-    "actions": "#c9952f",
-}
 LIGHT = Colours(
-    "#f1f2f4",
-    "#ffffff",
-    "#f7f8fa",
-    "#d2d5db",
-    "#1c1f24",
-    "#626975",
-    "#1d66d1",
-    "#d7e6fc",
-    "#d92d20",
-    "#b45309",
-    "#15803d",
-    "#fdeab8",
-    "#a21caf",
-    _LIGHT_KINDS,
+    window="#f1f2f4",
+    base="#ffffff",
+    stripe="#f7f8fa",
+    border="#d2d5db",
+    text="#1c1f24",
+    faint="#626975",
+    accent="#1d66d1",
+    selection="#d7e6fc",
+    playhead="#d92d20",
+    warning="#b45309",
+    good="#15803d",
+    mark="#fdeab8",
+    doubt="#a21caf",
+    kinds={
+        "generated": "#b9d5fb",
+        "recorded": "#f9c9c0",
+        "written": "#dccbf7",
+        "reference": "#bfe5c9",
+        "actions": "#e0a83a",
+    },
 )
 DARK = Colours(
-    "#26282d",
-    "#1b1d21",
-    "#202227",
-    "#3c4048",
-    "#e6e8eb",
-    "#9aa1ad",
-    "#3d82e8",
-    "#27405f",
-    "#ff5c50",
-    "#f5b041",
-    "#4cc38a",
-    "#54431c",
-    "#f0a0f5",
-    _DARK_KINDS,
+    window="#26282d",
+    base="#1b1d21",
+    stripe="#202227",
+    border="#3c4048",
+    text="#e6e8eb",
+    faint="#9aa1ad",
+    accent="#3d82e8",
+    selection="#27405f",
+    playhead="#ff5c50",
+    warning="#f5b041",
+    good="#4cc38a",
+    mark="#54431c",
+    doubt="#f0a0f5",
+    kinds={
+        "generated": "#2c5791",
+        "recorded": "#8d4038",
+        "written": "#5c4493",
+        "reference": "#2b6845",
+        "actions": "#c9952f",
+    },
 )
-
-
 SERIES = ("#3d82e8", "#e8833d", "#2fa772", "#b565d8", "#d9475c", "#1fa5b8")  # For charts, in either theme.
 
 
 def colours() -> Colours:
+    """The colours of the theme that is in use."""
     return DARK if QApplication.palette().window().color().lightness() < 128 else LIGHT
 
 
@@ -117,4 +114,5 @@ def _palette(chosen: Colours) -> QPalette:
 
 
 def icon(name: str, colour: str | None = None) -> QIcon:
+    """`name` is one of the Material Design Icons."""
     return cast(QIcon, qtawesome.icon(f"mdi6.{name}", color=colour or colours().text, color_disabled=colours().faint))

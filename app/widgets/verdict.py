@@ -1,9 +1,9 @@
 """One row that says how far the picture bears a line out."""
 
 from PySide6.QtCore import QEvent
-from PySide6.QtWidgets import QHBoxLayout, QLabel, QSizePolicy, QWidget
+from PySide6.QtWidgets import QLabel, QSizePolicy, QWidget
 
-from commentary_studio.app.widgets.building import configured, plain_label
+from commentary_studio.app.widgets.building import NO_MARGINS, hbox, plain_label
 from commentary_studio.app.widgets.theme import colours, icon
 from commentary_studio.core.domain.commentary import Utterance
 from commentary_studio.core.domain.doubts import confidence_of, is_doubtful
@@ -24,10 +24,7 @@ class VerdictRow(QWidget):
         self._mark.setFixedSize(_ICON_SIZE, _ICON_SIZE)
         self.label = plain_label(" ")
         self.label.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-        layout = configured(QHBoxLayout(self), spacing=5)
-        layout.setContentsMargins(0, 0, 0, 0)
-        for widget in (self._mark, self.label, *trailing):
-            layout.addWidget(widget, int(widget is self.label))
+        self.setLayout(hbox(self._mark, self.label, *trailing, spacing=5, margins=NO_MARGINS, stretch=self.label))
 
     def show_line(self, line: Utterance | None) -> None:
         self._line = line
@@ -35,9 +32,10 @@ class VerdictRow(QWidget):
         if line is None:
             self._mark.clear()
             return
-        name, colour = _look(line)
+        name, colour = _icon_and_colour(line)
         self._mark.setPixmap(icon(name, colour).pixmap(_ICON_SIZE))
-        if (style := f"color: {colour}") != self.label.styleSheet():
+        style = f"color: {colour}"
+        if style != self.label.styleSheet():
             self.label.setStyleSheet(style)
 
     def changeEvent(self, event: QEvent) -> None:
@@ -45,9 +43,11 @@ class VerdictRow(QWidget):
             self.show_line(self._line)
 
 
-def _look(line: Utterance) -> tuple[str, str]:
+def _icon_and_colour(line: Utterance) -> tuple[str, str]:
     if is_doubtful(line):
         return DOUBT_ICON, colours().doubt
     if confidence_of(line) is not None:
         return "eye-check-outline", colours().text
-    return "history" if evidence_of(line) else "eye-off-outline", colours().faint
+    if evidence_of(line):  # The line has changed since it was checked.
+        return "history", colours().faint
+    return "eye-off-outline", colours().faint

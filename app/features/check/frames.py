@@ -11,7 +11,8 @@ from commentary_studio.core.base.timecodes import LONGEST_MS, short_clock
 from commentary_studio.core.domain.evidence import Finding
 from commentary_studio.core.media.reader import VideoReader
 
-_DRAFTED, _CHECKED = "Drafted from", "Checked against"
+_DRAFTED = "Drafted from"
+_CHECKED = "Checked against"
 _LARGEST = QSize(180, 96)
 _MARGIN = 3
 _MOST_OF_EACH = 12  # An imported file may name any number.
@@ -63,7 +64,10 @@ class FrameStrip(QListWidget):
     def box_at(self, time_ms: int) -> _Box | None:
         """The box is of the first frame that was checked. In the others, the subject may be elsewhere."""
         finding = self._finding
-        return finding.box if finding and time_ms in (finding.checked_ms or finding.drafted_ms)[:1] else None
+        if finding is None:
+            return None
+        times_ms = finding.checked_ms or finding.drafted_ms
+        return finding.box if times_ms and time_ms == times_ms[0] else None
 
     def tile_size(self) -> QSize:
         metrics = self.fontMetrics()
@@ -71,8 +75,8 @@ class FrameStrip(QListWidget):
         return QSize(width + 2 * _MARGIN, _LARGEST.height() + 2 * metrics.lineSpacing() + 3 * _MARGIN)
 
     def images(self) -> list[QImage | None]:
-        """None for a frame that is still being decoded, or that the video lacks."""
-        return self._film.images(self._times) if self._film else [None] * len(self._times)
+        """There is None in place of a frame that is still being decoded, or that the video lacks."""
+        return self._film.images(self._times) if self._film else [None for _ in self._times]
 
     def lacks(self, time_ms: int) -> bool:
         return self._film is None or time_ms >= self._film.duration_ms
@@ -120,27 +124,30 @@ class _FramePainter(QStyledItemDelegate):
         return self._strip.tile_size()
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: _Index) -> None:
-        strip = self._strip
         tile = option.rect.adjusted(_MARGIN, _MARGIN, -_MARGIN, -_MARGIN)
-        area = QRect(tile.topLeft(), strip.picture_size)
-        area.moveCenter(QRect(tile.topLeft(), QSize(tile.width(), _LARGEST.height())).center())
+        picture_area = QRect(tile.topLeft(), self._strip.picture_size)
+        picture_area.moveCenter(QRect(tile.topLeft(), QSize(tile.width(), _LARGEST.height())).center())
+        caption_area = tile.adjusted(0, _LARGEST.height() + _MARGIN, 0, _MARGIN)
         painter.save()
         if option.state & (QStyle.StateFlag.State_Selected | QStyle.StateFlag.State_HasFocus):
             painter.fillRect(option.rect, QColor(colours().selection))
         painter.setPen(QColor(colours().text))
-        caption = tile.adjusted(0, _LARGEST.height() + _MARGIN, 0, _MARGIN)
-        painter.drawText(caption, Qt.AlignmentFlag.AlignHCenter, index.data())
-        image = strip.images()[index.row()]
+        painter.drawText(caption_area, Qt.AlignmentFlag.AlignHCenter, index.data())
+        self._draw_picture(painter, picture_area, index)
+        painter.restore()
+
+    def _draw_picture(self, painter: QPainter, area: QRect, index: _Index) -> None:
+        time_ms = index.data(_TIME_ROLE)
+        image = self._strip.images()[index.row()]
         if image is None:
             painter.fillRect(area, QColor(colours().border))
-            if strip.lacks(index.data(_TIME_ROLE)):
+            if self._strip.lacks(time_ms):
                 painter.drawText(area, Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap, "No picture")
-        else:
-            painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
-            painter.drawImage(area, image)
-            if box := strip.box_at(index.data(_TIME_ROLE)):
-                _draw_box(painter, area.adjusted(1, 1, -1, -1), box)
-        painter.restore()
+            return
+        painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
+        painter.drawImage(area, image)
+        if box := self._strip.box_at(time_ms):
+            _draw_box(painter, area.adjusted(1, 1, -1, -1), box)
 
 
 def _draw_box(painter: QPainter, area: QRect, box: _Box) -> None:

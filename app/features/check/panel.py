@@ -2,21 +2,23 @@
 
 from collections.abc import Mapping
 
-from PySide6.QtCore import QEvent, QSize, Qt
+from PySide6.QtCore import QEvent, QMargins, QSize, Qt
 from PySide6.QtGui import QAction, QShowEvent
-from PySide6.QtWidgets import QSizePolicy, QStackedWidget, QToolBar, QToolButton, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QSizePolicy, QStackedWidget, QToolBar, QWidget
 
 from commentary_studio.app.features.check.claims import ClaimsTable
 from commentary_studio.app.features.check.frames import FrameStrip
 from commentary_studio.app.services.playback import Playback
 from commentary_studio.app.services.session import Session
-from commentary_studio.app.widgets.building import configured, plain_label, plain_tip
+from commentary_studio.app.widgets.building import NO_MARGINS, action_button, plain_label, plain_tip, vbox, widget_with
 from commentary_studio.app.widgets.verdict import VerdictRow
 from commentary_studio.core.base.timecodes import short_clock
 from commentary_studio.core.domain.commentary import Utterance
 from commentary_studio.core.domain.doubts import has_same_words, is_current
 from commentary_studio.core.domain.evidence import Evidence, evidence_of
 from commentary_studio.core.domain.evidence_wording import brief
+
+_ICON_AND_TEXT = Qt.ToolButtonStyle.ToolButtonTextBesideIcon
 
 
 class EvidencePanel(QWidget):
@@ -32,8 +34,11 @@ class EvidencePanel(QWidget):
         self.claims = ClaimsTable()
         self.frames = FrameStrip(playback)
         self.hint = plain_label(style="faint", wrap=True)
-        self._check_button = configured(QToolButton(), toolButtonStyle=Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
-        self._check_button.setDefaultAction(actions["check"])
+        self._check_button = action_button(actions["check"], _ICON_AND_TEXT)
+        self._hint_page = self._build_hint_page()
+        self._claims_page = widget_with(
+            vbox(self.claims, self.frames, spacing=1, margins=NO_MARGINS, stretch=self.claims)
+        )
         self._pages = QStackedWidget()
         self._lay_out()
         self.claims.currentCellChanged.connect(lambda: self.frames.show_finding(self.claims.finding))
@@ -61,46 +66,42 @@ class EvidencePanel(QWidget):
             label.setFixedHeight(two_rows)
             label.setAlignment(Qt.AlignmentFlag.AlignTop)
             label.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
-        found = configured(QVBoxLayout(found_page := QWidget()), spacing=1)
-        found.setContentsMargins(0, 0, 0, 0)
-        found.addWidget(self.claims, 1)
-        found.addWidget(self.frames)
+        self._pages.addWidget(self._hint_page)
+        self._pages.addWidget(self._claims_page)
+        top = vbox(self.verdict, self.wording, self.earlier, spacing=3, margins=QMargins(6, 4, 4, 0))
+        self.setLayout(vbox(self._tools, top, self._pages, spacing=0, margins=NO_MARGINS, stretch=self._pages))
+
+    def _build_hint_page(self) -> QWidget:
         self.hint.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        empty = configured(QVBoxLayout(empty_page := QWidget()), spacing=10)
-        empty.addStretch()
-        empty.addWidget(self.hint)
-        empty.addWidget(self._check_button, 0, Qt.AlignmentFlag.AlignCenter)
-        empty.addStretch()
-        self._pages.addWidget(empty_page)
-        self._pages.addWidget(found_page)
-        top = configured(QVBoxLayout(), spacing=3)
-        top.setContentsMargins(6, 4, 4, 0)
-        for widget in (self.verdict, self.wording, self.earlier):
-            top.addWidget(widget)
-        layout = configured(QVBoxLayout(self), spacing=0)
-        layout.setContentsMargins(0, 0, 0, 0)
-        layout.addWidget(self._tools)
-        layout.addLayout(top)
-        layout.addWidget(self._pages, 1)
+        layout = vbox(spacing=10)
+        layout.addStretch()
+        layout.addWidget(self.hint)
+        layout.addWidget(self._check_button, alignment=Qt.AlignmentFlag.AlignCenter)
+        layout.addStretch()
+        return widget_with(layout)
 
     def _refresh(self) -> None:
         if not self.isVisible():
             return
         line = self._session.line
         evidence = evidence_of(line) if line else None
+        as_checked = _as_checked(line, evidence) if line and evidence else ""
         self.wording.setText(brief(line.text) if line else "")
         self.wording.setToolTip(plain_tip(line.text if line else ""))
         self.verdict.show_line(line)
-        self.earlier.setText(_as_checked(line, evidence) if line and evidence else "")
-        self.earlier.setVisible(bool(self.earlier.text()))
+        self.earlier.setText(as_checked)
+        self.earlier.setVisible(bool(as_checked))
         self.hint.setText(_hint(line, evidence))
         self._check_button.setVisible(line is not None and evidence is None)
-        self._pages.setCurrentIndex(1 if evidence and evidence.findings else 0)
-        is_stale = bool(self.earlier.text())
-        if (evidence, is_stale) != (self._shown, self._is_stale):  # An edit elsewhere leaves the chosen claim chosen.
-            self._shown = evidence
-            self._is_stale = is_stale
-            self.claims.show_findings(evidence.findings if evidence else (), is_stale=is_stale)
+        self._pages.setCurrentWidget(self._claims_page if evidence and evidence.findings else self._hint_page)
+        self._show_claims(evidence, is_stale=bool(as_checked))
+
+    def _show_claims(self, evidence: Evidence | None, *, is_stale: bool) -> None:
+        if evidence == self._shown and is_stale == self._is_stale:
+            return  # An edit elsewhere leaves the chosen claim chosen.
+        self._shown = evidence
+        self._is_stale = is_stale
+        self.claims.show_findings(evidence.findings if evidence else (), is_stale=is_stale)
 
 
 def _toolbar(actions: Mapping[str, QAction]) -> QToolBar:
@@ -108,9 +109,7 @@ def _toolbar(actions: Mapping[str, QAction]) -> QToolBar:
     bar.addActions([actions["previous_doubt"], actions["next_doubt"]])
     bar.addSeparator()
     for name in ("accept", "reject"):  # In words, since a bare cross would read as closing the panel.
-        button = configured(QToolButton(), toolButtonStyle=Qt.ToolButtonStyle.ToolButtonTextBesideIcon, autoRaise=True)
-        button.setDefaultAction(actions[name])
-        bar.addWidget(button)
+        bar.addWidget(action_button(actions[name], _ICON_AND_TEXT, flat=True))
     return bar
 
 
@@ -119,7 +118,8 @@ def _as_checked(line: Utterance, evidence: Evidence) -> str:
     if not has_same_words(line, evidence):
         return f"It was checked as “{brief(evidence.text)}”"
     if not is_current(line, evidence):
-        return f"It was checked at {short_clock(evidence.span[0])} to {short_clock(evidence.span[1])}."
+        start_ms, end_ms = evidence.span
+        return f"It was checked at {short_clock(start_ms)} to {short_clock(end_ms)}."
     return ""
 
 

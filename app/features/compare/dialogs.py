@@ -46,16 +46,20 @@ class ScoringDialog(FormDialog):
         )
         self.meteor = configured(QCheckBox("M&ETEOR, with Java"), checked=settings.meteor)
         self.spice = configured(QCheckBox("S&PICE, with Java"), checked=settings.spice)
-        rows = (("&Tokenizer", self.tokenizer), ("&Whole tracks by", self.inner), ("&Significant words", self.words))
-        for title, field in (*rows, ("", self.similarity), ("", self.meteor), ("", self.spice)):
-            self.form.addRow(title, field)
+        self.form.addRow("&Tokenizer", self.tokenizer)
+        self.form.addRow("&Whole tracks by", self.inner)
+        self.form.addRow("&Significant words", self.words)
+        self.form.addRow("", self.similarity)
+        self.form.addRow("", self.meteor)
+        self.form.addRow("", self.spice)
 
     @property
     def settings(self) -> ScoringSettings:
+        words_file = self.words.text().strip()
         return ScoringSettings(
             tokenizer=self.tokenizer.currentData(),
             inner=(self.inner.currentData(),),
-            significant_words=Path(self.words.text().strip()).expanduser() if self.words.text().strip() else None,
+            significant_words=Path(words_file).expanduser() if words_file else None,
             similarity=self.similarity.isChecked(),
             meteor=self.meteor.isChecked(),
             spice=self.spice.isChecked(),
@@ -63,12 +67,14 @@ class ScoringDialog(FormDialog):
 
 
 def show_table(parent: QWidget, title: str, rows: Sequence[Sequence[str]]) -> None:
-    table = configured(QTableWidget(len(rows) - 1, len(rows[0]) - 1), accessibleName=title)
+    """The first row and the first column are the headings."""
+    (_, *headings), *body = rows
+    table = configured(QTableWidget(len(body), len(headings)), accessibleName=title)
     table.setEditTriggers(QTableWidget.EditTrigger.NoEditTriggers)
-    table.setHorizontalHeaderLabels(list(rows[0][1:]))
-    table.setVerticalHeaderLabels([row[0] for row in rows[1:]])
-    for y, row in enumerate(rows[1:]):
-        for x, cell in enumerate(row[1:]):
-            table.setItem(y, x, QTableWidgetItem(cell))
+    table.setHorizontalHeaderLabels(headings)
+    for row, (heading, *cells) in enumerate(body):
+        table.setVerticalHeaderItem(row, QTableWidgetItem(heading))
+        for column, cell in enumerate(cells):
+            table.setItem(row, column, QTableWidgetItem(cell))
     table.resizeColumnsToContents()
     show(parent, title, table)

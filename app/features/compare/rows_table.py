@@ -14,6 +14,8 @@ from commentary_studio.core.evaluation.comparing.rows import Order, Row, in_orde
 Index = QModelIndex | QPersistentModelIndex
 _Role = Qt.ItemDataRole
 _LEAST_COLUMN_WIDTH = 150
+_TIME_COLUMN = 0
+_REFERENCE = -1  # The reference's place among the compared tracks, as `cell_html` takes it.
 
 
 class _Rows(QAbstractTableModel):
@@ -21,52 +23,80 @@ class _Rows(QAbstractTableModel):
         super().__init__(parent)
         self.comparison: Comparison | None = None
         self.rows: list[Row] = []
-        self.columns: list[int] = []  # After the time's: -1 for the reference, then the systems.
+        self.track_by_column: dict[int, int] = {}
         self.names_videos = False
+
+    def show(self, comparison: Comparison, order: Order) -> None:
+        tracks = list(range(len(comparison.names)))
+        if comparison.reference:
+            tracks.insert(0, _REFERENCE)
+        self.beginResetModel()
+        self.comparison = comparison
+        self.rows = in_order(comparison.rows, order)
+        self.track_by_column = dict(enumerate(tracks, start=_TIME_COLUMN + 1))
+        self.names_videos = len({row.video.id for row in self.rows if row.video}) > 1
+        self.endResetModel()
 
     def rowCount(self, parent: Index | None = None) -> int:
         return len(self.rows)
 
     def columnCount(self, parent: Index | None = None) -> int:
-        return 1 + len(self.columns)
+        return 1 + len(self.track_by_column)
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = _Role.DisplayRole) -> object:
-        if self.comparison is None or not section or orientation != Qt.Orientation.Horizontal:
+        if self.comparison is None or section == _TIME_COLUMN or orientation != Qt.Orientation.Horizontal:
             return None
-        name = (*self.comparison.names, self.comparison.reference)[self.columns[section - 1]]
-        tip = f"{name}\nThe figure after a line is its {self.comparison.row_score}."
-        return {_Role.DisplayRole: name, _Role.ToolTipRole: plain_tip(tip)}.get(_Role(role))
+        track = self.track_by_column[section]
+        name = self.comparison.reference if track == _REFERENCE else self.comparison.names[track]
+        if role == _Role.ToolTipRole:
+            return plain_tip(f"{name}\nThe figure after a line is its {self.comparison.row_score}.")
+        return name if role == _Role.DisplayRole else None
 
     def data(self, index: Index, role: int = _Role.DisplayRole) -> object:
+        match role:
+            case _Role.DisplayRole:
+                return self._text(index)
+            case _Role.ToolTipRole:
+                return plain_tip(self._text(index))
+            case _Role.ForegroundRole:
+                return QColor(colours().faint)
+            case _Role.TextAlignmentRole:
+                return Qt.AlignmentFlag.AlignTop
+        return None
+
+    def _text(self, index: Index) -> str:
         row = self.rows[index.row()]
-        if index.column():
-            text = (*row.texts, row.reference)[self.columns[index.column() - 1]]
-        else:
-            text = short_clock(row.span[0] if row.span else 0)
-            text += f"\n{row.video.name}" if row.video and self.names_videos else ""
-        if role == _Role.ForegroundRole:
-            return QColor(colours().faint)
-        if role == _Role.TextAlignmentRole:
-            return Qt.AlignmentFlag.AlignTop
-        return text if role == _Role.DisplayRole else plain_tip(text) if role == _Role.ToolTipRole else None
+        if index.column() == _TIME_COLUMN:
+            start_ms, _ = row.span or (0, 0)
+            time = short_clock(start_ms)
+            return f"{time}\n{row.video.name}" if row.video and self.names_videos else time
+        track = self.track_by_column[index.column()]
+        return row.reference if track == _REFERENCE else row.texts[track]
 
 
 class _Highlighter(QStyledItemDelegate):
+    """Draws a line with its score, and marks the words in which it differs."""
+
     def __init__(self, model: _Rows) -> None:
         super().__init__(model)
         self._model = model
 
     def document(self, row: int, column: int, width: int) -> QTextDocument:
-        model, palette, document = self._model, colours(), QTextDocument()
+        model = self._model
         assert model.comparison
-        looks = f".score {{ color: {palette.faint} }} .differs {{ background: {palette.mark} }}"
-        document.setDefaultStyleSheet(f"div {{ color: {palette.text} }} {looks}")
-        document.setHtml(f"<div>{cell_html(model.comparison, model.rows[row], model.columns[column - 1])}</div>")
+        palette = colours()
+        document = QTextDocument()
+        document.setDefaultStyleSheet(
+            f"div {{ color: {palette.text} }} "
+            f".score {{ color: {palette.faint} }} "
+            f".differs {{ background: {palette.mark} }}"
+        )
+        document.setHtml(f"<div>{cell_html(model.comparison, model.rows[row], model.track_by_column[column])}</div>")
         document.setTextWidth(width)
         return document
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
-        if not index.column():
+        if index.column() == _TIME_COLUMN:
             super().paint(painter, option, index)
             return
         area = option.rect
@@ -105,12 +135,8 @@ class RowsTable(QTableView):
         return self._model.rows
 
     def show_rows(self, comparison: Comparison, order: Order) -> None:
-        model, scrolled = self._model, self.verticalScrollBar().value()
-        model.beginResetModel()
-        model.comparison, model.rows = comparison, in_order(comparison.rows, order)
-        model.columns = [-1] * bool(comparison.reference) + list(range(len(comparison.names)))
-        model.names_videos = len({row.video.id for row in model.rows if row.video}) > 1
-        model.endResetModel()
+        scrolled = self.verticalScrollBar().value()
+        self._model.show(comparison, order)
         self._fit()
         self.verticalScrollBar().setValue(scrolled)
 
@@ -130,22 +156,25 @@ class RowsTable(QTableView):
         self._fit()
 
     def _fit(self) -> None:
-        count, first = (
-            len(self._model.columns),
-            self.fontMetrics().horizontalAdvance("0" * (11 if self._model.names_videos else 8)),
-        )
-        self.setColumnWidth(0, first)
-        for column in range(1, count + 1):
-            self.setColumnWidth(column, max(_LEAST_COLUMN_WIDTH, (self.viewport().width() - first) // count))
+        time_characters = 11 if self._model.names_videos else 8
+        time_width = self.fontMetrics().horizontalAdvance("0" * time_characters)
+        self.setColumnWidth(_TIME_COLUMN, time_width)
+        room = self.viewport().width() - time_width
+        columns = self._model.track_by_column
+        for column in columns:
+            self.setColumnWidth(column, max(_LEAST_COLUMN_WIDTH, room // len(columns)))
         self._fit_rows_in_view()
 
     def _fit_rows_in_view(self) -> None:
-        """Only those: laying out thousands of rows would take seconds."""
-        row, least = max(0, self.rowAt(0)), (1 + self._model.names_videos) * self.fontMetrics().lineSpacing() + 8
+        """The others keep a default height, since laying out thousands of rows would take seconds."""
+        row = max(0, self.rowAt(0))
         while row < len(self.rows) and self.rowViewportPosition(row) < self.viewport().height():
-            columns = range(1, self._model.columnCount())
-            heights = (
-                self._highlighter.document(row, column, self.columnWidth(column)).size().height() for column in columns
-            )
-            self.setRowHeight(row, round(max([least, *heights])))
+            self.setRowHeight(row, self._height_for(row))
             row += 1
+
+    def _height_for(self, row: int) -> int:
+        time_lines = 2 if self._model.names_videos else 1
+        heights: list[float] = [time_lines * self.fontMetrics().lineSpacing() + 8]
+        for column in self._model.track_by_column:
+            heights.append(self._highlighter.document(row, column, self.columnWidth(column)).size().height())
+        return round(max(heights))

@@ -4,11 +4,11 @@ import re
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QGridLayout, QHBoxLayout, QLineEdit, QToolButton, QWidget
+from PySide6.QtWidgets import QGridLayout, QLineEdit, QToolButton, QWidget
 
 from commentary_studio.app.services.playback import Playback
 from commentary_studio.app.services.session import Session
-from commentary_studio.app.widgets.building import configured, plain_label
+from commentary_studio.app.widgets.building import configured, hbox, plain_label
 from commentary_studio.core.domain.commentary import Utterance
 from commentary_studio.core.domain.line_edits import replace_text, search_pattern
 
@@ -16,46 +16,18 @@ from commentary_studio.core.domain.line_edits import replace_text, search_patter
 class FindBar(QWidget):
     def __init__(self, session: Session, playback: Playback) -> None:
         super().__init__()
-        self._session, self._playback = session, playback
+        self._session = session
+        self._playback = playback
         self.wanted = configured(QLineEdit(), placeholderText="Find", accessibleName="Find")
         self.replacement = configured(QLineEdit(), placeholderText="Replace with", accessibleName="Replace with")
-        self.match_case = configured(
-            QToolButton(), text="Aa", checkable=True, toolTip="Match case", accessibleName="Match case"
-        )
-        self.whole_words = configured(
-            QToolButton(), text="Word", checkable=True, toolTip="Whole words", accessibleName="Whole words"
-        )
+        self.match_case = _option_button("Aa", "Match case")
+        self.whole_words = _option_button("Word", "Whole words")
         self.count = plain_label(style="faint")
-        replace, self.replace_all = (
-            configured(QToolButton(), text="Replace"),
-            configured(QToolButton(), text="All", toolTip="Replace in the whole track"),
-        )
-        close = configured(QToolButton(), text="✕", toolTip="Close (Esc)", accessibleName="Close", autoRaise=True)
-        layout = QGridLayout(self)
-        layout.setContentsMargins(6, 0, 6, 4)
-        layout.setSpacing(4)
-        rows = (
-            (self.wanted, self.match_case, self.whole_words, close),
-            (self.replacement, replace, self.replace_all, self.count),
-        )
-        for number, (field, *others) in enumerate(rows):
-            layout.addWidget(field, number, 0)
-            layout.addLayout(buttons := QHBoxLayout(), number, 1)
-            for widget in others:
-                buttons.addWidget(widget)
-        for signal in (
-            self.wanted.textChanged,
-            self.match_case.toggled,
-            self.whole_words.toggled,
-            session.edited,
-            session.selection_changed,
-        ):
-            signal.connect(self._show_count)
-        self.wanted.returnPressed.connect(self.find_next)
-        self.replacement.returnPressed.connect(self._replace_selected)
-        replace.clicked.connect(self._replace_selected)
-        self.replace_all.clicked.connect(lambda: self._replace(self._matches()))
-        close.clicked.connect(self.hide)
+        self._replace_one = configured(QToolButton(), text="Replace")
+        self.replace_all = configured(QToolButton(), text="All", toolTip="Replace in the whole track")
+        self._close = configured(QToolButton(), text="✕", toolTip="Close (Esc)", accessibleName="Close", autoRaise=True)
+        self._lay_out()
+        self._connect()
         self.hide()
 
     def begin(self) -> None:
@@ -65,18 +37,43 @@ class FindBar(QWidget):
         self._show_count()
 
     def find_next(self) -> None:
-        track, matches, line = self._session.track, self._matches(), self._session.line
-        if not matches:
+        """Selects the first match after the selected line, going round to the top if need be."""
+        track = self._session.track
+        matches = self._matches()
+        if track is None or not matches:
             self.begin()
-        elif track:
-            later = {other.id for other in track.utterances[track.utterances.index(line) + 1 if line else 0 :]}
-            found = next((match for match in matches if match.id in later), matches[0])
-            self._session.select(track.id, [found.id])
-            self._playback.seek(found.start_ms)
+            return
+        line = self._session.line
+        next_index = track.utterances.index(line) + 1 if line else 0
+        later_ids = {other.id for other in track.utterances[next_index:]}
+        found = next((match for match in matches if match.id in later_ids), matches[0])
+        self._session.select(track.id, [found.id])
+        self._playback.seek(found.start_ms)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() == Qt.Key.Key_Escape:
             self.hide()
+
+    def _lay_out(self) -> None:
+        grid = QGridLayout(self)
+        grid.setContentsMargins(6, 0, 6, 4)
+        grid.setSpacing(4)
+        grid.addWidget(self.wanted, 0, 0)
+        grid.addLayout(hbox(self.match_case, self.whole_words, self._close), 0, 1)
+        grid.addWidget(self.replacement, 1, 0)
+        grid.addLayout(hbox(self._replace_one, self.replace_all, self.count), 1, 1)
+
+    def _connect(self) -> None:
+        self.wanted.textChanged.connect(self._show_count)
+        self.match_case.toggled.connect(self._show_count)
+        self.whole_words.toggled.connect(self._show_count)
+        self._session.edited.connect(self._show_count)
+        self._session.selection_changed.connect(self._show_count)
+        self.wanted.returnPressed.connect(self.find_next)
+        self.replacement.returnPressed.connect(self._replace_selected)
+        self._replace_one.clicked.connect(self._replace_selected)
+        self.replace_all.clicked.connect(lambda: self._replace(self._matches()))
+        self._close.clicked.connect(self.hide)
 
     def _pattern(self) -> re.Pattern[str]:
         return search_pattern(
@@ -84,8 +81,11 @@ class FindBar(QWidget):
         )
 
     def _matches(self) -> list[Utterance]:
-        track, pattern = self._session.track, self._pattern()
-        return [line for line in track.utterances if pattern.search(line.text)] if track and self.wanted.text() else []
+        track = self._session.track
+        if track is None or not self.wanted.text():
+            return []
+        pattern = self._pattern()
+        return [line for line in track.utterances if pattern.search(line.text)]
 
     def _show_count(self) -> None:
         if self.isVisible():
@@ -99,3 +99,7 @@ class FindBar(QWidget):
         self._session.attempt(
             lambda: replace_text(self._session.contents, lines, self._pattern(), self.replacement.text())
         )
+
+
+def _option_button(text: str, meaning: str) -> QToolButton:
+    return configured(QToolButton(), text=text, checkable=True, toolTip=meaning, accessibleName=meaning)

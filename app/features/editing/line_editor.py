@@ -3,22 +3,22 @@
 from collections.abc import Callable, Mapping
 from functools import partial
 
-from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtCore import QMargins, Qt, QTimer, Signal
 from PySide6.QtGui import QAction, QTextCursor
-from PySide6.QtWidgets import QHBoxLayout, QLineEdit, QMenu, QToolButton, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QLineEdit, QMenu, QToolButton, QWidget
 
 from commentary_studio.app.features.editing.spell_check import SpellCheck
 from commentary_studio.app.features.editing.text_box import TextBox
 from commentary_studio.app.services.session import Session
-from commentary_studio.app.widgets.building import configured, menu_text, plain_label
+from commentary_studio.app.widgets.building import action_button, configured, hbox, menu_text, plain_label, vbox
 from commentary_studio.app.widgets.difference import DifferenceLabel
 from commentary_studio.app.widgets.verdict import VerdictRow
 from commentary_studio.core.base.timecodes import parse_time, short_clock
 from commentary_studio.core.domain import line_edits
-from commentary_studio.core.domain.commentary import Utterance, count_words, new_id
+from commentary_studio.core.domain.commentary import Track, Utterance, count_words, new_id
 from commentary_studio.core.domain.contents import Contents
+from commentary_studio.core.domain.details import details_of
 from commentary_studio.core.domain.edits import Edit
-from commentary_studio.core.domain.evidence import EVIDENCE
 from commentary_studio.core.review.states import note_of
 
 _TYPING_PAUSE_MS = 300
@@ -30,38 +30,29 @@ class LineEditor(QWidget):
     def __init__(self, session: Session, actions: Mapping[str, QAction]) -> None:
         super().__init__()
         self._session = session
-        self._line_id, self._gesture, self._typed = "", new_id(), False
+        self._line_id = ""
+        self._gesture = new_id()  # Edits that share it make one undo step.
+        self._has_typed = False  # Whether the box holds text that is not committed yet.
         self.unsaved: dict[str, str] = {}  # Text that the disk refused, by its line. It is tried again at every step.
         self.box = TextBox()
         self.box.addAction(actions["listen"])
         actions["listen"].setShortcutContext(Qt.ShortcutContext.WidgetShortcut)  # Elsewhere Tab moves the focus.
-        self.spelling, self.difference = SpellCheck(session, self.box), DifferenceLabel(brief=True)
+        self.spelling = SpellCheck(session, self.box)
+        self.difference = DifferenceLabel(brief=True)
         self.difference.setToolTip("How it differs from the machine's text")
-        self.start = self._field(
-            "Start", lambda contents, line, text: line_edits.set_start(contents, line, parse_time(text))
-        )
-        self.end = self._field("End", lambda contents, line, text: line_edits.set_end(contents, line, parse_time(text)))
+        self.start = self._field("Start", _set_start)
+        self.end = self._field("End", _set_end)
         self.speaker = self._field("Speaker", line_edits.set_speaker)
         self.alternatives = QMenu(self)
-        self.alternatives.aboutToShow.connect(partial(self._list_alternatives, actions["regenerate"]))
-        self.alternatives_button = configured(
-            QToolButton(), text="Alternatives", popupMode=QToolButton.ToolButtonPopupMode.InstantPopup
-        )
+        self.alternatives_button = QToolButton(popupMode=QToolButton.ToolButtonPopupMode.InstantPopup)
+        self.alternatives_button.setText("Alternatives")
         self.alternatives_button.setMenu(self.alternatives)
-        self._pace, self._flag = plain_label(style="faint"), plain_label(style="warning", wrap=True)
-        evidence_button = configured(
-            QToolButton(), autoRaise=True, toolButtonStyle=Qt.ToolButtonStyle.ToolButtonTextOnly
-        )
-        evidence_button.setDefaultAction(actions["evidence"])
-        self.verdict = VerdictRow(evidence_button)
+        self._pace = plain_label(style="faint")
+        self._warning = plain_label(style="warning", wrap=True)
+        self.verdict = VerdictRow(action_button(actions["evidence"], Qt.ToolButtonStyle.ToolButtonTextOnly, flat=True))
+        self._commit_timer = QTimer(self, singleShot=True, interval=_TYPING_PAUSE_MS)
         self._lay_out()
-        self._pause = QTimer(self, singleShot=True, interval=_TYPING_PAUSE_MS)
-        self._pause.timeout.connect(self._commit_text)
-        self.box.textChanged.connect(self._on_typing)
-        self.box.left.connect(self._commit_text)
-        session.settling.connect(self._settle)
-        for signal in (session.edited, session.selection_changed, session.flags_changed):
-            signal.connect(self._refresh)
+        self._connect(actions)
 
     def begin_typing(self) -> None:
         self.box.setFocus()
@@ -72,21 +63,23 @@ class LineEditor(QWidget):
         return self.box.character_at(self.box.textCursor().position()) if self.box.hasFocus() else None
 
     def _lay_out(self) -> None:
-        times = configured(QHBoxLayout(), spacing=4)
-        for field in (self.start, self.end):
-            field.setFixedWidth(self.fontMetrics().horizontalAdvance("0:00:00.000") + 12)
-        for widget in (self.start, self.end, self.speaker, self.alternatives_button):
-            times.addWidget(widget)
-        status = QHBoxLayout()
-        status.addWidget(self._flag, 1)
-        status.addWidget(self._pace)
-        layout = configured(QVBoxLayout(self), spacing=4)
-        layout.setContentsMargins(6, 6, 6, 4)
-        layout.addLayout(times)
-        layout.addWidget(self.box)
-        layout.addWidget(self.difference)
-        layout.addLayout(status)
-        layout.addWidget(self.verdict)
+        time_width = self.fontMetrics().horizontalAdvance("0:00:00.000") + 12
+        self.start.setFixedWidth(time_width)
+        self.end.setFixedWidth(time_width)
+        fields = hbox(self.start, self.end, self.speaker, self.alternatives_button, spacing=4)
+        status = hbox(self._warning, self._pace, stretch=self._warning)
+        margins = QMargins(6, 6, 6, 4)
+        self.setLayout(vbox(fields, self.box, self.difference, status, self.verdict, spacing=4, margins=margins))
+
+    def _connect(self, actions: Mapping[str, QAction]) -> None:
+        session = self._session
+        self.alternatives.aboutToShow.connect(partial(self._list_alternatives, actions["regenerate"]))
+        self._commit_timer.timeout.connect(self._commit_text)
+        self.box.textChanged.connect(self._on_typing)
+        self.box.left.connect(self._commit_text)
+        session.settling.connect(self._settle)
+        for signal in (session.edited, session.selection_changed, session.flags_changed):
+            signal.connect(self._refresh)
 
     def _field(self, title: str, make_edit: Callable[[Contents, Utterance, str], Edit]) -> QLineEdit:
         field = configured(QLineEdit(), placeholderText=title, toolTip=title, accessibleName=title)
@@ -103,68 +96,108 @@ class LineEditor(QWidget):
         return field
 
     def _on_typing(self) -> None:
-        self._typed = True
-        if not self._pause.isActive():
-            self._pause.start()
+        self._has_typed = True
+        if not self._commit_timer.isActive():
+            self._commit_timer.start()
 
     def _commit_text(self) -> None:
-        contents, typed, self._typed = self._session.contents, self._typed, False
-        if typed:
+        if self._has_typed:
+            self._has_typed = False
             self.unsaved[self._line_id] = self.box.text
         for line_id, text in list(self.unsaved.items()):
-            edit = line_id in contents and partial(line_edits.set_text, contents, contents.line(line_id), text)
-            if not edit or self._session.attempt(edit, self._gesture):
+            if line_id not in self._session.contents or self._save(line_id, text):
                 self.unsaved.pop(line_id, None)
         self.saving_failed.emit(bool(self.unsaved))
+
+    def _save(self, line_id: str, text: str) -> bool:
+        contents = self._session.contents
+        return self._session.attempt(lambda: line_edits.set_text(contents, contents.line(line_id), text), self._gesture)
 
     def _settle(self) -> None:
         self._commit_text()
         self._gesture = new_id()
 
     def _refresh(self) -> None:
-        line, track = self._session.line, self._session.track
-        same_line, self._line_id = line is not None and line.id == self._line_id, line.id if line else ""
-        self._typed = self._typed and same_line
-        wording = self.unsaved.get(line.id, line.text) if line else ""
-        if not self._typed and self.box.text != wording:
-            self.box.setPlainText(wording)
-            self.box.moveCursor(QTextCursor.MoveOperation.End)
-            self._typed = False
-        texts = (short_clock(line.start_ms, 3), short_clock(line.end_ms, 3), line.speaker) if line else ("", "", "")
-        editable = bool(line and track and not track.locked and track.kind != "actions")
-        for field, text in zip((self.start, self.end, self.speaker), texts, strict=True):
-            field.setReadOnly(not editable)
-            if not (field.isModified() and same_line):
-                field.setText(text)
-        self.box.setReadOnly(not editable)
-        self.alternatives_button.setEnabled(editable)
-        count = len(self._session.selection)
-        self.box.setPlaceholderText(
-            "Type the line" if line else f"{count} lines selected" if count else "Select a line to edit it"
-        )
-        flag = self._session.flags(track).get(line.id, "") if line and track else ""
-        note = f"Note: {note_of(line)}" if line and note_of(line) else ""
-        self._flag.setText("The track is locked" if track and track.locked else note or flag)
-        # It comes and goes with the track and not with the line, so that the table above keeps its height.
-        self.verdict.setVisible(any(EVIDENCE in other.details for other in track.utterances) if track else False)
+        line = self._session.line
+        track = self._session.track
+        is_same_line = line is not None and line.id == self._line_id
+        self._line_id = line.id if line else ""
+        if not is_same_line:
+            self._has_typed = False
+        self._show_text(line)
+        self._show_fields(line, keep_typing=is_same_line)
+        self._set_editable(bool(line and track and not track.locked and track.kind != "actions"))
+        self._warning.setText(self._warning_text(line, track))
+        # The verdict comes and goes with the track and not with the line, so that the table above keeps its height.
+        self.verdict.setVisible(track is not None and _has_evidence(track))
         self.verdict.show_line(line)
+        self._show_difference(line)
+        self._pace.setText(_pace_text(line) if line else " ")
+
+    def _show_text(self, line: Utterance | None) -> None:
+        text = self.unsaved.get(line.id, line.text) if line else ""
+        if not self._has_typed and self.box.text != text:
+            self.box.setPlainText(text)
+            self.box.moveCursor(QTextCursor.MoveOperation.End)
+            self._has_typed = False  # Setting the text counted as typing.
+        if line:
+            self.box.setPlaceholderText("Type the line")
+        elif self._session.selection:
+            self.box.setPlaceholderText(f"{len(self._session.selection)} lines selected")
+        else:
+            self.box.setPlaceholderText("Select a line to edit it")
+
+    def _show_fields(self, line: Utterance | None, *, keep_typing: bool) -> None:
+        texts = (short_clock(line.start_ms, 3), short_clock(line.end_ms, 3), line.speaker) if line else ("", "", "")
+        for field, text in zip((self.start, self.end, self.speaker), texts, strict=True):
+            if not (keep_typing and field.isModified()):
+                field.setText(text)
+
+    def _set_editable(self, editable: bool) -> None:
+        for field in (self.start, self.end, self.speaker, self.box):
+            field.setReadOnly(not editable)
+        self.alternatives_button.setEnabled(editable)
+
+    def _warning_text(self, line: Utterance | None, track: Track | None) -> str:
+        if track and track.locked:
+            return "The track is locked"
+        if line and note_of(line):
+            return f"Note: {note_of(line)}"
+        return self._session.flags(track).get(line.id, "") if line and track else ""
+
+    def _show_difference(self, line: Utterance | None) -> None:
         self.difference.setVisible(line is not None and line.machine_text not in (None, line.text))
         if line and line.machine_text is not None:
             self.difference.compare(line.machine_text, line.text)
-        review = f"{line.review.capitalize()} · " if line and (line.machine_text or line.review != "unreviewed") else ""
-        self._pace.setText(
-            f"{review}{count_words(line.text)} words in {(line.end_ms - line.start_ms) / 1000:.1f} s" if line else " "
-        )
 
     def _list_alternatives(self, regenerate: QAction) -> None:
         self._session.settling.emit()
         self.alternatives.clear()
-        line = self._session.line
-        for text in line.details.get("alternatives", ()) if line else ():
-            self.alternatives.addAction(menu_text(str(text)), partial(self._choose, str(text)))
+        if line := self._session.line:
+            for text in details_of(line).alternatives or ():
+                self.alternatives.addAction(menu_text(text), partial(self._choose, text))
         self.alternatives.addSeparator()
         self.alternatives.addAction(regenerate)
 
     def _choose(self, text: str) -> None:
         if line := self._session.line:
             self._session.attempt(lambda: line_edits.choose_alternative(self._session.contents, line, text))
+
+
+def _set_start(contents: Contents, line: Utterance, typed: str) -> Edit:
+    return line_edits.set_start(contents, line, parse_time(typed))
+
+
+def _set_end(contents: Contents, line: Utterance, typed: str) -> Edit:
+    return line_edits.set_end(contents, line, parse_time(typed))
+
+
+def _has_evidence(track: Track) -> bool:
+    return any(details_of(line).evidence is not None for line in track.utterances if line.details)
+
+
+def _pace_text(line: Utterance) -> str:
+    pace = f"{count_words(line.text)} words in {(line.end_ms - line.start_ms) / 1000:.1f} s"
+    if line.machine_text or line.review != "unreviewed":
+        return f"{line.review.capitalize()} · {pace}"
+    return pace

@@ -21,13 +21,14 @@ from commentary_studio.app.widgets.theme import colours, icon
 from commentary_studio.app.widgets.verdict import DOUBT_ICON
 from commentary_studio.core.base.timecodes import short_clock
 from commentary_studio.core.domain.commentary import Utterance
-from commentary_studio.core.domain.evidence import EVIDENCE
+from commentary_studio.core.domain.details import details_of
 from commentary_studio.core.domain.evidence_wording import percent, verdict
 from commentary_studio.core.review.states import note_of
 
 Index = QModelIndex | QPersistentModelIndex
 _Role = Qt.ItemDataRole
-_MARK, _START, _TEXT, _DOUBT = range(4)
+_COLUMNS = range(4)
+_MARK, _START, _TEXT, _DOUBT = _COLUMNS
 _REVIEW_ICONS = {"accepted": "check", "corrected": "pencil", "rejected": "close"}
 
 
@@ -37,38 +38,36 @@ class _Lines(QAbstractTableModel):
         self.lines: tuple[Utterance, ...] = ()
         self.flags_by_id: dict[str, str] = {}
         self.doubts: dict[str, float] = {}
-        self.playing_row = -1
+        self.playing_row = -1  # No line is under the playhead.
 
     def rowCount(self, parent: Index | None = None) -> int:
         return len(self.lines)
 
     def columnCount(self, parent: Index | None = None) -> int:
-        return 4
+        return len(_COLUMNS)
 
     def data(self, index: Index, role: int = _Role.DisplayRole) -> object:
-        line, column, playing = self.lines[index.row()], index.column(), index.row() == self.playing_row
-        if column == _DOUBT and role != _Role.ToolTipRole:
-            return self._doubt(line, role)
-        if role == _Role.DisplayRole and column != _MARK:
-            speaker = f"{line.speaker}: " if line.speaker else ""
-            delay = f"\n+{ms / 1000:.1f} s" if isinstance(ms := line.details.get("delay_ms"), int) else ""
-            return short_clock(line.start_ms) + delay if column == _START else speaker + " ".join(line.text.split())
-        if role == _Role.DecorationRole and column == _MARK:
-            return self._mark(line, playing)
-        if role == _Role.FontRole and column == _TEXT and line.review == "rejected":
-            font = QFont()
-            font.setStrikeOut(True)
-            return font
-        if role == _Role.ForegroundRole and column == _START:
-            return QColor(colours().playhead if playing else colours().faint)
+        line = self.lines[index.row()]
+        column = index.column()
+        playing = index.row() == self.playing_row
         if role == _Role.ToolTipRole:
-            checked = verdict(line) if EVIDENCE in line.details else ""
-            parts = line.text, note_of(line), self.flags_by_id.get(line.id), checked
-            return plain_tip("\n".join(filter(None, parts)))
-        return None
+            return self._tip(line)
+        if column == _MARK:
+            return self._mark(line, playing) if role == _Role.DecorationRole else None
+        if column == _START:
+            return _start_data(line, role, playing)
+        if column == _TEXT:
+            return _text_data(line, role)
+        return self._doubt_data(line, role)
 
-    def _doubt(self, line: Utterance, role: int) -> object:
-        """It has a column of its own, since a line may be flagged and doubtful at once."""
+    def _tip(self, line: Utterance) -> str:
+        parts = [line.text, note_of(line), self.flags_by_id.get(line.id)]
+        if details_of(line).evidence is not None:
+            parts.append(verdict(line))
+        return plain_tip("\n".join(filter(None, parts)))
+
+    def _doubt_data(self, line: Utterance, role: int) -> object:
+        """Doubt has a column of its own, since a line may be flagged and doubtful at once."""
         if line.id not in self.doubts:
             return None
         match role:
@@ -93,14 +92,39 @@ class _Lines(QAbstractTableModel):
 
     def show(self, lines: tuple[Utterance, ...], flags: dict[str, str]) -> None:
         """Rows come and go at the end, since a reset would lose the scroll position."""
-        old, new = len(self.lines), len(lines)
-        if new != old:
-            (self.beginInsertRows if new > old else self.beginRemoveRows)(
-                QModelIndex(), min(old, new), max(old, new) - 1
-            )
-        self.lines, self.flags_by_id = lines, flags
-        if new != old:
-            (self.endInsertRows if new > old else self.endRemoveRows)()
+        old_count = len(self.lines)
+        self.flags_by_id = flags
+        if len(lines) > old_count:
+            self.beginInsertRows(QModelIndex(), old_count, len(lines) - 1)
+            self.lines = lines
+            self.endInsertRows()
+        elif len(lines) < old_count:
+            self.beginRemoveRows(QModelIndex(), len(lines), old_count - 1)
+            self.lines = lines
+            self.endRemoveRows()
+        else:
+            self.lines = lines
+
+
+def _start_data(line: Utterance, role: int, playing: bool) -> object:
+    if role == _Role.DisplayRole:
+        start = short_clock(line.start_ms)
+        delay_ms = details_of(line).delay_ms
+        return start if delay_ms is None else f"{start}\n+{delay_ms / 1000:.1f} s"
+    if role == _Role.ForegroundRole:
+        return QColor(colours().playhead if playing else colours().faint)
+    return None
+
+
+def _text_data(line: Utterance, role: int) -> object:
+    if role == _Role.DisplayRole:
+        text = " ".join(line.text.split())
+        return f"{line.speaker}: {text}" if line.speaker else text
+    if role == _Role.FontRole and line.review == "rejected":
+        font = QFont()
+        font.setStrikeOut(True)
+        return font
+    return None
 
 
 class ScriptTable(QTableView):
@@ -108,21 +132,15 @@ class ScriptTable(QTableView):
 
     def __init__(self, session: Session, playback: Playback) -> None:
         super().__init__()
-        configured(self, showGrid=False, alternatingRowColors=True, tabKeyNavigation=False)
-        self._session, self._playback, self._model = session, playback, _Lines(session)
-        self._syncing = False
+        configured(self, accessibleName="Script", showGrid=False, alternatingRowColors=True, tabKeyNavigation=False)
+        self._session = session
+        self._playback = playback
+        self._model = _Lines(session)
+        self._syncing = False  # While the table copies the session's selection, it must not send that back.
         self.setModel(self._model)
-        self.setAccessibleName("Script")
         self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
         self.setVerticalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
-        self.verticalHeader().hide()
-        self.verticalHeader().setDefaultSectionSize(2 * self.fontMetrics().lineSpacing() + 8)
-        header = self.horizontalHeader()
-        header.hide()
-        header.resizeSection(_MARK, 24)
-        header.resizeSection(_START, self.fontMetrics().horizontalAdvance("0:00:00.0") + 10)
-        header.resizeSection(_DOUBT, self.fontMetrics().horizontalAdvance("49%") + 34)
-        header.setSectionResizeMode(_TEXT, QHeaderView.ResizeMode.Stretch)
+        self._size_cells()
         self.selectionModel().selectionChanged.connect(self._select_in_session)
         self.doubleClicked.connect(self.edit_requested)
         self.clicked.connect(self._seek_selected)
@@ -141,22 +159,36 @@ class ScriptTable(QTableView):
         else:
             super().keyPressEvent(event)
 
+    def _size_cells(self) -> None:
+        metrics = self.fontMetrics()
+        self.verticalHeader().hide()
+        self.verticalHeader().setDefaultSectionSize(2 * metrics.lineSpacing() + 8)
+        header = self.horizontalHeader()
+        header.hide()
+        header.resizeSection(_MARK, 24)
+        header.resizeSection(_START, metrics.horizontalAdvance("0:00:00.0") + 10)
+        header.resizeSection(_DOUBT, metrics.horizontalAdvance("49%") + 34)
+        header.setSectionResizeMode(_TEXT, QHeaderView.ResizeMode.Stretch)
+
     def _refresh(self) -> None:
-        track, self._syncing = self._session.track, True
+        track = self._session.track
+        self._syncing = True
         self._model.doubts = self._session.doubts(track) if track else {}
         self.setColumnHidden(_DOUBT, not self._model.doubts)
         self._model.show(self._session.listed, self._session.flags(track) if track else {})
-        rows, selection = self._selected_rows(), QItemSelection()
+        self._select_rows(self._selected_rows())
+        self._syncing = False
+        self._model.playing_row = self._row_at(self._playback.position_ms)
+        self.viewport().update()
+
+    def _select_rows(self, rows: list[int]) -> None:
+        selection = QItemSelection()
         for first, last in _runs(rows):
             selection.select(self._model.index(first, _MARK), self._model.index(last, _DOUBT))
         self.selectionModel().select(selection, QItemSelectionModel.SelectionFlag.ClearAndSelect)
         if rows and self.currentIndex().row() not in rows:
-            self.selectionModel().setCurrentIndex(
-                self._model.index(rows[0], _TEXT), QItemSelectionModel.SelectionFlag.NoUpdate
-            )
-        self._syncing = False
-        self._model.playing_row = self._row_at(self._playback.position_ms)
-        self.viewport().update()
+            current = self._model.index(rows[0], _TEXT)
+            self.selectionModel().setCurrentIndex(current, QItemSelectionModel.SelectionFlag.NoUpdate)
 
     def _selected_rows(self) -> list[int]:
         return [row for row, line in enumerate(self._model.lines) if line.id in self._session.selection]
@@ -169,13 +201,14 @@ class ScriptTable(QTableView):
     def _select_in_session(self) -> None:
         if not self._syncing and self._session.track:
             selection = self.selectionModel().selection()
-            parts = map(selection.at, range(selection.count()))
-            rows = (row for part in parts for row in range(part.top(), part.bottom() + 1))
+            ranges = map(selection.at, range(selection.count()))
+            rows = (row for each in ranges for row in range(each.top(), each.bottom() + 1))
             self._session.select(self._session.track.id, [self._model.lines[row].id for row in rows])
             self._seek_selected()
 
     def _seek_selected(self) -> None:
-        if (line := self._session.line) and line.start_ms != self._playback.position_ms:
+        line = self._session.line
+        if line and line.start_ms != self._playback.position_ms:
             self._playback.seek(line.start_ms)
 
     def _row_at(self, time_ms: int) -> int:
@@ -192,6 +225,8 @@ class ScriptTable(QTableView):
 
 
 def _runs(rows: list[int]) -> list[tuple[int, int]]:
+    """The first and last row of each unbroken run. Qt is slow with a range for every row."""
     members = set(rows)
-    firsts, lasts = [row for row in rows if row - 1 not in members], [row for row in rows if row + 1 not in members]
+    firsts = [row for row in rows if row - 1 not in members]
+    lasts = [row for row in rows if row + 1 not in members]
     return list(zip(firsts, lasts, strict=True))

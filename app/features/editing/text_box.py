@@ -5,15 +5,10 @@ from PySide6.QtGui import QFocusEvent, QKeyEvent, QKeySequence, QTextCursor
 from PySide6.QtWidgets import QPlainTextEdit
 
 
-def in_units(text: str, characters: int) -> int:
-    """Qt counts UTF-16 units, and Python characters."""
-    return len(text[:characters].encode("utf-16-le", "surrogatepass")) // 2
-
-
 class TextBox(QPlainTextEdit):
     entered = Signal()
     escaped = Signal()
-    left = Signal()
+    left = Signal()  # It has lost the focus.
 
     def __init__(self) -> None:
         super().__init__(tabChangesFocus=True, undoRedoEnabled=False)
@@ -27,20 +22,29 @@ class TextBox(QPlainTextEdit):
         return self.document().toRawText().replace("\u2029", "\n").replace("\u2028", "\n")
 
     def character_at(self, units: int) -> int:
+        """Turns one of Qt's positions, which count UTF-16 units, into an index of `text`."""
         return len(self.text.encode("utf-16-le")[: 2 * units].decode("utf-16-le", "ignore"))
 
+    def cursor_over(self, start: int, end: int) -> QTextCursor:
+        """A cursor that selects `text[start:end]`."""
+        cursor = QTextCursor(self.document())
+        cursor.setPosition(_utf16_length(self.text[:start]))
+        cursor.setPosition(_utf16_length(self.text[:end]), QTextCursor.MoveMode.KeepAnchor)
+        return cursor
+
     def select(self, start: int, end: int) -> None:
-        cursor = self.textCursor()
-        cursor.setPosition(in_units(self.text, start))
-        cursor.setPosition(in_units(self.text, end), QTextCursor.MoveMode.KeepAnchor)
-        self.setTextCursor(cursor)
+        self.setTextCursor(self.cursor_over(start, end))
 
     def insert_word(self, word: str) -> None:
-        """In place of the selection, with the spaces that it needs."""
+        """Puts a word in place of the selection, with the spaces that it needs."""
         cursor = self.textCursor()
-        before = self.text[: self.character_at(cursor.selectionStart())][-1:]
-        after = self.text[self.character_at(cursor.selectionEnd()) :][:1]
-        cursor.insertText(" " * bool(before.strip()) + word + " " * after.isalnum())
+        before = self.text[: self.character_at(cursor.selectionStart())]
+        after = self.text[self.character_at(cursor.selectionEnd()) :]
+        if before and not before[-1].isspace():
+            word = f" {word}"
+        if after and after[0].isalnum():
+            word = f"{word} "
+        cursor.insertText(word)
 
     def event(self, event: QEvent) -> bool:
         if event.type() == QEvent.Type.ShortcutOverride and isinstance(event, QKeyEvent) and self._is_a_command(event):
@@ -61,7 +65,12 @@ class TextBox(QPlainTextEdit):
         super().focusOutEvent(event)
 
     def _is_a_command(self, event: QKeyEvent) -> bool:
-        """Undo belongs to the project, so that there is one history."""
-        own = (keys for action in self.actions() if action.isEnabled() for keys in action.shortcuts())
-        standard = QKeySequence.StandardKey.Undo, QKeySequence.StandardKey.Redo
-        return any(map(event.matches, standard)) or QKeySequence(event.keyCombination()) in own
+        """The box leaves its actions' keys alone, and also undo and redo, since the project has the one history."""
+        if event.matches(QKeySequence.StandardKey.Undo) or event.matches(QKeySequence.StandardKey.Redo):
+            return True
+        pressed = QKeySequence(event.keyCombination())
+        return any(pressed in action.shortcuts() for action in self.actions() if action.isEnabled())
+
+
+def _utf16_length(text: str) -> int:
+    return len(text.encode("utf-16-le", "surrogatepass")) // 2

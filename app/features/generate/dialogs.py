@@ -1,16 +1,16 @@
-"""How to generate."""
+"""The dialogs that ask how to generate commentary, for a file or live."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QCheckBox, QComboBox, QDoubleSpinBox, QHBoxLayout, QSlider, QSpinBox, QWidget
+from PySide6.QtWidgets import QCheckBox, QComboBox, QDoubleSpinBox, QSlider, QSpinBox, QWidget
 
-from commentary_studio.app.widgets.building import choice, configured, plain_label
+from commentary_studio.app.widgets.building import LARGEST_INT, choice, configured, hbox, plain_label
 from commentary_studio.app.widgets.form_dialog import FormDialog
 from commentary_studio.core.base.errors import StudioError
 from commentary_studio.core.catalogue.downloads import describe_size, installed_folder
-from commentary_studio.core.catalogue.models import DEFAULT_TIMING
+from commentary_studio.core.catalogue.models import DEFAULT_TIMING, ModelRow
 from commentary_studio.core.domain.commentary import Span, Video
 from commentary_studio.core.generation.settings import LONGEST_WAIT_MS, GenerationSettings
 from commentary_studio.core.runs.models import downloads_for, offered
@@ -22,6 +22,7 @@ _PRESETS = {
 }
 PRECISIONS = {"auto": "Quick: 8-bit on the CPU, half on a GPU", "full": "Full: 32-bit, and slower"}
 DEVICES = {"auto": "Automatic", "cpu": "CPU", "cuda": "NVIDIA GPU (CUDA)", "mps": "Apple GPU (MPS)"}
+_TALKATIVENESS_STEPS = 10
 
 
 class GenerateDialog(FormDialog):
@@ -31,68 +32,36 @@ class GenerateDialog(FormDialog):
         super().__init__(parent, "Generate commentary", "Generate")
         bare = [each for each in videos if all(track.kind != "generated" for track in each.tracks)]
         self._queues = {"this": [], "bare": bare, "all": list(videos)}
-        scopes = {
-            "this": "This video, from the playhead on and then the rest",
-            "bare": f"Videos with no generated track ({len(bare)})",
-            "all": f"All videos ({len(videos)})",
+        self._spans_by_track = {
+            track.id: tuple((line.start_ms, line.end_ms) for line in track.utterances)
+            for track in video.tracks
+            if track.utterances
         }
-        self.scope = choice({name: title for name, title in scopes.items() if name == "this" or self._queues[name]})
+        self._model_names = {row.label: row.name for row in offered("utterance")}
+        self.scope = _scope_choice(bare_count=len(bare), count=len(videos))
+        self.timing = _timing_choice(video, settings.timing_model)
+        self.talkativeness = _talkativeness_slider(settings.talkativeness)
+        self.preset = choice(_PRESETS, settings.preset)
+        self.model = _model_choice(self._model_names, settings.utterance_model)
+        self.device = choice(DEVICES, settings.device)
         self.precision = choice(PRECISIONS, settings.precision)
-        self._spans = {t.id: tuple((u.start_ms, u.end_ms) for u in t.utterances) for t in video.tracks if t.utterances}
-        same_times = {track.id: f"At the times of “{track.name}”" for track in video.tracks if track.utterances}
-        trained = {row.name: f"As learnt by {row.label}" for row in offered("timing") if row.revision}
-        self.timing = choice({DEFAULT_TIMING: "When something happens"} | trained | same_times, settings.timing_model)
-        self.talkativeness = configured(
-            QSlider(Qt.Orientation.Horizontal), maximum=10, pageStep=1, accessibleName="Talkativeness"
-        )
-        self.talkativeness.setValue(round(settings.talkativeness * 10))
-        self.preset, self.device = choice(_PRESETS, settings.preset), choice(DEVICES, settings.device)
-        self.model = configured(
-            QComboBox(), editable=True, toolTip="A model from the list, a Hugging Face id, or a folder"
-        )
-        self.model.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-        self._models = {row.label: row.name for row in offered("utterance")}
-        self.model.addItems(list(self._models))
-        labels = {name: label for label, name in self._models.items()}
-        self.model.setCurrentText(labels.get(settings.utterance_model, settings.utterance_model))
-        self.seed = configured(
-            QSpinBox(),
-            maximum=2**31 - 1,
-            value=min(settings.seed, 2**31 - 1),
-            toolTip="Another seed gives other wording",
-        )
+        self.seed = configured(QSpinBox(), maximum=LARGEST_INT, value=min(settings.seed, LARGEST_INT))
+        self.seed.setToolTip("Another seed gives other wording")
         self.download = plain_label(style="faint", wrap=True)
-        self.download.setMinimumHeight(2 * self.fontMetrics().lineSpacing())
-        pace = QHBoxLayout()
-        for widget in (plain_label("Quiet", "faint"), self.talkativeness, plain_label("Chatty", "faint")):
-            pace.addWidget(widget)
-        self.form.addRow("&For", self.scope)
+        self._lay_out()
         self.form.setRowVisible(self.scope, len(videos) > 1)
-        self.form.addRow("&Speak", self.timing)
-        self.form.addRow("Talkativeness", pace)
-        for title, field in (
-            ("&Quality", self.preset),
-            ("&Model", self.model),
-            ("&Device", self.device),
-            ("&Precision", self.precision),
-            ("S&eed", self.seed),
-        ):
-            self.form.addRow(title, field)
-        self.form.addRow(self.download)
-        self.timing.currentIndexChanged.connect(lambda index: self.talkativeness.setEnabled(index == 0))
-        self.timing.currentIndexChanged.connect(self._offer_scopes)
-        self.model.currentTextChanged.connect(self._state_download)
-        self.talkativeness.setEnabled(self.timing.currentIndex() == 0)
-        self.setMinimumWidth(560)
-        self._state_download()
+        self.timing.currentIndexChanged.connect(self._follow_timing)
+        self.model.currentTextChanged.connect(self._show_download)
+        self._follow_timing()
+        self._show_download()
 
     @property
     def settings(self) -> GenerationSettings:
         return GenerationSettings(
-            talkativeness=self.talkativeness.value() / 10,
+            talkativeness=self.talkativeness.value() / _TALKATIVENESS_STEPS,
             preset=self.preset.currentData(),
             timing_model=DEFAULT_TIMING if self.spans else self.timing.currentData(),
-            utterance_model=self._models.get(self.model.currentText(), self.model.currentText().strip()),
+            utterance_model=self._model_names.get(self.model.currentText(), self.model.currentText().strip()),
             device=self.device.currentData(),
             seed=self.seed.value(),
             precision=self.precision.currentData(),
@@ -100,29 +69,84 @@ class GenerateDialog(FormDialog):
 
     @property
     def spans(self) -> tuple[Span, ...] | None:
-        return self._spans.get(self.timing.currentData())
+        """The times to speak at, if they are to be those of another track."""
+        return self._spans_by_track.get(self.timing.currentData())
 
     @property
     def queue(self) -> list[Video]:
+        """The videos to generate for. It is empty for the current video alone."""
         return self._queues[self.scope.currentData()]
 
-    def _offer_scopes(self) -> None:
-        """A track's times are one video's."""
+    def _lay_out(self) -> None:
+        self.download.setMinimumHeight(2 * self.fontMetrics().lineSpacing())
+        pace = hbox(plain_label("Quiet", "faint"), self.talkativeness, plain_label("Chatty", "faint"))
+        self.form.addRow("&For", self.scope)
+        self.form.addRow("&Speak", self.timing)
+        self.form.addRow("Talkativeness", pace)
+        self.form.addRow("&Quality", self.preset)
+        self.form.addRow("&Model", self.model)
+        self.form.addRow("&Device", self.device)
+        self.form.addRow("&Precision", self.precision)
+        self.form.addRow("S&eed", self.seed)
+        self.form.addRow(self.download)
+        self.setMinimumWidth(560)
+
+    def _follow_timing(self) -> None:
+        """Only the built-in timing has a talkativeness, and a track's times suit only the current video."""
+        self.talkativeness.setEnabled(self.timing.currentData() == DEFAULT_TIMING)
         self.scope.setEnabled(not self.spans)
         if self.spans:
             self.scope.setCurrentIndex(0)
 
-    def _state_download(self) -> None:
+    def _show_download(self) -> None:
         try:
-            missing = [row for row in downloads_for(self.settings.utterance_model) if not installed_folder(row)]
+            self.download.setText(_download_notice(self.settings.utterance_model))
         except StudioError as error:
             self.download.setText(str(error))
             self.accept_button.setEnabled(False)
-            return
-        names = [row.title + (f" ({describe_size(row.megabytes * 1e6)})" if row.megabytes else "") for row in missing]
-        first_use = f"This downloads {', '.join(names)} once; after that it works offline."
-        self.download.setText(first_use if missing else "The models are on this machine, so this works offline.")
-        self.accept_button.setEnabled(True)
+        else:
+            self.accept_button.setEnabled(True)
+
+
+def _scope_choice(*, bare_count: int, count: int) -> QComboBox:
+    scopes = {"this": "This video, from the playhead on and then the rest"}
+    if bare_count:
+        scopes["bare"] = f"Videos with no generated track ({bare_count})"
+    if count:
+        scopes["all"] = f"All videos ({count})"
+    return choice(scopes)
+
+
+def _timing_choice(video: Video, current: str) -> QComboBox:
+    trained = {row.name: f"As learnt by {row.label}" for row in offered("timing") if row.revision}
+    same_times = {track.id: f"At the times of “{track.name}”" for track in video.tracks if track.utterances}
+    return choice({DEFAULT_TIMING: "When something happens"} | trained | same_times, current)
+
+
+def _talkativeness_slider(talkativeness: float) -> QSlider:
+    slider = QSlider(Qt.Orientation.Horizontal)
+    configured(slider, maximum=_TALKATIVENESS_STEPS, pageStep=1, accessibleName="Talkativeness")
+    slider.setValue(round(talkativeness * _TALKATIVENESS_STEPS))
+    return slider
+
+
+def _model_choice(names_by_label: dict[str, str], current: str) -> QComboBox:
+    box = configured(choice({}), editable=True, toolTip="A model from the list, a Hugging Face id, or a folder")
+    box.addItems(list(names_by_label))
+    labels = {name: label for label, name in names_by_label.items()}
+    box.setCurrentText(labels.get(current, current))
+    return box
+
+
+def _download_notice(model: str) -> str:
+    missing = [row for row in downloads_for(model) if not installed_folder(row)]
+    if not missing:
+        return "The models are on this machine, so this works offline."
+    return f"This downloads {', '.join(map(_title_with_size, missing))} once; after that it works offline."
+
+
+def _title_with_size(row: ModelRow) -> str:
+    return f"{row.title} ({describe_size(row.megabytes * 1e6)})" if row.megabytes else row.title
 
 
 class LiveDialog(GenerateDialog):

@@ -1,10 +1,13 @@
 """The project's videos, and the notes on the current one."""
 
-from PySide6.QtCore import QAbstractListModel, QModelIndex, QPersistentModelIndex, QSize, Qt
-from PySide6.QtWidgets import QLineEdit, QListView, QVBoxLayout, QWidget
+from typing import NamedTuple
+
+from PySide6.QtCore import QAbstractListModel, QMargins, QModelIndex, QPersistentModelIndex, QSize, Qt
+from PySide6.QtGui import QIcon
+from PySide6.QtWidgets import QLineEdit, QListView, QWidget
 
 from commentary_studio.app.services.session import Session
-from commentary_studio.app.widgets.building import configured, plain_label, plain_tip
+from commentary_studio.app.widgets.building import NO_MARGINS, configured, plain_label, plain_tip, vbox
 from commentary_studio.app.widgets.theme import colours, icon
 from commentary_studio.core.base.timecodes import short_clock
 from commentary_studio.core.base.wording import counted
@@ -15,29 +18,55 @@ from commentary_studio.core.review.states import VideoState, video_state
 from commentary_studio.core.teamwork.assignment import Assignment
 
 Index = QModelIndex | QPersistentModelIndex
+_Role = Qt.ItemDataRole
+
+
+class _NoteField(NamedTuple):
+    title: str
+    example: str
+    tip: str
+
+
 _NOTE_FIELDS = {
-    "topic": ("Topic", "a weightlifting contest", "What the video is about. The model is told this."),
-    "names": (
+    "topic": _NoteField("Topic", "a weightlifting contest", "What the video is about. The model is told this."),
+    "names": _NoteField(
         "Names",
         "Ana: woman; Rex: dog",
         "Who is who, parted by semicolons. After a colon, say how to know them: “Ana: woman in red”. "
         "One name by itself is given to any lone person.",
     ),
-    "avoid": ("Words to avoid", "gym, shirt", "Words that no generated line may use in any form, parted by commas."),
+    "avoid": _NoteField(
+        "Words to avoid", "gym, shirt", "Words that no generated line may use in any form, parted by commas."
+    ),
 }
 
 
-def _status(video: Video, state: VideoState, is_assigned: bool) -> str:
+def _status(video: Video, state: VideoState, *, is_assigned: bool) -> str:
     if not existing_file(video):
-        return (
-            "File missing"
-            if video.path
-            else f"Half {video.match.half} · labels only"
-            if video.match
-            else "No video file"
-        )
-    progress = state.text if state.begun or is_assigned or not video.tracks else counted(len(video.tracks), "track")
-    return f"{short_clock(video.duration_ms or 0, 0)} · {progress}"
+        return _why_no_file(video)
+    duration = short_clock(video.duration_ms or 0, 0)
+    if state.begun or is_assigned or not video.tracks:
+        return f"{duration} · {state.text}"
+    return f"{duration} · {counted(len(video.tracks), 'track')}"
+
+
+def _why_no_file(video: Video) -> str:
+    if video.path:
+        return "File missing"
+    if video.match:
+        return f"Half {video.match.half} · labels only"
+    return "No video file"
+
+
+def _status_icon(video: Video, state: VideoState) -> QIcon:
+    palette = colours()
+    if video.match and not video.path:
+        return icon("soccer", palette.faint)
+    if not existing_file(video):
+        return icon("alert", palette.warning)
+    if state.finished:
+        return icon("check-circle", palette.warning if state.warnings else palette.good)
+    return icon("progress-pencil" if state.begun else "filmstrip", palette.warning if state.warnings else palette.faint)
 
 
 class _Videos(QAbstractListModel):
@@ -49,27 +78,20 @@ class _Videos(QAbstractListModel):
     def rowCount(self, parent: Index | None = None) -> int:
         return len(self.ids)
 
-    def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> object:
-        if self.ids[index.row()] not in self._session.contents:
+    def data(self, index: Index, role: int = _Role.DisplayRole) -> object:
+        contents = self._session.contents
+        video_id = self.ids[index.row()]
+        if video_id not in contents or role not in (_Role.DisplayRole, _Role.DecorationRole, _Role.ToolTipRole):
             return None
-        video = self._session.contents.video(self.ids[index.row()])
-        if role not in (Qt.ItemDataRole.DisplayRole, Qt.ItemDataRole.DecorationRole, Qt.ItemDataRole.ToolTipRole):
-            return None
+        video = contents.video(video_id)
         assignment = Assignment.of(self._session.project)
-        state = video_state(self._session.contents, video, assignment.rounds)
-        state = VideoState("Example") if video.id == assignment.example_video_id else state
-        if role == Qt.ItemDataRole.DisplayRole:
-            return f"{video.name}\n{_status(video, state, bool(assignment.instructions))}"
-        if role == Qt.ItemDataRole.ToolTipRole:
+        is_example = video_id == assignment.example_video_id
+        state = VideoState("Example") if is_example else video_state(contents, video, assignment.rounds)
+        if role == _Role.DisplayRole:
+            return f"{video.name}\n{_status(video, state, is_assigned=bool(assignment.instructions))}"
+        if role == _Role.ToolTipRole:
             return plain_tip("\n".join((video.path or video.name, *state.warnings)))
-        if video.match and not video.path:
-            return icon("soccer", colours().faint)
-        if not existing_file(video):
-            return icon("alert", colours().warning)
-        glyph = "check-circle" if state.finished else "progress-pencil" if state.begun else "filmstrip"
-        return icon(
-            glyph, colours().warning if state.warnings else colours().good if state.finished else colours().faint
-        )
+        return _status_icon(video, state)
 
     def refresh(self) -> None:
         ids = [row.item.id for row in self._session.contents.children(None)]
@@ -82,7 +104,8 @@ class _Videos(QAbstractListModel):
 class Library(QWidget):
     def __init__(self, session: Session) -> None:
         super().__init__()
-        self._session, self._videos = session, _Videos(session)
+        self._session = session
+        self._videos = _Videos(session)
         self.list = configured(
             QListView(), objectName="library", accessibleName="Videos", uniformItemSizes=True, iconSize=QSize(22, 22)
         )
@@ -91,10 +114,7 @@ class Library(QWidget):
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.list.selectionModel().selectionChanged.connect(self._show_chosen)
         self.notes = NotesForm(session)
-        layout = configured(QVBoxLayout(self), spacing=0)
-        layout.setContentsMargins(0, 0, 0, 0)
-        layout.addWidget(self.list, 1)
-        layout.addWidget(self.notes)
+        self.setLayout(vbox(self.list, self.notes, spacing=0, margins=NO_MARGINS, stretch=self.list))
         session.edited.connect(self._refresh)
         session.video_changed.connect(self._refresh)
 
@@ -114,15 +134,15 @@ class NotesForm(QWidget):
         super().__init__()
         self._session = session
         self.fields: dict[str, QLineEdit] = {}
-        layout = configured(QVBoxLayout(self), spacing=2)
-        layout.setContentsMargins(8, 6, 8, 8)
-        for name, (title, example, tip) in _NOTE_FIELDS.items():
-            field = self.fields[name] = configured(
-                QLineEdit(), placeholderText=f"e.g. {example}", toolTip=plain_tip(tip), accessibleName=title
-            )
+        layout = vbox(spacing=2, margins=QMargins(8, 6, 8, 8))
+        self.setLayout(layout)
+        for name, about in _NOTE_FIELDS.items():
+            field = configured(QLineEdit(), accessibleName=about.title, toolTip=plain_tip(about.tip))
+            field.setPlaceholderText(f"e.g. {about.example}")
             field.editingFinished.connect(self._commit)
-            layout.addWidget(plain_label(title, "faint"))
+            layout.addWidget(plain_label(about.title, "faint"))
             layout.addWidget(field)
+            self.fields[name] = field
         session.settling.connect(self._commit)
         session.video_changed.connect(self._refresh)
         session.edited.connect(self._refresh)
@@ -139,9 +159,9 @@ class NotesForm(QWidget):
         video = self._session.video
         notes = video.notes if video else Notes()
         self.setEnabled(video is not None)
-        for field, text in zip(
-            self.fields.values(), (notes.topic, "; ".join(notes.names), ", ".join(notes.avoid)), strict=True
-        ):
+        texts = {"topic": notes.topic, "names": "; ".join(notes.names), "avoid": ", ".join(notes.avoid)}
+        for name, text in texts.items():
+            field = self.fields[name]
             if not field.isModified() and field.text() != text:
                 field.setText(text)
                 field.setCursorPosition(0)

@@ -10,9 +10,11 @@ from PySide6.QtWidgets import QWidget
 from commentary_studio.app.widgets.theme import colours
 
 _RANGE_DB = 60
-_HOT_DB, _CLIPPING = -6, 0.98
-_FALL_DB = 1.5
-_WARNING_SECONDS, _SILENCE_SECONDS = 2.5, 4.0
+_LOUD_DB = -6  # Above this, the bar takes the warning colour.
+_FALL_DB = 1.5  # The bar sinks by at most this much at each reading, so that it does not flicker.
+_CLIPPING_PEAK = 0.98
+_CLIPPING_SHOWN_SECONDS = 2.5
+_SILENCE_SECONDS = 4.0
 
 
 class LevelMeter(QWidget):
@@ -25,29 +27,45 @@ class LevelMeter(QWidget):
         self.reset()
 
     def reset(self) -> None:
-        self.level_db, self.advice = float(-_RANGE_DB), ""
-        self._clipped_at, self._heard_at = -math.inf, time.monotonic()
+        self.level_db = float(-_RANGE_DB)
+        self.advice = ""
+        self._clipped_at = -math.inf
+        self._heard_at = time.monotonic()
         self.advised.emit("")
 
     def sizeHint(self) -> QSize:
         return QSize(160, 12)
 
     def show_peak(self, peak: float) -> None:
-        now = time.monotonic()
-        self.level_db = max(20 * math.log10(max(peak, 1e-6)), self.level_db - _FALL_DB, -_RANGE_DB)
-        self._clipped_at = now if peak >= _CLIPPING else self._clipped_at
-        self._heard_at = now if peak else self._heard_at
-        advice = "No signal: is it muted?" if now - self._heard_at > _SILENCE_SECONDS else ""
-        advice = "Too loud: it is clipping" if now - self._clipped_at < _WARNING_SECONDS else advice
+        peak_db = 20 * math.log10(max(peak, 1e-6))
+        self.level_db = max(peak_db, self.level_db - _FALL_DB, -_RANGE_DB)
+        if peak >= _CLIPPING_PEAK:
+            self._clipped_at = time.monotonic()
+        if peak:
+            self._heard_at = time.monotonic()
+        advice = self._current_advice()
         if advice != self.advice:
             self.advice = advice
             self.advised.emit(advice)
         self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        palette = colours()
-        is_clipping = time.monotonic() - self._clipped_at < _WARNING_SECONDS
-        colour = palette.playhead if is_clipping else palette.warning if self.level_db > _HOT_DB else palette.good
+        filled = round(self.width() * (1 + self.level_db / _RANGE_DB))
         with QPainter(self) as painter:
-            painter.fillRect(self.rect(), QColor(palette.border))
-            painter.fillRect(0, 0, round(self.width() * (1 + self.level_db / _RANGE_DB)), self.height(), QColor(colour))
+            painter.fillRect(self.rect(), QColor(colours().border))
+            painter.fillRect(0, 0, filled, self.height(), QColor(self._bar_colour()))
+
+    def _is_clipping(self) -> bool:
+        return time.monotonic() - self._clipped_at < _CLIPPING_SHOWN_SECONDS
+
+    def _current_advice(self) -> str:
+        if self._is_clipping():
+            return "Too loud: it is clipping"
+        if time.monotonic() - self._heard_at > _SILENCE_SECONDS:
+            return "No signal: is it muted?"
+        return ""
+
+    def _bar_colour(self) -> str:
+        if self._is_clipping():
+            return colours().playhead
+        return colours().warning if self.level_db > _LOUD_DB else colours().good

@@ -16,6 +16,7 @@ from commentary_studio.core.preferences import Preferences
 from commentary_studio.core.recording.microphone import Microphone
 from commentary_studio.core.recording.settings import RecordingSettings
 
+_METER_TICK_MS = 40
 _ABOUT = {
     "protocol": "From the first frame, with no pause and other tracks hidden. It stops a minute after the end.",
     "free": "Space pauses, and you may move the playhead before resuming. Ctrl+R stops.",
@@ -36,71 +37,103 @@ class RecordDialog(FormDialog):
         span: Span | None,
     ) -> None:
         super().__init__(parent, "Record commentary", "Record")
-        settings = self._before = preferences.recording
-        self._position_ms, self._continued, self._span = position_ms, continued, span
+        settings = preferences.recording
+        self._usual = settings
+        self._position_ms = position_ms
+        self._continued = continued
+        self._span = span
         self._microphone: Microphone | None = None
         self.who = WhoFields(self, video, settings.annotator)
         self.mode = choice(self._modes(), "protocol" if settings.protocol else "free")
-        self.microphone = choice(
-            {"": "The system's default"} | {name: name for name in microphones}, settings.microphone
-        )
-        self.meter, self.advice = LevelMeter(), plain_label(style="warning", wrap=True)
         self._about = plain_label(style="faint", wrap=True)
-        self._about.setMinimumHeight(2 * self.fontMetrics().lineSpacing())
+        microphone_titles = {"": "The system's default"} | {name: name for name in microphones}
+        self.microphone = choice(microphone_titles, settings.microphone)
+        self.meter = LevelMeter()
+        self.advice = plain_label(style="warning", wrap=True)
         self.count_in = configured(QSpinBox(), maximum=10, value=settings.count_in_seconds, suffix=" s")
         self.latency = configured(QSpinBox(), maximum=2000, singleStep=10, value=settings.latency_ms, suffix=" ms")
         self.latency.setToolTip("Takes are moved this much earlier. A wireless microphone may need 200 ms.")
         self.mute = configured(QCheckBox("M&ute the video's sound"), checked=settings.mute_video)
         self.transcribe = configured(QCheckBox("&Transcribe afterwards"), checked=settings.transcribe)
-        rows = (("&Record", self.mode), ("", self._about), ("&Microphone", self.microphone), ("Level", self.meter))
-        more = (("", self.advice), ("Count-&in", self.count_in), ("Latenc&y", self.latency), ("", self.mute))
-        for title, field in (*rows, *more, ("", self.transcribe)):
-            self.form.addRow(title, field)
+        self._lay_out()
         self.fields = TranscriptionFields(self, preferences.transcription)
-        self.setMinimumWidth(560)
-        self._timer = QTimer(self, interval=40)
-        self._timer.timeout.connect(self._show_level)
-        self.meter.advised.connect(self.advice.setText)
-        self.mode.currentIndexChanged.connect(self._show_mode)
-        self.microphone.currentIndexChanged.connect(self._listen)
-        self.finished.connect(self._stop_listening)
+        self._timer = QTimer(self, interval=_METER_TICK_MS)
+        self._connect()
         self._show_mode()
         self._listen()
 
     @property
     def booking(self) -> TakePlan:
-        mode = self.mode.currentData()
-        continued = self._continued if mode in ("continue", "range") else None
+        follows_protocol = self.mode.currentData() == "protocol"
+        continued = self._continued if self._is_continuing() else None
+        annotator, _ = self.who.answer
         settings = RecordingSettings(
-            annotator=self._before.annotator if continued else self.who.answer[0],
+            annotator=self._usual.annotator if continued else annotator,
             microphone=self.microphone.currentData(),
-            protocol=self._before.protocol if continued else mode == "protocol",
+            protocol=self._usual.protocol if continued else follows_protocol,
             count_in_seconds=self.count_in.value(),
             mute_video=self.mute.isChecked(),
             latency_ms=self.latency.value(),
             transcribe=self.transcribe.isChecked(),
         )
-        start_ms = self._span[0] if self._span else 0 if mode == "protocol" else self._position_ms
-        return TakePlan(settings, continued or self.who.track, start_ms, self._span, mode == "protocol")
+        return TakePlan(
+            settings=settings,
+            track=continued or self.who.track,
+            start_ms=self._start_ms(),
+            span=self._span,
+            follows_protocol=follows_protocol,
+        )
+
+    def _lay_out(self) -> None:
+        self._about.setMinimumHeight(2 * self.fontMetrics().lineSpacing())
+        self.form.addRow("&Record", self.mode)
+        self.form.addRow("", self._about)
+        self.form.addRow("&Microphone", self.microphone)
+        self.form.addRow("Level", self.meter)
+        self.form.addRow("", self.advice)
+        self.form.addRow("Count-&in", self.count_in)
+        self.form.addRow("Latenc&y", self.latency)
+        self.form.addRow("", self.mute)
+        self.form.addRow("", self.transcribe)
+        self.setMinimumWidth(560)
+
+    def _connect(self) -> None:
+        self._timer.timeout.connect(self._show_level)
+        self.meter.advised.connect(self.advice.setText)
+        self.mode.currentIndexChanged.connect(self._show_mode)
+        self.microphone.currentIndexChanged.connect(self._listen)
+        self.finished.connect(self._stop_listening)
 
     def _modes(self) -> dict[str, str]:
         if self._span:
-            return {"range": f"Again from {short_clock(self._span[0])} to {short_clock(self._span[1])}"}
-        at = short_clock(self._position_ms)
-        modes = {"protocol": "The whole video, by the paper's protocol", "free": f"From {at}, on a new track"}
-        return modes | ({"continue": f"From {at}, on “{self._continued.name}”"} if self._continued else {})
+            start_ms, end_ms = self._span
+            return {"range": f"Again from {short_clock(start_ms)} to {short_clock(end_ms)}"}
+        playhead = short_clock(self._position_ms)
+        modes = {"protocol": "The whole video, by the paper's protocol", "free": f"From {playhead}, on a new track"}
+        if self._continued:
+            modes["continue"] = f"From {playhead}, on “{self._continued.name}”"
+        return modes
+
+    def _is_continuing(self) -> bool:
+        return self.mode.currentData() in ("continue", "range")
+
+    def _start_ms(self) -> int:
+        if self._span:
+            start_ms, _ = self._span
+            return start_ms
+        return 0 if self.mode.currentData() == "protocol" else self._position_ms
 
     def _show_mode(self) -> None:
-        mode, track = self.mode.currentData(), self._continued
-        self._about.setText(_ABOUT[mode])
-        is_continuing = mode in ("continue", "range")
+        """A track that is continued keeps its annotator and round."""
+        track = self._continued
+        is_continuing = self._is_continuing()
+        self._about.setText(_ABOUT[self.mode.currentData()])
         if is_continuing and track:
             self.who.show(annotator_of(track) or track.name, round_of(track))
         elif not self.who.annotator.isEnabled():
-            self.who.annotator.setText(self._before.annotator)
-            self.who.annotator.textEdited.emit(self._before.annotator)
-        for field in (self.who.annotator, self.who.round):
-            field.setEnabled(not is_continuing)
+            self.who.show_next_round(self._usual.annotator)
+        self.who.annotator.setEnabled(not is_continuing)
+        self.who.round.setEnabled(not is_continuing)
 
     def _listen(self) -> None:
         self._stop_listening()
@@ -112,7 +145,8 @@ class RecordDialog(FormDialog):
             self.advice.setText(str(error))
 
     def _show_level(self) -> None:
-        if self._microphone and (peak := self._microphone.read_peak()) is not None:
+        peak = self._microphone.read_peak() if self._microphone else None
+        if peak is not None:
             self.meter.show_peak(peak)
 
     def _stop_listening(self) -> None:

@@ -4,15 +4,16 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from PySide6.QtCore import QLocale
-from PySide6.QtWidgets import QDoubleSpinBox, QHBoxLayout, QLineEdit, QSpinBox, QWidget
+from PySide6.QtWidgets import QDoubleSpinBox, QLineEdit, QSpinBox, QWidget
 
-from commentary_studio.app.widgets.building import choice, configured, plain_label
+from commentary_studio.app.widgets.building import choice, configured, hbox, plain_label
 from commentary_studio.app.widgets.form_dialog import FormDialog
 from commentary_studio.core.base.timecodes import short_clock
 from commentary_studio.core.base.wording import counted
 from commentary_studio.core.catalogue.downloads import describe_size, installed_folder
-from commentary_studio.core.catalogue.models import models_of
+from commentary_studio.core.catalogue.models import ModelRow, models_of
 from commentary_studio.core.domain.commentary import Track, Video
+from commentary_studio.core.domain.origin import origin_of
 from commentary_studio.core.domain.takes import Take, annotator_of, next_round, recorded_track, round_of
 from commentary_studio.core.preferences import Preferences
 from commentary_studio.core.recording.settings import TranscriptionSettings
@@ -21,24 +22,29 @@ _LANGUAGES = (  # Those that the small models do well enough in; "Detect it" fin
     "ar bg ca cs da de el en es fa fi fr he hi hr hu id it ja ko ms nl no pl pt ro ru sk sl sv ta th tr uk ur vi zh"
 )
 _ROUNDS = {1: "a first viewing", 2: "an informed viewing"}
+_DAY_SECONDS = 86_400.0
+_MOST_NUDGE_MS = 600_000
+_MOST_TAKES_LISTED = 8
 
 
 class WhoFields:
-    """The round follows from what the annotator has recorded already."""
+    """Adds rows for the annotator and the round to a dialog. The round follows from their earlier takes."""
 
     def __init__(self, dialog: FormDialog, video: Video, annotator: str) -> None:
+        self._video = video
         self.annotator = configured(QLineEdit(), placeholderText="Your name")
         self.round = configured(QSpinBox(), minimum=1, maximum=99, accessibleName="Round")
-        meaning, row = plain_label(_ROUNDS[1], "faint"), QHBoxLayout()
-        row.addWidget(self.round)
-        row.addWidget(meaning, 1)
+        meaning = plain_label(_ROUNDS[1], "faint")
         dialog.form.addRow("&Annotator", self.annotator)
-        dialog.form.addRow("Round", row)
+        dialog.form.addRow("Round", hbox(self.round, meaning, stretch=meaning))
         self.round.valueChanged.connect(lambda number: meaning.setText(_ROUNDS.get(number, "")))
         self.annotator.textChanged.connect(lambda name: dialog.accept_button.setEnabled(bool(name.strip())))
         self.annotator.textEdited.connect(lambda name: self.round.setValue(next_round(video.tracks, name)))
         dialog.accept_button.setEnabled(False)
-        self.show(annotator, next_round(video.tracks, annotator))
+        self.show_next_round(annotator)
+
+    def show_next_round(self, annotator: str) -> None:
+        self.show(annotator, next_round(self._video.tracks, annotator))
 
     def show(self, annotator: str, round_number: int) -> None:
         self.annotator.setText(annotator)
@@ -54,19 +60,13 @@ class WhoFields:
 
 
 class TranscriptionFields:
+    """Adds rows for the speech model and the language to a dialog."""
+
     def __init__(self, dialog: FormDialog, settings: TranscriptionSettings) -> None:
         self._device = settings.device
-        models = {
-            row.name: row.title
-            + ("" if installed_folder(row) else f" (downloads {describe_size(row.megabytes * 1e6)})")
-            for row in models_of("speech")
-        }
-        names = {code: QLocale.languageToString(QLocale(code).language()) for code in _LANGUAGES.split()}
-        self.model = choice(models, settings.model)
+        self.model = choice({row.name: _model_title(row) for row in models_of("speech")}, settings.model)
         self.model.setToolTip("A larger model makes fewer mistakes, and takes longer")
-        self.language = choice(
-            {"auto": "Detect it"} | dict(sorted(names.items(), key=lambda n: n[1])), settings.language
-        )
+        self.language = choice({"auto": "Detect it"} | _language_names(), settings.language)
         dialog.form.addRow("&Speech model", self.model)
         dialog.form.addRow("&Language", self.language)
 
@@ -75,6 +75,16 @@ class TranscriptionFields:
         return TranscriptionSettings(
             model=self.model.currentData(), language=self.language.currentData(), device=self._device
         )
+
+
+def _model_title(row: ModelRow) -> str:
+    return row.title if installed_folder(row) else f"{row.title} (downloads {describe_size(row.megabytes * 1e6)})"
+
+
+def _language_names() -> dict[str, str]:
+    """Each code's name, in the order of the names."""
+    names = {code: QLocale.languageToString(QLocale(code).language()) for code in _LANGUAGES.split()}
+    return {code: names[code] for code in sorted(names, key=lambda code: names[code])}
 
 
 class TranscribeDialog(FormDialog):
@@ -90,7 +100,7 @@ class ImportTakeDialog(FormDialog):
         super().__init__(parent, "Import a recording", "Import")
         self.form.addRow(plain_label(f"{path.name}, as commentary on {video.name}", wrap=True))
         self.who = WhoFields(self, video, preferences.recording.annotator)
-        self._start = configured(QDoubleSpinBox(), minimum=-86_400.0, maximum=86_400.0, decimals=3, suffix=" s")
+        self._start = configured(QDoubleSpinBox(), minimum=-_DAY_SECONDS, maximum=_DAY_SECONDS, decimals=3, suffix=" s")
         self._start.setToolTip("Negative if the recording began before the video did")
         self.form.addRow("Starts in the &video at", self._start)
         self.fields = TranscriptionFields(self, preferences.transcription)
@@ -105,15 +115,19 @@ class TakeDialog(FormDialog):
         super().__init__(parent, "Take", "Save")
         self.who = WhoFields(self, video, "")
         self.who.show(annotator_of(track), round_of(track))
-        self.who.annotator.textEdited.disconnect()
-        self.nudge = configured(QSpinBox(), minimum=-600_000, maximum=600_000, singleStep=10, suffix=" ms later")
+        self.who.annotator.textEdited.disconnect()  # Correcting the name must not change the round.
+        self.nudge = configured(
+            QSpinBox(), minimum=-_MOST_NUDGE_MS, maximum=_MOST_NUDGE_MS, singleStep=10, suffix=" ms later"
+        )
         self.nudge.setToolTip("Negative for earlier, as a wireless microphone needs. The lines move too.")
         self.form.addRow("&Move the sound", self.nudge)
-        pieces = [
-            f"{short_clock(max(0, take.start_ms))} to {short_clock(max(0, take.end_ms))}, "
-            f"made on {take.recorded_at[:10]}, {counted(take.dropouts, 'dropout')}"
-            for take in takes
-        ]
-        self.form.addRow("Sound", plain_label("\n".join(pieces[-8:]), "faint"))
-        for warning in track.origin.get("warnings", ()):
-            self.form.addRow(plain_label(str(warning), "warning", wrap=True))
+        latest = "\n".join(map(_describe_take, takes[-_MOST_TAKES_LISTED:]))
+        self.form.addRow("Sound", plain_label(latest, "faint"))
+        for warning in origin_of(track).warnings or ():
+            self.form.addRow(plain_label(warning, "warning", wrap=True))
+
+
+def _describe_take(take: Take) -> str:
+    span = f"{short_clock(max(0, take.start_ms))} to {short_clock(max(0, take.end_ms))}"
+    date = take.recorded_at[: len("YYYY-MM-DD")]
+    return f"{span}, made on {date}, {counted(take.dropouts, 'dropout')}"

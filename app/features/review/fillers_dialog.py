@@ -18,15 +18,8 @@ class FillersDialog(FormDialog):
         super().__init__(parent, "Remove fillers", "Remove")
         self._changes = changes
         self.boxes = [configured(QCheckBox(short_clock(line.start_ms)), checked=True) for line, _ in changes]
-        grid = QGridLayout(sheet := QWidget())
-        for row, (box, (line, text)) in enumerate(zip(self.boxes, changes, strict=True)):
-            grid.addWidget(box, row, 0, Qt.AlignmentFlag.AlignTop)
-            grid.addWidget(label := DifferenceLabel(), row, 1)
-            label.compare(line.text, text)
-        grid.setColumnStretch(1, 1)
-        grid.setRowStretch(len(changes), 1)
         area = configured(QScrollArea(widgetResizable=True), accessibleName="Changes")
-        area.setWidget(sheet)
+        area.setWidget(self._list_changes())
         about = f"{counted(len(changes), 'line')} would change. A line that is all filler is rejected."
         self.form.addRow(plain_label(about, "faint"))
         self.form.addRow(area)
@@ -35,3 +28,15 @@ class FillersDialog(FormDialog):
     @property
     def chosen(self) -> list[tuple[Utterance, str]]:
         return [change for change, box in zip(self._changes, self.boxes, strict=True) if box.isChecked()]
+
+    def _list_changes(self) -> QWidget:
+        sheet = QWidget()
+        grid = QGridLayout(sheet)
+        for row, (line, new_text) in enumerate(self._changes):
+            difference = DifferenceLabel()
+            difference.compare(line.text, new_text)
+            grid.addWidget(self.boxes[row], row, 0, Qt.AlignmentFlag.AlignTop)
+            grid.addWidget(difference, row, 1)
+        grid.setColumnStretch(1, 1)
+        grid.setRowStretch(len(self._changes), 1)
+        return sheet

@@ -17,7 +17,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from commentary_studio.app.widgets.building import choice, configured, plain_label
+from commentary_studio.app.widgets.building import LARGEST_INT, choice, configured, plain_label
 from commentary_studio.app.widgets.form_dialog import FormDialog
 from commentary_studio.core.catalogue.models import DEFAULT_SOCCER
 from commentary_studio.core.domain.actions import LABELS, Action
@@ -25,7 +25,8 @@ from commentary_studio.core.domain.commentary import Match, Video, parse_notes
 from commentary_studio.core.formats.soccernet_matches import MatchOptions, VideoSize
 from commentary_studio.core.runs.models import offered
 
-_GAME = Qt.ItemDataRole.UserRole
+_GAME = Qt.ItemDataRole.UserRole  # An item's path, such as "league/season/match".
+_MOST_OPENED = 20  # With more matches than this, the tree begins with its seasons folded.
 
 
 class MatchesDialog(FormDialog):
@@ -34,35 +35,26 @@ class MatchesDialog(FormDialog):
         self.search = configured(QLineEdit(), placeholderText="A team, league or season", accessibleName="Search")
         self.tree = configured(QTreeWidget(), headerHidden=True, uniformRowHeights=True, accessibleName="Matches")
         self.tree.setSelectionMode(QTreeWidget.SelectionMode.ExtendedSelection)
-        self._leaves = self._fill(list(games))
+        items = self._fill_tree(list(games))
+        self._branches = [item for item in items.values() if item.childCount()]
+        self._leaves = [items[game] for game in games]
         self.size_wanted = choice({size: size for size in get_args(VideoSize)})
         self.captions = choice({"": "With names", "anonymised": "Anonymised"})
         self.confidence = configured(
             QDoubleSpinBox(), maximum=1.0, singleStep=0.05, value=MatchOptions().least_confidence
         )
         self._count = plain_label(style="faint")
-        for widget in (self.search, self.tree, self._count):
-            self.form.addRow(widget)
-        for title, field in (
-            ("&Video size", self.size_wanted),
-            ("&Captions", self.captions),
-            ("&Spotting confidence", self.confidence),
-        ):
-            self.form.addRow(title, field)
+        self._lay_out()
         self.search.textChanged.connect(self._filter)
         self.tree.itemSelectionChanged.connect(self._show_count)
         self._leaves[0].setSelected(len(games) == 1)
-        self._filter("" if len(games) > 20 else " ")
-        self.resize(640, 580)
+        self._unfold(fully=len(games) <= _MOST_OPENED)
+        self._show_count()
 
     @property
     def games(self) -> list[str]:
         """A league or season stands for all its matches that the search has left."""
-
-        def is_chosen(item: QTreeWidgetItem | None) -> bool:
-            return item is not None and (item.isSelected() or is_chosen(item.parent()))
-
-        return [leaf.data(0, _GAME) for leaf in self._leaves if not leaf.isHidden() and is_chosen(leaf)]
+        return [leaf.data(0, _GAME) for leaf in self._leaves if not leaf.isHidden() and _is_chosen(leaf)]
 
     @property
     def options(self) -> MatchOptions:
@@ -72,23 +64,44 @@ class MatchesDialog(FormDialog):
             least_confidence=self.confidence.value(),
         )
 
-    def _fill(self, games: list[str]) -> list[QTreeWidgetItem]:
-        items: dict[tuple[str, ...], QTreeWidgetItem] = {(): self.tree.invisibleRootItem()}
-        for parts in (tuple(game.split("/")) for game in games):
-            for depth in range(1, len(parts) + 1):
-                if parts[:depth] not in items:
-                    items[parts[:depth]] = QTreeWidgetItem(items[parts[: depth - 1]], [parts[depth - 1]])
-                    items[parts[:depth]].setData(0, _GAME, "/".join(parts[:depth]))
-        self._branches = [item for parts, item in items.items() if parts and item.childCount()]
-        return [items[tuple(game.split("/"))] for game in games]
+    def _lay_out(self) -> None:
+        self.form.addRow(self.search)
+        self.form.addRow(self.tree)
+        self.form.addRow(self._count)
+        self.form.addRow("&Video size", self.size_wanted)
+        self.form.addRow("&Captions", self.captions)
+        self.form.addRow("&Spotting confidence", self.confidence)
+        self.resize(640, 580)
+
+    def _fill_tree(self, games: list[str]) -> dict[str, QTreeWidgetItem]:
+        """Returns every item by its path, with parents before their children."""
+        items: dict[str, QTreeWidgetItem] = {}
+        for game in games:
+            parent = self.tree.invisibleRootItem()
+            names = game.split("/")
+            for depth, name in enumerate(names, start=1):
+                path = "/".join(names[:depth])
+                if path not in items:
+                    items[path] = QTreeWidgetItem(parent, [name])
+                    items[path].setData(0, _GAME, path)
+                parent = items[path]
+        return items
 
     def _filter(self, text: str) -> None:
+        words = text.casefold().split()
         for leaf in self._leaves:
-            leaf.setHidden(not all(word in leaf.data(0, _GAME).casefold() for word in text.casefold().split()))
+            leaf.setHidden(not all(word in leaf.data(0, _GAME).casefold() for word in words))
         for branch in reversed(self._branches):
-            branch.setHidden(all(child.isHidden() for n in range(branch.childCount()) if (child := branch.child(n))))
-        self.tree.expandAll() if text else self.tree.expandToDepth(0)
+            children = map(branch.child, range(branch.childCount()))
+            branch.setHidden(all(child.isHidden() for child in children if child))
+        self._unfold(fully=bool(text))
         self._show_count()
+
+    def _unfold(self, *, fully: bool) -> None:
+        if fully:
+            self.tree.expandAll()
+        else:
+            self.tree.expandToDepth(0)
 
     def _show_count(self) -> None:
         self._count.setText(
@@ -97,38 +110,45 @@ class MatchesDialog(FormDialog):
         self.accept_button.setEnabled(bool(self.games))
 
 
+def _is_chosen(item: QTreeWidgetItem | None) -> bool:
+    return item is not None and (item.isSelected() or _is_chosen(item.parent()))
+
+
 class TeamsDialog(FormDialog):
     def __init__(self, parent: QWidget, match: Match | None) -> None:
         super().__init__(parent, "Teams", "Save")
         self._match = match or Match(home="", away="")
-        self.home, self.away = QLineEdit(self._match.home), QLineEdit(self._match.away)
-        self.players = [
-            configured(QLineEdit("; ".join(names)), placeholderText="Optional; parted by commas", cursorPosition=0)
-            for names in (self._match.home_players, self._match.away_players)
-        ]
-        for title, field in (
-            ("&Home team", self.home),
-            ("Its players", self.players[0]),
-            ("&Away team", self.away),
-            ("Its players", self.players[1]),
-        ):
-            self.form.addRow(title, field)
-            field.textChanged.connect(self._check)
-        self._check()
+        self.home = QLineEdit(self._match.home)
+        self.away = QLineEdit(self._match.away)
+        home_players = _players_field(self._match.home_players)
+        away_players = _players_field(self._match.away_players)
+        self.players = [home_players, away_players]
+        self.form.addRow("&Home team", self.home)
+        self.form.addRow("Its players", home_players)
+        self.form.addRow("&Away team", self.away)
+        self.form.addRow("Its players", away_players)
+        self.home.textChanged.connect(self._check_names)
+        self.away.textChanged.connect(self._check_names)
+        self._check_names()
 
     @property
     def match(self) -> Match:
-        home, away = (parse_notes("", field.text(), "").names for field in self.players)
+        home_players, away_players = (parse_notes("", field.text(), "").names for field in self.players)
         return replace(
             self._match,
             home=self.home.text().strip(),
             away=self.away.text().strip(),
-            home_players=home,
-            away_players=away,
+            home_players=home_players,
+            away_players=away_players,
         )
 
-    def _check(self) -> None:
-        self.accept_button.setEnabled(len({self.match.home, self.match.away, ""}) == 3)
+    def _check_names(self) -> None:
+        match = self.match
+        self.accept_button.setEnabled(bool(match.home and match.away) and match.home != match.away)
+
+
+def _players_field(names: Sequence[str]) -> QLineEdit:
+    return configured(QLineEdit("; ".join(names)), placeholderText="Optional; parted by commas", cursorPosition=0)
 
 
 class ActionDialog(FormDialog):
@@ -147,15 +167,11 @@ class CaptionDialog(FormDialog):
         self.model = choice({row.name: row.label for row in offered("soccer")}, model or DEFAULT_SOCCER)
         self.talkativeness = configured(QSlider(Qt.Orientation.Horizontal), maximum=10, pageStep=1, value=5)
         self.details = QCheckBox("Allow &details that the labels lack, which may be false")
-        self.seed = configured(QSpinBox(), maximum=2**31 - 1)
-        rows = (
-            ("&Actions", self.source),
-            ("&Model", self.model),
-            ("&Talkativeness", self.talkativeness),
-            ("S&eed", self.seed),
-        )
-        for title, field in (*rows, ("", self.details)):
-            self.form.addRow(title, field)
-        self.form.addRow(
-            plain_label("Goals, cards and substitutions always get a line. Nothing is downloaded.", "faint")
-        )
+        self.seed = configured(QSpinBox(), maximum=LARGEST_INT)
+        about = "Goals, cards and substitutions always get a line. Nothing is downloaded."
+        self.form.addRow("&Actions", self.source)
+        self.form.addRow("&Model", self.model)
+        self.form.addRow("&Talkativeness", self.talkativeness)
+        self.form.addRow("S&eed", self.seed)
+        self.form.addRow("", self.details)
+        self.form.addRow(plain_label(about, "faint"))

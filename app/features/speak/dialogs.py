@@ -14,6 +14,8 @@ from commentary_studio.core.tts.speaker import Speaker
 
 
 class VoiceFields:
+    """Adds a voice's rows to a dialog. The installed voices are listed in the background."""
+
     def __init__(self, dialog: FormDialog, voice: Voice) -> None:
         self.name = configured(QComboBox(), maxVisibleItems=16, styleSheet="combobox-popup: 0")
         self.name.addItem("The system's default voice", "")
@@ -26,25 +28,30 @@ class VoiceFields:
         self.volume = configured(QSpinBox(), maximum=200, singleStep=10, value=round(voice.volume * 100), suffix="%")
         self.advice = plain_label("Looking for voices…", "faint", wrap=True)
         self.advice.setMinimumHeight(2 * dialog.fontMetrics().lineSpacing())
-        for title, field in (("&Voice", self.name), ("&Rate", self.rate), ("V&olume", self.volume)):
-            dialog.form.addRow(title, field)
+        dialog.form.addRow("&Voice", self.name)
+        dialog.form.addRow("&Rate", self.rate)
+        dialog.form.addRow("V&olume", self.volume)
         dialog.form.addRow(self.advice)
+        self._look_for_voices(dialog)
+
+    @property
+    def voice(self) -> Voice:
+        return Voice(name=self.name.currentData(), rate=round(self.rate.value(), 2), volume=self.volume.value() / 100)
+
+    def _look_for_voices(self, dialog: FormDialog) -> None:
         speaker = Speaker()
         listing = BackgroundJob(dialog, lambda _: speaker.voices(), speaker.close)
         listing.succeeded.connect(self._offer)
         dialog.finished.connect(listing.cancel)
         listing.start()
 
-    @property
-    def voice(self) -> Voice:
-        return Voice(name=self.name.currentData(), rate=round(self.rate.value(), 2), volume=self.volume.value() / 100)
-
     def _offer(self, found: tuple[dict[str, str], list[str]]) -> None:
-        for name, title in found[0].items():
+        titles, advice = found
+        for name, title in titles.items():
             if self.name.findData(name) < 0:
                 self.name.addItem(title, name)
             self.name.setItemText(self.name.findData(name), title)
-        self.advice.setText(" ".join(found[1]) or "A Piper voice downloads once, when it first speaks.")
+        self.advice.setText(" ".join(advice) or "A Piper voice downloads once, when it first speaks.")
 
 
 class VoiceDialog(FormDialog):
@@ -63,13 +70,15 @@ class PronunciationDialog(FormDialog):
         about = plain_label(
             "One a line, as “written = spoken”. They change speech in this project, never its text.", "faint", wrap=True
         )
-        for widget in (about, self.box, self.fault):
-            self.form.addRow(widget)
+        self.form.addRow(about)
+        self.form.addRow(self.box)
+        self.form.addRow(self.fault)
         self.pronunciations = dict(pronunciations)
 
     def accept(self) -> None:
         try:
             self.pronunciations = parse_pronunciations(self.box.toPlainText())
-            super().accept()
         except ParseError as error:
             self.fault.setText(str(error))
+        else:
+            super().accept()

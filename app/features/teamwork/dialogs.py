@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from PySide6.QtWidgets import QCheckBox, QListWidget, QPlainTextEdit, QSpinBox, QWidget
+from PySide6.QtWidgets import QCheckBox, QComboBox, QListWidget, QListWidgetItem, QPlainTextEdit, QSpinBox, QWidget
 
 from commentary_studio.app.services.dialogs import show
 from commentary_studio.app.widgets.building import choice, configured, plain_label
@@ -17,24 +17,19 @@ from commentary_studio.core.teamwork.corrected_set import Annotation
 class AssignmentDialog(FormDialog):
     def __init__(self, parent: QWidget, contents: Contents) -> None:
         super().__init__(parent, "Make an assignment", "Choose Folder…")
-        self._videos = videos = contents.videos
-        self.videos = configured(QListWidget(), selectionMode=QListWidget.SelectionMode.ExtendedSelection)
-        for video in videos:
-            state = video_state(contents, video)
-            self.videos.addItem(f"{video.name} – {state.text}")
-            self.videos.item(self.videos.count() - 1).setSelected(not state.finished)
-        examples = {t.id: f"{v.name}: {t.name}" for v in videos for t in v.tracks if contents.takes(t.id)}
-        finished = [t.id for v in videos for t in v.tracks if t.id in examples and video_state(contents, v).finished]
-        none = "None" if examples else "None: record a take to offer one"
-        self.example = choice({"": none} | examples, finished[0] if finished else "")
-        self.example.setToolTip("Its video is shown as the example, and is not one to record")
+        self._videos = contents.videos
+        self.videos = _video_list(contents)
+        self.example = _example_choice(contents)
         self.rounds = configured(QSpinBox(), minimum=1, maximum=9, value=2)
         self.with_takes = QCheckBox("Include their &takes, for a second person to correct")
         self.instructions = configured(QPlainTextEdit(usual_instructions()), tabChangesFocus=True)
         self._count = plain_label(style="faint")
-        rows = (("&Videos", self.videos), ("", self._count), ("", self.with_takes), ("&Example", self.example))
-        for title, field in (*rows, ("&Rounds", self.rounds), ("&Instructions", self.instructions)):
-            self.form.addRow(title, field)
+        self.form.addRow("&Videos", self.videos)
+        self.form.addRow("", self._count)
+        self.form.addRow("", self.with_takes)
+        self.form.addRow("&Example", self.example)
+        self.form.addRow("&Rounds", self.rounds)
+        self.form.addRow("&Instructions", self.instructions)
         self.videos.itemSelectionChanged.connect(self._show_count)
         self._show_count()
         self.resize(680, 560)
@@ -48,15 +43,38 @@ class AssignmentDialog(FormDialog):
         self.accept_button.setEnabled(bool(self.video_ids))
 
 
+def _video_list(contents: Contents) -> QListWidget:
+    """The unfinished videos are selected to begin with."""
+    videos = configured(QListWidget(), selectionMode=QListWidget.SelectionMode.ExtendedSelection)
+    for video in contents.videos:
+        state = video_state(contents, video)
+        item = QListWidgetItem(f"{video.name} – {state.text}", videos)
+        item.setSelected(not state.finished)
+    return videos
+
+
+def _example_choice(contents: Contents) -> QComboBox:
+    """Any track with a take can be the example. The first that is on a finished video is suggested."""
+    recorded = [(video, track) for video in contents.videos for track in video.tracks if contents.takes(track.id)]
+    titles = {track.id: f"{video.name}: {track.name}" for video, track in recorded}
+    suggested = next((track.id for video, track in recorded if video_state(contents, video).finished), "")
+    no_example = "None" if recorded else "None: record a take to offer one"
+    box = choice({"": no_example} | titles, suggested)
+    box.setToolTip("Its video is shown as the example, and is not one to record")
+    return box
+
+
 class CorrectedSetDialog(FormDialog):
     def __init__(self, parent: QWidget, annotations: Sequence[Annotation]) -> None:
         super().__init__(parent, "Export the corrected set", "Choose File…")
         trusted = [is_trusted(each.track, line) for each in annotations for line in each.track.utterances]
-        about = f"{counted(sum(trusted), 'approved line')}. Left out as unreviewed, unintelligible or rejected: "
+        approved = counted(trusted.count(True), "approved line")
+        about = f"{approved}. Left out as unreviewed, unintelligible or rejected: {trusted.count(False):,}."
         self.anonymise = QCheckBox("Replace annotators' &names with numbers")
         self.voices = configured(QCheckBox("Include their &voices, as a folder of recordings"), checked=True)
-        for widget in (plain_label(f"{about}{trusted.count(False):,}.", wrap=True), self.anonymise, self.voices):
-            self.form.addRow(widget)
+        self.form.addRow(plain_label(about, wrap=True))
+        self.form.addRow(self.anonymise)
+        self.form.addRow(self.voices)
         self.accept_button.setEnabled(any(trusted))
 
 

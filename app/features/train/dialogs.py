@@ -1,17 +1,17 @@
 """What to train, and on which lines."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import cast
+from typing import Any, cast
 
-from PySide6.QtWidgets import QCheckBox, QLineEdit, QListWidget, QPlainTextEdit, QWidget
+from PySide6.QtWidgets import QCheckBox, QComboBox, QLineEdit, QListWidget, QListWidgetItem, QPlainTextEdit, QWidget
 
 from commentary_studio.app.widgets.building import choice, configured, plain_label
 from commentary_studio.app.widgets.form_dialog import FormDialog
 from commentary_studio.core.base.errors import StudioError
-from commentary_studio.core.domain.commentary import Split, Video, commentary_of
+from commentary_studio.core.domain.commentary import Split, Track, Video, commentary_of
 from commentary_studio.core.domain.takes import annotator_of, round_of
 from commentary_studio.core.formats.soccernet import ECHOES
 from commentary_studio.core.jobs.time_left import rough_duration
@@ -24,6 +24,8 @@ from commentary_studio.core.runs.soccer_data import samples_from_videos
 
 @dataclass(frozen=True)
 class Order:
+    """A run to be launched. `splits` are those newly given to videos, and `init` is a run to start from."""
+
     config: AnyConfig
     dataset: data.Dataset
     splits: dict[str, Split]
@@ -34,75 +36,117 @@ class NewRunDialog(FormDialog):
     def __init__(self, parent: QWidget, videos: Sequence[Video], name: str) -> None:
         super().__init__(parent, "New training run", "Train")
         self._videos = videos
+        self._earlier_settings: dict[str, dict[str, Any]] = {}  # By the folder of each run that `init` lists.
         self.order: Order | None = None
         tracks = [track for video in videos for track in commentary_of(video)]
+        annotators = sorted(set(map(annotator_of, tracks)))
+        rounds = sorted(set(map(round_of, tracks)))
         self.name = QLineEdit(name)
-        self.preset = choice({f"{kind}.{key}": p.title for kind, own in presets().items() for key, p in own.items()})
+        self.preset = _preset_choice()
         self.init = choice({})
-        self.tracks = configured(
-            QListWidget(), selectionMode=QListWidget.SelectionMode.MultiSelection, maximumHeight=110
-        )
-        self.tracks.addItems(list(dict.fromkeys(track.name for track in tracks)))
-        for item in map(self.tracks.item, range(self.tracks.count())):
-            item.setSelected(item.text() != ECHOES)
-        self.annotator = choice({"": "Anyone"} | {who: who for who in sorted(set(map(annotator_of, tracks))) if who})
-        self.round = choice({"": "Any"} | {str(n): str(n) for n in sorted(set(map(round_of, tracks))) if n})
+        self.tracks = _track_list(tracks)
+        self.annotator = choice({"": "Anyone"} | {who: who for who in annotators if who})
+        self.round = choice({"": "Any"} | {str(number): str(number) for number in rounds if number})
         self.unreviewed = QCheckBox("Also machine text that &nobody has reviewed")
         self.settings = configured(
             QPlainTextEdit(), placeholderText="epochs = 5", tabChangesFocus=True, maximumHeight=56
         )
         self.summary = plain_label(wrap=True)
-        self.summary.setMinimumHeight(4 * self.fontMetrics().lineSpacing())
-        rows = (("N&ame", self.name), ("&Model", self.preset), ("Start &from", self.init), ("&Tracks", self.tracks))
-        filters = (("Annotat&or", self.annotator), ("&Round", self.round), ("", self.unreviewed))
-        for title, field in (*rows, *filters, ("Other &settings", self.settings)):
-            self.form.addRow(title, field)
-        self.form.addRow(self.summary)
-        self.setMinimumWidth(600)
-        self.preset.currentIndexChanged.connect(self._list_earlier_runs)
-        changes = self.tracks.itemSelectionChanged, self.unreviewed.toggled, self.settings.textChanged
-        for signal in (*changes, *(box.activated for box in (self.init, self.annotator, self.round))):
-            signal.connect(self._plan)
+        self._lay_out()
+        self._connect()
         self._list_earlier_runs()
 
+    def _lay_out(self) -> None:
+        self.summary.setMinimumHeight(4 * self.fontMetrics().lineSpacing())
+        self.form.addRow("N&ame", self.name)
+        self.form.addRow("&Model", self.preset)
+        self.form.addRow("Start &from", self.init)
+        self.form.addRow("&Tracks", self.tracks)
+        self.form.addRow("Annotat&or", self.annotator)
+        self.form.addRow("&Round", self.round)
+        self.form.addRow("", self.unreviewed)
+        self.form.addRow("Other &settings", self.settings)
+        self.form.addRow(self.summary)
+        self.setMinimumWidth(600)
+
+    def _connect(self) -> None:
+        self.preset.currentIndexChanged.connect(self._list_earlier_runs)
+        self.tracks.itemSelectionChanged.connect(self._plan)
+        self.unreviewed.toggled.connect(self._plan)
+        self.settings.textChanged.connect(self._plan)
+        for box in (self.init, self.annotator, self.round):
+            box.activated.connect(self._plan)
+
+    def _kind_and_preset(self) -> tuple[Kind, str]:
+        kind, _, preset = self.preset.currentData().partition(".")
+        return cast(Kind, kind), preset
+
     def _list_earlier_runs(self) -> None:
+        kind, _ = self._kind_and_preset()
         self.init.clear()
         self.init.addItem("The preset's own weights", "")
-        self._earlier = {}
+        self._earlier_settings = {}
         for run in list_runs():
-            with suppress(StudioError):
-                if (config := run.card().config).kind == self.preset.currentData().partition(".")[0]:
+            with suppress(StudioError):  # It has no trained model yet.
+                config = run.card().config
+                if config.kind == kind:
                     self.init.addItem(f"{run.name}, with its settings", str(run.folder))
-                    self._earlier[str(run.folder)] = config.as_dict()
+                    self._earlier_settings[str(run.folder)] = config.as_dict()
         self._plan()
 
     def _plan(self) -> None:
-        kind, _, preset = self.preset.currentData().partition(".")
-        notes: list[str] = []
+        warnings: list[str] = []
         try:
-            init = self.init.currentData()
-            config = make_config(
-                cast(Kind, kind), preset, self._earlier.get(init, {}), parse_settings(self.settings.toPlainText())
-            )
-            if kind == "soccer":
-                found = samples_from_videos(self._videos, self._selection())
-            else:
-                found = data.with_files(data.chosen_lines(self._videos, self._selection()), notes.append)
-            splits = data.new_splits([video for video, _ in found], self._videos)
-            self.order = Order(config, data.split_up(found, splits), splits, Path(init) if init else None)
-            seconds = estimate_seconds(config, presets()[kind][preset], self.order.dataset)
-            notes.insert(0, f"{self.order.dataset.describe()}. It takes {rough_duration(seconds)} on two cores.")
+            self.order = self._make_order(warnings.append)
+            self.summary.setText(" ".join([self._describe(self.order), *warnings]))
         except StudioError as error:
-            self.order, notes = None, [str(error)]
-        self.summary.setText(" ".join(notes))
+            self.order = None
+            self.summary.setText(str(error))
         self.accept_button.setEnabled(self.order is not None)
+
+    def _make_order(self, warn: Callable[[str], None]) -> Order:
+        kind, preset = self._kind_and_preset()
+        init = self.init.currentData()
+        typed_settings = parse_settings(self.settings.toPlainText())
+        config = make_config(kind, preset, self._earlier_settings.get(init, {}), typed_settings)
+        if kind == "soccer":
+            found = samples_from_videos(self._videos, self._selection())
+        else:
+            found = data.with_files(data.chosen_lines(self._videos, self._selection()), warn)
+        splits = data.new_splits([video for video, _ in found], self._videos)
+        return Order(config, data.split_up(found, splits), splits, init=Path(init) if init else None)
+
+    def _describe(self, order: Order) -> str:
+        kind, preset = self._kind_and_preset()
+        seconds = estimate_seconds(order.config, presets()[kind][preset], order.dataset)
+        return f"{order.dataset.describe()}. It takes {rough_duration(seconds)} on two cores."
 
     def _selection(self) -> data.Selection:
         if not self.tracks.selectedItems():
             raise StudioError("Choose the tracks to learn from.")
+        annotator = self.annotator.currentData()
+        round_number = self.round.currentData()
         return data.Selection(
             tracks=tuple(item.text() for item in self.tracks.selectedItems()),
-            annotators=tuple(filter(None, [self.annotator.currentData()])),
-            rounds=tuple(map(int, filter(None, [self.round.currentData()]))),
+            annotators=(annotator,) if annotator else (),
+            rounds=(int(round_number),) if round_number else (),
             unreviewed=self.unreviewed.isChecked(),
         )
+
+
+def _preset_choice() -> QComboBox:
+    """Its values are such as "timing.small"."""
+    titles = {}
+    for kind, presets_of_kind in presets().items():
+        for name, preset in presets_of_kind.items():
+            titles[f"{kind}.{name}"] = preset.title
+    return choice(titles)
+
+
+def _track_list(tracks: Sequence[Track]) -> QListWidget:
+    """Lists each name once. All are selected but SoccerNet-Echoes, which is a machine's transcript."""
+    names = configured(QListWidget(), selectionMode=QListWidget.SelectionMode.MultiSelection, maximumHeight=110)
+    for name in dict.fromkeys(track.name for track in tracks):
+        item = QListWidgetItem(name, names)
+        item.setSelected(name != ECHOES)
+    return names

@@ -3,24 +3,16 @@
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
-from PySide6.QtCore import QSignalBlocker, Qt, QTimer, Signal
+from PySide6.QtCore import QMargins, QSignalBlocker, Qt, QTimer, Signal
 from PySide6.QtGui import QAction, QHideEvent, QShowEvent
-from PySide6.QtWidgets import (
-    QHBoxLayout,
-    QHeaderView,
-    QPushButton,
-    QSplitter,
-    QTreeWidget,
-    QTreeWidgetItem,
-    QVBoxLayout,
-    QWidget,
-)
+from PySide6.QtWidgets import QHeaderView, QPushButton, QSplitter, QTreeWidget, QTreeWidgetItem, QWidget
 
 from commentary_studio.app.features.train.run_details import RunDetails
-from commentary_studio.app.widgets.building import configured, plain_label, plain_tip
+from commentary_studio.app.widgets.building import NO_MARGINS, configured, hbox, plain_label, plain_tip, stacked, vbox
 from commentary_studio.core.base.errors import StudioError
 from commentary_studio.core.runs.run import Run, Status, list_runs
 
+_REFRESH_MS = 1000
 _COLUMNS = ("Run", "Kind", "State", "Validation score")
 _EMPTY = "No runs yet. Correct some lines, then press New Run to teach a model your timing or your wording."
 _BUTTONS = {
@@ -43,10 +35,11 @@ class RunsPanel(QWidget):
         self.list.setSelectionMode(QTreeWidget.SelectionMode.ExtendedSelection)
         self.list.setHeaderLabels(_COLUMNS)
         self.list.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
-        self.message, self.details = plain_label(wrap=True), RunDetails()
+        self.details = RunDetails()
+        self.message = plain_label(wrap=True)
         self.message.setContentsMargins(8, 4, 8, 4)
         self._lay_out(actions)
-        self._timer = QTimer(self, interval=1000)
+        self._timer = QTimer(self, interval=_REFRESH_MS)
         self._timer.timeout.connect(self.refresh)
         self.list.itemSelectionChanged.connect(self._show_chosen)
 
@@ -60,10 +53,8 @@ class RunsPanel(QWidget):
         if select or [run.name for run in runs] != [run.name for run in self._runs]:
             self._relist(runs, [select.name] if select else [run.name for run in self.chosen])
         for row, run in enumerate(runs):
-            for column, text in enumerate(_cells(run, self.states[run.name])):
-                if item := self.list.topLevelItem(row):
-                    item.setText(column, text)
-                    item.setToolTip(column, plain_tip(str(run.folder)))
+            if item := self.list.topLevelItem(row):
+                _fill_row(item, run, self.states[run.name])
         self._show_chosen()
 
     def showEvent(self, event: QShowEvent) -> None:
@@ -77,46 +68,49 @@ class RunsPanel(QWidget):
         self._runs = runs
         with QSignalBlocker(self.list):
             self.list.clear()
-        self.list.addTopLevelItems([QTreeWidgetItem([run.name]) for run in runs])
-        for row in [row for row, run in enumerate(runs) if run.name in chosen] or [0]:
-            if item := self.list.topLevelItem(row):
-                item.setSelected(True)
+        items = [QTreeWidgetItem(self.list, [run.name]) for run in runs]
+        chosen_items = [item for item in items if item.text(0) in chosen]
+        for item in chosen_items:
+            item.setSelected(True)
+        if items and not chosen_items:
+            items[0].setSelected(True)
 
     def _show_chosen(self) -> None:
         chosen = self.chosen
-        status = self.states[chosen[0].name] if len(chosen) == 1 else None
-        self.message.setText(status.message if status else "" if self._runs else _EMPTY)
+        if len(chosen) == 1:
+            self.message.setText(self.states[chosen[0].name].message)
+        else:
+            self.message.setText("" if self._runs else _EMPTY)
         self.details.show_runs(chosen)
         self.changed.emit()
 
     def _lay_out(self, actions: Mapping[str, QAction]) -> None:
-        bar = configured(QHBoxLayout(), spacing=4)
-        bar.setContentsMargins(6, 2, 6, 4)
-        for name, text in _BUTTONS.items():
-            button = configured(
-                QPushButton(text), objectName="primary" * (name == "new_run"), enabled=actions[name].isEnabled()
-            )
-            button.clicked.connect(actions[name].trigger)
-            actions[name].enabledChanged.connect(button.setEnabled)
-            bar.addWidget(button)
+        buttons = [_button(text, actions[name], is_primary=name == "new_run") for name, text in _BUTTONS.items()]
+        bar = hbox(*buttons, spacing=4, margins=QMargins(6, 2, 6, 4))
         bar.addStretch()
-        lower = configured(QVBoxLayout(holder := QWidget()), spacing=0)
-        lower.setContentsMargins(0, 0, 0, 0)
-        lower.addWidget(self.message)
-        lower.addWidget(self.details, 1)
-        split = QSplitter(Qt.Orientation.Vertical)
-        for widget in (self.list, holder):
-            split.addWidget(widget)
-        split.setSizes([130, 480])
-        layout = configured(QVBoxLayout(self), spacing=0)
-        layout.setContentsMargins(0, 0, 0, 0)
-        layout.addLayout(bar)
-        layout.addWidget(split, 1)
+        splitter = QSplitter(Qt.Orientation.Vertical)
+        splitter.addWidget(self.list)
+        splitter.addWidget(stacked(self.message, self.details))
+        splitter.setSizes([130, 480])
+        self.setLayout(vbox(bar, splitter, spacing=0, margins=NO_MARGINS, stretch=splitter))
 
 
-def _cells(run: Run, status: Status) -> tuple[str, ...]:
-    kind = score = ""
-    with suppress(StudioError):
+def _button(text: str, action: QAction, *, is_primary: bool) -> QPushButton:
+    button = configured(QPushButton(text), objectName="primary" if is_primary else "", enabled=action.isEnabled())
+    button.clicked.connect(action.trigger)
+    action.enabledChanged.connect(button.setEnabled)
+    return button
+
+
+def _fill_row(item: QTreeWidgetItem, run: Run, status: Status) -> None:
+    kind = ""
+    score = ""
+    with suppress(StudioError):  # Its plan may be damaged, and it has no score until it has a model.
         kind = run.plan.config.kind
         score = run.card().describe()
-    return run.name, kind, status.state.capitalize() + f", {status.done:.0%}" * (status.state == "running"), score
+    state = status.state.capitalize()
+    if status.state == "running":
+        state += f", {status.done:.0%}"
+    for column, text in enumerate((run.name, kind, state, score)):
+        item.setText(column, text)
+        item.setToolTip(column, plain_tip(str(run.folder)))

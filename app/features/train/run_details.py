@@ -1,73 +1,79 @@
 """The curves, samples, settings and log of one run, or of several together."""
 
+import html
 from collections.abc import Sequence
 from contextlib import suppress
 from itertools import cycle
-from typing import Any
 
 import pyqtgraph
 from PySide6.QtGui import QFontDatabase
 from PySide6.QtWidgets import QPlainTextEdit, QTabWidget
 
-from commentary_studio.app.widgets.building import configured, rich
+from commentary_studio.app.widgets.building import configured
 from commentary_studio.app.widgets.theme import SERIES, colours
 from commentary_studio.core.base.errors import StudioError
 from commentary_studio.core.evaluation.metrics.presenting import aligned
 from commentary_studio.core.runs.run import Entry, Run
 
-_LOG_BYTES = 40_000
+_LOG_BYTES = 40_000  # Only the end of a log is shown.
 
 
 class RunDetails(QTabWidget):
     def __init__(self) -> None:
         super().__init__(documentMode=True)
         self.setAccessibleName("Details of the run")
-        self._shown: object = None
-        self._charts = configured(pyqtgraph.GraphicsLayoutWidget(), accessibleName="Curves")
-        self.loss, self.score = (self._charts.addPlot(row=row, col=0) for row in (0, 1))
-        for plot in (self.loss, self.score):
-            plot.setMenuEnabled(False)
-            plot.setMouseEnabled(False, False)
-            plot.hideButtons()
-            plot.showGrid(y=True, alpha=0.15)
-            plot.getAxis("left").enableAutoSIPrefix(False)
-            plot.getAxis("left").setWidth(60)
+        self._shown: object = None  # The theme, and the sizes of the runs' files, when they were last read.
+        self._charts = pyqtgraph.GraphicsLayoutWidget()
+        self.loss = self._add_plot(row=0)
+        self.score = self._add_plot(row=1)
         self.score.setXLink(self.loss)
         self._legend = self.loss.addLegend(offset=(-10, 5))
-        self.samples, self.settings, self.log = (
-            configured(QPlainTextEdit(), readOnly=True, tabChangesFocus=True) for _ in range(3)
-        )
-        for box in (self.settings, self.log):
-            box.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
+        self.samples = _text_page()
+        self.settings = _text_page(monospaced=True)
         self.settings.setLineWrapMode(QPlainTextEdit.LineWrapMode.NoWrap)
-        for title, page in (
-            ("Curves", self._charts),
-            ("Samples", self.samples),
-            ("Settings", self.settings),
-            ("Log", self.log),
-        ):
+        self.log = _text_page(monospaced=True)
+        pages = {"Curves": self._charts, "Samples": self.samples, "Settings": self.settings, "Log": self.log}
+        for title, page in pages.items():
             page.setAccessibleName(title)
             self.addTab(page, title)
 
     def show_runs(self, runs: Sequence[Run]) -> None:
-        state = (
-            colours(),
-            [(run.folder, *(file.stat().st_size for file in (run.events, run.log) if file.exists())) for run in runs],
-        )
-        if state != self._shown:
-            self._shown, entries = state, {run.name: run.entries() for run in runs}
-            self._draw(entries)
-            _put(self.samples, "\n\n".join(_samples(name, own) for name, own in entries.items()))
-            _put(self.settings, _settings(runs))
-            _put(
-                self.log,
-                "\n".join(
-                    run.log.read_bytes()[-_LOG_BYTES:].decode(errors="replace") for run in runs if run.log.exists()
-                ),
-            )
+        state = (colours(), [(run.folder, _file_sizes(run)) for run in runs])
+        if state == self._shown:
+            return
+        self._shown = state
+        entries_by_run = {run.name: run.entries() for run in runs}
+        self._draw(entries_by_run)
+        _set_text(self.samples, "\n\n".join(_samples(name, entries) for name, entries in entries_by_run.items()))
+        _set_text(self.settings, _settings(runs))
+        _set_text(self.log, "\n".join(_log_end(run) for run in runs if run.log.exists()))
 
-    def _draw(self, runs: dict[str, list[Entry]]) -> None:
-        palette, pens, metrics = colours(), cycle(SERIES), dict[str, None]()
+    def _add_plot(self, row: int) -> pyqtgraph.PlotItem:
+        plot = self._charts.addPlot(row=row, col=0)
+        plot.setMenuEnabled(False)
+        plot.setMouseEnabled(x=False, y=False)
+        plot.hideButtons()
+        plot.showGrid(y=True, alpha=0.15)
+        plot.getAxis("left").enableAutoSIPrefix(False)
+        plot.getAxis("left").setWidth(60)
+        return plot
+
+    def _draw(self, entries_by_run: dict[str, list[Entry]]) -> None:
+        self._clear_plots()
+        series_colours = cycle(SERIES)
+        metrics: list[str] = []
+        for name, entries in entries_by_run.items():
+            for stage in dict.fromkeys(entry.stage for entry in entries):
+                of_stage = [entry for entry in entries if entry.stage == stage]
+                self._draw_stage(f"{name}: {stage}", of_stage, next(series_colours))
+                metrics += [_main_metric(entry) for entry in of_stage if entry.scores]
+        self.loss.setLabel("left", "Training loss")
+        self.score.setLabel("left", html.escape(f"Validation {', '.join(dict.fromkeys(metrics))}"))
+        self.score.setLabel("bottom", "Epoch")
+
+    def _clear_plots(self) -> None:
+        """They also take the colours of the current theme."""
+        palette = colours()
         self._charts.setBackground(palette.base)
         self._legend.setLabelTextColor(palette.text)
         for plot in (self.loss, self.score):
@@ -75,32 +81,57 @@ class RunDetails(QTabWidget):
             for side in ("left", "bottom"):
                 plot.getAxis(side).setPen(palette.border)
                 plot.getAxis(side).setTextPen(palette.faint)
-        for name, entries in runs.items():
-            for stage in dict.fromkeys(entry.stage for entry in entries):
-                own, colour = [entry for entry in entries if entry.stage == stage], next(pens)
-                losses = [(entry.epoch, entry.loss) for entry in own if entry.loss is not None]
-                scores = [(entry.epoch, next(iter(entry.scores.values()))) for entry in own if entry.scores]
-                metrics |= {next(iter(entry.scores)): None for entry in own if entry.scores}
-                look: dict[str, Any] = {"pen": pyqtgraph.mkPen(colour, width=2), "antialias": True}
-                self.loss.plot(*map(list, zip(*losses, strict=True)), name=rich(f"{name}: {stage}"), **look)
-                self.score.plot(
-                    *map(list, zip(*scores, strict=True)),
-                    symbol="o",
-                    symbolSize=6,
-                    symbolBrush=colour,
-                    symbolPen=None,
-                    **look,
-                )
-        self.loss.setLabel("left", "Training loss")
-        self.score.setLabel("left", rich(f"Validation {', '.join(metrics)}"))
-        self.score.setLabel("bottom", "Epoch")
+
+    def _draw_stage(self, title: str, entries: list[Entry], colour: str) -> None:
+        pen = pyqtgraph.mkPen(colour, width=2)
+        with_loss = [entry for entry in entries if entry.loss is not None]
+        with_scores = [entry for entry in entries if entry.scores]
+        self.loss.plot(
+            [entry.epoch for entry in with_loss],
+            [entry.loss for entry in with_loss],
+            name=html.escape(title),  # pyqtgraph reads every text as HTML.
+            pen=pen,
+            antialias=True,
+        )
+        self.score.plot(
+            [entry.epoch for entry in with_scores],
+            [entry.scores[_main_metric(entry)] for entry in with_scores],
+            pen=pen,
+            antialias=True,
+            symbol="o",
+            symbolSize=6,
+            symbolBrush=colour,
+            symbolPen=None,
+        )
 
 
-def _put(box: QPlainTextEdit, text: str) -> None:
+def _text_page(*, monospaced: bool = False) -> QPlainTextEdit:
+    page = configured(QPlainTextEdit(), readOnly=True, tabChangesFocus=True)
+    if monospaced:
+        page.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
+    return page
+
+
+def _set_text(box: QPlainTextEdit, text: str) -> None:
+    """The box keeps its scroll position, or follows the text if it was scrolled to the end."""
     bar = box.verticalScrollBar()
-    place, follows = bar.value(), bar.value() == bar.maximum() > 0
+    position = bar.value()
+    was_at_end = position > 0 and position == bar.maximum()
     box.setPlainText(text)
-    bar.setValue(bar.maximum() if follows else place)
+    bar.setValue(bar.maximum() if was_at_end else position)
+
+
+def _file_sizes(run: Run) -> list[int]:
+    return [file.stat().st_size for file in (run.events, run.log) if file.exists()]
+
+
+def _log_end(run: Run) -> str:
+    return run.log.read_bytes()[-_LOG_BYTES:].decode(errors="replace")
+
+
+def _main_metric(entry: Entry) -> str:
+    """The first score is the one that picks the checkpoint."""
+    return next(iter(entry.scores))
 
 
 def _samples(name: str, entries: list[Entry]) -> str:
@@ -113,13 +144,15 @@ def _samples(name: str, entries: list[Entry]) -> str:
 
 
 def _settings(runs: Sequence[Run]) -> str:
-    """Those that differ come first."""
+    """A table with a column for each run. The settings in which the runs differ come first."""
     columns: dict[str, dict[str, object]] = {}
     for run in runs:
         with suppress(StudioError):
             plan = run.plan
             columns[run.name] = {"data": plan.data_fingerprint, "init": plan.init, **plan.config.as_dict()}
     names = dict.fromkeys(name for column in columns.values() for name in column)
-    rows = [[name, *(str(column.get(name, "")) for column in columns.values())] for name in names]
+    values = {name: [str(column.get(name, "")) for column in columns.values()] for name in names}
+    differing_first = sorted(names, key=lambda name: len(set(values[name])) == 1)
+    table = [["", *columns], *([name, *values[name]] for name in differing_first)]
     sizes = [f"{run.name}: {run.plan.data}" for run in runs if run.name in columns]
-    return "\n".join([*sizes, "", aligned([["", *columns], *sorted(rows, key=lambda row: len(set(row[1:])) == 1)])])
+    return "\n".join([*sizes, "", aligned(table)])

@@ -3,12 +3,12 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from PySide6.QtWidgets import QHBoxLayout, QPushButton, QWidget
+from PySide6.QtWidgets import QPushButton, QWidget
 
 from commentary_studio.app.features.generate.dialogs import DEVICES, PRECISIONS
 from commentary_studio.app.features.record.take_dialogs import TranscriptionFields
 from commentary_studio.app.features.speak.dialogs import VoiceFields
-from commentary_studio.app.widgets.building import choice, plain_label
+from commentary_studio.app.widgets.building import choice, hbox, plain_label
 from commentary_studio.app.widgets.form_dialog import FormDialog
 from commentary_studio.core.preferences import Preferences
 from commentary_studio.core.runs.models import offered
@@ -27,26 +27,21 @@ class PreferencesDialog(FormDialog):
         super().__init__(parent, "Preferences", "Save")
         usual = preferences.generation
         models = {row.name: row.label for row in offered("utterance")}
-        self.theme, self.device = choice(_THEMES, preferences.theme), choice(DEVICES, usual.device)
+        self.theme = choice(_THEMES, preferences.theme)
+        self.device = choice(DEVICES, usual.device)
         self.precision = choice(PRECISIONS, usual.precision)
         self.model = choice({usual.utterance_model: usual.utterance_model} | models, usual.utterance_model)
         self.form.addRow("&Theme", self.theme)
         self.form.addRow(plain_label("MODELS", "faint"))
-        for title, field in (
-            ("&Device", self.device),
-            ("&Precision", self.precision),
-            ("&Commentary model", self.model),
-        ):
-            self.form.addRow(title, field)
+        self.form.addRow("&Device", self.device)
+        self.form.addRow("&Precision", self.precision)
+        self.form.addRow("&Commentary model", self.model)
         self.transcription = TranscriptionFields(self, preferences.transcription)
         self.form.addRow(plain_label("THE VOICE OF NEW GENERATED TRACKS", "faint"))
         self.voice = VoiceFields(self, preferences.voice)
-        others = QHBoxLayout()
-        for text, run in (("&Keyboard Shortcuts…", edit_keys), ("&Manage Models…", manage_models)):
-            others.addWidget(button := QPushButton(text, autoDefault=False))
-            button.clicked.connect(run)
-        others.addStretch()
-        self.form.addRow(others)
+        other_dialogs = hbox(_button("&Keyboard Shortcuts…", edit_keys), _button("&Manage Models…", manage_models))
+        other_dialogs.addStretch()
+        self.form.addRow(other_dialogs)
         self.setMinimumWidth(540)
 
     def store_in(self, preferences: Preferences) -> None:
@@ -59,3 +54,9 @@ class PreferencesDialog(FormDialog):
         )
         preferences.transcription = replace(self.transcription.settings, device=device)
         preferences.voice = self.voice.voice
+
+
+def _button(text: str, on_click: Callable[[], None]) -> QPushButton:
+    button = QPushButton(text, autoDefault=False)
+    button.clicked.connect(on_click)
+    return button
