@@ -18,8 +18,10 @@ class Filmstrip(QObject):
 
     def __init__(self, path: Path, info: MediaInfo, height: int, pixel_ratio: float) -> None:
         super().__init__()
-        self.path, self.duration_ms = path, info.duration_ms
-        self.tile_width = min(max(round(height * info.width / info.height), height // 2), height * 3)
+        self.path = path
+        self.duration_ms = info.duration_ms
+        true_width = round(height * info.width / info.height)
+        self.tile_width = min(max(true_width, height // 2), height * 3)  # An extreme shape is squeezed.
         self._size = round(self.tile_width * pixel_ratio), round(height * pixel_ratio)
         self._images: OrderedDict[int, QImage | None] = OrderedDict()
         self._wanted: list[int] = []
@@ -29,7 +31,7 @@ class Filmstrip(QObject):
         self._thread.start()
 
     def images(self, times_ms: list[int]) -> list[QImage | None]:
-        """Those that are ready. The rest take the place of whatever was wanted before."""
+        """Returns the images that are ready. The others are decoded next, in place of any wanted earlier."""
         with self._change:
             self._wanted = [time for time in times_ms if time not in self._images]
             if self._wanted:

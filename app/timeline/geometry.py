@@ -1,11 +1,13 @@
 """Where things are on the timeline."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from commentary_studio.core.domain.commentary import Track, Utterance
-from commentary_studio.core.jobs.lines import TIMING_SCORES
+from commentary_studio.core.domain.origin import origin_of
 
 HEADER_WIDTH = 190
 RULER_HEIGHT = 22
@@ -13,64 +15,100 @@ FILM_HEIGHT = 46
 TRACKS_TOP = RULER_HEIGHT + FILM_HEIGHT
 TRACK_HEIGHT = 46
 WAVE_HEIGHT = 32
-BUTTON_SIZE = 20
-FINEST_MS_PER_PIXEL = 1.0
-_MARGIN = 4
+_MARGIN = 4  # Above and below a track's lines.
+_LEAST_LANE_HEIGHT = 4
+_FURTHEST_X = 20_000  # Qt's coordinates are 32-bit, and a long line at a fine zoom would overflow them.
 
 
 @dataclass
 class Scale:
-    """Times to pixels and back."""
+    """Converts times to pixels and back."""
 
     left_ms: float = 0
     ms_per_pixel: float = 20
 
     def x(self, time_ms: float) -> int:
-        # Qt's coordinates are 32-bit, and a long line at a fine zoom would overflow them.
-        return round(min(max(HEADER_WIDTH + (time_ms - self.left_ms) / self.ms_per_pixel, -20_000), 20_000))
+        x = HEADER_WIDTH + (time_ms - self.left_ms) / self.ms_per_pixel
+        return round(min(max(x, -_FURTHEST_X), _FURTHEST_X))
 
     def time(self, x: float) -> int:
         return round(self.left_ms + (x - HEADER_WIDTH) * self.ms_per_pixel)
 
 
+class Lane(NamedTuple):
+    """The part of a track's height that a line is drawn in. Overlapping lines share the height."""
+
+    top: int
+    height: int
+
+
+def _lane(number: int, count: int) -> Lane:
+    height = max(_LEAST_LANE_HEIGHT, (TRACK_HEIGHT - 2 * _MARGIN) // count)
+    return Lane(top=min(_MARGIN + number * height, TRACK_HEIGHT - _MARGIN - height), height=height)
+
+
+_ONLY_LANE = _lane(0, 1)
+
+
 class TrackLayout:
-    """A track's times as arrays, so that finding what is in view does not loop over its lines."""
+    """Holds a track's times as arrays, so that finding what is in view does not loop over its lines."""
 
     def __init__(self, track: Track, flags: dict[str, str], doubts: dict[str, float], *, with_scores: bool) -> None:
-        self.track, self.flags = track, flags
-        self.scores = np.array(track.origin.get(TIMING_SCORES, ()) if with_scores else (), np.uint8)
-        self.height = TRACK_HEIGHT + WAVE_HEIGHT * (track.kind == "recorded" or len(self.scores) > 0)
+        self.track = track
+        self.flags = flags
+        scores = origin_of(track).timing_scores if with_scores else None
+        self.scores = np.array(scores or (), np.uint8)
+        self.has_waves = track.kind == "recorded" or len(self.scores) > 0
+        self.height = TRACK_HEIGHT + WAVE_HEIGHT if self.has_waves else TRACK_HEIGHT
         lines = track.utterances
         self.starts = np.array([line.start_ms for line in lines], dtype=np.int64)
         self.ends = np.array([line.end_ms for line in lines], dtype=np.int64)
         self.flagged = np.array([line.id in flags for line in lines], dtype=bool)
         self.doubtful = np.array([line.id in doubts for line in lines], dtype=bool)
-        self._reach = np.maximum.accumulate(self.ends)
-        self._lanes = _lanes(lines) if (self.starts[1:] < self._reach[:-1]).any() else {}
+        self._latest_ends = np.maximum.accumulate(self.ends)  # Unlike the ends, these are sorted.
+        has_overlaps = (self.starts[1:] < self._latest_ends[:-1]).any()
+        self._lanes = _lanes(lines) if has_overlaps else []
 
     def between(self, start_ms: int, end_ms: int) -> list[int]:
-        first, last = np.searchsorted(self._reach, start_ms, "right"), np.searchsorted(self.starts, end_ms, "right")
-        return (first + np.flatnonzero(self.ends[first:last] > start_ms)).tolist()  # type: ignore[no-any-return]
+        """The indices of the lines that reach into this span."""
+        first = np.searchsorted(self._latest_ends, start_ms, "right")
+        last = np.searchsorted(self.starts, end_ms, "right")
+        indices: list[int] = (first + np.flatnonzero(self.ends[first:last] > start_ms)).tolist()
+        return indices
 
-    def rows(self, index: int) -> tuple[int, int]:
-        """The top and height of a line within its track. Overlapping lines share the height."""
-        lane, count = self._lanes.get(index, (0, 1))
-        height = max(4, (TRACK_HEIGHT - 2 * _MARGIN) // count)
-        return min(_MARGIN + lane * height, TRACK_HEIGHT - _MARGIN - height), height
+    def lane(self, index: int) -> Lane:
+        return self._lanes[index] if self._lanes else _ONLY_LANE
 
 
-def _lanes(lines: tuple[Utterance, ...]) -> dict[int, tuple[int, int]]:
-    """Each overlapping line's lane, and how many lanes its cluster has."""
-    placed: dict[int, tuple[int, int]] = {}
-    cluster: dict[int, int] = {}
-    lane_ends: list[int] = []
-    for index, line in enumerate((*lines, None)):
-        if line is None or line.start_ms >= max(lane_ends, default=0):
-            if len(lane_ends) > 1:
-                placed |= {member: (lane, len(lane_ends)) for member, lane in cluster.items()}
-            cluster, lane_ends = {}, []
-        if line is not None:
-            lane = next((lane for lane, end in enumerate(lane_ends) if end <= line.start_ms), len(lane_ends))
-            lane_ends[lane : lane + 1] = [line.end_ms]
-            cluster[index] = lane
-    return placed
+def _lanes(lines: Sequence[Utterance]) -> list[Lane]:
+    lanes = []
+    for group in _overlapping_groups(lines):
+        numbers = _lane_numbers(group)
+        count = max(numbers) + 1
+        lanes += [_lane(number, count) for number in numbers]
+    return lanes
+
+
+def _overlapping_groups(lines: Sequence[Utterance]) -> Iterator[list[Utterance]]:
+    """Splits the lines wherever all the earlier ones have ended."""
+    group: list[Utterance] = []
+    latest_end_ms = 0
+    for line in lines:
+        if group and line.start_ms >= latest_end_ms:
+            yield group
+            group = []
+        group.append(line)
+        latest_end_ms = max(latest_end_ms, line.end_ms)
+    yield group
+
+
+def _lane_numbers(lines: Sequence[Utterance]) -> list[int]:
+    """Each line takes the first lane that is free when it starts."""
+    numbers = []
+    lane_ends: dict[int, int] = {}
+    for line in lines:
+        free = (number for number, end_ms in lane_ends.items() if end_ms <= line.start_ms)
+        number = next(free, len(lane_ends))
+        lane_ends[number] = line.end_ms
+        numbers.append(number)
+    return numbers

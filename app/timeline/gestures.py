@@ -1,95 +1,134 @@
-"""What a press, drag and release on the timeline do. Each changes the project once, on release."""
+"""What a press, drag and release on the timeline do. Each gesture changes the project once, on release."""
 
-from typing import TYPE_CHECKING, Literal
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
 
 import numpy as np
 from PySide6.QtCore import QPoint, QRect, Qt
 
+from commentary_studio.app.services.playback import Playback
+from commentary_studio.app.services.session import Session
 from commentary_studio.app.timeline.geometry import TrackLayout
+from commentary_studio.app.timeline.track_stack import TrackStack
 from commentary_studio.core.domain import line_edits
-from commentary_studio.core.domain.commentary import Utterance
+from commentary_studio.core.domain.commentary import Span, Utterance
 from commentary_studio.core.domain.edits import Edit
 
-if TYPE_CHECKING:
-    from commentary_studio.app.timeline.view import Timeline
-
-Part = Literal["start", "body", "end"]
 _SNAP_PIXELS = 7
-_DRAG_PIXELS = 4
+_DRAG_PIXELS = 4  # A shorter movement is a click.
+
+
+@dataclass(frozen=True)
+class GestureContext:
+    session: Session
+    playback: Playback
+    tracks: TrackStack
+
+
+class LineHit(NamedTuple):
+    """A line under the mouse, and which part of it."""
+
+    line: Utterance
+    part: Literal["start", "body", "end"]
+
+
+class DragPreview(NamedTuple):
+    """Where dragged lines would land: the track, and each line's new span by its id."""
+
+    track_id: str
+    spans: dict[str, Span]
 
 
 class Gesture:
-    band: QRect | None = None
-    guide_ms: int | None = None
+    """The base class does nothing but notice when a press becomes a drag."""
 
-    def __init__(self, timeline: "Timeline", point: QPoint) -> None:
-        self._timeline, self._session, self._origin = timeline, timeline.session, point
-        self._origin_ms = timeline.scale.time(point.x())
+    band: QRect | None = None  # The area to shade.
+    guide_ms: int | None = None  # The time that a drag has snapped to.
+
+    def __init__(self, context: GestureContext, point: QPoint) -> None:
+        self._session = context.session
+        self._playback = context.playback
+        self._tracks = context.tracks
+        self._scale = context.tracks.scale
+        self._pressed_at = point
+        self._pressed_ms = self._scale.time(point.x())
         self._dragged = False
 
     def move(self, point: QPoint, modifiers: Qt.KeyboardModifier) -> None:
-        self._dragged = self._dragged or (point - self._origin).manhattanLength() >= _DRAG_PIXELS
+        if (point - self._pressed_at).manhattanLength() >= _DRAG_PIXELS:
+            self._dragged = True
 
     def release(self) -> None:
         pass
 
-    def ghosts(self) -> tuple[str, dict[str, tuple[int, int]]]:
-        """The track that lines are being dragged on, and where each would land."""
-        return "", {}
+    def preview(self) -> DragPreview | None:
+        return None
 
 
 class Scrub(Gesture):
+    """Takes the playhead along."""
+
     def move(self, point: QPoint, modifiers: Qt.KeyboardModifier) -> None:
-        self._timeline.playback.seek(self._timeline.scale.time(point.x()))
+        self._playback.seek(self._scale.time(point.x()))
 
 
 class Sweep(Gesture):
-    """Selects the lines that it passes over; a plain click moves the playhead."""
+    """Selects the lines that it passes over, besides those to `keep`. A plain click moves the playhead."""
 
-    def __init__(self, timeline: "Timeline", point: QPoint, layout: TrackLayout, keep: frozenset[str]) -> None:
-        super().__init__(timeline, point)
-        self._layout, self._keep = layout, keep
+    def __init__(self, context: GestureContext, point: QPoint, layout: TrackLayout, keep: frozenset[str]) -> None:
+        super().__init__(context, point)
+        self._layout = layout
+        self._keep = keep
         self._session.select(layout.track.id, keep)
-
-    def move(self, point: QPoint, modifiers: Qt.KeyboardModifier) -> None:
-        super().move(point, modifiers)
-        if self._dragged:
-            scale, track = self._timeline.scale, self._layout.track
-            start_ms, end_ms = sorted((self._origin_ms, scale.time(point.x())))
-            self.band = self._timeline.track_rect(track.id, start_ms, end_ms)
-            swept = {track.utterances[index].id for index in self._layout.between(start_ms, end_ms)}
-            self._session.select(track.id, self._keep | swept)
-
-    def release(self) -> None:
-        if not self._dragged:
-            self._timeline.playback.seek(self._origin_ms)
-
-
-class Drag(Gesture):
-    """Moves the selection, trims one line, or copies the selection onto another track. Alt turns snapping off."""
-
-    def __init__(self, timeline: "Timeline", point: QPoint, line: Utterance, part: Part) -> None:
-        super().__init__(timeline, point)
-        self._line, self._part, self._by_ms = line, part, 0
-        self._lines = self._session.selected if part == "body" else [line]
-        self._source_id = self._target_id = self._session.contents.parent_id(line.id)
-        self._snaps = self._snap_times()
 
     def move(self, point: QPoint, modifiers: Qt.KeyboardModifier) -> None:
         super().move(point, modifiers)
         if not self._dragged:
             return
-        if self._part == "body" and (layout := self._timeline.layout_at(point.y())) and not layout.track.hidden:
+        track = self._layout.track
+        start_ms, end_ms = sorted((self._pressed_ms, self._scale.time(point.x())))
+        self.band = self._tracks.rect(track.id, start_ms, end_ms)
+        swept = {track.utterances[index].id for index in self._layout.between(start_ms, end_ms)}
+        self._session.select(track.id, self._keep | swept)
+
+    def release(self) -> None:
+        if not self._dragged:
+            self._playback.seek(self._pressed_ms)
+
+
+class Drag(Gesture):
+    """Moves the selection, trims one line, or copies the selection onto another track. Alt turns snapping off."""
+
+    def __init__(self, context: GestureContext, point: QPoint, hit: LineHit) -> None:
+        super().__init__(context, point)
+        self._line = hit.line
+        self._part = hit.part
+        self._lines = self._session.selected if hit.part == "body" else [hit.line]
+        self._source_id = self._session.contents.parent_id(hit.line.id)
+        self._target_id = self._source_id
+        self._by_ms = 0
+        self._snap_times = self._find_snap_times()
+
+    def move(self, point: QPoint, modifiers: Qt.KeyboardModifier) -> None:
+        super().move(point, modifiers)
+        if not self._dragged:
+            return
+        layout = self._tracks.layout_at(point.y())
+        if self._part == "body" and layout and not layout.track.hidden:
             self._target_id = layout.track.id
-        by_ms, self.guide_ms = self._timeline.scale.time(point.x()) - self._origin_ms, None
+        self.guide_ms = None
+        by_ms = self._scale.time(point.x()) - self._pressed_ms
         if not modifiers & Qt.KeyboardModifier.AltModifier:
             by_ms = self._snapped(by_ms)
         self._by_ms = self._limited(by_ms)
 
-    def ghosts(self) -> tuple[str, dict[str, tuple[int, int]]]:
-        early, late = self._by_ms * (self._part != "end"), self._by_ms * (self._part != "start")
-        lines = self._lines if self._dragged else ()
-        return self._target_id, {line.id: (line.start_ms + early, line.end_ms + late) for line in lines}
+    def preview(self) -> DragPreview | None:
+        if not self._dragged:
+            return None
+        start_by_ms = 0 if self._part == "end" else self._by_ms
+        end_by_ms = 0 if self._part == "start" else self._by_ms
+        spans = {line.id: (line.start_ms + start_by_ms, line.end_ms + end_by_ms) for line in self._lines}
+        return DragPreview(self._target_id, spans)
 
     def release(self) -> None:
         if any(line.id not in self._session.contents for line in self._lines):
@@ -98,7 +137,7 @@ class Drag(Gesture):
             self._session.attempt(self._edit, select=True)
         else:
             self._session.select(self._source_id, [self._line.id])
-            self._timeline.playback.seek(self._line.start_ms)
+            self._playback.seek(self._line.start_ms)
 
     def _edit(self) -> Edit:
         contents = self._session.contents
@@ -111,28 +150,37 @@ class Drag(Gesture):
             return line_edits.copy_lines(contents, lines, self._target_id, self._by_ms)
         return line_edits.shift_lines(contents, lines, self._by_ms)
 
-    def _snap_times(self) -> np.ndarray:
+    def _find_snap_times(self) -> np.ndarray:
+        """A drag snaps to the video's ends, the playhead, and the edges of the lines that stay still."""
         moving = {line.id for line in self._lines}
-        times = [np.array([0, self._timeline.playback.position_ms, self._timeline.playback.end_ms])]
-        for layout in self._timeline.layouts():
+        times = [np.array([0, self._playback.position_ms, self._playback.end_ms])]
+        for layout in self._tracks.layouts():
             if not layout.track.hidden:
                 still = np.array([line.id not in moving for line in layout.track.utterances], dtype=bool)
                 times += [layout.starts[still], layout.ends[still]]
         return np.concatenate(times)
 
+    def _moving_edges(self) -> list[int]:
+        if self._part == "start":
+            return [self._line.start_ms]
+        if self._part == "end":
+            return [self._line.end_ms]
+        return [self._line.start_ms, self._line.end_ms]
+
     def _snapped(self, by_ms: int) -> int:
-        reach_ms = _SNAP_PIXELS * self._timeline.scale.ms_per_pixel
+        reach_ms = _SNAP_PIXELS * self._scale.ms_per_pixel
         if self._target_id != self._source_id and abs(by_ms) <= reach_ms:
-            return 0
-        edges = {"start": [self._line.start_ms], "end": [self._line.end_ms]}.get(self._part)
-        misses = self._snaps[:, None] - (np.array(edges or [self._line.start_ms, self._line.end_ms]) + by_ms)
-        nearest = np.unravel_index(np.abs(misses).argmin(), misses.shape)
-        if abs(misses[nearest]) > reach_ms:
+            return 0  # A copy dragged straight up or down keeps its times.
+        gaps = self._snap_times[:, None] - (np.array(self._moving_edges()) + by_ms)  # (snap times, edges)
+        snap, edge = np.unravel_index(np.abs(gaps).argmin(), gaps.shape)
+        gap_ms = int(gaps[snap, edge])
+        if abs(gap_ms) > reach_ms:
             return by_ms
-        self.guide_ms = int(self._snaps[nearest[0]])
-        return by_ms + int(misses[nearest])
+        self.guide_ms = int(self._snap_times[snap])
+        return by_ms + gap_ms
 
     def _limited(self, by_ms: int) -> int:
+        """No line may start before the video does, or be trimmed to less than the shortest length."""
         spare_ms = max(0, self._line.end_ms - self._line.start_ms - line_edits.SHORTEST_MS)
         if self._part == "end":
             return max(by_ms, -spare_ms)

@@ -1,40 +1,44 @@
 """The mouse over the timeline: what is under it, and which gesture a press begins."""
 
-from typing import TYPE_CHECKING
-
-from PySide6.QtCore import QEvent, QObject, QPoint, Qt
+from PySide6.QtCore import QEvent, QObject, QPoint, Qt, Signal
 from PySide6.QtGui import QHelpEvent, QMouseEvent
-from PySide6.QtWidgets import QToolTip
+from PySide6.QtWidgets import QToolTip, QWidget
 
 from commentary_studio.app.timeline.geometry import HEADER_WIDTH, TrackLayout
-from commentary_studio.app.timeline.gestures import Drag, Gesture, Part, Scrub, Sweep
+from commentary_studio.app.timeline.gestures import Drag, Gesture, GestureContext, LineHit, Scrub, Sweep
 from commentary_studio.app.timeline.headers import HEADER_BUTTONS, header_button
 from commentary_studio.app.widgets.building import plain_tip
 from commentary_studio.core.base.timecodes import short_clock
-from commentary_studio.core.domain.commentary import Utterance
-from commentary_studio.core.domain.evidence import EVIDENCE
+from commentary_studio.core.domain.commentary import Track, Utterance
+from commentary_studio.core.domain.details import details_of
 from commentary_studio.core.domain.evidence_wording import verdict
-from commentary_studio.core.jobs.lines import TIMING_SCORES
 
-if TYPE_CHECKING:
-    from commentary_studio.app.timeline.view import Timeline
-
-_EDGE_PIXELS = 6
+_EDGE_PIXELS = 6  # This near a line's edge, a press trims the line.
+_SLACK_PIXELS = 2  # A very narrow line could not be hit without it.
 _BUTTON_TIPS = {"speak": "Speak this track during playback", "hide": "Hide or show", "lock": "Lock or unlock"}
+_TOO_LONG_FOR_A_TIP = "timing_scores"  # The tip lists the rest of a track's origin as it is stored.
 
 
 class Pointer(QObject):
-    def __init__(self, timeline: "Timeline") -> None:
-        super().__init__(timeline)
-        self._timeline, self._session = timeline, timeline.session
+    button_pressed = Signal(str, str)  # A header button's name, and its track's id.
+    action_requested = Signal(str)
+    scroll_requested = Signal(float)  # The time to put at the left edge.
+
+    def __init__(self, viewport: QWidget, context: GestureContext) -> None:
+        super().__init__(viewport)
+        self._viewport = viewport
+        self._context = context
+        self._session = context.session
+        self._tracks = context.tracks
+        self._scale = context.tracks.scale
         self.gesture: Gesture | None = None
-        timeline.viewport().setMouseTracking(True)
-        timeline.viewport().installEventFilter(self)
+        viewport.setMouseTracking(True)
+        viewport.installEventFilter(self)
         self._session.video_changed.connect(self.abandon)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if isinstance(event, QHelpEvent):
-            QToolTip.showText(event.globalPos(), plain_tip(self._tip(event.pos())), self._timeline)
+            QToolTip.showText(event.globalPos(), plain_tip(self._tip(event.pos())), self._viewport)
             return True
         if not isinstance(event, QMouseEvent) or self._session.video is None:
             return False
@@ -56,95 +60,137 @@ class Pointer(QObject):
 
     def abandon(self) -> None:
         self.gesture = None
-        self._timeline.viewport().update()
+        self._viewport.update()
 
-    def _line_at(self, point: QPoint) -> tuple[Utterance, Part] | None:
-        layout, scale = self._timeline.layout_at(point.y()), self._timeline.scale
+    def _hit_at(self, point: QPoint) -> LineHit | None:
+        line = self._line_at(point)
+        if line is None:
+            return None
+        left = self._scale.x(line.start_ms)
+        right = self._scale.x(line.end_ms)
+        edge = min(_EDGE_PIXELS, (right - left) // 4)
+        if point.x() < left + edge:
+            return LineHit(line, "start")
+        if point.x() > right - edge:
+            return LineHit(line, "end")
+        return LineHit(line, "body")
+
+    def _line_at(self, point: QPoint) -> Utterance | None:
+        """A line that is right under the point wins over one that is only near it."""
+        layout = self._tracks.layout_at(point.y())
         if layout is None or layout.track.hidden or point.x() < HEADER_WIDTH:
             return None
-        y = point.y() - self._timeline.track_top(layout.track.id)
-        near = layout.between(scale.time(point.x() - 2), scale.time(point.x() + 2))
-        under = [layout.track.utterances[i] for i in near if 0 <= y - layout.rows(i)[0] < layout.rows(i)[1]]
-        if not under:
-            return None
-        line = max(under, key=lambda line: line.start_ms <= scale.time(point.x()) < line.end_ms)
-        left, right = scale.x(line.start_ms), scale.x(line.end_ms)
-        edge = min(_EDGE_PIXELS, (right - left) // 4)
-        return line, "start" if point.x() < left + edge else "end" if point.x() > right - edge else "body"
+        scale = self._scale
+        y = point.y() - self._tracks.top(layout.track.id)
+        near = []
+        for index in layout.between(scale.time(point.x() - _SLACK_PIXELS), scale.time(point.x() + _SLACK_PIXELS)):
+            lane = layout.lane(index)
+            if lane.top <= y < lane.top + lane.height:
+                near.append(layout.track.utterances[index])
+        time_ms = scale.time(point.x())
+        return max(near, key=lambda line: line.start_ms <= time_ms < line.end_ms, default=None)
 
     def _button_at(self, point: QPoint, layout: TrackLayout) -> str | None:
-        top = self._timeline.track_top(layout.track.id)
+        top = self._tracks.top(layout.track.id)
         return next((name for name in HEADER_BUTTONS if header_button(name, top).contains(point)), None)
 
     def _press(self, point: QPoint, modifiers: Qt.KeyboardModifier) -> None:
         self._session.settling.emit()
-        layout = self._timeline.layout_at(point.y())
+        layout = self._tracks.layout_at(point.y())
         if point.x() < HEADER_WIDTH:
-            if layout and (button := self._button_at(point, layout)):
-                self._timeline.button_pressed.emit(button, layout.track.id)
-            elif layout and not layout.track.hidden:
-                self._session.select(layout.track.id)
+            if layout:
+                self._press_on_header(point, layout)
         elif layout is None or layout.track.hidden:
-            self.gesture = Scrub(self._timeline, point)
+            self.gesture = Scrub(self._context, point)
             self.gesture.move(point, modifiers)
         else:
             self._press_on_track(point, modifiers, layout)
 
+    def _press_on_header(self, point: QPoint, layout: TrackLayout) -> None:
+        if button := self._button_at(point, layout):
+            self.button_pressed.emit(button, layout.track.id)
+        elif not layout.track.hidden:
+            self._session.select(layout.track.id)
+
     def _press_on_track(self, point: QPoint, modifiers: Qt.KeyboardModifier, layout: TrackLayout) -> None:
-        session, track, hit = self._session, layout.track, self._line_at(point)
-        chosen = session.selection if session.track is track else frozenset()
-        adding = bool(modifiers & Qt.KeyboardModifier.ControlModifier)
+        session = self._session
+        track = layout.track
+        hit = self._hit_at(point)
+        selected = session.selection if session.track is track else frozenset()
+        is_adding = bool(modifiers & Qt.KeyboardModifier.ControlModifier)
         if hit is None:
-            self.gesture = Sweep(self._timeline, point, layout, chosen if adding else frozenset())
-        elif adding:
-            session.select(track.id, chosen ^ {hit[0].id})
+            self.gesture = Sweep(self._context, point, layout, keep=selected if is_adding else frozenset())
+        elif is_adding:
+            session.select(track.id, selected ^ {hit.line.id})
         elif modifiers & Qt.KeyboardModifier.ShiftModifier:
-            marked = [index for index, line in enumerate(track.utterances) if line.id in chosen or line is hit[0]]
-            session.select(track.id, [line.id for line in track.utterances[marked[0] : marked[-1] + 1]])
+            session.select(track.id, _with_lines_between(track, selected | {hit.line.id}))
         else:
-            self.gesture = Gesture(self._timeline, point)  # Keeps the view still while the selection changes.
-            session.select(track.id, chosen if hit[0].id in chosen else [hit[0].id])
-            self.gesture = Drag(self._timeline, point, *hit)
+            self.gesture = Gesture(self._context, point)  # This keeps the view still while the selection changes.
+            session.select(track.id, selected if hit.line.id in selected else [hit.line.id])
+            self.gesture = Drag(self._context, point, hit)
 
     def _select_for_menu(self, point: QPoint) -> None:
         self.abandon()
-        layout, hit = self._timeline.layout_at(point.y()), self._line_at(point)
-        if layout and not layout.track.hidden and not (hit and hit[0].id in self._session.selection):
-            self._session.select(layout.track.id, [hit[0].id] if hit else ())
+        layout = self._tracks.layout_at(point.y())
+        if layout is None or layout.track.hidden:
+            return
+        line = self._line_at(point)
+        if line is None:
+            self._session.select(layout.track.id)
+        elif line.id not in self._session.selection:
+            self._session.select(layout.track.id, [line.id])
 
     def _double_click(self, point: QPoint) -> None:
-        layout = self._timeline.layout_at(point.y())
+        layout = self._tracks.layout_at(point.y())
         if layout and self._button_at(point, layout):
             self._press(point, Qt.KeyboardModifier.NoModifier)
         elif layout and not layout.track.hidden:
-            action = "rename_track" if point.x() < HEADER_WIDTH else "edit_text" if self._line_at(point) else "add_line"
-            self._timeline.action_requested.emit(action)
+            self.action_requested.emit(self._double_click_action(point))
+
+    def _double_click_action(self, point: QPoint) -> str:
+        if point.x() < HEADER_WIDTH:
+            return "rename_track"
+        return "edit_text" if self._line_at(point) else "add_line"
 
     def _move(self, point: QPoint, modifiers: Qt.KeyboardModifier) -> None:
-        timeline = self._timeline
         if self.gesture:
-            beyond = min(0, point.x() - HEADER_WIDTH) + max(0, point.x() - timeline.viewport().width() + 2)
-            timeline.scroll_to(timeline.scale.left_ms + beyond * timeline.scale.ms_per_pixel / 2)
+            self._scroll_towards(point.x())
             self.gesture.move(point, modifiers)
-            timeline.viewport().update()
+            self._viewport.update()
         else:
-            hit = self._line_at(point)
-            timeline.viewport().setCursor(
-                Qt.CursorShape.SizeHorCursor if hit and hit[1] != "body" else Qt.CursorShape.ArrowCursor
-            )
+            hit = self._hit_at(point)
+            is_on_edge = hit is not None and hit.part != "body"
+            self._viewport.setCursor(Qt.CursorShape.SizeHorCursor if is_on_edge else Qt.CursorShape.ArrowCursor)
+
+    def _scroll_towards(self, x: int) -> None:
+        """The further a drag goes past either side of the tracks, the faster they scroll."""
+        past_left = min(0, x - HEADER_WIDTH)
+        past_right = max(0, x - self._viewport.width() + _SLACK_PIXELS)
+        self.scroll_requested.emit(self._scale.left_ms + (past_left + past_right) * self._scale.ms_per_pixel / 2)
 
     def _tip(self, point: QPoint) -> str:
-        layout, hit = self._timeline.layout_at(point.y()), self._line_at(point)
-        if layout and hit:
-            line = hit[0]
-            times = f"{short_clock(line.start_ms)} to {short_clock(line.end_ms)}"
-            checked = verdict(line) if EVIDENCE in line.details else ""
-            return "\n".join(filter(None, (times, line.text, layout.flags.get(line.id), checked)))
-        if layout and point.x() < HEADER_WIDTH:
-            origin = "".join(
-                f"\n{name.replace('_', ' ')}: {value}"
-                for name, value in layout.track.origin.items()
-                if name != TIMING_SCORES
-            )
-            return _BUTTON_TIPS.get(self._button_at(point, layout) or "", layout.track.name + origin)
-        return ""
+        layout = self._tracks.layout_at(point.y())
+        if layout is None:
+            return ""
+        if point.x() < HEADER_WIDTH:
+            button = self._button_at(point, layout)
+            return _BUTTON_TIPS[button] if button else _track_tip(layout.track)
+        line = self._line_at(point)
+        return _line_tip(line, layout.flags.get(line.id, "")) if line else ""
+
+
+def _with_lines_between(track: Track, line_ids: frozenset[str]) -> list[str]:
+    indices = [index for index, line in enumerate(track.utterances) if line.id in line_ids]
+    return [line.id for line in track.utterances[indices[0] : indices[-1] + 1]]
+
+
+def _line_tip(line: Utterance, flag: str) -> str:
+    parts = [f"{short_clock(line.start_ms)} to {short_clock(line.end_ms)}", line.text, flag]
+    if details_of(line).evidence is not None:
+        parts.append(verdict(line))
+    return "\n".join(filter(None, parts))
+
+
+def _track_tip(track: Track) -> str:
+    facts = [f"{key.replace('_', ' ')}: {value}" for key, value in track.origin.items() if key != _TOO_LONG_FOR_A_TIP]
+    return "\n".join([track.name, *facts])

@@ -1,6 +1,5 @@
-"""The timeline widget: its scrolling, zoom and drawing."""
+"""The timeline widget: its scrolling, its zoom, and the order in which its parts are drawn."""
 
-import numpy as np
 from PySide6.QtCore import QRect, QSize, Qt, Signal
 from PySide6.QtGui import QColor, QPainter, QPaintEvent, QResizeEvent, QWheelEvent
 from PySide6.QtWidgets import QAbstractScrollArea
@@ -10,23 +9,32 @@ from commentary_studio.app.services.session import Session
 from commentary_studio.app.timeline.filmstrip import Filmstrip
 from commentary_studio.app.timeline.geometry import (
     FILM_HEIGHT,
-    FINEST_MS_PER_PIXEL,
     HEADER_WIDTH,
     TRACK_HEIGHT,
     TRACKS_TOP,
     Scale,
     TrackLayout,
 )
+from commentary_studio.app.timeline.gestures import DragPreview, Gesture, GestureContext
+from commentary_studio.app.timeline.line_painting import LinePainter
 from commentary_studio.app.timeline.painting import TimelinePainter
 from commentary_studio.app.timeline.pointer import Pointer
-from commentary_studio.app.timeline.waveform import Wave
+from commentary_studio.app.timeline.track_stack import TrackStack
+from commentary_studio.app.timeline.waveform import Wave, score_wave, take_waves, tape_wave
+from commentary_studio.app.widgets.building import LARGEST_INT
 from commentary_studio.app.widgets.theme import colours
-from commentary_studio.core.project.sounds import SAMPLES_PER_PEAK
-from commentary_studio.core.recording.microphone import BLOCK_SECONDS
 from commentary_studio.core.recording.tape import TapeWriter
 from commentary_studio.core.teamwork.assignment import Assignment
 
-_OPENING_SPAN_MS = 60_000  # More than this in view, and lines are too narrow to read.
+_FINEST_MS_PER_PIXEL = 1.0
+_OPENING_SPAN_MS = 60_000  # With more than this in view, lines are too narrow to read.
+_OVERRUN_ROOM_MS = 10_000  # The room ahead of a playhead that a recording has taken past the end.
+_END_MARGIN = 1.02  # The view reaches a little past the end, so that the last line can be trimmed.
+_ZOOM_PER_NOTCH = 1.25
+_WHEEL_NOTCH = 120  # In Qt's eighths of a degree.
+_JUMP_PIXELS = 50  # A playhead that moves further at once was sent there by the user.
+_LEAD_IN = 0.1  # The share of the view that lies before a playhead that is scrolled to.
+_TAPE_LAG_MS = 1500  # Recorded sound may arrive this long after the playhead has passed.
 _EMPTY_HINT = "No commentary yet. Press Generate, or drop a subtitle file here."
 _WAITING_HINT = "Lines will appear here as they are made."
 
@@ -39,63 +47,46 @@ class Timeline(QAbstractScrollArea):
         super().__init__()
         self.session = session
         self.playback = playback
+        self.scale = Scale()
+        self.spoken_track_id = ""
+        self.awaits_lines = False
+        self.filmstrip: Filmstrip | None = None
         self._is_recording = False
         self._recording_track_id = ""
         self._tape: TapeWriter | None = None
-        self.scale = Scale()
-        self.spoken_track_id = ""
-        self.awaits_lines = self.shows_scores = False
-        self.filmstrip: Filmstrip | None = None
-        self._layouts: dict[str, TrackLayout] = {}
         self._playhead_x = 0
         self._fitting = True  # Until the user zooms, the view follows the window's width.
-        self._pointer = Pointer(self)
+        self._tracks = TrackStack(session, self.scale, self.verticalScrollBar())
+        self._pointer = Pointer(self.viewport(), GestureContext(session, playback, self._tracks))
         self.setAccessibleName("Timeline")
         self.setFrameShape(QAbstractScrollArea.Shape.NoFrame)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
         self.setMinimumHeight(TRACKS_TOP + TRACK_HEIGHT + 16)
         self.viewport().setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
-        session.video_changed.connect(self.restore_view)
-        session.leaving_video.connect(self._remember_view)
-        session.edited.connect(self._refresh)
-        session.flags_changed.connect(self.viewport().update)
-        session.selection_changed.connect(self._reveal_track)
-        session.closing.connect(self._close_filmstrip)
-        playback.moved.connect(self._follow_playhead)
-        playback.changed.connect(self._follow_file)
+        self._connect()
 
-    def sizeHint(self) -> QSize:
-        return QSize(900, TRACKS_TOP + 3 * TRACK_HEIGHT + 20)
+    def _connect(self) -> None:
+        self._pointer.button_pressed.connect(self.button_pressed)
+        self._pointer.action_requested.connect(self.action_requested)
+        self._pointer.scroll_requested.connect(self.scroll_to)
+        self.session.video_changed.connect(self.restore_view)
+        self.session.leaving_video.connect(self._remember_view)
+        self.session.edited.connect(self._refresh)
+        self.session.flags_changed.connect(self.viewport().update)
+        self.session.selection_changed.connect(self._reveal_track)
+        self.session.closing.connect(self._close_filmstrip)
+        self.playback.moved.connect(self._follow_playhead)
+        self.playback.changed.connect(self._follow_file)
+
+    @property
+    def shows_scores(self) -> bool:
+        return self._tracks.shows_scores
 
     def layouts(self) -> list[TrackLayout]:
-        known, self._layouts = self._layouts, {}
-        for track in self.session.tracks:
-            layout, flags = known.get(track.id), self.session.flags(track)
-            if layout is None or layout.flags is not flags:
-                layout = TrackLayout(track, flags, self.session.doubts(track), with_scores=self.shows_scores)
-            self._layouts[track.id] = layout
-        return list(self._layouts.values())
+        return self._tracks.layouts()
 
     def track_top(self, track_id: str) -> int:
-        above = list(self._layouts.values())[: list(self._layouts).index(track_id)]
-        return TRACKS_TOP + sum(layout.height for layout in above) - self.verticalScrollBar().value()
-
-    def track_rect(self, track_id: str, start_ms: int, end_ms: int) -> QRect:
-        left = self.scale.x(start_ms)
-        return QRect(left, self.track_top(track_id), self.scale.x(end_ms) - left, TRACK_HEIGHT)
-
-    def layout_at(self, y: int) -> TrackLayout | None:
-        reaching = (layout for layout in self.layouts() if y < self.track_top(layout.track.id) + layout.height)
-        return next(reaching, None) if y >= TRACKS_TOP else None
-
-    def zoom(self, factor: float, x: float | None = None) -> None:
-        """Keeps the time under `x` in its place; by default that is the playhead, if it is in view."""
-        if x is None:
-            x = self.scale.x(self.playback.position_ms)
-            x = x if HEADER_WIDTH <= x <= self.viewport().width() else HEADER_WIDTH + self._width() / 2
-        anchor_ms, self._fitting = self.scale.time(x), False
-        self._set_zoom(self.scale.ms_per_pixel / factor)
-        self.scroll_to(anchor_ms - (x - HEADER_WIDTH) * self.scale.ms_per_pixel)
+        return self._tracks.top(track_id)
 
     def show_recording(self, active: bool, track_id: str, tape: TapeWriter | None) -> None:
         """While there is a tape, its waveform grows on the track that is being recorded."""
@@ -105,22 +96,37 @@ class Timeline(QAbstractScrollArea):
         self.viewport().update()
 
     def toggle_scores(self) -> None:
-        self.shows_scores, self._layouts = not self.shows_scores, {}
+        self._tracks.toggle_scores()
         self._refresh()
+
+    def zoom(self, factor: float, x: float | None = None) -> None:
+        """Keeps the time under `x` in its place. By default that is the playhead, or else the middle of the view."""
+        if x is None:
+            playhead_x = self.scale.x(self.playback.position_ms)
+            x = playhead_x if self._is_in_view(playhead_x) else HEADER_WIDTH + self._tracks_width() / 2
+        anchor_ms = self.scale.time(x)
+        self._fitting = False
+        self._set_zoom(self.scale.ms_per_pixel / factor)
+        self.scroll_to(anchor_ms - (x - HEADER_WIDTH) * self.scale.ms_per_pixel)
 
     def zoom_to_fit(self) -> None:
-        self.zoom(1e-9)
+        self.zoom(1e-9)  # Zooming out stops when the whole video is in view.
 
     def scroll_to(self, left_ms: float) -> None:
-        self.horizontalScrollBar().setValue(round(min(max(0, left_ms), 2**31 - 1)))
+        self.horizontalScrollBar().setValue(round(min(max(0, left_ms), LARGEST_INT)))
 
     def restore_view(self) -> None:
-        view = self.session.view_state("timeline")
-        self._fitting = not isinstance(view, list)
+        stored = self.session.view_state("timeline")
+        self._fitting = not isinstance(stored, list)
         self._refresh()
-        if isinstance(view, list):
-            self._set_zoom(view[1])
-        self.scroll_to(view[0] if isinstance(view, list) else 0)
+        left_ms = 0
+        if isinstance(stored, list):
+            left_ms, ms_per_pixel = stored
+            self._set_zoom(ms_per_pixel)
+        self.scroll_to(left_ms)
+
+    def sizeHint(self) -> QSize:
+        return QSize(900, TRACKS_TOP + 3 * TRACK_HEIGHT + 20)
 
     def scrollContentsBy(self, dx: int, dy: int) -> None:
         self.scale.left_ms = self.horizontalScrollBar().value()
@@ -130,9 +136,10 @@ class Timeline(QAbstractScrollArea):
         self._refresh()
 
     def wheelEvent(self, event: QWheelEvent) -> None:
-        turn, x = event.angleDelta(), event.position().x()
+        turn = event.angleDelta()
+        x = event.position().x()
         if event.modifiers() & Qt.KeyboardModifier.ControlModifier:
-            self.zoom(1.25 ** (turn.y() / 120), max(x, HEADER_WIDTH))
+            self.zoom(_ZOOM_PER_NOTCH ** (turn.y() / _WHEEL_NOTCH), max(x, HEADER_WIDTH))
         elif x < HEADER_WIDTH:
             self.verticalScrollBar().setValue(self.verticalScrollBar().value() - turn.y() // 4)
         else:
@@ -140,96 +147,106 @@ class Timeline(QAbstractScrollArea):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         area = self.viewport().rect()
+        dirty = event.rect()
         with QPainter(self.viewport()) as painter:
-            painter.fillRect(event.rect(), QColor(colours().base))
+            painter.fillRect(dirty, QColor(colours().base))
             if self.session.video is None:
                 return
-            draw = TimelinePainter(painter, self.scale, area.width(), event.rect())
+            draw = TimelinePainter(painter, self.scale, area, dirty)
             painter.setClipRect(area.adjusted(0, TRACKS_TOP, 0, 0))
-            self._paint_tracks(painter, draw, event.rect())
+            self._paint_tracks(draw, LinePainter(painter, self.scale, area.width(), dirty), dirty)
             painter.setClipRect(area)
             draw.ruler()
-            if self.filmstrip and not self._is_to_be_unseen():
+            if self.filmstrip and not self._is_first_viewing():
                 draw.film(self.filmstrip)
-            painter.fillRect(0, 0, HEADER_WIDTH, TRACKS_TOP, QColor(colours().window))
-            painter.fillRect(HEADER_WIDTH - 1, 0, 1, area.height(), QColor(colours().border))
-            draw.playhead(self.playback.position_ms, area.height())
+            draw.header_frame()
+            draw.playhead(self.playback.position_ms)
 
-    def _paint_tracks(self, painter: QPainter, draw: TimelinePainter, dirty: QRect) -> None:
-        layouts, current = self.layouts(), self.session.track
-        shown = [
-            (layout, top)
-            for layout in layouts
-            if -TRACK_HEIGHT < (top := self.track_top(layout.track.id)) <= dirty.bottom()
-        ]
-        for layout, top in shown:
-            draw.track(layout, top, self.session.selection, current=layout.track is current)
-            if layout.height > TRACK_HEIGHT and not layout.track.hidden:
-                scores = Wave(0, 1000 * len(layout.scores), 1000, layout.scores, 100, is_sound=False)
-                draw.waves([scores, *self._waves(layout.track.id)], top + TRACK_HEIGHT - 3)
-        if current and self._pointer.gesture:
-            self._paint_gesture(painter, draw, self._layouts[current.id])
-        for layout, top in shown if dirty.left() < HEADER_WIDTH else ():
-            draw.header(layout, top, current=layout.track is current, spoken=layout.track.id == self.spoken_track_id)
-        if not layouts and not self._is_recording:
-            painter.setPen(QColor(colours().faint))
-            painter.drawText(
-                self.viewport().rect().adjusted(HEADER_WIDTH, TRACKS_TOP, 0, 0),
-                Qt.AlignmentFlag.AlignCenter,
-                _WAITING_HINT if self.awaits_lines else _EMPTY_HINT,
-            )
+    def _paint_tracks(self, draw: TimelinePainter, draw_lines: LinePainter, dirty: QRect) -> None:
+        tops = {layout: self.track_top(layout.track.id) for layout in self.layouts()}
+        shown = {layout: top for layout, top in tops.items() if -TRACK_HEIGHT < top <= dirty.bottom()}
+        for layout, top in shown.items():
+            self._paint_track(draw, draw_lines, layout, top)
+        if self._pointer.gesture:
+            self._paint_gesture(draw, draw_lines, self._pointer.gesture)
+        for layout, top in shown.items():
+            track = layout.track
+            draw.header(layout, top, current=track is self.session.track, spoken=track.id == self.spoken_track_id)
+        if not tops and not self._is_recording:
+            draw.hint(_WAITING_HINT if self.awaits_lines else _EMPTY_HINT)
 
-    def _is_to_be_unseen(self) -> bool:
+    def _paint_track(self, draw: TimelinePainter, draw_lines: LinePainter, layout: TrackLayout, top: int) -> None:
+        is_current = layout.track is self.session.track
+        draw.track_background(layout, top, current=is_current)
+        if layout.track.hidden:
+            return
+        draw_lines.track(layout, top, self.session.selection if is_current else frozenset())
+        if layout.has_waves:
+            draw.waves(self._waves(layout), top + TRACK_HEIGHT - 3)
+
+    def _paint_gesture(self, draw: TimelinePainter, draw_lines: LinePainter, gesture: Gesture) -> None:
+        source = self._tracks.layout(self.session.track.id) if self.session.track else None
+        if source is None:
+            return
+        preview = gesture.preview()
+        if preview and self._tracks.layout(preview.track_id):
+            self._paint_dragged_lines(draw_lines, source, preview)
+        if gesture.guide_ms is not None:
+            draw.snap_guide(gesture.guide_ms)
+        if gesture.band:
+            draw.selection_band(gesture.band)
+
+    def _paint_dragged_lines(self, draw_lines: LinePainter, source: TrackLayout, preview: DragPreview) -> None:
+        first_ms = self.scale.time(HEADER_WIDTH)
+        last_ms = self.scale.time(self.viewport().width())
+        for index, line in enumerate(source.track.utterances):
+            if line.id not in preview.spans:
+                continue
+            start_ms, end_ms = preview.spans[line.id]
+            if end_ms > first_ms and start_ms < last_ms:
+                draw_lines.fade(self._tracks.rect(source.track.id, line.start_ms, line.end_ms))
+                draw_lines.box(source, index, self.track_top(preview.track_id), (start_ms, end_ms), selected=True)
+
+    def _waves(self, layout: TrackLayout) -> list[Wave]:
+        waves = [score_wave(layout.scores)]
+        if takes := self.session.contents.takes(layout.track.id):
+            waves += take_waves(takes, self.session.sounds)
+        if self._tape and layout.track.id == self._recording_track_id:
+            waves.append(tape_wave(self._tape))
+        return waves
+
+    def _is_first_viewing(self) -> bool:
         """A filmstrip would give away what happens next to someone whose commentary is to be a first viewing."""
         is_assigned = bool(Assignment.of(self.session.project).instructions)
         return self.session.only_track_id is not None or (is_assigned and not self.session.tracks)
 
-    def _waves(self, track_id: str) -> list[Wave]:
-        takes = self.session.contents.takes(track_id)
-        tape = self._tape
-        full = 255 * max([0.02, *(take.peak for take in takes)]) ** 0.5
-        waves = [
-            Wave(t.start_ms, t.end_ms, SAMPLES_PER_PEAK / t.rate * 1000, self.session.sounds.peaks(t.sound_id), full)
-            for t in takes
-        ]
-        if tape and track_id == self._recording_track_id:
-            peaks, step_ms = np.frombuffer(bytes(tape.peaks), np.uint8), BLOCK_SECONDS * 1000
-            waves.append(Wave(tape.start_ms, tape.start_ms + round(len(peaks) * step_ms), step_ms, peaks))
-        return waves
+    def _is_in_view(self, x: int) -> bool:
+        return HEADER_WIDTH <= x <= self.viewport().width()
 
-    def _paint_gesture(self, painter: QPainter, draw: TimelinePainter, source: TrackLayout) -> None:
-        gesture, accent = self._pointer.gesture, QColor(colours().accent)
-        assert gesture
-        track_id, ghosts = gesture.ghosts()
-        first_ms, last_ms = self.scale.time(HEADER_WIDTH), self.scale.time(self.viewport().width())
-        for index, line in enumerate(source.track.utterances if track_id in self._layouts else ()):
-            if line.id in ghosts and ghosts[line.id][1] > first_ms and ghosts[line.id][0] < last_ms:
-                painter.setOpacity(0.7)
-                painter.fillRect(self.track_rect(source.track.id, line.start_ms, line.end_ms), QColor(colours().window))
-                painter.setOpacity(1)
-                draw.line(source, index, self.track_top(track_id), ghosts[line.id], selected=True)
-        if gesture.guide_ms is not None:
-            painter.fillRect(self.scale.x(gesture.guide_ms), 0, 1, self.viewport().height(), accent)
-        if gesture.band:
-            accent.setAlpha(60)
-            painter.fillRect(gesture.band, accent)
-
-    def _width(self) -> int:
+    def _tracks_width(self) -> int:
         return max(50, self.viewport().width() - HEADER_WIDTH)
 
+    def _scrollable_ms(self) -> float:
+        end_ms = self.playback.end_ms
+        if self.playback.position_ms > end_ms:
+            end_ms = self.playback.position_ms + _OVERRUN_ROOM_MS
+        return max(1000, end_ms) * _END_MARGIN
+
     def _set_zoom(self, ms_per_pixel: float) -> None:
-        overrun_ms = self.playback.position_ms + 10_000 if self.playback.position_ms > self.playback.end_ms else 0
-        reach_ms = max(1000, self.playback.end_ms, overrun_ms) * 1.02
-        self.scale.ms_per_pixel = max(FINEST_MS_PER_PIXEL, min(ms_per_pixel, reach_ms / self._width()))
-        page_ms, bar = self._width() * self.scale.ms_per_pixel, self.horizontalScrollBar()
-        bar.setRange(0, int(min(max(0, reach_ms - page_ms), 2**31 - 1)))
-        bar.setPageStep(int(min(page_ms, 2**31 - 1)))
+        whole_ms = self._scrollable_ms()
+        width = self._tracks_width()
+        self.scale.ms_per_pixel = max(_FINEST_MS_PER_PIXEL, min(ms_per_pixel, whole_ms / width))
+        page_ms = width * self.scale.ms_per_pixel
+        bar = self.horizontalScrollBar()
+        bar.setRange(0, int(min(max(0, whole_ms - page_ms), LARGEST_INT)))
+        bar.setPageStep(int(min(page_ms, LARGEST_INT)))
         bar.setSingleStep(bar.pageStep() // 10)
         self.viewport().update()
 
     def _refresh(self) -> None:
-        self._set_zoom(_OPENING_SPAN_MS / self._width() if self._fitting else self.scale.ms_per_pixel)
-        room, bar = self.viewport().height() - TRACKS_TOP, self.verticalScrollBar()
+        self._set_zoom(_OPENING_SPAN_MS / self._tracks_width() if self._fitting else self.scale.ms_per_pixel)
+        room = self.viewport().height() - TRACKS_TOP
+        bar = self.verticalScrollBar()
         bar.setRange(0, max(0, sum(layout.height for layout in self.layouts()) - room))
         bar.setPageStep(max(1, room))
         bar.setSingleStep(TRACK_HEIGHT // 2)
@@ -238,45 +255,50 @@ class Timeline(QAbstractScrollArea):
         self.session.remember_view(timeline=None if self._fitting else [self.scale.left_ms, self.scale.ms_per_pixel])
 
     def _reveal_track(self) -> None:
-        if self.layouts() and self.session.track and not self._pointer.gesture:
-            top, bar = self.track_top(self.session.track.id), self.verticalScrollBar()
-            bar.setValue(
-                bar.value()
-                + min(
-                    top - TRACKS_TOP,
-                    max(0, top + self._layouts[self.session.track.id].height - self.viewport().height()),
-                )
-            )
+        track_id = self.session.track.id if self.session.track else ""
+        current = next((layout for layout in self.layouts() if layout.track.id == track_id), None)
+        if current and not self._pointer.gesture:
+            top = self.track_top(current.track.id)
+            room_above = top - TRACKS_TOP  # It is negative if the track's top is out of view.
+            hidden_below = max(0, top + current.height - self.viewport().height())
+            bar = self.verticalScrollBar()
+            bar.setValue(bar.value() + min(room_above, hidden_below))
         self.viewport().update()
 
     def _follow_playhead(self, time_ms: int) -> None:
-        x, area = self.scale.x(time_ms), self.viewport().rect()
-        was_in_view = HEADER_WIDTH <= self._playhead_x <= area.width()
-        jumped = not self.playback.playing or abs(x - self._playhead_x) > 50
-        # A user who has scrolled away during playback is left there.
-        if not HEADER_WIDTH <= x <= area.width() and not self._pointer.gesture and (was_in_view or jumped):
+        if self._should_scroll_to(self.scale.x(time_ms)):
             self._refresh()
-            self.scroll_to(time_ms - 0.1 * self._width() * self.scale.ms_per_pixel)
-            x = self.scale.x(time_ms)
-        for edge in (self._playhead_x, x):
-            self.viewport().update(edge - 6, 0, 15, area.height())
-        if self._tape:  # The sound arrives a little after the playhead has passed.
-            self.viewport().update(
-                self.scale.x(time_ms - 1500), TRACKS_TOP, x - self.scale.x(time_ms - 1500), area.height()
-            )
+            self.scroll_to(time_ms - _LEAD_IN * self._tracks_width() * self.scale.ms_per_pixel)
+        x = self.scale.x(time_ms)
+        height = self.viewport().height()
+        for old_or_new_x in (self._playhead_x, x):
+            self.viewport().update(old_or_new_x - 6, 0, 15, height)
+        if self._tape:
+            lag_x = self.scale.x(time_ms - _TAPE_LAG_MS)
+            self.viewport().update(lag_x, TRACKS_TOP, x - lag_x, height)
         self._playhead_x = x
+
+    def _should_scroll_to(self, playhead_x: int) -> bool:
+        """A user who has scrolled away during playback is left there."""
+        if self._is_in_view(playhead_x) or self._pointer.gesture:
+            return False
+        has_jumped = not self.playback.playing or abs(playhead_x - self._playhead_x) > _JUMP_PIXELS
+        return has_jumped or self._is_in_view(self._playhead_x)
 
     def _follow_file(self) -> None:
         reader = self.playback.reader
-        if (reader and reader.path) != (self.filmstrip and self.filmstrip.path):
-            self._close_filmstrip()
-            if reader:
-                self.filmstrip = Filmstrip(reader.path, reader.info, FILM_HEIGHT, self.devicePixelRatioF())
-                self.filmstrip.arrived.connect(self._repaint_film)
-            self.viewport().update()
+        wanted_path = reader.path if reader else None
+        shown_path = self.filmstrip.path if self.filmstrip else None
+        if wanted_path == shown_path:
+            return
+        self._close_filmstrip()
+        if reader:
+            self.filmstrip = Filmstrip(reader.path, reader.info, FILM_HEIGHT, self.devicePixelRatioF())
+            self.filmstrip.arrived.connect(self._repaint_film)
+        self.viewport().update()
 
     def _repaint_film(self) -> None:
-        self.viewport().update(HEADER_WIDTH, 0, self._width(), TRACKS_TOP)
+        self.viewport().update(HEADER_WIDTH, 0, self._tracks_width(), TRACKS_TOP)
 
     def _close_filmstrip(self) -> None:
         if self.filmstrip:
