@@ -19,8 +19,12 @@ from commentary_studio.core.base.folders import data_folder
 from commentary_studio.core.catalogue.models import ModelRow
 from commentary_studio.core.jobs.messages import Progress, Report
 
-_SPARE_BYTES = 100_000_000
-_WAIT_SECONDS = 20
+_SPARE_BYTES = 100_000_000  # A download must leave this much of the disk free.
+_TIMEOUT_SECONDS = 20
+_PROGRESS_STEPS = 200  # A download reports at most this often.
+_STORAGE_ERRORS = (errno.ENOSPC, errno.EDQUOT, errno.EACCES, errno.EROFS)
+_NETWORK_LIBRARIES = ("httpx", "httpcore", "huggingface_hub")
+_KINDS_WITHOUT_TOKENIZER = ("features", "detector", "base")  # A base model may have one, but in other files.
 
 
 def model_folder(row: ModelRow, report: Report) -> Path:
@@ -29,16 +33,19 @@ def model_folder(row: ModelRow, report: Report) -> Path:
 
 
 def installed_folder(row: ModelRow) -> Path | None:
+    """The model's folder, if all of its files are on this machine."""
     source = row.source or ""
     if Path(source).is_absolute():
         return Path(source)
     name = row.files[0] if row.files else "config.json"
     try:
-        first = hub.try_to_load_from_cache(source, name)
+        cached = hub.try_to_load_from_cache(source, name)
     except errors.HFValidationError as error:
         raise StudioError(f"{source!r} is neither a folder nor a hub id such as owner/name") from error
-    folder = Path(first).parents[name.count("/")] if isinstance(first, str) else None
-    return folder if folder and _is_complete(row, folder) else None
+    if not isinstance(cached, str):
+        return None
+    folder = Path(cached).parents[name.count("/")]
+    return folder if _is_complete(row, folder) else None
 
 
 def revision_of(folder: Path) -> str:
@@ -53,12 +60,12 @@ def weights_key(folder: Path) -> str:
 
 
 def is_model_file(name: str) -> bool:
-    """No pickle, and no code."""
+    """Pickles and Python files are not, since loading them would run their code."""
     return name.endswith((".json", ".txt", ".jinja", ".model", ".safetensors", ".onnx"))
 
 
 def fetched_notes() -> Path:
-    """Has an empty file for each model that the studio fetched."""
+    """A folder with an empty file for each model that the studio fetched, since other programs share the cache."""
     return data_folder() / "fetched-models"
 
 
@@ -68,7 +75,9 @@ def note_fetched(source: str) -> None:
 
 
 def describe_size(size_bytes: float) -> str:
-    return f"{size_bytes / 1e9:.1f} GB" if size_bytes >= 1e9 else f"{max(1, round(size_bytes / 1e6))} MB"
+    if size_bytes >= 1e9:
+        return f"{size_bytes / 1e9:.1f} GB"
+    return f"{max(1, round(size_bytes / 1e6))} MB"
 
 
 def cache_entry(row: ModelRow) -> Path:
@@ -76,16 +85,22 @@ def cache_entry(row: ModelRow) -> Path:
 
 
 def _is_complete(row: ModelRow, folder: Path) -> bool:
-    index = folder / "model.safetensors.index.json"
     try:
-        needed = (
-            set(json.loads(index.read_bytes())["weight_map"].values()) if index.is_file() else {"model.safetensors"}
-        )
+        needed = row.files or _transformers_files(row, folder)
     except (ValueError, KeyError, TypeError, AttributeError):
-        return True  # Loading it names the damage.
-    if row.kind not in ("features", "detector", "base"):  # A base model's tokenizer may have other files.
-        needed |= {"tokenizer.json", "tokenizer_config.json"}
-    return all((folder / name).is_file() for name in row.files or needed)
+        return True  # Its index of weights is damaged, and loading the model will say so.
+    return all((folder / name).is_file() for name in needed)
+
+
+def _transformers_files(row: ModelRow, folder: Path) -> set[str]:
+    """The files that a transformers model needs besides its config. A large one's weights are in several."""
+    names = {"model.safetensors"}
+    index = folder / "model.safetensors.index.json"
+    if index.is_file():
+        names = set(json.loads(index.read_bytes())["weight_map"].values())
+    if row.kind not in _KINDS_WITHOUT_TOKENIZER:
+        names |= {"tokenizer.json", "tokenizer_config.json"}
+    return names
 
 
 def _download(row: ModelRow, report: Report) -> Path:
@@ -98,9 +113,9 @@ def _download(row: ModelRow, report: Report) -> Path:
     except (errors.RepositoryNotFoundError, errors.DisabledRepoError) as error:
         raise StudioError(f"{source}: no such folder, and no such public model on Hugging Face") from error
     except Exception as error:
-        if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EACCES, errno.EROFS):
+        if isinstance(error, OSError) and error.errno in _STORAGE_ERRORS:
             raise StudioError(f"{row.title} cannot be stored: {error.strerror}. {_storage_advice()}") from error
-        if isinstance(error, OSError) or type(error).__module__.startswith(("httpx", "httpcore", "huggingface_hub")):
+        if isinstance(error, OSError) or type(error).__module__.startswith(_NETWORK_LIBRARIES):
             raise StudioError(_network_advice(row, error)) from error
         raise
     folder = installed_folder(row)
@@ -111,17 +126,19 @@ def _download(row: ModelRow, report: Report) -> Path:
 
 
 def _file_sizes(row: ModelRow) -> dict[str, int]:
-    """Sizes by name, weights last, so that a folder with its weights is complete."""
+    """The size of each file to fetch. The weights come last, so that a folder that has them is complete."""
     source = row.source or ""
-    names = row.files or [
-        file.rfilename
-        for file in hub.model_info(source, timeout=_WAIT_SECONDS).siblings or ()
-        if "/" not in file.rfilename and is_model_file(file.rfilename) and not file.rfilename.endswith(".onnx")
-    ]
+    names = sorted(row.files or _hub_files(source), key=lambda name: name.endswith(".safetensors"))
     return {
-        name: hub.get_hf_file_metadata(hub.hf_hub_url(source, name), timeout=_WAIT_SECONDS).size or 0
-        for name in sorted(names, key=lambda name: name.endswith(".safetensors"))
+        name: hub.get_hf_file_metadata(hub.hf_hub_url(source, name), timeout=_TIMEOUT_SECONDS).size or 0
+        for name in names
     }
+
+
+def _hub_files(source: str) -> list[str]:
+    """The files of a transformers model. Subfolders and ONNX files hold other copies of its weights."""
+    names = [file.rfilename for file in hub.model_info(source, timeout=_TIMEOUT_SECONDS).siblings or ()]
+    return [name for name in names if "/" not in name and is_model_file(name) and not name.endswith(".onnx")]
 
 
 def _check_space(row: ModelRow, needed_bytes: int) -> None:
@@ -134,13 +151,15 @@ def _check_space(row: ModelRow, needed_bytes: int) -> None:
 
 
 def _fetch(row: ModelRow, sizes: dict[str, int], report: Report) -> None:
-    total, done = sum(sizes.values()), 0
+    total = sum(sizes.values())
+    done = 0
     label = f"Downloading {row.title} ({describe_size(total)}, once only)"
 
     def advance(size: float) -> None:
         nonlocal done
-        before, done = done, done + int(size)
-        if done * 200 // max(total, 1) != before * 200 // max(total, 1):
+        step_before = done * _PROGRESS_STEPS // max(total, 1)
+        done += int(size)
+        if done * _PROGRESS_STEPS // max(total, 1) != step_before:
             report(Progress("download", label, min(done, total), total))
 
     report(Progress("download", label, 0, total))
@@ -149,6 +168,8 @@ def _fetch(row: ModelRow, sizes: dict[str, int], report: Report) -> None:
 
 
 def _silent_bar(advance: Callable[[float], None]) -> Any:
+    """The hub's client reports progress only to a tqdm class. This one draws nothing and passes the bytes on."""
+
     class Bar(tqdm):  # type: ignore[type-arg]
         monitor_interval = 0
 

@@ -22,31 +22,33 @@ from commentary_studio.core.catalogue.downloads import (
 from commentary_studio.core.catalogue.models import MODELS, ModelRow, base_model
 from commentary_studio.core.jobs.messages import Progress, Report
 
-_BLOCK_BYTES = 1 << 24
+_BLOCK_BYTES = 16 << 20
+_MAIN_REF = Path("refs", "main")  # In a cache entry, the file that names the snapshot in use.
 
 
 def managed_models() -> list[ModelRow]:
-    """The catalogue's downloads, and the others that were fetched by name. The cache is shared with other programs."""
+    """The catalogue's downloads and the models that the user named, but not other programs' models in the cache."""
     rows = [row for row in MODELS if row.megabytes]
-    named = (note.name.replace("--", "/") for note in sorted(fetched_notes().glob("*--*")))
-    others = [replace(base_model(name), title=name) for name in named if all(name != row.source for row in rows)]
+    known = {row.source for row in rows}
+    fetched = [note.name.replace("--", "/") for note in sorted(fetched_notes().glob("*--*"))]
+    others = [replace(base_model(source), title=source) for source in fetched if source not in known]
     return rows + [row for row in others if installed_folder(row)]
 
 
 def bytes_used(row: ModelRow) -> int:
-    return _total([*_files(row), *_conversions(row)])
+    return _total_bytes([*_files(row), *_conversions(row)])
 
 
 def remove_model(row: ModelRow) -> bool:
-    """False if it was not downloaded. A folder of the user's own is never touched."""
-    if Path(row.source or "/").is_absolute():
+    """Returns False if the model was not downloaded. A folder of the user's own is never touched."""
+    if not _is_from_hub(row):
         return False
     folder = cache_entry(row)
     existed = bool(installed_folder(row)) if row.files else folder.is_dir()
     with naming_file(folder, "removed"):
         for path in _conversions(row):
             path.unlink()
-        if row.files:  # Its source holds other models too.
+        if row.files:  # Its source may hold other models too, as the one with all the voices does.
             for link in _files(row):
                 link.resolve().unlink()
                 link.unlink(missing_ok=True)
@@ -56,7 +58,7 @@ def remove_model(row: ModelRow) -> bool:
 
 
 def cache_bytes() -> int:
-    return _total(path for folder in _caches() for path in folder.rglob("*") if path.is_file())
+    return _total_bytes(path for folder in _caches() for path in folder.rglob("*") if path.is_file())
 
 
 def clear_cache() -> None:
@@ -65,24 +67,27 @@ def clear_cache() -> None:
 
 
 def export_models(rows: Iterable[ModelRow], folder: Path, report: Report) -> None:
-    """As plain files in the cache's own layout, since a memory stick may not hold links."""
-    cache, pairs = Path(constants.HF_HUB_CACHE), []
+    """Copies models as plain files in the cache's own layout, since a memory stick may not hold links."""
+    pairs = []
     for row in rows:
-        if not (files := _files(row)):
+        files = _files(row)
+        if not files:
             raise StudioError(f"{row.title} is not downloaded, so it cannot be copied")
-        pairs += [(file, folder / file.relative_to(cache)) for file in (*files, cache_entry(row) / "refs" / "main")]
+        for file in (*files, cache_entry(row) / _MAIN_REF):
+            pairs.append((file, folder / file.relative_to(constants.HF_HUB_CACHE)))
     _copy(pairs, report)
 
 
 def import_models(folder: Path, report: Report) -> list[str]:
-    """Returns the models' hub ids."""
-    entries = [folder] if folder.name.startswith("models--") else sorted(folder.glob("models--*"))
-    if not (entries := [entry for entry in entries if (entry / "refs" / "main").is_file()]):
+    """Copies exported models into the cache, and returns their hub ids."""
+    candidates = [folder] if folder.name.startswith("models--") else sorted(folder.glob("models--*"))
+    entries = [entry for entry in candidates if (entry / _MAIN_REF).is_file()]
+    if not entries:
         raise StudioError(f"{folder}: holds no models; make such a folder with `models export`, or File ▸ Models")
     pairs = []
     for entry in entries:
         files = [file for file in (entry / "snapshots").rglob("*") if file.is_file() and is_model_file(file.name)]
-        for file in (*sorted(files, key=lambda file: file.stat().st_size), entry / "refs" / "main"):
+        for file in (*_weights_last(files), entry / _MAIN_REF):
             pairs.append((file, Path(constants.HF_HUB_CACHE, entry.name, file.relative_to(entry))))
     _copy(pairs, report)
     sources = [entry.name.removeprefix("models--").replace("--", "/") for entry in entries]
@@ -92,7 +97,8 @@ def import_models(folder: Path, report: Report) -> list[str]:
 
 
 def _copy(pairs: list[tuple[Path, Path]], report: Report) -> None:
-    total, done = _total(source for source, _ in pairs), 0
+    total = _total_bytes(source for source, _ in pairs)
+    done = 0
     for source, target in pairs:
         with (
             naming_file(source),
@@ -105,15 +111,27 @@ def _copy(pairs: list[tuple[Path, Path]], report: Report) -> None:
                 report(Progress("store", "Copying models", done, total))
 
 
+def _is_from_hub(row: ModelRow) -> bool:
+    return bool(row.source and not Path(row.source).is_absolute())
+
+
 def _files(row: ModelRow) -> list[Path]:
-    """The weights come last, so that a copy that has them is complete."""
-    if not (folder := installed_folder(row)) or Path(row.source or "/").is_absolute():
+    """The files that were downloaded for a model."""
+    folder = installed_folder(row) if _is_from_hub(row) else None
+    if folder is None:
         return []
-    files = [folder / name for name in row.files] or [file for file in folder.iterdir() if is_model_file(file.name)]
+    if row.files:
+        return _weights_last(folder / name for name in row.files)
+    return _weights_last(file for file in folder.iterdir() if is_model_file(file.name))
+
+
+def _weights_last(files: Iterable[Path]) -> list[Path]:
+    """In this order, a copy that has the weights is complete."""
     return sorted(files, key=lambda file: file.stat().st_size)
 
 
 def _conversions(row: ModelRow) -> list[Path]:
+    """The ONNX files that the studio made from a model's weights."""
     folder = installed_folder(row) if row.kind in ("utterance", "detector", "base") else None
     return list(converted_folder().glob(f"{weights_key(folder)}-*.onnx")) if folder else []
 
@@ -122,7 +140,7 @@ def _caches() -> list[Path]:
     return [folder for folder in cache_folder().glob("*") if folder != converted_folder()]
 
 
-def _total(files: Iterable[Path]) -> int:
+def _total_bytes(files: Iterable[Path]) -> int:
     total = 0
     for file in files:
         with suppress(OSError):

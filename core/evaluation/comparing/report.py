@@ -14,16 +14,20 @@ from commentary_studio.core.base.errors import StudioError
 from commentary_studio.core.base.files import write_atomically
 from commentary_studio.core.base.timecodes import as_seconds, short_clock
 from commentary_studio.core.evaluation.comparing.comparison import Comparison, Matrix
-from commentary_studio.core.evaluation.comparing.rows import Row, marked
+from commentary_studio.core.evaluation.comparing.rows import REFERENCE_COLUMN, Row, marked
 from commentary_studio.core.evaluation.metrics import presenting
+from commentary_studio.core.evaluation.metrics.scores import Difference, Score
 from commentary_studio.core.formats.sheet import guard_formula, write_sheet
 from commentary_studio.core.jobs.messages import Progress, Report
-from commentary_studio.core.media.reader import VideoReader
+from commentary_studio.core.media.reader import Picture, VideoReader
 from commentary_studio.core.media.videos import existing_file
 from commentary_studio.resources import FOLDER
 
 SUFFIXES = (".html", ".csv")
-_THUMBNAIL_HEIGHT, _MOST_THUMBNAILS = 90, 1000
+_THUMBNAIL_HEIGHT = 90
+_MOST_THUMBNAILS = 1000  # They are inside the page, which would otherwise grow without bound.
+_LEAST_HEAT_SCALE = 10  # In sacreBLEU points. A heat map of only poor scores must look pale.
+_SCORE_COLUMNS = ("system", "part", "score", "value", "difference from first", "low", "high", "note")
 
 
 def check_suffix(path: Path) -> None:
@@ -36,16 +40,19 @@ def write_report(comparison: Comparison, votes: Sequence[str], path: Path, repor
     check_suffix(path)
     if path.suffix.lower() == ".html":
         write_atomically(path, _page(comparison, votes, report).encode())
-        return
-    for file, rows in (
-        (path, _row_cells(comparison)),
-        (path.with_stem(f"{path.stem} scores"), _score_cells(comparison, votes)),
-    ):
-        cells = [[guard_formula(cell) if isinstance(cell, str) else _number(cell) for cell in row] for row in rows]
-        write_atomically(file, write_sheet(cells).encode("utf-8-sig"))
+    else:
+        _write_csv(path, _row_cells(comparison))
+        _write_csv(path.with_stem(f"{path.stem} scores"), _score_cells(comparison, votes))
 
 
-def _number(value: object) -> str:
+def _write_csv(path: Path, rows: Iterable[Sequence[object]]) -> None:
+    cells = [list(map(_csv_cell, row)) for row in rows]
+    write_atomically(path, write_sheet(cells).encode("utf-8-sig"))
+
+
+def _csv_cell(value: object) -> str:
+    if isinstance(value, str):
+        return guard_formula(value)
     return "" if value is None else f"{value:.6g}"
 
 
@@ -58,38 +65,42 @@ def _row_cells(comparison: Comparison) -> Iterable[Sequence[object]]:
 
 
 def _score_cells(comparison: Comparison, votes: Sequence[str]) -> Iterable[Sequence[object]]:
-    yield ["system", "part", "score", "value", "difference from first", "low", "high", "note"]
+    yield _SCORE_COLUMNS
     for result in comparison.evaluation.results:
-        name = result.system.name
+        system = result.system.name
         for score in result.scores.values():
-            difference = result.differences.get(score.name)
-            change = (difference.value, *(difference.interval or (None, None))) if difference else (None,) * 3
-            yield [name, "", score.title, score.value, *change, score.why or (difference.why if difference else "")]
-        parts = [(action, score) for action, scores in result.by_action.items() for score in scores.values()]
-        for part, score in (*result.by_annotator.items(), *parts):
-            yield [name, part, score.title, score.value, None, None, None, score.why]
-    for note in (
-        *comparison.warnings,
-        *votes,
-        presenting.SCALE,
-        presenting.settings_text(comparison.evaluation.settings),
-    ):
-        yield [*[""] * 7, note]
+            yield _score_row(system, "", score, result.differences.get(score.name))
+        for annotator, score in result.by_annotator.items():
+            yield _score_row(system, annotator, score)
+        for action, scores in result.by_action.items():
+            for score in scores.values():
+                yield _score_row(system, action, score)
+    settings = presenting.settings_text(comparison.evaluation.settings)
+    for note in (*comparison.warnings, *votes, presenting.SCALE, settings):
+        yield [note if column == "note" else "" for column in _SCORE_COLUMNS]
+
+
+def _score_row(system: str, part: str, score: Score, difference: Difference | None = None) -> list[object]:
+    difference = difference or Difference(None)
+    low, high = difference.interval or (None, None)
+    return [system, part, score.title, score.value, difference.value, low, high, score.why or difference.why]
 
 
 def _page(comparison: Comparison, votes: Sequence[str], report: Report) -> str:
     evaluation = comparison.evaluation
     notes = [*votes, *presenting.remarks(evaluation), presenting.SCALE, presenting.settings_text(evaluation.settings)]
-    actions = [_table(presenting.action_table(result)) for result in evaluation.results if result.by_action]
-    legend = f"Tinted words differ between columns{'; bold ones are significant' * bool(comparison.significant)}."
+    action_tables = "".join(_table(presenting.action_table(each)) for each in evaluation.results if each.by_action)
+    legend = "Tinted words differ between columns"
+    if comparison.significant:
+        legend += "; bold ones are significant"
     parts = [
         f"<h1>{escape(' · '.join(comparison.names))}</h1>",
         *(f"<p class=warning>{escape(warning)}</p>" for warning in comparison.warnings),
         f"<h2>Scores</h2><div class=beside>{_table(presenting.score_table(evaluation, brief=True))}",
         f"<div>{''.join(map(_heat_map, comparison.matrices))}</div></div>",
         *(f"<p class=faint>{escape(note)}</p>" for note in notes),
-        "<h2>By action</h2>" * bool(actions) + "".join(actions),
-        f"<h2>Lines</h2><p class=faint>{legend} The figure after a line is its {escape(comparison.row_score)}.</p>",
+        f"<h2>By action</h2>{action_tables}" if action_tables else "",
+        f"<h2>Lines</h2><p class=faint>{legend}. The figure after a line is its {escape(comparison.row_score)}.</p>",
         _lines(comparison, _thumbnails(comparison.rows, report)),
     ]
     return (FOLDER / "report.html").read_text(encoding="utf-8").replace("<!--content-->", "\n".join(parts))
@@ -103,7 +114,8 @@ def _table(rows: Sequence[Sequence[str]]) -> str:
 
 
 def _heat_map(matrix: Matrix) -> str:
-    top, (height, width) = max(matrix.values.max(), 10), matrix.values.shape
+    height, width = matrix.values.shape
+    top = max(matrix.values.max(), _LEAST_HEAT_SCALE)
     cells = "".join(
         f'<rect x="{x}" y="{y}" width="1" height="1" opacity="{0.04 + 0.96 * value / top:.2f}"/>'
         for y, row in enumerate(matrix.values)
@@ -118,40 +130,50 @@ def _heat_map(matrix: Matrix) -> str:
 
 
 def _lines(comparison: Comparison, thumbnails: dict[int, str]) -> str:
-    columns = [-1] * bool(comparison.reference) + list(range(len(comparison.names)))
-    heads = "".join(f"<th>{escape((*comparison.names, comparison.reference)[column])}" for column in columns)
+    titles = dict(enumerate(comparison.names))
+    if comparison.reference:
+        titles = {REFERENCE_COLUMN: comparison.reference} | titles
+    heads = "".join(f"<th>{escape(title)}" for title in titles.values())
     rows = []
     for number, row in enumerate(comparison.rows):
         where = f"{row.video.name} {short_clock(row.span[0])}" if row.video and row.span else str(number + 1)
-        cells = "".join(f"<td>{cell_html(comparison, row, column)}" for column in columns)
+        cells = "".join(f"<td>{cell_html(comparison, row, column)}" for column in titles)
         rows.append(f"<tr><td class=faint>{thumbnails.get(number, '')}{escape(where)}{cells}")
     return f"<table class=lines><tr><th>{heads}{''.join(rows)}</table>"
 
 
 def cell_html(comparison: Comparison, row: Row, column: int) -> str:
-    """In the part of HTML that Qt draws too."""
+    """The window shows this too, so it keeps to the HTML that Qt can draw."""
     parts = []
     for piece in marked(row, column, comparison.significant):
         text = f"<b>{escape(piece.text)}</b>" if piece.significant else escape(piece.text)
         parts.append(f'<span class="differs">{text}</span>' if piece.differs else text)
-    score = row.scores[column] if column >= 0 else None
-    return "".join(parts) + ("" if score is None else f' <span class="score">{score:.2f}</span>')
+    if column != REFERENCE_COLUMN and row.scores[column] is not None:
+        parts.append(f' <span class="score">{row.scores[column]:.2f}</span>')
+    return "".join(parts)
 
 
 def _thumbnails(rows: Sequence[Row], report: Report) -> dict[int, str]:
-    wanted: dict[Path, list[tuple[int, int]]] = defaultdict(list)
-    for number, row in enumerate(rows[:_MOST_THUMBNAILS]):
-        if row.video and row.span and (file := existing_file(row.video)):
-            wanted[file].append((sum(row.span) // 2, number))
-    found: dict[int, str] = {}
-    for file, moments in wanted.items():
-        with suppress(StudioError), VideoReader(file) as reader:  # Its rows go without.
-            size = max(1, round(_THUMBNAIL_HEIGHT * reader.info.width / reader.info.height)), _THUMBNAIL_HEIGHT
+    """An image from the middle of each row's span, by the row's number."""
+    rows = rows[:_MOST_THUMBNAILS]
+    moments_by_file: dict[Path, list[tuple[int, int]]] = defaultdict(list)
+    for number, row in enumerate(rows):
+        file = existing_file(row.video) if row.video else None
+        if file and row.span:
+            moments_by_file[file].append((sum(row.span) // 2, number))
+    images: dict[int, str] = {}
+    for file, moments in moments_by_file.items():
+        with suppress(StudioError), VideoReader(file) as reader:  # An unreadable video's rows go without.
+            width = max(1, round(_THUMBNAIL_HEIGHT * reader.info.width / reader.info.height))
             for time_ms, number in sorted(moments):
-                report(Progress("store", "Taking thumbnails", len(found), min(len(rows), _MOST_THUMBNAILS)))
-                if (picture := reader.picture_at(time_ms, size)) is not None:
-                    Image.fromarray(picture).save(jpeg := io.BytesIO(), "JPEG", quality=75)
-                    found[number] = (
-                        f'<img alt="" src="data:image/jpeg;base64,{base64.b64encode(jpeg.getvalue()).decode()}">'
-                    )
-    return found
+                report(Progress("store", "Taking thumbnails", len(images), len(rows)))
+                picture = reader.picture_at(time_ms, (width, _THUMBNAIL_HEIGHT))
+                if picture is not None:
+                    images[number] = _image_html(picture)
+    return images
+
+
+def _image_html(picture: Picture) -> str:
+    jpeg = io.BytesIO()
+    Image.fromarray(picture).save(jpeg, "JPEG", quality=75)
+    return f'<img alt="" src="data:image/jpeg;base64,{base64.b64encode(jpeg.getvalue()).decode()}">'

@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cache, partial, reduce
 from operator import or_
 
@@ -13,9 +14,10 @@ from commentary_studio.core.evaluation.metrics.tokens import Tokens
 
 References = Sequence[Sequence[Tokens]]
 
-_ORDERS = 4
-_LENGTH_SIGMA = 6.0
-_ROUGE_BETA = 1.2
+# These three are COCO's.
+_ORDERS = 4  # The longest n-gram.
+_LENGTH_SIGMA = 6.0  # CIDEr's tolerance for a difference in length, in tokens.
+_ROUGE_BETA = 1.2  # How much more recall counts than precision.
 
 
 def _ngrams(tokens: Tokens) -> Counter[Tokens]:
@@ -26,23 +28,35 @@ def _ngrams(tokens: Tokens) -> Counter[Tokens]:
 
 def bleu(hypotheses: Sequence[Tokens], references: References) -> list[Measure]:
     """BLEU-1 to BLEU-4."""
-    ngrams, rows = cache(_ngrams), []
+    ngrams = cache(_ngrams)
+    rows = []
     for tokens, others in zip(hypotheses, references, strict=True):
-        allowed, matched = reduce(or_, map(ngrams, others)), [0] * _ORDERS
-        own = ngrams(tokens)
-        for ngram in own.keys() & allowed.keys():
-            matched[len(ngram) - 1] += min(own[ngram], allowed[ngram])
-        nearest = min((abs(len(other) - len(tokens)), len(other)) for other in others)[1]
-        rows.append([*matched, *(max(0, len(tokens) - order) for order in range(_ORDERS)), len(tokens), nearest])
+        matches = ngrams(tokens) & reduce(or_, map(ngrams, others))
+        matched = [0] * _ORDERS
+        for ngram, count in matches.items():
+            matched[len(ngram) - 1] += count
+        possible = [max(0, len(tokens) - order) for order in range(_ORDERS)]
+        _, nearest_length = min((abs(len(other) - len(tokens)), len(other)) for other in others)
+        rows.append([*matched, *possible, len(tokens), nearest_length])
     counts = np.array(rows, float)
     return [Measure(counts, partial(_bleu_of, order)) for order in range(1, _ORDERS + 1)]
 
 
 def _bleu_of(order: int, sums: Numbers) -> Numbers:
-    # The two small constants are COCO's, and show in scores where nothing matches.
-    precisions = (sums[..., :order] + 1e-15) / (sums[..., _ORDERS : _ORDERS + order] + 1e-9)
-    brevity = np.exp(np.minimum(0, 1 - (sums[..., -1] + 1e-9) / (sums[..., -2] + 1e-15)))
+    """The two small constants are COCO's, and show in scores where nothing matches."""
+    matched = sums[..., :order]
+    possible = sums[..., _ORDERS : _ORDERS + order]
+    length = sums[..., -2]
+    reference_length = sums[..., -1]
+    precisions = (matched + 1e-15) / (possible + 1e-9)
+    brevity = np.exp(np.minimum(0, 1 - (reference_length + 1e-9) / (length + 1e-15)))
     return np.asarray(100 * precisions.prod(-1) ** (1 / order) * brevity)
+
+
+@dataclass(frozen=True)
+class _TfIdf:
+    weights: dict[Tokens, float]  # By n-gram.
+    norms: list[float]  # One for each order.
 
 
 class Cider:
@@ -50,34 +64,35 @@ class Cider:
 
     def __init__(self, references: References) -> None:
         self._ngrams = cache(_ngrams)
-        holding = Counter(ngram for others in references for ngram in set().union(*map(self._ngrams, others)))
-        self._most = math.log(max(1, len(references)))
-        self._rarity = {ngram: self._most - math.log(count) for ngram, count in holding.items()}
+        document_counts = Counter(ngram for others in references for ngram in set().union(*map(self._ngrams, others)))
+        self._unseen_rarity = math.log(max(1, len(references)))
+        self._rarity = {ngram: self._unseen_rarity - math.log(count) for ngram, count in document_counts.items()}
         if not any(self._rarity.values()):
             raise Unscorable("it weighs words by their rarity, so it needs at least two different references")
-        self._vector = cache(self._weighed)
+        self._tf_idf = cache(self._weigh)
 
     def between(self, tokens: Tokens, reference: Tokens) -> float:
-        (own, own_norms), (other, other_norms) = self._vector(tokens), self._vector(reference)
+        own = self._tf_idf(tokens)
+        other = self._tf_idf(reference)
         dots = [0.0] * _ORDERS
-        for ngram in own.keys() & other.keys():
-            dots[len(ngram) - 1] += min(own[ngram], other[ngram]) * other[ngram]
-        cosines = sum(dot / (a * b) for dot, a, b in zip(dots, own_norms, other_norms, strict=True) if dot)
+        for ngram in own.weights.keys() & other.weights.keys():
+            dots[len(ngram) - 1] += min(own.weights[ngram], other.weights[ngram]) * other.weights[ngram]
+        cosines = sum(dot / (own.norms[order] * other.norms[order]) for order, dot in enumerate(dots) if dot)
         excess = max(1, len(tokens)) - max(1, len(reference))
         return 10 * cosines / _ORDERS * math.exp(-(excess**2) / (2 * _LENGTH_SIGMA**2))
 
     def measure(self, hypotheses: Sequence[Tokens], references: References) -> Measure:
         pairs = zip(hypotheses, references, strict=True)
-        return mean_of(
-            [sum(self.between(tokens, other) for other in others) / len(others) for tokens, others in pairs], 100
-        )
+        values = [sum(self.between(tokens, other) for other in others) / len(others) for tokens, others in pairs]
+        return mean_of(values, scale=100)
 
-    def _weighed(self, tokens: Tokens) -> tuple[dict[Tokens, float], list[float]]:
-        weights = {ngram: count * self._rarity.get(ngram, self._most) for ngram, count in self._ngrams(tokens).items()}
+    def _weigh(self, tokens: Tokens) -> _TfIdf:
+        counts = self._ngrams(tokens)
+        weights = {ngram: count * self._rarity.get(ngram, self._unseen_rarity) for ngram, count in counts.items()}
         squares = [0.0] * _ORDERS
         for ngram, weight in weights.items():
             squares[len(ngram) - 1] += weight * weight
-        return weights, [math.sqrt(square) for square in squares]
+        return _TfIdf(weights, norms=[math.sqrt(square) for square in squares])
 
 
 def cider(hypotheses: Sequence[Tokens], references: References) -> Measure:
@@ -93,7 +108,7 @@ def rouge_l(hypotheses: Sequence[Tokens], references: References) -> Measure:
         recall = max(length / max(1, len(other)) for length, other in zip(common, others, strict=True))
         return (1 + _ROUGE_BETA**2) * precision * recall / (recall + _ROUGE_BETA**2 * precision)
 
-    return mean_of([score(*pair) for pair in zip(hypotheses, references, strict=True)], 100)
+    return mean_of([score(*pair) for pair in zip(hypotheses, references, strict=True)], scale=100)
 
 
 def longest_common(one: Tokens, other: Tokens) -> int:
@@ -101,7 +116,8 @@ def longest_common(one: Tokens, other: Tokens) -> int:
     places: dict[str, int] = {}
     for index, token in enumerate(one):
         places[token] = places.get(token, 0) | 1 << index
-    row = everything = (1 << len(one)) - 1
+    everything = (1 << len(one)) - 1
+    row = everything
     for token in other:
         matches = row & places.get(token, 0)
         row = ((row + matches) | (row - matches)) & everything

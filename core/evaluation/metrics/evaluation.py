@@ -7,6 +7,8 @@ from functools import cache, partial
 from pathlib import Path
 from typing import Any, Literal
 
+from commentary_studio.core.domain.commentary import Utterance
+from commentary_studio.core.domain.details import details_of
 from commentary_studio.core.evaluation.metrics import coco, java, soccer, whole_tracks
 from commentary_studio.core.evaluation.metrics.sacre import SacreBleu
 from commentary_studio.core.evaluation.metrics.scores import (
@@ -20,14 +22,15 @@ from commentary_studio.core.evaluation.metrics.scores import (
     paired_difference,
 )
 from commentary_studio.core.evaluation.metrics.similarity import Similarity
-from commentary_studio.core.evaluation.metrics.systems import Case, Pair, System
+from commentary_studio.core.evaluation.metrics.systems import Pair, System
 from commentary_studio.core.evaluation.metrics.timing import spans_of, timing_scores
-from commentary_studio.core.evaluation.metrics.tokens import PLACEHOLDER, TokenizerName, tokenizer
+from commentary_studio.core.evaluation.metrics.tokens import PLACEHOLDER, TokenizerName, Tokens, tokenizer
 from commentary_studio.core.evaluation.sentence_encoder import ENCODER_ROW
 from commentary_studio.core.jobs.messages import Progress, Report
 
 InnerName = Literal["rouge_l", "coco_bleu_4", "cider", "similarity", "meteor"]
 Scores = dict[str, Score]
+_Computations = dict[str, Callable[[], Measure | float]]  # By the name of the score.
 
 TITLES = {f"coco_bleu_{order}": f"COCO BLEU-{order}" for order in range(1, 5)} | {
     "sacrebleu": "sacreBLEU",
@@ -41,6 +44,7 @@ TITLES = {f"coco_bleu_{order}": f"COCO BLEU-{order}" for order in range(1, 5)} |
     "diversity": "Diversity",
     "normalised": "Normalised score",
 }
+# The ways to score whole tracks: the name, the title and the function of each.
 _PROTOCOLS = (
     ("tiou_matched", "tIoU-matched", whole_tracks.tiou_matched),
     ("soda_c", "SODA-c", whole_tracks.soda_c),
@@ -52,11 +56,17 @@ _PROTOCOLS = (
 class ScoringSettings:
     tokenizer: TokenizerName = "auto"
     significant_words: Path | None = None
-    inner: tuple[InnerName, ...] = ("rouge_l",)
+    inner: tuple[InnerName, ...] = ("rouge_l",)  # The metrics by which whole tracks' matched lines are compared.
     similarity: bool = True
     meteor: bool = False
     spice: bool = False
     seed: int = 0
+
+    @property
+    def optional_metrics(self) -> list[str]:
+        """The names of those slower metrics that are turned on."""
+        wanted = {"similarity": self.similarity, "meteor": self.meteor, "spice": self.spice}
+        return [name for name, is_wanted in wanted.items() if is_wanted]
 
 
 @dataclass(frozen=True)
@@ -76,115 +86,147 @@ class Evaluation:
 
 class Scorer:
     def __init__(self, settings: ScoringSettings, report: Report, *, is_soccer: bool = False) -> None:
-        self.settings, self._report = settings, report
+        self.settings = settings
+        self._report = report
         usual: TokenizerName = "soccer" if is_soccer else "words"
         self.tokenizer_name = usual if settings.tokenizer == "auto" else settings.tokenizer
-        self.tokens, self.sacre = tokenizer(self.tokenizer_name), SacreBleu(self.tokenizer_name)
+        self.tokens = tokenizer(self.tokenizer_name)
+        self.sacre = SacreBleu(self.tokenizer_name)
         wants_words = is_soccer or settings.significant_words or self.tokenizer_name == "soccer"
         self.significant = soccer.SignificantWords(settings.significant_words) if wants_words else None
-        self.similarity, self._meteor = Similarity(report), java.Meteor()
+        self.similarity = Similarity(report)
+        self._meteor = java.Meteor()
 
     @classmethod
     def suited_to(cls, systems: Sequence[System], settings: ScoringSettings, report: Report) -> "Scorer":
-        pairs = [pair for system in systems for pair in system.pairs]
-        lines = [u for s in systems for case in s.cases for t in (case.track, *case.references) for u in t.utterances]
-        is_soccer = any(pair.action or PLACEHOLDER.search(pair.references[0]) for pair in pairs)
-        is_soccer = is_soccer or any("action" in line.details or PLACEHOLDER.search(line.text) for line in lines)
-        return cls(settings, report, is_soccer=is_soccer)
+        return cls(settings, report, is_soccer=any(map(_is_soccer, systems)))
 
     def evaluate(self, systems: Sequence[System]) -> Evaluation:
         results: list[Result] = []
         for number, system in enumerate(systems):
             self._report(Progress("score", f"Scoring {system.name}", number, len(systems)))
             scores = self.of_pairs(system.pairs, system.why_no_pairs) | self._of_cases(system)
-            first = results[0].scores if results else {}
-            differences = {n: paired_difference(first[n], scores[n], self.settings.seed) for n in first if n in scores}
-            results.append(Result(system, scores, self._by_annotator(system), self._by_action(system), differences))
-        return Evaluation(results, self._described(systems))
+            result = Result(
+                system,
+                scores,
+                by_annotator=self._by_annotator(system),
+                by_action=self._by_action(system),
+                differences=self._differences(results[0].scores, scores) if results else {},
+            )
+            results.append(result)
+        return Evaluation(results, self._describe_settings(systems))
 
     def measure(self, name: str, texts: Sequence[str], references: Sequence[Sequence[str]]) -> Measure:
-        if name in ("sacrebleu", "similarity"):
-            return (self.sacre if name == "sacrebleu" else self.similarity).measure(texts, references)
-        tokens = list(map(self.tokens, texts)), [list(map(self.tokens, others)) for others in references]
-        if name.startswith("coco_bleu"):
-            return coco.bleu(*tokens)[int(name[-1]) - 1]
-        others = {"cider": coco.cider, "rouge_l": coco.rouge_l, "meteor": self._meteor.measure, "spice": java.spice}
-        return others[name](*tokens)
+        if name == "sacrebleu":
+            return self.sacre.measure(texts, references)
+        if name == "similarity":
+            return self.similarity.measure(texts, references)
+        tokens = self._tokenize(texts)
+        reference_tokens = list(map(self._tokenize, references))
+        if name.startswith("coco_bleu_"):
+            order = int(name.removeprefix("coco_bleu_"))
+            return coco.bleu(tokens, reference_tokens)[order - 1]
+        metrics = {"cider": coco.cider, "rouge_l": coco.rouge_l, "meteor": self._meteor.measure, "spice": java.spice}
+        return metrics[name](tokens, reference_tokens)
 
     def of_pairs(self, pairs: Sequence[Pair], why_none: str = "", within: Sequence[Pair] = ()) -> Scores:
         """`within` is the whole set that `pairs` are part of, by which CIDEr then weighs their words."""
-        texts, references = [pair.text for pair in pairs], [pair.references for pair in pairs]
-        tokens = list(map(self.tokens, texts)), [list(map(self.tokens, others)) for others in references]
-        bleus, keys = cache(lambda: coco.bleu(*tokens)), [pair.key for pair in pairs]
-        weights = tokens[1] if not within else [list(map(self.tokens, pair.references)) for pair in within]
-        cider = cache(lambda: coco.Cider(weights).measure(*tokens))
-        wanted = {"similarity": self.settings.similarity, "meteor": self.settings.meteor, "spice": self.settings.spice}
-        computes: dict[str, Callable[[], Measure | float]] = {
-            "sacrebleu": partial(self.measure, "sacrebleu", texts, references),
-            **{f"coco_bleu_{n + 1}": partial(lambda order: bleus()[order], n) for n in range(4)},
-            "cider": cider,
-            "rouge_l": lambda: coco.rouge_l(*tokens),
-            **{name: partial(self.measure, name, texts, references) for name in wanted if wanted[name]},
-        }
-        if significant := self.significant:
-            counts = cache(lambda: significant.counts(*tokens))
-            meaning = lambda: soccer.precision(counts()), lambda: soccer.recall(counts())
-            computes |= {
-                "word_precision": meaning[0],
-                "word_recall": meaning[1],
-                "diversity": lambda: soccer.diversity(*tokens),
-                "normalised": lambda: soccer.normalised(bleus()[3], cider(), meaning[0](), meaning[1]()),
-            }
+        computations = self._computations(pairs, within or pairs)
         if not pairs:
-            return {name: Score(name, TITLES[name], None, why_none) for name in computes}
-        return {name: attempt(name, TITLES[name], compute, keys) for name, compute in computes.items()}
+            return {name: Score(name, TITLES[name], None, why_none) for name in computations}
+        keys = [pair.key for pair in pairs]
+        return {name: attempt(name, TITLES[name], compute, keys) for name, compute in computations.items()}
+
+    def _tokenize(self, texts: Sequence[str]) -> list[Tokens]:
+        return list(map(self.tokens, texts))
+
+    def _computations(self, pairs: Sequence[Pair], corpus: Sequence[Pair]) -> _Computations:
+        """How to compute each score, in the order shown. Each is put off, so that one's failure spares the rest."""
+        texts = [pair.text for pair in pairs]
+        references = [pair.references for pair in pairs]
+        tokens = self._tokenize(texts)
+        reference_tokens = list(map(self._tokenize, references))
+        corpus_tokens = [self._tokenize(pair.references) for pair in corpus]
+        bleus = cache(lambda: coco.bleu(tokens, reference_tokens))
+        cider = cache(lambda: coco.Cider(corpus_tokens).measure(tokens, reference_tokens))
+        computations: _Computations = {
+            "sacrebleu": lambda: self.sacre.measure(texts, references),
+            "coco_bleu_1": lambda: bleus()[0],
+            "coco_bleu_2": lambda: bleus()[1],
+            "coco_bleu_3": lambda: bleus()[2],
+            "coco_bleu_4": lambda: bleus()[3],
+            "cider": cider,
+            "rouge_l": lambda: coco.rouge_l(tokens, reference_tokens),
+        }
+        for name in self.settings.optional_metrics:
+            computations[name] = partial(self.measure, name, texts, references)
+        if significant := self.significant:
+            counts = cache(lambda: significant.counts(tokens, reference_tokens))
+            computations |= {
+                "word_precision": lambda: soccer.precision(counts()),
+                "word_recall": lambda: soccer.recall(counts()),
+                "diversity": lambda: soccer.diversity(tokens, reference_tokens),
+                "normalised": lambda: soccer.normalised(
+                    bleu_4=bleus()[3],
+                    cider=cider(),
+                    precision=soccer.precision(counts()),
+                    recall=soccer.recall(counts()),
+                ),
+            }
+        return computations
 
     def _of_cases(self, system: System) -> Scores:
-        cases, units = system.cases, [case.video.id for case in system.cases]
-        if cases:
-            scores = timing_scores([(spans_of(c.track), list(map(spans_of, c.references))) for c in cases], units)
+        """The scores of whole tracks: their timing, and their wording by each protocol."""
+        video_ids = [case.video.id for case in system.cases]
+        if system.cases:
+            spans = [(spans_of(case.track), list(map(spans_of, case.references))) for case in system.cases]
+            scores = timing_scores(spans, video_ids)
         else:
             scores = [Score("f1", "Timing F1", None, system.why_no_cases)]
         for inner in self.settings.inner:
             for name, title, protocol in _PROTOCOLS:
                 compute = partial(self._over_videos, system, protocol, inner)
-                scores.append(attempt(f"{name}:{inner}", f"{title} {TITLES[inner]}", compute, units))
+                scores.append(attempt(f"{name}:{inner}", f"{title} {TITLES[inner]}", compute, video_ids))
         return {score.name: score for score in scores}
 
     def _over_videos(self, system: System, protocol: Callable[..., float], inner: InnerName) -> Measure:
-        texts = [line.text for case in system.cases for line in case.track.utterances]
-        if not any(map(str.strip, texts)):
+        if not any(line.text.strip() for case in system.cases for line in case.track.utterances):
             raise Unscorable(system.why_no_cases or "its spans have no text")
-        if inner == "similarity":
-            self.similarity.prepare(texts + [u.text for c in system.cases for t in c.references for u in t.utterances])
+        if inner == "similarity":  # Embedding all the lines at once is quicker than a video at a time.
+            self.similarity.prepare([line.text for line in _all_lines(system)])
+        values = []
         refusals = []
-
-        def of_video(case: Case) -> float:
+        for case in system.cases:
             self._report(Progress("score", f"Scoring {system.name}"))
             try:
-                return protocol(case.track, case.references, partial(self.measure, inner))
+                values.append(protocol(case.track, case.references, partial(self.measure, inner)))
             except Unscorable as error:
                 if inner != "cider":
                     raise
                 refusals.append(error)
-                return 0  # As the official scripts count a video with one line.
-
-        values = [of_video(case) for case in system.cases]
+                values.append(0)  # The official scripts count a video with one line as zero.
         if len(refusals) == len(values):
             raise refusals[0]
         return mean_of(values)
 
+    def _differences(self, first: Scores, second: Scores) -> dict[str, Difference]:
+        shared = [name for name in first if name in second]
+        return {name: paired_difference(first[name], second[name], self.settings.seed) for name in shared}
+
     def _by_annotator(self, system: System) -> Scores:
-        groups = defaultdict(list)
+        texts = defaultdict(list)
+        references = defaultdict(list)
         for pair in system.pairs:
             for annotator, reference in zip(pair.annotators, pair.references, strict=False):
-                groups[annotator].append((pair.text, [reference]))
+                texts[annotator].append(pair.text)
+                references[annotator].append([reference])
         return {
-            name: attempt("sacrebleu", TITLES["sacrebleu"], partial(self.sacre.measure, *zip(*group, strict=True)))
-            for name, group in sorted(groups.items())
+            name: attempt("sacrebleu", TITLES["sacrebleu"], partial(self.sacre.measure, texts[name], references[name]))
+            for name in sorted(texts)
         }
 
     def _by_action(self, system: System) -> dict[str, Scores]:
+        """The commonest action comes first."""
         groups = defaultdict(list)
         for pair in system.pairs:
             if pair.action:
@@ -194,15 +236,26 @@ class Scorer:
             for action, pairs in sorted(groups.items(), key=lambda group: -len(group[1]))
         }
 
-    def _described(self, systems: Sequence[System]) -> dict[str, Any]:
-        counts = {len(pair.references) for system in systems for pair in system.pairs} or {1}
-        significant = self.significant and f"{self.significant.source}, {len(self.significant.groups)} groups"
+    def _describe_settings(self, systems: Sequence[System]) -> dict[str, Any]:
+        reference_counts = {len(pair.references) for system in systems for pair in system.pairs} or {1}
         return {
             "tokenizer": self.tokenizer_name,
-            "sacrebleu": self.sacre.signature(counts.pop() if len(counts) == 1 else -1),
+            "sacrebleu": self.sacre.signature(reference_counts.pop() if len(reference_counts) == 1 else -1),
             "similarity_model": ENCODER_ROW.source if self.settings.similarity else None,
-            "significant_words": significant,
+            "significant_words": self.significant.describe() if self.significant else None,
             "inner_metrics": list(self.settings.inner),
             "resamples": RESAMPLES,
             "seed": self.settings.seed,
         }
+
+
+def _all_lines(system: System) -> list[Utterance]:
+    """The lines of the system's tracks and of their references."""
+    return [line for case in system.cases for track in (case.track, *case.references) for line in track.utterances]
+
+
+def _is_soccer(system: System) -> bool:
+    """Soccer shows in a line that tells of an action, or that has a placeholder such as [PLAYER]."""
+    if any(pair.action or PLACEHOLDER.search(pair.references[0]) for pair in system.pairs):
+        return True
+    return any(details_of(line).action is not None or PLACEHOLDER.search(line.text) for line in _all_lines(system))

@@ -23,17 +23,19 @@ def _check_installed() -> None:
         raise Unscorable("it needs Java, which is not on the PATH")
 
 
-def _numbered(hypotheses: Sequence[Tokens], references: References) -> tuple[dict[int, list[str]], ...]:
-    def line(tokens: Tokens) -> str:
-        return " ".join(tokens).replace("|", " ")  # METEOR's protocol parts texts with bars.
+def _coco_input(hypotheses: Sequence[Tokens], references: References) -> tuple[dict[int, list[str]], ...]:
+    """pycocoevalcap takes the references and then the hypotheses, each as lists of texts under a line's number."""
 
-    return {n: list(map(line, others)) for n, others in enumerate(references)}, {
-        n: [line(t)] for n, t in enumerate(hypotheses)
-    }
+    def text_of(tokens: Tokens) -> str:
+        return " ".join(tokens).replace("|", " ")  # METEOR's protocol separates texts with bars.
+
+    reference_texts = {number: list(map(text_of, others)) for number, others in enumerate(references)}
+    texts = {number: [text_of(tokens)] for number, tokens in enumerate(hypotheses)}
+    return reference_texts, texts
 
 
 class Meteor:
-    """Its program takes seconds to start, so it is kept."""
+    """METEOR's Java program takes seconds to start, so it is kept running."""
 
     def __init__(self) -> None:
         self._scorer: Any = None
@@ -45,11 +47,11 @@ class Meteor:
 
             self._scorer = Scorer()
         try:
-            overall, each = self._scorer.compute_score(*_numbered(hypotheses, references))
+            overall, each = self._scorer.compute_score(*_coco_input(hypotheses, references))
         except (OSError, ValueError) as error:
             self._scorer.lock.release()  # Left held, it would hang the program's exit.
             raise Unscorable(f"METEOR's Java program failed: {error}") from error
-        return replace(mean_of(each, 100), overall=100 * overall)
+        return replace(mean_of(each, scale=100), overall=100 * overall)
 
 
 def spice(hypotheses: Sequence[Tokens], references: References) -> Measure:
@@ -58,8 +60,8 @@ def spice(hypotheses: Sequence[Tokens], references: References) -> Measure:
 
     try:
         with redirect_stdout(sys.stderr):
-            _, each = Spice().compute_score(*_numbered(hypotheses, references))
+            _, each = Spice().compute_score(*_coco_input(hypotheses, references))
     except (OSError, subprocess.CalledProcessError) as error:
         needs = "it downloads Stanford CoreNLP on first use, and needs Java 8 to 14"
         raise Unscorable(f"SPICE failed ({error}); {needs}") from error
-    return mean_of(np.nan_to_num([line["All"]["f"] for line in each]), 100)
+    return mean_of(np.nan_to_num([line["All"]["f"] for line in each]), scale=100)

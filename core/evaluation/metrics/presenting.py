@@ -1,5 +1,6 @@
 """Scores as text and as JSON."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
@@ -17,22 +18,28 @@ _ACTION_COLUMNS = (
     "diversity",
     "normalised",
 )
-_FRACTIONS = ("similarity", "diversity", "normalised")
+_FRACTIONS = ("similarity", "diversity", "normalised")  # These are not times 100, so they need more decimals.
+_MOST_TITLES = 3  # A remark names this many scores, and counts the rest.
 SCALE = "Scores are times 100, but for similarity, diversity and the normalised score."
 
 
 def shown(score: Score | None, *, brief: bool = False) -> str:
     if score is None or score.value is None:
         return "n/a"
-    return f"{score.value:,}" if isinstance(score.value, int) else f"{score.value:.{_decimals(score.name, brief)}f}"
+    if isinstance(score.value, int):
+        return f"{score.value:,}"
+    return f"{score.value:.{_decimals(score.name, brief)}f}"
 
 
 def shown_difference(name: str, difference: Difference | None, *, brief: bool = False) -> str:
     if difference is None or difference.value is None:
         return "n/a"
     digits = _decimals(name, brief)
-    interval = " [{:+.{d}f}, {:+.{d}f}]".format(*difference.interval, d=digits) if difference.interval else ""
-    return f"{difference.value:+.{digits}f}{interval}"
+    value = f"{difference.value:+.{digits}f}"
+    if difference.interval is None:
+        return value
+    low, high = difference.interval
+    return f"{value} [{low:+.{digits}f}, {high:+.{digits}f}]"
 
 
 def _decimals(name: str, brief: bool) -> int:
@@ -41,19 +48,22 @@ def _decimals(name: str, brief: bool) -> int:
 
 def computed(evaluation: Evaluation) -> dict[str, str]:
     """The titles, by name, of the scores that any system has."""
-    return {s.name: s.title for result in evaluation.results for s in result.scores.values() if s.value is not None}
+    scores = [score for result in evaluation.results for score in result.scores.values()]
+    return {score.name: score.title for score in scores if score.value is not None}
 
 
 def score_table(evaluation: Evaluation, *, brief: bool = False) -> list[list[str]]:
-    first, *others = results = evaluation.results
-    rows = [["", *(r.system.name for r in results), *(f"{r.system.name} − {first.system.name} [95%]" for r in others)]]
+    """A column for each system, and then one for each later system's difference from the first."""
+    results = evaluation.results
+    names = [result.system.name for result in results]
+    rows = [["", *names, *(f"{name} − {names[0]} [95%]" for name in names[1:])]]
     for name, title in computed(evaluation).items():
-        values = (shown(result.scores.get(name), brief=brief) for result in results)
-        rows.append([title, *values, *(shown_difference(name, r.differences.get(name), brief=brief) for r in others)])
-    for who in dict.fromkeys(who for result in results for who in result.by_annotator):
-        rows.append(
-            [f"sacreBLEU, {who}", *(shown(r.by_annotator.get(who), brief=brief) for r in results), *[""] * len(others)]
-        )
+        values = [shown(result.scores.get(name), brief=brief) for result in results]
+        differences = [shown_difference(name, result.differences.get(name), brief=brief) for result in results[1:]]
+        rows.append([title, *values, *differences])
+    for annotator in dict.fromkeys(name for result in results for name in result.by_annotator):
+        values = [shown(result.by_annotator.get(annotator), brief=brief) for result in results]
+        rows.append([f"sacreBLEU, {annotator}", *values, *("" for _ in results[1:])])
     return rows
 
 
@@ -75,40 +85,47 @@ def statistics_table(sizes: Mapping[str, Sequence[Score]]) -> list[list[str]]:
 
 def remarks(evaluation: Evaluation) -> list[str]:
     """Why each missing score and interval is missing."""
-    reasons: dict[tuple[str, str], list[str]] = {}
+    titles_by_reason: dict[tuple[str, str], list[str]] = defaultdict(list)
     for result in evaluation.results:
         for name, score in result.scores.items():
-            difference, who = result.differences.get(name), result.system.name
+            difference = result.differences.get(name)
             if score.value is None:
                 is_shared = all(other.scores.get(name) == score for other in evaluation.results)
-                reasons.setdefault(("No" if is_shared else f"For {who}, no", score.why), []).append(score.title)
+                opening = "No" if is_shared else f"For {result.system.name}, no"
+                titles_by_reason[opening, score.why].append(score.title)
             elif difference and difference.value is not None and difference.interval is None:
-                reasons.setdefault(("No interval for", difference.why), []).append(score.title)
-    return [f"{start} {_some(titles)}: {why.rstrip('.')}." for (start, why), titles in reasons.items()]
+                titles_by_reason["No interval for", difference.why].append(score.title)
+    return [
+        f"{opening} {_first_few(titles)}: {why.rstrip('.')}." for (opening, why), titles in titles_by_reason.items()
+    ]
 
 
-def _some(titles: Iterable[str]) -> str:
+def _first_few(titles: Iterable[str]) -> str:
     distinct = list(dict.fromkeys(titles))
-    return ", ".join(distinct[:3]) + (f" and {len(distinct) - 3} more" if len(distinct) > 3 else "")
+    named = ", ".join(distinct[:_MOST_TITLES])
+    remaining = len(distinct) - _MOST_TITLES
+    return f"{named} and {remaining} more" if remaining > 0 else named
 
 
 def settings_text(settings: Mapping[str, Any]) -> str:
-    known = {name: ", ".join(v) if isinstance(v, list) else v for name, v in settings.items() if v is not None}
-    return "; ".join(f"{name.replace('_', ' ')}: {value}" for name, value in known.items())
+    parts = []
+    for name, value in settings.items():
+        if value is not None:
+            text = ", ".join(value) if isinstance(value, list) else value
+            parts.append(f"{name.replace('_', ' ')}: {text}")
+    return "; ".join(parts)
 
 
 def aligned(rows: Sequence[Sequence[str]]) -> str:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return "\n".join(
-        "  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]).rstrip() for row in rows
-    )
+    """A table as text, with its first column aligned to the left and the others to the right."""
+    first_width, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
+    lines = ["  ".join([first.ljust(first_width), *map(str.rjust, cells, widths)]) for first, *cells in rows]
+    return "\n".join(line.rstrip() for line in lines)
 
 
 def as_text(evaluation: Evaluation) -> str:
-    sizes = [
-        f"{r.system.name}: {len(r.system.pairs):,} paired lines, {len(r.system.cases):,} whole tracks"
-        for r in evaluation.results
-    ]
+    systems = [result.system for result in evaluation.results]
+    sizes = [f"{each.name}: {len(each.pairs):,} paired lines, {len(each.cases):,} whole tracks" for each in systems]
     tables = [score_table(evaluation), *(action_table(result) for result in evaluation.results if result.by_action)]
     notes = [*sizes, *remarks(evaluation), SCALE, settings_text(evaluation.settings)]
     return "\n\n".join([*(aligned(table) for table in tables if len(table) > 1), "\n".join(notes)])
@@ -123,18 +140,18 @@ def scores_as_json(scores: Iterable[Score]) -> dict[str, Any]:
 
 
 def as_json(evaluation: Evaluation) -> dict[str, Any]:
-    def of_result(result: Result) -> dict[str, Any]:
-        system = result.system
-        return {"name": system.name, "lines": len(system.pairs), "videos": len(system.cases)} | {
-            **scores_as_json(result.scores.values()),
-            "sacrebleu_by_annotator": {who: score.value for who, score in result.by_annotator.items()},
-            "by_action": {action: scores_as_json(scores.values()) for action, scores in result.by_action.items()},
-            "difference_from_first": {name: vars(difference) for name, difference in result.differences.items()},
-            "warnings": system.warnings,
-        }
+    systems = [_result_as_json(result) for result in evaluation.results]
+    return {"version": _JSON_VERSION, "settings": evaluation.settings, "systems": systems}
 
+
+def _result_as_json(result: Result) -> dict[str, Any]:
     return {
-        "version": _JSON_VERSION,
-        "settings": evaluation.settings,
-        "systems": list(map(of_result, evaluation.results)),
+        "name": result.system.name,
+        "lines": len(result.system.pairs),
+        "videos": len(result.system.cases),
+        **scores_as_json(result.scores.values()),
+        "sacrebleu_by_annotator": {annotator: score.value for annotator, score in result.by_annotator.items()},
+        "by_action": {action: scores_as_json(scores.values()) for action, scores in result.by_action.items()},
+        "difference_from_first": {name: vars(difference) for name, difference in result.differences.items()},
+        "warnings": result.system.warnings,
     }

@@ -12,7 +12,8 @@ from commentary_studio.core.evaluation.metrics.tokens import TokenizerName
 class SacreBleu:
     def __init__(self, tokenizer: TokenizerName) -> None:
         name = tokenizer if tokenizer in ("none", "ja-mecab") else "13a"
-        self._line, self._corpus = BLEU(tokenize=name, effective_order=True), BLEU(tokenize=name)
+        self._line = BLEU(tokenize=name, effective_order=True)
+        self._corpus = BLEU(tokenize=name)
 
     def signature(self, references: int) -> str:
         """`references` is how many each line has, or -1 if that varies."""
@@ -31,5 +32,12 @@ class SacreBleu:
         return Measure(counts, lambda sums: np.apply_along_axis(self._of_sums, -1, sums))
 
     def _of_sums(self, sums: Numbers) -> float:
-        whole = sums.astype(int).tolist()
-        return BLEU.compute_bleu(whole[:4], whole[4:8], whole[8], whole[9], smooth_method="exp").score
+        *ngram_counts, length, reference_length = sums.astype(int).tolist()
+        bleu = BLEU.compute_bleu(
+            correct=ngram_counts[:4],
+            total=ngram_counts[4:],
+            sys_len=length,
+            ref_len=reference_length,
+            smooth_method="exp",
+        )
+        return bleu.score

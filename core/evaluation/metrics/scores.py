@@ -1,7 +1,7 @@
 """A score, kept as sums over its lines or videos so that it can be resampled."""
 
 from collections.abc import Callable, Hashable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -9,7 +9,8 @@ from numpy.typing import ArrayLike, NDArray
 Numbers = NDArray[np.float64]
 
 RESAMPLES = 1000
-_LEAST_UNITS = 5
+_RESAMPLES_AT_ONCE = 100  # More would take too much memory on a large set.
+_LEAST_UNITS = 5  # With fewer lines or videos, an interval means nothing.
 
 
 class Unscorable(Exception):
@@ -18,7 +19,10 @@ class Unscorable(Exception):
 
 @dataclass(frozen=True)
 class Measure:
-    """`reduce` turns the sums of any rows of `counts`, on the last axis, into their score."""
+    """`counts` has a row for each unit, which is a line or a video.
+
+    `reduce` takes the sum of any of those rows, or a stack of such sums, and gives the score of those units.
+    """
 
     counts: Numbers  # (units, sums)
     reduce: Callable[[Numbers], Numbers]
@@ -34,6 +38,7 @@ class Measure:
 
 
 def share(part: Numbers, whole: Numbers) -> Numbers:
+    """A division that gives zero for a share of nothing."""
     return part / np.where(whole > 0, whole, 1)
 
 
@@ -43,6 +48,7 @@ def mean_of(values: ArrayLike, scale: float = 1) -> Measure:
 
 
 def combined(parts: Sequence[Measure], weights: Sequence[float]) -> Measure:
+    """The weighted sum of measures of the same units."""
     edges = np.cumsum([part.counts.shape[1] for part in parts])[:-1]
 
     def reduce(sums: Numbers) -> Numbers:
@@ -54,29 +60,30 @@ def combined(parts: Sequence[Measure], weights: Sequence[float]) -> Measure:
 
 @dataclass(frozen=True)
 class Score:
-    name: str  # In JSON, where it never changes.
+    name: str  # Its key in JSON output, which must never change.
     title: str
     value: float | None
-    why: str = ""  # There is no value.
+    why: str = ""  # The reason, if there is no value.
     measure: Measure | None = field(default=None, compare=False)
     units: Sequence[Hashable] = field(default=(), compare=False)  # What each row of the measure is about.
 
 
 def attempt(name: str, title: str, compute: Callable[[], Measure | float], units: Sequence[Hashable] = ()) -> Score:
+    """The score that `compute` gives, or one without a value that says why."""
     try:
         found = compute()
     except Unscorable as error:
         return Score(name, title, None, str(error))
-    return (
-        Score(name, title, found.value, "", found, units) if isinstance(found, Measure) else Score(name, title, found)
-    )
+    if isinstance(found, Measure):
+        return Score(name, title, found.value, measure=found, units=units)
+    return Score(name, title, found)
 
 
 @dataclass(frozen=True)
 class Difference:
     value: float | None
     interval: tuple[float, float] | None = None  # 95%
-    why: str = ""  # There is no interval.
+    why: str = ""  # The reason, if there is no interval.
 
     @property
     def is_clear(self) -> bool:
@@ -87,23 +94,27 @@ def paired_difference(first: Score, second: Score, seed: int = 0) -> Difference:
     """`second` less `first`, with both scored on the same resamples of their lines or videos."""
     if first.value is None or second.value is None:
         return Difference(None, why=first.why or second.why)
-    plain = second.value - first.value
+    value = second.value - first.value
     if first.measure is None or second.measure is None:
-        return Difference(plain, why="it depends on the number of lines, so it cannot be resampled")
-    places = {unit: index for index, unit in enumerate(second.units)}
-    if places.keys() != set(first.units):
-        return Difference(plain, why="the two were not scored on the same lines or videos")
-    if (count := len(places)) < _LEAST_UNITS:
-        return Difference(
-            plain, why=f"an interval needs {_LEAST_UNITS} lines, or for whole tracks {_LEAST_UNITS} videos"
-        )
-    aligned, dice, samples = (
-        second.measure.counts[[places[unit] for unit in first.units]],
-        np.random.default_rng(seed),
-        [],
-    )
-    for _ in range(RESAMPLES // 100):
-        weights = np.stack([np.bincount(dice.integers(count, size=count), minlength=count) for _ in range(100)])
-        samples.append(second.measure.reduce(weights @ aligned) - first.measure.reduce(weights @ first.measure.counts))
-    low, high = np.quantile(np.concatenate(samples), [0.025, 0.975])
-    return Difference(plain, (float(low), float(high)))
+        return Difference(value, why="it depends on the number of lines, so it cannot be resampled")
+    row_of = {unit: row for row, unit in enumerate(second.units)}
+    if row_of.keys() != set(first.units):
+        return Difference(value, why="the two were not scored on the same lines or videos")
+    if len(row_of) < _LEAST_UNITS:
+        why = f"an interval needs {_LEAST_UNITS} lines, or for whole tracks {_LEAST_UNITS} videos"
+        return Difference(value, why=why)
+    reordered = replace(second.measure, counts=second.measure.counts[[row_of[unit] for unit in first.units]])
+    return Difference(value, _bootstrap_interval(first.measure, reordered, seed))
+
+
+def _bootstrap_interval(first: Measure, second: Measure, seed: int) -> tuple[float, float]:
+    """The 95% interval of `second` less `first`, whose rows are about the same units in the same order."""
+    generator = np.random.default_rng(seed)
+    count = len(first.counts)
+    differences = []
+    for _ in range(RESAMPLES // _RESAMPLES_AT_ONCE):
+        draws = [generator.integers(count, size=count) for _ in range(_RESAMPLES_AT_ONCE)]
+        weights = np.stack([np.bincount(draw, minlength=count) for draw in draws])
+        differences.append(second.reduce(weights @ second.counts) - first.reduce(weights @ first.counts))
+    low, high = np.quantile(np.concatenate(differences), [0.025, 0.975])
+    return float(low), float(high)

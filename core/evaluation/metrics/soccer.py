@@ -17,9 +17,12 @@ from commentary_studio.core.formats.decoding import read_source
 from commentary_studio.resources import FOLDER
 
 _NOMINAL = 10, 55, 40, 40  # BLEU-4, CIDEr, precision and recall, all times 100 (equation 8).
+_SHARED, _OWN, _WANTED = range(3)  # The columns of `SignificantWords.counts`.
 
 
 class SignificantWords:
+    """The words that carry a caption's meaning, in groups whose members count as the same word."""
+
     def __init__(self, path: Path | None = None) -> None:
         self.source = path.name if path else "the soccer paper's"
         path = path or FOLDER / "words/significant.txt"
@@ -33,39 +36,46 @@ class SignificantWords:
             if not self.groups:
                 raise ParseError("holds no words; give a group of words on each row")
 
+    def describe(self) -> str:
+        return f"{self.source}, {len(self.groups)} groups"
+
     def group_of(self, token: str) -> int | None:
         return self._group_of.get(self._stem(token))
 
     def within(self, tokens: Tokens) -> Counter[int]:
-        return Counter(group for token in words(" ".join(tokens)) if (group := self.group_of(token)) is not None)
+        """How often each group occurs."""
+        groups = map(self.group_of, words(" ".join(tokens)))
+        return Counter(group for group in groups if group is not None)
 
     def counts(self, hypotheses: Sequence[Tokens], references: References) -> np.ndarray:
         """For each line: the significant words that it shares, that it has, and that its references have."""
         rows = []
         for tokens, others in zip(hypotheses, references, strict=True):
-            own, wanted = self.within(tokens), reduce(or_, map(self.within, others))
+            own = self.within(tokens)
+            wanted = reduce(or_, map(self.within, others))
             rows.append([(own & wanted).total(), own.total(), wanted.total()])
         return np.array(rows, float)
 
     def _add(self, group: Tokens, line: int) -> None:
+        number = len(self.groups)
         for word in group:
-            if self._group_of.setdefault(self._stem(word), len(self.groups)) != len(self.groups):
+            if self._group_of.setdefault(self._stem(word), number) != number:
                 raise ParseError(f"{word!r} is in an earlier group too", line)
         self.groups.append(group)
 
 
 def precision(counts: np.ndarray) -> Measure:
-    return _pooled(counts[:, [0, 1]], "the lines have no significant word")
+    return _pooled(counts[:, _SHARED], counts[:, _OWN], "the lines have no significant word")
 
 
 def recall(counts: np.ndarray) -> Measure:
-    return _pooled(counts[:, [0, 2]], "the references have no significant word")
+    return _pooled(counts[:, _SHARED], counts[:, _WANTED], "the references have no significant word")
 
 
-def _pooled(counts: np.ndarray, why: str) -> Measure:
-    if not counts[:, 1].any():
+def _pooled(shared: np.ndarray, total: np.ndarray, why: str) -> Measure:
+    if not total.any():
         raise Unscorable(why)
-    return Measure(counts, lambda sums: 100 * share(sums[..., 0], sums[..., 1]))
+    return Measure(np.stack([shared, total], 1), lambda sums: 100 * share(sums[..., 0], sums[..., 1]))
 
 
 def diversity(hypotheses: Sequence[Tokens], references: References) -> float:

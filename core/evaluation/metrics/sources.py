@@ -1,9 +1,10 @@
 """Systems and references from files: commentary in any format, or tables of predictions."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import NamedTuple
 
 from commentary_studio.core.base.errors import ParseError, StudioError, naming_file
 from commentary_studio.core.base.wording import counted, distinct_names
@@ -24,41 +25,52 @@ _TABLE_SUFFIXES = (".csv", ".tsv")
 
 @dataclass(frozen=True, kw_only=True)
 class Choice:
+    """Which parts of the files the user asked to score."""
+
     video: str | None = None
     track: str | None = None
     reference_track: str | None = None
     prediction_column: str | None = None
     reference_column: str | None = None
 
+    @property
+    def names_columns(self) -> bool:
+        return bool(self.prediction_column or self.reference_column)
+
+
+class _Source(NamedTuple):
+    path: Path
+    videos: list[Video]
+
 
 def read_systems(paths: Sequence[Path], reference_paths: Sequence[Path], choice: Choice, warn: Warn) -> list[System]:
     references = by_video([video for path in reference_paths for video in _read(path, choice.reference_track, warn)])
-    systems, files = [], []
+    systems = []
+    sources = []
     for path in paths:
         sheet = _prediction_sheet(path, choice, warn)
         if sheet and not references:
-            systems.append(_from_rows(path, sheet, choice))
-        elif sheet and not {"start", "end"} <= sheet.columns.keys():
-            raise StudioError(f"{path}: has no start and end to match --reference by; use --reference-column")
+            systems.append(_system_from_rows(path, sheet, choice))
         else:
-            videos = _timed(path, sheet) if sheet else _read(path, None, warn)
-            files.append((path, choose(videos, choice.video, None)))
-    for path, videos in _gathered(files, references):
-        systems += _from_tracks(path, videos, references, choice, warn)
-    return [replace(s, name=name) for s, name in zip(systems, distinct_names(s.name for s in systems), strict=True)]
+            videos = _videos_from_rows(path, sheet) if sheet else _read(path, None, warn)
+            sources.append(_Source(path, choose(videos, choice.video, None)))
+    for source in _joined_by_folder(sources, references):
+        systems += _systems_from_tracks(source, references, choice, warn)
+    names = distinct_names(system.name for system in systems)
+    return [replace(system, name=name) for system, name in zip(systems, names, strict=True)]
 
 
 def by_video(videos: Sequence[Video]) -> dict[str, Video]:
-    """By the name that a data set would give each, with the tracks of all its files together."""
+    """The videos by the name that a data set would give each, with the tracks of all its files together."""
     joined: dict[str, Video] = {}
     for video in videos:
         name = outside_name(video)
         if name in joined and video.path and joined[name].path not in (None, video.path):
-            name = video.path
-        known = joined.get(name)
-        joined[name] = (
-            replace(known, tracks=known.tracks + video.tracks, path=known.path or video.path) if known else video
-        )
+            name = video.path  # It is another file that happens to have the same name.
+        if known := joined.get(name):
+            joined[name] = replace(known, tracks=known.tracks + video.tracks, path=known.path or video.path)
+        else:
+            joined[name] = video
     return joined
 
 
@@ -70,53 +82,69 @@ def counterpart(video: Video, others: dict[str, Video], *, is_alone: bool) -> Vi
 
 
 def _read(path: Path, track: str | None, warn: Warn) -> list[Video]:
-    files = (
-        sorted(filter(has_commentary_suffix, path.iterdir())) if path.is_dir() and not find_matches(path) else [path]
-    )
+    files = [path]
+    if path.is_dir() and not find_matches(path):
+        files = sorted(filter(has_commentary_suffix, path.iterdir()))
     if not files:
         raise StudioError(f"{path}: holds no commentary files")
     return choose([video for file in files for video in read_any(file, warn)], None, track)
 
 
-def _gathered(files: list[tuple[Path, list[Video]]], references: dict[str, Video]) -> list[tuple[Path, list[Video]]]:
-    """Files of one folder that are each about another video are one system's."""
-    groups: dict[Path, list[tuple[Path, list[Video]]]] = defaultdict(list)
-    for path, videos in files:
-        is_part = len(videos) == 1 and len(references) > 1 and outside_name(videos[0]) in references
-        groups[path.resolve().parent if is_part else path].append((path, videos))
-    gathered = []
+def _joined_by_folder(sources: list[_Source], references: dict[str, Video]) -> list[_Source]:
+    """Files in one folder that are each about a different reference video are taken as one system's."""
+    groups: dict[Path, list[_Source]] = defaultdict(list)
+    for source in sources:
+        is_part = len(source.videos) == 1 and len(references) > 1 and outside_name(source.videos[0]) in references
+        groups[source.path.resolve().parent if is_part else source.path].append(source)
+    joined = []
     for folder, parts in groups.items():
-        videos = [video for _, found in parts for video in found]
-        gathered += [(folder, videos)] if 1 < len(parts) == len(set(map(outside_name, videos))) else parts
-    return gathered
+        videos = [video for part in parts for video in part.videos]
+        if len(parts) > 1 and len(parts) == len(set(map(outside_name, videos))):
+            joined.append(_Source(folder, videos))
+        else:
+            joined += parts
+    return joined
 
 
-def _from_tracks(
-    path: Path, videos: list[Video], references: dict[str, Video], choice: Choice, warn: Warn
-) -> list[System]:
+def _systems_from_tracks(source: _Source, references: dict[str, Video], choice: Choice, warn: Warn) -> list[System]:
+    """A system for each track's name, or one for the whole file if none of its videos has two tracks."""
+    path, videos = source
+    chosen_ids = {track.id for video in choose(videos, None, choice.track) for track in video.tracks}
+    is_one_system = all(len(commentary_of(video)) <= 1 for video in videos)
+    may_score_references = bool(choice.track) or is_one_system
     cases: dict[str, list[Case]] = defaultdict(list)
-    wanted = {track.id for video in choose(videos, None, choice.track) for track in video.tracks}
-    is_one_system, unmatched = all(len(commentary_of(video)) <= 1 for video in videos), 0
-    for video in videos:
-        known = counterpart(video, references, is_alone=len(videos) == 1) if references else video
-        if known is None:
-            unmatched += 1
-            continue
-        others = (
-            commentary_of(known) if references else tuple(t for t in commentary_of(video) if _is_reference(t, choice))
-        )
+    for video, reference_video in _with_references(source, references, choice, warn):
+        reference_tracks = commentary_of(reference_video)
+        shown = replace(reference_video, tracks=(), path=reference_video.path or video.path)
         for track in commentary_of(video):
-            own = tuple(other for other in others if other.id != track.id)
-            if track.id in wanted and (choice.track or len(own) == len(others) or is_one_system):
-                shown = replace(known, tracks=(), path=known.path or video.path)
-                cases[path.stem if is_one_system else track.name].append(Case(shown, track, own))
-    if unmatched:
-        warn(
-            f"{path.name}: the references lack {unmatched} of its {counted(len(videos), 'video')}, which are not scored"
-        )
-    if 0 < (scored := len(videos) - unmatched) < len(references):
-        warn(f"{path.name}: is scored on {scored} of the references' {len(references)} videos")
+            others = tuple(other for other in reference_tracks if other.id != track.id)
+            is_reference = len(others) < len(reference_tracks)
+            if track.id in chosen_ids and (may_score_references or not is_reference):
+                cases[path.stem if is_one_system else track.name].append(Case(shown, track, others))
     return [system_of(name, found) for name, found in cases.items()] or [system_of(path.stem, [])]
+
+
+def _with_references(
+    source: _Source, references: dict[str, Video], choice: Choice, warn: Warn
+) -> list[tuple[Video, Video]]:
+    """Each video, with a video that holds its reference tracks. With no `references`, those are among its own."""
+    path, videos = source
+    if not references:
+        return [(video, _own_references(video, choice)) for video in videos]
+    matched = []
+    for video in videos:
+        if found := counterpart(video, references, is_alone=len(videos) == 1):
+            matched.append((video, found))
+    if unmatched := len(videos) - len(matched):
+        total = counted(len(videos), "video")
+        warn(f"{path.name}: the references lack {unmatched} of its {total}, which are not scored")
+    if 0 < len(matched) < len(references):
+        warn(f"{path.name}: is scored on {len(matched)} of the references' {len(references)} videos")
+    return matched
+
+
+def _own_references(video: Video, choice: Choice) -> Video:
+    return replace(video, tracks=tuple(track for track in video.tracks if _is_reference(track, choice)))
 
 
 def _is_reference(track: Track, choice: Choice) -> bool:
@@ -126,20 +154,13 @@ def _is_reference(track: Track, choice: Choice) -> bool:
 
 
 def _prediction_sheet(path: Path, choice: Choice, warn: Warn) -> Sheet | None:
-    """A table with a column of predictions, or of bare spans. Any other is ordinary commentary."""
-    is_named = choice.prediction_column or choice.reference_column
-    if not is_named and path.suffix.lower() not in _TABLE_SUFFIXES:
+    """A table with a column of predictions, or of bare spans. It is None for ordinary commentary."""
+    if not choice.names_columns and path.suffix.lower() not in _TABLE_SUFFIXES:
         return None
     with naming_file(path):
-        source, column = read_source(path), choice.prediction_column or _USUAL_PREDICTION
-        if is_named or find_header(source.text, column):
-            named = {"prediction": column} | ({"text": choice.reference_column} if choice.reference_column else {})
-            sheet = read_sheet(source.text, list(named), named)
-        elif not find_header(source.text):
-            raise ParseError(
-                "has neither a `prediction` column nor a `start`; name its columns with --prediction-column"
-            )
-        elif "text" in (sheet := read_sheet(source.text, ())).columns:
+        source = read_source(path)
+        sheet = _parse_predictions(source.text, choice)
+        if sheet is None:
             return None
         if not sheet.rows:
             raise ParseError("has no rows")
@@ -148,43 +169,72 @@ def _prediction_sheet(path: Path, choice: Choice, warn: Warn) -> Sheet | None:
     return sheet
 
 
-def _video(path: Path, cell: str) -> Video:
+def _parse_predictions(text: str, choice: Choice) -> Sheet | None:
+    headers = {"prediction": choice.prediction_column or _USUAL_PREDICTION}
+    if choice.reference_column:
+        headers["text"] = choice.reference_column
+    if choice.names_columns or find_header(text, headers["prediction"]):
+        return read_sheet(text, list(headers), headers)
+    if not find_header(text):
+        raise ParseError("has neither a `prediction` column nor a `start`; name its columns with --prediction-column")
+    sheet = read_sheet(text, ())
+    return None if "text" in sheet.columns else sheet
+
+
+def _video_named(path: Path, cell: str) -> Video:
     file = video_file(path, cell)
     return Video(file.stem or path.stem, path=str(file.resolve()) if cell and file.is_file() else None, id=cell)
 
 
-def _timed(path: Path, sheet: Sheet) -> list[Video]:
+def _videos_from_rows(path: Path, sheet: Sheet) -> list[Video]:
+    """The predictions as tracks, to be matched by their times with references from other files."""
+    if not {"start", "end"} <= sheet.columns.keys():
+        raise StudioError(f"{path}: has no start and end to match --reference by; use --reference-column")
     lines = defaultdict(list)
     with naming_file(path):
         for row in sheet.rows:
             lines[sheet.video(row)].append(Utterance(*sheet.whole_span(row), sheet.cell(row, "prediction")))
-    return [replace(_video(path, cell), tracks=(Track(path.stem, tuple(found)),)) for cell, found in lines.items()]
+    return [replace(_video_named(path, cell), tracks=(Track(path.stem, tuple(own)),)) for cell, own in lines.items()]
 
 
-def _from_rows(path: Path, sheet: Sheet, choice: Choice) -> System:
+def _system_from_rows(path: Path, sheet: Sheet, choice: Choice) -> System:
+    """From a table that has each prediction beside its reference."""
     if "prediction" not in sheet.columns:
         return system_of(path.stem, [])
     if "text" not in sheet.columns:
         raise StudioError(f"{path}: has no `text` or `caption` column; name the references' with --reference-column")
-    pairs, repeats = [], Counter[str]()
     with naming_file(path):
-        for row in sheet.rows:
-            video = _video(path, sheet.cell(row, "video")) if "video" in sheet.columns else None
-            reference, annotator = sheet.cell(row, "text"), sheet.cell(row, "annotator")
-            if not reference or (choice.video and video and Path(choice.video).stem != video.name):
-                continue
-            span = sheet.whole_span(row) if video and sheet.cell(row, "start") and sheet.cell(row, "end") else None
-            repeats[reference] += 1
-            key, annotators = (reference, repeats[reference]), (annotator,) if annotator else ()
-            pairs.append(
-                Pair(
-                    key, sheet.cell(row, "prediction"), (reference,), annotators, sheet.cell(row, "action"), video, span
-                )
-            )
-    faults = {"no reference, and are left out": 0 if choice.video else len(sheet.rows) - len(pairs)}
-    faults["no prediction, and count as empty lines"] = sum(not pair.text for pair in pairs)
-    warnings = tuple(f"{path.name}: {count} of its rows have {fault}." for fault, count in faults.items() if count)
-    why = (
-        "no row has a reference" if not pairs else "" if any(pair.text for pair in pairs) else "no row has a prediction"
-    )
-    return System(path.stem, () if why else tuple(pairs), (), why, "a table's rows are at given times", warnings)
+        pairs = tuple(_pairs_from_rows(path, sheet, choice))
+    warnings = []
+    if len(pairs) < len(sheet.rows) and not choice.video:
+        warnings.append(f"{path.name}: {len(sheet.rows) - len(pairs)} of its rows have no reference, and are left out.")
+    if empty := sum(not pair.text for pair in pairs):
+        warnings.append(f"{path.name}: {empty} of its rows have no prediction, and count as empty lines.")
+    system = System(path.stem, why_no_cases="a table's rows are at given times", warnings=tuple(warnings))
+    if not pairs:
+        return replace(system, why_no_pairs="no row has a reference")
+    if empty == len(pairs):
+        return replace(system, why_no_pairs="no row has a prediction")
+    return replace(system, pairs=pairs)
+
+
+def _pairs_from_rows(path: Path, sheet: Sheet, choice: Choice) -> Iterator[Pair]:
+    """A pair's key is its reference, so that two tables can be compared whatever the order of their rows."""
+    repeats = Counter[str]()
+    for row in sheet.rows:
+        video = _video_named(path, sheet.cell(row, "video")) if "video" in sheet.columns else None
+        reference = sheet.cell(row, "text")
+        if not reference or (choice.video and video and Path(choice.video).stem != video.name):
+            continue
+        annotator = sheet.cell(row, "annotator")
+        is_timed = video and sheet.cell(row, "start") and sheet.cell(row, "end")
+        repeats[reference] += 1
+        yield Pair(
+            key=(reference, repeats[reference]),
+            text=sheet.cell(row, "prediction"),
+            references=(reference,),
+            annotators=(annotator,) if annotator else (),
+            action=sheet.cell(row, "action"),
+            video=video,
+            span=sheet.whole_span(row) if is_timed else None,
+        )

@@ -6,14 +6,18 @@ from dataclasses import dataclass
 
 from commentary_studio.core.base.wording import counted
 from commentary_studio.core.domain.commentary import Span, Track, Utterance, Video, without_rejected
+from commentary_studio.core.domain.details import details_of
+from commentary_studio.core.domain.origin import origin_of
 from commentary_studio.core.domain.takes import annotator_of
 
 _SAME_TIME_MS = 50  # Formats round times differently.
-_LEAST_SHARE_PAIRED = 0.9
+_LEAST_SHARE_PAIRED = 0.9  # With fewer of its lines at the references' times, a system is scored only as whole tracks.
 
 
 @dataclass(frozen=True)
 class Pair:
+    """One line of a system, and what the references say at the same time."""
+
     key: Hashable  # The same in every system.
     text: str
     references: tuple[str, ...]
@@ -25,6 +29,8 @@ class Pair:
 
 @dataclass(frozen=True)
 class Case:
+    """A system's whole track for one video, and the references for that video."""
+
     video: Video
     track: Track
     references: tuple[Track, ...]
@@ -40,50 +46,77 @@ class System:
     warnings: tuple[str, ...] = ()
 
 
+@dataclass(frozen=True)
+class _Match:
+    reference: Utterance
+    annotator: str
+    own: Utterance | None  # The system's line at the same time.
+
+
 def system_of(name: str, found: Sequence[Case]) -> System:
     """Rejected lines count for nothing, on either side."""
-    cases = [
-        Case(case.video, without_rejected(case.track), references)
-        for case in found
-        if (references := tuple(kept for other in case.references if (kept := without_rejected(other)).utterances))
-    ]
-    if not cases or not any(case.track.utterances for case in cases):
+    cases = [case for case in map(_without_rejected, found) if case.references]
+    if not any(case.track.utterances for case in cases):
         why = "the track has no lines" if cases else "there is no reference with any lines"
         return System(name, why_no_pairs=why, why_no_cases=why)
-    pairs, why = _paired(cases)
-    return System(name, pairs, tuple(cases), why, warnings=_warnings(name, cases))
+    pairs, why = _pair_lines(cases)
+    return System(name, pairs=pairs, cases=tuple(cases), why_no_pairs=why, warnings=_warnings(name, cases))
 
 
-def _paired(cases: Sequence[Case]) -> tuple[tuple[Pair, ...], str]:
-    """A reference line that the system passed over is scored as an empty line."""
-    if not any(line.text.strip() for case in cases for line in case.track.utterances):
-        return (), "its spans have no text"
-    pairs: list[Pair] = []
-    paired, is_named = (
-        set[Hashable](),
-        any(len(case.references) > 1 or annotator_of(case.references[0]) for case in cases),
-    )
-    for case in cases:
-        wanted: dict[Hashable, list[tuple[Utterance | None, Utterance, str]]] = defaultdict(list)
-        for other in case.references:
-            matches = _at_the_same_times(case.track, other)
-            if 2 * sum(map(bool, matches)) >= len(case.track.utterances):
-                for number, (own, line) in enumerate(zip(matches, other.utterances, strict=True)):
-                    wanted[own.id if own else (other.id, number)].append((own, line, annotator_of(other) or other.name))
-        paired |= wanted.keys()
-        for group in wanted.values():
-            own, first, _ = group[0]
-            texts, annotators = tuple(line.text for _, line, _ in group), tuple(who for *_, who in group if is_named)
-            action = str(first.details.get("action") or (own.details.get("action", "") if own else ""))
-            span = first.start_ms, first.end_ms
-            pairs.append(Pair(first.id, own.text if own else "", texts, annotators, action, case.video, span))
+def _without_rejected(case: Case) -> Case:
+    references = tuple(track for track in map(without_rejected, case.references) if track.utterances)
+    return Case(case.video, without_rejected(case.track), references)
+
+
+def _pair_lines(cases: Sequence[Case]) -> tuple[tuple[Pair, ...], str]:
+    """The pairs, or the reason why there are none."""
     lines = [line for case in cases for line in case.track.utterances]
-    if sum(line.id in paired for line in lines) < _LEAST_SHARE_PAIRED * len(lines):
+    if not any(line.text.strip() for line in lines):
+        return (), "its spans have no text"
+    with_annotators = any(len(case.references) > 1 or annotator_of(case.references[0]) for case in cases)
+    pairs: list[Pair] = []
+    paired_ids: set[Hashable] = set()
+    for case in cases:
+        groups = _matches_by_line(case)
+        paired_ids.update(groups)
+        pairs += [_pair_of(case.video, matches, with_annotators=with_annotators) for matches in groups.values()]
+    if sum(line.id in paired_ids for line in lines) < _LEAST_SHARE_PAIRED * len(lines):
         return (), "its lines are not at the reference's times; see the scores of whole tracks"
     return tuple(pairs), ""
 
 
+def _matches_by_line(case: Case) -> dict[Hashable, list[_Match]]:
+    """The references' lines by the id of the system's line. One that the system passed over has a key of its own."""
+    groups: dict[Hashable, list[_Match]] = defaultdict(list)
+    for reference in case.references:
+        own_lines = _at_the_same_times(case.track, reference)
+        if sum(own is not None for own in own_lines) < len(case.track.utterances) / 2:
+            continue  # This annotator chose other times.
+        annotator = annotator_of(reference) or reference.name
+        for number, (own, line) in enumerate(zip(own_lines, reference.utterances, strict=True)):
+            key = own.id if own else (reference.id, number)
+            groups[key].append(_Match(line, annotator, own))
+    return groups
+
+
+def _pair_of(video: Video, matches: Sequence[_Match], *, with_annotators: bool) -> Pair:
+    """A reference line that the system passed over is scored against an empty line."""
+    reference = matches[0].reference
+    own = matches[0].own
+    own_action = details_of(own).action if own else None
+    return Pair(
+        key=reference.id,
+        text=own.text if own else "",
+        references=tuple(match.reference.text for match in matches),
+        annotators=tuple(match.annotator for match in matches) if with_annotators else (),
+        action=details_of(reference).action or own_action or "",
+        video=video,
+        span=(reference.start_ms, reference.end_ms),
+    )
+
+
 def _at_the_same_times(track: Track, reference: Track) -> list[Utterance | None]:
+    """For each of the reference's lines, the track's line with the same span. No line is used twice."""
     waiting = defaultdict(list)
     for line in track.utterances:
         waiting[line.start_ms // _SAME_TIME_MS].append(line)
@@ -100,13 +133,17 @@ def _at_the_same_times(track: Track, reference: Track) -> list[Utterance | None]
 
 
 def _warnings(name: str, cases: Sequence[Case]) -> tuple[str, ...]:
-    derived = 0
-    for case in cases:
-        made = {text for line in case.track.utterances for text in (line.text, line.machine_text) if text}
-        derived += sum(line.machine_text in made for other in case.references for line in other.utterances)
-    seen = sum(bool(case.track.origin.get("trained_on_this_video")) for case in cases)
-    warnings = (
-        derived and f"{counted(derived, 'reference line')} began as the output of “{name}”, which flatters its scores.",
-        seen and f"“{name}” was trained on {seen} of these {counted(len(cases), 'video')}, which flatters its scores.",
-    )
-    return tuple(warning for warning in warnings if warning)
+    warnings = []
+    if derived := sum(map(_count_derived_references, cases)):
+        lines = counted(derived, "reference line")
+        warnings.append(f"{lines} began as the output of “{name}”, which flatters its scores.")
+    if seen := sum(bool(origin_of(case.track).trained_on_this_video) for case in cases):
+        videos = counted(len(cases), "video")
+        warnings.append(f"“{name}” was trained on {seen} of these {videos}, which flatters its scores.")
+    return tuple(warnings)
+
+
+def _count_derived_references(case: Case) -> int:
+    """How many reference lines a person made by reviewing the system's own."""
+    made = {text for line in case.track.utterances for text in (line.text, line.machine_text) if text}
+    return sum(line.machine_text in made for reference in case.references for line in reference.utterances)

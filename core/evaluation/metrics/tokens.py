@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from functools import lru_cache
+from functools import cache
 from typing import Literal
 
 from commentary_studio.core.base.errors import StudioError
@@ -11,8 +11,10 @@ TokenizerName = Literal["auto", "words", "soccer", "none", "ja-mecab"]
 Tokens = tuple[str, ...]
 
 PLACEHOLDER = re.compile(r"[\[<](player|team|coach|referee)[\]>]", re.IGNORECASE)
-_WORD = r"\[[a-z]+\]|[\u3040-\u30ff\u3400-\u9fff]|[^\W_\u3040-\u30ff\u3400-\u9fff]+(?:['-][^\W_]+)*"
-_WORDS, _WORDS_AND_MARKS = re.compile(_WORD), re.compile(rf"{_WORD}|[!,.]")
+CJK_RANGES = r"\u3040-\u30ff\u3400-\u9fff"  # Kana and kanji are written without spaces, so each is a token.
+_WORD = rf"\[[a-z]+\]|[{CJK_RANGES}]|[^\W_{CJK_RANGES}]+(?:['-][^\W_]+)*"  # A placeholder is one word.
+_WORDS = re.compile(_WORD)
+_WORDS_AND_MARKS = re.compile(rf"{_WORD}|[!,.]")
 
 
 def _plain(text: str) -> str:
@@ -29,14 +31,17 @@ def soccer_tokens(text: str) -> Tokens:
 
 def tokenizer(name: TokenizerName) -> Callable[[str], Tokens]:
     if name == "ja-mecab":
-        from sacrebleu.tokenizers.tokenizer_ja_mecab import TokenizerJaMecab
+        return _japanese_tokenizer()
+    if name == "none":
+        return cache(lambda text: tuple(text.split()))
+    return cache(soccer_tokens if name == "soccer" else words)
 
-        try:
-            mecab = TokenizerJaMecab()
-        except RuntimeError as error:
-            raise StudioError(
-                "the ja-mecab tokenizer needs the `japanese` extra: pip install 'sacrebleu[ja]'"
-            ) from error
-        return lambda text: tuple(mecab(text).split())
-    chosen = {"soccer": soccer_tokens, "none": lambda text: tuple(text.split())}.get(name, words)
-    return lru_cache(maxsize=None)(chosen)
+
+def _japanese_tokenizer() -> Callable[[str], Tokens]:
+    from sacrebleu.tokenizers.tokenizer_ja_mecab import TokenizerJaMecab
+
+    try:
+        mecab = TokenizerJaMecab()
+    except RuntimeError as error:
+        raise StudioError("the ja-mecab tokenizer needs the `japanese` extra: pip install 'sacrebleu[ja]'") from error
+    return lambda text: tuple(mecab(text).split())
