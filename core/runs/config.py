@@ -26,7 +26,7 @@ class Config(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tr
     epochs: Count = 25
     patience: Count = 5  # Epochs without a better validation score.
     batch_size: Count = 8
-    accumulation: Count = 1
+    accumulation: Count = 1  # Batches in one step of the optimiser.
     learning_rate: Positive = 1e-4
     warm_up: Share = 0.05
     weight_decay: Share = 0.0
@@ -121,7 +121,7 @@ AnyConfig = TimingConfig | UtteranceConfig | AdapterConfig | SoccerConfig
 
 class Preset(msgspec.Struct, frozen=True):
     title: str
-    seconds: float  # For a line in an epoch, on two cores; for timing, a minute of video.
+    seconds: float  # What an epoch takes on two cores for each line, or in a timing run for each minute of video.
     settings: dict[str, Any] = {}
 
 
@@ -148,8 +148,9 @@ def make_config(kind: Kind, preset: str | None, *changes: Mapping[str, Any]) -> 
 
 def parse_settings(text: str) -> dict[str, Any]:
     check_brackets(text)
+    is_json = text.lstrip().startswith("{")
     try:
-        return dict(load_json(text)) if text.lstrip().startswith("{") else tomllib.loads(text)
+        return dict(load_json(text)) if is_json else tomllib.loads(text)
     except (ValueError, RecursionError) as error:
         raise ParseError(f"the settings are neither TOML nor JSON: {error}") from error
 

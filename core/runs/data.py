@@ -11,7 +11,7 @@ from commentary_studio.core.base.errors import StudioError
 from commentary_studio.core.base.files import fingerprint
 from commentary_studio.core.base.wording import counted
 from commentary_studio.core.domain.actions import Action
-from commentary_studio.core.domain.commentary import Split, Track, Video, extent_ms
+from commentary_studio.core.domain.commentary import Split, Track, Utterance, Video, extent_ms
 from commentary_studio.core.domain.takes import annotator_of, round_of
 from commentary_studio.core.formats.table import video_file
 from commentary_studio.core.media.suffixes import FEATURES_SUFFIX, VIDEO_SUFFIXES
@@ -21,6 +21,7 @@ from commentary_studio.core.soccer.halves import Half
 
 LEAST_LINES = 8
 _VALID_SHARE = 0.15
+_ACTIVITYNET_PREFIX = "v_"  # Its keys have this, and its files may not.
 
 
 class Line(msgspec.Struct, frozen=True, array_like=True):
@@ -47,11 +48,12 @@ class Dataset(msgspec.Struct, frozen=True):
 
     @property
     def fingerprint(self) -> str:
-        """The same wherever the files lie."""
-        parts = [
-            [(s.fingerprint, s.lines, [(a.label, a.side) for a in s.subjects]) for s in part]
-            for part in (self.train, self.valid)
-        ]
+        """A hash of the contents, which stays the same when the files are moved."""
+
+        def contents(sample: Sample) -> object:
+            return sample.fingerprint, sample.lines, [(action.label, action.side) for action in sample.subjects]
+
+        parts = [list(map(contents, self.train)), list(map(contents, self.valid))]
         return hashlib.sha256(msgspec.json.encode(parts)).hexdigest()[:16]
 
     def describe(self) -> str:
@@ -64,17 +66,20 @@ class Dataset(msgspec.Struct, frozen=True):
 
 @dataclass(frozen=True, kw_only=True)
 class Selection:
+    """Which tracks and lines a run may learn from."""
+
     tracks: tuple[str, ...] = ()  # By name or id; none means all.
     annotators: tuple[str, ...] = ()
     rounds: tuple[int, ...] = ()
     unreviewed: bool = False
 
     def admits(self, track: Track) -> bool:
-        return track.kind != "actions" and (
-            (not self.tracks or track.name in self.tracks or track.id in self.tracks)
-            and (not self.annotators or annotator_of(track).casefold() in map(str.casefold, self.annotators))
-            and (not self.rounds or round_of(track) in self.rounds)
-        )
+        if track.kind == "actions":
+            return False
+        is_named = not self.tracks or track.name in self.tracks or track.id in self.tracks
+        has_annotator = not self.annotators or annotator_of(track).casefold() in map(str.casefold, self.annotators)
+        has_round = not self.rounds or round_of(track) in self.rounds
+        return is_named and has_annotator and has_round
 
 
 def count_lines(samples: Iterable[Sample]) -> int:
@@ -82,68 +87,73 @@ def count_lines(samples: Iterable[Sample]) -> int:
 
 
 def read_videos(path: Path, folder: Path | None, warn: Callable[[str], None]) -> list[Video]:
-    """Those that the file knows only by a key are looked for in `folder`, or beside it, as videos or else features."""
+    """Videos that the file knows only by a key are looked for in `folder`, and files of features also beside it."""
     videos = read_any(path, warn)
-    if folder and not folder.is_dir():
-        raise StudioError(f"{folder}: is not a folder")
-    files = [file for file in (folder.rglob("*") if folder else ()) if not file.name.startswith(".")]
-    by_name = {
-        file.stem.removeprefix("v_"): file
-        for suffixes in ((FEATURES_SUFFIX,), VIDEO_SUFFIXES)
-        for file in sorted(files)
-        if file.suffix.lower() in suffixes
-    }
+    files = _files_by_key(folder) if folder else {}
 
     def located(video: Video) -> Video:
         name = video.key or video.name
         if name.lower().endswith(FEATURES_SUFFIX):
             return replace(video, path=str(video_file(path, name).resolve()))
-        found = None if video.path and Path(video.path).is_file() else by_name.get(name.removeprefix("v_"))
-        return replace(video, path=str(found.resolve())) if found else video
+        if video.path and Path(video.path).is_file():
+            return video
+        file = files.get(name.removeprefix(_ACTIVITYNET_PREFIX))
+        return replace(video, path=str(file.resolve())) if file else video
 
     return list(map(located, videos))
 
 
+def _files_by_key(folder: Path) -> dict[str, Path]:
+    """Where a video and a file of features have the same name, the video is taken."""
+    if not folder.is_dir():
+        raise StudioError(f"{folder}: is not a folder")
+    files = sorted(file for file in folder.rglob("*") if not file.name.startswith("."))
+    features = [file for file in files if file.suffix.lower() == FEATURES_SUFFIX]
+    videos = [file for file in files if file.suffix.lower() in VIDEO_SUFFIXES]
+    return {file.stem.removeprefix(_ACTIVITYNET_PREFIX): file for file in (*features, *videos)}
+
+
 def chosen_lines(videos: Iterable[Video], selection: Selection) -> list[tuple[Video, Sample]]:
+    """A sample for each selected track that has lines to learn from."""
     found = []
     for video in videos:
         for track in filter(selection.admits, video.tracks):
-            usable = [
-                is_trusted(track, line)
-                or (
-                    selection.unreviewed
-                    and line.review == "unreviewed"
-                    and line.text.strip()
-                    and not is_unintelligible(line)
-                )
-                for line in track.utterances
-            ]
-            pairs = list(zip(track.utterances, usable, strict=True))
-            lines = tuple(Line(line.start_ms, line.end_ms, " ".join(line.text.split())) for line, ok in pairs if ok)
-            until_ms = next((line.start_ms for line, ok in pairs if not ok and line.review == "unreviewed"), None)
-            if lines:
-                found.append(
-                    (
-                        video,
-                        Sample(
-                            video.path or "",
-                            video.fingerprint or "",
-                            video.duration_ms or extent_ms(video),
-                            lines,
-                            until_ms,
-                        ),
-                    )
-                )
+            sample = _sample_of(video, track, selection)
+            if sample.lines:
+                found.append((video, sample))
     return found
 
 
+def _sample_of(video: Video, track: Track, selection: Selection) -> Sample:
+    lines = []
+    whole_until_ms = None
+    for line in track.utterances:
+        if is_trusted(track, line) or (selection.unreviewed and _is_usable_draft(line)):
+            lines.append(Line(line.start_ms, line.end_ms, " ".join(line.text.split())))
+        elif line.review == "unreviewed" and whole_until_ms is None:
+            whole_until_ms = line.start_ms
+    return Sample(
+        path=video.path or "",
+        fingerprint=video.fingerprint or "",
+        duration_ms=video.duration_ms or extent_ms(video),
+        lines=tuple(lines),
+        whole_until_ms=whole_until_ms,
+    )
+
+
+def _is_usable_draft(line: Utterance) -> bool:
+    return line.review == "unreviewed" and bool(line.text.strip()) and not is_unintelligible(line)
+
+
 def with_files(found: Sequence[tuple[Video, Sample]], warn: Callable[[str], None]) -> list[tuple[Video, Sample]]:
+    """The samples whose files exist, each with its file's fingerprint."""
     missing = dict.fromkeys(video.path or video.name for video, sample in found if not Path(sample.path).is_file())
-    advice = f"such as {next(iter(missing), '')}. Relink them, or name their folder with --videos"
-    if found and len(missing) == len({video.path or video.name for video, _ in found}):
-        raise StudioError(f"The files of all {counted(len(missing), 'video')} are missing, {advice}.")
     if missing:
-        warn(f"Left out: {counted(len(missing), 'video')} whose files are missing, {advice}.")
+        videos = counted(len(missing), "video")
+        advice = f"such as {next(iter(missing))}. Relink them, or name their folder with --videos"
+        if len(missing) == len({video.path or video.name for video, _ in found}):
+            raise StudioError(f"The files of all {videos} are missing, {advice}.")
+        warn(f"Left out: {videos} whose files are missing, {advice}.")
     return [
         (video, msgspec.structs.replace(sample, fingerprint=sample.fingerprint or fingerprint(Path(sample.path))))
         for video, sample in found
@@ -152,18 +162,24 @@ def with_files(found: Sequence[tuple[Video, Sample]], warn: Callable[[str], None
 
 
 def group_of(video: Video) -> str:
-    """What is never split: a video, or a match, whose halves' keys end in a bar and their number."""
-    return video.key.rpartition("|")[0] if video.key and "|" in video.key else video.fingerprint or video.id
+    """Names what is never split: a video, or both halves of a match, whose keys are "game|half"."""
+    if video.key and "|" in video.key:
+        return video.key.rpartition("|")[0]
+    return video.fingerprint or video.id
 
 
 def new_splits(videos: Sequence[Video], everything: Sequence[Video] = ()) -> dict[str, Split]:
-    """For those of `videos` that have none, by id. A split that is stored never changes."""
+    """A split, by id, for each of `videos` that has none. A split that is stored never changes."""
     splits: dict[str, Split] = {group_of(video): video.split for video in (*everything, *videos) if video.split}
-    groups = {group_of(video): hashlib.sha256((video.key or video.name).encode()).digest() for video in videos}
-    fresh = sorted(groups.keys() - splits.keys(), key=lambda group: (groups[group], group))
-    held = [splits.get(group) for group in groups]
-    wanted = min(max(1, round(len(groups) * _VALID_SHARE)) - held.count("valid"), len(fresh) - ("train" not in held))
-    splits |= {group: "valid" if number < wanted else "train" for number, group in enumerate(fresh)}
+    # Ordering by a hash of the name is as good as a shuffle, and gives the same split on every machine.
+    hashes = {group_of(video): hashlib.sha256((video.key or video.name).encode()).digest() for video in videos}
+    unassigned = sorted(hashes.keys() - splits.keys(), key=lambda group: (hashes[group], group))
+    stored = [splits.get(group) for group in hashes]
+    valid_count = max(1, round(len(hashes) * _VALID_SHARE)) - stored.count("valid")
+    if "train" not in stored:
+        valid_count = min(valid_count, len(unassigned) - 1)  # One group must be left to train on.
+    for number, group in enumerate(unassigned):
+        splits[group] = "valid" if number < valid_count else "train"
     return {video.id: splits[group_of(video)] for video in videos if not video.split}
 
 
@@ -172,17 +188,15 @@ def split_up(
 ) -> Dataset:
     """Test videos take no part. With `valid`, that is the whole of the validation data."""
 
-    def part(*names: str) -> tuple[Sample, ...]:
-        return tuple(sample for video, sample in found if (video.split or splits.get(video.id, "train")) in names)
+    def part(split: Split) -> tuple[Sample, ...]:
+        return tuple(sample for video, sample in found if (video.split or splits.get(video.id, "train")) == split)
 
-    data = Dataset(part("train"), part("valid") if valid is None else tuple(valid))
-    if shared := {sample.fingerprint for sample in data.train} & {sample.fingerprint for sample in data.valid}:
-        name = next(
-            sample.half.match.game if sample.half else sample.path
-            for sample in data.valid
-            if sample.fingerprint in shared
-        )
-        raise StudioError(f"{name}: is in both the training and the validation data, which are split by video")
+    data = Dataset(train=part("train"), valid=part("valid") if valid is None else tuple(valid))
+    trained_on = {sample.fingerprint for sample in data.train}
+    for sample in data.valid:
+        if sample.fingerprint in trained_on:
+            name = sample.half.match.game if sample.half else sample.path
+            raise StudioError(f"{name}: is in both the training and the validation data, which are split by video")
     if count_lines(data.train) < LEAST_LINES or not data.valid:
         raise StudioError(
             f"There is too little data: {data.describe()}. A run needs {LEAST_LINES} approved lines to learn from, "

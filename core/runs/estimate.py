@@ -4,24 +4,29 @@ from commentary_studio.core.base.folders import cache_folder
 from commentary_studio.core.runs.config import AdapterConfig, AnyConfig, Preset, SoccerConfig, TimingConfig
 from commentary_studio.core.runs.data import Dataset, count_lines
 
-_WATCHING = 0.12  # Seconds for a second of video.
-_SEEING, _WRITING = 2.0, 2.0  # Seconds for a frame's tokens, and for a validation line.
-_STARTING, _CLIP = 20, 1.0
+_START_SECONDS = 20
+_WATCH_SECONDS = 0.12  # To extract the features of one second of video.
+_CLIP_SECONDS = 1.0  # To extract the features of one soccer clip.
+_FRAME_SECONDS = 2.0  # To turn one frame into an adapter's tokens.
+_WRITE_SECONDS = 2.0  # For an adapter to write one validation line.
 
 
 def estimate_seconds(config: AnyConfig, preset: Preset, data: Dataset) -> float:
     """The longest that it should take: early stopping may end it sooner."""
-    videos = {sample.fingerprint: sample.duration_ms / 1000 for sample in (*data.train, *data.valid)}
-    unseen = sum(seconds for key, seconds in videos.items() if not (cache_folder() / "features" / key).is_dir())
-    lines, checked = count_lines(data.train), min(count_lines(data.valid), config.most_valid_lines)
-    units = (
-        sum(sample.duration_ms for sample in data.train) / 60_000
-        if isinstance(config, TimingConfig)
-        else lines + checked
-    )
-    seconds = _STARTING + unseen * _WATCHING + config.epochs * units * preset.seconds
+    valid_lines = min(count_lines(data.valid), config.most_valid_lines)
+    lines = count_lines(data.train) + valid_lines
+    minutes = sum(sample.duration_ms for sample in data.train) / 60_000
+    epoch_seconds = preset.seconds * (minutes if isinstance(config, TimingConfig) else lines)
+    seconds = _START_SECONDS + _unwatched_seconds(data) * _WATCH_SECONDS + config.epochs * epoch_seconds
     if isinstance(config, SoccerConfig) and {"img", "flow", "vae"} & set(config.features):
-        seconds += (lines + checked) * _CLIP
+        seconds += lines * _CLIP_SECONDS
     if isinstance(config, AdapterConfig):
-        seconds += (lines + checked) * config.frames * _SEEING + checked * _WRITING
+        seconds += lines * config.frames * _FRAME_SECONDS + valid_lines * _WRITE_SECONDS
     return seconds
+
+
+def _unwatched_seconds(data: Dataset) -> float:
+    """The length of the videos whose features are not in the cache yet."""
+    lengths = {sample.fingerprint: sample.duration_ms / 1000 for sample in (*data.train, *data.valid)}
+    features = cache_folder() / "features"
+    return sum(seconds for fingerprint, seconds in lengths.items() if not (features / fingerprint).is_dir())

@@ -25,18 +25,24 @@ State = Literal["queued", "running", "finished", "stopped", "failed"]
 _Stored = TypeVar("_Stored")
 
 VERSION = 1
-_PLAN, _DATA, _STATUS, _MODEL = "run.json", "data.json", "status.json", "model.json"
-_STARTING_SECONDS = 20
+_PLAN = "run.json"
+_DATA = "data.json"
+_STATUS = "status.json"
+_MODEL = "model.json"
+_STARTING_SECONDS = 20  # A process that was just launched has this long to take its run's lock.
+_LONGEST_NAME = 80
 _DIED = "It was ended from outside, perhaps for lack of memory. Resuming goes on from its last checkpoint."
 
 
 class Plan(msgspec.Struct, frozen=True, kw_only=True):
+    """What a run was asked to do."""
+
     version: int = VERSION
     config: AnyConfig
     data_fingerprint: str
-    data: str  # In words.
+    data: str  # A description for people to read.
     device: str = "auto"
-    init: str | None = None
+    init: str | None = None  # The folder of a run whose weights it starts from.
 
 
 class Status(msgspec.Struct, frozen=True, kw_only=True):
@@ -56,41 +62,53 @@ class ModelCard(msgspec.Struct, frozen=True, kw_only=True):
     version: int = VERSION
     config: AnyConfig
     facts: dict[str, Any]  # What its loader needs: features, base models and their revisions.
-    trained_on: tuple[str, ...]  # Fingerprints.
+    trained_on: tuple[str, ...]  # The videos' fingerprints.
     metric: str
     score: float
-    untuned: float | None
+    untuned: float | None  # The score before any training.
 
     def describe(self) -> str:
-        return f"{self.metric} {self.score:.3g}" + ("" if self.untuned is None else f", untuned {self.untuned:.3g}")
+        text = f"{self.metric} {self.score:.3g}"
+        return text if self.untuned is None else f"{text}, untuned {self.untuned:.3g}"
 
 
 class Entry(msgspec.Struct, frozen=True, omit_defaults=True):
+    """One line of a run's events.jsonl: a loss, or the result of a validation."""
+
     stage: str
     epoch: float
     loss: float | None = None
     scores: dict[str, float] = {}  # The first is the one that picks the checkpoint.
-    samples: list[tuple[str, str]] = []  # Wanted, and made.
+    samples: list[tuple[str, str]] = []  # Pairs of a reference line and the model's line.
 
 
 class Run:
     def __init__(self, folder: Path) -> None:
         self.folder = folder.resolve()
-        self.name, self.log, self.events = self.folder.name, self.folder / "log.txt", self.folder / "events.jsonl"
-        self._stop, self._lock = self.folder / "stop", self.folder / ".lock"
+        self.name = self.folder.name
+        self.log = self.folder / "log.txt"
+        self.events = self.folder / "events.jsonl"
+        self._stop_file = self.folder / "stop"
+        self._lock_file = self.folder / ".lock"
 
     @classmethod
     def create(cls, folder: Path, config: AnyConfig, data: Dataset, device: str, init: Path | None) -> "Run":
         if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
             raise StudioError(f"{folder}: exists already; choose another name, or go on with `train --resume`")
-        if init and (earlier := Run(init).card().config.kind) != config.kind:
-            raise StudioError(f"{init}: is a {earlier} model, so a {config.kind} run cannot start from it")
-        run, start = cls(folder), str(init.resolve()) if init else None
-        write_atomically(folder / _DATA, msgspec.json.encode(data))
-        run._write(
-            _PLAN,
-            Plan(config=config, data_fingerprint=data.fingerprint, data=data.describe(), device=device, init=start),
+        if init:
+            earlier = Run(init).card().config.kind
+            if earlier != config.kind:
+                raise StudioError(f"{init}: is a {earlier} model, so a {config.kind} run cannot start from it")
+        plan = Plan(
+            config=config,
+            data_fingerprint=data.fingerprint,
+            data=data.describe(),
+            device=device,
+            init=str(init.resolve()) if init else None,
         )
+        run = cls(folder)
+        write_atomically(folder / _DATA, msgspec.json.encode(data))
+        run._write(_PLAN, plan)
         return run
 
     @cached_property
@@ -115,13 +133,16 @@ class Run:
         self._write(_MODEL, card)
 
     def status(self) -> Status:
+        """A run that claims to be live, but whose lock no process holds, has died."""
         is_held = self._is_held()
         try:
             status = self._read(_STATUS, Status, "has not been started")
         except StudioError as error:
             return Status(state="stopped", message=str(error).removeprefix(f"{self.folder}: ").capitalize())
         is_starting = status.state == "queued" and time.time() - status.since < _STARTING_SECONDS
-        return Status(state="failed", message=_DIED) if status.is_live and not is_held and not is_starting else status
+        if status.is_live and not is_held and not is_starting:
+            return Status(state="failed", message=_DIED)
+        return status
 
     def set_status(self, state: State, message: str = "", done: float = 0) -> None:
         with suppress(StudioError):  # On a full disk, the fault to report is the checkpoint's.
@@ -140,29 +161,30 @@ class Run:
 
     @property
     def is_asked_to_stop(self) -> bool:
-        return self._stop.exists()
+        return self._stop_file.exists()
 
     def ask_to_stop(self) -> None:
-        write_atomically(self._stop, b"")
+        write_atomically(self._stop_file, b"")
 
     @contextmanager
     def held(self, *, keep_stop: bool = False) -> Iterator[None]:
+        """Locks the run while this process trains it. An earlier request to stop is dropped, unless `keep_stop`."""
+        with naming_file(self.folder, "written"):
+            lock = filelock.FileLock(self._lock_file)
+            with suppress(filelock.Timeout):
+                lock.acquire(timeout=2)  # A watcher holds it for an instant.
+        if not lock.is_locked:
+            raise StudioError(f"{self.folder}: is being trained already")
         try:
-            with naming_file(self.folder, "written"):
-                lock = filelock.FileLock(self._lock)
-                with suppress(filelock.Timeout):
-                    lock.acquire(timeout=2)  # A watcher holds it for an instant.
-            if not lock.is_locked:
-                raise StudioError(f"{self.folder}: is being trained already")
             if not keep_stop:
-                self._stop.unlink(missing_ok=True)
+                self._stop_file.unlink(missing_ok=True)
             yield
         finally:
             lock.release()
 
     def launch(self) -> None:
-        """As a process that outlives this one, and waits for the runs before it."""
-        self._stop.unlink(missing_ok=True)
+        """Starts training in a process that outlives this one, and that waits for the runs queued before it."""
+        self._stop_file.unlink(missing_ok=True)
         self.set_status("queued", "Starting")
         detached: dict[str, Any] = {"start_new_session": True}
         if sys.platform == "win32":
@@ -178,9 +200,9 @@ class Run:
             shutil.rmtree(self.folder)
 
     def _is_held(self) -> bool:
-        _launched[:] = [process for process in _launched if process.poll() is None]
+        _launched[:] = [process for process in _launched if process.poll() is None]  # Polling reaps those that ended.
         try:
-            with filelock.FileLock(self._lock, blocking=False):
+            with filelock.FileLock(self._lock_file, blocking=False):
                 return False
         except OSError as error:
             return isinstance(error, filelock.Timeout)
@@ -195,7 +217,8 @@ class Run:
         with naming_file(path):
             try:
                 content = msgspec.json.decode(path.read_bytes(), type=dict)
-                if isinstance(version := content.get("version"), int) and version > VERSION:
+                version = content.get("version")
+                if isinstance(version, int) and version > VERSION:
                     raise StudioError(f"{self.folder}: comes from a newer Commentary Studio; update this one to use it")
                 return msgspec.convert(content, kind)
             except msgspec.DecodeError as error:
@@ -220,7 +243,8 @@ def list_runs() -> list[Run]:
 
 
 def folder_named(name: str) -> Path:
-    plain = as_file_name(name).strip(" .")[:80] or "Run"
+    """A folder for a new run. If the name is taken, a number is added to it."""
+    plain = as_file_name(name).strip(" .")[:_LONGEST_NAME] or "Run"
     folders = (runs_folder() / (plain if number == 1 else f"{plain} {number}") for number in range(1, 10_000))
     return next(folder for folder in folders if not folder.exists())
 
@@ -230,7 +254,8 @@ def its_turn(run: Run) -> Iterator[None]:
     """Waits until no other queued run is training or has waited longer, or until this one is asked to stop."""
     run.set_status("queued", "Waiting for the runs before it")
     runs_folder().mkdir(parents=True, exist_ok=True)
-    since, turn = run.status().since, filelock.FileLock(runs_folder() / ".queue.lock")
+    since = run.status().since
+    turn = filelock.FileLock(runs_folder() / ".queue.lock")
     while not run.is_asked_to_stop and not turn.is_locked:
         others = (other.status() for other in list_runs() if other.folder != run.folder)
         if any(status.state == "queued" and status.since < since for status in others):

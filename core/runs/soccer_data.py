@@ -3,16 +3,17 @@
 import hashlib
 import re
 from collections import defaultdict
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from commentary_studio.core.base.errors import ParseError, StudioError, naming_file
 from commentary_studio.core.base.timecodes import parse_time
 from commentary_studio.core.domain.actions import LABELS, Action, actions_track, known_label, known_side
 from commentary_studio.core.domain.commentary import Match, Utterance, Video
+from commentary_studio.core.domain.details import details_of
 from commentary_studio.core.formats.decoding import read_source
-from commentary_studio.core.formats.sheet import Sheet, read_sheet
+from commentary_studio.core.formats.sheet import Sheet, SheetRow, read_sheet
 from commentary_studio.core.formats.soccernet import ECHOES, half_video
 from commentary_studio.core.formats.soccernet_folders import find_matches, match_named
 from commentary_studio.core.formats.soccernet_matches import MatchOptions, read_match
@@ -25,14 +26,24 @@ from commentary_studio.core.soccer.wording import words_for
 Warn = Callable[[str], None]
 
 _COLUMNS = ("game", "half", "position", "team", "named")
-_EARLIEST_MS, _LATEST_MS, _USUAL_LAG_MS = -10_000, 45_000, 12_000  # A caption trails its event.
+_NO_TEAM = ("", "not applicable", "n/a", "none")
+_THOUSANDS_SEPARATOR = re.compile(r"(?<=\d)[,.](?=\d{3}(?!\d))")
+
+# How long after its action a caption starts. SoccerNet's captions usually trail theirs.
+_LEAST_LAG_MS = -10_000
+_MOST_LAG_MS = 45_000
+_SOCCERNET_LAG_MS = 12_000
+
+_ActionsByLine = dict[int, Action]  # By the number of the table's line that each stands on.
 
 
 @dataclass(frozen=True)
 class TableHalf:
+    """The rows of a table that are about one half."""
+
     video: Video
     half: Half
-    rows: dict[int, Action]  # By the line that each stands on.
+    rows: _ActionsByLine
 
 
 def game_fingerprint(match: Match) -> str:
@@ -40,98 +51,134 @@ def game_fingerprint(match: Match) -> str:
 
 
 def read_soccer_table(path: Path, root: Path | None, warn: Warn) -> tuple[Sheet, list[TableHalf]]:
-    """`root` has the games' other actions, videos and features."""
-    rows: dict[str, dict[int, dict[int, Action]]] = defaultdict(lambda: defaultdict(dict))
+    """`root` is a SoccerNet folder, which has the games' other actions, videos and features."""
+    games: dict[str, dict[int, _ActionsByLine]] = defaultdict(lambda: defaultdict(dict))
     with naming_file(path):
         source = read_source(path)
         sheet = read_sheet(source.text, ("game", "half", "position", "action"), {name: name for name in _COLUMNS})
         for row in sheet.rows:
-            game, half, position, team, label = (sheet.cell(row, name) for name in (*_COLUMNS[:4], "action"))
-            if not (known := known_label(label)):
-                raise ParseError(f"{label!r} is not an action; they are {', '.join(LABELS)}", row.line)
-            if not game or not re.fullmatch(r"[12]([.,]0+)?", half):
-                raise ParseError("the row needs a game, and a half that is 1 or 2", row.line)
-            if not known_side(team) and team.lower() not in ("", "not applicable", "n/a", "none"):
-                raise ParseError(f"the team {team!r} must be home, away or empty", row.line)
-            time_ms = parse_time(re.sub(r"(?<=\d)[,.](?=\d{3}(?!\d))", "", position), row.line, unit_ms=1)
-            rows[game.replace("\\", "/").strip("/")][int(half[0])][row.line] = Action(time_ms, known, known_side(team))
-        if not rows:
+            game, half_number, action = _parse_row(sheet, row)
+            games[game][half_number][row.line] = action
+        if not games:
             raise ParseError("has no rows")
     for warning in source.warnings:
         warn(warning)
-    return sheet, _with_matches(rows, root, warn)
+    return sheet, _with_matches(games, root, warn)
 
 
-def _with_matches(rows: dict[str, dict[int, dict[int, Action]]], root: Path | None, warn: Warn) -> list[TableHalf]:
+def _parse_row(sheet: Sheet, row: SheetRow) -> tuple[str, int, Action]:
+    """The row's game, the number of its half, and its action."""
+    game = sheet.cell(row, "game")
+    half = sheet.cell(row, "half")
+    team = sheet.cell(row, "team")
+    label = known_label(sheet.cell(row, "action"))
+    if not label:
+        raise ParseError(f"{sheet.cell(row, 'action')!r} is not an action; they are {', '.join(LABELS)}", row.line)
+    if not game or not re.fullmatch(r"[12]([.,]0+)?", half):  # A spreadsheet may write 1 as 1.0.
+        raise ParseError("the row needs a game, and a half that is 1 or 2", row.line)
+    if not known_side(team) and team.lower() not in _NO_TEAM:
+        raise ParseError(f"the team {team!r} must be home, away or empty", row.line)
+    time_ms = parse_time(_THOUSANDS_SEPARATOR.sub("", sheet.cell(row, "position")), row.line, unit_ms=1)
+    return game.replace("\\", "/").strip("/"), int(half[0]), Action(time_ms, label, known_side(team))
+
+
+def _with_matches(games: dict[str, dict[int, _ActionsByLine]], root: Path | None, warn: Warn) -> list[TableHalf]:
     if root and not root.is_dir():
         raise StudioError(f"{root}: is not a folder")
-    folders, found, unknown = find_matches(root) if root else {}, [], 0
-    for game, halves in rows.items():
+    folders = find_matches(root) if root else {}
+    found = []
+    unknown = 0
+    for game, halves in games.items():
         match = match_named(Path(game)) or Match(game=game)
-        unknown += match.game not in folders
-        videos = read_match(folders[match.game], MatchOptions(size="224p"), warn) if match.game in folders else []
-        for number, own in halves.items():
+        videos = []
+        if match.game in folders:
+            videos = read_match(folders[match.game], MatchOptions(size="224p"), warn)
+        else:
+            unknown += 1
+        for number, actions in halves.items():
             video = videos[number - 1] if videos else half_video(match, number)
-            shifted = {line: Action(a.time_ms + video.offset_ms, a.label, a.side) for line, a in own.items()}
-            found.append(TableHalf(video, half_of(video, videos, actions_track(video))[0], shifted))
+            found.append(_table_half(video, videos, actions))
     if unknown:
-        warn(f"{unknown} of {len(rows)} games are not in a --soccernet folder, so their other actions are not known.")
+        warn(f"{unknown} of {len(games)} games are not in a --soccernet folder, so their other actions are not known.")
     return found
+
+
+def _table_half(video: Video, videos: Sequence[Video], actions: _ActionsByLine) -> TableHalf:
+    """A table's times count from the kick-off, and a video's from its first frame."""
+    half, _ = half_of(video, videos, actions_track(video))
+    shifted = {line: replace(action, time_ms=action.time_ms + video.offset_ms) for line, action in actions.items()}
+    return TableHalf(video, half, shifted)
 
 
 def samples_from_table(path: Path, root: Path | None, warn: Warn) -> list[tuple[Video, Sample]]:
     sheet, halves = read_soccer_table(path, root, warn)
     if "text" not in sheet.columns:
         raise StudioError(f"{path}: has no `caption` column")
-    texts = {row.line: (sheet.cell(row, "text"), sheet.cell(row, "named")) for row in sheet.rows}
-    return [
-        (
-            each.video,
-            _sample(
-                each.half,
-                [(a, with_sides(*texts[n], each.half.match, a.side)) for n, a in each.rows.items() if texts[n][0]],
-            ),
-        )
-        for each in halves
-    ]
-
-
-def samples_from_videos(videos: Sequence[Video], selection: Selection) -> list[tuple[Video, Sample]]:
-    """A transcript of a broadcast is talk about anything, and is used only if it is asked for."""
+    rows = {row.line: row for row in sheet.rows}
     found = []
-    for video in videos:
-        if not (actions := actions_track(video)):
-            continue
-        half = half_of(video, videos, actions)[0]
-        tracks = [t for t in video.tracks if selection.admits(t) and (t.name != ECHOES or selection.tracks)]
-        lines = [
-            u
-            for t in tracks
-            for u in t.utterances
-            if is_trusted(t, u) or (selection.unreviewed and u.review == "unreviewed" and t.kind != "actions")
-        ]
-        pairs = [(action, _template(line, half.match, action)) for line in lines if (action := _subject(line, half))]
-        found += [(video, _sample(half, pairs, video.id))] if pairs else []
+    for each in halves:
+        captions = []
+        for line, action in each.rows.items():
+            if text := sheet.cell(rows[line], "text"):
+                named = sheet.cell(rows[line], "named")
+                captions.append((action, with_sides(text, named, each.half.match, action.side)))
+        found.append((each.video, _sample(each.half, captions)))
     return found
 
 
+def samples_from_videos(videos: Sequence[Video], selection: Selection) -> list[tuple[Video, Sample]]:
+    found = []
+    for video in videos:
+        actions = actions_track(video)
+        if actions is None:
+            continue
+        half, _ = half_of(video, videos, actions)
+        captions = []
+        for line in _selected_lines(video, selection):
+            if action := _subject(line, half):
+                captions.append((action, _template(line, half.match, action)))
+        if captions:
+            found.append((video, _sample(half, captions, video.id)))
+    return found
+
+
+def _selected_lines(video: Video, selection: Selection) -> Iterator[Utterance]:
+    for track in filter(selection.admits, video.tracks):
+        if track.name == ECHOES and not selection.tracks:
+            continue  # A transcript of a broadcast is talk about anything, so it is used only if it is asked for.
+        for line in track.utterances:
+            if is_trusted(track, line) or (selection.unreviewed and line.review == "unreviewed"):
+                yield line
+
+
 def _subject(line: Utterance, half: Half) -> Action | None:
-    """The action that it was written for, or else the likeliest near one whose words it has."""
-    if own := next((action for action in half.actions if action.id == line.details.get("action_id")), None):
-        return own
-    text, lag_ms = line.text.lower(), _USUAL_LAG_MS if "anonymized" in line.details else 0
-    near = [action for action in half.actions if _EARLIEST_MS <= line.start_ms - action.time_ms <= _LATEST_MS]
-    fitting = [action for action in near if re.search(words_for(action.label).telltale, text)]
-    return min(fitting, key=lambda a: (-words_for(a.label).rank, abs(line.start_ms - lag_ms - a.time_ms)), default=None)
+    """The action that the line was written for, or else the most important near one whose words it has."""
+    details = details_of(line)
+    for action in half.actions:
+        if action.id == details.action_id:
+            return action
+    expected_ms = line.start_ms if details.anonymized is None else line.start_ms - _SOCCERNET_LAG_MS
+    near = [action for action in half.actions if _LEAST_LAG_MS <= line.start_ms - action.time_ms <= _MOST_LAG_MS]
+    told = [action for action in near if re.search(words_for(action.label).telltale, line.text.lower())]
+    return min(
+        told, key=lambda action: (-words_for(action.label).rank, abs(expected_ms - action.time_ms)), default=None
+    )
 
 
 def _template(line: Utterance, match: Match, action: Action) -> str:
-    if "anonymized" in line.details and line.machine_text is None:
-        return with_sides(line.details["anonymized"], line.details.get("named", line.text), match, action.side)
-    return anonymised(line.text, match, action.side)
+    details = details_of(line)
+    if details.anonymized is None or line.machine_text is not None:
+        return anonymised(line.text, match, action.side)
+    named = line.text if details.named is None else details.named
+    return with_sides(details.anonymized, named, match, action.side)
 
 
-def _sample(half: Half, pairs: list[tuple[Action, str]], own_id: str = "") -> Sample:
-    lines = tuple(Line(action.time_ms, action.time_ms + 1, text) for action, text in pairs)
-    mark = game_fingerprint(half.match) if half.match.game else own_id
-    return Sample(half.video, mark, 0, lines, half=half, subjects=tuple(action for action, _ in pairs))
+def _sample(half: Half, captions: list[tuple[Action, str]], video_id: str = "") -> Sample:
+    return Sample(
+        path=half.video,
+        fingerprint=game_fingerprint(half.match) if half.match.game else video_id,
+        duration_ms=0,
+        lines=tuple(Line(action.time_ms, action.time_ms + 1, text) for action, text in captions),
+        half=half,
+        subjects=tuple(action for action, _ in captions),
+    )

@@ -4,7 +4,7 @@
 """
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from difflib import SequenceMatcher
 
 from commentary_studio.core.domain.actions import Score
@@ -12,16 +12,19 @@ from commentary_studio.core.domain.commentary import Match
 
 _PLACEHOLDER = re.compile(r"(\[(?:PLAYER|TEAM|COACH|REFEREE)\])")
 _SCORE = re.compile(r"\b\d{1,2} ?[:–] ?\d\b")
+_SIDE = r"(\[(?:TEAM|OTHER)\])"
+_TAKES_AN = re.compile(
+    "[aeio]|u(?!ni)|[FHLMNRSX](?-i:[A-Z])", re.IGNORECASE
+)  # A vowel's sound, as in "an FC Köln player".
 
 
 def with_sides(anonymised: str, named: str, match: Match, side: str) -> str:
-    """By the names that stand in the placeholders' places in `named`."""
-    parts = _PLACEHOLDER.split(anonymised)
-    found = re.fullmatch(
-        "".join("(.+?)" if n % 2 else re.escape(part) for n, part in enumerate(parts)), named, re.DOTALL
-    )
-    names = found.groups() if found else [""] * len(parts)
-    for index, name in zip(range(1, len(parts), 2), names, strict=False):
+    """Turns SoccerNet's [TEAM] into [OTHER] wherever `named`, the same caption with its names, has the other team."""
+    parts = _PLACEHOLDER.split(anonymised)  # The placeholders are at the odd indexes.
+    pattern = "".join("(.+?)" if index % 2 else re.escape(part) for index, part in enumerate(parts))
+    found = re.fullmatch(pattern, named, re.DOTALL)
+    for group, index in enumerate(range(1, len(parts), 2), 1):
+        name = found[group] if found else ""
         if parts[index] == "[TEAM]" and (not side or (name and _side_named(name, match) != side)):
             parts[index] = "[OTHER]"
     return _SCORE.sub("[SCORE]", "".join(parts))
@@ -33,18 +36,27 @@ def _side_named(name: str, match: Match) -> str:
 
 
 def anonymised(text: str, match: Match, side: str) -> str:
-    """For a line that a person wrote or corrected."""
-    marks = {team: "[TEAM]" if own == side else "[OTHER]" for own, team in (("home", match.home), ("away", match.away))}
-    players = (*match.home_players, *match.away_players)
-    marks |= {name: "[PLAYER]" for player in players for name in (player, player.rpartition(" ")[2])}
-    known = "|".join(map(re.escape, sorted(filter(None, marks), key=len, reverse=True)))
-    text = re.sub(rf"(?<!\w)(?:{known})(?!\w)", lambda found: marks[found[0]], text)
-    return _SCORE.sub("[SCORE]", re.sub(r"\b[Aa]n? (\[(?:TEAM|OTHER)\]) player\b", r"[PLAYER] (\1)", text))
+    """The template of a line that a person wrote or corrected."""
+    placeholders = {
+        match.home: "[TEAM]" if side == "home" else "[OTHER]",
+        match.away: "[TEAM]" if side == "away" else "[OTHER]",
+    }
+    for player in (*match.home_players, *match.away_players):
+        surname = player.rpartition(" ")[2]
+        placeholders |= {player: "[PLAYER]", surname: "[PLAYER]"}
+    longest_first = sorted(filter(None, placeholders), key=len, reverse=True)
+    any_name = "|".join(map(re.escape, longest_first))
+    text = re.sub(rf"(?<!\w)(?:{any_name})(?!\w)", lambda found: placeholders[found[0]], text)
+    text = re.sub(rf"\b[Aa]n? {_SIDE} player\b", r"[PLAYER] (\1)", text)
+    return _SCORE.sub("[SCORE]", text)
 
 
 def as_template(tokens: Sequence[str]) -> str:
-    text = re.sub(r" ([!,.])", r"\1", " ".join(token.upper() if token.startswith("[") else token for token in tokens))
-    return _capitalised(re.sub(r"\[PLAYER\] (\[(?:TEAM|OTHER)\])", r"[PLAYER] (\1)", text))
+    """Joins a model's lower-case tokens into sentences."""
+    text = " ".join(token.upper() if token.startswith("[") else token for token in tokens)
+    text = re.sub(r" ([!,.])", r"\1", text)
+    text = re.sub(rf"\[PLAYER\] {_SIDE}", r"[PLAYER] (\1)", text)
+    return _capitalised(text)
 
 
 def as_soccernet(template: str, score: Score | None) -> str:
@@ -54,37 +66,46 @@ def as_soccernet(template: str, score: Score | None) -> str:
 
 def filled(template: str, team: str, other: str, score: Score | None, player: str = "") -> str:
     """Words that can be shown and spoken. `team` is empty where the action has none, and then no team is named."""
-
-    def one_of(name: str) -> str:
-        return (
-            f"{'an' if re.match('[aeio]|u(?!ni)|[FHLMNRSX](?-i:[A-Z])', name, re.I) else 'a'} {name} player"
-            if name
-            else "a player"
-        )
-
-    names = iter([f"{player} ({team})" if team else player] if player else [])
-    words: dict[str, Callable[[], str]] = {
-        "[PLAYER] ([TEAM])": lambda: next(names, one_of(team)),
-        "[PLAYER] ([OTHER])": lambda: one_of(other),
-        "[PLAYER]": lambda: "a player",
-        "[TEAM]": lambda: team or "they",
-        "[OTHER]": lambda: other or "they",
-        "[COACH]": lambda: f"the {team} manager" if team else "the manager",
-        "[REFEREE]": lambda: "the referee",
-        "[SCORE]": lambda: "{}–{}".format(*score or (0, 0)),
+    words = {
+        "[PLAYER] ([TEAM])": _a_player_of(team),
+        "[PLAYER] ([OTHER])": _a_player_of(other),
+        "[PLAYER]": "a player",
+        "[TEAM]": team or "they",
+        "[OTHER]": other or "they",
+        "[COACH]": f"the {team} manager" if team else "the manager",
+        "[REFEREE]": "the referee",
+        "[SCORE]": "{}–{}".format(*score) if score else "",
     }
-    text = re.sub(r"(?i)(?:the )?referee \[REFEREE\]", "[REFEREE]", template if score else _without_score(template))
-    text = re.sub("|".join(map(re.escape, words)), lambda found: _marked(words[found[0]](), found), text)
-    return " ".join([text, *(f"It's {player}." for _ in names)])
+    player_is_unnamed = bool(player)
+
+    def fill(found: re.Match[str]) -> str:
+        nonlocal player_is_unnamed
+        if player_is_unnamed and found[0] == "[PLAYER] ([TEAM])":
+            player_is_unnamed = False
+            return _cased_for(found, f"{player} ({team})" if team else player)
+        return _cased_for(found, words[found[0]])
+
+    text = template if score else _without_score(template)
+    text = re.sub(r"(?i)(?:the )?referee \[REFEREE\]", "[REFEREE]", text)
+    text = re.sub("|".join(map(re.escape, words)), fill, text)
+    return f"{text} It's {player}." if player_is_unnamed else text
 
 
-def _marked(words: str, found: re.Match[str]) -> str:
-    """Capitalised by its place in the template, since a name such as "1. FC Köln" has full stops of its own."""
-    starts_sentence = re.search(r"(^|[.!] )$", found.string[: found.start()])
+def _a_player_of(team: str) -> str:
+    if not team:
+        return "a player"
+    article = "an" if _TAKES_AN.match(team) else "a"
+    return f"{article} {team} player"
+
+
+def _cased_for(placeholder: re.Match[str], words: str) -> str:
+    """The template says where a sentence starts, since a name such as "1. FC Köln" has full stops of its own."""
+    starts_sentence = re.search(r"(^|[.!] )$", placeholder.string[: placeholder.start()])
     return words[:1].upper() + words[1:] if starts_sentence else words
 
 
 def _without_score(text: str) -> str:
+    """Drops each sentence that gives the score."""
     return re.sub(r" ?[^.!]*\[SCORE\][^.!]*[.!]?", "", text).strip()
 
 

@@ -11,15 +11,15 @@ from commentary_studio.core.domain.actions import Action
 from commentary_studio.core.soccer.placeholders import as_template
 from commentary_studio.resources import FOLDER
 
-ALWAYS_SAID = 7  # A rank.
-_SHORTEST = 4
+ALWAYS_SAID = 7  # An action of this rank or above always gets a line.
+_LEAST_TOKENS = 4  # A shorter part of a caption is no sentence.
 
 
 class ActionWords(msgspec.Struct, frozen=True):
-    rank: int
-    telltale: str
-    plain: tuple[str, ...]
-    words: str = ""
+    rank: int  # How much the action matters.
+    telltale: str  # A pattern that a lower-case line matches if it tells of the action.
+    plain: tuple[str, ...]  # Templates that are always true of it.
+    words: str = ""  # What a model's caption of it may say, besides the common words.
 
 
 class _Lists(msgspec.Struct):
@@ -43,18 +43,23 @@ def names_team(template: str) -> bool:
 def true_parts(caption: tuple[str, ...], label: str) -> Iterator[str]:
     """The caption's opening, up to a sentence's or a clause's end, where that tells the action and nothing more."""
     own = words_for(label)
+    if not own.words:
+        return
     allowed = {*_lists().common.split(), *own.words.split()}
-    for end, token in enumerate(caption if own.words else ()):
-        if token in (".", "!", "but") and end >= _SHORTEST:
-            kept = caption[: end - (caption[end - 1] == ",")]
-            template = as_template((*kept, "!" if token == "!" else "."))
-            if (
-                re.search(own.telltale, template.lower())
-                and template.count("[PLAYER]") == template.count("[PLAYER] ([TEAM])") <= 1
-            ):
+    for end, token in enumerate(caption):
+        if token in (".", "!", "but") and end >= _LEAST_TOKENS:
+            opening = caption[: end - 1] if caption[end - 1] == "," else caption[:end]
+            template = as_template((*opening, "!" if token == "!" else "."))
+            if re.search(own.telltale, template.lower()) and _mentions_only_the_actor(template):
                 yield template
         if token not in allowed:
             return
+
+
+def _mentions_only_the_actor(template: str) -> bool:
+    """A label tells of at most one player, who is of the side that acted."""
+    players = template.count("[PLAYER]")
+    return players <= 1 and players == template.count("[PLAYER] ([TEAM])")
 
 
 def fitting(templates: Iterable[str], *, has_side: bool) -> list[str]:
@@ -64,8 +69,10 @@ def fitting(templates: Iterable[str], *, has_side: bool) -> list[str]:
 
 def is_fair(template: str, action: Action) -> bool:
     """For a line with unchecked details. Goals and cards keep their checked lines, and no other line may claim one."""
-    text, grave = template.lower(), [own for own in _lists().actions.values() if own.rank > ALWAYS_SAID]
-    claims = "|".join(
-        [r"\[score\]|\bnet\b", *(own.telltale for own in grave), *([] if action.side else [r"\[(team|other)\]"])]
-    )
-    return words_for(action.label) not in grave and not re.search(claims, text)
+    goals_and_cards = [words for words in _lists().actions.values() if words.rank > ALWAYS_SAID]
+    if words_for(action.label) in goals_and_cards:
+        return False
+    forbidden = [r"\[score\]", r"\bnet\b", *(words.telltale for words in goals_and_cards)]
+    if not action.side:
+        forbidden.append(r"\[(team|other)\]")
+    return not re.search("|".join(forbidden), template.lower())

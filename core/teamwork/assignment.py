@@ -41,27 +41,35 @@ def usual_instructions() -> str:
 
 
 def assigned_project(folder: Path) -> Path | None:
-    """The project in it, if it is an assignment's folder. Backups have longer names."""
-    projects = folder.glob(f"*{SUFFIX}") if folder.is_dir() and (folder / _INSTRUCTIONS).is_file() else ()
-    return min(projects, key=lambda path: len(path.name), default=None)
+    """The project in an assignment's folder, or None for any other folder. Its backups have longer names."""
+    if not folder.is_dir() or not (folder / _INSTRUCTIONS).is_file():
+        return None
+    return min(folder.glob(f"*{SUFFIX}"), key=lambda path: len(path.name), default=None)
 
 
 def rows_to_hand_out(contents: Contents, video_ids: Sequence[str], example_id: str, *, with_takes: bool) -> list[Row]:
     """Other commentary stays behind, since it would steer the annotator's own. `example_id` is a track's, or empty."""
-    rows = []
-    if example_id:
-        track, *below = contents.with_descendants(example_id)
-        shown = replace(contents.track(example_id), utterances=(), name="Example", origin={}, locked=True, hidden=False)
-        rows = [replace(contents.row(contents.parent_id(example_id)), position=-1), replace(track, item=shown), *below]
-    for video in map(contents.video, video_ids):
-        if example_id and video.id == contents.parent_id(example_id):
+    rows = _example_rows(contents, example_id) if example_id else []
+    example_video_id = contents.parent_id(example_id) if example_id else None
+    for video_id in video_ids:
+        if video_id == example_video_id:
             continue
-        rows.append(contents.row(video.id))
-        tracks = [track for track in video.tracks if with_takes and track.kind == "recorded"]
-        rows += [row for track in tracks for row in contents.with_descendants(track.id)]
-    if missing := [row.item.name for row in rows if isinstance(row.item, Video) and not existing_file(row.item)]:
+        rows.append(contents.row(video_id))
+        for track in contents.video(video_id).tracks:
+            if with_takes and track.kind == "recorded":
+                rows += contents.with_descendants(track.id)
+    missing = [row.item.name for row in rows if isinstance(row.item, Video) and not existing_file(row.item)]
+    if missing:
         raise StudioError(f"The file of “{missing[0]}” is missing, so it cannot be handed out. Relink it first.")
     return rows
+
+
+def _example_rows(contents: Contents, track_id: str) -> list[Row]:
+    """The example's video comes first in the library. Its track is locked, and does not say who made it."""
+    video_row = contents.row(contents.parent_id(track_id))
+    track_row, *child_rows = contents.with_descendants(track_id)
+    example = replace(contents.track(track_id), utterances=(), name="Example", origin={}, locked=True, hidden=False)
+    return [replace(video_row, position=-1), replace(track_row, item=example), *child_rows]
 
 
 def write_assignment(source: Path, rows: Sequence[Row], assignment: Assignment, folder: Path, report: Report) -> None:
@@ -81,11 +89,10 @@ def write_assignment(source: Path, rows: Sequence[Row], assignment: Assignment, 
 
 def _with_copied_videos(rows: Sequence[Row], folder: Path, report: Report) -> list[Row]:
     files = {row.item.id: Path(row.item.path or "") for row in rows if isinstance(row.item, Video)}
-    # Compared without case, as the annotator's disk may do.
-    stems = distinct_names(file.stem.lower() for file in files.values())
-    total, done, copies = sum(file.stat().st_size for file in files.values()), 0, {}
-    for (video_id, file), stem in zip(files.items(), stems, strict=True):
-        copies[video_id] = folder / f"{file.stem}{stem.removeprefix(file.stem.lower())}{file.suffix}"
+    copies = dict(zip(files, _distinct_paths(list(files.values()), folder), strict=True))
+    total = sum(file.stat().st_size for file in files.values())
+    done = 0
+    for video_id, file in files.items():
         with file.open("rb") as original, copies[video_id].open("wb") as copy:
             while block := original.read(_COPY_BYTES):
                 report(Progress("store", f"Copying {file.name}", done, total))
@@ -96,10 +103,20 @@ def _with_copied_videos(rows: Sequence[Row], folder: Path, report: Report) -> li
     ]
 
 
+def _distinct_paths(files: Sequence[Path], folder: Path) -> list[Path]:
+    """A place in `folder` for each file. Names are compared without case, as the annotator's disk may do."""
+    paths = []
+    for file, stem in zip(files, distinct_names(file.stem.lower() for file in files), strict=True):
+        numbering = stem.removeprefix(file.stem.lower())
+        paths.append(folder / f"{file.stem}{numbering}{file.suffix}")
+    return paths
+
+
 def _write_project(source: Path, rows: Sequence[Row], assignment: Assignment, path: Path, report: Report) -> None:
     with Project(path, create=True) as project, Sounds(source) as original, Sounds(path) as copy:
         for sound_id in {row.item.sound_id for row in rows if isinstance(row.item, Take)}:
             for _ in copy.copy_from(original, sound_id):
                 report(Progress("store", "Copying recordings"))
-        project.apply(Edit("Assign", after=tuple(rows), settings=((_SETTING, None, msgspec.to_builtins(assignment)),)))
+        setting = (_SETTING, None, msgspec.to_builtins(assignment))
+        project.apply(Edit("Assign", after=tuple(rows), settings=(setting,)))
         project.forget_folders()

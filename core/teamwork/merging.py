@@ -5,12 +5,14 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import NamedTuple
 
 from commentary_studio.core.base.errors import StudioError
 from commentary_studio.core.base.wording import counted, distinct_names
 from commentary_studio.core.domain.choosing import is_same_video
 from commentary_studio.core.domain.commentary import Notes, Track, Utterance, Video
 from commentary_studio.core.domain.contents import Contents
+from commentary_studio.core.domain.details import Details, with_details
 from commentary_studio.core.domain.doubts import without_evidence
 from commentary_studio.core.domain.edits import Edit, Item, Row
 from commentary_studio.core.domain.library_edits import marks_of
@@ -35,7 +37,7 @@ class Merged:
 
 
 def copy_sounds(project: Path, known: set[str], other: Path, report: Report) -> None:
-    """The slow part, which comes first and needs no edit. `known` are the sounds that `project` has."""
+    """The slow part of a merge, which comes first and needs no edit. `known` are the sounds that `project` has."""
     if other.exists() and other.samefile(project):
         raise StudioError(f"{other}: is this project; choose another annotator's")
     with Project(other, read_only=True) as theirs:
@@ -55,120 +57,168 @@ def plan_merge(ours: Project, other: Path) -> Merged:
         return _Merge(ours, theirs).plan()
 
 
+class _DifferingLines(NamedTuple):
+    """The lines in which two copies of a track differ."""
+
+    outdated: list[Utterance]  # Ours that they have since changed or deleted.
+    rivals: list[Utterance]  # Ours that are new to them, and so may clash with theirs.
+    incoming: list[Utterance]  # Theirs that are new to us.
+
+
 class _Merge:
+    """Collects the edit that takes their work into our project.
+
+    Each project keeps the digests of the rows that it has replaced. Of two versions of a row, the newer is the one
+    whose project has replaced the other.
+    """
+
     def __init__(self, ours: Project, theirs: Project) -> None:
-        self._projects, self._ours, self._theirs = (ours, theirs), ours.contents, theirs.contents
-        self._we_replaced, self._they_replaced = ours.superseded(), theirs.superseded()
+        self._our_project = ours
+        self._their_project = theirs
+        self._ours = ours.contents
+        self._theirs = theirs.contents
+        self._we_replaced = ours.superseded()
+        self._they_replaced = theirs.superseded()
         self._before: list[Row] = []
         self._after: dict[str, Row] = {}
-        self._added: Counter[str] = Counter()
+        self._counts: Counter[str] = Counter()  # By the noun that the summary uses.
 
     def plan(self) -> Merged:
-        index = defaultdict(list)
-        for known in self._ours.videos:
-            for mark in marks_of(known):
-                index[mark].append(known)
-        example_id = Assignment.of(self._projects[1]).example_video_id
-        for position, video in enumerate(self._theirs.videos, self._ours.next_position(None)):
-            similar = (known for mark in marks_of(video) for known in index[mark])
-            if video.id != example_id:
-                self._video(next((known for known in similar if is_same_video(known, video)), None), video, position)
-        settings, conflicts = self._settings(), self._added.pop("conflict", 0)
-        summary = ", ".join(counted(count, noun) for noun, count in self._added.items() if count) or "nothing new"
-        if conflicts:
+        self._merge_videos()
+        settings = self._merge_settings()
+        edit = Edit(
+            "Merge",
+            before=tuple(self._before),
+            after=tuple(self._after.values()),
+            settings=settings,
+            inherited=self._they_replaced - self._we_replaced - self._current_digests(),
+        )
+        return Merged(edit, self._summary(), conflicts=self._counts["conflict"])
+
+    def _summary(self) -> str:
+        changes = [counted(count, noun) for noun, count in self._counts.items() if count and noun != "conflict"]
+        summary = ", ".join(changes) or "nothing new"
+        if conflicts := self._counts["conflict"]:
             summary += f". {counted(conflicts, 'conflict')} kept both sides: see the lines with a note"
-        inherited = self._they_replaced - self._we_replaced - self._current_digests()
-        edit = Edit("Merge", tuple(self._before), tuple(self._after.values()), settings, inherited)
-        return Merged(edit, summary, conflicts)
+        return summary
 
     def _current_digests(self) -> set[bytes]:
         rows = (row for video in self._ours.children(None) for row in self._ours.with_descendants(video.item.id))
         return {digest_of(row.item) for row in rows}
 
-    def _settings(self) -> tuple[tuple[str, object, object], ...]:
-        said, their_said = (project.setting(pronunciation.SETTING, {}) for project in self._projects)
-        words, their_words = (project.setting(spelling.SETTING, []) for project in self._projects)
-        ours, theirs = (project.settings_under(votes.PREFIX) for project in self._projects)
-        self._added["vote"] += len(theirs.keys() - ours.keys())
+    def _merge_settings(self) -> tuple[tuple[str, object, object], ...]:
+        """Each setting's name, its value now, and its merged value."""
+        our_pronunciations = self._our_project.setting(pronunciation.SETTING, {})
+        their_pronunciations = self._their_project.setting(pronunciation.SETTING, {})
+        our_words = self._our_project.setting(spelling.SETTING, [])
+        their_words = self._their_project.setting(spelling.SETTING, [])
+        our_votes = self._our_project.settings_under(votes.PREFIX)
+        their_votes = self._their_project.settings_under(votes.PREFIX)
+        new_votes = [(name, None, vote) for name, vote in their_votes.items() if name not in our_votes]
+        self._counts["vote"] += len(new_votes)
         return (
-            (pronunciation.SETTING, said, their_said | said),
-            (spelling.SETTING, words, list(_union(words, their_words))),
-            *((name, None, vote) for name, vote in theirs.items() if name not in ours),
+            (pronunciation.SETTING, our_pronunciations, their_pronunciations | our_pronunciations),
+            (spelling.SETTING, our_words, list(_union(our_words, their_words))),
+            *new_votes,
         )
 
-    def _video(self, ours: Video | None, theirs: Video, position: int) -> None:
-        if ours is None:
-            self._add(Row(replace(theirs, tracks=()), None, position), "video")
-        else:
-            our_row, their_row = replace(ours, tracks=()), replace(theirs, tracks=())
-            if self._is_newer(their_row, our_row):
-                self._update(replace(their_row, path=ours.path))
-            elif digest_of(their_row) not in self._we_replaced:
-                self._update(
-                    replace(our_row, notes=_joined(ours.notes, theirs.notes), split=ours.split or theirs.split)
-                )
-        video_id, tracks = (ours or theirs).id, ours.tracks if ours else ()
-        names = [track.name for track in tracks]
-        for track_position, track in enumerate(theirs.tracks, self._ours.next_position(video_id)):
+    def _merge_videos(self) -> None:
+        videos_by_mark = defaultdict(list)  # With this index, two large libraries need not be compared pair by pair.
+        for video in self._ours.videos:
+            for mark in marks_of(video):
+                videos_by_mark[mark].append(video)
+        example_id = Assignment.of(self._their_project).example_video_id
+        for position, theirs in enumerate(self._theirs.videos, self._ours.next_position(None)):
+            if theirs.id == example_id:
+                continue
+            candidates = (video for mark in marks_of(theirs) for video in videos_by_mark[mark])
+            ours = next((video for video in candidates if is_same_video(video, theirs)), None)
+            if ours is None:
+                ours = replace(theirs, tracks=())
+                self._add(Row(ours, position=position), "video")
+            else:
+                self._merge_video_fields(replace(ours, tracks=()), replace(theirs, tracks=()))
+            self._merge_tracks(ours, theirs)
+
+    def _merge_video_fields(self, ours: Video, theirs: Video) -> None:
+        if self._is_newer(theirs, ours):
+            self._update(replace(theirs, path=ours.path))
+        elif digest_of(theirs) not in self._we_replaced:
+            self._update(replace(ours, notes=_joined(ours.notes, theirs.notes), split=ours.split or theirs.split))
+
+    def _merge_tracks(self, ours: Video, theirs: Video) -> None:
+        names = [track.name for track in ours.tracks]
+        for position, track in enumerate(theirs.tracks, self._ours.next_position(ours.id)):
             if track.id in self._ours:
-                self._track(self._ours.track(track.id), track)
-            elif self._theirs.takes(track.id) or _wording(track) not in map(_wording, tracks):
+                self._merge_track(self._ours.track(track.id), track)
+            elif self._theirs.takes(track.id) or _wording(track) not in map(_wording, ours.tracks):
                 names = distinct_names([*names, track.name])
-                self._add(Row(replace(track, name=names[-1], utterances=()), video_id, track_position), "track")
+                self._add(Row(replace(track, name=names[-1], utterances=()), ours.id, position), "track")
                 for row in self._theirs.children(track.id):
                     self._add(row, "take" if isinstance(row.item, Take) else "line")
 
-    def _track(self, ours: Track, theirs: Track) -> None:
-        changes = len(self._before), len(self._after)
-        for position, take in enumerate(self._theirs.takes(theirs.id), self._ours.next_position(ours.id)):
-            if take.id not in self._ours:
-                self._add(Row(take, ours.id, position), "take")
-            elif self._is_newer(take, self._ours.row(take.id).item):
-                self._update(take)
-        self._lines(ours, theirs)
-        if changes != (len(self._before), len(self._after)):
+    def _merge_track(self, ours: Track, theirs: Track) -> None:
+        size_before = self._edit_size()
+        self._merge_takes(ours.id)
+        self._merge_lines(ours, theirs)
+        if self._edit_size() != size_before:
             check_unlocked(ours)
         if self._is_newer(replace(theirs, utterances=()), replace(ours, utterances=())):
             self._update(replace(theirs, utterances=(), hidden=ours.hidden))
 
-    def _lines(self, ours: Track, theirs: Track) -> None:
-        our_lines, their_lines = ({digest_of(line): line for line in track.utterances} for track in (ours, theirs))
-        only_ours = {mark: line for mark, line in our_lines.items() if mark not in their_lines}
-        # A version that each side has replaced with the other's is a conflict like any other.
-        circular = {line.id for mark, line in their_lines.items() if mark in self._we_replaced} & {
-            line.id for mark, line in only_ours.items() if mark in self._they_replaced
-        }
-        outdated = [line for mark, line in only_ours.items() if mark in self._they_replaced and line.id not in circular]
-        rivals = [line for line in only_ours.values() if line not in outdated]
+    def _edit_size(self) -> int:
+        return len(self._before) + len(self._after)
+
+    def _merge_takes(self, track_id: str) -> None:
+        for position, take in enumerate(self._theirs.takes(track_id), self._ours.next_position(track_id)):
+            if take.id not in self._ours:
+                self._add(Row(take, track_id, position), "take")
+            elif self._is_newer(take, self._ours.row(take.id).item):
+                self._update(take)
+
+    def _merge_lines(self, ours: Track, theirs: Track) -> None:
+        outdated, rivals, incoming = self._sort_lines(ours, theirs)
         self._before += [Row(line, ours.id) for line in outdated]
-        changed = {line.id for line in outdated}
-        for mark, line in their_lines.items():
-            if mark in our_lines or (mark in self._we_replaced and line.id not in circular):
-                continue
+        changed_ids = {line.id for line in outdated}
+        for line in incoming:
             clashing = [rival for rival in rivals if rival.id == line.id or _overlap(rival, line)]
-            if clashing:
-                self._conflict(ours.id, line, clashing)
+            twin = next((rival for rival in clashing if _what_is_said(rival) == _what_is_said(line)), None)
+            if twin:
+                self._update(_with_joined_review(twin, line))
+            elif clashing:
+                self._add_conflict(ours.id, line)
             else:
                 self._after[line.id] = Row(line, ours.id)
-                changed.add(line.id)
-        self._added["changed line"] += len(changed)
+                changed_ids.add(line.id)
+        self._counts["changed line"] += len(changed_ids)
 
-    def _conflict(self, track_id: str, theirs: Utterance, rivals: list[Utterance]) -> None:
-        said = theirs.start_ms, theirs.end_ms, theirs.text, theirs.speaker, theirs.review == "rejected"
-        for rival in rivals:
-            if said == (rival.start_ms, rival.end_ms, rival.text, rival.speaker, rival.review == "rejected"):
-                note = " / ".join(_union(note_of(rival).split(" / "), note_of(theirs).split(" / ")))
-                review = theirs.review if rival.review == "unreviewed" else rival.review
-                self._update(replace(rival, review=review, details=rival.details | ({"note": note} if note else {})))
-                return
+    def _sort_lines(self, ours: Track, theirs: Track) -> _DifferingLines:
+        our_lines = {digest_of(line): line for line in ours.utterances}
+        their_lines = {digest_of(line): line for line in theirs.utterances}
+        only_ours = {digest: line for digest, line in our_lines.items() if digest not in their_lines}
+        replaced_by_us = {line.id for digest, line in their_lines.items() if digest in self._we_replaced}
+        replaced_by_them = {line.id for digest, line in only_ours.items() if digest in self._they_replaced}
+        # Where each side has replaced its version with the other's, neither is newer, and they conflict.
+        outdated_ids = replaced_by_them - replaced_by_us
+        stale_ids = replaced_by_us - replaced_by_them
+        return _DifferingLines(
+            outdated=[line for line in only_ours.values() if line.id in outdated_ids],
+            rivals=[line for line in only_ours.values() if line.id not in outdated_ids],
+            incoming=[
+                line for digest, line in their_lines.items() if digest not in our_lines and line.id not in stale_ids
+            ],
+        )
+
+    def _add_conflict(self, track_id: str, theirs: Utterance) -> None:
+        """Keeps their line beside ours, with a note."""
+        digest = digest_of(theirs)
         # Its id comes from its content, so that merging again finds it there, or finds it dealt with.
-        line = replace(theirs, id=str(uuid.uuid5(uuid.NAMESPACE_OID, digest_of(theirs).hex())), review="unreviewed")
-        settled = digest_of(theirs)
-        note = f"Conflict: {self._projects[1].path.stem} has this, {theirs.review}. {note_of(theirs)}".strip()
-        line = replace(line, details=line.details | {"note": note})
+        line_id = str(uuid.uuid5(uuid.NAMESPACE_OID, digest.hex()))
+        note = f"Conflict: {self._their_project.path.stem} has this, {theirs.review}. {note_of(theirs)}".strip()
+        line = with_details(replace(theirs, id=line_id, review="unreviewed"), Details(note=note))
         if line.id not in self._ours and digest_of(line) not in self._we_replaced:
             self._add(Row(line, track_id), "conflict")
-            self._they_replaced |= {settled}
+            self._they_replaced |= {digest}
 
     def _is_newer(self, theirs: Item, ours: Item) -> bool:
         return (
@@ -179,18 +229,30 @@ class _Merge:
 
     def _add(self, row: Row, noun: str) -> None:
         self._after[row.item.id] = row
-        self._added[noun] += 1
+        self._counts[noun] += 1
 
     def _update(self, item: Item) -> None:
         row = self._ours.row(item.id)
         if item != row.item:
-            self._before += [] if item.id in self._after else [row]
+            if item.id not in self._after:
+                self._before.append(row)
             self._after[item.id] = replace(row, item=item)
-            self._added["other change"] += 1
+            self._counts["other change"] += 1
 
 
 def _overlap(one: Utterance, other: Utterance) -> bool:
     return one.start_ms < other.end_ms and other.start_ms < one.end_ms
+
+
+def _what_is_said(line: Utterance) -> object:
+    return line.start_ms, line.end_ms, line.text, line.speaker, line.review == "rejected"
+
+
+def _with_joined_review(ours: Utterance, theirs: Utterance) -> Utterance:
+    """For two lines that say the same. It has both notes, and their review if we gave none."""
+    line = replace(ours, review=theirs.review) if ours.review == "unreviewed" else ours
+    note = " / ".join(_union(note_of(ours).split(" / "), note_of(theirs).split(" / ")))
+    return with_details(line, Details(note=note or None))
 
 
 def _wording(track: Track) -> object:
