@@ -26,13 +26,13 @@ def main() -> None:
         options = ["-filter_complex", joining, "-an", "-t", str(SECONDS), "-preset", "ultrafast", "-g", "50"]
         subprocess.run(["ffmpeg", "-v", "error", *inputs, *options, video], check=True)
         application = QApplication([])
-        window = open_window([video])
-        window.live.start(GenerationSettings(), DEFAULT_WAIT_MS)
-        window.status.jobs_changed.connect(lambda: window.live.is_on or application.exit())
+        app = open_window([video])
+        app.live.start(GenerationSettings(), DEFAULT_WAIT_MS)
+        app.jobs.changed.connect(lambda: app.live.is_on or application.exit())
         application.exec()
-        lines = window.session.track.utterances
-        print(*window.banner.notices, sep="\n")
-        window.close()
+        lines = app.session.track.utterances
+        print(*app.banner.notices, sep="\n")
+        app.window.close()
     starts, delays = np.array([(line.start_ms, line.details["delay_ms"]) for line in lines]).T / 1000
     print(
         f"{len(lines)} lines: median delay {np.median(delays):.2f} s,",

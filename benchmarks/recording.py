@@ -42,7 +42,7 @@ def feed(pipe: Path, ppm: float, clicks: list[float], done: threading.Event) -> 
 
 
 def run(folder: Path, minutes: int, clicks: list[float]) -> None:
-    window, loop = open_window([long_video(folder, minutes)]), QEventLoop()
+    app, loop = open_window([long_video(folder, minutes)]), QEventLoop()
     due = list(range(EVERY_MS, minutes * 60_000, EVERY_MS))
     waiting, lags = list(due), deque(maxlen=12)
 
@@ -52,18 +52,18 @@ def run(folder: Path, minutes: int, clicks: list[float]) -> None:
         if waiting and shown_ms >= waiting[0] - 200:
             clicks.append(min(lags) + waiting.pop(0) / 1000)
         elif not waiting and not clicks and shown_ms > due[-1] + 2000:
-            QTimer.singleShot(0, window.recorder.stop)
+            QTimer.singleShot(0, app.recorder.stop)
 
-    window.playback.player.videoSink().videoFrameChanged.connect(on_frame)
-    window.preferences.recording = RecordingSettings(transcribe=False)
-    window.recorder.begin(TakePlan(window.preferences.recording, recorded_track("Benchmark", 1), 0))
-    window.status.jobs_changed.connect(lambda: window.session.takes and loop.quit())
+    app.playback.player.videoSink().videoFrameChanged.connect(on_frame)
+    app.preferences.recording = RecordingSettings(transcribe=False)
+    app.recorder.begin(TakePlan(app.preferences.recording, recorded_track("Benchmark", 1), 0))
+    app.jobs.changed.connect(lambda: app.session.takes and loop.quit())
     loop.exec()
-    sounds, [take] = window.session.sounds, window.session.takes
+    sounds, [take] = app.session.sounds, app.session.takes
     late = [sound_between(sounds, [take], ms - 1000, ms + 1000).argmax() / PER_MS - 1000 for ms in due]
     print(f"{len(late)} clicks, {min(late):.0f} to {max(late):.0f} ms from their frames; {take.dropouts} dropouts")
     print(f"From the first minute to the last: {np.median(late[-5:]) - np.median(late[:5]):+.0f} ms")
-    window.close()
+    app.window.close()
 
 
 def main() -> None:

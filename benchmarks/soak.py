@@ -19,7 +19,7 @@ from PySide6.QtWidgets import QApplication
 import commentary_studio
 from commentary_studio import Track, Utterance
 from commentary_studio.app.shell.launch import open_window
-from commentary_studio.app.shell.window import MainWindow
+from commentary_studio.app.shell.studio_app import StudioApp
 from commentary_studio.core.base.folders import HOME_VARIABLE
 from commentary_studio.core.generation.settings import GenerationSettings
 from commentary_studio.core.media.sample_video import sample_video
@@ -34,19 +34,19 @@ def wait(milliseconds: int) -> None:
 
 
 class User:
-    def __init__(self, window: MainWindow, folder: Path) -> None:
-        self._window, self._session, self._folder, self._dice = window, window.session, folder, random.Random(0)
-        window.soccer.open_sample()
+    def __init__(self, app: StudioApp, folder: Path) -> None:
+        self._app, self._session, self._folder, self._dice = app, app.session, folder, random.Random(0)
+        app.matches.open_sample()
         self._cartoon, self._match = (video.id for video in self._session.contents.videos)
         commentary_studio.speak(
             Track("", (Utterance(0, 3000, "The red car drives along the road."),)), folder / "voice.wav"
         )
 
     def go_round(self) -> None:
-        window, session = self._window, self._session
+        app, session = self._app, self._session
         session.show_video(self._cartoon)
-        window.playback.seek(0)
-        window.generating.start(GenerationSettings(seed=self._dice.randrange(1000)))
+        app.playback.seek(0)
+        app.generating.start(GenerationSettings(seed=self._dice.randrange(1000)))
         self._settle()
         session.select(session.video.tracks[-1].id)
         self._do("speak", "play", pause_ms=3000)
@@ -58,11 +58,11 @@ class User:
         for name in DIALOGS:
             self._answer(name, lambda dialog: dialog.reject())
         session.select(session.video.tracks[0].id)
-        window.speaking.export_to(self._folder / "voiced.mp4")
+        app.speaking.export_to(self._folder / "voiced.mp4")
         self._settle()
         self._keep_newest(4)
         session.show_video(self._match)
-        window.soccer.start()
+        app.soccer.start()
         self._settle()
         self._do("play", "mark Corner", "play", "undo", "undo", pause_ms=2000)
         self._keep_newest(1)
@@ -70,9 +70,9 @@ class User:
 
     def _edit(self) -> None:
         for _ in range(10):
-            self._window.playback.seek(self._dice.randrange(24_000))
+            self._app.playback.seek(self._dice.randrange(24_000))
             self._do("next_line", "edit_text")
-            QTest.keyClicks(self._window.script.editor.box, " so")
+            QTest.keyClicks(self._app.script.editor.box, " so")
             self._do("accept", "undo", "redo", "zoom_in", "zoom_out", "frame_on")
 
     def _record(self) -> None:
@@ -98,12 +98,12 @@ class User:
 
     def _do(self, *names: str, pause_ms: int = 200) -> None:
         for name in names:
-            self._window.menus.actions[name].trigger()
+            self._app.menus.actions[name].trigger()
             wait(pause_ms)
 
     def _settle(self) -> None:
         wait(200)
-        while self._window.status.busy:
+        while self._app.status.busy:
             wait(200)
 
 
@@ -118,14 +118,14 @@ def main() -> None:
     minutes, application = parser.parse_args().minutes, QApplication([])
     with tempfile.TemporaryDirectory() as home:
         os.environ[HOME_VARIABLE] = home
-        window, began, readings = open_window([sample_video()]), time.monotonic(), []
-        window.session.noticed.connect(lambda text: "Something went wrong" in text and print(text))
-        user = User(window, Path(home))
+        app, began, readings = open_window([sample_video()]), time.monotonic(), []
+        app.session.noticed.connect(lambda text: "Something went wrong" in text and print(text))
+        user = User(app, Path(home))
         while time.monotonic() - began < 60 * minutes:
             user.go_round()
             readings.append((spent := (time.monotonic() - began) / 60, *megabytes()))
             print("{:.1f} min: the window has {:.0f} MB, and its workers {:.0f} MB".format(*readings[-1]), flush=True)
-        window.close()
+        app.window.close()
     early = min(readings, key=lambda reading: abs(reading[0] - 5))
     growth = [late / first - 1 for first, late in zip(early[1:], readings[-1][1:], strict=True)]
     print(

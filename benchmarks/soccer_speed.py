@@ -24,13 +24,13 @@ def main() -> None:
         match = next(DATA.glob("soccer/SoccerNet/*/*/*Chelsea 3 - 0 Leicester"))
         print(f"A match, from process start: {run_cold('generate', match, '-o', folder / 'a.json').seconds:.1f} s")
 
-        window, loop, times = open_window(), QEventLoop(), []
-        window.soccer.open_sample()
-        window.status.jobs_changed.connect(lambda: window.status.busy or loop.quit())
+        app, loop, times = open_window(), QEventLoop(), []
+        app.matches.open_sample()
+        app.jobs.changed.connect(lambda: app.jobs.busy or loop.quit())
         for number, label in enumerate((LABELS[0], *LABELS)):
-            window.playback.seek(3000 * number)
+            app.playback.seek(3000 * number)
             began = time.perf_counter()
-            window.soccer.mark(label)
+            app.soccer.mark(label)
             loop.exec()
             times.append(1000 * (time.perf_counter() - began))
         print(f"A marked action: median {statistics.median(times[1:]):.0f} ms, slowest {max(times[1:]):.0f} ms")
@@ -41,10 +41,10 @@ def main() -> None:
             game.mkdir(parents=True)
             (game / "Labels-v2.json").touch()
         began = time.perf_counter()
-        MatchesDialog(window, find_matches(folder / "tree")).show()
+        MatchesDialog(app.window, find_matches(folder / "tree")).show()
         application.processEvents()
         print(f"500 matches listed and drawn: {time.perf_counter() - began:.2f} s")
-        window.close()
+        app.window.close()
 
 
 if __name__ == "__main__":

@@ -39,12 +39,12 @@ def listen(recorder: subprocess.Popen, onsets: list[float]) -> None:
 
 def measure_playback(video: Path, lines: Path) -> None:
     application, onsets, frames = QApplication([]), [], []
-    window = open_window([video, lines])
-    window.playback.toggle_mute()
-    window.speaking.toggle()
-    while not window.speech.plan.ready or window.speech.plan.waiting:
+    app = open_window([video, lines])
+    app.playback.set_muted(True)
+    app.speaking.toggle()
+    while not app.speech.plan.ready or app.speech.plan.waiting:
         wait(100)
-    sink = window.player.picture.video_item.videoSink()
+    sink = app.player.picture.video_item.videoSink()
     sink.videoFrameChanged.connect(lambda frame: frames.append((time.monotonic(), frame.startTime() / 1000)))
     command = [
         "parec",
@@ -59,16 +59,16 @@ def measure_playback(video: Path, lines: Path) -> None:
         threading.Thread(target=listen, args=(recorder, onsets), daemon=True).start()
         wait(2000)
         for start_ms in (0, 60_500, 30_000):
-            window.playback.seek(start_ms)
-            window.playback.play()
+            app.playback.seek(start_ms)
+            app.playback.play()
             wait(8800 - start_ms % 1000)
-        window.playback.pause()
+        app.playback.pause()
         recorder.terminate()
     shown_ms = np.interp(onsets, *zip(*frames, strict=True))
     print(
         "Playback, ms after the line's frame was shown:", [round((time_ms + 500) % 3000 - 1500) for time_ms in shown_ms]
     )
-    window.close()
+    app.window.close()
     application.quit()
 
 

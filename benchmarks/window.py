@@ -17,7 +17,7 @@ from PySide6.QtWidgets import QApplication
 from benchmarks.common import long_video
 from commentary_studio import Track, Utterance
 from commentary_studio.app.shell.launch import open_window
-from commentary_studio.app.shell.window import MainWindow
+from commentary_studio.app.shell.studio_app import StudioApp
 from commentary_studio.core.base.folders import HOME_VARIABLE
 from commentary_studio.core.domain import library_edits, line_edits
 from commentary_studio.core.media.videos import describe_video
@@ -31,7 +31,7 @@ from PySide6.QtTest import QTest
 application = QApplication([])
 window = open_window([pathlib.Path(name) for name in sys.argv[1:]])
 QTest.qWaitForWindowExposed(window)
-window.repaint()
+app.window.repaint()
 os._exit(0)
 """
 
@@ -58,9 +58,9 @@ def report(name: str, times: list[float]) -> None:
     print(f"{name}: median {median(times):.1f} ms, 95th percentile {slow:.1f} ms, slowest {max(times):.1f} ms")
 
 
-def measure_painting(window: MainWindow) -> None:
-    timeline, dice, times = window.timeline, random.Random(0), []
-    window.docks["Timeline"].setMinimumHeight(600)  # All ten tracks in view.
+def measure_painting(app: StudioApp) -> None:
+    timeline, dice, times = app.timeline, random.Random(0), []
+    app.window.docks["Timeline"].setMinimumHeight(600)  # All ten tracks in view.
     QTest.qWait(300)
     timeline.zoom_to_fit()
     for _ in range(40):
@@ -72,8 +72,8 @@ def measure_painting(window: MainWindow) -> None:
     report("Scroll or zoom, at every scale", times)
 
 
-def measure_editing(window: MainWindow) -> None:
-    session = window.session
+def measure_editing(app: StudioApp) -> None:
+    session = app.session
 
     def move(index: int) -> None:
         session.do(line_edits.shift_lines(session.contents, [session.track.utterances[index]], 10), select=True)
@@ -96,10 +96,10 @@ def main() -> None:
                 ],
             )
         application = QApplication([])
-        window = open_window([project])
-        measure_painting(window)
-        measure_editing(window)
-        window.close()
+        app = open_window([project])
+        measure_painting(app)
+        measure_editing(app)
+        app.window.close()
         application.quit()
 
 

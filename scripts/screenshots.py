@@ -13,7 +13,7 @@ from PySide6.QtWidgets import QApplication
 import commentary_studio
 from commentary_studio import Track, Utterance
 from commentary_studio.app.shell.launch import open_window
-from commentary_studio.app.shell.window import MainWindow
+from commentary_studio.app.shell.studio_app import StudioApp
 from commentary_studio.core.base.folders import HOME_VARIABLE
 from commentary_studio.core.generation.settings import GenerationSettings
 from commentary_studio.core.media.sample_video import sample_video
@@ -32,16 +32,16 @@ def until(condition: Callable[[], object]) -> None:
         QTest.qWait(50)
 
 
-def commentator(window: MainWindow, folder: Path) -> None:
-    window.generating.start(GenerationSettings())
-    until(lambda: not window.status.busy)
-    track = window.session.track
+def commentator(app: StudioApp, folder: Path) -> None:
+    app.generating.start(GenerationSettings())
+    until(lambda: not app.jobs.busy)
+    track = app.session.track
     line = track.utterances[1]
-    window.session.select(track.id, [line.id])
-    window.playback.seek((line.start_ms + line.end_ms) // 2)
+    app.session.select(track.id, [line.id])
+    app.playback.seek((line.start_ms + line.end_ms) // 2)
 
 
-def annotator(window: MainWindow, folder: Path) -> None:
+def annotator(app: StudioApp, folder: Path) -> None:
     lines = tuple(Utterance(6000 * index + 700, 6000 * index + 5500, text) for index, text in enumerate(REMARKS))
     commentary_studio.speak(Track("", lines), voice := folder / "voice.wav")
 
@@ -51,28 +51,28 @@ def annotator(window: MainWindow, folder: Path) -> None:
         dialog.accept()
 
     QTimer.singleShot(0, fill)
-    window.files.open_paths([voice])
-    until(lambda: window.session.track.kind == "recorded" and not window.status.busy)
-    box = window.script.editor.box
+    app.files.open_paths([voice])
+    until(lambda: app.session.track.kind == "recorded" and not app.jobs.busy)
+    box = app.script.editor.box
     box.setPlainText(REMARKS[0].replace("So a", "A"))
     for _ in range(2):
-        window.menus.actions["accept"].trigger()
-    window.session.select(window.session.track.id, [window.session.track.utterances[0].id])
+        app.menus.actions["accept"].trigger()
+    app.session.select(app.session.track.id, [app.session.track.utterances[0].id])
     QTest.qWait(1500)
-    window.playback.pause()
+    app.playback.pause()
 
 
-def researcher(window: MainWindow, folder: Path) -> None:
-    window.reviewing.toggle()
-    spans = tuple((line.start_ms, line.end_ms) for line in window.session.track.utterances)
-    window.session.select(window.session.video.tracks[0].id)
-    window.tracks.delete()
+def researcher(app: StudioApp, folder: Path) -> None:
+    app.reviewing.toggle()
+    spans = tuple((line.start_ms, line.end_ms) for line in app.session.track.utterances)
+    app.session.select(app.session.video.tracks[0].id)
+    app.tracks.delete()
     for model in ("smolvlm2-500m", "smolvlm2-256m"):
-        window.generating.start(GenerationSettings(utterance_model=model), spans)
-    until(lambda: not window.status.busy)
-    window.menus.actions["dismiss"].trigger()
-    window.compare.show()
-    until(lambda: window.compare.built and window.compare.built.comparison)
+        app.generating.start(GenerationSettings(utterance_model=model), spans)
+    until(lambda: not app.jobs.busy)
+    app.menus.actions["dismiss"].trigger()
+    app.compare.show()
+    until(lambda: app.compare.built and app.compare.built.comparison)
 
 
 def main() -> None:
@@ -82,14 +82,14 @@ def main() -> None:
     options, application = parser.parse_args(), QApplication([])
     with tempfile.TemporaryDirectory() as home:
         os.environ[HOME_VARIABLE] = home
-        window = open_window([sample_video()])
-        window.setFixedSize(1366, 768)
+        app = open_window([sample_video()])
+        app.window.setFixedSize(1366, 768)
         for stage, theme in ((commentator, "dark"), (annotator, "light"), (researcher, "dark")):
-            window.set_theme(options.theme or theme)
-            stage(window, Path(home))
+            app.settings.set_theme(options.theme or theme)
+            stage(app, Path(home))
             QTest.qWait(2000)
-            window.grab().save(str(options.into / f"{stage.__name__}.png"))
-        window.close()
+            app.window.grab().save(str(options.into / f"{stage.__name__}.png"))
+        app.window.close()
     application.quit()
 
 

@@ -6,7 +6,8 @@ from pathlib import Path
 import pytest
 from interface import describe_interface
 
-from commentary_studio.app.shell.menu_rows import ACTIONS
+from commentary_studio.app.shell.menu_item import items_of
+from commentary_studio.app.shell.menu_rows import MENUS
 from commentary_studio.core.catalogue.models import MODELS
 from commentary_studio.core.formats import FORMATS
 
@@ -61,4 +62,4 @@ def test_the_names_in_scripts_and_preferences_are_still_known(path):
     then = json.loads(path.read_text())
     assert set(then["models"]) <= {name for row in MODELS for name in (row.name, *row.aliases)}
     assert set(then["formats"]) <= {row.name for row in FORMATS}
-    assert set(then["menu_items"]) <= {row.name for row in ACTIONS}
+    assert set(then["menu_items"]) <= {row.name for row in items_of(MENUS)}

@@ -21,7 +21,9 @@ class BackgroundJob(QObject):
 
     def __init__(self, parent: QObject, work: Callable[[Report], Any], interrupt: Callable[[], None]) -> None:
         super().__init__(parent)
-        self._work, self._interrupt, self.cancelled = work, interrupt, False
+        self._work = work
+        self._interrupt = interrupt
+        self.cancelled = False
         self._thread = threading.Thread(target=self._run, name="background job", daemon=True)
         self._ended.connect(self.deleteLater)  # Or its parent would keep it, and all that it worked on.
 

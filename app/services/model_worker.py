@@ -67,6 +67,7 @@ class ModelWorker(QObject):
             self._fail_all(f"The model worker cannot be started: {self.process.errorString()}")
 
     def _fail_all(self, message: str) -> None:
-        listeners, self._listeners = self._listeners, {}
+        listeners = self._listeners
+        self._listeners = {}
         for job_id, listener in listeners.items():
             listener(Ended(message, job_id=job_id))

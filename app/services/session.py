@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from typing import Generic, TypeVar
 
 from PySide6.QtCore import QObject, Signal
 
@@ -17,6 +18,27 @@ from commentary_studio.core.project.project import Project
 from commentary_studio.core.project.sounds import Sounds
 from commentary_studio.core.review.states import FILTERS
 
+_Value = TypeVar("_Value")
+
+
+class _TrackCache(Generic[_Value]):
+    """Keeps what was worked out from a track until the track is edited."""
+
+    def __init__(self, work_out: Callable[[Track], _Value]) -> None:
+        self._work_out = work_out
+        self._tracks: dict[str, Track] = {}
+        self._values: dict[str, _Value] = {}
+
+    def of(self, track: Track) -> _Value:
+        if self._tracks.get(track.id) is not track:
+            self._values[track.id] = self._work_out(track)
+            self._tracks[track.id] = track
+        return self._values[track.id]
+
+    def clear(self) -> None:
+        self._tracks.clear()
+        self._values.clear()
+
 
 class Session(QObject):
     settling = Signal()  # The last moment to commit half-typed text before something else happens.
@@ -28,18 +50,20 @@ class Session(QObject):
     video_changed = Signal()
     selection_changed = Signal()  # The current track, or the lines chosen in it.
     flags_changed = Signal()
-    noticed = Signal(str)
+    noticed = Signal(str)  # For the banner.
+    said = Signal(str)  # For the status bar.
 
     def __init__(self, project: Project) -> None:
         super().__init__()
         self._video_id: str = ""
         self._track_id: str = ""
         self.selection: frozenset[str] = frozenset()
-        self._flags: dict[str, tuple[Track, dict[str, str]]] = {}
-        self._doubts: dict[str, tuple[Track, dict[str, float]]] = {}
+        self._flags = _TrackCache(self._find_flags)
+        self._doubts = _TrackCache(lambda track: find_doubts(track.utterances))
         self._speech_flags: dict[str, str] = {}
         self._sounds: Sounds | None = None
         self.only_track_id: str | None = None  # While recording by the protocol, nothing else may be seen.
+        self.is_recording = False
         self.filter_name = ""
         self._adopt(project)
 
@@ -58,7 +82,8 @@ class Session(QObject):
 
     @property
     def tracks(self) -> list[Track]:
-        return [track for track in (self.video.tracks if self.video else ()) if self.only_track_id in (None, track.id)]
+        tracks = self.video.tracks if self.video else ()
+        return [track for track in tracks if self.only_track_id in (None, track.id)]
 
     @property
     def takes(self) -> tuple[Take, ...]:
@@ -89,8 +114,9 @@ class Session(QObject):
     def show_only(self, track_id: str | None) -> None:
         if track_id != self.only_track_id:
             self.settling.emit()
-            self.only_track_id, self.selection = track_id, frozenset()
-            self._after(None)
+            self.only_track_id = track_id
+            self.selection = frozenset()
+            self._follow_edit(None)
             self.selection_changed.emit()
 
     @property
@@ -135,13 +161,15 @@ class Session(QObject):
         selection = frozenset(line_ids)
         if (track_id, selection) != (self._track_id, self.selection):
             self.settling.emit()
-            self._track_id, self.selection = track_id, selection
+            self._track_id = track_id
+            self.selection = selection
             self.selection_changed.emit()
 
     def do(self, edit: Edit, gesture: str | None = None, *, select: bool = False) -> None:
+        """Edits with the same `gesture` undo as one. `select` selects what the edit adds or changes."""
         if edit:
             self.history.do(edit, gesture)
-            self._after(edit if select else None)
+            self._follow_edit(edit if select else None)
 
     def attempt(self, make_edit: Callable[[], Edit], gesture: str | None = None, *, select: bool = False) -> bool:
         """Makes and does an edit, telling the user if it is refused."""
@@ -152,38 +180,37 @@ class Session(QObject):
 
     def undo(self) -> None:
         if self.history.undo_label:
-            self._after(self.history.undo())
+            self._follow_edit(self.history.undo())
 
     def redo(self) -> None:
         if self.history.redo_label:
-            self._after(self.history.redo())
+            self._follow_edit(self.history.redo())
 
     def flags(self, track: Track) -> dict[str, str]:
-        known = self._flags.get(track.id)
-        if known is None or known[0] is not track:
-            known = self._flags[track.id] = (
-                track,
-                ({} if track.kind == "actions" else self._speech_flags | find_flags(track.utterances)),
-            )
-        return known[1]
+        """What is wrong with each flagged line, by its id."""
+        return self._flags.of(track)
 
     def doubts(self, track: Track) -> dict[str, float]:
         """The confidence of each doubtful line by its id, in time order."""
-        known = self._doubts.get(track.id)
-        if known is None or known[0] is not track:
-            known = self._doubts[track.id] = track, find_doubts(track.utterances)
-        return known[1]
+        return self._doubts.of(track)
 
     def set_speech_flags(self, flags: dict[str, str]) -> None:
         if flags != self._speech_flags:
-            self._speech_flags, self._flags = flags, {}
+            self._speech_flags = flags
+            self._flags.clear()
             self.flags_changed.emit()
 
     def notify(self, text: str) -> None:
+        """Shows a message that stays until it is dismissed."""
         self.noticed.emit(text)
+
+    def say(self, text: str) -> None:
+        """Shows a passing message."""
+        self.said.emit(text)
 
     @contextmanager
     def reporting(self) -> Iterator[None]:
+        """Shows a `StudioError` to the user instead of raising it."""
         try:
             yield
         except StudioError as error:
@@ -199,16 +226,22 @@ class Session(QObject):
             with self.reporting():
                 self.project.store_setting(name, self.project.setting(name, {}) | state | {"track": self._track_id})
 
+    def _find_flags(self, track: Track) -> dict[str, str]:
+        return {} if track.kind == "actions" else self._speech_flags | find_flags(track.utterances)
+
     def _adopt(self, project: Project) -> None:
-        self.project, self.history = project, History(project)
+        self.project = project
+        self.history = History(project)
         self._enter_video(project.setting("video", ""))
 
     def _enter_video(self, video_id: str) -> None:
-        videos = self.contents.children(None)
-        self._video_id = video_id if video_id in self.contents else videos[0].item.id if videos else ""
+        first_id = next((row.item.id for row in self.contents.children(None)), "")
+        self._video_id = video_id if video_id in self.contents else first_id
         self._track_id = str(self.view_state("track", ""))
-        self.selection, self._flags, self._speech_flags = frozenset(), {}, {}
-        self._doubts = {}
+        self.selection = frozenset()
+        self._speech_flags = {}
+        self._flags.clear()
+        self._doubts.clear()
         self._keep_selection_valid()
 
     def _keep_selection_valid(self) -> None:
@@ -217,23 +250,32 @@ class Session(QObject):
             self.selection = frozenset()
         self.selection = frozenset(line_id for line_id in self.selection if line_id in self.contents)
 
-    def _after(self, edit_to_show: Edit | None) -> None:
-        before = self._video_id, self._track_id, self.selection
+    def _follow_edit(self, edit_to_show: Edit | None) -> None:
+        video_id_before = self._video_id
+        place_before = self._place()
         if self.video is None:
             self._enter_video("")
         if edit_to_show:
             self._select_lines_of(edit_to_show)
         self._keep_selection_valid()
-        if self._video_id != before[0]:
+        if self._video_id != video_id_before:
             self.video_changed.emit()
         self.edited.emit()
-        if (self._video_id, self._track_id, self.selection) != before:
+        if self._place() != place_before:
             self.selection_changed.emit()
+
+    def _place(self) -> tuple[str, str, frozenset[str]]:
+        return self._video_id, self._track_id, self.selection
 
     def _select_lines_of(self, edit: Edit) -> None:
         rows = [row for row in edit.after if isinstance(row.item, Utterance)]
         tracks = [row.item.id for row in edit.after if isinstance(row.item, Track)]
-        track_id = tracks[0] if len(tracks) == 1 else rows[0].parent_id if rows and not tracks else None
+        if len(tracks) == 1:
+            self._select_if_shown(tracks[0], ())
+        elif rows and not tracks:
+            self._select_if_shown(rows[0].parent_id, (row.item.id for row in rows))
+
+    def _select_if_shown(self, track_id: str | None, line_ids: Iterable[str]) -> None:
         if track_id and self.contents.parent_id(track_id) == self._video_id:
             self._track_id = track_id
-            self.selection = frozenset(() if tracks else (row.item.id for row in rows))
+            self.selection = frozenset(line_ids)

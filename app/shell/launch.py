@@ -8,13 +8,14 @@ import threading
 from collections.abc import Sequence
 from pathlib import Path
 
-from PySide6.QtCore import QLoggingCategory
+from PySide6.QtCore import QLoggingCategory, Qt
 from PySide6.QtGui import QIcon
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QMessageBox
 
-from commentary_studio.app.services import dialogs
-from commentary_studio.app.shell.memory import keep_trim
-from commentary_studio.app.shell.window import MainWindow
+from commentary_studio.app.services.session import Session
+from commentary_studio.app.shell.memory import release_memory_regularly
+from commentary_studio.app.shell.menu_rows import MENUS
+from commentary_studio.app.shell.studio_app import StudioApp
 from commentary_studio.app.widgets.building import configured
 from commentary_studio.app.widgets.theme import apply_theme
 from commentary_studio.core.base.errors import StudioError, naming_file
@@ -30,58 +31,70 @@ from commentary_studio.resources import ICON
 
 def run_window(paths: Sequence[Path], demo: GenerationSettings | None = None, *, only_soccer: bool = False) -> int:
     """With `demo`, the samples open and their commentary starts at once."""
+    application = _start_qt()
+    start_log()
+    try:
+        app = open_window(paths)
+    except Exception as error:
+        if getattr(sys, "frozen", False):  # Started by a click, it has no terminal to say why in.
+            _tell_why_not(error)
+        raise
+    _carry_on_after_errors(app.session)
+    if demo:
+        with app.session.reporting():
+            _start_demo(app, demo, only_soccer)
+    return application.exec()
+
+
+def open_window(paths: Sequence[Path] = ()) -> StudioApp:
+    preferences = Preferences.load()
+    apply_theme(preferences.theme)
+    notices: list[str] = []
+    named = next((path for path in paths if path.suffix == SUFFIX), None)
+    # A read-only project is left to `open_paths`, which offers a copy.
+    project = Project(named) if named and can_write_beside(named) else _usual_project(preferences, notices)
+    app = StudioApp(project, preferences, MENUS)
+    release_memory_regularly(app.window)
+    app.window.show()
+    for notice in notices:
+        app.session.notify(notice)
+    app.files.open_paths(paths)
+    return app
+
+
+def _start_qt() -> QApplication:
     if sys.platform == "linux" and not any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"))):
         raise StudioError("there is no display for the window; without one, use `demo -o FILE` or `generate`")
     QLoggingCategory.setFilterRules("qt.multimedia.*=false")
     application = configured(QApplication(sys.argv[:1]), applicationName="Commentary Studio")
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # Every edit is saved already.
     application.setWindowIcon(QIcon(str(ICON)))
-    start_log()
-    try:
-        window = open_window(paths)
-    except Exception as error:
-        if getattr(sys, "frozen", False):  # Started by a click, it has no terminal to say why in.
-            dialogs.tell("Commentary Studio cannot start", explain(error))
-        raise
-    _carry_on_after_errors(window)
-    if demo:
-        with window.session.reporting():
-            window.soccer.open_sample()
-            window.soccer.start()
-            if not only_soccer:
-                match = window.session.video
-                window.generating.open_sample()
-                window.generating.start(demo)
-                window.session.show_video(match.id if match else "")  # It is ready while the other's models download.
-    return application.exec()
+    return application
 
 
-def open_window(paths: Sequence[Path] = ()) -> MainWindow:
-    preferences, notices = Preferences.load(), list[str]()
-    apply_theme(preferences.theme)
-    named = next((path for path in paths if path.suffix == SUFFIX), None)
-    is_editable = named and can_write_beside(named)  # If not, opening it offers a copy.
-    window = MainWindow(Project(named) if named and is_editable else _usual_project(preferences, notices), preferences)
-    keep_trim(window)
-    window.show()
-    for notice in notices:
-        window.session.notify(notice)
-    window.files.open_paths(paths)
-    return window
+def _start_demo(app: StudioApp, settings: GenerationSettings, only_soccer: bool) -> None:
+    app.matches.open_sample()
+    app.soccer.start()
+    match = app.session.video
+    if match and not only_soccer:
+        app.files.open_sample()
+        app.generating.start(settings)
+        app.session.show_video(match.id)  # It is ready while the other sample's models download.
 
 
 def _usual_project(preferences: Preferences, notices: list[str]) -> Project:
     """The last one used, else one in the data folder: there is always a project, so nothing is ever unsaved."""
-    for recent in preferences.recent_projects[:1]:
+    if preferences.recent_projects:
         try:
-            return Project(Path(recent))
+            return Project(Path(preferences.recent_projects[0]))
         except StudioError as error:
             notices.append(f"The last project was not reopened. {error}")
     folder = data_folder() / "projects"
     with naming_file(folder, "created"):
         folder.mkdir(parents=True, exist_ok=True)
     for number in itertools.count(1):
-        path = folder / f"My commentary{f' {number}' if number > 1 else ''}{SUFFIX}"
+        name = "My commentary" if number == 1 else f"My commentary {number}"
+        path = folder / f"{name}{SUFFIX}"
         existed = path.exists()
         try:
             return Project(path, create=True)
@@ -91,10 +104,16 @@ def _usual_project(preferences: Preferences, notices: list[str]) -> Project:
     raise AssertionError
 
 
-def _carry_on_after_errors(window: MainWindow) -> None:
+def _tell_why_not(error: Exception) -> None:
+    box = QMessageBox(QMessageBox.Icon.Warning, "Commentary Studio cannot start", explain(error))
+    box.setTextFormat(Qt.TextFormat.PlainText)
+    box.exec()
+
+
+def _carry_on_after_errors(session: Session) -> None:
     def report(error: BaseException | None) -> None:
         if error:
-            window.session.noticed.emit(explain(error))  # A signal, so that any thread may send it.
+            session.noticed.emit(explain(error))  # A signal, so that any thread may send it.
 
     sys.excepthook = lambda kind, error, trace: report(error.with_traceback(trace))
     threading.excepthook = lambda failure: report(failure.exc_value)

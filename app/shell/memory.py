@@ -8,7 +8,7 @@ from PySide6.QtCore import QObject, QTimer
 _EVERY_MS = 5000
 
 
-def keep_trim(owner: QObject) -> None:
+def release_memory_regularly(owner: QObject) -> None:
     """glibc keeps what each decoding thread has freed, so that without this a window grows with every video shown."""
     trim = getattr(ctypes.CDLL(None), "malloc_trim", None) if sys.platform == "linux" else None
     if trim:

@@ -1,286 +1,288 @@
-"""Everything that the menus offer, a row each."""
+"""Everything that the menus offer, a row each. A new menu item is a new row."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
-
-from PySide6.QtGui import QKeySequence
-
+from commentary_studio.app.features.soccer.action_palette import MARKS
+from commentary_studio.app.shell.menu_item import SEPARATOR, MenuItem, MenuRows
+from commentary_studio.app.shell.studio_app import StudioApp
 from commentary_studio.core.domain.actions import actions_track
+from commentary_studio.core.domain.details import details_of
 from commentary_studio.core.domain.evidence import evidence_of
+from commentary_studio.core.domain.origin import origin_of
 
-if TYPE_CHECKING:
-    from commentary_studio.app.shell.window import MainWindow
+Item = MenuItem[StudioApp]
 
-Question = Callable[["MainWindow"], object]
-
-FILE, EDIT, LINE, TRACK, PLAY = "&File", "&Edit", "&Line", "&Track", "&Play"
-COMMENTARY, ANNOTATE, SOCCER, RESEARCH, VIEW, HELP = (
-    "&Commentary",
-    "&Annotate",
-    "&Soccer",
-    "&Research",
-    "&View",
-    "&Help",
-)
+# What an item may need in order to be enabled.
 
 
-@dataclass(frozen=True)
-class ActionRow:
-    menu: str
-    name: str
-    text: str
-    keys: str
-    run: Question
-    needs: Question | None = None
-    icon: str = ""
-    checked: Question | None = None
-    starts_group: bool = False
-
-    @property
-    def title(self) -> str:
-        return self.text.removesuffix("…")
+def _always(app: StudioApp) -> bool:
+    return True
 
 
-def keys_of(row: ActionRow, overrides: Mapping[str, str]) -> list[QKeySequence]:
-    """A key that the user gave to something else stays there, though a later release makes it a default."""
-    if row.name in overrides:
-        return _parsed(overrides[row.name])
-    taken = [keys for text in overrides.values() for keys in _parsed(text)]
-    return [keys for keys in _parsed(row.keys) if keys not in taken]
+def _video(app: StudioApp) -> bool:
+    return app.session.video is not None
 
 
-def _parsed(text: str) -> list[QKeySequence]:
-    return [keys for keys in QKeySequence.listFromString(text) if not keys.isEmpty()]
+def _file(app: StudioApp) -> bool:
+    return app.playback.reader is not None
 
 
-def _video(window: "MainWindow") -> object:
-    return window.session.video
+def _track(app: StudioApp) -> bool:
+    return app.session.track is not None
 
 
-def _file(window: "MainWindow") -> object:
-    return window.playback.reader
+def _lines(app: StudioApp) -> bool:
+    return bool(app.session.selection)
 
 
-def _track(window: "MainWindow") -> object:
-    return window.session.track
+def _line(app: StudioApp) -> bool:
+    return app.session.line is not None
 
 
-def _lines(window: "MainWindow") -> object:
-    return window.session.selection
+def _takes(app: StudioApp) -> bool:
+    return bool(app.session.takes)
 
 
-def _line(window: "MainWindow") -> object:
-    return window.session.line
+def _paused(app: StudioApp) -> bool:
+    return app.recorder.state == "paused"
 
 
-def _commentary(window: "MainWindow") -> object:
-    return window.session.track and window.session.track.kind != "actions"
+def _commentary(app: StudioApp) -> bool:
+    track = app.session.track
+    return track is not None and track.kind != "actions"
 
 
-def _inspectable(window: "MainWindow") -> object:
-    line = window.session.line
-    return line and ("raw" in line.details or evidence_of(line))
+def _match(app: StudioApp) -> bool:
+    video = app.session.video
+    return video is not None and video.match is not None and app.session.only_track_id is None
 
 
-def _takes(window: "MainWindow") -> object:
-    return window.session.takes
+def _actions(app: StudioApp) -> bool:
+    video = app.session.video
+    return video is not None and actions_track(video) is not None
 
 
-def _match(window: "MainWindow") -> object:
-    return window.session.video and window.session.video.match and window.session.only_track_id is None
+def _source(app: StudioApp) -> bool:
+    """There is something to generate from."""
+    return _file(app) or _actions(app)
 
 
-def _actions(window: "MainWindow") -> object:
-    return window.session.video and actions_track(window.session.video)
+def _inspectable(app: StudioApp) -> bool:
+    line = app.session.line
+    return line is not None and (details_of(line).raw is not None or evidence_of(line) is not None)
 
 
-def _mark_row(label: str) -> ActionRow:
-    return ActionRow(
-        SOCCER,
-        f"mark {label}",
-        label,
-        MARKS[label][1],
-        lambda w: w.soccer.mark(label),
-        _match,
-        starts_group=label == "Goal",
-    )
+def _captioned_action(app: StudioApp) -> bool:
+    line = app.session.line
+    return line is not None and details_of(line).raw is not None and app.soccer.action is not None
 
 
-def _play(window: "MainWindow") -> None:
-    window.recorder.toggle_pause() if window.recorder.active else window.playback.toggle()
+# Items that one of two features answers.
 
 
-def is_allowed(row: ActionRow, window: "MainWindow") -> bool:
-    """Nothing may move the playhead or change the project under a running take."""
-    recorder = window.recorder
-    if recorder.active and row.name not in ("record", "quit", "mute", "dismiss"):
-        moves = recorder.state == "paused" and row.name in _MOVES
-        return moves or (row.name == "play" and recorder.can_pause)
-    return row.needs is None or bool(row.needs(window))
+def _play(app: StudioApp) -> None:
+    if app.session.is_recording:
+        app.recorder.toggle_pause()
+    else:
+        app.playback.toggle()
 
 
-MARKS = {  # Each action's name on the palette, and its key.
-    "Goal": ("Goal", "G"),
-    "Shots on target": ("Shot on", "S"),
-    "Shots off target": ("Shot off", "Shift+S"),
-    "Corner": ("Corner", "C"),
-    "Foul": ("Foul", "F"),
-    "Offside": ("Offside", "O"),
-    "Penalty": ("Penalty", "P"),
-    "Direct free-kick": ("Direct FK", "D"),
-    "Indirect free-kick": ("Indirect FK", "I"),
-    "Yellow card": ("Yellow", "Y"),
-    "Yellow->red card": ("2nd yellow", "Shift+Y"),
-    "Red card": ("Red", "R"),
-    "Substitution": ("Sub", "U"),
-    "Kick-off": ("Kick-off", "N"),
-    "Throw-in": ("Throw-in", "T"),
-    "Clearance": ("Clearance", "E"),
-    "Ball out of play": ("Out", "B"),
-}
-_MOVES = ("frame_back", "frame_on", "second_back", "second_on", "to_start", "to_end", "zoom_in", "zoom_out", "zoom_fit")
-_Row = ActionRow
+def _generate(app: StudioApp) -> None:
+    if _actions(app):
+        app.soccer.generate()
+    else:
+        app.generating.generate()
+
+
+def _regenerate(app: StudioApp) -> None:
+    if app.session.track and origin_of(app.session.track).soccer_model:
+        app.soccer.regenerate()
+    else:
+        app.generating.regenerate()
+
+
+def _mark_item(label: str) -> MenuItem[StudioApp]:
+    return Item(f"mark {label}", label, MARKS[label].keys, lambda app: app.soccer.mark(label), needs=_match)
+
+
 # fmt: off
-ACTIONS = (
-    _Row(FILE, "open", "Open…", "Ctrl+O", lambda w: w.files.open(), icon="folder-open-outline"),
-    _Row(FILE, "sample", "Open the Sample", "", lambda w: w.generating.open_sample()),
-    _Row(FILE, "new_project", "New Project…", "Ctrl+Shift+N", lambda w: w.files.new_project(), starts_group=True),
-    _Row(FILE, "save_as", "Save Project As…", "Ctrl+Shift+S", lambda w: w.files.save_project_as()),
-    _Row(FILE, "import", "Import Commentary…", "Ctrl+I", lambda w: w.files.import_commentary(), starts_group=True),
-    _Row(FILE, "import_take", "Import Recording…", "", lambda w: w.recording.import_take(), _video),
-    _Row(FILE, "export", "Export Commentary…", "Ctrl+E", lambda w: w.files.export(), _track, "export-variant"),
-    _Row(FILE, "export_voiced", "Export Voiced Video or Speech…", "Ctrl+Shift+E", lambda w: w.speaking.export(), _track, "movie-open-play-outline"),
-    _Row(FILE, "export_project", "Export All Videos…", "", lambda w: w.files.export_project(), _track),
-    _Row(FILE, "export_take", "Export Recording…", "", lambda w: w.recording.export(), _takes),
-    _Row(FILE, "export_corrected", "Export Corrected Set…", "", lambda w: w.teamwork.export_corrected(), _video),
-    _Row(FILE, "assign", "Make an Assignment…", "", lambda w: w.teamwork.assign(), _video, starts_group=True),
-    _Row(FILE, "merge_project", "Merge Another Project…", "", lambda w: w.teamwork.merge()),
-    _Row(FILE, "relink", "Relink Video…", "", lambda w: w.files.relink(), _video, "link-variant", starts_group=True),
-    _Row(FILE, "remove_video", "Remove Video", "", lambda w: w.files.remove_video(), _video),
-    _Row(FILE, "models", "Models…", "", lambda w: w.setting_up.manage_models(), icon="download-outline", starts_group=True),
-    _Row(FILE, "preferences", "Preferences…", "Ctrl+,", lambda w: w.setting_up.edit_preferences(), icon="cog-outline"),
-    _Row(FILE, "quit", "Quit", "Ctrl+Q", lambda w: w.close(), starts_group=True),
-
-    _Row(EDIT, "undo", "Undo", "Ctrl+Z", lambda w: w.session.undo(), icon="undo"),
-    _Row(EDIT, "redo", "Redo", "Ctrl+Shift+Z; Ctrl+Y", lambda w: w.session.redo(), lambda w: w.session.history.redo_label, "redo"),
-    _Row(EDIT, "cut", "Cut Lines", "Ctrl+X", lambda w: w.lines.cut(), _lines, starts_group=True),
-    _Row(EDIT, "copy", "Copy Lines", "Ctrl+C", lambda w: w.lines.copy(), _lines),
-    _Row(EDIT, "paste", "Paste at Playhead", "Ctrl+V", lambda w: w.lines.paste(), lambda w: _video(w) and w.lines.copied),
-    _Row(EDIT, "copy_to", "Copy to Track…", "Ctrl+Shift+C", lambda w: w.lines.copy_to_track(), _lines),
-    _Row(EDIT, "select_all", "Select All Lines", "Ctrl+A", lambda w: w.lines.select_all(), _track),
-    _Row(EDIT, "find", "Find and Replace", "Ctrl+F; Ctrl+H", lambda w: w.script.find_bar.begin(), _track, "magnify", starts_group=True),
-    _Row(EDIT, "find_next", "Find Next", "F3", lambda w: w.script.find_bar.find_next(), _track),
-
-    _Row(LINE, "add_line", "Add Line", "Ins; Ctrl+N", lambda w: w.lines.add(), _video, "text-box-plus-outline"),
-    _Row(LINE, "edit_text", "Edit Text", "F2", lambda w: w.lines.edit_text(), _line),
-    _Row(LINE, "delete", "Delete", "Del", lambda w: w.lines.delete(), _lines, "trash-can-outline"),
-    _Row(LINE, "split", "Split", "Ctrl+T", lambda w: w.lines.split(), _line, "arrow-split-vertical"),
-    _Row(LINE, "merge", "Merge", "Ctrl+M", lambda w: w.lines.merge(), _lines, "arrow-collapse-horizontal"),
-    _Row(LINE, "set_start", "Start at Playhead", "F11", lambda w: w.lines.set_start(), _line, starts_group=True),
-    _Row(LINE, "set_end", "End at Playhead", "F12", lambda w: w.lines.set_end(), _line),
-    _Row(LINE, "earlier", "Move 0.1 s Earlier", "Alt+Left", lambda w: w.lines.nudge(-100), _lines),
-    _Row(LINE, "later", "Move 0.1 s Later", "Alt+Right", lambda w: w.lines.nudge(100), _lines),
-    _Row(LINE, "previous_line", "Previous Line", "Alt+Up", lambda w: w.lines.step(-1), _track, "skip-previous", starts_group=True),
-    _Row(LINE, "next_line", "Next Line", "Alt+Down", lambda w: w.lines.step(1), _track, "skip-next"),
-    _Row(LINE, "next_flag", "Next Flagged Line", "F8", lambda w: w.lines.next_flagged(), _track, "alert-outline"),
-    _Row(LINE, "previous_doubt", "Previous Doubtful Line", "Shift+F4", lambda w: w.checking.step(-1), _commentary, "chevron-up", starts_group=True),
-    _Row(LINE, "next_doubt", "Next Doubtful Line", "F4", lambda w: w.checking.step(1), _commentary, "chevron-down"),
-    _Row(LINE, "evidence", "Show Evidence", "Ctrl+4", lambda w: w.evidence.show().take_focus(), None, "image-search-outline"),
-
-    _Row(TRACK, "add_track", "New Track", "", lambda w: w.tracks.add(), _video),
-    _Row(TRACK, "duplicate_track", "Duplicate Track", "", lambda w: w.tracks.duplicate(), _track),
-    _Row(TRACK, "rename_track", "Rename Track…", "Shift+F2", lambda w: w.tracks.rename(), _track),
-    _Row(TRACK, "shift_track", "Shift Track in Time…", "", lambda w: w.tracks.shift(), _track),
-    _Row(TRACK, "delete_track", "Delete Track", "", lambda w: w.tracks.delete(), _track),
-    _Row(TRACK, "lock", "Lock Track", "", lambda w: w.tracks.toggle_locked(), _track, checked=lambda w: w.session.track and w.session.track.locked, starts_group=True),
-    _Row(TRACK, "hide", "Hide Track", "", lambda w: w.tracks.toggle_hidden(), _track),
-    _Row(TRACK, "show_tracks", "Show All Tracks", "", lambda w: w.tracks.show_all(), _video),
-    _Row(TRACK, "track_up", "Move Track Up", "Ctrl+Alt+PgUp", lambda w: w.tracks.move(-1), _track, starts_group=True),
-    _Row(TRACK, "track_down", "Move Track Down", "Ctrl+Alt+PgDown", lambda w: w.tracks.move(1), _track),
-    _Row(TRACK, "previous_track", "Previous Track", "Ctrl+PgUp", lambda w: w.tracks.step(-1), _track),
-    _Row(TRACK, "next_track", "Next Track", "Ctrl+PgDown", lambda w: w.tracks.step(1), _track),
-
-    _Row(PLAY, "play", "Play or Pause", "Space; Ctrl+Space", _play, _video, "play"),
-    _Row(PLAY, "replay", "Replay Line", "F5", lambda w: w.lines.replay(), _track),
-    _Row(PLAY, "loop", "Loop Line", "Ctrl+L", lambda w: w.lines.toggle_loop(), _track, "repeat", lambda w: w.playback.loop),
-    _Row(PLAY, "frame_back", "One Frame Back", "Left", lambda w: w.playback.step_frame(-1), _video, "chevron-left", starts_group=True),
-    _Row(PLAY, "frame_on", "One Frame On", "Right", lambda w: w.playback.step_frame(1), _video, "chevron-right"),
-    _Row(PLAY, "second_back", "One Second Back", "Shift+Left", lambda w: w.playback.skip(-1000), _video),
-    _Row(PLAY, "second_on", "One Second On", "Shift+Right", lambda w: w.playback.skip(1000), _video),
-    _Row(PLAY, "to_start", "Go to Start", "Home", lambda w: w.playback.seek(0), _video),
-    _Row(PLAY, "to_end", "Go to End", "End", lambda w: w.playback.seek(w.playback.end_ms), _video),
-    _Row(PLAY, "shuttle_back", "Shuttle Back", "J", lambda w: w.playback.shuttle(-1), _video, starts_group=True),
-    _Row(PLAY, "shuttle_stop", "Stop Shuttle", "K", lambda w: w.playback.stop_shuttle(), _video),
-    _Row(PLAY, "shuttle_on", "Shuttle On", "L", lambda w: w.playback.shuttle(1), _video),
-    _Row(PLAY, "slower", "Slower", "[; Ctrl+[", lambda w: w.playback.step_rate(-1), _video),
-    _Row(PLAY, "faster", "Faster", "]; Ctrl+]", lambda w: w.playback.step_rate(1), _video),
-    _Row(PLAY, "mute", "Mute the Video", "M", lambda w: w.playback.set_muted(not w.playback.muted), None, "volume-high", lambda w: w.playback.muted, True),
-
-    _Row(COMMENTARY, "generate", "Generate…", "Ctrl+G", lambda w: w.generating.generate_whatever_suits(), lambda w: _file(w) or _actions(w), "creation"),
-    _Row(COMMENTARY, "live", "Live…", "Ctrl+Alt+G", lambda w: w.live.toggle(), _file, "broadcast", lambda w: w.live.is_on),
-    _Row(COMMENTARY, "regenerate", "Regenerate Lines", "Ctrl+Shift+G", lambda w: w.generating.regenerate(), lambda w: (_file(w) or _actions(w)) and _lines(w), "refresh"),
-    _Row(COMMENTARY, "alternatives", "Show Alternatives", "Ctrl+.", lambda w: w.script.editor.alternatives_button.click(), _line),
-    _Row(COMMENTARY, "check", "Check Lines Against the Picture", "Ctrl+Shift+K", lambda w: w.checking.check_track(), lambda w: _file(w) and _commentary(w), "eye-check-outline"),
-    _Row(COMMENTARY, "cancel", "Cancel Job", "Shift+Esc", lambda w: w.status.cancel_newest(), lambda w: w.status.busy),
-    _Row(COMMENTARY, "speak", "Speak", "Ctrl+K", lambda w: w.speaking.toggle(), _track, "account-voice", lambda w: w.speech.track_id, True),
-    _Row(COMMENTARY, "voice", "Voice of This Track…", "", lambda w: w.speaking.choose_voice(), _track, "tune-variant"),
-    _Row(COMMENTARY, "pronunciations", "Pronunciations…", "", lambda w: w.speaking.edit_pronunciations()),
-
-    _Row(ANNOTATE, "record", "Record…", "Ctrl+R", lambda w: w.recording.toggle(), _file, "record-circle-outline", lambda w: w.recorder.active),
-    _Row(ANNOTATE, "record_again", "Record These Lines Again…", "Ctrl+Shift+R", lambda w: w.recording.record_again(), lambda w: _file(w) and _takes(w) and _lines(w)),
-    _Row(ANNOTATE, "transcribe", "Transcribe…", "Ctrl+Shift+T", lambda w: w.transcribing.transcribe(), _takes),
-    _Row(ANNOTATE, "take", "Take Details…", "", lambda w: w.recording.edit_take(), _takes),
-    _Row(ANNOTATE, "take_earlier", "Nudge Take 10 ms Earlier", "Alt+Shift+Left", lambda w: w.recording.nudge(-10), _takes),
-    _Row(ANNOTATE, "take_later", "Nudge Take 10 ms Later", "Alt+Shift+Right", lambda w: w.recording.nudge(10), _takes),
-    _Row(ANNOTATE, "correct", "Correct", "F6", lambda w: w.reviewing.toggle(), _track, "text-box-check-outline", lambda w: w.reviewing.correcting, True),
-    _Row(ANNOTATE, "listen", "Play or Pause the Line", "Tab", lambda w: w.reviewing.listen(), lambda w: _line(w) and w.reviewing.correcting),
-    _Row(ANNOTATE, "accept", "Accept and Go On", "Ctrl+Return", lambda w: w.reviewing.accept(), _lines, "check"),
-    _Row(ANNOTATE, "reject", "Reject or Restore", "Ctrl+Shift+X", lambda w: w.reviewing.reject(), _lines, "close"),
-    _Row(ANNOTATE, "unreview", "Mark as Unreviewed", "", lambda w: w.reviewing.mark_unreviewed(), _lines),
-    _Row(ANNOTATE, "note", "Note…", "Ctrl+Shift+M", lambda w: w.reviewing.edit_note(), _line),
-    _Row(ANNOTATE, "unintelligible", "Insert [unintelligible]", "Ctrl+U", lambda w: w.reviewing.insert_unintelligible(), _line),
-    _Row(ANNOTATE, "spelling", "Next Misspelling", "F7", lambda w: w.reviewing.check_spelling(), _track, "spellcheck"),
-    _Row(ANNOTATE, "fillers", "Remove Fillers…", "Ctrl+Shift+F", lambda w: w.reviewing.remove_fillers(), _track),
-    _Row(ANNOTATE, "filter", "Filter Lines…", "Ctrl+Shift+L", lambda w: w.script.filter.showPopup(), _track),
-    _Row(ANNOTATE, "next_unfinished", "Next Unfinished Video", "Ctrl+J", lambda w: w.reviewing.next_unfinished(), _video, "skip-forward-outline", starts_group=True),
-    _Row(ANNOTATE, "instructions", "Instructions…", "", lambda w: w.teamwork.show_instructions()),
-    _Row(SOCCER, "soccernet", "Open SoccerNet Matches…", "", lambda w: w.soccer.open_folder(), icon="soccer"),
-    _Row(SOCCER, "sample_match", "Open the Sample Match", "", lambda w: w.soccer.open_sample()),
-    _Row(SOCCER, "teams", "Teams…", "", lambda w: w.soccer.edit_teams(), _video),
-    _Row(SOCCER, "from_picture", "Generate From the Picture…", "", lambda w: w.generating.generate(), lambda w: _file(w) and _actions(w)),
-    _Row(SOCCER, "change_action", "Change Action…", "Ctrl+Shift+A", lambda w: w.soccer.change_action(), lambda w: w.soccer.action, starts_group=True),
-    _Row(SOCCER, "name_player", "Name the Player…", "Ctrl+P", lambda w: w.soccer.name_player(), lambda w: w.soccer.action and w.session.line and "raw" in w.session.line.details),
-    _Row(SOCCER, "home", "Mark for the Home Side", "H", lambda w: setattr(w.soccer, "side", "home"), _match, checked=lambda w: w.soccer.side == "home", starts_group=True),
-    _Row(SOCCER, "away", "Mark for the Away Side", "A", lambda w: setattr(w.soccer, "side", "away"), _match, checked=lambda w: w.soccer.side == "away"),
-    *map(_mark_row, MARKS),
-    _Row(RESEARCH, "compare", "Compare Tracks", "Ctrl+2", lambda w: w.compare.show(), None, "compare-horizontal"),
-    _Row(RESEARCH, "run_models", "Run Several Models…", "", lambda w: w.comparing.run_models(), _track),
-    _Row(RESEARCH, "vote", "Blind A/B…", "", lambda w: w.comparing.vote(), _track),
-    _Row(RESEARCH, "statistics", "Statistics…", "", lambda w: w.comparing.show_statistics(), _track),
-    _Row(RESEARCH, "scoring", "Scoring…", "", lambda w: w.comparing.choose_scoring()),
-    _Row(RESEARCH, "export_comparison", "Export Comparison…", "", lambda w: w.comparing.export(), _track),
-    _Row(RESEARCH, "inspect", "Inspect Line…", "Ctrl+Shift+I", lambda w: w.comparing.inspect(), _inspectable, "magnify-scan", starts_group=True),
-    _Row(RESEARCH, "timing_scores", "Show Timing Scores", "", lambda w: w.timeline.toggle_scores(), _video, checked=lambda w: w.timeline.shows_scores),
-    _Row(RESEARCH, "copy_command", "Copy Track as a Command", "", lambda w: w.comparing.copy_command(), _track),
-    _Row(RESEARCH, "runs", "Training Runs", "Ctrl+3", lambda w: w.runs.show(), None, "chart-line", starts_group=True),
-    _Row(RESEARCH, "new_run", "New Run…", "", lambda w: w.training.new_run(), _video),
-    _Row(RESEARCH, "stop_run", "Stop Run", "", lambda w: w.training.stop(), lambda w: w.training.chosen("queued", "running")),
-    _Row(RESEARCH, "resume_run", "Resume Run", "", lambda w: w.training.resume(), lambda w: w.training.chosen("stopped", "failed")),
-    _Row(RESEARCH, "use_run", "Generate With Run…", "", lambda w: w.training.use(), lambda w: (_file(w) or _actions(w)) and w.training.usable),
-    _Row(RESEARCH, "delete_run", "Delete Run…", "", lambda w: w.training.delete(), lambda w: w.training.chosen("finished", "stopped", "failed")),
-    _Row(RESEARCH, "split_video", "This Video's Split…", "", lambda w: w.training.choose_split(), _video),
-    _Row(VIEW, "script", "Go to the Script", "Ctrl+1", lambda w: w.show_script()),
-    _Row(VIEW, "zoom_in", "Zoom In", "Ctrl+=; Ctrl++", lambda w: w.timeline.zoom(1.5), _video, "magnify-plus-outline"),
-    _Row(VIEW, "zoom_out", "Zoom Out", "Ctrl+-", lambda w: w.timeline.zoom(1 / 1.5), _video, "magnify-minus-outline"),
-    _Row(VIEW, "zoom_fit", "Zoom to Fit", "Ctrl+0", lambda w: w.timeline.zoom_to_fit(), _video, "arrow-expand-horizontal"),
-    _Row(VIEW, "dismiss", "Dismiss Messages", "Ctrl+D", lambda w: w.banner.dismiss()),
-    _Row(VIEW, "system_theme", "System Theme", "", lambda w: w.set_theme("system"), checked=lambda w: w.preferences.theme == "system", starts_group=True),
-    _Row(VIEW, "light_theme", "Light Theme", "", lambda w: w.set_theme("light"), checked=lambda w: w.preferences.theme == "light"),
-    _Row(VIEW, "dark_theme", "Dark Theme", "", lambda w: w.set_theme("dark"), checked=lambda w: w.preferences.theme == "dark"),
-
-    _Row(HELP, "keys", "Keyboard Shortcuts…", "F1", lambda w: w.setting_up.edit_keys(), icon="keyboard-outline"),
-    _Row(HELP, "doctor", "Check This Computer…", "", lambda w: w.setting_up.check_computer(), icon="stethoscope"),
-    _Row(HELP, "log", "Show the Log", "", lambda w: w.setting_up.show_log()),
-)
+MENUS: MenuRows[StudioApp] = {
+    "&File": (
+        Item("open", "Open…", "Ctrl+O", lambda app: app.files.open(), icon="folder-open-outline"),
+        Item("sample", "Open the Sample", "", lambda app: app.files.open_sample()),
+        SEPARATOR,
+        Item("new_project", "New Project…", "Ctrl+Shift+N", lambda app: app.projects.new()),
+        Item("save_as", "Save Project As…", "Ctrl+Shift+S", lambda app: app.projects.save_as()),
+        SEPARATOR,
+        Item("import", "Import Commentary…", "Ctrl+I", lambda app: app.files.import_commentary()),
+        Item("import_take", "Import Recording…", "", lambda app: app.takes.import_take(), needs=_video),
+        Item("export", "Export Commentary…", "Ctrl+E", lambda app: app.exports.export_video(), needs=_track, icon="export-variant"),
+        Item("export_voiced", "Export Voiced Video or Speech…", "Ctrl+Shift+E", lambda app: app.speaking.export(), needs=_track, icon="movie-open-play-outline"),
+        Item("export_project", "Export All Videos…", "", lambda app: app.exports.export_project(), needs=_track),
+        Item("export_take", "Export Recording…", "", lambda app: app.takes.export(), needs=_takes),
+        Item("export_corrected", "Export Corrected Set…", "", lambda app: app.teamwork.export_corrected(), needs=_video),
+        SEPARATOR,
+        Item("assign", "Make an Assignment…", "", lambda app: app.teamwork.assign(), needs=_video),
+        Item("merge_project", "Merge Another Project…", "", lambda app: app.teamwork.merge()),
+        SEPARATOR,
+        Item("relink", "Relink Video…", "", lambda app: app.videos.relink(), needs=_video, icon="link-variant"),
+        Item("remove_video", "Remove Video", "", lambda app: app.videos.remove(), needs=_video),
+        SEPARATOR,
+        Item("models", "Models…", "", lambda app: app.settings.manage_models(), icon="download-outline"),
+        Item("preferences", "Preferences…", "Ctrl+,", lambda app: app.settings.edit_preferences(), icon="cog-outline"),
+        SEPARATOR,
+        Item("quit", "Quit", "Ctrl+Q", lambda app: app.window.close(), while_recording=_always),
+    ),
+    "&Edit": (
+        Item("undo", "Undo", "Ctrl+Z", lambda app: app.session.undo(), icon="undo", detail=lambda app: app.session.history.undo_label),
+        Item("redo", "Redo", "Ctrl+Shift+Z; Ctrl+Y", lambda app: app.session.redo(), needs=lambda app: app.session.history.redo_label, icon="redo", detail=lambda app: app.session.history.redo_label),
+        SEPARATOR,
+        Item("cut", "Cut Lines", "Ctrl+X", lambda app: app.lines.cut(), needs=_lines),
+        Item("copy", "Copy Lines", "Ctrl+C", lambda app: app.lines.copy(), needs=_lines),
+        Item("paste", "Paste at Playhead", "Ctrl+V", lambda app: app.lines.paste(), needs=lambda app: _video(app) and app.lines.copied),
+        Item("copy_to", "Copy to Track…", "Ctrl+Shift+C", lambda app: app.lines.copy_to_track(), needs=_lines),
+        Item("select_all", "Select All Lines", "Ctrl+A", lambda app: app.lines.select_all(), needs=_track),
+        SEPARATOR,
+        Item("find", "Find and Replace", "Ctrl+F; Ctrl+H", lambda app: app.script.find_bar.begin(), needs=_track, icon="magnify"),
+        Item("find_next", "Find Next", "F3", lambda app: app.script.find_bar.find_next(), needs=_track),
+    ),
+    "&Line": (
+        Item("add_line", "Add Line", "Ins; Ctrl+N", lambda app: app.lines.add(), needs=_video, icon="text-box-plus-outline"),
+        Item("edit_text", "Edit Text", "F2", lambda app: app.lines.edit_text(), needs=_line),
+        Item("delete", "Delete", "Del", lambda app: app.lines.delete(), needs=_lines, icon="trash-can-outline"),
+        Item("split", "Split", "Ctrl+T", lambda app: app.lines.split(), needs=_line, icon="arrow-split-vertical"),
+        Item("merge", "Merge", "Ctrl+M", lambda app: app.lines.merge(), needs=_lines, icon="arrow-collapse-horizontal"),
+        SEPARATOR,
+        Item("set_start", "Start at Playhead", "F11", lambda app: app.lines.set_start(), needs=_line),
+        Item("set_end", "End at Playhead", "F12", lambda app: app.lines.set_end(), needs=_line),
+        Item("earlier", "Move 0.1 s Earlier", "Alt+Left", lambda app: app.lines.nudge(-100), needs=_lines),
+        Item("later", "Move 0.1 s Later", "Alt+Right", lambda app: app.lines.nudge(100), needs=_lines),
+        SEPARATOR,
+        Item("previous_line", "Previous Line", "Alt+Up", lambda app: app.navigation.step(-1), needs=_track, icon="skip-previous"),
+        Item("next_line", "Next Line", "Alt+Down", lambda app: app.navigation.step(1), needs=_track, icon="skip-next"),
+        Item("next_flag", "Next Flagged Line", "F8", lambda app: app.navigation.next_flagged(), needs=_track, icon="alert-outline"),
+        SEPARATOR,
+        Item("previous_doubt", "Previous Doubtful Line", "Shift+F4", lambda app: app.checking.step(-1), needs=_commentary, icon="chevron-up"),
+        Item("next_doubt", "Next Doubtful Line", "F4", lambda app: app.checking.step(1), needs=_commentary, icon="chevron-down"),
+        Item("evidence", "Show Evidence", "Ctrl+4", lambda app: app.evidence.show().take_focus(), icon="image-search-outline"),
+    ),
+    "&Track": (
+        Item("add_track", "New Track", "", lambda app: app.tracks.add(), needs=_video),
+        Item("duplicate_track", "Duplicate Track", "", lambda app: app.tracks.duplicate(), needs=_track),
+        Item("rename_track", "Rename Track…", "Shift+F2", lambda app: app.tracks.rename(), needs=_track),
+        Item("shift_track", "Shift Track in Time…", "", lambda app: app.tracks.shift(), needs=_track),
+        Item("delete_track", "Delete Track", "", lambda app: app.tracks.delete(), needs=_track),
+        SEPARATOR,
+        Item("lock", "Lock Track", "", lambda app: app.tracks.toggle_locked(), needs=_track, checked=lambda app: app.session.track and app.session.track.locked),
+        Item("hide", "Hide Track", "", lambda app: app.tracks.toggle_hidden(), needs=_track),
+        Item("show_tracks", "Show All Tracks", "", lambda app: app.tracks.show_all(), needs=_video),
+        SEPARATOR,
+        Item("track_up", "Move Track Up", "Ctrl+Alt+PgUp", lambda app: app.tracks.move(-1), needs=_track),
+        Item("track_down", "Move Track Down", "Ctrl+Alt+PgDown", lambda app: app.tracks.move(1), needs=_track),
+        Item("previous_track", "Previous Track", "Ctrl+PgUp", lambda app: app.tracks.step(-1), needs=_track),
+        Item("next_track", "Next Track", "Ctrl+PgDown", lambda app: app.tracks.step(1), needs=_track),
+    ),
+    "&Play": (
+        Item("play", "Play or Pause", "Space; Ctrl+Space", _play, needs=_video, while_recording=lambda app: app.recorder.can_pause, icon=lambda app: "pause" if app.playback.playing else "play"),
+        Item("replay", "Replay Line", "F5", lambda app: app.navigation.replay(), needs=_track),
+        Item("loop", "Loop Line", "Ctrl+L", lambda app: app.navigation.toggle_loop(), needs=_track, checked=lambda app: app.playback.loop, icon="repeat"),
+        SEPARATOR,
+        Item("frame_back", "One Frame Back", "Left", lambda app: app.playback.step_frame(-1), needs=_video, while_recording=_paused, icon="chevron-left"),
+        Item("frame_on", "One Frame On", "Right", lambda app: app.playback.step_frame(1), needs=_video, while_recording=_paused, icon="chevron-right"),
+        Item("second_back", "One Second Back", "Shift+Left", lambda app: app.playback.skip(-1000), needs=_video, while_recording=_paused),
+        Item("second_on", "One Second On", "Shift+Right", lambda app: app.playback.skip(1000), needs=_video, while_recording=_paused),
+        Item("to_start", "Go to Start", "Home", lambda app: app.playback.seek(0), needs=_video, while_recording=_paused),
+        Item("to_end", "Go to End", "End", lambda app: app.playback.seek(app.playback.end_ms), needs=_video, while_recording=_paused),
+        SEPARATOR,
+        Item("shuttle_back", "Shuttle Back", "J", lambda app: app.playback.shuttle(-1), needs=_video),
+        Item("shuttle_stop", "Stop Shuttle", "K", lambda app: app.playback.stop_shuttle(), needs=_video),
+        Item("shuttle_on", "Shuttle On", "L", lambda app: app.playback.shuttle(1), needs=_video),
+        Item("slower", "Slower", "[; Ctrl+[", lambda app: app.playback.step_rate(-1), needs=_video),
+        Item("faster", "Faster", "]; Ctrl+]", lambda app: app.playback.step_rate(1), needs=_video),
+        SEPARATOR,
+        Item("mute", "Mute the Video", "M", lambda app: app.playback.set_muted(not app.playback.muted), while_recording=_always, checked=lambda app: app.playback.muted, icon=lambda app: "volume-off" if app.playback.muted else "volume-high"),
+    ),
+    "&Commentary": (
+        Item("generate", "Generate…", "Ctrl+G", _generate, needs=_source, icon="creation"),
+        Item("live", "Live…", "Ctrl+Alt+G", lambda app: app.live.toggle(), needs=_file, checked=lambda app: app.live.is_on, icon="broadcast"),
+        Item("regenerate", "Regenerate Lines", "Ctrl+Shift+G", _regenerate, needs=lambda app: _source(app) and _lines(app), icon="refresh"),
+        Item("alternatives", "Show Alternatives", "Ctrl+.", lambda app: app.script.editor.alternatives_button.click(), needs=_line),
+        Item("check", "Check Lines Against the Picture", "Ctrl+Shift+K", lambda app: app.checking.check_track(), needs=lambda app: _file(app) and _commentary(app), icon="eye-check-outline"),
+        Item("cancel", "Cancel Job", "Shift+Esc", lambda app: app.jobs.cancel_newest(), needs=lambda app: app.jobs.busy),
+        SEPARATOR,
+        Item("speak", "Speak", "Ctrl+K", lambda app: app.speaking.toggle(), needs=_track, checked=lambda app: app.speech.track_id, icon="account-voice"),
+        Item("voice", "Voice of This Track…", "", lambda app: app.speaking.choose_voice(), needs=_track, icon="tune-variant"),
+        Item("pronunciations", "Pronunciations…", "", lambda app: app.speaking.edit_pronunciations()),
+    ),
+    "&Annotate": (
+        Item("record", "Record…", "Ctrl+R", lambda app: app.recording.toggle(), needs=_file, while_recording=_always, checked=lambda app: app.recorder.active, icon="record-circle-outline"),
+        Item("record_again", "Record These Lines Again…", "Ctrl+Shift+R", lambda app: app.recording.record_again(), needs=lambda app: _file(app) and _takes(app) and _lines(app)),
+        Item("transcribe", "Transcribe…", "Ctrl+Shift+T", lambda app: app.transcribing.transcribe(), needs=_takes),
+        Item("take", "Take Details…", "", lambda app: app.takes.edit(), needs=_takes),
+        Item("take_earlier", "Nudge Take 10 ms Earlier", "Alt+Shift+Left", lambda app: app.takes.nudge(-10), needs=_takes),
+        Item("take_later", "Nudge Take 10 ms Later", "Alt+Shift+Right", lambda app: app.takes.nudge(10), needs=_takes),
+        SEPARATOR,
+        Item("correct", "Correct", "F6", lambda app: app.reviewing.toggle(), needs=_track, checked=lambda app: app.reviewing.correcting, icon="text-box-check-outline"),
+        Item("listen", "Play or Pause the Line", "Tab", lambda app: app.reviewing.listen(), needs=lambda app: _line(app) and app.reviewing.correcting),
+        Item("accept", "Accept and Go On", "Ctrl+Return", lambda app: app.reviewing.accept(), needs=_lines, icon="check"),
+        Item("reject", "Reject or Restore", "Ctrl+Shift+X", lambda app: app.reviewing.reject(), needs=_lines, icon="close"),
+        Item("unreview", "Mark as Unreviewed", "", lambda app: app.reviewing.mark_unreviewed(), needs=_lines),
+        Item("note", "Note…", "Ctrl+Shift+M", lambda app: app.reviewing.edit_note(), needs=_line),
+        Item("unintelligible", "Insert [unintelligible]", "Ctrl+U", lambda app: app.lines.insert_unintelligible(), needs=_line),
+        Item("spelling", "Next Misspelling", "F7", lambda app: app.lines.check_spelling(), needs=_track, icon="spellcheck"),
+        Item("fillers", "Remove Fillers…", "Ctrl+Shift+F", lambda app: app.reviewing.remove_fillers(), needs=_track),
+        Item("filter", "Filter Lines…", "Ctrl+Shift+L", lambda app: app.script.filter.showPopup(), needs=_track),
+        SEPARATOR,
+        Item("next_unfinished", "Next Unfinished Video", "Ctrl+J", lambda app: app.reviewing.next_unfinished(), needs=_video, icon="skip-forward-outline"),
+        Item("instructions", "Instructions…", "", lambda app: app.teamwork.show_instructions()),
+    ),
+    "&Soccer": (
+        Item("soccernet", "Open SoccerNet Matches…", "", lambda app: app.matches.open_folder(), icon="soccer"),
+        Item("sample_match", "Open the Sample Match", "", lambda app: app.matches.open_sample()),
+        Item("teams", "Teams…", "", lambda app: app.matches.edit_teams(), needs=_video),
+        Item("from_picture", "Generate From the Picture…", "", lambda app: app.generating.generate(), needs=lambda app: _file(app) and _actions(app)),
+        SEPARATOR,
+        Item("change_action", "Change Action…", "Ctrl+Shift+A", lambda app: app.soccer.change_action(), needs=lambda app: app.soccer.action),
+        Item("name_player", "Name the Player…", "Ctrl+P", lambda app: app.soccer.name_player(), needs=_captioned_action),
+        SEPARATOR,
+        Item("home", "Mark for the Home Side", "H", lambda app: app.soccer.choose_side("home"), needs=_match, checked=lambda app: app.soccer.side == "home"),
+        Item("away", "Mark for the Away Side", "A", lambda app: app.soccer.choose_side("away"), needs=_match, checked=lambda app: app.soccer.side == "away"),
+        SEPARATOR,
+        *map(_mark_item, MARKS),
+    ),
+    "&Research": (
+        Item("compare", "Compare Tracks", "Ctrl+2", lambda app: app.compare.show(), icon="compare-horizontal"),
+        Item("run_models", "Run Several Models…", "", lambda app: app.comparing.run_models(), needs=_track),
+        Item("vote", "Blind A/B…", "", lambda app: app.comparing.vote(), needs=_track),
+        Item("statistics", "Statistics…", "", lambda app: app.comparing.show_statistics(), needs=_track),
+        Item("scoring", "Scoring…", "", lambda app: app.comparing.choose_scoring()),
+        Item("export_comparison", "Export Comparison…", "", lambda app: app.comparing.export(), needs=_track),
+        SEPARATOR,
+        Item("inspect", "Inspect Line…", "Ctrl+Shift+I", lambda app: app.comparing.inspect(), needs=_inspectable, icon="magnify-scan"),
+        Item("timing_scores", "Show Timing Scores", "", lambda app: app.timeline.toggle_scores(), needs=_video, checked=lambda app: app.timeline.shows_scores),
+        Item("copy_command", "Copy Track as a Command", "", lambda app: app.comparing.copy_command(), needs=_track),
+        SEPARATOR,
+        Item("runs", "Training Runs", "Ctrl+3", lambda app: app.runs.show(), icon="chart-line"),
+        Item("new_run", "New Run…", "", lambda app: app.training.new_run(), needs=_video),
+        Item("stop_run", "Stop Run", "", lambda app: app.training.stop(), needs=lambda app: app.training.chosen("queued", "running")),
+        Item("resume_run", "Resume Run", "", lambda app: app.training.resume(), needs=lambda app: app.training.chosen("stopped", "failed")),
+        Item("use_run", "Generate With Run…", "", lambda app: app.training.use(), needs=lambda app: _source(app) and app.training.usable),
+        Item("delete_run", "Delete Run…", "", lambda app: app.training.delete(), needs=lambda app: app.training.chosen("finished", "stopped", "failed")),
+        Item("split_video", "This Video's Split…", "", lambda app: app.training.choose_split(), needs=_video),
+    ),
+    "&View": (
+        Item("script", "Go to the Script", "Ctrl+1", lambda app: app.window.show_script()),
+        Item("zoom_in", "Zoom In", "Ctrl+=; Ctrl++", lambda app: app.timeline.zoom(1.5), needs=_video, while_recording=_paused, icon="magnify-plus-outline"),
+        Item("zoom_out", "Zoom Out", "Ctrl+-", lambda app: app.timeline.zoom(1 / 1.5), needs=_video, while_recording=_paused, icon="magnify-minus-outline"),
+        Item("zoom_fit", "Zoom to Fit", "Ctrl+0", lambda app: app.timeline.zoom_to_fit(), needs=_video, while_recording=_paused, icon="arrow-expand-horizontal"),
+        Item("dismiss", "Dismiss Messages", "Ctrl+D", lambda app: app.banner.dismiss(), while_recording=_always),
+        SEPARATOR,
+        Item("system_theme", "System Theme", "", lambda app: app.settings.set_theme("system"), checked=lambda app: app.preferences.theme == "system"),
+        Item("light_theme", "Light Theme", "", lambda app: app.settings.set_theme("light"), checked=lambda app: app.preferences.theme == "light"),
+        Item("dark_theme", "Dark Theme", "", lambda app: app.settings.set_theme("dark"), checked=lambda app: app.preferences.theme == "dark"),
+    ),
+    "&Help": (
+        Item("keys", "Keyboard Shortcuts…", "F1", lambda app: app.settings.edit_keys(), icon="keyboard-outline"),
+        Item("doctor", "Check This Computer…", "", lambda app: app.settings.check_computer(), icon="stethoscope"),
+        Item("log", "Show the Log", "", lambda app: app.settings.show_log()),
+    ),
+}
 # fmt: on

@@ -1,107 +1,72 @@
-"""Qt actions, menus and toolbars, made from the rows."""
+"""Qt's actions, menus and toolbars, made from rows of menu items."""
 
-from collections.abc import Iterable, Sequence
-from functools import partial
-from pathlib import Path
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Generic
 
 from PySide6.QtCore import QPoint, QSize, Qt
 from PySide6.QtGui import QAction, QKeySequence
-from PySide6.QtWidgets import QMenu, QToolBar, QToolButton, QWidget
+from PySide6.QtWidgets import QMainWindow, QMenu, QToolBar, QToolButton, QWidget
 
-from commentary_studio.app.shell.menu_rows import ACTIONS, FILE, TRACK, ActionRow, is_allowed, keys_of
-from commentary_studio.app.timeline.geometry import HEADER_WIDTH
-from commentary_studio.app.widgets.building import configured, menu_text, plain_tip
+from commentary_studio.app.services.session import Session
+from commentary_studio.app.shell.menu_item import App, MenuItem, MenuRows, items_of
+from commentary_studio.app.widgets.building import configured
 from commentary_studio.app.widgets.theme import icon
 
-if TYPE_CHECKING:
-    from commentary_studio.app.shell.window import MainWindow
-
-LINE_MENU = (
-    "add_line",
-    "edit_text",
-    "regenerate",
-    "evidence",
-    "inspect",
-    "change_action",
-    "name_player",
-    "record_again",
-    "",
-    "accept",
-    "reject",
-    "note",
-    "",
-    "split",
-    "merge",
-    "delete",
-    "",
-    "cut",
-    "copy",
-    "paste",
-    "copy_to",
-)
-_TOOLS = ("voice", "", "add_line", "split", "merge", "delete", "regenerate", "check", "next_flag", "", "undo", "redo")
-_VIEW_TOOLS = ("", "zoom_out", "zoom_in", "zoom_fit", "", "export", "export_voiced")
-_LABELLED_TOOLS = ("generate", "live", "record", "correct", "speak")
+_PRIMARY = "generate"  # Its button has the accent colour, so its icon is white.
 
 
-class Menus:
-    def __init__(self, window: "MainWindow") -> None:
-        self._window = window
-        self.actions = {row.name: self._action(row) for row in ACTIONS}
-        self.by_title = {title: window.menuBar().addMenu(title) for title in dict.fromkeys(row.menu for row in ACTIONS)}
-        for row in ACTIONS:
-            if row.starts_group:
-                self.by_title[row.menu].addSeparator()
-            self.by_title[row.menu].addAction(self.actions[row.name])
-        self._recent = QMenu("Recent Projects", window)
-        self._recent.aboutToShow.connect(self._list_recent)
-        self.by_title[FILE].insertMenu(self.actions["save_as"], self._recent)
-        self._icons: dict[str, str] = {}
-        self.bind_keys()
+class Menus(Generic[App]):
+    """`app` is only handed on to the items' functions. In a list of names, an empty one is a separator."""
 
-    def bind_keys(self) -> None:
-        for row in ACTIONS:
-            keys = keys_of(row, self._window.preferences.keys)
-            self.actions[row.name].setShortcuts(keys)
+    def __init__(self, window: QMainWindow, session: Session, rows: MenuRows[App], app: App) -> None:
+        self._session = session
+        self._app = app
+        self._items = items_of(rows)
+        self._icons_shown: dict[str, str] = {}
+        self.rows = rows
+        self.actions = {item.name: self._add_action(window, item) for item in self._items}
+        self.by_title = {title: window.menuBar().addMenu(title) for title in rows}
+        for title, menu in self.by_title.items():
+            self._fill(menu, [item.name if item else "" for item in rows[title]])
+
+    def bind_keys(self, overrides: Mapping[str, str]) -> None:
+        for item in self._items:
+            keys = item.keys_with(overrides)
             hint = f"  ({keys[0].toString(QKeySequence.SequenceFormat.NativeText)})" if keys else ""
-            self.actions[row.name].setToolTip(row.title + hint)
+            self.actions[item.name].setShortcuts(keys)
+            self.actions[item.name].setToolTip(item.title + hint)
 
-    def refresh(self, *, repaint_icons: bool = False) -> None:
-        window, history = self._window, self._window.session.history
-        icons = {row.name: row.icon for row in ACTIONS if row.icon}
-        icons["play"] = "pause" if window.playback.playing else "play"
-        icons["mute"] = "volume-off" if window.playback.muted else "volume-high"
-        for row in ACTIONS:
-            action = self.actions[row.name]
-            action.setEnabled(is_allowed(row, window))
-            action.setChecked(bool(row.checked and row.checked(window)))
-            if row.icon and (repaint_icons or icons[row.name] != self._icons.get(row.name)):
-                action.setIcon(icon(icons[row.name], "white" if row.name == "generate" else None))
-        self._icons = icons
-        self.actions["undo"].setText(f"Undo {history.undo_label or ''}")
-        self.actions["redo"].setText(f"Redo {history.redo_label or ''}")
+    def refresh(self) -> None:
+        for item in self._items:
+            action = self.actions[item.name]
+            is_allowed = item.while_recording if self._session.is_recording else item.needs
+            action.setEnabled(bool(is_allowed(self._app)))
+            if item.checked:
+                action.setChecked(bool(item.checked(self._app)))
+            if item.detail:
+                action.setText(f"{item.text} {item.detail(self._app) or ''}")
+            self._show_icon(item)
 
-    def toolbar(self) -> QToolBar:
+    def repaint_icons(self) -> None:
+        self._icons_shown.clear()
+        self.refresh()
+
+    def toolbar(self, labelled: Sequence[str], others: Sequence[str]) -> QToolBar:
         bar = QToolBar(iconSize=QSize(18, 18))
-        for name in _LABELLED_TOOLS:
-            button = configured(
-                QToolButton(), toolButtonStyle=Qt.ToolButtonStyle.ToolButtonTextBesideIcon, iconSize=bar.iconSize()
-            )
+        for name in labelled:
+            button = configured(QToolButton(), iconSize=bar.iconSize())
+            button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
             button.setDefaultAction(self.actions[name])
-            button.setObjectName("primary" if name == "generate" else "")
+            button.setObjectName("primary" if name == _PRIMARY else "")
             bar.addWidget(button)
-        self._fill(bar, (*_TOOLS, *_VIEW_TOOLS))
+        self._fill(bar, others)
         return bar
 
-    def offer(self, widget: QWidget, names: Sequence[str]) -> None:
-        """Gives a view a context menu."""
-
+    def add_context_menu(self, widget: QWidget, names_at: Callable[[QPoint], Iterable[str]]) -> None:
         def show(point: QPoint) -> None:
-            on_header = widget is self._window.timeline and point.x() < HEADER_WIDTH
             menu = QMenu(widget)
             menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-            self._fill(menu, [row.name for row in ACTIONS if row.menu == TRACK] if on_header else names)
+            self._fill(menu, names_at(point))
             menu.popup(widget.mapToGlobal(point))
 
         widget.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
@@ -109,26 +74,25 @@ class Menus:
 
     def _fill(self, holder: QMenu | QToolBar, names: Iterable[str]) -> None:
         for name in names:
-            holder.addAction(self.actions[name]) if name else holder.addSeparator()
+            if name:
+                holder.addAction(self.actions[name])
+            else:
+                holder.addSeparator()
 
-    def _action(self, row: ActionRow) -> QAction:
-        action = QAction(
-            row.text, self._window, checkable=row.checked is not None, iconVisibleInMenu=row.name != "generate"
-        )
-        action.triggered.connect(lambda: self._run(row))
-        self._window.addAction(action)
+    def _add_action(self, window: QMainWindow, item: MenuItem[App]) -> QAction:
+        action = QAction(item.text, window, checkable=item.checked is not None, iconVisibleInMenu=item.name != _PRIMARY)
+        action.triggered.connect(lambda: self._run(item))
+        window.addAction(action)
         return action
 
-    def _run(self, row: ActionRow) -> None:
-        session = self._window.session
-        session.settling.emit()
-        with session.reporting():
-            row.run(self._window)
+    def _run(self, item: MenuItem[App]) -> None:
+        self._session.settling.emit()
+        with self._session.reporting():
+            item.run(self._app)
         self.refresh()
 
-    def _list_recent(self) -> None:
-        self._recent.clear()
-        self._recent.setToolTipsVisible(True)
-        for path in map(Path, self._window.preferences.recent_projects):
-            action = self._recent.addAction(menu_text(path.stem), partial(self._window.files.open_paths, [path]))
-            action.setToolTip(plain_tip(str(path)))
+    def _show_icon(self, item: MenuItem[App]) -> None:
+        name = item.icon(self._app) if callable(item.icon) else item.icon
+        if name and name != self._icons_shown.get(item.name):
+            self._icons_shown[item.name] = name
+            self.actions[item.name].setIcon(icon(name, "white" if item.name == _PRIMARY else None))

@@ -1,42 +1,13 @@
-"""Panels that share the script's place, may need more room than it, and are built only when first shown."""
+"""Making room for the panels that share the script's place."""
 
-from collections.abc import Callable
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from PySide6.QtCore import Qt, QTimer
-from PySide6.QtWidgets import QDockWidget, QMainWindow, QWidget
+from PySide6.QtWidgets import QDockWidget, QMainWindow
 
-from commentary_studio.app.widgets.building import stacked
+from commentary_studio.app.widgets.late_panel import LatePanel
 
-_Panel = TypeVar("_Panel", bound=QWidget)
 _WIDE_SHARE = 0.58
-
-
-class LatePanel(Generic[_Panel]):
-    def __init__(self, dock: QDockWidget, build: Callable[[], _Panel]) -> None:
-        self.dock, self._build = dock, build
-        self.built: _Panel | None = None
-        self.is_on_show = False
-        dock.visibilityChanged.connect(self._on_visibility)
-
-    def show(self) -> _Panel:
-        self.dock.show()
-        self.dock.raise_()
-        return self._panel()
-
-    def _panel(self) -> _Panel:
-        if self.built is None:
-            self.built = self._build()
-            # Inside a holder, since a dock whose own widget is hidden works out a negative size.
-            self.dock.setWidget(stacked(self.built))
-        return self.built
-
-    def _on_visibility(self, visible: bool) -> None:
-        self.is_on_show = visible
-        if visible:
-            self._panel()
-        if self.built:
-            self.built.setVisible(visible)  # A dock behind another's tab still counts as visible.
 
 
 def place_new_dock(window: QMainWindow, dock: QDockWidget, beside: QDockWidget, saved_state: bytes) -> None:
@@ -47,10 +18,12 @@ def place_new_dock(window: QMainWindow, dock: QDockWidget, beside: QDockWidget, 
 
 
 class Widener:
-    """Gives the right side the window's height and most of its width while such a panel is on show."""
+    """Gives the right side the window's height and most of its width while one of `panels` is on show."""
 
     def __init__(self, window: QMainWindow, script: QDockWidget, panels: list[LatePanel[Any]]) -> None:
-        self._window, self._script, self._panels = window, script, panels
+        self._window = window
+        self._script = script
+        self._panels = panels
         self._usual_width: int | None = None
         self._soon = QTimer(window, singleShot=True, interval=0)
         self._soon.timeout.connect(self._fit)

@@ -14,18 +14,18 @@ from support import clock_video, track_of
 @pytest.fixture
 def launch(qtbot, sound_server):
     """Opens real windows, and checks that closing them leaves no thread or open sound device behind."""
-    windows = []
+    apps = []
 
     def open_one(*paths):
-        windows.append(window := open_window(paths))
-        window.activateWindow()
-        qtbot.waitUntil(window.isActiveWindow)
-        return window
+        apps.append(app := open_window(paths))
+        app.window.activateWindow()
+        qtbot.waitUntil(app.window.isActiveWindow)
+        return app
 
     yield open_one
-    for window in windows:
-        window.close()
-        window.deleteLater()
+    for app in apps:
+        app.window.close()
+        app.window.deleteLater()
     qtbot.waitUntil(
         lambda: not {"filmstrip", "speech preview", "background job", "tape"} & {t.name for t in threading.enumerate()}
     )
@@ -36,7 +36,7 @@ def launch(qtbot, sound_server):
 
 
 @pytest.fixture
-def window(launch, tmp_path):
+def app(launch, tmp_path):
     lines = (1000, 3000, "one two three four"), (4000, 6000, "<b>five</b> six"), (7000, 9000, "seven")
     commentary_studio.write(track_of(*lines), tmp_path / "lines.srt")
     return launch(clock_video(tmp_path / "clock.mp4", seconds=10), tmp_path / "lines.srt")

@@ -16,9 +16,10 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from commentary_studio.app.services import dialogs
 from commentary_studio.app.services.background import BackgroundJob
-from commentary_studio.app.shell.menu_rows import ACTIONS
+from commentary_studio.app.services.dialogs import Dialogs
+from commentary_studio.app.shell.menu_item import items_of
+from commentary_studio.app.shell.menu_rows import MENUS
 from commentary_studio.app.shell.settings.models_dialog import ModelsDialog
 from commentary_studio.core.base.processes import own_command
 from commentary_studio.core.preferences import Preferences
@@ -26,23 +27,23 @@ from commentary_studio.core.project.project import Project
 from support import SMALL_MODEL, ffmpeg, recorded, spoken_line, studio
 
 
-def test_the_welcome_screen_opens_a_recent_project(window, qtbot, tmp_path):
-    first = window.session.project.path
-    window.session.open(Project(tmp_path / "new.commentary", create=True))
-    recent = window.welcome.recent
+def test_the_welcome_screen_opens_a_recent_project(app, qtbot, tmp_path):
+    first = app.session.project.path
+    app.session.open(Project(tmp_path / "new.commentary", create=True))
+    recent = app.welcome.recent
     assert recent.isVisible() and recent.count() == 1
     qtbot.mouseClick(recent.viewport(), Qt.MouseButton.LeftButton, pos=recent.visualItemRect(recent.item(0)).center())
-    qtbot.waitUntil(lambda: window.session.project.path == first)
+    qtbot.waitUntil(lambda: app.session.project.path == first)
 
 
-def test_preferences_are_kept(window, answer):
+def test_preferences_are_kept(app, answer):
     def fill(dialog):
         for box, value in ((dialog.theme, "light"), (dialog.device, "cpu"), (dialog.model, SMALL_MODEL)):
             box.setCurrentIndex(box.findData(value))
         dialog.voice.rate.setValue(1.2)
 
     answer(fill)
-    window.menus.actions["preferences"].trigger()
+    app.menus.actions["preferences"].trigger()
     kept = Preferences.load()
     assert (kept.theme, kept.transcription.device, kept.generation.utterance_model, kept.voice.rate) == (
         "light",
@@ -50,7 +51,7 @@ def test_preferences_are_kept(window, answer):
         SMALL_MODEL,
         1.2,
     )
-    assert window.palette().window().color().lightness() > 200
+    assert app.window.palette().window().color().lightness() > 200
 
 
 def test_doctor_names_what_is_missing_and_its_remedy(tmp_path, sound_server):
@@ -99,10 +100,10 @@ def unnamed_controls(holder):
     ]
 
 
-def test_every_control_has_a_name_and_every_dialog_fits_a_laptop(window, qtbot):
-    track = recorded(window.session.project, window.session.video, "A", [spoken_line(1000, "um one two")])
-    window.session.edited.emit()
-    window.session.select(track.id, [track.utterances[0].id])
+def test_every_control_has_a_name_and_every_dialog_fits_a_laptop(app, qtbot):
+    track = recorded(app.session.project, app.session.video, "A", [spoken_line(1000, "um one two")])
+    app.session.edited.emit()
+    app.session.select(track.id, [track.utterances[0].id])
     faults, seen = [], []
 
     def inspect():
@@ -117,20 +118,20 @@ def test_every_control_has_a_name_and_every_dialog_fits_a_laptop(window, qtbot):
 
     (inspector := QTimer(interval=20)).timeout.connect(inspect)
     inspector.start()
-    for row in ACTIONS:
+    for row in items_of(MENUS):
         if row.text.endswith("…") or row.name in ("compare", "runs", "find", "script"):
-            window.menus.actions[row.name].trigger()
-            faults += unnamed_controls(window)
+            app.menus.actions[row.name].trigger()
+            faults += unnamed_controls(app.window)
     inspector.stop()
     assert len(seen) >= 15
     assert not faults, "\n".join(sorted(set(faults)))
 
 
-def test_the_model_manager_downloads_copies_removes_and_adds(window, qtbot, tmp_path, monkeypatch):
+def test_the_model_manager_downloads_copies_removes_and_adds(app, qtbot, tmp_path, monkeypatch):
     monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "hub"))
-    monkeypatch.setattr(dialogs, "confirm", lambda *_: True)
-    monkeypatch.setattr(dialogs, "folder_to_open", lambda *_: tmp_path / "stick")
-    dialog, states = ModelsDialog(window, window.preferences), []
+    monkeypatch.setattr(Dialogs, "confirm", lambda *_: True)
+    monkeypatch.setattr(Dialogs, "folder_to_open", lambda *_: tmp_path / "stick")
+    dialog, states = ModelsDialog(app.window, app.preferences), []
     for command in ("download", "export", "remove", "import"):
         dialog.list.topLevelItem(0).setSelected(True)
         dialog.commands[command].click()

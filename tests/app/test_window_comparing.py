@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QApplication
 
 import commentary_studio
 from commentary_studio.app.features.compare.line_sources import LineSources
-from commentary_studio.app.services import dialogs
+from commentary_studio.app.services.dialogs import Destination, Dialogs
 from commentary_studio.core.domain.library_edits import add_tracks
 from commentary_studio.core.evaluation.comparing.votes import Tally, stored_votes
 from commentary_studio.core.generation.settings import GenerationSettings
@@ -17,7 +17,7 @@ PATIENCE = 600_000
 
 
 @pytest.fixture
-def panel(window, qtbot):
+def panel(app, qtbot):
     close = track_of(
         (1000, 3000, "one two three"),
         (4000, 6000, "five six"),
@@ -26,14 +26,14 @@ def panel(window, qtbot):
         kind="generated",
     )
     far = track_of((1200, 3000, "one two"), (4000, 6000, "=taxes"), (9200, 9900, "extra"), name="far", kind="generated")
-    window.session.do(add_tracks(window.session.contents, window.session.video.id, [close, far]))
-    window.menus.actions["compare"].trigger()
-    panel = window.compare.show()
+    app.session.do(add_tracks(app.session.contents, app.session.video.id, [close, far]))
+    app.menus.actions["compare"].trigger()
+    panel = app.compare.show()
     qtbot.waitUntil(lambda: panel.comparison is not None and bool(panel.results.heat_map.matrices), timeout=PATIENCE)
     return panel
 
 
-def test_rows_align_sort_play_and_export(window, panel, qtbot, tmp_path, monkeypatch):
+def test_rows_align_sort_play_and_export(app, panel, qtbot, tmp_path, monkeypatch):
     table = panel.results.rows
     assert [row.texts for row in table.rows] == [
         ("one two three", "one two"),
@@ -45,12 +45,12 @@ def test_rows_align_sort_play_and_export(window, panel, qtbot, tmp_path, monkeyp
     qtbot.mouseClick(
         table.viewport(), Qt.MouseButton.LeftButton, pos=table.visualRect(table.model().index(0, 1)).center()
     )
-    assert (window.playback.playing, window.playback.position_ms) == (True, 4000)
+    assert (app.playback.playing, app.playback.position_ms) == (True, 4000)
 
     for name in ("out.html", "out.csv"):
-        monkeypatch.setattr(dialogs, "file_to_write", lambda *arguments, name=name: (tmp_path / name, 0))
-        window.menus.actions["export_comparison"].trigger()
-        qtbot.waitUntil(lambda: not window.status.busy)
+        monkeypatch.setattr(Dialogs, "file_to_write", lambda *arguments, name=name: Destination(tmp_path / name, None))
+        app.menus.actions["export_comparison"].trigger()
+        qtbot.waitUntil(lambda: not app.jobs.busy)
     page = (tmp_path / "out.html").read_text()
     assert (page.count("data:image/jpeg"), page.count("<svg"), "<i>" in page, "&lt;b&gt;five" in page) == (
         4,
@@ -60,41 +60,41 @@ def test_rows_align_sort_play_and_export(window, panel, qtbot, tmp_path, monkeyp
     )
     assert list(csv.DictReader((tmp_path / "out.csv").read_text("utf-8-sig").splitlines()))[1]["far"] == "'=taxes"
 
-    window.session.select(window.session.video.tracks[2].id)
-    window.menus.actions["delete_track"].trigger()
+    app.session.select(app.session.video.tracks[2].id)
+    app.menus.actions["delete_track"].trigger()
     qtbot.waitUntil(lambda: panel.comparison.names == ["<i>close"])
 
 
-def test_blind_votes_hide_the_names_and_are_kept(window, panel, qtbot, answer, launch):
+def test_blind_votes_hide_the_names_and_are_kept(app, panel, qtbot, answer, launch):
     answer(lambda dialog: dialog.setTextValue("Ana"))
-    window.menus.actions["vote"].trigger()
-    assert (window.timeline.layouts(), window.player.picture.subtitle, panel.results.isVisible()) == ([], "", False)
+    app.menus.actions["vote"].trigger()
+    assert (app.timeline.layouts(), app.player.picture.subtitle, panel.results.isVisible()) == ([], "", False)
     while panel.ballots.is_open:
         close_is_left = panel.ballots.sides[0].text() in ("one two three", "five six")
         qtbot.keyClick(panel.ballots, Qt.Key.Key_1 if close_is_left else Qt.Key.Key_2)
     qtbot.waitUntil(lambda: "100% [34%, 100%]: 2 won" in panel.results.votes.text())
-    assert len(window.timeline.layouts()) == 3
-    window.close()
+    assert len(app.timeline.layouts()) == 3
+    app.window.close()
     assert [vote.names[vote.winner] for vote in stored_votes(launch().session.project)] == ["<i>close"] * 2
     assert Tally(("a", "b"), 8, 2, 5).interval == pytest.approx((0.490, 0.943), abs=1e-3)
 
 
 def test_a_generated_track_is_inspected_rerun_and_remade(launch, qtbot, sample, answer, tmp_path, monkeypatch):
-    window = launch(sample)
-    window.generating.start(GenerationSettings(seed=3))
-    qtbot.waitUntil(lambda: not window.status.busy, timeout=PATIENCE)
-    track = window.session.track
-    facts = LineSources(track, track.utterances[1], window.playback.reader).facts
+    app = launch(sample)
+    app.generating.start(GenerationSettings(seed=3))
+    qtbot.waitUntil(lambda: not app.jobs.busy, timeout=PATIENCE)
+    track = app.session.track
+    facts = LineSources(track, track.utterances[1], app.playback.reader).facts
     assert (facts["Previous line"], "Describe" in facts["Prompt"]) == (track.utterances[0].text, True)
-    window.menus.actions["timing_scores"].trigger()
-    assert window.timeline.layouts()[0].scores.argmax() in (6, 12, 18)
+    app.menus.actions["timing_scores"].trigger()
+    assert app.timeline.layouts()[0].scores.argmax() in (6, 12, 18)
 
-    window.menus.actions["copy_command"].trigger()
+    app.menus.actions["copy_command"].trigger()
     monkeypatch.chdir(tmp_path)
     assert studio(*shlex.split(QApplication.clipboard().text())[1:]).returncode == 0
     assert cues(commentary_studio.read("remade.json")[0].tracks[0]) == cues(track)
 
     answer(lambda dialog: dialog.models.item(0).setSelected(False))
-    window.menus.actions["run_models"].trigger()
-    qtbot.waitUntil(lambda: not window.status.busy, timeout=PATIENCE)
-    assert [cue[:2] for cue in cues(window.session.video.tracks[1])] == [cue[:2] for cue in cues(track)]
+    app.menus.actions["run_models"].trigger()
+    qtbot.waitUntil(lambda: not app.jobs.busy, timeout=PATIENCE)
+    assert [cue[:2] for cue in cues(app.session.video.tracks[1])] == [cue[:2] for cue in cues(track)]

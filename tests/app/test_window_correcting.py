@@ -6,7 +6,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from commentary_studio import Track, Utterance
-from commentary_studio.app.services import dialogs
+from commentary_studio.app.services.dialogs import Dialogs
 from commentary_studio.core.domain.library_edits import add_tracks, add_videos
 from commentary_studio.core.media.videos import describe_video
 from commentary_studio.core.project.project import Project
@@ -31,15 +31,15 @@ def press(*keys):
         QTest.keyClick(target, combination.key(), combination.keyboardModifiers())
 
 
-def states(window):
-    model = window.library.list.model()
+def states(app):
+    model = app.library.list.model()
     return [model.data(model.index(row)).split(" · ")[-1] for row in range(model.rowCount())]
 
 
 def test_a_track_is_corrected_by_keyboard_from_the_text_box(launch, qtbot, project, answer):
-    window = launch(project)
-    session, playback, box = window.session, window.playback, window.script.editor.box
-    assert states(window) == ["0 of 4 reviewed", "Done", "Not recorded"]
+    app = launch(project)
+    session, playback, box = app.session, app.playback, app.script.editor.box
+    assert states(app) == ["0 of 4 reviewed", "Done", "Not recorded"]
     press("F6")
     assert box.hasFocus()
     qtbot.waitUntil(lambda: playback.playing)
@@ -57,10 +57,10 @@ def test_a_track_is_corrected_by_keyboard_from_the_text_box(launch, qtbot, proje
     qtbot.waitUntil(lambda: playback.playing and playback.position_ms >= 2700)
     press("F7")
     assert box.textCursor().selectedText() == "barbeel"
-    next(action for action in window.script.editor.spelling.menu.actions() if action.text() == "barbell").trigger()
+    next(action for action in app.script.editor.spelling.menu.actions() if action.text() == "barbell").trigger()
     press("Esc")
     qtbot.waitUntil(lambda: session.line.review == "corrected")
-    assert "&lt;b&gt;" in window.script.editor.difference.text()
+    assert "&lt;b&gt;" in app.script.editor.difference.text()
     press("Ctrl+T", "Return", "Ctrl+A", "Ctrl+U")
     answer(lambda dialog: dialog.setTextValue("a door slams"))
     press("Ctrl+Shift+M")
@@ -75,30 +75,30 @@ def test_a_track_is_corrected_by_keyboard_from_the_text_box(launch, qtbot, proje
         (6000, 6400, "[unintelligible]", "corrected"),
         (8000, 8400, "thanks", "rejected"),
     ]
-    assert states(window)[0] == "1 line unclear"
+    assert states(app)[0] == "1 line unclear"
     press("Ctrl+J")
     assert session.video.name == "c"
-    window.script.filter.setCurrentText("Unintelligible")
-    window.menus.actions["next_unfinished"].trigger()
-    assert (window.script.table.model().rowCount(), session.line.details["note"]) == (1, "a door slams")
+    app.script.filter.setCurrentText("Unintelligible")
+    app.menus.actions["next_unfinished"].trigger()
+    assert (app.script.table.model().rowCount(), session.line.details["note"]) == (1, "a door slams")
 
 
 def test_work_reopens_at_the_first_unreviewed_line(launch, project):
-    window = launch(project)
+    app = launch(project)
     press("F6", "Return", "Return")
-    window.playback.seek(0)
-    window.close()
+    app.playback.seek(0)
+    app.window.close()
     again = launch(project)
     assert (again.session.line.text, again.playback.position_ms, again.playback.playing) == ("mumble", 6000, False)
     press("Return")
     assert again.session.line.text == "thanks"
 
 
-def test_the_same_flow_corrects_a_generated_track(window):
+def test_the_same_flow_corrects_a_generated_track(app):
     lines = tuple(
         replace(line, machine_text=line.text) for line in (Utterance(0, 900, "A dog"), Utterance(1000, 2000, "It sits"))
     )
-    session = window.session
+    session = app.session
     session.do(add_tracks(session.contents, session.video.id, [Track("Made", lines, kind="generated")]), select=True)
     press("F6", "Return")
     QTest.keyClicks(QApplication.focusWidget(), " down")
@@ -110,18 +110,18 @@ def test_the_same_flow_corrects_a_generated_track(window):
 
 
 def test_an_assignment_goes_out_and_comes_back(launch, qtbot, project, tmp_path, answer, monkeypatch):
-    window = launch(project)
-    monkeypatch.setattr(dialogs, "new_folder", lambda *arguments: tmp_path / "For Ben")
+    app = launch(project)
+    monkeypatch.setattr(Dialogs, "new_folder", lambda *arguments: tmp_path / "For Ben")
     answer(lambda dialog: dialog.with_takes.setChecked(True))
-    window.menus.actions["assign"].trigger()
-    qtbot.waitUntil(lambda: not window.status.busy)
-    window.files.open_paths([(tmp_path / "For Ben").rename(tmp_path / "moved")])
-    assert states(window) == ["Example", "0 of 4 reviewed", "Not recorded"]
-    assert window.playback.reader.path == tmp_path / "moved/videos/b.mp4"
+    app.menus.actions["assign"].trigger()
+    qtbot.waitUntil(lambda: not app.jobs.busy)
+    app.files.open_paths([(tmp_path / "For Ben").rename(tmp_path / "moved")])
+    assert states(app) == ["Example", "0 of 4 reviewed", "Not recorded"]
+    assert app.playback.reader.path == tmp_path / "moved/videos/b.mp4"
     press("Ctrl+J", "F6", "Return")
 
-    window.files.open_paths([project])
-    window.teamwork.merge_from(tmp_path / "moved/For Ben.commentary")
-    qtbot.waitUntil(lambda: not window.status.busy)
-    assert states(window) == ["1 of 4 reviewed", "Done", "Not recorded"]
-    assert window.session.video.path == str(tmp_path / "a.mp4")
+    app.files.open_paths([project])
+    app.teamwork.merge_from(tmp_path / "moved/For Ben.commentary")
+    qtbot.waitUntil(lambda: not app.jobs.busy)
+    assert states(app) == ["1 of 4 reviewed", "Done", "Not recorded"]
+    assert app.session.video.path == str(tmp_path / "a.mp4")

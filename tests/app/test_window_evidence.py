@@ -8,15 +8,16 @@ from PySide6.QtWidgets import QApplication
 import commentary_studio
 from commentary_studio import Track, Utterance
 from commentary_studio.app.features.compare.line_sources import LineSources
-from commentary_studio.app.shell.menu_rows import ACTIONS, keys_of
+from commentary_studio.app.shell.menu_item import items_of
+from commentary_studio.app.shell.menu_rows import MENUS
 from commentary_studio.core.catalogue.models import DEFAULT_UTTERANCE, ModelRow
 from commentary_studio.core.domain import line_edits
 from commentary_studio.core.domain.doubts import confidence_of
 from commentary_studio.core.domain.evidence import Finding
-from commentary_studio.core.generation import checking
 from commentary_studio.core.generation.jobs import LineChecked
 from commentary_studio.core.generation.settings import GenerationSettings
 from commentary_studio.core.jobs.messages import Ended
+from commentary_studio.core.runs import models
 from support import SMALL_MODEL, clock_video, cues, second_shown, track_of
 
 PATIENCE = 600_000  # The first run downloads the models.
@@ -52,9 +53,9 @@ def doubted(open_lines):
 def begin_check(monkeypatch):
     """Starts a check with no worker. Returns its job, and the function that takes its events."""
 
-    def begin(window):
+    def begin(app):
         submitted = []
-        monkeypatch.setattr(window.worker, "submit", lambda *given: submitted.extend(given))
+        monkeypatch.setattr(app.jobs.worker, "submit", lambda *given: submitted.extend(given))
         press("Ctrl+Shift+K")
         return submitted
 
@@ -78,17 +79,17 @@ def test_keys_go_round_the_doubtful_lines_until_each_is_dealt_with(doubted):
 
 @pytest.mark.parametrize("key", ["Ctrl+Return", "Ctrl+Shift+X"])
 def test_dealing_with_a_doubtful_line_does_not_make_the_next_step_skip_its_neighbour(open_lines, key):
-    window = open_lines(checked(1000, "one", 0.1), checked(4000, "two", 0.2), checked(7000, "three", 0.3))
+    app = open_lines(checked(1000, "one", 0.1), checked(4000, "two", 0.2), checked(7000, "three", 0.3))
     press("F4", key, "F4")
-    assert window.session.line.text == "two"
+    assert app.session.line.text == "two"
     press("F4")
-    assert window.session.line.text == "three"
+    assert app.session.line.text == "three"
 
 
-def test_an_unchecked_track_says_so(window):
+def test_an_unchecked_track_says_so(app):
     press("F4")
-    assert "has not been checked" in window.status.label.text()
-    assert not window.script.editor.verdict.isVisible()
+    assert "has not been checked" in app.status.label.text()
+    assert not app.script.editor.verdict.isVisible()
 
 
 def test_the_panel_follows_the_selection_and_a_frame_seeks(doubted, qtbot):
@@ -118,16 +119,16 @@ def test_claims_and_frames_are_reached_from_the_keyboard(doubted):
 
 
 @pytest.mark.parametrize(("base", "judge"), [("", DEFAULT_UTTERANCE), (SMALL_MODEL, SMALL_MODEL)])
-def test_a_trained_model_chosen_in_generate_is_not_the_judge(window, begin_check, monkeypatch, base, judge):
+def test_a_trained_model_chosen_in_generate_is_not_the_judge(app, begin_check, monkeypatch, base, judge):
     run = ModelRow("run", "utterance", "Run", "", revision="1", built_on=base)
-    monkeypatch.setattr(checking, "find_model", lambda *_: run)
-    window.preferences.generation = GenerationSettings(utterance_model="run")
-    assert begin_check(window)[0].settings.utterance_model == judge
+    monkeypatch.setattr(models, "find_model", lambda *_: run)
+    app.preferences.generation = GenerationSettings(utterance_model="run")
+    assert begin_check(app)[0].settings.utterance_model == judge
 
 
-def test_a_check_survives_edits_made_meanwhile_and_undoes_in_one_step(window, begin_check):
-    session = window.session
-    job, hear = begin_check(window)
+def test_a_check_survives_edits_made_meanwhile_and_undoes_in_one_step(app, begin_check):
+    session = app.session
+    job, hear = begin_check(app)
     first, second, third = job.lines
     hear(LineChecked(first.id, evidence_for(first, 0.2)))
     session.do(line_edits.set_text(session.contents, second, "other words"))
@@ -136,55 +137,55 @@ def test_a_check_survives_edits_made_meanwhile_and_undoes_in_one_step(window, be
     for line in (second, third):
         hear(LineChecked(line.id, evidence_for(line, 0.2)))
     hear(Ended())
-    assert window.status.label.text() == "The line is doubtful. It skipped 2 lines that changed meanwhile."
+    assert app.status.label.text() == "The line is doubtful. It skipped 2 lines that changed meanwhile."
     assert (cues(session.track), session.doubts(session.track)) == (cues(edited), {first.id: 0.2})
     session.undo()
     assert session.track == edited
 
 
-def test_a_locked_track_is_checked_and_closing_keeps_the_results_so_far(window, launch, begin_check):
-    window.menus.actions["lock"].trigger()
-    job, hear = begin_check(window)
+def test_a_locked_track_is_checked_and_closing_keeps_the_results_so_far(app, launch, begin_check):
+    app.menus.actions["lock"].trigger()
+    job, hear = begin_check(app)
     hear(LineChecked(job.lines[0].id, evidence_for(job.lines[0], 0.7)))
-    window.close()
-    assert window.status.label.text().startswith("The check was cancelled after 1 of 3 lines.")
+    app.window.close()
+    assert app.status.label.text().startswith("The check was cancelled after 1 of 3 lines.")
     assert [confidence_of(line) for line in launch().session.track.utterances] == [0.7, None, None]
 
 
 def test_damaged_evidence_harms_nothing(open_lines, tmp_path):
-    window = open_lines(*(Utterance(1000, 3000, "one", details={"evidence": bad}) for bad in (*DAMAGED, *EXTREME)))
+    app = open_lines(*(Utterance(1000, 3000, "one", details={"evidence": bad}) for bad in (*DAMAGED, *EXTREME)))
     press("Ctrl+4")
-    track = window.session.track
+    track = app.session.track
     for line in track.utterances:
-        window.session.select(track.id, [line.id])
-        window.grab()
-        LineSources(track, line, window.playback.reader)
+        app.session.select(track.id, [line.id])
+        app.window.grab()
+        LineSources(track, line, app.playback.reader)
     commentary_studio.write(track, tmp_path / "out.csv")
-    assert (len(window.session.doubts(track)), window.banner.notices) == (1, [])
-    assert window.width() <= 1440
+    assert (len(app.session.doubts(track)), app.banner.notices) == (1, [])
+    assert app.window.width() <= 1440
 
 
-def test_a_layout_saved_before_there_was_an_evidence_panel_gains_its_tab(window, launch):
-    window.docks["Evidence"].setObjectName("Unknown")
-    window.close()
+def test_a_layout_saved_before_there_was_an_evidence_panel_gains_its_tab(app, launch):
+    app.window.docks["Evidence"].setObjectName("Unknown")
+    app.window.close()
     again = launch()
-    assert again.docks["Evidence"] in again.tabifiedDockWidgets(again.docks["Script"])
+    assert again.window.docks["Evidence"] in again.window.tabifiedDockWidgets(again.window.docks["Script"])
     assert not again.evidence.is_on_show
 
 
 def test_a_key_that_the_user_had_bound_is_not_taken_by_a_default():
-    assert [row.name for row in ACTIONS if QKeySequence("F4") in keys_of(row, {"to_end": "F4"})] == ["to_end"]
+    assert [row.name for row in items_of(MENUS) if QKeySequence("F4") in row.keys_with({"to_end": "F4"})] == ["to_end"]
 
 
 def test_the_menu_item_scores_a_true_line_above_a_false_one_with_the_real_model(launch, qtbot, sample, tmp_path):
     track = track_of((0, 3000, "A red car drives along a road."), (3000, 6000, "An elephant eats a pizza."))
     commentary_studio.write(track, tmp_path / "lines.srt")
-    window = launch(sample, tmp_path / "lines.srt")
-    window.preferences.generation = GenerationSettings(utterance_model=SMALL_MODEL, device="cpu")
-    window.menus.actions["check"].trigger()
-    qtbot.waitUntil(lambda: not window.status.busy, timeout=PATIENCE)
-    assert window.banner.notices == []
-    true, false = map(confidence_of, window.session.track.utterances)
+    app = launch(sample, tmp_path / "lines.srt")
+    app.preferences.generation = GenerationSettings(utterance_model=SMALL_MODEL, device="cpu")
+    app.menus.actions["check"].trigger()
+    qtbot.waitUntil(lambda: not app.jobs.busy, timeout=PATIENCE)
+    assert app.banner.notices == []
+    true, false = map(confidence_of, app.session.track.utterances)
     assert true > false
-    assert cues(window.session.track) == cues(track)
-    assert "of 2 lines" in window.status.label.text()
+    assert cues(app.session.track) == cues(track)
+    assert "of 2 lines" in app.status.label.text()

@@ -7,7 +7,7 @@ from commentary_studio.core.tts.pronunciation import SETTING
 from support import cues, track_of
 
 
-def trigger(window, name, answer):
+def trigger(app, name, answer):
     def respond():
         dialog = QApplication.activeModalWidget()
         try:
@@ -17,7 +17,7 @@ def trigger(window, name, answer):
             raise
 
     QTimer.singleShot(0, respond)
-    window.menus.actions[name].trigger()
+    app.menus.actions[name].trigger()
 
 
 def naming(path):
@@ -28,36 +28,36 @@ def naming(path):
     return answer
 
 
-def test_export_writes_the_current_track_in_the_format_typed(window, tmp_path):
-    window.menus.actions["duplicate_track"].trigger()
-    trigger(window, "rename_track", lambda dialog: (dialog.setTextValue("lines"), dialog.accept()))
-    assert [track.name for track in window.session.video.tracks] == ["lines", "lines"]
-    trigger(window, "export", naming(tmp_path / "out.vtt"))
+def test_export_writes_the_current_track_in_the_format_typed(app, tmp_path):
+    app.menus.actions["duplicate_track"].trigger()
+    trigger(app, "rename_track", lambda dialog: (dialog.setTextValue("lines"), dialog.accept()))
+    assert [track.name for track in app.session.video.tracks] == ["lines", "lines"]
+    trigger(app, "export", naming(tmp_path / "out.vtt"))
     assert (tmp_path / "out.vtt").read_text().startswith("WEBVTT")
-    assert cues(commentary_studio.read(tmp_path / "out.vtt")[0].tracks[0]) == cues(window.session.track)
+    assert cues(commentary_studio.read(tmp_path / "out.vtt")[0].tracks[0]) == cues(app.session.track)
 
 
-def test_save_as_continues_in_a_copy(window, tmp_path):
-    video = window.session.video
-    trigger(window, "save_as", naming(tmp_path / "mine"))
-    assert (window.session.project.path, window.session.video) == (tmp_path / "mine.commentary", video)
-    assert window.playback.reader
+def test_save_as_continues_in_a_copy(app, tmp_path):
+    video = app.session.video
+    trigger(app, "save_as", naming(tmp_path / "mine"))
+    assert (app.session.project.path, app.session.video) == (tmp_path / "mine.commentary", video)
+    assert app.playback.reader
 
 
-def test_a_file_about_many_videos_goes_to_those_that_it_names(window, tmp_path):
+def test_a_file_about_many_videos_goes_to_those_that_it_names(app, tmp_path):
     videos = [Video(key, (track_of((0, 900, key)),), key=key) for key in ("v_other", "v_clock")]
     commentary_studio.write(videos, tmp_path / "many.json", format="activitynet")
-    window.files.open_paths([tmp_path / "many.json"])
-    [video] = window.session.contents.videos
+    app.files.open_paths([tmp_path / "many.json"])
+    [video] = app.session.contents.videos
     assert cues(video.tracks[-1]) == [(0, 900, "v_clock")]
-    assert "1 of its 2 videos" in window.banner.notices[0]
+    assert "1 of its 2 videos" in app.banner.notices[0]
 
 
-def test_a_voice_and_pronunciations_are_stored_and_undone(window):
-    trigger(window, "voice", lambda dialog: (dialog.fields.rate.setValue(1.2), dialog.accept()))
-    trigger(window, "pronunciations", lambda dialog: (dialog.box.setPlainText("VAR = V A R"), dialog.accept()))
-    project = window.session.project
-    assert (window.session.track.voice, project.setting(SETTING)) == (Voice(rate=1.2), {"VAR": "V A R"})
+def test_a_voice_and_pronunciations_are_stored_and_undone(app):
+    trigger(app, "voice", lambda dialog: (dialog.fields.rate.setValue(1.2), dialog.accept()))
+    trigger(app, "pronunciations", lambda dialog: (dialog.box.setPlainText("VAR = V A R"), dialog.accept()))
+    project = app.session.project
+    assert (app.session.track.voice, project.setting(SETTING)) == (Voice(rate=1.2), {"VAR": "V A R"})
     for _ in range(2):
-        window.menus.actions["undo"].trigger()
-    assert (window.session.track.voice, project.setting(SETTING)) == (Voice(), {})
+        app.menus.actions["undo"].trigger()
+    assert (app.session.track.voice, project.setting(SETTING)) == (Voice(), {})

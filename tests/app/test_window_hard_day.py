@@ -9,7 +9,7 @@ import pytest
 from PySide6.QtCore import Qt
 
 import commentary_studio
-from commentary_studio.app.features.library import commands
+from commentary_studio.app.features.library import project_commands
 from commentary_studio.app.shell import launch as launching
 from commentary_studio.core.base.log import log_file
 from commentary_studio.core.generation.settings import GenerationSettings
@@ -19,21 +19,21 @@ from support import FIXTURES, SMALL_MODEL, clock_video, cues, full_disk, recorde
 SMALL = GenerationSettings(utterance_model=SMALL_MODEL, device="cpu")
 
 
-def test_text_typed_on_a_full_disk_is_kept_until_it_can_be_saved(window, qtbot):
-    track, box = window.session.track, window.script.editor.box
-    window.session.select(track.id, [track.utterances[0].id])
+def test_text_typed_on_a_full_disk_is_kept_until_it_can_be_saved(app, qtbot):
+    track, box = app.session.track, app.script.editor.box
+    app.session.select(track.id, [track.utterances[0].id])
     box.setFocus()
     with full_disk():
         qtbot.keyClicks(box, " more")
         qtbot.keyClick(box, Qt.Key.Key_Return)
-        window.menus.actions["next_line"].trigger()
-    assert "disk" in window.banner.notices[-1]
-    window.close()
-    assert cues(commentary_studio.read(window.session.project.path)[0].tracks[0])[0][2] == "one two three four more"
+        app.menus.actions["next_line"].trigger()
+    assert "disk" in app.banner.notices[-1]
+    app.window.close()
+    assert cues(commentary_studio.read(app.session.project.path)[0].tracks[0])[0][2] == "one two three four more"
 
 
-def test_a_project_that_is_open_elsewhere_or_damaged_leaves_this_one_open(window, launch, tmp_path):
-    first, second = window.session.project.path, launch()
+def test_a_project_that_is_open_elsewhere_or_damaged_leaves_this_one_open(app, launch, tmp_path):
+    first, second = app.session.project.path, launch()
     assert second.session.project.path != first and "open in another window" in second.banner.notices[0]
     (link := tmp_path / "link.commentary").symlink_to(first)
     (cut := tmp_path / "cut.commentary").write_bytes(first.read_bytes()[:9000])
@@ -44,85 +44,85 @@ def test_a_project_that_is_open_elsewhere_or_damaged_leaves_this_one_open(window
     assert second.session.video
 
 
-def test_a_read_only_project_is_offered_as_a_copy(window, answer, tmp_path, monkeypatch):
+def test_a_read_only_project_is_offered_as_a_copy(app, answer, tmp_path, monkeypatch):
     original = shutil.copy(FIXTURES / "0003" / "study.commentary", tmp_path / "locked.commentary")
-    monkeypatch.setattr(commands, "can_write_beside", lambda path: path != original)  # Root may write anywhere.
-    monkeypatch.setattr(commands.dialogs, "confirm", lambda *asked: "read-only" in asked[2])
+    monkeypatch.setattr(project_commands, "can_write_beside", lambda path: path != original)  # Root may write anywhere.
+    monkeypatch.setattr(app.dialogs, "confirm", lambda *asked: "read-only" in asked[1])
     answer(lambda dialog: dialog.selectFile(str(tmp_path / "copy.commentary")))
-    window.files.open_paths([original])
-    assert window.session.project.path.name == "copy.commentary"
-    assert window.session.contents.videos == commentary_studio.read(original)
+    app.files.open_paths([original])
+    assert app.session.project.path.name == "copy.commentary"
+    assert app.session.contents.videos == commentary_studio.read(original)
 
 
-def test_a_video_deleted_replaced_and_put_back_while_it_plays(window, qtbot, tmp_path):
-    file, lines = tmp_path / "clock.mp4", cues(window.session.track)
+def test_a_video_deleted_replaced_and_put_back_while_it_plays(app, qtbot, tmp_path):
+    file, lines = tmp_path / "clock.mp4", cues(app.session.track)
     kept = shutil.copy(file, tmp_path / "kept.mp4")
-    window.playback.play()
+    app.playback.play()
     file.unlink()
-    qtbot.waitUntil(lambda: any("is missing" in notice for notice in window.banner.notices))
-    assert not window.menus.actions["generate"].isEnabled()
+    qtbot.waitUntil(lambda: any("is missing" in notice for notice in app.banner.notices))
+    assert not app.menus.actions["generate"].isEnabled()
     clock_video(file, seconds=3)
-    qtbot.waitUntil(lambda: "replaced" in window.banner.notices[-1])
-    window.banner.dismiss()
+    qtbot.waitUntil(lambda: "replaced" in app.banner.notices[-1])
+    app.banner.dismiss()
     shutil.copy(kept, file)
-    qtbot.waitUntil(lambda: (reader := window.playback.reader) is not None and reader.info.duration_ms == 10_000)
-    assert (window.banner.notices, cues(window.session.track)) == ([], lines)
+    qtbot.waitUntil(lambda: (reader := app.playback.reader) is not None and reader.info.duration_ms == 10_000)
+    assert (app.banner.notices, cues(app.session.track)) == ([], lines)
 
 
-def transcribe(window, folder):
-    track = recorded(window.session.project, window.session.video, "A", [])
-    window.transcribing.start(track.id)
+def transcribe(app, folder):
+    track = recorded(app.session.project, app.session.video, "A", [])
+    app.transcribing.start(track.id)
 
 
 JOBS = {
-    "generating": lambda window, folder: window.generating.queue(SMALL, [window.session.video] * 2),
-    "live": lambda window, folder: window.live.start(SMALL, 0),
+    "generating": lambda app, folder: app.generating.queue(SMALL, [app.session.video] * 2),
+    "live": lambda app, folder: app.live.start(SMALL, 0),
     "transcribing": transcribe,
-    "soccer": lambda window, folder: (window.soccer.open_sample(), window.soccer.start()),
-    "exporting": lambda window, folder: window.speaking.export_to(folder / "voiced.mp4"),
-    "speaking": lambda window, folder: window.speaking.toggle(),
-    "comparing": lambda window, folder: (window.tracks.duplicate(), window.compare.show()),
+    "soccer": lambda app, folder: (app.matches.open_sample(), app.soccer.start()),
+    "exporting": lambda app, folder: app.speaking.export_to(folder / "voiced.mp4"),
+    "speaking": lambda app, folder: app.speaking.toggle(),
+    "comparing": lambda app, folder: (app.tracks.duplicate(), app.compare.show()),
 }
 
 
 @pytest.mark.parametrize("job", JOBS)
-def test_quitting_during_a_job_leaves_nothing_running_or_half_written(window, qtbot, tmp_path, job):
+def test_quitting_during_a_job_leaves_nothing_running_or_half_written(app, qtbot, tmp_path, job):
     def children():
         return {child for child in psutil.Process().children(recursive=True) if child.status() != psutil.STATUS_ZOMBIE}
 
-    before, lines = children(), cues(window.session.track)
-    JOBS[job](window, tmp_path)
+    before, lines = children(), cues(app.session.track)
+    JOBS[job](app, tmp_path)
     qtbot.wait(300)
-    window.close()
+    app.window.close()
     qtbot.waitUntil(lambda: children() <= before)
     assert not list(tmp_path.glob(".*.part*"))
-    with Project(window.session.project.path) as project:
+    with Project(app.session.project.path) as project:
         assert cues(project.contents.videos[0].tracks[0]) == lines
 
 
 def test_a_job_never_writes_into_the_project_opened_after_its_own(launch, qtbot, sample, tmp_path):
-    window = launch(sample)
-    window.generating.start(SMALL)
-    qtbot.waitUntil(lambda: bool(window.session.track), timeout=600_000)
-    first, made = window.session.project, cues(window.session.track)
+    app = launch(sample)
+    app.generating.start(SMALL)
+    qtbot.waitUntil(lambda: bool(app.session.track), timeout=600_000)
+    first, made = app.session.project, cues(app.session.track)
     first.copied_to(tmp_path / "twin.commentary").close()  # Its videos and tracks have the same ids.
-    window.files.open_project(tmp_path / "twin.commentary")
-    assert not window.status.busy
-    window.generating.start(SMALL, ((0, 4000),))  # It ends only after the worker has left the first job.
-    qtbot.waitUntil(lambda: not window.status.busy, timeout=600_000)
-    assert cues(window.session.video.tracks[0]) == cues(commentary_studio.read(first.path)[0].tracks[0]) == made
+    app.projects.open(tmp_path / "twin.commentary")
+    assert not app.jobs.busy
+    app.generating.start(SMALL, ((0, 4000),))  # It ends only after the worker has left the first job.
+    qtbot.waitUntil(lambda: not app.jobs.busy, timeout=600_000)
+    assert cues(app.session.video.tracks[0]) == cues(commentary_studio.read(first.path)[0].tracks[0]) == made
 
 
 @pytest.mark.qt_no_exception_capture
-def test_an_unexpected_error_names_the_log_and_the_window_carries_on(window, qtbot, monkeypatch):
+def test_an_unexpected_error_names_the_log_and_the_window_carries_on(app, qtbot, monkeypatch):
     for module in (sys, threading):
         monkeypatch.setattr(module, "excepthook", module.excepthook)
-    launching._carry_on_after_errors(window)
-    monkeypatch.setattr(window.tracks, "add", lambda: 1 / 0)
-    window.menus.actions["add_track"].trigger()
+    launching._carry_on_after_errors(app.session)
+    monkeypatch.setattr(app.tracks, "add", lambda: 1 / 0)
+    app.menus.actions["add_track"].trigger()
     threading.Thread(target=lambda: [][0]).start()
-    qtbot.waitUntil(lambda: len(window.banner.notices) == 2)
-    assert all(str(log_file()) in notice for notice in window.banner.notices)
+    qtbot.waitUntil(lambda: len(app.banner.notices) == 2)
+    assert all(str(log_file()) in notice for notice in app.banner.notices)
     assert "1 / 0" in log_file().read_text()
-    window.menus.actions["duplicate_track"].trigger()
-    assert len(window.session.video.tracks) == 2
+    app.menus.actions["duplicate_track"].trigger()
+    assert len(app.session.video.tracks) == 2

@@ -19,7 +19,7 @@ PATIENCE = 600_000
 
 @pytest.fixture
 def record(qtbot, answer):
-    def begin(window, mode="protocol", *, transcribe=False, action="record"):
+    def begin(app, mode="protocol", *, transcribe=False, action="record"):
         def fill(dialog):
             dialog.who.annotator.setText("Ana")
             dialog.mode.setCurrentIndex(dialog.mode.findData(mode))
@@ -27,9 +27,9 @@ def record(qtbot, answer):
             dialog.transcribe.setChecked(transcribe)
 
         answer(fill)
-        window.menus.actions[action].trigger()
-        assert window.recorder.state == "counting"
-        qtbot.waitUntil(lambda: window.recorder.state == "recording", timeout=20_000)
+        app.menus.actions[action].trigger()
+        assert app.recorder.state == "counting"
+        qtbot.waitUntil(lambda: app.recorder.state == "recording", timeout=20_000)
 
     return begin
 
@@ -45,32 +45,32 @@ def say(qtbot, file):
         qtbot.waitUntil(lambda: player.poll() is not None, timeout=60_000)
 
 
-def settle(qtbot, window):
-    qtbot.waitUntil(lambda: not window.recorder.active and not window.status.busy, timeout=PATIENCE)
+def settle(qtbot, app):
+    qtbot.waitUntil(lambda: not app.recorder.active and not app.jobs.busy, timeout=PATIENCE)
 
 
-def reach(qtbot, window, time_ms):
-    qtbot.waitUntil(lambda: window.playback.position_ms >= time_ms, timeout=30_000)
+def reach(qtbot, app, time_ms):
+    qtbot.waitUntil(lambda: app.playback.position_ms >= time_ms, timeout=30_000)
 
 
-def onsets(window):
-    session = window.session
-    return onsets_ms(sound_between(session.sounds, session.takes, 0, window.playback.end_ms, 16_000))
+def onsets(app):
+    session = app.session
+    return onsets_ms(sound_between(session.sounds, session.takes, 0, app.playback.end_ms, 16_000))
 
 
 @needs_data
 def test_speech_into_the_microphone_becomes_a_transcribed_track(launch, qtbot, tmp_path, record):
-    window, spoken, starts = launch(clock_video(tmp_path / "a.mp4", seconds=20)), passages(4)[1:], []
-    record(window, transcribe=True)
+    app, spoken, starts = launch(clock_video(tmp_path / "a.mp4", seconds=20)), passages(4)[1:], []
+    record(app, transcribe=True)
     for file, _ in spoken:
         qtbot.wait(1000)
-        starts.append(window.playback.position_ms)
+        starts.append(app.playback.position_ms)
         say(qtbot, file)
     qtbot.wait(500)
-    qtbot.keyClick(window, Qt.Key.Key_R, Qt.KeyboardModifier.ControlModifier)
-    settle(qtbot, window)
+    qtbot.keyClick(app.window, Qt.Key.Key_R, Qt.KeyboardModifier.ControlModifier)
+    settle(qtbot, app)
 
-    track = window.session.track
+    track = app.session.track
     assert (track.name, track.kind, track.origin["language"], track.origin["warnings"]) == (
         "Ana, round 1",
         "recorded",
@@ -80,49 +80,49 @@ def test_speech_into_the_microphone_becomes_a_transcribed_track(launch, qtbot, t
     said, written = " ".join(text for _, text in spoken), " ".join(line.text for line in track.utterances)
     assert jiwer.cer(said.lower(), written.lower()) < 0.1
     assert all(any(abs(line.start_ms - start) < 600 for line in track.utterances) for start in starts)
-    assert window.reviewing.correcting
-    assert window.session.line == track.utterances[0]
+    assert app.reviewing.correcting
+    assert app.session.line == track.utterances[0]
 
 
-def test_the_protocol_hides_other_tracks_locks_the_playhead_and_stops_itself(window, qtbot, record, beep, monkeypatch):
+def test_the_protocol_hides_other_tracks_locks_the_playhead_and_stops_itself(app, qtbot, record, beep, monkeypatch):
     monkeypatch.setattr(recorder, "OVERRUN_MS", 1500)
-    window.playback.seek(5000)
-    record(window)
-    assert [layout.track.name for layout in window.timeline.layouts()] == ["Ana, round 1"]
-    assert window.playback.muted
-    assert not any(window.menus.actions[name].isEnabled() for name in ("play", "second_on", "undo"))
-    reach(qtbot, window, 1500)
-    assert window.player.picture.subtitle == ""
+    app.playback.seek(5000)
+    record(app)
+    assert [layout.track.name for layout in app.timeline.layouts()] == ["Ana, round 1"]
+    assert app.playback.muted
+    assert not any(app.menus.actions[name].isEnabled() for name in ("play", "second_on", "undo"))
+    reach(qtbot, app, 1500)
+    assert app.player.picture.subtitle == ""
     say(qtbot, beep)
-    qtbot.waitUntil(lambda: "clipping" in window.record_bar.advice.text())
-    settle(qtbot, window)
-    [take] = window.session.takes
+    qtbot.waitUntil(lambda: "clipping" in app.record_bar.advice.text())
+    settle(qtbot, app)
+    [take] = app.session.takes
     assert (take.start_ms, take.end_ms) == pytest.approx((0, 11_500), abs=500)
-    assert (len(window.timeline.layouts()), window.playback.muted) == (2, False)
-    assert unfinished_tapes(window.session.project.path) == []
-    window.menus.actions["undo"].trigger()
-    assert len(window.session.video.tracks) == 1
+    assert (len(app.timeline.layouts()), app.playback.muted) == (2, False)
+    assert unfinished_tapes(app.session.project.path) == []
+    app.menus.actions["undo"].trigger()
+    assert len(app.session.video.tracks) == 1
 
 
-def test_pausing_resumes_elsewhere_and_a_range_is_recorded_again(window, qtbot, record, beep):
-    window.playback.seek(1000)
-    record(window, "free")
+def test_pausing_resumes_elsewhere_and_a_range_is_recorded_again(app, qtbot, record, beep):
+    app.playback.seek(1000)
+    record(app, "free")
     for beep_ms, stop_ms in ((1500, 3000), (6500, 8000)):
-        reach(qtbot, window, beep_ms)
+        reach(qtbot, app, beep_ms)
         say(qtbot, beep)
-        reach(qtbot, window, stop_ms)
-        window.menus.actions["play"].trigger()
-        assert window.recorder.state == "paused"
-        window.playback.seek(6000)
-        window.menus.actions["play" if stop_ms == 3000 else "record"].trigger()
-    settle(qtbot, window)
-    assert onsets(window) == pytest.approx([1600, 6600], abs=400)
+        reach(qtbot, app, stop_ms)
+        app.menus.actions["play"].trigger()
+        assert app.recorder.state == "paused"
+        app.playback.seek(6000)
+        app.menus.actions["play" if stop_ms == 3000 else "record"].trigger()
+    settle(qtbot, app)
+    assert onsets(app) == pytest.approx([1600, 6600], abs=400)
 
-    window.playback.seek(6200)
-    window.lines.add()
-    record(window, "range", action="record_again")
-    settle(qtbot, window)
-    assert (len(window.session.takes), len(onsets(window))) == (3, 1)
+    app.playback.seek(6200)
+    app.lines.add()
+    record(app, "range", action="record_again")
+    settle(qtbot, app)
+    assert (len(app.session.takes), len(onsets(app))) == (3, 1)
 
 
 def test_a_dropout_shifts_nothing_and_a_dead_microphone_keeps_the_take(launch, qtbot, tmp_path, record, beep, request):
@@ -130,47 +130,47 @@ def test_a_dropout_shifts_nothing_and_a_dead_microphone_keeps_the_take(launch, q
         subprocess.run(["pactl", "suspend-sink", "microphone", state], check=True)
 
     request.addfinalizer(lambda: suspend("0"))
-    window = launch(clock_video(tmp_path / "a.mp4", seconds=30))
-    record(window)
-    reach(qtbot, window, 1500)
+    app = launch(clock_video(tmp_path / "a.mp4", seconds=30))
+    record(app)
+    reach(qtbot, app, 1500)
     suspend("1")
-    reach(qtbot, window, 3000)
+    reach(qtbot, app, 3000)
     suspend("0")
-    reach(qtbot, window, 5000)
+    reach(qtbot, app, 5000)
     say(qtbot, beep)
-    reach(qtbot, window, 7000)
+    reach(qtbot, app, 7000)
     suspend("1")
-    settle(qtbot, window)
-    [take] = window.session.takes
+    settle(qtbot, app)
+    [take] = app.session.takes
     assert take.dropouts >= 1
-    assert (*onsets(window), take.end_ms) == pytest.approx((5100, 7000), abs=400)
-    assert all(any(word in notice for notice in window.banner.notices) for word in ("unplugged", "dropout"))
+    assert (*onsets(app), take.end_ms) == pytest.approx((5100, 7000), abs=400)
+    assert all(any(word in notice for notice in app.banner.notices) for word in ("unplugged", "dropout"))
 
 
-def test_a_full_disk_keeps_the_take_up_to_that_moment(window, qtbot, record):
+def test_a_full_disk_keeps_the_take_up_to_that_moment(app, qtbot, record):
     limits = resource.getrlimit(resource.RLIMIT_FSIZE)
-    record(window)
+    record(app)
     resource.setrlimit(resource.RLIMIT_FSIZE, (300_001, limits[1]))
     try:
-        settle(qtbot, window)
+        settle(qtbot, app)
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
-    assert window.session.takes[0].length_ms == pytest.approx(300_000 / 96, abs=150)
-    assert "could not be written" in window.banner.notices[0]
+    assert app.session.takes[0].length_ms == pytest.approx(300_000 / 96, abs=150)
+    assert "could not be written" in app.banner.notices[0]
 
 
 CRASHING = """
 import pathlib, sys
 from PySide6.QtWidgets import QApplication
 from commentary_studio.app.shell.launch import open_window
-from commentary_studio.app.recorder import Booking
+from commentary_studio.app.recorder import TakePlan
 from commentary_studio.core.preferences import RecordingSettings
 from commentary_studio.core.takes import recorded_track
 application, window = QApplication(), open_window([pathlib.Path(sys.argv[1])])
-window.preferences.recording = RecordingSettings(count_in_seconds=1, transcribe=False)
-window.preferences.save()
-window.recorder.begin(Booking(window.preferences.recording, recorded_track("Ana", 1), 0))
-window.playback.moved.connect(lambda position: print(position, flush=True))
+app.preferences.recording = RecordingSettings(count_in_seconds=1, transcribe=False)
+app.preferences.save()
+app.recorder.begin(TakePlan(app.preferences.recording, recorded_track("Ana", 1), 0))
+app.playback.moved.connect(lambda position: print(position, flush=True))
 application.exec()
 """
 
@@ -181,50 +181,50 @@ def test_a_killed_take_reopens_with_at_most_its_last_second_missing(launch, qtbo
         next(position for position in map(int, crashing.stdout) if position > 4000)
         crashing.kill()
         killed_at = max([4000, *map(int, crashing.stdout)])
-    window = launch()
-    settle(qtbot, window)
-    assert killed_at - 1000 <= window.session.takes[0].end_ms <= killed_at + 500
-    assert "was recovered" in window.banner.notices[0]
+    app = launch()
+    settle(qtbot, app)
+    assert killed_at - 1000 <= app.session.takes[0].end_ms <= killed_at + 500
+    assert "was recovered" in app.banner.notices[0]
 
 
-def test_quitting_mid_take_leaves_it_in_the_project(window, launch, qtbot, record):
-    record(window)
-    reach(qtbot, window, 1500)
-    window.close()
-    assert unfinished_tapes(window.session.project.path) == []
+def test_quitting_mid_take_leaves_it_in_the_project(app, launch, qtbot, record):
+    record(app)
+    reach(qtbot, app, 1500)
+    app.window.close()
+    assert unfinished_tapes(app.session.project.path) == []
     assert launch().session.takes[0].end_ms > 1000
 
 
-def test_an_imported_take_plays_in_time_and_can_be_nudged(window, qtbot, tmp_path, answer):
+def test_an_imported_take_plays_in_time_and_can_be_nudged(app, qtbot, tmp_path, answer):
     sound = np.zeros(6 * 44_100)
     sound[44_100:48_000] = sound[4 * 44_100 : 4 * 44_100 + 4000] = 0.5
     soundfile.write(tmp_path / "mine.ogg", sound * np.sin(np.arange(len(sound)) / 8), 44_100)
-    window.preferences.recording = type(window.preferences.recording)(annotator="Ana", transcribe=False)
+    app.preferences.recording = type(app.preferences.recording)(annotator="Ana", transcribe=False)
     answer()
-    window.files.open_paths([tmp_path / "mine.ogg"])
-    settle(qtbot, window)
+    app.files.open_paths([tmp_path / "mine.ogg"])
+    settle(qtbot, app)
     for _ in range(5):
-        window.menus.actions["take_later"].trigger()
-    assert onsets(window) == pytest.approx([1050, 4050], abs=15)
+        app.menus.actions["take_later"].trigger()
+    assert onsets(app) == pytest.approx([1050, 4050], abs=15)
 
     capture = tmp_path / "heard.wav"
     with subprocess.Popen(
         ["parec", "-d", "speakers.monitor", "--latency-msec=20", "--file-format=wav", capture]
     ) as ear:
         time.sleep(1)
-        window.playback.set_rate(0.75)
-        window.playback.play()
-        reach(qtbot, window, 5000)
+        app.playback.set_rate(0.75)
+        app.playback.play()
+        reach(qtbot, app, 5000)
         ear.terminate()
     first, second = onsets_ms(heard(capture))
     assert second - first == pytest.approx(4000, abs=200)
 
 
-def test_without_portaudio_the_window_works_and_says_what_to_install(window, monkeypatch, tmp_path):
+def test_without_portaudio_the_window_works_and_says_what_to_install(app, monkeypatch, tmp_path):
     (tmp_path / "sounddevice.py").write_text("raise OSError('PortAudio library not found')")
     monkeypatch.syspath_prepend(tmp_path)
     monkeypatch.delitem(sys.modules, "sounddevice", raising=False)
-    window.menus.actions["record"].trigger()
-    assert "libportaudio2" in window.banner.notices[0]
-    window.menus.actions["play"].trigger()
-    assert window.playback.playing
+    app.menus.actions["record"].trigger()
+    assert "libportaudio2" in app.banner.notices[0]
+    app.menus.actions["play"].trigger()
+    assert app.playback.playing

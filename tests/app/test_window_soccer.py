@@ -6,24 +6,24 @@ from support import DATA, needs_data
 PATIENCE = 120_000
 
 
-def test_marked_actions_get_lines_that_follow_every_change(window, qtbot, answer):
+def test_marked_actions_get_lines_that_follow_every_change(app, qtbot, answer):
     def teams(dialog):
         dialog.home.setText("Chelsea")
         dialog.away.setText("<b>Arsenal")
         dialog.players[0].setText("Eden Hazard, Willian")
 
     def after(time_ms, *keys):
-        window.playback.seek(time_ms)
+        app.playback.seek(time_ms)
         for key in keys:
-            qtbot.keyClick(window.timeline, key)
-        qtbot.waitUntil(lambda: not window.status.busy, timeout=PATIENCE)
-        return [line.text for line in window.session.video.tracks[-1].utterances]
+            qtbot.keyClick(app.timeline, key)
+        qtbot.waitUntil(lambda: not app.jobs.busy, timeout=PATIENCE)
+        return [line.text for line in app.session.video.tracks[-1].utterances]
 
-    actions, session = window.menus.actions, window.session
+    actions, session = app.menus.actions, app.session
     assert not actions["mark Goal"].isEnabled()
     answer(teams)
     actions["teams"].trigger()
-    qtbot.waitUntil(window.isActiveWindow)
+    qtbot.waitUntil(app.window.isActiveWindow)
     [goal] = after(9000, Qt.Key.Key_A, Qt.Key.Key_G)
     assert ("Goal for <b>Arsenal" in goal, "0–1" in goal) == (True, True)
     assert "Chelsea" in after(1000, Qt.Key.Key_H, Qt.Key.Key_Y)[0]
@@ -52,18 +52,16 @@ def test_a_match_without_video_is_found_in_the_tree_captioned_and_played(launch,
         dialog.search.setText("chelsea 3 leicester")
         dialog.tree.selectAll()
 
-    window = launch()
+    app = launch()
     answer(choose)
-    window.files.open_paths([DATA / "soccer/SoccerNet"])
-    qtbot.waitUntil(lambda: not window.status.busy, timeout=PATIENCE)
-    assert [video.name for video in window.session.contents.videos] == [
-        f"Chelsea 3–0 Leicester, half {n}" for n in (1, 2)
-    ]
+    app.files.open_paths([DATA / "soccer/SoccerNet"])
+    qtbot.waitUntil(lambda: not app.jobs.busy, timeout=PATIENCE)
+    assert [video.name for video in app.session.contents.videos] == [f"Chelsea 3–0 Leicester, half {n}" for n in (1, 2)]
     answer()
-    window.menus.actions["generate"].trigger()
-    qtbot.waitUntil(lambda: not window.status.busy, timeout=PATIENCE)
-    goal = next(action for action in actions_in(actions_track(window.session.video)) if action.label == "Goal")
-    window.playback.seek(goal.time_ms - 300)
-    window.playback.play()
-    qtbot.waitUntil(lambda: "Goal for Chelsea" in window.player.picture.subtitle)
-    assert window.banner.notices == []
+    app.menus.actions["generate"].trigger()
+    qtbot.waitUntil(lambda: not app.jobs.busy, timeout=PATIENCE)
+    goal = next(action for action in actions_in(actions_track(app.session.video)) if action.label == "Goal")
+    app.playback.seek(goal.time_ms - 300)
+    app.playback.play()
+    qtbot.waitUntil(lambda: "Goal for Chelsea" in app.player.picture.subtitle)
+    assert app.banner.notices == []

@@ -7,12 +7,12 @@ from commentary_studio.core.domain import line_edits
 from support import clock_video, heard, onsets_ms, track_of
 
 
-def test_playback_speaks_through_an_edit_and_is_silent_when_paused(window, qtbot, tmp_path):
-    session, playback = window.session, window.playback
-    window.menus.actions["speak"].trigger()
-    qtbot.waitUntil(lambda: len(window.speech.plan.ready) == 3, timeout=60_000)
+def test_playback_speaks_through_an_edit_and_is_silent_when_paused(app, qtbot, tmp_path):
+    session, playback = app.session, app.playback
+    app.menus.actions["speak"].trigger()
+    qtbot.waitUntil(lambda: len(app.speech.plan.ready) == 3, timeout=60_000)
     session.do(line_edits.delete_lines(session.contents, session.track.utterances[1:2]))
-    qtbot.waitUntil(lambda: len(window.speech.plan.ready) == 2)
+    qtbot.waitUntil(lambda: len(app.speech.plan.ready) == 2)
     capture = tmp_path / "heard.wav"
     recorder = subprocess.Popen(["parec", "-d", "speakers.monitor", "--latency-msec=20", "--file-format=wav", capture])
     try:
@@ -29,28 +29,28 @@ def test_playback_speaks_through_an_edit_and_is_silent_when_paused(window, qtbot
     assert len(onsets) == 2
 
 
-def test_no_output_device_says_what_to_install(window, request):
+def test_no_output_device_says_what_to_install(app, request):
     import sounddevice  # It lists devices on import, so the sound server must be up first.
 
     request.addfinalizer(sounddevice.default.reset)
     sounddevice.default.device = 999
-    window.menus.actions["speak"].trigger()
-    assert "no sound output device" in window.banner.notices[0]
-    assert not window.menus.actions["speak"].isChecked()
+    app.menus.actions["speak"].trigger()
+    assert "no sound output device" in app.banner.notices[0]
+    assert not app.menus.actions["speak"].isChecked()
 
 
-def test_exporting_speech_runs_beside_the_window(window, qtbot, tmp_path):
-    window.speaking.export_to(tmp_path / "voiced.mkv")
-    assert window.status.busy
-    qtbot.waitUntil(lambda: not window.status.busy, timeout=60_000)
+def test_exporting_speech_runs_beside_the_window(app, qtbot, tmp_path):
+    app.speaking.export_to(tmp_path / "voiced.mkv")
+    assert app.jobs.busy
+    qtbot.waitUntil(lambda: not app.jobs.busy, timeout=60_000)
     assert onsets_ms(heard(tmp_path / "voiced.mkv")) == pytest.approx([1000, 4000, 7000], abs=50)
 
 
 def test_the_video_is_ducked_only_under_speech(launch, qtbot, tmp_path):
     commentary_studio.write(track_of((500, 2000, "Up it goes")), tmp_path / "a.srt")
-    window = launch(clock_video(tmp_path / "a.mp4", sound=True), tmp_path / "a.srt")
-    window.menus.actions["speak"].trigger()
-    qtbot.waitUntil(lambda: bool(window.speech.plan.ready), timeout=60_000)
-    window.playback.play()
+    app = launch(clock_video(tmp_path / "a.mp4", sound=True), tmp_path / "a.srt")
+    app.menus.actions["speak"].trigger()
+    qtbot.waitUntil(lambda: bool(app.speech.plan.ready), timeout=60_000)
+    app.playback.play()
     for volume in (0.25, 1):
-        qtbot.waitUntil(lambda volume=volume: window.playback.player.audioOutput().volume() == volume)
+        qtbot.waitUntil(lambda volume=volume: app.playback.player.audioOutput().volume() == volume)

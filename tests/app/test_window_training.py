@@ -6,7 +6,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication
 
 from commentary_studio import Track, Utterance
-from commentary_studio.app.services import dialogs
+from commentary_studio.app.services.dialogs import Dialogs
 from commentary_studio.core.domain.library_edits import add_tracks
 from commentary_studio.core.runs.run import list_runs
 
@@ -19,25 +19,25 @@ def corrected(launch, sample, tmp_path, qtbot):
     other = shutil.copy(sample, tmp_path / "Other.mp4")
     with other.open("ab") as file:
         file.write(b"\0")
-    window = launch(sample, other)
-    session = window.session
+    app = launch(sample, other)
+    session = app.session
     for video in session.contents.videos:
         session.show_video(video.id)
         lines = tuple(Utterance(3000 * n, 3000 * n + 2900, "A thing", machine_text="A thing") for n in range(8))
         session.do(add_tracks(session.contents, video.id, [Track("Made", lines, kind="generated")]), select=True)
-        window.menus.actions["correct"].trigger()
+        app.menus.actions["correct"].trigger()
         for thing in ("car", "car", "boat", "boat", "ball", "ball", "rocket", "rocket"):
-            window.script.editor.box.selectAll()
+            app.script.editor.box.selectAll()
             qtbot.keyClicks(QApplication.focusWidget(), f"Wow, look at that {thing}!")
             qtbot.keyClick(QApplication.focusWidget(), Qt.Key.Key_Return)
-        window.menus.actions["correct"].trigger()
-    yield window
+        app.menus.actions["correct"].trigger()
+    yield app
     for child in psutil.Process().children():
         if child.status() != psutil.STATUS_ZOMBIE and "--queue" in child.cmdline():
             child.kill()
 
 
-def start(window, answer, preset, settings):
+def start(app, answer, preset, settings):
     def fill(dialog):
         dialog.preset.setCurrentIndex(dialog.preset.findData(preset))
         dialog.settings.setPlainText(settings)
@@ -45,7 +45,7 @@ def start(window, answer, preset, settings):
 
     summaries = []
     answer(fill)
-    window.menus.actions["new_run"].trigger()
+    app.menus.actions["new_run"].trigger()
     assert summaries[0].startswith(
         "8 lines of 1 video to learn from, and 8 lines of 1 video to check on. It takes about"
     )
@@ -61,17 +61,17 @@ def test_from_corrected_lines_to_a_run_to_a_track_in_their_manner(corrected, lau
     qtbot.waitUntil(lambda: not run.status().is_live, timeout=PATIENCE)
     assert run.status().state == "finished", run.log.read_text()
 
-    window = launch()
-    panel = window.runs.show()
-    qtbot.waitUntil(window.menus.actions["use_run"].isEnabled)
+    app = launch()
+    panel = app.runs.show()
+    qtbot.waitUntil(app.menus.actions["use_run"].isEnabled)
     assert (len(panel.details.loss.listDataItems()), "Wanted:\tWow" in panel.details.samples.toPlainText()) == (1, True)
     offered = []
     answer(lambda dialog: offered.append(dialog.model.currentText()))
-    window.menus.actions["use_run"].trigger()
-    qtbot.waitUntil(lambda: not window.status.busy, timeout=PATIENCE)
+    app.menus.actions["use_run"].trigger()
+    qtbot.waitUntil(lambda: not app.jobs.busy, timeout=PATIENCE)
     assert offered == [f"{run.name} ({run.card().describe()})"]
     assert "untuned" in offered[0]
-    track = window.session.video.tracks[-1]
+    track = app.session.video.tracks[-1]
     assert (track.name, track.utterances[0].text.startswith("Wow, look")) == (f"{run.name}, fast", True)
 
 
@@ -93,6 +93,6 @@ def test_runs_queue_stop_resume_and_go(corrected, qtbot, answer, monkeypatch):
     assert panel.details.settings.toPlainText().splitlines()[4].split() == ["epochs", "1", "9999"]
     actions["stop_run"].trigger()
     qtbot.waitUntil(lambda: not panel.states[first.name].is_live, timeout=PATIENCE)
-    monkeypatch.setattr(dialogs, "confirm", lambda *arguments: True)
+    monkeypatch.setattr(Dialogs, "confirm", lambda *arguments: True)
     actions["delete_run"].trigger()
     assert list_runs() == []

@@ -1,11 +1,13 @@
 """Checking a track against the picture, and going through its doubtful lines."""
 
 from collections.abc import Container
-from dataclasses import replace
-from typing import TYPE_CHECKING
+from dataclasses import dataclass, field, replace
 
 from commentary_studio.app.services.commands import Commands
-from commentary_studio.app.services.worker_run import WorkerRun
+from commentary_studio.app.services.jobs import Jobs
+from commentary_studio.app.services.model_tasks import ModelTask
+from commentary_studio.app.services.playback import Playback
+from commentary_studio.app.services.session import Session
 from commentary_studio.core.base.wording import counted
 from commentary_studio.core.catalogue.models import DEFAULT_TIMING
 from commentary_studio.core.domain.commentary import Utterance
@@ -16,19 +18,21 @@ from commentary_studio.core.generation.checking import checked_lines, lines_to_c
 from commentary_studio.core.generation.jobs import CheckJob, LineChecked
 from commentary_studio.core.jobs.messages import Ended, Event
 from commentary_studio.core.media.videos import unchanged_file
+from commentary_studio.core.preferences import Preferences
 from commentary_studio.core.runs.models import judge_for
 
-if TYPE_CHECKING:
-    from commentary_studio.app.shell.window import MainWindow
 
-
-class _Check(WorkerRun):
+class _CheckTask(ModelTask):
     """Its results become one edit at the end, so that they undo as one whatever else is edited meanwhile."""
 
-    def __init__(self, window: "MainWindow", job: CheckJob) -> None:
-        super().__init__(window, job)
+    def __init__(self, session: Session, jobs: Jobs, job: CheckJob) -> None:
+        super().__init__(session, jobs, job)
         self._total = len(job.lines)
         self._found: dict[str, Evidence] = {}
+
+    def cancel(self) -> None:
+        self._jobs.worker.cancel(self._job.job_id)
+        self._conclude("was cancelled")
 
     def _hear(self, event: Event) -> None:
         if isinstance(event, LineChecked):
@@ -40,15 +44,11 @@ class _Check(WorkerRun):
         else:
             super()._hear(event)
 
-    def cancel(self) -> None:
-        self._window.worker.cancel(self._job.job_id)
-        self._conclude("was cancelled")
-
     def _conclude(self, interruption: str) -> None:
         contents = self._session.contents
         lines = checked_lines((contents.line(line_id) for line_id in self._found if line_id in contents), self._found)
         if not self._session.attempt(lambda: take_checked(contents, lines)):
-            self._window.status.finish(self._job.job_id, "The check could not be saved.")
+            self._jobs.finish(self._job.job_id, "The check could not be saved.")
             return
         sentences = []
         if interruption:
@@ -57,41 +57,47 @@ class _Check(WorkerRun):
             sentences.append(doubt_summary(lines))
         if changed := len(self._found) - len(lines):
             sentences.append(f"It skipped {counted(changed, 'line')} that changed meanwhile.")
-        self._window.status.finish(self._job.job_id, " ".join(sentences))
+        self._jobs.finish(self._job.job_id, " ".join(sentences))
 
 
-class CheckingCommands(Commands):
-    _visited_id = ""  # Of the doubtful line last stepped to.
+@dataclass(kw_only=True, eq=False)
+class CheckCommands(Commands):
+    playback: Playback
+    jobs: Jobs
+    preferences: Preferences
+    _visited_id: str = field(default="", init=False)  # Of the doubtful line last stepped to.
 
     def check_track(self) -> None:
         lines = lines_to_check(self._track)
-        chosen = self._window.preferences.generation
+        chosen = self.preferences.generation
         settings = replace(chosen, timing_model=DEFAULT_TIMING, utterance_model=judge_for(chosen.utterance_model))
         job = CheckJob(str(unchanged_file(self._video)), lines, settings, self._video.notes)
-        _Check(self._window, job).start()
+        _CheckTask(self.session, self.jobs, job).start()
 
     def step(self, direction: int) -> None:
         """To the next or the previous doubtful line, going round at the track's end."""
-        doubts = self._session.doubts(self._track)
+        doubts = self.session.doubts(self._track)
         if not doubts:
-            self._window.status.say(self._why_none())
+            self.session.say(self._why_none())
             return
         lines = self._track.utterances[::direction]
         line = next(line for line in (*self._beyond(lines, direction, doubts), *lines) if line.id in doubts)
         self._visited_id = line.id
-        self._session.select(self._track.id, [line.id])
-        self._playback.seek(line.start_ms)
+        self.session.select(self._track.id, [line.id])
+        self.playback.seek(line.start_ms)
         place = list(doubts).index(line.id) + 1
-        self._window.status.say(f"Doubtful line {place:,} of {len(doubts):,}: {percent(doubts[line.id])} confidence.")
+        self.session.say(f"Doubtful line {place:,} of {len(doubts):,}: {percent(doubts[line.id])} confidence.")
 
     def _beyond(self, lines: tuple[Utterance, ...], direction: int, doubts: Container[str]) -> tuple[Utterance, ...]:
         """The selection counts before the playhead, which a click on a frame of evidence may have taken elsewhere."""
-        if line := self._session.line:
+        if line := self.session.line:
             index = lines.index(line)
             # Accepting or rejecting has moved on by itself, perhaps to the very line that is due.
             has_moved_on = direction > 0 and index > 0 and lines[index - 1].id == self._visited_id
-            return lines[index if has_moved_on and self._visited_id not in doubts else index + 1 :]
-        return tuple(line for line in lines if (line.start_ms >= self._playback.position_ms) == (direction > 0))
+            if has_moved_on and self._visited_id not in doubts:
+                return lines[index:]
+            return lines[index + 1 :]
+        return tuple(line for line in lines if (line.start_ms >= self.playback.position_ms) == (direction > 0))
 
     def _why_none(self) -> str:
         if any(confidence_of(line) is not None for line in self._track.utterances):

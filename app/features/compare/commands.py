@@ -1,39 +1,70 @@
-"""Comparing tracks, and looking into a generated one."""
+"""Comparing tracks, and looking into a generated one. Metrics are imported late, so that the window starts quickly."""
 
 import getpass
-from dataclasses import replace
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING
 
-from PySide6.QtWidgets import QApplication
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QApplication, QDockWidget
 
 from commentary_studio.app.features.compare.line_sources import LineSources
-from commentary_studio.app.services import dialogs
 from commentary_studio.app.services.commands import Commands
+from commentary_studio.app.services.dialogs import Dialogs, FileKind, show
+from commentary_studio.app.services.jobs import Jobs
+from commentary_studio.app.services.playback import Playback
+from commentary_studio.app.services.session import Session
+from commentary_studio.app.services.speech import Speech
+from commentary_studio.app.widgets.late_panel import LatePanel
 from commentary_studio.core.base.errors import StudioError
-from commentary_studio.core.domain.commentary import without_rejected
+from commentary_studio.core.domain.commentary import Span, Video, without_rejected
 from commentary_studio.core.generation.remake import remake_command
+from commentary_studio.core.generation.settings import GenerationSettings
+from commentary_studio.core.preferences import Preferences
 from commentary_studio.core.runs.models import offered
 
 if TYPE_CHECKING:
+    from commentary_studio.app.features.compare.panel import ComparePanel
     from commentary_studio.core.evaluation.comparing.comparison import Comparison
 
+_REPORT_KINDS = (FileKind("Report", ".html"), FileKind("Rows and scores", ".csv"))
 
-class ComparingCommands(Commands):
-    """The metrics are imported when they are first used, so that the window starts without them."""
+
+def late_compare_panel(
+    dock: QDockWidget, session: Session, playback: Playback, actions: Mapping[str, QAction]
+) -> "LatePanel[ComparePanel]":
+    def build() -> "ComparePanel":
+        from commentary_studio.app.features.compare.panel import ComparePanel
+
+        return ComparePanel(session, playback, actions)
+
+    return LatePanel(dock, build)
+
+
+@dataclass(kw_only=True, eq=False)
+class CompareCommands(Commands):
+    playback: Playback
+    jobs: Jobs
+    dialogs: Dialogs
+    preferences: Preferences
+    speech: Speech
+    panel: "LatePanel[ComparePanel]"
+    generate: Callable[[GenerationSettings, tuple[Span, ...], Video], None]
 
     @property
     def _comparison(self) -> "Comparison":
-        if (comparison := self._window.compare.show().comparison) is None:
+        comparison = self.panel.show().comparison
+        if comparison is None:
             raise StudioError("Choose two or more tracks in the Compare panel first.")
         return comparison
 
     def run_models(self) -> None:
         from commentary_studio.app.features.compare.dialogs import RunModelsDialog
 
-        panel = self._window.compare.show()
+        panel = self.panel.show()
         names = list(dict.fromkeys(track.name for video in panel.videos for track in video.tracks if track.utterances))
-        dialog = RunModelsDialog(self._window, names, panel.reference.currentData() or "", offered("utterance"))
+        dialog = RunModelsDialog(self.dialogs.parent, names, panel.reference.currentData() or "", offered("utterance"))
         if not names or not dialog.ask():
             return
         name = dialog.spans.currentData()
@@ -41,21 +72,22 @@ class ComparingCommands(Commands):
         for model in dialog.chosen:
             for video, track in wanted:
                 spans = tuple((line.start_ms, line.end_ms) for line in without_rejected(track).utterances)
-                with self._session.reporting():
-                    settings = replace(self._window.preferences.generation, utterance_model=model)
-                    self._window.generating.start(settings, spans, video)
+                with self.session.reporting():
+                    settings = replace(self.preferences.generation, utterance_model=model)
+                    self.generate(settings, spans, video)
 
     def vote(self) -> None:
-        usual = self._window.preferences.recording.annotator or getpass.getuser()
-        if self._comparison and (voter := dialogs.text(self._window, "Blind A/B", "Who is voting?", usual)):
-            self._window.speech.stop()
-            self._window.compare.show().begin_voting(voter)
+        usual = self.preferences.recording.annotator or getpass.getuser()
+        if self._comparison and (voter := self.dialogs.text("Blind A/B", "Who is voting?", usual)):
+            self.speech.stop()
+            self.panel.show().begin_voting(voter)
 
     def choose_scoring(self) -> None:
         from commentary_studio.app.features.compare.dialogs import ScoringDialog
 
-        panel = self._window.compare.show()
-        if (dialog := ScoringDialog(self._window, panel.settings)).ask():
+        panel = self.panel.show()
+        dialog = ScoringDialog(self.dialogs.parent, panel.settings)
+        if dialog.ask():
             panel.settings = dialog.settings
             panel.refresh()
 
@@ -63,26 +95,23 @@ class ComparingCommands(Commands):
         from commentary_studio.app.features.compare.dialogs import show_table
         from commentary_studio.core.evaluation.metrics.presenting import statistics_table
 
-        show_table(self._window, "Statistics", statistics_table(self._comparison.statistics))
+        show_table(self.dialogs.parent, "Statistics", statistics_table(self._comparison.statistics))
+
+    def inspect(self) -> None:
+        show(
+            self.dialogs.parent, "Where this line came from", LineSources(self._track, self._line, self.playback.reader)
+        )
+
+    def copy_command(self) -> None:
+        QApplication.clipboard().setText(remake_command(self.session.project.path, self._video, self._track))
+        self.session.say("The command that remakes this track is on the clipboard.")
 
     def export(self) -> None:
         from commentary_studio.core.evaluation.comparing.report import write_report
 
-        panel = self._window.compare.show()
-        comparison, tallies = replace(self._comparison, matrices=list(panel.results.heat_map.matrices)), panel.tallies
-        kinds, suggestion = (
-            [("Report", ".html"), ("Rows and scores", ".csv")],
-            self._window.files.suggestion("Comparison"),
-        )
-        if answer := dialogs.file_to_write(self._window, "Export the comparison", suggestion, kinds):
-            work = partial(write_report, comparison, tallies, answer[0])
-            self._in_background("Writing the report", work, lambda _: f"Exported {answer[0]}")
-
-    def inspect(self) -> None:
-        dialogs.show(
-            self._window, "Where this line came from", LineSources(self._track, self._line, self._playback.reader)
-        )
-
-    def copy_command(self) -> None:
-        QApplication.clipboard().setText(remake_command(self._session.project.path, self._video, self._track))
-        self._window.status.say("The command that remakes this track is on the clipboard.")
+        panel = self.panel.show()
+        comparison = replace(self._comparison, matrices=list(panel.results.heat_map.matrices))
+        tallies = panel.tallies
+        if target := self.dialogs.file_to_write("Export the comparison", "Comparison", _REPORT_KINDS):
+            work = partial(write_report, comparison, tallies, target.path)
+            self.jobs.run_in_background("Writing the report", work, lambda _: f"Exported {target.path}")

@@ -1,46 +1,49 @@
 """Managing a video's tracks."""
 
-from PySide6.QtWidgets import QInputDialog
+from dataclasses import dataclass
 
-from commentary_studio.app.services import dialogs
 from commentary_studio.app.services.commands import Commands
+from commentary_studio.app.services.dialogs import Dialogs
 from commentary_studio.core.domain import library_edits, line_edits
 from commentary_studio.core.domain.commentary import Track, new_id
 
 
+def written_track() -> Track:
+    return Track("Written", kind="written")
+
+
+@dataclass(kw_only=True, eq=False)
 class TrackCommands(Commands):
+    dialogs: Dialogs
+
     def add(self) -> None:
-        self._session.do(
-            library_edits.add_tracks(self._contents, self._video.id, [Track("Written", kind="written")]), select=True
-        )
+        self.session.do(library_edits.add_tracks(self._contents, self._video.id, [written_track()]), select=True)
 
     def duplicate(self) -> None:
-        self._session.do(library_edits.duplicate_track(self._contents, self._track.id), select=True)
+        self.session.do(library_edits.duplicate_track(self._contents, self._track.id), select=True)
 
     def rename(self) -> None:
         track = self._track
-        if name := dialogs.text(self._window, "Rename track", "Name", track.name):
-            self._session.do(library_edits.change(self._contents, track.id, "Rename track", name=name))
+        if name := self.dialogs.text("Rename track", "Name", track.name):
+            self.session.do(library_edits.change(self._contents, track.id, "Rename track", name=name))
 
     def delete(self) -> None:
         line_edits.check_unlocked(self._track)
-        self._session.do(library_edits.remove(self._contents, self._track.id, "Delete track"))
+        self.session.do(library_edits.remove(self._contents, self._track.id, "Delete track"))
 
     def move(self, steps: int) -> None:
-        self._session.do(library_edits.move_track(self._contents, self._track.id, steps))
+        self.session.do(library_edits.move_track(self._contents, self._track.id, steps))
 
     def shift(self) -> None:
-        label = "Seconds later (negative for earlier)"
-        seconds, accepted = QInputDialog.getDouble(self._window, "Shift track", label, 0, -86_400, 86_400, 3)
-        if accepted:
-            self._session.do(
-                line_edits.shift_lines(self._contents, self._track.utterances, round(seconds * 1000), "Shift track")
-            )
+        seconds = self.dialogs.seconds("Shift track", "Seconds later (negative for earlier)")
+        if seconds is not None:
+            by_ms = round(seconds * 1000)
+            self.session.do(line_edits.shift_lines(self._contents, self._track.utterances, by_ms, "Shift track"))
 
     def toggle_hidden(self, track_id: str | None = None, gesture: str | None = None) -> None:
         track = self._contents.track(track_id or self._track.id)
         label = "Show track" if track.hidden else "Hide track"
-        self._session.do(library_edits.change(self._contents, track.id, label, hidden=not track.hidden), gesture)
+        self.session.do(library_edits.change(self._contents, track.id, label, hidden=not track.hidden), gesture)
 
     def show_all(self) -> None:
         gesture = new_id()
@@ -51,8 +54,8 @@ class TrackCommands(Commands):
     def toggle_locked(self, track_id: str | None = None) -> None:
         track = self._contents.track(track_id or self._track.id)
         label = "Unlock track" if track.locked else "Lock track"
-        self._session.do(library_edits.change(self._contents, track.id, label, locked=not track.locked))
+        self.session.do(library_edits.change(self._contents, track.id, label, locked=not track.locked))
 
     def step(self, direction: int) -> None:
         shown = [track.id for track in self._video.tracks if not track.hidden]
-        self._session.select(shown[(shown.index(self._track.id) + direction) % len(shown)])
+        self.session.select(shown[(shown.index(self._track.id) + direction) % len(shown)])

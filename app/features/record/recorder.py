@@ -39,16 +39,19 @@ class Recorder(QObject):
 
     def __init__(self, session: Session, playback: Playback) -> None:
         super().__init__(session)
-        self._session, self._playback = session, playback
+        self._session = session
+        self._playback = playback
         self.state: State = "idle"
-        self.booking: TakePlan | None = None
+        self.plan: TakePlan | None = None
         self.tape: TapeWriter | None = None
         self.count = 0
         self._microphone: Microphone | None = None
-        self._begins_at, self._silent_ticks, self._was_muted = 0.0, 0, False
+        self._begins_at = 0.0
+        self._silent_ticks = 0
+        self._was_muted = False
         self._timer = QTimer(self, interval=_TICK_MS)
         self._timer.timeout.connect(self._tick)
-        playback.moved.connect(self._sight)
+        playback.moved.connect(self._note_frame_shown)
         playback.changed.connect(self._end_with_playback)
 
     @property
@@ -56,29 +59,36 @@ class Recorder(QObject):
         return self.state != "idle"
 
     @property
-    def can_pause(self) -> bool:
-        return self.booking is not None and not self.booking.follows_protocol and self.booking.span is None
+    def track_id(self) -> str:
+        return self.plan.track.id if self.plan else ""
 
-    def begin(self, booking: TakePlan) -> None:
-        self._microphone, self.booking = Microphone(booking.settings.microphone), booking
-        self._was_muted, self._silent_ticks = self._playback.muted, 0
-        self._playback.set_muted(booking.settings.mute_video)
-        if booking.follows_protocol:
-            self._session.show_only(booking.track.id)
+    @property
+    def can_pause(self) -> bool:
+        return self.plan is not None and not self.plan.follows_protocol and self.plan.span is None
+
+    def begin(self, plan: TakePlan) -> None:
+        self._microphone = Microphone(plan.settings.microphone)
+        self.plan = plan
+        self._was_muted = self._playback.muted
+        self._silent_ticks = 0
+        self._playback.set_muted(plan.settings.mute_video)
+        if plan.follows_protocol:
+            self._session.show_only(plan.track.id)
         self._timer.start()
         self._count_in()
 
     def toggle_pause(self) -> None:
         if self.state == "recording" and self.can_pause:
-            self._end_tape("paused")
-        elif self.state == "paused" and self.booking:
-            self.booking = replace(self.booking, start_ms=self._playback.position_ms)
+            self._end_tape("paused", self._microphone)
+        elif self.state == "paused" and self.plan:
+            self.plan = replace(self.plan, start_ms=self._playback.position_ms)
             self._count_in()
 
     def stop(self, reason: str = "") -> None:
         if self._microphone is None:
             return
-        microphone, self._microphone = self._microphone, None
+        microphone = self._microphone
+        self._microphone = None
         self._timer.stop()
         self._end_tape("idle", microphone)
         microphone.close()
@@ -88,11 +98,11 @@ class Recorder(QObject):
             self._session.notify(reason)
 
     def _count_in(self) -> None:
-        assert self.booking
+        assert self.plan
         self._playback.stop_shuttle()
         self._playback.set_loop(None)
-        self._playback.seek(self.booking.start_ms)
-        self.count = self.booking.settings.count_in_seconds
+        self._playback.seek(self.plan.start_ms)
+        self.count = self.plan.settings.count_in_seconds
         self._begins_at = time.monotonic() + self.count
         self._enter("counting")
 
@@ -118,14 +128,17 @@ class Recorder(QObject):
             self.changed.emit()
         if count == 0:
             try:
-                self._roll()
+                self._start_tape()
             except StudioError as error:
                 self.stop(str(error))
 
-    def _roll(self) -> None:
-        session, booking, video, microphone = self._session, self.booking, self._session.video, self._microphone
-        assert booking and video and microphone
-        track = booking.track
+    def _start_tape(self) -> None:
+        session = self._session
+        plan = self.plan
+        video = session.video
+        microphone = self._microphone
+        assert plan and video and microphone
+        track = plan.track
         if track.id not in session.contents:
             session.do(add_tracks(session.contents, video.id, [track], "Record"), track.id)
         session.select(track.id)
@@ -133,16 +146,16 @@ class Recorder(QObject):
             video=replace(video, tracks=()),
             track=replace(track, utterances=()),
             rate=microphone.rate,
-            latency_ms=booking.settings.latency_ms,
-            span=booking.span,
+            latency_ms=plan.settings.latency_ms,
+            span=plan.span,
         )
-        self.tape = TapeWriter(session.project.path, label, booking.start_ms)
+        self.tape = TapeWriter(session.project.path, label, plan.start_ms)
         microphone.take_block = self.tape.add
-        end_ms = booking.span[1] if booking.span else (video.duration_ms or extent_ms(video)) + OVERRUN_MS
+        end_ms = plan.span[1] if plan.span else (video.duration_ms or extent_ms(video)) + OVERRUN_MS
         self._playback.play(until_ms=end_ms)
         self._enter("recording")
 
-    def _sight(self, position_ms: int) -> None:
+    def _note_frame_shown(self, position_ms: int) -> None:
         if self.tape and self.state == "recording" and self._playback.shows_moving_picture:
             self.tape.sight(position_ms, time.monotonic())
 
@@ -150,9 +163,11 @@ class Recorder(QObject):
         if self.state == "recording" and not self._playback.playing:
             self.stop()
 
-    def _end_tape(self, state: State, microphone: Microphone | None = None) -> None:
-        tape, self.tape, self.state = self.tape, None, state
-        if microphone := microphone or self._microphone:
+    def _end_tape(self, state: State, microphone: Microphone | None) -> None:
+        tape = self.tape
+        self.tape = None
+        self._set_state(state)  # Before pausing, which would otherwise look like the end of the take.
+        if microphone:
             microphone.take_block = None
         self._playback.pause()
         self.changed.emit()
@@ -161,5 +176,9 @@ class Recorder(QObject):
             self.tape_ended.emit(tape.folder)
 
     def _enter(self, state: State) -> None:
-        self.state = state
+        self._set_state(state)
         self.changed.emit()
+
+    def _set_state(self, state: State) -> None:
+        self.state = state
+        self._session.is_recording = self.active

@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 import numpy as np
 from PySide6.QtCore import QObject
 
-from commentary_studio.app.features.record.recorder import Recorder
 from commentary_studio.app.services.playback import Playback
 from commentary_studio.app.services.session import Session
 from commentary_studio.core.base.errors import StudioError
@@ -16,6 +15,7 @@ from commentary_studio.core.recording.mixdown import sound_between
 from commentary_studio.core.tts.schedule import DUCKED
 
 _PIECE_MS = 3000  # Short enough to prepare between two frames.
+_WANTED_PEAK = 0.7  # A quiet take is turned up to this.
 _MOST_GAIN = 10.0
 
 
@@ -27,13 +27,14 @@ class _Prepared:
 
 
 class TakePlayback(QObject):
-    def __init__(self, session: Session, playback: Playback, recorder: Recorder) -> None:
+    def __init__(self, session: Session, playback: Playback) -> None:
         super().__init__(session)
-        self._session, self._playback, self._recorder = session, playback, recorder
+        self._session = session
+        self._playback = playback
         self._output: SpeechOutput | None = None
         self._prepared = _Prepared()
         self._has_failed = False
-        self.replaced_by_voice = ""  # The id of a track that is being spoken by a voice instead.
+        self.is_replaced_by_voice = False
         playback.moved.connect(lambda: self._follow(jumped=False))
         for signal in (playback.jumped, playback.changed):
             signal.connect(lambda: self._follow(jumped=True))
@@ -43,12 +44,14 @@ class TakePlayback(QObject):
     def release(self) -> None:
         if self._output:
             self._output.close()
-        self._output, self._prepared, self._has_failed = None, _Prepared(), False
+        self._output = None
+        self._prepared = _Prepared()
+        self._has_failed = False
 
     def _follow(self, *, jumped: bool) -> None:
         playback = self._playback
         takes = self._session.takes if playback.playing and playback.rate > 0 else ()
-        if self._recorder.active or self._has_failed or self.replaced_by_voice:
+        if self._session.is_recording or self._has_failed or self.is_replaced_by_voice:
             takes = ()
         playback.set_volume(under_take=DUCKED if takes else 1)
         try:
@@ -65,10 +68,12 @@ class TakePlayback(QObject):
         playback = self._playback
         if self._output and not self._output.is_alive:
             raise StudioError("The sound device has gone, so the recording cannot be heard.")
-        output = self._output = self._output or SpeechOutput()
+        output = self._output or SpeechOutput()
+        self._output = output
         if (takes, playback.rate) != (self._prepared.takes, self._prepared.rate):
             self._prepared = _Prepared(takes, playback.rate)
-            output.volume = float(np.clip(0.7 / max(1e-3, *(take.peak for take in takes)), 1, _MOST_GAIN))
+            loudest = max(1e-3, *(take.peak for take in takes))
+            output.volume = float(np.clip(_WANTED_PEAK / loudest, 1, _MOST_GAIN))
         first = playback.position_ms // _PIECE_MS * _PIECE_MS
         if list(self._prepared.pieces) != [first, first + _PIECE_MS]:
             self._prepared.pieces = {start_ms: self._piece(start_ms) for start_ms in (first, first + _PIECE_MS)}

@@ -1,40 +1,57 @@
-"""Transcribing a track's takes. The worker's lines arrive here and become edits."""
+"""Transcribing a track's takes."""
 
-from dataclasses import replace
-from typing import TYPE_CHECKING
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 
+from commentary_studio.app.features.record.recorder import Recorder
 from commentary_studio.app.features.record.take_dialogs import TranscribeDialog
 from commentary_studio.app.services.commands import Commands
-from commentary_studio.app.services.worker_run import WorkerRun
+from commentary_studio.app.services.dialogs import Dialogs
+from commentary_studio.app.services.jobs import Jobs
+from commentary_studio.app.services.model_tasks import ModelTask
+from commentary_studio.app.services.session import Session
 from commentary_studio.core.base.errors import StudioError
 from commentary_studio.core.domain import library_edits
-from commentary_studio.core.domain.commentary import Span, Utterance
+from commentary_studio.core.domain.commentary import Span, Track, Utterance
 from commentary_studio.core.domain.line_edits import check_unlocked
+from commentary_studio.core.domain.origin import Origin, origin_of, with_origin
 from commentary_studio.core.domain.takes import span_of
 from commentary_studio.core.jobs.lines import Started
 from commentary_studio.core.jobs.messages import Ended, Event
+from commentary_studio.core.preferences import Preferences
 from commentary_studio.core.recording.checks import coverage_warnings, sound_warnings
 from commentary_studio.core.recording.jobs import Listened, TranscribeJob
 from commentary_studio.core.review.edits import take_transcribed
 
-if TYPE_CHECKING:
-    from commentary_studio.app.shell.window import MainWindow
 
-
-class _Transcription(WorkerRun):
+class _TranscribeTask(ModelTask):
     _success = "Transcribed"
 
-    def __init__(self, window: "MainWindow", job: TranscribeJob, track_id: str) -> None:
-        super().__init__(window, job)
-        self._track_id, self._span = track_id, job.span or span_of(job.takes)
+    def __init__(
+        self,
+        session: Session,
+        jobs: Jobs,
+        job: TranscribeJob,
+        track_id: str,
+        *,
+        recorder: Recorder,
+        on_transcribed: Callable[[str], None],
+    ) -> None:
+        super().__init__(session, jobs, job)
+        self._track_id = track_id
+        self._span = job.span or span_of(job.takes)
+        self._recorder = recorder
+        self._on_transcribed = on_transcribed
         self._stale: list[Utterance] = []
-        self._origin: dict[str, object] = {}
+        self._origin = Origin()
 
     def _begin(self, event: Started) -> None:
         """The old lines are listed now, since a job before this one may have added some."""
-        contents, self._origin = self._session.contents, event.origin
+        self._origin = origin_of(event)
+        contents = self._session.contents
         lines = contents.track(self._track_id).utterances if self._track_id in contents else ()
-        self._stale = [line for line in lines if self._span[0] <= (line.start_ms + line.end_ms) / 2 < self._span[1]]
+        start_ms, end_ms = self._span
+        self._stale = [line for line in lines if start_ms <= (line.start_ms + line.end_ms) / 2 < end_ms]
 
     def _take(self, line: Utterance | None) -> None:
         """Old lines go only as new ones reach them, so that cancelling leaves no hole."""
@@ -49,40 +66,55 @@ class _Transcription(WorkerRun):
         if isinstance(event, Listened):
             with self._session.reporting():
                 self._take(None)
-                self._check(event)
+                self._store_findings(event)
         super()._hear(event)
         if isinstance(event, Ended) and not event.error:
-            self._window.reviewing.invite(self._track_id)
+            self._on_transcribed(self._track_id)
 
-    def _check(self, heard: Listened) -> None:
+    def _store_findings(self, heard: Listened) -> None:
         contents = self._session.contents
-        track, takes = contents.track(self._track_id), contents.takes(self._track_id)
-        video, (start_ms, end_ms) = (
-            contents.video(contents.parent_id(track.id)),
-            span_of(takes) if takes else self._span,
-        )
-        coverage = coverage_warnings(end_ms - start_ms, track.utterances, video.duration_ms)
-        language = heard.language or track.origin.get("language", "")
-        origin = track.origin | self._origin | {"language": language, "warnings": sound_warnings(heard) + coverage}
+        track = contents.track(self._track_id)
+        warnings = sound_warnings(heard)
+        coverage = self._coverage_warnings(track)
+        findings = Origin(language=heard.language or origin_of(track).language or "", warnings=(*warnings, *coverage))
+        origin = with_origin(with_origin(track, self._origin), findings).origin
         self._session.do(library_edits.change(contents, track.id, "Transcribe", origin=origin), self._job.job_id)
-        booking = self._window.recorder.booking
-        is_unfinished = self._window.recorder.active and booking and booking.track.id == track.id
-        for text in sound_warnings(heard) + ([] if is_unfinished else coverage):
+        is_still_recording = self._recorder.active and self._recorder.track_id == track.id
+        if not is_still_recording:
+            warnings += coverage
+        for text in warnings:
             self._session.notify(f"{track.name}: {text}")
 
+    def _coverage_warnings(self, track: Track) -> list[str]:
+        contents = self._session.contents
+        takes = contents.takes(track.id)
+        start_ms, end_ms = span_of(takes) if takes else self._span
+        video = contents.video(contents.parent_id(track.id))
+        return coverage_warnings(end_ms - start_ms, track.utterances, video.duration_ms)
 
-class TranscribingCommands(Commands):
+
+@dataclass(kw_only=True, eq=False)
+class TranscribeCommands(Commands):
+    jobs: Jobs
+    dialogs: Dialogs
+    preferences: Preferences
+    recorder: Recorder
+    on_transcribed: Callable[[str], None]
+
     def transcribe(self) -> None:
         check_unlocked(self._track)
-        dialog = TranscribeDialog(self._window, self._window.preferences.transcription)
+        dialog = TranscribeDialog(self.dialogs.parent, self.preferences.transcription)
         if dialog.ask():
-            self._window.preferences.transcription = dialog.fields.settings
+            self.preferences.transcription = dialog.fields.settings
             self.start(self._track.id)
 
     def start(self, track_id: str, span: Span | None = None) -> None:
-        track, settings = self._contents.track(track_id), self._window.preferences.transcription
-        if span and settings.language == "auto" and track.origin.get("language"):  # A few words tell little.
-            settings = replace(settings, language=track.origin["language"])
+        settings = self.preferences.transcription
+        known_language = origin_of(self._contents.track(track_id)).language
+        if span and settings.language == "auto" and known_language:  # A few words tell little of their language.
+            settings = replace(settings, language=known_language)
         notes = self._contents.video(self._contents.parent_id(track_id)).notes
-        job = TranscribeJob(str(self._session.project.path), settings, notes, self._contents.takes(track_id), span)
-        _Transcription(self._window, job, track_id).start()
+        job = TranscribeJob(str(self.session.project.path), settings, notes, self._contents.takes(track_id), span)
+        _TranscribeTask(
+            self.session, self.jobs, job, track_id, recorder=self.recorder, on_transcribed=self.on_transcribed
+        ).start()

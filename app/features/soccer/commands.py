@@ -1,194 +1,175 @@
-"""Opening matches, marking actions, and the lines that they get."""
+"""Marking a match's actions, and the lines that they get."""
 
 import random
-from collections.abc import Sequence
-from dataclasses import replace
-from pathlib import Path
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
 
-from commentary_studio.app.features.generate.commands import NewTrack
-from commentary_studio.app.features.soccer.dialogs import ActionDialog, CaptionDialog, MatchesDialog, TeamsDialog
-from commentary_studio.app.services import dialogs
+from commentary_studio.app.features.soccer.dialogs import ActionDialog, CaptionDialog
 from commentary_studio.app.services.commands import Commands
-from commentary_studio.app.services.worker_run import WorkerRun
-from commentary_studio.core.base.errors import StudioError
-from commentary_studio.core.base.wording import counted
+from commentary_studio.app.services.dialogs import Dialogs
+from commentary_studio.app.services.jobs import Jobs
+from commentary_studio.app.services.model_tasks import ModelTask, NewTrackTask
+from commentary_studio.app.services.playback import Playback
+from commentary_studio.app.services.session import Session
 from commentary_studio.core.catalogue.models import DEFAULT_SOCCER
-from commentary_studio.core.domain import library_edits
-from commentary_studio.core.domain.actions import Action, action_of, actions_track
-from commentary_studio.core.domain.commentary import Match, Track, Utterance, Video, new_id
-from commentary_studio.core.formats.soccernet_folders import find_matches
-from commentary_studio.core.formats.soccernet_matches import read_match
+from commentary_studio.core.domain.actions import GOAL, Action, action_of, actions_track
+from commentary_studio.core.domain.commentary import Match, Track, Utterance, new_id
+from commentary_studio.core.domain.details import details_of
+from commentary_studio.core.domain.line_edits import check_unlocked
+from commentary_studio.core.domain.origin import origin_of
 from commentary_studio.core.jobs.lines import Started, generated_track
-from commentary_studio.core.jobs.messages import Notice, Progress, Report
-from commentary_studio.core.media.sample_match import sample_match
+from commentary_studio.core.preferences import Preferences
 from commentary_studio.core.soccer import edits
 from commentary_studio.core.soccer.halves import Half, half_of
 from commentary_studio.core.soccer.jobs import CaptionJob
 
-if TYPE_CHECKING:
-    from commentary_studio.app.shell.window import MainWindow
-
-_CONTEXT_MS = 300_000
+_CONTEXT_MS = 300_000  # How far around an action the captioner is told what else is said.
 
 
-class _Offer(WorkerRun):
-    """Lines for a few actions, into the track that already commentates on them."""
+class _OfferTask(ModelTask):
+    """Puts the lines for a few actions into the track that already commentates on them."""
 
-    def __init__(self, window: "MainWindow", job: CaptionJob, video_id: str, gesture: str) -> None:
-        super().__init__(window, job)
-        self._video_id, self._gesture, self._new = video_id, gesture, Track("")
+    def __init__(
+        self,
+        session: Session,
+        jobs: Jobs,
+        job: CaptionJob,
+        video_id: str,
+        *,
+        gesture: str,
+        is_typing: Callable[[], bool],
+    ) -> None:
+        super().__init__(session, jobs, job)
+        self._video_id = video_id
+        self._gesture = gesture
+        self._is_typing = is_typing
+        self._new_track = Track("")  # For a video that has no such track yet.
 
     def _begin(self, event: Started) -> None:
-        self._new = generated_track(event.origin, ())
+        self._new_track = generated_track(event.origin, ())
 
     def _take(self, line: Utterance) -> None:
-        session, contents = self._session, self._session.contents
+        session = self._session
+        contents = session.contents
         session.settling.emit()
-        if self._video_id in contents and edits.is_current(contents, line):
-            is_shown = (
-                session.video and session.video.id == self._video_id and not self._window.script.editor.box.hasFocus()
-            )
-            session.do(edits.take_offered(contents, self._video_id, self._new, line), self._gesture)
-            if is_shown and not self._count and line.id in contents:
-                session.select(contents.parent_id(line.id), [line.id])
+        if self._video_id not in contents or not edits.is_current(contents, line):
+            return
+        is_in_view = session.video is not None and session.video.id == self._video_id
+        may_select = is_in_view and not self._is_typing() and self._lines_taken == 0
+        session.do(edits.take_offered(contents, self._video_id, self._new_track, line), self._gesture)
+        if may_select and line.id in contents:
+            session.select(contents.parent_id(line.id), [line.id])
 
 
+@dataclass(kw_only=True, eq=False)
 class SoccerCommands(Commands):
-    side: str
-
-    def __init__(self, window: "MainWindow") -> None:
-        super().__init__(window)
-        self.side = "home"
-        self._session.video_changed.connect(self._warm_up)
+    playback: Playback
+    jobs: Jobs
+    dialogs: Dialogs
+    preferences: Preferences
+    is_typing: Callable[[], bool]
+    side: str = field(default="home", init=False)  # Whose the next marked action is.
 
     @property
     def action(self) -> Action | None:
-        """The selected one, or the one that the selected line tells of."""
-        line, track = self._session.line, self._session.track
-        if line and track and track.kind != "actions":
-            action_id = str(line.details.get("action_id"))
-            line = self._contents.line(action_id) if action_id in self._contents else None
-        return action_of(line) if line else None
+        """The selected action, or the one that the selected line tells of."""
+        line = self.session.line
+        if line is None or self.session.track is None:
+            return None
+        if self._track.kind == "actions":
+            return action_of(line)
+        action_id = details_of(line).action_id
+        return action_of(self._contents.line(action_id)) if action_id and action_id in self._contents else None
 
-    def open_folder(self) -> None:
-        if folder := dialogs.folder_to_open(self._window, self._window.preferences, "Open a SoccerNet match or folder"):
-            self.open_games(find_matches(folder), folder)
-
-    def open_games(self, games: dict[str, list[Path]], root: Path) -> None:
-        if not games:
-            raise StudioError(f"{root}: holds no SoccerNet match")
-        if not (dialog := MatchesDialog(self._window, games)).ask():
-            return
-        chosen, options = dialog.games, dialog.options
-
-        def read(report: Report) -> list[Video]:
-            videos: list[Video] = []
-            for number, game in enumerate(chosen):
-                report(Progress("store", f"Reading match {number + 1} of {len(chosen)}", number, len(chosen)))
-                try:
-                    videos += read_match(games[game], options, lambda text: report(Notice(text)))
-                except StudioError as error:
-                    report(Notice(str(error)))
-            return videos
-
-        self._in_background("Opening matches", read, self._add)
-
-    def open_sample(self) -> None:
-        self._add([sample_match()])
-
-    def edit_teams(self) -> None:
-        video = self._video
-        if (dialog := TeamsDialog(self._window, video.match)).ask():
-            self._session.do(library_edits.change(self._contents, video.id, "Edit teams", match=dialog.match))
-            self._warm_up()
+    def choose_side(self, side: str) -> None:
+        self.side = side
 
     def mark(self, label: str) -> None:
-        action, gesture = (
-            Action(self._playback.position_ms, label, "" if label == "Ball out of play" else self.side),
-            new_id(),
-        )
-        self._session.do(edits.add_action(self._contents, self._video, action), gesture)
-        self._offer([action.id], gesture, action)
+        side = "" if label == "Ball out of play" else self.side
+        action = Action(self.playback.position_ms, label, side)
+        gesture = new_id()
+        self.session.do(edits.add_action(self._contents, self._video, action), gesture)
+        self._offer_lines([action.id], gesture, action)
 
     def change_action(self) -> None:
-        before, gesture = self.action, new_id()
+        before = self.action
+        gesture = new_id()
         assert before
-        if (dialog := ActionDialog(self._window, before, self._video.match or Match())).ask():
+        dialog = ActionDialog(self.dialogs.parent, before, self._video.match or Match())
+        if dialog.ask():
             after = replace(before, label=dialog.label.currentData(), side=dialog.side.currentData())
-            self._session.do(edits.change_action(self._contents, after), gesture)
-            self._offer([after.id], gesture, before, after)
+            self.session.do(edits.change_action(self._contents, after), gesture)
+            self._offer_lines([after.id], gesture, before, after)
 
     def delete_actions(self, lines: Sequence[Utterance]) -> None:
         gesture = new_id()
-        self._session.do(edits.delete_actions(self._contents, self._video, lines), gesture)
-        self._offer([], gesture, *filter(None, map(action_of, lines)))
+        self.session.do(edits.delete_actions(self._contents, self._video, lines), gesture)
+        self._offer_lines([], gesture, *filter(None, map(action_of, lines)))
 
     def regenerate(self) -> None:
-        self._offer(
-            [line.details["action_id"] for line in self._session.selected if "action_id" in line.details], new_id()
-        )
+        check_unlocked(self._track)
+        action_ids = (details_of(line).action_id for line in self.session.selected)
+        self._offer_lines(list(filter(None, action_ids)), new_id())
 
     def name_player(self) -> None:
-        action, line, half = self.action, self._line, self._half()[0]
+        action = self.action
+        line = self._line
+        half, _ = self._half()
         assert action
         squads = {"home": half.match.home_players, "away": half.match.away_players}
         names = squads.get(action.side, (*squads["home"], *squads["away"]))
-        if player := dialogs.one_or_typed(
-            self._window, "Name the player", "Pick from the line-up, or type a name", names
-        ):
-            self._session.do(edits.name_player(self._contents, half, action, line, player))
+        if player := self.dialogs.one_or_typed("Name the player", "Pick from the line-up, or type a name", names):
+            self.session.do(edits.name_player(self._contents, half, action, line, player))
 
     def generate(self, model: str = "") -> None:
-        if (dialog := CaptionDialog(self._window, self._video, model)).ask():
-            half, warning = self._half(dialog.source.currentData())
-            pace, details = dialog.talkativeness.value() / 10, dialog.details.isChecked()
-            self.start(CaptionJob(half, dialog.model.currentData(), pace, details, seed=dialog.seed.value()), warning)
-
-    def start(self, job: CaptionJob | None = None, warning: str = "") -> None:
+        dialog = CaptionDialog(self.dialogs.parent, self._video, model)
+        if not dialog.ask():
+            return
+        half, warning = self._half(dialog.source.currentData())
         if warning:
-            self._session.notify(warning)
-        NewTrack(self._window, job or CaptionJob(self._half()[0]), self._video.id).start()
+            self.session.notify(warning)
+        job = CaptionJob(
+            half,
+            model=dialog.model.currentData(),
+            talkativeness=dialog.talkativeness.value() / 10,
+            details=dialog.details.isChecked(),
+            seed=dialog.seed.value(),
+        )
+        self.start(job)
+
+    def start(self, job: CaptionJob | None = None) -> None:
+        if job is None:
+            half, _ = self._half()
+            job = CaptionJob(half)
+        NewTrackTask(self.session, self.jobs, job, self._video.id, self.preferences.voice).start()
 
     def _half(self, track_name: str | None = None) -> tuple[Half, str]:
         return half_of(self._video, self._contents.videos, actions_track(self._video, track_name))
 
-    def _offer(self, action_ids: list[str], gesture: str, *changed: Action) -> None:
+    def _offer_lines(self, action_ids: list[str], gesture: str, *changed: Action) -> None:
         """A goal that comes or goes changes the score in the lines of the goals after it."""
-        (half, warning), track = self._half(), edits.commentary_track(self._video)
-        lines, origin = (track.utterances, track.origin) if track else ((), {})
-        wanted = (*action_ids, *edits.later_goals(half, lines, changed))
+        half, warning = self._half()
+        track = edits.commentary_track(self._video) or Track("")
+        wanted = (*action_ids, *edits.later_goals(half, track.utterances, changed))
         if not wanted:
             return
-        if warning and any(action.label == "Goal" for action in changed):
-            self._session.notify(warning)
-        times = [action.time_ms for action in half.actions if action.id in wanted] or [0]
-        near = [line for line in lines if min(times) - _CONTEXT_MS <= line.start_ms <= max(times) + _CONTEXT_MS]
-        job = CaptionJob(
-            half,
-            str(origin.get("soccer_model", DEFAULT_SOCCER)),
-            details=bool(origin.get("details")),
-            seed=random.randrange(2**31),
-            wanted=wanted,
-            said=tuple(line for line in near if line.details.get("action_id") not in wanted),
-            replaced=tuple(line for line in near if line.details.get("action_id") in wanted),
-        )
-        _Offer(self._window, job, self._video.id, gesture).start()
+        if warning and any(action.label == GOAL for action in changed):
+            self.session.notify(warning)
+        job = _job_for_actions(half, track, wanted)
+        _OfferTask(self.session, self.jobs, job, self._video.id, gesture=gesture, is_typing=self.is_typing).start()
 
-    def _warm_up(self) -> None:
-        """So that the first action that is marked gets its line at once."""
-        if self._session.video and self._session.video.match and not self._window.worker.is_running:
-            self._window.worker.submit(CaptionJob(Half(Match(), (Action(0, "Corner"),))), lambda event: None)
 
-    def _add(self, videos: Sequence[Video]) -> str:
-        """A half that the project has already gets only the tracks that it lacks."""
-
-        def lacking(video: Video) -> Video:
-            known = library_edits.find_video(self._contents, video)
-            names = {track.name for track in known.tracks} if known else set()
-            return replace(video, tracks=tuple(track for track in video.tracks if track.name not in names))
-
-        self._session.do(library_edits.add_videos(self._contents, list(map(lacking, videos)), "Open matches"))
-        for video in videos[:1]:
-            self._session.show_video((library_edits.find_video(self._contents, video) or video).id)
-        return f"Opened {counted(len(videos), 'video')}."
+def _job_for_actions(half: Half, track: Track, wanted: tuple[str, ...]) -> CaptionJob:
+    """Asks for lines in the manner of those on `track`, but unlike the ones near them."""
+    times = [action.time_ms for action in half.actions if action.id in wanted] or [0]
+    near = [line for line in track.utterances if min(times) - _CONTEXT_MS <= line.start_ms <= max(times) + _CONTEXT_MS]
+    origin = origin_of(track)
+    return CaptionJob(
+        half,
+        model=origin.soccer_model or DEFAULT_SOCCER,
+        details=bool(origin.details),
+        seed=random.randrange(2**31),
+        wanted=wanted,
+        said=tuple(line for line in near if details_of(line).action_id not in wanted),
+        replaced=tuple(line for line in near if details_of(line).action_id in wanted),
+    )

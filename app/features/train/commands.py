@@ -1,21 +1,27 @@
 """Launching and managing training runs. Each is a process of its own, known only by its folder."""
 
-from dataclasses import replace
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QTimer
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QDockWidget
 
 from commentary_studio.app.features.train.dialogs import NewRunDialog
-from commentary_studio.app.services import dialogs
 from commentary_studio.app.services.commands import Commands
+from commentary_studio.app.services.dialogs import Dialogs
+from commentary_studio.app.widgets.late_panel import LatePanel
 from commentary_studio.core.base.errors import StudioError
 from commentary_studio.core.domain.actions import actions_track
 from commentary_studio.core.domain.commentary import Split
 from commentary_studio.core.domain.library_edits import set_splits
+from commentary_studio.core.generation.settings import GenerationSettings
+from commentary_studio.core.preferences import Preferences
 from commentary_studio.core.runs.run import Run, State, folder_named
 
 if TYPE_CHECKING:
-    from commentary_studio.app.shell.window import MainWindow
+    from commentary_studio.app.features.train.panel import RunsPanel
 
 _SPLITS: dict[str, Split | None] = {
     "Decided at the next run": None,
@@ -25,16 +31,36 @@ _SPLITS: dict[str, Split | None] = {
 }
 
 
-class TrainingCommands(Commands):
-    def __init__(self, window: "MainWindow") -> None:
-        super().__init__(window)
+def late_runs_panel(
+    dock: QDockWidget, actions: Mapping[str, QAction], on_change: Callable[[], None]
+) -> "LatePanel[RunsPanel]":
+    def build() -> "RunsPanel":
+        from commentary_studio.app.features.train.panel import RunsPanel
+
+        panel = RunsPanel(actions)
+        panel.changed.connect(on_change)
+        return panel
+
+    return LatePanel(dock, build)
+
+
+@dataclass(kw_only=True, eq=False)
+class TrainCommands(Commands):
+    dialogs: Dialogs
+    preferences: Preferences
+    panel: "LatePanel[RunsPanel]"
+    show_script: Callable[[], None]
+    generate: Callable[[GenerationSettings], None]
+    caption_match: Callable[[str], None]
+
+    def __post_init__(self) -> None:
         self._watched: list[Run] = []
-        self._timer = QTimer(window, interval=2000)
+        self._timer = QTimer(self.session, interval=2000)
         self._timer.timeout.connect(self._tell_of_ended)
 
     def chosen(self, *states: State) -> list[Run]:
         """The runs selected in the panel that are in one of `states`."""
-        panel = self._window.runs.built
+        panel = self.panel.built
         return [run for run in panel.chosen if panel.states[run.name].state in states] if panel else []
 
     @property
@@ -42,16 +68,16 @@ class TrainingCommands(Commands):
         return [run for run in self.chosen("finished", "stopped", "failed", "running") if run.has_model]
 
     def new_run(self) -> None:
-        dialog = NewRunDialog(self._window, self._contents.videos, self._session.project.path.stem)
+        dialog = NewRunDialog(self.dialogs.parent, self._contents.videos, self.session.project.path.stem)
         if dialog.ask() and (order := dialog.order):
-            self._session.do(set_splits(self._contents, order.splits))
-            device = self._window.preferences.generation.device
+            self.session.do(set_splits(self._contents, order.splits))
+            device = self.preferences.generation.device
             self._launch(Run.create(folder_named(dialog.name.text()), order.config, order.dataset, device, order.init))
 
     def stop(self) -> None:
         for run in self.chosen("queued", "running"):
             run.ask_to_stop()
-        self._window.status.say("Stopping, once a checkpoint is saved.")
+        self.session.say("Stopping, once a checkpoint is saved.")
 
     def resume(self) -> None:
         for run in self.chosen("stopped", "failed"):
@@ -59,50 +85,48 @@ class TrainingCommands(Commands):
 
     def delete(self) -> None:
         runs = self.chosen("finished", "stopped", "failed")
-        question = (
-            f"Delete {', '.join(f'“{run.name}”' for run in runs)} and the trained weights? This cannot be undone."
-        )
-        if dialogs.confirm(self._window, "Delete runs", question, "Delete"):
+        names = ", ".join(f"“{run.name}”" for run in runs)
+        question = f"Delete {names} and the trained weights? This cannot be undone."
+        if self.dialogs.confirm("Delete runs", question, "Delete"):
             for run in runs:
                 run.delete()
-            self._window.runs.show().refresh()
+            self.panel.show().refresh()
 
     def use(self) -> None:
-        self._window.show_script()
+        self.show_script()
         if soccer := [run for run in self.usable if run.card().config.kind == "soccer"]:
             if not actions_track(self._video):
                 raise StudioError("A soccer model needs a video with actions.")
-            self._window.soccer.generate(str(soccer[0].folder))
+            self.caption_match(str(soccer[0].folder))
             return
-        settings = self._window.preferences.generation
+        settings = self.preferences.generation
         for run in self.usable:
-            is_timing = run.card().config.kind == "timing"
-            settings = (
-                replace(settings, timing_model=str(run.folder))
-                if is_timing
-                else replace(settings, utterance_model=str(run.folder))
-            )
-        self._window.generating.generate(settings)
+            if run.card().config.kind == "timing":
+                settings = replace(settings, timing_model=str(run.folder))
+            else:
+                settings = replace(settings, utterance_model=str(run.folder))
+        self.generate(settings)
 
     def choose_split(self) -> None:
         video = self._video
         current = list(_SPLITS.values()).index(video.split)
-        index = dialogs.one_of(self._window, "Split", "When training, this video is for", list(_SPLITS), current)
+        index = self.dialogs.one_of("Split", "When training, this video is for", list(_SPLITS), current)
         if index is not None:
-            self._session.do(set_splits(self._contents, {video.id: list(_SPLITS.values())[index]}))
+            self.session.do(set_splits(self._contents, {video.id: list(_SPLITS.values())[index]}))
 
     def _launch(self, run: Run) -> None:
         run.launch()
         self._watched.append(run)
         self._timer.start()
-        self._window.runs.show().refresh(run)
-        self._window.status.say("The run goes on even if you close the window.")
+        self.panel.show().refresh(run)
+        self.session.say("The run goes on even if you close the window.")
 
     def _tell_of_ended(self) -> None:
         for run in list(self._watched):
-            if not (status := run.status()).is_live:
+            status = run.status()
+            if not status.is_live:
                 self._watched.remove(run)
-                tell = self._session.notify if status.state == "failed" else self._window.status.say
+                tell = self.session.notify if status.state == "failed" else self.session.say
                 tell(f"The run “{run.name}” has {status.state}. {status.message}")
         if not self._watched:
             self._timer.stop()

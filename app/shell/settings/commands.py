@@ -1,67 +1,55 @@
-"""Preferences, models, keys, and checking this computer."""
+"""Preferences, the theme, keys, models, and checking this computer."""
 
+from dataclasses import dataclass
 from importlib.metadata import version
+from typing import Any
 
-from PySide6.QtCore import QProcess, QUrl
+from PySide6.QtCore import QUrl
 from PySide6.QtGui import QDesktopServices
-from PySide6.QtWidgets import QFormLayout, QScrollArea, QWidget
 
-from commentary_studio.app.services import dialogs
 from commentary_studio.app.services.commands import Commands
+from commentary_studio.app.services.dialogs import Dialogs
+from commentary_studio.app.shell.menus import Menus
+from commentary_studio.app.shell.settings.computer_check import show_computer_check
 from commentary_studio.app.shell.settings.keys_dialog import KeysDialog
 from commentary_studio.app.shell.settings.models_dialog import ModelsDialog
 from commentary_studio.app.shell.settings.preferences_dialog import PreferencesDialog
-from commentary_studio.app.widgets.building import configured, plain_label
+from commentary_studio.app.widgets.theme import apply_theme
 from commentary_studio.core.base.log import log_file
-from commentary_studio.core.base.processes import own_command
+from commentary_studio.core.preferences import Preferences
 
 
-class SettingUpCommands(Commands):
+@dataclass(kw_only=True, eq=False)
+class SettingsCommands(Commands):
+    dialogs: Dialogs
+    preferences: Preferences
+    menus: Menus[Any]
+
     def edit_preferences(self) -> None:
-        window = self._window
-        dialog = PreferencesDialog(window, window.preferences, self.edit_keys, self.manage_models)
+        dialog = PreferencesDialog(self.dialogs.parent, self.preferences, self.edit_keys, self.manage_models)
         if dialog.ask():
-            dialog.store_in(window.preferences)
-            window.set_theme(dialog.theme.currentData())
-            window.preferences.save()
+            dialog.store_in(self.preferences)
+            self.set_theme(dialog.theme.currentData())
+            self.preferences.save()
+
+    def set_theme(self, name: str) -> None:
+        self.preferences.theme = name
+        apply_theme(name)
+        self.menus.repaint_icons()
 
     def edit_keys(self) -> None:
-        preferences = self._window.preferences
-        dialog = KeysDialog(self._window, preferences.keys)
+        dialog = KeysDialog(self.dialogs.parent, self.menus.rows, self.preferences.keys)
         if dialog.ask():
-            preferences.keys = dialog.overrides
-            preferences.save()
-            self._window.menus.bind_keys()
+            self.preferences.keys = dialog.overrides
+            self.preferences.save()
+            self.menus.bind_keys(self.preferences.keys)
 
     def manage_models(self) -> None:
-        ModelsDialog(self._window, self._window.preferences).ask()
+        ModelsDialog(self.dialogs.parent, self.preferences).ask()
 
     def check_computer(self) -> None:
-        """`doctor`, in a process of its own, since it loads torch."""
-        area = configured(QScrollArea(widgetResizable=True), accessibleName="Findings")
-        form, process = QFormLayout(sheet := QWidget(), verticalSpacing=8), QProcess(area)
-        form.addRow(waiting := plain_label("Checking…", "faint"))
-        area.setWidget(sheet)
-
-        def show() -> None:
-            while process.canReadLine():
-                line = bytes(process.readLine().data()).decode(errors="replace").rstrip()
-                mark, title, text = line[:10].strip(), line[10:23].strip(), line[23:]
-                if style := {"ok": "plain", "optional": "faint", "MISSING": "warning"}.get(mark):
-                    form.insertRow(
-                        form.rowCount() - 1,
-                        f"{'✓' if mark == 'ok' else '–' if style == 'faint' else '✗'} {title}",
-                        plain_label(text, style, wrap=True),
-                    )
-
-        process.readyReadStandardOutput.connect(show)
-        process.finished.connect(waiting.hide)
-        program, *arguments = own_command("doctor")
-        process.start(program, arguments)
-        dialogs.show(self._window, "This computer", area)
-        process.kill()
-        process.waitForFinished()
+        show_computer_check(self.dialogs.parent)
 
     def show_log(self) -> None:
-        self._window.status.say(f"Commentary Studio {version('commentary-studio')} keeps its log in {log_file()}")
+        self.session.say(f"Commentary Studio {version('commentary-studio')} keeps its log in {log_file()}")
         QDesktopServices.openUrl(QUrl.fromLocalFile(log_file().parent))

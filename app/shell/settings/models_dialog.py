@@ -7,8 +7,8 @@ from typing import Any
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QHBoxLayout, QHeaderView, QProgressBar, QPushButton, QTreeWidget, QTreeWidgetItem, QWidget
 
-from commentary_studio.app.services import dialogs
 from commentary_studio.app.services.background import BackgroundJob
+from commentary_studio.app.services.dialogs import Dialogs
 from commentary_studio.app.widgets.building import configured, plain_label
 from commentary_studio.app.widgets.form_dialog import FormDialog
 from commentary_studio.core.base.wording import counted
@@ -36,17 +36,15 @@ _ABOUT = (
 class ModelsDialog(FormDialog):
     def __init__(self, parent: QWidget, preferences: Preferences) -> None:
         super().__init__(parent, "Models", "Close", can_cancel=False)
-        self._preferences = preferences
+        self._dialogs = Dialogs(self, preferences)
         self._job: BackgroundJob | None = None
         self._rows: list[ModelRow] = []
         self.list = configured(QTreeWidget(), rootIsDecorated=False, accessibleName="Models", minimumHeight=270)
         self.list.setSelectionMode(QTreeWidget.SelectionMode.ExtendedSelection)
         self.list.setHeaderLabels(["Model", "For", "Size", "State"])
         self.list.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
-        self.message, self._bar = (
-            plain_label(wrap=True),
-            configured(QProgressBar(), textVisible=False, maximum=1000, accessibleName="Progress"),
-        )
+        self.message = plain_label(wrap=True)
+        self._bar = configured(QProgressBar(), textVisible=False, maximum=1000, accessibleName="Progress")
         self.commands: dict[str, QPushButton] = {}
         row = QHBoxLayout()
         for name, text, run in (
@@ -57,7 +55,8 @@ class ModelsDialog(FormDialog):
             ("clear", "", self._clear),
             ("stop", "&Stop", self._stop),
         ):
-            row.addWidget(self.commands.setdefault(name, QPushButton(text, autoDefault=False)))
+            self.commands[name] = QPushButton(text, autoDefault=False)
+            row.addWidget(self.commands[name])
             self.commands[name].clicked.connect(run)
         self.commands["clear"].setToolTip("Features and speech, which are made again when they are needed")
         self.form.addRow(plain_label(_ABOUT, "faint", wrap=True))
@@ -67,7 +66,7 @@ class ModelsDialog(FormDialog):
         self.form.addRow(self.message)
         self.setMinimumWidth(720)
         self.list.itemSelectionChanged.connect(self._enable)
-        self.finished.connect(lambda: self._job and self._job.cancel(wait=False))
+        self.finished.connect(self._cancel_job)
         self._show("")
 
     @property
@@ -103,7 +102,8 @@ class ModelsDialog(FormDialog):
             widget.setVisible(self.is_busy)
 
     def _start(self, work: Callable[[Report], Any], outcome: Callable[[Any], str]) -> None:
-        job = self._job = BackgroundJob(self, work, lambda: None)
+        job = BackgroundJob(self, work, lambda: None)
+        self._job = job
         job.reported.connect(self._hear)
         job.succeeded.connect(lambda result: self._show(outcome(result)))
         job.failed.connect(self._show)
@@ -116,9 +116,12 @@ class ModelsDialog(FormDialog):
             self.message.setText(event.label)
             self._bar.setValue(round(1000 * event.done / (event.total or 1)))
 
-    def _stop(self) -> None:
+    def _cancel_job(self) -> None:
         if self._job:
             self._job.cancel(wait=False)
+
+    def _stop(self) -> None:
+        self._cancel_job()
         self._show("Stopped.")
 
     def _download(self) -> None:
@@ -130,16 +133,16 @@ class ModelsDialog(FormDialog):
     def _remove(self) -> None:
         rows = self._chosen(installed=True)
         question = f"Delete {_titles(rows)}? Whatever needs it downloads it again, other programs included."
-        if dialogs.confirm(self, "Remove models", question, "Remove"):
+        if self._dialogs.confirm("Remove models", question, "Remove"):
             self._start(lambda _: list(map(storage.remove_model, rows)), lambda _: f"Removed {_titles(rows)}.")
 
     def _export(self) -> None:
         rows = self._chosen(installed=True)
-        if folder := dialogs.folder_to_open(self, self._preferences, "Copy models to a folder"):
+        if folder := self._dialogs.folder_to_open("Copy models to a folder"):
             self._start(partial(storage.export_models, rows, folder), lambda _: f"Copied {_titles(rows)} to {folder}.")
 
     def _import(self) -> None:
-        if folder := dialogs.folder_to_open(self, self._preferences, "Add models from a folder"):
+        if folder := self._dialogs.folder_to_open("Add models from a folder"):
             self._start(partial(storage.import_models, folder), lambda found: f"Added {counted(len(found), 'model')}.")
 
     def _clear(self) -> None:

@@ -1,0 +1,72 @@
+"""Generating for several videos in turn."""
+
+from collections.abc import Callable, Sequence
+
+import msgspec
+
+from commentary_studio.app.services.jobs import Jobs
+from commentary_studio.app.services.model_tasks import NewTrackTask
+from commentary_studio.app.services.session import Session
+from commentary_studio.core.base.wording import counted
+from commentary_studio.core.domain.commentary import Video, Voice
+from commentary_studio.core.generation.jobs import GenerateJob
+from commentary_studio.core.generation.settings import GenerationSettings
+from commentary_studio.core.jobs.messages import Ended, Event, Job, Progress
+from commentary_studio.core.media.videos import unchanged_file
+
+
+class VideoQueue:
+    """One video at a time, so that cancelling the one in hand ends the queue. One that fails stops no other."""
+
+    def __init__(
+        self, session: Session, jobs: Jobs, settings: GenerationSettings, voice: Voice, videos: Sequence[Video]
+    ) -> None:
+        self._session = session
+        self._jobs = jobs
+        self._settings = settings
+        self._voice = voice
+        self._video_ids = [video.id for video in videos]
+        self._begun = 0
+        self._succeeded = 0
+
+    def start_next(self) -> None:
+        for video_id in self._video_ids[self._begun :]:
+            self._begun += 1
+            if video_id in self._session.contents:
+                with self._session.reporting():
+                    self._start(self._session.contents.video(video_id))
+                    return
+        self._session.say(f"Generated commentary for {self._succeeded} of {counted(len(self._video_ids), 'video')}.")
+
+    def _start(self, video: Video) -> None:
+        job = GenerateJob(str(unchanged_file(video)), self._settings, video.notes)
+        place = f"Video {self._begun} of {len(self._video_ids)}, {video.name}"
+        _QueuedTask(self._session, self._jobs, job, video.id, self._voice, place, self._go_on).start()
+
+    def _go_on(self, ended: Ended) -> None:
+        if not ended.error:
+            self._succeeded += 1
+        self.start_next()
+
+
+class _QueuedTask(NewTrackTask):
+    def __init__(
+        self,
+        session: Session,
+        jobs: Jobs,
+        job: Job,
+        video_id: str,
+        voice: Voice,
+        place: str,
+        on_end: Callable[[Ended], None],
+    ) -> None:
+        super().__init__(session, jobs, job, video_id, voice)
+        self._place = place
+        self._on_end = on_end
+
+    def _hear(self, event: Event) -> None:
+        if isinstance(event, Progress):
+            event = msgspec.structs.replace(event, label=f"{self._place} · {event.label}")
+        super()._hear(event)
+        if isinstance(event, Ended):
+            self._on_end(event)

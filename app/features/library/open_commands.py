@@ -1,0 +1,113 @@
+"""Opening whatever the user picks or drops: videos, commentary, recordings, matches and projects."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from commentary_studio.app.services.commands import Commands
+from commentary_studio.app.services.dialogs import Dialogs, file_filter
+from commentary_studio.core.domain import library_edits
+from commentary_studio.core.domain.choosing import is_same_video
+from commentary_studio.core.domain.commentary import Video
+from commentary_studio.core.formats import READABLE, read_commentary
+from commentary_studio.core.formats.soccernet_folders import find_matches
+from commentary_studio.core.media.sample_video import sample_video
+from commentary_studio.core.media.suffixes import SOUND_SUFFIXES, VIDEO_SUFFIXES
+from commentary_studio.core.media.videos import describe_video, expand_folders
+from commentary_studio.core.project.connection import SUFFIX, is_project
+from commentary_studio.core.project.importing import has_commentary_suffix, with_files
+from commentary_studio.core.teamwork.assignment import assigned_project
+
+_COMMENTARY_SUFFIXES = [suffix for row in READABLE for suffix in row.suffixes]
+
+
+@dataclass(kw_only=True, eq=False)
+class OpenCommands(Commands):
+    dialogs: Dialogs
+    open_project: Callable[[Path], None]
+    open_matches: Callable[[dict[str, list[Path]], Path], None]
+    import_recording: Callable[[Path], None]
+
+    def open(self) -> None:
+        everything = file_filter("Videos, commentary and projects", [*VIDEO_SUFFIXES, *_COMMENTARY_SUFFIXES, SUFFIX])
+        self.open_paths(self.dialogs.files_to_open("Open", [everything, file_filter("Videos", VIDEO_SUFFIXES)]))
+
+    def open_sample(self) -> None:
+        self.open_paths([sample_video()])
+
+    def import_commentary(self) -> None:
+        for path in self.dialogs.files_to_open("Import commentary", [file_filter("Commentary", _COMMENTARY_SUFFIXES)]):
+            with self.session.reporting():
+                self._add_commentary(path)
+
+    def open_paths(self, paths: Sequence[Path]) -> None:
+        self.session.settling.emit()
+        if self.session.is_recording:
+            self.session.notify("Stop recording first.")
+            return
+        for path in sorted(paths, key=_opening_order):
+            with self.session.reporting():
+                self._open_path(path)
+
+    def _open_path(self, path: Path) -> None:
+        if project := assigned_project(path):
+            self.open_project(project)
+        elif path.is_dir() and (games := find_matches(path)):
+            self.open_matches(games, path)
+        elif path.is_dir():
+            self._add_videos(expand_folders([path]))
+        elif path.suffix == SUFFIX or is_project(path):
+            self.open_project(path)
+        elif has_commentary_suffix(path):
+            self._add_commentary(path)
+        elif path.suffix.lower() in SOUND_SUFFIXES:
+            self.import_recording(path)
+        else:
+            self._add_videos([path])
+
+    def _add_videos(self, paths: Sequence[Path]) -> None:
+        videos = []
+        for path in paths:
+            with self.session.reporting():
+                videos.append(describe_video(path))
+        self._add_and_show(videos, "Add video")
+
+    def _add_commentary(self, path: Path) -> None:
+        found = read_commentary(path, self.session.notify)
+        known = [video for video in found if library_edits.find_video(self._contents, video)]
+        is_a_match = bool(found) and found[0].match is not None
+        if len(found) == 1 and not known and self.session.video and not is_a_match:
+            edit = library_edits.add_tracks(self._contents, self._video.id, found[0].tracks, "Import")
+            self.session.do(edit, select=True)
+        elif len(found) > 1 and len(known) < len(found) and not is_a_match:
+            self._add_from_data_set(path, found, known)
+        else:
+            self._add_and_show(with_files(found, self.session.notify), "Import")
+
+    def _add_from_data_set(self, path: Path, found: Sequence[Video], known: Sequence[Video]) -> None:
+        """A data set may name thousands of videos, so the project's own are all that is taken unasked."""
+        question = f"{path.name} has commentary for {len(found):,} videos, none of them in this project."
+        if known:
+            self.session.notify(
+                f"{path.name}: {len(known):,} of its {len(found):,} videos are in this project, and got a track."
+            )
+            self._add_and_show(known, "Import")
+        elif self.dialogs.confirm("Import commentary", question, "Add them all"):
+            self._add_and_show(with_files(found, self.session.notify), "Import")
+
+    def _add_and_show(self, videos: Sequence[Video], label: str) -> None:
+        if not videos:
+            return
+        self.session.do(library_edits.add_videos(self._contents, videos, label), select=True)
+        is_one_shown = any(is_same_video(video, self._video) for video in videos)
+        if not is_one_shown and (first := library_edits.find_video(self._contents, videos[0])):
+            self.session.show_video(first.id)
+
+
+def _opening_order(path: Path) -> int:
+    """Projects go first and commentary last, so that what is dropped together lands together."""
+    if path.suffix == SUFFIX:
+        return 0
+    if has_commentary_suffix(path) or path.suffix.lower() in SOUND_SUFFIXES:
+        return 2
+    return 1

@@ -1,0 +1,37 @@
+"""Relinking and removing the current video."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from commentary_studio.app.services.commands import Commands
+from commentary_studio.app.services.dialogs import Dialogs, file_filter
+from commentary_studio.core.domain import library_edits
+from commentary_studio.core.domain.commentary import new_id
+from commentary_studio.core.media.suffixes import VIDEO_SUFFIXES
+from commentary_studio.core.media.videos import found_in, with_file
+
+
+@dataclass(kw_only=True, eq=False)
+class VideoCommands(Commands):
+    dialogs: Dialogs
+
+    def relink(self) -> None:
+        if paths := self.dialogs.files_to_open("Relink video", [file_filter("Videos", VIDEO_SUFFIXES)]):
+            self.relink_to(paths[0])
+
+    def relink_to(self, path: Path) -> None:
+        """Also finds the other missing videos that moved to the same folder."""
+        found = with_file(self._video, path)
+        is_the_same_file = self._video.fingerprint in (None, found.fingerprint)
+        question = f"{path.name} is not the file that this commentary was made for, so the times may not fit."
+        if not is_the_same_file and not self.dialogs.confirm("Relink video", question, "Use it"):
+            return
+        others = found_in(path.parent, (video for video in self._contents.videos if video.id != found.id))
+        gesture = new_id()
+        for video in (found, *others):
+            facts = {"path": video.path, "fingerprint": video.fingerprint, "duration_ms": video.duration_ms}
+            self.session.do(library_edits.change(self._contents, video.id, "Relink", **facts), gesture)
+
+    def remove(self) -> None:
+        self.session.do(library_edits.remove(self._contents, self._video.id, "Remove video"))
+        self.session.say("The video was removed from the project; its file is untouched. Undo brings it back.")

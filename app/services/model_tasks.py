@@ -1,0 +1,106 @@
+"""The window's side of one model job: it hears the worker's events, and turns them into edits."""
+
+from dataclasses import replace
+
+from commentary_studio.app.services.jobs import Jobs
+from commentary_studio.app.services.session import Session
+from commentary_studio.core.base.errors import StudioError
+from commentary_studio.core.base.wording import counted
+from commentary_studio.core.domain import library_edits
+from commentary_studio.core.domain.commentary import Track, Utterance, Voice
+from commentary_studio.core.domain.edits import Edit, line_rows
+from commentary_studio.core.domain.origin import Origin, origin_of, with_origin
+from commentary_studio.core.jobs.lines import LineMade, Started, TimingScored, generated_track
+from commentary_studio.core.jobs.messages import Ended, Event, Job, Notice, Progress
+
+
+class ModelTask:
+    """A subclass says what becomes of each line, in `_take`."""
+
+    _success = "Generated"
+
+    def __init__(self, session: Session, jobs: Jobs, job: Job) -> None:
+        self._session = session
+        self._jobs = jobs
+        self._job = job
+        self._lines_taken = 0
+
+    def start(self) -> None:
+        self._jobs.begin(self._job.job_id, "Starting the models", self.cancel)
+        self._jobs.worker.submit(self._job, self._hear)
+
+    def cancel(self) -> None:
+        self._jobs.worker.cancel(self._job.job_id)
+        self._finish("Cancelled, keeping")
+
+    def _hear(self, event: Event) -> None:
+        match event:
+            case Progress():
+                self._jobs.advance(event.job_id, event)
+            case Started():
+                self._jobs.device_chosen.emit(origin_of(event).device or "")
+                self._begin(event)
+            case LineMade():
+                self._take_or_cancel(event.line)
+            case Notice():
+                self._session.notify(event.text)
+            case Ended(error=None):
+                self._finish(self._success)
+            case Ended(error=str(error)):
+                self._session.notify(error)
+                self._finish("Stopped after")
+
+    def _begin(self, event: Started) -> None:
+        """Called once the models are loaded."""
+
+    def _take(self, line: Utterance) -> None:
+        raise NotImplementedError
+
+    def _take_or_cancel(self, line: Utterance) -> None:
+        try:
+            self._take(line)
+            self._lines_taken += 1
+        except StudioError as error:
+            self._session.notify(str(error))
+            self.cancel()
+
+    def _finish(self, outcome: str) -> None:
+        self._jobs.finish(self._job.job_id, f"{outcome} {counted(self._lines_taken, 'line')}.")
+
+
+class NewTrackTask(ModelTask):
+    """Puts the job's lines on a new track. The job's id is the gesture, so that they undo as one."""
+
+    def __init__(self, session: Session, jobs: Jobs, job: Job, video_id: str, voice: Voice) -> None:
+        super().__init__(session, jobs, job)
+        self._video_id = video_id
+        self._track = Track("", voice=voice)
+
+    def _begin(self, event: Started) -> None:
+        self._track = replace(generated_track(event.origin, ()), voice=self._track.voice)
+
+    def _hear(self, event: Event) -> None:
+        if isinstance(event, TimingScored):
+            self._store_scores(event)
+        super()._hear(event)
+
+    def _store_scores(self, event: TimingScored) -> None:
+        contents = self._session.contents
+        if self._track.id in contents:
+            scored = with_origin(contents.track(self._track.id), Origin(timing_scores=event.values))
+            self._session.attempt(
+                lambda: library_edits.change(contents, scored.id, "Generate", origin=scored.origin), event.job_id
+            )
+
+    def _take(self, line: Utterance) -> None:
+        """The track comes with its first line, so that a job that fails early leaves nothing behind."""
+        contents = self._session.contents
+        gesture = self._job.job_id
+        if self._lines_taken == 0 and self._video_id in contents:
+            track = replace(self._track, utterances=(line,))
+            edit = library_edits.add_tracks(contents, self._video_id, [track], "Generate")
+            self._session.do(edit, gesture, select=not self._session.selection)
+        elif self._track.id in contents:
+            self._session.do(Edit("Generate", after=line_rows(self._track.id, [line])), gesture)
+        else:
+            raise StudioError("Generating stopped, because its track was removed.")

@@ -1,0 +1,306 @@
+"""The one place that knows every feature: it builds the services, panels and commands, and joins them."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtWidgets import QStackedWidget
+
+from commentary_studio.app.features.check.commands import CheckCommands
+from commentary_studio.app.features.check.panel import EvidencePanel
+from commentary_studio.app.features.compare.commands import CompareCommands, late_compare_panel
+from commentary_studio.app.features.editing.line_commands import LineCommands
+from commentary_studio.app.features.editing.navigation import NavigationCommands
+from commentary_studio.app.features.editing.script import Script
+from commentary_studio.app.features.editing.track_commands import TrackCommands
+from commentary_studio.app.features.generate.commands import GenerateCommands
+from commentary_studio.app.features.generate.live import LiveCommands
+from commentary_studio.app.features.library.export_commands import ExportCommands
+from commentary_studio.app.features.library.file_watch import FileWatch
+from commentary_studio.app.features.library.open_commands import OpenCommands
+from commentary_studio.app.features.library.panel import Library
+from commentary_studio.app.features.library.project_commands import ProjectCommands
+from commentary_studio.app.features.library.video_commands import VideoCommands
+from commentary_studio.app.features.record.commands import RecordCommands
+from commentary_studio.app.features.record.record_bar import RecordBar
+from commentary_studio.app.features.record.recorder import Recorder
+from commentary_studio.app.features.record.take_commands import TakeCommands
+from commentary_studio.app.features.record.take_playback import TakePlayback
+from commentary_studio.app.features.record.transcribing import TranscribeCommands
+from commentary_studio.app.features.review.commands import ReviewCommands
+from commentary_studio.app.features.soccer.action_palette import ActionPalette
+from commentary_studio.app.features.soccer.commands import SoccerCommands
+from commentary_studio.app.features.soccer.match_commands import MatchCommands
+from commentary_studio.app.features.speak.commands import SpeakCommands
+from commentary_studio.app.features.teamwork.commands import TeamworkCommands
+from commentary_studio.app.features.train.commands import TrainCommands, late_runs_panel
+from commentary_studio.app.services.dialogs import Dialogs
+from commentary_studio.app.services.jobs import Jobs
+from commentary_studio.app.services.playback import Playback
+from commentary_studio.app.services.session import Session
+from commentary_studio.app.services.speech import Speech
+from commentary_studio.app.shell import toolbar_items
+from commentary_studio.app.shell.banner import Banner
+from commentary_studio.app.shell.menu_item import MenuRows
+from commentary_studio.app.shell.menus import Menus
+from commentary_studio.app.shell.player import Player
+from commentary_studio.app.shell.recent_projects import RecentProjectsMenu
+from commentary_studio.app.shell.settings.commands import SettingsCommands
+from commentary_studio.app.shell.status_bar import StatusBar
+from commentary_studio.app.shell.welcome import Welcome
+from commentary_studio.app.shell.window import MainWindow
+from commentary_studio.app.timeline.geometry import HEADER_WIDTH
+from commentary_studio.app.timeline.view import Timeline
+from commentary_studio.app.widgets.building import stacked
+from commentary_studio.app.widgets.late_panel import LatePanel
+from commentary_studio.core.preferences import Preferences
+from commentary_studio.core.project.project import Project
+
+
+class StudioApp:
+    """Only the rows of the menus are handed this whole object. A command gets just the parts that it lists."""
+
+    def __init__(self, project: Project, preferences: Preferences, rows: "MenuRows[StudioApp]") -> None:
+        self.preferences = preferences
+        self.window = MainWindow(preferences)
+        self._build_services(project)
+        self.menus = Menus(self.window, self.session, rows, self)
+        self.menus.bind_keys(preferences.keys)
+        self._build_panels()
+        self._build_commentary_commands()
+        self._build_annotation_commands()
+        self._build_project_commands()
+        self._lay_out()
+        self._extend_menus()
+        self._connect_window()
+        self._connect_features()
+        self.timeline.setFocus()
+        self.session.announce()
+
+    def _build_services(self, project: Project) -> None:
+        self.session = Session(project)
+        self.session.setParent(self.window)
+        self.playback = Playback(self.session)
+        self.jobs = Jobs(self.session)
+        self.dialogs = Dialogs(self.window, self.preferences)
+        self.speech = Speech(self.session, self.playback, self.jobs)
+        self.recorder = Recorder(self.session, self.playback)
+        self.take_playback = TakePlayback(self.session, self.playback)
+        self._file_watch = FileWatch(self.session, self.playback)
+
+    def _build_panels(self) -> None:
+        actions = self.menus.actions
+        docks = self.window.docks
+        self.status = StatusBar(self.session, self.jobs)
+        self.banner = Banner()
+        self.welcome = Welcome(actions)
+        self.record_bar = RecordBar(self.recorder, self.playback, actions)
+        self.player = Player(self.session, self.playback, actions)
+        self.library = Library(self.session)
+        self.script = Script(self.session, self.playback, actions)
+        self.timeline = Timeline(self.session, self.playback)
+        self.evidence = LatePanel(docks["Evidence"], lambda: EvidencePanel(self.session, self.playback, actions))
+        self.compare = late_compare_panel(docks["Compare"], self.session, self.playback, actions)
+        self.runs = late_runs_panel(docks["Runs"], actions, on_change=self.menus.refresh)
+
+    def _build_commentary_commands(self) -> None:
+        self.generating = GenerateCommands(
+            session=self.session,
+            playback=self.playback,
+            jobs=self.jobs,
+            dialogs=self.dialogs,
+            preferences=self.preferences,
+        )
+        self.live = LiveCommands(
+            session=self.session,
+            playback=self.playback,
+            jobs=self.jobs,
+            dialogs=self.dialogs,
+            preferences=self.preferences,
+            speech=self.speech,
+        )
+        self.checking = CheckCommands(
+            session=self.session, playback=self.playback, jobs=self.jobs, preferences=self.preferences
+        )
+        self.speaking = SpeakCommands(session=self.session, jobs=self.jobs, dialogs=self.dialogs, speech=self.speech)
+        self.matches = MatchCommands(session=self.session, jobs=self.jobs, dialogs=self.dialogs)
+        self.soccer = SoccerCommands(
+            session=self.session,
+            playback=self.playback,
+            jobs=self.jobs,
+            dialogs=self.dialogs,
+            preferences=self.preferences,
+            is_typing=self.script.editor.box.hasFocus,
+        )
+        self.comparing = CompareCommands(
+            session=self.session,
+            playback=self.playback,
+            jobs=self.jobs,
+            dialogs=self.dialogs,
+            preferences=self.preferences,
+            speech=self.speech,
+            panel=self.compare,
+            generate=self.generating.start,
+        )
+        self.training = TrainCommands(
+            session=self.session,
+            dialogs=self.dialogs,
+            preferences=self.preferences,
+            panel=self.runs,
+            show_script=self.window.show_script,
+            generate=self.generating.generate,
+            caption_match=self.soccer.generate,
+        )
+
+    def _build_annotation_commands(self) -> None:
+        self.tracks = TrackCommands(session=self.session, dialogs=self.dialogs)
+        self.navigation = NavigationCommands(session=self.session, playback=self.playback, editor=self.script.editor)
+        self.lines = LineCommands(
+            session=self.session,
+            playback=self.playback,
+            dialogs=self.dialogs,
+            editor=self.script.editor,
+            show_script=self.window.show_script,
+            change_action=self.soccer.change_action,
+            delete_actions=self.soccer.delete_actions,
+        )
+        self.reviewing = ReviewCommands(
+            session=self.session, playback=self.playback, dialogs=self.dialogs, edit_text=self.lines.edit_text
+        )
+        self.transcribing = TranscribeCommands(
+            session=self.session,
+            jobs=self.jobs,
+            dialogs=self.dialogs,
+            preferences=self.preferences,
+            recorder=self.recorder,
+            on_transcribed=self.reviewing.invite,
+        )
+        self.takes = TakeCommands(
+            session=self.session,
+            jobs=self.jobs,
+            dialogs=self.dialogs,
+            preferences=self.preferences,
+            transcribe=self.transcribing.start,
+        )
+        self.recording = RecordCommands(
+            session=self.session,
+            playback=self.playback,
+            jobs=self.jobs,
+            dialogs=self.dialogs,
+            preferences=self.preferences,
+            recorder=self.recorder,
+            make_way=self._make_way_for_recording,
+            transcribe=self.transcribing.start,
+        )
+
+    def _build_project_commands(self) -> None:
+        self.projects = ProjectCommands(
+            session=self.session, dialogs=self.dialogs, unsaved_text=self.script.editor.unsaved
+        )
+        self.files = OpenCommands(
+            session=self.session,
+            dialogs=self.dialogs,
+            open_project=self.projects.open,
+            open_matches=self.matches.open_games,
+            import_recording=self.takes.import_file,
+        )
+        self.videos = VideoCommands(session=self.session, dialogs=self.dialogs)
+        self.exports = ExportCommands(session=self.session, dialogs=self.dialogs)
+        self.teamwork = TeamworkCommands(session=self.session, jobs=self.jobs, dialogs=self.dialogs)
+        self.settings = SettingsCommands(
+            session=self.session, dialogs=self.dialogs, preferences=self.preferences, menus=self.menus
+        )
+
+    def _lay_out(self) -> None:
+        self._centre = QStackedWidget()
+        self._centre.addWidget(self.welcome)
+        self._centre.addWidget(self.player)
+        toolbar = self.menus.toolbar(toolbar_items.LABELLED_TOOLS, toolbar_items.TOOLS)
+        palette = ActionPalette(self.session, self.menus.actions)
+        self.window.setCentralWidget(stacked(self.banner, self.record_bar, self._centre))
+        self.window.setStatusBar(self.status)
+        self.window.docks["Library"].setWidget(self.library)
+        self.window.docks["Script"].setWidget(self.script)
+        self.window.docks["Timeline"].setWidget(stacked(toolbar, palette, self.timeline))
+        self.window.arrange(wide_panels=[self.compare, self.runs])
+
+    def _extend_menus(self) -> None:
+        recent = RecentProjectsMenu(self.window, self.preferences, self._open_path)
+        self.menus.by_title["&File"].insertMenu(self.menus.actions["save_as"], recent)
+        self.menus.by_title["&View"].addSeparator()
+        self.menus.by_title["&View"].addActions([dock.toggleViewAction() for dock in self.window.docks.values()])
+        self.menus.add_context_menu(self.timeline, self._timeline_menu)
+        self.menus.add_context_menu(self.script.table, lambda _: toolbar_items.LINE_MENU)
+        self.menus.add_context_menu(self.library.list, lambda _: toolbar_items.VIDEO_MENU)
+
+    def _connect_window(self) -> None:
+        self.window.may_close = self.projects.may_leave
+        self.window.closing.connect(self.session.close)
+        self.window.closing.connect(self.jobs.worker.stop)
+        self.window.files_dropped.connect(self.files.open_paths)
+        self.welcome.project_chosen.connect(self._open_path, Qt.ConnectionType.QueuedConnection)
+        self.session.noticed.connect(self.banner.add)
+        self.session.opened.connect(self._show_project)
+        self.script.editor.saving_failed.connect(self.status.show_saving_failed)
+        for signal in (self.session.edited, self.session.selection_changed, self.playback.changed):
+            signal.connect(self.menus.refresh)
+
+    def _connect_features(self) -> None:
+        self.session.video_changed.connect(self._show_video)
+        self.script.editor.box.entered.connect(self._press_enter)
+        self.script.table.edit_requested.connect(self.menus.actions["edit_text"].trigger)
+        self.timeline.action_requested.connect(lambda name: self.menus.actions[name].trigger())
+        self.timeline.button_pressed.connect(self._press_track_button)
+        self.recorder.changed.connect(self._show_recording)
+        self.speech.changed.connect(self._show_activity)
+        self.jobs.changed.connect(self._show_activity)
+
+    def _open_path(self, path: Path) -> None:
+        self.files.open_paths([path])
+
+    def _timeline_menu(self, point: QPoint) -> Sequence[str]:
+        if point.x() < HEADER_WIDTH:
+            return [item.name for item in self.menus.rows["&Track"] if item]
+        return toolbar_items.LINE_MENU
+
+    def _press_enter(self) -> None:
+        self.menus.actions["accept" if self.reviewing.correcting else "next_line"].trigger()
+
+    def _press_track_button(self, name: str, track_id: str) -> None:
+        toggles = {"hide": self.tracks.toggle_hidden, "lock": self.tracks.toggle_locked, "speak": self.speech.toggle}
+        with self.session.reporting():
+            toggles[name](track_id)
+
+    def _make_way_for_recording(self) -> None:
+        self.window.show_script()
+        self.speech.stop()
+        self.take_playback.release()
+
+    def _show_project(self) -> None:
+        self.window.show_title(self.session.project.path)
+        self.preferences.remember_project(self.session.project.path)
+        earlier = map(Path, self.preferences.recent_projects[1:])
+        self.welcome.offer([path for path in earlier if path.is_file()])
+
+    def _show_video(self) -> None:
+        is_script_in_front = not (self.compare.is_on_show or self.runs.is_on_show)
+        if is_script_in_front:
+            self.reviewing.resume()
+        self._centre.setCurrentWidget(self.player if self.session.video else self.welcome)
+
+    def _show_activity(self) -> None:
+        self.take_playback.is_replaced_by_voice = bool(self.speech.track_id)
+        self.timeline.awaits_lines = self.jobs.busy
+        self.timeline.spoken_track_id = self.speech.track_id
+        self.timeline.viewport().update()
+        self.menus.refresh()
+
+    def _show_recording(self) -> None:
+        recorder = self.recorder
+        docks = self.window.docks
+        for widget in (self.library, self.script, docks["Evidence"], docks["Compare"], self.player.rate):
+            widget.setEnabled(not recorder.active)
+        self.timeline.setEnabled(recorder.state in ("idle", "paused"))
+        self.timeline.show_recording(recorder.active, recorder.track_id, recorder.tape)
+        self.player.picture.show_count(recorder.count if recorder.state == "counting" else 0)
+        self.menus.refresh()
