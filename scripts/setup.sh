@@ -37,18 +37,34 @@ create_environment() {
     "$python" -m venv "$VENV"
 }
 
+install_python_packages() {
+    echo "Installing Python packages into $VENV; this takes a few minutes, once." >&2
+    # First and by itself, so that it is the version that the tests ran on.
+    "$VENV/bin/pip" install --quiet --no-compile torch==2.13.0 >&2
+    "$VENV/bin/pip" install --quiet --no-compile --editable "$ROOT${1:+[$1]}" >&2
+    # pip would compile on one core. Some packages ship files that are not Python 3, so it is no failure.
+    "$VENV/bin/python" -W ignore -m compileall -qq -j 0 "$VENV/lib" || true
+}
+
 set_up() {
-    local extras="$1" stamp
+    local extras="$1" stamp apt_job=""
     shift
-    install_system_packages "${RUNTIME_PACKAGES[@]}" "$@"
+    [[ -x "$VENV/bin/pip" ]] || create_environment
+    if ((EUID == 0)); then  # With no password to ask for, apt can work beside pip.
+        install_system_packages "${RUNTIME_PACKAGES[@]}" "$@" &
+        apt_job=$!
+    else
+        install_system_packages "${RUNTIME_PACKAGES[@]}" "$@"
+    fi
     stamp="$VENV/.ready-$extras-$(cksum <"$ROOT/pyproject.toml" | cut -d ' ' -f 1)"
     if [[ ! -e "$stamp" || ! -d "$ROOT/.editable" ]]; then
-        echo "Installing Python packages into $VENV; this takes a few minutes, once." >&2
-        [[ -x "$VENV/bin/pip" ]] || create_environment
-        # First and by itself, so that it is the version that the tests ran on.
-        "$VENV/bin/pip" install --quiet torch==2.13.0 >&2
-        "$VENV/bin/pip" install --quiet --editable "$ROOT${extras:+[$extras]}" >&2
+        install_python_packages "$extras"
         touch "$stamp"
     fi
+    [[ -z "$apt_job" ]] || wait "$apt_job"
     export PATH="$VENV/bin:$PATH"
+}
+
+set_up_for_tests() {
+    set_up dev,piper ffmpeg xvfb xauth pulseaudio pulseaudio-utils default-jre-headless strace
 }

@@ -1,13 +1,18 @@
+import gc
 import os
 import shutil
 import subprocess
 import tempfile
 import time
+from contextlib import suppress
 
 import pytest
+import scripted as scripting
+from filelock import FileLock
 from hypothesis import HealthCheck, settings
 
-from commentary_studio.core.base.folders import HOME_VARIABLE
+from commentary_studio.core.base.folders import HOME_VARIABLE, cache_folder
+from commentary_studio.core.generation.settings import GenerationSettings
 from commentary_studio.core.media.sample_video import draw_sample
 
 settings.register_profile(
@@ -15,19 +20,81 @@ settings.register_profile(
 )
 settings.load_profile("quick")
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+IS_PARALLEL = "PYTEST_XDIST_WORKER" in os.environ
+if IS_PARALLEL:
+    # One test's model must leave the other cores to tests that play and record in real time.
+    os.environ.setdefault("OMP_NUM_THREADS", "1")
+    os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "1")
+SHARED_CACHES = ("glances", "features", "image-tokens")
 
 
-@pytest.fixture(autouse=True)
-def home(tmp_path, monkeypatch):
-    monkeypatch.setenv(HOME_VARIABLE, str(tmp_path / "home"))
-    return tmp_path / "home"
+def pytest_collection_modifyitems(items):
+    if IS_PARALLEL:  # With the short tests last, the processes finish together.
+        items.sort(key=lambda item: item.get_closest_marker("slow") is None)
+
+
+def pytest_collection_finish():
+    gc.freeze()  # Or each window's closing would search all the objects of torch and transformers.
 
 
 @pytest.fixture(scope="session")
-def sample(tmp_path_factory):
-    path = tmp_path_factory.mktemp("sample") / "Sample.mp4"
-    draw_sample(path)
+def shared_folder(tmp_path_factory):
+    """New for each run, and the same for all of its processes."""
+    own = tmp_path_factory.getbasetemp()
+    folder = (own.parent if IS_PARALLEL else own) / "shared"
+    for name in SHARED_CACHES:
+        (folder / name).mkdir(parents=True, exist_ok=True)
+    return folder
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch, shared_folder, request):
+    """Empty, but for what the models have already seen in this run."""
+    folder = tmp_path / "home"
+    monkeypatch.setenv(HOME_VARIABLE, str(folder))
+    if not request.node.get_closest_marker("empty_caches"):
+        cache_folder().mkdir(parents=True)
+        for name in SHARED_CACHES:
+            with suppress(OSError):  # Windows may refuse links, which only costs time.
+                (cache_folder() / name).symlink_to(shared_folder / name, target_is_directory=True)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def sample(shared_folder):
+    path = shared_folder / "Sample.mp4"
+    with FileLock(shared_folder / "sample.lock"):
+        if not path.exists():
+            draw_sample(path)
     return path
+
+
+@pytest.fixture
+def scripted(monkeypatch):
+    """Puts the scripted models in the catalogue, here and in every child, and gives the settings that choose them."""
+    scripting.add_to_catalogue(monkeypatch.setattr)
+    monkeypatch.setenv("PYTHONPATH", str(scripting.FOLDER), prepend=os.pathsep)
+    return GenerationSettings(utterance_model=scripting.SCRIPTED_MODEL, device="cpu")
+
+
+@pytest.fixture
+def hold():
+    """Scripted jobs wait before the sample's last line until this file is removed."""
+    file = scripting.hold_file()
+    file.parent.mkdir(parents=True, exist_ok=True)
+    file.touch()
+    return file
+
+
+@pytest.fixture(scope="session")
+def qapp_args(qapp_args):
+    """Only one window on a display has the focus, so each parallel process takes a display of its own."""
+    if IS_PARALLEL and os.environ["QT_QPA_PLATFORM"] == "xcb":
+        # It prints the number that it found free, and ends when Qt lets go of it.
+        command = ["Xvfb", "-displayfd", "1", "-terminate", "-nolisten", "tcp", "-screen", "0", "1366x768x24"]
+        server = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
+        os.environ["DISPLAY"] = f":{int(server.stdout.readline())}"
+    yield qapp_args
 
 
 @pytest.fixture(scope="session")

@@ -36,6 +36,7 @@ def jobs(monkeypatch):
     return asked
 
 
+@pytest.mark.slow
 def test_a_true_line_scores_above_a_false_one_with_the_real_model(lines, sample, tmp_path):
     output = tmp_path / "checked.csv"
     result = studio("check", lines, "--video", sample, "-o", output, "--utterance-model", SMALL_MODEL)

@@ -4,10 +4,11 @@ import subprocess
 import sys
 
 import pytest
+from scripted import SCRIPTED_MODEL
 
 import commentary_studio
 from commentary_studio import Video
-from support import SMALL_MODEL, cues, heard, onsets_ms, studio, track_of
+from support import cues, heard, onsets_ms, studio, track_of
 
 
 def test_the_public_names():
@@ -34,6 +35,7 @@ def test_heavy_libraries_load_only_where_they_are_used(module, absent):
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
 
 
+@pytest.mark.slow
 def test_the_demo_describes_its_sample(tmp_path):
     assert studio("demo", "-o", tmp_path / "demo.vtt").returncode == 0
     lines = cues(commentary_studio.read(tmp_path / "demo.vtt")[0].tracks[0])
@@ -41,14 +43,21 @@ def test_the_demo_describes_its_sample(tmp_path):
     assert all(word in text for word, (*_, text) in zip(("car", "boat", "soccer", "rocket"), lines, strict=True))
 
 
-def test_generate_and_predict_agree_and_one_bad_file_stops_nothing(tmp_path, sample):
+@pytest.mark.slow
+def test_generate_and_predict_agree_and_one_bad_file_stops_nothing(tmp_path, sample, scripted):
     (tmp_path / "in").mkdir()
     shutil.copy(sample, tmp_path / "in")
     (tmp_path / "in/Bad.mp4").touch()
     commentary_studio.write(track_of((500, 5000, "anything")), tmp_path / "spans.srt")
     outputs = "-o", tmp_path / "out", "--project", tmp_path / "p.commentary"
     result = studio(
-        "generate", tmp_path / "in", *outputs, "--timing-from", tmp_path / "spans.srt", "--utterance-model", SMALL_MODEL
+        "generate",
+        tmp_path / "in",
+        *outputs,
+        "--timing-from",
+        tmp_path / "spans.srt",
+        "--utterance-model",
+        SCRIPTED_MODEL,
     )
     assert (result.returncode, "Bad.mp4: the file is empty" in result.stderr) == (1, True)
     [(start, end, text)] = cues(commentary_studio.read(tmp_path / "out/Sample.srt")[0].tracks[0])
@@ -60,7 +69,7 @@ def test_generate_and_predict_agree_and_one_bad_file_stops_nothing(tmp_path, sam
     (tmp_path / "table.csv").write_text("video,start,end,text,note\nin/Sample.mp4,0.5,5,a zebra,kept\n")
     assert (
         studio(
-            "predict", "utterance", tmp_path / "table.csv", "--model", SMALL_MODEL, "-o", tmp_path / "p.csv"
+            "predict", "utterance", tmp_path / "table.csv", "--model", SCRIPTED_MODEL, "-o", tmp_path / "p.csv"
         ).returncode
         == 0
     )
@@ -86,6 +95,7 @@ def test_bad_input_exits_2_with_one_line(arguments, message):
     assert (result.returncode, len(result.stderr.splitlines()), message in result.stderr) == (2, 1, True)
 
 
+@pytest.mark.slow
 def test_in_and_out_of_a_project(tmp_path, sample):
     videos = [Video(key, (track_of((1000, 3000, f"About {key}")),), key=key) for key in ("v_other", "v_Sample")]
     commentary_studio.write(videos, tmp_path / "many.json", format="activitynet")

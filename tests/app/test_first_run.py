@@ -54,6 +54,7 @@ def test_preferences_are_kept(app, answer):
     assert app.window.palette().window().color().lightness() > 200
 
 
+@pytest.mark.slow
 def test_doctor_names_what_is_missing_and_its_remedy(tmp_path, sound_server):
     (tmp_path / "sounddevice.py").write_text("raise OSError('PortAudio library not found')")
     result = studio("doctor", PYTHONPATH=str(tmp_path), HF_HUB_CACHE=str(tmp_path / "hub"))
@@ -64,6 +65,7 @@ def test_doctor_names_what_is_missing_and_its_remedy(tmp_path, sound_server):
     assert "models download smolvlm2-500m" in lines["Models"]
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not shutil.which("strace"), reason="strace is not installed")
 def test_nothing_leaves_the_machine_once_the_models_are_on_it(tmp_path, sample):
     ffmpeg("-i", sample, "-t", 3, short := tmp_path / "short.mp4")
@@ -127,6 +129,7 @@ def test_every_control_has_a_name_and_every_dialog_fits_a_laptop(app, qtbot):
     assert not faults, "\n".join(sorted(set(faults)))
 
 
+@pytest.mark.slow
 def test_the_model_manager_downloads_copies_removes_and_adds(app, qtbot, tmp_path, monkeypatch):
     monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "hub"))
     monkeypatch.setattr(Dialogs, "confirm", lambda *_: True)

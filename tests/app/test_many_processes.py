@@ -5,6 +5,7 @@ import subprocess
 import sys
 
 import pytest
+from scripted import SCRIPTED_MODEL
 
 import commentary_studio
 from commentary_studio.app.cli.features import features
@@ -14,7 +15,7 @@ from commentary_studio.core.base.folders import HOME_VARIABLE
 from commentary_studio.core.base.processes import own_command
 from commentary_studio.core.runs.run import Run
 from commentary_studio.models.runtime.weights import load_tensors
-from support import SMALL_MODEL, TINY_TIMING, ffmpeg, write_shots
+from support import TINY_TIMING, ffmpeg, write_shots
 
 
 def in_two(*arguments):
@@ -35,7 +36,9 @@ def videos(tmp_path, sample):
     return folder
 
 
-def test_two_processes_give_the_same_features_as_one(videos, home, monkeypatch):
+@pytest.mark.slow
+@pytest.mark.empty_caches
+def test_two_processes_give_the_same_features_as_one(videos, home, monkeypatch, scripted):
     def cached(folder):
         return {file.relative_to(folder): load_tensors(file)[0]["vectors"] for file in folder.rglob("*.safetensors")}
 
@@ -47,6 +50,7 @@ def test_two_processes_give_the_same_features_as_one(videos, home, monkeypatch):
     assert all(vectors.allclose(cached(alone)[name], atol=1e-5) for name, vectors in cached(home).items())
 
 
+@pytest.mark.slow
 def test_two_processes_train_to_the_same_loss_as_one(tmp_path):
     (config := tmp_path / "settings.toml").write_text(TINY_TIMING + "epochs = 2\nbatch_size = 3\nfeature_dropout = 0")
     data = write_shots(tmp_path, "train", 12, 3, 0)
@@ -73,16 +77,17 @@ def test_two_processes_train_to_the_same_loss_as_one(tmp_path):
     assert Run(tmp_path / "two").status().state == "finished"
 
 
-def test_a_bad_file_stops_no_other_and_a_restart_skips_what_is_finished(videos, tmp_path, capsys):
+@pytest.mark.slow
+def test_a_bad_file_stops_no_other_and_a_restart_skips_what_is_finished(videos, tmp_path, capsys, scripted):
     (videos / "bad.mp4").write_text("no video")
     project, out = tmp_path / "all.commentary", tmp_path / "out"
-    result = in_two("generate", videos, "-o", out, "--project", project, "--utterance-model", SMALL_MODEL)
+    result = in_two("generate", videos, "-o", out, "--project", project, "--utterance-model", SCRIPTED_MODEL)
     assert "bad.mp4: is not a video" in result.stderr and "1 of 4 inputs failed" in result.stderr
     assert sorted(file.name for file in out.iterdir()) == ["0.srt", "1.srt", "2.srt"]
 
     (videos / "bad.mp4").unlink()
     shutil.copy(videos / "0.mp4", videos / "3.mp4")
-    generate([videos], out, project, utterance_model=SMALL_MODEL)
+    generate([videos], out, project, utterance_model=SCRIPTED_MODEL)
     assert "Skipped 3 of 4" in capsys.readouterr().err
-    generate([videos / "1.mp4", videos / "2.mp4"], None, project, utterance_model=SMALL_MODEL, seed=1)
+    generate([videos / "1.mp4", videos / "2.mp4"], None, project, utterance_model=SCRIPTED_MODEL, seed=1)
     assert [len(video.tracks) for video in commentary_studio.read(project)] == [2, 2, 2]

@@ -1,5 +1,6 @@
 import csv
 import shlex
+from dataclasses import replace
 
 import pytest
 from PySide6.QtCore import Qt
@@ -10,7 +11,6 @@ from commentary_studio.app.features.compare.line_sources import LineSources
 from commentary_studio.app.services.dialogs import Destination, Dialogs
 from commentary_studio.core.domain.library_edits import add_tracks
 from commentary_studio.core.evaluation.comparing.votes import Tally, stored_votes
-from commentary_studio.core.generation.settings import GenerationSettings
 from support import cues, studio, track_of
 
 PATIENCE = 600_000
@@ -33,6 +33,7 @@ def panel(app, qtbot):
     return panel
 
 
+@pytest.mark.slow
 def test_rows_align_sort_play_and_export(app, panel, qtbot, tmp_path, monkeypatch):
     table = panel.results.rows
     assert [row.texts for row in table.rows] == [
@@ -65,6 +66,7 @@ def test_rows_align_sort_play_and_export(app, panel, qtbot, tmp_path, monkeypatc
     qtbot.waitUntil(lambda: panel.comparison.names == ["<i>close"])
 
 
+@pytest.mark.slow
 def test_blind_votes_hide_the_names_and_are_kept(app, panel, qtbot, answer, launch):
     answer(lambda dialog: dialog.setTextValue("Ana"))
     app.menus.actions["vote"].trigger()
@@ -79,9 +81,18 @@ def test_blind_votes_hide_the_names_and_are_kept(app, panel, qtbot, answer, laun
     assert Tally(("a", "b"), 8, 2, 5).interval == pytest.approx((0.490, 0.943), abs=1e-3)
 
 
-def test_a_generated_track_is_inspected_rerun_and_remade(launch, qtbot, sample, answer, tmp_path, monkeypatch):
+@pytest.mark.slow
+def test_a_generated_track_is_inspected_rerun_and_remade(
+    launch, qtbot, sample, answer, tmp_path, monkeypatch, scripted
+):
+    def keep_only_the_scripted_model(dialog):
+        for row in range(dialog.models.count()):
+            item = dialog.models.item(row)
+            if item.text() != "Scripted":
+                item.setSelected(False)
+
     app = launch(sample)
-    app.generating.start(GenerationSettings(seed=3))
+    app.generating.start(replace(scripted, seed=4))
     qtbot.waitUntil(lambda: not app.jobs.busy, timeout=PATIENCE)
     track = app.session.track
     facts = LineSources(track, track.utterances[1], app.playback.reader).facts
@@ -94,7 +105,8 @@ def test_a_generated_track_is_inspected_rerun_and_remade(launch, qtbot, sample, 
     assert studio(*shlex.split(QApplication.clipboard().text())[1:]).returncode == 0
     assert cues(commentary_studio.read("remade.json")[0].tracks[0]) == cues(track)
 
-    answer(lambda dialog: dialog.models.item(0).setSelected(False))
+    answer(keep_only_the_scripted_model)
     app.menus.actions["run_models"].trigger()
     qtbot.waitUntil(lambda: not app.jobs.busy, timeout=PATIENCE)
     assert [cue[:2] for cue in cues(app.session.video.tracks[1])] == [cue[:2] for cue in cues(track)]
+    assert len(app.session.video.tracks) == 2

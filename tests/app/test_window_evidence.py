@@ -177,11 +177,12 @@ def test_a_key_that_the_user_had_bound_is_not_taken_by_a_default():
     assert [row.name for row in items_of(MENUS) if QKeySequence("F4") in row.keys_with({"to_end": "F4"})] == ["to_end"]
 
 
-def test_the_menu_item_scores_a_true_line_above_a_false_one_with_the_real_model(launch, qtbot, sample, tmp_path):
+@pytest.mark.slow
+def test_the_menu_item_scores_a_true_line_above_a_false_one(launch, qtbot, sample, tmp_path, scripted):
     track = track_of((0, 3000, "A red car drives along a road."), (3000, 6000, "An elephant eats a pizza."))
     commentary_studio.write(track, tmp_path / "lines.srt")
     app = launch(sample, tmp_path / "lines.srt")
-    app.preferences.generation = GenerationSettings(utterance_model=SMALL_MODEL, device="cpu")
+    app.preferences.generation = scripted
     app.menus.actions["check"].trigger()
     qtbot.waitUntil(lambda: not app.jobs.busy, timeout=PATIENCE)
     assert app.banner.notices == []

@@ -1,16 +1,27 @@
 import shutil
 
 import psutil
+import pytest
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QApplication
 
-from commentary_studio.core.generation.settings import GenerationSettings
+from commentary_studio.core.domain import line_edits
 from support import DATA, cues, ffmpeg, needs_data
 
 PATIENCE = 600_000  # The first run downloads the models.
-ON_CPU = GenerationSettings(device="cpu")  # The smaller model finds little to say about the cartoon.
+RETYPED = "Words that no model would choose"
 
 
+def retype_and_regenerate(app):
+    """The first line. Retyped, it shows a change even if the model says what it said before."""
+    session = app.session
+    first = session.track.utterances[0]
+    session.do(line_edits.set_text(session.contents, first, RETYPED))
+    session.select(session.track.id, [first.id])
+    app.menus.actions["regenerate"].trigger()
+
+
+@pytest.mark.slow
 @needs_data
 def test_from_a_real_video_to_a_track_that_survives_a_restart(launch, qtbot):
     app = launch(DATA / "videos/v_ZNVhz7ctTq0.mp4")
@@ -27,10 +38,10 @@ def test_from_a_real_video_to_a_track_that_survives_a_restart(launch, qtbot):
     assert "dog" in track.utterances[0].text
     assert app.script.table.model().rowCount() == len(track.utterances)
 
-    app.session.select(track.id, [track.utterances[0].id])
-    app.menus.actions["regenerate"].trigger()
+    retype_and_regenerate(app)
     qtbot.waitUntil(lambda: not app.jobs.busy, timeout=PATIENCE)
-    assert track.utterances[0].text in (app.session.line.text, *app.session.line.details["alternatives"])
+    assert app.session.line.text != RETYPED
+    assert RETYPED in app.session.line.details["alternatives"]
     app.playback.seek(1500)
     app.timeline.zoom(3)
     video, zoom = app.session.video, app.timeline.scale.ms_per_pixel
@@ -41,12 +52,30 @@ def test_from_a_real_video_to_a_track_that_survives_a_restart(launch, qtbot):
     assert again.player.picture.subtitle == video.tracks[0].utterances[0].text
 
 
-def test_a_killed_worker_and_cancelling_both_keep_what_was_made(launch, qtbot, sample):
+def test_a_short_job_gets_in_between_a_long_jobs_steps(launch, qtbot, sample, scripted, hold):
+    app = launch(sample)
+    session = app.session
+    app.generating.start(scripted)
+    qtbot.waitUntil(lambda: bool(session.track) and len(session.track.utterances) == 3, timeout=PATIENCE)
+    retype_and_regenerate(app)
+    qtbot.waitUntil(lambda: session.line.text != RETYPED, timeout=60_000)
+    assert "car" in session.line.text
+    assert app.jobs.busy
+    assert len(session.track.utterances) == 3
+
+    hold.unlink()
+    qtbot.waitUntil(lambda: not app.jobs.busy, timeout=PATIENCE)
+    assert "rocket" in session.track.utterances[3].text
+    assert app.banner.notices == []
+
+
+@pytest.mark.slow
+def test_a_killed_worker_and_cancelling_both_keep_what_was_made(launch, qtbot, sample, scripted, hold):
     app = launch(sample)
     for count, stop in enumerate(
         (lambda: psutil.Process(app.jobs.worker.process.processId()).kill(), app.status.cancel_button.click), 1
     ):
-        app.generating.start(ON_CPU)
+        app.generating.start(scripted)
         qtbot.waitUntil(lambda count=count: len(app.session.video.tracks) == count, timeout=PATIENCE)
         assert app.jobs.busy
         stop()
@@ -67,23 +96,28 @@ def test_a_moved_video_is_relinked(launch, tmp_path, sample):
     assert app.menus.actions["generate"].isEnabled()
 
 
-def test_queued_videos_are_done_in_turn_and_a_replaced_one_stops_no_other(launch, qtbot, answer, tmp_path, sample):
+@pytest.mark.slow
+def test_queued_videos_are_done_in_turn_and_a_replaced_one_stops_no_other(
+    launch, qtbot, answer, tmp_path, sample, scripted
+):
     files = [tmp_path / f"{index}.mp4" for index in range(3)]
     for index, file in enumerate(files):
         ffmpeg("-ss", 6 * index, "-i", sample, "-t", 4, file)
     app = launch(*files)
     shutil.copy(sample, files[1])
     answer(lambda dialog: dialog.scope.setCurrentIndex(1))
-    app.generating.generate(ON_CPU)
+    app.generating.generate(scripted)
     qtbot.waitUntil(lambda: not app.jobs.busy, timeout=PATIENCE)
     assert [len(video.tracks) for video in app.session.contents.videos] == [1, 0, 1]
     assert app.status.label.text() == "Generated commentary for 2 of 3 videos."
     assert ["replaced" in notice for notice in app.banner.notices] == [True]
 
 
-def test_live_follows_the_playhead_speaks_and_leaves_a_track(launch, qtbot, answer, tmp_path, sample):
+@pytest.mark.slow
+def test_live_follows_the_playhead_speaks_and_leaves_a_track(launch, qtbot, answer, tmp_path, sample, scripted):
     ffmpeg("-stream_loop", 9, "-i", sample, "-c", "copy", tmp_path / "long.mp4")
     app = launch(tmp_path / "long.mp4")
+    app.preferences.generation = scripted
     app.playback.seek(12_000)
     answer(lambda dialog: None)
     app.menus.actions["live"].trigger()

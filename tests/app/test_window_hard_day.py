@@ -7,6 +7,7 @@ import threading
 import psutil
 import pytest
 from PySide6.QtCore import Qt
+from scripted import SCRIPTED_MODEL
 
 import commentary_studio
 from commentary_studio.app.features.library import project_commands
@@ -14,9 +15,9 @@ from commentary_studio.app.shell import launch as launching
 from commentary_studio.core.base.log import log_file
 from commentary_studio.core.generation.settings import GenerationSettings
 from commentary_studio.core.project.project import Project
-from support import FIXTURES, SMALL_MODEL, clock_video, cues, full_disk, recorded, studio
+from support import FIXTURES, clock_video, cues, full_disk, recorded, studio
 
-SMALL = GenerationSettings(utterance_model=SMALL_MODEL, device="cpu")
+SCRIPTED = GenerationSettings(utterance_model=SCRIPTED_MODEL, device="cpu")
 
 
 def test_text_typed_on_a_full_disk_is_kept_until_it_can_be_saved(app, qtbot):
@@ -75,8 +76,8 @@ def transcribe(app, folder):
 
 
 JOBS = {
-    "generating": lambda app, folder: app.generating.queue(SMALL, [app.session.video] * 2),
-    "live": lambda app, folder: app.live.start(SMALL, 0),
+    "generating": lambda app, folder: app.generating.queue(SCRIPTED, [app.session.video] * 2),
+    "live": lambda app, folder: app.live.start(SCRIPTED, 0),
     "transcribing": transcribe,
     "soccer": lambda app, folder: (app.matches.open_sample(), app.soccer.start()),
     "exporting": lambda app, folder: app.speaking.export_to(folder / "voiced.mp4"),
@@ -86,7 +87,7 @@ JOBS = {
 
 
 @pytest.mark.parametrize("job", JOBS)
-def test_quitting_during_a_job_leaves_nothing_running_or_half_written(app, qtbot, tmp_path, job):
+def test_quitting_during_a_job_leaves_nothing_running_or_half_written(app, qtbot, tmp_path, scripted, job):
     def children():
         return {child for child in psutil.Process().children(recursive=True) if child.status() != psutil.STATUS_ZOMBIE}
 
@@ -100,15 +101,17 @@ def test_quitting_during_a_job_leaves_nothing_running_or_half_written(app, qtbot
         assert cues(project.contents.videos[0].tracks[0]) == lines
 
 
-def test_a_job_never_writes_into_the_project_opened_after_its_own(launch, qtbot, sample, tmp_path):
+@pytest.mark.slow
+def test_a_job_never_writes_into_the_project_opened_after_its_own(launch, qtbot, sample, tmp_path, scripted, hold):
     app = launch(sample)
-    app.generating.start(SMALL)
+    app.generating.start(SCRIPTED)
     qtbot.waitUntil(lambda: bool(app.session.track), timeout=600_000)
     first, made = app.session.project, cues(app.session.track)
     first.copied_to(tmp_path / "twin.commentary").close()  # Its videos and tracks have the same ids.
     app.projects.open(tmp_path / "twin.commentary")
     assert not app.jobs.busy
-    app.generating.start(SMALL, ((0, 4000),))  # It ends only after the worker has left the first job.
+    hold.unlink()
+    app.generating.start(SCRIPTED, ((0, 4000),))  # It ends only after the worker has left the first job.
     qtbot.waitUntil(lambda: not app.jobs.busy, timeout=600_000)
     assert cues(app.session.video.tracks[0]) == cues(commentary_studio.read(first.path)[0].tracks[0]) == made
 

@@ -58,6 +58,7 @@ def onsets(app):
     return onsets_ms(sound_between(session.sounds, session.takes, 0, app.playback.end_ms, 16_000))
 
 
+@pytest.mark.slow
 @needs_data
 def test_speech_into_the_microphone_becomes_a_transcribed_track(launch, qtbot, tmp_path, record):
     app, spoken, starts = launch(clock_video(tmp_path / "a.mp4", seconds=20)), passages(4)[1:], []
@@ -84,6 +85,7 @@ def test_speech_into_the_microphone_becomes_a_transcribed_track(launch, qtbot, t
     assert app.session.line == track.utterances[0]
 
 
+@pytest.mark.slow
 def test_the_protocol_hides_other_tracks_locks_the_playhead_and_stops_itself(app, qtbot, record, beep, monkeypatch):
     monkeypatch.setattr(recorder, "OVERRUN_MS", 1500)
     app.playback.seek(5000)
@@ -104,6 +106,7 @@ def test_the_protocol_hides_other_tracks_locks_the_playhead_and_stops_itself(app
     assert len(app.session.video.tracks) == 1
 
 
+@pytest.mark.slow
 def test_pausing_resumes_elsewhere_and_a_range_is_recorded_again(app, qtbot, record, beep):
     app.playback.seek(1000)
     record(app, "free")
@@ -125,6 +128,7 @@ def test_pausing_resumes_elsewhere_and_a_range_is_recorded_again(app, qtbot, rec
     assert (len(app.session.takes), len(onsets(app))) == (3, 1)
 
 
+@pytest.mark.slow
 def test_a_dropout_shifts_nothing_and_a_dead_microphone_keeps_the_take(launch, qtbot, tmp_path, record, beep, request):
     def suspend(state):
         subprocess.run(["pactl", "suspend-sink", "microphone", state], check=True)
@@ -147,6 +151,7 @@ def test_a_dropout_shifts_nothing_and_a_dead_microphone_keeps_the_take(launch, q
     assert all(any(word in notice for notice in app.banner.notices) for word in ("unplugged", "dropout"))
 
 
+@pytest.mark.slow
 def test_a_full_disk_keeps_the_take_up_to_that_moment(app, qtbot, record):
     limits = resource.getrlimit(resource.RLIMIT_FSIZE)
     record(app)
@@ -175,6 +180,7 @@ application.exec()
 """
 
 
+@pytest.mark.slow
 def test_a_killed_take_reopens_with_at_most_its_last_second_missing(launch, qtbot, tmp_path):
     video = clock_video(tmp_path / "a.mp4", seconds=20)
     with subprocess.Popen([sys.executable, "-c", CRASHING, video], stdout=subprocess.PIPE) as crashing:
@@ -195,6 +201,7 @@ def test_quitting_mid_take_leaves_it_in_the_project(app, launch, qtbot, record):
     assert launch().session.takes[0].end_ms > 1000
 
 
+@pytest.mark.slow
 def test_an_imported_take_plays_in_time_and_can_be_nudged(app, qtbot, tmp_path, answer):
     sound = np.zeros(6 * 44_100)
     sound[44_100:48_000] = sound[4 * 44_100 : 4 * 44_100 + 4000] = 0.5

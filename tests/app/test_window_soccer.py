@@ -1,3 +1,4 @@
+import pytest
 from PySide6.QtCore import Qt
 
 from commentary_studio.core.domain.actions import actions_in, actions_track
@@ -6,6 +7,7 @@ from support import DATA, needs_data
 PATIENCE = 120_000
 
 
+@pytest.mark.slow
 def test_marked_actions_get_lines_that_follow_every_change(app, qtbot, answer):
     def teams(dialog):
         dialog.home.setText("Chelsea")
@@ -46,6 +48,7 @@ def test_marked_actions_get_lines_that_follow_every_change(app, qtbot, answer):
     assert after(0) == [first, second]
 
 
+@pytest.mark.slow
 @needs_data
 def test_a_match_without_video_is_found_in_the_tree_captioned_and_played(launch, qtbot, answer):
     def choose(dialog):

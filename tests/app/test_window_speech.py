@@ -7,6 +7,7 @@ from commentary_studio.core.domain import line_edits
 from support import clock_video, heard, onsets_ms, track_of
 
 
+@pytest.mark.slow
 def test_playback_speaks_through_an_edit_and_is_silent_when_paused(app, qtbot, tmp_path):
     session, playback = app.session, app.playback
     app.menus.actions["speak"].trigger()

@@ -9,6 +9,7 @@ from commentary_studio import Track, Utterance
 from commentary_studio.app.services.dialogs import Dialogs
 from commentary_studio.core.domain.library_edits import add_tracks
 from commentary_studio.core.runs.run import list_runs
+from support import ffmpeg
 
 PATIENCE = 900_000
 
@@ -16,10 +17,13 @@ PATIENCE = 900_000
 @pytest.fixture
 def corrected(launch, sample, tmp_path, qtbot):
     """A window on two videos, whose generated lines have been corrected by keyboard to one commentator's manner."""
-    other = shutil.copy(sample, tmp_path / "Other.mp4")
+    # One frame of each scene, kept exactly, so that the models have only four pictures to encode.
+    slides = tmp_path / "Slides.mp4"
+    ffmpeg("-i", sample, "-vf", "fps=1/6,fps=4,scale=640:360", "-qp", 0, "-preset", "ultrafast", slides)
+    other = shutil.copy(slides, tmp_path / "Other.mp4")
     with other.open("ab") as file:
         file.write(b"\0")
-    app = launch(sample, other)
+    app = launch(slides, other)
     session = app.session
     for video in session.contents.videos:
         session.show_video(video.id)
@@ -52,6 +56,7 @@ def start(app, answer, preset, settings):
     return list_runs()[0]
 
 
+@pytest.mark.slow
 def test_from_corrected_lines_to_a_run_to_a_track_in_their_manner(corrected, launch, qtbot, answer):
     run = start(
         corrected, answer, "adapter.small", "epochs = 3\nbatch_size = 1\nlearning_rate = 1e-3\nmost_valid_lines = 2"
@@ -75,7 +80,8 @@ def test_from_corrected_lines_to_a_run_to_a_track_in_their_manner(corrected, lau
     assert (track.name, track.utterances[0].text.startswith("Wow, look")) == (f"{run.name}, fast", True)
 
 
-def test_runs_queue_stop_resume_and_go(corrected, qtbot, answer, monkeypatch):
+@pytest.mark.slow
+def test_runs_queue_stop_resume_and_go(corrected, qtbot, answer, monkeypatch, scripted):
     first = start(corrected, answer, "timing.small", "epochs = 9999\npatience = 9999")
     second = start(corrected, answer, "timing.small", "epochs = 1")
     panel, actions = corrected.runs.built, corrected.menus.actions

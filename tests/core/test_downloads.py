@@ -28,6 +28,7 @@ def download_without_network():
         return studio("models", "download", SMALLEST.name, HF_ENDPOINT=f"http://127.0.0.1:{deaf.getsockname()[1]}")
 
 
+@pytest.mark.slow
 def test_a_model_downloads_once_with_its_size_then_works_offline():
     events = []
     folder = model_folder(SMALLEST, events.append)
@@ -39,6 +40,7 @@ def test_a_model_downloads_once_with_its_size_then_works_offline():
     assert installed_folder(SMALLEST) is None
 
 
+@pytest.mark.slow
 def test_no_network_says_what_to_do():
     result = download_without_network()
     assert result.returncode == 2
@@ -52,6 +54,7 @@ def test_both_released_names_of_the_sentence_encoder_mean_one_download(name):
     assert "MiniLM was not downloaded" in studio("models", "remove", name).stderr
 
 
+@pytest.mark.slow
 def test_no_disk_space_says_what_to_do(monkeypatch, tmp_path):
     nearly_full = shutil.disk_usage(tmp_path)._replace(free=5_000_000)
     monkeypatch.setattr(shutil, "disk_usage", lambda path: nearly_full)
@@ -59,6 +62,7 @@ def test_no_disk_space_says_what_to_do(monkeypatch, tmp_path):
         model_folder(SMALLEST, lambda event: None)
 
 
+@pytest.mark.slow
 def test_models_are_carried_to_an_offline_machine_in_a_folder(tmp_path):
     weights = (model_folder(SMALLEST, ignore) / "model.safetensors").read_bytes()
     assert studio("models", "export", tmp_path / "stick").returncode == 0

@@ -80,6 +80,7 @@ def test_matchvoices_published_scores_are_printed():
     )
 
 
+@pytest.mark.slow
 @needs_data
 def test_activitynets_annotators_agree_as_the_paper_says():
     found = json.loads(studio("agreement", *sorted(DATA.glob("activitynet/val_?.json")), "--json").stdout)
@@ -172,6 +173,7 @@ def test_annotators_are_scored_apart_and_flattery_is_warned_of():
     ]
 
 
+@pytest.mark.slow
 def test_similarity_japanese_and_meteor():
     def scores(text, reference, **settings):
         return Scorer(ScoringSettings(**settings), ignore).of_pairs([Pair(0, text, (reference,))])

@@ -51,6 +51,7 @@ def test_pronunciations_replace_whole_words_once():
     assert as_spoken("VAR various c++ Ali", {"var": "V A R", "C++": "Ali", "Ali": r"\1"}) == r"V A R various Ali \1"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("voice", ["", "piper:en_US-ljspeech-medium"])
 def test_speech_is_on_time_and_at_an_even_level(tmp_path, voice):
     if voice:
@@ -96,6 +97,7 @@ def test_the_source_video_is_never_the_output(tmp_path):
         commentary_studio.speak(track_of(*LINES), video, video=video)
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform == "win32", reason="it needs SIGSTOP")
 def test_a_hung_voice_is_replaced_and_clips_are_cached():
     with closing(Speaker(patience_seconds=10)) as speaker:

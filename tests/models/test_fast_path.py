@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 import torch
+from scripted import SCRIPTED_MODEL
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers
 from transformers import (
     CLIPImageProcessorPil,
@@ -15,13 +16,11 @@ from transformers import (
 import commentary_studio
 from commentary_studio import Notes, StudioError
 from commentary_studio.core.generation.jobs import GenerateJob
-from commentary_studio.core.generation.settings import GenerationSettings
 from commentary_studio.core.jobs.lines import Collector
 from commentary_studio.core.media.reader import VideoReader
 from commentary_studio.core.runs.models import find_model
 from commentary_studio.models.backends.decoding import attempts_at, write
-from commentary_studio.models.language.words import words_of
-from commentary_studio.models.observers.detector import Detector
+from commentary_studio.models.observers.loading import load_observers
 from commentary_studio.models.observers.watcher import Watcher
 from commentary_studio.models.pipeline.generation import generate_lines
 from commentary_studio.models.runtime import conversion
@@ -30,7 +29,6 @@ from commentary_studio.models.runtime.loading import SHELF
 from commentary_studio.models.runtime.onnx_graph import Graph
 from support import SMALL_MODEL, cues, ffmpeg, ignore
 
-SMALL = GenerationSettings(utterance_model=SMALL_MODEL, device="cpu")
 needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no CUDA device")
 
 
@@ -49,6 +47,7 @@ def seen_and_expected(model, picture):
     return tokens.float().cpu(), torch.cat([tree.log_odds(questions), tree.log_odds(answers)]).cpu()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=needs_cuda)])
 def test_the_quick_precision_sees_and_expects_what_transformers_does(sample, device):
     with VideoReader(sample) as reader, torch.inference_mode():
@@ -61,13 +60,15 @@ def test_the_quick_precision_sees_and_expects_what_transformers_does(sample, dev
     assert (wanted[1].exp() * (wanted[1] - found[1])).sum(1).mean() < 0.1
 
 
+@pytest.mark.slow
 def test_a_comma_cannot_end_a_draft_before_it_has_said_anything():
-    vocabulary = small_model("auto").vocabulary
+    vocabulary = SHELF.get(find_model(SMALL_MODEL, "utterance"), torch.device("cpu"), ignore).vocabulary
     comma = vocabulary.stops[1]
     for text, is_allowed in [("A chef", False), ("A man is walking down a dark", False), ("A man is in a car", True)]:
         assert vocabulary.rules(()).allowed_after(vocabulary.spell(text))[comma] == is_allowed
 
 
+@pytest.mark.slow
 @torch.inference_mode()
 def test_packed_decoding_says_what_transformers_says():
     model = small_model("full")
@@ -106,21 +107,24 @@ def test_a_conversion_is_made_once_and_again_if_a_byte_of_it_changes(tmp_path, m
     assert (np.array_equal(product(), first), len(made)) == (True, 2)
 
 
-def test_generating_starts_at_the_playhead_and_other_settings_watch_nothing_again(sample, monkeypatch):
-    generate_lines(GenerateJob(str(sample), SMALL, start_ms=12_400), made := Collector(ignore))
+@pytest.mark.empty_caches
+def test_generating_starts_at_the_playhead_and_other_settings_watch_nothing_again(sample, monkeypatch, scripted):
+    generate_lines(GenerateJob(str(sample), scripted, start_ms=12_400), made := Collector(ignore))
     starts = [line.start_ms for line in made.lines]
     assert starts[0] == 12_000 and 0 in starts
     assert all(one[1] <= other[0] for one, other in zip(cues(made.track), cues(made.track)[1:], strict=False))
     monkeypatch.setattr(Watcher, "glance", lambda *given: pytest.fail("a frame was watched again"))
-    assert commentary_studio.generate(sample, utterance_model=SMALL_MODEL, talkativeness=0, seed=5).utterances
+    assert commentary_studio.generate(sample, utterance_model=SCRIPTED_MODEL, talkativeness=0, seed=5).utterances
 
 
-def test_an_unchanged_picture_is_looked_at_once_and_the_silence_explained(tmp_path, sample, monkeypatch):
+@pytest.mark.empty_caches
+def test_an_unchanged_picture_is_looked_at_once_and_the_silence_explained(tmp_path, sample, monkeypatch, scripted):
     ffmpeg("-i", sample, "-vf", "trim=end_frame=1,loop=-1:1", "-t", 20, still := tmp_path / "still.mp4")
-    watched, detect = [], Detector.detect
-    monkeypatch.setattr(Detector, "detect", lambda self, picture: watched.append(picture) or detect(self, picture))
+    watched = []
+    detector = load_observers(torch.device("cpu"), ignore).detector
+    monkeypatch.setattr(type(detector), "detect", lambda self, picture: watched.append(picture) or ())
     with pytest.warns(UserWarning, match="nothing moves in it, as in a still picture"):
-        assert len(commentary_studio.generate(still, utterance_model=SMALL_MODEL).utterances) <= 1
+        assert len(commentary_studio.generate(still, utterance_model=SCRIPTED_MODEL).utterances) <= 1
     assert len(watched) == 1
 
 
@@ -153,6 +157,19 @@ def test_batches_back_off_from_a_real_lack_of_memory():
     assert batches.size == 4
 
 
+@torch.no_grad()
+def teach(network, following):
+    """Each token is then followed by the one that `following` has at its index, whatever came before."""
+    decoder = network.model.language_model
+    for layer in decoder.layers:
+        layer.self_attn.o_proj.weight.zero_()
+        layer.mlp.down_proj.weight.zero_()
+    torch.nn.init.eye_(decoder.embed_tokens.weight)
+    network.lm_head.weight.zero_()
+    network.lm_head.weight[following, range(len(following))] = 10
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=needs_cuda)])
 def test_another_architecture_can_be_named(tmp_path, sample, device):
     words = ["<unk>", "<image>", "</s>", "a", "dog", "cat", "runs", "jumps", "is", "."]
@@ -168,7 +185,10 @@ def test_another_architecture_can_be_named(tmp_path, sample, device):
         text_config=LlamaConfig(vocab_size=len(words), **size),
         image_token_index=1,
     )
-    LlavaForConditionalGeneration(config).save_pretrained(tmp_path / "llava")
+    network = LlavaForConditionalGeneration(config)
+    sentence = {"a": "cat", "cat": "jumps", "jumps": "."}
+    teach(network, [words.index(sentence.get(word, "a")) for word in words])
+    network.save_pretrained(tmp_path / "llava")
     template = (
         "{% for part in messages[0].content %}{{ '<image> ' if part.type == 'image' else part.text }}{% endfor %}"
     )
@@ -182,4 +202,5 @@ def test_another_architecture_can_be_named(tmp_path, sample, device):
         sample, utterance_model=str(tmp_path / "llava"), spans_ms=spans, notes=notes, device=device
     )
     assert [line[:2] for line in cues(track)] == spans
-    assert {*words_of(track.utterances[0].details["raw"])} & {"dog", "cat", "runs", "jumps"}
+    assert track.utterances[0].details["raw"] == "A cat jumps."
+    assert track.utterances[0].text == "A cat jumps."

@@ -27,6 +27,7 @@ CLAIMS = {
 UNKNOWABLE = r"\b(left|right|head(s|er)|metres|range|saves?|clear(s|ed)|post|bar|box)\b"
 
 
+@pytest.mark.slow
 @needs_data
 def test_commentary_on_all_the_shared_matches_is_true_and_speakable():
     halves, goals, unsaid = commentary_studio.read(DATA / "soccer/SoccerNet"), 0, set()
@@ -70,6 +71,7 @@ def test_commentary_on_all_the_shared_matches_is_true_and_speakable():
     assert (goals, unsaid) == (301, {"Dortmund", "1. FSV Mainz 05"})
 
 
+@pytest.mark.slow
 @needs_data
 def test_a_half_is_captioned_and_exported_for_the_challenge(tmp_path):
     match = next(DATA.glob("soccer/SoccerNet/*/*/*Chelsea 3 - 0 Leicester"))
@@ -88,6 +90,7 @@ def test_a_half_is_captioned_and_exported_for_the_challenge(tmp_path):
     assert not any("Chelsea" in entry["comment"] for entry in entries)
 
 
+@pytest.mark.slow
 def test_the_demos_match_needs_no_download(tmp_path):
     result = studio("demo", "--soccer", "-o", tmp_path / "a.srt", HF_HOME=str(tmp_path / "hub"), HF_HUB_OFFLINE="1")
     assert re.search(r"00:32.0 .*Goal for Red Town.*1–0", result.stdout)
@@ -108,6 +111,7 @@ def trained(clips, tmp_path, preset, settings):
     return share_right(tmp_path / "made.csv")
 
 
+@pytest.mark.slow
 def test_the_whole_visual_path_learns_where_the_ball_goes(clips, tmp_path):
     assert (
         trained(
@@ -138,6 +142,7 @@ def test_feature_files_are_read_at_their_own_rate(clips, tmp_path, preset, name,
     assert trained(clips, tmp_path, preset, f"epochs = 15\nfeatures = ['{name}']") == 1
 
 
+@pytest.mark.slow
 def test_uncaptioned_clips_are_labelled_by_their_nearest(clips, tmp_path, capsys):
     rows = clips[0].read_text().splitlines()
     (fewer := clips[0].with_name("fewer.csv")).write_text("\n".join(rows[:11]))

@@ -37,6 +37,7 @@ def predicted(table, run, **options):
     return [row for row in csv.DictReader(made.read_text().splitlines()) if row["start"] != "0"]
 
 
+@pytest.mark.slow
 def test_timing_is_learnt_from_imported_features_and_a_killed_run_ends_with_the_same_weights(tmp_path):
     data = "--data", write_shots(tmp_path, "train", 8, 7, 0), "--feature-fps", 2
     options = (
@@ -116,6 +117,7 @@ def test_features_of_two_sizes_and_pickles_are_refused(tmp_path):
             train("timing", table, output=tmp_path / str(number), feature_fps=2)
 
 
+@pytest.mark.slow
 def test_the_utterance_model_uses_the_previous_line(tmp_path):
     tables = [write_sequences(tmp_path, *part) for part in (("train", 40, 0), ("valid", 4, 1), ("test", 8, 2))]
     train(
@@ -131,6 +133,7 @@ def test_the_utterance_model_uses_the_previous_line(tmp_path):
     assert len({row["prediction"] for row in predicted(tables[2], tmp_path / "run")[:5]}) == 5
 
 
+@pytest.mark.slow
 def test_named_checkpoints_give_their_weights_and_the_run_then_comments_on_a_video(tmp_path, sample):
     bert, bart = "sentence-transformers/all-MiniLM-L6-v2", tmp_path / "bart"
     tokenizer = AutoTokenizer.from_pretrained("facebook/bart-base")
@@ -160,6 +163,7 @@ def test_named_checkpoints_give_their_weights_and_the_run_then_comments_on_a_vid
     assert sorted(track.origin["trained_on_this_video"] for track in tracks) == [False, True]
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no CUDA GPU")
 def test_training_on_a_gpu_in_mixed_precision(tmp_path):
     data = (

@@ -39,6 +39,7 @@ def hear(tmp_path):
     return transcribed
 
 
+@pytest.mark.slow
 @needs_data
 def test_the_read_passages_are_transcribed_and_timed(tmp_path, sample):
     sounds = [np.pad(read_mono(file), (2 * RATE, 0)) for file, _ in passages()]
@@ -54,6 +55,7 @@ def test_the_read_passages_are_transcribed_and_timed(tmp_path, sample):
     assert sum(any(abs(line.start_ms - start) <= 250 for line in lines) for start in starts) >= 15
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("level", "warning"), [(0, "Nothing was recorded"), (0.001, "Nothing was"), (0.1, "too noisy")]
 )
@@ -63,6 +65,7 @@ def test_a_minute_of_silence_or_noise_gives_no_lines(hear, level, warning):
     assert warning in sound_warnings(made.latest(Listened))[0]
 
 
+@pytest.mark.slow
 @needs_data
 def test_a_faint_voice_is_heard_and_notes_spell_its_names(hear):
     made = hear(read_mono(passages()[6][0]) / 60, Notes(names=("Gootenberg: a printer",)))
@@ -70,12 +73,14 @@ def test_a_faint_voice_is_heard_and_notes_spell_its_names(hear):
     assert sound_warnings(made.latest(Listened)) == []
 
 
+@pytest.mark.slow
 @needs_data
 def test_a_voice_in_loud_noise_is_warned_of(hear):
     voice = np.pad(read_mono(passages()[1][0]), 2 * RATE)
     assert "dB above the background" in sound_warnings(hear(voice + 0.07 * NOISE[: len(voice)]).latest(Listened))[0]
 
 
+@pytest.mark.slow
 def test_an_unknown_language_is_refused(hear):
     with pytest.raises(StudioError, match="not a language"):
         hear(NOISE[:RATE], language="Klingon")
