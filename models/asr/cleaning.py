@@ -12,9 +12,10 @@ from commentary_studio.core.media.samples import Samples, as_frame, in_blocks
 RATE = 16_000
 PER_MS = RATE // 1000
 FRAME = 512  # The speech detector's step: 32 ms.
-_VOICE_DB, _MOST_GAIN_DB = -20.0, 40.0
+_VOICE_DB = -20.0  # The level that speech is brought to.
+_MOST_GAIN_DB = 40.0
 _REDUCTION_DB = 8  # More than this harms the words more than the noise did.
-_FILTER_DELAY = 25 * PER_MS
+_FILTER_DELAY = 25 * PER_MS  # The noise filter's output lags its input by this many samples.
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,7 @@ class Levels:
 
     @property
     def gain_db(self) -> float:
-        """From the frames that stand out of the noise, so that long silences do not count."""
+        """The gain is set by the frames that stand out of the noise, so that long silences do not count."""
         standing_out = self.frames_db[self.frames_db > max(self.noise_db + 10, -80)]
         voice_db = np.percentile(standing_out, 75) if len(standing_out) else self._percentile(75)
         return min(_VOICE_DB - float(voice_db), _MOST_GAIN_DB)
@@ -48,15 +49,17 @@ def measure(blocks: Iterable[Samples]) -> Levels:
 
 
 def cleaned(blocks: Iterable[Samples], levels: Levels) -> Iterator[Samples]:
-    gain, late = np.float32(10 ** (levels.gain_db / 20)), _FILTER_DELAY
+    gain = np.float32(10 ** (levels.gain_db / 20))
+    delay_left = _FILTER_DELAY
     noise_db = float(np.clip(levels.noise_db + levels.gain_db, -80, -20))
     for block in _filtered((block * gain for block in in_blocks(blocks, RATE)), noise_db):
-        yield block[late:].clip(-1, 1)
-        late = max(0, late - len(block))
+        yield block[delay_left:].clip(-1, 1)
+        delay_left = max(0, delay_left - len(block))
 
 
 def _filtered(blocks: Iterable[Samples], noise_db: float) -> Iterator[Samples]:
-    graph, position = av.filter.Graph(), 0
+    graph = av.filter.Graph()
+    position = 0
     graph.link_nodes(
         graph.add_abuffer(format="fltp", sample_rate=RATE, layout="mono", time_base=Fraction(1, RATE)),
         graph.add("highpass", "f=60"),

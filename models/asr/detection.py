@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from importlib.metadata import distribution
+from typing import NamedTuple
 
 import numpy as np
 import onnxruntime
@@ -11,10 +12,14 @@ from commentary_studio.core.media.samples import Samples, in_blocks
 from commentary_studio.models.asr.cleaning import FRAME, PER_MS
 
 FRAME_MS = FRAME // PER_MS
-_CONTEXT = 64
-_SURE, _DOUBTFUL = 0.5, 0.35
-# In frames.
-_PAUSE, _SHORTEST, _LONGEST, _MARGIN = 10, 5, 750, 5
+_CONTEXT = 64  # The detector wants this many samples from before each frame.
+_SURE = 0.5  # Speech begins, or resumes, at this likelihood.
+_DOUBTFUL = 0.35  # Speech pauses below this likelihood.
+# These four are counts of frames.
+_PAUSE = 10  # So long a silence ends a stretch.
+_SHORTEST = 5
+_LONGEST = 750  # A longer stretch is cut, so that it fits in Whisper's window.
+_MARGIN = 5  # This much sound is kept on each side of the speech.
 
 
 @dataclass(frozen=True)
@@ -27,49 +32,79 @@ class Stretch:
     sound: Samples
 
 
+class _Frame(NamedTuple):
+    samples: Samples
+    likelihood: float  # How likely the frame is to be speech.
+
+
 def find_speech(blocks: Iterable[Samples]) -> Iterator[Stretch]:
-    held: list[tuple[Samples, float]] = []  # From frame `first` on.
-    first, began, quiet = 0, None, 0
-    for frame, likelihood in _judged(blocks):
-        held.append((frame, likelihood))
-        if began is None and likelihood >= _SURE:
-            began, quiet = len(held) - 1, 0
-        elif began is not None:
-            quiet = quiet + 1 if likelihood < (_SURE if quiet else _DOUBTFUL) else 0
-        done = max(0, len(held) - _MARGIN) if began is None else 0
-        if began is not None and quiet >= _PAUSE:
+    held: list[_Frame] = []
+    first = 0  # The number of `held[0]` in the whole sound.
+    began: int | None = None  # The index in `held` at which the present speech began.
+    quiet = 0  # The frames since the speech paused.
+    for frame in _judged(blocks):
+        held.append(frame)
+        if began is not None:
+            threshold = _SURE if quiet else _DOUBTFUL
+            quiet = quiet + 1 if frame.likelihood < threshold else 0
+        elif frame.likelihood >= _SURE:
+            began = len(held) - 1
+            quiet = 0
+
+        done = 0
+        if began is None:
+            done = max(0, len(held) - _MARGIN)
+        elif quiet >= _PAUSE:
             yield from _stretch(held, first, began, len(held) - quiet)
-            began, done = None, len(held) - _MARGIN
-        elif began is not None and len(held) >= _LONGEST:
-            done = min(range(_LONGEST // 2, len(held)), key=lambda index: _speechiness(held[index - 1 : index + 2]))
+            began = None
+            done = len(held) - _MARGIN
+        elif len(held) >= _LONGEST:
+            done = _quietest_cut(held)
             yield from _stretch(held[:done], first, began, done)
             began = 0
-        held, first = held[done:], first + done
+        held = held[done:]
+        first += done
     if began is not None:
         yield from _stretch(held, first, began, len(held) - quiet)
 
 
-def _speechiness(frames: list[tuple[Samples, float]]) -> float:
-    return float(np.mean([likelihood * np.abs(frame).mean() for frame, likelihood in frames]))
+def _quietest_cut(held: list[_Frame]) -> int:
+    """The index in the later half of a long stretch where a cut is least likely to split a word."""
+
+    def speech_around(index: int) -> float:
+        frames = held[index - 1 : index + 2]
+        return float(np.mean([frame.likelihood * np.abs(frame.samples).mean() for frame in frames]))
+
+    return min(range(_LONGEST // 2, len(held)), key=speech_around)
 
 
-def _stretch(held: list[tuple[Samples, float]], first: int, began: int, ended: int) -> Iterator[Stretch]:
+def _stretch(held: list[_Frame], first: int, began: int, ended: int) -> Iterator[Stretch]:
     if ended - began >= _SHORTEST:
-        sound = np.concatenate([frame for frame, _ in held[: ended + _MARGIN]])
-        yield Stretch((first + began) * FRAME_MS, (first + ended) * FRAME_MS, first * FRAME_MS, sound)
+        yield Stretch(
+            start_ms=(first + began) * FRAME_MS,
+            end_ms=(first + ended) * FRAME_MS,
+            sound_start_ms=first * FRAME_MS,
+            sound=np.concatenate([frame.samples for frame in held[: ended + _MARGIN]]),
+        )
 
 
-def _judged(blocks: Iterable[Samples]) -> Iterator[tuple[Samples, float]]:
+def _load_detector() -> onnxruntime.InferenceSession:
     # Importing the package would set torch to one thread, so only its file is used.
     model = distribution("silero-vad").locate_file("silero_vad/data/silero_vad_16k_sequence.onnx")
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
-    session = onnxruntime.InferenceSession(str(model), options, providers=["CPUExecutionProvider"])
-    hidden = cell = np.zeros((1, 1, 128), np.float32)
+    return onnxruntime.InferenceSession(str(model), options, providers=["CPUExecutionProvider"])
+
+
+def _judged(blocks: Iterable[Samples]) -> Iterator[_Frame]:
+    session = _load_detector()
+    hidden = np.zeros((1, 1, 128), np.float32)
+    cell = np.zeros_like(hidden)
     context = np.zeros((1, _CONTEXT), np.float32)
     for block in in_blocks(blocks, 128 * FRAME):
         frames = np.pad(block, (0, -len(block) % FRAME)).reshape(-1, FRAME)
         inputs = np.hstack([np.vstack([context, frames[:-1, -_CONTEXT:]]), frames])
         likelihoods, hidden, cell = session.run(None, {"input": inputs, "h": hidden, "c": cell})
         context = frames[-1:, -_CONTEXT:]
-        yield from zip(frames, likelihoods.tolist(), strict=True)
+        for samples, likelihood in zip(frames, likelihoods.tolist(), strict=True):
+            yield _Frame(samples, likelihood)

@@ -28,8 +28,10 @@ from commentary_studio.models.runtime.devices import choose_device
 from commentary_studio.models.runtime.loading import SHELF
 
 _WINDOW_MS = 27_000  # Whisper takes 30 s, and costs the same for less: so silences are cut out and windows filled.
-_JOINT = np.zeros(200 * PER_MS, np.float32)
+_JOINT = np.zeros(200 * PER_MS, np.float32)  # The silence between a window's stretches.
 _WORTH_A_RETRY_MS = 600  # A shorter stretch with no words is a breath or a knock.
+_WORD_TAIL_MS = 150  # A long word is placed by the moment this far before its end.
+_DIGITAL_SILENCE_DB = -99  # Only the gaps between takes are so quiet.
 _STEPS_PER_REPORT = 16
 
 
@@ -41,9 +43,11 @@ def transcribe(job: TranscribeJob, report: Report) -> None:
 
 class _Transcription:
     def __init__(self, job: TranscribeJob, report: Report) -> None:
-        self._job, self._report = job, report
+        self._job = job
+        self._report = report
         self._span = job.span or (span_of(job.takes) if job.takes else (0, 0))
-        row, device = find_model(job.settings.model, "speech"), choose_device(job.settings.device)
+        row = find_model(job.settings.model, "speech")
+        device = choose_device(job.settings.device)
         self._whisper: Whisper = SHELF.get(row, device, report)
         wanted = job.settings.language
         self._language = "" if wanted == "auto" else self._whisper.language_code(wanted)
@@ -51,7 +55,8 @@ class _Transcription:
         report(Started(Origin(speech_model=row.name, speech_revision=revision, device=str(device)).as_mapping()))
         self._levels = measure(self._sound())
         self._is_speech = np.zeros(len(self._levels.frames_db), bool)
-        self._reached_ms = self._steps = 0
+        self._reached_ms = 0
+        self._steps = 0
 
     def run(self) -> None:
         self._show_progress()
@@ -88,7 +93,7 @@ class _Transcription:
         found: list[list[Word]] = [[] for _ in window]
         for word in self._whisper.words(heard, self._language, _hint(self._job.notes), self._on_step):
             # A word after a pause is given the pause too, so its end says more about where it is.
-            at_ms = max(word.end_ms - 150, (word.start_ms + word.end_ms) // 2)
+            at_ms = max(word.end_ms - _WORD_TAIL_MS, (word.start_ms + word.end_ms) // 2)
             index = min(bisect_right(offsets, at_ms), len(window)) - 1
             shift_ms = window[index].sound_start_ms - offsets[index]
             found[index].append(Word(word.text, word.start_ms + shift_ms, word.end_ms + shift_ms))
@@ -105,8 +110,9 @@ class _Transcription:
 
     def _findings(self) -> Listened:
         levels = self._levels
-        speech_db, between_db = levels.frames_db[self._is_speech], levels.frames_db[~self._is_speech]
-        between_db = between_db[between_db > -99]  # Not the gaps between takes.
+        speech_db = levels.frames_db[self._is_speech]
+        between_db = levels.frames_db[~self._is_speech]
+        between_db = between_db[between_db > _DIGITAL_SILENCE_DB]
         noise_db = float(np.median(between_db)) if len(between_db) * FRAME_MS >= 1000 else levels.noise_db
         voice_db = float(10 * np.log10(np.mean(10 ** (speech_db / 10)))) if len(speech_db) else noise_db
         return Listened(levels.length_ms, len(speech_db) * FRAME_MS, voice_db - noise_db, noise_db, self._language)
@@ -126,9 +132,12 @@ def _windows(stretches: Iterable[Stretch]) -> Iterator[list[Stretch]]:
 def _fitted(words: list[Word], stretch: Stretch, offset_ms: int) -> Iterator[Word]:
     """The detector knows better than Whisper when speech begins and ends."""
     for index, word in enumerate(words):
-        room = stretch.start_ms + index, stretch.end_ms - len(words) + index  # Leaves every word a start of its own.
-        start_ms = stretch.start_ms if index == 0 else int(np.clip(word.start_ms, *room))
-        end_ms = stretch.end_ms if index == len(words) - 1 else int(np.clip(word.end_ms, room[0] + 1, room[1] + 1))
+        # These bounds leave every word a start of its own.
+        earliest_ms = stretch.start_ms + index
+        latest_ms = stretch.end_ms - len(words) + index
+        is_last = index == len(words) - 1
+        start_ms = stretch.start_ms if index == 0 else int(np.clip(word.start_ms, earliest_ms, latest_ms))
+        end_ms = stretch.end_ms if is_last else int(np.clip(word.end_ms, earliest_ms + 1, latest_ms + 1))
         yield Word(word.text, offset_ms + start_ms, offset_ms + max(start_ms, end_ms))
 
 

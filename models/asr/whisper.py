@@ -15,9 +15,11 @@ from commentary_studio.core.media.samples import Samples
 from commentary_studio.models.asr.cleaning import RATE
 from commentary_studio.models.runtime.loading import load_network, load_part
 
-_UNSPACED = {"zh", "ja", "th", "lo", "my", "yue"}
+_UNSPACED = {"zh", "ja", "th", "lo", "my", "yue"}  # These languages put no spaces between words.
+_SPECTROGRAM_RATE = 100  # Frames a second.
 _MOST_HINT_TOKENS = 120
-_MOST_TOKENS, _MOST_TOKENS_PER_SECOND = 300, 14
+_MOST_TOKENS = 300
+_MOST_TOKENS_PER_SECOND = 14
 _LOOPING = 2.4  # Text that compresses better than this is one phrase over and over.
 
 
@@ -39,7 +41,7 @@ class Whisper:
 
     @torch.inference_mode()
     def listen(self, sound: Samples) -> dict[str, Any]:
-        """The encoder's work, which finding the language and finding the words share."""
+        """Runs the encoder, whose output serves both to find the language and to find the words."""
         inputs = self._spectrogram(sound, sampling_rate=RATE, return_attention_mask=True, return_tensors="pt")
         features = inputs.input_features.to(self._network.device, self._network.dtype)
         self._network.set_attn_implementation("sdpa")  # Timing words needs the slow kind, but only in the decoder.
@@ -65,7 +67,7 @@ class Whisper:
         if hint:
             prompt = self._tokenizer.get_prompt_ids(hint.replace("<|", ""), return_tensors="pt")
             options["prompt_ids"] = prompt[:_MOST_HINT_TOKENS].to(self._network.device)
-        seconds = int(heard["attention_mask"].sum()) / 100
+        seconds = int(heard["attention_mask"].sum()) / _SPECTROGRAM_RATE
         output = self._network.generate(
             **heard,
             **options,
@@ -88,7 +90,9 @@ class Whisper:
             text = self._tokenizer.decode(tokens[pending : index + 1], clean_up_tokenization_spaces=False)
             if text.endswith("\ufffd"):
                 continue
-            start_ms, end_ms, pending = round(ends[pending - 1] * 1000), round(ends[index] * 1000), index + 1
+            start_ms = round(ends[pending - 1] * 1000)
+            end_ms = round(ends[index] * 1000)
+            pending = index + 1
             is_spoken = any(character.isalnum() for character in text)
             if not words or text.startswith(" ") or (language in _UNSPACED and is_spoken):
                 words.append(Word(text, start_ms, end_ms))

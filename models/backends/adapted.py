@@ -30,8 +30,22 @@ from commentary_studio.models.runtime.weights import load_tensors
 
 LORA = "lora_"
 _LAYERS = ("q_proj", "k_proj", "v_proj", "o_proj", "gate_proj", "up_proj", "down_proj")
-_GAIN = 2
-_MOST_TOKENS, _LONGEST_CONTEXT = 40, 400
+_GAIN = 2  # LoRA's alpha over its rank.
+_MOST_TOKENS = 40
+_LONGEST_CONTEXT = 400  # Characters of the previous lines.
+
+
+def _read_adapter(file: Path) -> Change:
+    tensors, _ = load_tensors(file)
+    factors = {}
+    for name, down in tensors.items():
+        layer, is_down, rest = name.partition(f".{LORA}A.")
+        up = tensors.get(f"{layer}.{LORA}B.{rest}")
+        if is_down and up is not None:
+            factors[f"{ROOT}.{layer}.weight"] = up.float() * _GAIN, down.float()
+    if not factors or 2 * len(factors) != len(tensors):
+        raise StudioError(f"{file}: is damaged: it does not hold a whole adapter")
+    return Change(f"-{fingerprint(file)[:12]}", factors)
 
 
 class AdaptedVlm:
@@ -43,25 +57,19 @@ class AdaptedVlm:
         self.picture_size = base.picture_size
         self._encoder = encoder
         self._change = change
-        self._end = base.tokenizer.convert_tokens_to_ids("<end_of_utterance>")
+        self._end_token = base.tokenizer.convert_tokens_to_ids("<end_of_utterance>")
 
     @classmethod
     def load(cls, folder: Path, device: torch.device, encoder: SentenceEncoder) -> "AdaptedVlm":
-        config, file = Run(folder).card().config, folder / "adapter.safetensors"
+        config = Run(folder).card().config
         assert isinstance(config, AdapterConfig)
-        tensors, factors = load_tensors(file)[0], {}
-        for name, down in tensors.items():
-            layer, is_down, rest = name.partition(f".{LORA}A.")
-            if is_down and (up := tensors.get(f"{layer}.{LORA}B.{rest}")) is not None:
-                factors[f"{ROOT}.{layer}.weight"] = up.float() * _GAIN, down.float()
-        if not factors or 2 * len(factors) != len(tensors):
-            raise StudioError(f"{file}: is damaged: it does not hold a whole adapter")
+        change = _read_adapter(folder / "adapter.safetensors")
         base = SmolVlm(model_folder(find_model(config.base, "utterance"), lambda event: None), device)
-        return cls(base, encoder, config, Change(f"-{fingerprint(file)[:12]}", factors))
+        return cls(base, encoder, config, change)
 
     @property
     def network(self) -> Any:
-        """For training, which the 8-bit engine cannot do."""
+        """The torch network, for training, which the 8-bit engine cannot do."""
         assert isinstance(self.base.engine, TorchEngine)
         return self.base.engine.network
 
@@ -88,11 +96,13 @@ class AdaptedVlm:
         return f"The previous line was: {said}\n{question}" if said else question
 
     def loss(self, batch: Sequence[tuple[list[torch.Tensor], str, str]]) -> torch.Tensor:
-        """Of frames' tokens, a question and the line that answers it."""
-        network, rows, answers = self.network, [], []
+        """Each example is some frames' tokens, a question, and the line that answers it."""
+        network = self.network
+        rows = []
+        answers = []
         for frames, question, line in batch:
             ids = self.base.tokenizer.encode(f" {line}", add_special_tokens=False, split_special_tokens=True)
-            answers.append(torch.tensor([*ids[: _MOST_TOKENS - 1], self._end], device=network.device))
+            answers.append(torch.tensor([*ids[: _MOST_TOKENS - 1], self._end_token], device=network.device))
             text = torch.tensor([*self.base.asking(question), *answers[-1][:-1].tolist()], device=network.device)
             rows.append(torch.cat([self.base.showing(frames), network.get_input_embeddings()(text)]))
         # Padding comes last, where a causal model never sees it.
@@ -106,18 +116,17 @@ class AdaptedVlm:
     def propose(self, request: Request, on_step: Callable[[], None]) -> Proposal:
         base = self.base
         question = self.question(request.notes, request.previous)
-        rules = base.vocabulary.free_rules(request.notes.avoid, self._end)
+        rules = base.vocabulary.free_rules(request.notes.avoid, self._end_token)
         on_step()
         attempts = attempts_at(base.asking(question), rules, request.drafts, request.seed)
-        write(base.new_tree(base.see(request.pictures)), attempts, [self._end], _MOST_TOKENS, on_step)
+        write(base.new_tree(base.see(request.pictures)), attempts, [self._end_token], _MOST_TOKENS, on_step)
         return Proposal(self._ranked(attempts), question)
 
     def _ranked(self, attempts: list[Attempt]) -> list[str]:
-        """By agreement with the other drafts. One that never ended counts only if none did."""
-        ended = [attempt for attempt in attempts if attempt.tokens[-1] == self._end] or attempts
-        texts = [
-            text for a in ended if (text := self.base.tokenizer.decode(a.tokens, skip_special_tokens=True).strip())
-        ]
+        """The drafts that agree most with the others come first. One that never ended counts only if none did."""
+        ended = [attempt for attempt in attempts if attempt.tokens[-1] == self._end_token] or attempts
+        decoded = (self.base.tokenizer.decode(attempt.tokens, skip_special_tokens=True).strip() for attempt in ended)
+        texts = [text for text in decoded if text]
         if not texts:
             return []
         vectors = self._encoder.embed(texts)

@@ -10,6 +10,8 @@ from commentary_studio.models.backends.vocabulary import Rules
 
 TEMPERATURE = 0.8
 LEAST_ODDS = 0.15  # A sampled token is at least this likely beside the best one: the tail is where it invents.
+_CANDIDATES = 16  # A token is drawn from among this many of the likeliest.
+# Fixed draws from an exponential distribution, which `_draw` gives out to tokens.
 _DELAYS = torch.empty(1 << 16).exponential_(generator=torch.Generator().manual_seed(0)).clamp(min=1e-9)
 
 Tokens = tuple[int, ...]
@@ -41,21 +43,27 @@ class TokenTree:
 
     @torch.inference_mode()
     def log_odds(self, continuations: Sequence[Tokens]) -> torch.Tensor:
-        """Of the token after each, (continuations, vocabulary), in one pass."""
-        new: dict[Tokens, int] = {}
-        for tokens in continuations:
-            for end in range(1, len(tokens) + 1):
-                # Logits are not kept, so a last token is fed again even if it is known.
-                if tokens[:end] not in new and (end == len(tokens) or tokens[:end] not in self._places):
-                    self._places[tokens[:end]] = [*self._places[tokens[: end - 1]], self._length + len(new)]
-                    new[tokens[:end]] = len(new)
-        self._length += len(new)
+        """The log odds of the token after each, (continuations, vocabulary), found in one pass."""
+        new = self._place(continuations)
         sees = torch.zeros(len(new), self._length, dtype=torch.bool)
         for tokens, row in new.items():
             sees[row, self._places[tokens]] = True
         embeddings = self._embed(torch.tensor([tokens[-1] for tokens in new]))
         logits = self._text.advance(embeddings, sees.to(self._device), [new[tokens] for tokens in continuations])
         return logits.float().log_softmax(-1)
+
+    def _place(self, continuations: Sequence[Tokens]) -> dict[Tokens, int]:
+        """Gives a place in the sequence to each prefix whose last token must be fed, and returns their rows."""
+        new: dict[Tokens, int] = {}
+        for tokens in continuations:
+            for end in range(1, len(tokens) + 1):
+                prefix = tokens[:end]
+                # Logits are not kept, so a last token is fed again even if it is known.
+                if prefix not in new and (end == len(tokens) or prefix not in self._places):
+                    self._places[prefix] = [*self._places[prefix[:-1]], self._length + len(new)]
+                    new[prefix] = len(new)
+        self._length += len(new)
+        return new
 
 
 @dataclass
@@ -83,7 +91,8 @@ def write(
         on_step()
         rows = tree.log_odds([(*attempt.question, *attempt.tokens) for attempt in attempts])
         for attempt, row in zip(attempts, rows, strict=True):
-            scores, tokens = row.masked_fill(~attempt.rules.allowed_after(attempt.tokens), -torch.inf).topk(16)
+            allowed = attempt.rules.allowed_after(attempt.tokens)
+            scores, tokens = row.masked_fill(~allowed, -torch.inf).topk(_CANDIDATES)
             attempt.tokens.append(_draw(scores.cpu(), tokens.cpu(), attempt.random))
         attempts = [attempt for attempt in attempts if attempt.tokens[-1] not in stops]
 
@@ -95,7 +104,8 @@ def _draw(scores: torch.Tensor, tokens: torch.Tensor, random: torch.Generator | 
     """
     if random is None:
         return int(tokens[0])
-    odds, offset = (scores - scores[0]).exp(), torch.randint(len(_DELAYS), (), generator=random)
+    odds = (scores - scores[0]).exp()
+    offset = torch.randint(len(_DELAYS), (), generator=random)
     speeds = (odds * (odds >= LEAST_ODDS)) ** (1 / TEMPERATURE)
     delays = _DELAYS[(tokens + offset) % len(_DELAYS)]
     return int(tokens[(speeds / delays).argmax()])

@@ -21,7 +21,7 @@ _GPU_PICTURES = 32
 
 class Engine(Protocol):
     number_format: str
-    cache_key: str  # Of its image tokens.
+    cache_key: str  # Names the image tokens that it makes.
     pictures_at_once: int
 
     def encode(self, pictures: Sequence[Picture]) -> Iterable[np.ndarray]:
@@ -33,10 +33,13 @@ class Engine(Protocol):
 
 
 class Int8Engine:
-    number_format, pictures_at_once = "int8", 1
+    number_format = "int8"
+    pictures_at_once = 1
 
     def __init__(self, folder: Path, config: Any, report: Report, change: conversion.Change | None = None) -> None:
-        weights, key, self._config = conversion.Weights(folder, change), weights_key(folder), config
+        weights = conversion.Weights(folder, change)
+        key = weights_key(folder)
+        self._config = config
         self.cache_key = f"{key}-int8-{conversion.VERSION}"
         self._table = weights.stored(f"{llama.ROOT}.embed_tokens.weight")
         self._tower = conversion.session_for(f"{key}-tower", lambda: tower.convert(weights, config), report)
@@ -66,10 +69,13 @@ class TorchEngine:
         from transformers import AutoModelForImageTextToText  # Seconds of importing that the 8-bit path is spared.
 
         self.network = load_network(AutoModelForImageTextToText, folder, device, dtype)
-        for name, factors in change.factors.items() if change else ():
-            self.network.get_parameter(name).add_(torch.matmul(*factors).to(device, dtype))
-        self.number_format, self.pictures_at_once = precision_name(dtype), 1 if device.type == "cpu" else _GPU_PICTURES
-        self.cache_key, self._batches = f"{weights_key(folder)}-{self.number_format}", Batches(self.pictures_at_once)
+        if change:
+            for name, factors in change.factors.items():
+                self.network.get_parameter(name).add_(torch.matmul(*factors).to(device, dtype))
+        self.number_format = precision_name(dtype)
+        self.pictures_at_once = 1 if device.type == "cpu" else _GPU_PICTURES
+        self.cache_key = f"{weights_key(folder)}-{self.number_format}"
+        self._batches = Batches(self.pictures_at_once)
 
     def encode(self, pictures: Sequence[Picture]) -> Iterable[np.ndarray]:
         return self._batches.map(self._encode, pictures)
@@ -91,7 +97,8 @@ class TorchEngine:
 
 class _TorchText:
     def __init__(self, decoder: Any, head: Any) -> None:
-        self._decoder, self._head = decoder, head
+        self._decoder = decoder
+        self._head = head
         self._cache: Any = None
 
     def add_prompt(self, embeddings: torch.Tensor) -> Any:

@@ -27,7 +27,7 @@ from commentary_studio.models.runtime.loading import load_part
 from commentary_studio.models.runtime.stopwatch import timed
 
 FAMILY = ("smolvlm", "idefics3")
-_MOST_TOKENS = 16  # After that it pads.
+_MOST_TOKENS = 16  # Beyond this, the model only pads its sentence out.
 _REMEMBERED_PICTURES = 3
 # By the decoder's width. The 256M says no to nearly everything, so its log-odds are moved onto the 500M's scale.
 _AGREEMENT_SHIFTS = {576: 3.0}
@@ -35,14 +35,16 @@ _AGREEMENT_SHIFTS = {576: 3.0}
 
 class SmolVlm:
     def __init__(self, folder: Path, device: torch.device) -> None:
-        config = self._config = load_part(AutoConfig, folder)
+        config = load_part(AutoConfig, folder)
         if config.model_type not in FAMILY:
             raise StudioError(f"{folder}: is a {config.model_type} model, and not one of the SmolVLM family")
+        self._config = config
         self._folder = folder
         self._device = device
         self.tokenizer = load_part(AutoTokenizer, folder)
         self.vocabulary = Vocabulary(self.tokenizer, config.text_config.vocab_size, device)
-        self.picture_size = (config.vision_config.image_size,) * 2  # Any smaller, and it invents whole scenes.
+        side = config.vision_config.image_size  # Given a smaller picture, the model invents whole scenes.
+        self.picture_size = side, side
         self._engine: Engine | None = None
         self._trees: dict[bytes, TokenTree] = {}
 
@@ -52,16 +54,15 @@ class SmolVlm:
         return self._engine
 
     def prepare(self, precision: Precision, report: Report, change: Change | None = None) -> str:
-        is_narrow = self._device.type == "cpu" and precision == "auto" and Int8Engine.suits(self._config)
+        is_int8 = self._device.type == "cpu" and precision == "auto" and Int8Engine.suits(self._config)
         dtype = precision_for(self._device, precision)
-        if self._engine is None or self._engine.number_format != ("int8" if is_narrow else precision_name(dtype)):
+        if self._engine is None or self._engine.number_format != ("int8" if is_int8 else precision_name(dtype)):
             self._engine = None  # Frees its memory first.
             self._trees = {}
-            self._engine = (
-                Int8Engine(self._folder, self._config, report, change)
-                if is_narrow
-                else TorchEngine(self._folder, self._device, dtype, change)
-            )
+            if is_int8:
+                self._engine = Int8Engine(self._folder, self._config, report, change)
+            else:
+                self._engine = TorchEngine(self._folder, self._device, dtype, change)
         return self._engine.number_format
 
     def describe(
@@ -78,7 +79,8 @@ class SmolVlm:
             for question in questions
         ]
         with timed("writing"):
-            write(tree, [own for group in groups for own in group], self.vocabulary.stops, _MOST_TOKENS, on_step)
+            attempts = [attempt for group in groups for attempt in group]
+            write(tree, attempts, self.vocabulary.stops, _MOST_TOKENS, on_step)
         return [
             [self._text_of(question, attempt.tokens) for attempt in group]
             for question, group in zip(questions, groups, strict=True)
@@ -92,18 +94,25 @@ class SmolVlm:
         begun = [self.asking(DESCRIBE, claim.statement.rpartition(f" {claim.keyword}")[0]) for claim in keyed]
         with timed("judging"):
             rows = tree.log_odds([*asked, *begun]).cpu()
-        yes, no = ([self.vocabulary.spell(form)[0] for form in (word, word.title())] for word in ("yes", "no"))
-        agreements = (rows[: len(claims), yes].logsumexp(1) - rows[: len(claims), no].logsumexp(1)).tolist()
-        shift = _AGREEMENT_SHIFTS.get(self._config.text_config.hidden_size, 0)
+        agreements = self._agreements(rows[: len(claims)])
         readiness = {
             claim: float(row[self.vocabulary.spell(claim.keyword)[0]])
             for claim, row in zip(keyed, rows[len(claims) :], strict=True)
         }
-        return [Verdict(own + shift, readiness.get(claim)) for claim, own in zip(claims, agreements, strict=True)]
+        return [Verdict(agreement, readiness.get(claim)) for claim, agreement in zip(claims, agreements, strict=True)]
+
+    def _agreements(self, rows: torch.Tensor) -> list[float]:
+        """The log-odds of yes over no in each row, (claims, vocabulary)."""
+        yes = [self.vocabulary.spell(word)[0] for word in ("yes", "Yes")]
+        no = [self.vocabulary.spell(word)[0] for word in ("no", "No")]
+        log_odds = rows[:, yes].logsumexp(1) - rows[:, no].logsumexp(1)
+        shift = _AGREEMENT_SHIFTS.get(self._config.text_config.hidden_size, 0)
+        return [value + shift for value in log_odds.tolist()]
 
     def see(self, pictures: Sequence[Picture]) -> list[torch.Tensor]:
         """Each frame's tokens, (64, width). The pictures are of `picture_size`."""
-        cache, keys = ArrayCache("image-tokens", self.engine.cache_key), [picture.tobytes() for picture in pictures]
+        cache = ArrayCache("image-tokens", self.engine.cache_key)
+        keys = [picture.tobytes() for picture in pictures]
         found = {key: tokens for key in keys if (tokens := cache.find(key)) is not None}
         missing = {key: picture for key, picture in zip(keys, pictures, strict=True) if key not in found}
         with timed("seeing"):
@@ -132,7 +141,7 @@ class SmolVlm:
             return TokenTree(self.engine.new_text(), self.engine.embed, self.showing(frames))
 
     def _tree_of(self, picture: Picture, on_step: Callable[[], None]) -> TokenTree:
-        """A frame is often asked several things in turn."""
+        """The last few trees are kept, since a frame is often asked several things in turn."""
         square = np.asarray(ImageOps.pad(Image.fromarray(picture), self.picture_size, Image.Resampling.LANCZOS))
         key = square.tobytes()
         if key not in self._trees:
@@ -143,8 +152,10 @@ class SmolVlm:
 
     def _text_of(self, question: Question, tokens: list[int]) -> str:
         has_ended = tokens[-1] in self.vocabulary.stops
-        text = question.opening + self.tokenizer.decode(tokens[:-1] if has_ended else tokens)
-        return f"{text.strip()}." if has_ended else text.strip()
+        if has_ended:
+            tokens = tokens[:-1]
+        text = (question.opening + self.tokenizer.decode(tokens)).strip()
+        return f"{text}." if has_ended else text
 
     def _encode(self, text: str, *, literal: bool = False) -> list[int]:
         return list(self.tokenizer.encode(text, add_special_tokens=False, split_special_tokens=literal))

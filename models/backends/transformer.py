@@ -23,11 +23,20 @@ from commentary_studio.models.runtime.weights import load_weights
 
 Input = tuple[Floats, Sequence[str]]  # Video features, (frames, dimension), and the lines before.
 
-_MOST_CONTEXT_TOKENS, _MOST_TOKENS = 120, 48
+_MOST_CONTEXT_TOKENS = 120
+_MOST_TOKENS = 48
+_IGNORED = -100  # Cross-entropy skips this label.
+# What each place in the encoder's input holds. Padding is 0.
+_WORD = 1
+_FRAME = 2
+
+
+def _untrained(kind: Any, folder: Path) -> Any:
+    return kind.from_config(load_part(AutoConfig, folder), trust_remote_code=False)
 
 
 class MultimodalTransformer(nn.Module):
-    """`decoder` is a sequence-to-sequence model with no encoder layers of its own."""
+    """`decoder` is a sequence-to-sequence model with no encoder layers of its decoder_config."""
 
     picture_size = None
 
@@ -35,28 +44,32 @@ class MultimodalTransformer(nn.Module):
         self, config: UtteranceConfig, facts: dict[str, Any], encoder: Any, decoder: Any, tokenizers: Sequence[Any]
     ) -> None:
         super().__init__()
-        self.config, self.facts, self.encoder, self.decoder = config, facts, encoder, decoder
-        self._reading, self._writing = tokenizers
-        self._reading.truncation_side = "left"
-        width, wanted = encoder.get_input_embeddings().embedding_dim, decoder.config.hidden_size
+        self.config = config
+        self.facts = facts
+        self.encoder = encoder
+        self.decoder = decoder
+        self._encoder_tokenizer, self._decoder_tokenizer = tokenizers
+        self._encoder_tokenizer.truncation_side = "left"
+        width = encoder.get_input_embeddings().embedding_dim
+        decoder_width = decoder.config.hidden_size
         self.video_in = nn.Linear(facts["features"]["dimension"], width)
         self.video_places = nn.Parameter(torch.zeros(config.most_frames, width))
-        # It starts at zero: BERT's states as they are would wreck what a pretrained decoder knows of language.
-        self.bridge = nn.Linear(encoder.config.hidden_size, wanted)
-        self.shortcut = nn.Linear(facts["features"]["dimension"], wanted, bias=False)
-        starts_quiet = config.decoder and config.pretrained_decoder
-        for parameter in (*self.shortcut.parameters(), *(self.bridge.parameters() if starts_quiet else ())):
-            nn.init.zeros_(parameter)
+        self.bridge = nn.Linear(encoder.config.hidden_size, decoder_width)
+        self.shortcut = nn.Linear(facts["features"]["dimension"], decoder_width, bias=False)
+        nn.init.zeros_(self.shortcut.weight)
+        if config.decoder and config.pretrained_decoder:
+            # BERT's states as they are would wreck what a pretrained decoder knows of language.
+            nn.init.zeros_(self.bridge.weight)
+            nn.init.zeros_(self.bridge.bias)
 
     @classmethod
     def load(cls, folder: Path, device: torch.device) -> "MultimodalTransformer":
-        card, parts = Run(folder).card(), (folder / "encoder", folder / "decoder")
+        card = Run(folder).card()
         assert isinstance(card.config, UtteranceConfig)
-        encoder, decoder = (
-            kind.from_config(load_part(AutoConfig, part), trust_remote_code=False)
-            for kind, part in zip((AutoModel, AutoModelForSeq2SeqLM), parts, strict=True)
-        )
-        model = cls(card.config, card.facts, encoder, decoder, [load_part(AutoTokenizer, part) for part in parts])
+        encoder = _untrained(AutoModel, folder / "encoder")
+        decoder = _untrained(AutoModelForSeq2SeqLM, folder / "decoder")
+        tokenizers = [load_part(AutoTokenizer, folder / role) for role in ("encoder", "decoder")]
+        model = cls(card.config, card.facts, encoder, decoder, tokenizers)
         load_weights(model, folder / "transformer.safetensors")
         return model.to(device).eval()
 
@@ -64,16 +77,21 @@ class MultimodalTransformer(nn.Module):
         return "float32"
 
     def video_span(self, span: Span) -> Span:
-        return max(0, span[0] - round(1000 * self.config.seconds_before)), span[self.config.video == "span"]
+        start_ms, end_ms = span
+        last_ms = end_ms if self.config.video == "span" else start_ms
+        return max(0, start_ms - round(1000 * self.config.seconds_before)), last_ms
 
     def input_for(self, series: Series, span: Span, previous: Sequence[str]) -> Input:
         check_fits(series, self.facts["features"], "The video")
-        frames = series.between(*self.video_span(span), self.config.most_frames * (self.config.video != "none"))
+        most_frames = 0 if self.config.video == "none" else self.config.most_frames
+        frames = series.between(*self.video_span(span), most_frames)
         return frames, previous[max(0, len(previous) - self.config.previous_lines) :]
 
     def loss(self, inputs: Sequence[Input], lines: Sequence[str]) -> Tensor:
-        ids = self._writing(list(lines), padding=True, truncation=True, max_length=_MOST_TOKENS, return_tensors="pt")
-        labels = ids.input_ids.masked_fill(ids.attention_mask == 0, -100).to(self.video_places.device)
+        ids = self._decoder_tokenizer(
+            list(lines), padding=True, truncation=True, max_length=_MOST_TOKENS, return_tensors="pt"
+        )
+        labels = ids.input_ids.masked_fill(ids.attention_mask == 0, _IGNORED).to(self.video_places.device)
         given = self.decoder.prepare_decoder_input_ids_from_labels(labels)
         logits = self.decoder(**self._encode(inputs), decoder_input_ids=given, use_cache=False).logits
         losses = functional.cross_entropy(logits.float().flatten(0, 1), labels.flatten(), reduction="none")
@@ -82,8 +100,11 @@ class MultimodalTransformer(nn.Module):
     @torch.no_grad()
     def write(self, inputs: Sequence[Input]) -> list[list[str]]:
         """Each input's beams, best first."""
-        beams, own = self.config.beams, self.decoder.config
-        tokens = {name: getattr(own, name) for name in ("pad_token_id", "eos_token_id", "decoder_start_token_id")}
+        beams = self.config.beams
+        decoder_config = self.decoder.config
+        tokens = {
+            name: getattr(decoder_config, name) for name in ("pad_token_id", "eos_token_id", "decoder_start_token_id")
+        }
         self.decoder.generation_config = GenerationConfig(**tokens)  # Not the summarising habits that BART comes with.
         written = self.decoder.generate(
             **self._encode(inputs),
@@ -92,30 +113,37 @@ class MultimodalTransformer(nn.Module):
             max_new_tokens=_MOST_TOKENS,
             no_repeat_ngram_size=3,
         )
-        texts = [text.strip() for text in self._writing.batch_decode(written, skip_special_tokens=True)]
+        texts = [text.strip() for text in self._decoder_tokenizer.batch_decode(written, skip_special_tokens=True)]
         return [list(filter(None, texts[start : start + beams])) for start in range(0, len(texts), beams)]
 
     def propose(self, request: Request, on_step: Callable[[], None]) -> Proposal:
         assert request.series
-        given = self.input_for(request.series, request.span, request.previous)
-        return Proposal(self.write([given])[0], " / ".join(given[1]))
+        frames, previous = self.input_for(request.series, request.span, request.previous)
+        [lines] = self.write([(frames, previous)])
+        return Proposal(lines, " / ".join(previous))
 
     def _encode(self, inputs: Sequence[Input]) -> dict[str, Any]:
-        device, rows, kinds, direct = self.video_places.device, [], [], []
+        device = self.video_places.device
+        rows = []
+        kinds = []
+        shortcut_rows = []
         for frames, previous in inputs:
-            ids = self._reading(" ".join(previous), truncation=True, max_length=_MOST_CONTEXT_TOKENS).input_ids
+            ids = self._encoder_tokenizer(
+                " ".join(previous), truncation=True, max_length=_MOST_CONTEXT_TOKENS
+            ).input_ids
             words = self.encoder.get_input_embeddings()(torch.tensor(ids, device=device))
             unit = functional.normalize(torch.from_numpy(frames).to(device), dim=1)
             rows.append(torch.cat([words, self.video_in(unit) + self.video_places[: len(frames)]]))
-            direct.append(functional.pad(unit, (0, 0, len(words), 0)))
-            kinds.append(torch.tensor([1] * len(words) + [2] * len(frames), device=device))
+            shortcut_rows.append(functional.pad(unit, (0, 0, len(words), 0)))
+            kinds.append(torch.tensor([_WORD] * len(words) + [_FRAME] * len(frames), device=device))
         padded = nn.utils.rnn.pad_sequence(kinds, batch_first=True)
-        segments = (
-            {"token_type_ids": (padded == 2).long()} if getattr(self.encoder.config, "type_vocab_size", 0) > 1 else {}
-        )
-        embedded, mask = nn.utils.rnn.pad_sequence(rows, batch_first=True), (padded > 0).long()
+        segments = {}
+        if getattr(self.encoder.config, "type_vocab_size", 0) > 1:
+            segments["token_type_ids"] = (padded == _FRAME).long()
+        embedded = nn.utils.rnn.pad_sequence(rows, batch_first=True)
+        mask = (padded > 0).long()
         states = self.encoder(inputs_embeds=embedded, attention_mask=mask, **segments).last_hidden_state
         states = self.bridge(states)
         if self.config.shortcut:
-            states = states + self.shortcut(nn.utils.rnn.pad_sequence(direct, batch_first=True))
+            states = states + self.shortcut(nn.utils.rnn.pad_sequence(shortcut_rows, batch_first=True))
         return {"encoder_outputs": BaseModelOutput(last_hidden_state=states), "attention_mask": mask}

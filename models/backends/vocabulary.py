@@ -22,7 +22,7 @@ _PAST_TENSE = "was were had"
 _NUMBERS = "three four five six seven eight nine ten eleven twelve twenty thirty forty fifty hundred thousand"
 _BANNED_WORDS = frozenset(f"{_ABOUT_THE_FOOTAGE} {_GUESSING} {_READING_OUT} {_PAST_TENSE} {_NUMBERS}".split())
 _SHORTEST_CLAUSE = 5  # Tokens.
-_PLAIN_PIECE = re.compile(r" ?[a-z]+|'s|[-,.]| TV")
+_PLAIN_PIECE = re.compile(r" ?[a-z]+|'s|[-,.]| TV")  # No capitals and no digits, so no names and no numbers.
 
 
 class Vocabulary:
@@ -30,7 +30,7 @@ class Vocabulary:
         self._tokenizer = tokenizer
         pieces = tokenizer.batch_decode([[token] for token in range(len(tokenizer))])
         pieces += [""] * (size - len(pieces))
-        # What comes after its first clause is mostly scenery or invention.
+        # What the model writes after its first clause is mostly scenery or invention.
         self.stops = [pieces.index(piece) for piece in (".", ",", " while")]
         self._comma = pieces.index(",")
         self._adjectives = {token for token, piece in enumerate(pieces) if piece[:1] == " " and piece[1:] in ADJECTIVES}
@@ -53,7 +53,8 @@ class Vocabulary:
         """For a model that has been taught what to say: anything but the tokenizer's own marks."""
         words = torch.ones_like(self._plain)
         words[list(self._tokenizer.added_tokens_decoder)] = False
-        return Rules(words, words.index_fill(0, torch.tensor(stop, device=words.device), True), self._avoided(avoid))
+        words_or_stop = words.index_fill(0, torch.tensor(stop, device=words.device), True)
+        return Rules(words, words_or_stop, self._avoided(avoid))
 
     def _avoided(self, avoid: Sequence[str]) -> list[list[int]]:
         return [self.spell(form) for phrase in avoid if phrase.strip() for form in forms_of(phrase.lower())]

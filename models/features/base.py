@@ -40,15 +40,21 @@ class Features:
         return int(self.probe_times_ms[-1]) + PROBE_STEP_MS
 
     def followed_by(self, later: Self) -> Self:
-        return type(self)(*(np.concatenate([getattr(self, f.name), getattr(later, f.name)]) for f in fields(self)))
+        names = [field.name for field in fields(self)]
+        return type(self)(*(np.concatenate([getattr(self, name), getattr(later, name)]) for name in names))
 
     def between(self, start_ms: int, end_ms: int) -> Self:
         vectors = slice(*np.searchsorted(self.times_ms, [start_ms, end_ms]))
         probes = slice(*np.searchsorted(self.probe_times_ms, [start_ms, end_ms]))
-        probed = self.probe_times_ms[probes], self.motion[probes], self.colour_change[probes]
-        return type(self)(self.times_ms[vectors], self.vectors[vectors], *probed)
+        return type(self)(
+            times_ms=self.times_ms[vectors],
+            vectors=self.vectors[vectors],
+            probe_times_ms=self.probe_times_ms[probes],
+            motion=self.motion[probes],
+            colour_change=self.colour_change[probes],
+        )
 
 
 class Recall(Protocol):
     def between(self, start_ms: int, end_ms: int) -> Features | None:
-        """None where there are none."""
+        """The features of that stretch, or None where there are none."""

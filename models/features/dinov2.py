@@ -16,7 +16,8 @@ from commentary_studio.models.runtime.loading import load_network
 
 _PATCH = 14
 _PATCHES = 192  # A 224 by 168 picture. Other shapes get as many patches, uncropped: things happen at the edges too.
-_IMAGENET_MEAN, _IMAGENET_DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
+_IMAGENET_MEAN = (0.485, 0.456, 0.406)
+_IMAGENET_DEVIATION = (0.229, 0.224, 0.225)
 
 
 class Dinov2:
@@ -27,7 +28,9 @@ class Dinov2:
 
     def input_size(self, width: int, height: int) -> tuple[int, int]:
         aspect = min(max(width / height, 0.25), 4)
-        return round(math.sqrt(_PATCHES * aspect)) * _PATCH, round(math.sqrt(_PATCHES / aspect)) * _PATCH
+        columns = round(math.sqrt(_PATCHES * aspect))
+        rows = round(math.sqrt(_PATCHES / aspect))
+        return columns * _PATCH, rows * _PATCH
 
     def embed(self, pictures: Sequence[Picture]) -> Floats:
         return np.stack(self._batches.map(self._embed, pictures))

@@ -48,15 +48,25 @@ class Series:
         return {"extractor": self.extractor, "dimension": self.vectors.shape[1], "fps": 1000 / self.step_ms}
 
     def between(self, start_ms: float, end_ms: float, most: int) -> Floats:
-        first, end = (max(0, int(np.ceil((ms - self.start_ms) / self.step_ms))) for ms in (start_ms, end_ms))
+        """At most `most` vectors, evenly spread over the span."""
+        first = self._index_from(start_ms)
+        end = self._index_from(end_ms)
         found = self.vectors[min(first, max(0, end - 1)) : end]  # A span shorter than a step has the vector before it.
-        return np.array(found[np.linspace(0, len(found) - 1, min(most, len(found))).round().astype(int)], np.float32)
+        chosen = np.linspace(0, len(found) - 1, min(most, len(found))).round().astype(int)
+        return np.array(found[chosen], np.float32)
+
+    def _index_from(self, time_ms: float) -> int:
+        """The index of the first vector at or after that time."""
+        return max(0, int(np.ceil((time_ms - self.start_ms) / self.step_ms)))
 
     def at_steps(self, start_ms: int, step_ms: int, count: int) -> Floats:
-        """Means where the features are finer than the steps. It stops at their end."""
+        """One vector for each step until the series ends. Where a step holds several, it gets their mean."""
         edges = (start_ms - self.start_ms + np.arange(count + 1) * step_ms) / self.step_ms
-        firsts = edges.astype(int)
-        rows = [self.vectors[a : max(a + 1, b)].mean(0) for a, b in pairwise(firsts) if a < len(self.vectors)]
+        rows = [
+            self.vectors[first : max(first + 1, end)].mean(0)
+            for first, end in pairwise(edges.astype(int))
+            if first < len(self.vectors)
+        ]
         return np.array(rows, np.float32)
 
 

@@ -25,7 +25,9 @@ class ArrayCache:
 
     def get(self, source: bytes, compute: Callable[[], np.ndarray]) -> np.ndarray:
         found = self.find(source)
-        return self.keep(source, compute()) if found is None else found
+        if found is None:
+            return self.keep(source, compute())
+        return found
 
     def find(self, source: bytes) -> np.ndarray | None:
         try:

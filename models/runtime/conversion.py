@@ -35,7 +35,8 @@ class Weights:
     """A model folder's tensors, read one at a time."""
 
     def __init__(self, folder: Path, change: Change | None = None) -> None:
-        self._folder, self._changes = folder, change.factors if change else {}
+        self._folder = folder
+        self._changes = change.factors if change else {}
         try:
             files = [safetensors.safe_open(path, "pt") for path in sorted(folder.glob("*.safetensors"))]
         except (OSError, safetensors.SafetensorError) as error:
@@ -53,7 +54,9 @@ class Weights:
 
     def __getitem__(self, name: str) -> np.ndarray:
         tensor = self.stored(name).float()
-        return np.asarray(tensor + torch.matmul(*self._changes[name]) if name in self._changes else tensor)
+        if name in self._changes:
+            tensor = tensor + torch.matmul(*self._changes[name])
+        return np.asarray(tensor)
 
     def joined(self, pattern: str, *parts: str) -> np.ndarray:
         return np.concatenate([self[pattern.format(part)] for part in parts])
@@ -67,13 +70,14 @@ def session_for(name: str, convert: Callable[[], bytes], report: Report) -> onnx
             return start(str(path))
     report(Progress("load", "Tuning the model for this processor (once only)"))
     graph = convert()
+    path = converted_folder() / f"{stem}.{zlib.crc32(graph):08x}.onnx"
     try:
-        write_atomically(path := converted_folder() / f"{stem}.{zlib.crc32(graph):08x}.onnx", graph)
+        write_atomically(path, graph)
     except StudioError as error:
         logging.getLogger(__name__).warning("The conversion is not cached: %s", error)
         return start(graph)
     del graph
-    _forget_the_oldest()
+    _delete_the_oldest()
     return start(str(path))
 
 
@@ -85,13 +89,13 @@ def _is_whole(path: Path) -> bool:
             while block := file.read(1 << 22):
                 checksum = zlib.crc32(block, checksum)
         with suppress(OSError):
-            os.utime(path)
+            os.utime(path)  # Marks the file as lately used, so that it is among the last to be deleted.
     except OSError:
         return False
     return path.name.endswith(f".{checksum:08x}.onnx")
 
 
-def _forget_the_oldest() -> None:
+def _delete_the_oldest() -> None:
     with suppress(OSError):
         for path in sorted(converted_folder().glob("*.onnx"), key=os.path.getmtime)[:-_MOST_KEPT]:
             path.unlink()
@@ -100,7 +104,8 @@ def _forget_the_oldest() -> None:
 def start(graph: str | bytes) -> onnxruntime.InferenceSession:
     onnxruntime.disable_telemetry_events()
     options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads, options.log_severity_level = torch.get_num_threads(), 3
+    options.intra_op_num_threads = torch.get_num_threads()
+    options.log_severity_level = 3  # Only errors are logged.
     options.enable_mem_pattern = False  # Shapes differ at every step, and it would keep a plan for each.
     options.add_session_config_entry("session.force_spinning_stop", "1")  # Leaves the cores free between runs.
     return onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])

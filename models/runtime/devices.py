@@ -19,7 +19,7 @@ def choose_device(name: str) -> torch.device:
     if name in ("auto", "cuda") and "LOCAL_RANK" in os.environ and torch.cuda.is_available():
         return torch.device("cuda", int(os.environ["LOCAL_RANK"]) % torch.cuda.device_count())  # Under torchrun.
     if name == "auto":
-        return torch.device("cuda" if torch.cuda.is_available() else "mps" if torch.mps.is_available() else "cpu")
+        return _best_device()
     try:
         device = torch.device(name)
     except RuntimeError as error:
@@ -30,8 +30,14 @@ def choose_device(name: str) -> torch.device:
     return device
 
 
+def _best_device() -> torch.device:
+    if torch.cuda.is_available():
+        return torch.device("cuda")
+    return torch.device("mps" if torch.mps.is_available() else "cpu")
+
+
 def precision_for(device: torch.device, precision: Precision = "auto") -> torch.dtype:
-    """Half on CUDA: bfloat16 where it is native, since it cannot overflow. On a CPU, half is slower than full."""
+    """CUDA gets half precision: bfloat16 where it is native, since it cannot overflow. On a CPU, half is slower."""
     if device.type != "cuda" or precision == "full":
         return torch.float32
     return torch.bfloat16 if torch.cuda.is_bf16_supported(including_emulation=False) else torch.float16

@@ -15,13 +15,16 @@ _RUNTIME_OPS = {
     "QuickGelu",
     "RotaryEmbedding",
 }
-_OPSET, _IR_VERSION = 20, 9
+_OPSET = 20
+_IR_VERSION = 9
 BLOCK = 64  # Every matrix's input is a whole number of these.
 _WEIGHT_RANGE = 63  # Without VNNI, AVX2 sums pairs of products in 16 bits, which the full range would overflow.
-_MIDDLE = np.array(128, np.uint8)
+_ZERO_POINT = np.array(128, np.uint8)  # Activations from -1 to 1 are stored as bytes around this one.
+_ACTIVATION_STEP = np.array(1 / 127, np.float32)
 # A few activations are huge, and would leave no precision for the rest. This Hadamard matrix spreads each over its
 # block. It is orthogonal, so applying it to the weights as well leaves the product as it was.
-_SPREAD = (reduce(np.kron, [np.array([[1, 1], [1, -1]])] * (BLOCK.bit_length() - 1)) / BLOCK**0.5).astype(np.float32)
+_HADAMARD = reduce(np.kron, [np.array([[1, 1], [1, -1]])] * (BLOCK.bit_length() - 1))
+_SPREAD = (_HADAMARD / BLOCK**0.5).astype(np.float32)
 
 Value = str | np.ndarray
 
@@ -29,7 +32,7 @@ Value = str | np.ndarray
 class Graph:
     def __init__(self) -> None:
         self._graph = helper.make_graph([], "int8", [], [])
-        self._narrowed: dict[str, tuple[str, str]] = {}
+        self._quantised: dict[str, tuple[str, str]] = {}
 
     def input(self, name: str, *, whole_numbers: bool = False, shape: list[int | str] | None = None) -> str:
         kind = TensorProto.INT64 if whole_numbers else TensorProto.FLOAT
@@ -58,13 +61,13 @@ class Graph:
 
     def linear(self, value: str, weight: np.ndarray, bias: np.ndarray | None = None) -> str:
         """`value` is (1, tokens, in) and `weight` is (out, in). Each token and each output has its own scale."""
-        if value not in self._narrowed:
-            self._narrowed[value] = self._narrow(value, weight.shape[1])
-        narrow, token_scales = self._narrowed[value]
+        if value not in self._quantised:
+            self._quantised[value] = self._quantise(value, weight.shape[1])
+        quantised, token_scales = self._quantised[value]
         weight = (weight.reshape(-1, BLOCK) @ _SPREAD).reshape(weight.shape)
         scales = np.abs(weight).max(1).clip(1e-12) / _WEIGHT_RANGE
         stored = np.rint(weight / scales[:, None]).astype(np.int8).T
-        product = self.op("MatMulIntegerToFloat", narrow, stored, np.array(1 / 127, np.float32), scales, _MIDDLE)
+        product = self.op("MatMulIntegerToFloat", quantised, stored, _ACTIVATION_STEP, scales, _ZERO_POINT)
         product = self.op("Mul", product, token_scales)
         return product if bias is None else self.op("Add", product, bias)
 
@@ -72,17 +75,17 @@ class Graph:
         opsets = [helper.make_opsetid("", _OPSET), helper.make_opsetid("com.microsoft", 1)]
         return bytes(helper.make_model(self._graph, opset_imports=opsets, ir_version=_IR_VERSION).SerializeToString())
 
-    def _narrow(self, value: str, width: int) -> tuple[str, str]:
+    def _quantise(self, value: str, width: int) -> tuple[str, str]:
+        """The activations as bytes, and each token's scale."""
         spread = self.reshape(self.op("MatMul", self.reshape(value, -1, BLOCK), _SPREAD), 1, -1, width)
-        largest = self.op(
-            "Max", self.op("ReduceMax", self.op("Abs", spread), np.array([-1])), np.array(1e-12, np.float32)
-        )
-        return self.op(
-            "QuantizeLinear", self.op("Div", spread, largest), np.array(1 / 127, np.float32), _MIDDLE
-        ), largest
+        largest = self.op("ReduceMax", self.op("Abs", spread), np.array([-1]))
+        scales = self.op("Max", largest, np.array(1e-12, np.float32))
+        quantised = self.op("QuantizeLinear", self.op("Div", spread, scales), _ACTIVATION_STEP, _ZERO_POINT)
+        return quantised, scales
 
     def _name(self, value: Value) -> str:
         if isinstance(value, str):
             return value
-        self._graph.initializer.append(numpy_helper.from_array(value, name := f"w{len(self._graph.initializer)}"))
+        name = f"w{len(self._graph.initializer)}"
+        self._graph.initializer.append(numpy_helper.from_array(value, name))
         return name

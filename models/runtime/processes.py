@@ -8,12 +8,12 @@ from accelerate.utils import broadcast_object_list, gather_object
 
 from commentary_studio.models.runtime.devices import choose_device
 
-_PATIENCE = timedelta(days=1)  # One process may have a film to get through while the rest have finished.
+_TIMEOUT = timedelta(days=1)  # One process may have a film to get through while the rest have finished.
 
 
 class Processes:
     def __init__(self, device_name: str) -> None:
-        self._state = PartialState(cpu=choose_device(device_name).type != "cuda", timeout=_PATIENCE)
+        self._state = PartialState(cpu=choose_device(device_name).type != "cuda", timeout=_TIMEOUT)
 
     def broadcast(self, value: Any) -> Any:
         return broadcast_object_list([value])[0]

@@ -27,15 +27,15 @@ def load_tensors(path: Path) -> tuple[Tensors, dict[str, Any]]:
     try:
         with safetensors.safe_open(path, "pt") as file:
             names = file.keys()
-            return {name: file.get_tensor(name) for name in names}, json.loads(
-                (file.metadata() or {}).get("facts", "{}")
-            )
+            tensors = {name: file.get_tensor(name) for name in names}
+            metadata = file.metadata() or {}
+            return tensors, json.loads(metadata.get("facts", "{}"))
     except (OSError, ValueError, safetensors.SafetensorError) as error:
         raise StudioError(f"{path}: is missing or damaged ({error})") from error
 
 
 def weights_of(network: torch.nn.Module, containing: str = "") -> Tensors:
-    """Tied weights once."""
+    """The stored tensors whose names hold `containing`. Tied weights appear only once."""
     named = (*network.named_parameters(), *network.named_buffers())
     stored = network.state_dict().keys()
     return {name: tensor for name, tensor in named if containing in name and name in stored}

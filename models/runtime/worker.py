@@ -26,9 +26,13 @@ _WORK = {
 }
 
 
+_INTERRUPTIBLE_STAGES = ("watch", "write", "listen", "live")  # An urgent job may run between these stages' steps.
+
+
 class Worker:
     def __init__(self, requests: BinaryIO, events: BinaryIO) -> None:
-        self._requests, self._events = requests, events
+        self._requests = requests
+        self._events = events
         self._waiting: list[Job] = []
         self._cancelled: set[str] = set()
         self._shown = Shown(0)
@@ -77,7 +81,7 @@ class Worker:
         self._check_cancelled(job)
         self._send(replace(event, job_id=job.job_id))
         is_long = not job.urgent or isinstance(job, LiveJob)  # A live one jumps the queue, but may be left paused.
-        if isinstance(event, Progress) and event.stage in ("watch", "write", "listen", "live") and is_long:
+        if isinstance(event, Progress) and event.stage in _INTERRUPTIBLE_STAGES and is_long:
             while urgent := self._take_urgent():
                 self._run(urgent)
 

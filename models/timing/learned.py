@@ -19,12 +19,14 @@ from commentary_studio.models.timing.selector import Selector
 
 Output = Literal["resolved", "pointer", "proposals"]
 
-_MARGIN = 0.1  # Of a window. What ends in its last part may go on beyond it, and waits for the next.
+_MARGIN = 0.1  # A span that ends in this last share of a window may go on beyond it, so it waits for the next.
 
 
 class LearnedTiming:
     def __init__(self, config: TimingConfig, facts: dict[str, Any], device: torch.device) -> None:
-        self.config, self.facts, self._device = config, facts, device
+        self.config = config
+        self.facts = facts
+        self._device = device
         self.proposer = ProposalNetwork(config, facts["features"]["dimension"]).to(device).eval()
         self.selector = Selector(config, facts["features"]["dimension"]).to(device).eval()
         self._window_ms = config.window_steps * config.step_ms
@@ -47,12 +49,12 @@ class LearnedTiming:
         held: list[Features] = []
         start_ms = 0
         for chunk in chunks:
-            start_ms = start_ms if held else int(chunk.times_ms[0])
+            if not held:
+                start_ms = int(chunk.times_ms[0])
             held = [*(earlier for earlier in held if earlier.end_ms > start_ms), chunk]
             while chunk.end_ms > start_ms + self._window_ms:
-                found, start_ms = self._in_window(
-                    Series.of(reduce(Features.followed_by, held)), start_ms, "resolved", scores
-                )
+                series = Series.of(reduce(Features.followed_by, held))
+                found, start_ms = self._in_window(series, start_ms, "resolved", scores)
                 yield from found
         if held:
             series = Series.of(reduce(Features.followed_by, held))
@@ -62,8 +64,10 @@ class LearnedTiming:
         self, series: Series, output: Output, start_ms: int = 0, scores: dict[int, float] | None = None
     ) -> list[Span]:
         spans: list[Span] = []
+        if scores is None:
+            scores = {}
         while start_ms < series.end_ms - self.config.step_ms:
-            found, start_ms = self._in_window(series, start_ms, output, {} if scores is None else scores)
+            found, start_ms = self._in_window(series, start_ms, output, scores)
             spans += found
         return spans
 
@@ -72,29 +76,42 @@ class LearnedTiming:
     ) -> tuple[list[Span], int]:
         """The spans, and where the next window begins."""
         check_fits(series, self.facts["features"], "The video")
-        features, step_ms = self.window(series, start_ms), self.config.step_ms
-        proposals, pulls = self.proposer.propose(features, self.config.proposals)
-        scores |= {(start_ms + step * step_ms) // 1000 * 1000: float(pull) for step, pull in enumerate(pulls)}
-        if output == "proposals":  # As many of the surest as the training data had lines in so long a time.
-            count = max(1, round(len(features) * step_ms / self.facts["ms_per_line"]))
-            chosen = proposals[np.argsort(-proposals[:, 2])[:count]]
-        else:
-            chosen = self.selector.select(features, proposals)
+        features = self.window(series, start_ms)
+        step_ms = self.config.step_ms
+        proposals, start_odds = self.proposer.propose(features, self.config.proposals)
+        for step, odds in enumerate(start_odds):
+            scores[(start_ms + step * step_ms) // 1000 * 1000] = float(odds)
+        chosen = self._choose(features, proposals, output)  # Rows of start, end and confidence.
         is_last = start_ms + self._window_ms >= series.end_ms
         limit = len(features) if is_last else int(len(features) * (1 - _MARGIN))
         chosen = chosen[chosen[:, 1] <= limit]
         onward = limit if is_last else max(chosen[:, 1].max(initial=0), limit - self.config.longest_steps, limit // 4)
         steps = without_overlaps(chosen) if output == "resolved" else sorted(chosen[:, :2].tolist())
-        spans = [(start_ms + round(a * step_ms), start_ms + round(b * step_ms)) for a, b in steps]
+        spans = [(start_ms + round(start * step_ms), start_ms + round(end * step_ms)) for start, end in steps]
         return spans, start_ms + int(onward) * step_ms
+
+    def _choose(self, features: torch.Tensor, proposals: np.ndarray, output: Output) -> np.ndarray:
+        if output != "proposals":
+            return self.selector.select(features, proposals)
+        # With no selector, it keeps as many of the surest as the training data had lines in so long a time.
+        count = max(1, round(len(features) * self.config.step_ms / self.facts["ms_per_line"]))
+        return proposals[np.argsort(-proposals[:, 2])[:count]]
 
 
 def without_overlaps(chosen: np.ndarray) -> list[tuple[float, float]]:
     """The surer of two spans keeps their overlap, and one that loses half of itself so is dropped."""
     kept: list[tuple[float, float]] = []
     for start, end, _ in chosen[np.argsort(-chosen[:, 2], kind="stable")].tolist():
-        edges = [start, *(edge for span in sorted(kept) if span[0] < end and start < span[1] for edge in span), end]
-        free = max(zip(edges[::2], edges[1::2], strict=True), key=lambda part: part[1] - part[0])
-        if free[1] - free[0] > (end - start) / 2:
-            kept.append(free)
+        free_start, free_end = _longest_free_part(start, end, kept)
+        if free_end - free_start > (end - start) / 2:
+            kept.append((free_start, free_end))
     return sorted(kept)
+
+
+def _longest_free_part(start: float, end: float, taken: list[tuple[float, float]]) -> tuple[float, float]:
+    edges = [start]
+    for taken_start, taken_end in sorted(taken):
+        if taken_start < end and start < taken_end:
+            edges += [taken_start, taken_end]
+    edges.append(end)
+    return max(zip(edges[::2], edges[1::2], strict=True), key=lambda part: part[1] - part[0])

@@ -9,20 +9,22 @@ from commentary_studio.core.evaluation.metrics.timing import tiou
 from commentary_studio.core.runs.config import TimingConfig
 from commentary_studio.models.timing.proposals import StepEncoder
 
-_EOS = 0
-_GAP_EDGES = (-16, -8, -4, -2, -1, 0, 1, 2, 3, 5, 9, 17, 33)
+_EOS = 0  # The index of the choice that ends the selection. Proposals are numbered from 1.
+_GAP_EDGES = (-16, -8, -4, -2, -1, 0, 1, 2, 3, 5, 9, 17, 33)  # Bins for the steps since the last chosen span's end.
 
 
 class Selector(nn.Module):
     def __init__(self, config: TimingConfig, dimension: int) -> None:
         super().__init__()
-        width, self._config = config.width, config
+        width = config.width
+        self._config = config
         self.encoder = StepEncoder(dimension, width, config.feature_dropout)
         self.segment = nn.GRU(width, width, batch_first=True)
         self.context = nn.GRU(2 * width, width)
         self.eos = nn.Parameter(torch.zeros(1, 2 * width + config.location_size + 1))
         self.pointer = nn.GRUCell(self.eos.shape[1], width)
-        self.key, self.query = nn.Linear(self.eos.shape[1], width), nn.Linear(width, width, bias=False)
+        self.key = nn.Linear(self.eos.shape[1], width)
+        self.query = nn.Linear(width, width, bias=False)
         self.confidence = nn.Linear(1, width, bias=False)
         self.gap = nn.Embedding(2 * (len(_GAP_EDGES) + 1), width)
         self.v = nn.Linear(width, 1, bias=False)
@@ -35,16 +37,13 @@ class Selector(nn.Module):
         chosen: list[int] = []
         losses = []
         for target in targets:
-            free = self._free(chosen, len(keys))
-            odds = (
-                self._scores(keys, state, proposals, chosen, len(features))[free]
-                .float()
-                .softmax(0)
-                .clamp(1e-6, 1 - 1e-6)
-            )
+            free = self._unchosen(chosen, len(keys))
+            scores = self._scores(keys, state, proposals, chosen, len(features))
+            odds = scores[free].float().softmax(0).clamp(1e-6, 1 - 1e-6)
             fits = odds.new_tensor(target[free])
             losses.append(-(fits * odds.log() + (1 - fits) * (-odds).log1p()).sum())
-            if (best := int((target * free).argmax())) != _EOS:
+            best = int((target * free).argmax())
+            if best != _EOS:
                 chosen.append(best)
                 state = self.pointer(vectors[best], state)
         return torch.stack(losses).mean()
@@ -55,7 +54,7 @@ class Selector(nn.Module):
         chosen: list[int] = []
         while True:
             scores = self._scores(keys, state, proposals, chosen, len(features)).float().cpu().numpy()
-            best = int(np.where(self._free(chosen, len(keys)), scores, -np.inf).argmax())
+            best = int(np.where(self._unchosen(chosen, len(keys)), scores, -np.inf).argmax())
             if best == _EOS:
                 return proposals[[index - 1 for index in chosen]]
             chosen.append(best)
@@ -63,7 +62,8 @@ class Selector(nn.Module):
 
     def _begin(self, features: Tensor, proposals: np.ndarray) -> tuple[Tensor, Tensor, Tensor]:
         """EOS and each proposal as a vector, (1 + proposals, size), and as a key; and the pointer's first state."""
-        steps, spans = self.encoder(features), torch.as_tensor(proposals[:, :2], device=features.device).long()
+        steps = self.encoder(features)
+        spans = torch.as_tensor(proposals[:, :2], device=features.device).long()
         lengths = spans[:, 1] - spans[:, 0]
         inside = (spans[:, :1] + torch.arange(int(lengths.max()), device=steps.device)).clamp(max=len(steps) - 1)
         states = self.segment(steps[inside])[0]  # Equation 1.
@@ -71,23 +71,22 @@ class Selector(nn.Module):
         size = self._config.location_size
         places = (torch.arange(size, device=steps.device) + 0.5) * len(steps) / size
         locations = (spans[:, :1] <= places) & (places < spans[:, 1:])
-        sureness = self.eos.new_tensor(proposals[:, 2:])
-        vectors = torch.cat([self.eos, torch.cat([segments, locations, sureness], 1)])
-        keys = self.key(vectors) + functional.pad(self.confidence(sureness.clamp(min=1e-4).log() / 2), (0, 0, 1, 0))
+        confidences = self.eos.new_tensor(proposals[:, 2:])
+        vectors = torch.cat([self.eos, torch.cat([segments, locations, confidences], 1)])
+        keys = self.key(vectors) + functional.pad(self.confidence(confidences.clamp(min=1e-4).log() / 2), (0, 0, 1, 0))
         return vectors, keys, self.context(segments)[1][0]  # Equation 2.
 
     def _scores(self, keys: Tensor, state: Tensor, proposals: np.ndarray, chosen: list[int], steps: int) -> Tensor:
         """Equation 3, with the projections that it leaves out."""
         joined = keys + self.query(state)
         if self._config.gaps:
-            gaps = np.digitize(
-                np.append(steps, proposals[:, 0]) - (proposals[chosen[-1] - 1, 1] if chosen else 0), _GAP_EDGES
-            )
+            last_end = proposals[chosen[-1] - 1, 1] if chosen else 0
+            gaps = np.digitize(np.append(steps, proposals[:, 0]) - last_end, _GAP_EDGES)
             gaps[_EOS] += len(_GAP_EDGES) + 1
             joined = joined + self.gap(torch.as_tensor(gaps, device=keys.device))
         scores: Tensor = self.v(joined.tanh())[:, 0]
         return scores
 
     @staticmethod
-    def _free(chosen: list[int], count: int) -> np.ndarray:
+    def _unchosen(chosen: list[int], count: int) -> np.ndarray:
         return ~np.isin(np.arange(count), chosen)
