@@ -179,7 +179,8 @@ class _Parser:
     def _adjectives(self) -> list[str]:
         found: list[str] = []
         while True:
-            word, following = self._peek(), self._peek(1)
+            word = self._peek()
+            following = self._peek(1)
             joins_two = bool(found) and word in ("and", ",") and following in words.ADJECTIVES | {"and"}
             is_adjective = words.is_adjective(word)
             is_the_noun = not following or (
@@ -212,7 +213,8 @@ class _Parser:
 
     def _is_main_verb(self, before: str) -> bool:
         """In "a man in black pants stands", only one of the last two is."""
-        word, verb = self._peek(), words.verb_of(self._peek())
+        word = self._peek()
+        verb = words.verb_of(self._peek())
         rest = self._tokens[self._index :]
         clause = rest[: next((i for i, own in enumerate(rest) if own in (",", "while", "as")), len(rest))]
         if not verb or word in words.CLOTHES:

@@ -48,7 +48,9 @@ FUNCTION_WORDS = DETERMINERS | PRONOUNS | LINKS | SUBORDINATORS | PREPOSITIONS |
 
 
 def gender_of(noun: str) -> Gender:
-    return "she" if noun in _CLASSES["she"] else "he" if noun in _CLASSES["he"] else ""
+    if noun in _CLASSES["she"]:
+        return "she"
+    return "he" if noun in _CLASSES["he"] else ""
 
 
 def words_of(text: str) -> list[str]:

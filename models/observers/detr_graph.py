@@ -8,7 +8,10 @@ import numpy as np
 from commentary_studio.models.runtime.conversion import Weights
 from commentary_studio.models.runtime.onnx_graph import Graph
 
-STRIDE, _WIDTH, _HEADS, _LAYERS = 32, 256, 8, 6
+STRIDE = 32
+_WIDTH = 256
+_HEADS = 8
+_LAYERS = 6
 _BLOCKS = 3, 4, 6, 3  # In each stage of ResNet-50.
 _BACKBONE = "model.backbone.conv_encoder.model"
 
@@ -24,7 +27,8 @@ def convert(weights: Weights) -> bytes:
 
 def places_for(width: int, height: int) -> np.ndarray:
     """The sine code of each cell of the backbone's last map, (1, cells, 256)."""
-    rows, columns = height // STRIDE, width // STRIDE
+    rows = height // STRIDE
+    columns = width // STRIDE
     periods = 10_000 ** (np.arange(_WIDTH // 4) / (_WIDTH // 4))
 
     def code(count: int) -> np.ndarray:
@@ -90,7 +94,8 @@ class _Transformer:
             states = self._attend(states, asking, asking, states, f"{layer}.self_attn")
             states = self._attend(states, graph.op("Add", states, queries), placed, cells, f"{layer}.encoder_attn")
             states = self._feed_forward(states, layer)
-        states = boxes = self._norm(states, "model.decoder.layernorm")
+        states = self._norm(states, "model.decoder.layernorm")
+        boxes = states
         for index in range(3):
             boxes = graph.op("Relu" if index < 2 else "Sigmoid", self._linear(boxes, f"bbox_predictor.layers.{index}"))
         return self._linear(states, "class_labels_classifier"), boxes

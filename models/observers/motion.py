@@ -71,7 +71,8 @@ class Thumbnail:
             earlier._grey, self._grey, starts, starts.copy(), winSize=(11, 11), maxLevel=3, minEigThreshold=3e-4
         )
         is_followed = found.ravel() == 1
-        starts, ends = starts[is_followed], ends[is_followed]
+        starts = starts[is_followed]
+        ends = ends[is_followed]
         if len(starts) < _LEAST_POINTS:
             return None
         is_still = np.linalg.norm(ends - starts, axis=1) < _STILL_PIXELS

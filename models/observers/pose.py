@@ -16,11 +16,17 @@ from commentary_studio.core.media.reader import Picture
 from commentary_studio.models.observers.glance import Body, Box, Joint, Point
 from commentary_studio.resources import FOLDER
 
-_FINDER_SIZE, _LANDMARK_SIZE = 224, 256
+_FINDER_SIZE = 224
+_LANDMARK_SIZE = 256
 _MARGIN = 1.25  # Around the body, as the model was trained.
 _LEAST_PRESENCE = 0.7
 _JOINTS = 33  # After them come the two points that frame the next glance.
-_NOSE, _SHOULDERS, _HANDS, _HIPS, _KNEES, _ANKLES = 0, 11, 19, 23, 25, 27
+_NOSE = 0
+_SHOULDERS = 11
+_HANDS = 19
+_HIPS = 23
+_KNEES = 25
+_ANKLES = 27
 _ANCHORS = np.array(
     [
         ((column + 0.5) / cells, (row + 0.5) / cells)

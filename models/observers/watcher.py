@@ -16,7 +16,9 @@ from commentary_studio.models.runtime.stopwatch import timed
 
 _PIXELS = 640 * 480
 _SETTLING_MS = 750  # A shorter shot, or a briefer movement, is not worth the detector's time.
-_SOONEST_MS, _LATEST_MS = 1000, 5000  # Between the detector's looks, while anything moves.
+# These bound the time between the detector's looks, while anything moves.
+_SOONEST_MS = 1000
+_LATEST_MS = 5000
 _VIEW_GAP_MS = 1500
 _LEAST_BODY = 0.25  # Of the picture's height: the joints of anyone smaller are guesses.
 _CROWD = 4

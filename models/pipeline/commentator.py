@@ -22,7 +22,8 @@ from commentary_studio.models.pipeline.story.news import Story
 from commentary_studio.models.pipeline.tell.sentences import Teller, Telling
 
 _ALTERNATIVES = 5
-_SENTENCE_MS, _MOST_SENTENCES = 4500, 3
+_SENTENCE_MS = 4500
+_MOST_SENTENCES = 3
 _NEAR_MS = 60_000  # No wording comes twice within this, if there is another.
 
 
@@ -135,7 +136,8 @@ class Commentator:
 
     def _whole_draft(self, outcome: Outcome, room: int, taken: set[str], *, must_speak: bool) -> _Sentence | None:
         """For a span that must have a line, or a model that writes another language: its own words, checked whole."""
-        look, drafts = outcome.look, outcome.drafts
+        look = outcome.look
+        drafts = outcome.drafts
         if not (look and drafts):
             return None
         texts = [text for text in drafts.texts if not self._avoided.is_in(text)]

@@ -73,7 +73,8 @@ class Enquiry:
 
     def _mover(self, cue: Cue, changes: tuple[Change, ...]) -> Subject | None:
         """Who made the changes. None if the line needs drafts too, as it does to say what someone stopped for."""
-        figure, time_ms = cue.events[0].figure, cue.span[0]
+        figure = cue.events[0].figure
+        time_ms = cue.span[0]
         known = self.story.cast.following(figure)
         if known and known.called:
             if all(own.happening in _RAISES_A_QUESTION for own in changes):

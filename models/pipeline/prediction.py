@@ -32,8 +32,9 @@ class Predictor:
         self._settings = settings
         self._fps = feature_fps
         self._device = choose_device(settings.device)
-        for needed in downloads_for(row.name) if row.kind == "utterance" else ():
-            model_folder(needed, report)
+        if row.kind == "utterance":
+            for needed in downloads_for(row.name):
+                model_folder(needed, report)
         self._model: Any = SHELF.get(row, self._device, report) if row.loader else None
         if self._model and row.kind == "utterance":
             self._model.prepare(settings.precision, report)
@@ -53,9 +54,11 @@ class Predictor:
             job = GenerateJob(
                 str(self._video(path)), settings, spans=tuple(spans), context=context, references=references
             )
-            generate_lines(job, made := Collector(report))
+            made = Collector(report)
+            generate_lines(job, made)
             return {(line.start_ms, line.end_ms): line for line in made.lines}
-        series, found = self._series(path, report), dict[Span, str]()
+        series = self._series(path, report)
+        found: dict[Span, str] = {}
         for span in spans:
             previous = (
                 list(found.values()) if context == "own" else [u.text for u in references if u.start_ms < span[0]]

@@ -20,12 +20,13 @@ from commentary_studio.models.runtime.devices import choose_device
 from commentary_studio.models.runtime.loading import SHELF
 from commentary_studio.models.soccer.model import NearestCaptioner, SoccerModel
 
-_VARIETY = 2.0  # In log odds a word: enough that its favourite line is not every line.
+_VARIETY = 2.0  # The noise added to each line's log odds a word: enough that the favourite is not always chosen.
 _FREE_SAMPLES = 24
 
 
 def caption_half(job: CaptionJob, report: Report) -> None:
-    row, device = find_model(job.model, "soccer"), choose_device(job.device)
+    row = find_model(job.model, "soccer")
+    device = choose_device(job.device)
     model = SHELF.get(row, device, report)
     if isinstance(model, NearestCaptioner) and not job.details:
         raise StudioError(f"{row.title} only copies other clips' captions, so it needs unchecked details to be allowed")
@@ -42,22 +43,29 @@ def caption_half(job: CaptionJob, report: Report) -> None:
     report(Started(origin.as_mapping()))
     actions = [action for action in job.half.actions if job.wanted is None or action.id in job.wanted]
     slots = slots_for(actions, job.talkativeness, job.said, all_wanted=job.wanted is not None)
-    for number, line in enumerate(worded(job.half, slots, partial(_templates, model, job), (*job.said, *job.replaced))):
+    lines = worded(job.half, slots, partial(_templates, model, job), (*job.said, *job.replaced))
+    for number, line in enumerate(lines):
         report(Progress("write", "Writing lines", number, len(slots)))
         report(LineMade(line))
 
 
 def _templates(model: SoccerModel | NearestCaptioner, job: CaptionJob, action: Action) -> list[str]:
-    moment, seed = (job.half, action), zlib.crc32(f"{job.seed} {action.time_ms} {action.label}".encode())
-    known = fitting(words_for(action.label).plain, has_side=bool(action.side))
+    """The ways to tell of an action, best first: the model's free captions if they are allowed, then safe lines."""
+    moment = job.half, action
+    has_side = bool(action.side)
+    plain = words_for(action.label).plain
+    safe = fitting(plain, has_side=has_side)
     if isinstance(model, NearestCaptioner):
-        return [*(own for own in model.captions([moment])[0] if is_fair(own, action)), *known]
-    known = fitting([*known, *model.phrases.get(action.label, ())], has_side=bool(action.side)) or list(
-        words_for(action.label).plain
-    )
+        free = model.captions([moment])[0]
+    else:
+        seed = zlib.crc32(f"{job.seed} {action.time_ms} {action.label}".encode())
+        safe = fitting([*safe, *model.phrases.get(action.label, ())], has_side=has_side) or list(plain)
+        safe = _likeliest_first(safe, model.likelihoods(moment, safe), seed)
+        free = model.captions([moment], seed, _FREE_SAMPLES)[0] if job.details else []
+    return [*(template for template in free if is_fair(template, action)), *safe]
+
+
+def _likeliest_first(templates: list[str], likelihoods: list[float], seed: int) -> list[str]:
     dice = random.Random(seed)
-    odds = {
-        own: odds + _VARIETY * dice.gauss() for own, odds in zip(known, model.likelihoods(moment, known), strict=True)
-    }
-    free = model.captions([moment], seed, _FREE_SAMPLES)[0] if job.details else []
-    return [*(own for own in free if is_fair(own, action)), *sorted(known, key=odds.__getitem__, reverse=True)]
+    scores = {template: odds + _VARIETY * dice.gauss() for template, odds in zip(templates, likelihoods, strict=True)}
+    return sorted(templates, key=scores.__getitem__, reverse=True)

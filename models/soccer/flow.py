@@ -21,8 +21,17 @@ _RAFT_FILE = "raft_large.safetensors"
 def flow_by(method: str, device: torch.device) -> Flow:
     if method == "raft":
         return _raft(device)
+    return _dense_inverse_search()
+
+
+def _dense_inverse_search() -> Flow:
     search: Any = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_FAST)
-    return lambda *frames: np.asarray(search.calc(*(cv2.cvtColor(frame, cv2.COLOR_RGB2GRAY) for frame in frames), None))
+
+    def flow(first: Picture, second: Picture) -> np.ndarray:
+        greys = [cv2.cvtColor(frame, cv2.COLOR_RGB2GRAY) for frame in (first, second)]
+        return np.asarray(search.calc(*greys, None))
+
+    return flow
 
 
 def _raft(device: torch.device) -> Flow:
@@ -41,24 +50,26 @@ def _raft(device: torch.device) -> Flow:
     def flow(first: Picture, second: Picture) -> np.ndarray:
         pixels = torch.from_numpy(np.stack([first, second])).to(device).permute(0, 3, 1, 2) / 127.5 - 1
         pixels = torch.nn.functional.pad(pixels, (0, -first.shape[1] % 8), "replicate")
-        return np.asarray(network(pixels[:1], pixels[1:])[-1][0, :, :, : first.shape[1]].permute(1, 2, 0).cpu())
+        refined = network(pixels[:1], pixels[1:])[-1]  # RAFT returns every iteration's estimate.
+        return np.asarray(refined[0, :, :, : first.shape[1]].permute(1, 2, 0).cpu())
 
     return flow
 
 
 def fit_pca(flows: np.ndarray) -> Tensors:
-    """For each direction, from (flows, height, width, 2). With few flows, the last components are zero."""
+    """A basis for each direction, from (flows, height, width, 2). With few flows, the last components are zero."""
     rows = torch.from_numpy(flows).flatten(1, 2).permute(2, 0, 1).float()  # (2, flows, pixels)
     mean = rows.mean(1, keepdim=True)
     rows = (rows - mean).contiguous()
     values, vectors = torch.linalg.eigh((rows @ rows.mT).double())  # The smaller of the two Gram matrices.
-    values, vectors = values.flip(1)[:, :COMPONENTS], vectors.flip(2)[..., :COMPONENTS]
+    values = values.flip(1)[:, :COMPONENTS]
+    vectors = vectors.flip(2)[..., :COMPONENTS]
     scale = torch.where(values > 1e-6 * values[:, :1], values.clamp(min=1e-12).rsqrt(), 0)
     basis = (vectors * scale[:, None]).float().mT @ rows
     return {"mean": mean, "basis": torch.nn.functional.pad(basis, (0, 0, 0, COMPONENTS - basis.shape[1])).half()}
 
 
 def reduced(flows: np.ndarray, pca: Tensors) -> np.ndarray:
-    """(flows, components, 2)."""
+    """From (flows, height, width, 2) to (flows, components, 2)."""
     rows = torch.from_numpy(flows).flatten(1, 2).permute(2, 0, 1) - pca["mean"]
     return np.asarray((rows @ pca["basis"].mT).permute(1, 2, 0))

@@ -25,16 +25,23 @@ from commentary_studio.models.soccer.network import LONGEST, Captioner, FeatureT
 from commentary_studio.models.soccer.vocabulary import END, FIRST_WORD, IGNORED, UNKNOWN, Vocabulary
 
 NEIGHBOURS_FILE = "neighbours.safetensors"
-_AT_ONCE = 512  # Captions.
-_LEAST_ODDS = 0.02  # Of a sampled token, beside the likeliest.
-_PHRASE_SAMPLES, _LEAST_PHRASE_COUNT = 1500, 2
+_CAPTIONS_AT_ONCE = 512
+_MOMENTS_AT_ONCE = 32
+_CLIPS_AT_ONCE = 16
+_MOST_TEMPLATES = 8  # For one action.
+_LEAST_ODDS = 0.02  # A sampled token is at least this likely beside the likeliest.
+_PHRASE_SAMPLES = 1500
+_LEAST_PHRASE_COUNT = 2
+_SAME_ACTION_BONUS = 4  # It outweighs any difference between two cosines.
 
 
 class SoccerModel:
     def __init__(self, config: SoccerConfig, facts: dict[str, Any], folder: Path, device: torch.device) -> None:
-        self.config, self.facts, self._device = config, facts, device
+        self.config = config
+        self.facts = facts
+        self._device = device
         self.vocabulary = msgspec.convert(facts["vocabulary"], Vocabulary)
-        self.phrases: dict[str, list[str]] = facts.get("phrases", {})  # Once its run has finished.
+        self.phrases: dict[str, list[str]] = facts.get("phrases", {})  # There are none until its run has finished.
         self.clips = ClipFeatures(config, folder, device)
         self.network = Captioner(config, len(self.vocabulary), self.vocabulary.group_count, facts.get("file_size", 0))
         self.network.to(device).eval()
@@ -59,16 +66,15 @@ class SoccerModel:
     @torch.no_grad()
     def captions(self, moments: Sequence[Moment], seed: int, samples: int | None = None) -> list[list[str]]:
         """Templates for each action, best first, with no check on their truth."""
-        count, found = samples or self.config.samples, []
-        random, size = torch.Generator().manual_seed(seed), max(1, min(32, _AT_ONCE // count))
-        for start in range(0, len(moments), size):
-            batch = moments[start : start + size]
+        count = samples or self.config.samples
+        random = torch.Generator().manual_seed(seed)
+        batch_size = max(1, min(_MOMENTS_AT_ONCE, _CAPTIONS_AT_ONCE // count))
+        found = []
+        for start in range(0, len(moments), batch_size):
+            batch = moments[start : start + batch_size]
             context, seen = self.inputs(batch)
             drawn = self._sample([action.label for _, action in batch], context, seen, count, random)
-            for own in (drawn[first : first + count] for first in range(0, len(drawn), count)):
-                found.append(
-                    [as_template(self.vocabulary.decode(c)) for c in consensus.ranked(own, self.vocabulary)[:8]]
-                )
+            found += [self._best_templates(drawn[first : first + count]) for first in range(0, len(drawn), count)]
         return found
 
     @torch.no_grad()
@@ -76,13 +82,11 @@ class SoccerModel:
         """The mean log odds of each one's words, as a caption's opening."""
         context, seen = self.inputs([moment])
         openings = [soccer_tokens(template)[:-1] for template in templates]
-        given, wanted = (
-            part.to(self._device) for part in self.vocabulary.encode([moment[1].label] * len(openings), openings)
-        )
-        wanted = wanted.masked_fill(wanted == END, IGNORED)
-        losses = functional.cross_entropy(
-            self.network(given, context, seen)[0].transpose(1, 2), wanted, reduction="none"
-        )
+        _, action = moment
+        given, wanted = self.vocabulary.encode([action.label] * len(openings), openings)
+        wanted = wanted.masked_fill(wanted == END, IGNORED).to(self._device)
+        logits, _ = self.network(given.to(self._device), context, seen)
+        losses = functional.cross_entropy(logits.transpose(1, 2), wanted, reduction="none")
         return list((-losses.sum(1) / (wanted != IGNORED).sum(1).clamp(min=1)).tolist())
 
     def safe_phrases(self, attested: Container[tuple[str, str]]) -> dict[str, list[str]]:
@@ -90,46 +94,70 @@ class SoccerModel:
 
         So small a model garbles some lines, so only those count that people have written too, of that action.
         """
-        random, context, found = torch.Generator().manual_seed(0), torch.zeros(1, CONTEXT_SIZE, device=self._device), {}
-        for label in filter(lambda label: words_for(label).words, LABELS):
+        random = torch.Generator().manual_seed(0)
+        context = torch.zeros(1, CONTEXT_SIZE, device=self._device)
+        phrases = {}
+        for label in LABELS:
+            if not words_for(label).words:
+                continue
             drawn = self._sample([label], context, None, _PHRASE_SAMPLES, random)
             counts = Counter(part for caption in drawn for part in true_parts(self.vocabulary.decode(caption), label))
-            found[label] = [
-                own for own, count in counts.most_common() if count >= _LEAST_PHRASE_COUNT and (label, own) in attested
-            ]
-        return found
+            frequent = (phrase for phrase, count in counts.most_common() if count >= _LEAST_PHRASE_COUNT)
+            phrases[label] = [phrase for phrase in frequent if (label, phrase) in attested]
+        return phrases
+
+    def _best_templates(self, samples: list[consensus.Caption]) -> list[str]:
+        best = consensus.ranked(samples, self.vocabulary)[:_MOST_TEMPLATES]
+        return [as_template(self.vocabulary.decode(caption)) for caption in best]
 
     @torch.no_grad()
     def _sample(
         self, labels: list[str], context: Tensor, seen: Tensor | None, count: int, random: torch.Generator
     ) -> list[consensus.Caption]:
-        """`count` for each action; one alone is the likeliest word at each step."""
+        """Writes `count` captions for each action. If that is one, it takes the likeliest word at each step."""
         tokens = torch.tensor([LABELS.index(label) for label in labels], device=self._device).repeat_interleave(count)
-        context, seen = context.repeat_interleave(count, 0), None if seen is None else seen.repeat_interleave(count, 0)
-        written, going, past = torch.full((len(tokens), LONGEST), END), torch.arange(len(tokens)), list[Tensor]()
+        context = context.repeat_interleave(count, 0)
+        if seen is not None:
+            seen = seen.repeat_interleave(count, 0)
+        written = torch.full((len(tokens), LONGEST), END)
+        open_rows = torch.arange(len(tokens))  # The captions that have not ended. Only they are computed.
+        past: list[Tensor] = []
         for step in range(LONGEST):
-            logits = self.network(tokens[:, None], context, seen, past)[0][:, 0].float().cpu()
-            logits[:, :END] = logits[:, UNKNOWN] = -torch.inf
-            odds = (logits - logits.amax(1, keepdim=True)).exp()
-            if count == 1:
-                chosen = odds.argmax(1)
-            else:
-                sums = (odds * (odds >= _LEAST_ODDS)).cumsum(1)
-                chosen = torch.searchsorted(sums, (1 - torch.rand(len(sums), 1, generator=random)) * sums[:, -1:])[:, 0]
-            written[going, step], is_open = chosen, chosen != END
+            logits, _ = self.network(tokens[:, None], context, seen, past)
+            chosen = _next_tokens(logits[:, 0].float().cpu(), random if count != 1 else None)
+            written[open_rows, step] = chosen
+            is_open = chosen != END
             if not is_open.any():
                 break
-            going, tokens, context = going[is_open], chosen[is_open].to(self._device), context[is_open]
-            seen, past[:] = None if seen is None else seen[is_open], [part[is_open] for part in past]
+            open_rows = open_rows[is_open]
+            tokens = chosen[is_open].to(self._device)
+            context = context[is_open]
+            past = [part[is_open] for part in past]
+            if seen is not None:
+                seen = seen[is_open]
         return [tuple(token for token in row if token >= FIRST_WORD) for row in written.tolist()]
+
+
+def _next_tokens(logits: Tensor, random: torch.Generator | None) -> Tensor:
+    """A word or the end for each row of (captions, vocabulary). With no `random`, it is the likeliest."""
+    logits[:, :END] = -torch.inf
+    logits[:, UNKNOWN] = -torch.inf
+    odds = (logits - logits.amax(1, keepdim=True)).exp()
+    if random is None:
+        return odds.argmax(1)
+    sums = (odds * (odds >= _LEAST_ODDS)).cumsum(1)
+    return torch.searchsorted(sums, (1 - torch.rand(len(sums), 1, generator=random)) * sums[:, -1:])[:, 0]
 
 
 class NearestCaptioner:
     """The paper's 1-NN: the caption of the nearest training clip in Model-FT's space, of the same action if it can."""
 
     def __init__(self, config: SoccerConfig, transform: FeatureTransform, clips: ClipFeatures) -> None:
-        self.config, self.transform, self._clips = config, transform, clips
-        self.vectors, self.known = torch.zeros(0, transform.size), list[tuple[str, str]]()  # Labels and captions.
+        self.config = config
+        self.transform = transform
+        self._clips = clips
+        self.vectors = torch.zeros(0, transform.size)
+        self.known: list[tuple[str, str]] = []  # The label and the caption of each vector's clip.
 
     @classmethod
     def load(
@@ -142,7 +170,8 @@ class NearestCaptioner:
         )
         load_weights(model.transform, folder / "triplet.safetensors")
         tensors, stored = load_tensors(folder / NEIGHBOURS_FILE)
-        model.vectors, model.known = tensors["vectors"], [(label, caption) for label, caption in stored["known"]]
+        model.vectors = tensors["vectors"]
+        model.known = [(label, caption) for label, caption in stored["known"]]
         return model
 
     def embed(self, moments: Sequence[Moment]) -> Tensor:
@@ -150,11 +179,14 @@ class NearestCaptioner:
 
     @torch.no_grad()
     def embed_all(self, moments: Sequence[Moment]) -> Tensor:
-        return torch.cat([self.embed(moments[start : start + 16]).cpu() for start in range(0, len(moments), 16)])
+        starts = range(0, len(moments), _CLIPS_AT_ONCE)
+        return torch.cat([self.embed(moments[start : start + _CLIPS_AT_ONCE]).cpu() for start in starts])
 
     def captions(self, moments: Sequence[Moment], seed: int = 0) -> list[list[str]]:
-        labels, found = np.array([label for label, _ in self.known]), []
+        labels = np.array([label for label, _ in self.known])
+        captions = [caption for _, caption in self.known]
+        found = []
         for vector, (_, action) in zip(self.embed_all(moments), moments, strict=True):
-            nearness = (self.vectors @ vector).numpy() + 4 * (labels == action.label)
-            found.append([self.known[index][1] for index in np.argsort(-nearness)[:8]])
+            nearness = (self.vectors @ vector).numpy() + np.where(labels == action.label, _SAME_ACTION_BONUS, 0)
+            found.append([captions[index] for index in np.argsort(-nearness)[:_MOST_TEMPLATES]])
         return found

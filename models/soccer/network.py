@@ -14,7 +14,7 @@ from commentary_studio.models.soccer.context import CONTEXT_SIZE
 Clips = dict[str, Tensor]  # By feature: (clips, 30 frames, ...).
 
 LONGEST = 40
-_EACH = 20  # A ConvNet's output.
+_CONVNET_SIZE = 20  # The size of each ConvNet's output.
 _HEADS = 2
 
 
@@ -37,11 +37,25 @@ class _ConvNet(nn.Module):
                 nn.ReLU(),
             ]
         self.layers = nn.Sequential(
-            *layers, squeeze(kept), nn.Flatten(), nn.Dropout(0.5), nn.Linear(channels[-1] * math.prod(kept), _EACH)
+            *layers,
+            squeeze(kept),
+            nn.Flatten(),
+            nn.Dropout(0.5),
+            nn.Linear(channels[-1] * math.prod(kept), _CONVNET_SIZE),
         )
 
     def forward(self, clips: Tensor) -> Any:
         return self.layers(clips.movedim(-1, 1))
+
+
+def _convnet_for(feature: str, file_size: int) -> _ConvNet:
+    if feature == "img":
+        return _ConvNet(dimensions=3, channels=(3, 8, 16, 16), pool=(2, 2, 2), kept=(2, 4, 8))
+    if feature == "flow":
+        return _ConvNet(dimensions=2, channels=(2, 8, 16), pool=(2, 2), kept=(2, 64))
+    if feature == "vae":
+        return _ConvNet(dimensions=2, channels=(2, 4, 8, 8), pool=(2, 4), kept=(2, 32))
+    return _ConvNet(dimensions=1, channels=(file_size, 64), pool=(2,), kept=(3,))
 
 
 class FeatureTransform(nn.Module):
@@ -49,15 +63,8 @@ class FeatureTransform(nn.Module):
 
     def __init__(self, config: SoccerConfig, file_size: int) -> None:
         super().__init__()
-        shapes = {
-            "img": lambda: _ConvNet(3, (3, 8, 16, 16), (2, 2, 2), (2, 4, 8)),
-            "flow": lambda: _ConvNet(2, (2, 8, 16), (2, 2), (2, 64)),
-            "vae": lambda: _ConvNet(2, (2, 4, 8, 8), (2, 4), (2, 32)),
-        }
-        self.nets = nn.ModuleDict(
-            {name: shapes.get(name, lambda: _ConvNet(1, (file_size, 64), (2,), (3,)))() for name in config.features}
-        )
-        self.size = _EACH * len(self.nets)
+        self.nets = nn.ModuleDict({name: _convnet_for(name, file_size) for name in config.features})
+        self.size = _CONVNET_SIZE * len(self.nets)
 
     def forward(self, clips: Clips) -> Tensor:
         return torch.cat([net(clips[name]) for name, net in self.nets.items()], 1)
@@ -67,18 +74,22 @@ class Captioner(nn.Module):
     def __init__(self, config: SoccerConfig, tokens: int, groups: int, file_size: int = 0) -> None:
         super().__init__()
         width = config.width
-        self.words, self.places = nn.Embedding(tokens, width), nn.Parameter(torch.randn(LONGEST + 1, width) * 0.1)
+        self.words = nn.Embedding(tokens, width)
+        self.places = nn.Parameter(torch.randn(LONGEST + 1, width) * 0.1)
         nn.init.normal_(self.words.weight, std=0.1)
         self.context = nn.Sequential(
             nn.Linear(CONTEXT_SIZE, 64), nn.ReLU(), nn.Dropout(config.dropout), nn.Linear(64, width)
         )
-        self.attention_in, self.attention_out = nn.Linear(width, 3 * width), nn.Linear(width, width)
+        self.attention_in = nn.Linear(width, 3 * width)
+        self.attention_out = nn.Linear(width, width)
         self.feed = nn.Sequential(nn.Linear(width, 2 * width), nn.GELU(), nn.Linear(2 * width, width))
         self.norms = nn.ModuleList(nn.LayerNorm(width) for _ in range(3))
         self.drop = nn.Dropout(config.dropout)
         self.transform = FeatureTransform(config, file_size) if config.features else None
         self.fc1 = nn.Linear(self.transform.size, groups) if self.transform else None
-        self.fc2, self.fc3, self.fc4 = nn.Linear(width, tokens), nn.Linear(tokens, width), nn.Linear(width, tokens)
+        self.fc2 = nn.Linear(width, tokens)
+        self.fc3 = nn.Linear(tokens, width)
+        self.fc4 = nn.Linear(width, tokens)
         self.fc3_seen = nn.Linear(groups, width, bias=False) if self.transform else None  # The rest of FC 3's input.
 
     def look(self, clips: Clips) -> Tensor | None:
@@ -88,7 +99,7 @@ class Captioner(nn.Module):
     def forward(
         self, tokens: Tensor, context: Tensor, seen: Tensor | None, past: list[Tensor] | None = None
     ) -> tuple[Tensor, Tensor]:
-        """Logits of the next token, (captions, tokens, vocabulary): the fused ones, and part A's own.
+        """Logits of the next token, (captions, tokens, vocabulary): the fused ones, and part A's unfused.
 
         The first token is the action. `past` holds earlier tokens' keys and values, and is extended.
         """
@@ -96,14 +107,24 @@ class Captioner(nn.Module):
         hidden = self.drop(
             self.words(tokens) + self.places[first : first + tokens.shape[1]] + self.context(context)[:, None]
         )
-        query, *memory = self.attention_in(self.norms[0](hidden)).unflatten(-1, (3, _HEADS, -1)).permute(2, 0, 3, 1, 4)
-        if past is not None:
-            past[:] = memory = [torch.cat(pair, 2) for pair in zip(past, memory, strict=True)] if past else memory
-        attended = functional.scaled_dot_product_attention(query, memory[0], memory[1], is_causal=not first)
-        hidden = hidden + self.drop(self.attention_out(attended.transpose(1, 2).flatten(2)))
+        hidden = hidden + self.drop(self._attend(self.norms[0](hidden), past))
         hidden = hidden + self.drop(self.feed(self.norms[1](hidden)))
-        own = self.fc2(self.norms[2](hidden))
-        fused = self.fc3(torch.relu(own))
+        unfused = self.fc2(self.norms[2](hidden))
+        fused = self.fc3(torch.relu(unfused))
         if seen is not None and self.fc3_seen:
             fused = fused + self.fc3_seen(torch.relu(seen))[:, None]
-        return self.fc4(self.drop(torch.relu(fused))), own
+        return self.fc4(self.drop(torch.relu(fused))), unfused
+
+    def _attend(self, hidden: Tensor, past: list[Tensor] | None) -> Tensor:
+        # Each is (captions, heads, tokens, head size).
+        queries, keys, values = self.attention_in(hidden).unflatten(-1, (3, _HEADS, -1)).permute(2, 0, 3, 1, 4)
+        is_first_pass = not past
+        if past:
+            past_keys, past_values = past
+            keys = torch.cat([past_keys, keys], 2)
+            values = torch.cat([past_values, values], 2)
+        if past is not None:
+            past[:] = [keys, values]
+        attended = functional.scaled_dot_product_attention(queries, keys, values, is_causal=is_first_pass)
+        output: Tensor = self.attention_out(attended.transpose(1, 2).flatten(2))
+        return output

@@ -13,7 +13,8 @@ from commentary_studio.core.evaluation.metrics.soccer import SignificantWords
 from commentary_studio.core.evaluation.metrics.tokens import Tokens
 from commentary_studio.models.soccer.network import LONGEST
 
-END, UNKNOWN = len(LABELS), len(LABELS) + 1
+END = len(LABELS)
+UNKNOWN = len(LABELS) + 1
 FIRST_WORD = len(LABELS) + 2
 IGNORED = -100
 
@@ -21,15 +22,17 @@ IGNORED = -100
 @dataclass(frozen=True)
 class Vocabulary:
     words: list[str]
-    rarities: list[float]  # The log of the share of captions that lack each.
+    rarities: list[float]  # Each word's inverse document frequency.
     groups: list[int]  # Each word's group of significant words, or -1.
     group_count: int
 
     @classmethod
     def of(cls, captions: Sequence[Tokens], least: int) -> "Vocabulary":
-        counts, holding = Counter(t for c in captions for t in c), Counter(t for c in captions for t in set(c))
-        words, significant = sorted(word for word, count in counts.items() if count >= least), SignificantWords()
-        groups = [-1 if (group := significant.group_of(word)) is None else group for word in words]
+        counts = Counter(word for caption in captions for word in caption)
+        holding = Counter(word for caption in captions for word in set(caption))
+        words = sorted(word for word, count in counts.items() if count >= least)
+        significant = SignificantWords()
+        groups = [-1 if group is None else group for group in map(significant.group_of, words)]
         rarities = [round(math.log(len(captions) / holding[word]), 2) for word in words]
         return cls(words, rarities, groups, len(significant.groups))
 
@@ -46,12 +49,10 @@ class Vocabulary:
 
     def encode(self, labels: Sequence[str], captions: Sequence[Tokens]) -> tuple[torch.Tensor, torch.Tensor]:
         """What the network is given, and what it is to predict."""
-        rows = [
-            torch.tensor(
-                [LABELS.index(label), *(self.numbers.get(token, UNKNOWN) for token in caption), END][: LONGEST + 1]
-            )
-            for label, caption in zip(labels, captions, strict=True)
-        ]
+        rows = []
+        for label, caption in zip(labels, captions, strict=True):
+            numbers = [LABELS.index(label), *(self.numbers.get(token, UNKNOWN) for token in caption), END]
+            rows.append(torch.tensor(numbers[: LONGEST + 1]))
         padded = torch.nn.utils.rnn.pad_sequence(rows, batch_first=True, padding_value=IGNORED)
         return padded[:, :-1].clamp(min=0), padded[:, 1:]
 

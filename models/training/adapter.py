@@ -32,7 +32,7 @@ from commentary_studio.models.training.wording import in_context, judged, spread
 
 
 @dataclass(frozen=True)
-class _Seen:
+class _SeenLine:
     path: str
     line: Line
     previous: tuple[str, ...]
@@ -40,22 +40,15 @@ class _Seen:
 
 
 def stages(bench: Workbench, config: AdapterConfig) -> Iterator[Stage]:
-    row = find_model(config.base, "utterance")
-    if row.revision:
-        raise StudioError(f"{config.base}: is a run; to go on from it use --init, and keep the base model")
-    folder = model_folder(row, bench.report)
-    bench.facts["base_revision"] = revision_of(folder)
-    base = SmolVlm(folder, bench.device)
-    base.prepare("auto" if precision_for(bench.device) == torch.bfloat16 else "full", bench.report)
+    base = _load_base(bench, config)
     model = AdaptedVlm(base, SHELF.get(ENCODER_ROW, bench.device, bench.report), config)
-    bench.share_out(lambda own: [base.see(seen.pictures) for seen in _watch(bench, config, base, own)])
+    bench.share_out(lambda samples: [base.see(seen.pictures) for seen in _watch(bench, config, base, samples)])
     examples = [
         (base.see(seen.pictures), model.question(Notes(), seen.previous), seen.line.text)
         for seen in _watch(bench, config, base, bench.data.train)
     ]
-    checked = set(
-        spread([(sample.path, line) for sample in bench.data.valid for line in sample.lines], config.most_valid_lines)
-    )
+    valid_lines = [(sample.path, line) for sample in bench.data.valid for line in sample.lines]
+    checked = set(spread(valid_lines, config.most_valid_lines))
     valid = list(_watch(bench, config, base, bench.data.valid, checked))
     if not examples or not valid:
         raise StudioError("There is too little data: the videos show nothing at their lines' times.")
@@ -69,7 +62,8 @@ def stages(bench: Workbench, config: AdapterConfig) -> Iterator[Stage]:
         lines = []
         for index, seen in enumerate(valid):
             request = Request(seen.pictures, Notes(), config.seed, DRAFTS["fast"], previous=seen.previous)
-            lines.append("".join(model.propose(request, partial(on_step, index)).lines[:1]))
+            proposal = model.propose(request, partial(on_step, index))
+            lines.append(proposal.lines[0] if proposal.lines else "")
         return judged(lines, [seen.line.text for seen in valid], bench.report)
 
     def untuned() -> float:
@@ -90,13 +84,24 @@ def stages(bench: Workbench, config: AdapterConfig) -> Iterator[Stage]:
     )
 
 
+def _load_base(bench: Workbench, config: AdapterConfig) -> SmolVlm:
+    row = find_model(config.base, "utterance")
+    if row.revision:
+        raise StudioError(f"{config.base}: is a run; to go on from it use --init, and keep the base model")
+    folder = model_folder(row, bench.report)
+    bench.facts["base_revision"] = revision_of(folder)
+    base = SmolVlm(folder, bench.device)
+    base.prepare("auto" if precision_for(bench.device) == torch.bfloat16 else "full", bench.report)
+    return base
+
+
 def _watch(
     bench: Workbench,
     config: AdapterConfig,
     base: SmolVlm,
     samples: tuple[Sample, ...],
     only: set[tuple[str, Line]] | None = None,
-) -> Iterator[_Seen]:
+) -> Iterator[_SeenLine]:
     unseen = 0
     for sample, report in bench.each_video(list(samples), "Looking at"):
         if sample.path.lower().endswith(FEATURES_SUFFIX):
@@ -106,14 +111,15 @@ def _watch(
         with VideoReader(Path(sample.path)) as watcher, VideoReader(Path(sample.path)) as fetcher:
             stream = stream_of(watcher, bench.device, report)
             for line, previous in in_context(sample, config.previous_lines):
-                if only is None or (sample.path, line) in only:
-                    report(Progress("watch", ""))
-                    times = typical_frames_ms(stream, (line.start_ms, line.end_ms), config.frames)
-                    fetched = (fetcher.picture_at(time_ms, base.picture_size) for time_ms in times)
-                    pictures = [picture for picture in fetched if picture is not None]
-                    if pictures:
-                        yield _Seen(sample.path, line, previous, pictures)
-                    else:
-                        unseen += 1
+                if only is not None and (sample.path, line) not in only:
+                    continue
+                report(Progress("watch", ""))
+                times = typical_frames_ms(stream, (line.start_ms, line.end_ms), config.frames)
+                fetched = (fetcher.picture_at(time_ms, base.picture_size) for time_ms in times)
+                pictures = [picture for picture in fetched if picture is not None]
+                if pictures:
+                    yield _SeenLine(sample.path, line, previous, pictures)
+                else:
+                    unseen += 1
     if unseen:
         bench.report(Notice(f"Left out: {counted(unseen, 'line')} after the end of the picture."))

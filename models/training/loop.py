@@ -50,13 +50,15 @@ class Stage:
     loss: Callable[[list[Any]], torch.Tensor]  # The mean over a batch's examples.
     validate: Callable[[], Validation]
     config: Config
-    stored: str = ""  # Only weights whose names hold this.
+    stored: str = ""  # Only the weights whose names hold this are saved.
     untuned: Callable[[], float] | None = None  # Given for the stage whose score is the model's.
-    pace: Callable[[str], float] = lambda name: 1.0  # Of a parameter, as a factor on the learning rate.
+    pace: Callable[[str], float] = lambda name: 1.0  # Gives a parameter's factor on the learning rate, from its name.
 
 
 @dataclass
-class _Place:
+class _State:
+    """How far a stage has come. It is saved in the checkpoint."""
+
     step: int = 0
     best: float | None = None
     untuned: float | None = None
@@ -69,7 +71,8 @@ class _Loss(torch.nn.Module):
 
     def __init__(self, stage: Stage) -> None:
         super().__init__()
-        self.network, self._loss = stage.network, stage.loss
+        self.network = stage.network
+        self._loss = stage.loss
 
     def forward(self, batch: list[Any]) -> torch.Tensor:
         return self._loss(batch)
@@ -79,9 +82,14 @@ def accelerator_for(device_name: str) -> Accelerator:
     device = choose_device(device_name)
     if device.index is not None and "LOCAL_RANK" not in os.environ:
         os.environ["ACCELERATE_TORCH_DEVICE"] = str(device)
-    precision = "no" if device.type != "cuda" else "bf16" if precision_for(device) == torch.bfloat16 else "fp16"
     sharing = DistributedDataParallelKwargs(find_unused_parameters=True)
-    return Accelerator(cpu=device.type == "cpu", mixed_precision=precision, kwargs_handlers=[sharing])
+    return Accelerator(cpu=device.type == "cpu", mixed_precision=_mixed_precision(device), kwargs_handlers=[sharing])
+
+
+def _mixed_precision(device: torch.device) -> str:
+    if device.type != "cuda":
+        return "no"
+    return "bf16" if precision_for(device) == torch.bfloat16 else "fp16"
 
 
 class Fitting:
@@ -93,22 +101,21 @@ class Fitting:
         report: Report,
         on_best: Callable[[Validation, float | None], None],
     ) -> None:
-        self._run, self._stage, self._accelerator, self._report, self._on_best = (
-            run,
-            stage,
-            accelerator,
-            report,
-            on_best,
-        )
-        config = self._config = stage.config
-        self._best_file, self._checkpoint, self._done = (
-            run.folder / name
-            for name in (f"{stage.name}.safetensors", f"{stage.name}.checkpoint", f".{stage.name}.done")
-        )
+        self._run = run
+        self._stage = stage
+        self._accelerator = accelerator
+        self._report = report
+        self._on_best = on_best
+        config = stage.config
+        self._config = config
+        self._best_file = run.folder / f"{stage.name}.safetensors"
+        self._checkpoint = run.folder / f"{stage.name}.checkpoint"
+        self._done = run.folder / f".{stage.name}.done"
         self._per_step = config.batch_size * config.accumulation
         self._steps_per_epoch = math.ceil(len(stage.examples) / self._per_step)
         self._steps = config.epochs * self._steps_per_epoch
-        self._place, self._saved_at = _Place(), time.monotonic()
+        self._state = _State()
+        self._saved_at = time.monotonic()
 
     def fit(self) -> None:
         """Leaves the network with its best weights."""
@@ -136,29 +143,37 @@ class Fitting:
         if self._checkpoint.exists():
             self._restore()
         else:
-            earlier = Path(self._run.plan.init or "", self._best_file.name)
-            if self._run.plan.init and (earlier.exists() or stage.untuned):
-                load_weights(stage.network, earlier, stage.stored)
-            self._accelerator.wait_for_everyone()
-            if stage.untuned and self._accelerator.is_main_process:
-                self._report(Progress("train", "Scoring the untuned model"))
-                stage.network.eval()
-                self._place.untuned = stage.untuned()
-            self._save()
+            self._start_afresh()
         self._module, self._optimizer = self._accelerator.prepare(_Loss(stage), self._adam)
 
+    def _start_afresh(self) -> None:
+        stage = self._stage
+        if self._run.plan.init:
+            earlier = Path(self._run.plan.init, self._best_file.name)
+            if earlier.exists() or stage.untuned:
+                load_weights(stage.network, earlier, stage.stored)
+        self._accelerator.wait_for_everyone()
+        if stage.untuned and self._accelerator.is_main_process:
+            self._report(Progress("train", "Scoring the untuned model"))
+            stage.network.eval()
+            self._state.untuned = stage.untuned()
+        self._save()
+
     def _train(self) -> None:
-        place, config, losses = self._place, self._config, []
-        while place.step < self._steps and place.epochs_since_best < config.patience:
-            epoch, step = divmod(place.step, self._steps_per_epoch)
+        state = self._state
+        config = self._config
+        losses = []
+        while state.step < self._steps and state.epochs_since_best < config.patience:
+            epoch, step = divmod(state.step, self._steps_per_epoch)
             try:
                 self._agree_to_go_on(f"Training the {self._stage.name}: epoch {epoch + 1} of {config.epochs}")
-                order = np.random.default_rng([config.seed, epoch]).permutation(len(self._stage.examples))
             except Cancelled:
                 self._save()
                 raise
-            losses.append(self._step(order[step * self._per_step :][: self._per_step].tolist()))
-            place.step += 1
+            order = np.random.default_rng([config.seed, epoch]).permutation(len(self._stage.examples))
+            first = step * self._per_step
+            losses.append(self._step(order[first : first + self._per_step].tolist()))
+            state.step += 1
             ends_epoch = step + 1 == self._steps_per_epoch
             if ends_epoch or len(losses) * _POINTS_PER_EPOCH >= self._steps_per_epoch:
                 self._record(loss=float(np.mean(losses)))
@@ -171,70 +186,80 @@ class Fitting:
     def _agree_to_go_on(self, label: str) -> None:
         """Processes stop together, or the rest would wait for ever."""
         try:
-            self._report(Progress("train", label, self._place.step, self._steps))
+            self._report(Progress("train", label, self._state.step, self._steps))
         except Cancelled:
             self._accelerator.set_trigger()
         if self._accelerator.check_trigger():
             raise Cancelled
 
     def _step(self, indices: list[int]) -> float:
-        accelerator, config, step = self._accelerator, self._config, self._place.step
-        rank, world = accelerator.process_index, accelerator.num_processes
-        torch.manual_seed(int(np.random.default_rng([config.seed, step, rank, 1]).integers(2**62)))
+        """Learns from the examples at `indices`, and returns their mean loss."""
+        accelerator = self._accelerator
+        step = self._state.step
+        dice = np.random.default_rng([self._config.seed, step, accelerator.process_index, 1])
+        torch.manual_seed(int(dice.integers(2**62)))
         self._module.train()
-        total = torch.zeros((), device=accelerator.device)
-        for start in range(0, len(indices), config.batch_size):
-            own = indices[start : start + config.batch_size][rank::world]
-            with nullcontext() if start + config.batch_size >= len(indices) else accelerator.no_sync(self._module):
-                # A process with no share still takes part in the exchange, at no weight.
-                loss = (
-                    self._module([self._stage.examples[index] for index in own or indices[:1]])
-                    * len(own)
-                    / len(indices)
-                )
-                accelerator.backward(loss * world)
-            total += loss.detach()
+        total = self._accumulate_gradients(indices)
         norm = accelerator.clip_grad_norm_(self._parameters.values(), _LARGEST_GRADIENT)
         mean = float(accelerator.reduce(total, "sum"))
         if not math.isfinite(mean) or not (accelerator.scaler or math.isfinite(norm)):
             advice = "The last good checkpoint is kept. Start a new run with a lower learning_rate."
             raise StudioError(f"The loss stopped being a number at step {step + 1}. {advice}")
-        warm = max(1, round(config.warm_up * self._steps))
         for group in self._adam.param_groups:
-            group["lr"] = (
-                config.learning_rate
-                * group["pace"]
-                * min((step + 1) / warm, (self._steps - step) / max(1, self._steps - warm))
-            )
+            group["lr"] = self._config.learning_rate * group["pace"] * self._schedule(step)
         self._optimizer.step()
         self._optimizer.zero_grad()
         return mean
 
+    def _accumulate_gradients(self, indices: list[int]) -> torch.Tensor:
+        """Returns this process's part of the mean loss."""
+        accelerator = self._accelerator
+        batch_size = self._config.batch_size
+        processes = accelerator.num_processes
+        total = torch.zeros((), device=accelerator.device)
+        for start in range(0, len(indices), batch_size):
+            share = indices[start : start + batch_size][accelerator.process_index :: processes]
+            is_last = start + batch_size >= len(indices)
+            # A process with no share still takes part in the exchange, at no weight.
+            batch = [self._stage.examples[index] for index in share or indices[:1]]
+            with nullcontext() if is_last else accelerator.no_sync(self._module):
+                loss = self._module(batch) * len(share) / len(indices)
+                accelerator.backward(loss * processes)
+            total += loss.detach()
+        return total
+
+    def _schedule(self, step: int) -> float:
+        """The factor on the learning rate, which rises in a line while warming up and then falls in one."""
+        warm_steps = max(1, round(self._config.warm_up * self._steps))
+        return min((step + 1) / warm_steps, (self._steps - step) / max(1, self._steps - warm_steps))
+
     def _validate(self) -> None:
-        place, stage = self._place, self._stage
+        state = self._state
+        stage = self._stage
         if self._accelerator.is_main_process:
             stage.network.eval()
             with torch.no_grad():
                 found = stage.validate()
             self._record(scores=found.scores, samples=found.samples)
-            place.epochs_since_best += 1
-            if place.best is None or found.score > place.best:
-                place.best, place.epochs_since_best = found.score, 0
+            state.epochs_since_best += 1
+            if state.best is None or found.score > state.best:
+                state.best = found.score
+                state.epochs_since_best = 0
                 save_tensors(self._best_file, weights_of(stage.network, stage.stored))
-                self._on_best(found, place.untuned)
-        place.best, place.epochs_since_best = broadcast_object_list([place.best, place.epochs_since_best])
+                self._on_best(found, state.untuned)
+        state.best, state.epochs_since_best = broadcast_object_list([state.best, state.epochs_since_best])
 
     def _record(self, **facts: Any) -> None:
         if self._accelerator.is_main_process:
-            self._run.record(Entry(self._stage.name, self._place.step / self._steps_per_epoch, **facts))
+            self._run.record(Entry(self._stage.name, self._state.step / self._steps_per_epoch, **facts))
 
     def _save(self) -> None:
         if self._accelerator.is_main_process:
             tensors = weights_of(self._stage.network, self._stage.stored)
             for name, parameter in self._parameters.items():
                 tensors |= {f"{name}/{part}": value for part, value in self._adam.state.get(parameter, {}).items()}
-            self._place.events_bytes = self._run.events.stat().st_size if self._run.events.exists() else 0
-            save_tensors(self._checkpoint, tensors, asdict(self._place))
+            self._state.events_bytes = self._run.events.stat().st_size if self._run.events.exists() else 0
+            save_tensors(self._checkpoint, tensors, asdict(self._state))
         self._saved_at = time.monotonic()
 
     def _restore(self) -> None:
@@ -247,6 +272,6 @@ class Fitting:
             name, _, part = key.partition("/")
             if part:
                 self._adam.state[self._parameters[name]][part] = value.clone().to(self._accelerator.device)
-        self._place = _Place(**facts)
+        self._state = _State(**facts)
         if self._accelerator.is_main_process and self._run.events.exists():
-            os.truncate(self._run.events, min(self._place.events_bytes, self._run.events.stat().st_size))
+            os.truncate(self._run.events, min(self._state.events_bytes, self._run.events.stat().st_size))

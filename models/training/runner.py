@@ -52,12 +52,10 @@ class Workbench:
             self.wait_for_the_others()
 
     def each_video(self, samples: list[Sample], doing: str) -> Iterator[tuple[Sample, Report]]:
-        """Yields each sample's file with a report that tells of the whole."""
+        """Yields each sample, with a report that shows progress through all of them in place of through one."""
         for number, sample in enumerate(samples):
-            path, progress = (
-                Path(sample.path),
-                Progress("watch", f"{doing} video {number + 1} of {len(samples)}", number, len(samples)),
-            )
+            path = Path(sample.path)
+            progress = Progress("watch", f"{doing} video {number + 1} of {len(samples)}", number, len(samples))
             if not path.is_file() or fingerprint(path) != sample.fingerprint:
                 raise StudioError(f"{path}: is missing, or has changed since the run began. Put it back, and resume.")
 
@@ -76,9 +74,8 @@ class Workbench:
         found: dict[str, Series] = {}
         samples = list({sample.path: sample for sample in wanted}.values())
         for sample, report in self.each_video(samples, "Watching"):
-            series = found[sample.path] = read_series(
-                Path(sample.path), self.run.plan.config.feature_fps, self.device, report
-            )
+            series = read_series(Path(sample.path), self.run.plan.config.feature_fps, self.device, report)
+            found[sample.path] = series
             check_fits(series, facts.setdefault("features", series.facts), sample.path)
             if sample.lines[-1].start_ms >= series.end_ms:
                 ends = f"its features end at {series.end_ms / 1000:.0f} s, before its last line begins"
@@ -87,27 +84,36 @@ class Workbench:
 
 
 def train(run: Run, report: Report) -> None:
-    config, accelerator = run.plan.config, accelerator_for(run.plan.device)
+    config = run.plan.config
+    accelerator = accelerator_for(run.plan.device)
     bench = Workbench(run, run.data(), accelerator, report)
     recipe = importlib.import_module(f"commentary_studio.models.training.{config.kind}")
 
-    def on_best(stage: Stage, found: Validation, untuned: float | None) -> None:
-        if stage.untuned:
-            seen = Run(Path(run.plan.init)).card().trained_on if run.plan.init else ()
-            seen = tuple(sorted({*seen, *(sample.fingerprint for sample in bench.data.train)}))
-            metric = next(iter(found.scores))
-            run.write_card(
-                ModelCard(
-                    config=config, facts=bench.facts, trained_on=seen, metric=metric, score=found.score, untuned=untuned
-                )
-            )
-
     try:
         for stage in recipe.stages(bench, config):
-            Fitting(run, stage, accelerator, report, partial(on_best, stage)).fit()
+            Fitting(run, stage, accelerator, report, partial(_write_card, bench, stage)).fit()
     except (MemoryError, RuntimeError) as error:
         if isinstance(error, MemoryError | torch.OutOfMemoryError) or "allocate memory" in str(error):
             raise StudioError(_OUT_OF_MEMORY) from error
         raise
     finally:
         accelerator.end_training()
+
+
+def _write_card(bench: Workbench, stage: Stage, best: Validation, untuned: float | None) -> None:
+    """Only the stage whose score is the model's writes the card."""
+    if not stage.untuned:
+        return
+    plan = bench.run.plan
+    trained_on = {sample.fingerprint for sample in bench.data.train}
+    if plan.init:
+        trained_on.update(Run(Path(plan.init)).card().trained_on)
+    card = ModelCard(
+        config=plan.config,
+        facts=bench.facts,
+        trained_on=tuple(sorted(trained_on)),
+        metric=next(iter(best.scores)),
+        score=best.score,
+        untuned=untuned,
+    )
+    bench.run.write_card(card)

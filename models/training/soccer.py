@@ -28,57 +28,89 @@ from commentary_studio.models.training import soccer_vision
 from commentary_studio.models.training.loop import Stage, Validation
 from commentary_studio.models.training.runner import Workbench
 from commentary_studio.models.training.soccer_vision import Example
-from commentary_studio.models.training.wording import spread
+from commentary_studio.models.training.wording import SHOWN_SAMPLES, spread
 
 _ONES_WEIGHT = 20  # The paper's `sc`.
-_BLIND_SHARE = 0.1  # Of captions that are learnt with no context, as a lone marked action has none.
+_BLIND_SHARE = 0.1  # This share of captions is learnt with no context, since a lone marked action has none.
 
 
 def stages(bench: Workbench, config: SoccerConfig) -> Iterator[Stage]:
-    train, valid = _examples(bench.data.train), spread(_examples(bench.data.valid), config.most_valid_lines)
+    train = _examples(bench.data.train)
+    valid = spread(_examples(bench.data.valid), config.most_valid_lines)
     clips = ClipFeatures(config, bench.run.folder, bench.device)
     yield from soccer_vision.extractor_stages(bench, config, clips, train, valid)
-    for number, (moment, _) in enumerate((*train, *valid) if config.features else ()):
-        bench.report(
-            Progress(
-                "watch", f"Watching clip {number + 1} of {len(train) + len(valid)}", number, len(train) + len(valid)
-            )
-        )
-        for name, clip in clips.of([moment]).items():
-            if name in FEATURE_FILES and bench.facts.setdefault("file_size", clip.shape[-1]) != clip.shape[-1]:
-                raise StudioError(f"{moment[0].features_file(name)}: is not of the others' size")
+    if config.features:
+        _watch_clips(bench, clips, [*train, *valid])
     earlier = Run(Path(bench.run.plan.init)).card().facts if bench.run.plan.init else {}
-    own = Vocabulary.of([soccer_tokens(caption) for _, caption in train], config.least_count)
-    bench.facts["vocabulary"] = earlier.get("vocabulary") or asdict(own)
+    vocabulary = Vocabulary.of([soccer_tokens(example.caption) for example in train], config.least_count)
+    bench.facts["vocabulary"] = earlier.get("vocabulary") or asdict(vocabulary)
 
     torch.manual_seed(config.seed)
     nearest = NearestCaptioner(config, FeatureTransform(config, bench.facts.get("file_size", 0)), clips)
+
+    def judge_nearest() -> Validation:
+        return _judged(nearest.captions([example.moment for example in valid]), valid, bench)
+
     if config.features and (config.transfer or config.semi_supervised or config.nearest):
-        yield soccer_vision.triplet_stage(
-            config, nearest, train, lambda: _judged(nearest.captions([m for m, _ in valid]), valid, bench)
-        )
+        yield soccer_vision.triplet_stage(config, nearest, train, judge_nearest)
         soccer_vision.remember(nearest, train)
     if config.nearest:
         if bench.is_main:
             save_tensors(bench.run.folder / NEIGHBOURS_FILE, {"vectors": nearest.vectors}, {"known": nearest.known})
         return
-    if config.semi_supervised and (unsaid := _uncaptioned(bench.data.train)):
-        bench.report(Progress("watch", f"Labelling {len(unsaid):,} uncaptioned clips"))
-        train += [(moment, captions[0]) for moment, captions in zip(unsaid, nearest.captions(unsaid), strict=True)]
+    if config.semi_supervised:
+        train += _captioned_by_neighbours(bench, nearest)
 
     torch.manual_seed(config.seed)
     model = SoccerModel(config, bench.facts, bench.run.folder, bench.device)
     if config.transfer and model.network.transform:
         model.network.transform.load_state_dict(nearest.transform.state_dict())
+    yield _captioner_stage(bench, model, train, valid)
+    if bench.is_main:
+        _store_safe_phrases(bench, model, train)
+
+
+def _examples(samples: Sequence[Sample]) -> list[Example]:
+    return [
+        Example(sample.half, action, line.text)
+        for sample in samples
+        if sample.half
+        for action, line in zip(sample.subjects, sample.lines, strict=True)
+    ]
+
+
+def _watch_clips(bench: Workbench, clips: ClipFeatures, examples: list[Example]) -> None:
+    """Fills the cache of clips, and notes the size of the vectors in feature files."""
+    for number, example in enumerate(examples):
+        bench.report(Progress("watch", f"Watching clip {number + 1} of {len(examples)}", number, len(examples)))
+        for name, clip in clips.of([example.moment]).items():
+            if name in FEATURE_FILES and bench.facts.setdefault("file_size", clip.shape[-1]) != clip.shape[-1]:
+                raise StudioError(f"{example.half.features_file(name)}: is not of the others' size")
+
+
+def _captioned_by_neighbours(bench: Workbench, nearest: NearestCaptioner) -> list[Example]:
+    """Each visible action that has no caption, with that of the nearest clip that has one."""
+    moments: list[Moment] = [
+        (sample.half, action)
+        for sample in bench.data.train
+        if sample.half
+        for action in sample.half.actions
+        if action.visible and action not in sample.subjects
+    ]
+    if not moments:
+        return []
+    bench.report(Progress("watch", f"Labelling {len(moments):,} uncaptioned clips"))
+    return [Example(*moment, captions[0]) for moment, captions in zip(moments, nearest.captions(moments), strict=True)]
+
+
+def _captioner_stage(bench: Workbench, model: SoccerModel, train: list[Example], valid: list[Example]) -> Stage:
+    config = model.config
 
     def validate() -> Validation:
-        return _judged(
-            model.captions([moment for moment, _ in valid], config.seed, min(config.samples, config.valid_samples)),
-            valid,
-            bench,
-        )
+        samples = min(config.samples, config.valid_samples)
+        return _judged(model.captions([example.moment for example in valid], config.seed, samples), valid, bench)
 
-    yield Stage(
+    return Stage(
         name="captioner",
         network=model.network,
         examples=train,
@@ -87,61 +119,57 @@ def stages(bench: Workbench, config: SoccerConfig) -> Iterator[Stage]:
         config=config,
         untuned=lambda: validate().score,
     )
-    if bench.is_main:
-        bench.report(Progress("train", "Gathering the lines that are safe to say"))
-        card = bench.run.card()
-        attested = {(a.label, part) for (_, a), text in train for part in true_parts(soccer_tokens(text), a.label)}
-        bench.run.write_card(
-            msgspec.structs.replace(card, facts=card.facts | {"phrases": model.safe_phrases(attested)})
-        )
 
 
-def _examples(samples: Sequence[Sample]) -> list[Example]:
-    return [
-        ((s.half, action), line.text)
-        for s in samples
-        if s.half
-        for action, line in zip(s.subjects, s.lines, strict=True)
-    ]
-
-
-def _uncaptioned(samples: Sequence[Sample]) -> list[Moment]:
-    return [(s.half, a) for s in samples if s.half for a in s.half.actions if a.visible and a not in s.subjects]
+def _store_safe_phrases(bench: Workbench, model: SoccerModel, train: list[Example]) -> None:
+    bench.report(Progress("train", "Gathering the lines that are safe to say"))
+    card = bench.run.card()
+    attested = {
+        (example.action.label, part)
+        for example in train
+        for part in true_parts(soccer_tokens(example.caption), example.action.label)
+    }
+    facts = card.facts | {"phrases": model.safe_phrases(attested)}
+    bench.run.write_card(msgspec.structs.replace(card, facts=facts))
 
 
 def _loss(model: SoccerModel, batch: list[Example]) -> torch.Tensor:
     """Equation 3."""
-    config, vocabulary, (context, seen) = model.config, model.vocabulary, model.inputs([moment for moment, _ in batch])
-    encoded = vocabulary.encode([action.label for (_, action), _ in batch], [soccer_tokens(text) for _, text in batch])
-    given, wanted = (part.to(context.device) for part in encoded)
-    fused, own = model.network(
-        given, context * (torch.rand(len(batch), 1, device=context.device) >= _BLIND_SHARE), seen
-    )
+    config = model.config
+    vocabulary = model.vocabulary
+    context, seen = model.inputs([example.moment for example in batch])
+    labels = [example.action.label for example in batch]
+    captions = [soccer_tokens(example.caption) for example in batch]
+    given, wanted = (part.to(context.device) for part in vocabulary.encode(labels, captions))
+    has_context = torch.rand(len(batch), 1, device=context.device) >= _BLIND_SHARE
+    fused, unfused = model.network(given, context * has_context, seen)
     groups = vocabulary.group_of.to(context.device)[wanted.clamp(min=0)]
     loss = functional.cross_entropy(fused.flatten(0, 1).float(), wanted.flatten())
     if config.l3_weight and (groups >= 0).any():
         significant = wanted.masked_fill(groups < 0, IGNORED)
-        loss = loss + config.l3_weight * functional.cross_entropy(own.flatten(0, 1).float(), significant.flatten())
+        loss = loss + config.l3_weight * functional.cross_entropy(unfused.flatten(0, 1).float(), significant.flatten())
     if config.l2_weight and seen is not None:
-        present, odds = (
-            functional.one_hot(groups + 1, vocabulary.group_count + 1).amax(1)[:, 1:].float(),
-            seen.float().sigmoid(),
-        )
-        loss = loss + config.l2_weight * (
-            functional.mse_loss(odds, present) + _ONES_WEIGHT * functional.mse_loss(odds * present, present)
-        )
+        loss = loss + config.l2_weight * _groups_loss(seen, groups, vocabulary.group_count)
     return loss
 
 
+def _groups_loss(seen: torch.Tensor, groups: torch.Tensor, group_count: int) -> torch.Tensor:
+    """How badly the clips foretell which groups of significant words their captions hold."""
+    present = functional.one_hot(groups + 1, group_count + 1).amax(1)[:, 1:].float()
+    odds = seen.float().sigmoid()
+    return functional.mse_loss(odds, present) + _ONES_WEIGHT * functional.mse_loss(odds * present, present)
+
+
 def _judged(made: list[list[str]], valid: list[Example], bench: Workbench) -> Validation:
-    texts = [
-        [as_soccernet(template, half.score_after(action)) for template in (wanted, own[0])]
-        for own, ((half, action), wanted) in zip(made, valid, strict=True)
-    ]
+    texts = []
+    for templates, example in zip(made, valid, strict=True):
+        match_score = example.half.score_after(example.action)
+        texts.append((as_soccernet(example.caption, match_score), as_soccernet(templates[0], match_score)))
     scorer = Scorer(ScoringSettings(similarity=False), bench.report, is_soccer=True)
-    scores = scorer.of_pairs([Pair(number, own, (wanted,)) for number, (wanted, own) in enumerate(texts)])
+    scores = scorer.of_pairs([Pair(number, written, (wanted,)) for number, (wanted, written) in enumerate(texts)])
     figures = {"Normalised score": scores["normalised"].value or 0.0}  # None until it says a significant word.
-    figures |= {
-        s.title: s.value for s in map(scores.__getitem__, ("coco_bleu_4", "cider", "diversity")) if s.value is not None
-    }
-    return Validation(figures, spread([(wanted, own) for wanted, own in texts], 8))
+    for name in ("coco_bleu_4", "cider", "diversity"):
+        score = scores[name]
+        if score.value is not None:
+            figures[score.title] = score.value
+    return Validation(figures, spread(texts, SHOWN_SAMPLES))

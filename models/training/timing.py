@@ -20,6 +20,8 @@ from commentary_studio.models.timing.learned import LearnedTiming, Output
 from commentary_studio.models.training.loop import Stage, Validation
 from commentary_studio.models.training.runner import Workbench
 
+_USUAL_TALKATIVENESS = 0.5
+
 
 def stages(bench: Workbench, config: TimingConfig) -> Iterator[Stage]:
     task = _Task(bench, config)
@@ -45,29 +47,25 @@ def stages(bench: Workbench, config: TimingConfig) -> Iterator[Stage]:
 
 class _Task:
     def __init__(self, bench: Workbench, config: TimingConfig) -> None:
-        self._bench, self._config, self._series = bench, config, bench.series()
-        train, self._valid = ([s for s in part if len(self._spans(s))] for part in (bench.data.train, bench.data.valid))
+        self._bench = bench
+        self._config = config
+        self._series = bench.series()
+        train = [sample for sample in bench.data.train if len(self._spans(sample))]
+        self._valid = [sample for sample in bench.data.valid if len(self._spans(sample))]
         if not train or not self._valid:
             raise StudioError(
                 "Timing is learnt only up to a track's first unreviewed line, and that leaves too little."
             )
-        longest_ms = config.longest_steps * config.step_ms
-        if too_long := sum(int((np.diff(self._spans(sample)) > longest_ms).sum()) for sample in train):
-            advice = "Raise longest_steps or step_ms to reach them."
-            bench.report(
-                Notice(f"{too_long} of {count_lines(train)} lines last over {longest_ms / 1000:g} s. {advice}")
-            )
+        self._warn_of_long_lines(train)
         bench.facts["ms_per_line"] = sum(map(self._end_ms, train)) / sum(len(self._spans(sample)) for sample in train)
-        window_ms = config.window_steps * config.step_ms
-        self.examples = [
-            s for s in train for _ in range(config.windows_per_video * math.ceil(self._end_ms(s) / window_ms))
-        ]
+        self.examples = [sample for sample in train for _ in range(self._windows_in(sample))]
         torch.manual_seed(config.seed)
         self.model = LearnedTiming(config, bench.facts, bench.device)
 
     def window(self, sample: Sample) -> tuple[torch.Tensor, np.ndarray]:
-        """It begins where a line ended, as windows do when generating. The spans in it are in steps."""
-        spans, step_ms = self._spans(sample), self._config.step_ms
+        """A random window's features, and its spans in steps. It begins where a line ended, as when generating."""
+        spans = self._spans(sample)
+        step_ms = self._config.step_ms
         starts = [0, *spans[:-1, 1] // step_ms * step_ms]
         start_ms = int(starts[int(torch.randint(len(starts), ()))])
         steps = min(self._config.window_steps, max(1, math.ceil((self._end_ms(sample) - start_ms) / step_ms)))
@@ -77,36 +75,44 @@ class _Task:
 
     def selector_loss(self, sample: Sample) -> torch.Tensor:
         features, wanted = self.window(sample)
-        return self.model.selector.loss(
-            features, self.model.proposer.propose(features, self._config.proposals)[0], wanted
-        )
+        proposals, _ = self.model.proposer.propose(features, self._config.proposals)
+        return self.model.selector.loss(features, proposals, wanted)
 
     def validate(self, output: Output) -> Validation:
         found = [self.model.find(self._series[sample.path], output) for sample in self._valid]
         samples = [
-            (_listed(self._spans(sample)), _listed(np.array(own)))
-            for sample, own in zip(self._valid[:5], found, strict=False)
+            (_listed(self._spans(sample)), _listed(np.array(spans)))
+            for sample, spans in zip(self._valid[:5], found, strict=False)
         ]
         return Validation(self._scores(found), samples)
 
     def untuned(self) -> float:
-        """The built-in timing where there are videos for it to watch."""
+        """The built-in timing's score, or the untrained model's if there are only features and no videos to watch."""
         if self._bench.facts["features"]["extractor"] == IMPORTED:
             return self.validate("pointer").score
         found = []
         for sample in self._valid:
             with VideoReader(Path(sample.path)) as reader:
-                found.append(event_spans(reader, 0.5, self._bench.device, self._bench.report))
+                found.append(event_spans(reader, _USUAL_TALKATIVENESS, self._bench.device, self._bench.report))
         return self._scores(found)["F1"]
 
+    def _warn_of_long_lines(self, train: list[Sample]) -> None:
+        longest_ms = self._config.longest_steps * self._config.step_ms
+        too_long = sum(int((np.diff(self._spans(sample)) > longest_ms).sum()) for sample in train)
+        if too_long:
+            problem = f"{too_long} of {count_lines(train)} lines last over {longest_ms / 1000:g} s."
+            self._bench.report(Notice(f"{problem} Raise longest_steps or step_ms to reach them."))
+
+    def _windows_in(self, sample: Sample) -> int:
+        """How many windows an epoch draws from the sample."""
+        window_ms = self._config.window_steps * self._config.step_ms
+        return self._config.windows_per_video * math.ceil(self._end_ms(sample) / window_ms)
+
     def _scores(self, found: list[list[Span]]) -> dict[str, float]:
-        pairs = [
-            (
-                np.array([span for span in own if span[0] < self._end_ms(sample)], float).reshape(-1, 2),
-                [self._spans(sample)],
-            )
-            for sample, own in zip(self._valid, found, strict=True)
-        ]
+        pairs = []
+        for sample, spans in zip(self._valid, found, strict=True):
+            within = [(start_ms, end_ms) for start_ms, end_ms in spans if start_ms < self._end_ms(sample)]
+            pairs.append((np.array(within, float).reshape(-1, 2), [self._spans(sample)]))
         scores = {score.name: score.value or 0 for score in timing_scores(pairs)}
         return {"F1": scores["f1"], "Segments": scores["segments"]}
 

@@ -28,8 +28,9 @@ from commentary_studio.models.training.loop import Stage, Validation
 from commentary_studio.models.training.runner import Workbench
 from commentary_studio.models.training.wording import in_context, judged, spread
 
-_MARKS = {"bos_token": "<s>", "pad_token": "<pad>", "eos_token": "</s>"}  # At BART's numbers.
-_VOCABULARY, _HEADS = 4000, 4
+_MARKS = {"bos_token": "<s>", "pad_token": "<pad>", "eos_token": "</s>"}  # This order gives them BART's numbers.
+_VOCABULARY = 4000
+_HEADS = 4
 _PACES = {"video_in": 10.0, "shortcut": 60.0}  # Their inputs are small, beside parts that need a gentle rate.
 _VALID_BATCH = 8
 
@@ -37,8 +38,9 @@ _VALID_BATCH = 8
 def stages(bench: Workbench, config: UtteranceConfig) -> Iterator[Stage]:
     series = bench.series()
     torch.manual_seed(config.seed)
-    (encoder, reading), (decoder, writing) = (_part(bench, config, role) for role in ("encoder", "decoder"))
-    model = MultimodalTransformer(config, bench.facts, encoder, decoder, (reading, writing))
+    encoder, encoder_tokenizer = _part(bench, config, "encoder")
+    decoder, decoder_tokenizer = _part(bench, config, "decoder")
+    model = MultimodalTransformer(config, bench.facts, encoder, decoder, (encoder_tokenizer, decoder_tokenizer))
     for part in (encoder, decoder):
         part.get_input_embeddings().requires_grad_(not config.freeze_embeddings)
 
@@ -55,10 +57,8 @@ def stages(bench: Workbench, config: UtteranceConfig) -> Iterator[Stage]:
         made: list[str] = []
         for start in range(0, len(valid), _VALID_BATCH):
             bench.report(Progress("score", f"Checking line {start + 1} of {len(valid)}"))
-            made += [
-                next(iter(beams), "")
-                for beams in model.write([given for given, _ in valid[start : start + _VALID_BATCH]])
-            ]
+            inputs = [given for given, _ in valid[start : start + _VALID_BATCH]]
+            made += [beams[0] if beams else "" for beams in model.write(inputs)]
         return judged(made, [text for _, text in valid], bench.report)
 
     yield Stage(
@@ -76,32 +76,46 @@ def stages(bench: Workbench, config: UtteranceConfig) -> Iterator[Stage]:
 def _part(bench: Workbench, config: UtteranceConfig, role: str) -> tuple[Any, Any]:
     """A network and its tokenizer. The run keeps their descriptions, so it loads with no download."""
     kind: Any = AutoModel if role == "encoder" else AutoModelForSeq2SeqLM
-    source, own = getattr(config, role), bench.run.folder / role
-    earlier = (
-        own if (own / "config.json").is_file() else Path(bench.run.plan.init, role) if bench.run.plan.init else None
-    )
+    source = getattr(config, role)
+    own = bench.run.folder / role
+    earlier = _earlier_description(bench, role)
     folder = model_folder(base_model(source), bench.report) if source else None
-    if described := earlier or folder:
-        shape, tokenizer = load_part(AutoConfig, described), load_part(AutoTokenizer, described)
+    described = earlier or folder
+    if described:
+        architecture = load_part(AutoConfig, described)
+        tokenizer = load_part(AutoTokenizer, described)
     else:
         tokenizer = _tokenizer_for([line.text for sample in bench.data.train for line in sample.lines])
-        shape = _small_shape(role, config, len(tokenizer))
-    if shape.is_encoder_decoder != (role == "decoder") or (role == "decoder" and not hasattr(shape, "encoder_layers")):
-        raise StudioError(f"{source}: is a {shape.model_type} model; an encoder must be like BERT, a decoder like BART")
+        architecture = _small_architecture(role, config, len(tokenizer))
+    if architecture.is_encoder_decoder != (role == "decoder") or (
+        role == "decoder" and not hasattr(architecture, "encoder_layers")
+    ):
+        raise StudioError(
+            f"{source}: is a {architecture.model_type} model; an encoder must be like BERT, a decoder like BART"
+        )
     if role == "decoder":
-        shape.encoder_layers = 0
+        architecture.encoder_layers = 0
     if folder:
         bench.facts[f"{role}_revision"] = revision_of(folder)
     if earlier != own:
         tokenizer.save_pretrained(own)
-        shape.save_pretrained(own)
+        architecture.save_pretrained(own)
     if folder and getattr(config, f"pretrained_{role}"):
-        return load_part(kind, folder, config=shape, use_safetensors=True, dtype=torch.float32), tokenizer
-    return kind.from_config(shape, trust_remote_code=False), tokenizer
+        return load_part(kind, folder, config=architecture, use_safetensors=True, dtype=torch.float32), tokenizer
+    return kind.from_config(architecture, trust_remote_code=False), tokenizer
 
 
-def _small_shape(role: str, config: UtteranceConfig, size: int) -> Any:
-    width, layers = config.width, config.layers
+def _earlier_description(bench: Workbench, role: str) -> Path | None:
+    """The folder that already describes the part: this run's if it is resumed, or that of the run it starts from."""
+    own = bench.run.folder / role
+    if (own / "config.json").is_file():
+        return own
+    return Path(bench.run.plan.init, role) if bench.run.plan.init else None
+
+
+def _small_architecture(role: str, config: UtteranceConfig, size: int) -> Any:
+    width = config.width
+    layers = config.layers
     if role == "encoder":
         return BertConfig(
             vocab_size=size,
@@ -124,13 +138,15 @@ def _small_shape(role: str, config: UtteranceConfig, size: int) -> Any:
 
 
 def _tokenizer_for(texts: list[str]) -> Any:
-    """Pairs of bytes, so that it suits any language."""
-    tokenizer, split = tokenizers.Tokenizer(tokenizers.models.BPE()), tokenizers.pre_tokenizers.ByteLevel
-    tokenizer.pre_tokenizer, tokenizer.decoder = split(add_prefix_space=True), tokenizers.decoders.ByteLevel()
+    """A byte-pair encoding of bytes, so that it suits any language."""
+    tokenizer = tokenizers.Tokenizer(tokenizers.models.BPE())
+    byte_level = tokenizers.pre_tokenizers.ByteLevel
+    tokenizer.pre_tokenizer = byte_level(add_prefix_space=True)
+    tokenizer.decoder = tokenizers.decoders.ByteLevel()
     trainer = tokenizers.trainers.BpeTrainer(
         vocab_size=_VOCABULARY,
         special_tokens=list(_MARKS.values()),
-        initial_alphabet=split.alphabet(),
+        initial_alphabet=byte_level.alphabet(),
         show_progress=False,
     )
     tokenizer.train_from_iterator(texts, trainer)

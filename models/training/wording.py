@@ -11,7 +11,7 @@ from commentary_studio.core.runs.data import Line, Sample
 from commentary_studio.models.training.loop import Validation
 
 _Item = TypeVar("_Item")
-_SAMPLES = 8
+SHOWN_SAMPLES = 8  # A validation keeps so many lines for the user to read.
 
 
 def in_context(sample: Sample, count: int) -> Iterable[tuple[Line, tuple[str, ...]]]:
@@ -21,16 +21,17 @@ def in_context(sample: Sample, count: int) -> Iterable[tuple[Line, tuple[str, ..
 
 
 def spread(items: Sequence[_Item], most: int) -> list[_Item]:
-    return [items[index * len(items) // min(most, len(items))] for index in range(min(most, len(items)))]
+    """At most `most` of the items, evenly spaced."""
+    count = min(most, len(items))
+    return [items[index * len(items) // count] for index in range(count)]
 
 
 def judged(made: Sequence[str], wanted: Sequence[str], report: Report) -> Validation:
-    """By similarity: on a few dozen lines CIDEr and BLEU are mostly noise, and reward bland ones."""
+    """Similarity picks the checkpoint: on a few dozen lines CIDEr and BLEU are mostly noise, and reward bland ones."""
     pairs = [Pair(number, text, (other,)) for number, (text, other) in enumerate(zip(made, wanted, strict=True))]
     scores = Scorer(ScoringSettings(), report).of_pairs(pairs)
     if scores["similarity"].value is None:
         raise StudioError(f"The run cannot be validated: {scores['similarity'].why}")
     known = (scores[name] for name in ("similarity", "cider", "sacrebleu"))
-    return Validation(
-        {s.title: s.value for s in known if s.value is not None}, spread(list(zip(wanted, made, strict=True)), _SAMPLES)
-    )
+    figures = {score.title: score.value for score in known if score.value is not None}
+    return Validation(figures, spread(list(zip(wanted, made, strict=True)), SHOWN_SAMPLES))

@@ -17,7 +17,8 @@ from commentary_studio.models.pipeline.facts import Facts, Findings, Label, Subj
 from commentary_studio.models.pipeline.see.claims import Drafts
 from commentary_studio.models.pipeline.see.looks import Look
 
-_MOST_CLAUSES, _MOST_PHRASES = 3, 2
+_MOST_CLAUSES = 3
+_MOST_PHRASES = 2
 _PLAIN_PEOPLE = ("person", "man", "woman", "individual", "someone", "lady", "guy")
 
 
@@ -98,8 +99,10 @@ def check_account(
 
 def _topic(statement: Statement) -> str:
     """Empty for one person."""
+    if statement.is_of_one_person:
+        return ""
     is_people = words.singular_of(statement.subject.head) in words.PEOPLE
-    return "" if statement.is_of_one_person else "people" if is_people else statement.subject.head
+    return "people" if is_people else statement.subject.head
 
 
 def _indefinite(noun: Noun, is_plural: bool) -> Noun:

@@ -60,7 +60,8 @@ class Gatherer:
 
         The first line of a scene can fall back on where its subject is.
         """
-        figure, time_ms = look.figure, look.views[0].time_ms
+        figure = look.figure
+        time_ms = look.views[0].time_ms
         account = account_of(drafts.statements, of_person=_is_person(figure) and _is_about_someone(drafts, figure))
         if account is None:
             return None, drafts
@@ -103,7 +104,8 @@ def _detected(view: View) -> Finding:
 
 
 def _as_observed(look: Look, account: Account) -> Subject:
-    figure, view = look.figure, look.views[0]
+    figure = look.figure
+    view = look.views[0]
     is_the_figure = figure and figure.kind in (None, _kind_of(account.noun.head)) and not account.is_plural
     subject = Subject(A_PERSON, figure=figure if is_the_figure else None, has_company=look.people > 1)
     return replace(subject, findings=(_detected(view),)) if account.is_person and look.people else subject

@@ -63,7 +63,8 @@ def _deeds(
     statement: Statement, span: Span, looks: list[Look], gatherer: Gatherer, others: list[Detail]
 ) -> list[Finding]:
     """Its clauses' findings, after those of the `others`, which are judged in the same pass."""
-    details, observed = list(others), []
+    details = list(others)
+    observed = []
     for clause in statement.clauses:
         if change := change_in(clause):
             observed.append(check_change(clause, change, span, gatherer))
@@ -101,7 +102,8 @@ def _gender(statement: Statement, looks: list[Look], gatherer: Gatherer) -> list
     if not gender:
         return []
     [found] = _in_best_look([gender_detail(gender)], looks, gatherer)
-    figure, time_ms = looks[0].figure, looks[0].views[0].time_ms - _LOOK_BACK_MS
+    figure = looks[0].figure
+    time_ms = looks[0].views[0].time_ms - _LOOK_BACK_MS
     if figure and figure.is_present(time_ms) and 1 - SURE_FROM < found.confidence < SURE_FROM:
         view = gatherer.framer.view(time_ms, figure.box_at(time_ms))
         earlier = gatherer.examiner.examine([gender_detail(gender)], [view]).values() if view else ()

@@ -10,7 +10,8 @@ from commentary_studio.models.language.parsing import parse, parse_subject
 from commentary_studio.models.pipeline.check.details import A_PERSON
 from commentary_studio.models.pipeline.check.names import Name
 
-_MOST_SENTENCES, _LONGEST = 4, 300
+_MOST_SENTENCES = 4
+_LONGEST = 300
 _SENTENCE_END = re.compile(r"(?<=[.!?…])\s+")
 _FILLERS = "oh no|and|so|well|oh|ooh|wow|ok|okay|now|then|here|next|finally|suddenly"
 _LEADING_FILLER = re.compile(rf"^(({_FILLERS})\b[,!]? )+", re.IGNORECASE)

@@ -36,7 +36,9 @@ _PATTERNS: dict[Happening, str] = {
 _DIRECTIONS: dict[str, Direction] = {"left": "left", "right": "right", "closer": "nearer", "away": "away"}
 _PLACES = {"floor": "floor", "ground": "floor", "bed": "bed", "couch": "couch", "sofa": "couch", "chair": "chair"}
 _EARLY_MS = 2000  # People speak of an event a little after it.
-_NOT_SEEN, _CONTRADICTED = 0.3, 0.05  # The observers miss some events, but seldom see one the wrong way round.
+# The observers miss some events, but seldom see one the wrong way round.
+_NOT_SEEN = 0.3
+_CONTRADICTED = 0.05
 _ALIKE = ({"falls", "drops"}, {"leans", "bends"}, {"stands up", "straightens"})
 _GESTURES: dict[str, Happening] = {"drink": "drinks", "sip": "drinks", "eat": "eats"}
 

@@ -20,6 +20,7 @@ _BREATH_MS = 300
 _SHORTEST_MS = 1500  # Time for four words.
 _READING_MS = 2000  # As a subtitle.
 _LATE_MS = 1750  # A line any later than this no longer seems to be about its event.
+_GREATER_WAIT_MS = 500  # A greater event waits no longer than this for a lesser one's line to end.
 _FOLLOW_ON_MS = 3500  # A minor event this soon after another shares its line.
 _OPENING_WEIGHT = 0.6
 _SECOND_TRY = 0.35  # Of the usual gap, if the opening look found nothing to say.
@@ -99,7 +100,8 @@ class Planner:
 
     def _take(self, marks: list[_Mark], end_ms: int) -> Cue | None:
         """Uses up the first mark, and those that share its line."""
-        first, later = marks[0], marks[1:]
+        first = marks[0]
+        later = marks[1:]
         start_ms = max(first.time_ms, self._free_ms)
         events = [first.event] if first.event else []
         for mark in later:
@@ -123,7 +125,12 @@ class Planner:
         limits = [start_ms + LONGEST_MS, end_ms]
         for mark in marks:
             # A lesser mark can wait longer than a greater, and nothing should run on into another scene.
-            patience_ms = 0 if not mark.event else 500 if mark.weight > weight else self._late_ms - _BREATH_MS
+            if not mark.event:
+                patience_ms = 0
+            elif mark.weight > weight:
+                patience_ms = _GREATER_WAIT_MS
+            else:
+                patience_ms = self._late_ms - _BREATH_MS
             least_ms = 2 * _SHORTEST_MS if mark.weight <= weight else 0
             limits.append(max(mark.time_ms + patience_ms, start_ms + least_ms))
         return min(limits)

@@ -44,7 +44,8 @@ _WEIGHTS: dict[Move, float] = {
     "stops": 0.35,
     "straightens": 0.3,
 }
-_DOWN, _PAUSE_MS = ("sinks", "plunges"), 250
+_DOWN = ("sinks", "plunges")
+_PAUSE_MS = 250
 _OF_POSE = ("leans", "bends", "straightens", "sinks", "plunges", "rises", "lifts hand", "lifts hands")
 
 

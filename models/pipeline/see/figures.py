@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 
 from commentary_studio.models.observers.glance import Body, Box, Kind
 
+_MOTION_PENALTY_MS = 600  # A motion box counts as this much further off in time than it is.
 _REMEMBERED = 400  # Sightings: over a minute and a half, which is further than watching ever runs ahead of telling.
 
 
@@ -40,7 +41,12 @@ class Figure:
 
     def box_at(self, time_ms: int) -> Box:
         """Motion boxes take in shadows, so a recognised box is preferred if there is one near enough."""
-        return min(self.sightings, key=lambda own: abs(own.time_ms - time_ms) + 600 * (own.source == "motion")).box
+
+        def distance_ms(sighting: Sighting) -> int:
+            penalty_ms = _MOTION_PENALTY_MS if sighting.source == "motion" else 0
+            return abs(sighting.time_ms - time_ms) + penalty_ms
+
+        return min(self.sightings, key=distance_ms).box
 
     def body_at(self, time_ms: int) -> Body | None:
         posed = [own for own in self.between(time_ms - 500, time_ms + 500) if own.body]

@@ -12,12 +12,18 @@ POSTURE_VERBS: dict[Stance, str] = {"standing": "stand", "seated": "sit", "lying
 _WINDOW_MS = 3500
 _SETTLE_MS = 750  # A movement is over once it has gone no further for so long.
 _SLACK = 0.1  # Jitter of the shoulders.
-_LEAST_DROP, _LEAST_BOW = 0.5, 0.14
+_LEAST_DROP = 0.5
+_LEAST_BOW = 0.14
 _STILL_HIPS = 0.3
 # Leaning back from sitting lowers the shoulders by one torso at most, so lying down on purpose stays under this.
-_PLUNGE, _PLUNGE_MS = 1.2, 1000
-_TOPPLE, _TOPPLE_MS = 1.0, 1750  # Nor does anyone get from standing to flat so soon on purpose.
-_LEANING_DEGREES, _BENT_DEGREES, _FLAT_DEGREES = 24, 35, 60
+_PLUNGE = 1.2
+_PLUNGE_MS = 1000
+# Nor does anyone get from standing to flat so soon on purpose.
+_TOPPLE = 1.0
+_TOPPLE_MS = 1750
+_LEANING_DEGREES = 24
+_BENT_DEGREES = 35
+_FLAT_DEGREES = 60
 _LONGEST_TORSO = 0.7  # Of the picture's height: in a close-up the hips are a guess.
 _SHORTEST_TORSO = 0.04  # A pose that has lost its person shrinks onto the furniture.
 _MOST_WANDER = 0.25  # Of the camera. Its tilt is taken out, but a wider swing changes the perspective too.
@@ -35,7 +41,8 @@ class _Sample(NamedTuple):
 
 def lean_of(body: Body) -> float:
     """Degrees from upright."""
-    shoulders, hips = middle(body.shoulders), middle(body.hips)
+    shoulders = middle(body.shoulders)
+    hips = middle(body.hips)
     return abs(math.degrees(math.atan2(shoulders.x - hips.x, hips.y - shoulders.y)))
 
 
@@ -45,14 +52,18 @@ def torso_of(body: Body) -> float:
 
 def stance_of(body: Body) -> Stance:
     """Empty unless the legs are in view."""
-    hips, knees = middle(body.hips), middle(body.knees)
+    hips = middle(body.hips)
+    knees = middle(body.knees)
     if not (hips.is_seen and knees.is_seen):
         return ""
-    thigh, lean = (knees.y - hips.y) / torso_of(body), lean_of(body)
+    thigh = (knees.y - hips.y) / torso_of(body)
+    lean = lean_of(body)
     if thigh > 0.55:
         return "standing" if lean < _BENT_DEGREES else "bent"
-    if thigh < 0.35:
-        return "seated" if lean < _BENT_DEGREES else "lying" if lean > _FLAT_DEGREES else ""
+    if thigh < 0.35 and lean < _BENT_DEGREES:
+        return "seated"
+    if thigh < 0.35 and lean > _FLAT_DEGREES:
+        return "lying"
     return ""
 
 
@@ -89,7 +100,8 @@ class PostureWatch:
         samples = self._samples
         if len(samples) < 3:
             return None
-        high, low = min(samples, key=_level), max(samples, key=_level)
+        high = min(samples, key=_level)
+        low = max(samples, key=_level)
         torso = high.torso  # Lower down, it may be foreshortened.
         first, last = sorted((high, low))
         start = [own for own in samples if own < last and abs(own.shoulders - first.shoulders) <= _SLACK * torso][-1:]
@@ -179,7 +191,8 @@ def _is_perspective(upright: _Sample, low: _Sample) -> bool:
 def gesture_of(body: Body) -> Move | None:
     if lean_of(body) >= _BENT_DEGREES:
         return None
-    torso, shoulders = torso_of(body), middle(body.shoulders)
+    torso = torso_of(body)
+    shoulders = middle(body.shoulders)
     raised = [hand for hand in body.hands if hand.visibility > 0.4 and hand.y < shoulders.y]
     if len(raised) == 2 and all(hand.is_seen and hand.y < body.nose.y for hand in raised):
         return "lifts hands"

@@ -9,7 +9,8 @@ from commentary_studio.models.pipeline.see.figures import Figure
 from commentary_studio.models.pipeline.see.posture import POSTURE_VERBS, stance_of, torso_of
 from commentary_studio.models.pipeline.see.record import Record
 
-_NEAR_MS, _FURNITURE_MS = 2000, 10_000
+_NEAR_MS = 2000
+_FURNITURE_MS = 10_000
 _LEAST_STEP = 0.08  # Picture heights.
 _FASTEST_WALK = 3.5  # Torsos a second, which is about 1.8 metres.
 _DRIVEN = ("car", "bus", "truck")
@@ -64,6 +65,7 @@ def gait_of(event: Event) -> Gait:
     upright = [(time_ms, body) for time_ms, body in posed if stance_of(body) == "standing"]
     if len(upright) < max(2, len(posed) / 2):
         return ""
-    (first_ms, first), (last_ms, last) = upright[0], upright[-1]
+    first_ms, first = upright[0]
+    last_ms, last = upright[-1]
     torsos = math.dist(middle(first.hips).point, middle(last.hips).point) / torso_of(last)
     return "walk" if torsos * 1000 / (last_ms - first_ms) < _FASTEST_WALK else ""

@@ -8,7 +8,9 @@ import numpy as np
 from commentary_studio.models.observers.glance import Glance
 
 ELSEWHERE = 0.55  # A view this novel is a new subject, and not another angle on the old.
-_RECENT_MS, _AHEAD_MS, _REMEMBERED_MS = 10_000, 3000, 120_000
+_RECENT_MS = 10_000
+_AHEAD_MS = 3000
+_REMEMBERED_MS = 120_000
 
 
 class _View(NamedTuple):
@@ -49,7 +51,8 @@ class Scenes:
         return any(change.novelty >= ELSEWHERE for change in self.changes(start_ms, end_ms))
 
     def _novelty(self, index: int) -> float:
-        views, time_ms = self._views, self._views[index].time_ms
+        views = self._views
+        time_ms = self._views[index].time_ms
         past = np.array(
             [view.vector for view, later in pairwise(views[: index + 1]) if later.time_ms > time_ms - _RECENT_MS]
         )

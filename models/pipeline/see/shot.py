@@ -25,7 +25,8 @@ class Shot:
         self._headcounts: deque[tuple[int, int]] = deque(maxlen=_REMEMBERED)
 
     def note(self, glance: Glance) -> None:
-        last, camera = self._aims[-1], glance.camera
+        last = self._aims[-1]
+        camera = glance.camera
         zoom = last.log_zoom + math.log(max(camera.zoom, 0.1))
         self._aims.append(_Aim(glance.time_ms, last.right + camera.right, last.down + camera.down, zoom))
         if glance.detections is not None:

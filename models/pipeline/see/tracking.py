@@ -4,6 +4,7 @@ from commentary_studio.models.observers.glance import Body, Box, Detection, Glan
 from commentary_studio.models.pipeline.see.figures import Figure, Sighting
 
 _SAME_PLACE = 0.3  # Overlap.
+_NAMED_BONUS = 0.3  # Moving pixels are likelier to belong to a figure that has been recognised.
 _SAME_CLOTHES = 0.45
 _UNNAMED_PATIENCE_MS = 2000  # Long enough for the detector to look at something that has come to rest.
 _QUIET_MS = 500
@@ -42,7 +43,7 @@ class Tracker:
         for box in glance.moving:
             near = [figure for figure in self.figures if box.overlap(figure.box.grown(0.03)) > _SAME_PLACE]
             if near:
-                owner = max(near, key=lambda figure: box.likeness(figure.box) + 0.3 * bool(figure.kind))
+                owner = max(near, key=lambda figure: box.likeness(figure.box) + (_NAMED_BONUS if figure.kind else 0))
                 claimed.setdefault(owner, []).append(box)
             elif glance.camera.amount < 0.02:  # Under a moving camera, near scenery slides against far.
                 self._add(Sighting(glance.time_ms, box, "motion"))

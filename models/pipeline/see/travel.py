@@ -11,11 +11,15 @@ from commentary_studio.models.pipeline.see.tracking import edges_touched
 
 _ARRIVAL_MS = 4000  # What has not come properly in by then is loitering at the edge.
 _WINDOW_MS = 3000
-_REST_MS, _REST_REACH = 1500, 0.05
+_REST_MS = 1500
+_REST_REACH = 0.05
 _LEAST_STEP = 0.1  # Picture heights.
 _LEAST_CROSSING = 0.3
 _LEAST_GROWTH = 1.45
-_UNNAMED_AREA, _UNNAMED_TRAVEL = 0.04, 0.3  # An unnamed thing may be a shadow or a hand, so more is asked of it.
+# An unnamed thing may be a shadow or a hand, so more is asked of it.
+_UNNAMED_AREA = 0.04
+_UNNAMED_TRAVEL = 0.3
+_SIDE_BONUS = 0.1  # People come and go by the sides more often than by the top or the bottom.
 _CROWD = 4
 _CLOSE_UP = 0.7  # Of the picture. What fills more comes and goes by a fade or a wipe.
 _INWARD = {"left": (1, 0), "right": (-1, 0), "top": (0, 1), "bottom": (0, -1)}
@@ -39,7 +43,8 @@ class TravelWatch:
         if not self._has_arrived and now_ms - self._figure.first.time_ms <= _ARRIVAL_MS:
             event = self._arrival(now_ms)
             if event:
-                self._has_arrived = self._is_travelling = True
+                self._has_arrived = True
+                self._is_travelling = True
                 self._settled_ms = now_ms + _WINDOW_MS // 2
                 return event
         if not self._figure.kind or is_down:
@@ -48,7 +53,8 @@ class TravelWatch:
 
     def departure(self, now_ms: int, *, is_down: bool) -> Event | None:
         """For a figure that has gone. Someone who has gone down is more likely hidden than away."""
-        figure, shot = self._figure, self._shot
+        figure = self._figure
+        shot = self._shot
         last = self._last_sight()
         is_known = self._has_arrived or figure.detections > 1 or any(own.body for own in figure.sightings)
         if is_down or not is_known or not shot.is_steady(last.time_ms - 2000, last.time_ms + 500):
@@ -61,7 +67,7 @@ class TravelWatch:
         start_ms = max(earlier.time_ms, last.time_ms - 1250)
         outward = {edge: _inward(last.box, earlier.box, edge) for edge in edges_touched(last.box, shot.aspect, 0.08)}
         if outward:
-            edge = max(outward, key=lambda edge: outward[edge] + 0.1 * (edge in _SIDES))
+            edge = _likeliest_edge(outward)
             if outward[edge] >= _LEAST_STEP:
                 return Event("leaves", figure, start_ms, last.time_ms, now_ms, _SIDES.get(edge, ""))
         was_walking = math.dist(earlier.box.centre, last.box.centre) >= _LEAST_STEP
@@ -79,15 +85,17 @@ class TravelWatch:
         return self._figure.between(0, recognised[0].time_ms + 750)[-1] if is_person else sightings[-1]
 
     def _arrival(self, now_ms: int) -> Event | None:
-        figure, shot = self._figure, self._shot
-        first, last = figure.first, figure.sightings[-1]
+        figure = self._figure
+        shot = self._shot
+        first = figure.first
+        last = figure.sightings[-1]
         # Until the detector has looked at a shot, whoever stirs in it was probably there all along.
         if shot.people_before(first.time_ms) is None or not shot.is_steady(first.time_ms - 750, now_ms):
             return None
         if last.box.area > _CLOSE_UP * shot.aspect:
             return None
         inward = {edge: _inward(first.box, last.box, edge) for edge in edges_touched(first.box, shot.aspect)}
-        edge = max(inward, key=lambda edge: inward[edge] + 0.1 * (edge in _SIDES), default="")
+        edge = _likeliest_edge(inward)
         if not figure.kind:
             is_real = last.box.area >= _UNNAMED_AREA and now_ms - first.time_ms >= 750
             has_come = is_real and inward.get(edge, 0) >= _UNNAMED_TRAVEL
@@ -153,6 +161,11 @@ def _ground(sighting: Sighting) -> tuple[float, float]:
     return middle(sighting.body.hips).point if sighting.body else sighting.box.centre
 
 
+def _likeliest_edge(travel: dict[str, float]) -> str:
+    """`travel` is how far a figure moved to or from each edge that it touched."""
+    return max(travel, key=lambda edge: travel[edge] + (_SIDE_BONUS if edge in _SIDES else 0), default="")
+
+
 def _direction(start: Sighting, end: Sighting) -> Direction:
     across = _ground(end)[0] - _ground(start)[0]
     lengths = [math.dist(middle(own.body.shoulders).point, _ground(own)) for own in (start, end) if own.body]
@@ -160,5 +173,8 @@ def _direction(start: Sighting, end: Sighting) -> Direction:
         return "right" if across > 0 else "left"
     if len(lengths) == 2 and all(own.body and middle(own.body.hips).is_seen for own in (start, end)):
         growth = lengths[1] / max(lengths[0], 1e-6)
-        return "nearer" if growth >= _LEAST_GROWTH else "away" if growth <= 1 / _LEAST_GROWTH else ""
+        if growth >= _LEAST_GROWTH:
+            return "nearer"
+        if growth <= 1 / _LEAST_GROWTH:
+            return "away"
     return ""

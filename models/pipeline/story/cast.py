@@ -16,7 +16,10 @@ _REMEMBERED = 12
 _INFANTS = ("baby", "toddler")
 _AWAY_MS = 20_000  # After longer, like clothes are too little to know someone by.
 _SURE_GENDER = 0.92  # A wrong pronoun is worse than none.
-_SAME_AFTER_A_GAP, _SAME_AFTER_LEAVING, _SURELY_ANOTHER = 0.45, 0.8, 0.4  # Shares of the clothes' colours.
+# These three are shares of the clothes' colours.
+_SAME_AFTER_A_GAP = 0.45
+_SAME_AFTER_LEAVING = 0.8
+_SURELY_ANOTHER = 0.4
 
 
 @dataclass(eq=False)
@@ -39,7 +42,9 @@ class Character:
         femininity = self._femininity()
         if self.told_gender:  # It stands until the looks turn against it.
             return self.told_gender if (femininity > 0.5) == (self.told_gender == "she") else ""
-        return "she" if femininity >= _SURE_GENDER else "he" if 1 - femininity >= _SURE_GENDER else ""
+        if femininity >= _SURE_GENDER:
+            return "she"
+        return "he" if 1 - femininity >= _SURE_GENDER else ""
 
     @property
     def gender_findings(self) -> Findings:

@@ -171,7 +171,8 @@ class Story:
         return not character.doing or bool(new_things) or not says_little
 
     def _references(self, character: Character, time_ms: int, follows_on: bool) -> tuple[Label, ...]:
-        subject, gender = character.subject, character.gender
+        subject = character.subject
+        gender = character.gender
         findings = (*subject.findings, *character.gender_findings)
         is_known = character.called and (subject.figure or not subject.has_company)
         if not (is_known or character.name):

@@ -96,7 +96,8 @@ class _Predicates:
 
     def all(self) -> Iterator[Telling]:
         """Those that say the most come first."""
-        changes, activities = self._news.changes, self._news.activities
+        changes = self._news.changes
+        activities = self._news.activities
         if not changes:
             yield from self._two_activities(activities)
             yield from (own for activity in activities for own in self._activity(activity))
