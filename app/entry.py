@@ -8,12 +8,12 @@ from commentary_studio.app.cli.application import run
 from commentary_studio.app.cli.console import EXIT_BAD_INPUT, EXIT_FAILED, say
 from commentary_studio.core.base.errors import StudioError
 from commentary_studio.core.base.log import explain
-from commentary_studio.core.base.processes import settle_into_bundle
+from commentary_studio.core.base.processes import undo_bundle_environment
 
 
 def main() -> None:
     multiprocessing.freeze_support()
-    settle_into_bundle()
+    undo_bundle_environment()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="replace")  # Printed subtitles are UTF-8 in any locale.
     try:

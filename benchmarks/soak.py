@@ -77,7 +77,7 @@ class User:
 
     def _record(self) -> None:
         def fill(dialog: object) -> None:
-            dialog.who.annotator.setText("A")
+            dialog.annotator_fields.annotator.setText("A")
             dialog.count_in.setValue(0)
             dialog.accept()
 

@@ -47,7 +47,7 @@ def annotator(app: StudioApp, folder: Path) -> None:
 
     def fill() -> None:
         dialog = QApplication.activeModalWidget()
-        dialog.who.annotator.setText("Synthetic voice")
+        dialog.annotator_fields.annotator.setText("Synthetic voice")
         dialog.accept()
 
     QTimer.singleShot(0, fill)

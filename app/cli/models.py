@@ -26,7 +26,7 @@ commands = typer.Typer(
 def _model_named(name: str) -> ModelRow:
     """A model may be named by its catalogue name or by its source."""
     for row in (*MODELS, *managed_models()):
-        if row.source and name in (row.name, row.source):
+        if row.source and row.is_called(name):
             return row
     return find_model(name, "utterance")
 

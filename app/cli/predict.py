@@ -170,11 +170,11 @@ def _warn_of_seen_halves(model_row: ModelRow, halves: list[TableHalf]) -> None:
 def _soccer_captions(model_row: ModelRow, halves: list[TableHalf], device: str, seed: int) -> dict[int, str]:
     """The captions are by line number. They keep the model's own wording and details, since the paper scores those."""
     from commentary_studio.models.runtime.devices import choose_device
-    from commentary_studio.models.runtime.loading import SHELF
+    from commentary_studio.models.runtime.loading import model_cache
 
     captions = {}
     with ProgressBar() as bar:
-        model = SHELF.get(model_row, choose_device(device), bar)
+        model = model_cache.get(model_row, choose_device(device), bar)
         for index, each in enumerate(halves):
             bar(Progress("write", f"Half {index + 1} of {len(halves)}", index, len(halves)))
             made = model.captions([(each.half, action) for action in each.rows.values()], seed)

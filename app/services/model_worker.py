@@ -6,7 +6,7 @@ from collections.abc import Callable
 from PySide6.QtCore import QObject, QProcess
 
 from commentary_studio.core.base.processes import own_command
-from commentary_studio.core.generation.jobs import Shown
+from commentary_studio.core.generation.jobs import PlayheadMoved
 from commentary_studio.core.jobs.messages import Cancel, Ended, Event, Job
 from commentary_studio.core.worker_protocol import decode_event, encode
 
@@ -36,7 +36,7 @@ class ModelWorker(QObject):
             self.process.start(program, arguments)
         self.process.write(encode(job))
 
-    def tell(self, message: Shown) -> None:
+    def tell(self, message: PlayheadMoved) -> None:
         if message.job_id in self._listeners:
             self.process.write(encode(message))
 

@@ -53,7 +53,7 @@ def as_file_name(text: str) -> str:
     return re.sub(r'[\\/:*?"<>|\x00-\x1f]', "_", text)
 
 
-def stamp(path: Path) -> tuple[int, int] | None:
+def change_stamp(path: Path) -> tuple[int, int] | None:
     """A cheap value that changes when the file does, or None if the file is gone."""
     try:
         facts = path.stat()

@@ -13,7 +13,7 @@ def own_command(*arguments: str) -> list[str]:
     return [sys.executable, "-P", "-m", "commentary_studio.app", *arguments]
 
 
-def settle_into_bundle() -> None:
+def undo_bundle_environment() -> None:
     """Undoes what PyInstaller does to a process that its children and its printing would trip over."""
     if not getattr(sys, "frozen", False):
         return

@@ -103,7 +103,7 @@ def actions_in(track: Track | None) -> list[Action]:
     return found
 
 
-def goals(actions: Iterable[Action], start: Score = (0, 0)) -> Score | None:
+def score_from_goals(actions: Iterable[Action], start: Score = (0, 0)) -> Score | None:
     """The score after these actions, or None if a goal's side is not known."""
     sides = [action.side for action in actions if action.label == GOAL]
     if "" in sides:
@@ -122,7 +122,7 @@ def opening_score(video: Video, videos: Sequence[Video], track: Track | None) ->
     halves = _actions_by_half(match, videos, track)
     if reason := _why_score_is_unknown(match, halves):
         return None, f"{video.name}: the score is left unsaid, since {reason}."
-    return goals(action for half, actions in halves.items() if half < match.half for action in actions), ""
+    return score_from_goals(action for half, actions in halves.items() if half < match.half for action in actions), ""
 
 
 def _actions_by_half(match: Match, videos: Sequence[Video], track: Track | None) -> dict[int, list[Action]]:
@@ -138,7 +138,7 @@ def _actions_by_half(match: Match, videos: Sequence[Video], track: Track | None)
 
 
 def _why_score_is_unknown(match: Match, halves: dict[int, list[Action]]) -> str | None:
-    total = goals(action for actions in halves.values() for action in actions)
+    total = score_from_goals(action for actions in halves.values() for action in actions)
     if total is None:
         return "the actions do not say whose the goals are"
     last_half = max(match.half, 2) if match.final_score else match.half  # A final score is checked against both.

@@ -20,7 +20,7 @@ def percent(confidence: float) -> str:
     return f"{rounded_down(confidence, 2):.0%}"
 
 
-def brief(text: str) -> str:
+def shortened(text: str) -> str:
     text = " ".join(text.split())
     return text if len(text) <= _LONGEST_QUOTE else f"{text[:_LONGEST_QUOTE]}…"
 
@@ -43,7 +43,7 @@ def verdict(line: Utterance) -> str:
 
 def describe_finding(finding: Finding) -> str:
     fate = "" if finding.kept else ", left out of the line"
-    return f"{brief(finding.claim)}: {percent(finding.confidence)} ({WITNESSES[finding.witness].lower()}){fate}"
+    return f"{shortened(finding.claim)}: {percent(finding.confidence)} ({WITNESSES[finding.witness].lower()}){fate}"
 
 
 def doubt_summary(lines: Sequence[Utterance]) -> str:

@@ -24,7 +24,7 @@ class _Draft:
         videos = contents.children(None)
         self._contents = Contents(row for video in videos for row in (video, *contents.children(video.item.id)))
         self._next_position = contents.next_position(None)
-        self._ids_by_mark: dict[str, list[str]] = defaultdict(list)  # Data sets have thousands of videos.
+        self._ids_by_key: dict[str, list[str]] = defaultdict(list)  # Data sets have thousands of videos.
         for video in self._contents.videos:
             self._index(video)
 
@@ -41,12 +41,12 @@ class _Draft:
         return edit
 
     def _find(self, video: Video) -> Video | None:
-        similar = (self._contents.video(video_id) for mark in marks_of(video) for video_id in self._ids_by_mark[mark])
+        similar = (self._contents.video(video_id) for key in lookup_keys(video) for video_id in self._ids_by_key[key])
         return next((other for other in similar if is_same_video(other, video)), None)
 
     def _index(self, video: Video) -> None:
-        for mark in marks_of(video):
-            self._ids_by_mark[mark].append(video.id)
+        for key in lookup_keys(video):
+            self._ids_by_key[key].append(video.id)
 
 
 def add_videos(contents: Contents, videos: Sequence[Video], label: str = "Add video") -> Edit:
@@ -61,9 +61,9 @@ def add_videos(contents: Contents, videos: Sequence[Video], label: str = "Add vi
     return Edit(label, tuple(before.values()), tuple(after.values()))
 
 
-def marks_of(video: Video) -> list[str]:
+def lookup_keys(video: Video) -> list[str]:
     """Two videos that are the same share at least one of these, so they can be looked up by them."""
-    return [mark for mark in (video.id, video.fingerprint, video.path, outside_name(video)) if mark]
+    return [key for key in (video.id, video.fingerprint, video.path, outside_name(video)) if key]
 
 
 def _missing_facts(known: Video, arriving: Video) -> dict[str, Any]:

@@ -23,7 +23,7 @@ def words_of(line: Utterance) -> list[Word]:
         return []
 
 
-def as_details(words: Sequence[Word]) -> dict[str, object]:
+def words_as_details(words: Sequence[Word]) -> dict[str, object]:
     return Details(words=list(words) or None).as_mapping()
 
 
@@ -34,7 +34,7 @@ def text_of(words: Sequence[Word]) -> str:
 def line_of(words: Sequence[Word]) -> Utterance:
     text = text_of(words)
     end_ms = max(words[-1].end_ms, words[0].start_ms + 1)
-    return Utterance(words[0].start_ms, end_ms, text, machine_text=text, details=as_details(words))
+    return Utterance(words[0].start_ms, end_ms, text, machine_text=text, details=words_as_details(words))
 
 
 def places_in(text: str, words: Sequence[Word]) -> list[int]:

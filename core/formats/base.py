@@ -59,6 +59,7 @@ class Format:
     write: Callable[[Sequence[Video], Path], str] | None = None  # The path is where the text will be stored.
     many_tracks: bool = False
     many_videos: bool = False
+    holds_match: bool = False  # Its file is of both halves of a soccer match.
     encoding: str = "utf-8"
     holds_confidence: bool = False
     known_as: str = ""  # Its name in messages, if that is not its suffix in capitals.

@@ -230,6 +230,7 @@ LABELS_FORMAT = Format(
     write=_write_labels,
     many_tracks=True,
     many_videos=True,
+    holds_match=True,
     whose_json="SoccerNet's",
 )
 CAPTIONS_FORMAT = Format(
@@ -238,4 +239,5 @@ CAPTIONS_FORMAT = Format(
     suffixes=(".json",),
     write=_write_captions,
     many_videos=True,
+    holds_match=True,
 )

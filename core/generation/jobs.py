@@ -37,7 +37,7 @@ class CheckJob(Job, frozen=True):
     notes: Notes = Notes()  # Its names say who a line is about.
 
 
-class Shown(Message, frozen=True):
+class PlayheadMoved(Message, frozen=True):
     """Where the playhead of a live job is."""
 
     position_ms: int

@@ -7,7 +7,6 @@ from commentary_studio.core.domain.commentary import Track, Utterance
 from commentary_studio.core.domain.origin import Origin
 from commentary_studio.core.jobs.messages import Event, Report
 
-TIMING_SCORES = "timing_scores"  # In a track's origin.
 _Event = TypeVar("_Event", bound=Event)
 
 

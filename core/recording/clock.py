@@ -62,8 +62,8 @@ def align(rate: int, arrivals: Series, sightings: Series) -> Alignment:
 def _least_lateness(times: Series, lateness: Series) -> Series:
     """For each block, the least lateness from then on, allowing for the drift between the clocks."""
     allowance = _MOST_DRIFT * (times - times[0])
-    least_from_here: Series = np.minimum.accumulate((lateness + allowance)[::-1])[::-1]
-    return least_from_here - allowance
+    least_from_here = np.minimum.accumulate((lateness + allowance)[::-1])[::-1]
+    return np.asarray(least_from_here - allowance)
 
 
 def _find_losses(floor: Series, counts: Series, overflowed: Series, rate: int) -> tuple[Series, NDArray[np.intp]]:

@@ -9,7 +9,7 @@ from commentary_studio.core.domain.library_edits import change
 from commentary_studio.core.domain.line_edits import swap_lines
 from commentary_studio.core.domain.origin import Origin, with_origin
 from commentary_studio.core.domain.takes import annotator_of, round_of, take_title
-from commentary_studio.core.domain.word_times import as_details, words_of
+from commentary_studio.core.domain.word_times import words_as_details, words_of
 
 
 def nudge(contents: Contents, track_id: str, by_ms: int) -> Edit:
@@ -28,7 +28,7 @@ def _moved(line: Utterance, by_ms: int) -> Utterance:
         line,
         start_ms=max(0, line.start_ms + by_ms),
         end_ms=max(1, line.end_ms + by_ms),
-        details=line.details | as_details(words),
+        details=line.details | words_as_details(words),
     )
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from commentary_studio.core.domain.actions import GOAL, Action, Score, actions_in, goals, opening_score
+from commentary_studio.core.domain.actions import GOAL, Action, Score, actions_in, opening_score, score_from_goals
 from commentary_studio.core.domain.commentary import Match, Track, Video
 
 
@@ -33,7 +33,7 @@ class Half:
     def score_after(self, action: Action) -> Score | None:
         """Only a goal has one. It goes by time, since a table's action may be a duplicate that `actions` lacks."""
         so_far = (other for other in self.actions if other.time_ms <= action.time_ms)
-        return goals(so_far, self.opening) if self.opening and action.label == GOAL else None
+        return score_from_goals(so_far, self.opening) if self.opening and action.label == GOAL else None
 
     def team(self, side: str) -> str:
         return {"home": self.match.home, "away": self.match.away}.get(side, "")

@@ -15,7 +15,7 @@ from commentary_studio.core.domain.contents import Contents
 from commentary_studio.core.domain.details import Details, with_details
 from commentary_studio.core.domain.doubts import without_evidence
 from commentary_studio.core.domain.edits import Edit, Item, Row
-from commentary_studio.core.domain.library_edits import marks_of
+from commentary_studio.core.domain.library_edits import lookup_keys
 from commentary_studio.core.domain.line_edits import check_unlocked
 from commentary_studio.core.domain.takes import Take
 from commentary_studio.core.evaluation.comparing import votes
@@ -123,15 +123,15 @@ class _Merge:
         )
 
     def _merge_videos(self) -> None:
-        videos_by_mark = defaultdict(list)  # With this index, two large libraries need not be compared pair by pair.
+        videos_by_key = defaultdict(list)  # With this index, two large libraries need not be compared pair by pair.
         for video in self._ours.videos:
-            for mark in marks_of(video):
-                videos_by_mark[mark].append(video)
+            for key in lookup_keys(video):
+                videos_by_key[key].append(video)
         example_id = Assignment.of(self._their_project).example_video_id
         for position, theirs in enumerate(self._theirs.videos, self._ours.next_position(None)):
             if theirs.id == example_id:
                 continue
-            candidates = (video for mark in marks_of(theirs) for video in videos_by_mark[mark])
+            candidates = (video for key in lookup_keys(theirs) for video in videos_by_key[key])
             ours = next((video for video in candidates if is_same_video(video, theirs)), None)
             if ours is None:
                 ours = replace(theirs, tracks=())

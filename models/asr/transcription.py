@@ -25,7 +25,7 @@ from commentary_studio.models.asr.detection import FRAME_MS, Stretch, find_speec
 from commentary_studio.models.asr.utterances import in_lines
 from commentary_studio.models.asr.whisper import Whisper, is_looping
 from commentary_studio.models.runtime.devices import choose_device
-from commentary_studio.models.runtime.loading import SHELF
+from commentary_studio.models.runtime.loading import model_cache
 
 _WINDOW_MS = 27_000  # Whisper takes 30 s, and costs the same for less: so silences are cut out and windows filled.
 _JOINT = np.zeros(200 * PER_MS, np.float32)  # The silence between a window's stretches.
@@ -48,7 +48,7 @@ class _Transcription:
         self._span = job.span or (span_of(job.takes) if job.takes else (0, 0))
         row = find_model(job.settings.model, "speech")
         device = choose_device(job.settings.device)
-        self._whisper: Whisper = SHELF.get(row, device, report)
+        self._whisper: Whisper = model_cache.get(row, device, report)
         wanted = job.settings.language
         self._language = "" if wanted == "auto" else self._whisper.language_code(wanted)
         revision = revision_of(model_folder(row, report))

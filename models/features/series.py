@@ -19,7 +19,7 @@ from commentary_studio.core.media.suffixes import FEATURES_SUFFIX
 from commentary_studio.core.runs.models import find_model
 from commentary_studio.models.features.base import VECTOR_STEP_MS, Features, Floats
 from commentary_studio.models.features.stream import FeatureStream
-from commentary_studio.models.runtime.loading import SHELF
+from commentary_studio.models.runtime.loading import model_cache
 
 IMPORTED = "imported"
 
@@ -92,7 +92,7 @@ def stream_of(reader: VideoReader, device: torch.device, report: Report) -> Feat
     def on_step(time_ms: int) -> None:
         report(Progress("watch", f"Watching {reader.path.name}", time_ms, reader.info.duration_ms))
 
-    extractor = SHELF.get(find_model(DEFAULT_FEATURES, "features"), device, report)
+    extractor = model_cache.get(find_model(DEFAULT_FEATURES, "features"), device, report)
     return FeatureStream(reader, extractor, on_step, lambda text: report(Notice(text)))
 
 

@@ -13,7 +13,7 @@ import safetensors
 import safetensors.numpy
 
 from commentary_studio.core.base.errors import StudioError
-from commentary_studio.core.base.files import fingerprint, stamp, write_atomically
+from commentary_studio.core.base.files import change_stamp, fingerprint, write_atomically
 from commentary_studio.core.base.folders import cache_folder
 from commentary_studio.core.base.timecodes import short_clock
 from commentary_studio.core.media.reader import Picture, VideoReader
@@ -59,7 +59,7 @@ class FeatureStream:
             cache_folder() / "features" / fingerprint(reader.path) / f"{extractor.cache_key}-{_CACHE_VERSION}"
         )
         self._can_store = True
-        self._stamp = stamp(reader.path)
+        self._stamp = change_stamp(reader.path)
         self._recent: dict[int, _Chunk] = {}
 
     def __iter__(self) -> Iterator[Features]:
@@ -105,7 +105,10 @@ class FeatureStream:
             pass  # Absent or damaged: either way it is computed afresh.
         self._reader.skipped_damage = False
         chunk = self._compute(start_ms)
-        if stamp(self._reader.path) not in (self._stamp, None):  # Its features must not be cached as the old file's.
+        if change_stamp(self._reader.path) not in (
+            self._stamp,
+            None,
+        ):  # Its features must not be cached as the old file's.
             raise StudioError(f"{self._reader.path}: was changed while it was being watched")
         if chunk is not None:
             self._store(path, chunk)

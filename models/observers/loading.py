@@ -7,12 +7,12 @@ from commentary_studio.core.jobs.messages import Report
 from commentary_studio.core.runs.models import find_model
 from commentary_studio.models.features.base import Extractor
 from commentary_studio.models.observers.watcher import Observers
-from commentary_studio.models.runtime.loading import SHELF
+from commentary_studio.models.runtime.loading import model_cache
 
 
 def load_observers(device: torch.device, report: Report) -> Observers:
     def extractor() -> Extractor:
-        loaded: Extractor = SHELF.get(find_model(DEFAULT_FEATURES, "features"), device, report)
+        loaded: Extractor = model_cache.get(find_model(DEFAULT_FEATURES, "features"), device, report)
         return loaded
 
-    return Observers(SHELF.get(find_model(DEFAULT_DETECTOR, "detector"), device, report), extractor)
+    return Observers(model_cache.get(find_model(DEFAULT_DETECTOR, "detector"), device, report), extractor)

@@ -9,7 +9,7 @@ from pathlib import Path
 import msgspec
 
 from commentary_studio.core.base.errors import StudioError
-from commentary_studio.core.base.files import fingerprint, stamp, write_atomically
+from commentary_studio.core.base.files import change_stamp, fingerprint, write_atomically
 from commentary_studio.core.base.folders import cache_folder
 from commentary_studio.core.media.reader import VideoReader
 from commentary_studio.models.features.stream import CHUNK_MS, warn_of_damage
@@ -54,7 +54,7 @@ class GlanceStream:
         self._on_step = on_step
         self._warn = warn
         self.tally = Tally()
-        self._stamp = stamp(reader.path)
+        self._stamp = change_stamp(reader.path)
         name = f"{observers.detector.cache_key}-{_CACHE_VERSION}"
         self._folder = cache_folder() / "glances" / fingerprint(reader.path) / name
 
@@ -90,7 +90,7 @@ class GlanceStream:
             chunk.is_whole = True
         finally:
             chunk.is_damaged = self._reader.skipped_damage
-            is_unchanged = stamp(self._reader.path) in (self._stamp, None)
+            is_unchanged = change_stamp(self._reader.path) in (self._stamp, None)
             if is_unchanged:
                 self._store(start_ms, chunk)
         if not is_unchanged:

@@ -26,7 +26,7 @@ from commentary_studio.models.pipeline.see.cues import Cue, Planner
 from commentary_studio.models.pipeline.see.watching import Watching
 from commentary_studio.models.pipeline.silence import why_so_quiet
 from commentary_studio.models.pipeline.writers import Writer, writer_for
-from commentary_studio.models.runtime.loading import SHELF
+from commentary_studio.models.runtime.loading import model_cache
 
 _NEAR_AN_END_MS = 5000  # So near an end, starting at the playhead would gain nothing.
 _SENTENCE_MS = 3000  # Time for nine words, which is a usual line.
@@ -50,7 +50,9 @@ class _Generation:
         self._duration_ms = fetcher.info.duration_ms
         self._models = ModelSet(job.settings, job.notes, report)
         self._timing_row = find_model(job.settings.timing_model, "timing")
-        self._timing = SHELF.get(self._timing_row, self._models.device, report) if self._timing_row.source else None
+        self._timing = (
+            model_cache.get(self._timing_row, self._models.device, report) if self._timing_row.source else None
+        )
         self._glances = GlanceStream(watcher, self._models.observers, self._on_watched, self._warn)
         is_inside = _NEAR_AN_END_MS <= job.start_ms <= self._duration_ms - _NEAR_AN_END_MS
         self._first_ms = job.start_ms // VECTOR_STEP_MS * VECTOR_STEP_MS if is_inside else 0

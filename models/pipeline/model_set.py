@@ -22,7 +22,7 @@ from commentary_studio.models.pipeline.check.names import usable_names
 from commentary_studio.models.pipeline.see.framing import Framer
 from commentary_studio.models.pipeline.see.record import Record
 from commentary_studio.models.runtime.devices import choose_device
-from commentary_studio.models.runtime.loading import SHELF
+from commentary_studio.models.runtime.loading import model_cache
 
 
 class ModelSet:
@@ -36,7 +36,7 @@ class ModelSet:
         rows = downloads_for(settings.utterance_model)
         self._row = rows[0]
         self._revisions = {row.name: row.revision or revision_of(model_folder(row, report)) for row in rows}
-        self.model: Backend | UtteranceModel = SHELF.get(self._row, self.device, report)
+        self.model: Backend | UtteranceModel = model_cache.get(self._row, self.device, report)
         self.backend = self._judge()
         self._number_format = self.prepare()
 
@@ -80,5 +80,7 @@ class ModelSet:
             return self.model
         if not self._row.built_on:
             return None
-        judge: Backend = SHELF.get(find_model(self._row.built_on, "utterance"), self.device, self._report, slot="judge")
+        judge: Backend = model_cache.get(
+            find_model(self._row.built_on, "utterance"), self.device, self._report, slot="judge"
+        )
         return judge

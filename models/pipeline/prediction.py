@@ -21,7 +21,7 @@ from commentary_studio.models.features.series import IMPORTED, Series, check_fit
 from commentary_studio.models.pipeline.generation import generate_lines
 from commentary_studio.models.pipeline.see.spans import event_spans
 from commentary_studio.models.runtime.devices import choose_device
-from commentary_studio.models.runtime.loading import SHELF
+from commentary_studio.models.runtime.loading import model_cache
 from commentary_studio.models.timing.learned import LearnedTiming, Output
 
 
@@ -35,7 +35,7 @@ class Predictor:
         if row.kind == "utterance":
             for needed in downloads_for(row.name):
                 model_folder(needed, report)
-        self._model: Any = SHELF.get(row, self._device, report) if row.loader else None
+        self._model: Any = model_cache.get(row, self._device, report) if row.loader else None
         if self._model and row.kind == "utterance":
             self._model.prepare(settings.precision, report)
 

@@ -17,7 +17,7 @@ from commentary_studio.models.runtime.devices import precision_for
 REMOVAL_ADVICE = "If it was downloaded, `commentary-studio models remove` it, and it will download again"
 
 
-class ModelShelf:
+class ModelCache:
     """Holds one loaded model of each kind, so that the next job starts at once and memory stays bounded."""
 
     def __init__(self) -> None:
@@ -41,7 +41,7 @@ class ModelShelf:
         return self._loaded[slot][1]
 
 
-SHELF = ModelShelf()
+model_cache = ModelCache()
 
 
 def load_part(kind: Any, folder: Path, **options: Any) -> Any:

@@ -10,7 +10,7 @@ from typing import BinaryIO
 from msgspec.structs import replace
 
 from commentary_studio.core.base.log import explain
-from commentary_studio.core.generation.jobs import CheckJob, GenerateJob, LiveJob, Shown
+from commentary_studio.core.generation.jobs import CheckJob, GenerateJob, LiveJob, PlayheadMoved
 from commentary_studio.core.jobs.messages import Cancel, Cancelled, Ended, Event, Job, Progress
 from commentary_studio.core.recording.jobs import TranscribeJob
 from commentary_studio.core.soccer.jobs import CaptionJob
@@ -35,7 +35,7 @@ class Worker:
         self._events = events
         self._waiting: list[Job] = []
         self._cancelled: set[str] = set()
-        self._shown = Shown(0)
+        self._playhead_moved = PlayheadMoved(0)
         self._last_sent: Event | None = None
         self._change = threading.Condition()
 
@@ -53,8 +53,8 @@ class Worker:
             with self._change:
                 if isinstance(request, Cancel):
                     self._cancelled.add(request.job_id)
-                elif isinstance(request, Shown):
-                    self._shown = request
+                elif isinstance(request, PlayheadMoved):
+                    self._playhead_moved = request
                 else:
                     self._waiting.append(request)
                     self._change.notify()
@@ -86,10 +86,10 @@ class Worker:
                 self._run(urgent)
 
     def _playhead(self, job: Job) -> int:
-        while self._shown.job_id != job.job_id:
+        while self._playhead_moved.job_id != job.job_id:
             self._check_cancelled(job)
             time.sleep(0.01)
-        return self._shown.position_ms
+        return self._playhead_moved.position_ms
 
     def _take_urgent(self) -> Job | None:
         with self._change:

@@ -17,7 +17,7 @@ from commentary_studio.core.soccer.jobs import CaptionJob
 from commentary_studio.core.soccer.planning import slots_for, worded
 from commentary_studio.core.soccer.wording import fitting, is_fair, words_for
 from commentary_studio.models.runtime.devices import choose_device
-from commentary_studio.models.runtime.loading import SHELF
+from commentary_studio.models.runtime.loading import model_cache
 from commentary_studio.models.soccer.model import NearestCaptioner, SoccerModel
 
 _VARIETY = 2.0  # The noise added to each line's log odds a word: enough that the favourite is not always chosen.
@@ -27,7 +27,7 @@ _FREE_SAMPLES = 24
 def caption_half(job: CaptionJob, report: Report) -> None:
     row = find_model(job.model, "soccer")
     device = choose_device(job.device)
-    model = SHELF.get(row, device, report)
+    model = model_cache.get(row, device, report)
     if isinstance(model, NearestCaptioner) and not job.details:
         raise StudioError(f"{row.title} only copies other clips' captions, so it needs unchecked details to be allowed")
     is_seen = game_fingerprint(job.half.match) in Run(Path(row.source or "")).card().trained_on

@@ -24,7 +24,7 @@ from commentary_studio.models.backends.writer import DRAFTS, Request
 from commentary_studio.models.features.series import stream_of
 from commentary_studio.models.features.typical import typical_frames_ms
 from commentary_studio.models.runtime.devices import precision_for
-from commentary_studio.models.runtime.loading import SHELF
+from commentary_studio.models.runtime.loading import model_cache
 from commentary_studio.models.training.loop import Stage, Validation
 from commentary_studio.models.training.runner import Workbench
 from commentary_studio.models.training.untuned import untuned_lines
@@ -41,7 +41,7 @@ class _SeenLine:
 
 def stages(bench: Workbench, config: AdapterConfig) -> Iterator[Stage]:
     base = _load_base(bench, config)
-    model = AdaptedVlm(base, SHELF.get(ENCODER_ROW, bench.device, bench.report), config)
+    model = AdaptedVlm(base, model_cache.get(ENCODER_ROW, bench.device, bench.report), config)
     bench.share_out(lambda samples: [base.see(seen.pictures) for seen in _watch(bench, config, base, samples)])
     examples = [
         (base.see(seen.pictures), model.question(Notes(), seen.previous), seen.line.text)

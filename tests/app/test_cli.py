@@ -29,7 +29,7 @@ def test_the_public_names():
     assert all(callable(getattr(commentary_studio, name)) for name in names)
 
 
-@pytest.mark.parametrize(("module", "absent"), [("cli", "PySide6"), ("cli", "torch"), ("launch", "torch")])
+@pytest.mark.parametrize(("module", "absent"), [("cli", "PySide6"), ("cli", "torch"), ("shell.launch", "torch")])
 def test_heavy_libraries_load_only_where_they_are_used(module, absent):
     code = f"import sys, commentary_studio.app.{module}; sys.exit({absent!r} in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0

@@ -56,16 +56,16 @@ def test_a_short_job_gets_in_between_a_long_jobs_steps(launch, qtbot, sample, sc
     app = launch(sample)
     session = app.session
     app.generating.start(scripted)
-    qtbot.waitUntil(lambda: bool(session.track) and len(session.track.utterances) == 3, timeout=PATIENCE)
+    qtbot.waitUntil(lambda: "line at 00:18" in app.status.label.text(), timeout=60_000)  # There it is held.
     retype_and_regenerate(app)
     qtbot.waitUntil(lambda: session.line.text != RETYPED, timeout=60_000)
     assert "car" in session.line.text
     assert app.jobs.busy
-    assert len(session.track.utterances) == 3
+    assert not any("rocket" in line.text for line in session.track.utterances)
 
     hold.unlink()
     qtbot.waitUntil(lambda: not app.jobs.busy, timeout=PATIENCE)
-    assert "rocket" in session.track.utterances[3].text
+    assert "rocket" in session.track.utterances[-1].text
     assert app.banner.notices == []
 
 
@@ -87,7 +87,7 @@ def test_a_killed_worker_and_cancelling_both_keep_what_was_made(launch, qtbot, s
 
 
 def test_a_moved_video_is_relinked(launch, tmp_path, sample):
-    launch(shutil.copy(sample, tmp_path / "here.mp4")).close()
+    launch(shutil.copy(sample, tmp_path / "here.mp4")).window.close()
     (tmp_path / "here.mp4").rename(tmp_path / "there.mp4")
     app = launch()
     assert not app.menus.actions["generate"].isEnabled()

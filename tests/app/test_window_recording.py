@@ -21,7 +21,7 @@ PATIENCE = 600_000
 def record(qtbot, answer):
     def begin(app, mode="protocol", *, transcribe=False, action="record"):
         def fill(dialog):
-            dialog.who.annotator.setText("Ana")
+            dialog.annotator_fields.annotator.setText("Ana")
             dialog.mode.setCurrentIndex(dialog.mode.findData(mode))
             dialog.count_in.setValue(1)
             dialog.transcribe.setChecked(transcribe)

@@ -112,7 +112,7 @@ def test_a_line_that_espeak_cancels_is_made_again(tmp_path):
     script = """
 import pathlib, sys, time
 from pyttsx3.drivers import _espeak
-from commentary_studio.core.voices.system import render
+from commentary_studio.core.tts.system import render
 render("", "A reporter interviews a woman.", pathlib.Path(sys.argv[1], "first"))
 time.sleep(0.3)
 # As on a busy machine: it seems to be still on the last line, and is cancelled before it begins the next.

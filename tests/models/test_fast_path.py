@@ -25,7 +25,7 @@ from commentary_studio.models.observers.watcher import Watcher
 from commentary_studio.models.pipeline.generation import generate_lines
 from commentary_studio.models.runtime import conversion
 from commentary_studio.models.runtime.devices import Batches
-from commentary_studio.models.runtime.loading import SHELF
+from commentary_studio.models.runtime.loading import model_cache
 from commentary_studio.models.runtime.onnx_graph import Graph
 from support import SMALL_MODEL, cues, ffmpeg, ignore
 
@@ -33,7 +33,7 @@ needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is 
 
 
 def small_model(precision, device="cpu"):
-    model = SHELF.get(find_model(SMALL_MODEL, "utterance"), torch.device(device), ignore)
+    model = model_cache.get(find_model(SMALL_MODEL, "utterance"), torch.device(device), ignore)
     model.prepare(precision, ignore)
     return model
 
@@ -62,7 +62,7 @@ def test_the_quick_precision_sees_and_expects_what_transformers_does(sample, dev
 
 @pytest.mark.slow
 def test_a_comma_cannot_end_a_draft_before_it_has_said_anything():
-    vocabulary = SHELF.get(find_model(SMALL_MODEL, "utterance"), torch.device("cpu"), ignore).vocabulary
+    vocabulary = model_cache.get(find_model(SMALL_MODEL, "utterance"), torch.device("cpu"), ignore).vocabulary
     comma = vocabulary.stops[1]
     for text, is_allowed in [("A chef", False), ("A man is walking down a dark", False), ("A man is in a car", True)]:
         assert vocabulary.rules(()).allowed_after(vocabulary.spell(text))[comma] == is_allowed

@@ -16,14 +16,14 @@ from commentary_studio.models.features.stream import FeatureStream
 from commentary_studio.models.observers.loading import load_observers
 from commentary_studio.models.observers.stream import GlanceStream
 from commentary_studio.models.pipeline.see.record import Record
-from commentary_studio.models.runtime.loading import SHELF
+from commentary_studio.models.runtime.loading import model_cache
 from support import DATA, SMALL_MODEL, cues, ffmpeg, ignore, needs_data
 
 CPU = torch.device("cpu")
 
 
 def loaded(name, kind):
-    return SHELF.get(find_model(name, kind), CPU, ignore)
+    return model_cache.get(find_model(name, kind), CPU, ignore)
 
 
 def generate(path, **options):

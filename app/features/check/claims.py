@@ -10,7 +10,7 @@ from commentary_studio.app.widgets.building import configured, plain_tip
 from commentary_studio.app.widgets.theme import colours, icon
 from commentary_studio.app.widgets.verdict import DOUBT_ICON
 from commentary_studio.core.domain.evidence import DOUBTFUL_BELOW, Finding
-from commentary_studio.core.domain.evidence_wording import WITNESSES, brief, describe_finding, percent
+from commentary_studio.core.domain.evidence_wording import WITNESSES, describe_finding, percent, shortened
 
 _HEADINGS = ("Claim", "Sure", "Checked by")
 _CLAIM, _CONFIDENCE, _WITNESS = range(len(_HEADINGS))
@@ -60,7 +60,7 @@ class ClaimsTable(QTableWidget):
 
 
 def _items(finding: Finding, is_stale: bool) -> list[QTableWidgetItem]:
-    claim = brief(finding.claim) if finding.kept else f"Left out: {brief(finding.claim)}"
+    claim = shortened(finding.claim) if finding.kept else f"Left out: {shortened(finding.claim)}"
     items = [QTableWidgetItem(text) for text in (claim, percent(finding.confidence), WITNESSES[finding.witness])]
     for item in items:
         item.setToolTip(plain_tip(describe_finding(finding)))

@@ -16,7 +16,7 @@ from commentary_studio.core.base.timecodes import short_clock
 from commentary_studio.core.domain.commentary import Utterance
 from commentary_studio.core.domain.doubts import has_same_words, is_current
 from commentary_studio.core.domain.evidence import Evidence, evidence_of
-from commentary_studio.core.domain.evidence_wording import brief
+from commentary_studio.core.domain.evidence_wording import shortened
 
 _ICON_AND_TEXT = Qt.ToolButtonStyle.ToolButtonTextBesideIcon
 
@@ -28,7 +28,7 @@ class EvidencePanel(QWidget):
         self._shown: Evidence | None = None
         self._is_stale = False
         self.wording = plain_label(wrap=True)
-        self.earlier = plain_label(style="faint", wrap=True)
+        self.as_checked = plain_label(style="faint", wrap=True)
         self.verdict = VerdictRow()
         self._tools = _toolbar(actions)
         self.claims = ClaimsTable()
@@ -62,13 +62,13 @@ class EvidencePanel(QWidget):
         font.setBold(True)
         self.wording.setFont(font)
         two_rows = 2 * self.fontMetrics().lineSpacing() + 2
-        for label in (self.wording, self.earlier):
+        for label in (self.wording, self.as_checked):
             label.setFixedHeight(two_rows)
             label.setAlignment(Qt.AlignmentFlag.AlignTop)
             label.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self._pages.addWidget(self._hint_page)
         self._pages.addWidget(self._claims_page)
-        top = vbox(self.verdict, self.wording, self.earlier, spacing=3, margins=QMargins(6, 4, 4, 0))
+        top = vbox(self.verdict, self.wording, self.as_checked, spacing=3, margins=QMargins(6, 4, 4, 0))
         self.setLayout(vbox(self._tools, top, self._pages, spacing=0, margins=NO_MARGINS, stretch=self._pages))
 
     def _build_hint_page(self) -> QWidget:
@@ -86,11 +86,11 @@ class EvidencePanel(QWidget):
         line = self._session.line
         evidence = evidence_of(line) if line else None
         as_checked = _as_checked(line, evidence) if line and evidence else ""
-        self.wording.setText(brief(line.text) if line else "")
+        self.wording.setText(shortened(line.text) if line else "")
         self.wording.setToolTip(plain_tip(line.text if line else ""))
         self.verdict.show_line(line)
-        self.earlier.setText(as_checked)
-        self.earlier.setVisible(bool(as_checked))
+        self.as_checked.setText(as_checked)
+        self.as_checked.setVisible(bool(as_checked))
         self.hint.setText(_hint(line, evidence))
         self._check_button.setVisible(line is not None and evidence is None)
         self._pages.setCurrentWidget(self._claims_page if evidence and evidence.findings else self._hint_page)
@@ -116,7 +116,7 @@ def _toolbar(actions: Mapping[str, QAction]) -> QToolBar:
 def _as_checked(line: Utterance, evidence: Evidence) -> str:
     """What the line was when it was checked, if it is something else now."""
     if not has_same_words(line, evidence):
-        return f"It was checked as “{brief(evidence.text)}”"
+        return f"It was checked as “{shortened(evidence.text)}”"
     if not is_current(line, evidence):
         start_ms, end_ms = evidence.span
         return f"It was checked at {short_clock(start_ms)} to {short_clock(end_ms)}."

@@ -14,7 +14,7 @@ from commentary_studio.app.services.speech import Speech
 from commentary_studio.core.base.wording import counted
 from commentary_studio.core.domain.commentary import Utterance, Voice
 from commentary_studio.core.domain.details import details_of
-from commentary_studio.core.generation.jobs import LiveJob, Shown
+from commentary_studio.core.generation.jobs import LiveJob, PlayheadMoved
 from commentary_studio.core.generation.settings import GenerationSettings
 from commentary_studio.core.jobs.lines import Started
 from commentary_studio.core.media.videos import unchanged_file
@@ -57,7 +57,7 @@ class _LiveTask(NewTrackTask):
         self._is_following = True
 
     def _send_playhead(self, position_ms: int) -> None:
-        self._jobs.worker.tell(Shown(position_ms, job_id=self._job.job_id))
+        self._jobs.worker.tell(PlayheadMoved(position_ms, job_id=self._job.job_id))
 
     def _take(self, line: Utterance) -> None:
         super()._take(line)

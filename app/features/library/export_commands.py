@@ -10,8 +10,6 @@ from commentary_studio.core.domain.commentary import Track, Video
 from commentary_studio.core.formats import WRITABLE, write_commentary
 from commentary_studio.core.formats.base import Format
 
-_SOCCERNET_FORMATS = ("labels-v2", "dense-captioning")
-
 
 @dataclass(kw_only=True, eq=False)
 class ExportCommands(Commands):
@@ -25,7 +23,7 @@ class ExportCommands(Commands):
         self._export("Export all videos", self.session.project.path.stem, self._contents.videos, formats)
 
     def _formats(self, first: str) -> list[Format]:
-        fitting = [row for row in WRITABLE if self._video.match or row.name not in _SOCCERNET_FORMATS]
+        fitting = [row for row in WRITABLE if self._video.match or not row.holds_match]
         return sorted(fitting, key=lambda row: row.name != first)
 
     def _export(self, title: str, name: str, videos: Sequence[Video], formats: Sequence[Format]) -> None:
@@ -34,7 +32,7 @@ class ExportCommands(Commands):
         if target is None:
             return
         chosen = by_kind[target.kind]
-        if chosen.name in _SOCCERNET_FORMATS:  # Their files hold a whole match.
+        if chosen.holds_match:
             videos = [video for video in self._contents.videos if self._is_of_this_match(video)]
         if not chosen.many_tracks:
             videos = [replace(video, tracks=self._counterparts(video)) for video in videos]

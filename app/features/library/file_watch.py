@@ -7,7 +7,7 @@ from PySide6.QtCore import QObject, QTimer
 
 from commentary_studio.app.services.playback import Playback
 from commentary_studio.app.services.session import Session
-from commentary_studio.core.base.files import stamp
+from commentary_studio.core.base.files import change_stamp
 from commentary_studio.core.media.videos import unchanged_file
 
 _LOOK_MS = 1000  # By looking, since change notices do not reach across network folders.
@@ -32,7 +32,7 @@ class FileWatch(QObject):
 
     def _state(self) -> _FileState:
         path = self._session.video.path if self._session.video else None
-        return _FileState(path, stamp(Path(path)) if path else None)
+        return _FileState(path, change_stamp(Path(path)) if path else None)
 
     def _adopt(self) -> None:
         self._known = self._state()

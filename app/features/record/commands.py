@@ -73,10 +73,10 @@ class RecordCommands(Commands):
             self.dialogs.parent, self._video, self.preferences, microphones, self.playback.position_ms, continued, span
         )
         if dialog.ask():
-            self.preferences.recording = dialog.booking.settings
+            self.preferences.recording = dialog.plan.settings
             self.preferences.transcription = dialog.fields.settings
             self.preferences.save()
-            self.recorder.begin(dialog.booking)
+            self.recorder.begin(dialog.plan)
 
     def _wind_up(self) -> None:
         """A project at rest is whole in its one file, so closing waits for its takes."""

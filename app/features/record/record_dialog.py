@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QCheckBox, QSpinBox, QWidget
 
 from commentary_studio.app.features.record.level_meter import LevelMeter
 from commentary_studio.app.features.record.recorder import TakePlan
-from commentary_studio.app.features.record.take_dialogs import TranscriptionFields, WhoFields
+from commentary_studio.app.features.record.take_dialogs import AnnotatorFields, TranscriptionFields
 from commentary_studio.app.widgets.building import choice, configured, plain_label
 from commentary_studio.app.widgets.form_dialog import FormDialog
 from commentary_studio.core.base.errors import StudioError
@@ -43,7 +43,7 @@ class RecordDialog(FormDialog):
         self._continued = continued
         self._span = span
         self._microphone: Microphone | None = None
-        self.who = WhoFields(self, video, settings.annotator)
+        self.annotator_fields = AnnotatorFields(self, video, settings.annotator)
         self.mode = choice(self._modes(), "protocol" if settings.protocol else "free")
         self._about = plain_label(style="faint", wrap=True)
         microphone_titles = {"": "The system's default"} | {name: name for name in microphones}
@@ -63,10 +63,10 @@ class RecordDialog(FormDialog):
         self._listen()
 
     @property
-    def booking(self) -> TakePlan:
+    def plan(self) -> TakePlan:
         follows_protocol = self.mode.currentData() == "protocol"
         continued = self._continued if self._is_continuing() else None
-        annotator, _ = self.who.answer
+        annotator, _ = self.annotator_fields.annotator_and_round
         settings = RecordingSettings(
             annotator=self._usual.annotator if continued else annotator,
             microphone=self.microphone.currentData(),
@@ -78,7 +78,7 @@ class RecordDialog(FormDialog):
         )
         return TakePlan(
             settings=settings,
-            track=continued or self.who.track,
+            track=continued or self.annotator_fields.track,
             start_ms=self._start_ms(),
             span=self._span,
             follows_protocol=follows_protocol,
@@ -129,11 +129,11 @@ class RecordDialog(FormDialog):
         is_continuing = self._is_continuing()
         self._about.setText(_ABOUT[self.mode.currentData()])
         if is_continuing and track:
-            self.who.show(annotator_of(track) or track.name, round_of(track))
-        elif not self.who.annotator.isEnabled():
-            self.who.show_next_round(self._usual.annotator)
-        self.who.annotator.setEnabled(not is_continuing)
-        self.who.round.setEnabled(not is_continuing)
+            self.annotator_fields.show(annotator_of(track) or track.name, round_of(track))
+        elif not self.annotator_fields.annotator.isEnabled():
+            self.annotator_fields.show_next_round(self._usual.annotator)
+        self.annotator_fields.annotator.setEnabled(not is_continuing)
+        self.annotator_fields.round.setEnabled(not is_continuing)
 
     def _listen(self) -> None:
         self._stop_listening()

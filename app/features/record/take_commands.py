@@ -45,7 +45,7 @@ class TakeCommands(Commands):
         dialog = ImportTakeDialog(self.dialogs.parent, path, video, self.preferences)
         if dialog.ask():
             self.preferences.transcription = dialog.fields.settings
-            track = with_origin(dialog.who.track, Origin(file=path.name))
+            track = with_origin(dialog.annotator_fields.track, Origin(file=path.name))
             work = partial(storing.store_file, self.session.project.path, path, dialog.start_ms)
             self.jobs.run_in_background("Importing the recording", work, partial(self._add_imported, video, track))
 
@@ -55,7 +55,10 @@ class TakeCommands(Commands):
         check_unlocked(track)
         dialog = TakeDialog(self.dialogs.parent, self._video, track, self.session.takes)
         if dialog.ask():
-            self.session.do(take_edits.set_annotator(self._contents, track.id, *dialog.who.answer), gesture)
+            self.session.do(
+                take_edits.set_annotator(self._contents, track.id, *dialog.annotator_fields.annotator_and_round),
+                gesture,
+            )
             self.session.do(take_edits.nudge(self._contents, track.id, dialog.nudge.value()), gesture)
 
     def nudge(self, by_ms: int) -> None:

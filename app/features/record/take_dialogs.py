@@ -27,7 +27,7 @@ _MOST_NUDGE_MS = 600_000
 _MOST_TAKES_LISTED = 8
 
 
-class WhoFields:
+class AnnotatorFields:
     """Adds rows for the annotator and the round to a dialog. The round follows from their earlier takes."""
 
     def __init__(self, dialog: FormDialog, video: Video, annotator: str) -> None:
@@ -51,12 +51,12 @@ class WhoFields:
         self.round.setValue(round_number)
 
     @property
-    def answer(self) -> tuple[str, int]:
+    def annotator_and_round(self) -> tuple[str, int]:
         return self.annotator.text().strip(), self.round.value()
 
     @property
     def track(self) -> Track:
-        return recorded_track(*self.answer)
+        return recorded_track(*self.annotator_and_round)
 
 
 class TranscriptionFields:
@@ -99,7 +99,7 @@ class ImportTakeDialog(FormDialog):
     def __init__(self, parent: QWidget, path: Path, video: Video, preferences: Preferences) -> None:
         super().__init__(parent, "Import a recording", "Import")
         self.form.addRow(plain_label(f"{path.name}, as commentary on {video.name}", wrap=True))
-        self.who = WhoFields(self, video, preferences.recording.annotator)
+        self.annotator_fields = AnnotatorFields(self, video, preferences.recording.annotator)
         self._start = configured(QDoubleSpinBox(), minimum=-_DAY_SECONDS, maximum=_DAY_SECONDS, decimals=3, suffix=" s")
         self._start.setToolTip("Negative if the recording began before the video did")
         self.form.addRow("Starts in the &video at", self._start)
@@ -113,9 +113,9 @@ class ImportTakeDialog(FormDialog):
 class TakeDialog(FormDialog):
     def __init__(self, parent: QWidget, video: Video, track: Track, takes: Sequence[Take]) -> None:
         super().__init__(parent, "Take", "Save")
-        self.who = WhoFields(self, video, "")
-        self.who.show(annotator_of(track), round_of(track))
-        self.who.annotator.textEdited.disconnect()  # Correcting the name must not change the round.
+        self.annotator_fields = AnnotatorFields(self, video, "")
+        self.annotator_fields.show(annotator_of(track), round_of(track))
+        self.annotator_fields.annotator.textEdited.disconnect()  # Correcting the name must not change the round.
         self.nudge = configured(
             QSpinBox(), minimum=-_MOST_NUDGE_MS, maximum=_MOST_NUDGE_MS, singleStep=10, suffix=" ms later"
         )

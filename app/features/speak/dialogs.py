@@ -66,19 +66,19 @@ class PronunciationDialog(FormDialog):
         self.box = configured(QPlainTextEdit(), accessibleName="Pronunciations", tabChangesFocus=True)
         self.box.setPlaceholderText("Leicester = Lester\nVAR = V A R")
         self.box.setPlainText("\n".join(f"{written} = {spoken}" for written, spoken in pronunciations.items()))
-        self.fault = plain_label(style="warning", wrap=True)
+        self.error = plain_label(style="warning", wrap=True)
         about = plain_label(
             "One a line, as “written = spoken”. They change speech in this project, never its text.", "faint", wrap=True
         )
         self.form.addRow(about)
         self.form.addRow(self.box)
-        self.form.addRow(self.fault)
+        self.form.addRow(self.error)
         self.pronunciations = dict(pronunciations)
 
     def accept(self) -> None:
         try:
             self.pronunciations = parse_pronunciations(self.box.toPlainText())
         except ParseError as error:
-            self.fault.setText(str(error))
+            self.error.setText(str(error))
         else:
             super().accept()

@@ -69,10 +69,12 @@ class TrainCommands(Commands):
 
     def new_run(self) -> None:
         dialog = NewRunDialog(self.dialogs.parent, self._contents.videos, self.session.project.path.stem)
-        if dialog.ask() and (order := dialog.order):
-            self.session.do(set_splits(self._contents, order.splits))
+        if dialog.ask() and (request := dialog.request):
+            self.session.do(set_splits(self._contents, request.splits))
             device = self.preferences.generation.device
-            self._launch(Run.create(folder_named(dialog.name.text()), order.config, order.dataset, device, order.init))
+            self._launch(
+                Run.create(folder_named(dialog.name.text()), request.config, request.dataset, device, request.init)
+            )
 
     def stop(self) -> None:
         for run in self.chosen("queued", "running"):

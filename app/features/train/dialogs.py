@@ -23,7 +23,7 @@ from commentary_studio.core.runs.soccer_data import samples_from_videos
 
 
 @dataclass(frozen=True)
-class Order:
+class RunRequest:
     """A run to be launched. `splits` are those newly given to videos, and `init` is a run to start from."""
 
     config: AnyConfig
@@ -37,7 +37,7 @@ class NewRunDialog(FormDialog):
         super().__init__(parent, "New training run", "Train")
         self._videos = videos
         self._earlier_settings: dict[str, dict[str, Any]] = {}  # By the folder of each run that `init` lists.
-        self.order: Order | None = None
+        self.request: RunRequest | None = None
         tracks = [track for video in videos for track in commentary_of(video)]
         annotators = sorted(set(map(annotator_of, tracks)))
         rounds = sorted(set(map(round_of, tracks)))
@@ -97,14 +97,14 @@ class NewRunDialog(FormDialog):
     def _plan(self) -> None:
         warnings: list[str] = []
         try:
-            self.order = self._make_order(warnings.append)
-            self.summary.setText(" ".join([self._describe(self.order), *warnings]))
+            self.request = self._make_request(warnings.append)
+            self.summary.setText(" ".join([self._describe(self.request), *warnings]))
         except StudioError as error:
-            self.order = None
+            self.request = None
             self.summary.setText(str(error))
-        self.accept_button.setEnabled(self.order is not None)
+        self.accept_button.setEnabled(self.request is not None)
 
-    def _make_order(self, warn: Callable[[str], None]) -> Order:
+    def _make_request(self, warn: Callable[[str], None]) -> RunRequest:
         kind, preset = self._kind_and_preset()
         init = self.init.currentData()
         typed_settings = parse_settings(self.settings.toPlainText())
@@ -114,12 +114,12 @@ class NewRunDialog(FormDialog):
         else:
             found = data.with_files(data.chosen_lines(self._videos, self._selection()), warn)
         splits = data.new_splits([video for video, _ in found], self._videos)
-        return Order(config, data.split_up(found, splits), splits, init=Path(init) if init else None)
+        return RunRequest(config, data.split_up(found, splits), splits, init=Path(init) if init else None)
 
-    def _describe(self, order: Order) -> str:
+    def _describe(self, request: RunRequest) -> str:
         kind, preset = self._kind_and_preset()
-        seconds = estimate_seconds(order.config, presets()[kind][preset], order.dataset)
-        return f"{order.dataset.describe()}. It takes {rough_duration(seconds)} on two cores."
+        seconds = estimate_seconds(request.config, presets()[kind][preset], request.dataset)
+        return f"{request.dataset.describe()}. It takes {rough_duration(seconds)} on two cores."
 
     def _selection(self) -> data.Selection:
         if not self.tracks.selectedItems():

@@ -9,18 +9,19 @@ from typing import Literal
 
 import numpy as np
 
-from commentary_studio.core.domain.commentary import Span, Track, Video, without_rejected
+from commentary_studio.core.domain.commentary import UNSPACED_LETTERS, Span, Track, Video, without_rejected
 from commentary_studio.core.evaluation.metrics.evaluation import Scorer
 from commentary_studio.core.evaluation.metrics.scores import Numbers, Unscorable
 from commentary_studio.core.evaluation.metrics.soccer import SignificantWords
 from commentary_studio.core.evaluation.metrics.systems import System
 from commentary_studio.core.evaluation.metrics.timing import spans_of, tiou
-from commentary_studio.core.evaluation.metrics.tokens import CJK_RANGES, words
+from commentary_studio.core.evaluation.metrics.tokens import words
 
 Order = Literal["time", "worst", "different"]
 
 REFERENCE_COLUMN = -1  # The systems' columns are numbered from 0.
-_PIECE = re.compile(rf"\[\w+\]|[{CJK_RANGES}]|[\w'’-]+|[^\w\[]+|.", re.DOTALL)  # A word, or what lies between words.
+# A word, or what lies between words.
+_PIECE = re.compile(rf"\[\w+\]|[{UNSPACED_LETTERS}]|[\w'’-]+|[^\w\[]+|.", re.DOTALL)
 
 
 @dataclass(frozen=True)

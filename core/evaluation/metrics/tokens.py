@@ -6,13 +6,14 @@ from functools import cache
 from typing import Literal
 
 from commentary_studio.core.base.errors import StudioError
+from commentary_studio.core.domain.commentary import UNSPACED_LETTERS
 
 TokenizerName = Literal["auto", "words", "soccer", "none", "ja-mecab"]
 Tokens = tuple[str, ...]
 
 PLACEHOLDER = re.compile(r"[\[<](player|team|coach|referee)[\]>]", re.IGNORECASE)
-CJK_RANGES = r"\u3040-\u30ff\u3400-\u9fff"  # Kana and kanji are written without spaces, so each is a token.
-_WORD = rf"\[[a-z]+\]|[{CJK_RANGES}]|[^\W_{CJK_RANGES}]+(?:['-][^\W_]+)*"  # A placeholder is one word.
+# A placeholder is one word. Kana and kanji are written without spaces, so each is a word.
+_WORD = rf"\[[a-z]+\]|[{UNSPACED_LETTERS}]|[^\W_{UNSPACED_LETTERS}]+(?:['-][^\W_]+)*"
 _WORDS = re.compile(_WORD)
 _WORDS_AND_MARKS = re.compile(rf"{_WORD}|[!,.]")
 
