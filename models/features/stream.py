@@ -105,10 +105,8 @@ class FeatureStream:
             pass  # Absent or damaged: either way it is computed afresh.
         self._reader.skipped_damage = False
         chunk = self._compute(start_ms)
-        if change_stamp(self._reader.path) not in (
-            self._stamp,
-            None,
-        ):  # Its features must not be cached as the old file's.
+        # A changed file's features must not be cached as the old file's.
+        if change_stamp(self._reader.path) not in (self._stamp, None):
             raise StudioError(f"{self._reader.path}: was changed while it was being watched")
         if chunk is not None:
             self._store(path, chunk)

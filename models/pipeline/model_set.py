@@ -80,7 +80,6 @@ class ModelSet:
             return self.model
         if not self._row.built_on:
             return None
-        judge: Backend = model_cache.get(
-            find_model(self._row.built_on, "utterance"), self.device, self._report, slot="judge"
-        )
+        base = find_model(self._row.built_on, "utterance")
+        judge: Backend = model_cache.get(base, self.device, self._report, slot="judge")
         return judge

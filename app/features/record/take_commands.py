@@ -55,10 +55,8 @@ class TakeCommands(Commands):
         check_unlocked(track)
         dialog = TakeDialog(self.dialogs.parent, self._video, track, self.session.takes)
         if dialog.ask():
-            self.session.do(
-                take_edits.set_annotator(self._contents, track.id, *dialog.annotator_fields.annotator_and_round),
-                gesture,
-            )
+            annotator, round_number = dialog.annotator_fields.annotator_and_round
+            self.session.do(take_edits.set_annotator(self._contents, track.id, annotator, round_number), gesture)
             self.session.do(take_edits.nudge(self._contents, track.id, dialog.nudge.value()), gesture)
 
     def nudge(self, by_ms: int) -> None:

@@ -72,9 +72,8 @@ class TrainCommands(Commands):
         if dialog.ask() and (request := dialog.request):
             self.session.do(set_splits(self._contents, request.splits))
             device = self.preferences.generation.device
-            self._launch(
-                Run.create(folder_named(dialog.name.text()), request.config, request.dataset, device, request.init)
-            )
+            folder = folder_named(dialog.name.text())
+            self._launch(Run.create(folder, request.config, request.dataset, device, request.init))
 
     def stop(self) -> None:
         for run in self.chosen("queued", "running"):
