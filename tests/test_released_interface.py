@@ -12,6 +12,8 @@ from commentary_studio.core.catalogue.models import MODELS
 from commentary_studio.core.formats import FORMATS
 
 RELEASED = Path(__file__).with_name("released")
+# "auto" is the released default on a CPU, and a larger model on a GPU.
+WIDENED_DEFAULTS = {"'smolvlm2-500m'": "'auto'"}
 
 
 @pytest.fixture(params=sorted(path.name for path in RELEASED.glob("*.json") if "names" not in path.name))
@@ -50,7 +52,8 @@ def test_every_command_takes_what_it_took(released, current):
 
 
 def assert_accepts_as_much(new, old, where):
-    assert (new["flag"], new["default"]) == (old["flag"], old["default"]), where
+    assert new["flag"] == old["flag"], where
+    assert new["default"] in (old["default"], WIDENED_DEFAULTS.get(old["default"], old["default"])), where
     assert set(old["choices"]) <= set(new["choices"]), where
     assert new["many"] >= old["many"], where
     assert new["required"] <= old["required"], where

@@ -8,13 +8,19 @@ import typer
 from commentary_studio.app.cli import options
 from commentary_studio.app.cli.generate_matches import NO_HALF, generate_matches, halves_in
 from commentary_studio.app.cli.generate_videos import are_several, generate_videos
+from commentary_studio.app.cli.model_choice import check_before_starting
 from commentary_studio.app.cli.results import Destination
 from commentary_studio.core.base.errors import StudioError
-from commentary_studio.core.catalogue.models import DEFAULT_SOCCER, DEFAULT_TIMING, DEFAULT_UTTERANCE
+from commentary_studio.core.catalogue.models import AUTOMATIC, DEFAULT_SOCCER, DEFAULT_TIMING
 from commentary_studio.core.domain.commentary import Video, parse_notes
 from commentary_studio.core.formats.soccernet_matches import MatchOptions
 from commentary_studio.core.generation.jobs import GenerateJob, LiveJob
-from commentary_studio.core.generation.settings import DEFAULT_WAIT_MS, LONGEST_WAIT_MS, GenerationSettings
+from commentary_studio.core.generation.settings import (
+    DEFAULT_STYLE,
+    DEFAULT_WAIT_MS,
+    LONGEST_WAIT_MS,
+    GenerationSettings,
+)
 from commentary_studio.core.runs.models import find_model
 from commentary_studio.core.soccer.jobs import CaptionJob
 
@@ -32,7 +38,7 @@ def generate(
     ] = None,
     format_name: options.FormatName = None,
     timing_model: Annotated[str, typer.Option(help="A catalogue name or a run.")] = DEFAULT_TIMING,
-    utterance_model: Annotated[str, typer.Option(help=options.MODEL_HELP)] = DEFAULT_UTTERANCE,
+    utterance_model: options.UtteranceModel = AUTOMATIC,
     timing_from: Annotated[
         Path | None, typer.Option(help="Take the spans from this commentary file or project.")
     ] = None,
@@ -62,6 +68,9 @@ def generate(
         typer.Option(min=0, max=LONGEST_WAIT_MS / 1000, help="Live: seconds to wait after an event or a new scene."),
     ] = DEFAULT_WAIT_MS / 1000,
     silent: Annotated[bool, typer.Option("--silent", help="Live: do not speak the lines.")] = False,
+    server: options.Server = "",
+    style: Annotated[str, typer.Option(help="A name that `styles` lists, or a file of your own.")] = DEFAULT_STYLE,
+    language: Annotated[str, typer.Option(help="A code such as de or pt-BR. It needs a model that writes it.")] = "en",
 ) -> None:
     """Generate timed commentary for videos, or for the actions of SoccerNet matches."""
     settings = GenerationSettings(
@@ -72,9 +81,11 @@ def generate(
         device=device,
         seed=seed,
         precision=precision,
+        server=server,
+        style=style,
+        language=language,
     )
-    find_model(timing_model, "timing")  # An unknown name is an error before anything is read.
-    find_model(utterance_model, "utterance")
+    check_before_starting(settings)
     destination = Destination(output=output, project=project, format_name=format_name, redo_finished=again)
     match_options = MatchOptions(size=video_size, least_confidence=confidence)
     halves_by_input = [halves_in(path, match_options) for path in inputs]

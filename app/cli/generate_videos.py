@@ -9,6 +9,7 @@ import typer
 
 from commentary_studio.app.cli.batch import Batch
 from commentary_studio.app.cli.console import EXIT_INTERRUPTED, ProgressBar, warn
+from commentary_studio.app.cli.model_choice import revisions_of
 from commentary_studio.app.cli.process_group import ProcessGroup
 from commentary_studio.app.cli.results import Destination, Results, open_results, outputs_for, recipe_of
 from commentary_studio.core.base.errors import StudioError
@@ -19,7 +20,6 @@ from commentary_studio.core.jobs.lines import Collector
 from commentary_studio.core.jobs.messages import Report
 from commentary_studio.core.media.videos import describe_video, expand_folders
 from commentary_studio.core.project.importing import read_any, tracks_for
-from commentary_studio.core.runs.models import find_model
 
 
 def are_several(inputs: list[Path]) -> bool:
@@ -130,8 +130,7 @@ class _VideoSteps:
 
     def _recipe(self, video: Video, job: GenerateJob) -> str:
         settings = job.settings
-        models = [find_model(settings.timing_model, "timing"), find_model(settings.utterance_model, "utterance")]
-        revisions = [model.revision for model in models]
+        revisions = revisions_of(settings)
         format_name = self.results.format_name
         return recipe_of(video.fingerprint, settings, video.notes, job.spans, job.start_ms, format_name, revisions)
 

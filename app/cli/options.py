@@ -28,6 +28,12 @@ PresetOption = Annotated[
     Preset,
     Option(help="fast drafts from one frame and checks against another; best uses two of each; auto is best on a GPU."),
 ]
+UtteranceModel = Annotated[
+    str, Option(help=f"{MODEL_HELP} With --server, one of its models. auto is the largest that suits this computer.")
+]
+Server = Annotated[
+    str, Option(metavar="URL", help="Use this OpenAI-compatible server, such as http://localhost:8080/v1.")
+]
 FeatureFps = Annotated[float | None, Option(min=0.001, help="How many vectors a second the .npy files hold.")]
 SoccerNet = Annotated[Path | None, Option(help="The SoccerNet folder that has a soccer table's games.")]
 Inputs = Annotated[list[Path], Argument(metavar="INPUT...", help="Videos, or folders of them.")]

@@ -128,6 +128,7 @@ DEFAULT_FEATURES = "dinov2-small"
 DEFAULT_DETECTOR = "detr"
 DEFAULT_TIMING = "changes"
 DEFAULT_UTTERANCE = "smolvlm2-500m"
+AUTOMATIC = "auto"  # The default model, or a larger one on a GPU, or a server's only one.
 DEFAULT_EMBEDDING = "minilm"
 DEFAULT_SOCCER = "soccer"
 DEFAULT_SPEECH = "whisper-base"
@@ -152,6 +153,8 @@ def needed_by(row: ModelRow) -> list[ModelRow]:
 
 
 def find_in_catalogue(name: str, kind: ModelKind) -> ModelRow | None:
+    if (name, kind) == (AUTOMATIC, "utterance"):
+        name = DEFAULT_UTTERANCE
     return next((row for row in models_of(kind) if row.is_called(name)), None)
 
 

@@ -23,7 +23,7 @@ class Origin(LenientRecord, frozen=True, kw_only=True):
     # A transcribed track.
     speech_model: str | None = None
     speech_revision: str | None = None
-    language: str | None = None  # A code such as "en".
+    language: str | None = None  # A code such as "en" or "pt-BR". A generated track has it too.
     warnings: Sequence[str] | None = None  # About the quality of its sound.
 
     # A soccer track, which also has `title`, `talkativeness`, `device`, `seed` and `trained_on_this_video`.
@@ -39,6 +39,8 @@ class Origin(LenientRecord, frozen=True, kw_only=True):
     device: str | None = None
     seed: int | None = None
     precision: str | None = None
+    server: str | None = None  # Its address, which never holds a key. It is empty for a model on this computer.
+    style: str | None = None
 
     # A generated track: what else went into it.
     utterance_model_title: str | None = None  # With the title of a learned timing model, if there was one.

@@ -4,13 +4,14 @@ from dataclasses import dataclass
 from typing import Literal, get_args
 
 from commentary_studio.core.base.errors import StudioError
-from commentary_studio.core.catalogue.models import DEFAULT_TIMING, DEFAULT_UTTERANCE
+from commentary_studio.core.catalogue.models import AUTOMATIC, DEFAULT_TIMING
 
 Preset = Literal["auto", "fast", "best"]
 Precision = Literal["auto", "full"]
 GIVEN_SPANS = "given spans"  # Stands in an origin's `timing_model` where the user gave the spans.
 DEFAULT_WAIT_MS = 1000
 LONGEST_WAIT_MS = 8000
+DEFAULT_STYLE = "play-by-play"
 _LARGEST_SEED = 2**32 - 1  # NumPy takes no more.
 
 
@@ -21,10 +22,13 @@ class GenerationSettings:
     talkativeness: float = 0.5
     preset: Preset = "auto"
     timing_model: str = DEFAULT_TIMING
-    utterance_model: str = DEFAULT_UTTERANCE
+    utterance_model: str = AUTOMATIC
     device: str = "auto"
     seed: int = 0
     precision: Precision = "auto"  # "auto" is 8-bit on a CPU and half on CUDA; "full" is float32.
+    server: str = ""  # The address of an OpenAI-compatible server. `utterance_model` is then one of its models.
+    style: str = DEFAULT_STYLE  # A style's name, or its file.
+    language: str = "en"
 
     def __post_init__(self) -> None:
         if self.precision not in get_args(Precision):

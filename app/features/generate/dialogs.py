@@ -1,10 +1,9 @@
-"""The dialogs that ask how to generate commentary, for a file or live."""
+"""The dialog that asks how to generate commentary."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QCheckBox, QComboBox, QDoubleSpinBox, QSlider, QSpinBox, QWidget
+from PySide6.QtWidgets import QComboBox, QSlider, QSpinBox, QWidget
 
 from commentary_studio.app.widgets.building import LARGEST_INT, choice, configured, hbox, plain_label
 from commentary_studio.app.widgets.form_dialog import FormDialog
@@ -12,7 +11,7 @@ from commentary_studio.core.base.errors import StudioError
 from commentary_studio.core.catalogue.downloads import describe_size, installed_folder
 from commentary_studio.core.catalogue.models import DEFAULT_TIMING, ModelRow
 from commentary_studio.core.domain.commentary import Span, Video
-from commentary_studio.core.generation.settings import LONGEST_WAIT_MS, GenerationSettings
+from commentary_studio.core.generation.settings import GenerationSettings
 from commentary_studio.core.runs.models import downloads_for, offered
 
 _PRESETS = {
@@ -147,25 +146,3 @@ def _download_notice(model: str) -> str:
 
 def _title_with_size(row: ModelRow) -> str:
     return f"{row.title} ({describe_size(row.megabytes * 1e6)})" if row.megabytes else row.title
-
-
-class LiveDialog(GenerateDialog):
-    def __init__(self, parent: QWidget, video: Video, settings: GenerationSettings, wait_ms: int) -> None:
-        super().__init__(parent, video, replace(settings, timing_model=DEFAULT_TIMING))
-        self.setWindowTitle("Live commentary")
-        self.accept_button.setText("Go Live")
-        self.wait = configured(
-            QDoubleSpinBox(), decimals=0, maximum=LONGEST_WAIT_MS / 1000, suffix=" s", value=wait_ms / 1000
-        )
-        self.wait.setToolTip("How long to go on watching after an event or a new scene, before speaking of it")
-        self.aloud = configured(QCheckBox("Speak the lines a&loud"), checked=True)
-        about = "The video plays on from the playhead, and each line is made only from frames that have been shown."
-        self.form.insertRow(0, plain_label(about, "faint", wrap=True))
-        self.form.insertRow(1, "&Wait", self.wait)
-        self.form.insertRow(self.form.rowCount() - 1, "", self.aloud)
-        for field in (self.timing, self.preset):
-            self.form.setRowVisible(field, False)
-
-    @property
-    def wait_ms(self) -> int:
-        return round(self.wait.value() * 1000)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field, replace
 from statistics import median
 
-from commentary_studio.app.features.generate.dialogs import LiveDialog
+from commentary_studio.app.features.generate.live_dialog import LiveDialog
 from commentary_studio.app.services.commands import Commands
 from commentary_studio.app.services.dialogs import Dialogs
 from commentary_studio.app.services.jobs import Jobs
