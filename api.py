@@ -60,9 +60,12 @@ def generate(
     device: str = "auto",
     seed: int = 0,
     precision: str = "auto",
+    server: str | None = None,
+    style: _File = "play-by-play",
+    language: str = "en",
 ) -> Track:
     """Timed commentary for a video file. Models download on first use, and stay loaded for the next call."""
-    from commentary_studio.core.catalogue.models import DEFAULT_TIMING, DEFAULT_UTTERANCE
+    from commentary_studio.core.catalogue.models import AUTOMATIC, DEFAULT_TIMING
     from commentary_studio.core.generation.jobs import GenerateJob
     from commentary_studio.core.generation.settings import GenerationSettings
     from commentary_studio.core.jobs.lines import Collector
@@ -75,10 +78,13 @@ def generate(
         talkativeness=talkativeness,
         preset=preset,  # type: ignore[arg-type]
         timing_model=timing_model or DEFAULT_TIMING,
-        utterance_model=utterance_model or DEFAULT_UTTERANCE,
+        utterance_model=utterance_model or AUTOMATIC,
         device=device,
         seed=seed,
         precision=precision,  # type: ignore[arg-type]
+        server=server or "",
+        style=_os.fspath(style),
+        language=language,
     )
     made = Collector(_report)
     generate_lines(GenerateJob(str(_Path(video)), settings, notes or Notes(), spans), made)

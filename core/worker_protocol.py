@@ -2,13 +2,16 @@
 
 import msgspec
 
-from commentary_studio.core.generation.jobs import CheckJob, GenerateJob, LineChecked, LiveJob, PlayheadMoved
+from commentary_studio.core.generation.jobs import CheckJob, GenerateJob, LineChecked, LiveJob, PlayheadMoved, RewordJob
 from commentary_studio.core.jobs.lines import LineMade, Started, TimingScored
 from commentary_studio.core.jobs.messages import Cancel, Ended, Message, Notice, Progress
 from commentary_studio.core.recording.jobs import Listened, TranscribeJob
+from commentary_studio.core.servers.keys import KeysEntered
 from commentary_studio.core.soccer.jobs import CaptionJob
 
-Request = GenerateJob | LiveJob | CheckJob | TranscribeJob | CaptionJob | PlayheadMoved | Cancel
+Request = (
+    GenerateJob | LiveJob | CheckJob | RewordJob | TranscribeJob | CaptionJob | PlayheadMoved | KeysEntered | Cancel
+)
 Answer = Progress | Started | LineMade | LineChecked | TimingScored | Listened | Notice | Ended
 
 decode_request = msgspec.json.Decoder[Request](Request).decode

@@ -16,6 +16,7 @@ from commentary_studio.app.cli import (
     models,
     predict,
     speak,
+    styles,
     train,
     transcribe,
     window,
@@ -37,6 +38,7 @@ _COMMANDS: dict[str, Callable[..., None]] = {
     "convert": exchange.convert,
     "speak": speak.speak,
     "voices": speak.voices,
+    "styles": styles.styles,
     "transcribe": transcribe.transcribe,
     "doctor": doctor.doctor,
     # The program starts these hidden commands as its own children.

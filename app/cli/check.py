@@ -8,11 +8,12 @@ import typer
 
 from commentary_studio.app.cli import options
 from commentary_studio.app.cli.console import ProgressBar, say, warn
+from commentary_studio.app.cli.model_choice import check_before_starting
 from commentary_studio.core.base.errors import StudioError
 from commentary_studio.core.base.files import check_writable, refuse_overwriting
 from commentary_studio.core.base.timecodes import short_clock
 from commentary_studio.core.base.wording import counted
-from commentary_studio.core.catalogue.models import DEFAULT_UTTERANCE
+from commentary_studio.core.catalogue.models import AUTOMATIC
 from commentary_studio.core.domain.choosing import choose, only_track
 from commentary_studio.core.domain.commentary import Track, Utterance, Video, parse_notes
 from commentary_studio.core.domain.doubts import confidence_of, is_doubtful, rounded_down
@@ -25,7 +26,6 @@ from commentary_studio.core.generation.settings import GenerationSettings, Prese
 from commentary_studio.core.jobs.messages import Event
 from commentary_studio.core.media.videos import existing_file, with_file
 from commentary_studio.core.project.importing import for_video, read_any
-from commentary_studio.core.runs.models import find_model
 
 _PRINTED = Path("printed.csv")  # Paths in printed text then lead from the current folder.
 
@@ -42,17 +42,20 @@ def check(
     format_name: Annotated[
         str | None, typer.Option("--format", help="csv, tsv or json. By default the suffix decides.")
     ] = None,
-    utterance_model: Annotated[str, typer.Option(help=options.MODEL_HELP)] = DEFAULT_UTTERANCE,
+    utterance_model: options.UtteranceModel = AUTOMATIC,
     preset: Annotated[
         Preset, typer.Option(help="fast checks a line against two frames and best against four; auto is best on a GPU.")
     ] = "auto",
     names: options.Names = "",
     device: options.Device = "auto",
     precision: options.PrecisionOption = "auto",
+    server: options.Server = "",
 ) -> None:
     """Score each line of commentary against the picture, from 0 to 1."""
-    settings = GenerationSettings(preset=preset, utterance_model=utterance_model, device=device, precision=precision)
-    find_model(utterance_model, "utterance")  # An unknown name is an error before anything is read.
+    settings = GenerationSettings(
+        preset=preset, utterance_model=utterance_model, device=device, precision=precision, server=server
+    )
+    check_before_starting(settings)
     found = read_any(commentary, warn)
     videos = choose(for_video(found, video, commentary), None, track)
     chosen = only_track(videos, commentary)

@@ -109,9 +109,11 @@ class _VideoSteps:
         try:
             with bar:
                 self._run(task.job, made)
-        except KeyboardInterrupt:
+        except (KeyboardInterrupt, StudioError) as error:
             if made.lines and self.is_leader:
                 self.results.keep(task.video, made.track, _partial_output(task.output))
+            if isinstance(error, StudioError):
+                raise
             raise typer.Exit(EXIT_INTERRUPTED) from None
         return made.track
 

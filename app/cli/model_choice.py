@@ -1,16 +1,33 @@
 """What the commands that run a commentary model do first."""
 
+from commentary_studio.app.cli.console import say
 from commentary_studio.core.generation.settings import GenerationSettings
 from commentary_studio.core.runs.models import find_model
+from commentary_studio.core.servers.address import parse_address
 
 
 def check_before_starting(settings: GenerationSettings) -> None:
-    """An unknown name is an error before anything is read."""
+    """An unknown name, or a style that the model cannot do, is an error before anything is read."""
+    from commentary_studio.core.generation.styles import find_style
+    from commentary_studio.core.runs.model_choice import check_can_tell, may_be_larger
+
     find_model(settings.timing_model, "timing")
-    find_model(settings.utterance_model, "utterance")
+    find_style(settings.style)
+    if settings.server:
+        address = parse_address(settings.server)
+        if not address.is_this_computer:
+            say(
+                f"Frames of the video will be sent to {address.place}{'' if address.is_encrypted else ', unencrypted'}."
+            )
+    elif not may_be_larger(settings):
+        check_can_tell(find_model(settings.utterance_model, "utterance"), settings)
 
 
 def revisions_of(settings: GenerationSettings) -> list[str]:
     """What can change behind the names in the settings, so that finished work is done again."""
-    models = [find_model(settings.timing_model, "timing"), find_model(settings.utterance_model, "utterance")]
-    return [model.revision for model in models]
+    from commentary_studio.core.generation.styles import find_style
+
+    models = [find_model(settings.timing_model, "timing")]
+    if not settings.server:
+        models.append(find_model(settings.utterance_model, "utterance"))
+    return [*(model.revision for model in models), repr(find_style(settings.style))]

@@ -11,7 +11,7 @@ from commentary_studio.app.services.model_worker import ModelWorker
 from commentary_studio.app.services.session import Session
 from commentary_studio.core.base.errors import StudioError
 from commentary_studio.core.domain.commentary import new_id
-from commentary_studio.core.jobs.messages import Event, Notice, Progress, Report
+from commentary_studio.core.jobs.messages import Event, Job, Notice, Progress, Report
 from commentary_studio.core.jobs.time_left import TimeLeft
 
 _Result = TypeVar("_Result")
@@ -34,6 +34,7 @@ class Jobs(QObject):
         self._session = session
         self._running: dict[str, RunningJob] = {}
         self.worker = ModelWorker(self)
+        self.may_run: Callable[[Job], bool] = lambda job: True  # It may ask the user first.
         session.winding_up.connect(self.cancel_all)
 
     @property

@@ -9,9 +9,11 @@ from commentary_studio.core.base.wording import counted
 from commentary_studio.core.domain import library_edits
 from commentary_studio.core.domain.commentary import Track, Utterance, Voice
 from commentary_studio.core.domain.edits import Edit, line_rows
+from commentary_studio.core.domain.languages import ENGLISH
 from commentary_studio.core.domain.origin import Origin, origin_of, with_origin
 from commentary_studio.core.jobs.lines import LineMade, Started, TimingScored, generated_track
 from commentary_studio.core.jobs.messages import Ended, Event, Job, Notice, Progress
+from commentary_studio.core.tts.voice_choice import suited_to
 
 
 class ModelTask:
@@ -27,7 +29,10 @@ class ModelTask:
 
     def start(self) -> None:
         self._jobs.begin(self._job.job_id, "Starting the models", self.cancel)
-        self._jobs.worker.submit(self._job, self._hear)
+        if self._jobs.may_run(self._job):
+            self._jobs.worker.submit(self._job, self._hear)
+        else:
+            self.cancel()
 
     def cancel(self) -> None:
         self._jobs.worker.cancel(self._job.job_id)
@@ -77,7 +82,8 @@ class NewTrackTask(ModelTask):
         self._track = Track("", voice=voice)
 
     def _begin(self, event: Started) -> None:
-        self._track = replace(generated_track(event.origin, ()), voice=self._track.voice)
+        voice = suited_to(origin_of(event).language or ENGLISH, self._track.voice)
+        self._track = replace(generated_track(event.origin, ()), voice=voice)
 
     def _hear(self, event: Event) -> None:
         if isinstance(event, TimingScored):

@@ -8,6 +8,7 @@ from PySide6.QtCore import QObject, QProcess
 from commentary_studio.core.base.processes import own_command
 from commentary_studio.core.generation.jobs import PlayheadMoved
 from commentary_studio.core.jobs.messages import Cancel, Ended, Event, Job
+from commentary_studio.core.servers.keys import KeysEntered, entered_keys
 from commentary_studio.core.worker_protocol import decode_event, encode
 
 _STOPPED = "The model worker stopped unexpectedly, perhaps for lack of memory. The lines made so far are kept."
@@ -34,7 +35,7 @@ class ModelWorker(QObject):
         if not self.is_running:
             program, *arguments = own_command("_model-worker")
             self.process.start(program, arguments)
-        self.process.write(encode(job))
+        self.process.write(encode(KeysEntered(entered_keys)) + encode(job))
 
     def tell(self, message: PlayheadMoved) -> None:
         if message.job_id in self._listeners:

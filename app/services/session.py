@@ -16,7 +16,7 @@ from commentary_studio.core.domain.takes import Take
 from commentary_studio.core.project.history import History
 from commentary_studio.core.project.project import Project
 from commentary_studio.core.project.sounds import Sounds
-from commentary_studio.core.review.states import FILTERS
+from commentary_studio.core.review.states import FILTERS, language_of
 
 _Value = TypeVar("_Value")
 
@@ -227,7 +227,7 @@ class Session(QObject):
                 self.project.store_setting(name, self.project.setting(name, {}) | state | {"track": self._track_id})
 
     def _find_flags(self, track: Track) -> dict[str, str]:
-        return {} if track.kind == "actions" else self._speech_flags | find_flags(track.utterances)
+        return {} if track.kind == "actions" else self._speech_flags | find_flags(track.utterances, language_of(track))
 
     def _adopt(self, project: Project) -> None:
         self.project = project

@@ -65,6 +65,10 @@ def _source(app: StudioApp) -> bool:
     return _file(app) or _actions(app)
 
 
+def _rewordable(app: StudioApp) -> bool:
+    return _file(app) and _commentary(app) and _lines(app)
+
+
 def _inspectable(app: StudioApp) -> bool:
     line = app.session.line
     return line is not None and (details_of(line).raw is not None or evidence_of(line) is not None)
@@ -127,6 +131,8 @@ MENUS: MenuRows[StudioApp] = {
         Item("remove_video", "Remove Video", "", lambda app: app.videos.remove(), needs=_video),
         SEPARATOR,
         Item("models", "Models…", "", lambda app: app.settings.manage_models(), icon="download-outline"),
+        Item("server", "Model Server…", "", lambda app: app.servers.edit(), icon="server-network"),
+        Item("styles", "Styles…", "", lambda app: app.generating.edit_styles(), icon="format-quote-open"),
         Item("preferences", "Preferences…", "Ctrl+,", lambda app: app.settings.edit_preferences(), icon="cog-outline"),
         SEPARATOR,
         Item("quit", "Quit", "Ctrl+Q", lambda app: app.window.close(), while_recording=_always),
@@ -204,6 +210,9 @@ MENUS: MenuRows[StudioApp] = {
         Item("generate", "Generate…", "Ctrl+G", _generate, needs=_source, icon="creation"),
         Item("live", "Live…", "Ctrl+Alt+G", lambda app: app.live.toggle(), needs=_file, checked=lambda app: app.live.is_on, icon="broadcast"),
         Item("regenerate", "Regenerate Lines", "Ctrl+Shift+G", _regenerate, needs=lambda app: _source(app) and _lines(app), icon="refresh"),
+        Item("shorter", "Make Shorter", "Ctrl+Alt+S", lambda app: app.rewording.shorten(), needs=_rewordable, icon="arrow-collapse-left"),
+        Item("another_wording", "Another Wording", "Ctrl+Alt+R", lambda app: app.rewording.vary(), needs=_rewordable, icon="swap-horizontal"),
+        Item("with_hint", "Reword With a Hint…", "Ctrl+Alt+H", lambda app: app.rewording.hint(), needs=_rewordable, icon="lightbulb-outline"),
         Item("alternatives", "Show Alternatives", "Ctrl+.", lambda app: app.script.editor.alternatives_button.click(), needs=_line),
         Item("check", "Check Lines Against the Picture", "Ctrl+Shift+K", lambda app: app.checking.check_track(), needs=lambda app: _file(app) and _commentary(app), icon="eye-check-outline"),
         Item("cancel", "Cancel Job", "Shift+Esc", lambda app: app.jobs.cancel_newest(), needs=lambda app: app.jobs.busy),

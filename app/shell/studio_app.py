@@ -15,6 +15,8 @@ from commentary_studio.app.features.editing.script import Script
 from commentary_studio.app.features.editing.track_commands import TrackCommands
 from commentary_studio.app.features.generate.commands import GenerateCommands
 from commentary_studio.app.features.generate.live import LiveCommands
+from commentary_studio.app.features.generate.rewording import RewordCommands
+from commentary_studio.app.features.generate.server_commands import ServerCommands
 from commentary_studio.app.features.library.export_commands import ExportCommands
 from commentary_studio.app.features.library.file_watch import FileWatch
 from commentary_studio.app.features.library.open_commands import OpenCommands
@@ -111,6 +113,10 @@ class StudioApp:
             dialogs=self.dialogs,
             preferences=self.preferences,
         )
+        self.rewording = RewordCommands(
+            session=self.session, jobs=self.jobs, dialogs=self.dialogs, preferences=self.preferences
+        )
+        self.servers = ServerCommands(session=self.session, dialogs=self.dialogs, preferences=self.preferences)
         self.live = LiveCommands(
             session=self.session,
             playback=self.playback,
@@ -254,6 +260,7 @@ class StudioApp:
         self.recorder.changed.connect(self._show_recording)
         self.speech.changed.connect(self._show_activity)
         self.jobs.changed.connect(self._show_activity)
+        self.jobs.may_run = self.servers.may_run
 
     def _open_path(self, path: Path) -> None:
         self.files.open_paths([path])

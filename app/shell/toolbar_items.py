@@ -10,7 +10,8 @@ TOOLS = (
     "export", "export_voiced",
 )
 LINE_MENU = (
-    "add_line", "edit_text", "regenerate", "evidence", "inspect", "change_action", "name_player", "record_again", "",
+    "add_line", "edit_text", "evidence", "inspect", "change_action", "name_player", "record_again", "",
+    "regenerate", "shorter", "another_wording", "with_hint", "",
     "accept", "reject", "note", "",
     "split", "merge", "delete", "",
     "cut", "copy", "paste", "copy_to",

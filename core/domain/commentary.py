@@ -126,7 +126,11 @@ def words_that_fit(duration_ms: int) -> int:
 
 
 def time_to_say_ms(text: str) -> int:
-    return max(_SHORTEST_SPEECH_MS, round(count_words(text) / _EASY_WORDS_PER_SECOND * 1000))
+    return time_for_words_ms(count_words(text))
+
+
+def time_for_words_ms(count: float) -> int:
+    return max(_SHORTEST_SPEECH_MS, round(count / _EASY_WORDS_PER_SECOND * 1000))
 
 
 def commentary_of(video: Video) -> tuple[Track, ...]:

@@ -3,20 +3,22 @@
 from collections.abc import Sequence
 from functools import lru_cache
 
-from commentary_studio.core.domain.commentary import MAX_WORDS_PER_SECOND, Utterance, count_words
+from commentary_studio.core.domain.commentary import Utterance
 from commentary_studio.core.domain.details import details_of
+from commentary_studio.core.domain.languages import ENGLISH
+from commentary_studio.core.domain.pace import excess_pace
 
-_count_words = lru_cache(maxsize=65_536)(count_words)  # An edit re-checks its whole track.
+_excess_pace = lru_cache(maxsize=65_536)(excess_pace)  # An edit re-checks its whole track.
 
 
-def find_flags(lines: Sequence[Utterance]) -> dict[str, str]:
+def find_flags(lines: Sequence[Utterance], language: str = ENGLISH) -> dict[str, str]:
     """What is wrong with each flagged line, by its id. `lines` are in time order."""
     flags: dict[str, str] = {}
     last_to_end: Utterance | None = None
     for line in lines:
         if line.review == "rejected":
             continue
-        if fault := _text_fault(line):
+        if fault := _text_fault(line, language):
             flags[line.id] = fault
         if last_to_end and line.start_ms < last_to_end.end_ms:
             for overlapping in (last_to_end, line):
@@ -26,8 +28,8 @@ def find_flags(lines: Sequence[Utterance]) -> dict[str, str]:
     return flags
 
 
-def _text_fault(line: Utterance) -> str | None:
-    pace = _count_words(line.text) * 1000 / (line.end_ms - line.start_ms)
-    if pace > MAX_WORDS_PER_SECOND and details_of(line).words is None:  # A transcribed line has been said.
-        return f"Too long to say: {pace:.1f} words a second"
+def _text_fault(line: Utterance, language: str) -> str | None:
+    pace = _excess_pace(line.text, line.end_ms - line.start_ms, language)
+    if pace and details_of(line).words is None:  # A transcribed line has been said.
+        return f"Too long to say: {pace}"
     return None if line.text.strip() else "No text"

@@ -77,15 +77,15 @@ def choose_alternative(contents: Contents, line: Utterance, text: str) -> Edit:
     return rewrite(contents, "Choose alternative", [with_details(chosen, Details(alternatives=others))])
 
 
-def take_regenerated(contents: Contents, asked: Utterance, made: Utterance) -> Edit:
+def take_regenerated(contents: Contents, asked: Utterance, made: Utterance, label: str = "Regenerate") -> Edit:
     """The old wording stays as an alternative. If the line was retyped meanwhile, the new one only joins those."""
     line = contents.line(asked.id)
     wordings = [made.text, line.text, *_alternatives_of(made), *_alternatives_of(line)]
     if line.text == asked.text:
-        details = without_evidence(line).details | made.details
+        details = without_details(without_evidence(line), "plain").details | made.details
         line = replace(line, text=made.text, machine_text=made.text, review="unreviewed", details=details)
     others = [text for text in dict.fromkeys(wordings) if text and text != line.text][:_MOST_ALTERNATIVES]
-    return rewrite(contents, "Regenerate", [with_details(line, Details(alternatives=others))])
+    return rewrite(contents, label, [with_details(line, Details(alternatives=others))])
 
 
 def set_start(contents: Contents, line: Utterance, start_ms: int) -> Edit:

@@ -44,6 +44,7 @@ class Origin(LenientRecord, frozen=True, kw_only=True):
 
     # A generated track: what else went into it.
     utterance_model_title: str | None = None  # With the title of a learned timing model, if there was one.
+    style_title: str | None = None  # Only for a style that is not the default.
     trained_on_this_video: bool | None = None
     number_format: str | None = None  # What the model computed in, such as "float32".
     revisions: Mapping[str, str] | None = None  # Of each model's files, by the model's name.

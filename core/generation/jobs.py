@@ -8,6 +8,7 @@ from commentary_studio.core.generation.settings import DEFAULT_WAIT_MS, Generati
 from commentary_studio.core.jobs.messages import Event, Job, Message, UrgentJob
 
 Context = Literal["own", "reference", "none"]
+Rewording = Literal["shorter", "another", "hint"]
 
 
 class GenerateJob(Job, frozen=True):
@@ -41,6 +42,18 @@ class PlayheadMoved(Message, frozen=True):
     """Where the playhead of a live job is."""
 
     position_ms: int
+
+
+class RewordJob(Job, frozen=True):
+    """Gives lines other words. Each new line has the span of the one that it replaces."""
+
+    video_path: str
+    lines: tuple[Utterance, ...]
+    kind: Rewording
+    hint: str = ""
+    settings: GenerationSettings = GenerationSettings()
+    notes: Notes = Notes()
+    said: tuple[Utterance, ...] = ()  # The track's lines before them, in time order.
 
 
 class LineChecked(Event, frozen=True):

@@ -7,8 +7,9 @@ from pathlib import Path
 
 from commentary_studio.core.base.errors import StudioError
 from commentary_studio.core.domain.commentary import Match, Notes, Track, Video
+from commentary_studio.core.domain.languages import ENGLISH
 from commentary_studio.core.domain.origin import Origin, origin_of
-from commentary_studio.core.generation.settings import GIVEN_SPANS
+from commentary_studio.core.generation.settings import DEFAULT_STYLE, GIVEN_SPANS
 
 _Options = dict[str, object]  # By name. True is a flag; None, False and "" are left out.
 
@@ -36,6 +37,9 @@ def _soccer_options(origin: Origin, match: Match) -> _Options:
 def _model_options(origin: Origin) -> _Options:
     return {
         "utterance-model": origin.utterance_model,
+        "server": origin.server,
+        "style": None if origin.style == DEFAULT_STYLE else origin.style,
+        "language": None if origin.language == ENGLISH else origin.language,
         "preset": origin.preset,
         "device": origin.device,
         "seed": origin.seed,

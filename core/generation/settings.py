@@ -5,6 +5,8 @@ from typing import Literal, get_args
 
 from commentary_studio.core.base.errors import StudioError
 from commentary_studio.core.catalogue.models import AUTOMATIC, DEFAULT_TIMING
+from commentary_studio.core.domain.languages import ENGLISH, language_code
+from commentary_studio.core.servers.address import parse_address
 
 Preset = Literal["auto", "fast", "best"]
 Precision = Literal["auto", "full"]
@@ -28,7 +30,7 @@ class GenerationSettings:
     precision: Precision = "auto"  # "auto" is 8-bit on a CPU and half on CUDA; "full" is float32.
     server: str = ""  # The address of an OpenAI-compatible server. `utterance_model` is then one of its models.
     style: str = DEFAULT_STYLE  # A style's name, or its file.
-    language: str = "en"
+    language: str = ENGLISH
 
     def __post_init__(self) -> None:
         if self.precision not in get_args(Precision):
@@ -39,3 +41,6 @@ class GenerationSettings:
             raise StudioError(f"the preset must be auto, fast or best, not {self.preset!r}")
         if not 0 <= self.seed <= _LARGEST_SEED:
             raise StudioError(f"the seed must be from 0 to {_LARGEST_SEED}, not {self.seed}")
+        object.__setattr__(self, "language", language_code(self.language))
+        if self.server:
+            object.__setattr__(self, "server", parse_address(self.server).url)

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import Any, TypeVar, cast
 
 from commentary_studio.core.domain.commentary import Track, Utterance
+from commentary_studio.core.domain.languages import ENGLISH, is_english
 from commentary_studio.core.domain.origin import Origin
 from commentary_studio.core.jobs.messages import Event, Report
 
@@ -28,8 +29,9 @@ class TimingScored(Event, frozen=True):
 
 def generated_track(origin: dict[str, Any], lines: Iterable[Utterance]) -> Track:
     known = Origin.from_mapping(origin)
-    name = known.title or f"{known.utterance_model_title}, {known.preset}"
-    return Track(name, tuple(lines), kind="generated", origin=origin)
+    language = None if is_english(known.language or ENGLISH) else known.language
+    parts = known.title or f"{known.utterance_model_title}, {known.preset}", known.style_title, language
+    return Track(", ".join(filter(None, parts)), tuple(lines), kind="generated", origin=origin)
 
 
 class Collector:

@@ -8,6 +8,7 @@ from commentary_studio.core.domain.commentary import APPROVED, Track, Utterance,
 from commentary_studio.core.domain.contents import Contents
 from commentary_studio.core.domain.details import details_of
 from commentary_studio.core.domain.doubts import is_doubtful
+from commentary_studio.core.domain.languages import ENGLISH, base_language
 from commentary_studio.core.domain.origin import origin_of
 from commentary_studio.core.domain.takes import round_of
 from commentary_studio.core.review.fillers import UNINTELLIGIBLE
@@ -18,7 +19,8 @@ def note_of(line: Utterance) -> str:
 
 
 def language_of(track: Track) -> str:
-    return origin_of(track).language or "en"
+    """Without its region, as dictionaries and lists of fillers are named."""
+    return base_language(origin_of(track).language or ENGLISH)
 
 
 def is_unintelligible(line: Utterance) -> bool:

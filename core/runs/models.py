@@ -63,8 +63,11 @@ def downloads_for(utterance_model: str) -> list[ModelRow]:
     """Every model with weights that generating uses. The one that the user named comes first."""
     row = find_model(utterance_model, "utterance")
     base = [find_model(row.built_on, "utterance")] if row.built_on else []
-    observers = [find_model(DEFAULT_DETECTOR, "detector"), find_model(DEFAULT_FEATURES, "features")]
-    return [row, *base, *needed_by(row), *observers]
+    return [row, *base, *needed_by(row), *observer_models()]
+
+
+def observer_models() -> list[ModelRow]:
+    return [find_model(DEFAULT_DETECTOR, "detector"), find_model(DEFAULT_FEATURES, "features")]
 
 
 def judge_for(utterance_model: str) -> str:

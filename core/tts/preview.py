@@ -12,6 +12,7 @@ from commentary_studio.core.media.samples import Samples, at_speed
 from commentary_studio.core.tts.pronunciation import as_spoken
 from commentary_studio.core.tts.schedule import Slot, schedule
 from commentary_studio.core.tts.speaker import Clip, Speaker, is_speakable
+from commentary_studio.core.tts.voice_choice import voice_of
 
 _READY_AHEAD = 4  # Lines held in memory, ready to play.
 _RENDERS_PER_PLAN = 20
@@ -101,7 +102,7 @@ class SpeechPreview:
 
     def _render_missing(self, script: Script) -> None:
         """Returns early when the script or the playhead changes, so that the work is put in order again."""
-        voice = script.track.voice
+        voice = voice_of(script.track)
         lines = [line for line in script.track.utterances if is_speakable(line.text) and line.review != "rejected"]
         keys = {
             line.id: _ClipKey(as_spoken(line.text, script.pronunciations), voice.name, voice.rate) for line in lines

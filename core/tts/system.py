@@ -7,11 +7,14 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from commentary_studio.core.base.errors import StudioError
+from commentary_studio.core.domain.languages import base_language, language_name
+from commentary_studio.core.tts.voice_choice import OF_LANGUAGE
 
 _WORDS_PER_MINUTE = 175
 _TRIES = 4
 _RETRY_SECONDS = 0.05
 _POLL_SECONDS = 0.002
+_ESPEAK_CODES = {"zh": "cmn", "no": "nb"}
 _REMEDY = (
     "Install eSpeak NG (sudo apt install espeak-ng)"
     if sys.platform == "linux"
@@ -44,6 +47,8 @@ def list_voices() -> dict[str, str]:
 
 def render(name: str, text: str, path: Path) -> None:
     engine, default_voice = _driver()
+    if name.startswith(OF_LANGUAGE):
+        name = _voice_for(name.removeprefix(OF_LANGUAGE))
     if name and name not in list_voices():
         raise StudioError(f"This system has no voice {name!r}; `commentary-studio voices` lists those that it has.")
     # On a busy machine pyttsx3 takes eSpeak to be still on the last line, and cancels this one.
@@ -52,6 +57,21 @@ def render(name: str, text: str, path: Path) -> None:
             return
         time.sleep(_RETRY_SECONDS)
         path.unlink(missing_ok=True)
+
+
+@cache
+def _voice_for(language: str) -> str:
+    """One for the very region comes before one for the language."""
+    voices = _driver().engine.getProperty("voices")
+    codes = {str(code).lower().replace("_", "-"): voice.id for voice in reversed(voices) for code in voice.languages}
+    base = base_language(language)
+    for wanted in (language.lower(), base, f"{base}-{base}", _ESPEAK_CODES.get(base)):
+        if wanted in codes:
+            return f"system:{codes[wanted]}"
+    for code, voice_id in codes.items():
+        if base_language(code) == base:
+            return f"system:{voice_id}"
+    raise StudioError(f"This system has no voice for {language_name(language)}. Add one, or choose the track's voice.")
 
 
 def _save(engine: Any, voice: str, text: str, path: Path) -> bool:

@@ -22,6 +22,7 @@ from commentary_studio.core.tts.muxing import VIDEO_OUTPUTS, write_video
 from commentary_studio.core.tts.pronunciation import as_spoken
 from commentary_studio.core.tts.schedule import Slot, ducking, schedule
 from commentary_studio.core.tts.speaker import Clip, Speaker, is_speakable
+from commentary_studio.core.tts.voice_choice import voice_of
 
 AUDIO_OUTPUTS = (".wav", ".flac")
 _BLOCK_MS = 5000
@@ -82,7 +83,8 @@ def _check(job: Voiceover) -> None:
 
 
 def _speak_lines(job: Voiceover, speaker: Speaker, video_ms: int | None, report: Report) -> list[_SpokenLine]:
-    speaker.prepare(job.track.voice, report)
+    voice = voice_of(job.track)
+    speaker.prepare(voice, report)
     total = len(job.track.utterances)
     lines = []
     clips = []
@@ -90,7 +92,7 @@ def _speak_lines(job: Voiceover, speaker: Speaker, video_ms: int | None, report:
         report(Progress("speak", f"Speaking line {index + 1} of {total}", index, total))
         if is_speakable(line.text):
             lines.append(line)
-            clips.append(speaker.clip(as_spoken(line.text, job.pronunciations), job.track.voice))
+            clips.append(speaker.clip(as_spoken(line.text, job.pronunciations), voice))
         else:
             report(Notice(f"The line at {short_clock(line.start_ms)} has no words to speak."))
     slots = schedule(lines, [clip.length_ms for clip in clips], video_ms)

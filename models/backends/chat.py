@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from commentary_studio.core.generation.settings import Precision
 from commentary_studio.core.jobs.messages import Report
 from commentary_studio.core.media.reader import Picture
-from commentary_studio.models.backends.base import Claim, Question, Sampling, Verdict, truth_question
+from commentary_studio.models.backends.base import Backend, Claim, Question, Sampling, Verdict, truth_question
 from commentary_studio.models.language.sentences import first_sentence
 
 _IN_ORDER = "These are frames of one video, in order."
@@ -69,3 +69,25 @@ class ChatBackend(ABC):
         agreements = iter(self.weigh(prompts, on_step))
         by_frame = [{statement: next(agreements) for statement in statements} for _ in pictures]
         return [[Verdict(found[claim.statement]) for claim in claims] for found in by_frame]
+
+
+def describe_all(
+    backend: Backend,
+    pictures: Sequence[Picture],
+    questions: Sequence[Question],
+    sampling: Sampling,
+    on_step: Callable[[], None],
+) -> list[list[str]]:
+    """Any back end's answers about several frames, in one go if it can do that."""
+    if isinstance(backend, ChatBackend):
+        return backend.describe_frames(pictures, questions, sampling, on_step)
+    return [answers for picture in pictures for answers in backend.describe(picture, questions, sampling, on_step)]
+
+
+def judge_all(
+    backend: Backend, pictures: Sequence[Picture], claims: Sequence[Claim], on_step: Callable[[], None]
+) -> list[list[Verdict]]:
+    """Any back end's verdicts on each of several frames, in one go if it can do that."""
+    if isinstance(backend, ChatBackend):
+        return backend.judge_frames(pictures, claims, on_step)
+    return [backend.judge(picture, claims, on_step) for picture in pictures]

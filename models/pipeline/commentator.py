@@ -6,6 +6,8 @@ from itertools import pairwise
 from commentary_studio.core.domain.commentary import Utterance, count_words, words_that_fit
 from commentary_studio.core.domain.details import Details
 from commentary_studio.core.domain.evidence import Evidence, with_evidence
+from commentary_studio.core.generation.settings import DEFAULT_STYLE
+from commentary_studio.core.generation.styles import Composing, Style, find_style
 from commentary_studio.models.language import words
 from commentary_studio.models.language.avoiding import Avoided
 from commentary_studio.models.pipeline.check.confidence import KEEP_FROM
@@ -35,13 +37,14 @@ class _Sentence:
 
 
 class Commentator:
-    def __init__(self, gatherer: Gatherer, preset: str, seed: int) -> None:
+    def __init__(self, gatherer: Gatherer, preset: str, seed: int, style: Style | None = None) -> None:
+        style = style or find_style(DEFAULT_STYLE)
         self._gatherer = gatherer
         self._record = gatherer.record
         self._preset = preset
         self._seed = seed
-        self._avoided = Avoided(gatherer.notes.avoid)
-        self._teller = Teller(self._avoided, gatherer.names)
+        self._avoided = Avoided((*gatherer.notes.avoid, *style.avoid))
+        self._teller = Teller(self._avoided, gatherer.names, style.built_in or Composing())
         self._story = Story()
         self._enquiry = Enquiry(gatherer, self._story, preset, seed)
         self._said: list[Utterance] = []

@@ -9,9 +9,10 @@ from pathlib import Path
 import msgspec
 
 from commentary_studio.core.base.timecodes import short_clock
-from commentary_studio.core.domain.commentary import Span, Utterance, count_words, words_that_fit
+from commentary_studio.core.domain.commentary import Span, Utterance, words_that_fit
 from commentary_studio.core.domain.details import Details, with_details
 from commentary_studio.core.domain.origin import Origin
+from commentary_studio.core.domain.pace import spoken_length
 from commentary_studio.core.generation.jobs import GenerateJob
 from commentary_studio.core.generation.settings import GIVEN_SPANS
 from commentary_studio.core.jobs.lines import LineMade, Started, TimingScored
@@ -163,7 +164,7 @@ class _Generation:
 
     def _account_for(self, span: Span, line: Utterance | None, watching: Watching) -> None:
         at = short_clock(span[0])
-        if line and count_words(line.text) > words_that_fit(span[1] - span[0]):
+        if line and spoken_length(line.text, self._job.settings.language) > words_that_fit(span[1] - span[0]):
             self._warn(f"The span at {at} is too short for any of its sentences; it has the shortest.")
         elif not line and any(not glance.is_blank for glance in watching.record.glances(*span)):
             self._warn(f"The model made no usable sentence for the span at {at}; another seed may.")

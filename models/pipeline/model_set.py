@@ -6,14 +6,24 @@ from functools import cached_property
 from pathlib import Path
 
 import msgspec
+import torch
 
+from commentary_studio.core.base.errors import StudioError
 from commentary_studio.core.catalogue.downloads import model_folder, revision_of
+from commentary_studio.core.catalogue.models import ModelRow
 from commentary_studio.core.domain.commentary import Notes
+from commentary_studio.core.domain.languages import is_english, language_name
 from commentary_studio.core.domain.origin import Origin
-from commentary_studio.core.generation.settings import GenerationSettings
-from commentary_studio.core.jobs.messages import Notice, Report
-from commentary_studio.core.runs.models import downloads_for, find_model, has_seen
+from commentary_studio.core.generation.settings import DEFAULT_STYLE, GenerationSettings
+from commentary_studio.core.generation.styles import find_style, is_shipped
+from commentary_studio.core.jobs.messages import Notice, Progress, Report
+from commentary_studio.core.runs.model_choice import check_can_compose, check_can_tell
+from commentary_studio.core.runs.models import downloads_for, find_model, has_seen, observer_models
+from commentary_studio.core.servers.address import parse_address
+from commentary_studio.core.servers.known import title_of
+from commentary_studio.models.backends import server
 from commentary_studio.models.backends.base import Backend
+from commentary_studio.models.backends.chat import ChatBackend
 from commentary_studio.models.backends.writer import UtteranceModel
 from commentary_studio.models.observers.loading import load_observers
 from commentary_studio.models.observers.watcher import Observers
@@ -21,24 +31,39 @@ from commentary_studio.models.pipeline.check.gathering import Gatherer
 from commentary_studio.models.pipeline.check.names import usable_names
 from commentary_studio.models.pipeline.see.framing import Framer
 from commentary_studio.models.pipeline.see.record import Record
+from commentary_studio.models.pipeline.tell.aptitude import spots_inventions, writes_language
+from commentary_studio.models.pipeline.tell.narrator import Narrator
 from commentary_studio.models.runtime.devices import choose_device
 from commentary_studio.models.runtime.loading import model_cache
 
 
+def local_model(settings: GenerationSettings, device: torch.device, report: Report) -> ModelRow:
+    return find_model(settings.utterance_model, "utterance")
+
+
 class ModelSet:
+    model: Backend | UtteranceModel
+
     def __init__(self, settings: GenerationSettings, notes: Notes, report: Report) -> None:
         self.settings = settings
         self.notes = notes
+        self.style = find_style(settings.style)
         self._report = report
         self.device = choose_device(settings.device)
-        usual_preset = "fast" if self.device.type == "cpu" else "best"
-        self.preset = usual_preset if settings.preset == "auto" else settings.preset
-        rows = downloads_for(settings.utterance_model)
-        self._row = rows[0]
-        self._revisions = {row.name: row.revision or revision_of(model_folder(row, report)) for row in rows}
-        self.model: Backend | UtteranceModel = model_cache.get(self._row, self.device, report)
+        if settings.server:
+            self._connect()
+        else:
+            self._load()
         self.backend = self._judge()
         self._number_format = self.prepare()
+
+    @cached_property
+    def preset(self) -> str:
+        if self.settings.preset != "auto":
+            return self.settings.preset
+        if isinstance(self.model, server.ServerBackend):
+            return "fast" if self.model.abilities.is_slow_to_see else "best"
+        return "fast" if self.device.type == "cpu" else "best"
 
     def origin(self, video: Path) -> Origin:
         return msgspec.structs.replace(
@@ -51,6 +76,7 @@ class ModelSet:
             number_format=self._number_format,
             revisions=self._revisions,
             notes=self.notes,
+            style_title=None if self.settings.style == DEFAULT_STYLE else self.style.title,
         )
 
     def prepare(self) -> str:
@@ -68,11 +94,43 @@ class ModelSet:
         names = usable_names(self.notes.names)[0]
         return Gatherer(self.backend, framer, record, self.notes, names, on_step) if self.backend else None
 
+    def narrator(self, gatherer: Gatherer) -> Narrator | None:
+        """None if the facts are to be put into words by rule."""
+        if not (self._tells_itself and isinstance(self.model, ChatBackend)):
+            return None
+        return Narrator(
+            backend=self.model,
+            gatherer=gatherer,
+            style=self.style,
+            language=self.settings.language,
+            seed=self.settings.seed,
+        )
+
+    def warn(self, text: str) -> None:
+        self._report(Notice(text))
+
     def warn_of_unclear_names(self) -> None:
         unclear = usable_names(self.notes.names)[1]
         if unclear and self.backend is self.model:
             example = f"“{unclear[0]}: woman in red”"
-            self._report(Notice(f"The names {', '.join(unclear)} were not used. Say who is who, as in {example}."))
+            self.warn(f"The names {', '.join(unclear)} were not used. Say who is who, as in {example}.")
+
+    def _connect(self) -> None:
+        backend = server.connect(parse_address(self.settings.server), self.settings.utterance_model, self._report)
+        self.model = backend
+        self._row = ModelRow(name=backend.model, kind="utterance", title=title_of(backend.model))
+        self._fetch(observer_models())
+
+    def _load(self) -> None:
+        self._row = local_model(self.settings, self.device, self._report)
+        check_can_tell(self._row, self.settings)  # Before gigabytes are downloaded for nothing.
+        self._fetch(downloads_for(self._row.name))
+        self.model = model_cache.get(self._row, self.device, self._report)
+
+    def _fetch(self, rows: list[ModelRow]) -> None:
+        self._revisions = {
+            row.name: row.revision or revision_of(model_folder(row, self._report)) for row in rows if row.source
+        }
 
     def _judge(self) -> Backend | None:
         """An adapter's lines are checked by its base model: it would only agree with itself."""
@@ -83,3 +141,26 @@ class ModelSet:
         base = find_model(self._row.built_on, "utterance")
         judge: Backend = model_cache.get(base, self.device, self._report, slot="judge")
         return judge
+
+    @cached_property
+    def _tells_itself(self) -> bool:
+        """A weak model is left to write only where rules cannot give what was asked for."""
+        title = self._row.title
+        language = self.settings.language
+        if isinstance(self.model, ChatBackend):
+            if not is_english(language) and not writes_language(self.model, language, self._on_test):
+                raise StudioError(
+                    f"{title} could not write {language_name(language)} when it was tested. Choose another."
+                )
+            if spots_inventions(self.model, self._on_test):
+                return True
+            if not (is_english(language) and self.style.built_in):
+                self.warn(f"{title} cannot tell an invented detail in a line, so it is kept close to the plain facts.")
+                return True
+        check_can_compose(title, self.settings)
+        if not is_shipped(self.settings.style):
+            self.warn(f"{title} reads no brief. Of “{self.style.title}” it follows only `avoid` and `[built_in]`.")
+        return False
+
+    def _on_test(self) -> None:
+        self._report(Progress("load", f"Testing how well {self._row.title} writes"))

@@ -9,6 +9,7 @@ from commentary_studio.models.backends.base import Backend
 from commentary_studio.models.features.base import Recall
 from commentary_studio.models.pipeline.commentator import Commentator
 from commentary_studio.models.pipeline.model_set import ModelSet
+from commentary_studio.models.pipeline.narrated import NarratedWriter
 from commentary_studio.models.pipeline.see.cues import Cue
 from commentary_studio.models.pipeline.see.framing import Framer
 from commentary_studio.models.pipeline.see.record import Record
@@ -35,5 +36,7 @@ def writer_for(
     seed = models.settings.seed
     if isinstance(models.model, Backend):
         assert gatherer
-        return Commentator(gatherer, models.preset, seed)
+        commentator = Commentator(gatherer, models.preset, seed, models.style)
+        narrator = models.narrator(gatherer)
+        return NarratedWriter(commentator, narrator, models.warn) if narrator else commentator
     return TrainedWriter(models.model, features(), reader, gatherer, models.notes, models.preset, seed, on_step)

@@ -10,9 +10,10 @@ from typing import BinaryIO
 from msgspec.structs import replace
 
 from commentary_studio.core.base.log import explain
-from commentary_studio.core.generation.jobs import CheckJob, GenerateJob, LiveJob, PlayheadMoved
+from commentary_studio.core.generation.jobs import CheckJob, GenerateJob, LiveJob, PlayheadMoved, RewordJob
 from commentary_studio.core.jobs.messages import Cancel, Cancelled, Ended, Event, Job, Progress
 from commentary_studio.core.recording.jobs import TranscribeJob
+from commentary_studio.core.servers.keys import KeysEntered, entered_keys
 from commentary_studio.core.soccer.jobs import CaptionJob
 from commentary_studio.core.worker_protocol import decode_request, encode
 
@@ -22,6 +23,7 @@ _WORK = {
     LiveJob: ("pipeline.live", "comment_live"),
     TranscribeJob: ("asr.transcription", "transcribe"),
     CheckJob: ("pipeline.scoring", "check_lines"),
+    RewordJob: ("pipeline.rewording", "reword_lines"),
     CaptionJob: ("soccer.captioning", "caption_half"),
 }
 
@@ -53,6 +55,9 @@ class Worker:
             with self._change:
                 if isinstance(request, Cancel):
                     self._cancelled.add(request.job_id)
+                elif isinstance(request, KeysEntered):
+                    entered_keys.clear()
+                    entered_keys.update(request.keys)
                 elif isinstance(request, PlayheadMoved):
                     self._playhead_moved = request
                 else:

@@ -124,6 +124,7 @@ def test_live_follows_the_playhead_speaks_and_leaves_a_track(launch, qtbot, answ
     qtbot.waitUntil(lambda: bool(app.speech.plan.ready), timeout=PATIENCE)
     line = app.session.track.utterances[0]
     assert app.playback.playing and app.menus.actions["live"].isChecked()
-    assert 12_000 <= line.details["frames_ms"][-1] <= line.start_ms - line.details["delay_ms"]
+    # The glance that the playhead is in began a quarter of a second before it, at most.
+    assert 11_750 <= line.details["frames_ms"][-1] <= line.start_ms - line.details["delay_ms"]
     app.menus.actions["live"].trigger()
     assert not app.jobs.busy and "median delay" in app.status.label.text()

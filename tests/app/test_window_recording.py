@@ -168,10 +168,10 @@ CRASHING = """
 import pathlib, sys
 from PySide6.QtWidgets import QApplication
 from commentary_studio.app.shell.launch import open_window
-from commentary_studio.app.recorder import TakePlan
+from commentary_studio.app.features.record.recorder import TakePlan
+from commentary_studio.core.domain.takes import recorded_track
 from commentary_studio.core.preferences import RecordingSettings
-from commentary_studio.core.takes import recorded_track
-application, window = QApplication(), open_window([pathlib.Path(sys.argv[1])])
+application, app = QApplication(), open_window([pathlib.Path(sys.argv[1])])
 app.preferences.recording = RecordingSettings(count_in_seconds=1, transcribe=False)
 app.preferences.save()
 app.recorder.begin(TakePlan(app.preferences.recording, recorded_track("Ana", 1), 0))

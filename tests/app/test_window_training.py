@@ -62,7 +62,7 @@ def test_from_corrected_lines_to_a_run_to_a_track_in_their_manner(corrected, lau
         corrected, answer, "adapter.small", "epochs = 3\nbatch_size = 1\nlearning_rate = 1e-3\nmost_valid_lines = 2"
     )
     assert sorted(video.split for video in corrected.session.contents.videos) == ["train", "valid"]
-    corrected.close()
+    corrected.window.close()
     qtbot.waitUntil(lambda: not run.status().is_live, timeout=PATIENCE)
     assert run.status().state == "finished", run.log.read_text()
 

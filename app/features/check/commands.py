@@ -14,12 +14,14 @@ from commentary_studio.core.domain.commentary import Utterance
 from commentary_studio.core.domain.doubts import confidence_of
 from commentary_studio.core.domain.evidence import Evidence
 from commentary_studio.core.domain.evidence_wording import doubt_summary, percent
+from commentary_studio.core.domain.languages import ENGLISH
 from commentary_studio.core.generation.checking import checked_lines, lines_to_check, take_checked
 from commentary_studio.core.generation.jobs import CheckJob, LineChecked
+from commentary_studio.core.generation.settings import DEFAULT_STYLE
 from commentary_studio.core.jobs.messages import Ended, Event
 from commentary_studio.core.media.videos import unchanged_file
 from commentary_studio.core.preferences import Preferences
-from commentary_studio.core.runs.models import judge_for
+from commentary_studio.core.runs.model_choice import for_judging
 
 
 class _CheckTask(ModelTask):
@@ -69,8 +71,9 @@ class CheckCommands(Commands):
 
     def check_track(self) -> None:
         lines = lines_to_check(self._track)
-        chosen = self.preferences.generation
-        settings = replace(chosen, timing_model=DEFAULT_TIMING, utterance_model=judge_for(chosen.utterance_model))
+        settings = for_judging(self.preferences.generation)
+        # A check writes nothing, so no style or language may rule a model out.
+        settings = replace(settings, timing_model=DEFAULT_TIMING, style=DEFAULT_STYLE, language=ENGLISH)
         job = CheckJob(str(unchanged_file(self._video)), lines, settings, self._video.notes)
         _CheckTask(self.session, self.jobs, job).start()
 

@@ -22,6 +22,7 @@ from commentary_studio.core.domain.commentary import Span, Video, without_reject
 from commentary_studio.core.generation.remake import remake_command
 from commentary_studio.core.generation.settings import GenerationSettings
 from commentary_studio.core.preferences import Preferences
+from commentary_studio.core.runs.model_choice import choices_among
 from commentary_studio.core.runs.models import offered
 
 if TYPE_CHECKING:
@@ -64,7 +65,8 @@ class CompareCommands(Commands):
 
         panel = self.panel.show()
         names = list(dict.fromkeys(track.name for video in panel.videos for track in video.tracks if track.utterances))
-        dialog = RunModelsDialog(self.dialogs.parent, names, panel.reference.currentData() or "", offered("utterance"))
+        models = choices_among(offered("utterance"))
+        dialog = RunModelsDialog(self.dialogs.parent, names, panel.reference.currentData() or "", models)
         if not names or not dialog.ask():
             return
         name = dialog.spans.currentData()
@@ -73,8 +75,7 @@ class CompareCommands(Commands):
             for video, track in wanted:
                 spans = tuple((line.start_ms, line.end_ms) for line in without_rejected(track).utterances)
                 with self.session.reporting():
-                    settings = replace(self.preferences.generation, utterance_model=model)
-                    self.generate(settings, spans, video)
+                    self.generate(model.set_in(self.preferences.generation), spans, video)
 
     def vote(self) -> None:
         usual = self.preferences.recording.annotator or getpass.getuser()

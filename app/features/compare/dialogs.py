@@ -9,27 +9,29 @@ from PySide6.QtWidgets import QCheckBox, QLineEdit, QListWidget, QTableWidget, Q
 from commentary_studio.app.services.dialogs import show
 from commentary_studio.app.widgets.building import choice, configured, plain_label
 from commentary_studio.app.widgets.form_dialog import FormDialog
-from commentary_studio.core.catalogue.models import ModelRow
 from commentary_studio.core.evaluation.metrics.evaluation import TITLES, InnerName, ScoringSettings
 from commentary_studio.core.evaluation.metrics.tokens import TokenizerName
+from commentary_studio.core.runs.model_choice import ModelChoice, is_at_hand
 
 
 class RunModelsDialog(FormDialog):
-    def __init__(self, parent: QWidget, track_names: Sequence[str], usual: str, models: Sequence[ModelRow]) -> None:
+    def __init__(self, parent: QWidget, track_names: Sequence[str], usual: str, models: dict[str, ModelChoice]) -> None:
         super().__init__(parent, "Run several models", "Run")
-        self._models = models
+        self._models = list(models.values())
         self.spans = choice({name: name for name in track_names}, usual)
         self.models = configured(QListWidget(), selectionMode=QListWidget.SelectionMode.MultiSelection)
-        self.models.addItems([row.label for row in models])
+        self.models.addItems(list(models))
         self.form.addRow("At the &times of", self.spans)
         self.form.addRow("&Models", self.models)
         self.form.addRow(plain_label("Each model makes a new track in every video that is being compared.", "faint"))
         self.models.itemSelectionChanged.connect(lambda: self.accept_button.setEnabled(bool(self.chosen)))
-        self.models.selectAll()
+        for row, model in enumerate(self._models):
+            self.models.item(row).setSelected(is_at_hand(model))
+        self.accept_button.setEnabled(bool(self.chosen))
 
     @property
-    def chosen(self) -> list[str]:
-        return [self._models[row].name for row in sorted(index.row() for index in self.models.selectedIndexes())]
+    def chosen(self) -> list[ModelChoice]:
+        return [self._models[row] for row in sorted(index.row() for index in self.models.selectedIndexes())]
 
 
 class ScoringDialog(FormDialog):

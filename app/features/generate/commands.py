@@ -4,38 +4,25 @@ import random
 from dataclasses import dataclass, replace
 
 from commentary_studio.app.features.generate.dialogs import GenerateDialog
+from commentary_studio.app.features.generate.rewording import MOST_URGENT_LINES, RewriteTask
+from commentary_studio.app.features.generate.styles_dialog import StylesDialog
 from commentary_studio.app.features.generate.video_queue import VideoQueue
 from commentary_studio.app.services.commands import Commands
 from commentary_studio.app.services.dialogs import Dialogs
 from commentary_studio.app.services.jobs import Jobs
-from commentary_studio.app.services.model_tasks import ModelTask, NewTrackTask
+from commentary_studio.app.services.model_tasks import NewTrackTask
 from commentary_studio.app.services.playback import Playback
-from commentary_studio.app.services.session import Session
 from commentary_studio.core.base.errors import StudioError
-from commentary_studio.core.catalogue.models import DEFAULT_TIMING
 from commentary_studio.core.domain import line_edits
 from commentary_studio.core.domain.commentary import Span, Utterance, Video
-from commentary_studio.core.domain.origin import origin_of
+from commentary_studio.core.domain.details import Details, details_of
 from commentary_studio.core.generation.jobs import GenerateJob
 from commentary_studio.core.generation.settings import GenerationSettings
 from commentary_studio.core.media.videos import existing_file, unchanged_file
 from commentary_studio.core.preferences import Preferences
+from commentary_studio.core.runs.model_choice import settings_for_lines_of
 
 _CONTEXT_MS = 120_000  # How far around regenerated lines the model is told what else is said.
-_MOST_URGENT_LINES = 3
-
-
-class _RewriteTask(ModelTask):
-    def __init__(self, session: Session, jobs: Jobs, job: GenerateJob, lines: list[Utterance]) -> None:
-        super().__init__(session, jobs, job)
-        self._waiting = list(lines)
-
-    def _take(self, line: Utterance) -> None:
-        asked = next(old for old in self._waiting if (old.start_ms, old.end_ms) == (line.start_ms, line.end_ms))
-        self._waiting.remove(asked)
-        self._session.settling.emit()
-        if asked.id in self._session.contents:
-            self._session.do(line_edits.take_regenerated(self._session.contents, asked, line), self._job.job_id)
 
 
 @dataclass(kw_only=True, eq=False)
@@ -73,15 +60,26 @@ class GenerateCommands(Commands):
         if self._track.kind == "actions":
             raise StudioError("These are actions. Choose their lines, on a track of commentary, to regenerate them.")
         lines = self.session.selected
-        usual = self.preferences.generation
-        model = origin_of(self._track).utterance_model or usual.utterance_model
+        settings = settings_for_lines_of(self._track, self.preferences.generation)
         near = range(lines[0].start_ms - _CONTEXT_MS, lines[-1].end_ms + _CONTEXT_MS)
         job = GenerateJob(
             str(unchanged_file(self._video)),
-            replace(usual, utterance_model=model, timing_model=DEFAULT_TIMING, seed=random.randrange(2**31)),
+            replace(settings, seed=random.randrange(2**31)),
             self._video.notes,
             spans=tuple((line.start_ms, line.end_ms) for line in lines),
-            said=tuple(replace(line, details={}) for line in self._track.utterances if line.start_ms in near),
-            urgent=len(lines) <= _MOST_URGENT_LINES,
+            said=tuple(_without_details(line) for line in self._track.utterances if line.start_ms in near),
+            urgent=len(lines) <= MOST_URGENT_LINES,
         )
-        _RewriteTask(self.session, self.jobs, job, lines).start()
+        RewriteTask(self.session, self.jobs, job, lines, "Regenerate", "Generated").start()
+
+    def edit_styles(self) -> None:
+        dialog = StylesDialog(self.dialogs.parent, self.preferences.generation.style)
+        if dialog.ask():
+            self.preferences.generation = replace(self.preferences.generation, style=dialog.saved_name)
+            self.preferences.save()
+            self.session.say("The style is saved, and Generate now starts with it.")
+
+
+def _without_details(line: Utterance) -> Utterance:
+    """Only the plain facts are kept, from which a line in another language is followed on."""
+    return replace(line, details=Details(plain=details_of(line).plain).as_mapping())

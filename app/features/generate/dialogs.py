@@ -5,14 +5,19 @@ from collections.abc import Sequence
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox, QSlider, QSpinBox, QWidget
 
+from commentary_studio.app.features.generate.model_box import ModelBox
 from commentary_studio.app.widgets.building import LARGEST_INT, choice, configured, hbox, plain_label
 from commentary_studio.app.widgets.form_dialog import FormDialog
 from commentary_studio.core.base.errors import StudioError
 from commentary_studio.core.catalogue.downloads import describe_size, installed_folder
 from commentary_studio.core.catalogue.models import DEFAULT_TIMING, ModelRow
 from commentary_studio.core.domain.commentary import Span, Video
+from commentary_studio.core.domain.languages import common_languages, language_name
 from commentary_studio.core.generation.settings import GenerationSettings
-from commentary_studio.core.runs.models import downloads_for, offered
+from commentary_studio.core.generation.styles import find_style, style_titles
+from commentary_studio.core.runs.model_choice import ModelChoice, check_can_tell, may_be_larger
+from commentary_studio.core.runs.models import downloads_for, observer_models, offered
+from commentary_studio.core.servers.address import parse_address
 
 _PRESETS = {
     "auto": "Automatic: best on a GPU, fast on the CPU",
@@ -36,12 +41,13 @@ class GenerateDialog(FormDialog):
             for track in video.tracks
             if track.utterances
         }
-        self._model_names = {row.label: row.name for row in offered("utterance")}
         self.scope = _scope_choice(bare_count=len(bare), count=len(videos))
         self.timing = _timing_choice(video, settings.timing_model)
         self.talkativeness = _talkativeness_slider(settings.talkativeness)
         self.preset = choice(_PRESETS, settings.preset)
-        self.model = _model_choice(self._model_names, settings.utterance_model)
+        self.model = ModelBox(ModelChoice.of(settings))
+        self.manner = choice({settings.style: settings.style} | style_titles(), settings.style)
+        self.language = _language_choice(settings.language)
         self.device = choice(DEVICES, settings.device)
         self.precision = choice(PRECISIONS, settings.precision)
         self.seed = configured(QSpinBox(), maximum=LARGEST_INT, value=min(settings.seed, LARGEST_INT))
@@ -50,20 +56,25 @@ class GenerateDialog(FormDialog):
         self._lay_out()
         self.form.setRowVisible(self.scope, len(videos) > 1)
         self.timing.currentIndexChanged.connect(self._follow_timing)
-        self.model.currentTextChanged.connect(self._show_download)
+        for box in (self.model, self.manner, self.language, self.device, self.preset):
+            box.currentTextChanged.connect(self._show_outlook)
         self._follow_timing()
-        self._show_download()
+        self._show_outlook()
 
     @property
     def settings(self) -> GenerationSettings:
+        typed = self.language.currentText()
         return GenerationSettings(
             talkativeness=self.talkativeness.value() / _TALKATIVENESS_STEPS,
             preset=self.preset.currentData(),
             timing_model=DEFAULT_TIMING if self.spans else self.timing.currentData(),
-            utterance_model=self._model_names.get(self.model.currentText(), self.model.currentText().strip()),
+            utterance_model=self.model.choice.name,
             device=self.device.currentData(),
             seed=self.seed.value(),
             precision=self.precision.currentData(),
+            server=self.model.choice.server,
+            style=self.manner.currentData(),
+            language=self.language.itemData(self.language.findText(typed)) or typed,
         )
 
     @property
@@ -77,13 +88,15 @@ class GenerateDialog(FormDialog):
         return self._queues[self.scope.currentData()]
 
     def _lay_out(self) -> None:
-        self.download.setMinimumHeight(2 * self.fontMetrics().lineSpacing())
+        self.download.setMinimumHeight(3 * self.fontMetrics().lineSpacing())
         pace = hbox(plain_label("Quiet", "faint"), self.talkativeness, plain_label("Chatty", "faint"))
         self.form.addRow("&For", self.scope)
         self.form.addRow("&Speak", self.timing)
         self.form.addRow("Talkativeness", pace)
         self.form.addRow("&Quality", self.preset)
         self.form.addRow("&Model", self.model)
+        self.form.addRow("St&yle", self.manner)
+        self.form.addRow("La&nguage", self.language)
         self.form.addRow("&Device", self.device)
         self.form.addRow("&Precision", self.precision)
         self.form.addRow("S&eed", self.seed)
@@ -97,9 +110,9 @@ class GenerateDialog(FormDialog):
         if self.spans:
             self.scope.setCurrentIndex(0)
 
-    def _show_download(self) -> None:
+    def _show_outlook(self) -> None:
         try:
-            self.download.setText(_download_notice(self.settings.utterance_model))
+            self.download.setText(_outlook(self.settings))
         except StudioError as error:
             self.download.setText(str(error))
             self.accept_button.setEnabled(False)
@@ -129,19 +142,28 @@ def _talkativeness_slider(talkativeness: float) -> QSlider:
     return slider
 
 
-def _model_choice(names_by_label: dict[str, str], current: str) -> QComboBox:
-    box = configured(choice({}), editable=True, toolTip="A model from the list, a Hugging Face id, or a folder")
-    box.addItems(list(names_by_label))
-    labels = {name: label for label, name in names_by_label.items()}
-    box.setCurrentText(labels.get(current, current))
-    return box
+def _language_choice(current: str) -> QComboBox:
+    box = choice({current: language_name(current)} | common_languages(), current)
+    return configured(box, editable=True, toolTip="A language from the list, or a code such as pt-BR")
 
 
-def _download_notice(model: str) -> str:
-    missing = [row for row in downloads_for(model) if not installed_folder(row)]
-    if not missing:
-        return "The models are on this machine, so this works offline."
-    return f"This downloads {', '.join(map(_title_with_size, missing))} once; after that it works offline."
+def _outlook(settings: GenerationSettings) -> str:
+    """What generating will download or send. It raises if the settings cannot work."""
+    find_style(settings.style)
+    if settings.server:
+        address = parse_address(settings.server)
+        where = "on this computer" if address.is_this_computer else "which is another computer"
+        return f"Frames go to the server at {address.place}, {where}. {_downloads(observer_models())}"
+    if may_be_larger(settings):
+        return "On a GPU, this uses the largest model that fits, which is a download of several gigabytes, once."
+    rows = downloads_for(settings.utterance_model)
+    check_can_tell(rows[0], settings)
+    return _downloads(rows) or "The models are on this machine, so this works offline."
+
+
+def _downloads(rows: list[ModelRow]) -> str:
+    missing = [_title_with_size(row) for row in rows if row.source and not installed_folder(row)]
+    return f"This downloads {', '.join(missing)} once." if missing else ""
 
 
 def _title_with_size(row: ModelRow) -> str:

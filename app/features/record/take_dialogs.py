@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from PySide6.QtCore import QLocale
 from PySide6.QtWidgets import QDoubleSpinBox, QLineEdit, QSpinBox, QWidget
 
 from commentary_studio.app.widgets.building import choice, configured, hbox, plain_label
@@ -13,14 +12,12 @@ from commentary_studio.core.base.wording import counted
 from commentary_studio.core.catalogue.downloads import describe_size, installed_folder
 from commentary_studio.core.catalogue.models import ModelRow, models_of
 from commentary_studio.core.domain.commentary import Track, Video
+from commentary_studio.core.domain.languages import common_languages
 from commentary_studio.core.domain.origin import origin_of
 from commentary_studio.core.domain.takes import Take, annotator_of, next_round, recorded_track, round_of
 from commentary_studio.core.preferences import Preferences
 from commentary_studio.core.recording.settings import TranscriptionSettings
 
-_LANGUAGES = (  # Those that the small models do well enough in; "Detect it" finds any of Whisper's.
-    "ar bg ca cs da de el en es fa fi fr he hi hr hu id it ja ko ms nl no pl pt ro ru sk sl sv ta th tr uk ur vi zh"
-)
 _ROUNDS = {1: "a first viewing", 2: "an informed viewing"}
 _DAY_SECONDS = 86_400.0
 _MOST_NUDGE_MS = 600_000
@@ -66,7 +63,7 @@ class TranscriptionFields:
         self._device = settings.device
         self.model = choice({row.name: _model_title(row) for row in models_of("speech")}, settings.model)
         self.model.setToolTip("A larger model makes fewer mistakes, and takes longer")
-        self.language = choice({"auto": "Detect it"} | _language_names(), settings.language)
+        self.language = choice({"auto": "Detect it"} | common_languages(), settings.language)
         dialog.form.addRow("&Speech model", self.model)
         dialog.form.addRow("&Language", self.language)
 
@@ -79,12 +76,6 @@ class TranscriptionFields:
 
 def _model_title(row: ModelRow) -> str:
     return row.title if installed_folder(row) else f"{row.title} (downloads {describe_size(row.megabytes * 1e6)})"
-
-
-def _language_names() -> dict[str, str]:
-    """Each code's name, in the order of the names."""
-    names = {code: QLocale.languageToString(QLocale(code).language()) for code in _LANGUAGES.split()}
-    return {code: names[code] for code in sorted(names, key=lambda code: names[code])}
 
 
 class TranscribeDialog(FormDialog):

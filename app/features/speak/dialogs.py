@@ -18,7 +18,7 @@ class VoiceFields:
 
     def __init__(self, dialog: FormDialog, voice: Voice) -> None:
         self.name = configured(QComboBox(), maxVisibleItems=16, styleSheet="combobox-popup: 0")
-        self.name.addItem("The system's default voice", "")
+        self.name.addItem("The system's voice for the track's language", "")
         if voice.name:
             self.name.addItem(voice.name, voice.name)
             self.name.setCurrentIndex(1)

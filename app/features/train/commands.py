@@ -16,7 +16,7 @@ from commentary_studio.core.base.errors import StudioError
 from commentary_studio.core.domain.actions import actions_track
 from commentary_studio.core.domain.commentary import Split
 from commentary_studio.core.domain.library_edits import set_splits
-from commentary_studio.core.generation.settings import GenerationSettings
+from commentary_studio.core.generation.settings import DEFAULT_STYLE, GenerationSettings
 from commentary_studio.core.preferences import Preferences
 from commentary_studio.core.runs.run import Run, State, folder_named
 
@@ -105,7 +105,7 @@ class TrainCommands(Commands):
             if run.card().config.kind == "timing":
                 settings = replace(settings, timing_model=str(run.folder))
             else:
-                settings = replace(settings, utterance_model=str(run.folder))
+                settings = replace(settings, utterance_model=str(run.folder), server="", style=DEFAULT_STYLE)
         self.generate(settings)
 
     def choose_split(self) -> None:

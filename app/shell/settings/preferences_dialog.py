@@ -6,12 +6,13 @@ from dataclasses import replace
 from PySide6.QtWidgets import QPushButton, QWidget
 
 from commentary_studio.app.features.generate.dialogs import DEVICES, PRECISIONS
+from commentary_studio.app.features.generate.model_box import ModelBox
 from commentary_studio.app.features.record.take_dialogs import TranscriptionFields
 from commentary_studio.app.features.speak.dialogs import VoiceFields
 from commentary_studio.app.widgets.building import choice, hbox, plain_label
 from commentary_studio.app.widgets.form_dialog import FormDialog
 from commentary_studio.core.preferences import Preferences
-from commentary_studio.core.runs.models import offered
+from commentary_studio.core.runs.model_choice import ModelChoice
 
 _THEMES = {"system": "As the system's", "light": "Light", "dark": "Dark"}
 
@@ -26,11 +27,10 @@ class PreferencesDialog(FormDialog):
     ) -> None:
         super().__init__(parent, "Preferences", "Save")
         usual = preferences.generation
-        models = {row.name: row.label for row in offered("utterance")}
         self.theme = choice(_THEMES, preferences.theme)
         self.device = choice(DEVICES, usual.device)
         self.precision = choice(PRECISIONS, usual.precision)
-        self.model = choice({usual.utterance_model: usual.utterance_model} | models, usual.utterance_model)
+        self.model = ModelBox(ModelChoice.of(usual))
         self.form.addRow("&Theme", self.theme)
         self.form.addRow(plain_label("MODELS", "faint"))
         self.form.addRow("&Device", self.device)
@@ -46,12 +46,8 @@ class PreferencesDialog(FormDialog):
 
     def store_in(self, preferences: Preferences) -> None:
         device = self.device.currentData()
-        preferences.generation = replace(
-            preferences.generation,
-            device=device,
-            precision=self.precision.currentData(),
-            utterance_model=self.model.currentData(),
-        )
+        generation = replace(preferences.generation, device=device, precision=self.precision.currentData())
+        preferences.generation = self.model.choice.set_in(generation)
         preferences.transcription = replace(self.transcription.settings, device=device)
         preferences.voice = self.voice.voice
 

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from commentary_studio.core.domain.evidence import Finding
 from commentary_studio.models.backends.base import Backend
+from commentary_studio.models.backends.chat import judge_all
 from commentary_studio.models.pipeline.check.confidence import RECURRENCE, USUAL_SUPPORT, chance, log_odds
 from commentary_studio.models.pipeline.check.details import Detail
 from commentary_studio.models.pipeline.see.claims import Drafts
@@ -29,9 +30,8 @@ class Examiner:
         claims = list(dict.fromkeys(claim for detail in wanted for claim in detail.claims))
         if not claims:
             return {}
-        verdicts = [
-            dict(zip(claims, self._backend.judge(view.picture, claims, self._on_step), strict=True)) for view in views
-        ]
+        by_frame = judge_all(self._backend, [view.picture for view in views], claims, self._on_step)
+        verdicts = [dict(zip(claims, own, strict=True)) for own in by_frame]
         found = {}
         for detail in wanted:
             support = drafts.support(detail.label) if drafts else USUAL_SUPPORT

@@ -6,6 +6,7 @@ from statistics import fmean
 
 from commentary_studio.core.domain.commentary import Notes
 from commentary_studio.models.backends.base import DESCRIBE, Backend, Question, Sampling, with_topic
+from commentary_studio.models.backends.chat import describe_all
 from commentary_studio.models.language.grammar import Statement
 from commentary_studio.models.language.parsing import parse, parse_subject
 from commentary_studio.models.language.words import content_lemmas
@@ -53,7 +54,7 @@ def draft(
     questions = [Question(with_topic(DESCRIBE, notes.topic))]
     if of_person:
         questions.append(_DOING)
-    answers = [own for view in views for own in backend.describe(view.picture, questions, sampling, on_step)]
+    answers = describe_all(backend, [view.picture for view in views], questions, sampling, on_step)
     written = [text for rank in zip(*answers, strict=True) for text in rank if text]
     statements = tuple(filter(None, map(parse, written)))
     return Drafts(questions[0].text, tuple(dict.fromkeys(written)), statements, tuple(view.time_ms for view in views))

@@ -6,7 +6,9 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from commentary_studio.core.domain.commentary import Span, time_to_say_ms
+from commentary_studio.core.domain.commentary import Span
+from commentary_studio.core.domain.languages import ENGLISH
+from commentary_studio.core.domain.pace import speaking_time_ms
 from commentary_studio.models.observers.glance import STEP_MS
 from commentary_studio.models.pipeline.see.events import MAJOR, Event
 from commentary_studio.models.pipeline.see.record import Record
@@ -189,13 +191,13 @@ class Planner:
         return None
 
 
-def spoken_span(cue: Cue, text: str) -> Span:
+def spoken_span(cue: Cue, text: str, language: str = ENGLISH) -> Span:
     """A planned line lasts as long as it takes to say, and a given one fills its span."""
     start_ms, limit_ms = cue.span
     return (
         cue.span
         if cue.reason == "given"
-        else (start_ms, min(limit_ms, start_ms + max(_READING_MS, time_to_say_ms(text))))
+        else (start_ms, min(limit_ms, start_ms + max(_READING_MS, speaking_time_ms(text, language))))
     )
 
 

@@ -1,5 +1,8 @@
 """The words for each change."""
 
+from functools import cache
+from itertools import product
+
 from commentary_studio.models.language.grammar import Clause, Phrase
 from commentary_studio.models.pipeline.facts import Change, Happening
 
@@ -42,6 +45,7 @@ _WORDINGS: dict[Happening, tuple[str, ...]] = {
     "lifts hands": ("raise both arms", "lift both hands"),
 }
 _IN_DEPTH = {"nearer": ("come closer", "approach"), "away": ("{gait} away", "move away", "head away")}
+_PLACES = ("floor", "bed", "couch", "chair")
 
 
 def clauses_for(change: Change, possessive: str) -> list[Clause]:
@@ -53,6 +57,22 @@ def clauses_for(change: Change, possessive: str) -> list[Clause]:
     clauses = []
     for wording in wordings:
         if all(value or f"{{{name}}}" not in wording for name, value in blanks.items()):
-            verb, _, rest = wording.replace("their", possessive).format(**blanks).partition(" ")
-            clauses.append(Clause(verb, (Phrase(rest),) if rest else ()))
+            clauses.append(_clause_of(wording.replace("their", possessive).format(**blanks)))
     return clauses
+
+
+@cache
+def synonym_sets() -> list[list[Clause]]:
+    """Sets of wordings that tell one change in the same detail, and so can stand in for one another."""
+    sets = []
+    for wordings, side, place in product((*_WORDINGS.values(), *_IN_DEPTH.values()), ("left", "right"), _PLACES):
+        blanks = {"gait": "walk", "side": side, "place": place, "onto": "to" if place == "floor" else "onto"}
+        for is_full in (True, False):
+            alike = [own for own in wordings if ("{side}" in own or "{place}" in own) == is_full and "their" not in own]
+            sets.append(tuple(_clause_of(own.format(**blanks)) for own in alike if "{gait}" not in own))
+    return [list(each) for each in dict.fromkeys(sets) if len(each) > 1]
+
+
+def _clause_of(wording: str) -> Clause:
+    verb, _, rest = wording.partition(" ")
+    return Clause(verb, (Phrase(rest),) if rest else ())

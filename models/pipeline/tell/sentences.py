@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from itertools import product
 
 from commentary_studio.core.domain.commentary import count_words
+from commentary_studio.core.generation.styles import Composing
 from commentary_studio.models.language import words
 from commentary_studio.models.language.avoiding import Avoided
 from commentary_studio.models.language.grammar import Clause, Noun, Phrase, sentence
@@ -20,6 +21,7 @@ _CARRYING = ("hold", "carry")
 _MAKES_WAY = ("stops", "leans", "bends", "lifts hand", "lifts hands")  # What someone is doing says more than these.
 _ONLY_ONE = ("floor", "ground", "sky", "sea", "ocean", "ceiling")
 _POSSESSIVES = {"she": "her", "he": "his", "": "their"}
+_USUAL = Composing()
 
 
 @dataclass(frozen=True)
@@ -31,14 +33,15 @@ class Telling:
 
 
 class Teller:
-    def __init__(self, avoided: Avoided, names: Sequence[Name]) -> None:
+    def __init__(self, avoided: Avoided, names: Sequence[Name], manner: Composing = _USUAL) -> None:
         self._avoided = avoided
+        self._manner = manner
         self._names = names
 
     def tellings(self, news: News, room: int, before: Sequence[str], taken: Collection[str] = ()) -> list[Telling]:
         """The best first. `room` is in words, `before` has the latest lines, and `taken` wordings come last."""
         openings = [text.partition(" ")[0].lower() for text in before[-2:]]
-        candidates = _sights(news, before) if news.is_sight else self._sentences(news, openings)
+        candidates = self._sights(news, before) if news.is_sight else self._sentences(news, openings)
         found: dict[str, Telling] = {}
         for telling in candidates:
             if not self._avoided.is_in(telling.text):
@@ -52,8 +55,13 @@ class Teller:
 
         return sorted(found.values(), key=faults)
 
+    def _sights(self, news: News, before: Sequence[str]) -> Iterator[Telling]:
+        if self._manner.lead_ins:
+            return _led_in(news, before)
+        return (Telling(sentence(reference.text), reference.findings) for reference in news.references)
+
     def _sentences(self, news: News, openings: list[str]) -> Iterator[Telling]:
-        subjects = list(_subjects(news))
+        subjects = list(_subjects(news) if self._manner.links else news.references)
         if news.character.called:
             subjects.sort(key=lambda own: _staleness(own.text.partition(" ")[0].lower(), openings))
         for predicate, subject in product(_Predicates(news, self._names).all(), subjects):
@@ -61,7 +69,7 @@ class Teller:
             yield replace(predicate, text=text, findings=(*subject.findings, *predicate.findings))
 
 
-def _sights(news: News, before: Sequence[str]) -> Iterator[Telling]:
+def _led_in(news: News, before: Sequence[str]) -> Iterator[Telling]:
     """The lead-in that was used longest ago comes first."""
 
     def last_use(lead_in: str) -> int:
