@@ -14,12 +14,16 @@ from hypothesis import HealthCheck, settings
 from commentary_studio.core.base.folders import HOME_VARIABLE, cache_folder
 from commentary_studio.core.generation.settings import GenerationSettings
 from commentary_studio.core.media.sample_video import draw_sample
+from commentary_studio.core.servers.address import KEY_VARIABLE
+from commentary_studio.core.servers.keys import entered_keys
 
 settings.register_profile(
     "quick", derandomize=True, max_examples=60, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("quick")
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+os.environ["PYTHON_KEYRING_BACKEND"] = "keyring.backends.fail.Keyring"  # No test may touch a developer's own keys.
+os.environ.pop(KEY_VARIABLE, None)
 IS_PARALLEL = "PYTEST_XDIST_WORKER" in os.environ
 if IS_PARALLEL:
     # One test's model must leave the other cores to tests that play and record in real time.
@@ -75,6 +79,18 @@ def scripted(monkeypatch):
     scripting.add_to_catalogue(monkeypatch.setattr)
     monkeypatch.setenv("PYTHONPATH", str(scripting.FOLDER), prepend=os.pathsep)
     return GenerationSettings(utterance_model=scripting.SCRIPTED_MODEL, device="cpu")
+
+
+@pytest.fixture
+def server(monkeypatch):
+    """A mock of a model server. Requests that fail are tried again with hardly a wait."""
+    from mock_server import MockServer
+
+    monkeypatch.setattr("commentary_studio.core.servers.client.FIRST_WAIT_SECONDS", 0.01)
+    running = MockServer()
+    yield running
+    running.stop()
+    entered_keys.clear()
 
 
 @pytest.fixture

@@ -16,6 +16,11 @@ _SCENES = (
 )
 
 
+def scene_in(picture):
+    foot = np.median(picture[-len(picture) // 8 :], (0, 1))
+    return min(_SCENES, key=lambda scene: np.abs(foot - scene[0]).sum())[1:]
+
+
 class _Model:
     def __init__(self, folder, device):
         pass
@@ -31,8 +36,7 @@ class Cartoon(_Model):
         return "float32"
 
     def describe(self, picture, questions, sampling, on_step):
-        foot = np.median(picture[-len(picture) // 8 :], (0, 1))
-        _, subject, actions = min(_SCENES, key=lambda scene: np.abs(foot - scene[0]).sum())
+        subject, actions = scene_in(picture)
         on_step()
         while subject == "A rocket" and hold_file().exists():
             time.sleep(0.02)

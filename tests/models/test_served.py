@@ -1,0 +1,129 @@
+"""Whole jobs on a server: a real llama.cpp, and a mock for faults and for what only a large model can do."""
+
+import pytest
+from mock_server import GERMAN, error, pictures_of, text_of
+
+import commentary_studio
+from benchmarks.llama_server import is_set_up, llama_server
+from commentary_studio import Notes, StudioError
+from commentary_studio.core.domain.evidence import evidence_of
+from commentary_studio.core.servers.address import KEY_VARIABLE
+from support import DATA, SMALL_MODEL, cues, needs_data, studio
+
+needs_llama = pytest.mark.skipif(not is_set_up("conda", SMALL_MODEL), reason="run scripts/get_llama_cpp first")
+CAR = [(0, 5000)]
+
+
+@pytest.fixture
+def generate(server, sample, scripted):
+    return lambda **options: commentary_studio.generate(sample, server=server.url, **options)
+
+
+@pytest.mark.slow
+@needs_data
+@needs_llama
+def test_a_real_llama_cpp_server_describes_a_real_video(monkeypatch):
+    def generate(**options):
+        video = DATA / "unedited/v_PlayingViolin_g11_c02.avi"
+        return commentary_studio.generate(video, spans_ms=[(0, 4000)], preset="fast", server=running.url, **options)
+
+    with llama_server("conda", SMALL_MODEL, "--parallel", "2", "--threads", "2", key="right") as running:
+        monkeypatch.setenv(KEY_VARIABLE, "wrong")
+        with pytest.raises(StudioError, match="did not accept the key"):
+            generate()
+        monkeypatch.setenv(KEY_VARIABLE, "right")
+        with pytest.raises(StudioError, match=f"has no model 'qwen'. Choose from {SMALL_MODEL}"):
+            generate(utterance_model="qwen")
+        track = generate()
+        with pytest.raises(StudioError, match="could not write Japanese"):
+            generate(language="ja")
+    [line] = track.utterances
+    assert "violin" in line.text
+    assert len({finding.confidence for finding in evidence_of(line).findings}) > 1
+    assert (track.origin["server"], track.origin["utterance_model"]) == (running.url, SMALL_MODEL)
+    with pytest.raises(StudioError, match="No server answers"):
+        generate()
+
+
+@pytest.mark.slow
+@needs_llama
+def test_a_real_llama_cpp_server_without_its_vision_file_is_said_to_take_only_text(sample):
+    with llama_server("conda", SMALL_MODEL, sees=False) as running, pytest.raises(StudioError, match="takes only text"):
+        commentary_studio.generate(sample, server=running.url)
+
+
+def test_a_capable_model_tells_the_checked_facts_in_the_style_and_knows_the_story(generate, server):
+    server.delay = 0.02
+    track = generate(style="documentary", notes=Notes(topic="a journey"))
+    first, second, *_ = track.utterances
+    assert (first.text, first.details["plain"]) == ("Look, a car drives along a road!", "A car drives along a road.")
+    assert evidence_of(first).text == first.text
+    assert all(part in second.details["prompt"] for part in ("narrator of a documentary", "a journey", first.text))
+    assert (track.name, server.most_in_flight > 1) == ("large, best, Documentary", True)
+    assert max(len(pictures_of(request)) for request in server.requests if "Describe" in text_of(request)) == 2
+
+
+def test_a_wording_that_invents_or_is_too_long_or_has_an_avoided_word_is_not_used(generate, server):
+    wordings = ["A car and an elephant.", "A car drives along. " * 9, "A car cruises along."]
+    server.write = lambda prompt, fact, seed: wordings[seed % 3]
+    with pytest.warns(UserWarning, match="keep the studio's plain words"):
+        [line] = generate(spans_ms=CAR, notes=Notes(avoid=("cruise",))).utterances
+    assert line.text == "A car drives along a road."
+    wordings[1] = 'Here is the line:\n\n**"Mr. Lee\'s car does 3.5 laps, 2:1 up."**'
+    assert generate(spans_ms=CAR, seed=1, notes=Notes(avoid=("cruise",))).utterances[0].text == (
+        "Mr. Lee's car does 3.5 laps, 2:1 up."
+    )
+
+
+def test_a_bare_server_still_gives_checked_lines(generate, server):
+    def fault(request):
+        if len(pictures_of(request)) > 1 or "logprobs" in request:
+            return error(400, "logprobs and several images are not supported")
+        if text_of(request).startswith("Answer each"):
+            return 200, {"choices": [{"message": {"content": "Sure!"}}]}, {}
+        return error(503) if server.in_flight > 1 else None
+
+    server.fault = fault
+    server.delay = 0.02
+    assert [line.text for line in generate(spans_ms=CAR).utterances] == ["Look, a car drives along a road!"]
+
+
+def test_lines_are_in_the_language_or_are_left_out(generate, server):
+    server.write = lambda prompt, fact, seed: GERMAN["car"] if "car" in fact and "in German" in prompt else fact
+    with pytest.warns(UserWarning, match="nothing in German .* left out"):
+        track = generate(language="German")
+    assert ([line.text for line in track.utterances], track.origin["language"]) == ([GERMAN["car"]], "de")
+
+
+def test_a_served_model_that_knows_only_english_refuses(generate, server):
+    server.knows_german = False
+    with pytest.raises(StudioError, match="large could not write German"):
+        generate(language="de")
+
+
+@pytest.mark.parametrize(
+    ("option", "message"),
+    [("--language=fr", "writes only English, and not French"), ("--style=documentary", "cannot follow the brief")],
+)
+def test_the_built_in_model_refuses_what_it_cannot_do_before_it_loads(option, message):
+    result = studio("generate", "absent.mp4", option, "--device", "cpu")
+    assert (result.returncode, message in result.stderr) == (2, True)
+
+
+@pytest.mark.slow
+def test_finished_lines_outlast_the_server_and_the_key_reaches_no_file(server, sample, scripted, tmp_path, home):
+    def go_away(request):
+        if any(picture[-20:].mean() < 40 for picture in pictures_of(request)):  # The rocket's night sky.
+            server.stop()
+            raise ConnectionResetError
+
+    server.fault = go_away
+    server.key = "sk-very-secret"
+    outputs = "-o", tmp_path / "lines.json", "--project", tmp_path / "p.commentary"
+    result = studio("generate", sample, "--server", server.url, *outputs, **{KEY_VARIABLE: server.key})
+    assert (result.returncode, "No server answers" in result.stderr) == (2, True)
+    [track] = commentary_studio.read(tmp_path / "p.commentary")[0].tracks
+    assert "car" in track.utterances[0].text
+    assert cues(commentary_studio.read(tmp_path / "lines.json")[0].tracks[0]) == cues(track)
+    stored = b"".join(path.read_bytes() for path in tmp_path.rglob("*") if path.is_file())
+    assert server.key.encode() not in stored + result.stderr.encode()
