@@ -102,7 +102,8 @@ class TimelinePainter:
 
     def hint(self, text: str) -> None:
         self._painter.setPen(QColor(self._colours.faint))
-        self._painter.drawText(self._area.adjusted(HEADER_WIDTH, TRACKS_TOP, 0, 0), Qt.AlignmentFlag.AlignCenter, text)
+        flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
+        self._painter.drawText(self._area.adjusted(HEADER_WIDTH, TRACKS_TOP, 0, 0), flags, text)
 
     def snap_guide(self, time_ms: int) -> None:
         self._painter.fillRect(self._scale.x(time_ms), 0, 1, self._area.height(), QColor(self._colours.accent))

@@ -60,10 +60,10 @@ def has_seen(row: ModelRow, video: Path) -> bool:
 
 
 def downloads_for(utterance_model: str) -> list[ModelRow]:
-    """Every model with weights that generating uses. The one that the user named comes first."""
+    """Every model with weights that generating uses."""
     row = find_model(utterance_model, "utterance")
     base = [find_model(row.built_on, "utterance")] if row.built_on else []
-    return [row, *base, *needed_by(row), *observer_models()]
+    return [each for each in (row, *base, *needed_by(row), *observer_models()) if each.source]
 
 
 def observer_models() -> list[ModelRow]:

@@ -128,9 +128,7 @@ class ModelSet:
         self.model = model_cache.get(self._row, self.device, self._report)
 
     def _fetch(self, rows: list[ModelRow]) -> None:
-        self._revisions = {
-            row.name: row.revision or revision_of(model_folder(row, self._report)) for row in rows if row.source
-        }
+        self._revisions = {row.name: row.revision or revision_of(model_folder(row, self._report)) for row in rows}
 
     def _judge(self) -> Backend | None:
         """An adapter's lines are checked by its base model: it would only agree with itself."""

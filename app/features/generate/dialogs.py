@@ -16,7 +16,7 @@ from commentary_studio.core.domain.languages import common_languages, language_n
 from commentary_studio.core.generation.settings import GenerationSettings
 from commentary_studio.core.generation.styles import find_style, style_titles
 from commentary_studio.core.runs.model_choice import ModelChoice, check_can_tell, may_be_larger
-from commentary_studio.core.runs.models import downloads_for, observer_models, offered
+from commentary_studio.core.runs.models import downloads_for, find_model, observer_models, offered
 from commentary_studio.core.servers.address import parse_address
 
 _PRESETS = {
@@ -156,13 +156,14 @@ def _outlook(settings: GenerationSettings) -> str:
         return f"Frames go to the server at {address.place}, {where}. {_downloads(observer_models())}"
     if may_be_larger(settings):
         return "On a GPU, this uses the largest model that fits, which is a download of several gigabytes, once."
-    rows = downloads_for(settings.utterance_model)
-    check_can_tell(rows[0], settings)
-    return _downloads(rows) or "The models are on this machine, so this works offline."
+    check_can_tell(find_model(settings.utterance_model, "utterance"), settings)
+    return (
+        _downloads(downloads_for(settings.utterance_model)) or "The models are on this machine, so this works offline."
+    )
 
 
 def _downloads(rows: list[ModelRow]) -> str:
-    missing = [_title_with_size(row) for row in rows if row.source and not installed_folder(row)]
+    missing = [_title_with_size(row) for row in rows if not installed_folder(row)]
     return f"This downloads {', '.join(missing)} once." if missing else ""
 
 

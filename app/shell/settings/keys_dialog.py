@@ -33,7 +33,9 @@ class KeysDialog(FormDialog):
         area.setWidget(sheet)
         for widget in (area, plain_label(_FIXED, "faint", wrap=True), self.clash):
             self.form.addRow(widget)
-        self.buttons.addButton(QDialogButtonBox.StandardButton.RestoreDefaults).clicked.connect(lambda: self._show({}))
+        restore = self.buttons.addButton(QDialogButtonBox.StandardButton.RestoreDefaults)
+        restore.setAutoDefault(False)  # Or Enter would throw the user's keys away.
+        restore.clicked.connect(lambda: self._show({}))
         self._show(overrides)
         self.resize(620, 600)
 

@@ -9,7 +9,7 @@ from commentary_studio.models.backends.base import DESCRIBE, Backend, Question, 
 from commentary_studio.models.backends.chat import describe_all
 from commentary_studio.models.language.grammar import Statement
 from commentary_studio.models.language.parsing import parse, parse_subject
-from commentary_studio.models.language.words import content_lemmas
+from commentary_studio.models.language.words import content_lemmas, is_gerund
 from commentary_studio.models.pipeline.see.framing import View
 
 _WELL_SUPPORTED = 0.33
@@ -64,5 +64,6 @@ def draft_subject(backend: Backend, view: View, sampling: Sampling, on_step: Cal
     """What a view is of. The model is often right about that when it cannot tell what is going on."""
     [answers] = backend.describe(view.picture, [_MAIN_SUBJECT], sampling, on_step)
     named = [text.removeprefix(_MAIN_SUBJECT.opening).strip() for text in answers]
-    statements = tuple(filter(None, map(parse_subject, named)))
+    things = (text for text in named if not is_gerund(text.partition(" ")[0]))  # Such as "standing in a room".
+    statements = tuple(filter(None, map(parse_subject, things)))
     return Drafts(_MAIN_SUBJECT.text, tuple(dict.fromkeys(named)), statements, (view.time_ms,))
