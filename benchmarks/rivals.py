@@ -154,10 +154,10 @@ class Transformers:
     """In float32. A frame is encoded once, and its questions go through the decoder as one batch."""
 
     def __init__(self, model: SmolVlm) -> None:
-        from transformers import AutoModelForImageTextToText
+        from transformers import AutoModelForImageTextToText, AutoTokenizer
 
         self._network = load_network(AutoModelForImageTextToText, model_folder(ROW, ignore), CPU, torch.float32)
-        self._tokenizer = model.tokenizer
+        self._tokenizer = AutoTokenizer.from_pretrained(model_folder(ROW, ignore))
         self._stops = [*model.vocabulary.stops, self._tokenizer.convert_tokens_to_ids("<end_of_utterance>")]
         self._frame = torch.zeros(0)
 

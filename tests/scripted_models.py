@@ -69,3 +69,6 @@ class ColourFeatures(_Model):
         colours = [(picture // 64) @ (16, 4, 1) for picture in pictures]
         counts = np.array([np.bincount(own.ravel(), minlength=64) for own in colours], np.float32)
         return counts / np.linalg.norm(counts, axis=1, keepdims=True)
+
+    def embed_roughly(self, picture):
+        return self.embed([picture])[0]

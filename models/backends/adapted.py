@@ -57,7 +57,7 @@ class AdaptedVlm:
         self.picture_size = base.picture_size
         self._encoder = encoder
         self._change = change
-        self._end_token = base.tokenizer.convert_tokens_to_ids("<end_of_utterance>")
+        [self._end_token] = base.tokenizer.encode("<end_of_utterance>")
 
     @classmethod
     def load(cls, folder: Path, device: torch.device, encoder: SentenceEncoder) -> "AdaptedVlm":
@@ -101,7 +101,7 @@ class AdaptedVlm:
         rows = []
         answers = []
         for frames, question, line in batch:
-            ids = self.base.tokenizer.encode(f" {line}", add_special_tokens=False, split_special_tokens=True)
+            ids = self.base.vocabulary.spell(line)
             answers.append(torch.tensor([*ids[: _MOST_TOKENS - 1], self._end_token], device=network.device))
             text = torch.tensor([*self.base.asking(question), *answers[-1][:-1].tolist()], device=network.device)
             rows.append(torch.cat([self.base.showing(frames), network.get_input_embeddings()(text)]))
@@ -125,7 +125,7 @@ class AdaptedVlm:
     def _ranked(self, attempts: list[Attempt]) -> list[str]:
         """The drafts that agree most with the others come first. One that never ended counts only if none did."""
         ended = [attempt for attempt in attempts if attempt.tokens[-1] == self._end_token] or attempts
-        decoded = (self.base.tokenizer.decode(attempt.tokens, skip_special_tokens=True).strip() for attempt in ended)
+        decoded = (self.base.tokenizer.decode(attempt.tokens).strip() for attempt in ended)
         texts = [text for text in decoded if text]
         if not texts:
             return []

@@ -15,6 +15,7 @@ from commentary_studio.models.backends.int8 import llama, tower
 from commentary_studio.models.runtime import conversion
 from commentary_studio.models.runtime.devices import Batches, precision_name, upload
 from commentary_studio.models.runtime.loading import load_network
+from commentary_studio.models.runtime.onnx_graph import patches_of
 
 _GPU_PICTURES = 32
 
@@ -52,7 +53,7 @@ class Int8Engine:
 
     def encode(self, pictures: Sequence[Picture]) -> Iterable[np.ndarray]:
         for picture in pictures:
-            patches = tower.patches_of(picture / np.float32(127.5) - 1, self._config.vision_config.patch_size)
+            patches = patches_of(picture / np.float32(127.5) - 1, self._config.vision_config.patch_size)
             yield self._tower.run(None, {"patches": patches})[0][0]
 
     def embed(self, tokens: torch.Tensor) -> torch.Tensor:

@@ -10,23 +10,20 @@ from pathlib import Path
 import numpy as np
 import torch
 from PIL import Image, ImageOps
-from transformers import AutoConfig, AutoTokenizer
 
-from commentary_studio.core.base.errors import StudioError
 from commentary_studio.core.generation.settings import Precision
 from commentary_studio.core.jobs.messages import Report
 from commentary_studio.core.media.reader import Picture
 from commentary_studio.models.backends.base import DESCRIBE, Claim, Question, Sampling, Verdict, truth_question
 from commentary_studio.models.backends.decoding import Tokens, TokenTree, attempts_at, write
 from commentary_studio.models.backends.engines import Engine, Int8Engine, TorchEngine
+from commentary_studio.models.backends.smolvlm_files import Tokenizer, config_in
 from commentary_studio.models.backends.vocabulary import Vocabulary
 from commentary_studio.models.runtime.cache import ArrayCache
 from commentary_studio.models.runtime.conversion import Change
 from commentary_studio.models.runtime.devices import precision_for, precision_name
-from commentary_studio.models.runtime.loading import load_part
 from commentary_studio.models.runtime.stopwatch import timed
 
-FAMILY = ("smolvlm", "idefics3")
 _MOST_TOKENS = 16  # Beyond this, the model only pads its sentence out.
 _REMEMBERED_PICTURES = 3
 # By the decoder's width. The 256M says no to nearly everything, so its log-odds are moved onto the 500M's scale.
@@ -35,13 +32,11 @@ _AGREEMENT_SHIFTS = {576: 3.0}
 
 class SmolVlm:
     def __init__(self, folder: Path, device: torch.device) -> None:
-        config = load_part(AutoConfig, folder)
-        if config.model_type not in FAMILY:
-            raise StudioError(f"{folder}: is a {config.model_type} model, and not one of the SmolVLM family")
+        config = config_in(folder)
         self._config = config
         self._folder = folder
         self._device = device
-        self.tokenizer = load_part(AutoTokenizer, folder)
+        self.tokenizer = Tokenizer(folder)
         self.vocabulary = Vocabulary(self.tokenizer, config.text_config.vocab_size, device)
         side = config.vision_config.image_size  # Given a smaller picture, the model invents whole scenes.
         self.picture_size = side, side
@@ -133,8 +128,9 @@ class SmolVlm:
 
     def asking(self, question: str, opening: str = "") -> Tokens:
         """The rest of a prompt. Users' words in it stay words, whatever marks they spell."""
-        begun = self._encode(f" {opening}", literal=True) if opening else []
-        return *self._encode(question, literal=True), *self._encode("<end_of_utterance>\nAssistant:"), *begun
+        asked = self.tokenizer.encode(question, literal=True)
+        begun = self.vocabulary.spell(opening) if opening else []
+        return *asked, *self.tokenizer.encode("<end_of_utterance>\nAssistant:"), *begun
 
     def new_tree(self, frames: list[torch.Tensor]) -> TokenTree:
         with timed("prompt"):
@@ -157,8 +153,5 @@ class SmolVlm:
         text = (question.opening + self.tokenizer.decode(tokens)).strip()
         return f"{text}." if has_ended else text
 
-    def _encode(self, text: str, *, literal: bool = False) -> list[int]:
-        return list(self.tokenizer.encode(text, add_special_tokens=False, split_special_tokens=literal))
-
     def _embed(self, text: str) -> torch.Tensor:
-        return self.engine.embed(torch.tensor(self._encode(text)))
+        return self.engine.embed(torch.tensor(self.tokenizer.encode(text)))

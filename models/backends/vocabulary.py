@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Collection, Sequence
-from typing import Any
 
 import torch
 
+from commentary_studio.models.backends.smolvlm_files import Tokenizer
 from commentary_studio.models.language.words import ADJECTIVES, forms_of
 
 # Sentences open on one of these, so that the first word, which has a capital anyway, is never a name.
@@ -26,9 +26,9 @@ _PLAIN_PIECE = re.compile(r" ?[a-z]+|'s|[-,.]| TV")  # No capitals and no digits
 
 
 class Vocabulary:
-    def __init__(self, tokenizer: Any, size: int, device: torch.device) -> None:
+    def __init__(self, tokenizer: Tokenizer, size: int, device: torch.device) -> None:
         self._tokenizer = tokenizer
-        pieces = tokenizer.batch_decode([[token] for token in range(len(tokenizer))])
+        pieces = tokenizer.pieces()
         pieces += [""] * (size - len(pieces))
         # What the model writes after its first clause is mostly scenery or invention.
         self.stops = [pieces.index(piece) for piece in (".", ",", " while")]
@@ -39,7 +39,7 @@ class Vocabulary:
 
     def spell(self, text: str) -> list[int]:
         """The tokens of `text` as it stands after a space."""
-        return list(self._tokenizer.encode(f" {text}", add_special_tokens=False, split_special_tokens=True))
+        return self._tokenizer.encode(f" {text}", literal=True)
 
     def rules(self, avoid: Sequence[str], *, is_begun: bool = False) -> "Rules":
         banned = [*self._avoided(avoid), self.spell("The video"), self.spell("the video")]
@@ -52,7 +52,7 @@ class Vocabulary:
     def free_rules(self, avoid: Sequence[str], stop: int) -> "Rules":
         """For a model that has been taught what to say: anything but the tokenizer's own marks."""
         words = torch.ones_like(self._plain)
-        words[list(self._tokenizer.added_tokens_decoder)] = False
+        words[self._tokenizer.marks] = False
         words_or_stop = words.index_fill(0, torch.tensor(stop, device=words.device), True)
         return Rules(words, words_or_stop, self._avoided(avoid))
 

@@ -24,6 +24,9 @@ class Extractor(Protocol):
     def embed(self, pictures: Sequence[Picture]) -> Floats:
         """Unit vectors, (pictures, dimension)."""
 
+    def embed_roughly(self, picture: Picture) -> Floats:
+        """A quicker unit vector, for telling views apart. No model is trained on it."""
+
 
 @dataclass(frozen=True)
 class Features:

@@ -18,7 +18,7 @@ from commentary_studio.models.observers.watcher import Observers, Watcher, watch
 from commentary_studio.models.runtime.stopwatch import timed
 
 _LEAST_MOTION = 0.002
-_CACHE_VERSION = 1  # Raise it whenever an observer changes.
+_CACHE_VERSION = 2  # Raise it whenever an observer changes.
 
 
 class _Chunk(msgspec.Struct):

@@ -193,4 +193,4 @@ class _Views:
         extractor = self._extractor()
         size = extractor.input_size(picture.shape[1], picture.shape[0])
         small: Picture = cv2.resize(picture, size, interpolation=cv2.INTER_AREA).astype("u1")
-        return tuple(extractor.embed([small])[0].tolist())
+        return tuple(extractor.embed_roughly(small).tolist())

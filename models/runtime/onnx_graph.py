@@ -29,6 +29,12 @@ _SPREAD = (_HADAMARD / BLOCK**0.5).astype(np.float32)
 Value = str | np.ndarray
 
 
+def patches_of(pixels: np.ndarray, size: int) -> np.ndarray:
+    """From (height, width, 3) to (1, patches, 3 * size * size), in the order of a convolution's weights."""
+    cells = pixels.reshape(len(pixels) // size, size, -1, size, 3).transpose(0, 2, 4, 1, 3)
+    return np.ascontiguousarray(cells.reshape(1, -1, 3 * size * size), np.float32)
+
+
 class Graph:
     def __init__(self) -> None:
         self._graph = helper.make_graph([], "int8", [], [])

@@ -79,7 +79,7 @@ def test_packed_decoding_says_what_transformers_says():
     attempts = [attempt for group in groups for attempt in group]
     write(model.new_tree([]), attempts, model.vocabulary.stops, 12, lambda: None)
     for greedy, *_ in groups:
-        prompt = [*model.tokenizer.encode("<|im_start|>User:", add_special_tokens=False), *greedy.question]
+        prompt = [*model.tokenizer.encode("<|im_start|>User:"), *greedy.question]
         logits = model.engine.network(input_ids=torch.tensor([prompt + greedy.tokens])).logits[0, len(prompt) - 1 : -1]
         allowed = [rules.allowed_after(greedy.tokens[:index]) for index in range(len(logits))]
         assert logits.masked_fill(~torch.stack(allowed), -torch.inf).argmax(1).tolist() == greedy.tokens

@@ -12,12 +12,6 @@ LAYERS_BEFORE_MERGING = 2
 SHARE_KEPT = 0.625
 
 
-def patches_of(pixels: np.ndarray, size: int) -> np.ndarray:
-    """From (height, width, 3) to (1, patches, 3 * size * size), in the order of a convolution's weights."""
-    cells = pixels.reshape(len(pixels) // size, size, -1, size, 3).transpose(0, 2, 4, 1, 3)
-    return np.ascontiguousarray(cells.reshape(1, -1, 3 * size * size), np.float32)
-
-
 def fits(config: Any) -> bool:
     vision = config.vision_config
     is_whole_blocks = vision.hidden_size % BLOCK == 0 and vision.intermediate_size % BLOCK == 0
