@@ -7,7 +7,7 @@ import typer
 
 from commentary_studio.app.cli.console import ProgressBar, say
 from commentary_studio.core.base.wording import counted
-from commentary_studio.core.catalogue.downloads import describe_size, installed_folder, model_folder
+from commentary_studio.core.catalogue.downloads import describe_size, installed_folder, model_folder, revision_of
 from commentary_studio.core.catalogue.models import DEFAULT_UTTERANCE, MODELS, ModelRow
 from commentary_studio.core.catalogue.storage import (
     bytes_used,
@@ -39,9 +39,17 @@ def list_models() -> None:
         if row in managed:
             size = describe_size(bytes_used(row) or row.megabytes * 1e6)
             state = "downloaded" if installed_folder(row) else "not downloaded"
-            _print_row(row, size=size, state=state, source=str(row.source))
+            _print_row(row, size=size, state=state, source=_source_of(row))
         else:
             _print_row(row, size="", state="built in", source="")
+
+
+def _source_of(row: ModelRow) -> str:
+    """With the commit that is on this machine, or else the one that would be downloaded."""
+    folder = installed_folder(row)
+    commit = revision_of(folder) if folder else row.commit
+    source = f"{row.source}@{commit[:12]}" if commit else str(row.source)
+    return f"{source} (needs {describe_size(row.gpu_megabytes * 1e6)} of GPU memory)" if row.gpu_megabytes else source
 
 
 def _print_row(row: ModelRow, *, size: str, state: str, source: str) -> None:

@@ -6,25 +6,37 @@ import json
 import shutil
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import dataclass
+from http import HTTPStatus
 from pathlib import Path
 from typing import Any
 
 import huggingface_hub as hub
 from huggingface_hub import constants, errors
+from huggingface_hub.utils import validate_repo_id  # type: ignore[attr-defined]
 from tqdm import tqdm
 
 from commentary_studio.core.base.errors import StudioError
 from commentary_studio.core.base.files import fingerprint, write_atomically
 from commentary_studio.core.base.folders import data_folder
 from commentary_studio.core.catalogue.models import ModelRow
-from commentary_studio.core.jobs.messages import Progress, Report
+from commentary_studio.core.jobs.messages import Notice, Progress, Report
 
+MAIN_REF = Path("refs", "main")  # In a cache entry, it names the newest snapshot. A pinned download has none.
 _SPARE_BYTES = 100_000_000  # A download must leave this much of the disk free.
 _TIMEOUT_SECONDS = 20
 _PROGRESS_STEPS = 200  # A download reports at most this often.
 _STORAGE_ERRORS = (errno.ENOSPC, errno.EDQUOT, errno.EACCES, errno.EROFS)
 _NETWORK_LIBRARIES = ("httpx", "httpcore", "huggingface_hub")
 _KINDS_WITHOUT_TOKENIZER = ("features", "detector", "base")  # A base model may have one, but in other files.
+_MAIN = "main"
+
+
+@dataclass(frozen=True)
+class _Download:
+    revision: str
+    sizes: dict[str, int]  # Of each file, in the order in which they are fetched.
+    stored_bytes: int  # What an earlier try has left on disk, in whole files.
 
 
 def model_folder(row: ModelRow, report: Report) -> Path:
@@ -37,15 +49,11 @@ def installed_folder(row: ModelRow) -> Path | None:
     source = row.source or ""
     if Path(source).is_absolute():
         return Path(source)
-    name = row.files[0] if row.files else "config.json"
     try:
-        cached = hub.try_to_load_from_cache(source, name)
+        validate_repo_id(source)
     except errors.HFValidationError as error:
         raise StudioError(f"{source!r} is neither a folder nor a hub id such as owner/name") from error
-    if not isinstance(cached, str):
-        return None
-    folder = Path(cached).parents[name.count("/")]
-    return folder if _is_complete(row, folder) else None
+    return next((folder for folder in _snapshots(row) if _is_complete(row, folder)), None)
 
 
 def revision_of(folder: Path) -> str:
@@ -84,7 +92,18 @@ def cache_entry(row: ModelRow) -> Path:
     return Path(constants.HF_HUB_CACHE, "models--" + (row.source or "").replace("/", "--"))
 
 
+def _snapshots(row: ModelRow) -> list[Path]:
+    """Where a model may be, in order of choice. A copy of another commit than the pinned one goes on working."""
+    snapshots = cache_entry(row) / "snapshots"
+    main = []
+    with suppress(OSError, ValueError):
+        main = [snapshots / (cache_entry(row) / MAIN_REF).read_text(encoding="ascii").strip()]
+    return [snapshots / row.commit, *main, *sorted(snapshots.glob("*"))] if row.commit else main
+
+
 def _is_complete(row: ModelRow, folder: Path) -> bool:
+    if not (row.files or (folder / "config.json").is_file()):
+        return False
     try:
         needed = row.files or _transformers_files(row, folder)
     except (ValueError, KeyError, TypeError, AttributeError):
@@ -107,9 +126,9 @@ def _download(row: ModelRow, report: Report) -> Path:
     source = row.source or ""
     report(Progress("download", f"Looking up {row.title}"))
     try:
-        sizes = _file_sizes(row)
-        _check_space(row, sum(sizes.values()))
-        _fetch(row, sizes, report)
+        download = _plan(row, report)
+        _check_space(row, sum(download.sizes.values()) - download.stored_bytes)
+        _fetch(row, download, report)
     except (errors.RepositoryNotFoundError, errors.DisabledRepoError) as error:
         raise StudioError(f"{source}: no such folder, and no such public model on Hugging Face") from error
     except Exception as error:
@@ -125,19 +144,35 @@ def _download(row: ModelRow, report: Report) -> Path:
     return folder
 
 
-def _file_sizes(row: ModelRow) -> dict[str, int]:
-    """The size of each file to fetch. The weights come last, so that a folder that has them is complete."""
+def _plan(row: ModelRow, report: Report) -> _Download:
+    try:
+        return _look_up(row, row.commit or _MAIN)
+    except errors.HfHubHTTPError as error:
+        if not row.commit or error.response.status_code != HTTPStatus.NOT_FOUND:
+            raise
+    download = _look_up(row, _MAIN)
+    lacking = f"{row.title} is pinned to commit {row.commit[:12]}, which Hugging Face or its mirror does not have."
+    report(Notice(f"{lacking} Its newest version is downloaded instead, and may give other results."))
+    return download
+
+
+def _look_up(row: ModelRow, revision: str) -> _Download:
+    """The weights come last, so that a folder that has them is complete."""
     source = row.source or ""
-    names = sorted(row.files or _hub_files(source), key=lambda name: name.endswith(".safetensors"))
-    return {
-        name: hub.get_hf_file_metadata(hub.hf_hub_url(source, name), timeout=_TIMEOUT_SECONDS).size or 0
-        for name in names
-    }
+    sizes = {}
+    stored_bytes = 0
+    for name in sorted(row.files or _hub_files(source, revision), key=lambda name: name.endswith(".safetensors")):
+        file = hub.get_hf_file_metadata(hub.hf_hub_url(source, name, revision=revision), timeout=_TIMEOUT_SECONDS)
+        sizes[name] = file.size or 0
+        if (cache_entry(row) / "snapshots" / (file.commit_hash or revision) / name).is_file():
+            stored_bytes += sizes[name]
+    return _Download(revision, sizes, stored_bytes)
 
 
-def _hub_files(source: str) -> list[str]:
+def _hub_files(source: str, revision: str) -> list[str]:
     """The files of a transformers model. Subfolders and ONNX files hold other copies of its weights."""
-    names = [file.rfilename for file in hub.model_info(source, timeout=_TIMEOUT_SECONDS).siblings or ()]
+    listing = hub.model_info(source, revision=None if revision == _MAIN else revision, timeout=_TIMEOUT_SECONDS)
+    names = [file.rfilename for file in listing.siblings or ()]
     return [name for name in names if "/" not in name and is_model_file(name) and not name.endswith(".onnx")]
 
 
@@ -150,9 +185,9 @@ def _check_space(row: ModelRow, needed_bytes: int) -> None:
         raise StudioError(f"{row.title} needs {needed} of disk, and {describe_size(free)} is free. {_storage_advice()}")
 
 
-def _fetch(row: ModelRow, sizes: dict[str, int], report: Report) -> None:
-    total = sum(sizes.values())
-    done = 0
+def _fetch(row: ModelRow, download: _Download, report: Report) -> None:
+    total = sum(download.sizes.values())
+    done = download.stored_bytes
     label = f"Downloading {row.title} ({describe_size(total)}, once only)"
 
     def advance(size: float) -> None:
@@ -162,9 +197,9 @@ def _fetch(row: ModelRow, sizes: dict[str, int], report: Report) -> None:
         if done * _PROGRESS_STEPS // max(total, 1) != step_before:
             report(Progress("download", label, min(done, total), total))
 
-    report(Progress("download", label, 0, total))
-    for name in sizes:
-        hub.hf_hub_download(row.source or "", name, tqdm_class=_silent_bar(advance))
+    report(Progress("download", label, done, total))
+    for name in download.sizes:
+        hub.hf_hub_download(row.source or "", name, revision=download.revision, tqdm_class=_silent_bar(advance))
 
 
 def _silent_bar(advance: Callable[[float], None]) -> Any:

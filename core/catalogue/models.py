@@ -24,6 +24,8 @@ class ModelRow:
     needs: tuple[str, ...] = ()  # The names of the models that its loader is handed.
     files: tuple[str, ...] = ()  # What to fetch from its source, if that is not a transformers model.
     aliases: tuple[str, ...] = ()  # Names that a release gave it, which scripts may still use.
+    commit: str = ""  # The commit of its source that is downloaded. Without one, it is the newest.
+    gpu_megabytes: int = 0  # What it needs in half precision. Only a model that is chosen for a GPU has this.
 
     # Only a run has these.
     revision: str = ""  # It changes whenever training stores better weights.
@@ -32,6 +34,8 @@ class ModelRow:
 
     @property
     def label(self) -> str:
+        if self.gpu_megabytes:
+            return f"{self.title} (needs {self.gpu_megabytes / 1000:.1f} GB of GPU memory)"
         return f"{self.title} ({self.about})" if self.about else self.title
 
     @property
@@ -42,7 +46,7 @@ class ModelRow:
         return name in (self.name, self.source, *self.aliases)
 
 
-def _whisper(size: str, megabytes: int) -> ModelRow:
+def _whisper(size: str, megabytes: int, commit: str) -> ModelRow:
     return ModelRow(
         name=f"whisper-{size}",
         kind="speech",
@@ -50,6 +54,20 @@ def _whisper(size: str, megabytes: int) -> ModelRow:
         loader="asr.whisper:Whisper",
         source=f"openai/whisper-{size}",
         megabytes=megabytes,
+        commit=commit,
+    )
+
+
+def _qwen(size: str, megabytes: int, gpu_megabytes: int) -> ModelRow:
+    """`gpu_megabytes` is an estimate: the weights, and 2 GB or more to work in."""
+    return ModelRow(
+        name=f"qwen3.5-{size.lower()}",
+        kind="utterance",
+        title=f"Qwen3.5 {size}",
+        loader="backends.any_vlm:load",
+        source=f"Qwen/Qwen3.5-{size}",
+        megabytes=megabytes,
+        gpu_megabytes=gpu_megabytes,
     )
 
 
@@ -63,6 +81,7 @@ def _piper(voice: str, title: str, megabytes: int) -> ModelRow:
         source="rhasspy/piper-voices",
         megabytes=megabytes,
         files=(f"{network}.json", network),
+        commit="787e2bde51f316fdd6727dbe37b765f37c766413",
     )
 
 
@@ -74,6 +93,7 @@ MODELS = (
         loader="features.dinov2:Dinov2",
         source="facebook/dinov2-small",
         megabytes=88,
+        commit="ed25f3a31f01632728cabb09d1542f84ab7b0056",
     ),
     ModelRow(
         name="detr",
@@ -82,6 +102,7 @@ MODELS = (
         loader="observers.detector:Detector",
         source="facebook/detr-resnet-50",
         megabytes=167,
+        commit="1d5f47bd3bdd2c4bbfa585418ffe6da5028b4c0b",
     ),
     ModelRow(name="changes", kind="timing", title="Events and scenes"),
     ModelRow(
@@ -91,6 +112,7 @@ MODELS = (
         loader="backends.any_vlm:load",
         source="HuggingFaceTB/SmolVLM2-500M-Video-Instruct",
         megabytes=2035,
+        commit="4cde9d208e19519c36917aa170fffc7e381aa0ad",
     ),
     ModelRow(
         name="smolvlm2-256m",
@@ -99,7 +121,12 @@ MODELS = (
         loader="backends.any_vlm:load",
         source="HuggingFaceTB/SmolVLM2-256M-Video-Instruct",
         megabytes=1031,
+        commit="9cda5c165b28c68a52e9bb542d2b89f0f6963709",
     ),
+    _qwen("2B", megabytes=4570, gpu_megabytes=6600),
+    _qwen("4B", megabytes=9340, gpu_megabytes=11_400),
+    _qwen("9B", megabytes=19_330, gpu_megabytes=22_000),
+    _qwen("27B", megabytes=55_590, gpu_megabytes=60_000),
     ModelRow(
         name="minilm",
         kind="embedding",
@@ -107,6 +134,7 @@ MODELS = (
         loader="runtime.embedding:load",
         source="Xenova/all-MiniLM-L6-v2",  # The weights of sentence-transformers/all-MiniLM-L6-v2, as ONNX.
         megabytes=91,
+        commit="751bff37182d3f1213fa05d7196b954e230abad9",
         files=("tokenizer.json", "onnx/model.onnx"),
         aliases=("minilm-onnx",),
     ),
@@ -117,9 +145,9 @@ MODELS = (
         loader="soccer.model:SoccerModel.load",
         source=str(FOLDER / "soccer"),
     ),
-    _whisper("tiny", megabytes=155),
-    _whisper("base", megabytes=295),
-    _whisper("small", megabytes=971),
+    _whisper("tiny", megabytes=155, commit="169d4a4341b33bc18d8881c4b69c2e104e1cc0af"),
+    _whisper("base", megabytes=295, commit="e37978b90ca9030d5170a5c07aadb050351a65bb"),
+    _whisper("small", megabytes=971, commit="973afd24965f72e36ca33b3055d56a652f456b4d"),
     _piper("en_US-ljspeech-medium", title="Piper: LJ (American English)", megabytes=64),
     _piper("en_US-john-medium", title="Piper: John (American English)", megabytes=64),
     _piper("en_GB-cori-high", title="Piper: Cori (British English)", megabytes=114),
@@ -145,7 +173,8 @@ def base_model(name: str) -> ModelRow:
     """A pretrained part, in a folder or on the hub, for a model that is to be trained."""
     folder = Path(name).expanduser()
     source = str(folder.resolve()) if folder.is_dir() else name
-    return ModelRow(name=name, kind="base", title=folder.name, source=source)
+    commit = next((row.commit for row in MODELS if row.source == source), "")
+    return ModelRow(name=name, kind="base", title=folder.name, source=source, commit=commit)
 
 
 def needed_by(row: ModelRow) -> list[ModelRow]:
@@ -172,7 +201,7 @@ def _folder_or_hub_model(name: str, kind: ModelKind) -> ModelRow | None:
     if not name or kind not in _OPEN_KIND_DEFAULTS:
         return None
     default = find_pretrained(_OPEN_KIND_DEFAULTS[kind], kind)
-    template = replace(default, megabytes=0, aliases=())
+    template = replace(default, megabytes=0, aliases=(), commit="")
     folder = Path(name).expanduser()
     if folder.is_dir():
         folder = folder.resolve()

@@ -9,21 +9,22 @@ from pathlib import Path
 from huggingface_hub import constants
 
 from commentary_studio.core.base.errors import StudioError, naming_file
-from commentary_studio.core.base.files import replacing
+from commentary_studio.core.base.files import replacing, write_atomically
 from commentary_studio.core.base.folders import cache_folder, converted_folder
 from commentary_studio.core.catalogue.downloads import (
+    MAIN_REF,
     cache_entry,
     fetched_notes,
     installed_folder,
     is_model_file,
     note_fetched,
+    revision_of,
     weights_key,
 )
 from commentary_studio.core.catalogue.models import MODELS, ModelRow, base_model
 from commentary_studio.core.jobs.messages import Progress, Report
 
 _BLOCK_BYTES = 16 << 20
-_MAIN_REF = Path("refs", "main")  # In a cache entry, the file that names the snapshot in use.
 
 
 def managed_models() -> list[ModelRow]:
@@ -49,9 +50,7 @@ def remove_model(row: ModelRow) -> bool:
         for path in _conversions(row):
             path.unlink()
         if row.files:  # Its source may hold other models too, as the one with all the voices does.
-            for link in _files(row):
-                link.resolve().unlink()
-                link.unlink(missing_ok=True)
+            _remove_files(row)
         elif existed:
             shutil.rmtree(folder)
     return existed
@@ -69,25 +68,28 @@ def clear_cache() -> None:
 def export_models(rows: Iterable[ModelRow], folder: Path, report: Report) -> None:
     """Copies models as plain files in the cache's own layout, since a memory stick may not hold links."""
     pairs = []
+    commits = {}
     for row in rows:
-        files = _files(row)
-        if not files:
+        snapshot = installed_folder(row) if _is_from_hub(row) else None
+        if snapshot is None:
             raise StudioError(f"{row.title} is not downloaded, so it cannot be copied")
-        for file in (*files, cache_entry(row) / _MAIN_REF):
-            pairs.append((file, folder / file.relative_to(constants.HF_HUB_CACHE)))
+        pairs += [(file, folder / file.relative_to(constants.HF_HUB_CACHE)) for file in _files(row)]
+        commits[cache_entry(row).name] = revision_of(snapshot)
     _copy(pairs, report)
+    for entry, commit in commits.items():  # By this file, any version of the studio finds the copy.
+        write_atomically(folder / entry / MAIN_REF, commit.encode())
 
 
 def import_models(folder: Path, report: Report) -> list[str]:
     """Copies exported models into the cache, and returns their hub ids."""
     candidates = [folder] if folder.name.startswith("models--") else sorted(folder.glob("models--*"))
-    entries = [entry for entry in candidates if (entry / _MAIN_REF).is_file()]
+    entries = [entry for entry in candidates if (entry / "snapshots").is_dir()]
     if not entries:
         raise StudioError(f"{folder}: holds no models; make such a folder with `models export`, or File ▸ Models")
     pairs = []
     for entry in entries:
         files = [file for file in (entry / "snapshots").rglob("*") if file.is_file() and is_model_file(file.name)]
-        for file in (*_weights_last(files), entry / _MAIN_REF):
+        for file in (*_weights_last(files), *filter(Path.is_file, [entry / MAIN_REF])):
             pairs.append((file, Path(constants.HF_HUB_CACHE, entry.name, file.relative_to(entry))))
     _copy(pairs, report)
     sources = [entry.name.removeprefix("models--").replace("--", "/") for entry in entries]
@@ -111,6 +113,14 @@ def _copy(pairs: list[tuple[Path, Path]], report: Report) -> None:
                 report(Progress("store", "Copying models", done, total))
 
 
+def _remove_files(row: ModelRow) -> None:
+    """Those of every commit that has them."""
+    while links := _files(row):
+        for link in links:
+            link.resolve().unlink()
+            link.unlink(missing_ok=True)
+
+
 def _is_from_hub(row: ModelRow) -> bool:
     return bool(row.source and not Path(row.source).is_absolute())
 
@@ -127,7 +137,7 @@ def _files(row: ModelRow) -> list[Path]:
 
 def _weights_last(files: Iterable[Path]) -> list[Path]:
     """In this order, a copy that has the weights is complete."""
-    return sorted(files, key=lambda file: file.stat().st_size)
+    return sorted(files, key=lambda file: (file.suffix == ".safetensors", file.stat().st_size))
 
 
 def _conversions(row: ModelRow) -> list[Path]:

@@ -32,6 +32,7 @@ def download_without_network():
 def test_a_model_downloads_once_with_its_size_then_works_offline():
     events = []
     folder = model_folder(SMALLEST, events.append)
+    assert folder.name == SMALLEST.commit
     assert "88 MB" in events[-1].label
     assert events[-1].done == pytest.approx(events[-1].total, rel=0.01)
     assert download_without_network().returncode == 0
@@ -76,7 +77,7 @@ def test_models_are_carried_to_an_offline_machine_in_a_folder(tmp_path):
 
 def test_a_download_cut_short_is_no_model_and_the_next_try_completes_it(tmp_path):
     row, content, limit = (
-        replace(SMALLEST, source="tests/model", files=("weights.onnx",)),
+        replace(SMALLEST, source="tests/model", files=("weights.onnx",), commit=""),
         bytes(range(256)) * 400,
         [1000],
     )

@@ -15,7 +15,7 @@ from commentary_studio.core.base.wording import counted
 from commentary_studio.core.catalogue import storage
 from commentary_studio.core.catalogue.downloads import describe_size, installed_folder, model_folder
 from commentary_studio.core.catalogue.models import ModelRow
-from commentary_studio.core.jobs.messages import Event, Progress, Report
+from commentary_studio.core.jobs.messages import Event, Notice, Progress, Report
 from commentary_studio.core.preferences import Preferences
 
 _USES = {
@@ -39,6 +39,7 @@ class ModelsDialog(FormDialog):
         self._dialogs = Dialogs(self, preferences)
         self._job: BackgroundJob | None = None
         self._rows: list[ModelRow] = []
+        self._notices: list[str] = []  # Of the job in hand. They are shown with its outcome.
         self.list = configured(QTreeWidget(), rootIsDecorated=False, accessibleName="Models", minimumHeight=270)
         self.list.setSelectionMode(QTreeWidget.SelectionMode.ExtendedSelection)
         self.list.setHeaderLabels(["Model", "For", "Size", "State"])
@@ -84,9 +85,8 @@ class ModelsDialog(FormDialog):
         sizes = list(map(storage.bytes_used, self._rows))
         for row, used in zip(self._rows, sizes, strict=True):
             state = "On this computer" if used else "Not downloaded"
-            item = QTreeWidgetItem(
-                self.list, [row.title, _USES[row.kind], describe_size(used or row.megabytes * 1e6), state]
-            )
+            size = describe_size(used or row.megabytes * 1e6)
+            item = QTreeWidgetItem(self.list, [row.title, _use_of(row), size, state])
             item.setTextAlignment(2, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         cached = storage.cache_bytes()
         self.commands["clear"].setText(f"C&lear Cache ({describe_size(cached) if cached else 'empty'})")
@@ -104,14 +104,17 @@ class ModelsDialog(FormDialog):
     def _start(self, work: Callable[[Report], Any], outcome: Callable[[Any], str]) -> None:
         job = BackgroundJob(self, work, lambda: None)
         self._job = job
+        self._notices = []
         job.reported.connect(self._hear)
-        job.succeeded.connect(lambda result: self._show(outcome(result)))
+        job.succeeded.connect(lambda result: self._show(" ".join([outcome(result), *self._notices])))
         job.failed.connect(self._show)
         self._bar.setValue(0)
         self._enable()
         job.start()
 
     def _hear(self, event: Event) -> None:
+        if isinstance(event, Notice):
+            self._notices.append(event.text)
         if isinstance(event, Progress) and self.is_busy:
             self.message.setText(event.label)
             self._bar.setValue(round(1000 * event.done / (event.total or 1)))
@@ -147,6 +150,12 @@ class ModelsDialog(FormDialog):
 
     def _clear(self) -> None:
         self._start(lambda _: storage.clear_cache(), lambda _: "The cache is cleared.")
+
+
+def _use_of(row: ModelRow) -> str:
+    if row.gpu_megabytes:
+        return f"{_USES[row.kind]}, with {describe_size(row.gpu_megabytes * 1e6)} of GPU memory"
+    return _USES[row.kind]
 
 
 def _titles(rows: list[ModelRow]) -> str:
