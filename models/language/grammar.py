@@ -1,8 +1,16 @@
 """The parts of a plain sentence. A detail is dropped by leaving out a part, so what is left is still grammatical."""
 
+import re
+import unicodedata
 from dataclasses import dataclass, replace
 
 from commentary_studio.models.language import words
+from commentary_studio.models.language.sentences import is_finished
+
+_TITLED = re.compile(r"(Mr|Mrs|Ms|Mx|Miss|Dr|Prof|Sir|Dame)\.?( [^\sa-z]\S*)+(?<!['’]s)")
+_VOWEL_NUMBER = re.compile(r"8|1[18](?!\d)|1[18]00(?!\d)")  # Eight, eleven and eighteen.
+# Short capitals are spelt out, as in "an NBA player" and "a U.S. flag". "NASA" and "STOP" are said as words.
+_SPELT_OUT = re.compile(r"(?:[A-Z]{1,3}|[B-DF-HJ-NP-TV-Z]{3}[A-Z]+)(?![A-Za-z])")
 
 
 @dataclass(frozen=True)
@@ -13,15 +21,19 @@ class Noun:
 
     @property
     def head(self) -> str:
-        """The word that says what it is: "paper" in "piece of paper"."""
-        return self.name.rpartition(" ")[2]
+        """The word that says what it is: "paper" in "piece of paper". It is in lower case, to be looked up."""
+        return "adult" if _TITLED.fullmatch(self.name) else self.name.rpartition(" ")[2].lower()
+
+    @property
+    def is_name(self) -> bool:
+        """As "Mr. Lee" and "the Eiffel Tower" are, whose article must stay as it is."""
+        return self.determiner in ("", "the") and self.name.rpartition(" ")[2][:2].istitle()
 
     @property
     def text(self) -> str:
         rest = f"{self.colour} {self.name}".strip()
         if self.determiner in ("a", "an"):
-            is_vowel = rest[0] in "aeiou" and not rest.startswith(("uni", "us", "ut", "uk", "eu", "one"))
-            return f"{'an' if is_vowel or rest.startswith(('hour', 'suv')) else 'a'} {rest}"
+            return f"{'an' if _opens_on_a_vowel(rest) else 'a'} {rest}"
         return f"{self.determiner} {rest}".strip()
 
     def without_colour(self) -> "Noun":
@@ -86,4 +98,22 @@ def progressive(subject: str, clause: Clause, *, is_plural: bool = False) -> str
 
 
 def sentence(text: str) -> str:
-    return f"{text[0].upper()}{text[1:]}."
+    """One that ends in "U.S." or in another script's full stop needs no other."""
+    return capitalised(text if is_finished(text) else f"{text}.")
+
+
+def capitalised(text: str) -> str:
+    """A word such as "iPhone" is left as it is."""
+    first = text.partition(" ")[0]
+    return text[:1].title() + text[1:] if first == first.lower() else text
+
+
+def _opens_on_a_vowel(text: str) -> bool:
+    text = unicodedata.normalize("NFD", text).lstrip("\"'“«$£€")
+    if _SPELT_OUT.match(text):
+        return text[0] in "AEFHILMNORSX"
+    if text[:1].isdigit():
+        return bool(_VOWEL_NUMBER.match(text))
+    text = text.lower()
+    is_vowel = text.startswith(tuple("aeiou")) and not text.startswith(("uni", "us", "ut", "uk", "eu", "one"))
+    return is_vowel or text.startswith(("hour", "suv"))

@@ -5,6 +5,8 @@ from dataclasses import replace
 
 from commentary_studio.models.language import words
 from commentary_studio.models.language.grammar import Clause, Noun, Phrase, Statement
+from commentary_studio.models.language.sentences import first_sentence, is_finished
+from commentary_studio.models.language.tokens import BREAK, tokens_of
 
 _FOOTAGE = r"(image|picture|photo|video|scene|view|shot|close-up|graphic|cartoon|animation|screen|slide|map)"
 _PREAMBLE = re.compile(
@@ -15,11 +17,12 @@ _AUXILIARIES = ("is", "are")
 _LONG_PREPOSITIONS = ("in front of", "on top of", "next to", "out of", "away from", "close to", "in the middle of")
 _STATES = {"seated": "sit", "laying": "lie", "gathered": "gather", "dressed": "wear"}
 _SUBJECT_PRONOUNS = {"he": "man", "she": "woman", "they": "people"}
-_ENDS_A_NOUN = words.PREPOSITIONS | words.LINKS | words.SUBORDINATORS | {*_AUXILIARIES, "has", "have"}
+_ENDS_A_NOUN = words.PREPOSITIONS | words.LINKS | words.SUBORDINATORS | {*_AUXILIARIES, "has", "have", BREAK}
 _CAN_STAND_ALONE = words.POSTURE_VERBS | {"stop", "pause", "fall", "collapse", "leave", "appear", "return", "move"}
 _INWARD = {(verb, "in") for verb in ("come", "walk", "run", "drive", "go", "step")}
 _COUNTS = ("two", "three", "several", "many", "both")
 _LONGEST_NAME = 6
+_TV = re.compile(r"^TV(?![A-Z])")  # The built-in model can write no other capitals, and its lines spell it "tv".
 
 
 def parse(text: str) -> Statement | None:
@@ -33,8 +36,33 @@ def parse_subject(text: str) -> Statement | None:
 
 
 def _parser_of(text: str) -> "_Parser":
-    first, stop, _ = _PREAMBLE.sub("", text.strip()).partition(".")
-    return _Parser(words.words_of(first), is_finished=bool(stop))
+    first = first_sentence(_PREAMBLE.sub("", text.strip()))
+    return _Parser(_with_only_names_in_capitals(tokens_of(first)), is_finished=is_finished(first))
+
+
+def _with_only_names_in_capitals(tokens: list[str]) -> list[str]:
+    """The parser knows only words in lower case, so a word that keeps its capitals is passed on untouched."""
+    if _is_headline(tokens):
+        return [token.lower() for token in tokens]
+    tokens = [_TV.sub("tv", token) for token in tokens]
+    if tokens and not _opens_on_a_name(tokens):
+        tokens[0] = tokens[0].lower()
+    return tokens
+
+
+def _is_headline(tokens: list[str]) -> bool:
+    """In "A MAN RUNS" and "A Man is Running", capitals do not mark the names."""
+    if any(token.islower() and token not in words.FUNCTION_WORDS for token in tokens):
+        return False
+    verbs = [token.lower() for token in tokens[1:] if token[0].isupper() and words.is_known(token.lower())]
+    return "".join(tokens).isupper() or any(words.is_gerund(word) or _is_third_person(word) for word in verbs)
+
+
+def _opens_on_a_name(tokens: list[str]) -> bool:
+    first, following = [*tokens, ""][:2]
+    if first.lower() in words.FUNCTION_WORDS:
+        return False
+    return first[1:] != first[1:].lower() or following[:1].isupper() or not words.is_known(first.lower())
 
 
 class _Parser:
@@ -63,6 +91,8 @@ class _Parser:
             traits = ()
             if self._peek() == "is" and not other.determiner:  # Such as "a track and field athlete".
                 return Statement(subject, ())
+        if subject.name != subject.name.lower() and _is_third_person(self._peek()):
+            return Statement(subject, (), False, traits)  # "Mr. Jones" only looks like a plural.
         is_plural = _is_plural(subject) or (self._peek() == "are" and subject.determiner not in ("a", "an"))
         return Statement(subject, (), is_plural, traits)
 
@@ -205,6 +235,9 @@ class _Parser:
             return True
         if not name or name[-1] == "of" or name[-1] in words.DETERMINERS or name[-1].endswith("'s"):
             return False
+        is_counted = len(name) == 1 and name[0].isdigit() and word not in words.DETERMINERS  # As in "2 dogs run".
+        if words.is_verbatim(word) or is_counted:
+            return False
         if word in words.DETERMINERS or word.endswith("ly") or words.is_gerund(word):
             return True
         if word.endswith("ed") and words.verb_of(word) not in (None, word):
@@ -216,10 +249,10 @@ class _Parser:
         word = self._peek()
         verb = words.verb_of(self._peek())
         rest = self._tokens[self._index :]
-        clause = rest[: next((i for i, own in enumerate(rest) if own in (",", "while", "as")), len(rest))]
+        clause = rest[: next((i for i, own in enumerate(rest) if own in (",", BREAK, "while", "as")), len(rest))]
         if not verb or word in words.CLOTHES:
             return False
-        is_noun_plural = words.singular_of(before) != before
+        is_noun_plural = words.singular_of(before.lower()) != before.lower()
         agrees = word == words.inflect(verb, "VBZ") or (
             word == verb and (is_noun_plural or "and" in self._tokens[: self._index])
         )
@@ -233,7 +266,7 @@ def _is_third_person(word: str) -> bool:
 
 
 def _is_plural(subject: Noun) -> bool:
-    head = subject.name.partition(" of ")[0].rpartition(" ")[2]
+    head = subject.name.partition(" of ")[0].rpartition(" ")[2].lower()
     is_of_people = " of " in subject.name and words.singular_of(subject.head) != subject.head and head in words.GROUPS
     is_counted = subject.determiner in _COUNTS or " and " in subject.name
     return is_counted or is_of_people or words.singular_of(head) != head

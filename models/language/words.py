@@ -8,6 +8,7 @@ from typing import Literal
 
 import lemminflect
 
+from commentary_studio.models.language.tokens import single_words
 from commentary_studio.resources import FOLDER
 
 Gender = Literal["she", "he", ""]
@@ -45,6 +46,7 @@ CHILDREN = _CLASSES["children"]
 GROUPS = _CLASSES["groups"]
 PEOPLE = _CLASSES["she"] | _CLASSES["he"] | _CLASSES["person"]
 FUNCTION_WORDS = DETERMINERS | PRONOUNS | LINKS | SUBORDINATORS | PREPOSITIONS | {"of", "is", "are", "now"}
+_LISTED = FUNCTION_WORDS.union(*_CLASSES.values())
 
 
 def gender_of(noun: str) -> Gender:
@@ -55,12 +57,25 @@ def gender_of(noun: str) -> Gender:
 
 def words_of(text: str) -> list[str]:
     """Words and commas, in lower case."""
-    return re.findall(r"[\w'’-]+|,", text.lower())
+    return single_words(text.lower())
+
+
+def is_verbatim(word: str) -> bool:
+    """A name, a number or a quotation has no class: "Beijing" is no verb, and "Red Bull" has no colour."""
+    return word != word.lower() or word[:1].isdigit() or " " in word
+
+
+def is_known(word: str) -> bool:
+    """Whether it is an ordinary English word, or made of such."""
+    parts = re.sub("['’]s$", "", word).split("-")
+    return all(lemminflect.getAllLemmas(part) or singular_of(part) in _LISTED for part in parts)
 
 
 @cache
 def verb_of(word: str) -> str | None:
     """The plain form, if the word can be a verb."""
+    if is_verbatim(word):
+        return None
     known = lemminflect.getAllLemmas(word)
     if not known and word.endswith("ing"):
         known = lemminflect.getAllLemmasOOV(word, "VERB")
@@ -73,6 +88,8 @@ def is_gerund(word: str) -> bool:
 
 @cache
 def is_adjective(word: str) -> bool:
+    if is_verbatim(word):
+        return False
     is_compound = "-" in word and word.endswith(("ed", "ing", "sleeve"))
     is_nothing_else = lemminflect.getAllLemmas(word).keys() == {"ADJ"} and word not in FUNCTION_WORDS
     return word in ADJECTIVES or is_compound or is_nothing_else

@@ -6,6 +6,7 @@ from commentary_studio.models.language import words
 from commentary_studio.models.language.avoiding import Avoided
 from commentary_studio.models.language.grammar import Clause, Noun, Phrase, progressive, sentence
 from commentary_studio.models.language.parsing import parse, parse_subject
+from commentary_studio.models.pipeline.check.reading import read_line
 
 
 def retold(text):
@@ -61,6 +62,66 @@ def test_a_text_without_a_subject_and_a_whole_clause_is_no_statement(draft):
     assert parse(draft) is None
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Mr. Lee holds a 3.5 kg weight.",
+        "Mr. Jones drinks a Red Bull.",
+        "Dr. Smith lifts 1,000 kg at 5 p.m.",
+        "A scoreboard shows 2:1.",
+        "A scoreboard shows a score of 2 - 1.",
+        "A clock shows 10:30 AM.",
+        "A thermometer reads -5°C.",
+        "A man waves a U.S. flag.",
+        "A man drives in the U.S.",
+        "A man runs at 10 km/h.",
+        "An NBA player holds a $5 bill.",
+        "An 11-year-old boy holds an iPhone.",
+        "The Lakers play basketball.",
+        "Golden Gate Bridge stands in fog.",
+        "Kelly walks through Beijing.",
+        "A man holds a bottle of Coca-Cola at McDonald's.",
+        'A banner reads "Stop, or go. Now".',
+        "2 dogs chase 3 painted balls.",
+        "José eats a crème brûlée in 東京.",
+        "A man holds a किताब.",
+    ],
+)
+def test_numbers_names_and_other_scripts_are_retold_as_they_were_written(text):
+    assert retold(text) == text
+    assert [reading.text for reading in read_line(text, [])] == [text]
+
+
+@pytest.mark.parametrize(
+    "draft",
+    [
+        "A MAN IS HOLDING A CUP.",
+        "A Man is Holding a Cup.",
+        "**A man** is holding a `cup`!",
+        "A man is holding a cup (coffee).",
+        "A man is holding a cup—red, with stripes.",
+        "A man is holding a cup; dogs bark.",
+    ],
+)
+def test_styling_and_asides_do_not_run_into_a_name(draft):
+    assert retold(draft) == "A man holds a cup."
+
+
+def test_a_title_makes_a_name_a_person():
+    assert parse("Mrs. Adams is eating.").is_of_one_person
+    assert not parse("Mrs. Adams's dog is eating.").is_of_one_person
+
+
+def test_a_line_is_read_in_whole_sentences_and_whole_words():
+    def read(text):
+        return [reading.text for reading in read_line(text, [])]
+
+    assert read("Mr. Lee lifts 3.5 kg... and down he goes!") == ["Mr. Lee lifts 3.5 kg.", "He goes down."]
+    assert read("猫が走る。犬も走る。") == ["猫が走る。", "犬も走る。"]
+    assert read("iPhones ring") == ["iPhones ring."]
+    assert read("It is" + " 1,234.5" * 60)[0].endswith(" 1,234.5.")
+
+
 def test_clothes_are_kept_apart_from_the_subject_and_the_action():
     statement = parse("A man in a red coat and black pants stands on a beach.")
     assert statement.subject == Noun("a", "man")
@@ -106,7 +167,13 @@ def test_one_person_is_told_from_a_pair_and_from_an_animal(subject, expected):
     assert parse(f"{subject} eating.").is_of_one_person is expected
 
 
-@pytest.mark.parametrize("expected", ["an apple", "a cup", "an umbrella", "a uniform", "a ukulele", "an hourglass"])
+@pytest.mark.parametrize(
+    "expected",
+    [
+        *("an apple", "a cup", "an umbrella", "a uniform", "a ukulele", "an hourglass", "an éclair", "an Italian"),
+        *("an 8-ball", "an 18-wheeler", "a 180", "an X-ray", "an SUV", "a UFO", "a NASA", "an F1", "an HDMI"),
+    ],
+)
 def test_the_article_follows_the_sound(expected):
     assert {Noun(article, expected.split()[1]).text for article in ("a", "an")} == {expected}
 
@@ -181,6 +248,22 @@ def test_an_avoided_verb_covers_its_forms_whatever_the_case():
 def test_only_whole_words_and_whole_phrases_are_avoided():
     assert not Avoided(["man", "cup"]).is_in("A woman opens a cupboard.")
     assert not Avoided(["red car"]).is_in("A red bus passes a car.")
+
+
+@pytest.mark.parametrize(
+    ("entry", "with_it", "without_it"),
+    [
+        ("3", "He lifts 3.", "He lifts 3.5 kg."),
+        ("2:1", "It is 2:1.", "At 2, 1 man runs."),
+        ("काम", "वह काम करता है", "वह कीम करता है"),
+        ("แมว", "แมววิ่ง", "หมาวิ่ง"),
+        ("Straße", "DIE STRASSE", "Der Strauß"),
+        ("café", "A cafe\u0301.", "A cafeteria."),
+    ],
+)
+def test_numbers_and_other_scripts_are_avoided_as_whole_words(entry, with_it, without_it):
+    assert Avoided([entry]).is_in(with_it)
+    assert not Avoided([entry]).is_in(without_it)
 
 
 def test_empty_entries_forbid_nothing():
