@@ -147,4 +147,4 @@ def _plain(clause: Clause) -> Clause:
 
 def _keyword(noun: Noun) -> str:
     """The first word that says what it is: "tennis" in "tennis racket", and "paper" in "piece of paper"."""
-    return noun.head if " of " in noun.name else noun.name.partition(" ")[0]
+    return noun.name.rpartition(" ")[2] if " of " in noun.name else noun.name.partition(" ")[0]

@@ -106,7 +106,7 @@ def _topic(statement: Statement) -> str:
 
 
 def _indefinite(noun: Noun, is_plural: bool) -> Noun:
-    if noun.determiner == "the" or noun.determiner in words.POSSESSIVES:
+    if (noun.determiner == "the" and not noun.is_name) or noun.determiner in words.POSSESSIVES:
         return replace(noun, determiner="" if is_plural else "a")
     return noun
 

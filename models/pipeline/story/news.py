@@ -174,6 +174,8 @@ class Story:
         subject = character.subject
         gender = character.gender
         findings = (*subject.findings, *character.gender_findings)
+        if subject.noun.is_name and not character.name:
+            return (Label(subject.noun.text, subject.findings),)
         is_known = character.called and (subject.figure or not subject.has_company)
         if not (is_known or character.name):
             return self._introductions(character, time_ms)
