@@ -2,6 +2,7 @@
 
 import gc
 import importlib
+from contextlib import suppress
 from operator import attrgetter
 from pathlib import Path
 from typing import Any
@@ -52,16 +53,30 @@ def load_part(kind: Any, folder: Path, **options: Any) -> Any:
     transformers.logging.disable_progress_bar()
     try:
         return kind.from_pretrained(folder, local_files_only=True, trust_remote_code=False, **options)
+    except torch.OutOfMemoryError:
+        raise
+    except ImportError as error:
+        cause = " ".join(str(error).split())[:200]
+        raise StudioError(f"{folder}: needs a library that the studio does not install ({cause})") from error
     except Exception as error:  # Damage surfaces as almost any error, from several libraries.
         cause = str(error).strip().partition("\n")[0][:200]
         raise StudioError(f"{folder}: is not a model that can be loaded ({cause}). {REMOVAL_ADVICE}") from error
 
 
-def load_network(kind: Any, folder: Path, device: torch.device, dtype: torch.dtype | None = None) -> Any:
+def load_network(
+    kind: Any, folder: Path, device: torch.device, dtype: torch.dtype | None = None, **options: Any
+) -> Any:
     """Attention is PyTorch's fused kind wherever the architecture has it, which is transformers' default."""
-    network, loading = load_part(
-        kind, folder, use_safetensors=True, dtype=dtype or precision_for(device), output_loading_info=True
-    )
+    dtype = dtype or precision_for(device)
+    with suppress(torch.OutOfMemoryError):
+        return _network_on(device, kind, folder, dtype=dtype, **options)
+    gc.collect()
+    torch.cuda.empty_cache()  # Only now that the error is gone is the half-loaded network free.
+    raise StudioError(f"{folder}: does not fit in the GPU's memory. Choose a smaller model, or the CPU.")
+
+
+def _network_on(device: torch.device, kind: Any, folder: Path, **options: Any) -> Any:
+    network, loading = load_part(kind, folder, use_safetensors=True, output_loading_info=True, **options)
     if loading["missing_keys"]:
         raise StudioError(f"{folder}: its weights are incomplete: {min(loading['missing_keys'])} is missing")
     return network.to(device).eval().requires_grad_(False)
