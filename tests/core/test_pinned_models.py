@@ -19,6 +19,7 @@ OTHER_COMMIT = "b" * 40
 @pytest.fixture(autouse=True)
 def empty_cache(tmp_path, monkeypatch):
     monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "hub"))
+    monkeypatch.setenv("HF_HOME", str(tmp_path))  # Or removing a model would remove the real one's conversions.
 
 
 @pytest.fixture

@@ -24,6 +24,7 @@ GIB = 2**30
 @pytest.fixture(autouse=True)
 def new_machine(tmp_path, monkeypatch):
     monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "hub"))
+    monkeypatch.setenv("HF_HOME", str(tmp_path))  # Or removing a model would remove the real one's conversions.
     monkeypatch.setattr(fitting, "_chosen", {})
 
 
