@@ -10,13 +10,15 @@ from transformers import AutoConfig
 from commentary_studio.core.base.errors import StudioError
 from commentary_studio.core.generation.settings import Precision
 from commentary_studio.core.jobs.messages import Report
-from commentary_studio.models.backends.base import Backend, Sampling
+from commentary_studio.core.media.reader import Picture
+from commentary_studio.models.backends.base import Backend, Question, Sampling
 from commentary_studio.models.backends.captioner import Captioner
 from commentary_studio.models.backends.chat import ChatBackend, Prompt
 from commentary_studio.models.backends.pretrained import Draft, Pretrained, chance_for
 from commentary_studio.models.backends.processors import load_processor
 from commentary_studio.models.backends.prompting import Prompter
 from commentary_studio.models.backends.smolvlm import FAMILY, SmolVlm
+from commentary_studio.models.language.grammar import capitalised
 from commentary_studio.models.runtime.devices import Batches
 from commentary_studio.models.runtime.loading import load_part
 
@@ -78,6 +80,17 @@ class AnyVlm(ChatBackend):
 
         found = self._in_batches(log_odds, [(prompt, 0) for prompt in prompts])
         return [found[prompt, 0] for prompt in prompts]
+
+    def describe_frames(
+        self,
+        pictures: Sequence[Picture],
+        questions: Sequence[Question],
+        sampling: Sampling,
+        on_step: Callable[[], None],
+    ) -> list[list[str]]:
+        """A draft may become a line as it stands, and some models begin in lower case."""
+        described = super().describe_frames(pictures, questions, sampling, on_step)
+        return [[capitalised(text) for text in texts] for texts in described]
 
     def _inputs(self, rows: Sequence[_Row], on_step: Callable[[], None]) -> Any:
         on_step()
