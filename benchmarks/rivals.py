@@ -102,6 +102,8 @@ def record_work(videos: Sequence[Path], model: SmolVlm) -> list[list[Call]]:
 
 
 class Ours:
+    """It reads a frame's 70 tokens along with the first question, so that time counts as drafting or judging."""
+
     def __init__(self, model: SmolVlm) -> None:
         self._model = model
 

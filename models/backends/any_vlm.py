@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import torch
-from transformers import AutoConfig
+from transformers import MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING, AutoConfig
 
 from commentary_studio.core.base.errors import StudioError
 from commentary_studio.core.generation.settings import Precision
@@ -17,7 +17,6 @@ from commentary_studio.models.backends.chat import ChatBackend, Prompt
 from commentary_studio.models.backends.pretrained import Draft, Pretrained, chance_for
 from commentary_studio.models.backends.processors import load_processor
 from commentary_studio.models.backends.prompting import Prompter
-from commentary_studio.models.backends.smolvlm import FAMILY, SmolVlm
 from commentary_studio.models.language.grammar import capitalised
 from commentary_studio.models.runtime.devices import Batches
 from commentary_studio.models.runtime.loading import load_part
@@ -34,10 +33,6 @@ _OTHER_BATCH = 4  # Only CUDA says when its memory runs out, and a job cannot be
 
 def load(folder: Path, device: torch.device) -> Backend:
     config = load_part(AutoConfig, folder)
-    if config.model_type in FAMILY:
-        return SmolVlm(folder, device)
-    from transformers import MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING
-
     if type(config) not in MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING:
         raise StudioError(f"{folder}: is a {config.model_type} model; commentary needs an image-text-to-text one")
     processor = load_processor(folder, config)

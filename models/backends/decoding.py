@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
+import numpy as np
 import torch
 
 from commentary_studio.models.backends.vocabulary import Rules
@@ -11,6 +12,7 @@ from commentary_studio.models.backends.vocabulary import Rules
 TEMPERATURE = 0.8
 LEAST_ODDS = 0.15  # A sampled token is at least this likely beside the best one: the tail is where it invents.
 _CANDIDATES = 16  # A token is drawn from among this many of the likeliest.
+_MOST_GUESSES = 3
 # Fixed draws from an exponential distribution, which `_draw` gives out to tokens.
 _DELAYS = torch.empty(1 << 16).exponential_(generator=torch.Generator().manual_seed(0)).clamp(min=1e-9)
 
@@ -18,12 +20,10 @@ Tokens = tuple[int, ...]
 
 
 class PackedText(Protocol):
-    """A decoder with its cache. Both methods return the logits of what comes next."""
-
-    def add_prompt(self, embeddings: torch.Tensor) -> torch.Tensor: ...
+    """A decoder with its cache."""
 
     def advance(self, embeddings: torch.Tensor, sees: torch.Tensor, wanted: list[int]) -> torch.Tensor:
-        """`sees` is (new tokens, sequence), the new tokens included. There is a row for each `wanted` one."""
+        """`sees` is (new tokens, sequence), the new tokens included. It gives the logits after each `wanted` one."""
 
 
 class TokenTree:
@@ -39,17 +39,21 @@ class TokenTree:
         self._device = prompt.device
         self._length = len(prompt)
         self._places: dict[Tokens, list[int]] = {(): list(range(len(prompt)))}
-        text.add_prompt(prompt)
+        self._unfed = prompt  # It goes in with the first continuations, since each pass reads all the weights.
 
     @torch.inference_mode()
     def log_odds(self, continuations: Sequence[Tokens]) -> torch.Tensor:
         """The log odds of the token after each, (continuations, vocabulary), found in one pass."""
         new = self._place(continuations)
-        sees = torch.zeros(len(new), self._length, dtype=torch.bool)
+        first = len(self._unfed)
+        sees = np.zeros((first + len(new), self._length), bool)
+        sees[:first, :first] = np.tri(first, dtype=bool)
         for tokens, row in new.items():
-            sees[row, self._places[tokens]] = True
-        embeddings = self._embed(torch.tensor([tokens[-1] for tokens in new]))
-        logits = self._text.advance(embeddings, sees.to(self._device), [new[tokens] for tokens in continuations])
+            sees[first + row, self._places[tokens]] = True
+        embeddings = torch.cat([self._unfed, self._embed(torch.tensor([tokens[-1] for tokens in new]))])
+        self._unfed = self._unfed[:0]
+        wanted = [first + new[tokens] for tokens in continuations]
+        logits = self._text.advance(embeddings, torch.from_numpy(sees).to(self._device), wanted)
         return logits.float().log_softmax(-1)
 
     def _place(self, continuations: Sequence[Tokens]) -> dict[Tokens, int]:
@@ -73,6 +77,17 @@ class Attempt:
     random: torch.Generator | None  # None takes the likeliest token each time.
     tokens: list[int] = field(default_factory=list)
 
+    @property
+    def so_far(self) -> Tokens:
+        return *self.question, *self.tokens
+
+    def with_guesses(self) -> list[Tokens]:
+        """`so_far`, and its likely continuations."""
+        found = [self.so_far]
+        while len(found) <= _MOST_GUESSES and (guess := self.rules.guesses.get(found[-1][-1])) is not None:
+            found.append((*found[-1], guess))
+        return found
+
 
 def attempts_at(question: Tokens, rules: Rules, count: int, seed: int) -> list[Attempt]:
     return [
@@ -84,17 +99,24 @@ def attempts_at(question: Tokens, rules: Rules, count: int, seed: int) -> list[A
 def write(
     tree: TokenTree, attempts: list[Attempt], stops: Sequence[int], most_tokens: int, on_step: Callable[[], None]
 ) -> None:
-    """Fills in each attempt's tokens, up to and including a stop."""
-    for _ in range(most_tokens):
-        if not attempts:
-            return
+    """Fills in each attempt's tokens, up to and including a stop.
+
+    A pass costs little more for a few more tokens. So each also scores a guess at what comes next, and an attempt whose
+    guess is right takes several steps. The guesses change no word.
+    """
+
+    def is_open(attempt: Attempt) -> bool:
+        return len(attempt.tokens) < most_tokens and not (attempt.tokens and attempt.tokens[-1] in stops)
+
+    while attempts := [attempt for attempt in attempts if is_open(attempt)]:
         on_step()
-        rows = tree.log_odds([(*attempt.question, *attempt.tokens) for attempt in attempts])
-        for attempt, row in zip(attempts, rows, strict=True):
-            allowed = attempt.rules.allowed_after(attempt.tokens)
-            scores, tokens = row.masked_fill(~allowed, -torch.inf).topk(_CANDIDATES)
-            attempt.tokens.append(_draw(scores.cpu(), tokens.cpu(), attempt.random))
-        attempts = [attempt for attempt in attempts if attempt.tokens[-1] not in stops]
+        wanted = list(dict.fromkeys(each for attempt in attempts for each in attempt.with_guesses()))
+        rows = dict(zip(wanted, tree.log_odds(wanted), strict=True))
+        for attempt in attempts:
+            while is_open(attempt) and attempt.so_far in rows:
+                allowed = attempt.rules.allowed_after(attempt.tokens)
+                scores, tokens = rows[attempt.so_far].masked_fill(~allowed, -torch.inf).topk(_CANDIDATES)
+                attempt.tokens.append(_draw(scores.cpu(), tokens.cpu(), attempt.random))
 
 
 def _draw(scores: torch.Tensor, tokens: torch.Tensor, random: torch.Generator | None) -> int:

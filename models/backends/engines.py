@@ -102,11 +102,6 @@ class _TorchText:
         self._head = head
         self._cache: Any = None
 
-    def add_prompt(self, embeddings: torch.Tensor) -> Any:
-        output = self._decoder(inputs_embeds=embeddings[None], use_cache=True)
-        self._cache = output.cache
-        return self._head(output.last_hidden_state[0, -1:])
-
     def advance(self, embeddings: torch.Tensor, sees: torch.Tensor, wanted: list[int]) -> Any:
         output = self._decoder(
             inputs_embeds=embeddings[None],
@@ -115,4 +110,5 @@ class _TorchText:
             cache=self._cache,
             use_cache=True,
         )
+        self._cache = output.cache
         return self._head(output.last_hidden_state[0, wanted])

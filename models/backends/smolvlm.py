@@ -133,8 +133,7 @@ class SmolVlm:
         return *asked, *self.tokenizer.encode("<end_of_utterance>\nAssistant:"), *begun
 
     def new_tree(self, frames: list[torch.Tensor]) -> TokenTree:
-        with timed("prompt"):
-            return TokenTree(self.engine.new_text(), self.engine.embed, self.showing(frames))
+        return TokenTree(self.engine.new_text(), self.engine.embed, self.showing(frames))
 
     def _tree_of(self, picture: Picture, on_step: Callable[[], None]) -> TokenTree:
         """The last few trees are kept, since a frame is often asked several things in turn."""

@@ -1,7 +1,8 @@
 """What the decoder may not say. A prompt cannot keep a small model from naming and guessing; a ban can."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
 
 import torch
 
@@ -21,6 +22,14 @@ _READING_OUT = "reads says titled labeled labelled named called caption subtitle
 _PAST_TENSE = "was were had"
 _NUMBERS = "three four five six seven eight nine ten eleven twelve twenty thirty forty fifty hundred thousand"
 _BANNED_WORDS = frozenset(f"{_ABOUT_THE_FOOTAGE} {_GUESSING} {_READING_OUT} {_PAST_TENSE} {_NUMBERS}".split())
+# What usually follows each of these pieces. A wrong guess costs only a little time.
+_USUAL_NEXT = {
+    " A": ":",
+    " man": " A",
+    " is": " man| woman| person",
+    " a": " in| on| with| at| of| to| holding| wearing| playing| using| riding| into",
+    " of": " front| group| top| piece| view",
+}
 _SHORTEST_CLAUSE = 5  # Tokens.
 _PLAIN_PIECE = re.compile(r" ?[a-z]+|'s|[-,.]| TV")  # No capitals and no digits, so no names and no numbers.
 
@@ -34,6 +43,9 @@ class Vocabulary:
         self.stops = [pieces.index(piece) for piece in (".", ",", " while")]
         self._comma = pieces.index(",")
         self._adjectives = {token for token, piece in enumerate(pieces) if piece[:1] == " " and piece[1:] in ADJECTIVES}
+        numbers = {piece: token for token, piece in enumerate(pieces)}
+        pairs = ((piece, guess) for guess, before in _USUAL_NEXT.items() for piece in before.split("|"))
+        self._guesses = {numbers[piece]: numbers[guess] for piece, guess in pairs if {piece, guess} <= numbers.keys()}
         self._openers = torch.tensor([piece[:1] == " " and piece[1:] in _OPENERS for piece in pieces], device=device)
         self._plain = torch.tensor([_is_plain(piece) for piece in pieces], device=device)
 
@@ -46,15 +58,15 @@ class Vocabulary:
         # A comma ends a draft, so one in "A dark, wet street" or "A chef, in white, cooks" would leave nothing said.
         banned += [[adjective, self._comma] for adjective in self._adjectives]
         if is_begun:
-            return Rules(self._plain, self._plain, banned)
-        return Rules(self._openers, self._plain, banned, too_early=[self._comma])
+            return Rules(self._plain, self._plain, banned, self._guesses)
+        return Rules(self._openers, self._plain, banned, self._guesses, too_early=[self._comma])
 
     def free_rules(self, avoid: Sequence[str], stop: int) -> "Rules":
         """For a model that has been taught what to say: anything but the tokenizer's own marks."""
         words = torch.ones_like(self._plain)
         words[self._tokenizer.marks] = False
         words_or_stop = words.index_fill(0, torch.tensor(stop, device=words.device), True)
-        return Rules(words, words_or_stop, self._avoided(avoid))
+        return Rules(words, words_or_stop, self._avoided(avoid), self._guesses)
 
     def _avoided(self, avoid: Sequence[str]) -> list[list[int]]:
         return [self.spell(form) for phrase in avoid if phrase.strip() for form in forms_of(phrase.lower())]
@@ -66,20 +78,24 @@ class Rules:
         openers: torch.Tensor,
         plain: torch.Tensor,
         banned_phrases: Sequence[list[int]],
+        guesses: Mapping[int, int],
         too_early: Collection[int] = (),
     ) -> None:
         self._openers = openers
         self._plain = plain
-        self._banned_phrases = banned_phrases
+        self._banned_after: dict[tuple[int, ...], list[int]] = defaultdict(list)
+        for *start, last in banned_phrases:
+            self._banned_after[tuple(start)].append(last)
+        self.guesses = guesses  # By the token before.
         self._too_early = list(too_early)
 
     def allowed_after(self, tokens: list[int]) -> torch.Tensor:
         allowed = (self._plain if tokens else self._openers).clone()
         if len(tokens) < _SHORTEST_CLAUSE:
             allowed[self._too_early] = False
-        for *start, last in self._banned_phrases:
-            if tokens[len(tokens) - len(start) :] == start:
-                allowed[last] = False
+        for start in range(len(tokens) + 1):
+            if banned := self._banned_after.get(tuple(tokens[start:])):
+                allowed[banned] = False
         return allowed
 
 

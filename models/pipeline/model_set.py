@@ -10,7 +10,7 @@ import torch
 
 from commentary_studio.core.base.errors import StudioError
 from commentary_studio.core.catalogue.downloads import model_folder, revision_of
-from commentary_studio.core.catalogue.models import ModelRow
+from commentary_studio.core.catalogue.models import AUTOMATIC, ModelRow
 from commentary_studio.core.domain.commentary import Notes
 from commentary_studio.core.domain.languages import is_english, language_name
 from commentary_studio.core.domain.origin import Origin
@@ -34,10 +34,13 @@ from commentary_studio.models.pipeline.see.record import Record
 from commentary_studio.models.pipeline.tell.aptitude import spots_inventions, writes_language
 from commentary_studio.models.pipeline.tell.narrator import Narrator
 from commentary_studio.models.runtime.devices import choose_device
+from commentary_studio.models.runtime.fitting import automatic_model
 from commentary_studio.models.runtime.loading import model_cache
 
 
 def local_model(settings: GenerationSettings, device: torch.device, report: Report) -> ModelRow:
+    if settings.utterance_model == AUTOMATIC:
+        return automatic_model(device, settings.preset, report, settings.precision)
     return find_model(settings.utterance_model, "utterance")
 
 

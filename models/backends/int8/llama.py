@@ -119,26 +119,19 @@ class Text:
         self._session = session
         self._config = config
         self._length = 0
-        self._newest: list[np.ndarray] = []
+        self._newest: np.ndarray | None = None  # It joins the cache only if another pass comes.
         self._rates = config.rope_parameters["rope_theta"] ** -(np.arange(0, config.head_dim, 2) / config.head_dim)
         cache_shape = 2 * config.num_hidden_layers, config.num_key_value_heads, 1, config.head_dim
         self._empty_cache = np.zeros(cache_shape, np.float32)
         self._cache = self._empty_cache
 
-    def add_prompt(self, embeddings: torch.Tensor) -> torch.Tensor:
-        count = len(embeddings)
-        sees_old = np.zeros((count, 0), bool)
-        sees_new = np.tri(count, dtype=bool)
-        return self._feed(embeddings, self._empty_cache, sees_old, sees_new, np.array([count - 1]))
-
     def advance(self, embeddings: torch.Tensor, sees: torch.Tensor, wanted: list[int]) -> torch.Tensor:
-        self._cache_the_newest()
+        if self._newest is not None:
+            self._cache_the_newest(self._newest)
         sees_old, sees_new = np.hsplit(sees.numpy(), [self._length])
         return self._feed(embeddings, self._cache, sees_old, sees_new, np.array(wanted))
 
-    def _cache_the_newest(self) -> None:
-        newest = np.concatenate(self._newest, 2)
-        self._newest = []
+    def _cache_the_newest(self, newest: np.ndarray) -> None:
         start = self._length - newest.shape[2]
         if self._length > self._cache.shape[2]:
             spare = np.zeros_like(self._empty_cache).repeat(_SPARE_PLACES, 2)
@@ -166,5 +159,5 @@ class Text:
         inputs |= {f"past{index}": part for index, part in enumerate(past)}
         logits, *keys_and_values = self._session.run(None, inputs)
         self._length += count
-        self._newest.append(np.stack(keys_and_values))
+        self._newest = np.stack(keys_and_values)
         return torch.from_numpy(logits[0])
