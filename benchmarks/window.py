@@ -29,8 +29,8 @@ import commentary_studio.app.entry
 from commentary_studio.app.shell.launch import QApplication, open_window
 from PySide6.QtTest import QTest
 application = QApplication([])
-window = open_window([pathlib.Path(name) for name in sys.argv[1:]])
-QTest.qWaitForWindowExposed(window)
+app = open_window([pathlib.Path(name) for name in sys.argv[1:]])
+QTest.qWaitForWindowExposed(app.window)
 app.window.repaint()
 os._exit(0)
 """

@@ -22,7 +22,6 @@ _CAN_STAND_ALONE = words.POSTURE_VERBS | {"stop", "pause", "fall", "collapse", "
 _INWARD = {(verb, "in") for verb in ("come", "walk", "run", "drive", "go", "step")}
 _COUNTS = ("two", "three", "several", "many", "both")
 _LONGEST_NAME = 6
-_TV = re.compile(r"^TV(?![A-Z])")  # The built-in model can write no other capitals, and its lines spell it "tv".
 
 
 def parse(text: str) -> Statement | None:
@@ -44,7 +43,6 @@ def _with_only_names_in_capitals(tokens: list[str]) -> list[str]:
     """The parser knows only words in lower case, so a word that keeps its capitals is passed on untouched."""
     if _is_headline(tokens):
         return [token.lower() for token in tokens]
-    tokens = [_TV.sub("tv", token) for token in tokens]
     if tokens and not _opens_on_a_name(tokens):
         tokens[0] = tokens[0].lower()
     return tokens

@@ -1,9 +1,12 @@
+import msgspec
 import numpy as np
 import pytest
 import torch
 from scripted import SCRIPTED_MODEL
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers
 from transformers import (
+    AutoConfig,
+    AutoTokenizer,
     CLIPImageProcessorPil,
     CLIPVisionConfig,
     LlamaConfig,
@@ -15,11 +18,14 @@ from transformers import (
 
 import commentary_studio
 from commentary_studio import Notes, StudioError
+from commentary_studio.core.catalogue.downloads import model_folder
 from commentary_studio.core.generation.jobs import GenerateJob
 from commentary_studio.core.jobs.lines import Collector
 from commentary_studio.core.media.reader import VideoReader
 from commentary_studio.core.runs.models import find_model
+from commentary_studio.models.backends import smolvlm_files
 from commentary_studio.models.backends.decoding import attempts_at, write
+from commentary_studio.models.backends.smolvlm_files import config_in
 from commentary_studio.models.observers.loading import load_observers
 from commentary_studio.models.observers.watcher import Watcher
 from commentary_studio.models.pipeline.generation import generate_lines
@@ -58,6 +64,30 @@ def test_the_quick_precision_sees_and_expects_what_transformers_does(sample, dev
     assert torch.cosine_similarity(wanted[0], found[0]).mean() > 0.98
     # The mean, since processors round 8 bits differently and any one near tie can fall far the other way.
     assert (wanted[1].exp() * (wanted[1] - found[1])).sum(1).mean() < 0.1
+
+
+@pytest.mark.slow
+def test_the_config_and_the_tokenizer_are_read_as_transformers_reads_them():
+    folder = model_folder(find_model(SMALL_MODEL, "utterance"), ignore)
+    ours, theirs = config_in(folder), AutoConfig.from_pretrained(folder)
+    for part in ("text_config", "vision_config"):
+        fields = msgspec.structs.asdict(getattr(ours, part))
+        names = fields.keys() - {"rope_theta", "rope_scaling"}
+        assert {name: getattr(getattr(theirs, part), name) for name in names} == {name: fields[name] for name in names}
+    ours, theirs = smolvlm_files.Tokenizer(folder), AutoTokenizer.from_pretrained(folder)
+    text = "<|im_start|>Ünï 2:1<end_of_utterance>\n<global-img><fake_token_around_image>"
+    for literal in (False, True):
+        expected = theirs.encode(text, add_special_tokens=False, split_special_tokens=literal)
+        assert ours.encode(text, literal=literal) == expected
+
+
+@pytest.mark.slow
+def test_the_rough_view_vector_is_near_the_exact_one(sample):
+    extractor = load_observers(torch.device("cpu"), ignore).extractor()
+    with VideoReader(sample) as reader:
+        pictures = [reader.picture_at(time_ms, extractor.input_size(16, 9)) for time_ms in (3000, 9000)]
+    rough = np.stack([extractor.embed_roughly(picture) for picture in pictures])
+    assert (rough * extractor.embed(pictures)).sum(1).min() > 0.98
 
 
 @pytest.mark.slow

@@ -155,7 +155,10 @@ def _outlook(settings: GenerationSettings) -> str:
         where = "on this computer" if address.is_this_computer else "which is another computer"
         return f"Frames go to the server at {address.place}, {where}. {_downloads(observer_models())}"
     if may_be_larger(settings):
-        return "On a GPU, this uses the largest model that fits, which is a download of several gigabytes, once."
+        sizes = [describe_size(row.megabytes * 1e6) for row in offered("utterance") if row.gpu_megabytes]
+        return (
+            f"On a GPU, this uses the largest model that fits. That is a download of {sizes[0]} to {sizes[-1]}, once."
+        )
     check_can_tell(find_model(settings.utterance_model, "utterance"), settings)
     return (
         _downloads(downloads_for(settings.utterance_model)) or "The models are on this machine, so this works offline."
