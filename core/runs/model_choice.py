@@ -17,7 +17,7 @@ from commentary_studio.core.servers.address import parse_address
 from commentary_studio.core.servers.known import known_servers, title_of
 
 _BUILT_IN_FAMILY = "HuggingFaceTB/SmolVLM"
-_REMEDY = "Use a model on a server (--server, or File ▸ Model Server), or a larger one such as Qwen3-VL."
+_REMEDY = "Use a model on a server (--server, or File ▸ Model Server), or a larger one such as Qwen3.5."
 
 
 class ModelChoice(NamedTuple):

@@ -1,9 +1,12 @@
 """A video's glances, half a minute at a time, from the cache where it has them."""
 
 import logging
-from collections.abc import Callable, Generator, Iterator
+from collections import deque
+from collections.abc import Callable, Generator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 
 import msgspec
@@ -11,13 +14,14 @@ import msgspec
 from commentary_studio.core.base.errors import StudioError
 from commentary_studio.core.base.files import change_stamp, fingerprint, write_atomically
 from commentary_studio.core.base.folders import cache_folder
-from commentary_studio.core.media.reader import VideoReader
+from commentary_studio.core.media.reader import Picture, VideoReader
 from commentary_studio.models.features.stream import CHUNK_MS, warn_of_damage
 from commentary_studio.models.observers.glance import STEP_MS, Glance
 from commentary_studio.models.observers.watcher import Observers, Watcher, watching_size
 from commentary_studio.models.runtime.stopwatch import timed
 
 _LEAST_MOTION = 0.002
+_PICTURES_AHEAD = 16
 _CACHE_VERSION = 2  # Raise it whenever an observer changes.
 
 
@@ -83,8 +87,8 @@ class GlanceStream:
         self._reader.skipped_damage = False
         try:
             # From the chunk's start even so: what the observers find must not depend on what was cached.
-            for index, glance in enumerate(self._watch(start_ms)):
-                if index >= known:
+            with closing(self._watch(start_ms)) as watched:
+                for glance in islice(watched, known, None):
                     chunk.glances.append(glance)
                     yield glance
             chunk.is_whole = True
@@ -96,20 +100,18 @@ class GlanceStream:
         if not is_unchanged:
             raise StudioError(f"{self._reader.path}: was changed while it was being watched")
 
-    def _watch(self, start_ms: int) -> Iterator[Glance]:
+    def _watch(self, start_ms: int) -> Generator[Glance]:
         size = watching_size(self._reader.info)
         before = self._reader.picture_at(start_ms - STEP_MS, size)
         if before is None:
             return
         watcher = Watcher(self._observers, before)
-        for time_ms in range(start_ms, min(start_ms + CHUNK_MS, self._reader.info.duration_ms), STEP_MS):
-            with timed("decoding"):
-                picture = self._reader.picture_at(time_ms, size)
-            if picture is None:
-                return
-            yield watcher.glance(time_ms, picture)
-            if time_ms % 1000 == 0:
-                self._on_step(time_ms)
+        times_ms = range(start_ms, min(start_ms + CHUNK_MS, self._reader.info.duration_ms), STEP_MS)
+        with closing(_decoded_ahead(self._reader, times_ms, size)) as pictures:
+            for time_ms, picture in zip(times_ms, pictures, strict=False):
+                yield watcher.glance(time_ms, picture)
+                if time_ms % 1000 == 0:
+                    self._on_step(time_ms)
 
     def _stored(self, start_ms: int) -> _Chunk:
         try:
@@ -125,3 +127,20 @@ class GlanceStream:
 
     def _path(self, start_ms: int) -> Path:
         return self._folder / f"{start_ms // CHUNK_MS:05}.msgpack"
+
+
+def _decoded_ahead(reader: VideoReader, times_ms: range, size: tuple[int, int]) -> Generator[Picture]:
+    """Up to where the file ends. A thread decodes while the models work, so nothing else may use `reader` meanwhile."""
+    pool = ThreadPoolExecutor(1, "decoding")
+    coming = (pool.submit(reader.picture_at, time_ms, size) for time_ms in times_ms)
+    try:
+        waiting = deque(islice(coming, _PICTURES_AHEAD))
+        while waiting:
+            with timed("decoding"):
+                picture = waiting.popleft().result()
+            if picture is None:
+                return
+            waiting.extend(islice(coming, 1))
+            yield picture
+    finally:
+        pool.shutdown(cancel_futures=True)

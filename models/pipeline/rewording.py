@@ -36,7 +36,11 @@ _Reworder = Callable[[Utterance], Utterance | None]
 _SHORTER = 0.8  # Of the line's length.
 _SAME_SENSE = 0.5  # The share of its words that a stored alternative must have.
 _LEAST_ROOM = 8  # Words. A hint is worth a line that is a little too long, since the user can lengthen its span.
-_REQUESTS = {"shorter": "Make it shorter.", "another": "Say the same in other words.", "hint": ""}
+_REQUESTS = {
+    "shorter": "Make it shorter, in its own manner.",
+    "another": "Say the same in other words, in its own manner.",
+    "hint": "",
+}
 _FAILURES = {
     "shorter": "No shorter wording was found for",
     "another": "No other wording was found for",

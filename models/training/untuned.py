@@ -31,8 +31,8 @@ def untuned_lines(
 def _untuned_line(backend: Backend, path: Path, line: Line, bench: Workbench, on_step: Callable[[], None]) -> str:
     span = line.start_ms, line.end_ms
     observers = load_observers(bench.device, bench.report)
-    with VideoReader(path) as reader:
-        framer = Framer(reader)
+    with VideoReader(path) as reader, VideoReader(path) as fetcher:
+        framer = Framer(fetcher)
         # Damage has been told of already, when the features were made.
         stream = GlanceStream(reader, observers, lambda time_ms: on_step(), lambda text: None)
         with Watching(stream, framer.aspect) as watching:

@@ -20,7 +20,7 @@ from commentary_studio.core.runs.models import downloads_for, find_model, observ
 from commentary_studio.core.servers.address import parse_address
 
 _PRESETS = {
-    "auto": "Automatic: best on a GPU, fast on the CPU",
+    "auto": "Automatic: best on a GPU or a quick server, otherwise fast",
     "fast": "Fast: drafts from one frame, checks against another",
     "best": "Best: drafts from two frames, checks against two more",
 }
@@ -156,9 +156,7 @@ def _outlook(settings: GenerationSettings) -> str:
         return f"Frames go to the server at {address.place}, {where}. {_downloads(observer_models())}"
     if may_be_larger(settings):
         sizes = [describe_size(row.megabytes * 1e6) for row in offered("utterance") if row.gpu_megabytes]
-        return (
-            f"On a GPU, this uses the largest model that fits. That is a download of {sizes[0]} to {sizes[-1]}, once."
-        )
+        return f"On a GPU, this uses the largest model that fits, and downloads {sizes[0]} to {sizes[-1]} once."
     check_can_tell(find_model(settings.utterance_model, "utterance"), settings)
     return (
         _downloads(downloads_for(settings.utterance_model)) or "The models are on this machine, so this works offline."

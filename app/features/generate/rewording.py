@@ -11,7 +11,9 @@ from commentary_studio.app.services.session import Session
 from commentary_studio.core.base.errors import StudioError
 from commentary_studio.core.domain import line_edits
 from commentary_studio.core.domain.commentary import Utterance
+from commentary_studio.core.domain.origin import origin_of
 from commentary_studio.core.generation.jobs import Rewording, RewordJob
+from commentary_studio.core.generation.settings import DEFAULT_STYLE
 from commentary_studio.core.jobs.messages import Job
 from commentary_studio.core.media.videos import unchanged_file
 from commentary_studio.core.preferences import Preferences
@@ -69,6 +71,8 @@ class RewordCommands(Commands):
             raise StudioError(f"A hint may have at most {_LONGEST_HINT} characters.")
         near = range(lines[0].start_ms - _EARLIER_MS, lines[-1].start_ms)
         settings = for_judging(settings_for_lines_of(self._track, self.preferences.generation))
+        if not origin_of(self._track).utterance_model:
+            settings = replace(settings, style=DEFAULT_STYLE)  # A person's lines are not put into the usual style.
         job = RewordJob(
             str(unchanged_file(self._video)),
             tuple(lines),
