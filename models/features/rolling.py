@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from commentary_studio.core.media.reader import Picture, VideoReader
+from commentary_studio.core.media.frames import FrameSource
+from commentary_studio.core.media.reader import Picture
 from commentary_studio.models.features.base import VECTOR_STEP_MS, Extractor, Features
 from commentary_studio.models.features.probes import Probe
 
@@ -10,7 +11,7 @@ _MOST_BEHIND_MS = 2000  # What is older than this when it is reached gets skippe
 
 
 class RollingFeatures:
-    def __init__(self, reader: VideoReader, extractor: Extractor, kept_ms: int) -> None:
+    def __init__(self, reader: FrameSource, extractor: Extractor, kept_ms: int) -> None:
         self._reader = reader
         self._extractor = extractor
         self._kept_ms = kept_ms

@@ -1,6 +1,6 @@
 """Glances at a playing video. They are never cached: a cached chunk would hold the future."""
 
-from commentary_studio.core.media.reader import VideoReader
+from commentary_studio.core.media.frames import FrameSource
 from commentary_studio.models.observers.glance import STEP_MS, Glance
 from commentary_studio.models.observers.watcher import Observers, Watcher, watching_size
 
@@ -9,7 +9,7 @@ _RUN_UP_MS = 1000
 
 
 class LiveGlances:
-    def __init__(self, reader: VideoReader, observers: Observers) -> None:
+    def __init__(self, reader: FrameSource, observers: Observers) -> None:
         self._reader = reader
         self._observers = observers
         self._size = watching_size(reader.info)

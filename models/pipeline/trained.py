@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from commentary_studio.core.domain.commentary import Notes, Span, Utterance, count_words, words_that_fit
 from commentary_studio.core.domain.details import Details
 from commentary_studio.core.domain.evidence import with_evidence
-from commentary_studio.core.media.reader import VideoReader
+from commentary_studio.core.media.frames import FrameSource
 from commentary_studio.models.backends.writer import DRAFTS, Request, UtteranceModel
 from commentary_studio.models.features.base import Recall
 from commentary_studio.models.features.series import Series
@@ -32,7 +32,7 @@ _BEST_FRAMES = 4
 class TrainedWriter:
     model: UtteranceModel
     features: Recall
-    reader: VideoReader
+    reader: FrameSource
     gatherer: Gatherer | None
     notes: Notes
     preset: str

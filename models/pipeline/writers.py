@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Protocol
 
 from commentary_studio.core.domain.commentary import Utterance
-from commentary_studio.core.media.reader import VideoReader
+from commentary_studio.core.media.frames import FrameSource
 from commentary_studio.models.backends.base import Backend
 from commentary_studio.models.features.base import Recall
 from commentary_studio.models.pipeline.commentator import Commentator
@@ -28,7 +28,7 @@ class Writer(Protocol):
 
 
 def writer_for(
-    models: ModelSet, reader: VideoReader, record: Record, features: Callable[[], Recall], on_step: Callable[[], None]
+    models: ModelSet, reader: FrameSource, record: Record, features: Callable[[], Recall], on_step: Callable[[], None]
 ) -> Writer:
     """`features` is called only for a model that needs them."""
     gatherer = models.gatherer(Framer(reader), record, on_step)

@@ -3,7 +3,8 @@
 import math
 from dataclasses import dataclass
 
-from commentary_studio.core.media.reader import Picture, VideoReader
+from commentary_studio.core.media.frames import FrameSource
+from commentary_studio.core.media.reader import Picture
 from commentary_studio.models.observers.glance import Box
 from commentary_studio.models.runtime.stopwatch import timed
 
@@ -23,7 +24,7 @@ class View:
 
 
 class Framer:
-    def __init__(self, reader: VideoReader) -> None:
+    def __init__(self, reader: FrameSource) -> None:
         self._reader = reader
         scale = min(1, math.sqrt(_MOST_PIXELS / (reader.info.width * reader.info.height)))
         self._size = max(1, round(reader.info.width * scale)), max(1, round(reader.info.height * scale))
