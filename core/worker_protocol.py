@@ -2,14 +2,24 @@
 
 import msgspec
 
-from commentary_studio.core.generation.jobs import CheckJob, GenerateJob, LineChecked, LiveJob, PlayheadMoved
+from commentary_studio.core.generation.jobs import CheckJob, GenerateJob, LineChecked
 from commentary_studio.core.jobs.lines import LineMade, Started, TimingScored
 from commentary_studio.core.jobs.messages import Cancel, Ended, Message, Notice, Progress
+from commentary_studio.core.live.jobs import (
+    CaptureJob,
+    LiveJob,
+    PlayheadMoved,
+    RecordingEnded,
+    SourceMoved,
+    StopCapture,
+)
 from commentary_studio.core.recording.jobs import Listened, TranscribeJob
 from commentary_studio.core.soccer.jobs import CaptionJob
 
-Request = GenerateJob | LiveJob | CheckJob | TranscribeJob | CaptionJob | PlayheadMoved | Cancel
-Answer = Progress | Started | LineMade | LineChecked | TimingScored | Listened | Notice | Ended
+_LiveRequest = LiveJob | CaptureJob | PlayheadMoved | StopCapture
+_LiveAnswer = SourceMoved | RecordingEnded
+Request = GenerateJob | CheckJob | TranscribeJob | CaptionJob | Cancel | _LiveRequest
+Answer = Progress | Started | LineMade | LineChecked | TimingScored | Listened | Notice | Ended | _LiveAnswer
 
 decode_request = msgspec.json.Decoder[Request](Request).decode
 decode_event = msgspec.json.Decoder[Answer](Answer).decode

@@ -15,9 +15,10 @@ from commentary_studio.app.cli.results import Destination, Results, open_results
 from commentary_studio.core.base.errors import StudioError
 from commentary_studio.core.domain.choosing import choose, only_track
 from commentary_studio.core.domain.commentary import Notes, Span, Track, Video
-from commentary_studio.core.generation.jobs import GenerateJob, LiveJob
+from commentary_studio.core.generation.jobs import GenerateJob
 from commentary_studio.core.jobs.lines import Collector
 from commentary_studio.core.jobs.messages import Report
+from commentary_studio.core.live.jobs import LiveJob
 from commentary_studio.core.media.videos import describe_video, expand_folders
 from commentary_studio.core.project.importing import read_any, tracks_for
 

@@ -6,8 +6,8 @@ from collections.abc import Callable
 from PySide6.QtCore import QObject, QProcess
 
 from commentary_studio.core.base.processes import own_command
-from commentary_studio.core.generation.jobs import PlayheadMoved
 from commentary_studio.core.jobs.messages import Cancel, Ended, Event, Job
+from commentary_studio.core.live.jobs import PlayheadMoved, StopCapture
 from commentary_studio.core.worker_protocol import decode_event, encode
 
 _STOPPED = "The model worker stopped unexpectedly, perhaps for lack of memory. The lines made so far are kept."
@@ -36,7 +36,7 @@ class ModelWorker(QObject):
             self.process.start(program, arguments)
         self.process.write(encode(job))
 
-    def tell(self, message: PlayheadMoved) -> None:
+    def tell(self, message: PlayheadMoved | StopCapture) -> None:
         if message.job_id in self._listeners:
             self.process.write(encode(message))
 

@@ -4,8 +4,8 @@ from typing import Literal
 
 from commentary_studio.core.domain.commentary import Notes, Span, Utterance
 from commentary_studio.core.domain.evidence import Evidence
-from commentary_studio.core.generation.settings import DEFAULT_WAIT_MS, GenerationSettings
-from commentary_studio.core.jobs.messages import Event, Job, Message, UrgentJob
+from commentary_studio.core.generation.settings import GenerationSettings
+from commentary_studio.core.jobs.messages import Event, Job
 
 Context = Literal["own", "reference", "none"]
 
@@ -21,13 +21,6 @@ class GenerateJob(Job, frozen=True):
     start_ms: int = 0  # The lines from here on are made first, and then those before.
 
 
-class LiveJob(UrgentJob, frozen=True):
-    video_path: str
-    settings: GenerationSettings = GenerationSettings()
-    notes: Notes = Notes()
-    wait_ms: int = DEFAULT_WAIT_MS  # How long a change is watched before its line is made.
-
-
 class CheckJob(Job, frozen=True):
     """Scores anyone's lines against the picture. Their words are never changed."""
 
@@ -35,12 +28,6 @@ class CheckJob(Job, frozen=True):
     lines: tuple[Utterance, ...]
     settings: GenerationSettings = GenerationSettings()
     notes: Notes = Notes()  # Its names say who a line is about.
-
-
-class PlayheadMoved(Message, frozen=True):
-    """Where the playhead of a live job is."""
-
-    position_ms: int
 
 
 class LineChecked(Event, frozen=True):

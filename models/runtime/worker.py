@@ -10,8 +10,9 @@ from typing import BinaryIO
 from msgspec.structs import replace
 
 from commentary_studio.core.base.log import explain
-from commentary_studio.core.generation.jobs import CheckJob, GenerateJob, LiveJob, PlayheadMoved
+from commentary_studio.core.generation.jobs import CheckJob, GenerateJob
 from commentary_studio.core.jobs.messages import Cancel, Cancelled, Ended, Event, Job, Progress
+from commentary_studio.core.live.jobs import CaptureJob, LiveJob, PlayheadMoved, StopCapture
 from commentary_studio.core.recording.jobs import TranscribeJob
 from commentary_studio.core.soccer.jobs import CaptionJob
 from commentary_studio.core.worker_protocol import decode_request, encode
@@ -20,6 +21,7 @@ from commentary_studio.core.worker_protocol import decode_request, encode
 _WORK = {
     GenerateJob: ("pipeline.generation", "generate_lines"),
     LiveJob: ("pipeline.live", "comment_live"),
+    CaptureJob: ("pipeline.live_capture", "comment_on_source"),
     TranscribeJob: ("asr.transcription", "transcribe"),
     CheckJob: ("pipeline.scoring", "check_lines"),
     CaptionJob: ("soccer.captioning", "caption_half"),
@@ -35,9 +37,11 @@ class Worker:
         self._events = events
         self._waiting: list[Job] = []
         self._cancelled: set[str] = set()
+        self._stopped: set[str] = set()
         self._playhead_moved = PlayheadMoved(0)
-        self._last_sent: Event | None = None
+        self._last_progress: Progress | None = None
         self._change = threading.Condition()
+        self._sending = threading.Lock()  # A capture reports from a thread of its own.
 
     def serve(self) -> None:
         threading.Thread(target=self._listen, daemon=True).start()
@@ -53,6 +57,8 @@ class Worker:
             with self._change:
                 if isinstance(request, Cancel):
                     self._cancelled.add(request.job_id)
+                elif isinstance(request, StopCapture):
+                    self._stopped.add(request.job_id)
                 elif isinstance(request, PlayheadMoved):
                     self._playhead_moved = request
                 else:
@@ -68,6 +74,8 @@ class Worker:
             work = getattr(importlib.import_module(f"commentary_studio.models.{module}"), name)
             if isinstance(job, LiveJob):
                 work(job, partial(self._report, job), partial(self._playhead, job))
+            elif isinstance(job, CaptureJob):
+                work(job, partial(self._report, job), lambda: job.job_id in self._stopped)
             else:
                 work(job, partial(self._report, job))
         except Cancelled:
@@ -75,12 +83,13 @@ class Worker:
         except Exception as failure:
             error = explain(failure)
         self._cancelled.discard(job.job_id)
+        self._stopped.discard(job.job_id)
         self._send(Ended(error, job_id=job.job_id))
 
     def _report(self, job: Job, event: Event) -> None:
         self._check_cancelled(job)
         self._send(replace(event, job_id=job.job_id))
-        is_long = not job.urgent or isinstance(job, LiveJob)  # A live one jumps the queue, but may be left paused.
+        is_long = not job.urgent or isinstance(job, LiveJob | CaptureJob)  # These jump the queue, and then stay.
         if isinstance(event, Progress) and event.stage in _INTERRUPTIBLE_STAGES and is_long:
             while urgent := self._take_urgent():
                 self._run(urgent)
@@ -103,7 +112,10 @@ class Worker:
             raise Cancelled
 
     def _send(self, event: Event) -> None:
-        if event != self._last_sent or not isinstance(event, Progress):
-            self._last_sent = event
+        with self._sending:
+            if isinstance(event, Progress):
+                if event == self._last_progress:
+                    return
+                self._last_progress = event
             self._events.write(encode(event))
             self._events.flush()

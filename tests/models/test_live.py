@@ -4,9 +4,9 @@ import pytest
 from scripted import SCRIPTED_MODEL
 
 import commentary_studio
-from commentary_studio.core.generation.jobs import LiveJob
 from commentary_studio.core.generation.settings import GenerationSettings
 from commentary_studio.core.jobs.lines import Collector
+from commentary_studio.core.live.jobs import LiveJob
 from commentary_studio.models.pipeline.live import comment_live
 from support import ffmpeg, ignore, studio
 

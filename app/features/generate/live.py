@@ -14,9 +14,9 @@ from commentary_studio.app.services.speech import Speech
 from commentary_studio.core.base.wording import counted
 from commentary_studio.core.domain.commentary import Utterance, Voice
 from commentary_studio.core.domain.details import details_of
-from commentary_studio.core.generation.jobs import LiveJob, PlayheadMoved
 from commentary_studio.core.generation.settings import GenerationSettings
 from commentary_studio.core.jobs.lines import Started
+from commentary_studio.core.live.jobs import LiveJob, PlayheadMoved
 from commentary_studio.core.media.videos import unchanged_file
 from commentary_studio.core.preferences import Preferences
 

@@ -1,0 +1,1 @@
+"""Live input: cameras, screens and streams, and recording them."""
