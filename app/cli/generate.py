@@ -1,5 +1,6 @@
 """`generate`."""
 
+import math
 from pathlib import Path
 from typing import Annotated
 
@@ -7,6 +8,7 @@ import typer
 
 from commentary_studio.app.cli import options
 from commentary_studio.app.cli.generate_matches import NO_HALF, generate_matches, halves_in
+from commentary_studio.app.cli.generate_source import generate_from_source
 from commentary_studio.app.cli.generate_videos import are_several, generate_videos
 from commentary_studio.app.cli.model_choice import check_before_starting
 from commentary_studio.app.cli.results import Destination
@@ -14,19 +16,27 @@ from commentary_studio.core.base.errors import StudioError
 from commentary_studio.core.catalogue.models import AUTOMATIC, DEFAULT_SOCCER, DEFAULT_TIMING
 from commentary_studio.core.domain.commentary import Video, parse_notes
 from commentary_studio.core.formats.soccernet_matches import MatchOptions
-from commentary_studio.core.generation.jobs import GenerateJob, LiveJob
+from commentary_studio.core.generation.jobs import GenerateJob
 from commentary_studio.core.generation.settings import (
     DEFAULT_STYLE,
     DEFAULT_WAIT_MS,
     LONGEST_WAIT_MS,
     GenerationSettings,
 )
+from commentary_studio.core.live.jobs import CaptureJob, LiveJob
+from commentary_studio.core.live.recording import usual_path
+from commentary_studio.core.live.sources import Source, source_named
 from commentary_studio.core.runs.models import find_model
 from commentary_studio.core.soccer.jobs import CaptionJob
 
 
 def generate(
-    inputs: options.Inputs,
+    given: Annotated[
+        list[str],  # A Path would lose a slash of an address.
+        typer.Argument(
+            metavar="INPUT...", help="Videos, or folders of them. With --live, also camera:N, screen[:N] or a URL."
+        ),
+    ],
     output: Annotated[
         Path | None,
         typer.Option(
@@ -60,14 +70,18 @@ def generate(
         float, typer.Option(min=0, max=1e7, help="Make the lines from this second on first, then the rest.")
     ] = 0,
     again: Annotated[bool, typer.Option("--again", help="Of several inputs, redo those that are finished.")] = False,
-    live: Annotated[
-        bool, typer.Option("--live", help="Comment as the file plays, from the frames shown so far.")
-    ] = False,
+    live: Annotated[bool, typer.Option("--live", help="Comment as it happens, from the frames shown so far.")] = False,
     wait: Annotated[
         float,
         typer.Option(min=0, max=LONGEST_WAIT_MS / 1000, help="Live: seconds to wait after an event or a new scene."),
     ] = DEFAULT_WAIT_MS / 1000,
     silent: Annotated[bool, typer.Option("--silent", help="Live: do not speak the lines.")] = False,
+    record_to: Annotated[
+        Path | None, typer.Option(help="Live: record the source to this new .mkv file, and not to the Videos folder.")
+    ] = None,
+    duration: Annotated[
+        float | None, typer.Option(min=0.1, max=1e7, help="Live: stop recording the source after so many seconds.")
+    ] = None,
     server: options.Server = "",
     style: Annotated[str, typer.Option(help="A name that `styles` lists, or a file of your own.")] = DEFAULT_STYLE,
     language: Annotated[str, typer.Option(help="A code such as de or pt-BR. It needs a model that writes it.")] = "en",
@@ -87,6 +101,18 @@ def generate(
     )
     check_before_starting(settings)
     destination = Destination(output=output, project=project, format_name=format_name, redo_finished=again)
+    notes = parse_notes(topic, names, avoid)
+    if source := _source_among(given, live=live):
+        if len(given) > 1 or half or timing_from or timing_model != DEFAULT_TIMING:
+            raise StudioError("--live takes one source, and chooses its own times")
+        recording = str(record_to or usual_path(source))
+        job = CaptureJob(source, recording, settings, notes, round(wait * 1000), _limit_ms(duration))
+        generate_from_source(job, destination, aloud=not silent)
+        return
+    if record_to or duration:
+        raise StudioError("--record-to and --duration are for --live with a camera, a screen or a stream")
+
+    inputs = [Path(text) for text in given]
     match_options = MatchOptions(size=video_size, least_confidence=confidence)
     halves_by_input = [halves_in(path, match_options) for path in inputs]
     has_matches = any(halves_by_input)
@@ -100,13 +126,25 @@ def generate(
         generate_matches(halves, caption, destination, only_half=half, actions_name=track)
         return
 
-    notes = parse_notes(topic, names, avoid)
     template: GenerateJob | LiveJob
     if live:
         template = LiveJob("", settings, notes, wait_ms=round(wait * 1000))
     else:
         template = GenerateJob("", settings, notes, start_ms=round(start * 1000))
     generate_videos(inputs, template, destination, timing_from=timing_from, timing_track=track, aloud=not silent)
+
+
+def _source_among(given: list[str], *, live: bool) -> Source | None:
+    source = next(filter(None, map(source_named, given)), None)
+    if source and not live:
+        raise StudioError(f"{source.title} is not a file. Add --live to comment on it.")
+    return source
+
+
+def _limit_ms(seconds: float | None) -> int | None:
+    if seconds is not None and math.isnan(seconds):
+        raise StudioError("--duration must be a number of seconds")
+    return None if seconds is None else round(seconds * 1000)
 
 
 def _only_matches(inputs: list[Path], halves_by_input: list[list[Video]]) -> list[Video]:

@@ -59,7 +59,7 @@ def _demo_to_file(output: Path, *, only_soccer: bool, device: str, seed: int) ->
     if only_soccer:
         write_commentary([replace(match, tracks=(track,))], output, None, warn)
     else:
-        generate([sample_video()], output, device=device, seed=seed)
+        generate([str(sample_video())], output, device=device, seed=seed)
 
 
 def model_worker() -> None:

@@ -17,6 +17,11 @@ def cache_folder() -> Path:
     return _folder("cache", platformdirs.user_cache_path(_APPLICATION, appauthor=False))
 
 
+def recordings_folder() -> Path:
+    """Where a camera, a screen or a stream is recorded to, unless the user names a file."""
+    return _folder("recordings", platformdirs.user_videos_path() / "Commentary Studio")
+
+
 def converted_folder() -> Path:
     """Holds the models converted for the CPU. Like their downloads, they do not move with `HOME_VARIABLE`."""
     hub_home = os.environ.get("HF_HOME")

@@ -1,9 +1,10 @@
-"""Commentary on a playing video, from the frames already shown and no others."""
+"""Commentary on what is on show, from the frames already shown and no others."""
 
 import time
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
+from typing import Protocol
 
 import msgspec
 import numpy as np
@@ -12,9 +13,10 @@ from commentary_studio.core.base.timecodes import short_clock
 from commentary_studio.core.domain.commentary import Utterance
 from commentary_studio.core.domain.details import Details, details_of, with_details
 from commentary_studio.core.domain.evidence import evidence_of, with_evidence
-from commentary_studio.core.generation.jobs import LiveJob
 from commentary_studio.core.jobs.lines import LineMade, Started
 from commentary_studio.core.jobs.messages import Notice, Progress, Report
+from commentary_studio.core.live.jobs import CaptureJob, LiveJob
+from commentary_studio.core.media.frames import FrameSource
 from commentary_studio.core.media.reader import VideoReader
 from commentary_studio.models.backends.base import DESCRIBE, Question, Sampling
 from commentary_studio.models.features.rolling import RollingFeatures
@@ -33,39 +35,82 @@ _NO_END_MS = 2**40
 _POLL_SECONDS = 0.02
 
 
+class Feed(Protocol):
+    """A playing file, or a source that is being recorded."""
+
+    @property
+    def watched(self) -> FrameSource:
+        """Read steadily onwards."""
+
+    @property
+    def fetched(self) -> FrameSource:
+        """The same frames, for looking back."""
+
+    def shown_ms(self) -> int | None:
+        """The time of the newest frame, or None once there will be no more."""
+
+    def now_ms(self) -> int:
+        """The time at which a line would start if it were said at once."""
+
+    def progress(self, label: str) -> Progress: ...
+
+
 def comment_live(job: LiveJob, report: Report, playhead: Callable[[], int]) -> None:
     """`playhead` is the time of the frame on show. It is first asked for after `Started`."""
-    with VideoReader(Path(job.video_path)) as watcher, VideoReader(Path(job.video_path)) as fetcher:
-        _Live(job, report, playhead, watcher, fetcher).run()
+    path = Path(job.video_path)
+    with VideoReader(path) as watcher, VideoReader(path) as fetcher:
+        models = ready_models(job, report)
+        report(started(job, models))
+        LiveCommentary(job, report, models, _PlayingFile(watcher, fetcher, playhead)).run()
 
 
-class _Live:
-    def __init__(
-        self, job: LiveJob, report: Report, playhead: Callable[[], int], watcher: VideoReader, fetcher: VideoReader
-    ) -> None:
+def ready_models(job: LiveJob | CaptureJob, report: Report) -> ModelSet:
+    """The first pass through a model is the slowest, so it comes before the clock."""
+    models = ModelSet(job.settings, job.notes, report)
+    models.observers.extractor()
+    if models.backend:
+        models.backend.describe(np.zeros((64, 64, 3), np.uint8), [Question(DESCRIBE)], Sampling(1), lambda: None)
+    models.warn_of_unclear_names()
+    return models
+
+
+def started(job: LiveJob | CaptureJob, models: ModelSet) -> Started:
+    origin = models.origin(Path(job.video_path))
+    title = f"{origin.utterance_model_title}, live"
+    return Started(msgspec.structs.replace(origin, title=title, timing_model="live", wait_ms=job.wait_ms).as_mapping())
+
+
+class _PlayingFile:
+    def __init__(self, watched: VideoReader, fetched: VideoReader, playhead: Callable[[], int]) -> None:
+        self.watched = watched
+        self.fetched = fetched
+        self.now_ms = playhead
+        self._shown_ms = 0
+
+    def shown_ms(self) -> int | None:
+        self._shown_ms = self.now_ms()
+        return self._shown_ms if self._shown_ms < self.watched.info.duration_ms else None
+
+    def progress(self, label: str) -> Progress:
+        return Progress("live", label, self._shown_ms // 1000, self.watched.info.duration_ms / 1000)
+
+
+class LiveCommentary:
+    def __init__(self, job: LiveJob | CaptureJob, report: Report, models: ModelSet, feed: Feed) -> None:
         self._job = job
         self._report = report
-        self._playhead = playhead
-        self._fetcher = fetcher
-        self._end_ms = fetcher.info.duration_ms
-        self._models = ModelSet(job.settings, job.notes, report)
-        self._extractor = self._models.observers.extractor()  # There will be no time to load it later.
-        self._glances = LiveGlances(watcher, self._models.observers)
-        self._record = Record(fetcher.info.width / fetcher.info.height)
+        self._models = models
+        self._feed = feed
+        self._glances = LiveGlances(feed.watched, models.observers)
+        self._record = Record(feed.watched.info.width / feed.watched.info.height)
         self._features: RollingFeatures | None = None
-        self._writer = writer_for(self._models, fetcher, self._record, self._roll_features, self._show_progress)
+        self._writer = writer_for(models, feed.fetched, self._record, self._roll_features, self._show_progress)
         self._planner = Planner(self._record, job.settings.talkativeness, 0, _LATE_MS)
         self._last: Utterance | None = None
         self._now_ms = 0
 
     def run(self) -> None:
-        self._warm_up()
-        origin = self._models.origin(self._fetcher.path)
-        title = f"{origin.utterance_model_title}, live"
-        origin = msgspec.structs.replace(origin, title=title, timing_model="live", wait_ms=self._job.wait_ms)
-        self._report(Started(origin.as_mapping()))
-        self._models.warn_of_unclear_names()
-        while (now_ms := self._playhead()) < self._end_ms:
+        while (now_ms := self._feed.shown_ms()) is not None:
             self._now_ms = now_ms
             self._show_progress()
             if not self._catch_up():
@@ -73,17 +118,10 @@ class _Live:
             elif cue := self._planner.next_cue(self._record.reached_ms - self._job.wait_ms, _NO_END_MS):
                 self._speak(cue)
         if not self._last:
-            self._report(Notice(f"Nothing was said about {self._fetcher.path.name} before it ended."))
-
-    def _warm_up(self) -> None:
-        """The first pass through a model is the slowest, so it comes before the clock."""
-        if self._models.backend:
-            self._models.backend.describe(
-                np.zeros((64, 64, 3), np.uint8), [Question(DESCRIBE)], Sampling(1), lambda: None
-            )
+            self._report(Notice(f"Nothing was said about {Path(self._job.video_path).name} before it ended."))
 
     def _roll_features(self) -> RollingFeatures:
-        self._features = RollingFeatures(self._fetcher, self._extractor, FEATURES_BEFORE_MS)
+        self._features = RollingFeatures(self._feed.fetched, self._models.observers.extractor(), FEATURES_BEFORE_MS)
         return self._features
 
     def _catch_up(self) -> bool:
@@ -102,12 +140,13 @@ class _Live:
         line = self._writer.line_for(replace(cue, span=(since_ms, since_ms + _ROOM_MS)))
         if line is None:
             return
-        start_ms = max(self._playhead() + _VOICE_LEAD_MS, self._last.end_ms if self._last else 0, seen_ms)
+        start_ms = max(self._feed.now_ms() + _VOICE_LEAD_MS, self._last.end_ms if self._last else 0, seen_ms)
         if start_ms - seen_ms > _STALE_MS:
             self._report(Notice("A line came too late to say. If this goes on, choose the smaller model."))
             return
+        changed_ms = since_ms if cue.changed_ms is None else cue.changed_ms
         timing = Details(
-            delay_ms=start_ms - seen_ms, waited_ms=seen_ms - since_ms, previous=self._last.text if self._last else ""
+            delay_ms=start_ms - seen_ms, waited_ms=seen_ms - changed_ms, previous=self._last.text if self._last else ""
         )
         self._last = _moved(with_details(line, timing), start_ms)
         # The next may be begun while this one is being said, by as long as this one took to make.
@@ -117,8 +156,7 @@ class _Live:
     def _show_progress(self) -> None:
         delay_ms = details_of(self._last).delay_ms if self._last else None
         delay = "" if delay_ms is None else f" · delay {delay_ms / 1000:.1f} s"
-        label = f"Live at {short_clock(self._now_ms, 0)}{delay}"
-        self._report(Progress("live", label, self._now_ms // 1000, self._end_ms / 1000))
+        self._report(self._feed.progress(f"Live at {short_clock(self._now_ms, 0)}{delay}"))
 
 
 def _moved(line: Utterance, start_ms: int) -> Utterance:

@@ -31,6 +31,7 @@ class Cue:
     span: Span  # From when to speak, until the next thing needs the voice.
     reason: Reason
     events: tuple[Event, ...] = ()  # Of one figure, in order.
+    changed_ms: int | None = None  # When its event or scene began. That may be before the voice is free.
 
 
 @dataclass(frozen=True)
@@ -119,7 +120,7 @@ class Planner:
         limit_ms = self._room(start_ms, weight, [mark for mark in later if mark.event not in events], end_ms)
         if limit_ms - start_ms < _SHORTEST_MS and (start_ms or limit_ms < end_ms):
             return None
-        return Cue((start_ms, limit_ms), "event" if first.event else "scene", tuple(events))
+        return Cue((start_ms, limit_ms), "event" if first.event else "scene", tuple(events), first.time_ms)
 
     def _room(self, start_ms: int, weight: float, marks: list[_Mark], end_ms: int) -> int:
         limits = [start_ms + LONGEST_MS, end_ms]

@@ -1,0 +1,99 @@
+"""Opening a source. FFmpeg's own errors quote the address, so none of them is let out of here."""
+
+import os
+import shutil
+import ssl
+import subprocess
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+
+import av
+from av.container import InputContainer
+
+from commentary_studio.core.live.devices import device_for
+from commentary_studio.core.live.sources import Source
+
+SILENCE_SECONDS = 10.0  # A connection that sends nothing for so long is given up.
+_PLAYLIST_PATIENCE = 3  # HLS is silent for a whole segment at a time.
+# No "file": a playlist from the network must not read this computer's files.
+_PROTOCOLS = "http,https,httpproxy,tcp,tls,udp,rtp,srtp,rtmp,rtmps,srt,crypto"
+_STREAM_OPTIONS = {
+    "protocol_whitelist": _PROTOCOLS,
+    "analyzeduration": "1000000",  # Microseconds. By default it listens for five seconds before the first frame.
+    "live_start_index": "-1",  # HLS: the newest segment, and not the third newest.
+    "rtsp_flags": "prefer_tcp",
+    "overrun_nonfatal": "1",  # UDP: lose packets, and carry on.
+    "reconnect": "1",  # HTTP: a file that is cut off goes on from the same byte.
+    "reconnect_delay_max": "4",
+    "tls_verify": "1",
+}
+
+
+class Disconnected(Exception):
+    """Its text is the cause, and is safe to show."""
+
+
+@contextmanager
+def connected(source: Source) -> Iterator[InputContainer]:
+    """What goes wrong in reading, inside the block, becomes `Disconnected` too."""
+    try:
+        with ExitStack() as resources:
+            opened = _open_stream(source, resources) if source.kind == "stream" else _open_device(source)
+            yield resources.enter_context(opened)
+    except av.ExitError:
+        raise Disconnected("it sent nothing in time") from None
+    except av.FFmpegError as error:
+        raise Disconnected(_cause_of(error, source)) from None
+
+
+def _cause_of(error: av.FFmpegError, source: Source) -> str:
+    if isinstance(error, av.InvalidDataError | av.EOFError):
+        return "it sent no video"
+    if source.scheme in ("https", "rtmps", "rtsps") and error.strerror == "Input/output error":
+        return "the secure connection failed, perhaps because its certificate is not trusted"
+    return str(error.strerror)
+
+
+def _open_device(source: Source) -> InputContainer:
+    device = device_for(source)
+    *preferred, plainest = device.modes
+    for mode in preferred:
+        try:
+            return av.open(device.name, format=device.format, options=mode, timeout=SILENCE_SECONDS)
+        except av.FFmpegError:
+            continue
+    return av.open(device.name, format=device.format, options=plainest, timeout=SILENCE_SECONDS)
+
+
+def _open_stream(source: Source, resources: ExitStack) -> InputContainer:
+    options = dict(_STREAM_OPTIONS)
+    if sys.platform == "linux" and (certificates := ssl.get_default_verify_paths().cafile):
+        options["ca_file"] = certificates  # The wheel looks where the system that built it kept them.
+    timeout = SILENCE_SECONDS * (_PLAYLIST_PATIENCE if ".m3u" in source.url else 1)
+    try:
+        return av.open(source.url, options=options, timeout=timeout, metadata_errors="replace")
+    except av.ProtocolNotFoundError:
+        if source.scheme != "srt":
+            raise
+    return _open_through_ffmpeg(source, resources)
+
+
+def _open_through_ffmpeg(source: Source, resources: ExitStack) -> InputContainer:
+    """PyAV's wheel has no SRT, so the system's ffmpeg passes the packets on unchanged."""
+    program = shutil.which("ffmpeg")
+    if program is None:
+        raise Disconnected("SRT needs the ffmpeg program, which is not installed")
+    patience = str(round(SILENCE_SECONDS * 1e6))
+    reading = ["-nostdin", "-rw_timeout", patience, "-analyzeduration", "1000000", "-i", source.url]
+    relay = subprocess.Popen(
+        [program, *reading, "-c", "copy", "-flush_packets", "1", "-f", "mpegts", "pipe:1"],
+        stdout=subprocess.PIPE,
+        stderr=subprocess.DEVNULL,
+        bufsize=0,
+        env={name: value for name, value in os.environ.items() if name != "FFREPORT"},  # Its log holds the address.
+    )
+    resources.enter_context(relay)
+    resources.callback(relay.kill)
+    assert relay.stdout
+    return av.open(relay.stdout, "r", format="mpegts", options={"analyzeduration": "1000000"})
