@@ -66,6 +66,7 @@ if sys.platform == "darwin":
             "CFBundleExecutable": "Commentary Studio",
             "LSBackgroundOnly": False,
             "NSHighResolutionCapable": True,
+            "NSCameraUsageDescription": "Commentary Studio records the camera that you choose to comment on live.",
             "NSMicrophoneUsageDescription": "Commentary Studio records your commentary. It stays on this computer.",
         },
     )

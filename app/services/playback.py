@@ -1,9 +1,10 @@
-"""The one playhead. A video drives it where there is one, and a plain clock elsewhere."""
+"""The one playhead. A video or a live source drives it where there is one, and a plain clock elsewhere."""
 
 import time
 from pathlib import Path
 
 from PySide6.QtCore import QObject, Qt, QTimer, QUrl, Signal
+from PySide6.QtGui import QImage
 from PySide6.QtMultimedia import QAudioOutput, QMediaPlayer
 
 from commentary_studio.app.services.session import Session
@@ -18,6 +19,7 @@ _INSIDE_FRAME_MS = 1  # A frame's time is rounded to a millisecond, and the play
 _FRAME_MS_WITHOUT_VIDEO = 40
 _PICTURE_TAIL_MS = 500  # This near the end of a video, its player's clock is not relied on.
 _BACKWARD_JUMP_SECONDS = 0.12  # A player cannot run backwards, so the picture is moved in jumps.
+_LIVE_ROOM_MS = 30_000  # A live source's timeline grows by so much at a time.
 _Status = QMediaPlayer.MediaStatus
 
 
@@ -25,6 +27,7 @@ class Playback(QObject):
     moved = Signal(int)
     jumped = Signal()
     changed = Signal()  # Playing, the rate, the loop or the file.
+    live_picture_changed = Signal()
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
@@ -35,6 +38,8 @@ class Playback(QObject):
         self.rate = 1.0  # It is negative while shuttling back.
         self.loop: Span | None = None
         self.reader: VideoReader | None = None
+        self.live_video_id = ""  # Its file is still being recorded, so it is not opened.
+        self.live_picture = QImage()
         self._file: Path | None = None
         self._measured_video: Video | None = None
         self._end_ms = 0
@@ -61,8 +66,16 @@ class Playback(QObject):
         session.closing.connect(self._unload)
 
     @property
+    def is_live(self) -> bool:
+        """Whether a live source is on show. It alone then moves the playhead."""
+        video = self._session.video
+        return video is not None and video.id == self.live_video_id
+
+    @property
     def end_ms(self) -> int:
         """Every tick asks for this, and it takes a pass over every line, so it is kept until the video is edited."""
+        if self.is_live:
+            return (self.position_ms // _LIVE_ROOM_MS + 2) * _LIVE_ROOM_MS
         video = self._session.video
         if video is not self._measured_video:
             self._measured_video = video
@@ -87,7 +100,26 @@ class Playback(QObject):
         self.changed.emit()
         self._open_file()
 
+    def follow_live(self, position_ms: int, jpeg: bytes, *, is_stalled: bool) -> None:
+        if not self.is_live:
+            return
+        if jpeg:
+            self.live_picture = QImage.fromData(jpeg)
+            self.live_picture_changed.emit()
+        has_changed = self.playing == is_stalled
+        self.playing = not is_stalled
+        self.rate = 1.0
+        self._move_to(position_ms)
+        if has_changed:
+            self.changed.emit()
+
+    def end_live(self) -> None:
+        self.live_video_id = ""
+        self.live_picture = QImage()
+
     def play(self, until_ms: int | None = None) -> None:
+        if self.is_live:
+            return
         if self.rate > 0 and until_ms is None and self.position_ms >= self.end_ms - _TICK_MS:
             self.seek(0)
         self.playing = True
@@ -98,6 +130,10 @@ class Playback(QObject):
         self.changed.emit()
 
     def pause(self) -> None:
+        if not self.is_live:
+            self._halt()
+
+    def _halt(self) -> None:
         if self.playing and self._video_drives():
             self._move_to(self._player_position())
         self.playing = False
@@ -114,6 +150,8 @@ class Playback(QObject):
             self.play()
 
     def seek(self, time_ms: int) -> None:
+        if self.is_live:
+            return
         self._stop_at_ms = None
         self._ticked_at = time.monotonic()
         self._move_to(min(max(0, time_ms), self.end_ms))
@@ -132,7 +170,7 @@ class Playback(QObject):
             self.skip(_FRAME_MS_WITHOUT_VIDEO * direction)
 
     def set_rate(self, rate: float) -> None:
-        self.rate = rate
+        self.rate = 1.0 if self.is_live else rate
         self._drive_player()
         self.changed.emit()
 
@@ -182,10 +220,12 @@ class Playback(QObject):
 
     def _measure(self, video: Video) -> int:
         take_ends = [take.end_ms for track in video.tracks for take in self._session.contents.takes(track.id)]
-        return max([extent_ms(video), *take_ends])
+        # A recording that a crash cut short has no length in the project.
+        file_end_ms = self.reader.info.duration_ms if self.reader and video.duration_ms is None else 0
+        return max([extent_ms(video), file_end_ms, *take_ends])
 
     def _open_file(self) -> None:
-        self._file = existing_file(self._session.video) if self._session.video else None
+        self._file = self._wanted_file()
         if self._file:
             with self._session.reporting():
                 self.reader = VideoReader(self._file)
@@ -195,10 +235,16 @@ class Playback(QObject):
                     self.set_volume()
                 self._awaiting_load = True
                 self.player.setSource(QUrl.fromLocalFile(self._file))
+        self._measured_video = None
+        self._end_ms = 0
         self.changed.emit()
 
+    def _wanted_file(self) -> Path | None:
+        video = self._session.video
+        return existing_file(video) if video and not self.is_live else None
+
     def _unload(self) -> None:
-        self.pause()
+        self._halt()
         if self.reader:
             self.reader.close()
         self.reader = None
@@ -206,7 +252,7 @@ class Playback(QObject):
         self.player.setSource(QUrl())
 
     def _follow_file(self) -> None:
-        if self._session.video and existing_file(self._session.video) != self._file:
+        if self._session.video and self._wanted_file() != self._file:
             self.reopen()
 
     def _on_status(self, status: QMediaPlayer.MediaStatus) -> None:

@@ -21,6 +21,10 @@ def _video(app: StudioApp) -> bool:
     return app.session.video is not None
 
 
+def _playable(app: StudioApp) -> bool:
+    return _video(app) and not app.playback.is_live
+
+
 def _file(app: StudioApp) -> bool:
     return app.playback.reader is not None
 
@@ -90,6 +94,13 @@ def _generate(app: StudioApp) -> None:
         app.soccer.generate()
     else:
         app.generating.generate()
+
+
+def _live(app: StudioApp) -> None:
+    if app.live.is_on or (_file(app) and not app.capturing.is_on):
+        app.live.toggle()
+    else:
+        app.capturing.toggle()
 
 
 def _regenerate(app: StudioApp) -> None:
@@ -181,28 +192,29 @@ MENUS: MenuRows[StudioApp] = {
         Item("next_track", "Next Track", "Ctrl+PgDown", lambda app: app.tracks.step(1), needs=_track),
     ),
     "&Play": (
-        Item("play", "Play or Pause", "Space; Ctrl+Space", _play, needs=_video, while_recording=lambda app: app.recorder.can_pause, icon=lambda app: "pause" if app.playback.playing else "play"),
+        Item("play", "Play or Pause", "Space; Ctrl+Space", _play, needs=_playable, while_recording=lambda app: app.recorder.can_pause, icon=lambda app: "pause" if app.playback.playing else "play"),
         Item("replay", "Replay Line", "F5", lambda app: app.navigation.replay(), needs=_track),
         Item("loop", "Loop Line", "Ctrl+L", lambda app: app.navigation.toggle_loop(), needs=_track, checked=lambda app: app.playback.loop, icon="repeat"),
         SEPARATOR,
-        Item("frame_back", "One Frame Back", "Left", lambda app: app.playback.step_frame(-1), needs=_video, while_recording=_paused, icon="chevron-left"),
-        Item("frame_on", "One Frame On", "Right", lambda app: app.playback.step_frame(1), needs=_video, while_recording=_paused, icon="chevron-right"),
-        Item("second_back", "One Second Back", "Shift+Left", lambda app: app.playback.skip(-1000), needs=_video, while_recording=_paused),
-        Item("second_on", "One Second On", "Shift+Right", lambda app: app.playback.skip(1000), needs=_video, while_recording=_paused),
-        Item("to_start", "Go to Start", "Home", lambda app: app.playback.seek(0), needs=_video, while_recording=_paused),
-        Item("to_end", "Go to End", "End", lambda app: app.playback.seek(app.playback.end_ms), needs=_video, while_recording=_paused),
+        Item("frame_back", "One Frame Back", "Left", lambda app: app.playback.step_frame(-1), needs=_playable, while_recording=_paused, icon="chevron-left"),
+        Item("frame_on", "One Frame On", "Right", lambda app: app.playback.step_frame(1), needs=_playable, while_recording=_paused, icon="chevron-right"),
+        Item("second_back", "One Second Back", "Shift+Left", lambda app: app.playback.skip(-1000), needs=_playable, while_recording=_paused),
+        Item("second_on", "One Second On", "Shift+Right", lambda app: app.playback.skip(1000), needs=_playable, while_recording=_paused),
+        Item("to_start", "Go to Start", "Home", lambda app: app.playback.seek(0), needs=_playable, while_recording=_paused),
+        Item("to_end", "Go to End", "End", lambda app: app.playback.seek(app.playback.end_ms), needs=_playable, while_recording=_paused),
         SEPARATOR,
-        Item("shuttle_back", "Shuttle Back", "J", lambda app: app.playback.shuttle(-1), needs=_video),
-        Item("shuttle_stop", "Stop Shuttle", "K", lambda app: app.playback.stop_shuttle(), needs=_video),
-        Item("shuttle_on", "Shuttle On", "L", lambda app: app.playback.shuttle(1), needs=_video),
-        Item("slower", "Slower", "[; Ctrl+[", lambda app: app.playback.step_rate(-1), needs=_video),
-        Item("faster", "Faster", "]; Ctrl+]", lambda app: app.playback.step_rate(1), needs=_video),
+        Item("shuttle_back", "Shuttle Back", "J", lambda app: app.playback.shuttle(-1), needs=_playable),
+        Item("shuttle_stop", "Stop Shuttle", "K", lambda app: app.playback.stop_shuttle(), needs=_playable),
+        Item("shuttle_on", "Shuttle On", "L", lambda app: app.playback.shuttle(1), needs=_playable),
+        Item("slower", "Slower", "[; Ctrl+[", lambda app: app.playback.step_rate(-1), needs=_playable),
+        Item("faster", "Faster", "]; Ctrl+]", lambda app: app.playback.step_rate(1), needs=_playable),
         SEPARATOR,
         Item("mute", "Mute the Video", "M", lambda app: app.playback.set_muted(not app.playback.muted), while_recording=_always, checked=lambda app: app.playback.muted, icon=lambda app: "volume-off" if app.playback.muted else "volume-high"),
     ),
     "&Commentary": (
         Item("generate", "Generate…", "Ctrl+G", _generate, needs=_source, icon="creation"),
-        Item("live", "Live…", "Ctrl+Alt+G", lambda app: app.live.toggle(), needs=_file, checked=lambda app: app.live.is_on, icon="broadcast"),
+        Item("live", "Live…", "Ctrl+Alt+G", _live, checked=lambda app: app.live.is_on or app.capturing.is_on, icon="broadcast"),
+        Item("live_source", "Live From a Camera, Screen or Stream…", "Ctrl+Alt+Shift+G", lambda app: app.capturing.toggle(), needs=lambda app: not app.live.is_on, checked=lambda app: app.capturing.is_on),
         Item("regenerate", "Regenerate Lines", "Ctrl+Shift+G", _regenerate, needs=lambda app: _source(app) and _lines(app), icon="refresh"),
         Item("alternatives", "Show Alternatives", "Ctrl+.", lambda app: app.script.editor.alternatives_button.click(), needs=_line),
         Item("check", "Check Lines Against the Picture", "Ctrl+Shift+K", lambda app: app.checking.check_track(), needs=lambda app: _file(app) and _commentary(app), icon="eye-check-outline"),

@@ -14,6 +14,8 @@ from commentary_studio.core.base.timecodes import short_clock
 
 _CENTRED_WRAP = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
 _NOTICE_COLOUR = "#b8bec8"  # It lies on black in either theme.
+_LIVE_COLOUR = "#c62828"
+_WAITING_COLOUR = "#4a505a"
 _TRANSPORT_ACTIONS = ("previous_line", "frame_back", "play", "frame_on", "next_line", "loop")
 
 
@@ -41,6 +43,7 @@ class Picture(QGraphicsView):
         self.setMinimumSize(240, 120)
         playback.player.setVideoOutput(self.video_item)
         playback.changed.connect(self._show_file)
+        playback.live_picture_changed.connect(self.viewport().update)
         for signal in (playback.moved, session.edited, session.selection_changed):
             signal.connect(self._update_subtitle)
 
@@ -51,7 +54,9 @@ class Picture(QGraphicsView):
 
     def drawForeground(self, painter: QPainter, rect: QRectF | QRect) -> None:
         area = self.viewport().rect()
-        if notice := self._missing_picture_notice():
+        if self._playback.is_live:
+            self._draw_live(painter, area)
+        elif notice := self._missing_picture_notice():
             painter.setPen(QColor(_NOTICE_COLOUR))
             painter.drawText(area.adjusted(20, 0, -20, -60), _CENTRED_WRAP, notice)
         if self.subtitle:
@@ -72,6 +77,18 @@ class Picture(QGraphicsView):
             return ""
         reason = f"The video cannot be opened at\n{video.path}" if video.path else "This commentary has no video file."
         return f"{reason}\n\nChoose File ▸ Relink Video to find it."
+
+    def _draw_live(self, painter: QPainter, area: QRect) -> None:
+        picture = self._playback.live_picture
+        place = QRect(area.topLeft(), picture.size().scaled(area.size(), Qt.AspectRatioMode.KeepAspectRatio))
+        place.moveCenter(area.center())
+        painter.drawImage(place, picture)
+        is_flowing = self._playback.playing
+        text = "LIVE" if is_flowing else "Waiting for the picture"
+        badge = painter.boundingRect(area.adjusted(18, 13, 0, 0), Qt.AlignmentFlag.AlignLeft, text)
+        painter.fillRect(badge.adjusted(-8, -3, 8, 3), QColor(_LIVE_COLOUR if is_flowing else _WAITING_COLOUR))
+        painter.setPen(QColor("white"))
+        painter.drawText(badge, Qt.AlignmentFlag.AlignCenter, text)
 
     def _draw_count(self, painter: QPainter, area: QRect) -> None:
         font = QFont(self.font())
@@ -150,5 +167,6 @@ class Player(QWidget):
 
     def _refresh(self) -> None:
         playback = self._playback
-        self._clock.setText(f"{short_clock(playback.position_ms, 2)} / {short_clock(playback.end_ms, 0)}")
+        end = "live" if playback.is_live else short_clock(playback.end_ms, 0)
+        self._clock.setText(f"{short_clock(playback.position_ms, 2)} / {end}")
         self.rate.setCurrentIndex(RATES.index(abs(playback.rate)))

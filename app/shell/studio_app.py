@@ -13,6 +13,7 @@ from commentary_studio.app.features.editing.line_commands import LineCommands
 from commentary_studio.app.features.editing.navigation import NavigationCommands
 from commentary_studio.app.features.editing.script import Script
 from commentary_studio.app.features.editing.track_commands import TrackCommands
+from commentary_studio.app.features.generate.capture import CaptureCommands
 from commentary_studio.app.features.generate.commands import GenerateCommands
 from commentary_studio.app.features.generate.live import LiveCommands
 from commentary_studio.app.features.library.export_commands import ExportCommands
@@ -112,6 +113,14 @@ class StudioApp:
             preferences=self.preferences,
         )
         self.live = LiveCommands(
+            session=self.session,
+            playback=self.playback,
+            jobs=self.jobs,
+            dialogs=self.dialogs,
+            preferences=self.preferences,
+            speech=self.speech,
+        )
+        self.capturing = CaptureCommands(
             session=self.session,
             playback=self.playback,
             jobs=self.jobs,

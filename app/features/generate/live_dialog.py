@@ -22,7 +22,8 @@ class LiveDialog(GenerateDialog):
         self.wait.setToolTip("How long to go on watching after an event or a new scene, before speaking of it")
         self.aloud = configured(QCheckBox("Speak the lines a&loud"), checked=True)
         about = "The video plays on from the playhead, and each line is made only from frames that have been shown."
-        self.form.insertRow(0, plain_label(about, "faint", wrap=True))
+        self.about = plain_label(about, "faint", wrap=True)
+        self.form.insertRow(0, self.about)
         self.form.insertRow(1, "&Wait", self.wait)
         self.form.insertRow(self.form.rowCount() - 1, "", self.aloud)
         for field in (self.timing, self.preset):
