@@ -42,9 +42,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--split", choices=("tuning", "held-out"), default="tuning")
     parser.add_argument("--wait", type=float, default=DEFAULT_WAIT_MS / 1000)
-    parser.add_argument(
-        "--keep", type=Path, help="A folder to keep the stream and the recording in."
-    )
+    parser.add_argument("--keep", type=Path, help="A folder to keep the stream and the recording in.")
     arguments = parser.parse_args()
     parts = parts_of(arguments.split)
     with tempfile.TemporaryDirectory() as home:
@@ -79,6 +77,7 @@ def join(parts: list[Part], video: Path) -> None:
     inputs = [word for part in parts for word in ("-i", part.case.path)]
     encoding = ["-pix_fmt", "yuv420p", "-preset", "ultrafast", "-crf", "18", "-g", "50", "-shortest"]
     graph = ["-f", "lavfi", "-i", "sine=f=440", "-filter_complex", ";".join([*chains, joining])]
+    graph += ["-map", f"{len(parts)}:a"]
     subprocess.run(["ffmpeg", "-v", "error", *inputs, *graph, *encoding, video], check=True)
 
 

@@ -21,7 +21,9 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         video = Path(folder, "loop.mp4")
         inputs = ["-i", DATA / "videos" / f"{ONE_BY_ONE}.mp4", "-f", "lavfi", "-i", "sine=f=440"]
-        options = ["-vf", "scale=384:216", "-preset", "ultrafast", "-g", "20", "-shortest"]
+        # Four people come and go, and then the picture holds still for as long again.
+        picture = "trim=duration=90,scale=384:216,tpad=stop_mode=clone:stop_duration=90"
+        options = ["-vf", picture, "-preset", "ultrafast", "-g", "20", "-shortest"]
         subprocess.run(["ffmpeg", "-v", "error", *inputs, *options, video], check=True)
         with serving(video, "-stream_loop", "-1") as (url, _):
             watch(url, Path(folder))

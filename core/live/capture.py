@@ -34,6 +34,7 @@ class Capture:
         self._path = path
         self._limit_ms = limit_ms
         self._recording: Recording | None = None
+        self._intake: Intake | None = None
         self._splicer = Splicer()
         self._shaper = Shaper()
         self._arrived_at = time.monotonic()
@@ -51,7 +52,8 @@ class Capture:
 
     @property
     def is_stalled(self) -> bool:
-        return time.monotonic() - self._arrived_at > _STALLED_SECONDS
+        heard_at = self._intake.heard_at if self._intake else 0
+        return time.monotonic() - max(heard_at, self._arrived_at) > _STALLED_SECONDS
 
     @property
     def reached_ms(self) -> int:
@@ -107,6 +109,7 @@ class Capture:
     def _record_connection(self) -> None:
         with connected(self._source) as container:
             intake = Intake(container, self._splicer, self._stopping)
+            self._intake = intake
             self._may_return = not intake.is_finite
             if intake.is_finite and self.frames:
                 return  # A live playlist has been completed, and would start again from its beginning.

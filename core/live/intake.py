@@ -27,6 +27,7 @@ class Arrival(NamedTuple):
 
 class Intake:
     def __init__(self, container: InputContainer, splicer: Splicer, stopping: threading.Event) -> None:
+        self.heard_at = 0.0  # When the last packet of picture came, even one that was dropped.
         self._container = container
         self._splicer = splicer
         self._stopping = stopping
@@ -104,6 +105,7 @@ class Intake:
 
     def _should_decode(self, packet: av.Packet) -> bool:  # type: ignore[type-arg]
         """Once one packet is skipped, the rest are useless up to the next key frame."""
+        self.heard_at = time.monotonic()
         stated = packet.pts if packet.dts is None else packet.dts
         if stated is not None and packet.time_base:
             packet_ms = round(stated * packet.time_base * 1000)

@@ -8,6 +8,7 @@ import av
 from av.filter import Graph
 
 _MOST_PIXELS = 1920 * 1080
+_ROUNDING_PIXELS = 8  # A thinner bar would come only from making the sides even.
 _TURNS = {1: [("transpose", "cclock")], 2: [("hflip", ""), ("vflip", "")], 3: [("transpose", "clock")]}
 
 
@@ -36,6 +37,8 @@ class Shaper:
         self._size = self._size or _even(width, height, min(1, math.sqrt(_MOST_PIXELS / (width * height))))
         outer_width, outer_height = self._size
         inner_width, inner_height = _even(width, height, min(outer_width / width, outer_height / height))
+        if outer_width - inner_width + outer_height - inner_height <= _ROUNDING_PIXELS:
+            inner_width, inner_height = self._size
         matrix = ":out_color_matrix=bt709" if frame.format.is_rgb else ""
         steps = [
             *_TURNS.get(turns, []),

@@ -11,7 +11,7 @@ from commentary_studio.core.base.errors import StudioError
 
 SCHEMES = ("http", "https", "rtsp", "rtsps", "rtmp", "rtmps", "srt", "udp", "tcp")
 _DEVICE = re.compile(r"(camera|screen)(?::(.*))?", re.DOTALL)
-_ADDRESS = re.compile(r"([A-Za-z][A-Za-z0-9+.-]+)://")
+_ADDRESS = re.compile(r"[A-Za-z][A-Za-z0-9+.-]+://")  # One letter is a Windows drive.
 
 
 class Region(NamedTuple):

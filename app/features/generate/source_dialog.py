@@ -29,9 +29,7 @@ class SourceDialog(LiveDialog):
         self.address.setToolTip("It may hold a password or a key, so it is not stored")
         self.file = QLineEdit(placeholderText=f"A new file in {recordings_folder()}")
         self.file.setToolTip(plain_tip(self.file.placeholderText()))
-        self.minutes = configured(
-            QSpinBox(), maximum=_LONGEST_MINUTES, suffix=" min", specialValueText="When stopped"
-        )
+        self.minutes = configured(QSpinBox(), maximum=_LONGEST_MINUTES, suffix=" min", specialValueText="When stopped")
         self.problem = plain_label(style="warning", wrap=True)
         self._add_rows()
         self.kind.currentIndexChanged.connect(self._follow_kind)
