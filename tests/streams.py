@@ -2,7 +2,6 @@
 
 import signal
 import socket
-import subprocess
 import time
 from contextlib import contextmanager
 
@@ -27,21 +26,17 @@ def until(condition, seconds=30):
     return value
 
 
-def is_listening(port):
+def is_listening(server, port):
     """Without connecting, since ffmpeg serves only its first client."""
-    return any(
-        own.laddr.port == port
-        for own in psutil.net_connections()
-        if own.status == "LISTEN" or own.type == socket.SOCK_DGRAM
-    )
+    return any(own.laddr.port == port and own.status in ("LISTEN", "NONE") for own in server.net_connections())
 
 
 @contextmanager
 def sending(*arguments, port=None):
     """An ffmpeg that runs until the block ends. With `port`, the block begins once it listens there."""
-    with subprocess.Popen(["ffmpeg", "-v", "quiet", "-nostdin", *map(str, arguments)]) as server:
+    with psutil.Popen(["ffmpeg", "-v", "quiet", "-nostdin", *map(str, arguments)]) as server:
         try:
-            until(lambda: port is None or is_listening(port))
+            until(lambda: port is None or is_listening(server, port))
             yield server
         finally:
             server.kill()

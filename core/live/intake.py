@@ -39,7 +39,7 @@ class Intake:
         self._sound = _sound_with(self._video, container)
         self._backlog = Backlog()
         self._pacer = Pacer() if self.is_finite or container.format.name in _PLAYLISTS else None
-        self._is_untimed = bool(container.format.flags & av.format.Flags.no_timestamps.value)
+        self._is_untimed = av.format.Flags.no_timestamps in av.format.Flags(container.format.flags)
         self._is_skipping = False
         self._has_picture = False
         self._packet_ms: int | None = None

@@ -161,7 +161,7 @@ def test_times_hold_across_a_stall_and_a_new_connection_of_another_shape(clock, 
     assert len(heard(path)) / 16 == pytest.approx(capture.reached_ms, abs=200)
 
 
-def test_a_timestamp_jump_leaves_no_hole(clock, path, tmp_path):
+def test_a_timestamp_jump_leaves_no_hole(clock, path):
     pieces = [
         ffmpeg("-i", clock, "-t", 2, "-c", "copy", "-output_ts_offset", offset, "-f", "mpegts", "-")
         for offset in (500, 0, 9000)
