@@ -1,11 +1,24 @@
 """Glances at a playing video. They are never cached: a cached chunk would hold the future."""
 
+import numpy as np
+
 from commentary_studio.core.media.frames import FrameSource
-from commentary_studio.models.observers.glance import STEP_MS, Glance
+from commentary_studio.core.media.reader import Picture
+from commentary_studio.models.observers.glance import STEP_MS, Box, Glance
+from commentary_studio.models.observers.pose import Region, pose_model
 from commentary_studio.models.observers.watcher import Observers, Watcher, watching_size
 
 _MOST_BEHIND_MS = 5000  # Writing a line takes a few seconds. From further behind, it jumps to the present.
 _RUN_UP_MS = 1000
+
+
+def warm_up(observers: Observers, picture: Picture) -> None:
+    """Loads and runs each model once, since there will be no time for that later."""
+    observers.detector.detect(picture)
+    pose_model().follow(picture, Region.upright(Box(0, 0, 1, 1)))
+    extractor = observers.extractor()
+    width, height = extractor.input_size(picture.shape[1], picture.shape[0])
+    extractor.embed([np.zeros((height, width, 3), np.uint8)])
 
 
 class LiveGlances:

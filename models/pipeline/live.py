@@ -2,7 +2,9 @@
 
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Protocol
 
@@ -20,19 +22,33 @@ from commentary_studio.core.media.frames import FrameSource
 from commentary_studio.core.media.reader import VideoReader
 from commentary_studio.models.backends.base import DESCRIBE, Question, Sampling
 from commentary_studio.models.features.rolling import RollingFeatures
-from commentary_studio.models.observers.live import LiveGlances
+from commentary_studio.models.language import words
+from commentary_studio.models.language.parsing import parse
+from commentary_studio.models.observers.glance import STEP_MS
+from commentary_studio.models.observers.live import LiveGlances, warm_up
 from commentary_studio.models.pipeline.model_set import ModelSet
 from commentary_studio.models.pipeline.see.cues import Cue, Planner
-from commentary_studio.models.pipeline.see.record import Record
+from commentary_studio.models.pipeline.see.events import MAJOR
+from commentary_studio.models.pipeline.see.looks import APART_MS, FRAMES
+from commentary_studio.models.pipeline.see.record import Record, Upcoming
 from commentary_studio.models.pipeline.trained import FEATURES_BEFORE_MS
 from commentary_studio.models.pipeline.writers import writer_for
 
 _VOICE_LEAD_MS = 300  # For the voice to render a line before it is due.
 _ROOM_MS = 4500  # Time for the longest line: nobody knows yet when the next will come.
 _LATE_MS = 3000  # An event is known only once it is over, so live lines may come later than a file's.
+_MINOR_LATE_MS = 1250  # From a small movement's end, beyond the wait, to the soonest that its line could start.
 _STALE_MS = 15_000
 _NO_END_MS = 2**40
 _POLL_SECONDS = 0.02
+
+
+class _FeedEnded(Exception):
+    """There will be no more frames."""
+
+
+class _Overtaken(BaseException):
+    """The line in hand is given up for a greater one. Like `Cancelled`, it must pass the models' own handlers."""
 
 
 class Feed(Protocol):
@@ -67,9 +83,12 @@ def comment_live(job: LiveJob, report: Report, playhead: Callable[[], int]) -> N
 def ready_models(job: LiveJob | CaptureJob, report: Report) -> ModelSet:
     """The first pass through a model is the slowest, so it comes before the clock."""
     models = ModelSet(job.settings, job.notes, report)
-    models.observers.extractor()
+    blank = np.zeros((480, 640, 3), np.uint8)
+    warm_up(models.observers, blank)
+    parse("A man holds two cups.")  # The word lists load when they are first used.
+    words.inflect("hold", "VBZ")
     if models.backend:
-        models.backend.describe(np.zeros((64, 64, 3), np.uint8), [Question(DESCRIBE)], Sampling(1), lambda: None)
+        models.backend.describe(blank[:64, :64], [Question(DESCRIBE)], Sampling(1), lambda: None)
     models.warn_of_unclear_names()
     return models
 
@@ -104,43 +123,61 @@ class LiveCommentary:
         self._glances = LiveGlances(feed.watched, models.observers)
         self._record = Record(feed.watched.info.width / feed.watched.info.height)
         self._features: RollingFeatures | None = None
-        self._writer = writer_for(models, feed.fetched, self._record, self._roll_features, self._show_progress)
+        self._writer = writer_for(models, feed.fetched, self._record, self._roll_features, self._between_steps)
         self._planner = Planner(self._record, job.settings.talkativeness, 0, _LATE_MS)
         self._last: Utterance | None = None
-        self._now_ms = 0
+        self._in_hand: Cue | None = None
+        self._shown_ms = 0
+        # With one frame to draft from, the drafting can go on while the frame to check against is still to come.
+        drafts_from_one = models.backend is models.model and FRAMES[models.preset] == 2
+        self._overlap_ms = min(APART_MS, job.wait_ms // STEP_MS * STEP_MS) if drafts_from_one else 0
 
     def run(self) -> None:
-        while (now_ms := self._feed.shown_ms()) is not None:
-            self._now_ms = now_ms
-            self._show_progress()
-            if not self._catch_up():
-                time.sleep(_POLL_SECONDS)
-            elif cue := self._planner.next_cue(self._record.reached_ms - self._job.wait_ms, _NO_END_MS):
-                self._speak(cue)
+        with suppress(_FeedEnded):
+            while True:
+                self._take_turn()
         if not self._last:
             self._report(Notice(f"Nothing was said about {Path(self._job.video_path).name} before it ended."))
+
+    def _take_turn(self) -> None:
+        ready_ms = self._record.reached_ms - self._job.wait_ms
+        cue = self._planner.next_cue(ready_ms, _NO_END_MS, self._overlap_ms)
+        if cue is None:
+            self._watch()
+        elif fresh := self._still_news(cue):
+            self._speak(fresh)
+            self._catch_up()
 
     def _roll_features(self) -> RollingFeatures:
         self._features = RollingFeatures(self._feed.fetched, self._models.observers.extractor(), FEATURES_BEFORE_MS)
         return self._features
 
+    def _watch(self) -> None:
+        """Waits until there is something new to see."""
+        while not self._catch_up():
+            time.sleep(_POLL_SECONDS)
+
     def _catch_up(self) -> bool:
-        glances = self._glances.until(self._now_ms)
+        shown_ms = self._feed.shown_ms()
+        self._shown_ms = shown_ms or self._shown_ms
+        self._show_progress()
+        if shown_ms is None:
+            raise _FeedEnded
+        glances = self._glances.until(shown_ms)
         for glance in glances:
             self._record.add(glance)
         if self._features:
-            self._features.catch_up(self._now_ms)
+            self._features.catch_up(shown_ms)
         return bool(glances)
 
     def _speak(self, cue: Cue) -> None:
         seen_ms = self._record.reached_ms
-        # What had to wait for the voice is old by now, and the line is about what followed it.
-        since_ms = cue.span[0] if cue.events else max(cue.span[0], seen_ms - max(self._job.wait_ms, 1000))
-        self._models.prepare()
-        line = self._writer.line_for(replace(cue, span=(since_ms, since_ms + _ROOM_MS)))
+        since_ms = self._first_frame_ms(cue)
+        line = self._write(replace(cue, span=(since_ms, since_ms + _ROOM_MS)))
         if line is None:
             return
-        start_ms = max(self._feed.now_ms() + _VOICE_LEAD_MS, self._last.end_ms if self._last else 0, seen_ms)
+        seen_ms = max(seen_ms, *details_of(line).frames_ms or (), since_ms)
+        start_ms = max(self._feed.now_ms() + _VOICE_LEAD_MS, self._voice_free_ms, seen_ms)
         if start_ms - seen_ms > _STALE_MS:
             self._report(Notice("A line came too late to say. If this goes on, choose the smaller model."))
             return
@@ -153,10 +190,63 @@ class LiveCommentary:
         self._planner.spoke(since_ms + line.end_ms - line.start_ms)
         self._report(LineMade(self._last))
 
+    @property
+    def _voice_free_ms(self) -> int:
+        return self._last.end_ms if self._last else 0
+
+    def _still_news(self, cue: Cue) -> Cue | None:
+        """A small movement that is long over is not told: the picture would give the line the lie."""
+        soonest_ms = max(self._record.reached_ms, self._voice_free_ms)
+        oldest_ms = soonest_ms - self._job.wait_ms - _MINOR_LATE_MS
+        events = tuple(own for own in cue.events if own.weight >= MAJOR or own.end_ms >= oldest_ms)
+        if cue.reason == "event" and not events:
+            return None
+        fresh = replace(cue, events=events, changed_ms=events[0].start_ms if cue.reason == "event" else cue.changed_ms)
+        return None if self._planner.is_overtaken(fresh) else fresh
+
+    def _first_frame_ms(self, cue: Cue) -> int:
+        """A description is of the newest frames, since what had to wait for the voice is old by now."""
+        if cue.events:
+            return cue.span[0]
+        back_ms = 0 if self._overlap_ms else max(self._job.wait_ms, APART_MS)
+        return max(cue.span[0], self._record.reached_ms - back_ms)
+
+    def _write(self, cue: Cue) -> Utterance | None:
+        self._models.prepare()
+        self._in_hand = cue
+        if self._overlap_ms and not cue.events:
+            check_ms = cue.span[0] + self._overlap_ms
+            self._record.upcoming = Upcoming(check_ms, partial(self._watch_until, check_ms))
+        try:
+            return self._writer.line_for(cue)
+        except _Overtaken:
+            return None
+        finally:
+            self._record.upcoming = None
+            self._in_hand = None
+
+    def _watch_until(self, time_ms: int) -> None:
+        with suppress(_FeedEnded):  # The line in hand is still finished.
+            while self._record.reached_ms < time_ms:
+                self._watch()
+                self._give_way()
+
+    def _between_steps(self) -> None:
+        """The observers keep up during a lesser line, so that a fall need not wait for it."""
+        with suppress(_FeedEnded):
+            if self._in_hand is None or self._in_hand.is_major:
+                self._show_progress()
+            elif self._catch_up():
+                self._give_way()
+
+    def _give_way(self) -> None:
+        if self._in_hand and self._planner.is_overtaken(self._in_hand):
+            raise _Overtaken
+
     def _show_progress(self) -> None:
         delay_ms = details_of(self._last).delay_ms if self._last else None
         delay = "" if delay_ms is None else f" · delay {delay_ms / 1000:.1f} s"
-        self._report(self._feed.progress(f"Live at {short_clock(self._now_ms, 0)}{delay}"))
+        self._report(self._feed.progress(f"Live at {short_clock(self._shown_ms, 0)}{delay}"))
 
 
 def _moved(line: Utterance, start_ms: int) -> Utterance:

@@ -3,11 +3,13 @@
 import time
 from collections.abc import Callable
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 
 from commentary_studio.core.base.errors import StudioError
 from commentary_studio.core.base.timecodes import short_clock
-from commentary_studio.core.jobs.messages import Progress, Report
+from commentary_studio.core.jobs.lines import LineMade
+from commentary_studio.core.jobs.messages import Event, Progress, Report
 from commentary_studio.core.live.capture import Capture
 from commentary_studio.core.live.jobs import CaptureJob
 from commentary_studio.core.live.monitor import Monitor
@@ -26,10 +28,16 @@ def comment_on_source(job: CaptureJob, report: Report, should_stop: Callable[[],
         monitor = Monitor(capture, report, should_stop, is_shown=job.is_shown)
         monitor.start()
         try:
-            LiveCommentary(job, report, models, feed).run()
+            LiveCommentary(job, partial(_while_recording, capture, report), models, feed).run()
         finally:
             capture.close()
             monitor.join()
+
+
+def _while_recording(capture: Capture, report: Report, event: Event) -> None:
+    """A line that is finished after the recording has no place in it."""
+    if not (isinstance(event, LineMade) and capture.has_ended):
+        report(event)
 
 
 def _first_frames(capture: Capture, job: CaptureJob, report: Report) -> RecentFrames:

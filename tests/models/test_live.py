@@ -25,7 +25,7 @@ def test_changing_later_frames_never_changes_earlier_lines(tmp_path, sample, scr
         return tmp_path / name
 
     lines = live(lossless("same.mp4", "null"), scripted)
-    last_seen = lines[1][0] - lines[1][3]["delay_ms"]
+    last_seen = lines[1][0]
     changed = live(lossless("changed.mp4", f"negate=enable='gt(t,{last_seen / 1000 + 0.001})'"), scripted)
     assert changed[:2] == lines[:2]
     assert changed[2:] != lines[2:]
@@ -36,7 +36,7 @@ def test_changing_later_frames_never_changes_earlier_lines(tmp_path, sample, scr
 @pytest.mark.slow
 def test_a_line_waits_as_long_as_it_is_told_to_and_a_jump_is_not_caught_up_with(sample):
     [first, second] = live(
-        sample, GenerationSettings(device="cpu"), 2000, chain(range(0, 3000, 250), count(18_000, 250))
+        sample, GenerationSettings(device="cpu"), 2000, chain(range(0, 3000, 250), [3000] * 200, count(18_000, 250))
     )
     assert first[3]["waited_ms"] == 2000
     assert min(second[3]["frames_ms"]) >= 16_000

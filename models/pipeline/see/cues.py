@@ -33,6 +33,10 @@ class Cue:
     events: tuple[Event, ...] = ()  # Of one figure, in order.
     changed_ms: int | None = None  # When its event or scene began. That may be before the voice is free.
 
+    @property
+    def is_major(self) -> bool:
+        return any(event.weight >= MAJOR for event in self.events)
+
 
 @dataclass(frozen=True)
 class Pace:
@@ -69,8 +73,8 @@ class Planner:
         self._fruitless = 0
         self._used: list[Event] = []
 
-    def next_cue(self, ready_ms: int, end_ms: int) -> Cue | None:
-        """The first that starts by `ready_ms`. Each is given once."""
+    def next_cue(self, ready_ms: int, end_ms: int, head_start_ms: int = 0) -> Cue | None:
+        """The first that starts by `ready_ms`, or for a new scene by `head_start_ms` later. Each is given once."""
         while True:
             marks = self._marks()
             stir_ms = self._stir(min(ready_ms, marks[0].time_ms - 2 * _SHORTEST_MS) if marks else ready_ms)
@@ -78,11 +82,20 @@ class Planner:
                 self._looked_ms = stir_ms
                 self._fruitless += 1
                 return Cue((stir_ms, self._room(stir_ms, 0, marks, end_ms)), "motion")
-            if not marks or max(marks[0].time_ms, self._free_ms) > ready_ms:
+            if not marks or max(marks[0].time_ms, self._free_ms) > ready_ms + (0 if marks[0].event else head_start_ms):
                 return None
             if cue := self._take(marks, end_ms):
                 self._looked_ms = cue.span[0]
                 return cue
+
+    def is_overtaken(self, cue: Cue) -> bool:
+        """Live: whether something has happened that should not wait for this cue's line."""
+        if cue.is_major:
+            return False
+        return any(
+            mark.event.figure.kind and mark.weight >= MAJOR if mark.event else cue.reason != "scene"
+            for mark in self._marks()
+        )
 
     def spoke(self, end_ms: int) -> None:
         self._free_ms = end_ms + _BREATH_MS

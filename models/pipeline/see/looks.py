@@ -1,16 +1,18 @@
 """Whom a cue is about, and which frames show it best."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property, partial
 
 from commentary_studio.core.domain.commentary import Span
 from commentary_studio.models.observers.glance import STEP_MS, Glance
 from commentary_studio.models.pipeline.see.cues import Cue
 from commentary_studio.models.pipeline.see.figures import Figure
 from commentary_studio.models.pipeline.see.framing import Framer, View
-from commentary_studio.models.pipeline.see.record import Record
+from commentary_studio.models.pipeline.see.record import Record, Upcoming
 
 FRAMES = {"fast": 2, "best": 4}  # Half to draft from, and half to check against.
-_APART_MS = 1000  # Between the first frame and the last: another moment, and still the same action.
+APART_MS = 1000  # Between the first frame and the last: another moment, and still the same action.
 _OPENING_MS = 2500  # A planned line is about what is on show as it starts.
 _CODEC_NOISE = 12  # Levels of 255.
 _LEAST_SUBJECT = 0.25  # Of the picture's height. Anyone smaller is part of the scenery.
@@ -19,13 +21,19 @@ _LEAST_COMPANY = 0.15  # Of the subject's area.
 
 @dataclass(frozen=True)
 class Look:
-    views: tuple[View, ...]  # In time order.
+    at_hand: tuple[View, ...]
     figure: Figure | None
     people: int  # That the detector saw, not counting specks.
+    awaited: Callable[[], View] | None = None  # Live: waits for the frame to check against.
+
+    @cached_property
+    def views(self) -> tuple[View, ...]:
+        """In time order."""
+        return (*self.at_hand, self.awaited()) if self.awaited else self.at_hand
 
     @property
     def drafting(self) -> tuple[View, ...]:
-        return self.views[::2]
+        return self.at_hand[::2]
 
     @property
     def checking(self) -> tuple[View, ...]:
@@ -48,6 +56,9 @@ def look_at(
     times = _times(_longest_run(record.glances(*_window(cue))), frames, shift)
     if not times:
         return None
+    upcoming = None if cue.events else record.upcoming
+    if upcoming:
+        times = times[:1]
     present = record.figures_at(times[0])
     figure = cue.events[0].figure if cue.events else _lone_subject(present, times)
     views = [
@@ -58,7 +69,16 @@ def look_at(
     ]
     if None in views:
         return None
-    return Look(tuple(filter(None, views)), figure, headcount(present, times[0]))
+    at_hand = tuple(filter(None, views))
+    awaited = partial(_later_view, at_hand[0], figure, record, framer, upcoming) if upcoming else None
+    return Look(at_hand, figure, headcount(present, times[0]), awaited)
+
+
+def _later_view(first: View, figure: Figure | None, record: Record, framer: Framer, upcoming: Upcoming) -> View:
+    """Of the same shot. If that had no other frame, the look is a frozen one."""
+    upcoming.wait()
+    time_ms = min(upcoming.time_ms, record.shot_end_ms(first.time_ms))
+    return framer.view(time_ms, figure.box_at(time_ms) if figure else None) or first
 
 
 def headcount(figures: list[Figure], time_ms: int) -> int:
@@ -73,9 +93,9 @@ def _window(cue: Cue) -> Span:
         return start_ms - start_ms % STEP_MS, last_ms
     event = cue.events[0]
     if event.move in ("leaves", "vanishes", "plunges"):
-        return event.start_ms - _APART_MS, event.start_ms + 2 * STEP_MS
+        return event.start_ms - APART_MS, event.start_ms + 2 * STEP_MS
     first_ms = event.end_ms + (STEP_MS if event.move == "enters" else 0)
-    last_ms = min(first_ms + _APART_MS, event.figure.gone_ms or first_ms + _APART_MS)
+    last_ms = min(first_ms + APART_MS, event.figure.gone_ms or first_ms + APART_MS)
     return min(first_ms, event.confirmed_ms - STEP_MS, last_ms - STEP_MS), last_ms + 1
 
 
@@ -92,7 +112,7 @@ def _longest_run(glances: list[Glance]) -> list[int]:
 def _times(run: list[int], count: int, shift: int) -> list[int]:
     if not run:
         return []
-    reach = min(len(run) - 1, _APART_MS * count // 2 // STEP_MS)
+    reach = min(len(run) - 1, APART_MS * count // 2 // STEP_MS)
     spare = len(run) - 1 - reach
     first = (spare // 2 + shift) % (spare + 1)
     return [run[first + round(index * reach / (count - 1))] for index in range(count)]

@@ -1,6 +1,7 @@
 """All that the observers have seen lately. It takes glances in time order, so it serves a file and live alike."""
 
 from collections import deque
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from commentary_studio.models.observers.glance import STEP_MS, Detection, Glance
@@ -22,9 +23,18 @@ class _Watches:
     posture: PostureWatch
 
 
+@dataclass(frozen=True)
+class Upcoming:
+    """Live: a look may count on a frame that is still to come, and be drafted meanwhile."""
+
+    time_ms: int
+    wait: Callable[[], None]  # Returns once the record has reached it.
+
+
 class Record:
     def __init__(self, aspect: float) -> None:
         self.aspect = aspect
+        self.upcoming: Upcoming | None = None
         self.scenes = Scenes()
         self.events: list[Event] = []  # In the order that they became known.
         self._glances: deque[Glance] = deque(maxlen=_REMEMBERED_MS // STEP_MS)
