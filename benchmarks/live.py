@@ -109,7 +109,7 @@ def event_of(line: Utterance) -> tuple[int, int, str]:
     """The start and the end of what a line tells, and its kind.
 
     A movement lasts as the observers saw it, and a line that tells two is timed by the first. A description has
-    no length: it is timed from the cut, or else from the earliest frame that it rests on.
+    no length: it is timed from the cut, or else from the frame that it was drafted from.
     """
     details = details_of(line)
     changed_ms = line.start_ms - details.delay_ms - details.waited_ms
@@ -117,8 +117,7 @@ def event_of(line: Utterance) -> tuple[int, int, str]:
     if observed:
         first = min(observed, key=lambda own: own.drafted_ms[0])
         return first.drafted_ms[0], first.drafted_ms[-1], "movement"
-    start_ms = min(changed_ms, *details.frames_ms)
-    return start_ms, start_ms, "description"
+    return changed_ms, changed_ms, "description"
 
 
 def labelled_delays(lines: list[Utterance], parts: list[Part]) -> list[int | None]:

@@ -213,7 +213,7 @@ MENUS: MenuRows[StudioApp] = {
     ),
     "&Commentary": (
         Item("generate", "Generate…", "Ctrl+G", _generate, needs=_source, icon="creation"),
-        Item("live", "Live…", "Ctrl+Alt+G", _live, checked=lambda app: app.live.is_on or app.capturing.is_on, icon="broadcast"),
+        Item("live", "Live…", "Ctrl+Alt+G", _live, checked=lambda app: app.live.is_on or app.capturing.is_on, icon=lambda app: "stop" if app.live.is_on or app.capturing.is_on else "broadcast"),
         Item("live_source", "Live From a Camera, Screen or Stream…", "Ctrl+Alt+Shift+G", lambda app: app.capturing.toggle(), needs=lambda app: not app.live.is_on, checked=lambda app: app.capturing.is_on),
         Item("regenerate", "Regenerate Lines", "Ctrl+Shift+G", _regenerate, needs=lambda app: _source(app) and _lines(app), icon="refresh"),
         Item("alternatives", "Show Alternatives", "Ctrl+.", lambda app: app.script.editor.alternatives_button.click(), needs=_line),

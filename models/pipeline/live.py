@@ -121,7 +121,7 @@ class LiveCommentary:
         self._models = models
         self._feed = feed
         self._glances = LiveGlances(feed.watched, models.observers)
-        self._record = Record(feed.watched.info.width / feed.watched.info.height)
+        self._record = Record(feed.watched.info.width / feed.watched.info.height, is_live=True)
         self._features: RollingFeatures | None = None
         self._writer = writer_for(models, feed.fetched, self._record, self._roll_features, self._between_steps)
         self._planner = Planner(self._record, job.settings.talkativeness, 0, _LATE_MS)

@@ -44,7 +44,9 @@ _NOTE_FIELDS = {
 def _status(video: Video, state: VideoState, *, is_assigned: bool) -> str:
     if not existing_file(video):
         return _why_no_file(video)
-    duration = short_clock(video.duration_ms or 0, 0)
+    if video.duration_ms is None:  # A live recording has no length until it is finished.
+        return counted(len(video.tracks), "track")
+    duration = short_clock(video.duration_ms, 0)
     if state.begun or is_assigned or not video.tracks:
         return f"{duration} · {state.text}"
     return f"{duration} · {counted(len(video.tracks), 'track')}"

@@ -75,9 +75,11 @@ class Planner:
 
     def next_cue(self, ready_ms: int, end_ms: int, head_start_ms: int = 0) -> Cue | None:
         """The first that starts by `ready_ms`, or for a new scene by `head_start_ms` later. Each is given once."""
+        # A stir may be the beginning of an event, which a look would hold up. Live, that takes a while to tell.
+        calm_ms = min(ready_ms, self._record.reached_ms - 2 * _SHORTEST_MS) if self._record.is_live else ready_ms
         while True:
             marks = self._marks()
-            stir_ms = self._stir(min(ready_ms, marks[0].time_ms - 2 * _SHORTEST_MS) if marks else ready_ms)
+            stir_ms = self._stir(min(calm_ms, marks[0].time_ms - 2 * _SHORTEST_MS) if marks else calm_ms)
             if stir_ms is not None and stir_ms <= end_ms - _SHORTEST_MS:
                 self._looked_ms = stir_ms
                 self._fruitless += 1
@@ -92,10 +94,13 @@ class Planner:
         """Live: whether something has happened that should not wait for this cue's line."""
         if cue.is_major:
             return False
-        return any(
-            mark.event.figure.kind and mark.weight >= MAJOR if mark.event else cue.reason != "scene"
-            for mark in self._marks()
-        )
+        # A scene's own line gives way only to another subject, or quick cutting would leave nothing said.
+        scenes = self._record.scenes
+        has_moved_on = cue.reason != "scene" or scenes.has_moved_on(cue.span[0] + 1, self._record.reached_ms + 1)
+        marks = self._marks()
+        if has_moved_on and any(mark.event is None for mark in marks):
+            return True
+        return any(mark.event and mark.event.figure.kind and mark.weight >= MAJOR for mark in marks)
 
     def spoke(self, end_ms: int) -> None:
         self._free_ms = end_ms + _BREATH_MS

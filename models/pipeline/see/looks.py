@@ -7,12 +7,14 @@ from functools import cached_property, partial
 from commentary_studio.core.domain.commentary import Span
 from commentary_studio.models.observers.glance import STEP_MS, Glance
 from commentary_studio.models.pipeline.see.cues import Cue
+from commentary_studio.models.pipeline.see.events import Event
 from commentary_studio.models.pipeline.see.figures import Figure
 from commentary_studio.models.pipeline.see.framing import Framer, View
 from commentary_studio.models.pipeline.see.record import Record, Upcoming
 
 FRAMES = {"fast": 2, "best": 4}  # Half to draft from, and half to check against.
 APART_MS = 1000  # Between the first frame and the last: another moment, and still the same action.
+SETTLED_MS = 750  # After a movement's end, when Check looks at the new posture.
 _OPENING_MS = 2500  # A planned line is about what is on show as it starts.
 _CODEC_NOISE = 12  # Levels of 255.
 _LEAST_SUBJECT = 0.25  # Of the picture's height. Anyone smaller is part of the scenery.
@@ -28,7 +30,7 @@ class Look:
 
     @cached_property
     def views(self) -> tuple[View, ...]:
-        """In time order."""
+        """In time order, except in a live look at a new posture."""
         return (*self.at_hand, self.awaited()) if self.awaited else self.at_hand
 
     @property
@@ -59,6 +61,8 @@ def look_at(
     upcoming = None if cue.events else record.upcoming
     if upcoming:
         times = times[:1]
+    elif record.is_live and cue.events and cue.events[0].move in ("sinks", "rises"):
+        times = _with_posture_first(times, record.shot_end_ms(cue.events[0].end_ms), cue.events[0])
     present = record.figures_at(times[0])
     figure = cue.events[0].figure if cue.events else _lone_subject(present, times)
     views = [
@@ -72,6 +76,12 @@ def look_at(
     at_hand = tuple(filter(None, views))
     awaited = partial(_later_view, at_hand[0], figure, record, framer, upcoming) if upcoming else None
     return Look(at_hand, figure, headcount(present, times[0]), awaited)
+
+
+def _with_posture_first(times: list[int], shot_end_ms: int, event: Event) -> list[int]:
+    """The model has just seen the frame that shows the new posture, so asking it who that is costs no other."""
+    seen_ms = min(event.end_ms + SETTLED_MS, shot_end_ms)
+    return [seen_ms, *sorted(times, key=lambda own: own == seen_ms)][: len(times)]
 
 
 def _later_view(first: View, figure: Figure | None, record: Record, framer: Framer, upcoming: Upcoming) -> View:

@@ -32,8 +32,9 @@ class Upcoming:
 
 
 class Record:
-    def __init__(self, aspect: float) -> None:
+    def __init__(self, aspect: float, *, is_live: bool = False) -> None:
         self.aspect = aspect
+        self.is_live = is_live
         self.upcoming: Upcoming | None = None
         self.scenes = Scenes()
         self.events: list[Event] = []  # In the order that they became known.
