@@ -1,9 +1,12 @@
 """Real streams on loopback, and ways to disturb them."""
 
+import base64
+import re
 import signal
 import socket
+import threading
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import av
 import psutil
@@ -39,13 +42,42 @@ def sending(*arguments, port=None):
             until(lambda: port is None or is_listening(server, port))
             yield server
         finally:
-            server.kill()
+            with suppress(psutil.NoSuchProcess):
+                server.kill()
 
 
 def serving(video, port, *reading):
     """It sends the file as it is, at http://127.0.0.1:PORT/ and any path."""
     output = ("-c", "copy", "-flush_packets", 1, "-f", "mpegts", "-listen", 1, f"http://127.0.0.1:{port}/")
     return sending(*(reading or ["-re"]), "-i", video, *output, port=port)
+
+
+@contextmanager
+def rtsp_camera(video, credentials):
+    """Yields a port. ffmpeg has no RTSP server, so this answers the requests, and passes on ffmpeg's RTP packets."""
+    with socket.create_server(("127.0.0.1", 0)) as server, socket.socket(type=socket.SOCK_DGRAM) as packets:
+        packets.bind(("127.0.0.1", 0))
+        packets.settimeout(5)
+        target = f"rtp://127.0.0.1:{packets.getsockname()[1]}?rtcpport={packets.getsockname()[1]}"
+        encoding = ("-an", "-c", "copy", "-bsf:v", "h264_mp4toannexb", "-f", "rtp", "-sdp_file", "/dev/null")
+        with sending("-re", "-stream_loop", -1, "-i", video, *encoding, target):
+            threading.Thread(target=_answer_rtsp, args=[server, packets, credentials], daemon=True).start()
+            yield server.getsockname()[1]
+
+
+def _answer_rtsp(server, packets, credentials):
+    description = "v=0\r\nm=video 0 RTP/AVP 96\r\na=rtpmap:96 H264/90000\r\n"
+    headers = 'WWW-Authenticate: Basic realm="camera"\r\nSession: 1\r\nTransport: RTP/AVP/TCP;interleaved=0-1'
+    with suppress(OSError), server.accept()[0] as client:
+        request = ""
+        while not request.startswith("PLAY") and (request := client.recv(4096).decode()):
+            status = "200 OK" if base64.b64encode(credentials.encode()).decode() in request else "401 Unauthorized"
+            body = description if request.startswith("DESCRIBE") else ""
+            count = re.search(r"CSeq: \d+", request)[0]
+            reply = f"RTSP/1.0 {status}\r\n{count}\r\n{headers}\r\nContent-Length: {len(body)}\r\n\r\n{body}"
+            client.sendall(reply.encode())
+        while packet := packets.recv(65_536):
+            client.sendall(b"$\0" + len(packet).to_bytes(2) + packet)
 
 
 @contextmanager

@@ -47,6 +47,8 @@ def generate_from_source(job: CaptureJob, destination: Destination, *, aloud: bo
             finally:
                 if run.made.origin:
                     run.keep(results, output)
+    if run.failure:
+        raise StudioError(run.failure)
     if not run.made.origin:
         raise typer.Exit(EXIT_INTERRUPTED)
 
@@ -56,6 +58,7 @@ class _Run:
         self._job = job
         self._bar = ProgressBar(quiet_in_logs=True)
         self.made = Collector(self._hear)
+        self.failure = ""
         self._is_playing = True
 
     def play(self, *, aloud: bool) -> None:
@@ -74,17 +77,19 @@ class _Run:
     def keep(self, results: Results, output: Path | None) -> None:
         recording = Path(self._job.video_path)
         video = with_file(Video(recording.stem, notes=self._job.notes), recording)
-        say(f"Recorded {short_clock(video.duration_ms or 0, 0)} to {recording}")
         lines = tuple(line for line in self.made.lines if line.start_ms < (video.duration_ms or 0))
         track = replace(self.made.track, utterances=lines)
         beside = recording.with_suffix(writer_for(Path("printed.srt"), results.format_name).suffixes[0])
         if not (output or results.project or beside.exists()):  # A live track cannot be made again.
             results.keep(video, track, beside)
         results.keep(video, track, output)
+        say(f"Recorded {short_clock(video.duration_ms or 0, 0)} to {recording}")
 
     def _hear(self, event: Event) -> None:
         if isinstance(event, Started):
             say(f"Recording {self._job.source.title} to {self._job.video_path}. Press Ctrl+C to stop.")
+        elif isinstance(event, RecordingEnded) and event.has_failed:
+            self.failure = event.problem
         elif isinstance(event, RecordingEnded) and event.problem:
             warn(event.problem)
         self._bar(event)
@@ -92,7 +97,8 @@ class _Run:
 
 @contextmanager
 def _on_ending_signals(stop: Callable[..., None]) -> Iterator[None]:
-    former = {number: signal.signal(number, stop) for number in _ENDING_SIGNALS}
+    heeded = (number for number in _ENDING_SIGNALS if signal.getsignal(number) != signal.SIG_IGN)  # As under nohup.
+    former = {number: signal.signal(number, stop) for number in heeded}
     try:
         yield
     finally:

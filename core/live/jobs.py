@@ -49,3 +49,4 @@ class RecordingEnded(Event, frozen=True):
     """The file is complete."""
 
     problem: str = ""  # Why it ended unasked, if that was not the source's proper end.
+    has_failed: bool = False  # The problem was on this computer, and not with the source.

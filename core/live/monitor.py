@@ -40,7 +40,7 @@ class Monitor(threading.Thread):
                     time.sleep(_TICK_SECONDS)
             finally:
                 capture.close()
-            self._report(RecordingEnded(capture.failure or capture.loss))
+            self._report(RecordingEnded(capture.failure or capture.loss, bool(capture.failure)))
 
     def _new_picture(self) -> bytes:
         newest = self._capture.frames and self._capture.frames.newest

@@ -38,6 +38,7 @@ _VOICE_LEAD_MS = 300  # For the voice to render a line before it is due.
 _ROOM_MS = 4500  # Time for the longest line: nobody knows yet when the next will come.
 _LATE_MS = 3000  # An event is known only once it is over, so live lines may come later than a file's.
 _MINOR_LATE_MS = 1250  # From a small movement's end, beyond the wait, to the soonest that its line could start.
+_KEEP_UP_MS = 8000  # After so long the observers wait, or on a slow computer a line would never be finished.
 _STALE_MS = 15_000
 _NO_END_MS = 2**40
 _POLL_SECONDS = 0.02
@@ -152,18 +153,18 @@ class LiveCommentary:
         self._features = RollingFeatures(self._feed.fetched, self._models.observers.extractor(), FEATURES_BEFORE_MS)
         return self._features
 
-    def _watch(self) -> None:
+    def _watch(self, latest_ms: int = _NO_END_MS) -> None:
         """Waits until there is something new to see."""
-        while not self._catch_up():
+        while not self._catch_up(latest_ms):
             time.sleep(_POLL_SECONDS)
 
-    def _catch_up(self) -> bool:
+    def _catch_up(self, latest_ms: int = _NO_END_MS) -> bool:
         shown_ms = self._feed.shown_ms()
         self._shown_ms = shown_ms or self._shown_ms
         self._show_progress()
         if shown_ms is None:
             raise _FeedEnded
-        glances = self._glances.until(shown_ms)
+        glances = self._glances.until(shown_ms, latest_ms)
         for glance in glances:
             self._record.add(glance)
         if self._features:
@@ -228,16 +229,24 @@ class LiveCommentary:
     def _watch_until(self, time_ms: int) -> None:
         with suppress(_FeedEnded):  # The line in hand is still finished.
             while self._record.reached_ms < time_ms:
-                self._watch()
+                self._watch(time_ms)
                 self._give_way()
 
     def _between_steps(self) -> None:
         """The observers keep up during a lesser line, so that a fall need not wait for it."""
+        self._show_progress()
         with suppress(_FeedEnded):
-            if self._in_hand is None or self._in_hand.is_major:
-                self._show_progress()
-            elif self._catch_up():
+            while self._should_keep_up() and self._catch_up(self._record.reached_ms + STEP_MS):
                 self._give_way()
+
+    def _should_keep_up(self) -> bool:
+        reached_ms = self._record.reached_ms
+        cue = self._in_hand
+        if cue is None or cue.is_major or reached_ms > cue.span[0] + _KEEP_UP_MS:
+            return False
+        # Under a moving camera the observers cost most and find few events, so the line comes first.
+        times = range(reached_ms, reached_ms - 3 * STEP_MS, -STEP_MS)
+        return sum(not self._record.is_steady(time_ms, time_ms + 1) for time_ms in times) < 2
 
     def _give_way(self) -> None:
         if self._in_hand and self._planner.is_overtaken(self._in_hand):

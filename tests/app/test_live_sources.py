@@ -1,5 +1,6 @@
 import signal
 import subprocess
+from functools import partial
 
 import pytest
 from scripted import SCRIPTED_MODEL
@@ -23,6 +24,11 @@ def secret_url(port):
     return f"http://me:hush-hush@127.0.0.1:{port}/hush-hush?token=hush-hush"
 
 
+def heed_ctrl_c():
+    """A shell has its background jobs ignore it, and the tests may be one."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+
 def files_with_the_secret(folder):
     return [path for path in folder.rglob("*") if path.is_file() and b"hush-hush" in path.read_bytes()]
 
@@ -32,10 +38,8 @@ def test_ctrl_c_finishes_the_recording_and_writes_its_track(tmp_path, home, samp
     port = free_port()
     results = ["-o", tmp_path / "live.json", "--project", tmp_path / "live.commentary"]
     arguments = ["generate", "--live", secret_url(port), "--silent", "--utterance-model", SCRIPTED_MODEL, *results]
-    with (
-        serving(sample, port, "-re", "-stream_loop", -1),
-        subprocess.Popen(own_command(*map(str, arguments)), stderr=subprocess.PIPE, text=True) as command,
-    ):
+    start = partial(subprocess.Popen, stderr=subprocess.PIPE, text=True, preexec_fn=heed_ctrl_c)
+    with serving(sample, port, "-re", "-stream_loop", -1), start(own_command(*map(str, arguments))) as command:
         said = ""
         while "(delay" not in said:
             said += next(command.stderr)

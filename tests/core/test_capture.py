@@ -11,7 +11,7 @@ from itertools import groupby, pairwise
 import av
 import numpy as np
 import pytest
-from streams import QUICK_H264, frame_times_ms, free_port, frozen, sending, serving, until
+from streams import QUICK_H264, frame_times_ms, free_port, frozen, rtsp_camera, sending, serving, until
 
 from commentary_studio.core.base.errors import StudioError
 from commentary_studio.core.live import capture as capturing
@@ -219,6 +219,15 @@ def test_each_protocol(clock, path, sent, url):
     with sending("-readrate", 5, "-stream_loop", -1, "-i", clock, *output, port=None if "udp" in url else port):
         capture = finished(url.format(port), path, 500)
     assert not capture.failure and probe(path).duration_ms == pytest.approx(500, abs=150)
+
+
+def test_an_rtsp_camera_is_given_its_password(clock, path):
+    with rtsp_camera(clock, "me:hush") as port:
+        assert "401" in finished(f"rtsp://me:wrong@127.0.0.1:{port}/", path).failure
+    with rtsp_camera(clock, "me:hush") as port:
+        capture = finished(f"rtsp://me:hush@127.0.0.1:{port}/", path, 500)
+    assert not capture.failure and b"hush" not in path.read_bytes()
+    assert probe(path).duration_ms == pytest.approx(500, abs=150)
 
 
 def test_a_complete_playlist_plays_in_real_time_and_ends(clock, path, tmp_path):
