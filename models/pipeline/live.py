@@ -1,9 +1,12 @@
-"""Commentary on a playing video, from the frames already shown and no others."""
+"""Commentary on what is on show, from the frames already shown and no others."""
 
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
+from typing import Protocol
 
 import msgspec
 import numpy as np
@@ -12,113 +15,247 @@ from commentary_studio.core.base.timecodes import short_clock
 from commentary_studio.core.domain.commentary import Utterance
 from commentary_studio.core.domain.details import Details, details_of, with_details
 from commentary_studio.core.domain.evidence import evidence_of, with_evidence
-from commentary_studio.core.generation.jobs import LiveJob
 from commentary_studio.core.jobs.lines import LineMade, Started
 from commentary_studio.core.jobs.messages import Notice, Progress, Report
+from commentary_studio.core.live.jobs import CaptureJob, LiveJob
+from commentary_studio.core.media.frames import FrameSource
 from commentary_studio.core.media.reader import VideoReader
 from commentary_studio.models.backends.base import DESCRIBE, Question, Sampling
 from commentary_studio.models.features.rolling import RollingFeatures
-from commentary_studio.models.observers.live import LiveGlances
+from commentary_studio.models.language import words
+from commentary_studio.models.language.parsing import parse
+from commentary_studio.models.observers.glance import STEP_MS
+from commentary_studio.models.observers.live import LiveGlances, warm_up
 from commentary_studio.models.pipeline.model_set import ModelSet
 from commentary_studio.models.pipeline.see.cues import Cue, Planner
-from commentary_studio.models.pipeline.see.record import Record
+from commentary_studio.models.pipeline.see.events import MAJOR
+from commentary_studio.models.pipeline.see.looks import APART_MS, FRAMES
+from commentary_studio.models.pipeline.see.record import Record, Upcoming
 from commentary_studio.models.pipeline.trained import FEATURES_BEFORE_MS
 from commentary_studio.models.pipeline.writers import writer_for
 
 _VOICE_LEAD_MS = 300  # For the voice to render a line before it is due.
 _ROOM_MS = 4500  # Time for the longest line: nobody knows yet when the next will come.
 _LATE_MS = 3000  # An event is known only once it is over, so live lines may come later than a file's.
+_MINOR_LATE_MS = 1250  # From a small movement's end, beyond the wait, to the soonest that its line could start.
+_KEEP_UP_MS = 8000  # After so long the observers wait, or on a slow computer a line would never be finished.
 _STALE_MS = 15_000
 _NO_END_MS = 2**40
 _POLL_SECONDS = 0.02
 
 
+class _FeedEnded(Exception):
+    """There will be no more frames."""
+
+
+class _Overtaken(BaseException):
+    """The line in hand is given up for a greater one. Like `Cancelled`, it must pass the models' own handlers."""
+
+
+class Feed(Protocol):
+    """A playing file, or a source that is being recorded."""
+
+    @property
+    def watched(self) -> FrameSource:
+        """Read steadily onwards."""
+
+    @property
+    def fetched(self) -> FrameSource:
+        """The same frames, for looking back."""
+
+    def shown_ms(self) -> int | None:
+        """The time of the newest frame, or None once there will be no more."""
+
+    def now_ms(self) -> int:
+        """The time at which a line would start if it were said at once."""
+
+    def progress(self, label: str) -> Progress: ...
+
+
 def comment_live(job: LiveJob, report: Report, playhead: Callable[[], int]) -> None:
     """`playhead` is the time of the frame on show. It is first asked for after `Started`."""
-    with VideoReader(Path(job.video_path)) as watcher, VideoReader(Path(job.video_path)) as fetcher:
-        _Live(job, report, playhead, watcher, fetcher).run()
+    path = Path(job.video_path)
+    with VideoReader(path) as watcher, VideoReader(path) as fetcher:
+        models = ready_models(job, report)
+        report(started(job, models))
+        LiveCommentary(job, report, models, _PlayingFile(watcher, fetcher, playhead)).run()
 
 
-class _Live:
-    def __init__(
-        self, job: LiveJob, report: Report, playhead: Callable[[], int], watcher: VideoReader, fetcher: VideoReader
-    ) -> None:
+def ready_models(job: LiveJob | CaptureJob, report: Report) -> ModelSet:
+    """The first pass through a model is the slowest, so it comes before the clock."""
+    models = ModelSet(job.settings, job.notes, report)
+    blank = np.zeros((480, 640, 3), np.uint8)
+    warm_up(models.observers, blank)
+    parse("A man holds two cups.")  # The word lists load when they are first used.
+    words.inflect("hold", "VBZ")
+    if models.backend:
+        models.backend.describe(blank[:64, :64], [Question(DESCRIBE)], Sampling(1), lambda: None)
+    models.warn_of_unclear_names()
+    return models
+
+
+def started(job: LiveJob | CaptureJob, models: ModelSet) -> Started:
+    origin = models.origin(Path(job.video_path))
+    title = f"{origin.utterance_model_title}, live"
+    return Started(msgspec.structs.replace(origin, title=title, timing_model="live", wait_ms=job.wait_ms).as_mapping())
+
+
+class _PlayingFile:
+    def __init__(self, watched: VideoReader, fetched: VideoReader, playhead: Callable[[], int]) -> None:
+        self.watched = watched
+        self.fetched = fetched
+        self.now_ms = playhead
+        self._shown_ms = 0
+
+    def shown_ms(self) -> int | None:
+        self._shown_ms = self.now_ms()
+        return self._shown_ms if self._shown_ms < self.watched.info.duration_ms else None
+
+    def progress(self, label: str) -> Progress:
+        return Progress("live", label, self._shown_ms // 1000, self.watched.info.duration_ms / 1000)
+
+
+class LiveCommentary:
+    def __init__(self, job: LiveJob | CaptureJob, report: Report, models: ModelSet, feed: Feed) -> None:
         self._job = job
         self._report = report
-        self._playhead = playhead
-        self._fetcher = fetcher
-        self._end_ms = fetcher.info.duration_ms
-        self._models = ModelSet(job.settings, job.notes, report)
-        self._extractor = self._models.observers.extractor()  # There will be no time to load it later.
-        self._glances = LiveGlances(watcher, self._models.observers)
-        self._record = Record(fetcher.info.width / fetcher.info.height)
+        self._models = models
+        self._feed = feed
+        self._glances = LiveGlances(feed.watched, models.observers)
+        self._record = Record(feed.watched.info.width / feed.watched.info.height, is_live=True)
         self._features: RollingFeatures | None = None
-        self._writer = writer_for(self._models, fetcher, self._record, self._roll_features, self._show_progress)
+        self._writer = writer_for(models, feed.fetched, self._record, self._roll_features, self._between_steps)
         self._planner = Planner(self._record, job.settings.talkativeness, 0, _LATE_MS)
         self._last: Utterance | None = None
-        self._now_ms = 0
+        self._in_hand: Cue | None = None
+        self._shown_ms = 0
+        # With one frame to draft from, the drafting can go on while the frame to check against is still to come.
+        drafts_from_one = models.backend is models.model and FRAMES[models.preset] == 2
+        self._overlap_ms = min(APART_MS, job.wait_ms // STEP_MS * STEP_MS) if drafts_from_one else 0
 
     def run(self) -> None:
-        self._warm_up()
-        origin = self._models.origin(self._fetcher.path)
-        title = f"{origin.utterance_model_title}, live"
-        origin = msgspec.structs.replace(origin, title=title, timing_model="live", wait_ms=self._job.wait_ms)
-        self._report(Started(origin.as_mapping()))
-        self._models.warn_of_unclear_names()
-        while (now_ms := self._playhead()) < self._end_ms:
-            self._now_ms = now_ms
-            self._show_progress()
-            if not self._catch_up():
-                time.sleep(_POLL_SECONDS)
-            elif cue := self._planner.next_cue(self._record.reached_ms - self._job.wait_ms, _NO_END_MS):
-                self._speak(cue)
+        with suppress(_FeedEnded):
+            while True:
+                self._take_turn()
         if not self._last:
-            self._report(Notice(f"Nothing was said about {self._fetcher.path.name} before it ended."))
+            self._report(Notice(f"Nothing was said about {Path(self._job.video_path).name} before it ended."))
 
-    def _warm_up(self) -> None:
-        """The first pass through a model is the slowest, so it comes before the clock."""
-        if self._models.backend:
-            self._models.backend.describe(
-                np.zeros((64, 64, 3), np.uint8), [Question(DESCRIBE)], Sampling(1), lambda: None
-            )
+    def _take_turn(self) -> None:
+        ready_ms = self._record.reached_ms - self._job.wait_ms
+        cue = self._planner.next_cue(ready_ms, _NO_END_MS, self._overlap_ms)
+        if cue is None:
+            self._watch()
+        elif fresh := self._still_news(cue):
+            self._speak(fresh)
+            self._catch_up()
 
     def _roll_features(self) -> RollingFeatures:
-        self._features = RollingFeatures(self._fetcher, self._extractor, FEATURES_BEFORE_MS)
+        self._features = RollingFeatures(self._feed.fetched, self._models.observers.extractor(), FEATURES_BEFORE_MS)
         return self._features
 
-    def _catch_up(self) -> bool:
-        glances = self._glances.until(self._now_ms)
+    def _watch(self, latest_ms: int = _NO_END_MS) -> None:
+        """Waits until there is something new to see."""
+        while not self._catch_up(latest_ms):
+            time.sleep(_POLL_SECONDS)
+
+    def _catch_up(self, latest_ms: int = _NO_END_MS) -> bool:
+        shown_ms = self._feed.shown_ms()
+        self._shown_ms = shown_ms or self._shown_ms
+        self._show_progress()
+        if shown_ms is None:
+            raise _FeedEnded
+        glances = self._glances.until(shown_ms, latest_ms)
         for glance in glances:
             self._record.add(glance)
         if self._features:
-            self._features.catch_up(self._now_ms)
+            self._features.catch_up(shown_ms)
         return bool(glances)
 
     def _speak(self, cue: Cue) -> None:
         seen_ms = self._record.reached_ms
-        # What had to wait for the voice is old by now, and the line is about what followed it.
-        since_ms = cue.span[0] if cue.events else max(cue.span[0], seen_ms - max(self._job.wait_ms, 1000))
-        self._models.prepare()
-        line = self._writer.line_for(replace(cue, span=(since_ms, since_ms + _ROOM_MS)))
+        since_ms = self._first_frame_ms(cue)
+        line = self._write(replace(cue, span=(since_ms, since_ms + _ROOM_MS)))
         if line is None:
             return
-        start_ms = max(self._playhead() + _VOICE_LEAD_MS, self._last.end_ms if self._last else 0, seen_ms)
+        seen_ms = max(seen_ms, *details_of(line).frames_ms or (), since_ms)
+        start_ms = max(self._feed.now_ms() + _VOICE_LEAD_MS, self._voice_free_ms, seen_ms)
         if start_ms - seen_ms > _STALE_MS:
             self._report(Notice("A line came too late to say. If this goes on, choose the smaller model."))
             return
+        changed_ms = since_ms if cue.changed_ms is None else cue.changed_ms
         timing = Details(
-            delay_ms=start_ms - seen_ms, waited_ms=seen_ms - since_ms, previous=self._last.text if self._last else ""
+            delay_ms=start_ms - seen_ms, waited_ms=seen_ms - changed_ms, previous=self._last.text if self._last else ""
         )
         self._last = _moved(with_details(line, timing), start_ms)
         # The next may be begun while this one is being said, by as long as this one took to make.
         self._planner.spoke(since_ms + line.end_ms - line.start_ms)
         self._report(LineMade(self._last))
 
+    @property
+    def _voice_free_ms(self) -> int:
+        return self._last.end_ms if self._last else 0
+
+    def _still_news(self, cue: Cue) -> Cue | None:
+        """A small movement that is long over is not told: the picture would give the line the lie."""
+        soonest_ms = max(self._record.reached_ms, self._voice_free_ms)
+        oldest_ms = soonest_ms - self._job.wait_ms - _MINOR_LATE_MS
+        events = tuple(own for own in cue.events if own.weight >= MAJOR or own.end_ms >= oldest_ms)
+        if cue.reason == "event" and not events:
+            return None
+        fresh = replace(cue, events=events, changed_ms=events[0].start_ms if cue.reason == "event" else cue.changed_ms)
+        return None if self._planner.is_overtaken(fresh) else fresh
+
+    def _first_frame_ms(self, cue: Cue) -> int:
+        """A description is of the newest frames, since what had to wait for the voice is old by now."""
+        if cue.events:
+            return cue.span[0]
+        back_ms = 0 if self._overlap_ms else max(self._job.wait_ms, APART_MS)
+        return max(cue.span[0], self._record.reached_ms - back_ms)
+
+    def _write(self, cue: Cue) -> Utterance | None:
+        self._models.prepare()
+        self._in_hand = cue
+        if self._overlap_ms and not cue.events:
+            check_ms = cue.span[0] + self._overlap_ms
+            self._record.upcoming = Upcoming(check_ms, partial(self._watch_until, check_ms))
+        try:
+            return self._writer.line_for(cue)
+        except _Overtaken:
+            return None
+        finally:
+            self._record.upcoming = None
+            self._in_hand = None
+
+    def _watch_until(self, time_ms: int) -> None:
+        with suppress(_FeedEnded):  # The line in hand is still finished.
+            while self._record.reached_ms < time_ms:
+                self._watch(time_ms)
+                self._give_way()
+
+    def _between_steps(self) -> None:
+        """The observers keep up during a lesser line, so that a fall need not wait for it."""
+        self._show_progress()
+        with suppress(_FeedEnded):
+            while self._should_keep_up() and self._catch_up(self._record.reached_ms + STEP_MS):
+                self._give_way()
+
+    def _should_keep_up(self) -> bool:
+        reached_ms = self._record.reached_ms
+        cue = self._in_hand
+        if cue is None or cue.is_major or reached_ms > cue.span[0] + _KEEP_UP_MS:
+            return False
+        # Under a moving camera the observers cost most and find few events, so the line comes first.
+        times = range(reached_ms, reached_ms - 3 * STEP_MS, -STEP_MS)
+        return sum(not self._record.is_steady(time_ms, time_ms + 1) for time_ms in times) < 2
+
+    def _give_way(self) -> None:
+        if self._in_hand and self._planner.is_overtaken(self._in_hand):
+            raise _Overtaken
+
     def _show_progress(self) -> None:
         delay_ms = details_of(self._last).delay_ms if self._last else None
         delay = "" if delay_ms is None else f" · delay {delay_ms / 1000:.1f} s"
-        label = f"Live at {short_clock(self._now_ms, 0)}{delay}"
-        self._report(Progress("live", label, self._now_ms // 1000, self._end_ms / 1000))
+        self._report(self._feed.progress(f"Live at {short_clock(self._shown_ms, 0)}{delay}"))
 
 
 def _moved(line: Utterance, start_ms: int) -> Utterance:

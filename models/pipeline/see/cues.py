@@ -33,6 +33,11 @@ class Cue:
     span: Span  # From when to speak, until the next thing needs the voice.
     reason: Reason
     events: tuple[Event, ...] = ()  # Of one figure, in order.
+    changed_ms: int | None = None  # When its event or scene began. That may be before the voice is free.
+
+    @property
+    def is_major(self) -> bool:
+        return any(event.weight >= MAJOR for event in self.events)
 
 
 @dataclass(frozen=True)
@@ -70,20 +75,34 @@ class Planner:
         self._fruitless = 0
         self._used: list[Event] = []
 
-    def next_cue(self, ready_ms: int, end_ms: int) -> Cue | None:
-        """The first that starts by `ready_ms`. Each is given once."""
+    def next_cue(self, ready_ms: int, end_ms: int, head_start_ms: int = 0) -> Cue | None:
+        """The first that starts by `ready_ms`, or for a new scene by `head_start_ms` later. Each is given once."""
+        # A stir may be the beginning of an event, which a look would hold up. Live, that takes a while to tell.
+        calm_ms = min(ready_ms, self._record.reached_ms - 2 * _SHORTEST_MS) if self._record.is_live else ready_ms
         while True:
             marks = self._marks()
-            stir_ms = self._stir(min(ready_ms, marks[0].time_ms - 2 * _SHORTEST_MS) if marks else ready_ms)
+            stir_ms = self._stir(min(calm_ms, marks[0].time_ms - 2 * _SHORTEST_MS) if marks else calm_ms)
             if stir_ms is not None and stir_ms <= end_ms - _SHORTEST_MS:
                 self._looked_ms = stir_ms
                 self._fruitless += 1
                 return Cue((stir_ms, self._room(stir_ms, 0, marks, end_ms)), "motion")
-            if not marks or max(marks[0].time_ms, self._free_ms) > ready_ms:
+            if not marks or max(marks[0].time_ms, self._free_ms) > ready_ms + (0 if marks[0].event else head_start_ms):
                 return None
             if cue := self._take(marks, end_ms):
                 self._looked_ms = cue.span[0]
                 return cue
+
+    def is_overtaken(self, cue: Cue) -> bool:
+        """Live: whether something has happened that should not wait for this cue's line."""
+        if cue.is_major:
+            return False
+        # A scene's own line gives way only to another subject, or quick cutting would leave nothing said.
+        scenes = self._record.scenes
+        has_moved_on = cue.reason != "scene" or scenes.has_moved_on(cue.span[0] + 1, self._record.reached_ms + 1)
+        marks = self._marks()
+        if has_moved_on and any(mark.event is None for mark in marks):
+            return True
+        return any(mark.event and mark.event.figure.kind and mark.weight >= MAJOR for mark in marks)
 
     def spoke(self, end_ms: int) -> None:
         self._free_ms = end_ms + _BREATH_MS
@@ -121,7 +140,7 @@ class Planner:
         limit_ms = self._room(start_ms, weight, [mark for mark in later if mark.event not in events], end_ms)
         if limit_ms - start_ms < _SHORTEST_MS and (start_ms or limit_ms < end_ms):
             return None
-        return Cue((start_ms, limit_ms), "event" if first.event else "scene", tuple(events))
+        return Cue((start_ms, limit_ms), "event" if first.event else "scene", tuple(events), first.time_ms)
 
     def _room(self, start_ms: int, weight: float, marks: list[_Mark], end_ms: int) -> int:
         limits = [start_ms + LONGEST_MS, end_ms]
