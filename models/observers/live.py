@@ -18,7 +18,7 @@ def warm_up(observers: Observers, picture: Picture) -> None:
     pose_model().follow(picture, Region.upright(Box(0, 0, 1, 1)))
     extractor = observers.extractor()
     width, height = extractor.input_size(picture.shape[1], picture.shape[0])
-    extractor.embed([np.zeros((height, width, 3), np.uint8)])
+    extractor.embed_roughly(np.zeros((height, width, 3), np.uint8))
 
 
 class LiveGlances:
