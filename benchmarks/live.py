@@ -28,7 +28,6 @@ GOAL_SECONDS = 2.5
 HOLD_MS = 3000  # Each video's last frame stays for so long, so that a late line is counted and not cut off.
 # Of the tuning videos, the stream has those with labelled events, and one with a moving camera.
 TUNING_PREFIXES = ("one-by-one", "room", "v_ZNV")
-NAMING_MS = 8000  # A line that comes later than this is not taken to name a labelled event.
 
 
 @dataclass(frozen=True)
@@ -121,14 +120,15 @@ def event_of(line: Utterance) -> tuple[int, int, str]:
 
 
 def labelled_delays(lines: list[Utterance], parts: list[Part]) -> list[int | None]:
-    """For each labelled fall and entrance, from its start to the first line that names it."""
+    """For each labelled fall and entrance, from its start to the first line that names it, however late that is."""
     delays = []
     for part in parts:
         falls = [(own.start_ms, events.FALL) for own in events.known_falls(part.case) or ()]
         entrances = [(own, events.ENTRANCE) for own in events.known_entrances(part.case) if own < part.length_ms]
         for time_ms, words in falls + entrances:
-            after = (line.start_ms - part.start_ms - time_ms for line in lines if words.search(line.text))
-            delays.append(next((own for own in after if -1000 <= own <= NAMING_MS), None))
+            labelled_ms = part.start_ms + time_ms
+            near = (line for line in lines if abs(event_of(line)[0] - labelled_ms) <= events.TOLERANCE_MS)
+            delays.append(next((line.start_ms - labelled_ms for line in near if words.search(line.text)), None))
     return delays
 
 

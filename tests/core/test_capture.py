@@ -272,6 +272,7 @@ def test_a_turned_picture_is_recorded_upright(path, tmp_path):
         assert np.abs(recorded.picture_at(0).astype(int) - original.picture_at(0)).mean() < 8
 
 
+@pytest.mark.slow
 def test_a_file_is_never_replaced_and_a_full_disk_keeps_what_was_recorded(clock, path):
     with serving(clock, port := free_port(), "-readrate", 4), capture_of(f"http://127.0.0.1:{port}/", path) as capture:
         until(lambda: capture.reached_ms > 4500)
