@@ -98,7 +98,7 @@ def comment(video: Path, wait_ms: int) -> tuple[list[Utterance], int]:
         app.capturing.start(CaptureJob(stream_at(url), str(recording), wait_ms=wait_ms))
         app.jobs.changed.connect(lambda: app.capturing.is_on or application.exit())
         application.exec()
-    lines = list(app.session.track.utterances)
+    lines = list(app.session.track.utterances) if app.session.track else []
     print(*app.banner.notices, app.status.label.text(), sep="\n")
     app.window.close()
     return lines, max(0, round(np.median(lags_ms)))
