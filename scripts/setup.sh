@@ -2,6 +2,8 @@
 
 ROOT="$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)"
 VENV="$ROOT/.venv"
+# pip compiles nothing here, since most modules are never imported. Python must then keep what it compiles.
+unset PYTHONDONTWRITEBYTECODE
 
 # Qt's X11 platform and its player, a font, PortAudio, and a system voice.
 RUNTIME_PACKAGES=(
@@ -42,8 +44,6 @@ install_python_packages() {
     # First and by itself, so that it is the version that the tests ran on.
     "$VENV/bin/pip" install --quiet --no-compile torch==2.13.0 >&2
     "$VENV/bin/pip" install --quiet --no-compile --editable "$ROOT${1:+[$1]}" >&2
-    # pip would compile on one core. Some packages ship files that are not Python 3, so it is no failure.
-    "$VENV/bin/python" -W ignore -m compileall -qq -j 0 "$VENV/lib" || true
 }
 
 set_up() {

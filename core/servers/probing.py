@@ -97,7 +97,7 @@ def find_abilities(client: Client, model: str, on_step: Callable[[], None]) -> A
     slots = _slots(client, on_step)
     return Abilities(
         dialect=dialect,
-        most_pictures=2 if _takes_two_pictures(client, dialect, on_step) else 1,
+        most_pictures=2 if slots or _takes_two_pictures(client, dialect, on_step) else 1,  # llama.cpp always does.
         has_probabilities=any(token.top_logprobs for token in blind.tokens),
         parallel=min(slots, _MOST_PARALLEL) if slots else _parallel(client, dialect, on_step),
         takes_lists=[each > 0 for each in odds] == list(_QUIZ.values()),

@@ -27,7 +27,9 @@ def test_a_real_llama_cpp_server_describes_a_real_video(monkeypatch):
         video = DATA / "unedited/v_PlayingViolin_g11_c02.avi"
         return commentary_studio.generate(video, spans_ms=[(0, 4000)], preset="fast", server=running.url, **options)
 
-    with llama_server("conda", SMALL_MODEL, "--parallel", "2", "--threads", "2", key="right") as running:
+    with llama_server(
+        "conda", SMALL_MODEL, "--parallel", "2", "--threads", "2", "--flash-attn", "on", key="right"
+    ) as running:
         monkeypatch.setenv(KEY_VARIABLE, "wrong")
         with pytest.raises(StudioError, match="did not accept the key"):
             generate()

@@ -16,6 +16,7 @@ from commentary_studio.core.runs.run import Run
 from commentary_studio.core.soccer.halves import half_of
 from commentary_studio.core.soccer.jobs import CaptionJob
 from commentary_studio.models.soccer.captioning import caption_half
+from commentary_studio.models.soccer.model import SoccerModel
 from commentary_studio.resources import FOLDER
 from support import DATA, cues, ignore, needs_data, studio
 
@@ -29,10 +30,12 @@ UNKNOWABLE = r"\b(left|right|head(s|er)|metres|range|saves?|clear(s|ed)|post|bar
 
 @pytest.mark.slow
 @needs_data
-def test_commentary_on_all_the_shared_matches_is_true_and_speakable():
+def test_commentary_on_all_the_shared_matches_is_true_and_speakable(monkeypatch):
     halves, goals, unsaid = commentary_studio.read(DATA / "soccer/SoccerNet"), 0, set()
     assert len(halves) == 2 * 93
-    for video in halves:
+    for number, video in enumerate(halves):
+        if number == 12:  # The network only ranks the wordings, and any ranking must give true lines.
+            monkeypatch.setattr(SoccerModel, "likelihoods", lambda self, moment, templates: [0.0] * len(templates))
         half, warning = half_of(video, halves, actions_track(video))
         unsaid |= {video.match.home} if warning else set()
         caption_half(CaptionJob(half), made := Collector(ignore))
