@@ -37,7 +37,7 @@ class Whisper:
         code = codes.get(name.strip().lower(), name.strip().lower())
         if f"<|{code}|>" not in (self._languages or ["<|en|>"]):
             raise StudioError(f"{name!r} is not a language that this model knows; give auto or a code such as en or ja")
-        return code
+        return str(code)
 
     @torch.inference_mode()
     def listen(self, sound: Samples) -> dict[str, Any]:

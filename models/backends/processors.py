@@ -24,13 +24,13 @@ def _for_pictures(kind: Any) -> type:
 
     parts = kind.get_attributes()
 
-    class WithoutVideo(ProcessorMixin):
+    class WithoutVideo(ProcessorMixin):  # type: ignore[misc]
         """It comes between the processor and its base class, to which the processor hands its parts."""
 
         def __init__(self, *given: Any, **named: Any) -> None:
             named |= dict(zip(parts, given, strict=False))
             named.pop(_VIDEO, None)
-            super().__init__(**named)  # type: ignore[no-untyped-call]
+            super().__init__(**named)
 
         @classmethod
         def get_attributes(cls) -> list[str]:
