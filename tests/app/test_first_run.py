@@ -38,8 +38,9 @@ def test_the_welcome_screen_opens_a_recent_project(app, qtbot, tmp_path):
 
 def test_preferences_are_kept(app, answer):
     def fill(dialog):
-        for box, value in ((dialog.theme, "light"), (dialog.device, "cpu"), (dialog.model, SMALL_MODEL)):
+        for box, value in ((dialog.theme, "light"), (dialog.device, "cpu")):
             box.setCurrentIndex(box.findData(value))
+        dialog.model.setCurrentText("SmolVLM2 256M")
         dialog.voice.rate.setValue(1.2)
 
     answer(fill)

@@ -87,7 +87,7 @@ def test_a_bad_file_stops_no_other_and_a_restart_skips_what_is_finished(videos, 
 
     (videos / "bad.mp4").unlink()
     shutil.copy(videos / "0.mp4", videos / "3.mp4")
-    generate([videos], out, project, utterance_model=SCRIPTED_MODEL)
+    generate([str(videos)], out, project, utterance_model=SCRIPTED_MODEL)
     assert "Skipped 3 of 4" in capsys.readouterr().err
-    generate([videos / "1.mp4", videos / "2.mp4"], None, project, utterance_model=SCRIPTED_MODEL, seed=1)
+    generate([str(videos / "1.mp4"), str(videos / "2.mp4")], None, project, utterance_model=SCRIPTED_MODEL, seed=1)
     assert [len(video.tracks) for video in commentary_studio.read(project)] == [2, 2, 2]

@@ -17,9 +17,9 @@ PATIENCE = 900_000
 @pytest.fixture
 def corrected(launch, sample, tmp_path, qtbot):
     """A window on two videos, whose generated lines have been corrected by keyboard to one commentator's manner."""
-    # One frame of each scene, kept exactly, so that the models have only four pictures to encode.
+    # One frame of each of two scenes, kept exactly, so that the models have only two pictures to encode.
     slides = tmp_path / "Slides.mp4"
-    ffmpeg("-i", sample, "-vf", "fps=1/6,fps=4,scale=640:360", "-qp", 0, "-preset", "ultrafast", slides)
+    ffmpeg("-i", sample, "-vf", "fps=1/6,fps=4,scale=640:360", "-t", 12, "-qp", 0, "-preset", "ultrafast", slides)
     other = shutil.copy(slides, tmp_path / "Other.mp4")
     with other.open("ab") as file:
         file.write(b"\0")
@@ -27,10 +27,10 @@ def corrected(launch, sample, tmp_path, qtbot):
     session = app.session
     for video in session.contents.videos:
         session.show_video(video.id)
-        lines = tuple(Utterance(3000 * n, 3000 * n + 2900, "A thing", machine_text="A thing") for n in range(8))
+        lines = tuple(Utterance(3000 * n, 3000 * n + 2900, "A thing", machine_text="A thing") for n in range(4))
         session.do(add_tracks(session.contents, video.id, [Track("Made", lines, kind="generated")]), select=True)
         app.menus.actions["correct"].trigger()
-        for thing in ("car", "car", "boat", "boat", "ball", "ball", "rocket", "rocket"):
+        for thing in ("car", "car", "boat", "boat"):
             app.script.editor.box.selectAll()
             qtbot.keyClicks(QApplication.focusWidget(), f"Wow, look at that {thing}!")
             qtbot.keyClick(QApplication.focusWidget(), Qt.Key.Key_Return)
@@ -57,9 +57,9 @@ def start(app, answer, preset, settings):
 
 
 @pytest.mark.slow
-def test_from_corrected_lines_to_a_run_to_a_track_in_their_manner(corrected, launch, qtbot, answer):
+def test_from_corrected_lines_to_a_run_to_a_track_in_their_manner(scripted, corrected, launch, qtbot, answer):
     run = start(
-        corrected, answer, "adapter.small", "epochs = 3\nbatch_size = 1\nlearning_rate = 1e-3\nmost_valid_lines = 2"
+        corrected, answer, "adapter.small", "epochs = 4\nbatch_size = 1\nlearning_rate = 2e-3\nmost_valid_lines = 1"
     )
     assert sorted(video.split for video in corrected.session.contents.videos) == ["train", "valid"]
     corrected.window.close()

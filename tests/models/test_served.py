@@ -22,14 +22,13 @@ def generate(server, sample, scripted):
 @pytest.mark.slow
 @needs_data
 @needs_llama
-def test_a_real_llama_cpp_server_describes_a_real_video(monkeypatch):
+def test_a_real_llama_cpp_server_describes_a_real_video(monkeypatch, scripted):
     def generate(**options):
         video = DATA / "unedited/v_PlayingViolin_g11_c02.avi"
         return commentary_studio.generate(video, spans_ms=[(0, 4000)], preset="fast", server=running.url, **options)
 
-    with llama_server(
-        "conda", SMALL_MODEL, "--parallel", "2", "--threads", "2", "--flash-attn", "on", key="right"
-    ) as running:
+    monkeypatch.setenv("MTMD_BACKEND_DEVICE", "BLAS")  # That build's own kernels use nothing newer than SSE3.
+    with llama_server("conda", SMALL_MODEL, "--threads", "1", key="right") as running:
         monkeypatch.setenv(KEY_VARIABLE, "wrong")
         with pytest.raises(StudioError, match="did not accept the key"):
             generate()
@@ -50,7 +49,10 @@ def test_a_real_llama_cpp_server_describes_a_real_video(monkeypatch):
 @pytest.mark.slow
 @needs_llama
 def test_a_real_llama_cpp_server_without_its_vision_file_is_said_to_take_only_text(sample):
-    with llama_server("conda", SMALL_MODEL, sees=False) as running, pytest.raises(StudioError, match="takes only text"):
+    with (
+        llama_server("conda", SMALL_MODEL, "--threads", "1", sees=False) as running,
+        pytest.raises(StudioError, match="takes only text"),
+    ):
         commentary_studio.generate(sample, server=running.url)
 
 

@@ -82,7 +82,17 @@ def test_a_half_is_captioned_and_exported_for_the_challenge(tmp_path):
     assert studio("generate", match, "--half", 2, "-o", tmp_path / "a.srt").returncode == 0
     assert any("3–0" in text for *_, text in cues(commentary_studio.read(tmp_path / "a.srt")[0].tracks[0]))
     assert (
-        studio("generate", match, "--details", "--format", "dense-captioning", "-o", tmp_path / "r.json").returncode
+        studio(
+            "generate",
+            match,
+            "--details",
+            "--talkativeness",
+            0,
+            "--format",
+            "dense-captioning",
+            "-o",
+            tmp_path / "r.json",
+        ).returncode
         == 0
     )
     entries = json.loads((tmp_path / "r.json").read_text())["predictions"]

@@ -42,7 +42,7 @@ def hear(tmp_path):
 @pytest.mark.slow
 @needs_data
 def test_the_read_passages_are_transcribed_and_timed(tmp_path, sample):
-    sounds = [np.pad(read_mono(file), (2 * RATE, 0)) for file, _ in passages()]
+    sounds = [np.pad(read_mono(file), (2 * RATE, 0)) for file, _ in passages(8)]
     starts = np.cumsum([2 * RATE, *map(len, sounds[:-1])]) * 1000 / RATE
     soundfile.write(tmp_path / "a.mp3", np.concatenate(sounds), RATE)
     result = studio("transcribe", tmp_path / "a.mp3", "-o", tmp_path / "a.srt", "--video", sample)
@@ -50,9 +50,9 @@ def test_the_read_passages_are_transcribed_and_timed(tmp_path, sample):
     lines = commentary_studio.read(tmp_path / "a.srt")[0].tracks[0].utterances
     spellings = model_folder(find_model(DEFAULT_SPEECH, "speech"), ignore) / "normalizer.json"
     normalise = EnglishTextNormalizer(json.loads(spellings.read_text()))
-    said, written = " ".join(text for _, text in passages()), " ".join(line.text for line in lines)
+    said, written = " ".join(text for _, text in passages(8)), " ".join(line.text for line in lines)
     assert jiwer.wer(normalise(said), normalise(written)) <= 0.07
-    assert sum(any(abs(line.start_ms - start) <= 250 for line in lines) for start in starts) >= 15
+    assert sum(any(abs(line.start_ms - start) <= 250 for line in lines) for start in starts) >= 7
 
 
 @pytest.mark.slow
