@@ -219,6 +219,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("videos", nargs="*", type=Path, default=[DATA / name for name in VIDEOS])
     parser.add_argument("--skip-plain", action="store_true", help="leave out plain transformers")
+    parser.add_argument("--both", action="store_true", help="also run llama.cpp without flash attention")
     options = parser.parse_args()
     threads = str(torch.get_num_threads())
     model = model_cache.get(ROW, CPU, ignore)
@@ -235,7 +236,7 @@ def main() -> None:
         print(f"{'Seconds':34}{''.join(f'{step:>10}' for step in (*STEPS, 'in all'))}  words drafted")
         ours = replay("The built-in back end", Ours(model), frames)
     rivals = {}
-    for flash in ("on", "off"):
+    for flash in ("on", "off") if options.both else ("on",):
         settings = "--threads", threads, "--parallel", "3", "--kv-unified", "--flash-attn", flash, "--cache-ram", "0"
         with llama_server("native", DEFAULT_UTTERANCE, *settings) as running:
             llama = LlamaCpp(running.url)
