@@ -14,6 +14,8 @@ from commentary_studio.core.base.files import refuse_overwriting
 from commentary_studio.core.base.processes import claim_stdout
 from commentary_studio.core.domain.choosing import choose, only_track
 from commentary_studio.core.domain.commentary import Voice
+from commentary_studio.core.domain.languages import language_code
+from commentary_studio.core.domain.origin import Origin, with_origin
 from commentary_studio.core.project.connection import is_project
 from commentary_studio.core.project.importing import for_video, read_any
 from commentary_studio.core.project.project import Project
@@ -36,12 +38,15 @@ def speak(
     volume: Annotated[float | None, typer.Option(min=0, max=2, help="The voice's level, as a factor.")] = None,
     pronunciations: Annotated[Path | None, typer.Option(help="A file of `written = spoken` lines.")] = None,
     speech_only: Annotated[bool, typer.Option("--speech-only", help="Leave out the video's own sound.")] = False,
+    language: Annotated[str | None, typer.Option(help="The lines' language, if their file does not store it.")] = None,
 ) -> None:
     """Speak commentary to an audio file, or mix it into the video."""
     found = read_any(commentary, warn)
     refuse_overwriting(output, *(other.path for other in found))
     videos = choose(for_video(found, video, commentary), None, track)
     chosen = only_track(videos, commentary)
+    if language:
+        chosen = with_origin(chosen, Origin(language=language_code(language)))
     chosen = replace(chosen, voice=_changed_voice(chosen.voice, name=voice, rate=rate, volume=volume))
     needs_video = bool(video) or output.suffix.lower() in VIDEO_OUTPUTS
     video_path = videos[0].path

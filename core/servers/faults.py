@@ -46,7 +46,9 @@ def fault_in(response: httpx2.Response, address: Address, key: str) -> StudioErr
     said = f"{status}: {reason}" if reason else str(status)
     if status in (401, 403):
         problem = "did not accept the key" if key else "needs a key"
-        return StudioError(f"{server} {problem} ({said}). Give one in {KEY_VARIABLE}, or in File ▸ Model Server.")
+        return StudioError(
+            f"{server} {problem} ({said}). Type it as the Model Server page's Key, or set {KEY_VARIABLE}."
+        )
     if response.is_redirect:
         return Refused(f"{server} redirects elsewhere ({status}), and that is never followed.", status, reason)
     if status == 402 or "insufficient_quota" in response.text:
@@ -65,7 +67,7 @@ def fault_in(response: httpx2.Response, address: Address, key: str) -> StudioErr
 def fault_of(error: httpx2.RequestError, address: Address, patience_seconds: float) -> Failed:
     if isinstance(error, httpx2.ConnectError | httpx2.ConnectTimeout):
         cause = str(error) or "it timed out"
-        return Failed(f"No server answers at {address.url} ({cause}). Start it, or correct its address.")
+        return Failed(f"No server answers at {address.url} ({cause}). It has stopped, or the address is wrong.")
     if isinstance(error, httpx2.TimeoutException):
         return Failed(f"The server at {address.place} gave no answer within {patience_seconds:g} s.")
     return Failed(f"The server at {address.place} broke off its answer ({type(error).__name__}). It may have stopped.")
@@ -82,7 +84,7 @@ def _reason_in(response: httpx2.Response, key: str) -> str:
         if isinstance(found, dict) and found.get(field):
             found = found[field]
     text = str(found).replace(key, "***") if key else str(found)
-    return " ".join(_MASKED_KEY.sub("[key]", text).split())[:_LONGEST_REASON]
+    return " ".join(_MASKED_KEY.sub("[key]", text).split())[:_LONGEST_REASON].rstrip(".")
 
 
 def _retry_after(response: httpx2.Response) -> float | None:

@@ -17,6 +17,7 @@ from commentary_studio.models.backends.base import Sampling
 from commentary_studio.models.backends.chat import ChatBackend, Prompt
 
 _TEMPERATURE = 0.7
+_PREAMBLE_TOKENS = 16  # For a "Here are the answers:" before a list.
 _LONGEST_LIST = 16  # Of questions in one request.
 _SUBJECT_AND_VERB = re.compile(
     r"^(the|an?|he|she|they|it|someone|in)\b.{0,50}?\b(is|are|appears to be) ", re.IGNORECASE
@@ -106,7 +107,7 @@ class ServerBackend(ChatBackend):
         )
 
     def _yes_or_no(self, text: str, pictures: list[str], answers: int) -> Body:
-        most_tokens = yes_no.TOKENS_PER_ANSWER * answers
+        most_tokens = yes_no.TOKENS_PER_ANSWER * answers + (_PREAMBLE_TOKENS if answers > 1 else 0)
         return self.abilities.dialect.request(text, pictures, most_tokens=most_tokens, with_odds=True)
 
     def _send(self, requests: list[list[Body]], on_step: Callable[[], None]) -> list[Completion]:
@@ -126,8 +127,10 @@ def _texts(prompts: list[Prompt]) -> list[str]:
 
 def _with_opening(opening: str, answer: str) -> str:
     """An opening ends in "is". A model may put its own subject before that, or answer with only what follows."""
+    if not opening:
+        return answer
     answer = answer.strip('"“” ')
-    if not opening or not answer or answer.startswith(opening):
+    if not answer or answer.startswith(opening):
         return answer
     if found := _SUBJECT_AND_VERB.match(answer):
         return f"{opening} {answer[found.end() :]}"

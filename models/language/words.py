@@ -82,6 +82,11 @@ def verb_of(word: str) -> str | None:
     return next(iter(known.get("VERB", ())), None)
 
 
+def can_be_noun(word: str) -> bool:
+    known = lemminflect.getAllLemmas(word.lower())
+    return "NOUN" in known or not known
+
+
 def is_gerund(word: str) -> bool:
     return word.endswith("ing") and verb_of(word) not in (None, word) and not word.endswith("thing")
 

@@ -151,7 +151,7 @@ class ModelSet:
         if isinstance(self.model, ChatBackend):
             if not is_english(language) and not writes_language(self.model, language, self._on_test):
                 raise StudioError(
-                    f"{title} could not write {language_name(language)} when it was tested. Choose another."
+                    f"{title} could not write {language_name(language)} when it was tested. Choose another model."
                 )
             if spots_inventions(self.model, self._on_test):
                 return True

@@ -11,6 +11,7 @@ from commentary_studio.models.pipeline.commentator import Commentator
 from commentary_studio.models.pipeline.see.cues import Cue, spoken_span
 from commentary_studio.models.pipeline.tell.briefing import Assignment
 from commentary_studio.models.pipeline.tell.narrator import Narrator, Retelling
+from commentary_studio.models.pipeline.tell.variants import things_in
 
 _MOST_OTHER_FACTS = 3
 _REMEMBERED = 20
@@ -43,13 +44,15 @@ class NarratedWriter:
         return line
 
     def _assignment(self, plain: Utterance, cue: Cue) -> Assignment:
-        others = details_of(plain).alternatives or ()
+        # Most alternatives only word the same fact differently.
+        others = [own for own in details_of(plain).alternatives or () if things_in(own) - things_in(plain.text)]
         earlier = sorted((line for line in self._said if line.start_ms < cue.span[0]), key=lambda line: line.start_ms)
         return Assignment(
             facts=(plain.text, *others[:_MOST_OTHER_FACTS]),
             span=cue.span,
             room=max(2, words_that_fit(cue.span[1] - cue.span[0])),
             earlier=tuple(line.text for line in earlier),
+            background=tuple(details_of(line).plain or line.text for line in earlier[-2:]),
             frames_ms=tuple(details_of(plain).frames_ms or ()),
         )
 

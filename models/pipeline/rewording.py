@@ -26,9 +26,9 @@ from commentary_studio.models.pipeline.narrated import retold
 from commentary_studio.models.pipeline.see.framing import Framer
 from commentary_studio.models.pipeline.see.watching import Watching
 from commentary_studio.models.pipeline.tell.briefing import Assignment
-from commentary_studio.models.pipeline.tell.hinted import line_with_hint
+from commentary_studio.models.pipeline.tell.hinted import line_with_hint, sight_of_hint
 from commentary_studio.models.pipeline.tell.narrator import Narrator
-from commentary_studio.models.pipeline.tell.variants import other_wordings, shorter_wordings
+from commentary_studio.models.pipeline.tell.variants import other_wordings, shorter_wordings, things_in
 from commentary_studio.models.runtime.devices import choose_device
 
 _Reworder = Callable[[Utterance], Utterance | None]
@@ -44,7 +44,7 @@ _REQUESTS = {
 _FAILURES = {
     "shorter": "No shorter wording was found for",
     "another": "No other wording was found for",
-    "hint": "No wording that follows the hint was borne out by the picture for",
+    "hint": "No wording that follows the hint passed the check against the picture for",
 }
 _MOST_NAMED = 3
 
@@ -67,7 +67,8 @@ def reword_lines(job: RewordJob, report: Report) -> None:
             done += 1
     if unchanged:
         more = f" and {len(unchanged) - _MOST_NAMED} more" if len(unchanged) > _MOST_NAMED else ""
-        report(Notice(f"{_FAILURES[job.kind]} the line at {', '.join(unchanged[:_MOST_NAMED])}{more}."))
+        which = "line" if len(unchanged) == 1 else "lines"
+        report(Notice(f"{_FAILURES[job.kind]} the {which} at {', '.join(unchanged[:_MOST_NAMED])}{more}."))
 
 
 @contextmanager
@@ -94,7 +95,9 @@ def _reworder(job: RewordJob, report: Report, on_step: Callable[..., None]) -> I
                 if narrator:
                     return _by_model(line, job, narrator)
                 evidence = line_with_hint(line, job.hint, max(_LEAST_ROOM, _room(line)), gatherer, settings.seed)
-                return _reworded(line, evidence.text, evidence) if evidence else None
+                if evidence:
+                    return _reworded(line, evidence.text, evidence)
+                return _with_sentence(line, sight_of_hint(line, job.hint, gatherer))
 
             yield reword
 
@@ -123,6 +126,17 @@ def _by_model(line: Utterance, job: RewordJob, narrator: Narrator) -> Utterance 
     return retold(replace(line, details={}), plain, retellings, _current_evidence(line)) if retellings else None
 
 
+def _with_sentence(line: Utterance, added: Evidence | None) -> Utterance | None:
+    if added is None:
+        return None
+    evidence = _current_evidence(line)
+    if evidence:
+        findings = (*evidence.findings, *added.findings)
+        confidence = min(evidence.confidence, added.confidence)
+        evidence = msgspec.structs.replace(evidence, findings=findings, confidence=confidence)
+    return _reworded(line, f"{line.text} {added.text}", evidence)
+
+
 def _by_rule(line: Utterance, job: RewordJob) -> Utterance | None:
     avoided = Avoided(job.notes.avoid)
     ranked = _shorter(line) if job.kind == "shorter" else _others(line)
@@ -142,6 +156,7 @@ def _others(line: Utterance) -> list[str]:
     """Asking again goes round them all: the latest wordings are first among the alternatives, and so come last."""
     stored = list(details_of(line).alternatives or ())
     alike = [text for text in stored if line.text == line.machine_text and shared_words(text, line.text) >= _SAME_SENSE]
+    alike = [text for text in alike if things_in(text) >= things_in(line.text)]
     limit = max(_room(line), count_words(line.text) + 1)
     texts = [text for text in dict.fromkeys([*other_wordings(line.text), *alike]) if count_words(text) <= limit]
     return sorted(texts, key=lambda text: len(stored) - stored.index(text) if text in stored else 0)

@@ -53,6 +53,7 @@ def test_nothing_is_cut_that_the_sense_needs(text):
 
 def test_another_wording_says_the_same():
     assert "Then she takes a seat on the bed." in other_wordings("Then she sits down on the bed.")
+    assert other_wordings("He takes a drink.") == ["He has a drink.", "He drinks.", "He is taking a drink."]
     assert other_wordings("Two dogs are running across a field.") == ["Two dogs run across a field."]
 
 
@@ -81,7 +82,7 @@ def test_the_built_in_model_follows_a_hint_only_where_the_picture_bears_it_out()
     video = DATA / "videos/v_ZNVhz7ctTq0.mp4"
     line = reword(video, "Someone walks.", "hint", hint="mention the dog")
     assert ("dog" in line.text, evidence_of(line).text) == (True, line.text)
-    assert "No wording that follows the hint" in reword(video, "Someone walks.", "hint", hint="A man rides an elephant")
+    assert "No wording that follows the hint" in reword(video, "Someone walks.", "hint", hint="an elephant")
 
 
 def test_audio_description_by_rule_has_no_lead_in(sample, scripted, monkeypatch):

@@ -93,7 +93,9 @@ def test_a_bare_server_still_gives_checked_lines(generate, server):
 
 
 def test_lines_are_in_the_language_or_are_left_out(generate, server):
-    server.write = lambda prompt, fact, seed: GERMAN["car"] if "car" in fact and "in German" in prompt else fact
+    server.write = lambda prompt, fact, seed: (
+        f"1. „{GERMAN['car']}“" if "car" in fact and "in German" in prompt else fact
+    )
     with pytest.warns(UserWarning, match="nothing in German .* left out"):
         track = generate(language="German")
     assert ([line.text for line in track.utterances], track.origin["language"]) == ([GERMAN["car"]], "de")

@@ -58,7 +58,8 @@ class RewordCommands(Commands):
 
     def hint(self) -> None:
         line_edits.check_unlocked(self._track)
-        if hint := self.dialogs.text("Reword with a hint", "What should the line mention, or how should it change?"):
+        question = "What should the line mention? A capable model also takes a wish, such as “more excited”."
+        if hint := self.dialogs.text("Reword with a hint", question):
             self.start("hint", hint)
 
     def start(self, kind: Rewording, hint: str = "") -> None:

@@ -74,7 +74,7 @@ class ServerDialog(FormDialog):
         buttons.addWidget(self.forget_button)
         self.form.addRow("&Address", self.url)
         self.form.addRow("&Key", self.key)
-        self.form.addRow("Its m&odels", self.models)
+        self.form.addRow("M&odels", self.models)
         self.form.addRow("&Model", self.model)
         self.form.addRow("", buttons)
         self.form.addRow(self.outcome)

@@ -18,7 +18,7 @@ class StylesDialog(FormDialog):
         self.brief = configured(QPlainTextEdit(), tabChangesFocus=True, maximumHeight=110)
         self.examples = configured(QPlainTextEdit(), tabChangesFocus=True, maximumHeight=90)
         self.examples.setPlaceholderText("A line in this manner on each row")
-        self.avoid = configured(QLineEdit(), placeholderText="Words that no line may have, parted by commas")
+        self.avoid = configured(QLineEdit(), placeholderText="Words that no line may have, separated by commas")
         self.error = plain_label(style="warning", wrap=True)
         about = (
             f"A brief needs a model on a server, or a larger local one. Your styles are files in {own_styles_folder()}."

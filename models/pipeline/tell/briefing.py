@@ -21,6 +21,7 @@ class Assignment:
     span: Span
     room: int  # In English words.
     earlier: tuple[str, ...] = ()
+    background: tuple[str, ...] = ()  # The latest lines' plain facts. Their wording is no evidence.
     frames_ms: tuple[int, ...] = ()  # Those that the facts were checked against.
     former: str = ""  # The wording that it replaces.
     request: str = ""  # How it should differ from that.
@@ -57,15 +58,19 @@ def faithfulness_question(known: Sequence[str], line: str, *, has_frames: bool) 
     source = "what is known or by the picture" if has_frames else "what is known"
     return (
         f"Answer yes or no. This is known: {' '.join(map(_quoted, known))} A commentator says: {_quoted(line)} "
-        f"Leaving tone and wording aside, is every claim that the commentator makes supported by {source}?"
+        f"Leaving tone, wording and figures of speech aside, is every claim that the commentator makes supported by {source}?"
     )
 
 
-def coverage_question(fact: str, line: str, language: str) -> str:
+def coverage_question(fact: str, line: str) -> str:
     return (
-        f"Answer yes or no. A commentator says: {_quoted(line)} "
-        f"Is that in {language_name(language)}, and is it about this event: {_quoted(fact)}"
+        f"Answer yes or no. This happened: {_quoted(fact)} A commentator says: {_quoted(line)} "
+        "Whatever the language, and whatever anyone is called, is the commentator telling of that?"
     )
+
+
+def language_question(line: str, language: str) -> str:
+    return f"Answer yes or no. Is {_quoted(line)} in {language_name(language)}?"
 
 
 def translation_prompt(text: str, language: str) -> str:
@@ -78,7 +83,7 @@ def _limit(room: int, language: str) -> str:
     letters = room * letters_in_a_word(language)
     if letters_in_a_word(language) <= _MOST_LETTERS_IN_AN_UNSPACED_WORD:
         return f"in at most {int(letters)} characters"
-    return f"in at most {max(2, round(letters / _LETTERS_IN_A_FOREIGN_WORD))} words"
+    return f"in at most {max(2, round(letters / _LETTERS_IN_A_FOREIGN_WORD))} words and {int(letters)} letters"
 
 
 def _listed(heading: str, items: Sequence[str]) -> str:

@@ -1,12 +1,14 @@
 """A line about what the user's hint names, from a model that can follow no instruction."""
 
+from dataclasses import replace
+
 from commentary_studio.core.domain.commentary import Utterance, count_words
 from commentary_studio.core.domain.evidence import Evidence
 from commentary_studio.models.backends.base import DESCRIBE, Question, Sampling, with_topic
 from commentary_studio.models.language import words
 from commentary_studio.models.language.avoiding import Avoided
 from commentary_studio.models.language.grammar import Statement, sentence
-from commentary_studio.models.language.parsing import parse
+from commentary_studio.models.language.parsing import parse, parse_subject
 from commentary_studio.models.pipeline.check.confidence import KEEP_FROM
 from commentary_studio.models.pipeline.check.gathering import Gatherer
 from commentary_studio.models.pipeline.check.lines import evidence_for
@@ -21,7 +23,7 @@ _ASKING = {"mention", "say", "talk", "tell", "describe", "include", "add", "focu
 
 def line_with_hint(line: Utterance, hint: str, room: int, gatherer: Gatherer, sampling_seed: int) -> Evidence | None:
     """The best wording that has the hint's words and that the picture bears out, with its evidence."""
-    subject = " ".join(word for word in hint.strip(" .!").split() if word.lower() not in _ASKING)
+    subject = _subject_of(hint)
     wanted = words.content_lemmas(subject)
     look = look_at(Cue((line.start_ms, line.end_ms), "given"), gatherer.record, gatherer.framer, FRAMES["fast"])
     if not (wanted and look):
@@ -45,6 +47,24 @@ def line_with_hint(line: Utterance, hint: str, room: int, gatherer: Gatherer, sa
         if evidence.confidence >= KEEP_FROM:
             return evidence
     return None
+
+
+def sight_of_hint(line: Utterance, hint: str, gatherer: Gatherer) -> Evidence | None:
+    """A sentence that says only that the thing is there, if the picture bears that out."""
+    subject = _subject_of(hint)
+    named = parse_subject(f"{subject}.") if subject and not parse(sentence(subject)) else None
+    if named is None or not words.can_be_noun(named.subject.head):
+        return None
+    noun = replace(named.subject, determiner="" if named.is_plural else "a")
+    text = sentence(f"there {'are' if named.is_plural else 'is'} {noun.text}")
+    if text in line.text or Avoided(gatherer.notes.avoid).is_in(text):
+        return None
+    evidence = evidence_for(Utterance(line.start_ms, line.end_ms, text), gatherer, "fast")
+    return evidence if evidence.confidence >= KEEP_FROM else None
+
+
+def _subject_of(hint: str) -> str:
+    return " ".join(word for word in hint.strip(" .!").split() if word.lower() not in _ASKING)
 
 
 def _as_told(statement: Statement) -> str:

@@ -29,7 +29,7 @@ _TIGHTER = 0.7  # Of the room, when every first draft was too long.
 _LEAST_ENGLISH = 0.5
 _LEAST_TOLD = 0.5  # The share of a fact's words that a weak model's line must have.
 _KEEPS_TO_THE_FACTS = "the wording keeps to the facts"
-_LABEL = re.compile(r"^([-*•]\s+|(next )?line:\s*|commentary:\s*)+", re.IGNORECASE)
+_LABEL = re.compile(r"^([-*•]\s+|1[.)]\s+|(next )?line:\s*|commentary:\s*)+", re.IGNORECASE)
 _QUOTES = {'"': '"', "“": "”", "„": "“", "«": "»", "「": "」"}
 
 
@@ -91,12 +91,15 @@ class Narrator:
             return [self._check_by_words(text, task) for text in texts]
         views = [self.gatherer.framer.view(time_ms) for time_ms in task.frames_ms[-self.backend.most_pictures :]]
         pictures = tuple(view.picture for view in views if view)
-        known = [*task.earlier[-2:], *task.facts, *filter(None, [self.gatherer.notes.topic, task.hint])]
+        notes = self.gatherer.notes
+        known = [*task.background, *task.facts, *notes.names, *filter(None, [notes.topic, task.hint])]
         prompts = [
             Prompt(briefing.faithfulness_question(known, text, has_frames=bool(pictures)), pictures) for text in texts
         ]
         if not task.hint:  # A hint may turn the line to something else.
-            prompts += [Prompt(briefing.coverage_question(task.facts[0], text, self.language)) for text in texts]
+            prompts += [Prompt(briefing.coverage_question(task.facts[0], text)) for text in texts]
+        if not is_english(self.language):
+            prompts += [Prompt(briefing.language_question(text, self.language)) for text in texts]
         odds = self.backend.weigh(prompts, on_step)
         return [chance(min(odds[index :: len(texts)])) for index in range(len(texts))]
 

@@ -35,6 +35,12 @@ def other_wordings(text: str) -> list[str]:
     return [own for own in dict.fromkeys(found) if own != text]
 
 
+def things_in(text: str) -> set[str]:
+    """What its clauses name, such as "floor" in "He falls to the floor"."""
+    statements = filter(None, map(parse, sentences_in(text)))
+    return {noun.head for own in statements for clause in own.clauses for noun in clause.nouns}
+
+
 def _one_step_shorter(text: str) -> Iterator[str]:
     sentences = sentences_in(text)
     if len(sentences) > 1:
@@ -112,7 +118,8 @@ def _with_synonyms(text: str) -> Iterator[str]:
         wordings = [clause.present(is_plural=is_plural) for clause in clauses]
         for wording in wordings:
             pattern = re.compile(rf"(?<= ){re.escape(wording)}(?=[.,!]| and | again)")
-            if pattern.search(text):
+            found = pattern.search(text)
+            if found and text[: found.start()].split()[-1].lower() not in words.DETERMINERS:  # Not "takes a drink".
                 yield from (pattern.sub(other, text, 1) for other in wordings)
 
 
