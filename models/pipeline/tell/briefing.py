@@ -58,7 +58,7 @@ def faithfulness_question(known: Sequence[str], line: str, *, has_frames: bool) 
     source = "what is known or by the picture" if has_frames else "what is known"
     return (
         f"Answer yes or no. This is known: {' '.join(map(_quoted, known))} A commentator says: {_quoted(line)} "
-        f"Leaving tone, wording and figures of speech aside, is every claim that the commentator makes supported by {source}?"
+        f"Leaving tone, wording and figures of speech aside, is every claim in that supported by {source}?"
     )
 
 
