@@ -27,10 +27,10 @@ def corrected(launch, sample, tmp_path, qtbot):
     session = app.session
     for video in session.contents.videos:
         session.show_video(video.id)
-        lines = tuple(Utterance(3000 * n, 3000 * n + 2900, "A thing", machine_text="A thing") for n in range(4))
+        lines = tuple(Utterance(1500 * n, 1500 * n + 1450, "A thing", machine_text="A thing") for n in range(8))
         session.do(add_tracks(session.contents, video.id, [Track("Made", lines, kind="generated")]), select=True)
         app.menus.actions["correct"].trigger()
-        for thing in ("car", "car", "boat", "boat"):
+        for thing in ["car"] * 4 + ["boat"] * 4:
             app.script.editor.box.selectAll()
             qtbot.keyClicks(QApplication.focusWidget(), f"Wow, look at that {thing}!")
             qtbot.keyClick(QApplication.focusWidget(), Qt.Key.Key_Return)
@@ -59,7 +59,7 @@ def start(app, answer, preset, settings):
 @pytest.mark.slow
 def test_from_corrected_lines_to_a_run_to_a_track_in_their_manner(scripted, corrected, launch, qtbot, answer):
     run = start(
-        corrected, answer, "adapter.small", "epochs = 4\nbatch_size = 1\nlearning_rate = 2e-3\nmost_valid_lines = 1"
+        corrected, answer, "adapter.small", "epochs = 3\nbatch_size = 1\nlearning_rate = 1e-3\nmost_valid_lines = 1"
     )
     assert sorted(video.split for video in corrected.session.contents.videos) == ["train", "valid"]
     corrected.window.close()
