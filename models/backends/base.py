@@ -54,6 +54,11 @@ class Backend(Protocol):
     def judge(self, picture: Picture, claims: Sequence[Claim], on_step: Callable[[], None]) -> list[Verdict]: ...
 
 
+def seed_at(seed: int, time_ms: int) -> int:
+    """Each moment of a job draws from a seed of its own."""
+    return (seed * 1_000_003 + time_ms * 101) % 2**32
+
+
 def truth_question(statement: str) -> str:
     return f'Answer yes or no. Is this true of the image? "{statement}"'
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from commentary_studio.models.backends.base import Sampling
+from commentary_studio.models.backends.base import Sampling, seed_at
 from commentary_studio.models.language import words
 from commentary_studio.models.language.grammar import Clause
 from commentary_studio.models.pipeline.check.confidence import KEEP_FROM, LENIENT, STRICT
@@ -112,7 +112,7 @@ class Enquiry:
         return Outcome(self.gatherer.facts(look, account, drafts, LENIENT if must_speak else STRICT), look, drafts)
 
     def _sampling(self, cue: Cue) -> Sampling:
-        return Sampling(_DRAFTS, (self.seed * 1_000_003 + cue.span[0] * 101) % 2**32, self.gatherer.notes.avoid)
+        return Sampling(_DRAFTS, seed_at(self.seed, cue.span[0]), self.gatherer.notes.avoid)
 
     def _with_earlier(self, drafts: Drafts) -> Drafts:
         earlier = self._latest

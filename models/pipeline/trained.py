@@ -8,6 +8,7 @@ from commentary_studio.core.domain.commentary import Notes, Span, Utterance, cou
 from commentary_studio.core.domain.details import Details
 from commentary_studio.core.domain.evidence import with_evidence
 from commentary_studio.core.media.frames import FrameSource
+from commentary_studio.models.backends.base import seed_at
 from commentary_studio.models.backends.writer import DRAFTS, Request, UtteranceModel
 from commentary_studio.models.features.base import Recall
 from commentary_studio.models.features.series import Series
@@ -72,7 +73,7 @@ class TrainedWriter:
         start_ms, end_ms = span
         earlier = sorted((line for line in self._said if line.start_ms < start_ms), key=lambda line: line.start_ms)
         previous = tuple(line.text for line in earlier[-_MOST_PREVIOUS:])
-        seed = (self.seed * 1_000_003 + start_ms * 101) % 2**32
+        seed = seed_at(self.seed, start_ms)
         request = Request([], self.notes, seed, DRAFTS[self.preset], span, previous)
         if self.model.picture_size is None:
             found = self.features.between(max(0, start_ms - FEATURES_BEFORE_MS), end_ms)

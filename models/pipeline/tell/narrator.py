@@ -9,7 +9,7 @@ from commentary_studio.core.domain.evidence import Finding
 from commentary_studio.core.domain.languages import ENGLISH, is_english
 from commentary_studio.core.domain.pace import spoken_length
 from commentary_studio.core.generation.styles import Style
-from commentary_studio.models.backends.base import Sampling
+from commentary_studio.models.backends.base import Sampling, seed_at
 from commentary_studio.models.backends.chat import ChatBackend, Prompt
 from commentary_studio.models.language.avoiding import Avoided
 from commentary_studio.models.language.english import english_share
@@ -65,7 +65,7 @@ class Narrator:
         notes = self.gatherer.notes
         prompt = briefing.writing_prompt(task, self.style, self.language, notes.topic, notes.avoid)
         tokens = task.room * (_TOKENS_A_WORD if is_english(self.language) else _TOKENS_A_FOREIGN_WORD) + _SPARE_TOKENS
-        sampling = Sampling(_DRAFTS, (self.seed * 1_000_003 + task.span[0] * 101) % 2**32)
+        sampling = Sampling(_DRAFTS, seed_at(self.seed, task.span[0]))
         [answers] = self.backend.answer([Prompt(prompt, most_tokens=tokens)], sampling, self.gatherer.on_step)
         avoided = Avoided((*notes.avoid, *self.style.avoid) if is_english(self.language) else notes.avoid)
         spent = {task.former, *task.earlier, *self.style.examples}

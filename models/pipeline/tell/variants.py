@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import product
 
 from commentary_studio.models.language import words
-from commentary_studio.models.language.grammar import Clause, Statement
+from commentary_studio.models.language.grammar import Clause, Statement, capitalised
 from commentary_studio.models.language.parsing import parse, parse_subject
 from commentary_studio.models.language.sentences import sentences_in
 from commentary_studio.models.pipeline.tell.changes import synonym_sets
@@ -54,7 +54,7 @@ def _one_step_shorter(text: str) -> Iterator[str]:
 def _shorter_sentences(sentence: str) -> Iterator[str]:
     opening = _OPENING.match(sentence)
     if opening and opening[0] and sentence[opening.end() :]:
-        yield _capitalised(sentence[opening.end() :])
+        yield capitalised(sentence[opening.end() :])
         return
     statement = parse(sentence) or parse_subject(sentence)
     if statement is None or _DENIAL.search(sentence):  # To drop a detail of a denial is to deny more.
@@ -121,7 +121,3 @@ def _with_synonyms(text: str) -> Iterator[str]:
             found = pattern.search(text)
             if found and text[: found.start()].split()[-1].lower() not in words.DETERMINERS:  # Not "takes a drink".
                 yield from (pattern.sub(other, text, 1) for other in wordings)
-
-
-def _capitalised(text: str) -> str:
-    return text[0].upper() + text[1:]
