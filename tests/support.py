@@ -1,6 +1,7 @@
 """Real files, commands and a real sound server for the tests."""
 
 import os
+import re
 import resource
 import subprocess
 from contextlib import contextmanager
@@ -60,6 +61,12 @@ def cues(track):
 def heard(path, *filters):
     """Mono samples at 16 kHz, as another program decodes them."""
     return np.frombuffer(ffmpeg("-i", path, "-vn", *filters, "-ac", 1, "-ar", 16_000, "-f", "f32le", "-"), np.float32)
+
+
+def loudness_of(path, part="start=0"):
+    """In LUFS, by another program's meter."""
+    command = ["ffmpeg", "-i", path, "-vn", "-af", f"atrim={part},loudnorm=print_format=json", "-f", "null", "-"]
+    return float(re.search(r'"input_i" : "(.*)"', subprocess.run(command, capture_output=True, text=True).stderr)[1])
 
 
 def onsets_ms(samples, threshold=0.02):

@@ -90,18 +90,6 @@ def _check_linux_desktop() -> None:
         raise StudioError("There is no display. Start it from a desktop; the other commands work without one.")
 
 
-def probe_window() -> None:
-    """The hidden command that starts Qt and its player, and says which Qt it is."""
-    from PySide6.QtCore import qVersion
-    from PySide6.QtMultimedia import QMediaPlayer
-    from PySide6.QtWidgets import QApplication
-
-    application = QApplication([])
-    if not QMediaPlayer().isAvailable():
-        sys.exit("Its media plugin is missing.")
-    print(f"Qt {qVersion()} on {application.platformName()}, with its player")
-
-
 def _loads(library: str) -> bool:
     try:
         return bool(ctypes.CDLL(library))

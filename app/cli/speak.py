@@ -1,6 +1,5 @@
 """`speak` and `voices`."""
 
-import sys
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
@@ -11,7 +10,6 @@ import typer
 from commentary_studio.app.cli import options
 from commentary_studio.app.cli.console import ProgressBar, say, warn
 from commentary_studio.core.base.files import refuse_overwriting
-from commentary_studio.core.base.processes import claim_stdout
 from commentary_studio.core.domain.choosing import choose, only_track
 from commentary_studio.core.domain.commentary import Voice
 from commentary_studio.core.domain.languages import language_code
@@ -19,7 +17,6 @@ from commentary_studio.core.domain.origin import Origin, with_origin
 from commentary_studio.core.project.connection import is_project
 from commentary_studio.core.project.importing import for_video, read_any
 from commentary_studio.core.project.project import Project
-from commentary_studio.core.tts import worker
 from commentary_studio.core.tts.muxing import VIDEO_OUTPUTS
 from commentary_studio.core.tts.pronunciation import SETTING, read_pronunciations
 from commentary_studio.core.tts.speaker import Speaker
@@ -89,7 +86,3 @@ def voices() -> None:
         print(f"{name:32} {title}")
     for text in advice:
         say(text)
-
-
-def voice_worker() -> None:
-    worker.serve(sys.stdin.buffer, claim_stdout())

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from commentary_studio.core.media.samples import RATE, Samples
+from commentary_studio.core.media.samples import RATE, Samples, filtered
 
 SPEECH_LUFS = -21.0  # This is for one channel. On two it comes to -18, which leaves room for the peaks of speech.
 BACKGROUND_LUFS = -24.0
@@ -16,11 +16,16 @@ _SHORTEST_MEASURED = RATE // 2  # The measure needs 400 ms, so a shorter sound i
 
 
 def loudness(samples: Samples) -> float:
-    import pyloudnorm  # It brings SciPy, which the window need not wait for.
-
     repeats = _SHORTEST_MEASURED // max(1, len(samples)) + 1
-    with np.errstate(divide="ignore"):
-        return float(pyloudnorm.Meter(RATE).integrated_loudness(np.concatenate([samples for _ in range(repeats)])))
+    return integrated_loudness(samples for _ in range(repeats))
+
+
+def integrated_loudness(blocks: Iterable[Samples]) -> float:
+    """In LUFS, which is -70 for silence."""
+    level = _SILENT_LUFS
+    for frame in filtered(blocks, ("ebur128", "metadata=1")):
+        level = float(frame.metadata.get("lavfi.r128.I", level))
+    return level
 
 
 def levelled_speech(speech: Samples) -> Samples:

@@ -151,20 +151,32 @@ def at_speed(speech: Samples, speed: float) -> Samples:
     """Faster or slower at the same pitch, and exactly as long as the speed says."""
     if speed == 1:
         return speech
-    graph = _tempo_graph(speed)
-    graph.push(as_frame(np.pad(speech, (0, RATE // 2)), 0))  # With this padding, the result is never too short.
-    graph.push(None)
-    parts = []
-    with suppress(av.EOFError):
-        while True:
-            parts.append(graph.pull().to_ndarray().ravel())
+    stages = math.ceil(abs(math.log2(speed)))  # The filter is at its best between half and double.
+    tempos = [("atempo", str(speed ** (1 / stages))) for _ in range(stages)]
+    padded = np.pad(speech, (0, RATE // 2))  # With this padding, the result is never too short.
+    parts = [frame.to_ndarray().ravel() for frame in filtered([padded], *tempos)]
     return cast(Samples, np.concatenate(parts)[: int(len(speech) / speed)])
 
 
-def _tempo_graph(speed: float) -> "av.filter.Graph":
+def filtered(blocks: Iterable[Samples], *filters: tuple[str, str]) -> Iterator[av.AudioFrame]:
+    """The sound after a chain of FFmpeg's filters, each given as its name and its options."""
     graph = av.filter.Graph()
-    stages = math.ceil(abs(math.log2(speed)))  # The filter is at its best between half and double.
-    source = graph.add_abuffer(format="fltp", sample_rate=RATE, layout="mono", time_base=Fraction(1, RATE))
-    tempos = [graph.add("atempo", str(speed ** (1 / stages))) for _ in range(stages)]
-    graph.link_nodes(source, *tempos, graph.add("abuffersink")).configure()
-    return graph
+    position = 0
+    for block in filter(len, blocks):
+        frame = as_frame(block, position)
+        if position == 0:
+            source = graph.add_abuffer(format="fltp", sample_rate=RATE, layout=frame.layout, time_base=frame.time_base)
+            graph.link_nodes(source, *(graph.add(*own) for own in filters), graph.add("abuffersink")).configure()
+        position += len(block)
+        graph.push(frame)
+        yield from pulled(graph)
+    if position:
+        graph.push(None)
+        yield from pulled(graph)
+
+
+def pulled(graph: "av.filter.Graph") -> Iterator[Any]:
+    """The frames that a filter graph has ready."""
+    with suppress(av.EOFError, av.BlockingIOError):
+        while True:
+            yield graph.pull()

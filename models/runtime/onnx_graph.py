@@ -4,7 +4,6 @@ from functools import reduce
 from typing import Any
 
 import numpy as np
-from onnx import TensorProto, helper, numpy_helper
 
 _RUNTIME_OPS = {
     "DynamicQuantizeMatMul",
@@ -37,16 +36,20 @@ def patches_of(pixels: np.ndarray, size: int) -> np.ndarray:
 
 class Graph:
     def __init__(self) -> None:
-        self._graph = helper.make_graph([], "int8", [], [])
+        import onnx  # It takes a second, and a model that has been converted does without it.
+
+        self._onnx = onnx
+        self._helper = onnx.helper
+        self._graph = self._helper.make_graph([], "int8", [], [])
         self._quantised: dict[str, tuple[str, str]] = {}
 
     def input(self, name: str, *, whole_numbers: bool = False, shape: list[int | str] | None = None) -> str:
-        kind = TensorProto.INT64 if whole_numbers else TensorProto.FLOAT
-        self._graph.input.append(helper.make_tensor_value_info(name, kind, shape))
+        kind = self._onnx.TensorProto.INT64 if whole_numbers else self._onnx.TensorProto.FLOAT
+        self._graph.input.append(self._helper.make_tensor_value_info(name, kind, shape))
         return name
 
     def output(self, value: str) -> None:
-        self._graph.output.append(helper.make_tensor_value_info(value, TensorProto.FLOAT, None))
+        self._graph.output.append(self._helper.make_tensor_value_info(value, self._onnx.TensorProto.FLOAT, None))
 
     def op(self, kind: str, *inputs: Value, **attributes: Any) -> str:
         return self.ops(kind, 1, *inputs, **attributes)[0]
@@ -55,7 +58,7 @@ class Graph:
         names = [f"{kind}{len(self._graph.node)}.{index}" for index in range(outputs)]
         domain = "com.microsoft" if kind in _RUNTIME_OPS else ""
         self._graph.node.append(
-            helper.make_node(kind, list(map(self._name, inputs)), names, domain=domain, **attributes)
+            self._helper.make_node(kind, list(map(self._name, inputs)), names, domain=domain, **attributes)
         )
         return names
 
@@ -78,6 +81,7 @@ class Graph:
         return product if bias is None else self.op("Add", product, bias)
 
     def serialise(self) -> bytes:
+        helper = self._helper
         opsets = [helper.make_opsetid("", _OPSET), helper.make_opsetid("com.microsoft", 1)]
         return bytes(helper.make_model(self._graph, opset_imports=opsets, ir_version=_IR_VERSION).SerializeToString())
 
@@ -93,5 +97,5 @@ class Graph:
         if isinstance(value, str):
             return value
         name = f"w{len(self._graph.initializer)}"
-        self._graph.initializer.append(numpy_helper.from_array(value, name))
+        self._graph.initializer.append(self._onnx.numpy_helper.from_array(value, name))
         return name

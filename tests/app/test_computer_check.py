@@ -41,6 +41,7 @@ def shown_for(qtbot, monkeypatch):
     return show
 
 
+@pytest.mark.slow
 def test_the_real_checks_reach_the_window(shown_for):
     texts = shown_for()
     assert {"✓ Storage", "✓ Codecs", "✓ Processor"} <= set(texts)

@@ -98,6 +98,7 @@ for _ in sys.stdin:
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="it forks, to start a hundred editors quickly")
+@pytest.mark.slow
 def test_a_hundred_kills_lose_no_acknowledged_edit_and_tear_none(project):
     project.close()
     dice, shift = random.Random(0), 0

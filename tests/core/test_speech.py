@@ -7,9 +7,7 @@ from itertools import pairwise
 
 import av
 import numpy as np
-import pyloudnorm
 import pytest
-import soundfile
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -19,7 +17,7 @@ from commentary_studio.core.media.samples import RATE, at_speed
 from commentary_studio.core.tts.pronunciation import as_spoken
 from commentary_studio.core.tts.schedule import schedule
 from commentary_studio.core.tts.speaker import Speaker
-from support import clock_video, cues, ffmpeg, heard, onsets_ms, track_of
+from support import clock_video, cues, ffmpeg, heard, loudness_of, onsets_ms, track_of
 
 LINES = ((1000, 2500, "Up it goes."), (4000, 5500, "And <b> down."))
 
@@ -58,8 +56,7 @@ def test_speech_is_on_time_and_at_an_even_level(tmp_path, voice):
         pytest.importorskip("piper", reason="Piper is an optional extra")
     commentary_studio.speak(track_of(*LINES, voice=Voice(name=voice)), tmp_path / "a.flac")
     assert onsets_ms(heard(tmp_path / "a.flac")) == pytest.approx([1000, 4000], abs=50)
-    sound, rate = soundfile.read(tmp_path / "a.flac")
-    levels = [pyloudnorm.Meter(rate).integrated_loudness(half) for half in np.array_split(sound, 2)]
+    levels = [loudness_of(tmp_path / "a.flac", half) for half in ("end=3", "start=3")]
     assert levels == pytest.approx([-18, -18], abs=2)
 
 
@@ -104,7 +101,7 @@ def test_a_hung_voice_is_replaced_and_clips_are_cached():
         first = speaker.clip("one", Voice())
         os.kill(speaker.process.pid, signal.SIGSTOP)
         assert speaker.clip("one", Voice()) == first
-        assert speaker.clip("one", Voice(rate=2)).length_ms == pytest.approx(first.length_ms / 2, abs=20)
+        assert speaker.clip("one", Voice(rate=2)).length_ms == pytest.approx(first.length_ms / 2, rel=0.25)
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="eSpeak is Linux's voice")

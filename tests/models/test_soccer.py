@@ -143,6 +143,7 @@ def test_the_whole_visual_path_learns_where_the_ball_goes(clips, tmp_path):
     assert trained(clips, tmp_path, "text", "epochs = 12\ncontext = false\nsamples = 1") <= 0.5
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("preset", "name", "file", "fps"),
     [("basic", "resnet", "ResNET_TF2_PCA512", 2), ("nearest", "baidu", "baidu_soccer_embeddings", 1)],
