@@ -6,6 +6,7 @@ import tempfile
 import time
 from pathlib import Path
 
+from PySide6.QtCore import QTimer
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
@@ -15,13 +16,14 @@ from commentary_studio.core.base.folders import HOME_VARIABLE
 from commentary_studio.core.generation.settings import GenerationSettings
 
 
-def measure(video: Path) -> str:
+def measure(video: Path, choosing_seconds: float) -> str:
     with tempfile.TemporaryDirectory() as home:
         os.environ[HOME_VARIABLE] = home
         app = open_window([video])
         QTest.qWait(1500)  # For the filmstrip to be drawn.
+        QTimer.singleShot(round(1000 * choosing_seconds), lambda: QApplication.activeModalWidget().accept())
+        app.generating.generate(GenerationSettings(device="cpu"))
         began = time.perf_counter()
-        app.generating.start(GenerationSettings(device="cpu"))
         while app.jobs.busy and not app.session.track:
             QTest.qWait(20)
         seconds = time.perf_counter() - began
@@ -36,10 +38,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     usual = [*sorted(DATA.glob("videos/*.mp4")), *sorted(DATA.glob("reels/*.mp4"))]
     parser.add_argument("videos", nargs="*", type=Path, default=usual)
-    videos = parser.parse_args().videos
+    parser.add_argument("--choosing", type=float, default=0, help="seconds for which the Generate dialog is open")
+    options = parser.parse_args()
     application = QApplication([])
-    for video in videos:
-        print(f"{video.name}: {measure(video)}", flush=True)
+    for video in options.videos:
+        print(f"{video.name}: {measure(video, options.choosing)}", flush=True)
     application.quit()
 
 

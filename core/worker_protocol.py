@@ -2,7 +2,7 @@
 
 import msgspec
 
-from commentary_studio.core.generation.jobs import CheckJob, GenerateJob, LineChecked, RewordJob
+from commentary_studio.core.generation.jobs import CheckJob, GenerateJob, LineChecked, PreloadJob, RewordJob
 from commentary_studio.core.jobs.lines import LineMade, Started, TimingScored
 from commentary_studio.core.jobs.messages import Cancel, Ended, Message, Notice, Progress
 from commentary_studio.core.live.jobs import (
@@ -17,9 +17,10 @@ from commentary_studio.core.recording.jobs import Listened, TranscribeJob
 from commentary_studio.core.servers.keys import KeysEntered
 from commentary_studio.core.soccer.jobs import CaptionJob
 
+_PictureJob = GenerateJob | PreloadJob | CheckJob | RewordJob
 _LiveRequest = LiveJob | CaptureJob | PlayheadMoved | StopCapture
 _LiveAnswer = SourceMoved | RecordingEnded
-Request = GenerateJob | CheckJob | RewordJob | TranscribeJob | CaptionJob | KeysEntered | Cancel | _LiveRequest
+Request = _PictureJob | TranscribeJob | CaptionJob | KeysEntered | Cancel | _LiveRequest
 Answer = Progress | Started | LineMade | LineChecked | TimingScored | Listened | Notice | Ended | _LiveAnswer
 
 decode_request = msgspec.json.Decoder[Request](Request).decode

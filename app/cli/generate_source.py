@@ -78,6 +78,8 @@ class _Run:
         recording = Path(self._job.video_path)
         video = with_file(Video(recording.stem, notes=self._job.notes), recording)
         lines = tuple(line for line in self.made.lines if line.start_ms < (video.duration_ms or 0))
+        if len(lines) < len(self.made.lines):
+            warn("The last line was due only after the recording had ended, so it is not on the track.")
         track = replace(self.made.track, utterances=lines)
         beside = recording.with_suffix(writer_for(Path("printed.srt"), results.format_name).suffixes[0])
         if not (output or results.project or beside.exists()):  # A live track cannot be made again.
@@ -87,7 +89,7 @@ class _Run:
 
     def _hear(self, event: Event) -> None:
         if isinstance(event, Started):
-            say(f"Recording {self._job.source.title} to {self._job.video_path}. Press Ctrl+C to stop.")
+            say(f"{self._job.source.title} is being recorded to {self._job.video_path}. Press Ctrl+C to stop.")
         elif isinstance(event, RecordingEnded) and event.has_failed:
             self.failure = event.problem
         elif isinstance(event, RecordingEnded) and event.problem:

@@ -26,6 +26,7 @@ class ModelTask:
         self._jobs = jobs
         self._job = job
         self._lines_taken = 0
+        self._remark = ""
 
     def start(self) -> None:
         self._jobs.begin(self._job.job_id, "Starting the models", self.cancel)
@@ -47,6 +48,8 @@ class ModelTask:
                 self._begin(event)
             case LineMade():
                 self._take_or_cancel(event.line)
+            case Notice(is_passing=True):
+                self._remark = event.text
             case Notice():
                 self._session.notify(event.text)
             case Ended(error=None):
@@ -70,7 +73,7 @@ class ModelTask:
             self.cancel()
 
     def _finish(self, outcome: str) -> None:
-        self._jobs.finish(self._job.job_id, f"{outcome} {counted(self._lines_taken, 'line')}.")
+        self._jobs.finish(self._job.job_id, f"{outcome} {counted(self._lines_taken, 'line')}. {self._remark}".strip())
 
 
 class NewTrackTask(ModelTask):

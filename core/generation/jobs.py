@@ -22,6 +22,12 @@ class GenerateJob(Job, frozen=True):
     start_ms: int = 0  # The lines from here on are made first, and then those before.
 
 
+class PreloadJob(Job, frozen=True):
+    """Loads the models that a job with these settings would use, if they are on this computer."""
+
+    settings: GenerationSettings
+
+
 class CheckJob(Job, frozen=True):
     """Scores anyone's lines against the picture. Their words are never changed."""
 

@@ -40,6 +40,7 @@ class Progress(Event, frozen=True):
 
 class Notice(Event, frozen=True):
     text: str
+    is_passing: bool = False  # It needs no answer, so the window says it along with the job's outcome.
 
 
 class Ended(Event, frozen=True):

@@ -37,7 +37,9 @@ class _Sentence:
 
 
 class Commentator:
-    def __init__(self, gatherer: Gatherer, preset: str, seed: int, style: Style | None = None) -> None:
+    def __init__(
+        self, gatherer: Gatherer, preset: str, seed: int, style: Style | None = None, *, wants_detail: bool = False
+    ) -> None:
         style = style or find_style(DEFAULT_STYLE)
         self._gatherer = gatherer
         self._record = gatherer.record
@@ -46,13 +48,13 @@ class Commentator:
         self._avoided = Avoided((*gatherer.notes.avoid, *style.avoid))
         self._teller = Teller(self._avoided, gatherer.names, style.built_in or Composing())
         self._story = Story()
-        self._enquiry = Enquiry(gatherer, self._story, preset, seed)
+        self._enquiry = Enquiry(gatherer, self._story, preset, seed, wants_detail)
         self._said: list[Utterance] = []
         self._reached_ms = 0
 
     def forget(self) -> None:
         self._story = Story()
-        self._enquiry = Enquiry(self._gatherer, self._story, self._preset, self._seed)
+        self._enquiry = Enquiry(self._gatherer, self._story, self._preset, self._seed, self._enquiry.wants_detail)
         self._said = []
 
     def overhear(self, line: Utterance, *, is_earlier: bool) -> None:

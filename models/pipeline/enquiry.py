@@ -36,6 +36,7 @@ class Enquiry:
     story: Story
     preset: str
     seed: int
+    wants_detail: bool = False  # Whether an event is worth a look at what else its subject is doing.
     _latest: Drafts | None = None
     _looks: int = 0
 
@@ -48,10 +49,14 @@ class Enquiry:
             changes = _worth_telling(cue, changes)
         if not changes:
             return Outcome() if cue.reason == "event" else self._drafted(replace(cue, events=()), must_speak)
-        if subject := self._mover(cue, changes):
+        subject = self._mover(cue, changes)
+        if subject and not self.wants_detail:
             return Outcome(Facts(subject, changes, doubts=doubts))
         outcome = self._drafted(cue, must_speak)
         facts = outcome.facts
+        if subject:
+            activities = facts.activities if facts and facts.subject.figure is subject.figure else ()
+            return replace(outcome, facts=Facts(subject, changes, activities, doubts=doubts))
         if facts and _is_real(facts.subject):
             return replace(outcome, facts=replace(facts, changes=changes, doubts=(*doubts, *facts.doubts)))
         return replace(outcome, facts=None) if cue.reason == "event" else outcome

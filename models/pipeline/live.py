@@ -22,11 +22,10 @@ from commentary_studio.core.media.frames import FrameSource
 from commentary_studio.core.media.reader import VideoReader
 from commentary_studio.models.backends.base import DESCRIBE, Question, Sampling
 from commentary_studio.models.features.rolling import RollingFeatures
-from commentary_studio.models.language import words
-from commentary_studio.models.language.parsing import parse
 from commentary_studio.models.observers.glance import STEP_MS
 from commentary_studio.models.observers.live import LiveGlances, warm_up
 from commentary_studio.models.pipeline.model_set import ModelSet
+from commentary_studio.models.pipeline.preloading import load_word_lists
 from commentary_studio.models.pipeline.see.cues import Cue, Planner
 from commentary_studio.models.pipeline.see.events import MAJOR
 from commentary_studio.models.pipeline.see.looks import APART_MS, FRAMES
@@ -86,8 +85,7 @@ def ready_models(job: LiveJob | CaptureJob, report: Report) -> ModelSet:
     models = ModelSet(job.settings, job.notes, report)
     blank = np.zeros((480, 640, 3), np.uint8)
     warm_up(models.observers, blank)
-    parse("A man holds two cups.")  # The word lists load when they are first used.
-    words.inflect("hold", "VBZ")
+    load_word_lists()
     if models.backend:
         models.backend.describe(blank[:64, :64], [Question(DESCRIBE)], Sampling(1), lambda: None)
     models.warn_of_unclear_names()

@@ -68,7 +68,8 @@ def reword_lines(job: RewordJob, report: Report) -> None:
     if unchanged:
         more = f" and {len(unchanged) - _MOST_NAMED} more" if len(unchanged) > _MOST_NAMED else ""
         which = "line" if len(unchanged) == 1 else "lines"
-        report(Notice(f"{_FAILURES[job.kind]} the {which} at {', '.join(unchanged[:_MOST_NAMED])}{more}."))
+        times = ", ".join(unchanged[:_MOST_NAMED])
+        report(Notice(f"{_FAILURES[job.kind]} the {which} at {times}{more}.", is_passing=True))
 
 
 @contextmanager

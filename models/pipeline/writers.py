@@ -36,7 +36,8 @@ def writer_for(
     seed = models.settings.seed
     if isinstance(models.model, Backend):
         assert gatherer
-        commentator = Commentator(gatherer, models.preset, seed, models.style)
         narrator = models.narrator(gatherer)
+        wants_detail = narrator is not None and models.preset == "best" and not record.is_live
+        commentator = Commentator(gatherer, models.preset, seed, models.style, wants_detail=wants_detail)
         return NarratedWriter(commentator, narrator, models.warn) if narrator else commentator
     return TrainedWriter(models.model, features(), reader, gatherer, models.notes, models.preset, seed, on_step)

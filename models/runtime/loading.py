@@ -30,16 +30,20 @@ class ModelCache:
         if slot not in self._loaded or self._loaded[slot][0] != (row, device):
             folder = model_folder(row, report) if row.source else None
             helpers = [self.get(other, device, report) for other in needed_by(row)]
-            self._loaded.pop(slot, None)
-            if slot == "utterance":
-                self._loaded.pop("judge", None)
-            gc.collect()
+            self._free(slot)
             if folder:
                 report(Progress("load", f"Loading {row.title}"))
             module, _, name = row.loader.partition(":")
             loader = attrgetter(name)(importlib.import_module(f"commentary_studio.models.{module}"))
             self._loaded[slot] = (row, device), loader(folder, device, *helpers) if folder else loader()
         return self._loaded[slot][1]
+
+    def _free(self, slot: str) -> None:
+        if slot == "utterance":
+            self._loaded.pop("judge", None)
+        if slot in self._loaded:
+            del self._loaded[slot]
+            gc.collect()
 
 
 model_cache = ModelCache()

@@ -10,7 +10,7 @@ from typing import BinaryIO
 from msgspec.structs import replace
 
 from commentary_studio.core.base.log import explain
-from commentary_studio.core.generation.jobs import CheckJob, GenerateJob, RewordJob
+from commentary_studio.core.generation.jobs import CheckJob, GenerateJob, PreloadJob, RewordJob
 from commentary_studio.core.jobs.messages import Cancel, Cancelled, Ended, Event, Job, Progress
 from commentary_studio.core.live.jobs import CaptureJob, LiveJob, PlayheadMoved, StopCapture
 from commentary_studio.core.recording.jobs import TranscribeJob
@@ -21,6 +21,7 @@ from commentary_studio.core.worker_protocol import decode_request, encode
 # Imported when first needed: a soccer line should not wait for the video models' libraries.
 _WORK = {
     GenerateJob: ("pipeline.generation", "generate_lines"),
+    PreloadJob: ("pipeline.preloading", "preload"),
     LiveJob: ("pipeline.live", "comment_live"),
     CaptureJob: ("pipeline.live_capture", "comment_on_source"),
     TranscribeJob: ("asr.transcription", "transcribe"),

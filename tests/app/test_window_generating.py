@@ -86,6 +86,24 @@ def test_a_killed_worker_and_cancelling_both_keep_what_was_made(launch, qtbot, s
     assert len(app.session.video.tracks) == 1
 
 
+@pytest.mark.slow
+def test_models_load_while_the_dialog_is_open_but_never_download(launch, qtbot, sample, tmp_path, monkeypatch):
+    monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path / "hub"))
+    app = launch(sample)
+    worker = app.jobs.worker
+    was_running = []
+
+    def cancel_once_loaded():
+        qtbot.waitUntil(lambda: not worker._listeners, timeout=60_000)
+        was_running.append(worker.is_running)
+        QApplication.activeModalWidget().reject()
+
+    QTimer.singleShot(0, cancel_once_loaded)
+    app.menus.actions["generate"].trigger()
+    assert (was_running, worker.is_running, app.banner.notices) == ([True], False, [])
+    assert not list(tmp_path.glob("hub/models--*"))
+
+
 def test_a_moved_video_is_relinked(launch, tmp_path, sample):
     launch(shutil.copy(sample, tmp_path / "here.mp4")).window.close()
     (tmp_path / "here.mp4").rename(tmp_path / "there.mp4")

@@ -16,11 +16,11 @@ from commentary_studio.core.base.errors import StudioError
 from commentary_studio.core.domain import line_edits
 from commentary_studio.core.domain.commentary import Span, Utterance, Video
 from commentary_studio.core.domain.details import Details, details_of
-from commentary_studio.core.generation.jobs import GenerateJob
+from commentary_studio.core.generation.jobs import GenerateJob, PreloadJob
 from commentary_studio.core.generation.settings import GenerationSettings
 from commentary_studio.core.media.videos import existing_file, unchanged_file
 from commentary_studio.core.preferences import Preferences
-from commentary_studio.core.runs.model_choice import settings_for_lines_of
+from commentary_studio.core.runs.model_choice import ModelChoice, settings_for_lines_of
 
 _CONTEXT_MS = 120_000  # How far around regenerated lines the model is told what else is said.
 
@@ -34,14 +34,28 @@ class GenerateCommands(Commands):
 
     def generate(self, settings: GenerationSettings | None = None) -> None:
         videos = [video for video in self._contents.videos if existing_file(video)]
-        dialog = GenerateDialog(self.dialogs.parent, self._video, settings or self.preferences.generation, videos)
-        if not dialog.ask():
+        settings = settings or self.preferences.generation
+        dialog = GenerateDialog(self.dialogs.parent, self._video, settings, videos)
+        if not self._ask_while_loading(dialog, settings):
             return
         self.preferences.generation = dialog.settings
         if dialog.queue:
             self.queue(dialog.settings, dialog.queue)
         else:
             self.start(dialog.settings, dialog.spans)
+
+    def _ask_while_loading(self, dialog: GenerateDialog, settings: GenerationSettings) -> bool:
+        worker = self.jobs.worker
+        if worker.is_running:
+            return dialog.ask()
+        job = PreloadJob(settings)
+        worker.submit(job, lambda event: None)  # Whatever goes wrong, the real job will meet it and say so.
+        is_accepted = dialog.ask()
+        if not (is_accepted or self.jobs.busy):
+            worker.stop()  # Its memory is given back.
+        elif not is_accepted or ModelChoice.of(dialog.settings) != ModelChoice.of(settings):
+            worker.cancel(job.job_id)
+        return is_accepted
 
     def queue(self, settings: GenerationSettings, videos: list[Video]) -> None:
         VideoQueue(self.session, self.jobs, settings, self.preferences.voice, videos).start_next()
