@@ -63,6 +63,7 @@ def generate(
     server: str | None = None,
     style: _File = "play-by-play",
     language: str = "en",
+    dialogue: str = "auto",
 ) -> Track:
     """Timed commentary for a video file. Models download on first use, and stay loaded for the next call."""
     from commentary_studio.core.catalogue.models import AUTOMATIC, DEFAULT_TIMING
@@ -85,6 +86,7 @@ def generate(
         server=server or "",
         style=_os.fspath(style),
         language=language,
+        dialogue=dialogue,  # type: ignore[arg-type]
     )
     made = Collector(_report)
     generate_lines(GenerateJob(str(_Path(video)), settings, notes or Notes(), spans), made)
@@ -97,12 +99,13 @@ def speak(
     """Speaks a track in its voice to an audio file or, given `video`, mixes it with that video's sound."""
     from contextlib import closing
 
+    from commentary_studio.core.export.job import Export
+    from commentary_studio.core.export.writing import write_export
     from commentary_studio.core.tts.speaker import Speaker
-    from commentary_studio.core.tts.voiceover import Voiceover, write_voiceover
 
     with closing(Speaker()) as speaker:
-        job = Voiceover(track, _Path(path), _Path(video) if video else None, pronunciations or {})
-        write_voiceover(job, speaker, _report)
+        job = Export(track, _Path(path), _Path(video) if video else None, pronunciations=pronunciations or {})
+        write_export(job, speaker, _report)
 
 
 def _warn(text: str) -> None:

@@ -14,7 +14,8 @@ import commentary_studio
 from benchmarks.common import DATA, run_cold
 from commentary_studio.core.catalogue.downloads import model_folder
 from commentary_studio.core.catalogue.models import DEFAULT_SPEECH
-from commentary_studio.core.media.samples import PER_MS, RATE, read_mono
+from commentary_studio.core.media.samples import PER_MS, RATE
+from commentary_studio.core.media.sound_reader import read_mono
 from commentary_studio.core.runs.models import find_model
 
 

@@ -9,6 +9,7 @@ from commentary_studio.core.base.errors import StudioError
 from commentary_studio.core.base.files import write_atomically
 from commentary_studio.core.base.folders import data_folder
 from commentary_studio.core.domain.commentary import Voice
+from commentary_studio.core.export.settings import ExportSettings
 from commentary_studio.core.generation.settings import DEFAULT_WAIT_MS, GenerationSettings
 from commentary_studio.core.recording.settings import RecordingSettings, TranscriptionSettings
 
@@ -24,6 +25,9 @@ class Preferences(msgspec.Struct, kw_only=True):
     live_wait_ms: int = DEFAULT_WAIT_MS
     recording: RecordingSettings = RecordingSettings()
     transcription: TranscriptionSettings = TranscriptionSettings()
+    export_preset: str = "voiced"
+    export_settings: ExportSettings | None = None  # As they were last changed from that preset's.
+    export_folder: str = ""
     keys: dict[str, str] = msgspec.field(default_factory=dict)
     window_geometry: bytes = b""
     window_state: bytes = b""

@@ -66,5 +66,5 @@ set_up() {
 }
 
 set_up_for_tests() {
-    set_up dev,piper ffmpeg xvfb xauth pulseaudio pulseaudio-utils default-jre-headless strace
+    set_up dev,piper ffmpeg xvfb xauth pulseaudio pulseaudio-utils default-jre-headless strace fonts-droid-fallback
 }

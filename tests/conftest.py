@@ -16,6 +16,9 @@ from commentary_studio.core.generation.settings import GenerationSettings
 from commentary_studio.core.media.sample_video import draw_sample
 from commentary_studio.core.servers.address import KEY_VARIABLE
 from commentary_studio.core.servers.keys import entered_keys
+from commentary_studio.core.tts.kokoro_files import FOLDER_VARIABLE
+from commentary_studio.core.tts.voice_choice import DEFAULT_VARIABLE, SYSTEM
+from support import KOKORO_VOICES
 
 settings.register_profile(
     "quick", derandomize=True, max_examples=60, deadline=None, database=None, suppress_health_check=list(HealthCheck)
@@ -25,12 +28,13 @@ gc.set_threshold(50_000)  # As in the program.
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 os.environ["PYTHON_KEYRING_BACKEND"] = "keyring.backends.fail.Keyring"  # No test may touch a developer's own keys.
 os.environ.pop(KEY_VARIABLE, None)
+os.environ[DEFAULT_VARIABLE] = SYSTEM  # It speaks at once. Tests of the natural voice take the `kokoro` fixture.
 IS_PARALLEL = "PYTEST_XDIST_WORKER" in os.environ
 if IS_PARALLEL:
     # One test's model must leave the other cores to tests that play and record in real time.
     os.environ.setdefault("OMP_NUM_THREADS", "1")
     os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "1")
-SHARED_CACHES = ("glances", "features", "image-tokens")
+SHARED_CACHES = ("glances", "features", "image-tokens", "speech")
 
 
 def pytest_collection_modifyitems(items):
@@ -80,6 +84,15 @@ def scripted(monkeypatch):
     scripting.add_to_catalogue(monkeypatch.setattr)
     monkeypatch.setenv("PYTHONPATH", str(scripting.FOLDER), prepend=os.pathsep)
     return GenerationSettings(utterance_model=scripting.SCRIPTED_MODEL, device="cpu")
+
+
+@pytest.fixture
+def kokoro(monkeypatch):
+    """The default voice is as users have it."""
+    if not KOKORO_VOICES.is_dir():
+        pytest.skip("run scripts/get_kokoro_voices first")
+    monkeypatch.delenv(DEFAULT_VARIABLE)
+    monkeypatch.setenv(FOLDER_VARIABLE, str(KOKORO_VOICES))
 
 
 @pytest.fixture

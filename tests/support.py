@@ -1,10 +1,13 @@
 """Real files, commands and a real sound server for the tests."""
 
+import io
+import json
 import os
 import re
 import resource
 import subprocess
-from contextlib import contextmanager
+import sys
+from contextlib import closing, contextmanager
 from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
@@ -12,17 +15,24 @@ from pathlib import Path
 import numpy as np
 import pytest
 import soundfile
+from PIL import Image
 
-from commentary_studio import Track, Utterance
+from commentary_studio import Notes, Track, Utterance
 from commentary_studio.core.base.processes import own_command
 from commentary_studio.core.domain.edits import Edit, line_rows
 from commentary_studio.core.domain.takes import recorded_track
 from commentary_studio.core.domain.word_times import Word, line_of
+from commentary_studio.core.export.job import Export
+from commentary_studio.core.export.settings import ExportSettings
+from commentary_studio.core.export.writing import write_export
+from commentary_studio.core.jobs.messages import Notice
 from commentary_studio.core.recording.storing import add_take, store_file
+from commentary_studio.core.tts.speaker import Speaker
 
 DATA = Path(os.environ.get("COMMENTARY_STUDIO_TEST_DATA", Path(__file__).parents[2] / "shared" / "data"))
 needs_data = pytest.mark.skipif(not DATA.is_dir(), reason=f"the public test data is not at {DATA}")
 FIXTURES = Path(__file__).with_name("fixtures")
+KOKORO_VOICES = Path(sys.prefix, "kokoro")
 SMALL_MODEL = "smolvlm2-256m"
 
 
@@ -30,6 +40,48 @@ def ffmpeg(*arguments):
     return subprocess.run(
         ["ffmpeg", "-v", "error", "-y", *map(str, arguments)], check=True, stdout=subprocess.PIPE
     ).stdout
+
+
+def streams_of(path):
+    """As another program reads them."""
+    command = ["ffprobe", "-v", "error", "-show_streams", "-count_packets", "-of", "json", path]
+    return json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)["streams"]
+
+
+def frame_of(path, seconds=0):
+    """Upright and in RGB, as another program decodes it."""
+    return np.asarray(
+        Image.open(
+            io.BytesIO(
+                ffmpeg(
+                    "-i", path, "-ss", seconds, "-frames:v", 1, "-c:v", "png", "-pix_fmt", "rgb24", "-f", "image2", "-"
+                )
+            )
+        ),
+        int,
+    )
+
+
+def talking_video(path, picture, *starts_ms, seconds, text="Tell me now, is the master of the house at home?"):
+    """`picture` with synthetic speech of about 2.7 s at each start."""
+    subprocess.run(["espeak-ng", "-w", voice := path.with_suffix(".wav"), text], check=True)
+    delays = "".join(f"[1]adelay={start}[{start}ms];" for start in starts_ms) + "".join(
+        f"[{start}ms]" for start in starts_ms
+    )
+    mixing = f"{delays}amix={len(starts_ms)}:normalize=0,apad"
+    ffmpeg("-i", picture, "-i", voice, "-filter_complex", mixing, "-c:v", "copy", "-t", seconds, path)
+    return path
+
+
+def export(track, output, video=None, *, span=None, notes=None, painter=None, **settings):
+    """Returns what was written, and the notices."""
+    events = []
+    job = Export(
+        track, output, video, settings=ExportSettings(**settings), span=span, notes=notes or Notes(), painter=painter
+    )
+    with closing(Speaker()) as speaker:
+        exported = write_export(job, speaker, events.append)
+    return exported, " ".join(event.text for event in events if isinstance(event, Notice))
 
 
 def clock_video(path, *options, seconds=6, sound=False):

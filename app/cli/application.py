@@ -21,7 +21,7 @@ _COMMANDS = {
     "merge": "exchange:merge",
     "convert": "exchange:convert",
     "speak": "speak:speak",
-    "voices": "speak:voices",
+    "voices": "voices:voices",
     "styles": "styles:styles",
     "transcribe": "transcribe:transcribe",
     "doctor": "doctor:doctor",

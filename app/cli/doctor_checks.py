@@ -18,11 +18,11 @@ from commentary_studio.core.base.log import explain
 from commentary_studio.core.base.processes import own_command
 from commentary_studio.core.catalogue.downloads import describe_size, installed_folder
 from commentary_studio.core.catalogue.models import DEFAULT_SPEECH, DEFAULT_UTTERANCE
-from commentary_studio.core.domain.commentary import Voice
 from commentary_studio.core.media.sound_output import SpeechOutput
 from commentary_studio.core.runs.models import downloads_for, find_model
-from commentary_studio.core.tts import piper
+from commentary_studio.core.tts import kokoro_files, phonemes, piper
 from commentary_studio.core.tts.speaker import Speaker
+from commentary_studio.core.tts.voice_choice import SYSTEM
 
 _LEAST_FREE_BYTES = 1e9
 _PROBE_SECONDS = 60
@@ -149,14 +149,23 @@ def _microphone() -> str:
 
 def _voice() -> str:
     with closing(Speaker()) as speaker:
-        speaker.warm_up(Voice(), lambda event: None)
+        speaker.warm_up(SYSTEM, lambda event: None)
     return "The system's default voice speaks"
+
+
+def _kokoro() -> str:
+    phonemes.program()
+    if missing := " ".join(kokoro_files.missing_models()):
+        raise StudioError(
+            f"It downloads when it first speaks. To fetch it now: commentary-studio models download {missing}"
+        )
+    return "The natural voice is on this machine"
 
 
 def _piper() -> str:
     if not piper.is_installed():
-        raise StudioError(f"For natural voices. {piper.REMEDY}")
-    return "Natural voices can be chosen"
+        raise StudioError(f"For more voices. {piper.REMEDY}")
+    return "Its voices can be chosen"
 
 
 def _java() -> str:
@@ -180,6 +189,7 @@ _CHECKS = (
     _Check("Processor", _processor),
     _Check("GPU", _gpu, is_optional=True),
     _Check("Models", _models, is_optional=True),
+    _Check("Kokoro", _kokoro, is_optional=True),
     _Check("Piper", _piper, is_optional=True),
     _Check("Java", _java, is_optional=True),
 )

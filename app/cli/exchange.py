@@ -14,8 +14,9 @@ from commentary_studio.core.base.errors import StudioError
 from commentary_studio.core.base.files import refuse_overwriting
 from commentary_studio.core.base.wording import counted
 from commentary_studio.core.domain.choosing import choose
-from commentary_studio.core.domain.commentary import Video
+from commentary_studio.core.domain.commentary import Track, Video, without_rejected
 from commentary_studio.core.domain.library_edits import add_videos
+from commentary_studio.core.domain.subtitles import as_subtitles, find_profile
 from commentary_studio.core.formats import write_commentary
 from commentary_studio.core.formats.soccernet_matches import MatchOptions, read_matches
 from commentary_studio.core.media.videos import describe_video, expand_folders
@@ -39,9 +40,10 @@ def convert(
     format_name: options.FormatName = None,
     video: options.VideoName = None,
     track: options.TrackName = None,
+    subtitle_profile: options.SubtitleProfile = None,
 ) -> None:
     """Write a commentary file again in another format."""
-    _write(read_any(source, warn), output, format_name, video, track)
+    _write(_as_subtitles(read_any(source, warn), subtitle_profile), output, format_name, video, track)
 
 
 def export(
@@ -57,6 +59,7 @@ def export(
         bool, typer.Option("--anonymise", help="With --corrected: replace annotators' names.")
     ] = False,
     no_voices: Annotated[bool, typer.Option("--no-voices", help="With --corrected: leave the recordings out.")] = False,
+    subtitle_profile: options.SubtitleProfile = None,
 ) -> None:
     """Write a project's commentary to a file."""
     refuse_overwriting(output, project)
@@ -66,7 +69,7 @@ def export(
         raise StudioError("the corrected set is a video table (.csv) or ActivityNet JSON (.json), by its suffix")
     with Project(project, read_only=True) as opened:
         if not corrected:
-            _write(opened.contents.videos, output, format_name, video, track)
+            _write(_as_subtitles(opened.contents.videos, subtitle_profile), output, format_name, video, track)
             return
         annotations = gather(opened.contents, choose(opened.contents.videos, video, track))
     with ProgressBar() as bar:
@@ -118,7 +121,7 @@ def _videos_to_add(source: Path, match_options: MatchOptions, video: str | None,
         return choose(halves, video, track)
     if has_commentary_suffix(source):
         return with_files(choose(read_any(source, warn), video, track), warn)
-    return [describe_video(path) for path in expand_folders([source])]
+    return [describe_video(path, warn) for path in expand_folders([source])]
 
 
 def _with_tracks(videos: list[Video], found: list[Video], file: Path) -> list[Video]:
@@ -128,6 +131,20 @@ def _with_tracks(videos: list[Video], found: list[Video], file: Path) -> list[Vi
     if matched == videos:
         raise StudioError(f"{file}: names none of the {len(videos)} videos, by id or by file name")
     return matched
+
+
+def _as_subtitles(videos: list[Video], profile_name: str | None) -> list[Video]:
+    if profile_name is None:
+        return videos
+    profile = find_profile(profile_name)
+
+    def shaped(track: Track) -> Track:
+        return replace(track, utterances=tuple(as_subtitles(without_rejected(track).utterances, profile, warn)))
+
+    return [
+        replace(video, tracks=tuple(track if track.kind == "actions" else shaped(track) for track in video.tracks))
+        for video in videos
+    ]
 
 
 def _write(videos: list[Video], output: Path, format_name: str | None, video: str | None, track: str | None) -> None:

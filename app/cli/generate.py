@@ -11,10 +11,12 @@ from commentary_studio.app.cli.generate_matches import NO_HALF, generate_matches
 from commentary_studio.app.cli.generate_source import generate_from_source
 from commentary_studio.app.cli.generate_videos import are_several, generate_videos
 from commentary_studio.app.cli.model_choice import check_before_starting
+from commentary_studio.app.cli.quiet import GivenQuiet
 from commentary_studio.app.cli.results import Destination
 from commentary_studio.core.base.errors import StudioError
 from commentary_studio.core.catalogue.models import AUTOMATIC, DEFAULT_SOCCER, DEFAULT_TIMING
 from commentary_studio.core.domain.commentary import Video, parse_notes
+from commentary_studio.core.domain.quiet import Dialogue
 from commentary_studio.core.formats.soccernet_matches import MatchOptions
 from commentary_studio.core.generation.jobs import GenerateJob
 from commentary_studio.core.generation.settings import (
@@ -28,6 +30,8 @@ from commentary_studio.core.live.recording import usual_path
 from commentary_studio.core.live.sources import Source, source_named
 from commentary_studio.core.runs.models import find_model
 from commentary_studio.core.soccer.jobs import CaptionJob
+
+_QUIET_OPTIONS = "--dialogue avoid, --quiet-from, --keep-quiet and --sound-stream"
 
 
 def generate(
@@ -85,6 +89,10 @@ def generate(
     server: options.Server = "",
     style: Annotated[str, typer.Option(help="A name that `styles` lists, or a file of your own.")] = DEFAULT_STYLE,
     language: Annotated[str, typer.Option(help="A code such as de or pt-BR. It needs a model that writes it.")] = "en",
+    dialogue: Annotated[Dialogue, typer.Option(help=options.DIALOGUE_HELP)] = "auto",
+    quiet_from: options.QuietFrom = None,
+    keep_quiet: options.KeepQuiet = "",
+    sound_stream: options.SoundStream = None,
 ) -> None:
     """Generate timed commentary for videos, or for the actions of SoccerNet matches."""
     settings = GenerationSettings(
@@ -98,10 +106,15 @@ def generate(
         server=server,
         style=style,
         language=language,
+        dialogue=dialogue,
     )
     check_before_starting(settings)
     destination = Destination(output=output, project=project, format_name=format_name, redo_finished=again)
     notes = parse_notes(topic, names, avoid)
+    quiet = GivenQuiet.read(quiet_from, keep_quiet, sound_stream)
+    must_listen = dialogue == "avoid" or quiet != GivenQuiet()
+    if must_listen and (live or timing_from):
+        raise StudioError(f"{_QUIET_OPTIONS} do not go with --live or --timing-from, which set the times themselves")
     if source := _source_among(given, live=live):
         if len(given) > 1 or half or timing_from or timing_model != DEFAULT_TIMING:
             raise StudioError("--live takes one source, and chooses its own times")
@@ -119,6 +132,8 @@ def generate(
     if live and (are_several(inputs) or has_matches or timing_from or timing_model != DEFAULT_TIMING):
         raise StudioError("--live takes one video file, and chooses its own times")
 
+    if has_matches and must_listen:
+        raise StudioError(f"{_QUIET_OPTIONS} are for videos; a match's lines follow its actions")
     if has_matches or half:
         halves = _only_matches(inputs, halves_by_input)
         model = find_model(soccer_model, "soccer").name
@@ -131,7 +146,9 @@ def generate(
         template = LiveJob("", settings, notes, wait_ms=round(wait * 1000))
     else:
         template = GenerateJob("", settings, notes, start_ms=round(start * 1000))
-    generate_videos(inputs, template, destination, timing_from=timing_from, timing_track=track, aloud=not silent)
+    generate_videos(
+        inputs, template, destination, timing_from=timing_from, timing_track=track, quiet=quiet, aloud=not silent
+    )
 
 
 def _source_among(given: list[str], *, live: bool) -> Source | None:

@@ -11,10 +11,11 @@ from commentary_studio.app.cli.batch import Batch
 from commentary_studio.app.cli.console import EXIT_INTERRUPTED, ProgressBar, warn
 from commentary_studio.app.cli.model_choice import revisions_of
 from commentary_studio.app.cli.process_group import ProcessGroup
+from commentary_studio.app.cli.quiet import GivenQuiet
 from commentary_studio.app.cli.results import Destination, Results, open_results, outputs_for, recipe_of
 from commentary_studio.core.base.errors import StudioError
 from commentary_studio.core.domain.choosing import choose, only_track
-from commentary_studio.core.domain.commentary import Notes, Span, Track, Video
+from commentary_studio.core.domain.commentary import Notes, Span, Track, Video, dialogue_of
 from commentary_studio.core.generation.jobs import GenerateJob
 from commentary_studio.core.jobs.lines import Collector
 from commentary_studio.core.jobs.messages import Report
@@ -35,6 +36,7 @@ def generate_videos(
     *,
     timing_from: Path | None,
     timing_track: str | None,
+    quiet: GivenQuiet,
     aloud: bool,
 ) -> None:
     """Each video's job is a copy of `template`, which holds the settings and the notes that were given."""
@@ -46,6 +48,7 @@ def generate_videos(
         steps = _VideoSteps(
             template=template,
             timing=timing,
+            quiet=quiet,
             results=results,
             outputs=outputs,
             skips_finished=several and not destination.redo_finished,
@@ -85,6 +88,7 @@ class _Task(NamedTuple):
 class _VideoSteps:
     template: GenerateJob | LiveJob
     timing: _GivenTiming | None
+    quiet: GivenQuiet
     results: Results
     outputs: dict[Path, Path | None]
     skips_finished: bool
@@ -97,6 +101,8 @@ class _VideoSteps:
         job = msgspec.structs.replace(self.template, video_path=str(path), notes=video.notes)
         if isinstance(job, LiveJob):
             return _Task(video, job, output, recipe="")
+        stored = self.results.stored_video(video)
+        job = msgspec.structs.replace(job, dialogue=self.quiet.lines_for(video) or dialogue_of(stored or video))
         if self.timing:
             job = msgspec.structs.replace(job, spans=self.timing.spans_for(video))
         recipe = self._recipe(video, job)
@@ -142,12 +148,13 @@ class _VideoSteps:
         known = self.results.stored_video(video)
         stored = known.notes if known else Notes()
         given = self.template.notes
-        notes = Notes(
+        notes = replace(
+            stored,
             topic=given.topic or stored.topic,
             names=given.names or stored.names,
             avoid=given.avoid or stored.avoid,
         )
-        return replace(video, notes=notes)
+        return replace(video, notes=self.quiet.added_to(notes, video))
 
 
 def _partial_output(output: Path | None) -> Path | None:

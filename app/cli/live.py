@@ -7,13 +7,14 @@ from dataclasses import replace
 from commentary_studio.app.cli.console import say, warn
 from commentary_studio.core.base.errors import StudioError
 from commentary_studio.core.base.timecodes import short_clock
-from commentary_studio.core.domain.commentary import Track, Utterance
+from commentary_studio.core.domain.commentary import Track, Utterance, Voice
 from commentary_studio.core.domain.details import details_of
 from commentary_studio.core.jobs.lines import LineMade, Started
 from commentary_studio.core.jobs.messages import Event, Report
 from commentary_studio.core.live.jobs import CaptureJob, LiveJob, SourceMoved
 from commentary_studio.core.media.sound_output import SpeechOutput
 from commentary_studio.core.tts.preview import Plan, Script, SpeechPreview
+from commentary_studio.core.tts.voice_choice import for_live
 
 
 def play_live(job: LiveJob, onward: Report, *, aloud: bool) -> None:
@@ -44,7 +45,8 @@ class _LivePlayer:
         self._onward = onward
         self._began_at = 0.0
         self._is_stalled = False
-        self._recent = Track("")  # It holds the newest line and the one before, which may still be being spoken.
+        # It holds the newest line and the one before, which may still be being spoken.
+        self._recent = Track("", voice=for_live(Voice()))
         self._output: SpeechOutput | None = None
         self._preview: SpeechPreview | None = None
 
@@ -69,6 +71,7 @@ class _LivePlayer:
         self._onward(event)
         if isinstance(event, Started):
             self._began_at = time.monotonic()
+            self._recent = replace(self._recent, origin=event.origin)
             if self._output:
                 self._output.follow(position_ms=0, rate=1)
         elif isinstance(event, SourceMoved):

@@ -45,3 +45,17 @@ Spice = Annotated[bool, Option("--spice", help="Also SPICE, which needs Java and
 Tokenize = Annotated[
     TokenizerName, Option(help="auto is soccer for soccer captions, else words. none splits at spaces.")
 ]
+QuietFrom = Annotated[
+    Path | None, Option(metavar="FILE", help="Keep lines off the spans of this file, such as the video's subtitles.")
+]
+KeepQuiet = Annotated[str, Option(metavar="SPANS", help="Keep lines off these spans, such as 0:10-0:15,1:02-1:30.")]
+SoundStream = Annotated[int | None, Option(min=1, help="Which of the video's sound streams to use, from 1.")]
+SubtitleProfile = Annotated[
+    str | None,
+    Option(
+        metavar="PROFILE",
+        help="Wrap and split subtitles: standard (42 characters, 2 lines, 20 a second), broadcast, narrow, none, "
+        "or three numbers such as 42,2,20.",
+    ),
+]
+DIALOGUE_HELP = "auto keeps lines off the video's speech unless it has hardly a gap; avoid always does; ignore never."

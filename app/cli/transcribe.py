@@ -15,7 +15,7 @@ from commentary_studio.core.domain.commentary import Track, Video, parse_notes
 from commentary_studio.core.domain.origin import Origin, with_origin
 from commentary_studio.core.formats import write_commentary, writer_for
 from commentary_studio.core.jobs.lines import Collector
-from commentary_studio.core.media.samples import sound_facts
+from commentary_studio.core.media.sound_reader import Sound
 from commentary_studio.core.media.videos import describe_video
 from commentary_studio.core.recording.checks import coverage_warnings, sound_warnings
 from commentary_studio.core.recording.jobs import Listened, TranscribeJob
@@ -55,7 +55,7 @@ def _check_early(audio: Path, output: Path, format_name: str | None, model: str,
     refuse_overwriting(output, audio, video)
     writer_for(output, format_name)
     find_model(model, "speech")
-    sound_facts(audio)
+    Sound(audio).facts()
     check_writable(output)
 
 

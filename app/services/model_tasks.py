@@ -79,6 +79,8 @@ class ModelTask:
 class NewTrackTask(ModelTask):
     """Puts the job's lines on a new track. The job's id is the gesture, so that they undo as one."""
 
+    _label = "Generate"
+
     def __init__(self, session: Session, jobs: Jobs, job: Job, video_id: str, voice: Voice) -> None:
         super().__init__(session, jobs, job)
         self._video_id = video_id
@@ -90,15 +92,15 @@ class NewTrackTask(ModelTask):
 
     def _hear(self, event: Event) -> None:
         if isinstance(event, TimingScored):
-            self._store_scores(event)
+            self._add_to_origin(Origin(timing_scores=event.values))
         super()._hear(event)
 
-    def _store_scores(self, event: TimingScored) -> None:
+    def _add_to_origin(self, changes: Origin) -> None:
         contents = self._session.contents
         if self._track.id in contents:
-            scored = with_origin(contents.track(self._track.id), Origin(timing_scores=event.values))
+            origin = with_origin(contents.track(self._track.id), changes).origin
             self._session.attempt(
-                lambda: library_edits.change(contents, scored.id, "Generate", origin=scored.origin), event.job_id
+                lambda: library_edits.change(contents, self._track.id, self._label, origin=origin), self._job.job_id
             )
 
     def _take(self, line: Utterance) -> None:
@@ -107,9 +109,9 @@ class NewTrackTask(ModelTask):
         gesture = self._job.job_id
         if self._lines_taken == 0 and self._video_id in contents:
             track = replace(self._track, utterances=(line,))
-            edit = library_edits.add_tracks(contents, self._video_id, [track], "Generate")
+            edit = library_edits.add_tracks(contents, self._video_id, [track], self._label)
             self._session.do(edit, gesture, select=not self._session.selection)
         elif self._track.id in contents:
-            self._session.do(Edit("Generate", after=line_rows(self._track.id, [line])), gesture)
+            self._session.do(Edit(self._label, after=line_rows(self._track.id, [line])), gesture)
         else:
-            raise StudioError("Generating stopped, because its track was removed.")
+            raise StudioError("The job stopped, because its track was removed.")

@@ -7,9 +7,14 @@ from PySide6.QtCore import QObject, Qt, QTimer, QUrl, Signal
 from PySide6.QtGui import QImage
 from PySide6.QtMultimedia import QAudioOutput, QMediaPlayer
 
+from commentary_studio.app.services.background import BackgroundJob
+from commentary_studio.app.services.own_picture import OwnPicture
 from commentary_studio.app.services.session import Session
 from commentary_studio.core.domain.commentary import Span, Video, extent_ms
+from commentary_studio.core.jobs.messages import Event
 from commentary_studio.core.media.reader import VideoReader
+from commentary_studio.core.media.sound_copy import cached_copy
+from commentary_studio.core.media.sound_reader import Sound
 from commentary_studio.core.media.videos import existing_file
 
 RATES = (0.5, 0.75, 1.0, 1.25, 1.5, 2.0, 3.0, 4.0)
@@ -20,6 +25,7 @@ _FRAME_MS_WITHOUT_VIDEO = 40
 _PICTURE_TAIL_MS = 500  # This near the end of a video, its player's clock is not relied on.
 _BACKWARD_JUMP_SECONDS = 0.12  # A player cannot run backwards, so the picture is moved in jumps.
 _LIVE_ROOM_MS = 30_000  # A live source's timeline grows by so much at a time.
+_REMEMBER_MS = 3000  # A playhead that has rested for so long is stored, in case the window is never closed properly.
 _Status = QMediaPlayer.MediaStatus
 
 
@@ -27,7 +33,7 @@ class Playback(QObject):
     moved = Signal(int)
     jumped = Signal()
     changed = Signal()  # Playing, the rate, the loop or the file.
-    live_picture_changed = Signal()
+    picture_changed = Signal()  # The live one, or the one that the studio decodes itself.
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
@@ -40,6 +46,10 @@ class Playback(QObject):
         self.reader: VideoReader | None = None
         self.live_video_id = ""  # Its file is still being recorded, so it is not opened.
         self.live_picture = QImage()
+        self.own_picture: OwnPicture | None = None
+        self.sound_stream: int | None = None
+        self._sound_copy: BackgroundJob | None = None
+        self._lead_ms = 0  # From where the player counts, to the first frame.
         self._file: Path | None = None
         self._measured_video: Video | None = None
         self._end_ms = 0
@@ -53,6 +63,7 @@ class Playback(QObject):
         self._sound: QAudioOutput | None = None
         self.player = QMediaPlayer(self)
         self._timer = QTimer(self, interval=_TICK_MS, timerType=Qt.TimerType.PreciseTimer)
+        self._remembering = QTimer(self, interval=_REMEMBER_MS, singleShot=True)
         self._connect()
 
     def _connect(self) -> None:
@@ -60,7 +71,9 @@ class Playback(QObject):
         self.player.mediaStatusChanged.connect(self._on_status)
         self.player.errorOccurred.connect(self._on_error)
         self._timer.timeout.connect(self._tick)
-        session.leaving_video.connect(lambda: session.remember_view(position=self.position_ms))
+        session.leaving_video.connect(self._remember)
+        self.moved.connect(self._remember_soon)
+        self._remembering.timeout.connect(self._remember)
         session.video_changed.connect(self.load)
         session.edited.connect(self._follow_file)
         session.closing.connect(self._unload)
@@ -105,7 +118,7 @@ class Playback(QObject):
             return
         if jpeg:
             self.live_picture = QImage.fromData(jpeg)
-            self.live_picture_changed.emit()
+            self.picture_changed.emit()
         has_changed = self.playing == is_stalled
         self.playing = not is_stalled
         self.rate = 1.0
@@ -218,6 +231,13 @@ class Playback(QObject):
         self.set_volume()
         self.changed.emit()
 
+    def _remember_soon(self) -> None:
+        self._remembering.start()
+
+    def _remember(self) -> None:
+        self._remembering.stop()
+        self._session.remember_view(position=self.position_ms)
+
     def _measure(self, video: Video) -> int:
         take_ends = [take.end_ms for track in video.tracks for take in self._session.contents.takes(track.id)]
         # A recording that a crash cut short has no length in the project.
@@ -229,15 +249,55 @@ class Playback(QObject):
         if self._file:
             with self._session.reporting():
                 self.reader = VideoReader(self._file)
-                if self._sound is None and self.reader.info.has_audio:
-                    self._sound = QAudioOutput(self)
-                    self.player.setAudioOutput(self._sound)
-                    self.set_volume()
-                self._awaiting_load = True
-                self.player.setSource(QUrl.fromLocalFile(self._file))
+                self._start_player(self.reader)
         self._measured_video = None
         self._end_ms = 0
         self.changed.emit()
+
+    def _start_player(self, reader: VideoReader) -> None:
+        info = reader.info
+        self.sound_stream = self._wanted_sound_stream()
+        self._lead_ms = 0 if info.is_joined else info.lead_ms
+        if self._sound is None and info.has_audio:
+            self._sound = QAudioOutput(self)
+            self.player.setAudioOutput(self._sound)
+            self.set_volume()
+        if info.is_unusual or info.is_joined:
+            self._decode_picture(reader)
+        if info.is_joined and info.has_audio:
+            self._play_copy_of(Sound(reader.path, self.sound_stream, reader.origin_seconds))
+        elif info.has_audio or not self.own_picture:
+            self._set_source(reader.path)
+
+    def _decode_picture(self, reader: VideoReader) -> None:
+        self.own_picture = OwnPicture(reader.path)
+        self.own_picture.arrived.connect(self.picture_changed)
+        self.own_picture.show(self.position_ms)
+
+    def _play_copy_of(self, sound: Sound) -> None:
+        """The plain clock drives the playhead until the copy is ready."""
+        job = BackgroundJob(self, lambda report: cached_copy(sound, lambda: report(Event())), lambda: None)
+
+        def take(path: Path) -> None:
+            if job is self._sound_copy:
+                self._set_source(path)
+
+        job.succeeded.connect(take)
+        job.failed.connect(self._session.notify)
+        self._sound_copy = job
+        job.start()
+
+    def _set_source(self, path: Path) -> None:
+        self._awaiting_load = True
+        self.player.setSource(QUrl.fromLocalFile(path))
+
+    def _wanted_sound_stream(self) -> int | None:
+        """A relinked file may lack the one that was chosen."""
+        if self.reader is None or self._session.video is None:
+            return None
+        chosen = self._session.video.notes.sound_stream
+        is_there = chosen is not None and 0 < chosen <= len(self.reader.info.sound_streams)
+        return chosen if is_there else self.reader.info.usual_sound_stream
 
     def _wanted_file(self) -> Path | None:
         video = self._session.video
@@ -247,17 +307,31 @@ class Playback(QObject):
         self._halt()
         if self.reader:
             self.reader.close()
+        if self.own_picture:
+            self.own_picture.close()
+        if self._sound_copy:
+            self._sound_copy.cancel()
         self.reader = None
+        self.own_picture = None
+        self._sound_copy = None
+        self._awaiting_load = False
+        self.sound_stream = None
         self._file = None
+        self._remembering.stop()
         self.player.setSource(QUrl())
 
     def _follow_file(self) -> None:
-        if self._session.video and self._wanted_file() != self._file:
+        is_another = self._wanted_file() != self._file or self._wanted_sound_stream() != self.sound_stream
+        if self._session.video and is_another:
             self.reopen()
 
     def _on_status(self, status: QMediaPlayer.MediaStatus) -> None:
         if status == _Status.LoadedMedia and self._awaiting_load:
             self._awaiting_load = False
+            if self.own_picture:
+                self.player.setActiveVideoTrack(-1)
+            if self.sound_stream and len(self.player.audioTracks()) > 1:
+                self.player.setActiveAudioTrack(self.sound_stream - 1)
             self.player.pause()
             self._show_position()
             self._drive_player()
@@ -266,15 +340,20 @@ class Playback(QObject):
             self._show_position()
 
     def _on_error(self, _: QMediaPlayer.Error, message: str) -> None:
-        if self._file and self.player.mediaStatus() == _Status.InvalidMedia:
-            self._session.notify(f"{self._file.name} cannot be played: {message}")
+        if self.reader and self.player.mediaStatus() == _Status.InvalidMedia:
+            self._awaiting_load = False
+            self.player.setSource(QUrl())
+            if self.reader.info.has_audio:
+                self._session.notify(f"{self.reader.path.name} plays without its sound: {message}")
+            if not self.own_picture:
+                self._decode_picture(self.reader)
+                self.changed.emit()
 
     def _video_drives(self) -> bool:
         return self.player.playbackState() == QMediaPlayer.PlaybackState.PlayingState
 
     def _player_position(self) -> int:
-        lead_ms = self.reader.info.lead_ms if self.reader else 0
-        return max(self.position_ms, self.player.position() - lead_ms - _INSIDE_FRAME_MS)
+        return max(self.position_ms, self.player.position() - self._lead_ms - _INSIDE_FRAME_MS)
 
     def _show_position(self) -> None:
         """Takes the picture to the playhead."""
@@ -285,7 +364,7 @@ class Playback(QObject):
         if self.player.playbackState() == QMediaPlayer.PlaybackState.StoppedState:
             self.player.pause()
         last_frame_ms = max(0, info.duration_ms - round(1000 / info.frames_per_second))
-        self.player.setPosition(min(self.position_ms, last_frame_ms) + info.lead_ms + _INSIDE_FRAME_MS)
+        self.player.setPosition(min(self.position_ms, last_frame_ms) + self._lead_ms + _INSIDE_FRAME_MS)
 
     def _drive_player(self) -> None:
         """The player runs only while the playhead is going forward through the video."""
@@ -324,4 +403,6 @@ class Playback(QObject):
 
     def _move_to(self, time_ms: int) -> None:
         self.position_ms = time_ms
+        if self.own_picture:
+            self.own_picture.show(time_ms)
         self.moved.emit(time_ms)

@@ -1,22 +1,27 @@
 """The open project, and what the user is looking at in it. Views watch this; commands change it."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Generic, TypeVar
 
 from PySide6.QtCore import QObject, Signal
 
 from commentary_studio.core.base.errors import StudioError
-from commentary_studio.core.domain.commentary import Track, Utterance, Video
+from commentary_studio.core.domain.commentary import Span, Track, Utterance, Video, is_commentary
 from commentary_studio.core.domain.contents import Contents
 from commentary_studio.core.domain.doubts import find_doubts
 from commentary_studio.core.domain.edits import Edit
 from commentary_studio.core.domain.flags import find_flags
+from commentary_studio.core.domain.origin import origin_of
+from commentary_studio.core.domain.quiet import NOWHERE, Quiet, joined_spans
 from commentary_studio.core.domain.takes import Take
 from commentary_studio.core.project.history import History
 from commentary_studio.core.project.project import Project
 from commentary_studio.core.project.sounds import Sounds
 from commentary_studio.core.review.states import FILTERS, language_of
+from commentary_studio.core.tts.lengths import SpokenLengths
+from commentary_studio.core.tts.schedule import FASTEST
 
 _Value = TypeVar("_Value")
 
@@ -49,7 +54,8 @@ class Session(QObject):
     edited = Signal()
     video_changed = Signal()
     selection_changed = Signal()  # The current track, or the lines chosen in it.
-    flags_changed = Signal()
+    flags_changed = Signal()  # Or something else that is known about lines without being in the project.
+    drag_changed = Signal()
     noticed = Signal(str)  # For the banner.
     said = Signal(str)  # For the status bar.
 
@@ -61,6 +67,11 @@ class Session(QObject):
         self._flags = _TrackCache(self._find_flags)
         self._doubts = _TrackCache(lambda track: find_doubts(track.utterances))
         self._speech_flags: dict[str, str] = {}
+        self._speech: tuple[Span, ...] = ()
+        self._quiet: dict[str | None, Quiet] = {}  # By how a track treats dialogue.
+        self.spoken_lengths = SpokenLengths()
+        self.dragged: dict[str, Utterance] = {}  # The lines that are being dragged, at the times that they would get.
+        self.drag_flags: dict[str, str] = {}
         self._sounds: Sounds | None = None
         self.only_track_id: str | None = None  # While recording by the protocol, nothing else may be seen.
         self.is_recording = False
@@ -180,11 +191,15 @@ class Session(QObject):
 
     def undo(self) -> None:
         if self.history.undo_label:
-            self._follow_edit(self.history.undo())
+            edit = self.history.undo()
+            self._follow_edit(edit)
+            self.say(f"Undid {edit.description}.")
 
     def redo(self) -> None:
         if self.history.redo_label:
-            self._follow_edit(self.history.redo())
+            edit = self.history.redo()
+            self._follow_edit(edit)
+            self.say(f"Redid {edit.description}.")
 
     def flags(self, track: Track) -> dict[str, str]:
         """What is wrong with each flagged line, by its id."""
@@ -197,8 +212,40 @@ class Session(QObject):
     def set_speech_flags(self, flags: dict[str, str]) -> None:
         if flags != self._speech_flags:
             self._speech_flags = flags
-            self._flags.clear()
-            self.flags_changed.emit()
+            self._renew_flags()
+
+    def note_spoken_lengths(self, track: Track, lengths_ms: dict[str, int]) -> None:
+        if self.spoken_lengths.note(track, lengths_ms):
+            self._renew_flags()
+
+    def set_video_speech(self, speech: tuple[Span, ...]) -> None:
+        if speech != self._speech:
+            self._speech = speech
+            self._renew_flags()
+
+    def quiet(self, track: Track) -> Quiet:
+        """Where this track of the current video should not speak. A person's recording may speak anywhere."""
+        video = self.video
+        if video is None or track.kind == "recorded" or not is_commentary(track):
+            return NOWHERE
+        dialogue = origin_of(track).dialogue
+        if dialogue not in self._quiet:
+            self._quiet[dialogue] = Quiet.of(dialogue, self._speech, video.notes.quiet_ms, video.duration_ms or 0)
+        return self._quiet[dialogue]
+
+    def show_drag(self, track_id: str, spans: Mapping[str, Span]) -> None:
+        """`track_id` is where the lines would land. With no spans, the drag is over."""
+        moved = ((self.contents.line(line_id), span) for line_id, span in spans.items() if line_id in self.contents)
+        self.dragged = {line.id: replace(line, start_ms=span[0], end_ms=span[1]) for line, span in moved}
+        self.drag_flags = {}
+        if self.dragged and track_id in self.contents:
+            track = self.contents.track(track_id)
+            first_ms = min(span[0] for span in spans.values())
+            last_ms = max(span[1] for span in spans.values())
+            near = [own for own in track.utterances if own.end_ms > first_ms and own.start_ms < last_ms]
+            lines = (*(own for own in near if own.id not in spans), *self.dragged.values())
+            self.drag_flags = self._faults_of(replace(track, utterances=lines))
+        self.drag_changed.emit()
 
     def notify(self, text: str) -> None:
         """Shows a message that stays until it is dismissed."""
@@ -226,8 +273,23 @@ class Session(QObject):
             with self.reporting():
                 self.project.store_setting(name, self.project.setting(name, {}) | state | {"track": self._track_id})
 
+    def _renew_flags(self) -> None:
+        self._quiet = {}
+        self._flags.clear()
+        self.flags_changed.emit()
+
     def _find_flags(self, track: Track) -> dict[str, str]:
-        return {} if track.kind == "actions" else self._speech_flags | find_flags(track.utterances, language_of(track))
+        own_ids = {line.id for line in track.utterances} if self._speech_flags else ()
+        return {key: flag for key, flag in self._speech_flags.items() if key in own_ids} | self._faults_of(track)
+
+    def _faults_of(self, track: Track) -> dict[str, str]:
+        def is_known_to_fit(line: Utterance) -> bool:
+            spoken_ms = self.spoken_lengths.measured_ms(track, line)
+            return spoken_ms is not None and spoken_ms <= FASTEST * (line.end_ms - line.start_ms)
+
+        if track.kind == "actions":
+            return {}
+        return find_flags(track.utterances, language_of(track), self.quiet(track), is_known_to_fit)
 
     def _adopt(self, project: Project) -> None:
         self.project = project
@@ -240,6 +302,8 @@ class Session(QObject):
         self._track_id = str(self.view_state("track", ""))
         self.selection = frozenset()
         self._speech_flags = {}
+        self._speech = ()
+        self._quiet = {}
         self._flags.clear()
         self._doubts.clear()
         self._keep_selection_valid()
@@ -255,6 +319,11 @@ class Session(QObject):
         place_before = self._place()
         if self.video is None:
             self._enter_video("")
+        if self.video and any(
+            quiet.chosen != joined_spans(self.video.notes.quiet_ms) for quiet in self._quiet.values()
+        ):
+            self._quiet = {}
+            self._flags.clear()
         if edit_to_show:
             self._select_lines_of(edit_to_show)
         self._keep_selection_valid()

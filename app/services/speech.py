@@ -1,5 +1,7 @@
 """Speaking a track during playback."""
 
+from dataclasses import replace
+
 import numpy as np
 from PySide6.QtCore import QObject, Signal
 
@@ -7,11 +9,13 @@ from commentary_studio.app.services.jobs import Jobs
 from commentary_studio.app.services.playback import Playback
 from commentary_studio.app.services.session import Session
 from commentary_studio.core.domain.commentary import Voice
+from commentary_studio.core.domain.quiet import NOWHERE
 from commentary_studio.core.jobs.messages import Event, Notice, Progress
 from commentary_studio.core.media.sound_output import SpeechOutput
 from commentary_studio.core.tts.preview import Plan, Script, SpeechPreview
 from commentary_studio.core.tts.pronunciation import SETTING
 from commentary_studio.core.tts.schedule import ducking
+from commentary_studio.core.tts.voice_choice import for_live
 
 _JOB = "speech"
 _REPLAN_MS = 1000
@@ -37,11 +41,14 @@ class Speech(QObject):
         self._output: SpeechOutput | None = None
         self._preview: SpeechPreview | None = None
         self._planned_at_ms = 0
+        self._planned_quiet = NOWHERE
+        self._is_live = False
         self._planned.connect(self._take_plan)
         self._reported.connect(self._hear)
         self._failed.connect(self._give_up)
-        session.leaving_video.connect(self.stop)
+        session.leaving_video.connect(self._leave)
         session.edited.connect(self.replan)
+        session.flags_changed.connect(self._follow_quiet)
         playback.moved.connect(self._follow)
         playback.jumped.connect(self._jump)
         playback.changed.connect(self._jump)
@@ -49,13 +56,30 @@ class Speech(QObject):
     def toggle(self, track_id: str) -> None:
         if track_id == self.track_id:
             self.stop()
-            return
-        self.warm_up(None)
-        self.track_id = track_id
-        self.changed.emit()
-        self._jump()
+        else:
+            self._open(None)
+            self.track_id = track_id
+            self.changed.emit()
+            self._jump()
+        self._session.remember_view(spoken=self.track_id)
 
-    def warm_up(self, voice: Voice | None) -> None:
+    def resume(self) -> None:
+        """Speaks the track that was being spoken when the video was last left."""
+        track_id = self._session.view_state("spoken")
+        if not self.track_id and any(track.id == track_id for track in self._session.tracks):
+            with self._session.reporting():
+                self.toggle(str(track_id))
+
+    def warm_up(self, voice: Voice) -> None:
+        """For live commentary, whose lines must be ready at once."""
+        self._open(for_live(voice))
+        self._is_live = True
+
+    def _leave(self) -> None:
+        self._session.remember_view(spoken=self.track_id)
+        self.stop()
+
+    def _open(self, voice: Voice | None) -> None:
         if self._output is None:
             self._output = SpeechOutput()
             self._preview = SpeechPreview(self._planned.emit, self._reported.emit, self._failed.emit, voice)
@@ -67,6 +91,7 @@ class Speech(QObject):
             self._output = None
             self._preview = None
             self.track_id = ""
+            self._is_live = False
             self.plan = Plan()
             self._jobs.finish(_JOB, "")
             self._playback.set_volume(ducking=1)
@@ -81,8 +106,17 @@ class Speech(QObject):
             playback = self._playback
             self._output.volume = track.voice.volume
             self._planned_at_ms = playback.position_ms
-            script = Script(track, playback.end_ms, self._session.project.setting(SETTING, {}), abs(playback.rate))
+            self._planned_quiet = self._session.quiet(track)
+            if self._is_live:
+                track = replace(track, voice=for_live(track.voice))
+            pronunciations = self._session.project.setting(SETTING, {})
+            script = Script(track, playback.end_ms, pronunciations, abs(playback.rate), self._planned_quiet)
             self._preview.follow(script, playback.position_ms)
+
+    def _follow_quiet(self) -> None:
+        contents = self._session.contents
+        if self.track_id in contents and self._session.quiet(contents.track(self.track_id)) != self._planned_quiet:
+            self.replan()
 
     def _jump(self) -> None:
         self.replan()
@@ -111,6 +145,8 @@ class Speech(QObject):
             self.plan = plan
             self._output.ready = plan.ready
             self._session.set_speech_flags(plan.flags)
+            if plan.track:
+                self._session.note_spoken_lengths(plan.track, plan.lengths_ms)
 
     def _hear(self, event: Event) -> None:
         if isinstance(event, Notice):

@@ -4,6 +4,7 @@ from commentary_studio.app.features.soccer.action_palette import MARKS
 from commentary_studio.app.shell.menu_item import SEPARATOR, MenuItem, MenuRows
 from commentary_studio.app.shell.studio_app import StudioApp
 from commentary_studio.core.domain.actions import actions_track
+from commentary_studio.core.domain.commentary import is_dialogue
 from commentary_studio.core.domain.details import details_of
 from commentary_studio.core.domain.evidence import evidence_of
 from commentary_studio.core.domain.origin import origin_of
@@ -52,6 +53,11 @@ def _paused(app: StudioApp) -> bool:
 def _commentary(app: StudioApp) -> bool:
     track = app.session.track
     return track is not None and track.kind != "actions"
+
+
+def _quiet_spans(app: StudioApp) -> bool:
+    video = app.session.video
+    return video is not None and bool(video.notes.quiet_ms)
 
 
 def _match(app: StudioApp) -> bool:
@@ -130,7 +136,7 @@ MENUS: MenuRows[StudioApp] = {
         Item("import", "Import Commentary…", "Ctrl+I", lambda app: app.files.import_commentary()),
         Item("import_take", "Import Recording…", "", lambda app: app.takes.import_take(), needs=_video),
         Item("export", "Export Commentary…", "Ctrl+E", lambda app: app.exports.export_video(), needs=_track, icon="export-variant"),
-        Item("export_voiced", "Export Voiced Video or Speech…", "Ctrl+Shift+E", lambda app: app.speaking.export(), needs=_track, icon="movie-open-play-outline"),
+        Item("export_voiced", "Export Video, Narration or Subtitles…", "Ctrl+Shift+E", lambda app: app.publishing.export(), needs=_track, icon="movie-open-play-outline"),
         Item("export_project", "Export All Videos…", "", lambda app: app.exports.export_project(), needs=_track),
         Item("export_take", "Export Recording…", "", lambda app: app.takes.export(), needs=_takes),
         Item("export_corrected", "Export Corrected Set…", "", lambda app: app.teamwork.export_corrected(), needs=_video),
@@ -170,6 +176,7 @@ MENUS: MenuRows[StudioApp] = {
         SEPARATOR,
         Item("set_start", "Start at Playhead", "F11", lambda app: app.lines.set_start(), needs=_line),
         Item("set_end", "End at Playhead", "F12", lambda app: app.lines.set_end(), needs=_line),
+        Item("fit_to_speech", "Fit to Speech", "Shift+F12", lambda app: app.fitting.fit_to_speech(), needs=lambda app: _commentary(app) and _lines(app)),
         Item("earlier", "Move 0.1 s Earlier", "Alt+Left", lambda app: app.lines.nudge(-100), needs=_lines),
         Item("later", "Move 0.1 s Later", "Alt+Right", lambda app: app.lines.nudge(100), needs=_lines),
         SEPARATOR,
@@ -209,6 +216,10 @@ MENUS: MenuRows[StudioApp] = {
         Item("to_start", "Go to Start", "Home", lambda app: app.playback.seek(0), needs=_playable, while_recording=_paused),
         Item("to_end", "Go to End", "End", lambda app: app.playback.seek(app.playback.end_ms), needs=_playable, while_recording=_paused),
         SEPARATOR,
+        Item("mark_start", "Mark the Start of a Range", "Shift+I", lambda app: app.marked.start_at_playhead(), needs=_playable),
+        Item("mark_end", "Mark the End of a Range", "Shift+O", lambda app: app.marked.end_at_playhead(), needs=_playable),
+        Item("unmark", "Clear the Marked Range", "Shift+X", lambda app: app.marked.clear(), needs=lambda app: app.marked.span),
+        SEPARATOR,
         Item("shuttle_back", "Shuttle Back", "J", lambda app: app.playback.shuttle(-1), needs=_playable),
         Item("shuttle_stop", "Stop Shuttle", "K", lambda app: app.playback.stop_shuttle(), needs=_playable),
         Item("shuttle_on", "Shuttle On", "L", lambda app: app.playback.shuttle(1), needs=_playable),
@@ -231,7 +242,20 @@ MENUS: MenuRows[StudioApp] = {
         SEPARATOR,
         Item("speak", "Speak", "Ctrl+K", lambda app: app.speaking.toggle(), needs=_track, checked=lambda app: app.speech.track_id, icon="account-voice"),
         Item("voice", "Voice of This Track…", "", lambda app: app.speaking.choose_voice(), needs=_track, icon="tune-variant"),
+        Item("mend", "Mend Lines That Do Not Fit", "Ctrl+Alt+M", lambda app: app.fitting.mend(), needs=_commentary, icon="auto-fix"),
         Item("pronunciations", "Pronunciations…", "", lambda app: app.speaking.edit_pronunciations()),
+    ),
+    "Soun&d": (
+        Item("keep_quiet", "Keep Quiet in the Marked Range", "Q", lambda app: app.sound.keep_quiet(), needs=_playable, icon="volume-mute"),
+        Item("quiet_from", "Keep Quiet During Subtitles…", "", lambda app: app.sound.keep_quiet_from_subtitles(), needs=_playable),
+        Item("allow", "Allow Commentary Here", "Shift+Q", lambda app: app.sound.allow(), needs=_quiet_spans),
+        Item("allow_all", "Remove All Keep-Quiet Spans", "", lambda app: app.sound.allow_everywhere(), needs=_quiet_spans),
+        Item("talk_over", "Let This Track Talk Over Speech", "", lambda app: app.sound.toggle_talking_over(), needs=_commentary, checked=lambda app: app.session.track and origin_of(app.session.track).dialogue == "ignore"),
+        SEPARATOR,
+        Item("transcribe_video", "Transcribe the Video's Speech", "", lambda app: app.sound.transcribe(), needs=lambda app: app.playback.sound_stream, icon="text-recognition"),
+        Item("is_dialogue", "This Track Is the Video's Dialogue", "", lambda app: app.sound.toggle_dialogue(), needs=_commentary, checked=lambda app: app.session.track and is_dialogue(app.session.track)),
+        SEPARATOR,
+        Item("sound_stream", "Sound Stream…", "", lambda app: app.sound.choose_stream(), needs=lambda app: app.playback.reader and app.playback.reader.info.sound_streams[1:]),
     ),
     "&Annotate": (
         Item("record", "Record…", "Ctrl+R", lambda app: app.recording.toggle(), needs=_file, while_recording=_always, checked=lambda app: app.recorder.active, icon="record-circle-outline"),

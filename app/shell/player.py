@@ -3,13 +3,14 @@
 from collections.abc import Mapping
 
 from PySide6.QtCore import QRect, QRectF, QSize, Qt
-from PySide6.QtGui import QAction, QColor, QFont, QFontDatabase, QPainter, QResizeEvent
+from PySide6.QtGui import QAction, QColor, QFont, QFontDatabase, QImage, QPainter, QResizeEvent
 from PySide6.QtMultimediaWidgets import QGraphicsVideoItem
 from PySide6.QtWidgets import QComboBox, QGraphicsScene, QGraphicsView, QSizePolicy, QSlider, QToolBar, QWidget
 
 from commentary_studio.app.services.playback import RATES, Playback
 from commentary_studio.app.services.session import Session
 from commentary_studio.app.widgets.building import NO_MARGINS, configured, plain_label, vbox
+from commentary_studio.app.widgets.subtitle_painting import draw_subtitle
 from commentary_studio.core.base.timecodes import short_clock
 
 _CENTRED_WRAP = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
@@ -43,8 +44,8 @@ class Picture(QGraphicsView):
         self.setMinimumSize(240, 120)
         playback.player.setVideoOutput(self.video_item)
         playback.changed.connect(self._show_file)
-        playback.live_picture_changed.connect(self.viewport().update)
-        for signal in (playback.moved, session.edited, session.selection_changed):
+        playback.picture_changed.connect(self.viewport().update)
+        for signal in (playback.moved, session.edited, session.selection_changed, session.drag_changed):
             signal.connect(self._update_subtitle)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
@@ -56,11 +57,13 @@ class Picture(QGraphicsView):
         area = self.viewport().rect()
         if self._playback.is_live:
             self._draw_live(painter, area)
+        elif self._playback.own_picture:
+            _draw_fitted(painter, area, self._playback.own_picture.image)
         elif notice := self._missing_picture_notice():
             painter.setPen(QColor(_NOTICE_COLOUR))
             painter.drawText(area.adjusted(20, 0, -20, -60), _CENTRED_WRAP, notice)
         if self.subtitle:
-            self._draw_subtitle(painter, area)
+            draw_subtitle(painter, self._picture_area(), self.subtitle)
         if self._count:
             self._draw_count(painter, area)
 
@@ -79,10 +82,7 @@ class Picture(QGraphicsView):
         return f"{reason}\n\nChoose File ▸ Relink Video to find it."
 
     def _draw_live(self, painter: QPainter, area: QRect) -> None:
-        picture = self._playback.live_picture
-        place = QRect(area.topLeft(), picture.size().scaled(area.size(), Qt.AspectRatioMode.KeepAspectRatio))
-        place.moveCenter(area.center())
-        painter.drawImage(place, picture)
+        _draw_fitted(painter, area, self._playback.live_picture)
         is_flowing = self._playback.playing
         text = "LIVE" if is_flowing else "Waiting for the picture"
         badge = painter.boundingRect(area.adjusted(18, 13, 0, 0), Qt.AlignmentFlag.AlignLeft, text)
@@ -98,31 +98,36 @@ class Picture(QGraphicsView):
         painter.setPen(QColor("white"))
         painter.drawText(area, _CENTRED_WRAP, str(self._count))
 
-    def _draw_subtitle(self, painter: QPainter, area: QRect) -> None:
-        font = QFont(self.font())
-        font.setPixelSize(max(13, min(area.height() // 19, area.width() // 32)))
-        painter.setFont(font)
-        box = painter.boundingRect(area.adjusted(30, 0, -30, 0), _CENTRED_WRAP, self.subtitle)
-        box.moveBottom(area.bottom() - area.height() // 20)
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        painter.setPen(Qt.PenStyle.NoPen)
-        painter.setBrush(QColor(0, 0, 0, 185))
-        painter.drawRoundedRect(box.adjusted(-10, -4, 10, 4), 5, 5)
-        painter.setPen(QColor("white"))
-        painter.drawText(box.adjusted(-1, 0, 1, 0), _CENTRED_WRAP, self.subtitle)
+    def _picture_area(self) -> QRect:
+        """A subtitle lies where an export would put it, unless the picture is too narrow here to read it."""
+        area = self.viewport().rect()
+        info = self._playback.reader.info if self._playback.reader else None
+        return _fitted(QSize(info.width, info.height), area) if info and info.width > info.height else area
 
     def _show_file(self) -> None:
-        self.video_item.setVisible(self._playback.reader is not None)
+        self.video_item.setVisible(self._playback.reader is not None and not self._playback.own_picture)
         self.viewport().update()
 
     def _update_subtitle(self) -> None:
         now_ms = self._playback.position_ms
         lines = self._session.track.utterances if self._session.track else ()
+        if dragged := self._session.dragged:
+            lines = tuple(dragged.get(line.id, line) for line in lines)
         current = [line for line in lines if line.start_ms <= now_ms < line.end_ms and line.review != "rejected"]
         subtitle = "\n".join(line.text for line in current)
         if subtitle != self.subtitle:
             self.subtitle = subtitle
             self.viewport().update()
+
+
+def _fitted(size: QSize, area: QRect) -> QRect:
+    place = QRect(area.topLeft(), size.scaled(area.size(), Qt.AspectRatioMode.KeepAspectRatio))
+    place.moveCenter(area.center())
+    return place
+
+
+def _draw_fitted(painter: QPainter, area: QRect, image: QImage) -> None:
+    painter.drawImage(_fitted(image.size(), area), image)
 
 
 class Player(QWidget):

@@ -24,6 +24,7 @@ from commentary_studio.app.features.library.open_commands import OpenCommands
 from commentary_studio.app.features.library.panel import Library
 from commentary_studio.app.features.library.project_commands import ProjectCommands
 from commentary_studio.app.features.library.video_commands import VideoCommands
+from commentary_studio.app.features.publish.commands import PublishCommands
 from commentary_studio.app.features.record.commands import RecordCommands
 from commentary_studio.app.features.record.record_bar import RecordBar
 from commentary_studio.app.features.record.recorder import Recorder
@@ -34,11 +35,15 @@ from commentary_studio.app.features.review.commands import ReviewCommands
 from commentary_studio.app.features.soccer.action_palette import ActionPalette
 from commentary_studio.app.features.soccer.commands import SoccerCommands
 from commentary_studio.app.features.soccer.match_commands import MatchCommands
+from commentary_studio.app.features.sound.commands import SoundCommands
 from commentary_studio.app.features.speak.commands import SpeakCommands
+from commentary_studio.app.features.speak.fitting import FitCommands
 from commentary_studio.app.features.teamwork.commands import TeamworkCommands
 from commentary_studio.app.features.train.commands import TrainCommands, late_runs_panel
 from commentary_studio.app.services.dialogs import Dialogs
 from commentary_studio.app.services.jobs import Jobs
+from commentary_studio.app.services.listening import Listening
+from commentary_studio.app.services.marked_range import MarkedRange
 from commentary_studio.app.services.playback import Playback
 from commentary_studio.app.services.session import Session
 from commentary_studio.app.services.speech import Speech
@@ -52,7 +57,7 @@ from commentary_studio.app.shell.settings.commands import SettingsCommands
 from commentary_studio.app.shell.status_bar import StatusBar
 from commentary_studio.app.shell.welcome import Welcome
 from commentary_studio.app.shell.window import MainWindow
-from commentary_studio.app.timeline.geometry import HEADER_WIDTH
+from commentary_studio.app.timeline.geometry import HEADER_WIDTH, SOUND_TOP, TRACKS_TOP
 from commentary_studio.app.timeline.view import Timeline
 from commentary_studio.app.widgets.building import stacked
 from commentary_studio.app.widgets.late_panel import LatePanel
@@ -71,6 +76,7 @@ class StudioApp:
         self.menus.bind_keys(preferences.keys)
         self._build_panels()
         self._build_commentary_commands()
+        self._build_sound_commands()
         self._build_annotation_commands()
         self._build_project_commands()
         self._lay_out()
@@ -86,6 +92,8 @@ class StudioApp:
         self.playback = Playback(self.session)
         self.jobs = Jobs(self.session)
         self.dialogs = Dialogs(self.window, self.preferences)
+        self.listening = Listening(self.session, self.playback)
+        self.marked = MarkedRange(self.session, self.playback)
         self.speech = Speech(self.session, self.playback, self.jobs)
         self.recorder = Recorder(self.session, self.playback)
         self.take_playback = TakePlayback(self.session, self.playback)
@@ -101,7 +109,7 @@ class StudioApp:
         self.player = Player(self.session, self.playback, actions)
         self.library = Library(self.session)
         self.script = Script(self.session, self.playback, actions)
-        self.timeline = Timeline(self.session, self.playback)
+        self.timeline = Timeline(self.session, self.playback, self.listening, self.marked)
         self.evidence = LatePanel(docks["Evidence"], lambda: EvidencePanel(self.session, self.playback, actions))
         self.compare = late_compare_panel(docks["Compare"], self.session, self.playback, actions)
         self.runs = late_runs_panel(docks["Runs"], actions, on_change=self.menus.refresh)
@@ -137,7 +145,6 @@ class StudioApp:
         self.checking = CheckCommands(
             session=self.session, playback=self.playback, jobs=self.jobs, preferences=self.preferences
         )
-        self.speaking = SpeakCommands(session=self.session, jobs=self.jobs, dialogs=self.dialogs, speech=self.speech)
         self.matches = MatchCommands(session=self.session, jobs=self.jobs, dialogs=self.dialogs)
         self.soccer = SoccerCommands(
             session=self.session,
@@ -165,6 +172,26 @@ class StudioApp:
             show_script=self.window.show_script,
             generate=self.generating.generate,
             caption_match=self.soccer.generate,
+        )
+
+    def _build_sound_commands(self) -> None:
+        self.speaking = SpeakCommands(session=self.session, dialogs=self.dialogs, speech=self.speech)
+        self.fitting = FitCommands(session=self.session, jobs=self.jobs, shorten=self.rewording.shorten_for)
+        self.sound = SoundCommands(
+            session=self.session,
+            playback=self.playback,
+            jobs=self.jobs,
+            dialogs=self.dialogs,
+            preferences=self.preferences,
+            marked=self.marked,
+        )
+        self.publishing = PublishCommands(
+            session=self.session,
+            jobs=self.jobs,
+            dialogs=self.dialogs,
+            preferences=self.preferences,
+            speech=self.speech,
+            marked=self.marked,
         )
 
     def _build_annotation_commands(self) -> None:
@@ -257,7 +284,7 @@ class StudioApp:
         self.session.noticed.connect(self.banner.add)
         self.session.opened.connect(self._show_project)
         self.script.editor.saving_failed.connect(self.status.show_saving_failed)
-        for signal in (self.session.edited, self.session.selection_changed, self.playback.changed):
+        for signal in (self.session.edited, self.session.selection_changed, self.playback.changed, self.marked.changed):
             signal.connect(self.menus.refresh)
 
     def _connect_features(self) -> None:
@@ -275,6 +302,8 @@ class StudioApp:
         self.files.open_paths([path])
 
     def _timeline_menu(self, point: QPoint) -> Sequence[str]:
+        if point.y() < TRACKS_TOP:
+            return toolbar_items.SOUND_MENU if point.y() >= SOUND_TOP else toolbar_items.RULER_MENU
         if point.x() < HEADER_WIDTH:
             return [item.name for item in self.menus.rows["&Track"] if item]
         return toolbar_items.LINE_MENU
@@ -302,6 +331,7 @@ class StudioApp:
         is_script_in_front = not (self.compare.is_on_show or self.runs.is_on_show)
         if is_script_in_front:
             self.reviewing.resume()
+        self.speech.resume()
         self._centre.setCurrentWidget(self.player if self.session.video else self.welcome)
 
     def _show_activity(self) -> None:

@@ -11,10 +11,11 @@ from commentary_studio.core.domain.origin import origin_of
 
 HEADER_WIDTH = 190
 RULER_HEIGHT = 22
-FILM_HEIGHT = 46
-TRACKS_TOP = RULER_HEIGHT + FILM_HEIGHT
-TRACK_HEIGHT = 46
+FILM_HEIGHT = 40
 WAVE_HEIGHT = 32
+SOUND_TOP = RULER_HEIGHT + FILM_HEIGHT
+TRACKS_TOP = SOUND_TOP + WAVE_HEIGHT
+TRACK_HEIGHT = 46
 _MARGIN = 4  # Above and below a track's lines.
 _LEAST_LANE_HEIGHT = 4
 _FURTHEST_X = 20_000  # Qt's coordinates are 32-bit, and a long line at a fine zoom would overflow them.

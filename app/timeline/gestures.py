@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 from PySide6.QtCore import QPoint, QRect, Qt
 
+from commentary_studio.app.services.marked_range import MarkedRange
 from commentary_studio.app.services.playback import Playback
 from commentary_studio.app.services.session import Session
 from commentary_studio.app.timeline.geometry import TrackLayout
@@ -23,6 +24,7 @@ class GestureContext:
     session: Session
     playback: Playback
     tracks: TrackStack
+    marked: MarkedRange
 
 
 class LineHit(NamedTuple):
@@ -63,6 +65,11 @@ class Gesture:
 
     def preview(self) -> DragPreview | None:
         return None
+
+    def _show_frame(self, time_ms: int) -> None:
+        """Someone who retimes while listening is left to listen."""
+        if not self._playback.playing and time_ms != self._playback.position_ms:
+            self._playback.seek(time_ms)
 
 
 class Scrub(Gesture):
@@ -121,6 +128,10 @@ class Drag(Gesture):
         if not modifiers & Qt.KeyboardModifier.AltModifier:
             by_ms = self._snapped(by_ms)
         self._by_ms = self._limited(by_ms)
+        if preview := self.preview():
+            self._session.show_drag(*preview)
+            start_ms, end_ms = preview.spans[self._line.id]
+            self._show_frame(end_ms - 1 if self._part == "end" else start_ms)
 
     def preview(self) -> DragPreview | None:
         if not self._dragged:
@@ -151,9 +162,10 @@ class Drag(Gesture):
         return line_edits.shift_lines(contents, lines, self._by_ms)
 
     def _find_snap_times(self) -> np.ndarray:
-        """A drag snaps to the video's ends, the playhead, and the edges of the lines that stay still."""
+        """A drag snaps to the playhead, the video's ends, its speech, and the lines that stay still."""
         moving = {line.id for line in self._lines}
         times = [np.array([0, self._playback.position_ms, self._playback.end_ms])]
+        times.append(np.array(self._session.quiet(self._session.contents.track(self._source_id)).spans, int).ravel())
         for layout in self._tracks.layouts():
             if not layout.track.hidden:
                 still = np.array([line.id not in moving for line in layout.track.utterances], dtype=bool)

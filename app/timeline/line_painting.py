@@ -8,8 +8,9 @@ from PySide6.QtGui import QColor, QImage, QPainter, QPen
 
 from commentary_studio.app.timeline.geometry import HEADER_WIDTH, TRACK_HEIGHT, Scale, TrackLayout
 from commentary_studio.app.widgets.theme import colours
-from commentary_studio.core.domain.commentary import Span, Utterance
+from commentary_studio.core.domain.commentary import Span, Track, Utterance, is_dialogue
 from commentary_studio.core.domain.details import details_of
+from commentary_studio.core.tts.lengths import SpokenLengths
 
 _PIXELS_FOR_A_BOX = 60  # With less for each line hardly a word fits, and a track is drawn as one strip.
 _OUTLINE_SLACK = 3  # A box this near the dirty area may reach into it with its outline.
@@ -26,13 +27,16 @@ _ACTION_ROW_HEIGHT = 20
 _TOO_NARROW_FOR_A_LABEL = 40
 _LAST_LABEL_ROOM = 200  # The last action's label may run past the right edge.
 _FADE_OPACITY = 0.7
+_ESTIMATE_OPACITY = 0.35
+_MEASURED_OPACITY = 0.9
 
 
 class LinePainter:
     """Draws what lies in `dirty`, which is a thin band while only the playhead moves."""
 
-    def __init__(self, painter: QPainter, scale: Scale, width: int, dirty: QRect) -> None:
+    def __init__(self, painter: QPainter, scale: Scale, width: int, dirty: QRect, lengths: SpokenLengths) -> None:
         self._painter = painter
+        self._lengths = lengths
         self._scale = scale
         self._width = width
         self._dirty = dirty
@@ -57,12 +61,13 @@ class LinePainter:
         self._painter.fillRect(area, QColor(self._colours.window))
         self._painter.setOpacity(1)
 
-    def box(self, layout: TrackLayout, index: int, top: int, span: Span, *, selected: bool) -> None:
+    def box(self, layout: TrackLayout, index: int, top: int, span: Span, *, selected: bool, flagged: bool) -> None:
         """Draws one line at `span`, which differs from its own times while it is being dragged."""
         lane = layout.lane(index)
         left, right = map(self._scale.x, span)
         box = QRect(left, top + lane.top, max(2, right - left - 1), lane.height - 1)
-        self._fill(box, layout, index)
+        self._fill(box, layout, index, flagged=flagged)
+        self._spoken_length(layout.track, index, box, span)
         visible = box.intersected(QRect(HEADER_WIDTH, top, self._width, TRACK_HEIGHT))
         if layout.doubtful[index]:
             self._doubt_tab(visible)
@@ -70,25 +75,44 @@ class LinePainter:
         if selected:
             self._painter.setPen(QPen(QColor(self._colours.text), 2))
             self._painter.drawRect(box.adjusted(1, 1, -1, -1))
-        self._text(layout.track.utterances[index].text, visible.adjusted(5, 0, -4, 0), lane.height)
+        self._text(layout.track.utterances[index].text, visible.adjusted(5, -2, -4, -2), lane.height)
 
     def _boxes(self, layout: TrackLayout, top: int, selection: Set[str]) -> None:
         start_ms = self._scale.time(self._dirty.left() - _OUTLINE_SLACK)
         end_ms = self._scale.time(self._dirty.right() + _OUTLINE_SLACK)
         for index in layout.between(start_ms, end_ms):
             line = layout.track.utterances[index]
-            self.box(layout, index, top, (line.start_ms, line.end_ms), selected=line.id in selection)
+            span = line.start_ms, line.end_ms
+            self.box(layout, index, top, span, selected=line.id in selection, flagged=layout.flagged[index])
 
-    def _fill(self, box: QRect, layout: TrackLayout, index: int) -> None:
+    def _fill(self, box: QRect, layout: TrackLayout, index: int, *, flagged: bool) -> None:
         """A rejected line is grey. An approved line has a stripe on top, and a flagged one has a stripe below."""
         painter = self._painter
         review = layout.track.utterances[index].review
         painter.fillRect(box, QColor(self._colours.border) if review == "rejected" else self._fills[layout.track.kind])
         if review in ("accepted", "corrected"):
             painter.fillRect(box.left(), box.top(), box.width(), _STRIPE_HEIGHT, QColor(self._colours.good))
-        if layout.flagged[index]:
+        if flagged:
             stripe_top = box.bottom() + 1 - _STRIPE_HEIGHT
             painter.fillRect(box.left(), stripe_top, box.width(), _STRIPE_HEIGHT, QColor(self._colours.warning))
+
+    def _spoken_length(self, track: Track, index: int, box: QRect, span: Span) -> None:
+        """A bar as long as the line takes to say, which is faint while that is only an estimate."""
+        line = track.utterances[index]
+        if (
+            track.kind == "recorded"
+            or is_dialogue(track)
+            or line.review == "rejected"
+            or box.height() <= _TOO_LOW_FOR_TEXT
+        ):
+            return
+        width = self._scale.x(span[0] + self._lengths.likely_ms(track, line)) - box.left()
+        is_over = width > box.width() + 1
+        colour = QColor(self._colours.warning if is_over else self._colours.text)
+        colour.setAlphaF(_ESTIMATE_OPACITY if self._lengths.measured_ms(track, line) is None else _MEASURED_OPACITY)
+        top = box.bottom() - _STRIPE_HEIGHT - 1
+        self._painter.fillRect(box.left(), top, min(width, box.width()), 2, colour)
+        self._painter.fillRect(box.left() + min(width, box.width()) - 2, top - 4, 2, 4, colour)
 
     def _doubt_tab(self, area: QRect) -> None:
         """Draws a tab with a question mark at the left of `area`."""

@@ -19,6 +19,7 @@ from commentary_studio.app.timeline.headers import HeaderLook, header_picture
 from commentary_studio.app.timeline.waveform import Wave, wave_image
 from commentary_studio.app.widgets.theme import colours
 from commentary_studio.core.base.timecodes import short_clock
+from commentary_studio.core.domain.commentary import Span, is_dialogue
 
 _TICK_STEPS_SECONDS = (0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800)
 _HOUR_MS = 3_600_000
@@ -49,7 +50,9 @@ class TimelinePainter:
             halfway_x = scale.x(time_ms + step_ms / 2)
             painter.drawLine(x, 6, x, RULER_HEIGHT - 1)
             painter.drawLine(halfway_x, RULER_HEIGHT - 4, halfway_x, RULER_HEIGHT - 1)
-            painter.drawText(x + 4, 15, short_clock(time_ms, decimals))
+            label = short_clock(time_ms, decimals)
+            if x + 4 + painter.fontMetrics().horizontalAdvance(label) <= self._area.width():
+                painter.drawText(x + 4, 15, label)
 
     def film(self, strip: Filmstrip) -> None:
         scale = self._scale
@@ -86,6 +89,7 @@ class TimelinePainter:
         look = HeaderLook(
             name=track.name,
             kind=track.kind,
+            is_dialogue=is_dialogue(track),
             lines=len(track.utterances),
             hidden=track.hidden,
             locked=track.locked,
@@ -104,6 +108,25 @@ class TimelinePainter:
         self._painter.setPen(QColor(self._colours.faint))
         flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
         self._painter.drawText(self._area.adjusted(HEADER_WIDTH, TRACKS_TOP, 0, 0), flags, text)
+
+    def marked_range(self, span: Span) -> None:
+        left, right = map(self._scale.x, span)
+        self.selection_band(QRect(left, 0, right - left, RULER_HEIGHT))
+        for x in (left, right - 1):
+            self._painter.fillRect(x, 0, 2, TRACKS_TOP, QColor(self._colours.accent))
+
+    def drag_label(self, span: Span, flag: str, top: int) -> None:
+        """The times that a dragged line would get, and what would be wrong with it, just above it."""
+        painter = self._painter
+        start_ms, end_ms = span
+        times = f"{short_clock(start_ms, 2)} – {short_clock(end_ms, 2)} ({(end_ms - start_ms) / 1000:.1f} s)"
+        text = f"{times} · {flag}" if flag else times
+        box = painter.fontMetrics().boundingRect(text).adjusted(-6, -1, 6, 1)
+        left = max(HEADER_WIDTH, min(self._scale.x(start_ms), self._area.width() - box.width()))
+        box.moveBottomLeft(QPoint(left, top + 1))
+        painter.fillRect(box, QColor(self._colours.warning if flag else self._colours.text))
+        painter.setPen(QColor(self._colours.base))
+        painter.drawText(box, Qt.AlignmentFlag.AlignCenter, text)
 
     def snap_guide(self, time_ms: int) -> None:
         self._painter.fillRect(self._scale.x(time_ms), 0, 1, self._area.height(), QColor(self._colours.accent))

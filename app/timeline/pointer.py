@@ -4,9 +4,10 @@ from PySide6.QtCore import QEvent, QObject, QPoint, Qt, Signal
 from PySide6.QtGui import QHelpEvent, QMouseEvent
 from PySide6.QtWidgets import QToolTip, QWidget
 
-from commentary_studio.app.timeline.geometry import HEADER_WIDTH, TrackLayout
+from commentary_studio.app.timeline.geometry import HEADER_WIDTH, SOUND_TOP, TRACKS_TOP, TrackLayout
 from commentary_studio.app.timeline.gestures import Drag, Gesture, GestureContext, LineHit, Scrub, Sweep
 from commentary_studio.app.timeline.headers import HEADER_BUTTONS, header_button
+from commentary_studio.app.timeline.span_gestures import DrawQuiet, MarkRange, quiet_edge_at
 from commentary_studio.app.widgets.building import plain_tip
 from commentary_studio.core.base.timecodes import short_clock
 from commentary_studio.core.domain.commentary import Track, Utterance
@@ -16,6 +17,7 @@ from commentary_studio.core.domain.evidence_wording import verdict
 _EDGE_PIXELS = 6  # This near a line's edge, a press trims the line.
 _SLACK_PIXELS = 2  # A very narrow line could not be hit without it.
 _BUTTON_TIPS = {"speak": "Speak this track during playback", "hide": "Hide or show", "lock": "Lock or unlock"}
+_SOUND_TIP = "The video's sound, tinted where someone speaks.\nDrag here to draw a span that commentary keeps quiet in."
 _TOO_LONG_FOR_A_TIP = "timing_scores"  # The tip lists the rest of a track's origin as it is stored.
 
 
@@ -60,6 +62,8 @@ class Pointer(QObject):
 
     def abandon(self) -> None:
         self.gesture = None
+        if self._session.dragged:
+            self._session.show_drag("", {})
         self._viewport.update()
 
     def _hit_at(self, point: QPoint) -> LineHit | None:
@@ -100,6 +104,10 @@ class Pointer(QObject):
         if point.x() < HEADER_WIDTH:
             if layout:
                 self._press_on_header(point, layout)
+        elif _is_on_sound(point) and self._session.video:
+            self.gesture = DrawQuiet(self._context, point, self._session.video)
+        elif point.y() < SOUND_TOP and modifiers & Qt.KeyboardModifier.ShiftModifier:
+            self.gesture = MarkRange(self._context, point)
         elif layout is None or layout.track.hidden:
             self.gesture = Scrub(self._context, point)
             self.gesture.move(point, modifiers)
@@ -131,6 +139,8 @@ class Pointer(QObject):
 
     def _select_for_menu(self, point: QPoint) -> None:
         self.abandon()
+        if _is_on_sound(point):  # Its menu acts at the playhead.
+            self._context.playback.seek(self._scale.time(point.x()))
         layout = self._tracks.layout_at(point.y())
         if layout is None or layout.track.hidden:
             return
@@ -160,6 +170,8 @@ class Pointer(QObject):
         else:
             hit = self._hit_at(point)
             is_on_edge = hit is not None and hit.part != "body"
+            if _is_on_sound(point) and self._session.video:
+                is_on_edge = quiet_edge_at(self._session.video, self._scale, point.x()) is not None
             self._viewport.setCursor(Qt.CursorShape.SizeHorCursor if is_on_edge else Qt.CursorShape.ArrowCursor)
 
     def _scroll_towards(self, x: int) -> None:
@@ -171,12 +183,16 @@ class Pointer(QObject):
     def _tip(self, point: QPoint) -> str:
         layout = self._tracks.layout_at(point.y())
         if layout is None:
-            return ""
+            return _SOUND_TIP if SOUND_TOP <= point.y() < TRACKS_TOP else ""
         if point.x() < HEADER_WIDTH:
             button = self._button_at(point, layout)
             return _BUTTON_TIPS[button] if button else _track_tip(layout.track)
         line = self._line_at(point)
         return _line_tip(line, layout.flags.get(line.id, "")) if line else ""
+
+
+def _is_on_sound(point: QPoint) -> bool:
+    return point.x() >= HEADER_WIDTH and SOUND_TOP <= point.y() < TRACKS_TOP
 
 
 def _with_lines_between(track: Track, line_ids: frozenset[str]) -> list[str]:

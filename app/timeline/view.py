@@ -4,6 +4,8 @@ from PySide6.QtCore import QRect, QSize, Qt, Signal
 from PySide6.QtGui import QColor, QPainter, QPaintEvent, QResizeEvent, QWheelEvent
 from PySide6.QtWidgets import QAbstractScrollArea
 
+from commentary_studio.app.services.listening import Listening
+from commentary_studio.app.services.marked_range import MarkedRange
 from commentary_studio.app.services.playback import Playback
 from commentary_studio.app.services.session import Session
 from commentary_studio.app.timeline.filmstrip import Filmstrip
@@ -19,10 +21,12 @@ from commentary_studio.app.timeline.gestures import DragPreview, Gesture, Gestur
 from commentary_studio.app.timeline.line_painting import LinePainter
 from commentary_studio.app.timeline.painting import TimelinePainter
 from commentary_studio.app.timeline.pointer import Pointer
+from commentary_studio.app.timeline.sound_lane import SoundLanePainter
 from commentary_studio.app.timeline.track_stack import TrackStack
 from commentary_studio.app.timeline.waveform import Wave, score_wave, take_waves, tape_wave
 from commentary_studio.app.widgets.building import LARGEST_INT
 from commentary_studio.app.widgets.theme import colours
+from commentary_studio.core.domain.quiet import joined_spans
 from commentary_studio.core.recording.tape import TapeWriter
 from commentary_studio.core.teamwork.assignment import Assignment
 
@@ -43,8 +47,11 @@ class Timeline(QAbstractScrollArea):
     button_pressed = Signal(str, str)  # A header button's name, and its track's id.
     action_requested = Signal(str)
 
-    def __init__(self, session: Session, playback: Playback) -> None:
+    def __init__(self, session: Session, playback: Playback, listening: Listening, marked: MarkedRange) -> None:
         super().__init__()
+        self._listening = listening
+        self._marked = marked
+        self._known_track_ids: set[str] = set()
         self.session = session
         self.playback = playback
         self.scale = Scale()
@@ -57,7 +64,7 @@ class Timeline(QAbstractScrollArea):
         self._playhead_x = 0
         self._fitting = True  # Until the user zooms, the view follows the window's width.
         self._tracks = TrackStack(session, self.scale, self.verticalScrollBar())
-        self._pointer = Pointer(self.viewport(), GestureContext(session, playback, self._tracks))
+        self._pointer = Pointer(self.viewport(), GestureContext(session, playback, self._tracks, marked))
         self.setAccessibleName("Timeline")
         self.setFrameShape(QAbstractScrollArea.Shape.NoFrame)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
@@ -72,6 +79,9 @@ class Timeline(QAbstractScrollArea):
         self.session.video_changed.connect(self.restore_view)
         self.session.leaving_video.connect(self._remember_view)
         self.session.edited.connect(self._refresh)
+        self.session.edited.connect(self._reveal_new_track)
+        self._listening.changed.connect(self.viewport().update)
+        self._marked.changed.connect(self.viewport().update)
         self.session.flags_changed.connect(self.viewport().update)
         self.session.selection_changed.connect(self._reveal_track)
         self.session.closing.connect(self._close_filmstrip)
@@ -116,6 +126,7 @@ class Timeline(QAbstractScrollArea):
         self.horizontalScrollBar().setValue(round(min(max(0, left_ms), LARGEST_INT)))
 
     def restore_view(self) -> None:
+        self._known_track_ids = {track.id for track in self.session.tracks}
         stored = self.session.view_state("timeline")
         self._fitting = not isinstance(stored, list)
         self._refresh()
@@ -153,14 +164,33 @@ class Timeline(QAbstractScrollArea):
             if self.session.video is None:
                 return
             draw = TimelinePainter(painter, self.scale, area, dirty)
+            draw_sound = SoundLanePainter(painter, self.scale, area, dirty)
+            draw_lines = LinePainter(painter, self.scale, area.width(), dirty, self.session.spoken_lengths)
+            chosen = joined_spans(self.session.video.notes.quiet_ms)
             painter.setClipRect(area.adjusted(0, TRACKS_TOP, 0, 0))
-            self._paint_tracks(draw, LinePainter(painter, self.scale, area.width(), dirty), dirty)
+            self._paint_tracks(draw, draw_lines, dirty)
             painter.setClipRect(area)
             draw.ruler()
-            if self.filmstrip and not self._is_first_viewing():
-                draw.film(self.filmstrip)
+            if not self._is_first_viewing():
+                if self.filmstrip:
+                    draw.film(self.filmstrip)
+                draw_sound.lane(self._listening, chosen)
+                draw_sound.over_tracks(self._listening.soundtrack.speech, chosen)
+            self._paint_marks(draw)
             draw.header_frame()
+            draw_sound.header(self._listening, has_sound=self.playback.sound_stream is not None)
             draw.playhead(self.playback.position_ms)
+
+    def _paint_marks(self, draw: TimelinePainter) -> None:
+        if self._marked.span:
+            draw.marked_range(self._marked.span)
+        gesture = self._pointer.gesture
+        if gesture and gesture.band and gesture.band.top() < TRACKS_TOP:
+            draw.selection_band(gesture.band)
+        preview = gesture.preview() if gesture else None
+        if preview and self._tracks.layout(preview.track_id):
+            line_id, span = next(iter(preview.spans.items()))
+            draw.drag_label(span, self.session.drag_flags.get(line_id, ""), self.track_top(preview.track_id))
 
     def _paint_tracks(self, draw: TimelinePainter, draw_lines: LinePainter, dirty: QRect) -> None:
         tops = {layout: self.track_top(layout.track.id) for layout in self.layouts()}
@@ -205,7 +235,9 @@ class Timeline(QAbstractScrollArea):
             start_ms, end_ms = preview.spans[line.id]
             if end_ms > first_ms and start_ms < last_ms:
                 draw_lines.fade(self._tracks.rect(source.track.id, line.start_ms, line.end_ms))
-                draw_lines.box(source, index, self.track_top(preview.track_id), (start_ms, end_ms), selected=True)
+                top = self.track_top(preview.track_id)
+                is_flagged = line.id in self.session.drag_flags
+                draw_lines.box(source, index, top, (start_ms, end_ms), selected=True, flagged=is_flagged)
 
     def _waves(self, layout: TrackLayout) -> list[Wave]:
         waves = [score_wave(layout.scores)]
@@ -254,8 +286,17 @@ class Timeline(QAbstractScrollArea):
     def _remember_view(self) -> None:
         self.session.remember_view(timeline=None if self._fitting else [self.scale.left_ms, self.scale.ms_per_pixel])
 
+    def _reveal_new_track(self) -> None:
+        track_ids = [track.id for track in self.session.tracks]
+        for track_id in track_ids:
+            if track_id not in self._known_track_ids:
+                self._reveal(track_id)
+        self._known_track_ids = set(track_ids)
+
     def _reveal_track(self) -> None:
-        track_id = self.session.track.id if self.session.track else ""
+        self._reveal(self.session.track.id if self.session.track else "")
+
+    def _reveal(self, track_id: str) -> None:
         current = next((layout for layout in self.layouts() if layout.track.id == track_id), None)
         if current and not self._pointer.gesture:
             top = self.track_top(current.track.id)

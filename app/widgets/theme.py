@@ -27,6 +27,7 @@ class Colours:
     good: str
     mark: str  # Behind the words in which compared lines differ.
     doubt: str
+    speech: str  # The video's own.
     kinds: dict[TrackKind, str]
 
 
@@ -44,6 +45,7 @@ LIGHT = Colours(
     good="#15803d",
     mark="#fdeab8",
     doubt="#a21caf",
+    speech="#0e8496",
     kinds={
         "generated": "#b9d5fb",
         "recorded": "#f9c9c0",
@@ -66,6 +68,7 @@ DARK = Colours(
     good="#4cc38a",
     mark="#54431c",
     doubt="#f0a0f5",
+    speech="#3cc4d6",
     kinds={
         "generated": "#2c5791",
         "recorded": "#8d4038",

@@ -53,3 +53,14 @@ def short_clock(milliseconds: int, decimals: int = 1) -> str:
 
 def as_seconds(milliseconds: int) -> str:
     return f"{milliseconds // 1000}.{milliseconds % 1000:03}"
+
+
+def parse_span(text: str) -> tuple[int, int]:
+    """Two times with a dash between them, such as `1:05-1:30.5`."""
+    times = re.split(r"[-–]", text)
+    if len(times) != 2:
+        raise ParseError(f"{text.strip()[:40]!r} is not a span; write its start and its end, as in 1:05-1:30.5")
+    start_ms, end_ms = map(parse_time, times)
+    if end_ms <= start_ms:
+        raise ParseError(f"the span {text.strip()!r} must end after it starts")
+    return start_ms, end_ms

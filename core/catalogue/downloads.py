@@ -19,7 +19,7 @@ from tqdm import tqdm
 from commentary_studio.core.base.errors import StudioError
 from commentary_studio.core.base.files import fingerprint, write_atomically
 from commentary_studio.core.base.folders import data_folder
-from commentary_studio.core.catalogue.models import ModelRow
+from commentary_studio.core.catalogue.models import KOKORO_VOICES, ModelRow
 from commentary_studio.core.jobs.messages import Notice, Progress, Report
 
 MAIN_REF = Path("refs", "main")  # In a cache entry, it names the newest snapshot. A pinned download has none.
@@ -68,8 +68,9 @@ def weights_key(folder: Path) -> str:
 
 
 def is_model_file(name: str) -> bool:
-    """Pickles and Python files are not, since loading them would run their code."""
-    return name.endswith((".json", ".txt", ".jinja", ".model", ".safetensors", ".onnx"))
+    """Pickles and Python files are not, since loading them would run their code. Kokoro's voices are bare numbers."""
+    is_voice = name.removesuffix(".bin") in KOKORO_VOICES
+    return is_voice or name.endswith((".json", ".txt", ".jinja", ".model", ".safetensors", ".onnx"))
 
 
 def fetched_notes() -> Path:

@@ -85,6 +85,26 @@ def _piper(voice: str, title: str, megabytes: int) -> ModelRow:
     )
 
 
+def _kokoro(name: str, title: str, megabytes: int, files: tuple[str, ...]) -> ModelRow:
+    return ModelRow(
+        name=name,
+        kind="voice",
+        title=title,
+        source="onnx-community/Kokoro-82M-v1.0-ONNX",
+        megabytes=megabytes,
+        files=files,
+        commit="1939ad2a8e416c0acfeecc08a694d14ef25f2231",
+    )
+
+
+# The first letter is the language, and the second the sex. A language's first voice here is its default.
+KOKORO_VOICES = (
+    *("af_heart", "af_bella", "af_nicole", "af_aoede", "af_kore", "af_sarah", "af_nova"),
+    *("am_michael", "am_fenrir", "am_puck", "am_echo", "am_onyx"),
+    *("bf_emma", "bf_isabella", "bf_alice", "bm_george", "bm_fable", "bm_lewis", "bm_daniel"),
+    *("ef_dora", "em_alex", "ff_siwis", "hf_alpha", "hf_beta", "hm_omega", "hm_psi"),
+    *("if_sara", "im_nicola", "pf_dora", "pm_alex"),
+)
 MODELS = (
     ModelRow(
         name="dinov2-small",
@@ -148,6 +168,10 @@ MODELS = (
     _whisper("tiny", megabytes=155, commit="169d4a4341b33bc18d8881c4b69c2e104e1cc0af"),
     _whisper("base", megabytes=295, commit="e37978b90ca9030d5170a5c07aadb050351a65bb"),
     _whisper("small", megabytes=971, commit="973afd24965f72e36ca33b3055d56a652f456b4d"),
+    _kokoro("kokoro", "Kokoro", megabytes=326, files=("tokenizer.json", "onnx/model.onnx")),
+    _kokoro(
+        "kokoro-voices", "Kokoro's voices", megabytes=16, files=tuple(f"voices/{own}.bin" for own in KOKORO_VOICES)
+    ),
     _piper("en_US-ljspeech-medium", title="Piper: LJ (American English)", megabytes=64),
     _piper("en_US-john-medium", title="Piper: John (American English)", megabytes=64),
     _piper("en_GB-cori-high", title="Piper: Cori (British English)", megabytes=114),

@@ -40,11 +40,15 @@ class Utterance:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Voice:
-    """How a track is spoken. An empty `name` is the default voice; `rate` and `volume` are factors."""
+    """How a track is spoken. An empty `name` is the default voice; `rate` and `volume` are factors.
+
+    `speakers` maps a line's speaker to the name of another voice.
+    """
 
     name: str = ""
     rate: float = 1.0
     volume: float = 1.0
+    speakers: dict[str, str] = field(default_factory=dict, hash=False)
 
     def __post_init__(self) -> None:
         if not (0.5 <= self.rate <= 2 and 0 <= self.volume <= 2):
@@ -75,6 +79,13 @@ class Notes:
     topic: str = ""
     names: tuple[str, ...] = ()
     avoid: tuple[str, ...] = ()
+    quiet_ms: tuple[Span, ...] = ()  # Where no line may be spoken.
+    sound_stream: int | None = None  # Which of the file's sound streams is the video's sound, from 1.
+
+    def __post_init__(self) -> None:
+        for start_ms, end_ms in self.quiet_ms:
+            if not 0 <= start_ms < end_ms:
+                raise ValueError(f"a quiet span must end after it starts, at 0 or later: got {start_ms} to {end_ms} ms")
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -133,8 +144,23 @@ def time_for_words_ms(count: float) -> int:
     return max(_SHORTEST_SPEECH_MS, round(count / _EASY_WORDS_PER_SECOND * 1000))
 
 
+def is_dialogue(track: Track) -> bool:
+    """Whether it holds what is said in the video itself. `Origin` has the key, but is built on this file."""
+    return track.origin.get("is_dialogue") is True
+
+
+def is_commentary(track: Track) -> bool:
+    return track.kind != "actions" and not is_dialogue(track)
+
+
 def commentary_of(video: Video) -> tuple[Track, ...]:
-    return tuple(track for track in video.tracks if track.kind != "actions")
+    return tuple(filter(is_commentary, video.tracks))
+
+
+def dialogue_of(video: Video) -> tuple[Utterance, ...]:
+    """Without their details, which a model has no use for."""
+    tracks = [without_rejected(track) for track in video.tracks if is_dialogue(track)]
+    return tuple(replace(line, details={}) for track in tracks[-1:] for line in track.utterances)
 
 
 def without_rejected(track: Track) -> Track:

@@ -4,6 +4,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
+from commentary_studio.core.base.timecodes import short_clock
+from commentary_studio.core.base.wording import counted
 from commentary_studio.core.domain.commentary import Track, Utterance, Video
 from commentary_studio.core.domain.takes import Take
 
@@ -29,6 +31,14 @@ class Edit:
 
     def __bool__(self) -> bool:
         return self.before != self.after or any(old != new for _, old, new in self.settings)
+
+    @property
+    def description(self) -> str:
+        """Its label, and which lines it is about."""
+        lines = {row.item.id: row.item for row in (*self.before, *self.after) if isinstance(row.item, Utterance)}
+        if len(lines) == 1:
+            return f"“{self.label}” on the line at {short_clock(next(iter(lines.values())).start_ms)}"
+        return f"“{self.label}” on {counted(len(lines), 'line')}" if lines else f"“{self.label}”"
 
     def inverse(self) -> "Edit":
         settings = tuple((name, new, old) for name, old, new in reversed(self.settings))

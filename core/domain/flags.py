@@ -1,24 +1,32 @@
 """Faults in a track that are allowed, but that its editor should see."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 
 from commentary_studio.core.domain.commentary import Utterance
 from commentary_studio.core.domain.details import details_of
 from commentary_studio.core.domain.languages import ENGLISH
 from commentary_studio.core.domain.pace import excess_pace
+from commentary_studio.core.domain.quiet import NOWHERE, Quiet
 
 _excess_pace = lru_cache(maxsize=65_536)(excess_pace)  # An edit re-checks its whole track.
 
 
-def find_flags(lines: Sequence[Utterance], language: str = ENGLISH) -> dict[str, str]:
+def find_flags(
+    lines: Sequence[Utterance],
+    language: str = ENGLISH,
+    quiet: Quiet = NOWHERE,
+    is_known_to_fit: Callable[[Utterance], bool] = lambda line: False,
+) -> dict[str, str]:
     """What is wrong with each flagged line, by its id. `lines` are in time order."""
     flags: dict[str, str] = {}
     last_to_end: Utterance | None = None
     for line in lines:
         if line.review == "rejected":
             continue
-        if fault := _text_fault(line, language):
+        if collision := quiet.collision(line.start_ms, line.end_ms):
+            flags[line.id] = f"Runs into {collision}"
+        elif fault := _text_fault(line, language, is_known_to_fit):
             flags[line.id] = fault
         if last_to_end and line.start_ms < last_to_end.end_ms:
             for overlapping in (last_to_end, line):
@@ -28,8 +36,8 @@ def find_flags(lines: Sequence[Utterance], language: str = ENGLISH) -> dict[str,
     return flags
 
 
-def _text_fault(line: Utterance, language: str) -> str | None:
+def _text_fault(line: Utterance, language: str, is_known_to_fit: Callable[[Utterance], bool]) -> str | None:
     pace = _excess_pace(line.text, line.end_ms - line.start_ms, language)
-    if pace and details_of(line).words is None:  # A transcribed line has been said.
+    if pace and details_of(line).words is None and not is_known_to_fit(line):  # A transcribed line has been said.
         return f"Too long to say: {pace}"
     return None if line.text.strip() else "No text"

@@ -8,9 +8,10 @@ from typing import Any, cast
 
 from commentary_studio.core.base.wording import distinct_names
 from commentary_studio.core.domain.choosing import is_same_video, outside_name
-from commentary_studio.core.domain.commentary import Split, Track, Video, new_id
+from commentary_studio.core.domain.commentary import Span, Split, Track, Video, new_id
 from commentary_studio.core.domain.contents import Contents
 from commentary_studio.core.domain.edits import Edit, Row, track_rows
+from commentary_studio.core.domain.quiet import joined_spans
 
 
 def find_video(contents: Contents, video: Video) -> Video | None:
@@ -100,6 +101,11 @@ def _with_new_ids(track: Track) -> Track:
 def change(contents: Contents, item_id: str, label: str, **changes: Any) -> Edit:
     row = contents.row(item_id)
     return Edit(label, (row,), (replace(row, item=replace(row.item, **changes)),))
+
+
+def set_quiet(contents: Contents, video_id: str, spans: Iterable[Span], label: str) -> Edit:
+    quiet_ms = joined_spans(span for span in spans if span[0] < span[1])
+    return change(contents, video_id, label, notes=replace(contents.video(video_id).notes, quiet_ms=quiet_ms))
 
 
 def set_splits(contents: Contents, splits: Mapping[str, Split | None]) -> Edit:

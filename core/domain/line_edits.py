@@ -11,6 +11,7 @@ from commentary_studio.core.domain.contents import Contents
 from commentary_studio.core.domain.details import Details, details_of, with_details, without_details
 from commentary_studio.core.domain.doubts import with_true_confidence, without_evidence
 from commentary_studio.core.domain.edits import Edit, line_rows
+from commentary_studio.core.domain.quiet import NOWHERE, Quiet
 
 SHORTEST_MS = 100
 _NEW_LINE_MS = 3000
@@ -39,9 +40,10 @@ def rewrite(contents: Contents, label: str, lines: Sequence[Utterance]) -> Edit:
     return swap_lines(contents, label, contents.parent_id(changed[0].id), old, changed)
 
 
-def add_line(contents: Contents, track_id: str, start_ms: int) -> Edit:
-    """Adds an empty line that stops short of the next one."""
-    starts_ms = (line.start_ms for line in contents.track(track_id).utterances)
+def add_line(contents: Contents, track_id: str, start_ms: int, quiet: Quiet = NOWHERE) -> Edit:
+    """Adds an empty line that stops short of the next one, and of the video's speech."""
+    starts_ms = [line.start_ms for line in contents.track(track_id).utterances]
+    starts_ms += (quiet.next_span(start_ms) or ())[:1]
     later_ms = [other_ms for other_ms in starts_ms if other_ms >= start_ms + _SHORTEST_NEW_LINE_MS]
     end_ms = min([start_ms + _NEW_LINE_MS, *later_ms])
     return swap_lines(contents, "Add line", track_id, old=(), new=[Utterance(start_ms, end_ms, "")])

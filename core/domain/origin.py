@@ -25,6 +25,7 @@ class Origin(LenientRecord, frozen=True, kw_only=True):
     speech_revision: str | None = None
     language: str | None = None  # A code such as "en" or "pt-BR". A generated track has it too.
     warnings: Sequence[str] | None = None  # About the quality of its sound.
+    is_dialogue: bool | None = None  # It is what people say in the video, and not commentary on it.
 
     # A soccer track, which also has `title`, `talkativeness`, `device`, `seed` and `trained_on_this_video`.
     soccer_model: str | None = None
@@ -41,6 +42,7 @@ class Origin(LenientRecord, frozen=True, kw_only=True):
     precision: str | None = None
     server: str | None = None  # Its address, which never holds a key. It is empty for a model on this computer.
     style: str | None = None
+    dialogue: str | None = None
 
     # A generated track: what else went into it.
     utterance_model_title: str | None = None  # With the title of a learned timing model, if there was one.

@@ -20,6 +20,7 @@ class GenerateJob(Job, frozen=True):
     context: Context = "own"  # Whose earlier lines a model is told of.
     references: tuple[Utterance, ...] = ()
     start_ms: int = 0  # The lines from here on are made first, and then those before.
+    dialogue: tuple[Utterance, ...] = ()  # What is said in the video, for a capable model to know.
 
 
 class PreloadJob(Job, frozen=True):

@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 from commentary_studio.core.base.errors import StudioError
+from commentary_studio.core.base.timecodes import as_seconds
 from commentary_studio.core.domain.commentary import Match, Notes, Track, Video
 from commentary_studio.core.domain.languages import ENGLISH
 from commentary_studio.core.domain.origin import Origin, origin_of
@@ -53,7 +54,14 @@ def _timing_options(origin: Origin, project: Path, track: Track) -> _Options:
         return {"wait": origin.wait_ms / 1000, "talkativeness": origin.talkativeness}
     if origin.timing_model == GIVEN_SPANS:
         return {"timing-from": project, "track": track.id}
-    return {"timing-model": origin.timing_model, "talkativeness": origin.talkativeness}
+    notes = origin.notes or Notes()
+    return {
+        "timing-model": origin.timing_model,
+        "talkativeness": origin.talkativeness,
+        "dialogue": origin.dialogue or "ignore",  # A track that does not say was made without listening.
+        "keep-quiet": ",".join(f"{as_seconds(start)}-{as_seconds(end)}" for start, end in notes.quiet_ms),
+        "sound-stream": notes.sound_stream,
+    }
 
 
 def _notes_options(notes: Notes) -> _Options:

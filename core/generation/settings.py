@@ -6,6 +6,7 @@ from typing import Literal, get_args
 from commentary_studio.core.base.errors import StudioError
 from commentary_studio.core.catalogue.models import AUTOMATIC, DEFAULT_TIMING
 from commentary_studio.core.domain.languages import ENGLISH, language_code
+from commentary_studio.core.domain.quiet import Dialogue
 from commentary_studio.core.servers.address import parse_address
 
 Preset = Literal["auto", "fast", "best"]
@@ -31,6 +32,7 @@ class GenerationSettings:
     server: str = ""  # The address of an OpenAI-compatible server. `utterance_model` is then one of its models.
     style: str = DEFAULT_STYLE  # A style's name, or its file.
     language: str = ENGLISH
+    dialogue: Dialogue = "auto"  # Whether lines keep off the speech in the video.
 
     def __post_init__(self) -> None:
         if self.precision not in get_args(Precision):
@@ -39,6 +41,8 @@ class GenerationSettings:
             raise StudioError(f"talkativeness must be from 0 to 1, not {self.talkativeness}")
         if self.preset not in get_args(Preset):
             raise StudioError(f"the preset must be auto, fast or best, not {self.preset!r}")
+        if self.dialogue not in get_args(Dialogue):
+            raise StudioError(f"dialogue must be auto, avoid or ignore, not {self.dialogue!r}")
         if not 0 <= self.seed <= _LARGEST_SEED:
             raise StudioError(f"the seed must be from 0 to {_LARGEST_SEED}, not {self.seed}")
         object.__setattr__(self, "language", language_code(self.language))

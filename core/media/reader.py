@@ -1,26 +1,36 @@
 """Exact, upright frames from real video files."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Self, cast
+from typing import Self, cast
 
 import av
 import numpy as np
-from av.container import InputContainer
-from av.video.stream import VideoStream
 from numpy.typing import NDArray
 
-from commentary_studio.core.base.errors import ParseError, StudioError, naming_file
-from commentary_studio.core.base.timecodes import parse_time
+from commentary_studio.core.base.errors import ParseError, StudioError
+from commentary_studio.core.base.timecodes import parse_time, short_clock
+from commentary_studio.core.media.colour import is_hdr, mend_matrix, to_usual_colours
+from commentary_studio.core.media.containers import (
+    footage_stream,
+    has_shape_only_in_container,
+    is_joined,
+    open_media,
+    packets_of,
+    sound_stream,
+    sound_stream_titles,
+)
+from commentary_studio.core.media.filtering import PictureFilter
 
 Picture = NDArray[np.uint8]  # (height, width, RGB)
 
 _SEEK_BEYOND_MS = 4000  # Nearer than this, decoding on is cheaper than going back to a key frame.
 _END_TOLERANCE_MS = 1000  # Containers round their length, or count the sound's.
 _FIRST_BACK_OFF_MS = 1000
+_NEW_CODECS = ("av1", "vvc")  # Qt's player has no software decoder for these.
 _ASSUMED_FRAMES_PER_SECOND = 25  # For a file that states no rate.
-_NOT_FOOTAGE = ("tty", "image2", "_pipe", "concat", "hls", "dash")  # FFmpeg also "plays" text, stills and playlists.
 
 
 @dataclass(frozen=True)
@@ -31,30 +41,10 @@ class MediaInfo:
     frames_per_second: float
     has_audio: bool
     lead_ms: int  # From the start of the file, where players count from, to the first frame.
-
-
-def open_media(path: Path, what: str = "a video") -> InputContainer:
-    with naming_file(path), path.open("rb") as file:
-        if not file.read(1):
-            raise StudioError(f"{path}: the file is empty")
-    try:
-        # Only local files: a playlist posing as a video must not reach the network.
-        return av.open(f"file:{path.absolute()}", options={"protocol_whitelist": "file"}, metadata_errors="replace")
-    except av.FFmpegError as error:
-        raise StudioError(f"{path}: is not {what}, or is too damaged to open ({error.strerror})") from error
-
-
-def footage_stream(container: InputContainer, path: Path) -> VideoStream:
-    streams = [
-        stream for stream in container.streams.video if not stream.disposition & av.stream.Disposition.attached_pic
-    ]
-    if not streams and container.streams.audio:
-        raise StudioError(f"{path}: has sound but no picture")
-    if not streams or container.format.name.endswith(_NOT_FOOTAGE):
-        raise StudioError(f"{path}: is not a video")
-    if streams[0].codec_context is None:
-        raise StudioError(f"{path}: its picture uses a codec that cannot be decoded")
-    return streams[0]
+    sound_streams: tuple[str, ...] = ()  # Their titles.
+    usual_sound_stream: int | None = None  # The number, from 1, of the one that a player would choose.
+    is_joined: bool = False  # It is several recordings end to end.
+    is_unusual: bool = False  # Players are apt to show its picture wrongly, or not at all.
 
 
 class VideoReader:
@@ -84,17 +74,21 @@ class VideoReader:
 
     def picture_at(self, time_ms: int, size: tuple[int, int] | None = None) -> Picture | None:
         """The upright picture, scaled to `size` (width, height). None where the file has ended."""
-        frame = self._frame_at(time_ms)
+        frame = self.frame_at(time_ms)
         if frame is None:
             return None
-        width, height = self._turned(size or (self.info.width, self.info.height))
+        width, height = self.turned(size or (self.info.width, self.info.height))
+        if to_usual_colours(frame):
+            if is_hdr(frame):  # Tone mapping is slow, so it comes after scaling.
+                frame = frame.reformat(width, height)
+            [frame] = self._colours.push(frame)
         scaling = "AREA" if width < frame.width else "LANCZOS"
         pixels = self._scaler.reformat(frame, width, height, "rgb24", interpolation=scaling).to_ndarray()
-        return cast(Picture, np.rot90(pixels, self._quarter_turns).copy())
+        return cast(Picture, np.rot90(pixels, self.quarter_turns).copy())
 
     def frame_start_ms(self, time_ms: int, step: int = 0) -> int:
         """When the frame on show at `time_ms` began, or the one after (1) or before it (-1)."""
-        frame = self._frame_at(time_ms) or self._shown
+        frame = self.frame_at(time_ms) or self._shown
         if step > 0:
             return self._time_ms(self._next or frame)
         if step < 0:
@@ -104,8 +98,18 @@ class VideoReader:
     def ends_early(self, reached_ms: int) -> bool:
         return reached_ms < self.info.duration_ms - _END_TOLERANCE_MS
 
+    def cut_short_warning(self, reached_ms: int | None = None) -> str | None:
+        """For a file that ends before its stated length. Without `reached_ms`, it finds out where that is."""
+        if reached_ms is None:
+            reached_ms = self._stored_end_ms(from_ms=self.info.duration_ms - _END_TOLERANCE_MS)
+        if not self.ends_early(reached_ms):
+            return None
+        whole = short_clock(self.info.duration_ms)
+        return f"{self.path.name} is cut short: only the first {short_clock(reached_ms)} of {whole} can be decoded."
+
     def _start(self) -> None:
         self._scaler = av.video.reformatter.VideoReformatter()
+        self._colours = PictureFilter(to_usual_colours)
         stated_rate = self._stream.average_rate or self._stream.guessed_rate
         self._frames_per_second = float(stated_rate or _ASSUMED_FRAMES_PER_SECOND)
         self._frames = self._decode()
@@ -114,13 +118,15 @@ class VideoReader:
             raise StudioError(f"{self.path}: no frame of its picture can be decoded")
         self.origin_seconds = first.time
         self._show(first)
-        self._quarter_turns = round(first.rotation / 90) % 4
+        self.quarter_turns = round(first.rotation / 90) % 4
         self.info = self._describe(first)
 
     def _describe(self, first: av.VideoFrame) -> MediaInfo:
         square_pixel_width = round(first.width * (self._stream.sample_aspect_ratio or 1))
-        width, height = self._turned((square_pixel_width, first.height))
+        width, height = self.turned((square_pixel_width, first.height))
         file_start_ms = (self._container.start_time or 0) / 1000  # FFmpeg counts in microseconds.
+        sound = sound_stream(self._container, self.path)
+        is_new = self._stream.codec_context.codec.canonical_name in _NEW_CODECS
         return MediaInfo(
             duration_ms=max(1, self._duration_ms()),
             width=width,
@@ -128,12 +134,16 @@ class VideoReader:
             frames_per_second=self._frames_per_second,
             has_audio=bool(self._container.streams.audio),
             lead_ms=max(0, round(self.origin_seconds * 1000 - file_start_ms)),
+            sound_streams=sound_stream_titles(self._container),
+            usual_sound_stream=self._container.streams.audio.index(sound) + 1 if sound else None,
+            is_joined=is_joined(self._container),
+            is_unusual=is_new or bool(to_usual_colours(first)) or has_shape_only_in_container(self._stream),
         )
 
-    def _turned(self, size: tuple[int, int]) -> tuple[int, int]:
+    def turned(self, size: tuple[int, int]) -> tuple[int, int]:
         """Converts between the size of the stored picture and that of the upright one, in either direction."""
         width, height = size
-        return (height, width) if self._quarter_turns % 2 else (width, height)
+        return (height, width) if self.quarter_turns % 2 else (width, height)
 
     def _show(self, frame: av.VideoFrame) -> None:
         """One frame is always decoded ahead, since its time says when the shown one ends."""
@@ -149,19 +159,27 @@ class VideoReader:
         try:  # Matroska states where each stream ends.
             return parse_time(stream.metadata["DURATION"]) - round(self.origin_seconds * 1000)
         except (KeyError, ParseError):
-            return self._scanned_duration_ms()
+            return self._stored_end_ms()  # Files recorded as a stream state no length.
 
-    def _scanned_duration_ms(self) -> int:
-        """Files recorded as a stream state no length."""
+    def _stored_end_ms(self, from_ms: int = 0) -> int:
+        """When the last frame in the file ends. Nothing is decoded, and reading starts near `from_ms` if it can."""
         end = 0.0
         with open_media(self.path) as container:
-            for packet in packets_of(container, container.streams[self._stream.index]):
-                if packet.pts is not None and packet.time_base:
+            stream = container.streams[self._stream.index]
+            if from_ms > 0:
+                with suppress(av.FFmpegError):
+                    container.seek(round((self.origin_seconds + from_ms / 1000) * av.time_base))
+            for packet in packets_of(container, stream):
+                ticks = packet.dts if packet.pts is None else packet.pts
+                if ticks is not None and packet.time_base:
                     shown_for = float((packet.duration or 0) * packet.time_base) or 1 / self._frames_per_second
-                    end = max(end, float(packet.pts * packet.time_base) + shown_for)
+                    end = max(end, float(ticks * packet.time_base) + shown_for)
+        if not end and from_ms > 0:
+            return self._stored_end_ms()
         return round((end - self.origin_seconds) * 1000)
 
-    def _frame_at(self, time_ms: int) -> av.VideoFrame | None:
+    def frame_at(self, time_ms: int) -> av.VideoFrame | None:
+        """As it is stored. It belongs to the reader, and must not be changed."""
         time_ms = max(0, time_ms)
         far_ahead = self._next is not None and time_ms > self._time_ms(self._next) + _SEEK_BEYOND_MS
         if time_ms < self._time_ms(self._shown) or far_ahead:
@@ -227,17 +245,11 @@ class VideoReader:
                 if times:
                     frame.pts = times.pop(0)
                 if frame.pts is not None:
+                    mend_matrix(frame)
                     yield frame
 
     def _time_ms(self, frame: av.VideoFrame) -> int:
         return round((frame.time - self.origin_seconds) * 1000)
-
-
-def packets_of(container: InputContainer, stream: av.stream.Stream) -> Iterator[Any]:
-    try:
-        yield from container.demux(stream)
-    except av.FFmpegError:
-        return  # The file was cut short. Callers see that it ends before its stated length.
 
 
 def probe(path: Path) -> MediaInfo:

@@ -1,22 +1,26 @@
 """Video files as a project knows them."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from pathlib import Path
 
 from commentary_studio.core.base.errors import StudioError
 from commentary_studio.core.base.files import fingerprint
 from commentary_studio.core.domain.commentary import Video
-from commentary_studio.core.media.reader import probe
+from commentary_studio.core.media.reader import VideoReader
 from commentary_studio.core.media.suffixes import VIDEO_SUFFIXES
 
 
-def describe_video(path: Path) -> Video:
-    return with_file(Video(path.stem), path)
+def describe_video(path: Path, warn: Callable[[str], None] | None = None) -> Video:
+    return with_file(Video(path.stem), path, warn)
 
 
-def with_file(video: Video, path: Path) -> Video:
-    duration_ms = probe(path).duration_ms
+def with_file(video: Video, path: Path, warn: Callable[[str], None] | None = None) -> Video:
+    """With `warn`, it also looks whether the file is cut short."""
+    with VideoReader(path) as reader:
+        duration_ms = reader.info.duration_ms
+        if warn and (warning := reader.cut_short_warning()):
+            warn(warning)
     return replace(video, path=str(path.resolve()), fingerprint=fingerprint(path), duration_ms=duration_ms)
 
 

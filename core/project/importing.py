@@ -72,7 +72,7 @@ def _with_file_if_present(video: Video, warn: Callable[[str], None]) -> Video:
     if path is None:
         return video
     try:
-        return with_file(video, path)
+        return with_file(video, path, warn)
     except StudioError as error:
         warn(str(error))
         return replace(video, path=None)

@@ -2,6 +2,7 @@
 
 import hashlib
 from dataclasses import replace
+from typing import Any
 
 import msgspec
 import sqlalchemy as sql
@@ -18,7 +19,16 @@ def digest_of(item: Item) -> bytes:
     portable = replace(item, path=None) if isinstance(item, Video) else item
     if isinstance(portable, Utterance):  # A check is nobody's edit, and must not become the rival of one.
         portable = without_evidence(portable)
-    return hashlib.blake2b(msgspec.json.encode(portable, order="sorted"), digest_size=10).digest()
+    record = portable if isinstance(portable, Utterance) else _without_unused_fields(msgspec.to_builtins(portable))
+    return hashlib.blake2b(msgspec.json.encode(record, order="sorted"), digest_size=10).digest()
+
+
+def _without_unused_fields(record: dict[str, Any]) -> dict[str, Any]:
+    """Projects hold digests that were made before these fields existed, and those must still match."""
+    for part, name in (("notes", "quiet_ms"), ("notes", "sound_stream"), ("voice", "speakers")):
+        if part in record and not record[part][name]:
+            del record[part][name]
+    return record
 
 
 def note_edit(connection: sql.Connection, edit: Edit, *, undoing: bool) -> None:

@@ -12,6 +12,7 @@ class TranscribeJob(Job, frozen=True):
     notes: Notes = Notes()
     takes: tuple[Take, ...] = ()
     span: Span | None = None  # Of the takes; by default, all of them.
+    is_video: bool = False  # Then times count from its first frame.
 
 
 class Listened(Event, frozen=True):

@@ -13,7 +13,8 @@ from commentary_studio.core.domain.edits import Edit, Row
 from commentary_studio.core.domain.library_edits import add_tracks
 from commentary_studio.core.domain.takes import Take
 from commentary_studio.core.jobs.messages import Progress, Report
-from commentary_studio.core.media.samples import Samples, in_blocks, mono_blocks, sound_facts
+from commentary_studio.core.media.samples import Samples, in_blocks
+from commentary_studio.core.media.sound_reader import Sound
 from commentary_studio.core.project.sounds import FULL_SCALE, Pcm, Sounds
 from commentary_studio.core.recording.tape import Tape, now_as_text
 
@@ -45,9 +46,9 @@ def store_tape(project: Path, tape: Tape, report: Report) -> Take:
 
 
 def store_file(project: Path, path: Path, start_ms: int, report: Report) -> Take:
-    rate, stated_length_ms = sound_facts(path)
+    rate, stated_length_ms, _ = Sound(path).facts()
     sound_id = new_id()
-    decoded = map(_as_pcm, in_blocks(mono_blocks(path, rate), _IMPORT_BLOCK_SECONDS * rate))
+    decoded = map(_as_pcm, in_blocks(Sound(path).mono_blocks(rate), _IMPORT_BLOCK_SECONDS * rate))
     blocks = _reporting(decoded, f"Importing {path.name}", stated_length_ms * rate // 1000, report)
     with Sounds(project) as sounds:
         stored = sounds.store(sound_id, blocks, rate)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from commentary_studio.core.base.wording import counted
-from commentary_studio.core.domain.commentary import APPROVED, Track, Utterance, Video
+from commentary_studio.core.domain.commentary import APPROVED, Track, Utterance, Video, is_commentary
 from commentary_studio.core.domain.contents import Contents
 from commentary_studio.core.domain.details import details_of
 from commentary_studio.core.domain.doubts import is_doubtful
@@ -33,7 +33,7 @@ def is_approved(line: Utterance) -> bool:
 
 def is_trusted(track: Track, line: Utterance) -> bool:
     """A person wrote or approved the line, and all of it is there."""
-    if track.kind == "actions" or not line.text.strip() or is_unintelligible(line):
+    if not is_commentary(track) or not line.text.strip() or is_unintelligible(line):
         return False
     is_by_a_person = track.kind in ("written", "reference") and line.machine_text is None
     return is_approved(line) or (is_by_a_person and line.review != "rejected")

@@ -11,7 +11,7 @@ from commentary_studio.core.base.errors import StudioError
 from commentary_studio.core.base.files import fingerprint
 from commentary_studio.core.base.wording import counted
 from commentary_studio.core.domain.actions import Action
-from commentary_studio.core.domain.commentary import Split, Track, Utterance, Video, extent_ms
+from commentary_studio.core.domain.commentary import Split, Track, Utterance, Video, extent_ms, is_commentary
 from commentary_studio.core.domain.takes import annotator_of, round_of
 from commentary_studio.core.formats.table import video_file
 from commentary_studio.core.media.suffixes import FEATURES_SUFFIX, VIDEO_SUFFIXES
@@ -74,7 +74,7 @@ class Selection:
     unreviewed: bool = False
 
     def admits(self, track: Track) -> bool:
-        if track.kind == "actions":
+        if not is_commentary(track):
             return False
         is_named = not self.tracks or track.name in self.tracks or track.id in self.tracks
         has_annotator = not self.annotators or annotator_of(track).casefold() in map(str.casefold, self.annotators)

@@ -62,6 +62,13 @@ def settings_for_lines_of(track: Track, usual: GenerationSettings) -> Generation
     return replace(settings, style=origin.style or GenerationSettings.style)
 
 
+def settings_for_rewording(track: Track, usual: GenerationSettings) -> GenerationSettings:
+    settings = for_judging(settings_for_lines_of(track, usual))
+    if origin_of(track).utterance_model:
+        return settings
+    return replace(settings, style=GenerationSettings.style)  # A person's lines are not put into the usual style.
+
+
 def for_judging(settings: GenerationSettings) -> GenerationSettings:
     """A run cannot check lines, so its base model or the default one stands in."""
     if settings.server:

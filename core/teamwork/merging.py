@@ -17,6 +17,7 @@ from commentary_studio.core.domain.doubts import without_evidence
 from commentary_studio.core.domain.edits import Edit, Item, Row
 from commentary_studio.core.domain.library_edits import lookup_keys
 from commentary_studio.core.domain.line_edits import check_unlocked
+from commentary_studio.core.domain.quiet import joined_spans
 from commentary_studio.core.domain.takes import Take
 from commentary_studio.core.evaluation.comparing import votes
 from commentary_studio.core.jobs.messages import Progress, Report
@@ -267,4 +268,10 @@ def _union(ours: Iterable[str], theirs: Iterable[str]) -> tuple[str, ...]:
 
 def _joined(ours: Notes, theirs: Notes) -> Notes:
     topic = "; ".join(_union(ours.topic.split("; "), theirs.topic.split("; ")))
-    return Notes(topic=topic, names=_union(ours.names, theirs.names), avoid=_union(ours.avoid, theirs.avoid))
+    return Notes(
+        topic=topic,
+        names=_union(ours.names, theirs.names),
+        avoid=_union(ours.avoid, theirs.avoid),
+        quiet_ms=joined_spans([*ours.quiet_ms, *theirs.quiet_ms]),
+        sound_stream=ours.sound_stream or theirs.sound_stream,
+    )

@@ -18,13 +18,17 @@ def is_installed() -> bool:
     return importlib.util.find_spec("piper") is not None
 
 
+def catalogue_rows() -> list[ModelRow]:
+    return [row for row in models_of("voice") if row.name.startswith(PREFIX)]
+
+
 def catalogue_row(name: str) -> ModelRow | None:
     """None for a voice that is the user's own .onnx file."""
     if not is_installed():
         raise StudioError(REMEDY)
-    row = next((row for row in models_of("voice") if row.name == name), None)
+    row = next((row for row in catalogue_rows() if row.name == name), None)
     if row is None and not (name.endswith(".onnx") and Path(name.removeprefix(PREFIX)).is_file()):
-        known = ", ".join(row.name for row in models_of("voice"))
+        known = ", ".join(row.name for row in catalogue_rows())
         raise StudioError(f"{name!r} is not a Piper voice; choose {known}, or piper:FILE.onnx")
     return row
 

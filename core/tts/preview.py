@@ -1,21 +1,21 @@
 """Keeping a track's speech ready around a moving playhead."""
 
 import threading
+import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 from commentary_studio.core.base.errors import StudioError, Unspeakable
 from commentary_studio.core.domain.commentary import Track, Utterance, Voice
+from commentary_studio.core.domain.quiet import NOWHERE, Quiet
 from commentary_studio.core.jobs.messages import Cancelled, Event, Notice, Report
 from commentary_studio.core.media.samples import Samples, at_speed
-from commentary_studio.core.tts.pronunciation import as_spoken
 from commentary_studio.core.tts.schedule import Slot, schedule
-from commentary_studio.core.tts.speaker import Clip, Speaker, is_speakable
-from commentary_studio.core.tts.voice_choice import voice_of
+from commentary_studio.core.tts.speaker import Clip, Speaker, spoken_lines
+from commentary_studio.core.tts.voice_choice import Saying, saying_of
 
 _READY_AHEAD = 4  # Lines held in memory, ready to play.
-_RENDERS_PER_PLAN = 20
+_SECONDS_PER_PLAN = 0.5
 _RECENT_MS = 3000  # A line that ended longer ago than this is rendered after all the others.
 _LINGER_MS = 500  # A line stays ready for this long after its end.
 _CLOSING_SECONDS = 1
@@ -27,6 +27,7 @@ class Script:
     end_ms: int
     pronunciations: Mapping[str, str]
     rate: float
+    quiet: Quiet = NOWHERE
 
 
 @dataclass(frozen=True)
@@ -36,14 +37,8 @@ class Plan:
     ready: tuple[tuple[int, Samples], ...] = ()
     flags: dict[str, str] = field(default_factory=dict)  # What is wrong with a line's speech, by the line's id.
     waiting: int = 0  # How many lines are not rendered yet.
-
-
-class _ClipKey(NamedTuple):
-    """It leaves out the voice's volume, which needs no new rendering."""
-
-    text: str
-    voice_name: str
-    voice_rate: float
+    track: Track | None = None  # As it was when the plan was made.
+    lengths_ms: dict[str, int] = field(default_factory=dict)  # At the voice's own speed, by the line's id.
 
 
 class SpeechPreview:
@@ -59,8 +54,10 @@ class SpeechPreview:
         self._fail = fail
         self._speaker = Speaker()
         self._script: Script | None = None
+        self._said_script: Script | None = None
+        self._sayings: dict[str, Saying] = {}
         self._position_ms = 0
-        self._clips: dict[_ClipKey, Clip | str] = {}  # A clip, or why there is none.
+        self._clips: dict[Saying, Clip | str] = {}  # A clip, or why there is none.
         self._sounds: dict[tuple[Clip, float], Samples] = {}  # The ready lines, by their clip and its speed.
         self._wake = threading.Event()
         self._closed = False
@@ -98,50 +95,56 @@ class SpeechPreview:
         voice = self._warm
         self._warm = None
         if voice:
-            self._speaker.warm_up(voice, self._report_while_wanted)
+            self._speaker.warm_up(voice.name, self._report_while_wanted)
 
     def _render_missing(self, script: Script) -> None:
         """Returns early when the script or the playhead changes, so that the work is put in order again."""
-        voice = voice_of(script.track)
-        lines = [line for line in script.track.utterances if is_speakable(line.text) and line.review != "rejected"]
-        keys = {
-            line.id: _ClipKey(as_spoken(line.text, script.pronunciations), voice.name, voice.rate) for line in lines
-        }
+        lines = spoken_lines(script.track)
+        keys = self._sayings_of(script, lines)
         missing = [line for line in lines if keys[line.id] not in self._clips]
         missing.sort(key=self._is_long_past)
         self._publish(self._plan(script, lines, keys))
-        if missing:
-            self._speaker.prepare(voice, self._report_while_wanted)
+        planned_at = time.monotonic()
         for count, line in enumerate(missing, 1):
-            key = keys[line.id]
-            self._clips[key] = self._render(key.text, voice)
+            self._clips[keys[line.id]] = self._render(keys[line.id])
             if self._wake.is_set():
                 return
-            if count <= _READY_AHEAD or count % _RENDERS_PER_PLAN == 0 or count == len(missing):
+            if count <= _READY_AHEAD or count == len(missing) or time.monotonic() > planned_at + _SECONDS_PER_PLAN:
                 self._publish(self._plan(script, lines, keys))
+                planned_at = time.monotonic()
+
+    def _sayings_of(self, script: Script, lines: list[Utterance]) -> dict[str, Saying]:
+        """They are kept while only the playhead moves."""
+        known = self._said_script
+        if known is None or known.track is not script.track or known.pronunciations != script.pronunciations:
+            self._sayings = {line.id: saying_of(script.track, line, script.pronunciations) for line in lines}
+            self._said_script = script
+        return self._sayings
 
     def _is_long_past(self, line: Utterance) -> bool:
         return line.end_ms + _RECENT_MS < self._position_ms
 
-    def _render(self, text: str, voice: Voice) -> Clip | str:
+    def _render(self, saying: Saying) -> Clip | str:
         try:
-            return self._speaker.clip(text, voice)
+            return self._speaker.clip(saying, self._report_while_wanted)
         except Unspeakable as error:
             self._report(Notice(str(error)))
             return str(error)
 
-    def _plan(self, script: Script, lines: list[Utterance], keys: dict[str, _ClipKey]) -> Plan:
+    def _plan(self, script: Script, lines: list[Utterance], keys: dict[str, Saying]) -> Plan:
         found = {line.id: self._clips.get(keys[line.id]) for line in lines}
         clips = {line_id: clip for line_id, clip in found.items() if isinstance(clip, Clip)}
         refusals = {line_id: why for line_id, why in found.items() if isinstance(why, str)}
         lengths_ms = [clips[line.id].length_ms if line.id in clips else 0 for line in lines]
-        slots = [slot for slot in schedule(lines, lengths_ms, script.end_ms) if slot.line.id in clips]
+        slots = [slot for slot in schedule(lines, lengths_ms, script.end_ms, script.quiet) if slot.line.id in clips]
         problems = {slot.line.id: slot.problem for slot in slots if slot.problem}
         return Plan(
             slots=slots,
             ready=self._load_upcoming(slots, clips, script.rate),
             flags=problems | refusals,
             waiting=len(found) - len(clips) - len(refusals),
+            track=script.track,
+            lengths_ms={line_id: clip.length_ms for line_id, clip in clips.items()},
         )
 
     def _load_upcoming(self, slots: list[Slot], clips: dict[str, Clip], rate: float) -> tuple[tuple[int, Samples], ...]:

@@ -2,14 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
+from commentary_studio.core.base.timecodes import LONGEST_MS
 from commentary_studio.core.domain.commentary import Utterance
+from commentary_studio.core.domain.quiet import NOWHERE, Quiet
 
 FASTEST = 1.3
 DUCKED = 0.25  # 12 dB down.
-_BREATH_MS = 80  # A line tries to end this long before the next one starts.
+BREATH_MS = 80  # A line tries to end this long before the next one starts.
 _DUCK_IN_MS = 150
 _DUCK_OUT_MS = 400
 
@@ -27,26 +30,45 @@ class Slot:
         return self.start_ms + self.length_ms
 
 
-def schedule(lines: Sequence[Utterance], lengths_ms: Sequence[int], end_ms: int | None) -> list[Slot]:
+class Limit(NamedTuple):
+    """What a line must be over before."""
+
+    time_ms: int
+    aim_ms: int  # It leaves a breath before another line.
+    beyond: str  # Where the line runs if it is not, in words.
+
+
+def schedule(
+    lines: Sequence[Utterance], lengths_ms: Sequence[int], end_ms: int | None, quiet: Quiet = NOWHERE
+) -> list[Slot]:
     """A line may use the gap after it, then speeds up. If that is not enough it is flagged, and the next one waits."""
     slots: list[Slot] = []
     free_from_ms = 0
-    for index, (line, natural_ms) in enumerate(zip(lines, lengths_ms, strict=True)):
+    for line, following, natural_ms in zip(lines, [*lines[1:], None], lengths_ms, strict=False):
         start_ms = max(line.start_ms, free_from_ms)
-        if index + 1 < len(lines):
-            next_start_ms = lines[index + 1].start_ms
-            slot = _fitted(line, start_ms, natural_ms, next_start_ms - _BREATH_MS)
-            problem = _problem(slot, next_start_ms, "into the next line's time")
-        else:
-            limit_ms = max(end_ms, line.end_ms) if end_ms else start_ms + natural_ms
-            slot = _fitted(line, start_ms, natural_ms, limit_ms)
-            problem = _problem(slot, limit_ms, "past the end")
+        limit = limit_of(line, start_ms, following, end_ms, quiet)
+        slot = hurried(line, start_ms, natural_ms, limit.aim_ms)
+        problem = _problem(slot, limit.time_ms, limit.beyond)
+        if not problem and (collision := quiet.collision(slot.start_ms, slot.end_ms)):
+            problem = f"Spoken over {collision}"
         slots.append(replace(slot, problem=problem))
         free_from_ms = slot.end_ms
     return slots
 
 
-def _fitted(line: Utterance, start_ms: int, natural_ms: int, limit_ms: int) -> Slot:
+def limit_of(line: Utterance, start_ms: int, following: Utterance | None, end_ms: int | None, quiet: Quiet) -> Limit:
+    if following:
+        limit = Limit(following.start_ms, following.start_ms - BREATH_MS, "into the next line's time")
+    else:
+        last_ms = max(end_ms, line.end_ms) if end_ms else LONGEST_MS
+        limit = Limit(last_ms, last_ms, "past the end")
+    span = quiet.next_span(start_ms)
+    if span and start_ms < span[0] < limit.time_ms:
+        return Limit(span[0], span[0], f"into {quiet.collision(*span) or 'speech in the video'}")
+    return limit
+
+
+def hurried(line: Utterance, start_ms: int, natural_ms: int, limit_ms: int) -> Slot:
     """Speeds the line up, as far as is allowed, so that it ends by `limit_ms`."""
     room_ms = max(1, limit_ms - start_ms)
     speed = min(max(1.0, natural_ms / room_ms), FASTEST)
@@ -68,7 +90,7 @@ def _in_seconds(duration_ms: int) -> str:
     return f"{max(0.1, duration_ms / 1000):.1f} s"
 
 
-def ducking(slots: Sequence[Slot], times_ms: np.ndarray) -> np.ndarray:
+def ducking(slots: Sequence[Slot], times_ms: np.ndarray, ducked: float = DUCKED) -> np.ndarray:
     """The gain for the video's own sound at each time: down just before a line, and back up after it."""
     gains = np.ones(len(times_ms))
     for slot in slots:
@@ -76,5 +98,5 @@ def ducking(slots: Sequence[Slot], times_ms: np.ndarray) -> np.ndarray:
         up_by_ms = slot.end_ms + _DUCK_OUT_MS
         if down_from_ms < times_ms[-1] and up_by_ms > times_ms[0]:
             corners = (down_from_ms, slot.start_ms, slot.end_ms, up_by_ms)
-            gains = np.minimum(gains, np.interp(times_ms, corners, (1, DUCKED, DUCKED, 1)))
+            gains = np.minimum(gains, np.interp(times_ms, corners, (1, ducked, ducked, 1)))
     return gains

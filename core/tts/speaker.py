@@ -17,16 +17,17 @@ from commentary_studio.core.base.errors import StudioError, Unspeakable
 from commentary_studio.core.base.folders import cache_folder
 from commentary_studio.core.base.processes import own_command
 from commentary_studio.core.catalogue.downloads import model_folder
-from commentary_studio.core.catalogue.models import models_of
-from commentary_studio.core.domain.commentary import Voice
-from commentary_studio.core.jobs.messages import Report
+from commentary_studio.core.domain.commentary import Track, Utterance
+from commentary_studio.core.domain.languages import ENGLISH
+from commentary_studio.core.jobs.messages import Notice, Report
 from commentary_studio.core.media.samples import PER_MS, Samples
-from commentary_studio.core.tts import piper
+from commentary_studio.core.tts import kokoro, kokoro_files, piper
+from commentary_studio.core.tts.voice_choice import SYSTEM, Saying, VoiceInfo, default_voice
 from commentary_studio.core.tts.worker import ListVoices, Render, Reply
 
-_CACHE_VERSION = 1  # Raise it whenever the worker's processing changes.
+_CACHE_VERSION = 2  # Raise it whenever the worker's processing changes.
 _TRIES = 2
-_SLOWEST_CHARACTERS_PER_SECOND = 20  # A long text gets more time before its voice counts as hung.
+_SLOWEST_CHARACTERS_PER_SECOND = 4  # A long text gets more time before its voice counts as hung.
 
 
 @dataclass(frozen=True)
@@ -42,8 +43,8 @@ class Clip:
             raise StudioError(f"{self.path}: this cached speech was damaged or removed; try again") from error
 
 
-def is_speakable(text: str) -> bool:
-    return any(character.isalnum() for character in text)
+def spoken_lines(track: Track) -> list[Utterance]:
+    return [line for line in track.utterances if line.review != "rejected" and any(map(str.isalnum, line.text))]
 
 
 class Speaker:
@@ -55,41 +56,54 @@ class Speaker:
         self._replies: queue.SimpleQueue[bytes] = queue.SimpleQueue()
         self._process_lock = threading.Lock()
         self._closed = False
+        self._ready_voices: dict[tuple[str, str], str] = {}  # By the name that was asked for, and the language.
 
-    def prepare(self, voice: Voice, report: Report) -> None:
-        """Downloads the voice if it needs that."""
-        row = piper.catalogue_row(voice.name) if voice.name.startswith(piper.PREFIX) else None
-        if row:
-            model_folder(row, report)
-
-    def warm_up(self, voice: Voice, report: Report) -> None:
-        self.prepare(voice, report)
+    def warm_up(self, voice: str, report: Report) -> str:
+        """Returns the name of the voice that it came to."""
+        saying = self._resolved(Saying("Ready.", voice), report)
         with suppress(Unspeakable):
-            self._ask(Render(voice.name, voice.rate, "Ready.", str(cache_folder() / "speech" / "ready.flac")))
+            self._ask(Render(saying, str(cache_folder() / "speech" / "ready.flac")))
+        return saying.voice
 
-    def voices(self) -> tuple[dict[str, str], list[str]]:
-        """Titles by name, and what to install to have more."""
-        natural = {row.name: row.title for row in models_of("voice")} if piper.is_installed() else {}
-        advice = [] if natural else ["For a natural voice, add Piper: pip install piper-tts"]
+    def voices(self) -> tuple[list[VoiceInfo], list[str]]:
+        """The most natural first, and what to install to have more."""
+        voices = [
+            VoiceInfo(name, kokoro_files.title_of(name), kokoro_files.language_of(name))
+            for name in kokoro_files.voice_names()
+        ]
+        advice = []
+        if piper.is_installed():
+            voices += [VoiceInfo(row.name, row.title, ENGLISH) for row in piper.catalogue_rows()]
+        else:
+            advice.append("For more voices, add Piper: pip install piper-tts")
         try:
-            return natural | self._ask(ListVoices()).voices, advice
+            usual = VoiceInfo(SYSTEM, "The system's voice for the track's language", "")
+            return [*voices, usual, *self._ask(ListVoices()).voices], advice
         except StudioError as error:
-            return natural, [str(error)]
+            return voices, [str(error)]
 
-    def clip(self, text: str, voice: Voice) -> Clip:
-        key = hashlib.sha256(msgspec.json.encode([_CACHE_VERSION, voice.name, float(voice.rate), text])).hexdigest()
+    def clip(self, saying: Saying, report: Report) -> Clip:
+        saying = self._resolved(saying, report)
+        key = hashlib.sha256(msgspec.json.encode([_CACHE_VERSION, *saying])).hexdigest()
         path = cache_folder() / "speech" / f"{key[:32]}.flac"
         with suppress(soundfile.SoundFileError):
             return _measured(path)
-        self._ask(
-            Render(voice.name, voice.rate, text, str(path)), extra_seconds=len(text) / _SLOWEST_CHARACTERS_PER_SECOND
-        )
+        self._ask(Render(saying, str(path)), extra_seconds=len(saying.text) / _SLOWEST_CHARACTERS_PER_SECOND)
         return _measured(path)
 
     def close(self) -> None:
         with self._process_lock:
             self._closed = True
             self._stop()
+
+    def _resolved(self, saying: Saying, report: Report) -> Saying:
+        """With the name of a voice that is ready to speak."""
+        key = saying.voice, saying.language
+        if key not in self._ready_voices:
+            self._ready_voices[key] = (
+                _prepare(saying.voice, report) if saying.voice else _prepare_default(saying.language, report)
+            )
+        return saying._replace(voice=self._ready_voices[key])
 
     def _ask(self, request: Render | ListVoices, extra_seconds: float = 0) -> Reply:
         """A voice that hangs or dies gets one more try, in a new process."""
@@ -143,6 +157,24 @@ class Speaker:
             process.kill()
             process.wait()
             process.stdin.close()
+
+
+def _prepare(name: str, report: Report) -> str:
+    """Downloads the voice if it needs that."""
+    if name.startswith(kokoro_files.PREFIX):
+        kokoro.prepare(name, report)
+    elif name.startswith(piper.PREFIX) and (row := piper.catalogue_row(name)):
+        model_folder(row, report)
+    return name
+
+
+def _prepare_default(language: str, report: Report) -> str:
+    """Speech has always worked with no download, so it still does, and says with which voice."""
+    try:
+        return _prepare(default_voice(language), report)
+    except StudioError as error:
+        report(Notice(f"The system's voice speaks, because the natural one is not ready. {error}"))
+        return SYSTEM
 
 
 def _measured(path: Path) -> Clip:

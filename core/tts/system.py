@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from commentary_studio.core.base.errors import StudioError
-from commentary_studio.core.domain.languages import base_language, language_name
-from commentary_studio.core.tts.voice_choice import OF_LANGUAGE
+from commentary_studio.core.domain.languages import ENGLISH, base_language, language_name
+from commentary_studio.core.tts.voice_choice import SYSTEM, VoiceInfo
 
 _WORDS_PER_MINUTE = 175
 _TRIES = 4
@@ -35,21 +35,22 @@ def _driver() -> _Driver:
         engine = pyttsx3.init()
         return _Driver(engine, engine.getProperty("voice"))
     except Exception as error:  # Each system's driver fails in its own way.
-        raise StudioError(
-            f"This system has no voice ({error}). {_REMEDY}, or install Piper: pip install piper-tts."
-        ) from error
+        raise StudioError(f"This system has no voice ({error}). {_REMEDY}.") from error
 
 
 @cache
-def list_voices() -> dict[str, str]:
-    return {f"system:{voice.id}": str(voice.name) for voice in _driver().engine.getProperty("voices")}
+def list_voices() -> list[VoiceInfo]:
+    return [
+        VoiceInfo(f"{SYSTEM}:{voice.id}", str(voice.name), str(next(iter(voice.languages), "")).replace("_", "-"))
+        for voice in _driver().engine.getProperty("voices")
+    ]
 
 
-def render(name: str, text: str, path: Path) -> None:
+def render(name: str, text: str, path: Path, language: str = ENGLISH) -> None:
     engine, default_voice = _driver()
-    if name.startswith(OF_LANGUAGE):
-        name = _voice_for(name.removeprefix(OF_LANGUAGE))
-    if name and name not in list_voices():
+    if name == SYSTEM:
+        name = "" if language == ENGLISH else _voice_for(language)
+    if name and all(name != voice.name for voice in list_voices()):
         raise StudioError(f"This system has no voice {name!r}; `commentary-studio voices` lists those that it has.")
     # On a busy machine pyttsx3 takes eSpeak to be still on the last line, and cancels this one.
     for _ in range(_TRIES):

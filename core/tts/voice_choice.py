@@ -1,24 +1,70 @@
-"""Which voice speaks a track in its language."""
+"""Which voice says a line, and in which words."""
 
+import os
 import re
+from collections.abc import Mapping
 from dataclasses import replace
+from typing import NamedTuple
 
-from commentary_studio.core.domain.commentary import Track, Voice
+from commentary_studio.core.domain.commentary import Track, Utterance, Voice
 from commentary_studio.core.domain.languages import ENGLISH, base_language, is_english
 from commentary_studio.core.domain.origin import origin_of
+from commentary_studio.core.tts import kokoro_files
+from commentary_studio.core.tts.pronunciation import as_spoken
+from commentary_studio.core.tts.reading import read_out
 
-OF_LANGUAGE = "language:"  # With a code after it, this names the system's first voice for that language.
+SYSTEM = "system"  # The name of the system's own voice for a language.
+DEFAULT_VARIABLE = "COMMENTARY_STUDIO_VOICE"
 
 
-def voice_of(track: Track) -> Voice:
-    """A track that names no voice gets one for its language."""
-    language = origin_of(track).language or ENGLISH
-    if track.voice.name or is_english(language):
-        return track.voice
-    return replace(track.voice, name=f"{OF_LANGUAGE}{language}")
+class Saying(NamedTuple):
+    """All that decides how a line sounds. The volume is left out, since it needs no new rendering."""
+
+    text: str
+    voice: str = ""  # It is empty for the default voice.
+    rate: float = 1.0
+    language: str = ENGLISH
+
+
+class VoiceInfo(NamedTuple):
+    name: str
+    title: str
+    language: str
+
+
+def spoken_language(track: Track) -> str:
+    return origin_of(track).language or ENGLISH
+
+
+def saying_of(track: Track, line: Utterance, pronunciations: Mapping[str, str]) -> Saying:
+    language = spoken_language(track)
+    text = as_spoken(line.text, pronunciations)
+    voice = track.voice.speakers.get(line.speaker) or track.voice.name
+    return Saying(read_out(text) if is_english(language) else text, voice, float(track.voice.rate), language)
+
+
+def default_voice(language: str) -> str:
+    wanted = os.environ.get(DEFAULT_VARIABLE)
+    if wanted and (wanted == SYSTEM or is_english(language)):
+        return wanted
+    return kokoro_files.default_for(language) or SYSTEM
+
+
+def in_order_for(language: str, voices: list[VoiceInfo]) -> list[VoiceInfo]:
+    """Those that speak the language come first, and otherwise the order is kept."""
+    return sorted(voices, key=lambda voice: base_language(voice.language or language) != base_language(language))
 
 
 def suited_to(language: str, usual: Voice) -> Voice:
-    """The user's usual voice is given to a new track in another language only if its name has that language's code."""
-    is_named_for_it = re.search(rf"[:/\\_-]{re.escape(base_language(language))}([_-]|$)", usual.name, re.IGNORECASE)
-    return usual if is_english(language) or is_named_for_it else replace(usual, name="")
+    """The user's usual voice is given to a new track in another language only if it is a voice of that language."""
+    if usual.name in kokoro_files.voice_names():
+        is_suited = base_language(kokoro_files.language_of(usual.name)) == base_language(language)
+    else:
+        has_its_code = re.search(rf"[:/\\_-]{re.escape(base_language(language))}([_-]|$)", usual.name, re.IGNORECASE)
+        is_suited = is_english(language) or usual.name == SYSTEM or has_its_code is not None
+    return usual if is_suited else replace(usual, name="")
+
+
+def for_live(usual: Voice) -> Voice:
+    """A live line must be ready in 0.3 s, which Kokoro is not, so the system's voice takes its place."""
+    return usual if usual.name and not usual.name.startswith(kokoro_files.PREFIX) else replace(usual, name=SYSTEM)

@@ -11,8 +11,10 @@ import soundfile
 from commentary_studio.core.base.errors import StudioError, Unspeakable
 from commentary_studio.core.base.files import replacing
 from commentary_studio.core.media.loudness import levelled_speech
-from commentary_studio.core.media.samples import PER_MS, RATE, Samples, at_speed, read_mono
-from commentary_studio.core.tts import piper, system
+from commentary_studio.core.media.samples import PER_MS, RATE, Samples, at_speed
+from commentary_studio.core.media.sound_reader import read_mono
+from commentary_studio.core.tts import kokoro, kokoro_files, piper, system
+from commentary_studio.core.tts.voice_choice import Saying, VoiceInfo
 
 _QUIET = 0.02  # A sample below this share of the peak counts as silence.
 _SILENT_PEAK = 1e-3
@@ -22,9 +24,7 @@ _TAIL = 40 * PER_MS
 
 
 class Render(msgspec.Struct, tag=True):
-    voice: str
-    rate: float
-    text: str
+    saying: Saying
     path: str
 
 
@@ -35,7 +35,7 @@ class ListVoices(msgspec.Struct, tag=True):
 class Reply(msgspec.Struct):
     error: str | None = None
     only_this_text: bool = False
-    voices: dict[str, str] = msgspec.field(default_factory=dict)
+    voices: list[VoiceInfo] = msgspec.field(default_factory=list)
 
 
 def serve(requests: BinaryIO, replies: BinaryIO) -> None:
@@ -59,19 +59,24 @@ def _answer(request: Render | ListVoices) -> Reply:
 
 
 def _render(request: Render) -> None:
-    speech = _raw_speech(request.voice, request.text)
+    saying = request.saying
+    speech = _raw_speech(saying)
     if np.abs(speech).max(initial=0) < _SILENT_PEAK:
-        raise Unspeakable(f"The voice made no sound for “{request.text[:60]}”. It may not speak that language.")
-    finished = levelled_speech(at_speed(_trimmed(speech), request.rate))
+        raise Unspeakable(f"The voice made no sound for “{saying.text[:60]}”. It may not speak that language.")
+    finished = levelled_speech(at_speed(_trimmed(speech), saying.rate))
     with replacing(Path(request.path)) as temporary:
         soundfile.write(temporary, finished, RATE, "PCM_16")
 
 
-def _raw_speech(voice: str, text: str) -> Samples:
-    engine = piper if voice.startswith(piper.PREFIX) else system
+def _raw_speech(saying: Saying) -> Samples:
     with tempfile.TemporaryDirectory() as folder:
         raw = Path(folder, "line.wav")
-        engine.render(voice, text, raw)
+        if saying.voice.startswith(kokoro_files.PREFIX):
+            kokoro.render(saying.voice, saying.text, raw)
+        elif saying.voice.startswith(piper.PREFIX):
+            piper.render(saying.voice, saying.text, raw)
+        else:
+            system.render(saying.voice, saying.text, raw, saying.language)
         if raw.is_file() and raw.stat().st_size > _EMPTY_WAV_BYTES:
             return read_mono(raw)
     return np.zeros(0, np.float32)

@@ -7,11 +7,10 @@ from fractions import Fraction
 import av
 import numpy as np
 
+from commentary_studio.core.listening.detector import FRAME, PER_MS, RATE
+from commentary_studio.core.media.filtering import pulled
 from commentary_studio.core.media.samples import Samples, as_frame, in_blocks
 
-RATE = 16_000
-PER_MS = RATE // 1000
-FRAME = 512  # The speech detector's step: 32 ms.
 _VOICE_DB = -20.0  # The level that speech is brought to.
 _MOST_GAIN_DB = 40.0
 _REDUCTION_DB = 8  # More than this harms the words more than the noise did.
@@ -75,8 +74,4 @@ def _filtered(blocks: Iterable[Samples], noise_db: float) -> Iterator[Samples]:
 
 
 def _drained(graph: av.filter.Graph) -> Iterator[Samples]:
-    while True:
-        try:
-            yield graph.pull().to_ndarray().ravel().astype(np.float32)
-        except av.BlockingIOError:
-            return
+    return (frame.to_ndarray().ravel().astype(np.float32) for frame in pulled(graph))

@@ -1,18 +1,13 @@
-"""Finding speech with Silero's detector. Whisper hears only that, since it makes words up for silence."""
+"""The stretches of speech in a recording. Whisper hears only those, since it makes words up for silence."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from importlib.metadata import distribution
-from typing import NamedTuple
 
 import numpy as np
-import onnxruntime
 
-from commentary_studio.core.media.samples import Samples, in_blocks
-from commentary_studio.models.asr.cleaning import FRAME, PER_MS
+from commentary_studio.core.listening.detector import FRAME_MS, Frame, judged
+from commentary_studio.core.media.samples import Samples
 
-FRAME_MS = FRAME // PER_MS
-_CONTEXT = 64  # The detector wants this many samples from before each frame.
 _SURE = 0.5  # Speech begins, or resumes, at this likelihood.
 _DOUBTFUL = 0.35  # Speech pauses below this likelihood.
 # These four are counts of frames.
@@ -32,17 +27,12 @@ class Stretch:
     sound: Samples
 
 
-class _Frame(NamedTuple):
-    samples: Samples
-    likelihood: float  # How likely the frame is to be speech.
-
-
 def find_speech(blocks: Iterable[Samples]) -> Iterator[Stretch]:
-    held: list[_Frame] = []
+    held: list[Frame] = []
     first = 0  # The number of `held[0]` in the whole sound.
     began: int | None = None  # The index in `held` at which the present speech began.
     quiet = 0  # The frames since the speech paused.
-    for frame in _judged(blocks):
+    for frame in judged(blocks):
         held.append(frame)
         if began is not None:
             threshold = _SURE if quiet else _DOUBTFUL
@@ -68,7 +58,7 @@ def find_speech(blocks: Iterable[Samples]) -> Iterator[Stretch]:
         yield from _stretch(held, first, began, len(held) - quiet)
 
 
-def _quietest_cut(held: list[_Frame]) -> int:
+def _quietest_cut(held: list[Frame]) -> int:
     """The index in the later half of a long stretch where a cut is least likely to split a word."""
 
     def speech_around(index: int) -> float:
@@ -78,7 +68,7 @@ def _quietest_cut(held: list[_Frame]) -> int:
     return min(range(_LONGEST // 2, len(held)), key=speech_around)
 
 
-def _stretch(held: list[_Frame], first: int, began: int, ended: int) -> Iterator[Stretch]:
+def _stretch(held: list[Frame], first: int, began: int, ended: int) -> Iterator[Stretch]:
     if ended - began >= _SHORTEST:
         yield Stretch(
             start_ms=(first + began) * FRAME_MS,
@@ -86,25 +76,3 @@ def _stretch(held: list[_Frame], first: int, began: int, ended: int) -> Iterator
             sound_start_ms=first * FRAME_MS,
             sound=np.concatenate([frame.samples for frame in held[: ended + _MARGIN]]),
         )
-
-
-def _load_detector() -> onnxruntime.InferenceSession:
-    # Importing the package would set torch to one thread, so only its file is used.
-    model = distribution("silero-vad").locate_file("silero_vad/data/silero_vad_16k_sequence.onnx")
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1
-    return onnxruntime.InferenceSession(str(model), options, providers=["CPUExecutionProvider"])
-
-
-def _judged(blocks: Iterable[Samples]) -> Iterator[_Frame]:
-    session = _load_detector()
-    hidden = np.zeros((1, 1, 128), np.float32)
-    cell = np.zeros_like(hidden)
-    context = np.zeros((1, _CONTEXT), np.float32)
-    for block in in_blocks(blocks, 128 * FRAME):
-        frames = np.pad(block, (0, -len(block) % FRAME)).reshape(-1, FRAME)
-        inputs = np.hstack([np.vstack([context, frames[:-1, -_CONTEXT:]]), frames])
-        likelihoods, hidden, cell = session.run(None, {"input": inputs, "h": hidden, "c": cell})
-        context = frames[-1:, -_CONTEXT:]
-        for samples, likelihood in zip(frames, likelihoods.tolist(), strict=True):
-            yield _Frame(samples, likelihood)

@@ -15,13 +15,16 @@ from commentary_studio.core.domain.takes import span_of
 from commentary_studio.core.domain.word_times import Word, line_of, text_of
 from commentary_studio.core.jobs.lines import LineMade, Started
 from commentary_studio.core.jobs.messages import Notice, Progress, Report
-from commentary_studio.core.media.samples import Samples, mono_blocks, sound_facts
+from commentary_studio.core.listening.detector import FRAME_MS, PER_MS, RATE
+from commentary_studio.core.media.reader import VideoReader
+from commentary_studio.core.media.samples import Samples
+from commentary_studio.core.media.sound_reader import Sound
 from commentary_studio.core.recording.jobs import Listened, TranscribeJob
 from commentary_studio.core.recording.mixdown import sound_blocks
 from commentary_studio.core.review.fillers import UNINTELLIGIBLE
 from commentary_studio.core.runs.models import find_model
-from commentary_studio.models.asr.cleaning import PER_MS, RATE, cleaned, measure
-from commentary_studio.models.asr.detection import FRAME_MS, Stretch, find_speech
+from commentary_studio.models.asr.cleaning import cleaned, measure
+from commentary_studio.models.asr.detection import Stretch, find_speech
 from commentary_studio.models.asr.utterances import in_lines
 from commentary_studio.models.asr.whisper import Whisper, is_looping
 from commentary_studio.models.runtime.devices import choose_device
@@ -37,8 +40,15 @@ _STEPS_PER_REPORT = 16
 
 def transcribe(job: TranscribeJob, report: Report) -> None:
     if not job.takes:
-        sound_facts(Path(job.path))
+        _sound_of(job).facts()
     _Transcription(job, report).run()
+
+
+def _sound_of(job: TranscribeJob) -> Sound:
+    if not job.is_video:
+        return Sound(Path(job.path), job.notes.sound_stream)
+    with VideoReader(Path(job.path)) as reader:
+        return Sound(reader.path, job.notes.sound_stream, reader.origin_seconds)
 
 
 class _Transcription:
@@ -67,8 +77,9 @@ class _Transcription:
         self._report(self._findings())
 
     def _sound(self) -> Iterator[Samples]:
-        path = Path(self._job.path)
-        return sound_blocks(path, self._job.takes, self._span, RATE) if self._job.takes else mono_blocks(path, RATE)
+        if self._job.takes:
+            return sound_blocks(Path(self._job.path), self._job.takes, self._span, RATE)
+        return _sound_of(self._job).mono_blocks(RATE)
 
     def _words_in(self, window: list[Stretch]) -> Iterator[Word]:
         for stretch, words in zip(window, self._recognise(window), strict=True):

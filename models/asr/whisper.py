@@ -11,8 +11,8 @@ from transformers.models.whisper.tokenization_whisper import LANGUAGES
 
 from commentary_studio.core.base.errors import StudioError
 from commentary_studio.core.domain.word_times import Word
+from commentary_studio.core.listening.detector import RATE
 from commentary_studio.core.media.samples import Samples
-from commentary_studio.models.asr.cleaning import RATE
 from commentary_studio.models.runtime.loading import load_network, load_part
 
 _UNSPACED = {"zh", "ja", "th", "lo", "my", "yue"}  # These languages put no spaces between words.

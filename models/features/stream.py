@@ -15,7 +15,6 @@ import safetensors.numpy
 from commentary_studio.core.base.errors import StudioError
 from commentary_studio.core.base.files import change_stamp, fingerprint, write_atomically
 from commentary_studio.core.base.folders import cache_folder
-from commentary_studio.core.base.timecodes import short_clock
 from commentary_studio.core.media.reader import Picture, VideoReader
 from commentary_studio.models.features.base import PROBE_STEP_MS, VECTOR_STEP_MS, Extractor, Features, Floats
 from commentary_studio.models.features.probes import Probe
@@ -177,9 +176,7 @@ class FeatureStream:
 def warn_of_damage(
     reader: VideoReader, reached_ms: int, wanted_ms: int, is_damaged: bool, warn: Callable[[str], None]
 ) -> None:
-    if 0 < reached_ms < wanted_ms and reader.ends_early(reached_ms):
-        reached = short_clock(reached_ms)
-        whole = short_clock(reader.info.duration_ms)
-        warn(f"{reader.path.name} is cut short: only the first {reached} of {whole} can be decoded.")
+    if 0 < reached_ms < wanted_ms and (warning := reader.cut_short_warning(reached_ms)):
+        warn(warning)
     elif is_damaged:
         warn(f"{reader.path.name} is damaged in places; the frames that cannot be decoded were skipped.")

@@ -62,8 +62,8 @@ class Enquiry:
         return replace(outcome, facts=None) if cue.reason == "event" else outcome
 
     def opening_sight(self, cue: Cue, outcome: Outcome) -> Outcome:
-        """What to open a scene with when its look found nothing being done."""
-        if cue.reason == "event" or self.story.has_begun:
+        """What to open a scene with, or to fill a gap with, when its look found nothing being done."""
+        if cue.reason == "event" or (self.story.has_begun and not cue.fills_gap):
             return Outcome()
         if self._looks == 1 and cue.span[1] - cue.span[0] >= _TIME_FOR_TWO_MS:
             return Outcome()  # The opening gets a second look, which may find an action.

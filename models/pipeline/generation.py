@@ -13,10 +13,12 @@ from commentary_studio.core.domain.commentary import Span, Utterance, words_that
 from commentary_studio.core.domain.details import Details, with_details
 from commentary_studio.core.domain.origin import Origin
 from commentary_studio.core.domain.pace import spoken_length
+from commentary_studio.core.domain.quiet import NOWHERE, Quiet
 from commentary_studio.core.generation.jobs import GenerateJob
 from commentary_studio.core.generation.settings import GIVEN_SPANS
 from commentary_studio.core.jobs.lines import LineMade, Started, TimingScored
 from commentary_studio.core.jobs.messages import Notice, Progress, Report
+from commentary_studio.core.listening.soundtrack import find_quiet
 from commentary_studio.core.media.reader import VideoReader
 from commentary_studio.core.runs.models import find_model, has_seen
 from commentary_studio.models.features.base import VECTOR_STEP_MS
@@ -24,6 +26,7 @@ from commentary_studio.models.features.stream import FeatureStream
 from commentary_studio.models.observers.stream import GlanceStream
 from commentary_studio.models.pipeline.model_set import ModelSet
 from commentary_studio.models.pipeline.see.cues import Cue, Planner
+from commentary_studio.models.pipeline.see.gaps import GapPlanner, in_a_gap
 from commentary_studio.models.pipeline.see.watching import Watching
 from commentary_studio.models.pipeline.silence import why_so_quiet
 from commentary_studio.models.pipeline.writers import Writer, writer_for
@@ -49,6 +52,7 @@ class _Generation:
         self._fetcher = fetcher
         self._name = fetcher.path.name
         self._duration_ms = fetcher.info.duration_ms
+        self._quiet = self._find_quiet()
         self._models = ModelSet(job.settings, job.notes, report)
         self._timing_row = find_model(job.settings.timing_model, "timing")
         self._timing = (
@@ -78,8 +82,16 @@ class _Generation:
         if self._job.spans is None:
             pulls = (self._pulls.get(time_ms, 0) for time_ms in range(0, self._duration_ms, 1000))
             self._report(TimingScored(tuple(round(100 * min(1, max(0, pull))) for pull in pulls)))
-            if reason := why_so_quiet(self._name, self._glances.tally, len(self._made)):
+            gaps = self._quiet.gaps(0, self._duration_ms)
+            if reason := why_so_quiet(self._name, self._glances.tally, len(self._made), gaps, self._quiet):
                 self._warn(reason)
+
+    def _find_quiet(self) -> Quiet:
+        """Spans that the user gave are kept as they are."""
+        job = self._job
+        if job.spans is not None:
+            return NOWHERE
+        return find_quiet(self._fetcher, job.notes, job.settings.dialogue, self._report)
 
     def _origin(self) -> Origin:
         origin = msgspec.structs.replace(self._models.origin(self._fetcher.path), start_ms=self._first_ms)
@@ -101,7 +113,9 @@ class _Generation:
     def _cover(self, start_ms: int, end_ms: int | None) -> None:
         """The lines that start in this stretch."""
         with Watching(self._glances, self._fetcher.info.width / self._fetcher.info.height) as watching:
-            writer = writer_for(self._models, self._fetcher, watching.record, lambda: self._features, self._on_step)
+            writer = writer_for(
+                self._models, self._fetcher, watching.record, lambda: self._features, self._on_step, self._job.dialogue
+            )
             if self._job.spans is not None:
                 given = [span for span in sorted(self._job.spans) if start_ms <= span[0] < (end_ms or math.inf)]
                 self._fill(given, watching, writer)
@@ -111,7 +125,8 @@ class _Generation:
                 self._plan(start_ms, end_ms or self._duration_ms, watching, writer)
 
     def _plan(self, start_ms: int, end_ms: int, watching: Watching, writer: Writer) -> None:
-        planner = Planner(watching.record, self._job.settings.talkativeness, start_ms)
+        pace = watching.record, self._job.settings.talkativeness, start_ms
+        planner = GapPlanner(*pace, self._quiet) if self._quiet.spans else Planner(*pace)
         for cue in watching.cues(planner, start_ms, end_ms):
             is_too_short = self._duration_ms < _SENTENCE_MS and not self._made
             line = self._write(replace(cue, span=(cue.span[0], _SENTENCE_MS)) if is_too_short else cue, writer)
@@ -124,8 +139,12 @@ class _Generation:
     def _learned_spans(self, start_ms: int, end_ms: int) -> Iterator[Span]:
         assert self._timing
         chunks = self._features.within(start_ms, end_ms)
+        free_ms = start_ms
         for first_ms, last_ms in self._timing.spans(chunks, self._job.settings.talkativeness, self._pulls):
-            yield first_ms, min(last_ms, end_ms)
+            span = in_a_gap((first_ms, last_ms), self._quiet, max(first_ms, free_ms))
+            if span and span[0] < end_ms:
+                free_ms = span[1]
+                yield span[0], min(span[1], end_ms)
 
     def _fill(self, spans: Iterable[Span], watching: Watching, writer: Writer) -> None:
         job = self._job

@@ -1,6 +1,6 @@
 """Lines that a capable model tells itself, from the facts that the four stages have checked."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
 from commentary_studio.core.domain.commentary import Utterance, words_that_fit
@@ -15,6 +15,8 @@ from commentary_studio.models.pipeline.tell.variants import things_in
 
 _MOST_OTHER_FACTS = 3
 _REMEMBERED = 20
+_MOST_HEARD = 12
+_HEARD_MS = 180_000
 
 
 @dataclass
@@ -22,6 +24,7 @@ class NarratedWriter:
     commentator: Commentator
     narrator: Narrator
     warn: Callable[[str], None]
+    dialogue: Sequence[Utterance] = ()
     _said: list[Utterance] = field(default_factory=list)
     _has_warned: bool = False
 
@@ -54,7 +57,13 @@ class NarratedWriter:
             earlier=tuple(line.text for line in earlier),
             background=tuple(details_of(line).plain or line.text for line in earlier[-2:]),
             frames_ms=tuple(details_of(plain).frames_ms or ()),
+            heard=self._heard_before(cue.span[0]),
         )
+
+    def _heard_before(self, time_ms: int) -> tuple[str, ...]:
+        """Only what the listener has heard too, so that no name is given away early."""
+        lines = [line for line in self.dialogue if time_ms - _HEARD_MS <= line.start_ms < time_ms]
+        return tuple(f"{line.speaker}: {line.text}" if line.speaker else line.text for line in lines[-_MOST_HEARD:])
 
     def _retold(self, plain: Utterance, retellings: list[Retelling], cue: Cue) -> Utterance:
         start_ms, end_ms = spoken_span(cue, retellings[0].text, self.narrator.language)

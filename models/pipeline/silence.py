@@ -1,16 +1,21 @@
 """Telling the user why a video got few lines or none."""
 
 from commentary_studio.core.base.wording import counted
+from commentary_studio.core.domain.commentary import Span
+from commentary_studio.core.domain.quiet import Quiet
 from commentary_studio.models.observers.stream import Tally
+from commentary_studio.models.pipeline.see.cues import SHORTEST_MS
 
 _HARDLY = 0.05  # Of the glances.
 
 
-def why_so_quiet(name: str, tally: Tally, lines: int) -> str | None:
+def why_so_quiet(name: str, tally: Tally, lines: int, gaps: list[Span], quiet: Quiet) -> str | None:
     """None if there is nothing to explain."""
     outcome = f"{name} has only {counted(lines, 'line')}" if lines else f"Nothing was found to say about {name}"
     if tally.glances and tally.blank >= (1 - _HARDLY) * tally.glances:
         return f"{outcome}: its picture is blank."
+    if quiet.spans and not lines and all(end_ms - start_ms < SHORTEST_MS for start_ms, end_ms in gaps):
+        return f"{outcome}: its speech and its keep-quiet spans leave no gap that is long enough for a line."
     if tally.glances > 8 and tally.moving <= _HARDLY * tally.glances and lines <= tally.cuts + 1:
         return f"{outcome}: nothing moves in it, as in {'a slide show' if tally.cuts else 'a still picture'}."
     return None if lines else f"{outcome}: no claim about it passed the check against the picture."

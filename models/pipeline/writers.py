@@ -1,6 +1,6 @@
 """Whatever turns a cue into a line: the four stages, or a trained model."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Protocol
 
 from commentary_studio.core.domain.commentary import Utterance
@@ -29,7 +29,12 @@ class Writer(Protocol):
 
 
 def writer_for(
-    models: ModelSet, reader: FrameSource, record: Record, features: Callable[[], Recall], on_step: Callable[[], None]
+    models: ModelSet,
+    reader: FrameSource,
+    record: Record,
+    features: Callable[[], Recall],
+    on_step: Callable[[], None],
+    dialogue: Sequence[Utterance] = (),
 ) -> Writer:
     """`features` is called only for a model that needs them."""
     gatherer = models.gatherer(Framer(reader), record, on_step)
@@ -39,5 +44,5 @@ def writer_for(
         narrator = models.narrator(gatherer)
         wants_detail = narrator is not None and models.preset == "best" and not record.is_live
         commentator = Commentator(gatherer, models.preset, seed, models.style, wants_detail=wants_detail)
-        return NarratedWriter(commentator, narrator, models.warn) if narrator else commentator
+        return NarratedWriter(commentator, narrator, models.warn, dialogue) if narrator else commentator
     return TrainedWriter(models.model, features(), reader, gatherer, models.notes, models.preset, seed, on_step)

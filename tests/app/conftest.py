@@ -27,7 +27,10 @@ def launch(qtbot, sound_server):
         app.window.close()
         app.window.deleteLater()
     qtbot.waitUntil(
-        lambda: not {"filmstrip", "speech preview", "background job", "tape"} & {t.name for t in threading.enumerate()}
+        lambda: (
+            not {"filmstrip", "speech preview", "own picture", "background job", "tape"}
+            & {t.name for t in threading.enumerate()}
+        )
     )
     assert not any(type(each) is SpeechOutput and not each._stream.closed for each in gc.get_objects())
     # No event loop runs to do this, and a later test's collection would take a window's parts in any order.

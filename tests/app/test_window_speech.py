@@ -40,13 +40,6 @@ def test_no_output_device_says_what_to_install(app, request):
     assert not app.menus.actions["speak"].isChecked()
 
 
-def test_exporting_speech_runs_beside_the_window(app, qtbot, tmp_path):
-    app.speaking.export_to(tmp_path / "voiced.mkv")
-    assert app.jobs.busy
-    qtbot.waitUntil(lambda: not app.jobs.busy, timeout=60_000)
-    assert onsets_ms(heard(tmp_path / "voiced.mkv")) == pytest.approx([1000, 4000, 7000], abs=50)
-
-
 def test_the_video_is_ducked_only_under_speech(launch, qtbot, tmp_path):
     commentary_studio.write(track_of((500, 2000, "Up it goes")), tmp_path / "a.srt")
     app = launch(clock_video(tmp_path / "a.mp4", sound=True), tmp_path / "a.srt")

@@ -17,7 +17,8 @@ from commentary_studio.core.media.samples import RATE, at_speed
 from commentary_studio.core.tts.pronunciation import as_spoken
 from commentary_studio.core.tts.schedule import schedule
 from commentary_studio.core.tts.speaker import Speaker
-from support import clock_video, cues, ffmpeg, heard, loudness_of, onsets_ms, track_of
+from commentary_studio.core.tts.voice_choice import Saying
+from support import clock_video, cues, ffmpeg, heard, ignore, loudness_of, onsets_ms, track_of
 
 LINES = ((1000, 2500, "Up it goes."), (4000, 5500, "And <b> down."))
 
@@ -95,13 +96,14 @@ def test_the_source_video_is_never_the_output(tmp_path):
 
 
 @pytest.mark.slow
+@pytest.mark.empty_caches
 @pytest.mark.skipif(sys.platform == "win32", reason="it needs SIGSTOP")
 def test_a_hung_voice_is_replaced_and_clips_are_cached():
-    with closing(Speaker(patience_seconds=10)) as speaker:
-        first = speaker.clip("one", Voice())
+    with closing(Speaker(patience_seconds=5)) as speaker:
+        first = speaker.clip(Saying("one"), ignore)
         os.kill(speaker.process.pid, signal.SIGSTOP)
-        assert speaker.clip("one", Voice()) == first
-        assert speaker.clip("one", Voice(rate=2)).length_ms == pytest.approx(first.length_ms / 2, rel=0.25)
+        assert speaker.clip(Saying("one"), ignore) == first
+        assert speaker.clip(Saying("one", rate=2), ignore).length_ms == pytest.approx(first.length_ms / 2, rel=0.25)
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="eSpeak is Linux's voice")
@@ -110,13 +112,13 @@ def test_a_line_that_espeak_cancels_is_made_again(tmp_path):
 import pathlib, sys, time
 from pyttsx3.drivers import _espeak
 from commentary_studio.core.tts.system import render
-render("", "A reporter interviews a woman.", pathlib.Path(sys.argv[1], "first"))
+render("system", "A reporter interviews a woman.", pathlib.Path(sys.argv[1], "first"))
 time.sleep(0.3)
 # As on a busy machine: it seems to be still on the last line, and is cancelled before it begins the next.
 answers, synths, synth = iter([True]), iter([lambda *_, **__: None]), _espeak.Synth
 _espeak.IsPlaying = lambda: next(answers, False)
 _espeak.Synth = lambda *arguments, **options: next(synths, synth)(*arguments, **options)
-render("", "A reporter interviews a woman.", pathlib.Path(sys.argv[1], "second"))
+render("system", "A reporter interviews a woman.", pathlib.Path(sys.argv[1], "second"))
 """
     subprocess.run([sys.executable, "-c", script, tmp_path], check=True, timeout=60)
     assert (tmp_path / "second").stat().st_size == pytest.approx((tmp_path / "first").stat().st_size, rel=0.05)

@@ -6,7 +6,7 @@ from commentary_studio.core.domain.languages import language_code, language_name
 from commentary_studio.core.generation.styles import find_style, save_style, style_file, style_titles
 from commentary_studio.core.review.states import language_of
 from commentary_studio.core.tts import system
-from commentary_studio.core.tts.voice_choice import suited_to, voice_of
+from commentary_studio.core.tts.voice_choice import saying_of, suited_to
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
@@ -57,7 +57,7 @@ def test_the_language_chooses_the_voice_the_dictionary_and_the_length_rule():
     track = Track("", (line,), origin={"language": "de-AT"})
     assert (find_flags([line]), find_flags([line], "de")) == ({}, {line.id: "Too long to say: 22.0 letters a second"})
     assert language_of(track) == "de"
-    assert voice_of(track).name == "language:de-AT"
+    assert saying_of(track, line, {}) == (line.text, "", 1, "de-AT")
     assert [system._voice_for(code).rpartition("/")[2] for code in ("de-AT", "pt-BR", "zh")] == ["de", "pt-br", "cmn"]
     english, german = Voice(name="piper:en_US-john-medium"), Voice(name="piper:/voices/de_DE-thorsten.onnx")
     assert [suited_to("de", english).name, suited_to("de", german), suited_to("en", english)] == ["", german, english]

@@ -15,7 +15,8 @@ from commentary_studio.core.catalogue.downloads import model_folder
 from commentary_studio.core.catalogue.models import DEFAULT_SPEECH
 from commentary_studio.core.domain.word_times import Word
 from commentary_studio.core.jobs.lines import Collector
-from commentary_studio.core.media.samples import RATE, read_mono
+from commentary_studio.core.media.samples import RATE
+from commentary_studio.core.media.sound_reader import read_mono
 from commentary_studio.core.recording.checks import sound_warnings
 from commentary_studio.core.recording.jobs import Listened, TranscribeJob
 from commentary_studio.core.recording.settings import TranscriptionSettings

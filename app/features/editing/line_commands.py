@@ -28,9 +28,9 @@ class LineCommands(Commands):
     def add(self) -> None:
         gesture = new_id()
         self._ensure_track(gesture)
-        self.session.do(
-            line_edits.add_line(self._contents, self._track.id, self.playback.position_ms), gesture, select=True
-        )
+        track = self._track
+        edit = line_edits.add_line(self._contents, track.id, self.playback.position_ms, self.session.quiet(track))
+        self.session.do(edit, gesture, select=True)
         self.edit_text()
 
     def edit_text(self) -> None:

@@ -1,27 +1,39 @@
 """The selected line's times, speaker and text. Typing is committed at each pause."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from functools import partial
 
-from PySide6.QtCore import QMargins, Qt, QTimer, Signal
-from PySide6.QtGui import QAction, QTextCursor
+from PySide6.QtCore import QEvent, QMargins, Qt, QTimer, Signal
+from PySide6.QtGui import QAction, QKeyEvent, QTextCursor
 from PySide6.QtWidgets import QLineEdit, QMenu, QToolButton, QWidget
 
+from commentary_studio.app.features.editing.line_status import LineStatus
 from commentary_studio.app.features.editing.spell_check import SpellCheck
-from commentary_studio.app.features.editing.text_box import TextBox
+from commentary_studio.app.features.editing.text_box import TextBox, is_undo_or_redo
 from commentary_studio.app.services.session import Session
-from commentary_studio.app.widgets.building import action_button, configured, hbox, menu_text, plain_label, vbox
-from commentary_studio.app.widgets.difference import DifferenceLabel
+from commentary_studio.app.widgets.building import action_button, configured, hbox, menu_text, vbox
 from commentary_studio.app.widgets.verdict import VerdictRow
-from commentary_studio.core.base.timecodes import parse_time, short_clock
+from commentary_studio.core.base.timecodes import LONGEST_MS, parse_time, short_clock
 from commentary_studio.core.domain import line_edits
-from commentary_studio.core.domain.commentary import Track, Utterance, count_words, new_id
+from commentary_studio.core.domain.commentary import Track, Utterance, new_id
 from commentary_studio.core.domain.contents import Contents
 from commentary_studio.core.domain.details import details_of
 from commentary_studio.core.domain.edits import Edit
-from commentary_studio.core.review.states import note_of
+from commentary_studio.core.domain.pace import speaking_time_ms
+from commentary_studio.core.tts.lengths import estimated_ms
+from commentary_studio.core.tts.voice_choice import spoken_language
 
 _TYPING_PAUSE_MS = 300
+
+
+class _Field(QLineEdit):
+    """It leaves undo and redo to the project, which has the one history."""
+
+    def event(self, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.ShortcutOverride and isinstance(event, QKeyEvent) and is_undo_or_redo(event):
+            return False
+        return super().event(event)
 
 
 class LineEditor(QWidget):
@@ -32,14 +44,14 @@ class LineEditor(QWidget):
         self._session = session
         self._line_id = ""
         self._gesture = new_id()  # Edits that share it make one undo step.
+        self._growing = "", 0  # A line that was empty, and its end. It grows until the user gives it another end.
         self._has_typed = False  # Whether the box holds text that is not committed yet.
         self.unsaved: dict[str, str] = {}  # Text that the disk refused, by its line. It is tried again at every step.
         self.box = TextBox()
         self.box.addAction(actions["listen"])
         actions["listen"].setShortcutContext(Qt.ShortcutContext.WidgetShortcut)  # Elsewhere Tab moves the focus.
         self.spelling = SpellCheck(session, self.box)
-        self.difference = DifferenceLabel(brief=True)
-        self.difference.setToolTip("How it differs from the machine's text")
+        self.status = LineStatus(session)
         self.start = self._field("Start", _set_start)
         self.end = self._field("End", _set_end)
         self.speaker = self._field("Speaker", line_edits.set_speaker)
@@ -47,8 +59,6 @@ class LineEditor(QWidget):
         self.alternatives_button = QToolButton(popupMode=QToolButton.ToolButtonPopupMode.InstantPopup)
         self.alternatives_button.setText("Alternatives")
         self.alternatives_button.setMenu(self.alternatives)
-        self._pace = plain_label(style="faint")
-        self._warning = plain_label(style="warning", wrap=True)
         self.verdict = VerdictRow(action_button(actions["evidence"], Qt.ToolButtonStyle.ToolButtonTextOnly, flat=True))
         self._commit_timer = QTimer(self, singleShot=True, interval=_TYPING_PAUSE_MS)
         self._lay_out()
@@ -67,9 +77,8 @@ class LineEditor(QWidget):
         self.start.setFixedWidth(time_width)
         self.end.setFixedWidth(time_width)
         fields = hbox(self.start, self.end, self.speaker, self.alternatives_button, spacing=4)
-        status = hbox(self._warning, self._pace, stretch=self._warning)
         margins = QMargins(6, 6, 6, 4)
-        self.setLayout(vbox(fields, self.box, self.difference, status, self.verdict, spacing=4, margins=margins))
+        self.setLayout(vbox(fields, self.box, self.status, self.verdict, spacing=4, margins=margins))
 
     def _connect(self, actions: Mapping[str, QAction]) -> None:
         session = self._session
@@ -78,11 +87,11 @@ class LineEditor(QWidget):
         self.box.textChanged.connect(self._on_typing)
         self.box.left.connect(self._commit_text)
         session.settling.connect(self._settle)
-        for signal in (session.edited, session.selection_changed, session.flags_changed):
+        for signal in (session.edited, session.selection_changed, session.flags_changed, session.drag_changed):
             signal.connect(self._refresh)
 
     def _field(self, title: str, make_edit: Callable[[Contents, Utterance, str], Edit]) -> QLineEdit:
-        field = configured(QLineEdit(), placeholderText=title, toolTip=title, accessibleName=title)
+        field = configured(_Field(), placeholderText=title, toolTip=title, accessibleName=title)
 
         def commit() -> None:
             contents = self._session.contents
@@ -111,7 +120,23 @@ class LineEditor(QWidget):
 
     def _save(self, line_id: str, text: str) -> bool:
         contents = self._session.contents
-        return self._session.attempt(lambda: line_edits.set_text(contents, contents.line(line_id), text), self._gesture)
+        line = contents.line(line_id)
+        if line.text and self._growing != (line.id, line.end_ms):
+            return self._session.attempt(lambda: line_edits.set_text(contents, line, text), self._gesture)
+        end_ms = self._grown_end_ms(line, text)
+        self._growing = line.id, end_ms
+        grown = replace(line_edits.with_text(line, text), end_ms=end_ms)
+        return self._session.attempt(lambda: line_edits.rewrite(contents, "Typing", [grown]), self._gesture)
+
+    def _grown_end_ms(self, line: Utterance, text: str) -> int:
+        """As long as its words need, but only into time that is free."""
+        contents = self._session.contents
+        track = contents.track(contents.parent_id(line.id))
+        needed_ms = max(estimated_ms(track, text), speaking_time_ms(text, spoken_language(track)))
+        limits = [own.start_ms for own in track.utterances if own.start_ms >= line.start_ms and own.id != line.id]
+        limits += [contents.video(contents.parent_id(track.id)).duration_ms or LONGEST_MS]
+        limits += (self._session.quiet(track).next_span(line.start_ms) or ())[:1]
+        return max(line.end_ms, min(line.start_ms + needed_ms, *limits))
 
     def _settle(self) -> None:
         self._commit_text()
@@ -119,6 +144,7 @@ class LineEditor(QWidget):
 
     def _refresh(self) -> None:
         line = self._session.line
+        line = self._session.dragged.get(line.id, line) if line else None
         track = self._session.track
         is_same_line = line is not None and line.id == self._line_id
         self._line_id = line.id if line else ""
@@ -127,12 +153,10 @@ class LineEditor(QWidget):
         self._show_text(line)
         self._show_fields(line, keep_typing=is_same_line)
         self._set_editable(bool(line and track and not track.locked and track.kind != "actions"))
-        self._warning.setText(self._warning_text(line, track))
+        self.status.show_line(track, line)
         # The verdict comes and goes with the track and not with the line, so that the table above keeps its height.
         self.verdict.setVisible(track is not None and _has_evidence(track))
         self.verdict.show_line(line)
-        self._show_difference(line)
-        self._pace.setText(_pace_text(line) if line else " ")
 
     def _show_text(self, line: Utterance | None) -> None:
         text = self.unsaved.get(line.id, line.text) if line else ""
@@ -158,18 +182,6 @@ class LineEditor(QWidget):
             field.setReadOnly(not editable)
         self.alternatives_button.setEnabled(editable)
 
-    def _warning_text(self, line: Utterance | None, track: Track | None) -> str:
-        if track and track.locked:
-            return "The track is locked"
-        if line and note_of(line):
-            return f"Note: {note_of(line)}"
-        return self._session.flags(track).get(line.id, "") if line and track else ""
-
-    def _show_difference(self, line: Utterance | None) -> None:
-        self.difference.setVisible(line is not None and line.machine_text not in (None, line.text))
-        if line and line.machine_text is not None:
-            self.difference.compare(line.machine_text, line.text)
-
     def _list_alternatives(self, regenerate: QAction) -> None:
         self._session.settling.emit()
         self.alternatives.clear()
@@ -194,10 +206,3 @@ def _set_end(contents: Contents, line: Utterance, typed: str) -> Edit:
 
 def _has_evidence(track: Track) -> bool:
     return any(details_of(line).evidence is not None for line in track.utterances if line.details)
-
-
-def _pace_text(line: Utterance) -> str:
-    pace = f"{count_words(line.text)} words in {(line.end_ms - line.start_ms) / 1000:.1f} s"
-    if line.machine_text or line.review != "unreviewed":
-        return f"{line.review.capitalize()} · {pace}"
-    return pace

@@ -14,7 +14,7 @@ class TextBox(QPlainTextEdit):
         super().__init__(tabChangesFocus=True, undoRedoEnabled=False)
         self.setAccessibleName("Text of the selected line")
         self.setAcceptDrops(False)
-        self.setFixedHeight(4 * self.fontMetrics().lineSpacing() + 12)
+        self.setFixedHeight(3 * self.fontMetrics().lineSpacing() + 12)
 
     @property
     def text(self) -> str:
@@ -66,10 +66,14 @@ class TextBox(QPlainTextEdit):
 
     def _is_a_command(self, event: QKeyEvent) -> bool:
         """The box leaves its actions' keys alone, and also undo and redo, since the project has the one history."""
-        if event.matches(QKeySequence.StandardKey.Undo) or event.matches(QKeySequence.StandardKey.Redo):
+        if is_undo_or_redo(event):
             return True
         pressed = QKeySequence(event.keyCombination())
         return any(pressed in action.shortcuts() for action in self.actions() if action.isEnabled())
+
+
+def is_undo_or_redo(event: QKeyEvent) -> bool:
+    return event.matches(QKeySequence.StandardKey.Undo) or event.matches(QKeySequence.StandardKey.Redo)
 
 
 def _utf16_length(text: str) -> int:

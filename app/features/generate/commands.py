@@ -14,7 +14,7 @@ from commentary_studio.app.services.model_tasks import NewTrackTask
 from commentary_studio.app.services.playback import Playback
 from commentary_studio.core.base.errors import StudioError
 from commentary_studio.core.domain import line_edits
-from commentary_studio.core.domain.commentary import Span, Utterance, Video
+from commentary_studio.core.domain.commentary import Span, Utterance, Video, dialogue_of
 from commentary_studio.core.domain.details import Details, details_of
 from commentary_studio.core.generation.jobs import GenerateJob, PreloadJob
 from commentary_studio.core.generation.settings import GenerationSettings
@@ -66,7 +66,9 @@ class GenerateCommands(Commands):
         """Without `video`, it is for the current one, and begins at the playhead."""
         start_ms = 0 if video else self.playback.position_ms
         video = video or self._video
-        job = GenerateJob(str(unchanged_file(video)), settings, video.notes, spans, start_ms=start_ms)
+        job = GenerateJob(
+            str(unchanged_file(video)), settings, video.notes, spans, start_ms=start_ms, dialogue=dialogue_of(video)
+        )
         NewTrackTask(self.session, self.jobs, job, video.id, self.preferences.voice).start()
 
     def regenerate(self) -> None:
@@ -82,6 +84,7 @@ class GenerateCommands(Commands):
             self._video.notes,
             spans=tuple((line.start_ms, line.end_ms) for line in lines),
             said=tuple(_without_details(line) for line in self._track.utterances if line.start_ms in near),
+            dialogue=dialogue_of(self._video),
             urgent=len(lines) <= MOST_URGENT_LINES,
         )
         RewriteTask(self.session, self.jobs, job, lines, "Regenerate", "Generated").start()

@@ -26,6 +26,11 @@ _PRESETS = {
 }
 PRECISIONS = {"auto": "Quick: 8-bit on the CPU, half on a GPU", "full": "Full: 32-bit, and slower"}
 DEVICES = {"auto": "Automatic", "cpu": "CPU", "cuda": "NVIDIA GPU (CUDA)", "mps": "Apple GPU (MPS)"}
+_DIALOGUE = {
+    "auto": "Speak in its gaps, unless there is hardly one",
+    "avoid": "Speak only in its gaps",
+    "ignore": "Talk over it",
+}
 _TALKATIVENESS_STEPS = 10
 
 
@@ -44,6 +49,7 @@ class GenerateDialog(FormDialog):
         self.scope = _scope_choice(bare_count=len(bare), count=len(videos))
         self.timing = _timing_choice(video, settings.timing_model)
         self.talkativeness = _talkativeness_slider(settings.talkativeness)
+        self.dialogue = choice(_DIALOGUE, settings.dialogue)
         self.preset = choice(_PRESETS, settings.preset)
         self.model = ModelBox(ModelChoice.of(settings))
         self.manner = choice({settings.style: settings.style} | style_titles(), settings.style)
@@ -75,6 +81,7 @@ class GenerateDialog(FormDialog):
             server=self.model.choice.server,
             style=self.manner.currentData(),
             language=self.language.itemData(self.language.findText(typed)) or typed,
+            dialogue=self.dialogue.currentData(),
         )
 
     @property
@@ -93,6 +100,7 @@ class GenerateDialog(FormDialog):
         self.form.addRow("&For", self.scope)
         self.form.addRow("&Speak", self.timing)
         self.form.addRow("Talkativeness", pace)
+        self.form.addRow("&Video's speech", self.dialogue)
         self.form.addRow("&Quality", self.preset)
         self.form.addRow("&Model", self.model)
         self.form.addRow("St&yle", self.manner)
@@ -107,6 +115,7 @@ class GenerateDialog(FormDialog):
         """Only the built-in timing has a talkativeness, and a track's times suit only the current video."""
         self.talkativeness.setEnabled(self.timing.currentData() == DEFAULT_TIMING)
         self.scope.setEnabled(not self.spans)
+        self.dialogue.setEnabled(not self.spans)
         if self.spans:
             self.scope.setCurrentIndex(0)
 

@@ -26,7 +26,7 @@ class LiveDialog(GenerateDialog):
         self.form.insertRow(0, self.about)
         self.form.insertRow(1, "&Wait", self.wait)
         self.form.insertRow(self.form.rowCount() - 1, "", self.aloud)
-        for field in (self.timing, self.preset):
+        for field in (self.timing, self.dialogue, self.preset):
             self.form.setRowVisible(field, False)
 
     @property

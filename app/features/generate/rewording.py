@@ -1,7 +1,10 @@
 """Giving the selected lines other words."""
 
 import random
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+
+import msgspec
 
 from commentary_studio.app.services.commands import Commands
 from commentary_studio.app.services.dialogs import Dialogs
@@ -10,14 +13,12 @@ from commentary_studio.app.services.model_tasks import ModelTask
 from commentary_studio.app.services.session import Session
 from commentary_studio.core.base.errors import StudioError
 from commentary_studio.core.domain import line_edits
-from commentary_studio.core.domain.commentary import Utterance
-from commentary_studio.core.domain.origin import origin_of
+from commentary_studio.core.domain.commentary import Track, Utterance
 from commentary_studio.core.generation.jobs import Rewording, RewordJob
-from commentary_studio.core.generation.settings import DEFAULT_STYLE
-from commentary_studio.core.jobs.messages import Job
+from commentary_studio.core.jobs.messages import Ended, Event, Job
 from commentary_studio.core.media.videos import unchanged_file
 from commentary_studio.core.preferences import Preferences
-from commentary_studio.core.runs.model_choice import for_judging, settings_for_lines_of
+from commentary_studio.core.runs.model_choice import settings_for_rewording
 
 MOST_URGENT_LINES = 3
 _EARLIER_MS = 60_000
@@ -28,12 +29,26 @@ class RewriteTask(ModelTask):
     """Puts each line that the job makes in the place of the one with its span."""
 
     def __init__(
-        self, session: Session, jobs: Jobs, job: Job, lines: list[Utterance], label: str, success: str
+        self,
+        session: Session,
+        jobs: Jobs,
+        job: Job,
+        lines: list[Utterance],
+        label: str,
+        success: str,
+        then: Callable[[], None] = lambda: None,
     ) -> None:
         super().__init__(session, jobs, job)
         self._waiting = list(lines)
         self._label = label
         self._success = success
+        self._then = then
+
+    def _hear(self, event: Event) -> None:
+        super()._hear(event)
+        if isinstance(event, Ended) and not event.error:
+            with self._session.reporting():
+                self._then()
 
     def _take(self, line: Utterance) -> None:
         asked = next(old for old in self._waiting if (old.start_ms, old.end_ms) == (line.start_ms, line.end_ms))
@@ -70,18 +85,25 @@ class RewordCommands(Commands):
             raise StudioError("There are no words to change. Regenerate Lines writes some.")
         if len(hint) > _LONGEST_HINT:
             raise StudioError(f"A hint may have at most {_LONGEST_HINT} characters.")
+        job = self._job_for(self._track, lines, kind, hint)
+        RewriteTask(self.session, self.jobs, job, lines, "Reword", "Reworded").start()
+
+    def shorten_for(self, track: Track, lines: list[Utterance], gesture: str, then: Callable[[], None]) -> None:
+        """For another command, whose step of Undo it joins. `then` is called if it ends well."""
+        job = msgspec.structs.replace(self._job_for(track, lines, "shorter", ""), job_id=gesture)
+        RewriteTask(self.session, self.jobs, job, lines, "Reword", "Shortened", then).start()
+
+    def _job_for(self, track: Track, lines: list[Utterance], kind: Rewording, hint: str) -> RewordJob:
+        video = self._contents.video(self._contents.parent_id(track.id))
         near = range(lines[0].start_ms - _EARLIER_MS, lines[-1].start_ms)
-        settings = for_judging(settings_for_lines_of(self._track, self.preferences.generation))
-        if not origin_of(self._track).utterance_model:
-            settings = replace(settings, style=DEFAULT_STYLE)  # A person's lines are not put into the usual style.
-        job = RewordJob(
-            str(unchanged_file(self._video)),
+        settings = settings_for_rewording(track, self.preferences.generation)
+        return RewordJob(
+            str(unchanged_file(video)) if video.path else "",
             tuple(lines),
             kind,
             hint,
             replace(settings, seed=random.randrange(2**31)),
-            self._video.notes,
-            said=tuple(replace(line, details={}) for line in self._track.utterances if line.start_ms in near),
+            video.notes,
+            said=tuple(replace(line, details={}) for line in track.utterances if line.start_ms in near),
             urgent=len(lines) <= MOST_URGENT_LINES,
         )
-        RewriteTask(self.session, self.jobs, job, lines, "Reword", "Reworded").start()

@@ -8,7 +8,7 @@ from commentary_studio.app.services.jobs import Jobs
 from commentary_studio.app.services.model_tasks import NewTrackTask
 from commentary_studio.app.services.session import Session
 from commentary_studio.core.base.wording import counted
-from commentary_studio.core.domain.commentary import Video, Voice
+from commentary_studio.core.domain.commentary import Video, Voice, dialogue_of
 from commentary_studio.core.generation.jobs import GenerateJob
 from commentary_studio.core.generation.settings import GenerationSettings
 from commentary_studio.core.jobs.messages import Ended, Event, Job, Progress
@@ -39,7 +39,7 @@ class VideoQueue:
         self._session.say(f"Generated commentary for {self._succeeded} of {counted(len(self._video_ids), 'video')}.")
 
     def _start(self, video: Video) -> None:
-        job = GenerateJob(str(unchanged_file(video)), self._settings, video.notes)
+        job = GenerateJob(str(unchanged_file(video)), self._settings, video.notes, dialogue=dialogue_of(video))
         place = f"Video {self._begun} of {len(self._video_ids)}, {video.name}"
         _QueuedTask(self._session, self._jobs, job, video.id, self._voice, place, self._go_on).start()
 

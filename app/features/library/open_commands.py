@@ -69,7 +69,7 @@ class OpenCommands(Commands):
         videos = []
         for path in paths:
             with self.session.reporting():
-                videos.append(describe_video(path))
+                videos.append(describe_video(path, self.session.notify))
         self._add_and_show(videos, "Add video")
 
     def _add_commentary(self, path: Path) -> None:

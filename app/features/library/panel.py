@@ -1,5 +1,6 @@
 """The project's videos, and the notes on the current one."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 from PySide6.QtCore import QAbstractListModel, QMargins, QModelIndex, QPersistentModelIndex, QSize, Qt
@@ -152,7 +153,8 @@ class NotesForm(QWidget):
     def _commit(self) -> None:
         video = self._session.video
         if video and any(field.isModified() for field in self.fields.values()):
-            notes = parse_notes(*(field.text() for field in self.fields.values()))
+            typed = parse_notes(*(field.text() for field in self.fields.values()))
+            notes = replace(video.notes, topic=typed.topic, names=typed.names, avoid=typed.avoid)
             for field in self.fields.values():
                 field.setModified(False)
             self._session.attempt(lambda: change(self._session.contents, video.id, "Edit notes", notes=notes))

@@ -15,7 +15,7 @@ from commentary_studio.core.domain.line_edits import check_unlocked
 from commentary_studio.core.domain.origin import Origin, with_origin
 from commentary_studio.core.domain.takes import Take
 from commentary_studio.core.jobs.messages import Report
-from commentary_studio.core.media.samples import sound_facts
+from commentary_studio.core.media.sound_reader import Sound
 from commentary_studio.core.media.suffixes import SOUND_SUFFIXES
 from commentary_studio.core.preferences import Preferences
 from commentary_studio.core.recording import storing, take_edits
@@ -38,7 +38,7 @@ class TakeCommands(Commands):
             self.import_file(path)
 
     def import_file(self, path: Path) -> None:
-        sound_facts(path)  # Refuses a file without sound before anything is asked.
+        Sound(path).facts()  # Refuses a file without sound before anything is asked.
         video = self.session.video
         if video is None:
             raise StudioError(f"{path}: is a recording; open the video that it comments on first")

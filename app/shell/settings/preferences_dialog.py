@@ -8,9 +8,10 @@ from PySide6.QtWidgets import QPushButton, QWidget
 from commentary_studio.app.features.generate.dialogs import DEVICES, PRECISIONS
 from commentary_studio.app.features.generate.model_box import ModelBox
 from commentary_studio.app.features.record.take_dialogs import TranscriptionFields
-from commentary_studio.app.features.speak.dialogs import VoiceFields
+from commentary_studio.app.features.speak.voice_fields import VoiceFields
 from commentary_studio.app.widgets.building import choice, hbox, plain_label
 from commentary_studio.app.widgets.form_dialog import FormDialog
+from commentary_studio.core.domain.commentary import Track
 from commentary_studio.core.preferences import Preferences
 from commentary_studio.core.runs.model_choice import ModelChoice
 
@@ -38,7 +39,7 @@ class PreferencesDialog(FormDialog):
         self.form.addRow("&Commentary model", self.model)
         self.transcription = TranscriptionFields(self, preferences.transcription)
         self.form.addRow(plain_label("THE VOICE OF NEW GENERATED TRACKS", "faint"))
-        self.voice = VoiceFields(self, preferences.voice)
+        self.voice = VoiceFields(self, Track("", voice=preferences.voice))
         other_dialogs = hbox(_button("&Keyboard Shortcuts…", edit_keys), _button("&Manage Models…", manage_models))
         other_dialogs.addStretch()
         self.form.addRow(other_dialogs)

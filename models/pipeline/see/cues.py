@@ -19,7 +19,7 @@ Reason = Literal["scene", "event", "motion", "given"]
 LOOK_AHEAD_MS = 7000  # A line's longest, and the time that an event takes to be confirmed.
 LONGEST_MS = 6000
 _BREATH_MS = 300
-_SHORTEST_MS = 1500  # Time for four words.
+SHORTEST_MS = 1500  # Time for four words.
 _READING_MS = 2000  # As a subtitle.
 _LATE_MS = 1750  # A line any later than this no longer seems to be about its event.
 _GREATER_WAIT_MS = 500  # A greater event waits no longer than this for a lesser one's line to end.
@@ -34,6 +34,7 @@ class Cue:
     reason: Reason
     events: tuple[Event, ...] = ()  # Of one figure, in order.
     changed_ms: int | None = None  # When its event or scene began. That may be before the voice is free.
+    fills_gap: bool = False  # It is in a gap in the video's speech that has no line yet.
 
     @property
     def is_major(self) -> bool:
@@ -78,11 +79,11 @@ class Planner:
     def next_cue(self, ready_ms: int, end_ms: int, head_start_ms: int = 0) -> Cue | None:
         """The first that starts by `ready_ms`, or for a new scene by `head_start_ms` later. Each is given once."""
         # A stir may be the beginning of an event, which a look would hold up. Live, that takes a while to tell.
-        calm_ms = min(ready_ms, self._record.reached_ms - 2 * _SHORTEST_MS) if self._record.is_live else ready_ms
+        calm_ms = min(ready_ms, self._record.reached_ms - 2 * SHORTEST_MS) if self._record.is_live else ready_ms
         while True:
             marks = self._marks()
-            stir_ms = self._stir(min(calm_ms, marks[0].time_ms - 2 * _SHORTEST_MS) if marks else calm_ms)
-            if stir_ms is not None and stir_ms <= end_ms - _SHORTEST_MS:
+            stir_ms = self._stir(min(calm_ms, marks[0].time_ms - 2 * SHORTEST_MS) if marks else calm_ms)
+            if stir_ms is not None and stir_ms <= end_ms - SHORTEST_MS:
                 self._looked_ms = stir_ms
                 self._fruitless += 1
                 return Cue((stir_ms, self._room(stir_ms, 0, marks, end_ms)), "motion")
@@ -138,7 +139,7 @@ class Planner:
             self._has_opened = True
         weight = max([first.weight, *(event.weight for event in events)])
         limit_ms = self._room(start_ms, weight, [mark for mark in later if mark.event not in events], end_ms)
-        if limit_ms - start_ms < _SHORTEST_MS and (start_ms or limit_ms < end_ms):
+        if limit_ms - start_ms < SHORTEST_MS and (start_ms or limit_ms < end_ms):
             return None
         return Cue((start_ms, limit_ms), "event" if first.event else "scene", tuple(events), first.time_ms)
 
@@ -152,7 +153,7 @@ class Planner:
                 patience_ms = _GREATER_WAIT_MS
             else:
                 patience_ms = self._late_ms - _BREATH_MS
-            least_ms = 2 * _SHORTEST_MS if mark.weight <= weight else 0
+            least_ms = 2 * SHORTEST_MS if mark.weight <= weight else 0
             limits.append(max(mark.time_ms + patience_ms, start_ms + least_ms))
         return min(limits)
 
@@ -189,9 +190,9 @@ class Planner:
             mark
             for mark in marks
             if not any(
-                other.weight > mark.weight and 0 <= other.time_ms - mark.time_ms < 2 * _SHORTEST_MS
+                other.weight > mark.weight and 0 <= other.time_ms - mark.time_ms < 2 * SHORTEST_MS
                 for other in marks
-                if other.time_ms + _SHORTEST_MS <= record.reached_ms + STEP_MS
+                if other.time_ms + SHORTEST_MS <= record.reached_ms + STEP_MS
             )
         ]
 

@@ -93,6 +93,7 @@ class Narrator:
         pictures = tuple(view.picture for view in views if view)
         notes = self.gatherer.notes
         known = [*task.background, *task.facts, *notes.names, *filter(None, [notes.topic, task.hint])]
+        known += [f"Someone in the video said: {text}" for text in task.heard]
         prompts = [
             Prompt(briefing.faithfulness_question(known, text, has_frames=bool(pictures)), pictures) for text in texts
         ]

@@ -1,7 +1,7 @@
 """A track's lines as the subtitle stream of a video that is being written."""
 
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from fractions import Fraction
 from itertools import pairwise
@@ -11,9 +11,9 @@ from typing import Any
 import av
 from av.container import OutputContainer
 
-from commentary_studio.core.domain.commentary import Track, Utterance
+from commentary_studio.core.domain.commentary import Utterance
 from commentary_studio.core.formats import srt, webvtt
-from commentary_studio.core.media.reader import open_media
+from commentary_studio.core.media.containers import open_media
 
 MILLISECOND = Fraction(1, 1000)
 _LONGEST_TIMED_TEXT_BYTES = 60_000  # Its length must fit in two bytes.
@@ -28,18 +28,20 @@ _SRT_TEMPLATE = "1\n00:00:00,000 --> 00:00:01,000\n.\n"
 _WEBVTT_TEMPLATE = "WEBVTT\n"
 
 
-def subtitle_packets(track: Track, output: OutputContainer, suffix: str, resources: ExitStack) -> list[Any]:
+def subtitle_packets(
+    lines: Sequence[Utterance], output: OutputContainer, suffix: str, resources: ExitStack
+) -> list[Any]:
     """Adds the kind of stream that the container takes, and returns its packets. Their times are in milliseconds."""
     if suffix in (".mp4", ".mov"):
         stream = _add_timed_text_stream(output)
-        return [_packet(stream, line, _as_timed_text(line.text)) for line in _one_at_a_time(track.utterances)]
+        return [_packet(stream, line, _as_timed_text(line.text)) for line in _one_at_a_time(lines)]
     if suffix == ".webm":
         stream = _add_stream_like("template.vtt", _WEBVTT_TEMPLATE, output, resources)
         escape = webvtt.escape
     else:
         stream = _add_stream_like("template.srt", _SRT_TEMPLATE, output, resources)
         escape = srt.escape
-    return [_packet(stream, line, escape(line.text).encode()) for line in track.utterances]
+    return [_packet(stream, line, escape(line.text).encode()) for line in lines]
 
 
 def _add_timed_text_stream(output: OutputContainer) -> Any:
@@ -62,7 +64,7 @@ def _as_timed_text(text: str) -> bytes:
     return len(encoded).to_bytes(2) + encoded
 
 
-def _one_at_a_time(lines: tuple[Utterance, ...]) -> Iterator[Utterance]:
+def _one_at_a_time(lines: Sequence[Utterance]) -> Iterator[Utterance]:
     """MP4's timed text shows one cue at a time, so overlapping lines are cut into the stretches that they share."""
     edges = sorted({edge for line in lines for edge in (line.start_ms, line.end_ms)})
     shown: list[Utterance] = []

@@ -1,0 +1,51 @@
+"""`speak --fit`."""
+
+from dataclasses import replace
+
+from commentary_studio.app.cli.console import say
+from commentary_studio.core.base.timecodes import short_clock
+from commentary_studio.core.domain.commentary import Utterance
+from commentary_studio.core.domain.origin import origin_of
+from commentary_studio.core.export.job import Export
+from commentary_studio.core.generation.jobs import RewordJob
+from commentary_studio.core.generation.settings import GenerationSettings
+from commentary_studio.core.jobs.lines import Collector
+from commentary_studio.core.jobs.messages import Event, Notice, Report
+from commentary_studio.core.runs.model_choice import settings_for_rewording
+from commentary_studio.core.tts.fitting import MOST_SHORTENINGS, fit_lines, room_in
+from commentary_studio.core.tts.lengths import render_lines
+from commentary_studio.core.tts.speaker import Speaker, spoken_lines
+
+
+def with_fitted_lines(job: Export, speaker: Speaker, report: Report) -> Export:
+    """Only the export gets the mended lines. What still does not fit is left for the export to report."""
+
+    def without_notices(event: Event) -> None:
+        if not isinstance(event, Notice):
+            report(event)
+
+    room = room_in(job.video, job.notes, job.dialogue or origin_of(job.track).dialogue, report)
+    lines = before = spoken_lines(job.track)
+    for tries_left in reversed(range(MOST_SHORTENINGS + 1)):
+        clips = render_lines(job.track, lines, job.pronunciations, speaker, report)
+        lines, too_long, _ = fit_lines(lines, [clip.length_ms for clip in clips], *room)
+        shorter = _shorter(too_long, job, without_notices) if too_long and tries_left else {}
+        if not shorter:
+            break
+        lines = [replace(line, text=shorter.get(line.start_ms, line.text)) for line in lines]
+    for old, new in zip(before, lines, strict=True):
+        if new.text != old.text:
+            say(f"Shortened the line at {short_clock(old.start_ms)} to “{new.text}”")
+        if new.start_ms != old.start_ms:
+            say(f"Moved the line at {short_clock(old.start_ms)} to {short_clock(new.start_ms)}")
+    return replace(job, track=replace(job.track, utterances=tuple(lines)))
+
+
+def _shorter(lines: list[Utterance], job: Export, report: Report) -> dict[int, str]:
+    """New wordings, by their lines' starts."""
+    from commentary_studio.models.pipeline.rewording import reword_lines
+
+    settings = settings_for_rewording(job.track, GenerationSettings(preset="fast"))
+    made = Collector(report)
+    reword_lines(RewordJob(str(job.video or ""), tuple(lines), "shorter", "", settings, job.notes), made)
+    return {line.start_ms: line.text for line in made.lines}

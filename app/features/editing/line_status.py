@@ -1,0 +1,70 @@
+"""What the editor says about the selected line, in rows whose heights never change."""
+
+from itertools import islice
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QSizePolicy, QWidget
+
+from commentary_studio.app.services.session import Session
+from commentary_studio.app.widgets.building import NO_MARGINS, plain_label, plain_tip, vbox, widget_with
+from commentary_studio.app.widgets.difference import DifferenceLabel
+from commentary_studio.core.domain.commentary import Track, Utterance, count_words, is_commentary
+from commentary_studio.core.review.states import note_of
+from commentary_studio.core.tts.schedule import schedule
+
+
+class LineStatus(QWidget):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session = session
+        self.pace = plain_label(" ", "faint")
+        self.warning = plain_label(style="warning")
+        self.difference = DifferenceLabel(brief=True)
+        remarks = widget_with(vbox(self.warning, self.difference, spacing=0, margins=NO_MARGINS))
+        remarks.setFixedHeight(2 * self.fontMetrics().lineSpacing() + 2)
+        for label in (self.pace, self.warning, self.difference):
+            label.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+            label.setAlignment(Qt.AlignmentFlag.AlignTop)
+        self.setLayout(vbox(self.pace, remarks, spacing=0, margins=NO_MARGINS))
+
+    def show_line(self, track: Track | None, line: Utterance | None) -> None:
+        is_changed = line is not None and line.machine_text not in (None, line.text)
+        warning = self._warning_text(track, line)
+        self.warning.setText(warning)
+        self.warning.setToolTip(plain_tip(warning))
+        self.warning.setWordWrap(not is_changed)
+        self.warning.setVisible(bool(warning))
+        self.difference.setVisible(is_changed)
+        if line and line.machine_text is not None:
+            self.difference.compare(line.machine_text, line.text)
+            self.difference.setToolTip(f"How it differs from the machine's text:<br>{self.difference.text()}")
+        self.pace.setText(self._pace_text(track, line) if track and line else " ")
+
+    def _warning_text(self, track: Track | None, line: Utterance | None) -> str:
+        if track and track.locked:
+            return "The track is locked"
+        if track is None or line is None:
+            return ""
+        if line.id in self._session.dragged:
+            return self._session.drag_flags.get(line.id, "")
+        return f"Note: {note_of(line)}" if note_of(line) else self._session.flags(track).get(line.id, "")
+
+    def _pace_text(self, track: Track, line: Utterance) -> str:
+        parts = [f"{count_words(line.text)} words in {(line.end_ms - line.start_ms) / 1000:.1f} s"]
+        if line.machine_text or line.review != "unreviewed":
+            parts.insert(0, line.review.capitalize())
+        if line.text.strip() and track.kind != "recorded" and is_commentary(track):
+            parts.append(self._fit_text(track, line))
+        return " · ".join(parts)
+
+    def _fit_text(self, track: Track, line: Utterance) -> str:
+        session = self._session
+        lengths = session.spoken_lengths
+        later = (own for own in track.utterances if own.start_ms > line.start_ms and own.review != "rejected")
+        lines = [line, *islice((own for own in later if own.id != line.id), 1)]
+        end_ms = session.video.duration_ms if session.video else None
+        spoken_ms = lengths.likely_ms(track, line)
+        [slot] = schedule(lines, [spoken_ms], end_ms, session.quiet(track))
+        verdict = "does not fit" if slot.problem else f"fits at {slot.speed:.2f}×" if slot.speed >= 1.005 else "fits"
+        about = "~" if lengths.measured_ms(track, line) is None else ""
+        return f"{about}{spoken_ms / 1000:.1f} s spoken, {verdict}"

@@ -1,0 +1,1 @@
+"""Exporting a finished video, its narration or its subtitles."""

@@ -1,0 +1,1 @@
+"""The video's own sound: its speech, and where commentary keeps quiet."""

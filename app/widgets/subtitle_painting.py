@@ -1,0 +1,61 @@
+"""Drawing a subtitle, in the player and into an exported picture. Qt shapes any script, and finds it a font."""
+
+import unicodedata
+from collections.abc import Iterable
+
+import numpy as np
+from numpy.typing import NDArray
+from PySide6.QtCore import QRect, Qt
+from PySide6.QtGui import QColor, QFont, QImage, QPainter, QTextLayout
+
+_CENTRED_WRAP = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
+_LEAST_PIXELS = 11
+_BACKING = QColor(0, 0, 0, 185)
+_MOST_NAMED = 6
+
+
+def draw_subtitle(painter: QPainter, area: QRect, text: str) -> None:
+    """White on a dark box, which can be read over any picture."""
+    is_upright = area.height() > area.width()
+    # A row of 42 characters fills two thirds of a wide picture, and one of 24 most of an upright one.
+    size = max(_LEAST_PIXELS, area.width() // 19 if is_upright else min(area.height() // 19, area.width() // 28))
+    font = QFont(painter.font())
+    font.setPixelSize(size)
+    painter.setFont(font)
+    painter.setLayoutDirection(Qt.LayoutDirection.LayoutDirectionAuto)
+    box = painter.boundingRect(area.adjusted(size, 0, -size, 0), _CENTRED_WRAP, text)
+    box.moveBottom(area.bottom() - area.height() // (5 if is_upright else 16))  # A phone's buttons cover the foot.
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+    painter.setPen(Qt.PenStyle.NoPen)
+    painter.setBrush(_BACKING)
+    painter.drawRoundedRect(box.adjusted(-size // 2, -size // 5, size // 2, size // 5), size / 4, size / 4)
+    painter.setPen(QColor("white"))
+    painter.drawText(box.adjusted(-1, 0, 1, 0), _CENTRED_WRAP, text)
+
+
+def paint_subtitle(text: str, width: int, height: int) -> NDArray[np.uint8]:
+    """An export's `Painter`. It may be called from any thread."""
+    image = QImage(width, height, QImage.Format.Format_RGBA8888)
+    image.fill(Qt.GlobalColor.transparent)
+    with QPainter(image) as painter:
+        draw_subtitle(painter, image.rect(), text)
+    return np.frombuffer(image.constBits(), np.uint8).reshape(height, width, 4)[..., [1, 3]]
+
+
+def missing_font_warning(texts: Iterable[str]) -> str | None:
+    letters = {letter for text in texts for letter in text if unicodedata.category(letter)[0] in "LNSP"}
+    missing = [letter for letter in sorted(letters) if not _has_glyph(letter)]
+    if not missing:
+        return None
+    return (
+        f"No font on this computer has {' '.join(missing[:_MOST_NAMED])}, so they would be burnt in as empty boxes. "
+        "Install a font for that script, such as one of Noto's."
+    )
+
+
+def _has_glyph(letter: str) -> bool:
+    layout = QTextLayout(letter)
+    layout.beginLayout()
+    layout.createLine()
+    layout.endLayout()
+    return all(all(run.glyphIndexes()) for run in layout.glyphRuns())

@@ -1,0 +1,1 @@
+"""Finished files: a video with its commentary, the narration alone, or subtitles."""

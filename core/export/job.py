@@ -1,0 +1,64 @@
+"""One export: what goes in, and where it is written."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import KW_ONLY, dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from commentary_studio.core.base.errors import StudioError
+from commentary_studio.core.base.files import check_writable, refuse_overwriting
+from commentary_studio.core.base.timecodes import short_clock
+from commentary_studio.core.domain.commentary import Notes, Span, Track
+from commentary_studio.core.export.settings import AUDIO_OUTPUTS, SUBTITLE_OUTPUTS, VIDEO_OUTPUTS, ExportSettings
+
+# Draws a subtitle for a picture of a width and a height, as (height, width, 2): its brightness, and its opacity.
+Painter = Callable[[str, int, int], NDArray[np.uint8]]
+
+
+@dataclass(frozen=True)
+class Export:
+    track: Track
+    output: Path
+    video: Path | None = None
+    _: KW_ONLY
+    settings: ExportSettings = field(default_factory=ExportSettings)
+    notes: Notes = field(default_factory=Notes)
+    pronunciations: Mapping[str, str] = field(default_factory=dict)
+    span: Span | None = None  # Only this part of the video.
+    dialogue: str | None = None  # By default, it is as the track was generated.
+    painter: Painter | None = None  # Only the app can shape text.
+
+    @property
+    def suffix(self) -> str:
+        return self.output.suffix.lower()
+
+    def check(self) -> None:
+        outputs = (*AUDIO_OUTPUTS, *VIDEO_OUTPUTS, *SUBTITLE_OUTPUTS)
+        is_video = self.suffix in VIDEO_OUTPUTS
+        if self.suffix not in outputs:
+            raise StudioError(f"{self.output}: speech is written as {', '.join(outputs)}")
+        if is_video and self.video is None:
+            raise StudioError(f"{self.output}: a voiced video needs the video's file (--video)")
+        if not is_video and (self.settings.burn_in or self.settings.vertical or self.settings.sound == "second-track"):
+            raise StudioError(
+                f"{self.output}: only a video can have burnt-in subtitles, a vertical picture or a second sound "
+                f"track; use {', '.join(VIDEO_OUTPUTS)}"
+            )
+        if not self.settings.speaks and (self.suffix in AUDIO_OUTPUTS or self.settings.pause_video):
+            raise StudioError(f"{self.output}: with no speech, there is no narration to write and none to pause for")
+        refuse_overwriting(self.output, self.video)
+        check_writable(self.output)
+
+
+class Exported(NamedTuple):
+    path: Path
+    length_ms: int
+    loudness: float | None = None  # Of the mix as it was written, in LUFS.
+
+    @property
+    def summary(self) -> str:
+        level = "" if self.loudness is None else f", {self.loudness:.1f} LUFS"
+        return f"{self.path} ({short_clock(self.length_ms, 0)}{level})"

@@ -1,0 +1,87 @@
+"""When everything happens in an export, whose clock starts with its range and runs on while the picture is held."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from commentary_studio.core.domain.commentary import Utterance
+from commentary_studio.core.domain.line_edits import shifted
+from commentary_studio.core.domain.quiet import Quiet
+from commentary_studio.core.tts.schedule import BREATH_MS, Slot, hurried, limit_of
+
+
+class Hold(NamedTuple):
+    at_ms: int  # From the start of the range, not counting earlier holds.
+    length_ms: int
+
+
+class Piece(NamedTuple):
+    source_ms: int  # Where it starts in the video.
+    output_ms: int
+    length_ms: int
+    is_held: bool
+
+
+@dataclass(frozen=True)
+class Cut:
+    """The part of a video that is exported, and where it waits."""
+
+    start_ms: int
+    end_ms: int
+    holds: tuple[Hold, ...] = ()
+    is_whole: bool = True  # Its range is the whole video.
+
+    @property
+    def is_untouched(self) -> bool:
+        return self.is_whole and not self.holds
+
+    @property
+    def length_ms(self) -> int:
+        return self.end_ms - self.start_ms + sum(hold.length_ms for hold in self.holds)
+
+    def pieces(self) -> Iterator[Piece]:
+        source_ms = self.start_ms
+        output_ms = 0
+        for at_ms, held_ms in (*self.holds, Hold(self.end_ms - self.start_ms, 0)):
+            played_ms = max(0, min(self.start_ms + at_ms, self.end_ms) - source_ms)
+            if played_ms:
+                yield Piece(source_ms, output_ms, played_ms, is_held=False)
+            source_ms += played_ms
+            output_ms += played_ms
+            if held_ms:  # The frame that was on show stays, and not the next, which may be of another scene.
+                yield Piece(max(self.start_ms, source_ms - 1), output_ms, held_ms, is_held=True)
+            output_ms += held_ms
+
+
+def schedule_with_holds(
+    lines: Sequence[Utterance], lengths_ms: Sequence[int], end_ms: int, quiet: Quiet
+) -> tuple[list[Slot], tuple[Hold, ...]]:
+    """A line that cannot fit is spoken at its own speed, and the video waits where the line's room ends."""
+    slots = []
+    holds = []
+    held_ms = 0
+    for line, following, natural_ms in zip(lines, [*lines[1:], None], lengths_ms, strict=False):
+        limit = limit_of(line, line.start_ms, following, end_ms, quiet)
+        span = quiet.next_span(line.start_ms)
+        is_in_speech = span is not None and span[0] <= line.start_ms
+        room_ms = 0 if is_in_speech else max(0, min(limit.aim_ms, end_ms) - line.start_ms)
+        moved = shifted(line, held_ms)
+        slot = hurried(moved, moved.start_ms, natural_ms, moved.start_ms + room_ms)
+        if slot.length_ms > room_ms:
+            hold = Hold(line.start_ms + room_ms, natural_ms + BREATH_MS - room_ms)
+            holds.append(hold)
+            held_ms += hold.length_ms
+            slot = Slot(replace(moved, end_ms=moved.start_ms + natural_ms), moved.start_ms, natural_ms, speed=1)
+        slots.append(slot)
+    return slots, tuple(holds)
+
+
+def following_speech(slots: Sequence[Slot]) -> list[Utterance]:
+    """Each line from when it is spoken, for as long as it is spoken or was meant to be shown."""
+    lines = []
+    for slot, following in zip(slots, [*slots[1:], None], strict=False):
+        end_ms = max(slot.end_ms, slot.line.end_ms)
+        if following:
+            end_ms = min(end_ms, following.start_ms)
+        lines.append(replace(slot.line, start_ms=slot.start_ms, end_ms=max(end_ms, slot.start_ms + 1)))
+    return lines

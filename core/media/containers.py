@@ -1,0 +1,87 @@
+"""Opening a media file, and finding its streams."""
+
+import io
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import av
+from av.container import InputContainer
+from av.stream import Disposition
+from av.video.stream import VideoStream
+
+from commentary_studio.core.base.errors import StudioError, naming_file
+from commentary_studio.core.base.wording import counted
+from commentary_studio.core.media import joined
+
+_NOT_FOOTAGE = ("tty", "image2", "_pipe", "hls", "dash")  # FFmpeg also "plays" text, stills and playlists.
+
+
+def open_media(path: Path, what: str = "a video") -> InputContainer:
+    """A file that is several recordings end to end is opened with one clock that runs through them all."""
+    with naming_file(path), path.open("rb") as file:
+        if not file.read(1):
+            raise StudioError(f"{path}: the file is empty")
+    try:
+        # Only local files: a playlist posing as a video must not reach the network.
+        container = _open(f"file:{path.absolute()}", None, protocol_whitelist="file")
+        if is_joined(container):
+            container.close()
+            raise StudioError(f"{path}: is a list of other files, and not {what}")
+        playlist = joined.playlist_of(path) if container.format.name in joined.FORMATS else None
+        if playlist is None:
+            return container
+        container.close()
+        return _open(io.BytesIO(playlist), "concat", protocol_whitelist="file,subfile", safe="0")
+    except av.FFmpegError as error:
+        raise StudioError(f"{path}: is not {what}, or is too damaged to open ({error.strerror})") from error
+
+
+def _open(file: str | io.BytesIO, format_name: str | None, **options: str) -> InputContainer:
+    return av.open(file, "r", format_name, options, metadata_errors="replace")
+
+
+def is_joined(container: InputContainer) -> bool:
+    return container.format.name == "concat"
+
+
+def footage_stream(container: InputContainer, path: Path) -> VideoStream:
+    streams = [stream for stream in container.streams.video if not stream.disposition & Disposition.attached_pic]
+    if not streams and container.streams.audio:
+        raise StudioError(f"{path}: has sound but no picture")
+    if not streams or container.format.name.endswith(_NOT_FOOTAGE):
+        raise StudioError(f"{path}: is not a video")
+    if streams[0].codec_context is None:
+        raise StudioError(f"{path}: its picture uses a codec that cannot be decoded")
+    return streams[0]
+
+
+def has_shape_only_in_container(stream: VideoStream) -> bool:
+    """Whether the pixels' shape would be lost with the container, since the picture's own data gives another."""
+    return (stream.sample_aspect_ratio or 1) != (stream.codec_context.sample_aspect_ratio or 1)
+
+
+def sound_stream(container: InputContainer, path: Path, number: int | None = None) -> av.AudioStream | None:
+    """`number` counts the sound streams from 1. Without it, this is the one that a player would choose."""
+    streams = container.streams.audio
+    if number is not None and not 1 <= number <= len(streams):
+        raise StudioError(f"{path}: has {counted(len(streams), 'sound stream')}, and none is number {number}")
+    if number is not None:
+        return streams[number - 1]
+    return max(streams, key=lambda stream: bool(stream.disposition & Disposition.default), default=None)
+
+
+def sound_stream_titles(container: InputContainer) -> tuple[str, ...]:
+    def title(stream: av.AudioStream) -> str:
+        language = "" if stream.language == "und" else stream.language
+        layout = stream.layout.name if stream.codec_context else "cannot be decoded"
+        return ", ".join(filter(None, (stream.metadata.get("title"), language, layout)))
+
+    return tuple(map(title, container.streams.audio))
+
+
+def packets_of(container: InputContainer, stream: av.stream.Stream) -> Iterator[Any]:
+    try:
+        yield from container.demux(stream)
+    except av.FFmpegError:
+        return  # The file was cut short. Callers see that it ends before its stated length.

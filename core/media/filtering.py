@@ -1,0 +1,59 @@
+"""Passing pictures through FFmpeg's filters."""
+
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from fractions import Fraction
+from typing import Any
+
+import av
+
+Filter = tuple[str, dict[str, str]]  # A name, and options.
+TICK = Fraction(1, 90_000)  # The time base of MPEG, in which every usual frame rate is exact.
+
+
+def pulled(graph: "av.filter.Graph") -> Iterator[Any]:
+    """The frames that a filter graph has ready."""
+    with suppress(av.EOFError, av.BlockingIOError):
+        while True:
+            yield graph.pull()
+
+
+class PictureFilter:
+    """A chain of filters, which is built again whenever a frame of another size or kind comes."""
+
+    def __init__(self, filters_for: Callable[[av.VideoFrame], list[Filter]]) -> None:
+        self._filters_for = filters_for
+        self._graph: av.filter.Graph | None = None
+        self._recipe: list[Filter] = []
+
+    def push(self, frame: av.VideoFrame, ticks: int = 0) -> list[av.VideoFrame]:
+        """The frames that are ready, with their times in ticks. `frame` is left as it was."""
+        recipe = [_source_of(frame), *self._filters_for(frame), ("buffersink", {})]
+        ready = [] if recipe == self._recipe else self.finish()
+        if self._graph is None:
+            self._recipe = recipe
+            self._graph = av.filter.Graph()
+            self._graph.link_nodes(*(self._graph.add(name, **options) for name, options in recipe)).configure()
+        own_time = frame.pts
+        frame.pts = ticks
+        self._graph.push(frame)
+        frame.pts = own_time
+        return [*ready, *pulled(self._graph)]
+
+    def finish(self) -> list[av.VideoFrame]:
+        graph = self._graph
+        self._graph = None
+        if graph is None:
+            return []
+        graph.push(None)
+        return list(pulled(graph))
+
+
+def _source_of(frame: av.VideoFrame) -> Filter:
+    return "buffer", {
+        "video_size": f"{frame.width}x{frame.height}",
+        "pix_fmt": frame.format.name,
+        "time_base": str(TICK),
+        "colorspace": str(int(frame.colorspace)),
+        "range": str(int(frame.color_range)),
+    }

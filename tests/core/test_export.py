@@ -1,0 +1,172 @@
+import numpy as np
+import pytest
+
+import commentary_studio
+from commentary_studio import Notes, StudioError
+from commentary_studio.app.cli.speak import speak
+from commentary_studio.core.export.job import Export
+from commentary_studio.core.export.writing import write_export
+from commentary_studio.core.jobs.messages import Cancelled, Progress
+from commentary_studio.core.tts.speaker import Speaker
+from support import (
+    clock_video,
+    cues,
+    export,
+    ffmpeg,
+    frame_of,
+    heard,
+    loudness_of,
+    onsets_ms,
+    second_shown,
+    streams_of,
+    studio,
+    talking_video,
+    track_of,
+)
+
+TRACK = track_of((1000, 2500, "Up it goes."), (4000, 5500, "And down."))
+LONG = "The woman in the red shirt slowly lifts the heavy bar over her head."
+SPEECH_BAND = "-af", "lowpass=1000,lowpass=1000"
+
+
+@pytest.fixture
+def video(tmp_path):
+    return clock_video(tmp_path / "clock.mp4", seconds=7, sound=True)
+
+
+def tone_at(sound, start_ms):
+    return np.abs(np.fft.rfft(sound[start_ms * 16 :][:4000]))[1500]
+
+
+def subtitles_in(path):
+    ffmpeg("-i", path, path.with_suffix(".srt"))
+    return cues(commentary_studio.read(path.with_suffix(".srt"))[0].tracks[0])
+
+
+def test_the_mix_has_the_chosen_level_ducking_and_loudness(video, tmp_path):
+    usual, _ = export(TRACK, tmp_path / "usual.wav", video)
+    chosen, _ = export(TRACK, tmp_path / "chosen.mp4", video, duck_db=20, loudness=-23)
+    lower, _ = export(TRACK, tmp_path / "lower.flac", video, video_level_db=-6)
+    assert [loudness_of(own.path) for own in (usual, chosen)] == pytest.approx([usual.loudness, -23], abs=0.7)
+    assert tone_at(heard(chosen.path), 1100) / tone_at(heard(chosen.path), 300) == pytest.approx(0.1, abs=0.02)
+    assert tone_at(heard(lower.path), 300) / tone_at(heard(usual.path), 300) == pytest.approx(0.5, abs=0.02)
+
+
+@pytest.mark.parametrize("suffix", [".mp4", ".mkv"])
+def test_a_second_track_leaves_the_first_untouched(video, tmp_path, suffix):
+    output = export(TRACK, tmp_path / f"two{suffix}", video, sound="second-track")[0].path
+    assert [own["disposition"]["default"] for own in streams_of(output) if own["codec_type"] == "audio"] == [1, 0]
+    own_sound = [ffmpeg("-i", path, "-map", "0:a:0", "-c", "copy", "-f", "data", "-") for path in (video, output)]
+    assert own_sound[0] == own_sound[1]
+    assert onsets_ms(heard(output, "-map", "0:a:1", *SPEECH_BAND)) == pytest.approx([1000, 4000], abs=50)
+
+
+def test_a_range_is_exported_alone(video, tmp_path):
+    output = export(TRACK, tmp_path / "part.mp4", video, span=(3000, 6000))[0].path
+    assert [float(own["duration"]) for own in streams_of(output)[:2]] == pytest.approx([3, 3], abs=0.05)
+    assert [second_shown(frame_of(output, at).mean()) for at in (0, 2.5)] == [3, 5]
+    assert onsets_ms(heard(output, *SPEECH_BAND)) == pytest.approx([1000], abs=50)
+    assert subtitles_in(output) == [(1000, 2500, "And down.")]
+    for span, message in (((2600, 3500), "in that range"), ((8000, 9000), "the video ends at")):
+        with pytest.raises(StudioError, match=message):
+            export(TRACK, tmp_path / "none.mp4", video, span=span)
+
+
+def test_subtitles_follow_speech_that_runs_late_and_a_held_picture_waits_for_it(video, tmp_path):
+    track = track_of((500, 1900, LONG), (2000, 3500, "And down."))
+    late, notices = export(track, tmp_path / "late.mp4", video)
+    first, second = subtitles_in(late.path)
+    assert "late, after the line before" in notices
+    assert (first[1] == second[0] > 2500, first[2].count("\n")) == (True, 1)
+
+    held, notices = export(track, tmp_path / "held.mp4", video, pause_video=True)
+    wait_ms = held.length_ms - 7000
+    assert (wait_ms > 1500, "waits for 1 line" in notices) == (True, True)
+    assert subtitles_in(held.path)[1][0] == 2000 + wait_ms
+    seconds = [
+        second_shown(frame_of(held.path, at / 1000).mean())
+        for at in (1500, 1700 + wait_ms, 2300 + wait_ms, 6500 + wait_ms)
+    ]
+    assert seconds == [1, 1, 2, 6]
+    sound = heard(held.path)
+    assert tone_at(sound, 2200) < 0.05 * tone_at(sound, 5000 + wait_ms)
+
+
+def test_a_cancelled_export_leaves_the_old_file_and_nothing_else(video, tmp_path):
+    (folder := tmp_path / "out").mkdir()
+    (output := folder / "a.mp4").write_text("old")
+
+    def cancel_halfway(event):
+        if isinstance(event, Progress) and event.stage == "store" and event.done > 3:
+            raise Cancelled
+
+    speaker = Speaker()
+    with pytest.raises(Cancelled):
+        write_export(Export(TRACK, output, video), speaker, cancel_halfway)
+    speaker.close()
+    assert [(file.name, file.read_text()) for file in folder.iterdir()] == [("a.mp4", "old")]
+
+
+def test_the_chosen_sound_stream_is_mixed_and_the_others_are_kept(video, tmp_path):
+    silent = "-f", "lavfi", "-t", 7, "-i", "anullsrc"
+    choice = "-disposition:a:0", 0, "-disposition:a:1", "default", "-metadata:s:a:0", "language=deu"
+    ffmpeg(
+        "-i",
+        video,
+        *silent,
+        "-map",
+        "0:v",
+        "-map",
+        1,
+        "-map",
+        "0:a",
+        "-c:v",
+        "copy",
+        "-c:a",
+        "aac",
+        *choice,
+        two := tmp_path / "two.mkv",
+    )
+    usual = export(TRACK, tmp_path / "usual.mkv", two)[0].path
+    first = export(TRACK, tmp_path / "first.mkv", two, notes=Notes(sound_stream=1))[0].path
+    assert [tone_at(heard(own, "-map", "0:a:0"), 300) > 10 for own in (usual, first)] == [True, False]
+    assert [own["tags"].get("language") for own in streams_of(usual)[1:3]] == [None, "deu"]
+    with pytest.raises(StudioError, match="has 2 sound streams"):
+        export(TRACK, tmp_path / "third.mkv", two, notes=Notes(sound_stream=3))
+
+
+@pytest.mark.slow
+def test_the_command_burns_in_any_script_and_keeps_a_turned_picture_upright(tmp_path):
+    ffmpeg("-f", "lavfi", "-i", "color=blue:s=320x180:d=3,drawbox=w=160:c=red:t=fill", flat := tmp_path / "flat.mp4")
+    ffmpeg("-i", flat, "-c", "copy", "-metadata:s:v", "rotate=90", turned := tmp_path / "turned.mp4")
+    commentary_studio.write(track_of((1000, 2000, "東京 مرحبا <b>Hi")), lines := tmp_path / "a.srt")
+    result = studio(
+        "speak", lines, "--video", turned, "--preset", "subtitled", "-o", output := tmp_path / "b.mp4", DISPLAY=""
+    )
+    assert (result.returncode, "No font" in result.stderr) == (0, False), result.stderr
+    source, before, during = frame_of(turned), frame_of(output, 0.5), frame_of(output, 1.5)
+    assert source.shape == before.shape == (320, 180, 3)
+    assert np.abs(source - before).mean() < 3
+    assert np.abs(during - before)[:200].max() < 20 < (during[200:].min(2) > 150).sum()
+
+
+def test_a_vertical_short_keeps_the_whole_picture(video, tmp_path):
+    output = export(TRACK, tmp_path / "short.mp4", video, vertical=True, span=(4000, 5000))[0].path
+    frame = frame_of(output)
+    assert (frame.shape, second_shown(frame[450:830].mean()), frame[:400].mean() < 0.7 * frame[640].mean()) == (
+        (1280, 720, 3),
+        4,
+        True,
+    )
+
+
+@pytest.mark.slow
+def test_fit_moves_and_shortens_lines_until_they_keep_off_the_speech(tmp_path, capsys):
+    film = talking_video(tmp_path / "film.mp4", clock_video(tmp_path / "clock.mp4", seconds=12), 2500, 8500, seconds=12)
+    commentary_studio.write(track_of((0, 2000, LONG), (4500, 6000, "And down.")), lines := tmp_path / "a.srt")
+    speak(lines, tmp_path / "plain.srt", video=str(film))
+    assert "into speech in the video" in capsys.readouterr().err
+    speak(lines, tmp_path / "fitted.srt", video=str(film), fit=True)
+    assert "The line at" not in capsys.readouterr().err
+    first, second = cues(commentary_studio.read(tmp_path / "fitted.srt")[0].tracks[0])
+    assert (first[1] <= 2500, "woman" in first[2], len(first[2]) < len(LONG), 5000 < second[0] < 6500) == (True,) * 4
