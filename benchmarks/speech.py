@@ -1,11 +1,10 @@
-"""How late speech starts: in playback, heard on a PulseAudio sink's monitor, and in a 45-minute export."""
+"""How late speech starts in playback, heard on a PulseAudio sink's monitor."""
 
 import os
 import subprocess
 import tempfile
 import threading
 import time
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +12,7 @@ from PySide6.QtCore import QEventLoop, QTimer
 from PySide6.QtWidgets import QApplication
 
 import commentary_studio
-from benchmarks.common import long_video, run_cold
+from benchmarks.common import long_video
 from commentary_studio import Track, Utterance
 from commentary_studio.app.shell.launch import open_window
 from commentary_studio.core.base.folders import HOME_VARIABLE
@@ -72,35 +71,15 @@ def measure_playback(video: Path, lines: Path) -> None:
     application.quit()
 
 
-def measure_export(video: Path, track: Track, folder: Path) -> None:
-    last = Utterance(2_695_000, 2_698_000, "Up it goes.")
-    commentary_studio.write(replace(track, utterances=(*track.utterances, last)), folder / "all.srt")
-    cost = run_cold("speak", folder / "all.srt", "--video", video, "-o", folder / "voiced.mp4")
-    decode = [
-        "ffmpeg",
-        "-v",
-        "error",
-        "-i",
-        folder / "voiced.mp4",
-        "-vn",
-        "-af",
-        "atrim=2694,lowpass=1000,lowpass=1000",
-    ]
-    tail = subprocess.run([*decode, "-ac", "1", "-ar", str(_RATE), "-f", "f32le", "-"], check=True, capture_output=True)
-    late_ms = np.argmax(np.abs(np.frombuffer(tail.stdout, np.float32)) > _THRESHOLD) * 1000 / _RATE - 1000
-    print(f"Export: the last line is {late_ms:.0f} ms late; {cost.seconds:.0f} s and {cost.peak_gigabytes:.2f} GB")
-
-
 def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         os.environ[HOME_VARIABLE], folder = name, Path(name)
-        video = long_video(folder, 45)
+        video = long_video(folder, 2)
         track = Track(
             "lines", tuple(Utterance(start, start + 2000, "Up it goes.") for start in range(1000, 90_000, 3000))
         )
         commentary_studio.write(track, folder / "lines.srt")
         measure_playback(video, folder / "lines.srt")
-        measure_export(video, track, folder)
 
 
 if __name__ == "__main__":

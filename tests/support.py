@@ -68,7 +68,7 @@ def talking_video(path, picture, *starts_ms, seconds, text="Tell me now, is the 
     delays = "".join(f"[1]adelay={start}[{start}ms];" for start in starts_ms) + "".join(
         f"[{start}ms]" for start in starts_ms
     )
-    mixing = f"{delays}amix={len(starts_ms)}:normalize=0,apad"
+    mixing = f"{delays}amix={len(starts_ms)}:normalize=0,apad=whole_dur={seconds}"
     ffmpeg("-i", picture, "-i", voice, "-filter_complex", mixing, "-c:v", "copy", "-t", seconds, path)
     return path
 

@@ -77,7 +77,7 @@ class Frames:
 
     def _filtered(self) -> Iterator[av.VideoFrame]:
         chain = PictureFilter(self._filters_for)
-        latest = -1
+        latest = -_TICKS_PER_MS
         for piece in self._cut.pieces():
             for frame, ticks in self._frames_of(piece):
                 if ticks >= latest + _TICKS_PER_MS:  # Matroska keeps only milliseconds.
@@ -87,7 +87,6 @@ class Frames:
 
     def _frames_of(self, piece: Piece) -> Iterator[tuple[av.VideoFrame, int]]:
         reader = self._reader
-        frame_ms = min(_LONGEST_FRAME_MS, max(1, round(1000 / reader.info.frames_per_second)))
         elapsed_ms = 0
         while elapsed_ms < piece.length_ms:
             time_ms = piece.source_ms + (0 if piece.is_held else elapsed_ms)
@@ -99,7 +98,7 @@ class Frames:
                 ticks += round((frame.time - reader.origin_seconds) / TICK) - time_ms * _TICKS_PER_MS
             yield frame, ticks
             until_next_ms = 0 if piece.is_held else reader.frame_start_ms(time_ms, step=1) - time_ms
-            elapsed_ms += until_next_ms if 0 < until_next_ms <= 1.5 * _LONGEST_FRAME_MS else frame_ms
+            elapsed_ms += until_next_ms if 0 < until_next_ms <= 1.5 * _LONGEST_FRAME_MS else _LONGEST_FRAME_MS
 
     def _filters_for(self, frame: av.VideoFrame) -> list[Filter]:
         self._is_interlaced |= frame.interlaced_frame

@@ -116,6 +116,7 @@ def encoded_picture(
     stream.bit_rate = 0  # The quality, crf, then decides the size.
     encoder = stream.codec_context
     encoder.time_base = TICK
+    encoder.sample_aspect_ratio = Fraction(1)
     encoder.thread_type = "AUTO"
     encoder.colorspace, encoder.color_primaries, encoder.color_trc = frames.colours
     encoder.color_range = _LIMITED_RANGE

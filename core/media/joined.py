@@ -61,12 +61,14 @@ def _find_parts(path: Path) -> list[_Part]:
     parts: list[_Part] = []
     with suppress(av.FFmpegError), av.open(f"file:{path}", metadata_errors="replace") as container:
         for packet in container.demux(container.streams.video[:1]) if container.streams.video else ():
-            if packet.dts is None or packet.pos is None or packet.time_base is None:
+            if packet.dts is None or packet.time_base is None:
                 continue
             seconds = float(packet.dts * packet.time_base)
             if not parts:
                 parts.append(_Part(0, seconds, seconds))
             elif not _FURTHEST_BACK <= seconds - parts[-1].last_seconds <= _FURTHEST_ON:
+                if packet.pos is None:
+                    continue
                 parts[-1].end_byte = packet.pos
                 parts.append(_Part(packet.pos, seconds, seconds))
             part = parts[-1]

@@ -29,6 +29,7 @@ Picture = NDArray[np.uint8]  # (height, width, RGB)
 _SEEK_BEYOND_MS = 4000  # Nearer than this, decoding on is cheaper than going back to a key frame.
 _END_TOLERANCE_MS = 1000  # Containers round their length, or count the sound's.
 _FIRST_BACK_OFF_MS = 1000
+_MOST_FRAMES_PER_SECOND = 1000  # Some files, such as DV, give their clock's rate instead.
 _NEW_CODECS = ("av1", "vvc")  # Qt's player has no software decoder for these.
 _ASSUMED_FRAMES_PER_SECOND = 25  # For a file that states no rate.
 
@@ -110,7 +111,8 @@ class VideoReader:
     def _start(self) -> None:
         self._scaler = av.video.reformatter.VideoReformatter()
         self._colours = PictureFilter(to_usual_colours)
-        stated_rate = self._stream.average_rate or self._stream.guessed_rate
+        rates = self._stream.average_rate, self._stream.guessed_rate
+        stated_rate = next((rate for rate in rates if rate and rate < _MOST_FRAMES_PER_SECOND), None)
         self._frames_per_second = float(stated_rate or _ASSUMED_FRAMES_PER_SECOND)
         self._frames = self._decode()
         first = next(self._frames, None)

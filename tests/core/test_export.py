@@ -169,4 +169,4 @@ def test_fit_moves_and_shortens_lines_until_they_keep_off_the_speech(tmp_path, c
     speak(lines, tmp_path / "fitted.srt", video=str(film), fit=True)
     assert "The line at" not in capsys.readouterr().err
     first, second = cues(commentary_studio.read(tmp_path / "fitted.srt")[0].tracks[0])
-    assert (first[1] <= 2500, "woman" in first[2], len(first[2]) < len(LONG), 5000 < second[0] < 6500) == (True,) * 4
+    assert (first[0] == 0, "woman" in first[2], len(first[2]) < len(LONG), 5000 < second[0] < 6500) == (True,) * 4

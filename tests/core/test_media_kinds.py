@@ -85,7 +85,8 @@ def test_a_picture_that_is_encoded_again_keeps_its_colours(tmp_path, name, optio
     exported, notices = export(TRACK, tmp_path / f"b{suffix}", source)
     assert "re-encoded" in notices
     assert frame_of(exported.path, 0.5).mean((0, 1)) == pytest.approx(frame_of(source, 0.5).mean((0, 1)), abs=4)
-    assert int(streams_of(exported.path)[0]["nb_read_packets"]) == int(streams_of(source)[0]["nb_read_packets"])
+    counts = [own["nb_read_packets"] for path in (source, exported.path) for own in streams_of(path) if "width" in own]
+    assert counts[0] == counts[1]
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ from commentary_studio.models.pipeline.see.record import Record
 
 _SENTENCE_MS = 3000  # With this much room, nothing is gained by moving.
 _MOST_EARLY_MS = 1000  # An event may be told just before it happens, as audio description does.
-_LEAST_GAP_MS = 2500  # For a look that nothing but the gap calls for.
+_LEAST_GAP_MS = 2000  # For a look that nothing but the gap calls for.
 _LOOKS_IN_A_GAP = 4
 _BETWEEN_LOOKS_MS = 1000
 _LEAST_TALKATIVENESS = 0.25  # Below this, only the main events are wanted.
