@@ -21,6 +21,7 @@ from commentary_studio import Track, Utterance
 from commentary_studio.app.shell.launch import open_window
 from commentary_studio.app.shell.studio_app import StudioApp
 from commentary_studio.core.base.folders import HOME_VARIABLE
+from commentary_studio.core.export.job import Export
 from commentary_studio.core.generation.settings import GenerationSettings
 from commentary_studio.core.media.sample_video import sample_video
 
@@ -58,7 +59,7 @@ class User:
         for name in DIALOGS:
             self._answer(name, lambda dialog: dialog.reject())
         session.select(session.video.tracks[0].id)
-        app.speaking.export_to(self._folder / "voiced.mp4")
+        app.publishing.start(Export(app.session.track, self._folder / "voiced.mp4", app.playback.reader.path))
         self._settle()
         self._keep_newest(4)
         session.show_video(self._match)

@@ -60,7 +60,7 @@ def test_a_track_is_corrected_by_keyboard_from_the_text_box(launch, qtbot, proje
     next(action for action in app.script.editor.spelling.menu.actions() if action.text() == "barbell").trigger()
     press("Esc")
     qtbot.waitUntil(lambda: session.line.review == "corrected")
-    assert "&lt;b&gt;" in app.script.editor.difference.text()
+    assert "&lt;b&gt;" in app.script.editor.status.difference.text()
     press("Ctrl+T", "Return", "Ctrl+A", "Ctrl+U")
     answer(lambda dialog: dialog.setTextValue("a door slams"))
     press("Ctrl+Shift+M")

@@ -13,6 +13,7 @@ import commentary_studio
 from commentary_studio.app.features.library import project_commands
 from commentary_studio.app.shell import launch as launching
 from commentary_studio.core.base.log import log_file
+from commentary_studio.core.export.job import Export
 from commentary_studio.core.generation.settings import GenerationSettings
 from commentary_studio.core.project.project import Project
 from support import FIXTURES, clock_video, cues, full_disk, recorded, studio
@@ -80,7 +81,9 @@ JOBS = {
     "live": lambda app, folder: app.live.start(SCRIPTED, 0),
     "transcribing": transcribe,
     "soccer": lambda app, folder: (app.matches.open_sample(), app.soccer.start()),
-    "exporting": lambda app, folder: app.speaking.export_to(folder / "voiced.mp4"),
+    "exporting": lambda app, folder: app.publishing.start(
+        Export(app.session.track, folder / "voiced.mp4", app.playback.reader.path)
+    ),
     "speaking": lambda app, folder: app.speaking.toggle(),
     "comparing": lambda app, folder: (app.tracks.duplicate(), app.compare.show()),
 }

@@ -122,7 +122,7 @@ def test_a_project_reopens_at_its_playhead_with_speak_as_it_was(app, launch):
 @pytest.mark.slow
 def test_one_command_mends_the_lines_and_one_undo_takes_it_back(film, qtbot):
     long = "The woman in the red shirt slowly lifts the heavy bar over her head."
-    track = track_of((1000, 1500, "Up it goes, and up."), (2800, 4000, long), (7000, 8500, "And down."))
+    track = track_of((2000, 2500, "Up it goes, and up."), (3000, 4000, long), (7000, 8500, "And down."))
     film.session.do(library_edits.add_tracks(film.session.contents, film.session.video.id, [track]), select=True)
     film.menus.actions["mend"].trigger()
     qtbot.waitUntil(lambda: not film.jobs.busy, timeout=PATIENCE)

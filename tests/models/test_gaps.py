@@ -25,7 +25,7 @@ def test_lines_keep_off_speech_and_every_scene_is_still_told(sample, scripted, t
     speech = Quiet(tuple((start, start + 2600) for start in (0, 5000, 11_500, 17_000)))
     assert [line.text for line in avoiding.utterances if speech.collision(line.start_ms, line.end_ms)] == []
     said = " ".join(line.text for line in avoiding.utterances)
-    assert [word in said for word in ("boat", "boy", "rocket")] == [True] * 3
+    assert [word in said for word in ("boat", "ball", "rocket")] == [True] * 3
     ignoring = commentary_studio.generate(film, utterance_model=SCRIPTED_MODEL, dialogue="ignore")
     assert ([start for start, *_ in cues(ignoring)], ignoring.origin["dialogue"]) == (
         [0, 6000, 12_000, 18_000],
