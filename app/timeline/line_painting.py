@@ -75,7 +75,7 @@ class LinePainter:
         if selected:
             self._painter.setPen(QPen(QColor(self._colours.text), 2))
             self._painter.drawRect(box.adjusted(1, 1, -1, -1))
-        self._text(layout.track.utterances[index].text, visible.adjusted(5, -2, -4, -2), lane.height)
+        self._text(layout.track.utterances[index].text, visible.adjusted(5, -3, -4, -3), lane.height)
 
     def _boxes(self, layout: TrackLayout, top: int, selection: Set[str]) -> None:
         start_ms = self._scale.time(self._dirty.left() - _OUTLINE_SLACK)
@@ -110,7 +110,7 @@ class LinePainter:
         is_over = width > box.width() + 1
         colour = QColor(self._colours.warning if is_over else self._colours.text)
         colour.setAlphaF(_ESTIMATE_OPACITY if self._lengths.measured_ms(track, line) is None else _MEASURED_OPACITY)
-        top = box.bottom() - _STRIPE_HEIGHT - 1
+        top = box.bottom() - _STRIPE_HEIGHT - 2
         self._painter.fillRect(box.left(), top, min(width, box.width()), 2, colour)
         self._painter.fillRect(box.left() + min(width, box.width()) - 2, top - 4, 2, 4, colour)
 

@@ -10,8 +10,8 @@ from commentary_studio.core.tts.speaker import Clip, Speaker
 from commentary_studio.core.tts.voice_choice import saying_of, spoken_language
 
 # These fit the default English voice.
-_MS_PER_CHARACTER = 55
-_MS_PER_LINE = 300
+_MS_PER_CHARACTER = 49
+_MS_PER_LINE = 200
 
 
 def render_lines(

@@ -147,6 +147,7 @@ class ExportDialog(FormDialog):
         levels = hbox(self.video_level, plain_label("and under speech it drops by", "faint"), self.duck)
         loudness = hbox(self.loudness, plain_label("-14 suits social video, -16 the web and -23 broadcast", "faint"))
         for row in (levels, loudness):
+            row.setSpacing(8)
             row.addStretch()
         self.form.addRow("&Preset", self.preset)
         self.form.addRow("&Track", self.track)

@@ -75,26 +75,29 @@ class VoiceFields:
         label = plain_label("&Voice")
         label.setBuddy(self.name)
         form.addRow(label, hbox(self.name, self._listen_button(""), stretch=self.name))
-        if self.speakers:
-            form.addRow(self._speaker_rows())
+        if len(self.speakers) > _MOST_SPEAKERS_SHOWN:
+            form.addRow(self._scrolling_speakers())
+        else:
+            self._add_speakers(form)
         add = QPushButton("&Add Voices From a Folder…", autoDefault=False)
         add.clicked.connect(self._add_from_folder)
         form.addRow("&Rate", self.rate)
         form.addRow("V&olume", self.volume)
         form.addRow(hbox(self.advice, add, stretch=self.advice))
 
-    def _speaker_rows(self) -> QScrollArea:
-        rows = QFormLayout()
-        rows.setContentsMargins(NO_MARGINS)
+    def _add_speakers(self, form: QFormLayout) -> None:
         for name, box in self.speakers.items():
             box.setAccessibleName(f"Voice of {name}")
-            rows.addRow(plain_label(name[:_LONGEST_SPEAKER]), hbox(box, self._listen_button(name), stretch=box))
+            form.addRow(plain_label(name[:_LONGEST_SPEAKER]), hbox(box, self._listen_button(name), stretch=box))
+
+    def _scrolling_speakers(self) -> QScrollArea:
+        rows = QFormLayout()
+        rows.setContentsMargins(NO_MARGINS)
+        self._add_speakers(rows)
         area = configured(QScrollArea(widgetResizable=True), accessibleName="Speakers")
         area.setFrameShape(QScrollArea.Shape.NoFrame)
         area.setWidget(widget_with(rows))
-        area.setFixedHeight(
-            rows.sizeHint().height() * min(_MOST_SPEAKERS_SHOWN, len(self.speakers)) // len(self.speakers)
-        )
+        area.setFixedHeight(rows.sizeHint().height() * _MOST_SPEAKERS_SHOWN // len(self.speakers))
         return area
 
     def _listen_button(self, speaker: str) -> QPushButton:
