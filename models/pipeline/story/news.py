@@ -83,7 +83,8 @@ class Story:
         if must_speak and not changes and all(own.is_dull for own in activities):
             activities = sorted([*facts.activities, *facts.guesses], key=_dullness)
         if facts.is_sight:
-            return None if is_soon and character.noun == self._last_noun else self._sight(character, time_ms)
+            is_known = (is_soon and character.noun == self._last_noun) or (character.called and not must_speak)
+            return None if is_known else self._sight(character, time_ms)
         if not changes and not activities:
             return None
         follows_on = self._last is character and time_ms - self._last_ms <= _THREAD_MS
