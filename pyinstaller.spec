@@ -24,6 +24,7 @@ data = [
     if file.is_file() and "__pycache__" not in file.parts
 ]
 data += copy_metadata("commentary-studio", recursive=True)  # Versions that libraries look up, and their licences.
+data += collect_data_files("rapidocr", includes=["models/PP-OCRv6_*_small.onnx"])
 data += collect_data_files("silero_vad", includes=["data/silero_vad_16k_sequence.onnx"])
 data += collect_data_files("spellchecker") + collect_data_files("kernels")  # transformers imports the second.
 data += collect_data_files("lemminflect", includes=["resources/*"])

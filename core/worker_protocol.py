@@ -15,13 +15,13 @@ from commentary_studio.core.live.jobs import (
 )
 from commentary_studio.core.recording.jobs import Listened, TranscribeJob
 from commentary_studio.core.servers.keys import KeysEntered
-from commentary_studio.core.soccer.jobs import CaptionJob
+from commentary_studio.core.soccer.jobs import CaptionJob, SpotJob, Spotted
 
 _PictureJob = GenerateJob | PreloadJob | CheckJob | RewordJob
 _LiveRequest = LiveJob | CaptureJob | PlayheadMoved | StopCapture
 _LiveAnswer = SourceMoved | RecordingEnded
-Request = _PictureJob | TranscribeJob | CaptionJob | KeysEntered | Cancel | _LiveRequest
-Answer = Progress | Started | LineMade | LineChecked | TimingScored | Listened | Notice | Ended | _LiveAnswer
+Request = _PictureJob | TranscribeJob | CaptionJob | SpotJob | KeysEntered | Cancel | _LiveRequest
+Answer = Progress | Started | LineMade | LineChecked | TimingScored | Listened | Spotted | Notice | Ended | _LiveAnswer
 
 decode_request = msgspec.json.Decoder[Request](Request).decode
 decode_event = msgspec.json.Decoder[Answer](Answer).decode

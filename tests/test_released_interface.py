@@ -13,7 +13,7 @@ from commentary_studio.core.formats import FORMATS
 
 RELEASED = Path(__file__).with_name("released")
 # "auto" is the released default on a CPU, and a larger model on a GPU.
-WIDENED_DEFAULTS = {"'smolvlm2-500m'": "'auto'"}
+WIDENED_DEFAULTS = {"'smolvlm2-500m'": "'auto'", "'soccer'": "'auto'"}
 
 
 @pytest.fixture(params=sorted(path.name for path in RELEASED.glob("*.json") if "names" not in path.name))

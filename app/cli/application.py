@@ -11,6 +11,7 @@ _COMMANDS = {
     "demo": "demo:demo",
     "generate": "generate:generate",
     "check": "check:check",
+    "spot": "spot:spot",
     "features": "features:features",
     "predict": "predict:predict",
     "train": "train:train",

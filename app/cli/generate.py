@@ -1,20 +1,21 @@
 """`generate`."""
 
 import math
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from commentary_studio.app.cli import options
-from commentary_studio.app.cli.generate_matches import NO_HALF, generate_matches, halves_in
+from commentary_studio.app.cli import match_facts, options
+from commentary_studio.app.cli.generate_matches import NO_HALF, broadcasts_in, generate_matches, halves_in
 from commentary_studio.app.cli.generate_source import generate_from_source
 from commentary_studio.app.cli.generate_videos import are_several, generate_videos
 from commentary_studio.app.cli.model_choice import check_before_starting
 from commentary_studio.app.cli.quiet import GivenQuiet
 from commentary_studio.app.cli.results import Destination
 from commentary_studio.core.base.errors import StudioError
-from commentary_studio.core.catalogue.models import AUTOMATIC, DEFAULT_SOCCER, DEFAULT_TIMING
+from commentary_studio.core.catalogue.models import AUTOMATIC, DEFAULT_TIMING
 from commentary_studio.core.domain.commentary import Video, parse_notes
 from commentary_studio.core.domain.quiet import Dialogue
 from commentary_studio.core.formats.soccernet_matches import MatchOptions
@@ -29,7 +30,7 @@ from commentary_studio.core.live.jobs import CaptureJob, LiveJob
 from commentary_studio.core.live.recording import usual_path
 from commentary_studio.core.live.sources import Source, source_named
 from commentary_studio.core.runs.models import find_model
-from commentary_studio.core.soccer.jobs import CaptionJob
+from commentary_studio.core.soccer.jobs import COMPOSED, CaptionJob, SpotJob
 
 _QUIET_OPTIONS = "--dialogue avoid, --quiet-from, --keep-quiet and --sound-stream"
 
@@ -65,7 +66,9 @@ def generate(
     device: options.Device = "auto",
     seed: options.Seed = 0,
     half: Annotated[int | None, typer.Option(min=1, max=2, help="Only this half of a match.")] = None,
-    soccer_model: Annotated[str, typer.Option(help="For matches: a catalogue name or a run.")] = DEFAULT_SOCCER,
+    soccer_model: Annotated[
+        str, typer.Option(help="For matches: auto composes the lines; soccer, or a run, is a captioner.")
+    ] = COMPOSED,
     details: Annotated[bool, typer.Option("--details", help="For matches: allow details that may be false.")] = False,
     confidence: options.LeastConfidence = 0.5,
     video_size: options.MatchVideoSize = "720p",
@@ -93,6 +96,11 @@ def generate(
     quiet_from: options.QuietFrom = None,
     keep_quiet: options.KeepQuiet = "",
     sound_stream: options.SoundStream = None,
+    soccer: Annotated[bool, typer.Option("--soccer", help="Find a broadcast's actions, and comment on them.")] = False,
+    spotter: Annotated[str, typer.Option(help="With --soccer: a finished `train spotter` run.")] = "",
+    teams: match_facts.Teams = "",
+    team_sheet: match_facts.TeamSheet = None,
+    score: match_facts.OpeningScore = "",
 ) -> None:
     """Generate timed commentary for videos, or for the actions of SoccerNet matches."""
     settings = GenerationSettings(
@@ -128,17 +136,33 @@ def generate(
     inputs = [Path(text) for text in given]
     match_options = MatchOptions(size=video_size, least_confidence=confidence)
     halves_by_input = [halves_in(path, match_options) for path in inputs]
-    has_matches = any(halves_by_input)
+    has_matches = soccer or any(halves_by_input)
+    if (spotter and not soccer) or ((teams or team_sheet or score) and not has_matches):
+        raise StudioError("--spotter, --teams, --team-sheet and --score are for soccer; add --soccer")
     if live and (are_several(inputs) or has_matches or timing_from or timing_model != DEFAULT_TIMING):
         raise StudioError("--live takes one video file, and chooses its own times")
 
-    if has_matches and must_listen:
-        raise StudioError(f"{_QUIET_OPTIONS} are for videos; a match's lines follow its actions")
+    if has_matches and (dialogue == "avoid" or quiet_from or keep_quiet):
+        raise StudioError(
+            "--dialogue avoid, --quiet-from and --keep-quiet are for videos; a match's lines follow its actions"
+        )
     if has_matches or half:
+        model = COMPOSED if soccer_model == COMPOSED else find_model(soccer_model, "soccer").name
+        if soccer:
+            halves_by_input = [own or broadcasts_in(path) for path, own in zip(inputs, halves_by_input, strict=True)]
         halves = _only_matches(inputs, halves_by_input)
-        model = find_model(soccer_model, "soccer").name
+        halves = [replace(own, match=match_facts.with_facts(own.match, teams, team_sheet, score)) for own in halves]
+        spotting = SpotJob(
+            "",
+            model=spotter and find_model(spotter, "spotter").name,
+            least_confidence=confidence,
+            sound_stream=sound_stream,
+            device=device,
+        )
         caption = CaptionJob(NO_HALF, model, talkativeness=talkativeness, details=details, device=device, seed=seed)
-        generate_matches(halves, caption, destination, only_half=half, actions_name=track)
+        generate_matches(
+            halves, caption, destination, only_half=half, actions_name=track, spotting=spotting if soccer else None
+        )
         return
 
     template: GenerateJob | LiveJob

@@ -9,6 +9,7 @@ import msgspec
 
 from commentary_studio.app.cli.batch import Batch
 from commentary_studio.app.cli.console import ProgressBar, say, warn
+from commentary_studio.app.cli.match_facts import no_scoreboard, run_spotting
 from commentary_studio.app.cli.process_group import ProcessGroup
 from commentary_studio.app.cli.results import Destination, Results, open_results, outputs_for, recipe_of
 from commentary_studio.core.base.errors import StudioError
@@ -16,15 +17,20 @@ from commentary_studio.core.base.files import as_file_name
 from commentary_studio.core.base.wording import counted, distinct_names
 from commentary_studio.core.domain.actions import actions_track
 from commentary_studio.core.domain.commentary import Match, Track, Video
+from commentary_studio.core.domain.details import details_of
 from commentary_studio.core.domain.library_edits import add_videos
 from commentary_studio.core.domain.origin import Origin, with_origin
 from commentary_studio.core.formats import read_commentary, write_commentary, writer_for
+from commentary_studio.core.formats.soccernet import CAPTIONS_FORMAT
+from commentary_studio.core.formats.soccernet_folders import by_game
 from commentary_studio.core.formats.soccernet_matches import MatchOptions, read_matches
 from commentary_studio.core.jobs.lines import Collector
+from commentary_studio.core.media.videos import describe_video, expand_folders
 from commentary_studio.core.runs.models import find_model
 from commentary_studio.core.soccer.halves import Half, half_of
-from commentary_studio.core.soccer.jobs import CaptionJob
+from commentary_studio.core.soccer.jobs import COMPOSED, CaptionJob, SpotJob
 
+_DENSE_CAPTIONS = "results_dense_captioning.json"
 NO_HALF = Half(Match(), ())  # It stands in a template job until `caption_video` puts a real half there.
 
 
@@ -40,6 +46,20 @@ def halves_in(path: Path, wanted: MatchOptions) -> list[Video]:
     return videos
 
 
+def broadcasts_in(path: Path) -> list[Video]:
+    return [describe_video(file) for file in expand_folders([path])]
+
+
+def _with_spotted_actions(video: Video, template: SpotJob, prefix: str) -> Video:
+    if not video.path:
+        raise StudioError(f"{video.name}: has neither actions nor a video file")
+    found = run_spotting(msgspec.structs.replace(template, path=video.path, match=video.match), prefix)
+    if not (found.has_board or found.track.utterances):
+        raise StudioError(no_scoreboard(video))
+    sure = (line for line in found.track.utterances if (details_of(line).confidence or 0) >= template.least_confidence)
+    return replace(video, match=found.match, tracks=(*video.tracks, replace(found.track, utterances=tuple(sure))))
+
+
 def caption_video(
     video: Video, all_halves: Sequence[Video], template: CaptionJob, actions_name: str | None = None, prefix: str = ""
 ) -> Track:
@@ -51,11 +71,11 @@ def caption_video(
     half, warning = half_of(video, all_halves, actions)
     if warning:
         warn(warning)
-    from commentary_studio.models.soccer.captioning import caption_half
+    from commentary_studio.models.broadcast.commentary import comment_on_half
 
     with ProgressBar(prefix, quiet_in_logs=True) as bar:
         made = Collector(bar)
-        caption_half(msgspec.structs.replace(template, half=half), made)
+        comment_on_half(msgspec.structs.replace(template, half=half), made)
     return with_origin(made.track, Origin(actions=actions.name))
 
 
@@ -66,6 +86,7 @@ def generate_matches(
     *,
     only_half: int | None,
     actions_name: str | None,
+    spotting: SpotJob | None = None,
 ) -> None:
     """The halves go into one file if its format can hold them all, or else each into its own file in a folder."""
     halves = _by_file_name([video for video in all_halves if only_half in (None, _half_number(video))])
@@ -73,24 +94,29 @@ def generate_matches(
     if len(halves) > 1 and not _holds_several_halves(destination):
         raise StudioError("there are several halves: choose one with --half, or give a folder after -o, or --project")
     outputs: dict[Path, Path | None] = dict.fromkeys(halves)
-    if not shared_file:
+    is_tree = destination.output is not None and not shared_file and destination.format_name == CAPTIONS_FORMAT.name
+    if not (shared_file or is_tree):
         outputs = outputs_for(list(halves), destination, several=bool(destination.output))
     with ProcessGroup(template.device) as group, open_results(destination, group) as results:
         steps = _HalfSteps(
             template=template,
             actions_name=actions_name,
+            spotting=spotting,
             all_halves=all_halves,
             halves=halves,
             results=results,
             outputs=outputs,
-            has_shared_file=shared_file is not None,
-            skips_finished=len(halves) > 1 and not (destination.redo_finished or shared_file),
+            has_shared_file=shared_file is not None or is_tree,
+            skips_finished=len(halves) > 1 and not (destination.redo_finished or shared_file or is_tree),
         )
         try:
             Batch(list(halves), steps.plan, steps.work, steps.keep).run(group)
         finally:  # The halves that were finished are written even if another failed.
             if shared_file and steps.finished:
                 _write_together(steps.finished, shared_file, destination.format_name)
+            elif is_tree and destination.output:
+                for file, own in by_game(steps.finished, destination.output, _DENSE_CAPTIONS).items():
+                    _write_together(own, file, destination.format_name)
 
 
 def _half_number(video: Video) -> int:
@@ -129,6 +155,7 @@ class _Task(NamedTuple):
 class _HalfSteps:
     template: CaptionJob
     actions_name: str | None
+    spotting: SpotJob | None  # For a video that has no actions.
     all_halves: list[Video]  # A second half needs the score of the first, even where that is not captioned.
     halves: dict[Path, Video]
     results: Results
@@ -144,21 +171,33 @@ class _HalfSteps:
             return None
         return _Task(name, recipe)
 
-    def work(self, task: _Task, prefix: str) -> Track:
-        return caption_video(self.halves[task.name], self.all_halves, self.template, self.actions_name, prefix)
-
-    def keep(self, task: _Task, track: Track) -> None:
+    def work(self, task: _Task, prefix: str) -> tuple[Video, Track]:
         video = self.halves[task.name]
+        if self.spotting and not actions_track(video):
+            video = _with_spotted_actions(video, self.spotting, prefix)
+        return video, caption_video(video, self.all_halves, self.template, self.actions_name, prefix)
+
+    def keep(self, task: _Task, result: tuple[Video, Track]) -> None:
+        video, track = result
         self.finished.append(replace(video, tracks=(track,)))
         project = self.results.project
-        if project and not self.results.stored_video(video):  # A new half brings its actions with it.
+        stored = self.results.stored_video(video)
+        if project and not (stored and actions_track(stored)):  # The half brings its actions with it.
             project.apply(add_videos(project.contents, [video]))
         if project or not self.has_shared_file:
             self.results.keep(video, track, self.outputs[task.name], task.recipe)
 
     def _recipe(self, video: Video) -> str:
         job = self.template
-        settings = [job.model, find_model(job.model, "soccer").revision, job.talkativeness, job.details, job.seed]
+        revision = "" if job.model == COMPOSED else find_model(job.model, "soccer").revision
+        settings = [
+            job.model,
+            revision,
+            job.talkativeness,
+            job.details,
+            job.seed,
+            self.spotting and self.spotting.model,
+        ]
         actions = actions_track(video, self.actions_name) or Track("")
         marks = [(line.start_ms, line.text, line.details) for line in actions.utterances]
-        return recipe_of(settings, video.name, marks, self.results.format_name)
+        return recipe_of(settings, video.name, video.match, marks, self.results.format_name)

@@ -16,7 +16,9 @@ from commentary_studio.core.runs.run import Run, folder_named
 
 
 def train(
-    kind: Annotated[Kind | None, typer.Argument(metavar="KIND", help="timing, utterance, adapter or soccer.")] = None,
+    kind: Annotated[
+        Kind | None, typer.Argument(metavar="KIND", help="timing, utterance, adapter, soccer or spotter.")
+    ] = None,
     data: Annotated[
         Path | None, typer.Option(help="A project, a table, ActivityNet Captions JSON or a SoccerNet tree.")
     ] = None,
@@ -64,7 +66,7 @@ def train(
         from_file = read_settings(config) if config else {}
         settings = make_config(kind, preset, inherited, from_file, _given(seed=seed, feature_fps=feature_fps))
         folder = output or folder_named(kind)
-        dataset = read_dataset(kind, data, valid, soccernet if kind == "soccer" else videos, selection)
+        dataset = read_dataset(settings, data, valid, soccernet if kind == "soccer" else videos, selection)
         return Run.create(folder, settings, dataset, device, init).folder
 
     with ProcessGroup(Run(resume).plan.device if resume else device) as group:

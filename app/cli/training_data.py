@@ -10,7 +10,7 @@ from commentary_studio.core.domain.library_edits import set_splits
 from commentary_studio.core.project.connection import is_project
 from commentary_studio.core.project.importing import read_any
 from commentary_studio.core.project.project import Project
-from commentary_studio.core.runs.config import Kind
+from commentary_studio.core.runs.config import AnyConfig, SpotterConfig
 from commentary_studio.core.runs.data import (
     Dataset,
     Sample,
@@ -22,6 +22,7 @@ from commentary_studio.core.runs.data import (
     with_files,
 )
 from commentary_studio.core.runs.soccer_data import samples_from_table, samples_from_videos
+from commentary_studio.core.runs.spotter_data import spotter_samples
 
 
 class _Source(NamedTuple):
@@ -29,11 +30,13 @@ class _Source(NamedTuple):
     samples: list[tuple[Video, Sample]]
 
 
-def read_dataset(kind: Kind, data: Path, valid: Path | None, folder: Path | None, selection: Selection) -> Dataset:
+def read_dataset(
+    config: AnyConfig, data: Path, valid: Path | None, folder: Path | None, selection: Selection
+) -> Dataset:
     """`folder` holds the videos or, for soccer, the SoccerNet tree. Without `valid`, some videos are held out."""
-    source = _read_source(kind, data, folder, selection)
+    source = _read_source(config, data, folder, selection)
     if valid:
-        held_out = _read_source(kind, valid, folder, Selection())
+        held_out = _read_source(config, valid, folder, Selection())
         return split_up(source.samples, {}, [sample for _, sample in held_out.samples])
     splits = new_splits([video for video, _ in source.samples], source.all_videos)
     dataset = split_up(source.samples, splits)
@@ -42,8 +45,11 @@ def read_dataset(kind: Kind, data: Path, valid: Path | None, folder: Path | None
     return dataset
 
 
-def _read_source(kind: Kind, path: Path, folder: Path | None, selection: Selection) -> _Source:
-    if kind != "soccer":
+def _read_source(config: AnyConfig, path: Path, folder: Path | None, selection: Selection) -> _Source:
+    if isinstance(config, SpotterConfig):
+        videos = read_videos(path, folder, warn)
+        return _Source(videos, spotter_samples(videos, config, selection, warn))
+    if config.kind != "soccer":
         videos = read_videos(path, folder, warn)
         return _Source(videos, with_files(chosen_lines(videos, selection), warn))
     if path.suffix.lower() in (".csv", ".tsv"):

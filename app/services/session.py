@@ -289,7 +289,9 @@ class Session(QObject):
 
         if track.kind == "actions":
             return {}
-        return find_flags(track.utterances, language_of(track), self.quiet(track), is_known_to_fit)
+        # An annotator may talk on after the video.
+        end_ms = self.video.duration_ms if self.video and self.video.path and track.kind != "recorded" else None
+        return find_flags(track.utterances, language_of(track), self.quiet(track), is_known_to_fit, end_ms)
 
     def _adopt(self, project: Project) -> None:
         self.project = project
@@ -342,7 +344,9 @@ class Session(QObject):
         if len(tracks) == 1:
             self._select_if_shown(tracks[0], ())
         elif rows and not tracks:
-            self._select_if_shown(rows[0].parent_id, (row.item.id for row in rows))
+            self._select_if_shown(
+                rows[0].parent_id, (row.item.id for row in rows if row.parent_id == rows[0].parent_id)
+            )
 
     def _select_if_shown(self, track_id: str | None, line_ids: Iterable[str]) -> None:
         if track_id and self.contents.parent_id(track_id) == self._video_id:

@@ -70,6 +70,10 @@ def _actions(app: StudioApp) -> bool:
     return video is not None and actions_track(video) is not None
 
 
+def _marks(app: StudioApp) -> bool:
+    return _lines(app) and not _commentary(app)
+
+
 def _source(app: StudioApp) -> bool:
     """There is something to generate from."""
     return _file(app) or _actions(app)
@@ -282,9 +286,12 @@ MENUS: MenuRows[StudioApp] = {
     "&Soccer": (
         Item("soccernet", "Open SoccerNet Matches…", "", lambda app: app.matches.open_folder(), icon="soccer"),
         Item("sample_match", "Open the Sample Match", "", lambda app: app.matches.open_sample()),
-        Item("teams", "Teams…", "", lambda app: app.matches.edit_teams(), needs=_video),
+        Item("spot", "Find Actions…", "Ctrl+Alt+F", lambda app: app.spotting.spot(), needs=_file, icon="scoreboard-outline"),
+        Item("teams", "Teams and Starting Score…", "", lambda app: app.matches.edit_teams(), needs=_video),
         Item("from_picture", "Generate From the Picture…", "", lambda app: app.generating.generate(), needs=lambda app: _file(app) and _actions(app)),
         SEPARATOR,
+        Item("confirm_action", "Confirm Action", "V", lambda app: app.soccer.judge(is_right=True), needs=_marks, icon="check"),
+        Item("reject_action", "Reject Action", "X", lambda app: app.soccer.judge(is_right=False), needs=_marks, icon="close"),
         Item("change_action", "Change Action…", "Ctrl+Shift+A", lambda app: app.soccer.change_action(), needs=lambda app: app.soccer.action),
         Item("name_player", "Name the Player…", "Ctrl+P", lambda app: app.soccer.name_player(), needs=_captioned_action),
         SEPARATOR,

@@ -35,6 +35,9 @@ from commentary_studio.app.features.review.commands import ReviewCommands
 from commentary_studio.app.features.soccer.action_palette import ActionPalette
 from commentary_studio.app.features.soccer.commands import SoccerCommands
 from commentary_studio.app.features.soccer.match_commands import MatchCommands
+from commentary_studio.app.features.soccer.match_offer import MatchOffer
+from commentary_studio.app.features.soccer.spotting import SpotCommands
+from commentary_studio.app.features.soccer.typing_guard import TypingGuard
 from commentary_studio.app.features.sound.commands import SoundCommands
 from commentary_studio.app.features.speak.commands import SpeakCommands
 from commentary_studio.app.features.speak.fitting import FitCommands
@@ -59,7 +62,7 @@ from commentary_studio.app.shell.welcome import Welcome
 from commentary_studio.app.shell.window import MainWindow
 from commentary_studio.app.timeline.geometry import HEADER_WIDTH, SOUND_TOP, TRACKS_TOP
 from commentary_studio.app.timeline.view import Timeline
-from commentary_studio.app.widgets.building import stacked
+from commentary_studio.app.widgets.building import NO_MARGINS, stacked, vbox, widget_with
 from commentary_studio.app.widgets.late_panel import LatePanel
 from commentary_studio.core.preferences import Preferences
 from commentary_studio.core.project.project import Project
@@ -75,6 +78,7 @@ class StudioApp:
         self.menus = Menus(self.window, self.session, rows, self)
         self.menus.bind_keys(preferences.keys)
         self._build_panels()
+        self._build_soccer_commands()
         self._build_commentary_commands()
         self._build_sound_commands()
         self._build_annotation_commands()
@@ -104,6 +108,7 @@ class StudioApp:
         docks = self.window.docks
         self.status = StatusBar(self.session, self.jobs)
         self.banner = Banner()
+        self.match_offer = MatchOffer(self.session, actions)
         self.welcome = Welcome(actions)
         self.record_bar = RecordBar(self.recorder, self.playback, actions)
         self.player = Player(self.session, self.playback, actions)
@@ -145,15 +150,6 @@ class StudioApp:
         self.checking = CheckCommands(
             session=self.session, playback=self.playback, jobs=self.jobs, preferences=self.preferences
         )
-        self.matches = MatchCommands(session=self.session, jobs=self.jobs, dialogs=self.dialogs)
-        self.soccer = SoccerCommands(
-            session=self.session,
-            playback=self.playback,
-            jobs=self.jobs,
-            dialogs=self.dialogs,
-            preferences=self.preferences,
-            is_typing=self.script.editor.box.hasFocus,
-        )
         self.comparing = CompareCommands(
             session=self.session,
             playback=self.playback,
@@ -172,7 +168,30 @@ class StudioApp:
             show_script=self.window.show_script,
             generate=self.generating.generate,
             caption_match=self.soccer.generate,
+            spot=self.spotting.spot,
         )
+
+    def _build_soccer_commands(self) -> None:
+        self.matches = MatchCommands(session=self.session, jobs=self.jobs, dialogs=self.dialogs)
+        self.soccer = SoccerCommands(
+            session=self.session,
+            playback=self.playback,
+            jobs=self.jobs,
+            dialogs=self.dialogs,
+            preferences=self.preferences,
+            is_typing=self.script.editor.box.hasFocus,
+        )
+        self.spotting = SpotCommands(
+            session=self.session,
+            jobs=self.jobs,
+            dialogs=self.dialogs,
+            preferences=self.preferences,
+            review=self.soccer.go_to_unconfirmed,
+            offer_marking=self.match_offer.offer_marking,
+        )
+        guard = TypingGuard(self.session, self.playback, lambda: self.soccer.offered_id, self._type_in_line)
+        self.timeline.installEventFilter(guard)
+        self.script.table.installEventFilter(guard)
 
     def _build_sound_commands(self) -> None:
         self.speaking = SpeakCommands(session=self.session, dialogs=self.dialogs, speech=self.speech)
@@ -259,11 +278,14 @@ class StudioApp:
         self._centre.addWidget(self.player)
         toolbar = self.menus.toolbar(toolbar_items.LABELLED_TOOLS, toolbar_items.TOOLS)
         palette = ActionPalette(self.session, self.menus.actions)
-        self.window.setCentralWidget(stacked(self.banner, self.record_bar, self._centre))
+        above = self.banner, self.match_offer, self.record_bar
+        self.window.setCentralWidget(
+            widget_with(vbox(*above, self._centre, palette, spacing=0, margins=NO_MARGINS, stretch=self._centre))
+        )
         self.window.setStatusBar(self.status)
         self.window.docks["Library"].setWidget(self.library)
         self.window.docks["Script"].setWidget(self.script)
-        self.window.docks["Timeline"].setWidget(stacked(toolbar, palette, self.timeline))
+        self.window.docks["Timeline"].setWidget(stacked(toolbar, self.timeline))
         self.window.arrange(wide_panels=[self.compare, self.runs])
 
     def _extend_menus(self) -> None:
@@ -307,6 +329,11 @@ class StudioApp:
         if point.x() < HEADER_WIDTH:
             return [item.name for item in self.menus.rows["&Track"] if item]
         return toolbar_items.LINE_MENU
+
+    def _type_in_line(self, text: str) -> None:
+        self.menus.actions["edit_text"].trigger()
+        if not self.script.editor.box.isReadOnly():
+            self.script.editor.box.insert_word(text)
 
     def _press_enter(self) -> None:
         self.menus.actions["accept" if self.reviewing.correcting else "next_line"].trigger()

@@ -8,6 +8,7 @@ from PySide6.QtGui import QColor, QImage, QPainter, QPen
 
 from commentary_studio.app.timeline.geometry import HEADER_WIDTH, TRACK_HEIGHT, Scale, TrackLayout
 from commentary_studio.app.widgets.theme import colours
+from commentary_studio.core.domain.actions import is_unconfirmed
 from commentary_studio.core.domain.commentary import Span, Track, Utterance, is_dialogue
 from commentary_studio.core.domain.details import details_of
 from commentary_studio.core.tts.lengths import SpokenLengths
@@ -156,9 +157,11 @@ class LinePainter:
             self._painter.fillRect(x, top + 4, 3, _ACTION_HEIGHT, QColor(colour))
 
     def _action_label(self, line: Utterance, x: int, top: int, room: int) -> None:
-        is_unseen = details_of(line).visible is False
+        is_unseen = details_of(line).visible is False or line.review == "rejected"
         self._painter.setPen(QColor(self._colours.faint if is_unseen else self._colours.text))
-        label = self._metrics.elidedText(line.text, Qt.TextElideMode.ElideRight, room - 10)
+        label = self._metrics.elidedText(
+            f"{line.text}?" if is_unconfirmed(line) else line.text, Qt.TextElideMode.ElideRight, room - 10
+        )
         self._painter.drawText(x + 7, top + 17, label)
 
     def _strip(self, layout: TrackLayout, in_view: list[int], top: int, selection: Set[str]) -> None:

@@ -4,7 +4,7 @@ from PySide6.QtCore import QEvent, QObject, QPoint, Qt, Signal
 from PySide6.QtGui import QHelpEvent, QMouseEvent
 from PySide6.QtWidgets import QToolTip, QWidget
 
-from commentary_studio.app.timeline.geometry import HEADER_WIDTH, SOUND_TOP, TRACKS_TOP, TrackLayout
+from commentary_studio.app.timeline.geometry import HEADER_WIDTH, SOUND_TOP, TRACK_HEIGHT, TRACKS_TOP, TrackLayout
 from commentary_studio.app.timeline.gestures import Drag, Gesture, GestureContext, LineHit, Scrub, Sweep
 from commentary_studio.app.timeline.headers import HEADER_BUTTONS, header_button
 from commentary_studio.app.timeline.span_gestures import DrawQuiet, MarkRange, quiet_edge_at
@@ -16,6 +16,7 @@ from commentary_studio.core.domain.evidence_wording import verdict
 
 _EDGE_PIXELS = 6  # This near a line's edge, a press trims the line.
 _SLACK_PIXELS = 2  # A very narrow line could not be hit without it.
+_ACTION_PIXELS = 24
 _BUTTON_TIPS = {"speak": "Speak this track during playback", "hide": "Hide or show", "lock": "Lock or unlock"}
 _SOUND_TIP = "The video's sound, tinted where someone speaks.\nDrag here to draw a span that commentary keeps quiet in."
 _TOO_LONG_FOR_A_TIP = "timing_scores"  # The tip lists the rest of a track's origin as it is stored.
@@ -70,6 +71,8 @@ class Pointer(QObject):
         line = self._line_at(point)
         if line is None:
             return None
+        if self._session.contents.track(self._session.contents.parent_id(line.id)).kind == "actions":
+            return LineHit(line, "body")  # An action has no length to trim.
         left = self._scale.x(line.start_ms)
         right = self._scale.x(line.end_ms)
         edge = min(_EDGE_PIXELS, (right - left) // 4)
@@ -86,6 +89,8 @@ class Pointer(QObject):
             return None
         scale = self._scale
         y = point.y() - self._tracks.top(layout.track.id)
+        if layout.track.kind == "actions":
+            return self._action_at(layout, point.x(), is_lower_row=y >= TRACK_HEIGHT // 2)
         near = []
         for index in layout.between(scale.time(point.x() - _SLACK_PIXELS), scale.time(point.x() + _SLACK_PIXELS)):
             lane = layout.lane(index)
@@ -93,6 +98,13 @@ class Pointer(QObject):
                 near.append(layout.track.utterances[index])
         time_ms = scale.time(point.x())
         return max(near, key=lambda line: line.start_ms <= time_ms < line.end_ms, default=None)
+
+    def _action_at(self, layout: TrackLayout, x: int, *, is_lower_row: bool) -> Utterance | None:
+        """A mark is thin, so the start of its label counts as part of it."""
+        indices = layout.between(self._scale.time(x - _ACTION_PIXELS), self._scale.time(x + _EDGE_PIXELS))
+        near = [layout.track.utterances[index] for index in indices]
+        in_row = [line for line in near if (line.speaker == "away") == is_lower_row]
+        return min(in_row or near, key=lambda line: abs(self._scale.x(line.start_ms) - x), default=None)
 
     def _button_at(self, point: QPoint, layout: TrackLayout) -> str | None:
         top = self._tracks.top(layout.track.id)
@@ -202,6 +214,7 @@ def _with_lines_between(track: Track, line_ids: frozenset[str]) -> list[str]:
 
 def _line_tip(line: Utterance, flag: str) -> str:
     parts = [f"{short_clock(line.start_ms)} to {short_clock(line.end_ms)}", line.text, flag]
+    parts += details_of(line).witnesses or ()
     if details_of(line).evidence is not None:
         parts.append(verdict(line))
     return "\n".join(filter(None, parts))

@@ -10,7 +10,9 @@ from typing import Literal
 from commentary_studio.core.base.errors import StudioError
 from commentary_studio.resources import FOLDER
 
-ModelKind = Literal["features", "detector", "timing", "utterance", "embedding", "base", "soccer", "speech", "voice"]
+ModelKind = Literal[
+    "features", "detector", "timing", "utterance", "embedding", "base", "soccer", "spotter", "speech", "voice"
+]
 
 
 @dataclass(frozen=True)
@@ -216,6 +218,8 @@ def find_pretrained(name: str, kind: ModelKind) -> ModelRow:
     row = find_in_catalogue(name, kind) or _folder_or_hub_model(name, kind)
     if row is None:
         known = ", ".join(row.name for row in models_of(kind))
+        if not known:
+            raise StudioError(f"{name!r} is not a training run; `train {kind}` makes one")
         others = "a folder that exists, or a hub id such as owner/name" if kind in _OPEN_KIND_DEFAULTS else "or a run"
         raise StudioError(f"{name!r} is not a known {kind} model; choose {known}, {others}")
     return row

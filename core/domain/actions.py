@@ -27,6 +27,16 @@ LABELS = (
     "Clearance",
     "Ball out of play",
 )
+# A broadcast shows these too, but they are not among SoccerNet's classes.
+ADDED_TIME = "Added time"
+END_OF_HALF = "End of half"
+RULED_OUT = "Goal ruled out"
+MARKERS = (ADDED_TIME, END_OF_HALF, RULED_OUT)
+KICK_OFF = "Kick-off"
+SUBSTITUTION = "Substitution"
+YELLOW = "Yellow card"
+REDS = ("Red card", "Yellow->red card")
+HALF_MS = 45 * 60_000
 SIDES = ("home", "away")
 _MARK_MS = 400  # A line needs a length, though an action has none.
 _DUPLICATE_MS = 2000  # The same action again within this time is one event, labelled twice.
@@ -42,9 +52,24 @@ class Action:
     visible: bool = True
     confidence: float | None = None
     id: str = field(default_factory=new_id, compare=False)
+    player: str = ""
+    replaced: str = ""  # Whom a substitute comes on for.
+    assist: str = ""  # These two come from a team sheet, and are not stored with the action.
+    is_own_goal: bool = False
+    clock_ms: int | None = None
+    half: int | None = None
+    witnesses: tuple[str, ...] = ()
 
     def as_line(self) -> Utterance:
-        details = Details(visible=self.visible, confidence=self.confidence).as_mapping()
+        details = Details(
+            visible=self.visible,
+            confidence=self.confidence,
+            player=self.player or None,
+            replaced=self.replaced or None,
+            clock_ms=self.clock_ms,
+            half=self.half,
+            witnesses=self.witnesses or None,
+        ).as_mapping()
         end_ms = self.time_ms + _MARK_MS
         return Utterance(self.time_ms, end_ms, self.label, speaker=self.side, details=details, id=self.id)
 
@@ -65,8 +90,12 @@ def known_side(text: str) -> str:
     return side if side in SIDES else ""
 
 
-def action_of(line: Utterance) -> Action | None:
-    label = known_label(line.text)
+def other_side(side: str) -> str:
+    return {"home": "away", "away": "home"}.get(side, "")
+
+
+def action_of(line: Utterance, *, or_marker: bool = False) -> Action | None:
+    label = line.text if or_marker and line.text in MARKERS else known_label(line.text)
     if label is None or line.review == "rejected":
         return None
     details = details_of(line)
@@ -77,7 +106,17 @@ def action_of(line: Utterance) -> Action | None:
         visible=details.visible is not False,
         confidence=details.confidence,
         id=line.id,
+        player=details.player or "",
+        replaced=details.replaced or "",
+        clock_ms=details.clock_ms,
+        half=details.half,
+        witnesses=tuple(details.witnesses or ()),
     )
+
+
+def markers_in(track: Track | None) -> list[Action]:
+    lines = [line for line in track.utterances if line.text in MARKERS] if track else []
+    return list(filter(None, (action_of(line, or_marker=True) for line in lines)))
 
 
 def actions_track(video: Video, name: str | None = None) -> Track | None:
@@ -119,13 +158,15 @@ def half_key(game: str, half: int) -> str:
 def opening_score(video: Video, videos: Sequence[Video], track: Track | None) -> tuple[Score | None, str]:
     """The score as `video` begins, counted from the goals; or None and a warning that it is to be left unsaid."""
     match = video.match or Match()
-    halves = _actions_by_half(match, videos, track)
+    if match.opening_score and score_from_goals(actions_in(track)):
+        return match.opening_score, ""
+    halves = actions_by_half(match, videos, track)
     if reason := _why_score_is_unknown(match, halves):
         return None, f"{video.name}: the score is left unsaid, since {reason}."
     return score_from_goals(action for half, actions in halves.items() if half < match.half for action in actions), ""
 
 
-def _actions_by_half(match: Match, videos: Sequence[Video], track: Track | None) -> dict[int, list[Action]]:
+def actions_by_half(match: Match, videos: Sequence[Video], track: Track | None) -> dict[int, list[Action]]:
     """`track` gives this half's actions, and the track of the same name gives the other half's."""
     halves = {}
     for video in videos:
@@ -152,3 +193,21 @@ def _why_score_is_unknown(match: Match, halves: dict[int, list[Action]]) -> str 
 def score_text(score: Score, dash: str = "–") -> str:
     home, away = score
     return f"{home}{dash}{away}"
+
+
+def parse_score(text: str) -> Score | None:
+    found = re.fullmatch(r"\s*(\d{1,2})\s*[-–:]\s*(\d{1,2})\s*", text)
+    return (int(found[1]), int(found[2])) if found else None
+
+
+def is_unconfirmed(line: Utterance) -> bool:
+    """Whether it is a spotted action that nobody has confirmed or rejected."""
+    return line.review == "unreviewed" and details_of(line).confidence is not None
+
+
+def describe_action(line: Utterance, match: Match | None) -> str:
+    details = details_of(line)
+    team = {"home": match.home, "away": match.away}.get(line.speaker, line.speaker) if match else line.speaker
+    text = f"{team}: {line.text}" if team else line.text
+    text += f", {details.player}" if details.player else ""
+    return f"{text} ({details.confidence:.0%})" if is_unconfirmed(line) else text

@@ -100,6 +100,10 @@ class Match:
     away_players: tuple[str, ...] = ()
     game: str = ""  # Its name in SoccerNet.
     folder: str = ""  # The SoccerNet folder that it was read from.
+    opening_score: tuple[int, int] | None = None  # For a video that starts in mid-match.
+    # Team sheets: a row for each player, such as "Ana Ruiz: goal 23', off 70'".
+    home_sheet: str = ""
+    away_sheet: str = ""
 
 
 @dataclass(frozen=True, slots=True)

@@ -17,7 +17,9 @@ class Details(LenientRecord, frozen=True, kw_only=True):
     # A soccer line.
     action: str | None = None  # The label of the action that it tells.
     action_id: str | None = None  # That action's line on the actions track.
-    player: str | None = None  # The name that the user put into it.
+    player: str | None = None  # The name that the user put into it. On an action, it is whoever did it.
+    remembers: bool | None = None  # It tells of earlier actions too, so it is outdated when one of those changes.
+    excitement: float | None = None  # From 0 to 1. The voice follows it.
 
     # A generated line.
     alternatives: Sequence[str] | None = None  # Other wordings, the best first.
@@ -36,6 +38,10 @@ class Details(LenientRecord, frozen=True, kw_only=True):
 
     # An action.
     visible: bool | None = None  # Whether the broadcast shows it.
+    replaced: str | None = None  # The player who goes off for a substitute.
+    clock_ms: int | None = None  # What the match's clock showed.
+    half: int | None = None  # Which half it is in, if the video may hold more than one.
+    witnesses: Sequence[str] | None = None  # What a spotted action rests on, in words.
 
     # A checked or transcribed line. The two large values stay unparsed, since every edit reads a whole track's details.
     words: object = None  # Read it with `words_of`.

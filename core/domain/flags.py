@@ -9,6 +9,7 @@ from commentary_studio.core.domain.languages import ENGLISH
 from commentary_studio.core.domain.pace import excess_pace
 from commentary_studio.core.domain.quiet import NOWHERE, Quiet
 
+_PAST_THE_END_MS = 100  # Files round their length.
 _excess_pace = lru_cache(maxsize=65_536)(excess_pace)  # An edit re-checks its whole track.
 
 
@@ -17,6 +18,7 @@ def find_flags(
     language: str = ENGLISH,
     quiet: Quiet = NOWHERE,
     is_known_to_fit: Callable[[Utterance], bool] = lambda line: False,
+    end_ms: int | None = None,
 ) -> dict[str, str]:
     """What is wrong with each flagged line, by its id. `lines` are in time order."""
     flags: dict[str, str] = {}
@@ -28,6 +30,8 @@ def find_flags(
             flags[line.id] = f"Runs into {collision}"
         elif fault := _text_fault(line, language, is_known_to_fit):
             flags[line.id] = fault
+        elif end_ms is not None and line.end_ms > end_ms + _PAST_THE_END_MS:
+            flags[line.id] = "Runs past the end of the video"
         if last_to_end and line.start_ms < last_to_end.end_ms:
             for overlapping in (last_to_end, line):
                 flags.setdefault(overlapping.id, "Overlaps another line")

@@ -37,7 +37,23 @@ def rewrite(contents: Contents, label: str, lines: Sequence[Utterance]) -> Edit:
     if not changed:
         return Edit(label)
     old = [contents.line(line.id) for line in changed]
-    return swap_lines(contents, label, contents.parent_id(changed[0].id), old, changed)
+    track_id = contents.parent_id(changed[0].id)
+    edit = swap_lines(contents, label, track_id, old, changed)
+    if contents.track(track_id).kind != "actions":
+        return edit
+    moves = {new.id: new.start_ms - former.start_ms for former, new in zip(old, changed, strict=True)}
+    return edit.then(_moving_with_actions(contents, contents.parent_id(track_id), moves))
+
+
+def _moving_with_actions(contents: Contents, video_id: str, moves: dict[str, int]) -> Edit:
+    """A line goes where the action that it tells of goes. `moves` has milliseconds, by the action's id."""
+    edit = Edit("")
+    for track in contents.video(video_id).tracks:
+        told = [(line, moves.get(details_of(line).action_id or "")) for line in track.utterances if not track.locked]
+        moved = [(line, shifted(line, max(by_ms, -line.start_ms))) for line, by_ms in told if by_ms]
+        if moved:
+            edit = edit.then(swap_lines(contents, "", track.id, *zip(*moved, strict=True)))
+    return edit
 
 
 def add_line(contents: Contents, track_id: str, start_ms: int, quiet: Quiet = NOWHERE) -> Edit:

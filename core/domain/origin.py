@@ -31,6 +31,7 @@ class Origin(LenientRecord, frozen=True, kw_only=True):
     soccer_model: str | None = None
     details: bool | None = None  # Whether the model was allowed to tell what the labels do not.
     actions: str | None = None  # The name of the actions track that it comments on.
+    spotter: str | None = None  # On a track of actions: "scoreboard", or the run that found them.
 
     # A generated track: its `GenerationSettings`, with the preset and device that "auto" came to.
     talkativeness: float | None = None

@@ -8,7 +8,18 @@ from commentary_studio.core.base.errors import ParseError, StudioError, naming_f
 from commentary_studio.core.base.files import refuse_overwriting, write_atomically
 from commentary_studio.core.domain.choosing import listing
 from commentary_studio.core.domain.commentary import Track, Video, commentary_of, without_rejected
-from commentary_studio.core.formats import activitynet, ass, eaf, native, script, soccernet, srt, table, webvtt
+from commentary_studio.core.formats import (
+    activitynet,
+    ass,
+    eaf,
+    native,
+    script,
+    soccernet,
+    soccernet_spotting,
+    srt,
+    table,
+    webvtt,
+)
 from commentary_studio.core.formats.base import Format, Source
 from commentary_studio.core.formats.decoding import read_source
 from commentary_studio.core.formats.json_text import is_json_object, load_json
@@ -20,6 +31,7 @@ FORMATS = (
     activitynet.FORMAT,
     soccernet.LABELS_FORMAT,
     soccernet.CAPTIONS_FORMAT,
+    soccernet_spotting.FORMAT,
     eaf.FORMAT,
     webvtt.FORMAT,
     table.CSV,

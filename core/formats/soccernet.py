@@ -9,12 +9,14 @@ from typing import Any, NamedTuple
 from commentary_studio.core.base.errors import ParseError, StudioError
 from commentary_studio.core.base.timecodes import parse_time
 from commentary_studio.core.domain.actions import (
+    MARKERS,
     Action,
     action_of,
     actions_track,
     half_key,
     known_label,
     known_side,
+    parse_score,
     score_text,
 )
 from commentary_studio.core.domain.commentary import Match, Track, Utterance, Video
@@ -31,6 +33,7 @@ PREDICTED = "Predicted captions"
 ECHOES = "Echoes transcript"
 
 _HALVES = (1, 2)
+_DEEDS = {"1": "yellow", "3": "goal", "6": "off", "7": "on", "8": "assist"}  # By the type of a line-up's fact.
 _GAME_TIME = re.compile(r"\s*(\d)\s*-\s*(\d{1,3}):(\d{1,2})\s*")
 
 
@@ -52,7 +55,8 @@ def _read(source: Source) -> list[Video]:
     if not entries:
         return [half_video(match, half) for half in _HALVES]
     name = entries[0].track_name
-    halves = sorted({entry.half for entry in entries}) if name == ECHOES else _HALVES  # Echoes has a file a half.
+    is_one_video = name == ECHOES or match.opening_score is not None  # Echoes has a file a half.
+    halves = sorted({entry.half for entry in entries}) if is_one_video else _HALVES
     videos = []
     for half in halves:
         lines = [entry.line for entry in entries if entry.half == half and entry.track_name == name]
@@ -90,26 +94,66 @@ def _track(source: Source, name: str, lines: list[Utterance | None]) -> Track:
 def _match(path: Path, content: dict[str, Any]) -> Match:
     match = match_named(path.resolve().parent) or match_named(Path(content.get("UrlLocal") or ""))
     match = match or Match(game=path.resolve().parent.name)
-    score = re.fullmatch(r"\s*(\d+)\s*-\s*(\d+)\s*", str(content.get("gameScore") or content.get("score")))
     return replace(
         match,
         home=str(content.get("gameHomeTeam") or match.home),
         away=str(content.get("gameAwayTeam") or match.away),
-        final_score=(int(score[1]), int(score[2])) if score else match.final_score,
+        final_score=parse_score(str(content.get("gameScore") or content.get("score"))) or match.final_score,
+        opening_score=parse_score(str(content.get("openingScore"))),
         home_players=_players(content, "home"),
         away_players=_players(content, "away"),
+        home_sheet=_sheet(content, "home"),
+        away_sheet=_sheet(content, "away"),
     )
 
 
+def _line_up(content: dict[str, Any], side: str) -> list[dict[str, Any]]:
+    return list(content.get("lineup", {}).get(side, {}).get("players", ()))
+
+
+def _name_of(player: dict[str, Any]) -> str:
+    return str(player.get("long_name") or player["name"])
+
+
 def _players(content: dict[str, Any], side: str) -> tuple[str, ...]:
-    players = content.get("lineup", {}).get(side, {}).get("players", ())
-    return tuple(str(player.get("long_name") or player["name"]) for player in players)
+    return tuple(map(_name_of, _line_up(content, side)))
+
+
+def _sheet(content: dict[str, Any], side: str) -> str:
+    """The line-up as a team sheet, which a user can read and correct."""
+    players = _line_up(content, side)
+    names = {player["name"]: _name_of(player) for player in players if "name" in player}
+    rows = []
+    for player in players:
+        deeds = filter(None, (_deed(fact, names) for fact in player.get("facts") or ()))
+        rows.append(f"{_name_of(player)}: {', '.join(deeds)}".removesuffix(": "))
+    return "\n".join(rows)
+
+
+def _deed(fact: dict[str, Any], names: dict[str, str]) -> str | None:
+    description = str(fact.get("description") or "")
+    told = str(fact.get("time") or "").strip()  # Such as "63' Ruiz A. (Tripping)".
+    minute = re.match(r"\d{1,3}(\+\d{1,2})?'?", told)
+    deed = _DEEDS.get(str(fact.get("type")))
+    if "own goal" in f"{description} {told}".lower() and deed != "assist":
+        deed = "own goal"
+    elif description.lower().endswith("red card"):
+        deed = "red"
+    if deed is None or minute is None:
+        return None
+    return (
+        f"on {minute[0]} for {names[description]}" if deed == "on" and description in names else f"{deed} {minute[0]}"
+    )
 
 
 def _entries(source: Source, content: dict[str, Any]) -> Iterator[_Entry]:
     for segment in content.get("segments", {}).values():
         half = 2 if source.path.name.startswith("2") else 1
         yield _Entry(half, ECHOES, _transcribed_line(source, segment))
+    for entry in content.get("markers", ()):
+        if entry["label"] in MARKERS:
+            half, time_ms = _half_and_time(entry)
+            yield _Entry(half, SPOTTED, _action(entry, entry["label"], time_ms).as_line())
     for entry in content.get("annotations", content.get("predictions", ())):
         half, time_ms = _half_and_time(entry)
         if "comment" in entry:
@@ -157,17 +201,22 @@ def _action(entry: dict[str, Any], label: str, time_ms: int) -> Action:
         confidence=float(entry["confidence"]) if "confidence" in entry else None,
         visible=entry.get("visibility") != "not shown",
         side=known_side(entry.get("team", "")),
+        player=str(entry.get("player") or ""),
+        replaced=str(entry.get("replaced") or ""),
+        clock_ms=parse_time(entry["clock"]) if "clock" in entry else None,
+        half=int(entry["period"]) if "period" in entry else None,
+        witnesses=tuple(map(str, entry.get("witnesses", ()))),
     )
 
 
-def _one_match(videos: Sequence[Video], path: Path) -> Match:
+def one_match(videos: Sequence[Video], path: Path) -> Match:
     matches = [video.match or Match() for video in videos]
     if len({match.game for match in matches}) > 1 or len({match.half for match in matches}) < len(matches):
         raise StudioError(f"{path}: this format holds the halves of one match; choose with --video")
     return matches[0]
 
 
-def _when(video: Video, time_ms: int) -> dict[str, str]:
+def when(video: Video, time_ms: int) -> dict[str, str]:
     time_ms = max(0, time_ms - video.offset_ms)
     half = video.match.half if video.match else 1
     return {
@@ -178,7 +227,7 @@ def _when(video: Video, time_ms: int) -> dict[str, str]:
 
 
 def _write_labels(videos: Sequence[Video], path: Path) -> str:
-    match = _one_match(videos, path)
+    match = one_match(videos, path)
     if not any(map(actions_track, videos)):
         raise StudioError(f"{path}: there is no track of actions to write")
     content = {
@@ -198,7 +247,7 @@ def _annotations(video: Video) -> Iterator[dict[str, str]]:
     if track is None:
         return
     for action in filter(None, map(action_of, track.utterances)):
-        yield _when(video, action.time_ms) | {
+        yield when(video, action.time_ms) | {
             "label": action.label,
             "team": action.side or "not applicable",
             "visibility": "visible" if action.visible else "not shown",
@@ -207,11 +256,11 @@ def _annotations(video: Video) -> Iterator[dict[str, str]]:
 
 def _write_captions(videos: Sequence[Video], path: Path) -> str:
     predictions = [
-        _when(video, line.start_ms) | {"label": "comments", "comment": _comment(line)}
+        when(video, line.start_ms) | {"label": "comments", "comment": _comment(line)}
         for video in videos
         for line in video.tracks[0].utterances
     ]
-    return dump_json({"UrlLocal": _one_match(videos, path).game, "predictions": predictions})
+    return dump_json({"UrlLocal": one_match(videos, path).game, "predictions": predictions})
 
 
 def _comment(line: Utterance) -> str:

@@ -2,16 +2,19 @@
 
 import os
 import re
+from collections.abc import Iterable
 from pathlib import Path
 
-from commentary_studio.core.domain.commentary import Match
+from commentary_studio.core.base.files import as_file_name
+from commentary_studio.core.domain.commentary import Match, Video
 
-_CAPTIONS_TREE = "caption-2023"
+_CAPTION_TREES = ("caption-2023", "caption-2024")
+_SPLITS = ("", "train", "valid", "test", "challenge")  # Some copies have a folder for each.
 _NAME = re.compile(r"\d{4}-\d\d-\d\d - \d\d-\d\d (.+?) (\d+) - (\d+) (.+)")
 _SEASON = re.compile(r"\d{4}-\d{4}")
 _LEAGUE_AND_SEASON = re.compile(r"(.+)_(\d{4}-\d{4})")
 _MATCH_FILES = {"Labels-v2.json", "Labels-caption.json", "results_spotting.json"}
-_DEEPEST = 5  # Deep enough for any layout of SoccerNet, and no further, since the folder may be a whole disk.
+_DEEPEST = 6  # Deep enough for any layout of SoccerNet, and no further, since the folder may be a whole disk.
 
 
 def match_named(folder: Path) -> Match | None:
@@ -42,13 +45,31 @@ def find_matches(root: Path) -> dict[str, list[Path]]:
             subfolders.clear()
         elif len(folder.parts) - len(root.parts) >= _DEEPEST:
             subfolders.clear()
-    return {game: _with_captions_folder(game, found[game]) for game in sorted(found)}
+    return {game: with_caption_folders(game, found[game]) for game in sorted(found)}
 
 
-def _with_captions_folder(game: str, folders: list[Path]) -> list[Path]:
-    """The captions' tree lies beside the leagues. Its folder comes last, since the first is the match's own."""
-    above_league = folders[0].parent.parent.parent
-    captions = above_league / _CAPTIONS_TREE / game
-    if captions not in folders and captions.is_dir():
-        folders = [*folders, captions]
-    return sorted(folders, key=lambda folder: _CAPTIONS_TREE in folder.parts)
+def with_caption_folders(game: str, folders: list[Path]) -> list[Path]:
+    """The captioning tasks' trees lie beside the leagues. They come last, since the first is the match's own."""
+    league, _, rest = game.partition("/")
+    roots = folders[0].parents[1:5]
+    names = game, f"{league}_{rest}"
+    others = (
+        root / tree / split / name
+        for root in roots
+        for tree in _CAPTION_TREES
+        if (root / tree).is_dir()
+        for split in _SPLITS
+        for name in names
+    )
+    found = dict.fromkeys([*folders, *filter(Path.is_dir, others)])
+    return sorted(found, key=lambda folder: any(tree in folder.parts for tree in _CAPTION_TREES))
+
+
+def by_game(halves: Iterable[Video], root: Path, file_name: str) -> dict[Path, list[Video]]:
+    """Where SoccerNet's scorers look for each game's results: in league/season/game under one folder."""
+    files: dict[Path, list[Video]] = {}
+    for video in halves:
+        game = video.match.game if video.match and video.match.game else video.name
+        parts = [as_file_name(part) for part in game.split("/") if part.strip(".")]
+        files.setdefault(root.joinpath(*parts, file_name), []).append(video)
+    return files

@@ -78,7 +78,14 @@ def _combined_match(known: Sequence[Match], folder: Path) -> Match:
     """The first file's match, with the line-ups of the first file that has any."""
     match = known[0] if known else match_named(folder) or Match(game=folder.name)
     line_ups = next((other for other in known if other.home_players), match)
-    return replace(match, home_players=line_ups.home_players, away_players=line_ups.away_players, folder=str(folder))
+    return replace(
+        match,
+        home_players=line_ups.home_players,
+        away_players=line_ups.away_players,
+        home_sheet=line_ups.home_sheet,
+        away_sheet=line_ups.away_sheet,
+        folder=str(folder),
+    )
 
 
 def _video_files(folders: Sequence[Path], half: int, size: VideoSize) -> list[Path]:

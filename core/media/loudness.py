@@ -29,8 +29,8 @@ def integrated_loudness(blocks: Iterable[Samples]) -> float:
     return level
 
 
-def levelled_speech(speech: Samples) -> Samples:
-    boost_db = SPEECH_LUFS - max(loudness(speech), SILENT_LUFS)
+def levelled_speech(speech: Samples, louder_db: float = 0) -> Samples:
+    boost_db = SPEECH_LUFS + louder_db - max(loudness(speech), SILENT_LUFS)
     return limited(speech * np.float32(as_gain(boost_db)))
 
 

@@ -30,6 +30,7 @@ _SEEK_BEYOND_MS = 4000  # Nearer than this, decoding on is cheaper than going ba
 _END_TOLERANCE_MS = 1000  # Containers round their length, or count the sound's.
 _FIRST_BACK_OFF_MS = 1000
 _MOST_FRAMES_PER_SECOND = 1000  # Some files, such as DV, give their clock's rate instead.
+_FEW_FRAMES_PER_SECOND = 20
 _NEW_CODECS = ("av1", "vvc")  # Qt's player has no software decoder for these.
 _ASSUMED_FRAMES_PER_SECOND = 25  # For a file that states no rate.
 
@@ -86,6 +87,11 @@ class VideoReader:
         scaling = "AREA" if width < frame.width else "LANCZOS"
         pixels = self._scaler.reformat(frame, width, height, "rgb24", interpolation=scaling).to_ndarray()
         return cast(Picture, np.rot90(pixels, self.quarter_turns).copy())
+
+    def skip_spare_frames(self) -> None:
+        """Passes over the frames that no other is built on. That is quicker, but a few frames less exact."""
+        if self._container.format.name != "avi" and self._frames_per_second > _FEW_FRAMES_PER_SECOND:
+            self._stream.codec_context.skip_frame = "NONREF"
 
     def frame_start_ms(self, time_ms: int, step: int = 0) -> int:
         """When the frame on show at `time_ms` began, or the one after (1) or before it (-1)."""

@@ -13,6 +13,12 @@ from commentary_studio.core.domain.doubts import without_evidence
 from commentary_studio.core.domain.edits import Edit, Item
 from commentary_studio.core.project.schema import superseded
 
+_LATER_FIELDS = {
+    "notes": ("quiet_ms", "sound_stream"),
+    "voice": ("speakers",),
+    "match": ("opening_score", "home_sheet", "away_sheet"),
+}
+
 
 def digest_of(item: Item) -> bytes:
     """A digest must be the same on any machine, so the path of a video's file has no part in it."""
@@ -25,9 +31,9 @@ def digest_of(item: Item) -> bytes:
 
 def _without_unused_fields(record: dict[str, Any]) -> dict[str, Any]:
     """Projects hold digests that were made before these fields existed, and those must still match."""
-    for part, name in (("notes", "quiet_ms"), ("notes", "sound_stream"), ("voice", "speakers")):
-        if part in record and not record[part][name]:
-            del record[part][name]
+    for part, names in _LATER_FIELDS.items():
+        if record.get(part):
+            record[part] = {name: value for name, value in record[part].items() if value or name not in names}
     return record
 
 

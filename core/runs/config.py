@@ -14,7 +14,7 @@ from commentary_studio.core.formats.json_text import load_json
 from commentary_studio.core.formats.limits import check_brackets
 from commentary_studio.resources import FOLDER
 
-Kind = Literal["timing", "utterance", "adapter", "soccer"]
+Kind = Literal["timing", "utterance", "adapter", "soccer", "spotter"]
 Count = Annotated[int, msgspec.Meta(ge=1)]
 Whole = Annotated[int, msgspec.Meta(ge=0)]
 Positive = Annotated[float, msgspec.Meta(gt=0)]
@@ -116,12 +116,27 @@ class SoccerConfig(Config, frozen=True, tag="soccer"):
             raise ValueError("choose resnet or baidu features, not both")
 
 
-AnyConfig = TimingConfig | UtteranceConfig | AdapterConfig | SoccerConfig
+class SpotterConfig(Config, frozen=True, tag="spotter"):
+    epochs: Count = 30
+    patience: Count = 8
+    learning_rate: Positive = 2e-3
+    weight_decay: Share = 0.01
+    features: Literal["video", "resnet", "baidu"] = "video"  # The studio's own, or one of SoccerNet's files.
+    step_ms: Count = 500
+    window_steps: Annotated[int, msgspec.Meta(ge=16)] = 240
+    width: Count = 128
+    layers: Annotated[int, msgspec.Meta(ge=1, le=10)] = 5  # Each doubles how far it looks before and after.
+    dropout: Share = 0.2
+
+
+AnyConfig = TimingConfig | UtteranceConfig | AdapterConfig | SoccerConfig | SpotterConfig
 
 
 class Preset(msgspec.Struct, frozen=True):
     title: str
-    seconds: float  # What an epoch takes on two cores for each line, or in a timing run for each minute of video.
+    seconds: (
+        float  # What an epoch takes on two cores for each line, or in a timing or spotter run for each minute of video.
+    )
     settings: dict[str, Any] = {}
 
 

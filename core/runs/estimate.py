@@ -1,7 +1,15 @@
 """Roughly how long a run will take on two cores."""
 
 from commentary_studio.core.base.folders import cache_folder
-from commentary_studio.core.runs.config import AdapterConfig, AnyConfig, Preset, SoccerConfig, TimingConfig
+from commentary_studio.core.media.suffixes import FEATURES_SUFFIX
+from commentary_studio.core.runs.config import (
+    AdapterConfig,
+    AnyConfig,
+    Preset,
+    SoccerConfig,
+    SpotterConfig,
+    TimingConfig,
+)
 from commentary_studio.core.runs.data import Dataset, count_lines
 
 _START_SECONDS = 20
@@ -16,7 +24,7 @@ def estimate_seconds(config: AnyConfig, preset: Preset, data: Dataset) -> float:
     valid_lines = min(count_lines(data.valid), config.most_valid_lines)
     lines = count_lines(data.train) + valid_lines
     minutes = sum(sample.duration_ms for sample in data.train) / 60_000
-    epoch_seconds = preset.seconds * (minutes if isinstance(config, TimingConfig) else lines)
+    epoch_seconds = preset.seconds * (minutes if isinstance(config, TimingConfig | SpotterConfig) else lines)
     seconds = _START_SECONDS + _unwatched_seconds(data) * _WATCH_SECONDS + config.epochs * epoch_seconds
     if isinstance(config, SoccerConfig) and {"img", "flow", "vae"} & set(config.features):
         seconds += lines * _CLIP_SECONDS
@@ -27,6 +35,7 @@ def estimate_seconds(config: AnyConfig, preset: Preset, data: Dataset) -> float:
 
 def _unwatched_seconds(data: Dataset) -> float:
     """The length of the videos whose features are not in the cache yet."""
-    lengths = {sample.fingerprint: sample.duration_ms / 1000 for sample in (*data.train, *data.valid)}
+    videos = (sample for sample in (*data.train, *data.valid) if not sample.path.endswith(FEATURES_SUFFIX))
+    lengths = {sample.fingerprint: sample.duration_ms / 1000 for sample in videos}
     features = cache_folder() / "features"
     return sum(seconds for fingerprint, seconds in lengths.items() if not (features / fingerprint).is_dir())

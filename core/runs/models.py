@@ -36,6 +36,7 @@ _TRAINED_MODELS: dict[Kind, _TrainedModel] = {
     "utterance": _TrainedModel(kind="utterance", loader="backends.transformer:MultimodalTransformer.load"),
     "adapter": _TrainedModel(kind="utterance", loader="backends.adapted:AdaptedVlm.load", needs=(DEFAULT_EMBEDDING,)),
     "soccer": _TrainedModel(kind="soccer", loader="soccer.model:SoccerModel.load"),
+    "spotter": _TrainedModel(kind="spotter", loader="soccer.spotter:Spotter.load"),
 }
 
 

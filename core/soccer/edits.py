@@ -10,21 +10,21 @@ from commentary_studio.core.domain.commentary import Track, Utterance, Video, ti
 from commentary_studio.core.domain.contents import Contents
 from commentary_studio.core.domain.details import Details, details_of, with_details
 from commentary_studio.core.domain.edits import Edit
-from commentary_studio.core.domain.library_edits import add_tracks
+from commentary_studio.core.domain.library_edits import add_tracks, change
 from commentary_studio.core.domain.line_edits import rewrite, swap_lines, with_text
 from commentary_studio.core.domain.origin import origin_of
-from commentary_studio.core.review.edits import is_replaceable
+from commentary_studio.core.review.edits import is_replaceable, set_review
 from commentary_studio.core.soccer.halves import Half
-from commentary_studio.core.soccer.planning import line_for
+from commentary_studio.core.soccer.jobs import OPENING, SUMMARY, Spotted
+from commentary_studio.core.soccer.planning import line_for, with_name
 from commentary_studio.core.soccer.wording import ALWAYS_SAID, words_for
 
 
-def commentary_track(video: Video) -> Track | None:
-    """The newest track that the captioner made, of those that are shown and can be changed."""
-    for track in reversed(video.tracks):
-        if origin_of(track).soccer_model is not None and not track.locked and not track.hidden:
-            return track
-    return None
+def commentary_track(video: Video, chosen_id: str = "") -> Track | None:
+    """Of the tracks of soccer lines that are shown and can be changed, the chosen one or else the newest."""
+    shown = (track for track in video.tracks if not (track.locked or track.hidden))
+    usable = [track for track in shown if origin_of(track).soccer_model is not None]
+    return next((track for track in usable if track.id == chosen_id), usable[-1] if usable else None)
 
 
 def add_action(contents: Contents, video: Video, action: Action) -> Edit:
@@ -33,13 +33,35 @@ def add_action(contents: Contents, video: Video, action: Action) -> Edit:
     return add_tracks(contents, video.id, [Track("Actions", (action.as_line(),), kind="actions")], "Mark action")
 
 
+def take_spotted(contents: Contents, video_id: str, found: Spotted) -> Edit:
+    """What an earlier search found is hidden, so that commentary follows the new track."""
+    edit = change(contents, video_id, "Find actions", match=found.match)
+    for track in contents.video(video_id).tracks:
+        if origin_of(track).spotter is not None:
+            edit = edit.then(change(contents, track.id, "", hidden=True))
+    return edit.then(add_tracks(contents, video_id, [found.track], "Find actions"))
+
+
 def change_action(contents: Contents, action: Action) -> Edit:
-    return rewrite(contents, "Change action", [action.as_line()])
+    review = contents.line(action.id).review
+    return rewrite(contents, "Change action", [replace(action.as_line(), review=review)])
 
 
 def delete_actions(contents: Contents, video: Video, actions: Sequence[Utterance]) -> Edit:
-    """The lines that told of them go too, unless someone has reviewed those."""
     edit = swap_lines(contents, "Delete", contents.parent_id(actions[0].id), old=actions, new=())
+    return edit.then(_untell(contents, video, actions))
+
+
+def judge_actions(contents: Contents, video: Video, actions: Sequence[Utterance], *, is_right: bool) -> Edit:
+    """A rejected action stays on its track, struck out, and no longer counts."""
+    if is_right:
+        return set_review(contents, actions, "accepted", "Confirm action")
+    return set_review(contents, actions, "rejected", "Reject action").then(_untell(contents, video, actions))
+
+
+def _untell(contents: Contents, video: Video, actions: Sequence[Utterance]) -> Edit:
+    """The lines that told of them go, unless someone has reviewed those."""
+    edit = Edit("")
     ids = {action.id for action in actions}
     for track in video.tracks:
         if not track.locked:
@@ -48,26 +70,28 @@ def delete_actions(contents: Contents, video: Video, actions: Sequence[Utterance
     return edit
 
 
-def later_goals(half: Half, lines: Sequence[Utterance], changed: Sequence[Action]) -> list[str]:
-    """The ids of the goals whose lines may give the wrong score, now that an earlier goal has changed."""
-    since_ms = min((action.time_ms for action in changed if action.label == GOAL), default=math.inf)
-    told = {details_of(line).action_id for line in lines}
-    goals = [action for action in half.actions if action.label == GOAL]
-    return [goal.id for goal in goals if goal.time_ms > since_ms and goal.id in told]
+def outdated(lines: Sequence[Utterance], changed: Sequence[Action]) -> list[str]:
+    """The actions whose lines give a score or a count that may be wrong, now that earlier actions have changed."""
+    since_ms = min((action.time_ms for action in changed), default=math.inf)
+    is_new_score = any(action.label == GOAL for action in changed)
+    later = [details_of(line) for line in lines if line.start_ms > since_ms]
+    return [
+        own.action_id for own in later if own.action_id and (own.remembers or (is_new_score and own.action == GOAL))
+    ]
 
 
 def is_current(contents: Contents, line: Utterance) -> bool:
     """Whether the line's action is still there, and was not relabelled while the line was being written."""
     details = details_of(line)
     if details.action_id is None or details.action_id not in contents:
-        return False
-    action = action_of(contents.line(details.action_id))
+        return details.action_id in (OPENING, SUMMARY)
+    action = action_of(contents.line(details.action_id), or_marker=True)
     return action is not None and action.label == details.action
 
 
-def take_offered(contents: Contents, video_id: str, new_track: Track, line: Utterance) -> Edit:
+def take_offered(contents: Contents, video_id: str, track_id: str, new_track: Track, line: Utterance) -> Edit:
     """A new line replaces machine lines for its action, and minor ones in its way. A person's line is kept."""
-    track = commentary_track(contents.video(video_id))
+    track = commentary_track(contents.video(video_id), track_id)
     if track is None:
         return add_tracks(contents, video_id, [replace(new_track, utterances=(line,))], "Offer a line")
     details = details_of(line)
@@ -78,6 +102,12 @@ def take_offered(contents: Contents, video_id: str, new_track: Track, line: Utte
     overlapping = [old for old in track.utterances if old.start_ms < line.end_ms and line.start_ms < old.end_ms]
     in_the_way = [old for old in overlapping if old not in same_action and _gives_way(old)]
     return swap_lines(contents, "Offer a line", track.id, old=[*same_action, *in_the_way], new=[line])
+
+
+def displaced_by(line: Utterance, edit: Edit) -> list[Utterance]:
+    """The lines for other actions that an edit from `take_offered` removes."""
+    removed = (row.item for row in edit.before if isinstance(row.item, Utterance))
+    return [old for old in removed if details_of(old).action_id != details_of(line).action_id]
 
 
 def _gives_way(line: Utterance) -> bool:
@@ -93,16 +123,18 @@ def name_player(contents: Contents, half: Half, action: Action, line: Utterance,
     later_starts = [other.start_ms for other in track.utterances if other.start_ms >= line.end_ms]
     end_ms = max(line.end_ms, min([line.start_ms + time_to_say_ms(text), *later_starts]))
     named = with_details(replace(with_text(line, text), end_ms=end_ms), Details(player=player))
-    return rewrite(contents, "Name the player", [named])
+    mark = with_details(contents.line(action.id), Details(player=player))  # So that later lines have the name too.
+    return rewrite(contents, "Name the player", [named]).then(rewrite(contents, "", [mark]))
 
 
 def _text_with_player(half: Half, action: Action, line: Utterance, player: str) -> str:
     """A line that a person has changed is patched as it stands, so that their other changes stay."""
     details = details_of(line)
-    if line.text == line.machine_text and details.raw is not None:
+    if line.text == line.machine_text and details.raw:
         return line_for(half, action, details.raw, line.start_ms, player).text
-    if details.player and details.player in line.text:
-        return line.text.replace(details.player, player)
+    former = details.player or action.player
+    if former and former in line.text:
+        return line.text.replace(former, player)
     team = re.escape(half.team(action.side))
     text, count = re.subn(rf"\b[Aa]n? (?:{team} )?player\b", lambda _: player, line.text, count=1)
-    return text if count else f"{text} It's {player}."
+    return text if count else with_name(text, action, player)

@@ -5,8 +5,19 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from commentary_studio.core.domain.actions import GOAL, Action, Score, actions_in, opening_score, score_from_goals
+from commentary_studio.core.domain.actions import (
+    GOAL,
+    Action,
+    Score,
+    actions_by_half,
+    actions_in,
+    markers_in,
+    opening_score,
+    score_from_goals,
+)
 from commentary_studio.core.domain.commentary import Match, Track, Video
+from commentary_studio.core.formats.soccernet_folders import with_caption_folders
+from commentary_studio.core.soccer.naming import named, on_match_clock
 
 
 class FeatureFile(NamedTuple):
@@ -29,6 +40,9 @@ class Half:
     opening: Score | None = None  # The score as the half begins. None leaves the score unsaid.
     video: str = ""  # Its path.
     offset_ms: int = 0
+    markers: tuple[Action, ...] = ()
+    earlier: tuple[Action, ...] | None = None  # The match's actions before this video, if all of them are known.
+    end_ms: int | None = None
 
     def score_after(self, action: Action) -> Score | None:
         """Only a goal has one. It goes by time, since a table's action may be a duplicate that `actions` lacks."""
@@ -43,17 +57,43 @@ class Half:
 
     def features_file(self, kind: str) -> Path:
         folder = Path(self.video).parent if self.video else Path(self.match.folder)
-        return folder / f"{self.match.half}_{FEATURE_FILES[kind].name}.npy"
+        name = f"{self.match.half}_{FEATURE_FILES[kind].name}.npy"
+        folders = with_caption_folders(self.match.game, [folder]) if self.match.game else []
+        return next((own / name for own in folders if (own / name).is_file()), folder / name)
+
+
+def source_of(video: Video, features: str) -> tuple[str, int]:
+    """The file that a spotter of these features reads, and the video's time at which that file begins."""
+    if features not in FEATURE_FILES or video.match is None or not video.match.folder:
+        return video.path or "", 0
+    return str(Half(video.match, (), video=video.path or "").features_file(features)), video.offset_ms
 
 
 def half_of(video: Video, videos: Sequence[Video], track: Track | None) -> tuple[Half, str]:
     """The half whose actions are in `track`, and a warning if its score is to be left unsaid."""
     opening, warning = opening_score(video, videos, track)
+    match = video.match or Match()
+    actions = [on_match_clock(action, match, match.half, video.offset_ms) for action in actions_in(track)]
     half = Half(
-        match=video.match or Match(),
-        actions=tuple(actions_in(track)),
+        match=match,
+        actions=tuple(named(actions, match)),
+        markers=tuple(markers_in(track)),
+        earlier=_earlier(match, videos, track),
+        end_ms=video.duration_ms,
         opening=opening,
         video=video.path or "",
         offset_ms=video.offset_ms,
     )
     return half, warning
+
+
+def _earlier(match: Match, videos: Sequence[Video], track: Track | None) -> tuple[Action, ...] | None:
+    """Only a data set's labels are known to be whole. A spotter misses actions, and a clip lacks what went before."""
+    halves = actions_by_half(match, videos, track)
+    is_spotted = any(action.confidence is not None for actions in halves.values() for action in actions)
+    if is_spotted or match.opening_score or not match.game or (match.half > 1 and 1 not in halves):
+        return None
+    if match.half == 1:
+        return ()
+    first = next(own for own in videos if own.match and (own.match.game, own.match.half) == (match.game, 1))
+    return tuple(named([on_match_clock(action, match, 1, first.offset_ms) for action in halves[1]], match))

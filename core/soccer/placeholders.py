@@ -87,8 +87,7 @@ def filled(template: str, team: str, other: str, score: Score | None, player: st
 
     text = template if score else _without_score(template)
     text = re.sub(r"(?i)(?:the )?referee \[REFEREE\]", "[REFEREE]", text)
-    text = re.sub("|".join(map(re.escape, words)), fill, text)
-    return f"{text} It's {player}." if player_is_unnamed else text
+    return re.sub("|".join(map(re.escape, words)), fill, text)
 
 
 def _a_player_of(team: str) -> str:

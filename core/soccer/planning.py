@@ -86,9 +86,17 @@ def _room_ms(slot: Slot, starts: Sequence[int]) -> float:
     return min(gaps, default=math.inf) - _BREATH_MS
 
 
+def with_name(text: str, action: Action, player: str) -> str:
+    """For a wording that has no place for one."""
+    return f"{player} scores! {text}" if action.label == GOAL else f"{text} That's {player}."
+
+
 def line_for(half: Half, action: Action, template: str, start_ms: int, player: str = "") -> Utterance:
     score = half.score_after(action)
+    player = player or ("" if action.is_own_goal else action.player)
     text = filled(template, team=half.team(action.side), other=half.opponent(action.side), score=score, player=player)
+    if player and player not in text:
+        text = with_name(text, action, player)
     line = Utterance(start_ms, start_ms + time_to_say_ms(text or "."), text, machine_text=text)
     details = Details(action=action.label, action_id=action.id, raw=template, anonymized=as_soccernet(template, score))
     return with_details(line, details)

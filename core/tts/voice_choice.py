@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from commentary_studio.core.domain.commentary import Track, Utterance, Voice
+from commentary_studio.core.domain.details import details_of
 from commentary_studio.core.domain.languages import ENGLISH, base_language, is_english
 from commentary_studio.core.domain.origin import origin_of
 from commentary_studio.core.tts import kokoro_files
@@ -24,6 +25,7 @@ class Saying(NamedTuple):
     voice: str = ""  # It is empty for the default voice.
     rate: float = 1.0
     language: str = ENGLISH
+    excitement: float = 0
 
 
 class VoiceInfo(NamedTuple):
@@ -40,7 +42,10 @@ def saying_of(track: Track, line: Utterance, pronunciations: Mapping[str, str]) 
     language = spoken_language(track)
     text = as_spoken(line.text, pronunciations)
     voice = track.voice.speakers.get(line.speaker) or track.voice.name
-    return Saying(read_out(text) if is_english(language) else text, voice, float(track.voice.rate), language)
+    excitement = min(1.0, max(0.0, details_of(line).excitement or 0.0))
+    return Saying(
+        read_out(text) if is_english(language) else text, voice, float(track.voice.rate), language, excitement
+    )
 
 
 def default_voice(language: str) -> str:

@@ -7,6 +7,7 @@ from typing import BinaryIO
 import msgspec
 import numpy as np
 import soundfile
+import soxr
 
 from commentary_studio.core.base.errors import StudioError, Unspeakable
 from commentary_studio.core.base.files import replacing
@@ -21,6 +22,10 @@ _SILENT_PEAK = 1e-3
 _EMPTY_WAV_BYTES = 100  # A file no larger than this is little more than its header.
 _LEAD_IN = 10 * PER_MS
 _TAIL = 40 * PER_MS
+# How much higher, quicker and louder a voice is at its most excited.
+_EXCITED_SEMITONES = 1.5
+_EXCITED_PACE = 0.1
+_EXCITED_DB = 3
 
 
 class Render(msgspec.Struct, tag=True):
@@ -63,7 +68,12 @@ def _render(request: Render) -> None:
     speech = _raw_speech(saying)
     if np.abs(speech).max(initial=0) < _SILENT_PEAK:
         raise Unspeakable(f"The voice made no sound for “{saying.text[:60]}”. It may not speak that language.")
-    finished = levelled_speech(at_speed(_trimmed(speech), saying.rate))
+    pitch = 2 ** (saying.excitement * _EXCITED_SEMITONES / 12)
+    speech = _trimmed(speech)
+    if saying.excitement:  # Played faster, it is higher too.
+        speech = soxr.resample(speech, RATE * pitch, RATE)
+    speed = saying.rate * (1 + saying.excitement * _EXCITED_PACE) / pitch
+    finished = levelled_speech(at_speed(speech, speed), saying.excitement * _EXCITED_DB)
     with replacing(Path(request.path)) as temporary:
         soundfile.write(temporary, finished, RATE, "PCM_16")
 

@@ -106,4 +106,4 @@ def read_array(path: Path) -> Floats:
         raise StudioError(f"{path}: must be an array of numbers, time by dimension")
     if not np.isfinite(array).all():
         raise StudioError(f"{path}: holds values that are not finite numbers")
-    return np.array(array.reshape(len(array), -1), np.float32)
+    return np.asarray(array.reshape(len(array), -1), np.float32)  # It may stay mapped: SoccerNet's are 90 GB.

@@ -15,7 +15,7 @@ from commentary_studio.core.jobs.messages import Cancel, Cancelled, Ended, Event
 from commentary_studio.core.live.jobs import CaptureJob, LiveJob, PlayheadMoved, StopCapture
 from commentary_studio.core.recording.jobs import TranscribeJob
 from commentary_studio.core.servers.keys import KeysEntered, entered_keys
-from commentary_studio.core.soccer.jobs import CaptionJob
+from commentary_studio.core.soccer.jobs import CaptionJob, SpotJob
 from commentary_studio.core.worker_protocol import decode_request, encode
 
 # Imported when first needed: a soccer line should not wait for the video models' libraries.
@@ -27,7 +27,8 @@ _WORK = {
     TranscribeJob: ("asr.transcription", "transcribe"),
     CheckJob: ("pipeline.scoring", "check_lines"),
     RewordJob: ("pipeline.rewording", "reword_lines"),
-    CaptionJob: ("soccer.captioning", "caption_half"),
+    CaptionJob: ("broadcast.commentary", "comment_on_half"),
+    SpotJob: ("broadcast.spotting", "spot_actions"),
 }
 
 

@@ -1,6 +1,7 @@
 """Carrying a run from its folder to its end, stage by stage."""
 
 import importlib
+import sys
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
@@ -18,6 +19,7 @@ from commentary_studio.core.runs.run import ModelCard, Run
 from commentary_studio.models.features.series import Series, check_fits, read_series
 from commentary_studio.models.training.loop import Fitting, Stage, Validation, accelerator_for
 
+_OPEN_FILES = 10_240  # The most that macOS allows.
 _OUT_OF_MEMORY = (
     "The memory ran out. The last good checkpoint is kept: resume with fewer programs open, "
     "or start a new run with a smaller batch_size and more accumulation."
@@ -65,16 +67,17 @@ class Workbench:
             self.report(progress)
             yield sample, report
 
-    def series(self) -> dict[str, Series]:
+    def series(self, usual_fps: float | None = None) -> dict[str, Series]:
         """Every file's features, by its path."""
-        self.share_out(partial(self._series_of, facts={}))
-        return self._series_of((*self.data.train, *self.data.valid), self.facts)
+        fps = self.run.plan.config.feature_fps or usual_fps
+        self.share_out(partial(self._series_of, facts={}, fps=fps))
+        return self._series_of((*self.data.train, *self.data.valid), self.facts, fps)
 
-    def _series_of(self, wanted: tuple[Sample, ...], facts: dict[str, Any]) -> dict[str, Series]:
+    def _series_of(self, wanted: tuple[Sample, ...], facts: dict[str, Any], fps: float | None) -> dict[str, Series]:
         found: dict[str, Series] = {}
         samples = list({sample.path: sample for sample in wanted}.values())
         for sample, report in self.each_video(samples, "Watching"):
-            series = read_series(Path(sample.path), self.run.plan.config.feature_fps, self.device, report)
+            series = read_series(Path(sample.path), fps, self.device, report)
             found[sample.path] = series
             check_fits(series, facts.setdefault("features", series.facts), sample.path)
             if sample.lines[-1].start_ms >= series.end_ms:
@@ -84,6 +87,7 @@ class Workbench:
 
 
 def train(run: Run, report: Report) -> None:
+    _allow_many_open_files()
     config = run.plan.config
     accelerator = accelerator_for(run.plan.device)
     bench = Workbench(run, run.data(), accelerator, report)
@@ -98,6 +102,16 @@ def train(run: Run, report: Report) -> None:
         raise
     finally:
         accelerator.end_training()
+
+
+def _allow_many_open_files() -> None:
+    """Each file of features stays mapped, and a data set has more of them than a process may usually open."""
+    if sys.platform != "win32":
+        import resource
+
+        allowed, most = resource.getrlimit(resource.RLIMIT_NOFILE)
+        wanted = _OPEN_FILES if most == resource.RLIM_INFINITY else most
+        resource.setrlimit(resource.RLIMIT_NOFILE, (max(allowed, wanted), most))
 
 
 def _write_card(bench: Workbench, stage: Stage, best: Validation, untuned: float | None) -> None:

@@ -57,7 +57,7 @@ def test_the_language_chooses_the_voice_the_dictionary_and_the_length_rule():
     track = Track("", (line,), origin={"language": "de-AT"})
     assert (find_flags([line]), find_flags([line], "de")) == ({}, {line.id: "Too long to say: 22.0 letters a second"})
     assert language_of(track) == "de"
-    assert saying_of(track, line, {}) == (line.text, "", 1, "de-AT")
+    assert saying_of(track, line, {}) == (line.text, "", 1, "de-AT", 0)
     assert [system._voice_for(code).rpartition("/")[2] for code in ("de-AT", "pt-BR", "zh")] == ["de", "pt-br", "cmn"]
     english, german = Voice(name="piper:en_US-john-medium"), Voice(name="piper:/voices/de_DE-thorsten.onnx")
     assert [suited_to("de", english).name, suited_to("de", german), suited_to("en", english)] == ["", german, english]

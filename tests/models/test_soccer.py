@@ -34,11 +34,11 @@ def test_commentary_on_all_the_shared_matches_is_true_and_speakable(monkeypatch)
     halves, goals, unsaid = commentary_studio.read(DATA / "soccer/SoccerNet"), 0, set()
     assert len(halves) == 2 * 93
     for number, video in enumerate(halves):
-        if number == 12:  # The network only ranks the wordings, and any ranking must give true lines.
+        if number == 4:  # The network only ranks the wordings, and any ranking must give true lines.
             monkeypatch.setattr(SoccerModel, "likelihoods", lambda self, moment, templates: [0.0] * len(templates))
         half, warning = half_of(video, halves, actions_track(video))
         unsaid |= {video.match.home} if warning else set()
-        caption_half(CaptionJob(half), made := Collector(ignore))
+        caption_half(CaptionJob(half, "soccer"), made := Collector(ignore))
         told = {line.details["action_id"]: line for line in made.lines}
         earlier = [
             a
@@ -54,6 +54,7 @@ def test_commentary_on_all_the_shared_matches_is_true_and_speakable(monkeypatch)
                 goals, score[action.side == "away"] = goals + 1, score[action.side == "away"] + 1
                 assert 0 <= line.start_ms - action.time_ms <= 1000
                 assert f"Goal for {half.team(action.side)}" in line.text
+                assert action.player in line.text
             if line:
                 words = line.text.replace(half.team(action.side) or "\0", "X")
                 assert line.start_ms >= action.time_ms
@@ -106,7 +107,7 @@ def test_a_half_is_captioned_and_exported_for_the_challenge(tmp_path):
 @pytest.mark.slow
 def test_the_demos_match_needs_no_download(tmp_path):
     result = studio("demo", "--soccer", "-o", tmp_path / "a.srt", HF_HOME=str(tmp_path / "hub"), HF_HUB_OFFLINE="1")
-    assert re.search(r"00:32.0 .*Goal for Red Town.*1–0", result.stdout)
+    assert re.search(r"00:32.0 .*Red Town.*1–0", result.stdout)
     assert sum(file.stat().st_size for file in (FOLDER / "soccer").iterdir()) < 5_000_000
 
 

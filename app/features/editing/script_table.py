@@ -20,7 +20,8 @@ from commentary_studio.app.widgets.building import configured, plain_tip
 from commentary_studio.app.widgets.theme import colours, icon
 from commentary_studio.app.widgets.verdict import DOUBT_ICON
 from commentary_studio.core.base.timecodes import short_clock
-from commentary_studio.core.domain.commentary import Utterance
+from commentary_studio.core.domain.actions import describe_action
+from commentary_studio.core.domain.commentary import Utterance, Video
 from commentary_studio.core.domain.details import details_of
 from commentary_studio.core.domain.evidence_wording import percent, verdict
 from commentary_studio.core.review.states import note_of
@@ -38,6 +39,7 @@ class _Lines(QAbstractTableModel):
         self.lines: tuple[Utterance, ...] = ()
         self.flags_by_id: dict[str, str] = {}
         self.doubts: dict[str, float] = {}
+        self.of_actions: Video | None = None  # Set while the lines are that video's actions.
         self.playing_row = -1  # No line is under the playhead.
 
     def rowCount(self, parent: Index | None = None) -> int:
@@ -56,6 +58,8 @@ class _Lines(QAbstractTableModel):
             return self._mark(line, playing) if role == _Role.DecorationRole else None
         if column == _START:
             return _start_data(line, role, playing)
+        if column == _TEXT and role == _Role.DisplayRole and self.of_actions:
+            return describe_action(line, self.of_actions.match)
         if column == _TEXT:
             return _text_data(line, role)
         return self._doubt_data(line, role)
@@ -171,6 +175,8 @@ class ScriptTable(QTableView):
         header.setSectionResizeMode(_TEXT, QHeaderView.ResizeMode.Stretch)
 
     def _refresh(self) -> None:
+        is_actions = self._session.track is not None and self._session.track.kind == "actions"
+        self._model.of_actions = self._session.video if is_actions else None
         track = self._session.track
         self._syncing = True
         self._model.doubts = self._session.doubts(track) if track else {}

@@ -20,7 +20,7 @@ class Mark(NamedTuple):
 MARKS = {
     "Goal": Mark("Goal", "G"),
     "Shots on target": Mark("Shot on", "S"),
-    "Shots off target": Mark("Shot off", "Shift+S"),
+    "Shots off target": Mark("Shot off", "W"),
     "Corner": Mark("Corner", "C"),
     "Foul": Mark("Foul", "F"),
     "Offside": Mark("Offside", "O"),
@@ -28,7 +28,7 @@ MARKS = {
     "Direct free-kick": Mark("Direct FK", "D"),
     "Indirect free-kick": Mark("Indirect FK", "I"),
     "Yellow card": Mark("Yellow", "Y"),
-    "Yellow->red card": Mark("2nd yellow", "Shift+Y"),
+    "Yellow->red card": Mark("2nd yellow", "2"),
     "Red card": Mark("Red", "R"),
     "Substitution": Mark("Sub", "U"),
     "Kick-off": Mark("Kick-off", "N"),

@@ -11,8 +11,8 @@ from commentary_studio.app.services.jobs import Jobs
 from commentary_studio.app.services.model_tasks import ModelTask, NewTrackTask
 from commentary_studio.app.services.playback import Playback
 from commentary_studio.app.services.session import Session
-from commentary_studio.core.catalogue.models import DEFAULT_SOCCER
-from commentary_studio.core.domain.actions import GOAL, Action, action_of, actions_track
+from commentary_studio.core.base.wording import counted
+from commentary_studio.core.domain.actions import GOAL, Action, action_of, actions_track, is_unconfirmed
 from commentary_studio.core.domain.commentary import Match, Track, Utterance, new_id
 from commentary_studio.core.domain.details import details_of
 from commentary_studio.core.domain.line_edits import check_unlocked
@@ -21,9 +21,10 @@ from commentary_studio.core.jobs.lines import Started, generated_track
 from commentary_studio.core.preferences import Preferences
 from commentary_studio.core.soccer import edits
 from commentary_studio.core.soccer.halves import Half, half_of
-from commentary_studio.core.soccer.jobs import CaptionJob
+from commentary_studio.core.soccer.jobs import COMPOSED, CaptionJob
 
 _CONTEXT_MS = 300_000  # How far around an action the captioner is told what else is said.
+_RUN_UP_MS = 3000  # An action that is to be confirmed is shown from this long before.
 
 
 class _OfferTask(ModelTask):
@@ -36,13 +37,15 @@ class _OfferTask(ModelTask):
         job: CaptionJob,
         video_id: str,
         *,
+        track_id: str,
         gesture: str,
-        is_typing: Callable[[], bool],
+        show: Callable[[Utterance], None],
     ) -> None:
         super().__init__(session, jobs, job)
         self._video_id = video_id
+        self._track_id = track_id
         self._gesture = gesture
-        self._is_typing = is_typing
+        self._show = show
         self._new_track = Track("")  # For a video that has no such track yet.
 
     def _begin(self, event: Started) -> None:
@@ -54,11 +57,15 @@ class _OfferTask(ModelTask):
         session.settling.emit()
         if self._video_id not in contents or not edits.is_current(contents, line):
             return
+        edit = edits.take_offered(contents, self._video_id, self._track_id, self._new_track, line)
+        session.do(edit, self._gesture)
+        if displaced := edits.displaced_by(line, edit):
+            self._remark = (
+                f"It takes the place of “{displaced[0].text}”, which would be cut off. Undo brings that back."
+            )
         is_in_view = session.video is not None and session.video.id == self._video_id
-        may_select = is_in_view and not self._is_typing() and self._lines_taken == 0
-        session.do(edits.take_offered(contents, self._video_id, self._new_track, line), self._gesture)
-        if may_select and line.id in contents:
-            session.select(contents.parent_id(line.id), [line.id])
+        if is_in_view and self._lines_taken == 0 and line.id in contents:
+            self._show(line)
 
 
 @dataclass(kw_only=True, eq=False)
@@ -69,6 +76,11 @@ class SoccerCommands(Commands):
     preferences: Preferences
     is_typing: Callable[[], bool]
     side: str = field(default="home", init=False)  # Whose the next marked action is.
+    offered_id: str = field(default="", init=False)  # The line that was last selected for the user, and not by them.
+    _track_id: str = field(default="", init=False)  # The track of soccer lines that was last selected.
+
+    def __post_init__(self) -> None:
+        self.session.selection_changed.connect(self._follow_track)
 
     @property
     def action(self) -> Action | None:
@@ -105,6 +117,28 @@ class SoccerCommands(Commands):
         gesture = new_id()
         self.session.do(edits.delete_actions(self._contents, self._video, lines), gesture)
         self._offer_lines([], gesture, *filter(None, map(action_of, lines)))
+
+    def judge(self, *, is_right: bool) -> None:
+        """Confirms or rejects the selected actions, and goes on to the next that is unconfirmed."""
+        track = self._track
+        lines = self.session.selected
+        gesture = new_id()
+        changed = [line for line in lines if (line.review == "rejected") == is_right]
+        self.session.do(edits.judge_actions(self._contents, self._video, lines, is_right=is_right), gesture)
+        actions = [own for line in changed if (own := action_of(replace(line, review="accepted"), or_marker=True))]
+        if edits.commentary_track(self._video):
+            restored = [action.id for action in actions if is_right]
+            self._offer_lines(restored, gesture, *actions, selects=False)
+        self.go_to_unconfirmed(track.id, after_ms=lines[-1].start_ms)
+
+    def go_to_unconfirmed(self, track_id: str, after_ms: int = 0) -> None:
+        waiting = list(filter(is_unconfirmed, self._contents.track(track_id).utterances))
+        if line := min(waiting, key=lambda line: line.start_ms < after_ms, default=None):
+            self.session.select(track_id, [line.id])
+            self.playback.seek(max(0, line.start_ms - _RUN_UP_MS))
+            self.session.say(f"{counted(len(waiting), 'action')} to confirm. V confirms this one, and X rejects it.")
+        else:
+            self.session.say("No action is left to confirm. Ctrl+G writes the commentary.")
 
     def regenerate(self) -> None:
         check_unlocked(self._track)
@@ -146,17 +180,27 @@ class SoccerCommands(Commands):
     def _half(self, track_name: str | None = None) -> tuple[Half, str]:
         return half_of(self._video, self._contents.videos, actions_track(self._video, track_name))
 
-    def _offer_lines(self, action_ids: list[str], gesture: str, *changed: Action) -> None:
-        """A goal that comes or goes changes the score in the lines of the goals after it."""
+    def _follow_track(self) -> None:
+        if (track := self.session.track) and origin_of(track).soccer_model:
+            self._track_id = track.id
+
+    def _offer_lines(self, action_ids: list[str], gesture: str, *changed: Action, selects: bool = True) -> None:
+        """An action that comes or goes changes the scores and counts in the lines after it."""
+        track = edits.commentary_track(self._video, self._track_id) or Track("")
         half, warning = self._half()
-        track = edits.commentary_track(self._video) or Track("")
-        wanted = (*action_ids, *edits.later_goals(half, track.utterances, changed))
+        wanted = (*action_ids, *edits.outdated(track.utterances, changed))
         if not wanted:
             return
         if warning and any(action.label == GOAL for action in changed):
             self.session.notify(warning)
         job = _job_for_actions(half, track, wanted)
-        _OfferTask(self.session, self.jobs, job, self._video.id, gesture=gesture, is_typing=self.is_typing).start()
+        show = self._select_offered if selects and action_ids else lambda line: None
+        _OfferTask(self.session, self.jobs, job, self._video.id, track_id=track.id, gesture=gesture, show=show).start()
+
+    def _select_offered(self, line: Utterance) -> None:
+        if not self.is_typing():
+            self.offered_id = line.id
+            self.session.select(self._contents.parent_id(line.id), [line.id])
 
 
 def _job_for_actions(half: Half, track: Track, wanted: tuple[str, ...]) -> CaptionJob:
@@ -166,7 +210,7 @@ def _job_for_actions(half: Half, track: Track, wanted: tuple[str, ...]) -> Capti
     origin = origin_of(track)
     return CaptionJob(
         half,
-        model=origin.soccer_model or DEFAULT_SOCCER,
+        model=origin.soccer_model or COMPOSED,
         details=bool(origin.details),
         seed=random.randrange(2**31),
         wanted=wanted,

@@ -1,7 +1,6 @@
-"""Choosing matches, naming teams, and how to caption."""
+"""Choosing matches, and how to find and tell their actions."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import get_args
 
@@ -19,14 +18,15 @@ from PySide6.QtWidgets import (
 
 from commentary_studio.app.widgets.building import LARGEST_INT, choice, configured, plain_label
 from commentary_studio.app.widgets.form_dialog import FormDialog
-from commentary_studio.core.catalogue.models import DEFAULT_SOCCER
-from commentary_studio.core.domain.actions import LABELS, Action
-from commentary_studio.core.domain.commentary import Match, Video, parse_notes
+from commentary_studio.core.domain.actions import LABELS, Action, actions_track
+from commentary_studio.core.domain.commentary import Match, Track, Video
 from commentary_studio.core.formats.soccernet_matches import MatchOptions, VideoSize
 from commentary_studio.core.runs.models import offered
+from commentary_studio.core.soccer.jobs import COMPOSED
 
 _GAME = Qt.ItemDataRole.UserRole  # An item's path, such as "league/season/match".
 _MOST_OPENED = 20  # With more matches than this, the tree begins with its seasons folded.
+_COMPOSED_TITLE = "Match story (composed, with names and a memory)"
 
 
 class MatchesDialog(FormDialog):
@@ -114,43 +114,6 @@ def _is_chosen(item: QTreeWidgetItem | None) -> bool:
     return item is not None and (item.isSelected() or _is_chosen(item.parent()))
 
 
-class TeamsDialog(FormDialog):
-    def __init__(self, parent: QWidget, match: Match | None) -> None:
-        super().__init__(parent, "Teams", "Save")
-        self._match = match or Match(home="", away="")
-        self.home = QLineEdit(self._match.home)
-        self.away = QLineEdit(self._match.away)
-        home_players = _players_field(self._match.home_players)
-        away_players = _players_field(self._match.away_players)
-        self.players = [home_players, away_players]
-        self.form.addRow("&Home team", self.home)
-        self.form.addRow("Its players", home_players)
-        self.form.addRow("&Away team", self.away)
-        self.form.addRow("Its players", away_players)
-        self.home.textChanged.connect(self._check_names)
-        self.away.textChanged.connect(self._check_names)
-        self._check_names()
-
-    @property
-    def match(self) -> Match:
-        home_players, away_players = (parse_notes("", field.text(), "").names for field in self.players)
-        return replace(
-            self._match,
-            home=self.home.text().strip(),
-            away=self.away.text().strip(),
-            home_players=home_players,
-            away_players=away_players,
-        )
-
-    def _check_names(self) -> None:
-        match = self.match
-        self.accept_button.setEnabled(bool(match.home and match.away) and match.home != match.away)
-
-
-def _players_field(names: Sequence[str]) -> QLineEdit:
-    return configured(QLineEdit("; ".join(names)), placeholderText="Optional; parted by commas", cursorPosition=0)
-
-
 class ActionDialog(FormDialog):
     def __init__(self, parent: QWidget, action: Action, match: Match) -> None:
         super().__init__(parent, "Change the action", "Change")
@@ -163,8 +126,9 @@ class ActionDialog(FormDialog):
 class CaptionDialog(FormDialog):
     def __init__(self, parent: QWidget, video: Video, model: str) -> None:
         super().__init__(parent, "Commentate on the actions", "Generate")
-        self.source = choice({track.name: track.name for track in video.tracks if track.kind == "actions"})
-        self.model = choice({row.name: row.label for row in offered("soccer")}, model or DEFAULT_SOCCER)
+        names = {track.name: track.name for track in video.tracks if track.kind == "actions"}
+        self.source = choice(names, (actions_track(video) or Track("")).name)
+        self.model = choice({COMPOSED: _COMPOSED_TITLE} | {row.name: row.label for row in offered("soccer")}, model)
         self.talkativeness = configured(QSlider(Qt.Orientation.Horizontal), maximum=10, pageStep=1, value=5)
         self.details = QCheckBox("Allow &details that the labels lack, which may be false")
         self.seed = configured(QSpinBox(), maximum=LARGEST_INT)
@@ -175,3 +139,22 @@ class CaptionDialog(FormDialog):
         self.form.addRow("S&eed", self.seed)
         self.form.addRow("", self.details)
         self.form.addRow(plain_label(about, "faint"))
+        self.model.currentIndexChanged.connect(self._follow_model)
+        self._follow_model()
+
+    def _follow_model(self) -> None:
+        is_captioner = self.model.currentData() != COMPOSED
+        self.details.setEnabled(is_captioner)
+        self.details.setChecked(self.details.isChecked() and is_captioner)
+
+
+class SpotDialog(FormDialog):
+    def __init__(self, parent: QWidget, model: str) -> None:
+        super().__init__(parent, "Find the actions", "Find")
+        runs = {row.name: f"The scoreboard, and {row.label}" for row in offered("spotter")}
+        self.model = choice({"": "The scoreboard and the captions"} | runs, model)
+        self.listens = configured(QCheckBox("&Listen to what is said at each goal (this needs Whisper)"), checked=True)
+        about = "This finds goals, the start and end of each half, and the cards and substitutions that captions show."
+        self.form.addRow(plain_label(about, wrap=True))
+        self.form.addRow("&Read", self.model)
+        self.form.addRow("", self.listens)

@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from commentary_studio.app.features.soccer.dialogs import MatchesDialog, TeamsDialog
+from commentary_studio.app.features.soccer.dialogs import MatchesDialog
+from commentary_studio.app.features.soccer.teams_dialog import TeamsDialog
 from commentary_studio.app.services.commands import Commands
 from commentary_studio.app.services.dialogs import Dialogs
 from commentary_studio.app.services.jobs import Jobs
@@ -47,13 +48,13 @@ class MatchCommands(Commands):
 
     def edit_teams(self) -> None:
         video = self._video
-        dialog = TeamsDialog(self.dialogs.parent, video.match)
+        dialog = TeamsDialog(self.dialogs, video.match)
         if dialog.ask():
             self.session.do(library_edits.change(self._contents, video.id, "Edit teams", match=dialog.match))
             self._warm_up()
 
     def _warm_up(self) -> None:
-        """Loads the captioner, so that the first action that is marked gets its line at once."""
+        """Starts the worker, so that the first action that is marked gets its line at once."""
         if self.session.video and self.session.video.match and not self.jobs.worker.is_running:
             self.jobs.worker.submit(CaptionJob(Half(Match(), (Action(0, "Corner"),))), lambda event: None)
 

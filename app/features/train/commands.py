@@ -52,6 +52,7 @@ class TrainCommands(Commands):
     show_script: Callable[[], None]
     generate: Callable[[GenerationSettings], None]
     caption_match: Callable[[str], None]
+    spot: Callable[[str], None]
 
     def __post_init__(self) -> None:
         self._watched: list[Run] = []
@@ -95,6 +96,9 @@ class TrainCommands(Commands):
 
     def use(self) -> None:
         self.show_script()
+        if spotters := [run for run in self.usable if run.card().config.kind == "spotter"]:
+            self.spot(str(spotters[0].folder))
+            return
         if soccer := [run for run in self.usable if run.card().config.kind == "soccer"]:
             if not actions_track(self._video):
                 raise StudioError("A soccer model needs a video with actions.")

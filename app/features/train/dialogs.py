@@ -16,10 +16,11 @@ from commentary_studio.core.domain.takes import annotator_of, round_of
 from commentary_studio.core.formats.soccernet import ECHOES
 from commentary_studio.core.jobs.time_left import rough_duration
 from commentary_studio.core.runs import data
-from commentary_studio.core.runs.config import AnyConfig, Kind, make_config, parse_settings, presets
+from commentary_studio.core.runs.config import AnyConfig, Kind, SpotterConfig, make_config, parse_settings, presets
 from commentary_studio.core.runs.estimate import estimate_seconds
 from commentary_studio.core.runs.run import list_runs
 from commentary_studio.core.runs.soccer_data import samples_from_videos
+from commentary_studio.core.runs.spotter_data import spotter_samples
 
 
 @dataclass(frozen=True)
@@ -83,6 +84,8 @@ class NewRunDialog(FormDialog):
 
     def _list_earlier_runs(self) -> None:
         kind, _ = self._kind_and_preset()
+        for field in (self.tracks, self.annotator, self.round):
+            field.setEnabled(kind != "spotter")  # It learns from each video's track of actions.
         self.init.clear()
         self.init.addItem("The preset's own weights", "")
         self._earlier_settings = {}
@@ -109,7 +112,9 @@ class NewRunDialog(FormDialog):
         init = self.init.currentData()
         typed_settings = parse_settings(self.settings.toPlainText())
         config = make_config(kind, preset, self._earlier_settings.get(init, {}), typed_settings)
-        if kind == "soccer":
+        if isinstance(config, SpotterConfig):
+            found = spotter_samples(self._videos, config, data.Selection(unreviewed=self.unreviewed.isChecked()), warn)
+        elif kind == "soccer":
             found = samples_from_videos(self._videos, self._selection())
         else:
             found = data.with_files(data.chosen_lines(self._videos, self._selection()), warn)

@@ -1,16 +1,23 @@
 """Wording scores for tracks whose lines fall at different times. Each scores one video, by some inner metric."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from commentary_studio.core.domain.commentary import Track
+from commentary_studio.core.domain.commentary import Track, Utterance
+from commentary_studio.core.domain.details import details_of
 from commentary_studio.core.evaluation.metrics.scores import Measure, Numbers
 from commentary_studio.core.evaluation.metrics.timing import THRESHOLDS, reaches, spans_of, tiou
 
 Inner = Callable[[Sequence[str], Sequence[Sequence[str]]], Measure]
 
 _WINDOW_SECONDS = 30
+# SoccerNet's scorer passes over a caption with any other label, such as "time" or "attendance".
+_SOCCERNET_LABELS = {
+    *("comments", "corner", "injury", "substitution", "whistle", "y-card", "yr-card", "r-card"),
+    *("penalty", "penalty-missed", "soccer-ball", "soccer-ball-own"),
+}
 
 
 def tiou_matched(track: Track, references: Sequence[Track], inner: Inner) -> float:
@@ -21,9 +28,14 @@ def tiou_matched(track: Track, references: Sequence[Track], inner: Inner) -> flo
 
 def soccernet_windowed(track: Track, references: Sequence[Track], inner: Inner) -> float:
     """SoccerNet's: a line is a 30 s window around the second that it starts in, and any overlap is a match."""
+    references = [replace(other, utterances=tuple(filter(_soccernet_scores, other.utterances))) for other in references]
     own_seconds = spans_of(track)[:, 0] // 1000
     reference_seconds = np.vstack([spans_of(other) for other in references])[:, 0] // 1000
     return _matched(track, references, np.abs(own_seconds[:, None] - reference_seconds) < _WINDOW_SECONDS, inner)
+
+
+def _soccernet_scores(reference: Utterance) -> bool:
+    return (details_of(reference).label or "comments") in _SOCCERNET_LABELS
 
 
 def _matched(track: Track, references: Sequence[Track], matches: np.ndarray, inner: Inner) -> float:

@@ -1,0 +1,1 @@
+"""Synthetic soccer broadcasts in many styles, and how well their actions are spotted."""

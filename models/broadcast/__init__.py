@@ -1,0 +1,1 @@
+"""Soccer from a broadcast: finding its actions, and commenting on them."""
