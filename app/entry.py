@@ -6,7 +6,7 @@ import multiprocessing
 import sys
 
 from commentary_studio.app.cli.application import run
-from commentary_studio.app.cli.console import EXIT_BAD_INPUT, EXIT_FAILED, say
+from commentary_studio.app.cli.console import EXIT_BAD_INPUT, EXIT_FAILED, EXIT_INTERRUPTED, say
 from commentary_studio.core.base.errors import StudioError
 from commentary_studio.core.base.log import explain
 from commentary_studio.core.base.processes import undo_bundle_environment
@@ -23,6 +23,8 @@ def main() -> None:
         sys.stdout.reconfigure(encoding="utf-8", errors="replace")  # Printed subtitles are UTF-8 in any locale.
     try:
         run(sys.argv[1:])
+    except KeyboardInterrupt:
+        sys.exit(EXIT_INTERRUPTED)
     except Exception as error:
         say(f"error: {explain(error)}")
         sys.exit(EXIT_BAD_INPUT if isinstance(error, StudioError) else EXIT_FAILED)

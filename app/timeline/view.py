@@ -180,6 +180,8 @@ class Timeline(QAbstractScrollArea):
             draw.header_frame()
             draw_sound.header(self._listening, has_sound=self.playback.sound_stream is not None)
             draw.playhead(self.playback.position_ms)
+            if event.rect() == self.viewport().rect():  # A zoom may have moved it.
+                self._playhead_x = self.scale.x(self.playback.position_ms)
 
     def _paint_marks(self, draw: TimelinePainter) -> None:
         if self._marked.span:

@@ -5,9 +5,16 @@ from functools import cache
 from commentary_studio.core.base.errors import StudioError
 
 ENGLISH = "en"
-_COMMON_LANGUAGES = (
-    "ar bg ca cs da de el en es fa fi fr he hi hr hu id it ja ko ms nl no pl pt ro ru sk sl sv ta th tr uk ur vi zh"
-)
+# Each has its code in ISO 639-2, by which a video file names a track's language.
+# fmt: off
+_COMMON_LANGUAGES = {
+    "ar": "ara", "bg": "bul", "ca": "cat", "cs": "ces", "da": "dan", "de": "deu", "el": "ell", "en": "eng",
+    "es": "spa", "fa": "fas", "fi": "fin", "fr": "fra", "he": "heb", "hi": "hin", "hr": "hrv", "hu": "hun",
+    "id": "ind", "it": "ita", "ja": "jpn", "ko": "kor", "ms": "msa", "nl": "nld", "no": "nor", "pl": "pol",
+    "pt": "por", "ro": "ron", "ru": "rus", "sk": "slk", "sl": "slv", "sv": "swe", "ta": "tam", "th": "tha",
+    "tr": "tur", "uk": "ukr", "ur": "urd", "vi": "vie", "zh": "zho",
+}
+# fmt: on
 
 
 def base_language(code: str) -> str:
@@ -17,6 +24,10 @@ def base_language(code: str) -> str:
 
 def is_english(code: str) -> bool:
     return base_language(code) == ENGLISH
+
+
+def three_letter_code(code: str) -> str:
+    return _COMMON_LANGUAGES.get(base_language(code), "und")
 
 
 def language_code(text: str) -> str:
@@ -51,4 +62,4 @@ def language_name(code: str) -> str:
 
 def common_languages() -> dict[str, str]:
     """The names of those that small models do well enough in, by code, in the order of the names."""
-    return {code: language_name(code) for code in sorted(_COMMON_LANGUAGES.split(), key=language_name)}
+    return {code: language_name(code) for code in sorted(_COMMON_LANGUAGES, key=language_name)}

@@ -12,6 +12,7 @@ from av.container import OutputContainer
 from av.stream import Disposition
 
 from commentary_studio.core.domain.commentary import Utterance
+from commentary_studio.core.domain.languages import three_letter_code
 from commentary_studio.core.export import streams
 from commentary_studio.core.export.frames import Frames
 from commentary_studio.core.export.job import Export
@@ -25,6 +26,7 @@ from commentary_studio.core.media.containers import footage_stream, open_media
 from commentary_studio.core.media.reader import VideoReader
 from commentary_studio.core.media.samples import Samples
 from commentary_studio.core.media.sound_reader import Sound
+from commentary_studio.core.tts.voice_choice import spoken_language
 
 _REPORTS_PER_SECOND = 2  # Of the video. A report is also when the export can be cancelled.
 
@@ -56,8 +58,9 @@ class VideoWriter:
             parts = [own.packets for own in (self._picture(output, resources), *self._sounds(output, resources))]
             if self.job.settings.soft_subtitles and self.cues:
                 packets = subtitle_packets(self.cues, output, self.job.suffix, resources)
+                output.streams[-1].metadata["language"] = three_letter_code(spoken_language(self.job.track))
                 parts.append(TimedPacket(packet.pts / 1000, packet) for packet in packets)
-            reported = -1
+            reported = 0
             for due_seconds, packet in heapq.merge(*parts, key=lambda timed: timed.due_seconds):
                 output.mux(packet)
                 if (step := int(due_seconds * _REPORTS_PER_SECOND)) > reported:
@@ -95,6 +98,9 @@ class VideoWriter:
             mix = streams.encoded_sound(*self.mix, output, self.job.suffix)
             if sounds or others:
                 mix.header.metadata.update(title="Commentary", handler_name="Commentary")
+            source = resources.enter_context(open_media(self.reader.path)).streams.audio[chosen - 1] if chosen else None
+            stated = source.metadata.get("language") if source and choice == "mixed" else None
+            mix.header.metadata["language"] = stated or three_letter_code(spoken_language(self.job.track))
             sounds.append(mix)
         if choice != "speech":
             sounds += [self._kept_sound(number, output, resources) for number in others]
@@ -115,9 +121,9 @@ class VideoWriter:
             stream = streams.copied(container, source, reader.origin_seconds, output, suffix)
         else:
             if self.cut.is_untouched:
-                self.report(
-                    Notice(f"The video's own sound, in {streams.codec_of(source)}, is re-encoded for {suffix}.")
-                )
+                cannot_hold = f"{suffix} cannot hold {streams.codec_of(source)}"
+                why = "its file is several recordings joined together" if reader.info.is_joined else cannot_hold
+                self.report(Notice(f"The video's sound stream {number} is re-encoded, because {why}."))
             sound = Sound(reader.path, number, reader.origin_seconds)
             channels = sound.facts().channels
             blocks = sound_of_cut(sound, channels, self.cut, self.cut.length_ms)
@@ -125,4 +131,6 @@ class VideoWriter:
         stream.header.metadata.update(
             {key: source.metadata[key] for key in ("title", "language") if key in source.metadata}
         )
+        if "title" in source.metadata:
+            stream.header.metadata["handler_name"] = source.metadata["title"]  # MP4 keeps only this.
         return stream

@@ -9,6 +9,8 @@ from commentary_studio.core.domain.line_edits import shifted
 from commentary_studio.core.domain.quiet import Quiet
 from commentary_studio.core.tts.schedule import BREATH_MS, Slot, hurried, limit_of
 
+_LONGEST_WAIT_MS = 4000
+
 
 class Hold(NamedTuple):
     at_ms: int  # From the start of the range, not counting earlier holds.
@@ -61,6 +63,7 @@ def schedule_with_holds(
     holds = []
     held_ms = 0
     for line, following, natural_ms in zip(lines, [*lines[1:], None], lengths_ms, strict=False):
+        line = _after_speech(line, following.start_ms if following else end_ms, quiet)
         limit = limit_of(line, line.start_ms, following, end_ms, quiet)
         span = quiet.next_span(line.start_ms)
         is_in_speech = span is not None and span[0] <= line.start_ms
@@ -74,6 +77,14 @@ def schedule_with_holds(
             slot = Slot(replace(moved, end_ms=moved.start_ms + natural_ms), moved.start_ms, natural_ms, speed=1)
         slots.append(slot)
     return slots, tuple(holds)
+
+
+def _after_speech(line: Utterance, next_ms: int, quiet: Quiet) -> Utterance:
+    """A line that starts just before someone has finished lets them finish, so that no hold cuts their sentence."""
+    span = quiet.next_span(line.start_ms)
+    if span and span[0] <= line.start_ms and span[1] < min(next_ms, line.start_ms + _LONGEST_WAIT_MS):
+        return shifted(line, span[1] - line.start_ms)
+    return line
 
 
 def following_speech(slots: Sequence[Slot]) -> list[Utterance]:

@@ -1,5 +1,6 @@
 """Carrying out an export: its lines are spoken and timed, and then the file is written whole or not at all."""
 
+import unicodedata
 from collections.abc import Iterable
 from contextlib import nullcontext
 from dataclasses import replace
@@ -31,8 +32,10 @@ from commentary_studio.core.media.sound_reader import Sound
 from commentary_studio.core.tts.lengths import render_lines
 from commentary_studio.core.tts.schedule import Slot, schedule
 from commentary_studio.core.tts.speaker import Clip, Speaker, spoken_lines
+from commentary_studio.core.tts.voice_choice import SYSTEM
 
 _MOST_WAV_BYTES = 2**32 - 1000  # Its header counts to 4 GB.
+_PADDING_MS = 150  # Sound codecs add up to so much at the end.
 _MOST_PROBLEMS = 8  # Any more are only counted.
 
 
@@ -66,6 +69,7 @@ class _Writing:
             cues = self._cues(lines, length_ms)
             write_commentary([Video("", (replace(self._track, utterances=tuple(cues)),))], job.output, None, self._warn)
             return Exported(job.output, max(cue.end_ms for cue in cues))
+        length_ms = max(length_ms, self._sound_length_ms())
         limiter = Limiter()
         mix = self._mix(length_ms, limiter) if job.settings.speaks else None
         with replacing(job.output) as temporary:
@@ -74,6 +78,17 @@ class _Writing:
             except (av.FFmpegError, soundfile.SoundFileError) as error:
                 raise StudioError(f"{job.output}: cannot be written: {getattr(error, 'strerror', error)}") from error
         return Exported(job.output, length_ms, limiter.loudness if mix else None)
+
+    def _sound_length_ms(self) -> int:
+        """A video's sound may outlast its picture."""
+        reader = self._reader
+        if not (reader and reader.info.has_audio and self._cut.is_whole) or self._job.settings.sound == "speech":
+            return 0
+        if reader.info.is_joined or reader.cut_short_warning():
+            return 0
+        stated_ms = Sound(reader.path, self._job.notes.sound_stream).facts().length_ms - reader.info.lead_ms
+        longer_ms = stated_ms - reader.info.duration_ms
+        return self._cut.length_ms + longer_ms if longer_ms > _PADDING_MS else 0
 
     def _first_cut(self) -> Cut:
         """Without a video or a range, it has no length, and the lines give the export its own."""
@@ -94,6 +109,8 @@ class _Writing:
         cut = self._cut
         if cut.is_whole:
             return track
+        if any(line.start_ms < cut.start_ms < line.end_ms for line in track.utterances):
+            self._warn("A line that begins before the range is left out, though it ends inside it.")
         inside = [line for line in track.utterances if cut.start_ms <= line.start_ms < cut.end_ms]
         lines = (shifted(replace(line, end_ms=min(line.end_ms, cut.end_ms)), -cut.start_ms) for line in inside)
         return replace(track, utterances=tuple(lines))
@@ -106,6 +123,16 @@ class _Writing:
             if line.id not in spoken_ids:
                 self._warn(f"The line at {self._clock(line)} has no words to speak.")
         dialogue = job.dialogue or origin_of(job.track).dialogue
+        if job.settings.pause_video and dialogue != "ignore":
+            dialogue = "avoid"  # A film with hardly a gap is what holding the picture is for.
+        if (
+            any(map(_is_not_latin, lines))
+            and origin_of(job.track).language is None
+            and job.track.voice.name in ("", SYSTEM)
+        ):
+            self._warn(
+                "Some lines are not in Latin letters, but the track is taken to be English. Give its --language."
+            )
         quiet = find_quiet(self._reader, job.notes, dialogue, self._report).within(self._cut.start_ms, LONGEST_MS)
         self._clips = render_lines(self._track, lines, job.pronunciations, speaker, self._report)
         lengths_ms = [clip.length_ms for clip in self._clips]
@@ -183,3 +210,8 @@ class _Writing:
 
     def _warn(self, text: str) -> None:
         self._report(Notice(text))
+
+
+def _is_not_latin(line: Utterance) -> bool:
+    letters = [own for own in line.text if own.isalpha()]
+    return 2 * sum(not unicodedata.name(own, "").startswith("LATIN") for own in letters) > len(letters)

@@ -92,4 +92,6 @@ def _find(model: str, hub_name: str, report: Report) -> Path:
     try:
         return model_folder(find_pretrained(model, "voice"), report) / hub_name
     except StudioError as error:
-        raise StudioError(f"{error} {_ADVICE}") from error
+        raise StudioError(
+            f"Kokoro could not be downloaded. {_ADVICE} The cause: {error.__cause__ or error}".partition("\n")[0]
+        ) from error

@@ -1,7 +1,8 @@
 """The operating system's voices, through pyttsx3."""
 
+import shutil
+import subprocess
 import sys
-import time
 from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -11,9 +12,6 @@ from commentary_studio.core.domain.languages import ENGLISH, base_language, lang
 from commentary_studio.core.tts.voice_choice import SYSTEM, VoiceInfo
 
 _WORDS_PER_MINUTE = 175
-_TRIES = 4
-_RETRY_SECONDS = 0.05
-_POLL_SECONDS = 0.002
 _ESPEAK_CODES = {"zh": "cmn", "no": "nb"}
 _REMEDY = (
     "Install eSpeak NG (sudo apt install espeak-ng)"
@@ -52,12 +50,14 @@ def render(name: str, text: str, path: Path, language: str = ENGLISH) -> None:
         name = "" if language == ENGLISH else _voice_for(language)
     if name and all(name != voice.name for voice in list_voices()):
         raise StudioError(f"This system has no voice {name!r}; `commentary-studio voices` lists those that it has.")
-    # On a busy machine pyttsx3 takes eSpeak to be still on the last line, and cancels this one.
-    for _ in range(_TRIES):
-        if _save(engine, name.removeprefix("system:") or default_voice, text, path) and path.is_file():
-            return
-        time.sleep(_RETRY_SECONDS)
-        path.unlink(missing_ok=True)
+    voice = name.removeprefix("system:") or default_voice
+    if sys.platform == "linux":
+        _run_espeak(voice, _as_plain_text(text), path)
+        return
+    engine.setProperty("voice", voice)
+    engine.setProperty("rate", _WORDS_PER_MINUTE)
+    engine.save_to_file(_as_plain_text(text), str(path))
+    engine.runAndWait()  # Windows has written the file by now, and sends no event to say so.
 
 
 @cache
@@ -75,18 +75,15 @@ def _voice_for(language: str) -> str:
     raise StudioError(f"This system has no voice for {language_name(language)}. Add one, or choose the track's voice.")
 
 
-def _save(engine: Any, voice: str, text: str, path: Path) -> bool:
-    """Returns whether the voice got to the end of the text."""
-    finished: list[bool] = []
-    listener = engine.connect("finished-utterance", lambda completed=True, **_: finished.append(completed))
-    engine.setProperty("voice", voice)
-    engine.setProperty("rate", _WORDS_PER_MINUTE)
-    engine.save_to_file(_as_plain_text(text), str(path))
-    engine.runAndWait()
-    while not finished:  # eSpeak can return before its file is written. If it never is, the parent ends this process.
-        time.sleep(_POLL_SECONDS)
-    engine.disconnect(listener)
-    return all(finished)
+def _run_espeak(voice: str, text: str, path: Path) -> None:
+    """On a busy machine, pyttsx3's driver for eSpeak now and then cancels a line that it has just begun."""
+    program = shutil.which("espeak-ng") or shutil.which("espeak")
+    if program is None:
+        raise StudioError(f"This system has no voice. {_REMEDY}.")
+    command = [program, "-v", voice, "-s", str(_WORDS_PER_MINUTE), "-b", "1", "-w", str(path), "--stdin"]
+    result = subprocess.run(command, input=text, encoding="utf-8", capture_output=True, check=False)
+    if result.returncode:
+        raise StudioError(f"eSpeak failed: {result.stderr.strip()}")
 
 
 def _as_plain_text(text: str) -> str:

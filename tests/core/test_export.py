@@ -170,3 +170,13 @@ def test_fit_moves_and_shortens_lines_until_they_keep_off_the_speech(tmp_path, c
     assert "The line at" not in capsys.readouterr().err
     first, second = cues(commentary_studio.read(tmp_path / "fitted.srt")[0].tracks[0])
     assert (first[0] == 0, "woman" in first[2], len(first[2]) < len(LONG), 5000 < second[0] < 6500) == (True,) * 4
+
+
+def test_sound_that_outlasts_the_picture_is_kept_and_tracks_name_their_language(tmp_path):
+    sources = ["-f", "lavfi", "-i", "color=s=160x90:r=10:d=2", "-f", "lavfi", "-i", "sine=f=6000:d=5"]
+    ffmpeg(*sources, "-metadata:s:a", "language=fra", video := tmp_path / "long.mp4")
+    track = track_of((0, 1500, "Hallo."), origin={"language": "de"})
+    exported, _ = export(track, tmp_path / "out.mp4", video, sound="second-track")
+    _, own, mix, subtitles = streams_of(exported.path)
+    assert [stream["tags"]["language"] for stream in (own, mix, subtitles)] == ["fra", "deu", "deu"]
+    assert float(mix["duration"]) == pytest.approx(5, abs=0.1)

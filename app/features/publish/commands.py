@@ -36,6 +36,8 @@ class PublishCommands(Commands):
         dialog = ExportDialog(self.dialogs, self.preferences, self._video, tracks, first, self.marked.span)
         if dialog.ask():
             job = dialog.job
+            if job.track.id in self._contents:  # A job may have changed its lines while the dialog was open.
+                job = replace(job, track=self._contents.track(job.track.id))
             self.preferences.export_preset = dialog.preset.currentData()
             self.preferences.export_settings = job.settings
             self.preferences.export_folder = str(job.output.parent)

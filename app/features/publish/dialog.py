@@ -84,7 +84,8 @@ class ExportDialog(FormDialog):
         self.problem = plain_label(style="warning", wrap=True)
         self._suggested = ""
         self._lay_out()
-        self.file.setText(str(Path(preferences.export_folder or preferences.last_folder or Path.home(), "_")))
+        beside = file.parent if (file := existing_file(video)) else Path.home()
+        self.file.setText(str(Path(preferences.export_folder or beside, "_")))
         is_as_last_time = self.preset.currentData() == preferences.export_preset
         self._show_preset(preferences.export_settings if is_as_last_time else None)
         self.preset.currentIndexChanged.connect(lambda: self._show_preset(None))
