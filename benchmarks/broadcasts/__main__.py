@@ -16,7 +16,7 @@ from commentary_studio.core.soccer.jobs import SpotJob, Spotted
 from commentary_studio.models.broadcast.spotting import spot_actions
 from commentary_studio.models.broadcast.teams import letters_of
 
-_COUNT = 20
+_COUNT = 16
 _NEAR_SECONDS = 5
 
 

@@ -52,13 +52,14 @@ class Action:
     visible: bool = True
     confidence: float | None = None
     id: str = field(default_factory=new_id, compare=False)
-    player: str = ""
-    replaced: str = ""  # Whom a substitute comes on for.
-    assist: str = ""  # These two come from a team sheet, and are not stored with the action.
-    is_own_goal: bool = False
-    clock_ms: int | None = None
-    half: int | None = None
-    witnesses: tuple[str, ...] = ()
+    # What else is known of it does not make it another action.
+    player: str = field(default="", compare=False)
+    replaced: str = field(default="", compare=False)  # Whom a substitute comes on for.
+    assist: str = field(default="", compare=False)  # These two come from a team sheet, and are not stored.
+    is_own_goal: bool = field(default=False, compare=False)
+    clock_ms: int | None = field(default=None, compare=False)
+    half: int | None = field(default=None, compare=False)
+    witnesses: tuple[str, ...] = field(default=(), compare=False)
 
     def as_line(self) -> Utterance:
         details = Details(

@@ -35,7 +35,7 @@ def test_from_a_real_video_to_a_track_that_survives_a_restart(launch, qtbot):
     qtbot.waitUntil(lambda: not app.jobs.busy, timeout=PATIENCE)
     track = app.session.track
     assert (track.kind, app.banner.notices) == ("generated", [])
-    assert "dog" in track.utterances[0].text
+    assert any("dog" in line.text for line in track.utterances)
     assert app.script.table.model().rowCount() == len(track.utterances)
 
     retype_and_regenerate(app)

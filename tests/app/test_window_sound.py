@@ -87,7 +87,7 @@ def test_a_new_line_grows_with_its_words_until_the_speech(film, qtbot):
         film.session.settling.emit()
         ends.append(film.session.line.end_ms)
     assert ends == [3000, 4000, film.listening.soundtrack.speech[0][0]]
-    assert film.script.editor.status.pace.text().endswith("×")
+    assert "spoken, fits" in film.script.editor.status.pace.text()
 
 
 def test_undo_works_straight_after_a_time_is_typed(app, qtbot):

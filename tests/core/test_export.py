@@ -130,7 +130,7 @@ def test_the_chosen_sound_stream_is_mixed_and_the_others_are_kept(video, tmp_pat
     usual = export(TRACK, tmp_path / "usual.mkv", two)[0].path
     first = export(TRACK, tmp_path / "first.mkv", two, notes=Notes(sound_stream=1))[0].path
     assert [tone_at(heard(own, "-map", "0:a:0"), 300) > 10 for own in (usual, first)] == [True, False]
-    assert [own["tags"].get("language") for own in streams_of(usual)[1:3]] == [None, "deu"]
+    assert [own["tags"].get("language") for own in streams_of(usual)[1:3]] == ["eng", "deu"]
     with pytest.raises(StudioError, match="has 2 sound streams"):
         export(TRACK, tmp_path / "third.mkv", two, notes=Notes(sound_stream=3))
 

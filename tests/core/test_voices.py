@@ -71,7 +71,7 @@ def test_without_kokoro_the_default_voice_says_so_and_a_named_one_is_an_error(mo
     monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
     with pytest.warns(UserWarning, match="The system's voice speaks.*voices --add"):
         commentary_studio.speak(track_of((0, 2000, "Up it goes.")), tmp_path / "a.wav")
-    for name, message in (("kokoro:af_bella", "not on this machine"), ("kokoro:../x", "has no voice")):
+    for name, message in (("kokoro:af_bella", "could not be downloaded"), ("kokoro:../x", "has no voice")):
         with pytest.raises(StudioError, match=message):
             commentary_studio.speak(track_of((0, 2000, "Up."), voice=Voice(name=name)), tmp_path / "b.wav")
 

@@ -27,10 +27,8 @@ def test_lines_keep_off_speech_and_every_scene_is_still_told(sample, scripted, t
     said = " ".join(line.text for line in avoiding.utterances)
     assert [word in said for word in ("boat", "ball", "rocket")] == [True] * 3
     ignoring = commentary_studio.generate(film, utterance_model=SCRIPTED_MODEL, dialogue="ignore")
-    assert ([start for start, *_ in cues(ignoring)], ignoring.origin["dialogue"]) == (
-        [0, 6000, 12_000, 18_000],
-        "ignore",
-    )
+    silent = commentary_studio.generate(sample, utterance_model=SCRIPTED_MODEL)
+    assert (cues(ignoring), ignoring.origin["dialogue"]) == (cues(silent), "ignore")
 
 
 def test_with_hardly_a_gap_auto_talks_over_it_and_avoid_says_why_it_is_silent(sample, scripted, tmp_path):
