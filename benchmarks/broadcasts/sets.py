@@ -38,7 +38,7 @@ TUNING = Set(
     ),
     (("BRA", "GER"), ("CHE", "LIV"), ("MAN UTD", "EVERTON"), ("Torino", "Roma"), ("POR", "ISL"), ("FCB", "BVB")),
 )
-HELD_OUT = Set(
+MORE_TUNING = Set(
     1000,
     (
         "NotoSans-Bold.ttf",
@@ -49,3 +49,15 @@ HELD_OUT = Set(
     ),
     (("ARG", "NED"), ("TOT", "WOL"), ("REAL MADRID", "OSASUNA"), ("Lille", "Monaco"), ("MEX", "POL"), ("PSG", "OM")),
 )
+HELD_OUT = Set(
+    2000,
+    (
+        "NotoSans-Regular.ttf",
+        "NotoSansDisplay-Bold.ttf",
+        "URWGothic-Book.otf",
+        "NimbusSans-BoldItalic.otf",
+        "NimbusSans-Regular.otf",
+    ),
+    (("ENG", "COL"), ("JUV", "NAP"), ("WEST HAM", "LEEDS"), ("Ajax", "Utrecht"), ("S04", "BMG"), ("JPN", "CRO")),
+)
+SETS = {"tuning": TUNING, "more-tuning": MORE_TUNING, "held-out": HELD_OUT}

@@ -32,6 +32,8 @@ class Origin(LenientRecord, frozen=True, kw_only=True):
     details: bool | None = None  # Whether the model was allowed to tell what the labels do not.
     actions: str | None = None  # The name of the actions track that it comments on.
     spotter: str | None = None  # On a track of actions: "scoreboard", or the run that found them.
+    teams: Sequence[str] | None = None  # These two are as the scoreboard showed them, the home side first.
+    opening_score: Sequence[int] | None = None
 
     # A generated track: its `GenerationSettings`, with the preset and device that "auto" came to.
     talkativeness: float | None = None

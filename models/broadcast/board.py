@@ -10,7 +10,7 @@ from commentary_studio.models.broadcast.ocr import Box, around
 from commentary_studio.models.broadcast.rows import Row
 
 _LETTER = r"[^\W\d_]"
-_NAME = rf"{_LETTER}{{2,}}(?:[ .&']{_LETTER}{{2,}}){{0,2}}"
+_NAME = rf"(?:{_LETTER}{{2,}}(?:[ .&']{_LETTER}{{2,}}){{0,2}}|\b[A-Z]\d\d\b)"  # Some German clubs have codes like S04.
 _DASH = r"\-–—−:一"
 _SPARE = rf"[\W_]*(?:{_LETTER} [\W_]*)?"  # A flag or a crest may be read as a letter.
 _LEVEL_LAYOUTS = (
@@ -32,6 +32,7 @@ _ZERO = re.compile(
     rf"(?<!\w)[Oo]{{1,2}}(?!{_LETTER})|(?<=\d)[Oo](?!{_LETTER})|[Oo](?=[{_DASH}][\dOo])|(?<=[\dOo][{_DASH}])[Oo]"
 )
 _ONE = re.compile(rf"(?<!\w)[Il](?= ?[{_DASH}] ?[\dIl])|(?<=[\dIl][{_DASH}])[Il](?!\w)")
+_LETTER_O = re.compile(r"0(?=[A-Z])|(?<=[A-Z])0(?= )")
 # In heights of the text.
 _CLOCK_ACROSS = 8
 _CLOCK_DOWN = 2
@@ -52,6 +53,9 @@ class Board:
 def boards_in(rows: Sequence[Row]) -> list[Board]:
     plain = [row._replace(text=_without_extras(row.text)) for row in rows]
     boards = [*filter(None, map(_level_board, plain)), *_stacked_boards(plain)]
+    if not boards:
+        plain = [row._replace(text=_LETTER_O.sub("O", row.text)) for row in plain]
+        boards = [*filter(None, map(_level_board, plain)), *_stacked_boards(plain)]
     return [_with_clock(board, rows) for board in boards]
 
 

@@ -27,8 +27,8 @@ def goals_of(change: Change, earliest: float, viewing: Viewing, crowd: Crowd) ->
     seconds = np.arange(max(earliest, change.last_before - _LONGEST_LAG), change.first_after, 1 / STEPS_PER_SECOND)
     seconds = seconds if len(seconds) else np.array([float(change.first_after)])
     # A goal is likeliest shortly before the old score was last seen. A later roar may be a replay's.
-    moments = change.last_before + np.array([-_LONGEST_LAG, -_USUAL_LAG, 2, 6])
-    likelihood = np.interp(seconds, moments, (0.4, 1, 1, 0.6))
+    moments = change.last_before + np.array([-_LONGEST_LAG, -1.5 * _USUAL_LAG, -_USUAL_LAG, 2, 6])
+    likelihood = np.interp(seconds, moments, (0.15, 0.3, 1, 1, 0.6))
     rises = crowd.rises_db(seconds)
     cuts = [own for own in _cuts_to_close_ups(viewing) if seconds[0] <= own - _CUT_LAG <= seconds[-1]]
     has_cut = np.array([any(0 <= own - second <= 4 * _CUT_LAG for own in cuts) for second in seconds])

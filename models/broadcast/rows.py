@@ -16,6 +16,8 @@ _WIDEST_GAP = 5
 _REACH = 2.5  # How far beyond a row's ends a lone digit is looked for.
 _SPACE = 0.8  # Between the middles of two characters.
 _BREAK = 1.25
+_NARROWEST_CELL = 0.55
+_NEW_GROUND = 70  # How far the colour differs between two cells, summed over red, green and blue.
 
 
 class Row(NamedTuple):
@@ -56,12 +58,29 @@ def _share_a_row(one: Box, other: Box) -> bool:
 
 
 def read_row(reader: TextReader, picture: Picture, box: Box) -> Row:
-    found = reader.read(picture, box.grown(_REACH * box.height, 0))
-    kept = [own for own in found if box.left <= own.x <= box.right or own.text.isdigit()]
-    return row_of(box, kept)
+    return _within(box, reader.read(picture, box.grown(_REACH * box.height, 0)))
 
 
-def row_of(box: Box, characters: Sequence[Character]) -> Row:
+def read_by_cells(reader: TextReader, picture: Picture, box: Box) -> Row:
+    """It reads each stretch of one background alone. That is slower, but finds a digit that has other colours."""
+    strip = box.grown(_REACH * box.height, 0)
+    pixels = strip.of(picture).astype(np.float32)
+    margin = max(1, box.height // 8)
+    ground = np.median(np.vstack([pixels[:margin], pixels[-margin:]]), 0)  # (column, RGB)
+    edges = np.flatnonzero(np.abs(ground[2:] - ground[:-2]).sum(1) > _NEW_GROUND) + 1
+    characters = []
+    for left, right in pairwise([0, *edges.tolist(), len(ground)]):
+        if right - left >= _NARROWEST_CELL * box.height:
+            cell = strip._replace(left=strip.left + left + 1, right=strip.left + right)
+            characters += [*reader.read(picture, cell), Character(" ", cell.right, 1)]
+    return _within(box, characters)
+
+
+def _within(box: Box, characters: Sequence[Character]) -> Row:
+    return _row_of(box, [own for own in characters if box.left <= own.x <= box.right or own.text in "0123456789O "])
+
+
+def _row_of(box: Box, characters: Sequence[Character]) -> Row:
     """Adds the spaces that the gaps show."""
     marks = [(index, own) for index, own in enumerate(characters) if own.text != " "]
     spaced = [own for _, own in marks[:1]]

@@ -64,7 +64,7 @@ def history_of(readings: Sequence[Reading]) -> ScoreHistory | None:
             sides = [side for side, old, new in zip(SIDES, now.score, run.score, strict=True) for _ in range(new - old)]
             history.goals.append(Change(tuple(sides), run.score, now.readings[-1].second, run.readings[0].second))
             standing.append(run)
-        elif _is_one_less(run.score, now.score) and not _is_a_replay(now, run):
+        elif _is_one_less(run.score, now.score) and not _is_a_replay(now, run, is_last=run is runs[-1]):
             _take_back(history, standing, run)
         else:
             if min(run.score[0] - now.score[0], run.score[1] - now.score[1]) >= 0 and run is runs[-1]:
@@ -114,10 +114,10 @@ def _clock_goes_back(before: _Run, after: _Run) -> bool:
     return sorted(after.clocks[:3])[len(after.clocks[:3]) // 2] < sorted(before.clocks[-3:])[0] - _CLOCK_SLACK_SECONDS
 
 
-def _is_a_replay(now: _Run, lower: _Run) -> bool:
+def _is_a_replay(now: _Run, lower: _Run, *, is_last: bool) -> bool:
     if _clock_goes_back(now, lower):
         return True
-    if now.clocks and lower.clocks:
+    if is_last or (now.clocks and lower.clocks):
         return lower.seconds < _LEAST_SECONDS_TAKEN_BACK
     return lower.seconds < _LONGEST_REPLAY_SECONDS and lower.seconds < now.seconds + _LEAST_SECONDS_TAKEN_BACK
 

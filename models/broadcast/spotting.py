@@ -32,7 +32,12 @@ def spot_actions(job: SpotJob, report: Report) -> None:
     found = None if path.suffix.lower() == FEATURES_SUFFIX else _read_broadcast(job, report)
     actions = _together(found.actions, learned) if found else learned
     lines = tuple(replace(own, confidence=round(own.confidence or 0, 3)).as_line() for own in actions)
-    track = Track(SPOTTED, lines, kind="actions", origin=Origin(spotter=job.model or "scoreboard").as_mapping())
+    origin = Origin(
+        spotter=job.model or "scoreboard",
+        teams=(found.match.home, found.match.away) if found else None,
+        opening_score=found.match.opening_score if found else None,
+    )
+    track = Track(SPOTTED, lines, kind="actions", origin=origin.as_mapping())
     report(Spotted(track, found.match if found else job.match or Match(), has_board=found is not None))
 
 

@@ -14,12 +14,13 @@ from commentary_studio.core.soccer.pitch import THUMBNAIL, grass_share
 from commentary_studio.models.broadcast.board import Board, boards_in
 from commentary_studio.models.broadcast.icons import Icon, icon_beside
 from commentary_studio.models.broadcast.ocr import Box, TextReader
-from commentary_studio.models.broadcast.rows import Row, read_row, row_boxes
+from commentary_studio.models.broadcast.rows import Row, read_by_cells, read_row, row_boxes
 
 _LONGEST_SIDE = 1280
 _SURVEY_SIDE = 960  # The detector finds text of a fortieth of the picture's height at this size.
 _SURVEY_SECONDS = 3  # A caption stays for five or more.
 _SETTLED_SECONDS = 2  # Between readings of a score that has not changed.
+_LOST_SECONDS = 20  # A board that has been away for longer than a replay is searched for harder.
 _SETTLED_READINGS = 4
 _CLOSE_TEXT_HEIGHT = 28
 _MOST_ROWS = 10
@@ -84,6 +85,8 @@ class _Viewer:
         self._teams: Counter[tuple[str, str]] = Counter()
         self._board: Board | None = None
         self._board_rows: list[Box] = []
+        self._found_at = -_LOST_SECONDS  # When a board was last read that is surely no sponsor's.
+        self._read = read_row  # The way of reading that last worked on the board.
         self._agreeing = 0  # How many readings in a row have had the last score.
 
     def see(self, second: int, picture: Picture) -> None:
@@ -109,7 +112,11 @@ class _Viewer:
         known = self._board
         if known is None:
             return False
-        boards = boards_in([read_row(self._reader, picture, box) for box in self._board_rows])
+        boards = boards_in([self._read(self._reader, picture, box) for box in self._board_rows])
+        if not boards and self._is_still(known.box):
+            other = read_row if self._read is read_by_cells else read_by_cells
+            boards = boards_in([other(self._reader, picture, box) for box in self._board_rows])
+            self._read = other if boards else self._read
         if not boards and second % _SETTLED_SECONDS == 0:
             near = known.box.grown(2 * known.text_height, known.text_height)
             boxes = self._reader.find(picture, near, _CLOSE_TEXT_HEIGHT / known.text_height)
@@ -131,12 +138,24 @@ class _Viewer:
         outermost = sorted(boxes, key=lambda box: min(box.top, height - box.bottom))[:_MOST_ROWS]
         rows = [read_row(self._reader, picture, box) for box in outermost if box.width > box.height]
         boards = boards_in(rows)
+        if second - self._found_at > _LOST_SECONDS and not any(map(self._is_overlay, boards)):
+            rows = [self._reread(picture, row, rows) for row in rows]
+            boards = boards_in(rows) or boards
         for board in boards:
             self._record(second, board)
             self._follow(board, rows, is_lost=not skips_board)
         for row in rows:
             if row.text and not any(row.box.overlaps(board.box) for board in boards):
                 self.viewing.graphics.append(Graphic(second, row, icon_beside(picture, row), row.box.top > height / 2))
+
+    def _reread(self, picture: Picture, row: Row, rows: list[Row]) -> Row:
+        """Only a row that may be part of a board: it has several words, or another row above or below it."""
+        has_neighbour = any(own is not row and own.box.overlaps(row.box.grown(0, row.box.height)) for own in rows)
+        return read_by_cells(self._reader, picture, row.box) if has_neighbour or " " in row.text else row
+
+    def _is_overlay(self, board: Board) -> bool:
+        height, width = self._edges.shape
+        return self._is_still(board.box) and not self._is_still(Box(0, 0, width, height))
 
     def _follow(self, board: Board, rows: list[Row], *, is_lost: bool) -> None:
         known = self._board
@@ -156,9 +175,8 @@ class _Viewer:
     def _record(self, second: int, board: Board) -> None:
         if any(own.second == second and own.board.box.overlaps(board.box) for own in self.viewing.readings[-3:]):
             return
-        height, width = self._edges.shape
-        has_moved = not self._is_still(Box(0, 0, width, height))
-        reading = Reading(second, board, is_overlay=has_moved and self._is_still(board.box))
+        reading = Reading(second, board, self._is_overlay(board))
+        self._found_at = second if reading.weight > 1 else self._found_at
         self.viewing.readings.append(reading)
         self._teams[board.home, board.away] += reading.weight
 

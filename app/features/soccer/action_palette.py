@@ -17,20 +17,21 @@ class Mark(NamedTuple):
     keys: str
 
 
+# The last may not fit in a narrow window, and are then behind the bar's arrow.
 MARKS = {
     "Goal": Mark("Goal", "G"),
     "Shots on target": Mark("Shot on", "S"),
     "Shots off target": Mark("Shot off", "W"),
     "Corner": Mark("Corner", "C"),
     "Foul": Mark("Foul", "F"),
-    "Offside": Mark("Offside", "O"),
-    "Penalty": Mark("Penalty", "P"),
-    "Direct free-kick": Mark("Direct FK", "D"),
-    "Indirect free-kick": Mark("Indirect FK", "I"),
     "Yellow card": Mark("Yellow", "Y"),
-    "Yellow->red card": Mark("2nd yellow", "2"),
     "Red card": Mark("Red", "R"),
     "Substitution": Mark("Sub", "U"),
+    "Penalty": Mark("Penalty", "P"),
+    "Offside": Mark("Offside", "O"),
+    "Direct free-kick": Mark("Direct FK", "D"),
+    "Indirect free-kick": Mark("Indirect FK", "I"),
+    "Yellow->red card": Mark("2nd yellow", "2"),
     "Kick-off": Mark("Kick-off", "N"),
     "Throw-in": Mark("Throw-in", "T"),
     "Clearance": Mark("Clearance", "E"),

@@ -42,9 +42,9 @@ class TeamsDialog(FormDialog):
         return with_sheets(match, *(box.toPlainText() for box in self.sheets))
 
     def _lay_out(self) -> None:
-        self.form.addRow("Teams", hbox(self.home, self.away))
-        self.form.addRow("Starting score", hbox(*self.goals))
-        self.form.addRow("Team sheets", hbox(*self.sheets))
+        self.form.addRow("Teams", hbox(self.home, self.away, spacing=12))
+        self.form.addRow("Starting score", hbox(*self.goals, spacing=12))
+        self.form.addRow("Team sheets", hbox(*self.sheets, spacing=12))
         self.form.addRow(self.problem)
         self.resize(760, 420)
 
