@@ -2,14 +2,25 @@
 
 import os as _os
 import warnings as _warnings
+from collections.abc import Callable as _Callable
 from collections.abc import Iterable as _Iterable
+from collections.abc import Mapping as _Mapping
 from os import PathLike as _PathLike
 from pathlib import Path as _Path
+from typing import TYPE_CHECKING as _TYPE_CHECKING
+from typing import Any as _Any
+from typing import Protocol as _Protocol
+from typing import runtime_checkable as _runtime_checkable
 
 from commentary_studio.core.base.errors import StudioError
 from commentary_studio.core.domain.commentary import Match, Notes, Track, Utterance, Video, Voice
 
+if _TYPE_CHECKING:
+    import numpy as _np
+    from numpy.typing import NDArray as _NDArray
+
 __all__ = [
+    "Backend",
     "Match",
     "Notes",
     "StudioError",
@@ -17,9 +28,18 @@ __all__ = [
     "Utterance",
     "Video",
     "Voice",
+    "add",
+    "agreement",
+    "check",
+    "compare",
+    "evaluate",
     "generate",
     "read",
+    "rows",
     "speak",
+    "spot",
+    "train",
+    "transcribe",
     "write",
 ]
 
@@ -28,6 +48,21 @@ _os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 _os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 
 _File = str | _PathLike[str]
+_Commentary = Track | Video | _Iterable[Video] | _File
+_Wording = _Callable[[list["_NDArray[_np.uint8]"], list[str]], str | None]
+_Timing = _Callable[["_NDArray[_np.int64]", "_NDArray[_np.float32]"], _Iterable[tuple[float, float]]]
+
+
+@_runtime_checkable
+class Backend(_Protocol):
+    """A model that answers questions about one RGB frame. The studio checks its answers, and words the lines."""
+
+    def describe(self, frame: "_NDArray[_np.uint8]", question: str) -> str:
+        """One short sentence that answers the question."""
+
+    def judge(self, frame: "_NDArray[_np.uint8]", statement: str) -> float:
+        """The probability, from 0 to 1, that the statement is true of the frame."""
+
 
 # The functions import what they need themselves: every part of the program passes through this file as it starts.
 
@@ -55,8 +90,8 @@ def generate(
     notes: Notes | None = None,
     talkativeness: float = 0.5,
     preset: str = "auto",
-    timing_model: str | None = None,
-    utterance_model: str | None = None,
+    timing_model: str | _Timing | None = None,
+    utterance_model: str | _Wording | Backend | None = None,
     device: str = "auto",
     seed: int = 0,
     precision: str = "auto",
@@ -66,7 +101,7 @@ def generate(
     dialogue: str = "auto",
 ) -> Track:
     """Timed commentary for a video file. Models download on first use, and stay loaded for the next call."""
-    from commentary_studio.core.catalogue.models import AUTOMATIC, DEFAULT_TIMING
+    from commentary_studio.core.catalogue.models import AUTOMATIC, DEFAULT_TIMING, name_for
     from commentary_studio.core.generation.jobs import GenerateJob
     from commentary_studio.core.generation.settings import GenerationSettings
     from commentary_studio.core.jobs.lines import Collector
@@ -75,21 +110,29 @@ def generate(
     spans = None if spans_ms is None else tuple((int(start), int(end)) for start, end in spans_ms)
     if bad := [span for span in spans or () if not 0 <= span[0] < span[1]]:
         raise StudioError(f"a span must end after it starts, at 0 or later: got {bad[0]}")
-    settings = GenerationSettings(
-        talkativeness=talkativeness,
-        preset=preset,  # type: ignore[arg-type]
-        timing_model=timing_model or DEFAULT_TIMING,
-        utterance_model=utterance_model or AUTOMATIC,
-        device=device,
-        seed=seed,
-        precision=precision,  # type: ignore[arg-type]
-        server=server or "",
-        style=_os.fspath(style),
-        language=language,
-        dialogue=dialogue,  # type: ignore[arg-type]
-    )
     made = Collector(_report)
-    generate_lines(GenerateJob(str(_Path(video)), settings, notes or Notes(), spans), made)
+    with (
+        name_for(timing_model or DEFAULT_TIMING, "timing_models") as timing_name,
+        name_for(utterance_model or AUTOMATIC, _group_of(utterance_model)) as utterance_name,
+    ):
+        settings = GenerationSettings(
+            talkativeness=talkativeness,
+            preset=preset,  # type: ignore[arg-type]
+            timing_model=timing_name,
+            utterance_model=utterance_name,
+            device=device,
+            seed=seed,
+            precision=precision,  # type: ignore[arg-type]
+            server=server or "",
+            style=_os.fspath(style),
+            language=language,
+            dialogue=dialogue,  # type: ignore[arg-type]
+        )
+        try:
+            generate_lines(GenerateJob(str(_Path(video)), settings, notes or Notes(), spans), made)
+        except StudioError as error:
+            error.track = made.track if made.origin else None
+            raise
     return made.track
 
 
@@ -106,6 +149,131 @@ def speak(
     with closing(Speaker()) as speaker:
         job = Export(track, _Path(path), _Path(video) if video else None, pronunciations=pronunciations or {})
         write_export(job, speaker, _report)
+
+
+def check(track: Track, video: _File, *, utterance_model: str | Backend | None = None, device: str = "auto") -> Track:
+    """The track with each line scored against the picture. The score is the line's `details["confidence"]`."""
+    from commentary_studio.core.catalogue.models import AUTOMATIC, name_for
+    from commentary_studio.core.generation.checking import checked_lines, lines_to_check, with_checked
+    from commentary_studio.core.generation.jobs import CheckJob
+    from commentary_studio.core.generation.settings import GenerationSettings
+    from commentary_studio.models.pipeline.scoring import evidence_by_line
+
+    with name_for(utterance_model or AUTOMATIC, "backends") as name:
+        settings = GenerationSettings(utterance_model=name, device=device)
+        evidence = evidence_by_line(CheckJob(_os.fspath(video), lines_to_check(track), settings), _report)
+    return with_checked(track, checked_lines(track.utterances, evidence))
+
+
+def transcribe(sound: _File, *, model: str | None = None, language: str = "auto", device: str = "auto") -> Track:
+    """The speech in a sound file or a video, as timed lines."""
+    from commentary_studio.core.catalogue.models import DEFAULT_SPEECH
+    from commentary_studio.core.domain.origin import Origin, with_origin
+    from commentary_studio.core.jobs.lines import Collector
+    from commentary_studio.core.recording.jobs import Listened, TranscribeJob
+    from commentary_studio.core.recording.settings import TranscriptionSettings
+    from commentary_studio.models.asr import transcription
+
+    settings = TranscriptionSettings(model=model or DEFAULT_SPEECH, language=language, device=device)
+    made = Collector(_report)
+    transcription.transcribe(TranscribeJob(_os.fspath(sound), settings), made)
+    track = Track(_Path(sound).stem, tuple(made.lines), kind="recorded", origin=made.origin)
+    return with_origin(track, Origin(file=_Path(sound).name, language=made.latest(Listened).language))
+
+
+def spot(video: _File, *, model: _File | None = None, listen: bool = True, device: str = "auto") -> Track:
+    """A soccer broadcast's actions. Each line's text is the action, and its speaker is "home", "away" or empty."""
+    from commentary_studio.core.jobs.lines import Collector
+    from commentary_studio.core.soccer.jobs import SpotJob, Spotted
+    from commentary_studio.models.broadcast.spotting import spot_actions
+
+    made = Collector(_report)
+    spot_actions(SpotJob(_os.fspath(video), model=_os.fspath(model or ""), listens=listen, device=device), made)
+    found = made.latest(Spotted)
+    if not (found.has_board or model):
+        raise StudioError(f"{video}: no scoreboard was found")
+    return found.track
+
+
+def train(
+    kind: str,
+    data: _File,
+    output: _File,
+    *,
+    valid: _File | None = None,
+    videos: _File | None = None,
+    preset: str | None = None,
+    settings: _Mapping[str, _Any] | None = None,
+    device: str = "auto",
+) -> str:
+    """Trains a model in the new folder `output`, and returns that folder, which is the model's name."""
+    from commentary_studio.core.runs.config import make_config
+    from commentary_studio.core.runs.data import Selection
+    from commentary_studio.core.runs.datasets import read_dataset
+    from commentary_studio.core.runs.run import Run
+    from commentary_studio.models.training import runner
+
+    config = make_config(kind, preset, settings or {})  # type: ignore[arg-type]
+    valid_path, folder = (_Path(own) if own else None for own in (valid, videos))
+    dataset = read_dataset(config, _Path(data), valid_path, folder, Selection(), _warn)
+    run = Run.create(_Path(output), config, dataset, device, None)
+    with run.held(), run.keeping_status():
+        runner.train(run, _report)
+    return str(run.folder)
+
+
+def evaluate(hypothesis: _Commentary, *references: _Commentary, metrics: _Iterable[str] = ()) -> dict[str, float]:
+    """Each metric's value, by its name. One that cannot be computed is left out."""
+    from commentary_studio.core.evaluation import in_memory
+    from commentary_studio.core.evaluation.metrics.evaluation import ScoringSettings
+
+    settings = ScoringSettings(metrics=tuple(metrics))
+    [result] = in_memory.evaluate({"the hypothesis": hypothesis}, references, settings, _report).results
+    return {name: score.value for name, score in result.scores.items() if score.value is not None}
+
+
+def compare(
+    systems: _Mapping[str, _Commentary], *references: _Commentary, metrics: _Iterable[str] = (), seed: int = 0
+) -> list[dict[str, _Any]]:
+    """A row for each system and metric, with a 95% interval and the difference from the first system."""
+    from commentary_studio.core.evaluation import in_memory
+    from commentary_studio.core.evaluation.metrics.evaluation import ScoringSettings
+    from commentary_studio.core.evaluation.metrics.presenting import score_rows
+
+    settings = ScoringSettings(metrics=tuple(metrics), seed=seed)
+    return score_rows(in_memory.evaluate(systems, references, settings, _report))
+
+
+def agreement(first: _Commentary, second: _Commentary) -> dict[str, float]:
+    """How far two annotators agree: "tiou" for their times, and "sacrebleu" for their words."""
+    from commentary_studio.core.evaluation.in_memory import agreement_of
+
+    return agreement_of(first, second, _report)
+
+
+def rows(commentary: _Commentary) -> list[dict[str, _Any]]:
+    """A flat row for each line, as `pandas.DataFrame` takes them."""
+    from commentary_studio.core.evaluation.in_memory import line_rows
+
+    return list(line_rows(commentary, _report))
+
+
+def add(project: _File, video: Video | _File, *tracks: Track) -> None:
+    """Adds a video and tracks to a project, which is created if need be. A video that it has gets only the tracks."""
+    from dataclasses import replace
+
+    from commentary_studio.core.domain.library_edits import add_videos
+    from commentary_studio.core.media.videos import describe_video
+    from commentary_studio.core.project.project import Project
+
+    video = video if isinstance(video, Video) else describe_video(_Path(video), _warn)
+    with Project(_Path(project), create=True) as opened:
+        new = [track for track in video.tracks if track.id not in opened.contents]
+        opened.apply(add_videos(opened.contents, [replace(video, tracks=(*new, *tracks))]))
+
+
+def _group_of(utterance_model: object) -> str:
+    return "backends" if isinstance(utterance_model, Backend) else "utterance_models"
 
 
 def _warn(text: str) -> None:

@@ -1,5 +1,6 @@
 """The user's choices that outlast a project."""
 
+import getpass
 import logging
 from pathlib import Path
 
@@ -47,6 +48,11 @@ class Preferences(msgspec.Struct, kw_only=True):
             write_atomically(_path(), msgspec.json.format(msgspec.json.encode(self)))
         except StudioError as error:
             logging.getLogger(__name__).warning("%s", error)
+
+    @property
+    def user_name(self) -> str:
+        """Whose votes and tags these are."""
+        return self.recording.annotator or getpass.getuser()
 
     def remember_project(self, path: Path) -> None:
         others = [recent for recent in self.recent_projects if recent != str(path)]

@@ -29,6 +29,7 @@ def agreement(
     spice: options.Spice = False,
     matrices: Annotated[bool, typer.Option("--matrices", help="Also print each video's matrix.")] = False,
     as_json: options.AsJson = False,
+    encoding: options.Encoding = "",
 ) -> None:
     """Measure how far two annotators agree, and what each one's file holds."""
     from commentary_studio.core.evaluation.metrics.evaluation import ScoringSettings

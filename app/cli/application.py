@@ -17,7 +17,7 @@ _COMMANDS = {
     "train": "train:train",
     "evaluate": "evaluate:evaluate",
     "agreement": "agreement:agreement",
-    "add": "exchange:add",
+    "add": "add:add",
     "export": "exchange:export",
     "merge": "exchange:merge",
     "convert": "exchange:convert",

@@ -20,10 +20,9 @@ from commentary_studio.core.domain.doubts import confidence_of, is_doubtful, rou
 from commentary_studio.core.domain.evidence import Evidence
 from commentary_studio.core.domain.evidence_wording import doubt_summary
 from commentary_studio.core.formats import commentary_text, write_commentary, writer_for
-from commentary_studio.core.generation.checking import checked_lines, lines_to_check
-from commentary_studio.core.generation.jobs import CheckJob, LineChecked
+from commentary_studio.core.generation.checking import checked_lines, lines_to_check, with_checked
+from commentary_studio.core.generation.jobs import CheckJob
 from commentary_studio.core.generation.settings import GenerationSettings, Preset
-from commentary_studio.core.jobs.messages import Event
 from commentary_studio.core.media.videos import existing_file, with_file
 from commentary_studio.core.project.importing import for_video, read_any
 
@@ -50,6 +49,7 @@ def check(
     device: options.Device = "auto",
     precision: options.PrecisionOption = "auto",
     server: options.Server = "",
+    encoding: options.Encoding = "",
 ) -> None:
     """Score each line of commentary against the picture, from 0 to 1."""
     settings = GenerationSettings(
@@ -69,7 +69,7 @@ def check(
     notes = replace(subject.notes, names=parse_notes("", names, "").names or subject.notes.names)
     evidence = _run(CheckJob(str(subject.path), asked, settings, notes))
     checked = checked_lines(chosen.utterances, evidence)
-    _write_or_print(replace(subject, tracks=(_with_lines(chosen, checked),)), checked, output, format_name)
+    _write_or_print(replace(subject, tracks=(with_checked(chosen, checked),)), checked, output, format_name)
     say(doubt_summary(checked))
 
 
@@ -100,23 +100,11 @@ def _check_format(output: Path | None, format_name: str | None) -> None:
 
 
 def _run(job: CheckJob) -> dict[str, Evidence]:
-    found: dict[str, Evidence] = {}
     with ProgressBar() as bar:
         # Torch is slow to load, so it is imported only once the input has been found good.
-        from commentary_studio.models.pipeline.scoring import check_lines
+        from commentary_studio.models.pipeline.scoring import evidence_by_line
 
-        def report(event: Event) -> None:
-            if isinstance(event, LineChecked):
-                found[event.line_id] = event.evidence
-            bar(event)
-
-        check_lines(job, report)
-    return found
-
-
-def _with_lines(track: Track, changed: list[Utterance]) -> Track:
-    by_id = {line.id: line for line in changed}
-    return replace(track, utterances=tuple(by_id.get(line.id, line) for line in track.utterances))
+        return evidence_by_line(job, bar)
 
 
 def _write_or_print(video: Video, checked: list[Utterance], output: Path | None, format_name: str | None) -> None:

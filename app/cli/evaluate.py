@@ -1,7 +1,7 @@
 """`evaluate`. It imports its metrics late, since the window starts through the command line."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, cast, get_args
+from typing import TYPE_CHECKING, Annotated, Literal, cast, get_args
 
 import typer
 
@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from commentary_studio.core.evaluation.metrics.sources import Choice
     from commentary_studio.core.evaluation.metrics.systems import System
 
+_MANY_LINES = 5000  # With fewer, scoring is over too soon for a log to need its progress.
 _INNER_HELP = (
     "The metric inside the scores of whole tracks: rouge_l (the default), coco_bleu_4, cider, similarity, meteor."
 )
@@ -42,8 +43,16 @@ def evaluate(
     seed: Annotated[int, typer.Option(min=0, help="Of the bootstrap.")] = 0,
     report: Annotated[Path | None, typer.Option(help="Also write the lines side by side, as .html or .csv.")] = None,
     as_json: options.AsJson = False,
+    metric: Annotated[
+        list[str] | None, typer.Option(help="Only this metric, such as cider; repeat it for more.")
+    ] = None,
+    table: Annotated[
+        Literal["markdown", "latex"] | None, typer.Option(help="Print only the scores, in this form.")
+    ] = None,
+    encoding: options.Encoding = "",
 ) -> None:
     """Score commentary against references. With several systems, each is compared with the first."""
+    from commentary_studio.core.evaluation.comparing.tagging import tag_tables
     from commentary_studio.core.evaluation.metrics import presenting
     from commentary_studio.core.evaluation.metrics.evaluation import ScoringSettings
     from commentary_studio.core.evaluation.metrics.sources import Choice
@@ -59,7 +68,6 @@ def evaluate(
         prediction_column=prediction_column,
         reference_column=reference_column,
     )
-    systems = _read_systems(hypotheses, references, choice)
     settings = ScoringSettings(
         tokenizer=tokenize,
         significant_words=significant_words,
@@ -68,9 +76,16 @@ def evaluate(
         meteor=meteor,
         spice=spice,
         seed=seed,
+        metrics=tuple(metric or ()),
     )
+    systems = _read_systems(hypotheses, references, choice, settings)
     evaluation = _score(systems, settings, report)
-    print(dump_json(presenting.as_json(evaluation)) if as_json else presenting.as_text(evaluation))
+    if as_json:
+        print(dump_json(presenting.as_json(evaluation)))
+    elif table:
+        print(presenting.TABLE_WRITERS[table](presenting.score_table(evaluation, brief=True)), end="")
+    else:
+        print(presenting.as_text(evaluation, *tag_tables(systems)))
 
 
 def _inner_names(given: list[str]) -> tuple["InnerName", ...]:
@@ -90,11 +105,15 @@ def _check_report(report: Path, inputs: list[Path]) -> None:
     check_writable(report)
 
 
-def _read_systems(hypotheses: list[Path], references: list[Path], choice: "Choice") -> list["System"]:
+def _read_systems(
+    hypotheses: list[Path], references: list[Path], choice: "Choice", settings: "ScoringSettings"
+) -> list["System"]:
+    from commentary_studio.core.evaluation.metrics.reference_free import FIGURES
     from commentary_studio.core.evaluation.metrics.sources import read_systems
 
     systems = read_systems(hypotheses, references, choice, warn)
-    if not any(system.pairs or system.cases for system in systems):
+    needs_references = not settings.metrics or not set(settings.metrics) <= FIGURES.keys()
+    if needs_references and not any(system.pairs or system.cases for system in systems):
         why = systems[0].why_no_pairs
         if not references and "reference with" in why:
             why += "; give one with --reference"
@@ -110,7 +129,9 @@ def _score(systems: list["System"], settings: "ScoringSettings", report: Path | 
     from commentary_studio.core.evaluation.comparing.report import write_report
     from commentary_studio.core.evaluation.metrics.evaluation import Scorer
 
-    with ProgressBar(quiet_in_logs=True) as bar:
+    with ProgressBar(
+        quiet_in_logs=sum(len(case.track.utterances) for own in systems for case in own.cases) < _MANY_LINES
+    ) as bar:
         scorer = Scorer.suited_to(systems, settings, bar)
         evaluation = scorer.evaluate(systems)
         if report:

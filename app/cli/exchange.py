@@ -1,4 +1,4 @@
-"""`convert`, `add`, `export` and `merge`."""
+"""`convert`, `export` and `merge`."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -15,17 +15,10 @@ from commentary_studio.core.base.files import refuse_overwriting
 from commentary_studio.core.base.wording import counted
 from commentary_studio.core.domain.choosing import choose
 from commentary_studio.core.domain.commentary import Track, Video, without_rejected
-from commentary_studio.core.domain.library_edits import add_videos
 from commentary_studio.core.domain.subtitles import as_subtitles, find_profile
 from commentary_studio.core.formats import write_commentary
-from commentary_studio.core.formats.soccernet_matches import MatchOptions, read_matches
-from commentary_studio.core.media.videos import describe_video, expand_folders
 from commentary_studio.core.project.importing import (
-    has_commentary_suffix,
     read_any,
-    tracks_for,
-    tracks_naming,
-    with_files,
 )
 from commentary_studio.core.project.project import Project
 from commentary_studio.core.teamwork.corrected_set import gather, write_corrected_set
@@ -41,6 +34,7 @@ def convert(
     video: options.VideoName = None,
     track: options.TrackName = None,
     subtitle_profile: options.SubtitleProfile = None,
+    encoding: options.Encoding = "",
 ) -> None:
     """Write a commentary file again in another format."""
     _write(_as_subtitles(read_any(source, warn), subtitle_profile), output, format_name, video, track)
@@ -93,46 +87,6 @@ def merge(project: Path, others: Annotated[list[Path], typer.Argument(metavar="O
         Batch(others, plan=Path, work=copy_recordings, keep=merge_rows).run(ProcessGroup(alone=True))
 
 
-def add(
-    project: Annotated[Path, typer.Argument(help="Created if it does not exist.")],
-    source: Annotated[Path, typer.Argument(metavar="INPUT", help="A video, a folder of videos, or a commentary file.")],
-    commentary: Annotated[list[Path] | None, typer.Argument(help="Files whose tracks go with INPUT.")] = None,
-    video: options.VideoName = None,
-    track: options.TrackName = None,
-    video_size: options.MatchVideoSize = "720p",
-    confidence: options.LeastConfidence = 0.5,
-    anonymised: Annotated[
-        bool, typer.Option("--anonymised", help="Take a match's captions with placeholders.")
-    ] = False,
-) -> None:
-    """Add videos and their commentary, or SoccerNet matches, to a project."""
-    match_options = MatchOptions(size=video_size, anonymised=anonymised, least_confidence=confidence)
-    videos = _videos_to_add(source, match_options, video, track)
-    for file in commentary or ():
-        videos = _with_tracks(videos, choose(read_any(file, warn), video, track), file)
-    with Project(project, create=True) as opened:
-        opened.apply(add_videos(opened.contents, videos))
-    say(f"Added {_summary(videos)} to {project}")
-
-
-def _videos_to_add(source: Path, match_options: MatchOptions, video: str | None, track: str | None) -> list[Video]:
-    halves = read_matches(source, match_options, warn) if source.is_dir() else []
-    if halves:
-        return choose(halves, video, track)
-    if has_commentary_suffix(source):
-        return with_files(choose(read_any(source, warn), video, track), warn)
-    return [describe_video(path, warn) for path in expand_folders([source])]
-
-
-def _with_tracks(videos: list[Video], found: list[Video], file: Path) -> list[Video]:
-    if len(videos) == 1:
-        return [replace(videos[0], tracks=videos[0].tracks + tracks_for(videos[0], found, file))]
-    matched = [replace(video, tracks=video.tracks + tracks_naming(video, found)) for video in videos]
-    if matched == videos:
-        raise StudioError(f"{file}: names none of the {len(videos)} videos, by id or by file name")
-    return matched
-
-
 def _as_subtitles(videos: list[Video], profile_name: str | None) -> list[Video]:
     if profile_name is None:
         return videos
@@ -151,10 +105,11 @@ def _write(videos: list[Video], output: Path, format_name: str | None, video: st
     refuse_overwriting(output, *(other.path for other in videos))
     chosen = choose(videos, video, track)
     write_commentary(chosen, output, format_name, warn)
-    say(f"Wrote {_summary(chosen)} to {output}")
+    say(f"Wrote {summary_of(chosen)} to {output}")
 
 
-def _summary(videos: list[Video]) -> str:
+def summary_of(videos: list[Video]) -> str:
     tracks = [track for video in videos for track in video.tracks]
     line_count = sum(len(track.utterances) for track in tracks)
-    return f"{counted(len(videos), 'video')}, {counted(len(tracks), 'track')}, {counted(line_count, 'line')}"
+    video_count = len({video.id for video in videos})
+    return f"{counted(video_count, 'video')}, {counted(len(tracks), 'track')}, {counted(line_count, 'line')}"

@@ -10,7 +10,7 @@ import typer
 from commentary_studio.app.cli import match_facts, options
 from commentary_studio.app.cli.generate_matches import NO_HALF, broadcasts_in, generate_matches, halves_in
 from commentary_studio.app.cli.generate_source import generate_from_source
-from commentary_studio.app.cli.generate_videos import are_several, generate_videos
+from commentary_studio.app.cli.generate_videos import are_several, files_in_project, generate_videos
 from commentary_studio.app.cli.model_choice import check_before_starting
 from commentary_studio.app.cli.quiet import GivenQuiet
 from commentary_studio.app.cli.results import Destination
@@ -29,6 +29,7 @@ from commentary_studio.core.generation.settings import (
 from commentary_studio.core.live.jobs import CaptureJob, LiveJob
 from commentary_studio.core.live.recording import usual_path
 from commentary_studio.core.live.sources import Source, source_named
+from commentary_studio.core.project.connection import is_project
 from commentary_studio.core.runs.models import find_model
 from commentary_studio.core.soccer.jobs import COMPOSED, CaptionJob, SpotJob
 
@@ -39,7 +40,8 @@ def generate(
     given: Annotated[
         list[str],  # A Path would lose a slash of an address.
         typer.Argument(
-            metavar="INPUT...", help="Videos, or folders of them. With --live, also camera:N, screen[:N] or a URL."
+            metavar="INPUT...",
+            help="Videos, folders of them, or a project. With --live, also camera:N, screen[:N] or a URL.",
         ),
     ],
     output: Annotated[
@@ -101,6 +103,7 @@ def generate(
     teams: match_facts.Teams = "",
     team_sheet: match_facts.TeamSheet = None,
     score: match_facts.OpeningScore = "",
+    encoding: options.Encoding = "",
 ) -> None:
     """Generate timed commentary for videos, or for the actions of SoccerNet matches."""
     settings = GenerationSettings(
@@ -134,6 +137,10 @@ def generate(
         raise StudioError("--record-to and --duration are for --live with a camera, a screen or a stream")
 
     inputs = [Path(text) for text in given]
+    if len(inputs) == 1 and is_project(inputs[0]):
+        destination = replace(destination, project=project or inputs[0])
+        timing_from = timing_from or (inputs[0] if track else None)
+        inputs = files_in_project(inputs[0], track if timing_from == inputs[0] else None)
     match_options = MatchOptions(size=video_size, least_confidence=confidence)
     halves_by_input = [halves_in(path, match_options) for path in inputs]
     has_matches = soccer or any(halves_by_input)

@@ -8,7 +8,7 @@ import typer
 from commentary_studio.app.cli.console import ProgressBar, say
 from commentary_studio.core.base.wording import counted
 from commentary_studio.core.catalogue.downloads import describe_size, installed_folder, model_folder, revision_of
-from commentary_studio.core.catalogue.models import DEFAULT_UTTERANCE, MODELS, ModelRow
+from commentary_studio.core.catalogue.models import DEFAULT_UTTERANCE, MODELS, ModelRow, installed_models
 from commentary_studio.core.catalogue.storage import (
     bytes_used,
     export_models,
@@ -42,6 +42,8 @@ def list_models() -> None:
             _print_row(row, size=size, state=state, source=_source_of(row))
         else:
             _print_row(row, size="", state="built in", source="")
+    for row in installed_models():
+        _print_row(row, size="", state="installed", source=row.about.removeprefix("from "))
 
 
 def _source_of(row: ModelRow) -> str:

@@ -3,9 +3,10 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument, Context, Option
 
 from commentary_studio.core.evaluation.metrics.tokens import TokenizerName
+from commentary_studio.core.formats.decoding import reading_as
 from commentary_studio.core.formats.soccernet_matches import VideoSize
 from commentary_studio.core.generation.settings import Precision, Preset
 
@@ -59,3 +60,14 @@ SubtitleProfile = Annotated[
     ),
 ]
 DIALOGUE_HELP = "auto keeps lines off the video's speech unless it has hardly a gap; avoid always does; ignore never."
+
+
+def _use_encoding(context: Context, name: str) -> str:
+    context.with_resource(reading_as(name))
+    return name
+
+
+# It holds for the whole of the command, so the function that takes it has nothing to do with it.
+Encoding = Annotated[
+    str, Option(metavar="NAME", callback=_use_encoding, help="Of the text files that are read, such as cp1250.")
+]

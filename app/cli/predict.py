@@ -53,6 +53,7 @@ def predict(
     device: options.Device = "auto",
     seed: options.Seed = 0,
     precision: options.PrecisionOption = "auto",
+    encoding: options.Encoding = "",
 ) -> None:
     """Write a table's rows again with a `prediction` column, or its videos' spans. A row's own text is never read."""
     if kind == "soccer":

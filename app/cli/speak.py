@@ -73,6 +73,7 @@ def speak(
     quiet_from: options.QuietFrom = None,
     keep_quiet: options.KeepQuiet = "",
     sound_stream: options.SoundStream = None,
+    encoding: options.Encoding = "",
 ) -> None:
     """Speak commentary to an audio file, or make a finished video with its speech and subtitles."""
     if speech_only and sound not in (None, "speech"):

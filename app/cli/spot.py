@@ -46,6 +46,7 @@ def spot(
     sound_stream: options.SoundStream = None,
     video_size: options.MatchVideoSize = "720p",
     device: options.Device = "auto",
+    encoding: options.Encoding = "",
 ) -> None:
     """Find the soccer actions in a video, and write them as SoccerNet's results_spotting.json."""
     features = _features_of(model)

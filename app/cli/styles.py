@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from commentary_studio.app.cli import options
 from commentary_studio.app.cli.console import say, warn
 from commentary_studio.core.base.errors import StudioError
 from commentary_studio.core.formats.decoding import read_source
@@ -12,6 +13,7 @@ from commentary_studio.core.generation.styles import find_style, own_styles_fold
 
 def styles(
     name: Annotated[str | None, typer.Argument(help="Print this style's file, to copy and edit.")] = None,
+    encoding: options.Encoding = "",
 ) -> None:
     """List the styles that `generate --style` takes."""
     if name:

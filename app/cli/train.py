@@ -6,12 +6,13 @@ from typing import Annotated
 import typer
 
 from commentary_studio.app.cli import options
+from commentary_studio.app.cli.console import warn
 from commentary_studio.app.cli.process_group import ProcessGroup
-from commentary_studio.app.cli.training_data import read_dataset
 from commentary_studio.app.cli.training_run import carry_out
 from commentary_studio.core.base.errors import StudioError
 from commentary_studio.core.runs.config import Kind, make_config, read_settings
 from commentary_studio.core.runs.data import Selection
+from commentary_studio.core.runs.datasets import read_dataset
 from commentary_studio.core.runs.run import Run, folder_named
 
 
@@ -44,6 +45,7 @@ def train(
     queue: Annotated[bool, typer.Option("--queue", help="Wait for other queued runs first.")] = False,
     device: options.Device = "auto",
     seed: Annotated[int | None, typer.Option(help="The same seed gives the same weights.")] = None,
+    encoding: options.Encoding = "",
 ) -> None:
     """Train a model. Ctrl+C stops it, and --resume goes on."""
     selection = Selection(
@@ -66,7 +68,7 @@ def train(
         from_file = read_settings(config) if config else {}
         settings = make_config(kind, preset, inherited, from_file, _given(seed=seed, feature_fps=feature_fps))
         folder = output or folder_named(kind)
-        dataset = read_dataset(settings, data, valid, soccernet if kind == "soccer" else videos, selection)
+        dataset = read_dataset(settings, data, valid, soccernet if kind == "soccer" else videos, selection, warn)
         return Run.create(folder, settings, dataset, device, init).folder
 
     with ProcessGroup(Run(resume).plan.device if resume else device) as group:

@@ -8,7 +8,7 @@ import typer
 
 from commentary_studio.app.cli.console import EXIT_INTERRUPTED, ProgressBar, say, with_time_left
 from commentary_studio.app.cli.process_group import ProcessGroup
-from commentary_studio.core.base.log import explain
+from commentary_studio.core.base.processes import typed_command
 from commentary_studio.core.jobs.messages import Cancelled, Event, Progress, Report
 from commentary_studio.core.jobs.time_left import TimeLeft
 from commentary_studio.core.runs.run import Run, its_turn
@@ -37,16 +37,13 @@ def _lead(run: Run, *, queue: bool) -> None:
                 if hasattr(os, "nice"):
                     os.nice(_QUEUED_NICENESS)
             report = _StatusReport(run, resources.enter_context(ProgressBar()))
-            report(Progress("load", "Starting"))
-            _train(run, report)
+            with run.keeping_status():
+                report(Progress("load", "Starting"))
+                _train(run, report)
         except (Cancelled, KeyboardInterrupt) as error:
             run.set_status("stopped", "It can be resumed.")
-            say(f"Stopped. Go on with: commentary-studio train --resume {run.folder}")
+            say(f"Stopped. Go on with: {typed_command('train', '--resume', str(run.folder))}")
             raise typer.Exit(EXIT_INTERRUPTED if isinstance(error, KeyboardInterrupt) else 0) from None
-        except Exception as error:
-            run.set_status("failed", explain(error))
-            raise
-        run.set_status("finished", run.card().describe(), 1)
 
 
 def _train(run: Run, report: Report) -> None:

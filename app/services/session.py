@@ -10,11 +10,14 @@ from PySide6.QtCore import QObject, Signal
 from commentary_studio.core.base.errors import StudioError
 from commentary_studio.core.domain.commentary import Span, Track, Utterance, Video, is_commentary
 from commentary_studio.core.domain.contents import Contents
-from commentary_studio.core.domain.doubts import find_doubts
+from commentary_studio.core.domain.doubts import THRESHOLD_SETTING, find_doubts, threshold
 from commentary_studio.core.domain.edits import Edit
+from commentary_studio.core.domain.evidence import DOUBTFUL_BELOW
 from commentary_studio.core.domain.flags import find_flags
 from commentary_studio.core.domain.origin import origin_of
 from commentary_studio.core.domain.quiet import NOWHERE, Quiet, joined_spans
+from commentary_studio.core.domain.tags import SETTING as TAGS_SETTING
+from commentary_studio.core.domain.tags import USUAL_TAGS
 from commentary_studio.core.domain.takes import Take
 from commentary_studio.core.project.history import History
 from commentary_studio.core.project.project import Project
@@ -97,6 +100,11 @@ class Session(QObject):
         return [track for track in tracks if self.only_track_id in (None, track.id)]
 
     @property
+    def tags(self) -> list[str]:
+        """In the order of their keys."""
+        return [*USUAL_TAGS, *self.project.setting(TAGS_SETTING, [])]
+
+    @property
     def takes(self) -> tuple[Take, ...]:
         return self.contents.takes(self.track.id) if self.track else ()
 
@@ -156,6 +164,7 @@ class Session(QObject):
         if self._sounds:
             self._sounds.close()
         self._sounds = None
+        threshold.value = DOUBTFUL_BELOW
         self.project.close()
 
     def show_video(self, video_id: str) -> None:
@@ -296,7 +305,15 @@ class Session(QObject):
     def _adopt(self, project: Project) -> None:
         self.project = project
         self.history = History(project)
+        self._follow_threshold()
         self._enter_video(project.setting("video", ""))
+
+    def _follow_threshold(self) -> None:
+        stored = self.project.setting(THRESHOLD_SETTING)
+        wanted = stored if isinstance(stored, float) else DOUBTFUL_BELOW
+        if wanted != threshold.value:
+            threshold.value = wanted
+            self._doubts.clear()
 
     def _enter_video(self, video_id: str) -> None:
         first_id = next((row.item.id for row in self.contents.children(None)), "")
@@ -319,6 +336,7 @@ class Session(QObject):
     def _follow_edit(self, edit_to_show: Edit | None) -> None:
         video_id_before = self._video_id
         place_before = self._place()
+        self._follow_threshold()
         if self.video is None:
             self._enter_video("")
         if self.video and any(

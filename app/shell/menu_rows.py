@@ -3,11 +3,14 @@
 from commentary_studio.app.features.soccer.action_palette import MARKS
 from commentary_studio.app.shell.menu_item import SEPARATOR, MenuItem, MenuRows
 from commentary_studio.app.shell.studio_app import StudioApp
+from commentary_studio.app.widgets.building import menu_text
 from commentary_studio.core.domain.actions import actions_track
 from commentary_studio.core.domain.commentary import is_dialogue
 from commentary_studio.core.domain.details import details_of
 from commentary_studio.core.domain.evidence import evidence_of
 from commentary_studio.core.domain.origin import origin_of
+from commentary_studio.core.domain.tags import MOST_TAGS
+from commentary_studio.core.project.matching import is_imported
 
 Item = MenuItem[StudioApp]
 
@@ -128,6 +131,22 @@ def _mark_item(label: str) -> MenuItem[StudioApp]:
     return Item(f"mark {label}", label, MARKS[label].keys, lambda app: app.soccer.mark(label), needs=_match)
 
 
+def _tag_item(number: int) -> MenuItem[StudioApp]:
+    return Item(
+        f"tag {number}",
+        f"Tag {number}:",
+        f"Alt+{number}",
+        lambda app: app.tags.tag(app.session.selected, number),
+        needs=lambda app: _lines(app) and _commentary(app) and app.tags.name_of(number),
+        detail=lambda app: menu_text(app.tags.name_of(number) or "(none yet)"),
+    )
+
+
+def _start_queue(app: StudioApp) -> None:
+    app.queue_panel.show()
+    app.queue.start()
+
+
 # fmt: off
 MENUS: MenuRows[StudioApp] = {
     "&File": (
@@ -138,6 +157,7 @@ MENUS: MenuRows[StudioApp] = {
         Item("save_as", "Save Project As…", "Ctrl+Shift+S", lambda app: app.projects.save_as()),
         SEPARATOR,
         Item("import", "Import Commentary…", "Ctrl+I", lambda app: app.files.import_commentary()),
+        Item("import_folder", "Import a Folder of Commentary…", "", lambda app: app.files.import_folder(), needs=_video),
         Item("import_take", "Import Recording…", "", lambda app: app.takes.import_take(), needs=_video),
         Item("export", "Export Commentary…", "Ctrl+E", lambda app: app.exports.export_video(), needs=_track, icon="export-variant"),
         Item("export_voiced", "Export Video, Narration or Subtitles…", "Ctrl+Shift+E", lambda app: app.publishing.export(), needs=_track, icon="movie-open-play-outline"),
@@ -200,6 +220,7 @@ MENUS: MenuRows[StudioApp] = {
         Item("delete_track", "Delete Track", "", lambda app: app.tracks.delete(), needs=_track),
         SEPARATOR,
         Item("lock", "Lock Track", "", lambda app: app.tracks.toggle_locked(), needs=_track, checked=lambda app: app.session.track and app.session.track.locked),
+        Item("by_machine", "This Track Is a Machine's Work", "", lambda app: app.tracks.toggle_author(), needs=lambda app: app.session.track and is_imported(app.session.track), checked=lambda app: app.session.track and app.session.track.kind == "generated"),
         Item("hide", "Hide Track", "", lambda app: app.tracks.toggle_hidden(), needs=_track),
         Item("show_tracks", "Show All Tracks", "", lambda app: app.tracks.show_all(), needs=_video),
         SEPARATOR,
@@ -274,14 +295,20 @@ MENUS: MenuRows[StudioApp] = {
         Item("accept", "Accept and Go On", "Ctrl+Return", lambda app: app.reviewing.accept(), needs=_lines, icon="check"),
         Item("reject", "Reject or Restore", "Ctrl+Shift+X", lambda app: app.reviewing.reject(), needs=_lines, icon="close"),
         Item("unreview", "Mark as Unreviewed", "", lambda app: app.reviewing.mark_unreviewed(), needs=_lines),
-        Item("note", "Note…", "Ctrl+Shift+M", lambda app: app.reviewing.edit_note(), needs=_line),
+        Item("note", "Note…", "Ctrl+Shift+M", lambda app: app.tags.note(app.session.selected[0]), needs=_line),
         Item("unintelligible", "Insert [unintelligible]", "Ctrl+U", lambda app: app.lines.insert_unintelligible(), needs=_line),
         Item("spelling", "Next Misspelling", "F7", lambda app: app.lines.check_spelling(), needs=_track, icon="spellcheck"),
         Item("fillers", "Remove Fillers…", "Ctrl+Shift+F", lambda app: app.reviewing.remove_fillers(), needs=_track),
         Item("filter", "Filter Lines…", "Ctrl+Shift+L", lambda app: app.script.filter.showPopup(), needs=_track),
         SEPARATOR,
+        Item("queue", "Correction Queue", "Ctrl+5", _start_queue, needs=_video, icon="playlist-check"),
         Item("next_unfinished", "Next Unfinished Video", "Ctrl+J", lambda app: app.reviewing.next_unfinished(), needs=_video, icon="skip-forward-outline"),
         Item("instructions", "Instructions…", "", lambda app: app.teamwork.show_instructions()),
+    ),
+    "Ta&gs": (
+        *map(_tag_item, (*range(1, MOST_TAGS + 1), 0)),
+        SEPARATOR,
+        Item("own_tags", "Your Own Tags…", "", lambda app: app.tags.edit_own_tags()),
     ),
     "&Soccer": (
         Item("soccernet", "Open SoccerNet Matches…", "", lambda app: app.matches.open_folder(), icon="soccer"),
@@ -303,9 +330,12 @@ MENUS: MenuRows[StudioApp] = {
     "&Research": (
         Item("compare", "Compare Tracks", "Ctrl+2", lambda app: app.compare.show(), icon="compare-horizontal"),
         Item("run_models", "Run Several Models…", "", lambda app: app.comparing.run_models(), needs=_track),
+        Item("run_on_project", "Run a Model on the Whole Project…", "", lambda app: app.comparing.run_models(whole_project=True), needs=_video),
         Item("vote", "Blind A/B…", "", lambda app: app.comparing.vote(), needs=_track),
         Item("statistics", "Statistics…", "", lambda app: app.comparing.show_statistics(), needs=_track),
-        Item("scoring", "Scoring…", "", lambda app: app.comparing.choose_scoring()),
+        Item("scoring", "Metrics…", "", lambda app: app.comparing.choose_scoring()),
+        Item("copy_markdown", "Copy Scores as Markdown", "", lambda app: app.comparing.copy_scores("markdown"), needs=_track),
+        Item("copy_latex", "Copy Scores as LaTeX", "", lambda app: app.comparing.copy_scores("latex"), needs=_track),
         Item("export_comparison", "Export Comparison…", "", lambda app: app.comparing.export(), needs=_track),
         SEPARATOR,
         Item("inspect", "Inspect Line…", "Ctrl+Shift+I", lambda app: app.comparing.inspect(), needs=_inspectable, icon="magnify-scan"),

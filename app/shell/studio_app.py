@@ -32,6 +32,9 @@ from commentary_studio.app.features.record.take_commands import TakeCommands
 from commentary_studio.app.features.record.take_playback import TakePlayback
 from commentary_studio.app.features.record.transcribing import TranscribeCommands
 from commentary_studio.app.features.review.commands import ReviewCommands
+from commentary_studio.app.features.review.queue_panel import QueuePanel
+from commentary_studio.app.features.review.queue_runner import QueueRunner
+from commentary_studio.app.features.review.tag_commands import TagCommands
 from commentary_studio.app.features.soccer.action_palette import ActionPalette
 from commentary_studio.app.features.soccer.commands import SoccerCommands
 from commentary_studio.app.features.soccer.match_commands import MatchCommands
@@ -101,6 +104,8 @@ class StudioApp:
         self.speech = Speech(self.session, self.playback, self.jobs)
         self.recorder = Recorder(self.session, self.playback)
         self.take_playback = TakePlayback(self.session, self.playback)
+        self.queue = QueueRunner(self.session, self.playback)
+        self.tags = TagCommands(session=self.session, dialogs=self.dialogs, preferences=self.preferences)
         self._file_watch = FileWatch(self.session, self.playback)
 
     def _build_panels(self) -> None:
@@ -116,7 +121,10 @@ class StudioApp:
         self.script = Script(self.session, self.playback, actions)
         self.timeline = Timeline(self.session, self.playback, self.listening, self.marked)
         self.evidence = LatePanel(docks["Evidence"], lambda: EvidencePanel(self.session, self.playback, actions))
-        self.compare = late_compare_panel(docks["Compare"], self.session, self.playback, actions)
+        self.compare = late_compare_panel(
+            docks["Compare"], self.session, self.playback, actions, self.tags.tag, self.tags.note
+        )
+        self.queue_panel = LatePanel(docks["Queue"], lambda: QueuePanel(self.session, self.queue, actions))
         self.runs = late_runs_panel(docks["Runs"], actions, on_change=self.menus.refresh)
 
     def _build_commentary_commands(self) -> None:
@@ -158,7 +166,7 @@ class StudioApp:
             preferences=self.preferences,
             speech=self.speech,
             panel=self.compare,
-            generate=self.generating.start,
+            generate=self.generating.queue_each,
         )
         self.training = TrainCommands(
             session=self.session,
@@ -261,6 +269,7 @@ class StudioApp:
         self.files = OpenCommands(
             session=self.session,
             dialogs=self.dialogs,
+            jobs=self.jobs,
             open_project=self.projects.open,
             open_matches=self.matches.open_games,
             import_recording=self.takes.import_file,
@@ -344,6 +353,7 @@ class StudioApp:
             toggles[name](track_id)
 
     def _make_way_for_recording(self) -> None:
+        self.queue.stop()
         self.window.show_script()
         self.speech.stop()
         self.take_playback.release()
@@ -355,7 +365,7 @@ class StudioApp:
         self.welcome.offer([path for path in earlier if path.is_file()])
 
     def _show_video(self) -> None:
-        is_script_in_front = not (self.compare.is_on_show or self.runs.is_on_show)
+        is_script_in_front = not (self.compare.is_on_show or self.runs.is_on_show or self.queue.is_running)
         if is_script_in_front:
             self.reviewing.resume()
         self.speech.resume()

@@ -14,7 +14,7 @@ from commentary_studio.app.widgets.late_panel import LatePanel
 from commentary_studio.core.preferences import Preferences
 
 _Area = Qt.DockWidgetArea
-_BESIDE_SCRIPT = ("Evidence", "Compare", "Runs")
+_BESIDE_SCRIPT = ("Evidence", "Queue", "Compare", "Runs")
 _DOCKS = {
     "Library": _Area.LeftDockWidgetArea,
     "Script": _Area.RightDockWidgetArea,
@@ -50,7 +50,8 @@ class MainWindow(QMainWindow):
         self.resizeDocks([self.docks["Library"], script], [220, 400], Qt.Orientation.Horizontal)
         self.restoreGeometry(self._preferences.window_geometry)
         self.restoreState(self._preferences.window_state)
-        place_new_dock(self, self.docks["Evidence"], script, self._preferences.window_state)
+        for title in _BESIDE_SCRIPT:
+            place_new_dock(self, self.docks[title], script, self._preferences.window_state)
 
     def show_script(self) -> None:
         self.docks["Script"].show()

@@ -1,8 +1,10 @@
 """The errors that users are meant to read."""
 
+import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 _LONGEST_MESSAGE = 600  # A message may quote a value of any length.
 _KEPT_TAIL = 200  # The advice usually comes after the quotation.
@@ -10,6 +12,8 @@ _KEPT_TAIL = 200  # The advice usually comes after the quotation.
 
 class StudioError(Exception):
     """Something that the user can put right. The message names the cause and stands by itself."""
+
+    track: Any = None  # Where `generate` fails part of the way, this is a Track of the lines made until then.
 
 
 class ParseError(StudioError):
@@ -34,3 +38,15 @@ def naming_file(path: Path, doing: str = "read") -> Iterator[None]:
         raise StudioError(f"{path}: {error}") from error
     except OSError as error:
         raise StudioError(f"{path}: cannot be {doing}: {error.strerror or error}") from error
+
+
+@contextmanager
+def users_code(title: str) -> Iterator[None]:
+    """Turns a failure of a user's own model into an error that holds its traceback."""
+    try:
+        yield
+    except (Exception, SystemExit) as error:
+        frames = traceback.extract_tb(error.__traceback__)
+        own = [frame for frame in frames if "commentary_studio" not in Path(frame.filename).parts]
+        told = "".join([*traceback.format_list(own), *traceback.format_exception_only(error)])
+        raise StudioError(f"The model {title} failed.\nTraceback (most recent call last):\n{told}".rstrip()) from error

@@ -1,6 +1,8 @@
 """Starting this same program as a child."""
 
 import os
+import shlex
+import subprocess
 import sys
 from pathlib import Path
 from typing import BinaryIO
@@ -11,6 +13,16 @@ def own_command(*arguments: str) -> list[str]:
         return [sys.executable, *arguments]
     # -P keeps the current folder, which may hold anyone's modules, off the import path.
     return [sys.executable, "-P", "-m", "commentary_studio.app", *arguments]
+
+
+def typed_command(*arguments: str) -> str:
+    """As a user can paste it into a shell, which may not have this program on its path."""
+    script = Path(sys.executable).with_name("commentary-studio")
+    return as_shell_line([str(script), *arguments] if script.is_file() else own_command(*arguments))
+
+
+def as_shell_line(command: list[str]) -> str:
+    return subprocess.list2cmdline(command) if sys.platform == "win32" else shlex.join(command)
 
 
 def undo_bundle_environment() -> None:

@@ -3,11 +3,16 @@
 The models that a user has trained are found by core/runs/models.py, which falls back on this file.
 """
 
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import cache
+from importlib.metadata import entry_points
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from commentary_studio.core.base.errors import StudioError
+from commentary_studio.core.base.wording import distinct_names
 from commentary_studio.resources import FOLDER
 
 ModelKind = Literal[
@@ -28,6 +33,8 @@ class ModelRow:
     aliases: tuple[str, ...] = ()  # Names that a release gave it, which scripts may still use.
     commit: str = ""  # The commit of its source that is downloaded. Without one, it is the newest.
     gpu_megabytes: int = 0  # What it needs in half precision. Only a model that is chosen for a GPU has this.
+
+    own: Callable[[], Any] | None = None  # Fetches a user's own function or object, which the loader is given.
 
     # Only a run has these.
     revision: str = ""  # It changes whenever training stores better weights.
@@ -190,9 +197,45 @@ DEFAULT_SPEECH = "whisper-base"
 # For these kinds a user may name any folder or hub id, which is then loaded in the same way as the default model.
 _OPEN_KIND_DEFAULTS = {"utterance": DEFAULT_UTTERANCE, "speech": DEFAULT_SPEECH}
 
+FUNCTION_LOADER = "backends.own:OwnFunction"
+# The kind and the loader of users' own models, by the name of their group of entry points.
+OWN_MODELS: dict[str, tuple[ModelKind, str]] = {
+    "utterance_models": ("utterance", FUNCTION_LOADER),
+    "backends": ("utterance", "backends.own:OwnBackend"),
+    "timing_models": ("timing", "timing.own:OwnTiming"),
+}
+_given: list[ModelRow] = []
+
 
 def models_of(kind: ModelKind) -> list[ModelRow]:
-    return [row for row in MODELS if row.kind == kind]
+    return [row for row in (*MODELS, *installed_models(), *_given) if row.kind == kind]
+
+
+@cache
+def installed_models() -> tuple[ModelRow, ...]:
+    """Those that other packages register. Their code runs only when one is chosen."""
+    found = entry_points()
+    return tuple(
+        ModelRow(point.name, kind, point.name, loader, own=point.load, about=f"from {point.value}")
+        for group, (kind, loader) in OWN_MODELS.items()
+        for point in found.select(group=f"commentary_studio.{group}")
+    )
+
+
+@contextmanager
+def name_for(model: object, group: str) -> Iterator[str]:
+    """A name or a path stands as it is. A program's own object gets a name, for the length of a job."""
+    if isinstance(model, str | Path):
+        yield str(model)
+        return
+    kind, loader = OWN_MODELS[group]
+    title = getattr(model, "__name__", type(model).__name__)
+    name = distinct_names([*(row.name for row in _given), f"python:{title}"])[-1]
+    _given.append(row := ModelRow(name, kind, title, loader, own=lambda: model))
+    try:
+        yield name
+    finally:
+        _given.remove(row)
 
 
 def base_model(name: str) -> ModelRow:

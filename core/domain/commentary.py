@@ -169,6 +169,8 @@ def dialogue_of(video: Video) -> tuple[Utterance, ...]:
 
 def without_rejected(track: Track) -> Track:
     """Rejected lines stay in a project, but are never spoken, subtitled or exported as commentary."""
+    if all(line.review != "rejected" for line in track.utterances):
+        return track
     return replace(track, utterances=tuple(line for line in track.utterances if line.review != "rejected"))
 
 

@@ -1,6 +1,6 @@
 """What else is known about a line: the typed view of `Utterance.details`."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from commentary_studio.core.domain.commentary import Utterance
@@ -12,6 +12,7 @@ class Details(LenientRecord, frozen=True, kw_only=True):
 
     # Any line.
     note: str | None = None  # A reviewer's remark.
+    tags: Mapping[str, Sequence[str]] | None = None  # Its errors, by who tagged it. An empty list says it has none.
     end_inferred: bool | None = None  # Its file gave only a start.
 
     # A soccer line.

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable
+from dataclasses import dataclass
 
 from commentary_studio.core.domain.commentary import APPROVED, Utterance
 from commentary_studio.core.domain.details import Details, details_of, with_details, without_details
@@ -14,6 +15,15 @@ from commentary_studio.core.domain.evidence import (
 )
 
 _LEEWAY_MS = 1000  # A nudge or a trim leaves a line on the same moment.
+THRESHOLD_SETTING = "doubtful_below"
+
+
+@dataclass
+class _Threshold:
+    value: float = DOUBTFUL_BELOW
+
+
+threshold = _Threshold()  # A line under it is doubtful. The window sets it to that of its one open project.
 
 
 def has_same_words(line: Utterance, evidence: Evidence) -> bool:
@@ -36,7 +46,7 @@ def confidence_of(line: Utterance) -> float | None:
 def is_doubtful(line: Utterance) -> bool:
     """The picture does not bear the line out, and nobody has judged it since that was found."""
     claimed = claimed_confidence(line)
-    if claimed is None or claimed >= DOUBTFUL_BELOW:
+    if claimed is None or claimed >= threshold.value:
         return False
     is_open = line.review == "unreviewed" or (line.review in APPROVED and bool(details_of(line).approved_before_check))
     return is_open and confidence_of(line) is not None

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from commentary_studio.core.base.wording import counted
 from commentary_studio.core.domain.commentary import Utterance
-from commentary_studio.core.domain.doubts import has_same_words, is_current, is_doubtful, rounded_down
-from commentary_studio.core.domain.evidence import DOUBTFUL_BELOW, Finding, Witness, evidence_of
+from commentary_studio.core.domain.doubts import has_same_words, is_current, is_doubtful, rounded_down, threshold
+from commentary_studio.core.domain.evidence import Finding, Witness, evidence_of
 
 WITNESSES: dict[Witness, str] = {
     "model": "Vision model",
@@ -36,7 +36,7 @@ def verdict(line: Utterance) -> str:
     confidence = f"{percent(evidence.confidence)} confidence"
     if is_doubtful(line):
         return f"Doubtful: {confidence}"
-    if evidence.confidence < DOUBTFUL_BELOW and line.review != "rejected":
+    if evidence.confidence < threshold.value and line.review != "rejected":
         return f"{confidence}, but {line.review} by a person"
     return confidence
 

@@ -1,6 +1,6 @@
 """Commentary files. Readers go by content and writers by suffix; a new format is one file and one row here."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -44,19 +44,25 @@ READABLE = tuple(kind for kind in FORMATS if kind.read)
 WRITABLE = tuple(kind for kind in FORMATS if kind.write)
 
 
-def read_commentary(path: Path, warn: Callable[[str], None]) -> list[Video]:
+def read_commentary(path: Path, warn: Callable[[str], None], headings: Mapping[str, str] | None = None) -> list[Video]:
     with naming_file(path):
         source = read_source(path)
+        source.headings = headings if headings and is_table(path) else {}
         videos = _parse(source)
     for warning in source.warnings:
         warn(warning)
     return videos
 
 
+def is_table(path: Path) -> bool:
+    return path.suffix.lower() in (*table.CSV.suffixes, *table.TSV.suffixes)
+
+
 def _parse(source: Source) -> list[Video]:
     if not source.text.strip():
         raise ParseError("the file is empty")
     matching = [kind for kind in READABLE if kind.recognises and kind.recognises(source.text)]
+    matching = [table.CSV, table.TSV] if source.headings else matching
     if not matching:
         raise ParseError(_why_unrecognised(source))
     kind = next((kind for kind in matching if source.path.suffix.lower() in kind.suffixes), matching[0])
@@ -68,8 +74,8 @@ def _why_unrecognised(source: Source) -> str:
     if is_json_object(source.text):
         load_json(source.text)  # Broken JSON raises an error of its own, which names the line.
         return f"is JSON, but not {_any_of([kind.whose_json for kind in READABLE if kind.whose_json])}"
-    if source.path.suffix.lower() in (*table.CSV.suffixes, *table.TSV.suffixes):
-        return "has no header row naming its columns; it needs start and text, and may have end"
+    if is_table(source.path):
+        return "has no header row with the columns start and text; name its own with `add --column`, or on importing"
     names = {kind.known_as or suffix.removeprefix(".").upper() for kind in READABLE for suffix in kind.suffixes}
     return f"is not commentary in a known format ({_any_of(sorted(names))})"
 

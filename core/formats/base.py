@@ -1,6 +1,6 @@
 """What a format is, and what its readers share."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from pathlib import Path
@@ -19,6 +19,7 @@ class Source:
     path: Path
     text: str
     warnings: list[str] = field(default_factory=list)
+    headings: Mapping[str, str] = field(default_factory=dict)  # For a table: the one that the user chose for a column.
 
     def warn(self, message: str, line: int | None = None) -> None:
         self.warnings.append(f"{self.path.name}: {ParseError(message, line)}")

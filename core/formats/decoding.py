@@ -1,81 +1,81 @@
-"""Text from files as people really save them."""
+"""Text from a user's file."""
 
 import codecs
+import json
 import os
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 
-import charset_normalizer
-
-from commentary_studio.core.base.errors import ParseError
+from commentary_studio.core.base.errors import ParseError, StudioError
 from commentary_studio.core.formats.base import Source
 from commentary_studio.core.formats.limits import LARGEST_BYTES
+from commentary_studio.resources import FOLDER
 
-_BYTE_ORDER_MARKS = (  # UTF-32's little-endian mark begins with UTF-16's, so it goes first.
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-    (codecs.BOM_UTF8, "utf-8"),
-)
+# What the window offers. The command line takes any name that Python knows.
+ENCODINGS = {
+    "": "Unicode, or else Western European",
+    "cp1250": "Central European (Windows-1250)",
+    "cp1251": "Cyrillic (Windows-1251)",
+    "cp1252": "Western European (Windows-1252)",
+    "cp1253": "Greek (Windows-1253)",
+    "cp1254": "Turkish (Windows-1254)",
+    "cp1255": "Hebrew (Windows-1255)",
+    "cp1256": "Arabic (Windows-1256)",
+    "cp1257": "Baltic (Windows-1257)",
+    "cp1258": "Vietnamese (Windows-1258)",
+    "cp874": "Thai (Windows-874)",
+    "iso8859_2": "Central European (ISO 8859-2)",
+    "koi8_r": "Russian (KOI8-R)",
+    "mac_roman": "Western European (Mac Roman)",
+    "cp932": "Japanese (Shift JIS)",
+    "gb18030": "Simplified Chinese (GB 18030)",
+    "big5": "Traditional Chinese (Big5)",
+    "cp949": "Korean (Windows-949)",
+}
+_ADVICE = "name its encoding with --encoding, such as cp1250, or in File ▸ Import Commentary"
+
+_named: ContextVar[str] = ContextVar("encoding", default="")
+
+
+@contextmanager
+def reading_as(encoding: str) -> Iterator[None]:
+    """Every text file that the block reads is taken to have this encoding, unless it is empty."""
+    try:
+        "a".encode(encoding or "utf-8")
+    except (LookupError, UnicodeError) as error:
+        raise StudioError(f"{encoding!r} is not an encoding; give one such as utf-8, cp1250 or shift_jis") from error
+    token = _named.set(encoding)
+    try:
+        yield
+    finally:
+        _named.reset(token)
 
 
 def read_source(path: Path) -> Source:
+    from bs4 import UnicodeDammit  # The window can start without it.
+
     with path.open("rb") as file:
         size = os.fstat(file.fileno()).st_size  # A pipe has none.
         content = file.read(LARGEST_BYTES + 1) if size <= LARGEST_BYTES else b""
     if max(size, len(content)) > LARGEST_BYTES:
         raise ParseError(f"is over {LARGEST_BYTES // 10**6} MB, too large to be commentary")
-    text, guess = _decode(content)
-    text = text.rstrip("\0\x1a")
-    if "\0" in text:
-        raise ParseError("is not a text file")
+    named = "" if path.is_relative_to(FOLDER) else _named.get()
+    # A byte order mark comes first. JSON's rule for telling the kinds of Unicode apart suits any text.
+    decoded = UnicodeDammit(content, user_encodings=[named] if named else [json.detect_encoding(content), "cp1252"])
+    text = (decoded.unicode_markup or "").rstrip("\0\x1a")
+    used = codecs.lookup(decoded.original_encoding or named or "utf-8").name
+    is_assumed = not used.startswith("utf") and not (named and used == codecs.lookup(named).name)
+    if named and is_assumed:
+        raise ParseError(f"is not in the encoding {named}")
+    if "\0" in text or decoded.contains_replacement_characters:
+        raise ParseError(f"is not a text file; if it is, {_ADVICE}")
     text = re.sub(r"\r+\n|\r", "\n", text)
     text = re.sub(r"(?m)^\ufeff+", "", text)  # Files joined end to end have a byte order mark at each seam.
     source = Source(path, text)
-    if guess:
-        source.warn(f"is not UTF-8, and was read as {guess}; if its letters look wrong, save it as UTF-8")
+    if is_assumed:
+        name = used.replace("cp125", "Windows-125")
+        source.warn(f"is not Unicode, and was read as {name} ({used}); if its letters look wrong, {_ADVICE}")
     return source
-
-
-def _decode(content: bytes) -> tuple[str, str | None]:
-    """The text, and the encoding if that is a guess."""
-    stated = next((name for mark, name in _BYTE_ORDER_MARKS if content.startswith(mark)), None) or _unmarked_utf16(
-        content
-    )
-    try:
-        return content.decode(stated or "utf-8"), None
-    except UnicodeDecodeError as error:
-        if stated or _is_mostly_utf8(content):
-            line = content[: error.start].decode(stated or "utf-8", "replace").count("\n") + 1
-            raise ParseError(f"the text is {stated or 'utf-8'}, but damaged here", line) from error
-    if _looks_western(content):
-        return content.decode("cp1252"), None
-    best = charset_normalizer.from_bytes(content).best()
-    if best is None:
-        raise ParseError("is not a text file")
-    return str(best), best.encoding
-
-
-def _unmarked_utf16(content: bytes) -> str | None:
-    """In UTF-16, each digit and Latin letter has a zero byte, always on the same side."""
-    head = content[:4000].rstrip(b"\0")
-    even = head[0::2].count(0)
-    odd = head[1::2].count(0)
-    if max(even, odd) < max(len(head) // 10, 1) or min(even, odd) * 4 > max(even, odd):
-        return None
-    return "utf-16-le" if odd > even else "utf-16-be"
-
-
-def _is_mostly_utf8(content: bytes) -> bool:
-    text = content.decode("utf-8", "replace")
-    broken = text.count("\ufffd")
-    return b"\0" not in content and len(re.findall(r"[^\x00-\x7f]", text)) - broken > 2 * broken
-
-
-def _looks_western(content: bytes) -> bool:
-    """Western text has its accents among plain letters; other scripts are unbroken runs of high bytes."""
-    if re.search(rb"[\x81\x8d\x8f\x90\x9d]|[a-z][\xa3\xa5\xb1\xb3\xb9\xbf][a-z]", content):
-        return False
-    runs = [len(run) for run in re.findall(rb"[\x80-\xff]+", content)]
-    return sum(length for length in runs if length > 3) * 2 <= sum(runs)

@@ -24,6 +24,8 @@ _ALIASES = {  # The headings that each column is known by, the surest first.
     "speaker": ("speaker", "participant", "voice"),
     "annotator": ("annotator",),
     "round": ("round",),
+    "tags": ("tags",),
+    "note": ("note",),
     "action": ("action", "event", "type"),
 }
 _LONGEST_HEADING = 100
@@ -117,17 +119,26 @@ def _is_header(cells: list[str], naming: str | None) -> bool:
     return len(columns) > 1 and "start" in columns
 
 
-def read_sheet(text: str, required: Sequence[str], named: Mapping[str, str] | None = None) -> Sheet:
+def read_sheet(text: str, required: Iterable[str], named: Mapping[str, str] | None = None) -> Sheet:
     """`named` gives the headings of further columns; the header is then found by the first of them."""
     named = named or {}
     headings = {column: named.get(column, column) for column in required}
-    place = find_header(text, next(iter(named.values()), None))
+    place = find_header(text, next(filter(None, named.values()), None))
     if place is None:
         raise ParseError(f"has no header row naming the columns {', '.join(headings.values())}")
     header, *rows = split_rows(text, place.delimiter, skip=place.rows_above)
     columns = _columns(header.cells, named)
     _check_header(header, columns, headings)
     return Sheet.fitted(header.cells, [row for row in rows if row.cells != header.cells], columns)
+
+
+def header_of(text: str) -> tuple[list[str], dict[str, str]]:
+    """A table's headings, and the one that each understood column has. An unknown header is the first row."""
+    first = text.lstrip("\n").partition("\n")[0]
+    place = find_header(text) or HeaderPlace(0, max(_DELIMITERS, key=first.count))
+    rows = split_rows(text, place.delimiter, skip=place.rows_above)
+    header = rows[0].cells if rows else []
+    return header, {column: header[index] for column, index in _columns(header, {}).items()}
 
 
 def _check_header(header: SheetRow, columns: Mapping[str, int], required_headings: Mapping[str, str]) -> None:
@@ -183,7 +194,7 @@ def _columns(header: Sequence[str], named: Mapping[str, str]) -> dict[str, int]:
     wanted = _ALIASES | {column: (_plain_name(heading),) for column, heading in named.items()}
     columns = {}
     for column, aliases in wanted.items():
-        present = [alias for alias in aliases if alias in names]
+        present = [alias for alias in aliases if alias and alias in names]
         if present:
             columns[column] = names.index(present[0])
     return columns

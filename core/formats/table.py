@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -12,13 +12,15 @@ from commentary_studio.core.base.files import relative_to_file
 from commentary_studio.core.base.timecodes import as_seconds
 from commentary_studio.core.base.wording import distinct_names
 from commentary_studio.core.domain.commentary import Track, Utterance, Video
-from commentary_studio.core.domain.details import details_of
+from commentary_studio.core.domain.details import Details, details_of, with_details
 from commentary_studio.core.domain.doubts import confidence_of, rounded_down
 from commentary_studio.core.domain.origin import Origin, with_origin
+from commentary_studio.core.domain.tags import parse_tags, tags_text
 from commentary_studio.core.formats.base import Format, Source, ending_in_turn, tidy
 from commentary_studio.core.formats.sheet import Sheet, find_header, guard_formula, read_sheet, split_rows, write_sheet
 from commentary_studio.core.media.suffixes import VIDEO_SUFFIXES
 
+_OPTIONAL_COLUMNS = ("confidence", "tags", "note")  # Each is written only if some line has a value for it.
 _TIME = r'"?\d[\d:.,]*"?\t'
 _HEADERLESS = {  # As Audacity and ELAN export them.
     ("start", "end", "text"): re.compile(rf"{_TIME}{_TIME}[^\t]*"),
@@ -35,10 +37,10 @@ def _recognises(text: str) -> bool:
     return bool(_headerless_columns(text) or find_header(text))
 
 
-def _sheet(text: str) -> Sheet:
-    names = _headerless_columns(text)
+def _sheet(text: str, headings: Mapping[str, str]) -> Sheet:
+    names = None if headings else _headerless_columns(text)
     if names is None:
-        return read_sheet(text, ("start", "text"))
+        return read_sheet(text, dict.fromkeys(("start", "text", *filter(headings.get, headings))), headings)
     return Sheet.fitted(list(names), split_rows(text, "\t"), {name: index for index, name in enumerate(names)})
 
 
@@ -51,11 +53,13 @@ class _TrackCells(NamedTuple):
 
 
 def _read(source: Source) -> list[Video]:
-    sheet = _sheet(source.text)
+    sheet = _sheet(source.text, source.headings)
     lines: dict[str, dict[_TrackCells, list[Utterance | None]]] = defaultdict(lambda: defaultdict(list))
     for row in sheet.rows:
         text = sheet.cell(row, "text")
         line = source.utterance(*sheet.span(row), text, line=row.line, speaker=sheet.cell(row, "speaker"))
+        marks = Details(tags=parse_tags(sheet.cell(row, "tags")) or None, note=sheet.cell(row, "note") or None)
+        line = line and with_details(line, marks)
         cells = _TrackCells(*(sheet.cell(row, column) for column in _TrackCells._fields))
         lines[sheet.video(row)][cells].append(line)
     videos = [
@@ -91,15 +95,16 @@ def _video(source: Source, cell: str, tracks: tuple[Track, ...]) -> Video:
 
 
 def _write(delimiter: str, videos: Sequence[Video], path: Path) -> str:
-    rows = [["video", "track", "start", "end", "speaker", "text", "confidence"]]
+    rows = [["video", "track", "start", "end", "speaker", "text", *_OPTIONAL_COLUMNS]]
     for video in videos:
         file = video_cell(video, path)
         for track, name in zip(video.tracks, distinct_names(track.name for track in video.tracks), strict=True):
             for line in track.utterances:
                 cells = file, name, as_seconds(line.start_ms), as_seconds(line.end_ms), line.speaker, line.text
-                rows.append([*(guard_formula(tidy(cell)) for cell in cells), _confidence_cell(line)])
-    if not any(row[-1] for row in rows[1:]):  # With no confidence to give, the column is left out.
-        rows = [row[:-1] for row in rows]
+                optional = _confidence_cell(line), tags_text(line), details_of(line).note or ""
+                rows.append([guard_formula(tidy(cell)) for cell in (*cells, *optional)])
+    empty = {name for name, *cells in zip(*rows, strict=True) if name in _OPTIONAL_COLUMNS and not any(cells)}
+    rows = [[cell for name, cell in zip(rows[0], row, strict=True) if name not in empty] for row in rows]
     return write_sheet(rows, delimiter)
 
 

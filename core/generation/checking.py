@@ -28,6 +28,11 @@ def checked_lines(lines: Iterable[Utterance], found: Mapping[str, Evidence]) -> 
     return [as_checked(line, found[line.id]) for line in lines if line.id in found and is_current(line, found[line.id])]
 
 
+def with_checked(track: Track, checked: Iterable[Utterance]) -> Track:
+    by_id = {line.id: line for line in checked}
+    return replace(track, utterances=tuple(by_id.get(line.id, line) for line in track.utterances))
+
+
 def take_checked(contents: Contents, lines: Iterable[Utterance]) -> Edit:
     """A lock guards words, times and review, which a check never touches, so a locked reference can be checked."""
     after = tuple(Row(line, contents.parent_id(line.id)) for line in lines)

@@ -1,11 +1,9 @@
 """The command that makes a generated track again."""
 
-import shlex
-import subprocess
-import sys
 from pathlib import Path
 
 from commentary_studio.core.base.errors import StudioError
+from commentary_studio.core.base.processes import as_shell_line
 from commentary_studio.core.base.timecodes import as_seconds
 from commentary_studio.core.domain.commentary import Match, Notes, Track, Video
 from commentary_studio.core.domain.languages import ENGLISH
@@ -76,4 +74,4 @@ def _command(source: str, options: _Options) -> str:
         elif value is not False and value not in (None, ""):  # A seed of 0 equals False, and must stay.
             command.append(f"--{name}={value}")
     command += ["-o", "remade.json"]
-    return subprocess.list2cmdline(command) if sys.platform == "win32" else shlex.join(command)
+    return as_shell_line(command)

@@ -7,6 +7,7 @@ from pathlib import Path
 from commentary_studio.core.base.errors import StudioError
 from commentary_studio.core.base.files import fingerprint
 from commentary_studio.core.domain.commentary import Video
+from commentary_studio.core.jobs.messages import Notice, Progress, Report
 from commentary_studio.core.media.reader import VideoReader
 from commentary_studio.core.media.suffixes import VIDEO_SUFFIXES
 
@@ -41,6 +42,19 @@ def expand_folders(inputs: Iterable[Path]) -> list[Path]:
             raise StudioError(f"{path}: holds no videos")
         paths += found
     return paths
+
+
+def describe_folder(folder: Path, report: Report) -> list[Video]:
+    """A file that cannot be read stops no other."""
+    paths = expand_folders([folder])
+    videos = []
+    for number, path in enumerate(paths):
+        report(Progress("store", f"Adding video {number + 1} of {len(paths)}", number, len(paths)))
+        try:
+            videos.append(describe_video(path, lambda text: report(Notice(text))))
+        except StudioError as error:
+            report(Notice(str(error)))
+    return videos
 
 
 def found_in(folder: Path, videos: Iterable[Video]) -> list[Video]:

@@ -6,10 +6,11 @@ from itertools import groupby
 
 from commentary_studio.core.domain.commentary import Review, Utterance
 from commentary_studio.core.domain.contents import Contents
-from commentary_studio.core.domain.details import Details, with_details, without_details
+from commentary_studio.core.domain.details import Details, details_of, with_details, without_details
 from commentary_studio.core.domain.doubts import as_judged
-from commentary_studio.core.domain.edits import Edit
+from commentary_studio.core.domain.edits import Edit, Row
 from commentary_studio.core.domain.line_edits import rewrite, swap_lines
+from commentary_studio.core.domain.tags import tags_of, toggled
 from commentary_studio.core.domain.word_times import Word, line_of, words_of
 from commentary_studio.core.review.states import is_approved, note_of
 
@@ -20,6 +21,20 @@ def _approval(line: Utterance) -> Review:
 
 def accept(contents: Contents, lines: Sequence[Utterance]) -> Edit:
     return rewrite(contents, "Accept", [replace(as_judged(line), review=_approval(line)) for line in lines])
+
+
+def correct(contents: Contents, line: Utterance, text: str) -> Edit:
+    machine_text = line.text if line.machine_text is None else line.machine_text
+    return rewrite(contents, "Correct", [replace(line, text=text, machine_text=machine_text, review="corrected")])
+
+
+def add_alternative(contents: Contents, line: Utterance, text: str) -> Edit:
+    others = dict.fromkeys((text, *(details_of(line).alternatives or ())))
+    return rewrite(
+        contents,
+        "Keep typed text",
+        [with_details(line, Details(alternatives=[own for own in others if own != line.text]))],
+    )
 
 
 def set_review(contents: Contents, lines: Sequence[Utterance], review: Review, label: str) -> Edit:
@@ -45,7 +60,7 @@ def remove_fillers(contents: Contents, cleaned: Iterable[tuple[Utterance, str]])
 
 
 def is_replaceable(line: Utterance) -> bool:
-    return line.review == "unreviewed" and line.machine_text is not None and not note_of(line)
+    return line.review == "unreviewed" and line.machine_text is not None and not (note_of(line) or tags_of(line))
 
 
 def take_transcribed(contents: Contents, track_id: str, stale_ids: Iterable[str], made: Utterance | None) -> Edit:
@@ -75,3 +90,10 @@ def _trimmed(line: Utterance, kept: list[Utterance]) -> Utterance:
     start_ms = max([line.start_ms, *(other.end_ms for other in kept if other.start_ms <= line.start_ms)])
     end_ms = min([line.end_ms, *(other.start_ms for other in kept if other.end_ms >= line.end_ms)])
     return replace(line, start_ms=start_ms, end_ms=end_ms) if start_ms < end_ms else line
+
+
+def toggle_tag(contents: Contents, lines: Sequence[Utterance], tagger: str, tag: str) -> Edit:
+    """A tag changes no word, so a locked track can be tagged."""
+    rows = tuple(contents.row(line.id) for line in lines)
+    changed = (Row(toggled(contents.line(row.item.id), tagger, tag), row.parent_id) for row in rows)
+    return Edit("Tag", rows, tuple(changed))

@@ -10,6 +10,7 @@ from commentary_studio.core.domain.details import details_of
 from commentary_studio.core.domain.doubts import is_doubtful
 from commentary_studio.core.domain.languages import ENGLISH, base_language
 from commentary_studio.core.domain.origin import origin_of
+from commentary_studio.core.domain.tags import tags_of
 from commentary_studio.core.domain.takes import round_of
 from commentary_studio.core.review.fillers import UNINTELLIGIBLE
 
@@ -45,6 +46,7 @@ FILTERS: dict[str, Callable[[Utterance], bool]] = {
     DOUBTFUL: is_doubtful,
     "Unintelligible": is_unintelligible,
     "With a note": lambda line: bool(note_of(line)),
+    "Tagged": lambda line: bool(tags_of(line)),
     "Corrected": lambda line: line.review == "corrected",
     "Rejected": lambda line: line.review == "rejected",
 }

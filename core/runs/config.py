@@ -147,6 +147,8 @@ def presets() -> dict[Kind, dict[str, Preset]]:
 
 
 def make_config(kind: Kind, preset: str | None, *changes: Mapping[str, Any]) -> AnyConfig:
+    if kind not in presets():
+        raise StudioError(f"{kind!r} is not a kind of model; choose {', '.join(presets())}")
     known = presets()[kind]
     if preset and preset not in known:
         raise StudioError(f"{preset!r} is not a preset for {kind}; choose {', '.join(known)}")

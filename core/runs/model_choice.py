@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from commentary_studio.core.base.errors import StudioError
 from commentary_studio.core.catalogue.downloads import installed_folder
-from commentary_studio.core.catalogue.models import AUTOMATIC, DEFAULT_TIMING, ModelRow
+from commentary_studio.core.catalogue.models import AUTOMATIC, DEFAULT_TIMING, FUNCTION_LOADER, ModelRow
 from commentary_studio.core.domain.commentary import Track
 from commentary_studio.core.domain.languages import is_english, language_name
 from commentary_studio.core.domain.origin import origin_of
@@ -91,6 +91,8 @@ def check_can_tell(row: ModelRow, settings: GenerationSettings) -> None:
     """Refuses a style or a language that the model is known to be incapable of."""
     if row.is_run and settings.style != GenerationSettings.style:
         raise StudioError(f"{row.title} writes as it was trained to, so it takes no style.")
+    if row.loader == FUNCTION_LOADER and settings.style != GenerationSettings.style:
+        raise StudioError(f"{row.title} writes its lines itself, so it takes no style.")
     if is_built_in(row):
         check_can_compose(row.title, settings)
 

@@ -11,6 +11,7 @@ from commentary_studio.core.catalogue.models import (
     DEFAULT_EMBEDDING,
     DEFAULT_FEATURES,
     DEFAULT_UTTERANCE,
+    FUNCTION_LOADER,
     ModelKind,
     ModelRow,
     find_in_catalogue,
@@ -74,7 +75,7 @@ def observer_models() -> list[ModelRow]:
 def judge_for(utterance_model: str) -> str:
     """The model that checks this one's lines. A run cannot check, so its base model or the default one does."""
     row = find_model(utterance_model, "utterance")
-    if row.is_run:
+    if row.is_run or row.loader == FUNCTION_LOADER:
         return row.built_on or DEFAULT_UTTERANCE
     return utterance_model
 

@@ -17,7 +17,9 @@ import msgspec
 from commentary_studio.core.base.errors import StudioError, naming_file
 from commentary_studio.core.base.files import as_file_name, write_atomically
 from commentary_studio.core.base.folders import data_folder
+from commentary_studio.core.base.log import explain
 from commentary_studio.core.base.processes import own_command
+from commentary_studio.core.jobs.messages import Cancelled
 from commentary_studio.core.runs.config import AnyConfig
 from commentary_studio.core.runs.data import Dataset
 
@@ -66,10 +68,12 @@ class ModelCard(msgspec.Struct, frozen=True, kw_only=True):
     metric: str
     score: float
     untuned: float | None  # The score before any training.
+    baseline: str = ""  # A simple rule and its score, in words.
 
     def describe(self) -> str:
         text = f"{self.metric} {self.score:.3g}"
-        return text if self.untuned is None else f"{text}, untuned {self.untuned:.3g}"
+        text += "" if self.untuned is None else f", untuned {self.untuned:.3g}"
+        return f"{text}, {self.baseline}" if self.baseline else text
 
 
 class Entry(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -80,6 +84,7 @@ class Entry(msgspec.Struct, frozen=True, omit_defaults=True):
     loss: float | None = None
     scores: dict[str, float] = {}  # The first is the one that picks the checkpoint.
     samples: list[tuple[str, str]] = []  # Pairs of a reference line and the model's line.
+    before: list[tuple[str, str]] = []  # The same, from before any training.
 
 
 class Run:
@@ -181,6 +186,20 @@ class Run:
             yield
         finally:
             lock.release()
+
+    @contextmanager
+    def keeping_status(self) -> Iterator[None]:
+        """Records how the training in the block ends."""
+        self.set_status("running", "Starting")
+        try:
+            yield
+        except (Cancelled, KeyboardInterrupt):
+            self.set_status("stopped", "It can be resumed.")
+            raise
+        except Exception as error:
+            self.set_status("failed", explain(error))
+            raise
+        self.set_status("finished", self.card().describe(), 1)
 
     def launch(self) -> None:
         """Starts training in a process that outlives this one, and that waits for the runs queued before it."""

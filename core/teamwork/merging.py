@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from commentary_studio.core.base.errors import StudioError
 from commentary_studio.core.base.wording import counted, distinct_names
+from commentary_studio.core.domain import tags
 from commentary_studio.core.domain.choosing import is_same_video
 from commentary_studio.core.domain.commentary import Notes, Track, Utterance, Video
 from commentary_studio.core.domain.contents import Contents
@@ -18,6 +19,7 @@ from commentary_studio.core.domain.edits import Edit, Item, Row
 from commentary_studio.core.domain.library_edits import lookup_keys
 from commentary_studio.core.domain.line_edits import check_unlocked
 from commentary_studio.core.domain.quiet import joined_spans
+from commentary_studio.core.domain.tags import tags_by_tagger, with_tags
 from commentary_studio.core.domain.takes import Take
 from commentary_studio.core.evaluation.comparing import votes
 from commentary_studio.core.jobs.messages import Progress, Report
@@ -113,6 +115,8 @@ class _Merge:
         their_pronunciations = self._their_project.setting(pronunciation.SETTING, {})
         our_words = self._our_project.setting(spelling.SETTING, [])
         their_words = self._their_project.setting(spelling.SETTING, [])
+        our_tags = self._our_project.setting(tags.SETTING, [])
+        their_tags = self._their_project.setting(tags.SETTING, [])
         our_votes = self._our_project.settings_under(votes.PREFIX)
         their_votes = self._their_project.settings_under(votes.PREFIX)
         new_votes = [(name, None, vote) for name, vote in their_votes.items() if name not in our_votes]
@@ -120,6 +124,7 @@ class _Merge:
         return (
             (pronunciation.SETTING, our_pronunciations, their_pronunciations | our_pronunciations),
             (spelling.SETTING, our_words, list(_union(our_words, their_words))),
+            (tags.SETTING, our_tags, list(_union(our_tags, their_tags))),
             *new_votes,
         )
 
@@ -250,10 +255,10 @@ def _what_is_said(line: Utterance) -> object:
 
 
 def _with_joined_review(ours: Utterance, theirs: Utterance) -> Utterance:
-    """For two lines that say the same. It has both notes, and their review if we gave none."""
+    """For two lines that say the same. It has both sides' notes and tags, and their review if we gave none."""
     line = replace(ours, review=theirs.review) if ours.review == "unreviewed" else ours
     note = " / ".join(_union(note_of(ours).split(" / "), note_of(theirs).split(" / ")))
-    return with_details(line, Details(note=note or None))
+    return with_tags(with_details(line, Details(note=note or None)), {**tags_by_tagger(theirs), **tags_by_tagger(ours)})
 
 
 def _wording(track: Track) -> object:

@@ -21,6 +21,7 @@ from commentary_studio.core.jobs.messages import Notice, Progress, Report
 from commentary_studio.core.listening.soundtrack import find_quiet
 from commentary_studio.core.media.reader import VideoReader
 from commentary_studio.core.runs.models import find_model, has_seen
+from commentary_studio.models.backends.own import OwnFunction
 from commentary_studio.models.features.base import VECTOR_STEP_MS
 from commentary_studio.models.features.stream import FeatureStream
 from commentary_studio.models.observers.stream import GlanceStream
@@ -56,7 +57,7 @@ class _Generation:
         self._models = ModelSet(job.settings, job.notes, report)
         self._timing_row = find_model(job.settings.timing_model, "timing")
         self._timing = (
-            model_cache.get(self._timing_row, self._models.device, report) if self._timing_row.source else None
+            model_cache.get(self._timing_row, self._models.device, report) if self._timing_row.loader else None
         )
         self._glances = GlanceStream(watcher, self._models.observers, self._on_watched, self._warn)
         is_inside = _NEAR_AN_END_MS <= job.start_ms <= self._duration_ms - _NEAR_AN_END_MS
@@ -101,7 +102,7 @@ class _Generation:
         timing = self._timing_row
         return msgspec.structs.replace(
             origin,
-            utterance_model_title=f"{title} + {timing.title}" if timing.source else title,
+            utterance_model_title=f"{title} + {timing.title}" if timing.loader else title,
             trained_on_this_video=origin.trained_on_this_video or has_seen(timing, self._fetcher.path),
         )
 
@@ -183,6 +184,8 @@ class _Generation:
 
     def _account_for(self, span: Span, line: Utterance | None, watching: Watching) -> None:
         at = short_clock(span[0])
+        if isinstance(self._models.model, OwnFunction) and span[0] < self._duration_ms:
+            return  # What it says, and when it says nothing, is its own affair.
         if line and spoken_length(line.text, self._job.settings.language) > words_that_fit(span[1] - span[0]):
             self._warn(f"The span at {at} is too short for any of its sentences; it has the shortest.")
         elif not line and any(not glance.is_blank for glance in watching.record.glances(*span)):

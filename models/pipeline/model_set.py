@@ -24,6 +24,7 @@ from commentary_studio.core.servers.known import title_of
 from commentary_studio.models.backends import server
 from commentary_studio.models.backends.base import Backend
 from commentary_studio.models.backends.chat import ChatBackend
+from commentary_studio.models.backends.own import OwnFunction
 from commentary_studio.models.backends.writer import UtteranceModel
 from commentary_studio.models.observers.loading import load_observers
 from commentary_studio.models.observers.watcher import Observers
@@ -45,7 +46,7 @@ def local_model(settings: GenerationSettings, device: torch.device, report: Repo
 
 
 class ModelSet:
-    model: Backend | UtteranceModel
+    model: Backend | UtteranceModel | OwnFunction
 
     def __init__(self, settings: GenerationSettings, notes: Notes, report: Report) -> None:
         self.settings = settings

@@ -5,8 +5,9 @@ from pathlib import Path
 from commentary_studio.core.base.errors import StudioError
 from commentary_studio.core.base.timecodes import short_clock
 from commentary_studio.core.base.wording import counted
+from commentary_studio.core.domain.evidence import Evidence
 from commentary_studio.core.generation.jobs import CheckJob, LineChecked
-from commentary_studio.core.jobs.messages import Notice, Progress, Report
+from commentary_studio.core.jobs.messages import Event, Notice, Progress, Report
 from commentary_studio.core.media.reader import VideoReader
 from commentary_studio.models.observers.stream import GlanceStream
 from commentary_studio.models.pipeline.check.lines import NO_PICTURE, evidence_for
@@ -46,3 +47,15 @@ def check_lines(job: CheckJob, report: Report) -> None:
             report(Notice(f"{which} after {path.name} ends, at {short_clock(length_ms, 0)}. Is it the right video?"))
         if (blank := unseen - late) > 0:
             report(Notice(f"The picture is blank during {counted(blank, 'line')}, so nothing can bear that out."))
+
+
+def evidence_by_line(job: CheckJob, report: Report) -> dict[str, Evidence]:
+    found = {}
+
+    def gather(event: Event) -> None:
+        if isinstance(event, LineChecked):
+            found[event.line_id] = event.evidence
+        report(event)
+
+    check_lines(job, gather)
+    return found

@@ -6,10 +6,12 @@ from typing import Protocol
 from commentary_studio.core.domain.commentary import Utterance
 from commentary_studio.core.media.frames import FrameSource
 from commentary_studio.models.backends.base import Backend
+from commentary_studio.models.backends.own import OwnFunction
 from commentary_studio.models.features.base import Recall
 from commentary_studio.models.pipeline.commentator import Commentator
 from commentary_studio.models.pipeline.model_set import ModelSet
 from commentary_studio.models.pipeline.narrated import NarratedWriter
+from commentary_studio.models.pipeline.own_writer import OwnWriter
 from commentary_studio.models.pipeline.see.cues import Cue
 from commentary_studio.models.pipeline.see.framing import Framer
 from commentary_studio.models.pipeline.see.record import Record
@@ -37,6 +39,8 @@ def writer_for(
     dialogue: Sequence[Utterance] = (),
 ) -> Writer:
     """`features` is called only for a model that needs them."""
+    if isinstance(models.model, OwnFunction):
+        return OwnWriter(models.model, reader, on_step)
     gatherer = models.gatherer(Framer(reader), record, on_step)
     seed = models.settings.seed
     if isinstance(models.model, Backend):

@@ -35,7 +35,8 @@ class ModelCache:
                 report(Progress("load", f"Loading {row.title}"))
             module, _, name = row.loader.partition(":")
             loader = attrgetter(name)(importlib.import_module(f"commentary_studio.models.{module}"))
-            self._loaded[slot] = (row, device), loader(folder, device, *helpers) if folder else loader()
+            arguments = (folder, device, *helpers) if folder else (row,) if row.own else ()
+            self._loaded[slot] = (row, device), loader(*arguments)
         return self._loaded[slot][1]
 
     def _free(self, slot: str) -> None:

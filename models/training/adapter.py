@@ -66,11 +66,11 @@ def stages(bench: Workbench, config: AdapterConfig) -> Iterator[Stage]:
             lines.append(proposal.lines[0] if proposal.lines else "")
         return judged(lines, [seen.line.text for seen in valid], bench.report)
 
-    def untuned() -> float:
+    def untuned() -> Validation:
         tuner.disable_adapter_layers()
         lines = untuned_lines(base, [(seen.path, seen.line) for seen in valid], bench, on_step)
         tuner.enable_adapter_layers()
-        return judged(lines, [seen.line.text for seen in valid], bench.report).score
+        return judged(lines, [seen.line.text for seen in valid], bench.report)
 
     yield Stage(
         name="adapter",

@@ -51,7 +51,7 @@ class Stage:
     validate: Callable[[], Validation]
     config: Config
     stored: str = ""  # Only the weights whose names hold this are saved.
-    untuned: Callable[[], float] | None = None  # Given for the stage whose score is the model's.
+    untuned: Callable[[], Validation] | None = None  # Given for the stage whose score is the model's.
     pace: Callable[[str], float] = lambda name: 1.0  # Gives a parameter's factor on the learning rate, from its name.
 
 
@@ -156,7 +156,10 @@ class Fitting:
         if stage.untuned and self._accelerator.is_main_process:
             self._report(Progress("train", "Scoring the untuned model"))
             stage.network.eval()
-            self._state.untuned = stage.untuned()
+            with torch.no_grad():
+                found = stage.untuned()
+            self._state.untuned = found.score
+            self._record(before=found.samples)
         self._save()
 
     def _train(self) -> None:

@@ -35,6 +35,7 @@ class Workbench:
     accelerator: Accelerator
     report: Report
     facts: dict[str, Any] = field(default_factory=dict)
+    baseline: str = ""
 
     @property
     def device(self) -> torch.device:
@@ -129,5 +130,6 @@ def _write_card(bench: Workbench, stage: Stage, best: Validation, untuned: float
         metric=next(iter(best.scores)),
         score=best.score,
         untuned=untuned,
+        baseline=bench.baseline,
     )
     bench.run.write_card(card)

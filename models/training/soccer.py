@@ -117,7 +117,7 @@ def _captioner_stage(bench: Workbench, model: SoccerModel, train: list[Example],
         loss=lambda batch: _loss(model, batch),
         validate=validate,
         config=config,
-        untuned=lambda: validate().score,
+        untuned=validate,
     )
 
 

@@ -31,7 +31,7 @@ def stages(bench: Workbench, config: SpotterConfig) -> Iterator[Stage]:
         loss=lambda batch: torch.stack([task.loss(sample) for sample in batch]).mean(),
         validate=task.validate,
         config=config,
-        untuned=lambda: task.validate().score,
+        untuned=task.validate,
     )
 
 

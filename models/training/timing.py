@@ -16,6 +16,7 @@ from commentary_studio.core.runs.config import TimingConfig
 from commentary_studio.core.runs.data import Sample, count_lines
 from commentary_studio.models.features.series import IMPORTED
 from commentary_studio.models.pipeline.see.spans import event_spans
+from commentary_studio.models.timing.fixed import best_fixed_rule
 from commentary_studio.models.timing.learned import LearnedTiming, Output
 from commentary_studio.models.training.loop import Stage, Validation
 from commentary_studio.models.training.runner import Workbench
@@ -57,6 +58,7 @@ class _Task:
                 "Timing is learnt only up to a track's first unreviewed line, and that leaves too little."
             )
         self._warn_of_long_lines(train)
+        bench.baseline = self._fixed_baseline(train)
         bench.facts["ms_per_line"] = sum(map(self._end_ms, train)) / sum(len(self._spans(sample)) for sample in train)
         self.examples = [sample for sample in train for _ in range(self._windows_in(sample))]
         torch.manual_seed(config.seed)
@@ -79,22 +81,29 @@ class _Task:
         return self.model.selector.loss(features, proposals, wanted)
 
     def validate(self, output: Output) -> Validation:
-        found = [self.model.find(self._series[sample.path], output) for sample in self._valid]
+        return self._validation([self.model.find(self._series[sample.path], output) for sample in self._valid])
+
+    def _validation(self, found: list[list[Span]]) -> Validation:
         samples = [
             (_listed(self._spans(sample)), _listed(np.array(spans)))
             for sample, spans in zip(self._valid[:5], found, strict=False)
         ]
         return Validation(self._scores(found), samples)
 
-    def untuned(self) -> float:
+    def untuned(self) -> Validation:
         """The built-in timing's score, or the untrained model's if there are only features and no videos to watch."""
         if self._bench.facts["features"]["extractor"] == IMPORTED:
-            return self.validate("pointer").score
+            return self.validate("pointer")
         found = []
         for sample in self._valid:
             with VideoReader(Path(sample.path)) as reader:
                 found.append(event_spans(reader, _USUAL_TALKATIVENESS, self._bench.device, self._bench.report))
-        return self._scores(found)["F1"]
+        return self._validation(found)
+
+    def _fixed_baseline(self, train: list[Sample]) -> str:
+        rule = best_fixed_rule([(self._end_ms(sample), self._spans(sample)) for sample in train])
+        found = [rule.spans(self._end_ms(sample)).tolist() for sample in self._valid]
+        return f"fixed spans {self._scores(found)['F1']:.3g} ({rule})"
 
     def _warn_of_long_lines(self, train: list[Sample]) -> None:
         longest_ms = self._config.longest_steps * self._config.step_ms

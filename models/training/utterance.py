@@ -68,7 +68,7 @@ def stages(bench: Workbench, config: UtteranceConfig) -> Iterator[Stage]:
         loss=lambda batch: model.loss(*zip(*batch, strict=True)),
         validate=validate,
         config=config,
-        untuned=lambda: validate().score,
+        untuned=validate,
         pace=lambda name: _PACES.get(name.partition(".")[0], 1.0) if config.decoder else 1.0,
     )
 

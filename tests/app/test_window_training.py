@@ -1,4 +1,5 @@
 import shutil
+import tomllib
 
 import psutil
 import pytest
@@ -44,7 +45,8 @@ def corrected(launch, sample, tmp_path, qtbot):
 def start(app, answer, preset, settings):
     def fill(dialog):
         dialog.preset.setCurrentIndex(dialog.preset.findData(preset))
-        dialog.settings.setPlainText(settings)
+        for name, value in tomllib.loads(settings).items():
+            dialog.settings.fields[name].setText(str(value))
         summaries.append(dialog.summary.text())
 
     summaries = []

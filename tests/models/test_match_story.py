@@ -157,4 +157,4 @@ def test_soccernets_metric_takes_the_references_that_its_own_scorer_takes():
         return type("Scored", (), {"value": 1})
 
     soccernet_windowed(Track("", (Utterance(0, 9, "x"),)), [references], inner)
-    assert seen == [["a"], ["d"]]
+    assert seen == [("a",), ("d",)]

@@ -1,7 +1,6 @@
 """Comparing tracks, and looking into a generated one. Metrics are imported late, so that the window starts quickly."""
 
-import getpass
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING
@@ -18,9 +17,10 @@ from commentary_studio.app.services.session import Session
 from commentary_studio.app.services.speech import Speech
 from commentary_studio.app.widgets.late_panel import LatePanel
 from commentary_studio.core.base.errors import StudioError
-from commentary_studio.core.domain.commentary import Span, Video, without_rejected
+from commentary_studio.core.domain.commentary import Utterance, Video
 from commentary_studio.core.generation.remake import remake_command
 from commentary_studio.core.generation.settings import GenerationSettings
+from commentary_studio.core.media.videos import existing_file
 from commentary_studio.core.preferences import Preferences
 from commentary_studio.core.runs.model_choice import choices_among
 from commentary_studio.core.runs.models import offered
@@ -29,16 +29,29 @@ if TYPE_CHECKING:
     from commentary_studio.app.features.compare.panel import ComparePanel
     from commentary_studio.core.evaluation.comparing.comparison import Comparison
 
-_REPORT_KINDS = (FileKind("Report", ".html"), FileKind("Rows and scores", ".csv"))
+_REPORT_KINDS = (
+    FileKind("Report", ".html"),
+    FileKind("Rows and scores", ".csv"),
+    FileKind("Scores in Markdown", ".md"),
+    FileKind("Scores in LaTeX", ".tex"),
+)
 
 
 def late_compare_panel(
-    dock: QDockWidget, session: Session, playback: Playback, actions: Mapping[str, QAction]
+    dock: QDockWidget,
+    session: Session,
+    playback: Playback,
+    actions: Mapping[str, QAction],
+    tag: Callable[[Sequence[Utterance], int], None],
+    note: Callable[[Utterance], None],
 ) -> "LatePanel[ComparePanel]":
     def build() -> "ComparePanel":
         from commentary_studio.app.features.compare.panel import ComparePanel
 
-        return ComparePanel(session, playback, actions)
+        panel = ComparePanel(session, playback, actions)
+        panel.tag_wanted.connect(tag)
+        panel.note_wanted.connect(note)
+        return panel
 
     return LatePanel(dock, build)
 
@@ -51,34 +64,42 @@ class CompareCommands(Commands):
     preferences: Preferences
     speech: Speech
     panel: "LatePanel[ComparePanel]"
-    generate: Callable[[GenerationSettings, tuple[Span, ...], Video], None]
+    generate: Callable[[Sequence[GenerationSettings], list[Video], str], None]  # The last names the times' track.
 
     @property
     def _comparison(self) -> "Comparison":
         comparison = self.panel.show().comparison
         if comparison is None:
             raise StudioError("Choose two or more tracks in the Compare panel first.")
+        if not comparison.is_whole:
+            raise StudioError("The tracks are still being scored.")
         return comparison
 
-    def run_models(self) -> None:
+    def run_models(self, *, whole_project: bool = False) -> None:
         from commentary_studio.app.features.compare.dialogs import RunModelsDialog
 
         panel = self.panel.show()
-        names = list(dict.fromkeys(track.name for video in panel.videos for track in video.tracks if track.utterances))
+        if whole_project:
+            panel.scope.setCurrentIndex(panel.scope.findData("project"))
+        videos = [video for video in panel.videos if existing_file(video)]
+        if not videos:
+            raise StudioError("None of these videos has its file at hand, so no model can watch them.")
+        names = list(dict.fromkeys(track.name for video in videos for track in video.tracks if track.utterances))
         models = choices_among(offered("utterance"))
-        dialog = RunModelsDialog(self.dialogs.parent, names, panel.reference.currentData() or "", models)
-        if not names or not dialog.ask():
-            return
-        name = dialog.spans.currentData()
-        wanted = [(video, track) for video in panel.videos for track in video.tracks if track.name == name]
-        for model in dialog.chosen:
-            for video, track in wanted:
-                spans = tuple((line.start_ms, line.end_ms) for line in without_rejected(track).utterances)
-                with self.session.reporting():
-                    self.generate(model.set_in(self.preferences.generation), spans, video)
+        usual = panel.reference.currentData() or next(iter(names), "")
+        dialog = RunModelsDialog(self.dialogs.parent, names, usual, models, len(videos), preselects=not whole_project)
+        if dialog.ask():
+            settings = [model.set_in(self.preferences.generation) for model in dialog.chosen]
+            self.generate(settings, videos, dialog.spans.currentData())
+
+    def copy_scores(self, form: str) -> None:
+        from commentary_studio.core.evaluation.metrics.presenting import TABLE_WRITERS, score_table
+
+        QApplication.clipboard().setText(TABLE_WRITERS[form](score_table(self._comparison.evaluation, brief=True)))
+        self.session.say("The table of scores is on the clipboard.")
 
     def vote(self) -> None:
-        usual = self.preferences.recording.annotator or getpass.getuser()
+        usual = self.preferences.user_name
         if self._comparison and (voter := self.dialogs.text("Blind A/B", "Who is voting?", usual)):
             self.speech.stop()
             self.panel.show().begin_voting(voter)
@@ -108,10 +129,12 @@ class CompareCommands(Commands):
         self.session.say("The command that remakes this track is on the clipboard.")
 
     def export(self) -> None:
+        from commentary_studio.core.evaluation.comparing.comparison import with_current_marks
         from commentary_studio.core.evaluation.comparing.report import write_report
 
         panel = self.panel.show()
         comparison = replace(self._comparison, matrices=list(panel.results.heat_map.matrices))
+        comparison = with_current_marks(comparison, panel.videos, panel.current)
         tallies = panel.tallies
         if target := self.dialogs.file_to_write("Export the comparison", "Comparison", _REPORT_KINDS):
             work = partial(write_report, comparison, tallies, target.path)

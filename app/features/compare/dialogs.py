@@ -4,29 +4,43 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import get_args
 
-from PySide6.QtWidgets import QCheckBox, QLineEdit, QListWidget, QTableWidget, QTableWidgetItem, QWidget
+from PySide6.QtWidgets import QLineEdit, QListWidget, QTableWidget, QTableWidgetItem, QWidget
 
 from commentary_studio.app.services.dialogs import show
 from commentary_studio.app.widgets.building import choice, configured, plain_label
 from commentary_studio.app.widgets.form_dialog import FormDialog
+from commentary_studio.app.widgets.tick_list import TickList
+from commentary_studio.core.base.wording import counted
 from commentary_studio.core.evaluation.metrics.evaluation import TITLES, InnerName, ScoringSettings
+from commentary_studio.core.evaluation.metrics.glossary import MEANINGS
 from commentary_studio.core.evaluation.metrics.tokens import TokenizerName
 from commentary_studio.core.runs.model_choice import ModelChoice, is_at_hand
 
+_NEEDS = {"similarity": ", with a 90 MB model", "meteor": ", with Java", "spice": ", with Java"}
+
 
 class RunModelsDialog(FormDialog):
-    def __init__(self, parent: QWidget, track_names: Sequence[str], usual: str, models: dict[str, ModelChoice]) -> None:
+    def __init__(
+        self,
+        parent: QWidget,
+        track_names: Sequence[str],
+        usual: str,
+        models: dict[str, ModelChoice],
+        video_count: int,
+        *,
+        preselects: bool,
+    ) -> None:
         super().__init__(parent, "Run several models", "Run")
         self._models = list(models.values())
-        self.spans = choice({name: name for name in track_names}, usual)
+        self.spans = choice({name: name for name in track_names} | {"": "The model's own choice"}, usual)
         self.models = configured(QListWidget(), selectionMode=QListWidget.SelectionMode.MultiSelection)
         self.models.addItems(list(models))
         self.form.addRow("At the &times of", self.spans)
         self.form.addRow("&Models", self.models)
-        self.form.addRow(plain_label("Each model makes a new track in every video that is being compared.", "faint"))
+        self.form.addRow(plain_label(f"Each model makes a new track in {counted(video_count, 'video')}.", "faint"))
         self.models.itemSelectionChanged.connect(lambda: self.accept_button.setEnabled(bool(self.chosen)))
         for row, model in enumerate(self._models):
-            self.models.item(row).setSelected(is_at_hand(model))
+            self.models.item(row).setSelected(preselects and is_at_hand(model))
         self.accept_button.setEnabled(bool(self.chosen))
 
     @property
@@ -43,17 +57,17 @@ class ScoringDialog(FormDialog):
             QLineEdit(str(settings.significant_words or "")), placeholderText="The soccer paper's list"
         )
         self.words.setToolTip("The path of a file with a group of words on each row")
-        self.similarity = configured(
-            QCheckBox("Similarity of &meaning, with a 90 MB model"), checked=settings.similarity
-        )
-        self.meteor = configured(QCheckBox("M&ETEOR, with Java"), checked=settings.meteor)
-        self.spice = configured(QCheckBox("S&PICE, with Java"), checked=settings.spice)
+        titles = {
+            name: f"{meaning} ({TITLES.get(name, name)}){_NEEDS.get(name, '')}" for name, meaning in MEANINGS.items()
+        }
+        is_off = {*_NEEDS} - {*settings.optional_metrics}
+        self.metrics = TickList(titles, ticked=settings.metrics or MEANINGS.keys() - is_off)
+        self.metrics.setMinimumHeight(300)
+        self.metrics.itemChanged.connect(lambda: self.accept_button.setEnabled(bool(self.metrics.ticked)))
+        self.form.addRow("&Metrics", self.metrics)
         self.form.addRow("&Tokenizer", self.tokenizer)
         self.form.addRow("&Whole tracks by", self.inner)
         self.form.addRow("&Significant words", self.words)
-        self.form.addRow("", self.similarity)
-        self.form.addRow("", self.meteor)
-        self.form.addRow("", self.spice)
 
     @property
     def settings(self) -> ScoringSettings:
@@ -62,9 +76,7 @@ class ScoringDialog(FormDialog):
             tokenizer=self.tokenizer.currentData(),
             inner=(self.inner.currentData(),),
             significant_words=Path(words_file).expanduser() if words_file else None,
-            similarity=self.similarity.isChecked(),
-            meteor=self.meteor.isChecked(),
-            spice=self.spice.isChecked(),
+            metrics=tuple(self.metrics.ticked),
         )
 
 

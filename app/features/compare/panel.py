@@ -6,16 +6,16 @@ from typing import Any, NamedTuple
 
 from PySide6.QtCore import QMargins, QTimer, Signal
 from PySide6.QtGui import QAction, QShowEvent
-from PySide6.QtWidgets import QComboBox, QMenu, QStackedWidget, QToolButton, QWidget
+from PySide6.QtWidgets import QMenu, QStackedWidget, QToolButton, QWidget
 
 from commentary_studio.app.features.compare.ballot import BallotPage
+from commentary_studio.app.features.compare.filter_bar import drop_down
 from commentary_studio.app.features.compare.results import ResultsPage
 from commentary_studio.app.services.background import BackgroundJob
 from commentary_studio.app.services.playback import Playback
 from commentary_studio.app.services.session import Session
 from commentary_studio.app.widgets.building import (
     NO_MARGINS,
-    choice,
     configured,
     hbox,
     menu_text,
@@ -23,25 +23,64 @@ from commentary_studio.app.widgets.building import (
     vbox,
     widget_with,
 )
-from commentary_studio.core.domain.commentary import TrackKind, Video, commentary_of
+from commentary_studio.core.domain.commentary import Utterance, Video
+from commentary_studio.core.domain.doubts import threshold
+from commentary_studio.core.domain.evidence import claimed_confidence
 from commentary_studio.core.evaluation.comparing import votes
-from commentary_studio.core.evaluation.comparing.comparison import Comparison, Matrix, compare_tracks, matrices_for
+from commentary_studio.core.evaluation.comparing.comparison import (
+    Comparison,
+    Interim,
+    Matrix,
+    compare_tracks,
+    matrices_for,
+    systems_named,
+)
 from commentary_studio.core.evaluation.comparing.rows import Row
+from commentary_studio.core.evaluation.comparing.sifting import Coverage
+from commentary_studio.core.evaluation.comparing.tagging import tag_tables
 from commentary_studio.core.evaluation.metrics.evaluation import ScoringSettings
+from commentary_studio.core.evaluation.metrics.presenting import aligned
 from commentary_studio.core.jobs.messages import Event, Progress
 
 _SETTLE_MS = 500  # Scoring waits for a pause in the edits.
-_MENU_ACTIONS = ("run_models", "vote", "statistics", "scoring", "export_comparison")
+_MENU_ACTIONS = ("run_models", "vote", "statistics", "scoring", "copy_markdown", "copy_latex", "export_comparison")
+_SCOPES = {
+    "video": "This video",
+    "project": "Whole project",
+    "train": "Training split",
+    "valid": "Validation split",
+    "test": "Test split",
+}
+_NO_TAGS = "No line of these tracks is tagged yet. In the Lines tab, click a line and press a digit."
 _TOO_FEW = "Choose two or more tracks to compare. Generate with another model, or import a reference, to have more."
 
 
 class _Computation(NamedTuple):
-    arguments: tuple[object, ...]
+    key: object
     job: BackgroundJob
+
+
+class _Fingerprints:
+    """All that a video's scores depend on, as a number. Tags and notes are no part of it."""
+
+    def __init__(self) -> None:
+        self._known: dict[str, tuple[Video, int]] = {}
+
+    def of(self, video: Video) -> int:
+        if self._known.get(video.id, (None, 0))[0] is not video:
+            lines = tuple(
+                (track.name, line.id, line.start_ms, line.end_ms, line.text, line.review, claimed_confidence(line))
+                for track in video.tracks
+                for line in track.utterances
+            )
+            self._known[video.id] = video, hash((video.id, video.name, video.path, lines))
+        return self._known[video.id][1]
 
 
 class ComparePanel(QWidget):
     updated = Signal()
+    tag_wanted = Signal(object, int)  # Lines, and the number of a tag.
+    note_wanted = Signal(object)
 
     def __init__(self, session: Session, playback: Playback, actions: Mapping[str, QAction]) -> None:
         super().__init__()
@@ -52,11 +91,12 @@ class ComparePanel(QWidget):
         self._left_out: set[str] = set()
         self._reference: str | None = None  # It is None until the user chooses, and empty for no reference.
         self._computations: dict[object, _Computation] = {}  # The latest of each function.
+        self._fingerprints = _Fingerprints()
         self._tracks_menu = QMenu(self)
-        self.reference = _drop_down("Reference", {})
-        self.scope = _drop_down("Videos", {"video": "This video", "project": "Whole project"})
-        self.order = _drop_down("Order", {"time": "By time", "worst": "Worst first", "different": "Most different"})
-        self.results = ResultsPage()
+        self.reference = drop_down("Reference", {})
+        self.scope = drop_down("Videos", _SCOPES)
+        self.results = ResultsPage(self.current)
+        self.order = self.results.filters.order
         self.ballots = BallotPage(session)
         self._message = configured(plain_label(style="faint", wrap=True), margin=24)
         self._controls = self._build_controls(actions)
@@ -69,9 +109,14 @@ class ComparePanel(QWidget):
 
     @property
     def videos(self) -> list[Video]:
-        if self.scope.currentData() == "project":
-            return self._session.contents.videos
-        return [self._session.video] if self._session.video else []
+        scope = self.scope.currentData()
+        if scope == "video":
+            return [self._session.video] if self._session.video else []
+        return [video for video in self._session.contents.videos if scope in ("project", video.split)]
+
+    def current(self, line: Utterance) -> Utterance:
+        contents = self._session.contents
+        return contents.line(line.id) if line.id in contents else line
 
     @property
     def tallies(self) -> list[str]:
@@ -106,24 +151,34 @@ class ComparePanel(QWidget):
     def refresh(self) -> None:
         if not self.isVisible() or self.ballots.is_open:
             return
-        reference = self._chosen_reference()
-        names = [name for name in self._track_kinds() if name not in self._left_out and name != reference]
+        videos = self.videos
+        coverage = Coverage(videos)
+        reference = self._chosen_reference(coverage)
+        names = [name for name in coverage.rivals_of(reference) if name not in self._left_out]
         track_count = len(names) + 1 if reference else len(names)
-        self._list_references(reference)
+        self._list_references(coverage, reference)
         self.results.show_votes(self.tallies)
+        self.results.show_tags(self._session.tags)
+        self._show_tag_counts()
         if self._session.video is None or track_count < 2:
             self._stop()
             self._show_message(_TOO_FEW)
             return
         if self.comparison is None:
             self._message.setText("Scoring…")
-        self._compute(compare_tracks, (self.videos, names, reference, self.settings), self._show_comparison)
-        self._compute(matrices_for, (self._session.video, names, reference, self.settings), self._show_matrices)
+        for work, subject, scored, show in (
+            (compare_tracks, videos, videos, self._show_comparison),
+            (matrices_for, self._session.video, [self._session.video], self._show_matrices),
+        ):
+            key = list(map(self._fingerprints.of, scored)), names, reference, self.settings, threshold.value
+            self._compute(work, (subject, names, reference, self.settings), key, show)
 
-    def _compute(self, work: Callable[..., Any], arguments: tuple[object, ...], show: Callable[[Any], None]) -> None:
-        """Runs `work` in the background, unless its last run had the same arguments."""
+    def _compute(
+        self, work: Callable[..., Any], arguments: tuple[object, ...], key: object, show: Callable[[Any], None]
+    ) -> None:
+        """Runs `work` in the background, unless its last run had the same key."""
         if earlier := self._computations.get(work):
-            if earlier.arguments == arguments:
+            if earlier.key == key:
                 return
             earlier.job.cancel(wait=False)
         job = BackgroundJob(self, partial(work, *arguments), lambda: None)
@@ -132,50 +187,68 @@ class ComparePanel(QWidget):
             if not job.cancelled:
                 show(result)
 
-        job.reported.connect(self._show_progress)
+        job.reported.connect(lambda event: None if job.cancelled else self._show_progress(event))
         job.succeeded.connect(show_unless_cancelled)
         job.failed.connect(self._show_message)
-        self._computations[work] = _Computation(arguments, job)
+        self._computations[work] = _Computation(key, job)
         job.start()
 
     def _show_matrices(self, matrices: list[Matrix]) -> None:
         self.results.heat_map.show_matrices(matrices)
 
-    def _track_kinds(self) -> dict[str, TrackKind]:
-        """Tracks go by their names from one video to the next."""
-        return {track.name: track.kind for video in self.videos for track in commentary_of(video)}
-
-    def _chosen_reference(self) -> str:
-        """The user's choice while it exists, and otherwise the first track that a person made."""
-        kinds = self._track_kinds()
-        if self._reference is not None and self._reference in ("", *kinds):
+    def _chosen_reference(self, coverage: Coverage) -> str:
+        """The user's choice, while it exists."""
+        if self._reference is not None and self._reference in ("", *coverage.video_ids):
             return self._reference
-        return next((name for name, kind in kinds.items() if kind != "generated"), "")
+        return coverage.likeliest_reference()
 
-    def _list_references(self, current: str) -> None:
+    def _list_references(self, coverage: Coverage, current: str) -> None:
         self.reference.clear()
         self.reference.addItem("No reference", "")
-        for name in self._track_kinds():
+        for name in coverage.video_ids:
             self.reference.addItem(f"Against {name}", name)
         self.reference.setCurrentIndex(self.reference.findData(current))
 
+    def _show_tag_counts(self) -> None:
+        if self.comparison and self.results.tabs.currentWidget() is self.results.tags:
+            tables = tag_tables(systems_named(self.comparison.names, self.videos, reference=""))
+            self.results.tags.setPlainText("\n\n".join(map(aligned, tables)) or _NO_TAGS)
+
+    def _mark(self, key: str) -> None:
+        lines = [self.current(line) for line in self.results.rows.current_lines if line.id in self._session.contents]
+        if lines and key.isdigit():
+            self.tag_wanted.emit(lines, int(key))
+        elif lines:
+            self.note_wanted.emit(lines[0])
+        self.results.rows.show_marks()
+
+    def _show_video(self, video_id: str) -> None:
+        if video_id in self._session.contents:
+            self._session.show_video(video_id)
+            self.results.filters.words.setText(self._session.contents.video(video_id).name)
+            self.results.tabs.setCurrentIndex(0)
+
     def _list_tracks(self) -> None:
         self._tracks_menu.clear()
-        for name in self._track_kinds():
-            is_reference = name == self.reference.currentData()
+        reference = self.reference.currentData()
+        for name in filter(None, (reference, *Coverage(self.videos).rivals_of(reference))):
+            is_reference = name == reference
             action = self._tracks_menu.addAction(menu_text(name), partial(self.choose, toggled=name))
             action.setCheckable(True)
             action.setChecked(is_reference or name not in self._left_out)
             action.setEnabled(not is_reference)
 
     def _show_progress(self, event: Event) -> None:
-        if isinstance(event, Progress) and self.comparison is None:
-            self._message.setText(f"{event.label}…")
+        if isinstance(event, Interim):
+            self._show_comparison(event.comparison)
+        elif isinstance(event, Progress):
+            text = f"{event.label}… {event.done / event.total:.0%}" if event.total else f"{event.label}…"
+            (self._message if self.comparison is None else self.results.remarks).setText(text)
 
     def _show_comparison(self, comparison: Comparison) -> None:
         self.comparison = comparison
         if not self.ballots.is_open:
-            self.results.show_comparison(comparison, self.order.currentData())
+            self.results.show_comparison(comparison)
             self.results.show_votes(self.tallies)
             self._pages.setCurrentWidget(self.results)
         self.updated.emit()
@@ -214,7 +287,6 @@ class ComparePanel(QWidget):
         bar.addWidget(_menu_button("Tracks", self._tracks_menu))
         bar.addWidget(self.reference, stretch=2)
         bar.addWidget(self.scope, stretch=1)
-        bar.addWidget(self.order, stretch=1)
         bar.addWidget(_menu_button("Actions", actions_menu))
         return widget_with(bar)
 
@@ -223,17 +295,15 @@ class ComparePanel(QWidget):
         self._tracks_menu.aboutToShow.connect(self._list_tracks)
         self.reference.activated.connect(lambda: self.choose(reference=self.reference.currentData()))
         self.scope.currentIndexChanged.connect(self.refresh)
-        self.order.currentIndexChanged.connect(lambda: self.results.sort(self.order.currentData()))
-        self.results.row_chosen.connect(self._play_row)
+        self.results.rows.chosen.connect(self._play_row)
+        self.results.rows.key_typed.connect(self._mark)
+        self.results.videos.chosen.connect(self._show_video)
+        self.results.tabs.currentChanged.connect(self._show_tag_counts)
         self.ballots.moment_wanted.connect(self._play)
         self.ballots.finished.connect(self._end_voting)
         self._session.edited.connect(self._refresh_timer.start)
         self._session.video_changed.connect(self._refresh_timer.start)
         self._session.winding_up.connect(self._stop)
-
-
-def _drop_down(name: str, options: Mapping[str, str]) -> QComboBox:
-    return configured(choice(options), accessibleName=name, minimumContentsLength=8)
 
 
 def _menu_button(text: str, menu: QMenu) -> QToolButton:

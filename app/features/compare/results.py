@@ -1,25 +1,50 @@
 """A comparison on show: the scores, the lines side by side, and the charts beside them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
-from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QColor
-from PySide6.QtWidgets import QHeaderView, QScrollArea, QSplitter, QTableWidget, QTableWidgetItem, QWidget
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QColor, QFontDatabase
+from PySide6.QtWidgets import (
+    QHeaderView,
+    QPlainTextEdit,
+    QScrollArea,
+    QTableWidget,
+    QTableWidgetItem,
+    QTabWidget,
+    QWidget,
+)
 
 from commentary_studio.app.features.compare.charts import ActionBars, HeatMap
+from commentary_studio.app.features.compare.filter_bar import FilterBar
 from commentary_studio.app.features.compare.rows_table import RowsTable
+from commentary_studio.app.features.compare.videos_table import VideosTable
 from commentary_studio.app.widgets.building import NO_MARGINS, configured, plain_label, plain_tip, vbox, widget_with
 from commentary_studio.app.widgets.theme import colours
+from commentary_studio.core.base.wording import counted
+from commentary_studio.core.domain.commentary import Utterance
+from commentary_studio.core.domain.tags import NO_ERROR
 from commentary_studio.core.evaluation.comparing.comparison import Comparison
-from commentary_studio.core.evaluation.comparing.rows import Order
+from commentary_studio.core.evaluation.comparing.rows import in_order
+from commentary_studio.core.evaluation.comparing.sifting import actions_in_row
 from commentary_studio.core.evaluation.metrics import presenting
 from commentary_studio.core.evaluation.metrics.evaluation import Evaluation, Result
 
-_FIRST = ("normalised", "similarity", "cider", "sacrebleu", "f1", "soda_c:rouge_l")  # The rest are a scroll away.
+# The rest are a scroll away.
+_FIRST = (
+    "normalised",
+    "similarity",
+    "cider",
+    "f1",
+    "supported",
+    "repetition",
+    "over_speech",
+    "sacrebleu",
+    "soda_c:rouge_l",
+)
 _MOST_NAME_WIDTH = 190
 _MOST_ROWS_IN_VIEW = 7
 _MOST_WARNINGS = 3
-_MOST_REMARKS = 2  # The tooltip has them all.
+_MOST_REMARKS = 1  # The tooltip has them all.
 
 
 class ScoresTable(QTableWidget):
@@ -36,7 +61,8 @@ class ScoresTable(QTableWidget):
         titles = presenting.computed(evaluation)
         names = list(dict.fromkeys([*(name for name in _FIRST if name in titles), *titles]))
         annotators = list(dict.fromkeys(who for result in evaluation.results for who in result.by_annotator))
-        headings = [titles[name] for name in names] + [f"sacreBLEU, {who}" for who in annotators]
+        headings = [f"{presenting.meaning_of(name)}\n{titles[name]}" for name in names]
+        headings += [f"Shares {who}'s phrases\nsacreBLEU" for who in annotators]
         first, *others = evaluation.results
         self.clear()
         self.setColumnCount(len(headings))
@@ -85,38 +111,68 @@ class ScoresTable(QTableWidget):
 
 
 class ResultsPage(QWidget):
-    row_chosen = Signal(object)
-
-    def __init__(self) -> None:
+    def __init__(self, current: Callable[[Utterance], Utterance]) -> None:
         super().__init__()
+        self._current = current
+        self._comparison: Comparison | None = None
         self.scores = ScoresTable()
-        self.rows = RowsTable()
+        self.filters = FilterBar()
+        self.rows = RowsTable(current)
+        self.videos = VideosTable()
+        self.tags = configured(QPlainTextEdit(), readOnly=True, accessibleName="Error tags", tabChangesFocus=True)
+        self.tags.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
+        self.tags.setLineWrapMode(QPlainTextEdit.LineWrapMode.NoWrap)
         self.heat_map = HeatMap()
         self.bars = ActionBars()
+        self.tabs = configured(QTabWidget(), documentMode=True, accessibleName="Views")
+        self.count = plain_label(style="faint")
         self.warnings = plain_label(style="warning", wrap=True)
         self.votes = plain_label(wrap=True)
         self.remarks = plain_label(style="faint", wrap=True)
-        self.rows.chosen.connect(self.row_chosen)
+        self.keys = plain_label(style="faint", wrap=True)
         self._lay_out()
+        self.filters.changed.connect(self._list_from_the_top)
+        self.tabs.currentChanged.connect(self._list_videos)
 
-    def show_comparison(self, comparison: Comparison, order: Order) -> None:
+    def show_comparison(self, comparison: Comparison) -> None:
+        self._comparison = comparison
         self.scores.show_scores(comparison.evaluation)
-        self.rows.show_rows(comparison, order)
+        self.filters.offer_actions(sorted({action for row in comparison.rows for action in actions_in_row(row)}))
+        self._list()
         self.bars.show_scores(comparison.evaluation)
         self.warnings.setText("\n".join(comparison.warnings[:_MOST_WARNINGS]))
         self.warnings.setVisible(bool(comparison.warnings))
-        self._show_remarks(comparison)
+        if comparison.is_whole:
+            self._show_remarks(comparison)
 
     def show_votes(self, tallies: Sequence[str]) -> None:
         self.votes.setText("\n".join(tallies))
         self.votes.setVisible(bool(tallies))
 
-    def sort(self, order: Order) -> None:
-        self.rows.sort(order)
+    def show_tags(self, tags: Sequence[str]) -> None:
+        self.filters.offer_tags(tags)
+        keys = ", ".join(f"{number} {tag}" for number, tag in enumerate(tags, 1))
+        self.keys.setText(f"On a line: {keys}, 0 {NO_ERROR}, N a note.")
+        self.rows.show_marks()
+
+    def _list(self) -> None:
+        if comparison := self._comparison:
+            rows = self.filters.filter.apply(comparison.rows, self._current)
+            self.rows.show_rows(comparison, in_order(rows, self.filters.order.currentData()))
+            self.count.setText(f"{len(rows):,} of {counted(len(comparison.rows), 'row')}  ")
+            self._list_videos()
+
+    def _list_from_the_top(self) -> None:
+        self._list()
+        self.rows.scrollToTop()
+
+    def _list_videos(self) -> None:
+        if self._comparison and self.tabs.currentWidget() is self.videos:
+            self.videos.show_rows(self._comparison, self.rows.rows)
 
     def _show_remarks(self, comparison: Comparison) -> None:
         evaluation = comparison.evaluation
-        remarks = presenting.remarks(evaluation) if comparison.reference else ["Choose a reference to get scores."]
+        remarks = presenting.remarks(evaluation) if comparison.reference else ["Choose a reference to get more scores."]
         text = " ".join(remarks[:_MOST_REMARKS])
         tip = "\n".join([*remarks, presenting.SCALE, presenting.settings_text(evaluation.settings)])
         self.remarks.setText(text or f"Scored with the {evaluation.settings['tokenizer']} tokenizer.")
@@ -127,12 +183,11 @@ class ResultsPage(QWidget):
         charts.addStretch()
         charts_area = configured(QScrollArea(widgetResizable=True), frameShape=QScrollArea.Shape.NoFrame)
         charts_area.setWidget(widget_with(charts))
-        splitter = QSplitter()
-        splitter.addWidget(self.rows)
-        splitter.addWidget(charts_area)
-        splitter.setStretchFactor(0, 1)
-        splitter.setSizes([640, 190])
-        for label in (self.warnings, self.votes, self.remarks):
+        lines = widget_with(vbox(self.rows, self.keys, spacing=2, margins=NO_MARGINS, stretch=self.rows))
+        for title, page in {"Lines": lines, "By Video": self.videos, "Tags": self.tags, "Charts": charts_area}.items():
+            self.tabs.addTab(page, title)
+        self.tabs.setCornerWidget(self.count)
+        for label in (self.warnings, self.votes, self.remarks, self.keys):
             label.setContentsMargins(8, 0, 8, 2)
-        parts = (self.warnings, self.scores, self.votes, self.remarks, splitter)
-        self.setLayout(vbox(*parts, spacing=2, margins=NO_MARGINS, stretch=splitter))
+        parts = (self.warnings, self.scores, self.votes, self.remarks, self.filters, self.tabs)
+        self.setLayout(vbox(*parts, spacing=2, margins=NO_MARGINS, stretch=self.tabs))

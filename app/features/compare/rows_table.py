@@ -1,20 +1,25 @@
 """Lines side by side: a row for each moment, and a column for each track."""
 
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt, Signal
+from collections.abc import Callable
+
+from PySide6.QtCore import QAbstractTableModel, QEvent, QModelIndex, QPersistentModelIndex, Qt, Signal
 from PySide6.QtGui import QColor, QKeyEvent, QPainter, QResizeEvent, QTextDocument
 from PySide6.QtWidgets import QHeaderView, QStyle, QStyledItemDelegate, QStyleOptionViewItem, QTableView
 
 from commentary_studio.app.widgets.building import configured, plain_tip
 from commentary_studio.app.widgets.theme import colours
 from commentary_studio.core.base.timecodes import short_clock
+from commentary_studio.core.domain.commentary import Utterance
 from commentary_studio.core.evaluation.comparing.comparison import Comparison
 from commentary_studio.core.evaluation.comparing.report import cell_html
-from commentary_studio.core.evaluation.comparing.rows import Order, Row, in_order
+from commentary_studio.core.evaluation.comparing.rows import Row, with_current_lines
 
 Index = QModelIndex | QPersistentModelIndex
 _Role = Qt.ItemDataRole
 _LEAST_COLUMN_WIDTH = 150
 _TIME_COLUMN = 0
+_MARKING_KEYS = frozenset("0123456789n")
+GAP_TIP = "Of two systems, the second one's score less the first one's. Of more, the best less the worst."
 _REFERENCE = -1  # The reference's place among the compared tracks, as `cell_html` takes it.
 
 
@@ -25,27 +30,32 @@ class _Rows(QAbstractTableModel):
         self.rows: list[Row] = []
         self.track_by_column: dict[int, int] = {}
         self.names_videos = False
+        self.gap_column: int | None = None
+        self.current: Callable[[Utterance], Utterance] = lambda line: line
 
-    def show(self, comparison: Comparison, order: Order) -> None:
+    def show(self, comparison: Comparison, rows: list[Row]) -> None:
         tracks = list(range(len(comparison.names)))
         if comparison.reference:
             tracks.insert(0, _REFERENCE)
         self.beginResetModel()
         self.comparison = comparison
-        self.rows = in_order(comparison.rows, order)
+        self.rows = rows
+        self.gap_column = 1 + len(tracks) if comparison.reference and comparison.names[1:] else None
         self.track_by_column = dict(enumerate(tracks, start=_TIME_COLUMN + 1))
-        self.names_videos = len({row.video.id for row in self.rows if row.video}) > 1
+        self.names_videos = bool(comparison.rows) and comparison.rows[0].video is not comparison.rows[-1].video
         self.endResetModel()
 
     def rowCount(self, parent: Index | None = None) -> int:
         return len(self.rows)
 
     def columnCount(self, parent: Index | None = None) -> int:
-        return 1 + len(self.track_by_column)
+        return 1 + len(self.track_by_column) + (self.gap_column is not None)
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = _Role.DisplayRole) -> object:
         if self.comparison is None or section == _TIME_COLUMN or orientation != Qt.Orientation.Horizontal:
             return None
+        if section == self.gap_column:
+            return {_Role.DisplayRole: "Gap", _Role.ToolTipRole: plain_tip(GAP_TIP)}.get(_Role(role))
         track = self.track_by_column[section]
         name = self.comparison.reference if track == _REFERENCE else self.comparison.names[track]
         if role == _Role.ToolTipRole:
@@ -70,6 +80,8 @@ class _Rows(QAbstractTableModel):
             start_ms, _ = row.span or (0, 0)
             time = short_clock(start_ms)
             return f"{time}\n{row.video.name}" if row.video and self.names_videos else time
+        if index.column() == self.gap_column:
+            return "" if row.gap is None else f"{row.gap:+.2f}"
         track = self.track_by_column[index.column()]
         return row.reference if track == _REFERENCE else row.texts[track]
 
@@ -89,19 +101,24 @@ class _Highlighter(QStyledItemDelegate):
         document.setDefaultStyleSheet(
             f"div {{ color: {palette.text} }} "
             f".score {{ color: {palette.faint} }} "
+            f".marks {{ color: {palette.warning} }} "
             f".differs {{ background: {palette.mark} }}"
         )
-        document.setHtml(f"<div>{cell_html(model.comparison, model.rows[row], model.track_by_column[column])}</div>")
+        shown = with_current_lines(model.rows[row], model.current)
+        document.setHtml(f"<div>{cell_html(model.comparison, shown, model.track_by_column[column])}</div>")
         document.setTextWidth(width)
         return document
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
-        if index.column() == _TIME_COLUMN:
+        if index.column() not in self._model.track_by_column:
             super().paint(painter, option, index)
             return
         area = option.rect
         if option.state & QStyle.StateFlag.State_Selected:
             painter.fillRect(area, QColor(colours().selection))
+        if option.state & QStyle.StateFlag.State_HasFocus:  # A tag goes to this cell.
+            painter.setPen(QColor(colours().accent))
+            painter.drawRect(area.adjusted(0, 0, -1, -1))
         painter.save()
         painter.translate(area.topLeft())
         self.document(index.row(), index.column(), area.width()).drawContents(painter, area.translated(-area.topLeft()))
@@ -110,13 +127,15 @@ class _Highlighter(QStyledItemDelegate):
 
 class RowsTable(QTableView):
     chosen = Signal(object)
+    key_typed = Signal(str)  # A digit, or "n".
 
-    def __init__(self) -> None:
+    def __init__(self, current: Callable[[Utterance], Utterance]) -> None:
         super().__init__()
         configured(
             self, accessibleName="Lines side by side", showGrid=False, alternatingRowColors=True, tabKeyNavigation=False
         )
         self._model = _Rows(self)
+        self._model.current = current
         self._highlighter = _Highlighter(self._model)
         self.setModel(self._model)
         self.setItemDelegate(self._highlighter)
@@ -134,20 +153,41 @@ class RowsTable(QTableView):
     def rows(self) -> list[Row]:
         return self._model.rows
 
-    def show_rows(self, comparison: Comparison, order: Order) -> None:
-        scrolled = self.verticalScrollBar().value()
-        self._model.show(comparison, order)
-        self._fit()
-        self.verticalScrollBar().setValue(scrolled)
+    @property
+    def current_lines(self) -> tuple[Utterance, ...]:
+        """Those of the cell that has the focus. In the time's or the gap's cell, they are the last system's."""
+        index = self.currentIndex()
+        if not index.isValid():
+            return ()
+        row = self.rows[index.row()]
+        return row.lines[self._model.track_by_column.get(index.column(), len(row.texts) - 1)]
 
-    def sort(self, order: Order) -> None:
-        if self._model.comparison:
-            self.show_rows(self._model.comparison, order)
-            self.scrollToTop()
+    def show_rows(self, comparison: Comparison, rows: list[Row]) -> None:
+        """It stays on the same moment and cell, if those are still listed."""
+        scrolled = self.verticalScrollBar().value()
+        index = self.currentIndex()
+        place = _place_of(self.rows[index.row()]) if index.isValid() else None
+        self._model.show(comparison, rows)
+        if place and (found := [number for number, row in enumerate(rows) if _place_of(row) == place]):
+            self.setCurrentIndex(self._model.index(found[0], index.column()))
+        self.verticalScrollBar().setValue(scrolled)
+        self._fit()
+
+    def show_marks(self) -> None:
+        self._fit_rows_in_view()
+        self.viewport().update()
+
+    def event(self, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.ShortcutOverride and isinstance(event, QKeyEvent) and _is_own_key(event):
+            event.accept()
+            return True
+        return super().event(event)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and self.currentIndex().isValid():
             self.clicked.emit(self.currentIndex())
+        elif event.text() in _MARKING_KEYS:
+            self.key_typed.emit(event.text())
         else:
             super().keyPressEvent(event)
 
@@ -160,6 +200,9 @@ class RowsTable(QTableView):
         time_width = self.fontMetrics().horizontalAdvance("0" * time_characters)
         self.setColumnWidth(_TIME_COLUMN, time_width)
         room = self.viewport().width() - time_width
+        if gap_column := self._model.gap_column:
+            self.setColumnWidth(gap_column, self.fontMetrics().horizontalAdvance("0" * 7))
+            room -= self.columnWidth(gap_column)
         columns = self._model.track_by_column
         for column in columns:
             self.setColumnWidth(column, max(_LEAST_COLUMN_WIDTH, room // len(columns)))
@@ -178,3 +221,13 @@ class RowsTable(QTableView):
         for column in self._model.track_by_column:
             heights.append(self._highlighter.document(row, column, self.columnWidth(column)).size().height())
         return round(max(heights))
+
+
+def _place_of(row: Row) -> tuple[object, ...]:
+    return row.span, row.video and row.video.id
+
+
+def _is_own_key(event: QKeyEvent) -> bool:
+    """Elsewhere these keys step through the video or mark actions."""
+    is_plain = not event.modifiers() & ~Qt.KeyboardModifier.KeypadModifier
+    return is_plain and (event.text() in _MARKING_KEYS or event.key() in (Qt.Key.Key_Left, Qt.Key.Key_Right))

@@ -10,9 +10,9 @@ from PySide6.QtWidgets import QLineEdit, QMenu, QToolButton, QWidget
 
 from commentary_studio.app.features.editing.line_status import LineStatus
 from commentary_studio.app.features.editing.spell_check import SpellCheck
-from commentary_studio.app.features.editing.text_box import TextBox, is_undo_or_redo
 from commentary_studio.app.services.session import Session
 from commentary_studio.app.widgets.building import action_button, configured, hbox, menu_text, vbox
+from commentary_studio.app.widgets.text_box import TextBox, is_undo_or_redo
 from commentary_studio.app.widgets.verdict import VerdictRow
 from commentary_studio.core.base.timecodes import LONGEST_MS, parse_time, short_clock
 from commentary_studio.core.domain import line_edits

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 from commentary_studio.app.services.session import Session
 from commentary_studio.app.widgets.building import NO_MARGINS, plain_label, plain_tip, vbox, widget_with
 from commentary_studio.app.widgets.difference import DifferenceLabel
+from commentary_studio.core.base.wording import counted
 from commentary_studio.core.domain.commentary import Track, Utterance, count_words, is_commentary
 from commentary_studio.core.review.states import note_of
 from commentary_studio.core.tts.schedule import schedule
@@ -50,7 +51,7 @@ class LineStatus(QWidget):
         return f"Note: {note_of(line)}" if note_of(line) else self._session.flags(track).get(line.id, "")
 
     def _pace_text(self, track: Track, line: Utterance) -> str:
-        parts = [f"{count_words(line.text)} words in {(line.end_ms - line.start_ms) / 1000:.1f} s"]
+        parts = [f"{counted(count_words(line.text), 'word')} in {(line.end_ms - line.start_ms) / 1000:.1f} s"]
         if line.machine_text or line.review != "unreviewed":
             parts.insert(0, line.review.capitalize())
         if line.text.strip() and track.kind != "recorded" and is_commentary(track):

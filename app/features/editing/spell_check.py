@@ -7,9 +7,9 @@ from PySide6.QtCore import QObject, QPoint, Qt
 from PySide6.QtGui import QColor, QTextCharFormat
 from PySide6.QtWidgets import QMenu, QTextEdit
 
-from commentary_studio.app.features.editing.text_box import TextBox
 from commentary_studio.app.services.session import Session
 from commentary_studio.app.widgets.building import menu_text
+from commentary_studio.app.widgets.text_box import TextBox
 from commentary_studio.app.widgets.theme import colours
 from commentary_studio.core.base.errors import StudioError
 from commentary_studio.core.domain.commentary import Utterance

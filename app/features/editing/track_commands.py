@@ -6,6 +6,7 @@ from commentary_studio.app.services.commands import Commands
 from commentary_studio.app.services.dialogs import Dialogs
 from commentary_studio.core.domain import library_edits, line_edits
 from commentary_studio.core.domain.commentary import Track, new_id
+from commentary_studio.core.project.matching import Author, set_author
 
 
 def written_track() -> Track:
@@ -50,6 +51,12 @@ class TrackCommands(Commands):
         for track in self._video.tracks:
             if track.hidden:
                 self.toggle_hidden(track.id, gesture)
+
+    def toggle_author(self) -> None:
+        track = self._track
+        author: Author = "person" if track.kind == "generated" else "machine"
+        self.session.do(set_author(self._contents, track.name, author))
+        self.session.say(f"In every video, “{track.name}” is now a {author}'s work.")
 
     def toggle_locked(self, track_id: str | None = None) -> None:
         track = self._contents.track(track_id or self._track.id)

@@ -1,12 +1,13 @@
 """Generating a track, and regenerating lines."""
 
 import random
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from commentary_studio.app.features.generate.dialogs import GenerateDialog
 from commentary_studio.app.features.generate.rewording import MOST_URGENT_LINES, RewriteTask
 from commentary_studio.app.features.generate.styles_dialog import StylesDialog
-from commentary_studio.app.features.generate.video_queue import VideoQueue
+from commentary_studio.app.features.generate.video_queue import Turn, VideoQueue
 from commentary_studio.app.services.commands import Commands
 from commentary_studio.app.services.dialogs import Dialogs
 from commentary_studio.app.services.jobs import Jobs
@@ -14,7 +15,7 @@ from commentary_studio.app.services.model_tasks import NewTrackTask
 from commentary_studio.app.services.playback import Playback
 from commentary_studio.core.base.errors import StudioError
 from commentary_studio.core.domain import line_edits
-from commentary_studio.core.domain.commentary import Span, Utterance, Video, dialogue_of
+from commentary_studio.core.domain.commentary import Span, Utterance, Video, dialogue_of, without_rejected
 from commentary_studio.core.domain.details import Details, details_of
 from commentary_studio.core.generation.jobs import GenerateJob, PreloadJob
 from commentary_studio.core.generation.settings import GenerationSettings
@@ -58,7 +59,16 @@ class GenerateCommands(Commands):
         return is_accepted
 
     def queue(self, settings: GenerationSettings, videos: list[Video]) -> None:
-        VideoQueue(self.session, self.jobs, settings, self.preferences.voice, videos).start_next()
+        self.queue_each([settings], videos)
+
+    def queue_each(self, settings: Sequence[GenerationSettings], videos: list[Video], times_of: str = "") -> None:
+        """With `times_of`, only the videos that have a track of that name get one, at its times."""
+        spans: dict[str, tuple[Span, ...] | None] = {} if times_of else dict.fromkeys(video.id for video in videos)
+        for video in videos:
+            for track in (own for own in video.tracks if times_of and own.name == times_of):
+                spans[video.id] = tuple((line.start_ms, line.end_ms) for line in without_rejected(track).utterances)
+        turns = [Turn(video_id, own, times) for own in settings for video_id, times in spans.items()]
+        VideoQueue(self.session, self.jobs, self.preferences.voice, turns).start_next()
 
     def start(
         self, settings: GenerationSettings, spans: tuple[Span, ...] | None = None, video: Video | None = None

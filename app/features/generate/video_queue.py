@@ -1,6 +1,7 @@
 """Generating for several videos in turn."""
 
 from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 import msgspec
 
@@ -8,39 +9,44 @@ from commentary_studio.app.services.jobs import Jobs
 from commentary_studio.app.services.model_tasks import NewTrackTask
 from commentary_studio.app.services.session import Session
 from commentary_studio.core.base.wording import counted
-from commentary_studio.core.domain.commentary import Video, Voice, dialogue_of
+from commentary_studio.core.domain.commentary import Span, Video, Voice, dialogue_of
 from commentary_studio.core.generation.jobs import GenerateJob
 from commentary_studio.core.generation.settings import GenerationSettings
 from commentary_studio.core.jobs.messages import Ended, Event, Job, Progress
 from commentary_studio.core.media.videos import unchanged_file
 
 
+class Turn(NamedTuple):
+    video_id: str
+    settings: GenerationSettings
+    spans: tuple[Span, ...] | None = None
+
+
 class VideoQueue:
     """One video at a time, so that cancelling the one in hand ends the queue. One that fails stops no other."""
 
-    def __init__(
-        self, session: Session, jobs: Jobs, settings: GenerationSettings, voice: Voice, videos: Sequence[Video]
-    ) -> None:
+    def __init__(self, session: Session, jobs: Jobs, voice: Voice, turns: Sequence[Turn]) -> None:
         self._session = session
         self._jobs = jobs
-        self._settings = settings
         self._voice = voice
-        self._video_ids = [video.id for video in videos]
+        self._turns = turns
         self._begun = 0
         self._succeeded = 0
 
     def start_next(self) -> None:
-        for video_id in self._video_ids[self._begun :]:
+        for turn in self._turns[self._begun :]:
             self._begun += 1
-            if video_id in self._session.contents:
+            if turn.video_id in self._session.contents:
                 with self._session.reporting():
-                    self._start(self._session.contents.video(video_id))
+                    self._start(self._session.contents.video(turn.video_id), turn)
                     return
-        self._session.say(f"Generated commentary for {self._succeeded} of {counted(len(self._video_ids), 'video')}.")
+        self._session.say(f"Generated commentary for {self._succeeded} of {counted(len(self._turns), 'video')}.")
 
-    def _start(self, video: Video) -> None:
-        job = GenerateJob(str(unchanged_file(video)), self._settings, video.notes, dialogue=dialogue_of(video))
-        place = f"Video {self._begun} of {len(self._video_ids)}, {video.name}"
+    def _start(self, video: Video, turn: Turn) -> None:
+        job = GenerateJob(
+            str(unchanged_file(video)), turn.settings, video.notes, turn.spans, dialogue=dialogue_of(video)
+        )
+        place = f"Video {self._begun} of {len(self._turns)}, {video.name}"
         _QueuedTask(self._session, self._jobs, job, video.id, self._voice, place, self._go_on).start()
 
     def _go_on(self, ended: Ended) -> None:

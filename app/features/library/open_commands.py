@@ -2,10 +2,17 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
+from PySide6.QtCore import QTimer
+
+from commentary_studio.app.features.library.import_dialog import ImportDialog
 from commentary_studio.app.services.commands import Commands
 from commentary_studio.app.services.dialogs import Dialogs, file_filter
+from commentary_studio.app.services.jobs import Jobs
+from commentary_studio.core.base.errors import StudioError
+from commentary_studio.core.base.wording import counted
 from commentary_studio.core.domain import library_edits
 from commentary_studio.core.domain.choosing import is_same_video
 from commentary_studio.core.domain.commentary import Video
@@ -13,7 +20,8 @@ from commentary_studio.core.formats import READABLE, read_commentary
 from commentary_studio.core.formats.soccernet_folders import find_matches
 from commentary_studio.core.media.sample_video import sample_video
 from commentary_studio.core.media.suffixes import SOUND_SUFFIXES, VIDEO_SUFFIXES
-from commentary_studio.core.media.videos import describe_video, expand_folders
+from commentary_studio.core.media.videos import describe_folder, describe_video
+from commentary_studio.core.project import matching
 from commentary_studio.core.project.connection import SUFFIX, is_project
 from commentary_studio.core.project.importing import has_commentary_suffix, with_files
 from commentary_studio.core.teamwork.assignment import assigned_project
@@ -24,6 +32,7 @@ _COMMENTARY_SUFFIXES = [suffix for row in READABLE for suffix in row.suffixes]
 @dataclass(kw_only=True, eq=False)
 class OpenCommands(Commands):
     dialogs: Dialogs
+    jobs: Jobs
     open_project: Callable[[Path], None]
     open_matches: Callable[[dict[str, list[Path]], Path], None]
     import_recording: Callable[[Path], None]
@@ -36,18 +45,62 @@ class OpenCommands(Commands):
         self.open_paths([sample_video()])
 
     def import_commentary(self) -> None:
-        for path in self.dialogs.files_to_open("Import commentary", [file_filter("Commentary", _COMMENTARY_SUFFIXES)]):
-            with self.session.reporting():
-                self._add_commentary(path)
+        if files := self.dialogs.files_to_open("Import commentary", [file_filter("Commentary", _COMMENTARY_SUFFIXES)]):
+            self._ask_and_import(files)
+
+    def import_folder(self) -> None:
+        if folder := self.dialogs.folder_to_open("Import a folder of commentary"):
+            self._import_folder(folder)
 
     def open_paths(self, paths: Sequence[Path]) -> None:
         self.session.settling.emit()
         if self.session.is_recording:
             self.session.notify("Stop recording first.")
             return
-        for path in sorted(paths, key=_opening_order):
+        waiting = sorted(paths, key=_opening_order)
+        while waiting:
+            path = waiting.pop(0)
             with self.session.reporting():
-                self._open_path(path)
+                if _is_commentary(path) and any(map(_is_commentary, waiting)) and self._contents.videos[1:]:
+                    files = [path, *filter(_is_commentary, waiting)]
+                    waiting = [own for own in waiting if own not in files]
+                    self._ask_and_import(files)
+                elif _is_video_folder(path):
+                    self._add_folder(path, then_open=waiting)
+                    return
+                else:
+                    self._open_path(path)
+
+    def _add_folder(self, folder: Path, then_open: Sequence[Path]) -> None:
+        """Looking into thousands of files takes minutes, so it is done off the window's thread."""
+
+        def add(videos: list[Video]) -> str:
+            self._add_and_show(videos, "Add video")
+            QTimer.singleShot(0, self.session, lambda: self.open_paths(then_open))
+            return f"Added {counted(len(videos), 'video')}."
+
+        self.jobs.run_in_background("Adding videos", partial(describe_folder, folder), add)
+
+    def _import_folder(self, folder: Path) -> None:
+        files = matching.commentary_files(folder)
+        if not files:
+            raise StudioError(f"{folder}: holds no videos and no commentary files")
+        self._ask_and_import(files)
+
+    def _ask_and_import(self, files: Sequence[Path]) -> None:
+        dialog = ImportDialog(self.dialogs.parent, files, self._contents.videos, self.session.video)
+        if not dialog.ask():
+            return
+        placed = dialog.placed
+        if dialog.is_new_data_set:
+            found = with_files([own.found for own in placed], self.session.notify)
+            placed = [matching.Placement(files[0], own, own) for own in found]
+        self._add_and_show(matching.as_videos(placed, dialog.name.text().strip(), dialog.author), "Import")
+        for warning in (
+            *dialog.warnings,
+            *(f"{own.file.name}: {own.problem}." for own in placed if own.target and own.problem),
+        ):
+            self.session.notify(warning)
 
     def _open_path(self, path: Path) -> None:
         if project := assigned_project(path):
@@ -55,7 +108,7 @@ class OpenCommands(Commands):
         elif path.is_dir() and (games := find_matches(path)):
             self.open_matches(games, path)
         elif path.is_dir():
-            self._add_videos(expand_folders([path]))
+            self._import_folder(path)
         elif path.suffix == SUFFIX or is_project(path):
             self.open_project(path)
         elif has_commentary_suffix(path):
@@ -77,12 +130,20 @@ class OpenCommands(Commands):
         known = [video for video in found if library_edits.find_video(self._contents, video)]
         is_a_match = bool(found) and found[0].match is not None
         if len(found) == 1 and not known and self.session.video and not is_a_match:
-            edit = library_edits.add_tracks(self._contents, self._video.id, found[0].tracks, "Import")
-            self.session.do(edit, select=True)
+            [placed] = matching.place(path, found, matching.VideoFinder(self._contents.videos), self._video)
+            target = placed.target or self._video
+            self.session.show_video(target.id)
+            self.session.do(library_edits.add_tracks(self._contents, target.id, found[0].tracks, "Import"), select=True)
+            if warning := matching.overrun_warning(target, found[0].tracks):
+                self.session.notify(f"{path.name}: {warning}.")
         elif len(found) > 1 and len(known) < len(found) and not is_a_match:
             self._add_from_data_set(path, found, known)
         else:
             self._add_and_show(with_files(found, self.session.notify), "Import")
+        if any(track.kind == "reference" for video in found for track in video.tracks):
+            self.session.say(
+                "It counts as a person's work. If it is not, choose Track ▸ This Track Is a Machine's Work."
+            )
 
     def _add_from_data_set(self, path: Path, found: Sequence[Video], known: Sequence[Video]) -> None:
         """A data set may name thousands of videos, so the project's own are all that is taken unasked."""
@@ -111,3 +172,12 @@ def _opening_order(path: Path) -> int:
     if has_commentary_suffix(path) or path.suffix.lower() in SOUND_SUFFIXES:
         return 2
     return 1
+
+
+def _is_commentary(path: Path) -> bool:
+    return has_commentary_suffix(path) and path.is_file()
+
+
+def _is_video_folder(path: Path) -> bool:
+    is_plain_folder = path.is_dir() and not assigned_project(path) and not find_matches(path)
+    return is_plain_folder and any(file.suffix.lower() in VIDEO_SUFFIXES for file in path.rglob("*"))

@@ -19,7 +19,6 @@ from commentary_studio.core.review.states import (
     first_unreviewed,
     is_under_review,
     language_of,
-    note_of,
     video_state,
 )
 from commentary_studio.core.teamwork.assignment import Assignment
@@ -88,13 +87,6 @@ class ReviewCommands(Commands):
 
     def mark_unreviewed(self) -> None:
         self.session.do(edits.set_review(self._contents, self.session.selected, "unreviewed", "Mark unreviewed"))
-
-    def edit_note(self) -> None:
-        check_unlocked(self._track)
-        line = self._line
-        note = self.dialogs.text("Note", "A note on this line", note_of(line))
-        if note is not None and line.id in self._contents:
-            self.session.do(edits.set_note(self._contents, self._contents.line(line.id), note))
 
     def remove_fillers(self) -> None:
         check_unlocked(self._track)

@@ -6,17 +6,19 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, cast
 
-from PySide6.QtWidgets import QCheckBox, QComboBox, QLineEdit, QListWidget, QListWidgetItem, QPlainTextEdit, QWidget
+from PySide6.QtWidgets import QCheckBox, QComboBox, QLineEdit, QWidget
 
+from commentary_studio.app.features.train.settings_form import SettingsForm
 from commentary_studio.app.widgets.building import choice, configured, plain_label
 from commentary_studio.app.widgets.form_dialog import FormDialog
+from commentary_studio.app.widgets.tick_list import TickList
 from commentary_studio.core.base.errors import StudioError
 from commentary_studio.core.domain.commentary import Split, Track, Video, commentary_of
 from commentary_studio.core.domain.takes import annotator_of, round_of
 from commentary_studio.core.formats.soccernet import ECHOES
 from commentary_studio.core.jobs.time_left import rough_duration
 from commentary_studio.core.runs import data
-from commentary_studio.core.runs.config import AnyConfig, Kind, SpotterConfig, make_config, parse_settings, presets
+from commentary_studio.core.runs.config import AnyConfig, Kind, SpotterConfig, make_config, presets
 from commentary_studio.core.runs.estimate import estimate_seconds
 from commentary_studio.core.runs.run import list_runs
 from commentary_studio.core.runs.soccer_data import samples_from_videos
@@ -49,9 +51,8 @@ class NewRunDialog(FormDialog):
         self.annotator = choice({"": "Anyone"} | {who: who for who in annotators if who})
         self.round = choice({"": "Any"} | {str(number): str(number) for number in rounds if number})
         self.unreviewed = QCheckBox("Also machine text that &nobody has reviewed")
-        self.settings = configured(
-            QPlainTextEdit(), placeholderText="epochs = 5", tabChangesFocus=True, maximumHeight=56
-        )
+        self.settings = SettingsForm()
+        self.settings.setMinimumHeight(150)
         self.summary = plain_label(wrap=True)
         self._lay_out()
         self._connect()
@@ -66,16 +67,17 @@ class NewRunDialog(FormDialog):
         self.form.addRow("Annotat&or", self.annotator)
         self.form.addRow("&Round", self.round)
         self.form.addRow("", self.unreviewed)
-        self.form.addRow("Other &settings", self.settings)
+        self.form.addRow("&Settings", self.settings)
         self.form.addRow(self.summary)
         self.setMinimumWidth(600)
 
     def _connect(self) -> None:
         self.preset.currentIndexChanged.connect(self._list_earlier_runs)
-        self.tracks.itemSelectionChanged.connect(self._plan)
+        self.tracks.itemChanged.connect(self._plan)
         self.unreviewed.toggled.connect(self._plan)
-        self.settings.textChanged.connect(self._plan)
-        for box in (self.init, self.annotator, self.round):
+        self.settings.changed.connect(self._plan)
+        self.init.activated.connect(self._show_settings)
+        for box in (self.annotator, self.round):
             box.activated.connect(self._plan)
 
     def _kind_and_preset(self) -> tuple[Kind, str]:
@@ -95,6 +97,11 @@ class NewRunDialog(FormDialog):
                 if config.kind == kind:
                     self.init.addItem(f"{run.name}, with its settings", str(run.folder))
                     self._earlier_settings[str(run.folder)] = config.as_dict()
+        self._show_settings()
+
+    def _show_settings(self) -> None:
+        earlier = self._earlier_settings.get(self.init.currentData(), {})
+        self.settings.show_config(make_config(*self._kind_and_preset(), earlier))
         self._plan()
 
     def _plan(self) -> None:
@@ -110,8 +117,7 @@ class NewRunDialog(FormDialog):
     def _make_request(self, warn: Callable[[str], None]) -> RunRequest:
         kind, preset = self._kind_and_preset()
         init = self.init.currentData()
-        typed_settings = parse_settings(self.settings.toPlainText())
-        config = make_config(kind, preset, self._earlier_settings.get(init, {}), typed_settings)
+        config = make_config(kind, preset, self.settings.values)
         if isinstance(config, SpotterConfig):
             found = spotter_samples(self._videos, config, data.Selection(unreviewed=self.unreviewed.isChecked()), warn)
         elif kind == "soccer":
@@ -127,12 +133,12 @@ class NewRunDialog(FormDialog):
         return f"{request.dataset.describe()}. It takes {rough_duration(seconds)} on two cores."
 
     def _selection(self) -> data.Selection:
-        if not self.tracks.selectedItems():
-            raise StudioError("Choose the tracks to learn from.")
+        if not self.tracks.ticked:
+            raise StudioError("Tick the tracks to learn from.")
         annotator = self.annotator.currentData()
         round_number = self.round.currentData()
         return data.Selection(
-            tracks=tuple(item.text() for item in self.tracks.selectedItems()),
+            tracks=tuple(self.tracks.ticked),
             annotators=(annotator,) if annotator else (),
             rounds=(int(round_number),) if round_number else (),
             unreviewed=self.unreviewed.isChecked(),
@@ -148,10 +154,7 @@ def _preset_choice() -> QComboBox:
     return choice(titles)
 
 
-def _track_list(tracks: Sequence[Track]) -> QListWidget:
-    """Lists each name once. All are selected but SoccerNet-Echoes, which is a machine's transcript."""
-    names = configured(QListWidget(), selectionMode=QListWidget.SelectionMode.MultiSelection, maximumHeight=110)
-    for name in dict.fromkeys(track.name for track in tracks):
-        item = QListWidgetItem(name, names)
-        item.setSelected(name != ECHOES)
-    return names
+def _track_list(tracks: Sequence[Track]) -> TickList:
+    """Lists each name once. All are ticked but SoccerNet-Echoes, which is a machine's transcript."""
+    names = {track.name: track.name for track in tracks}
+    return configured(TickList(names, ticked=names.keys() - {ECHOES}), maximumHeight=90)

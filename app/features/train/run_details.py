@@ -32,7 +32,7 @@ class RunDetails(QTabWidget):
         self.settings = _text_page(monospaced=True)
         self.settings.setLineWrapMode(QPlainTextEdit.LineWrapMode.NoWrap)
         self.log = _text_page(monospaced=True)
-        pages = {"Curves": self._charts, "Samples": self.samples, "Settings": self.settings, "Log": self.log}
+        pages = {"Curves": self._charts, "Before and After": self.samples, "Settings": self.settings, "Log": self.log}
         for title, page in pages.items():
             page.setAccessibleName(title)
             self.addTab(page, title)
@@ -44,7 +44,7 @@ class RunDetails(QTabWidget):
         self._shown = state
         entries_by_run = {run.name: run.entries() for run in runs}
         self._draw(entries_by_run)
-        _set_text(self.samples, "\n\n".join(_samples(name, entries) for name, entries in entries_by_run.items()))
+        _set_text(self.samples, "\n\n".join(_before_and_after(run, entries_by_run[run.name]) for run in runs))
         _set_text(self.settings, _settings(runs))
         _set_text(self.log, "\n".join(_log_end(run) for run in runs if run.log.exists()))
 
@@ -134,13 +134,22 @@ def _main_metric(entry: Entry) -> str:
     return next(iter(entry.scores))
 
 
-def _samples(name: str, entries: list[Entry]) -> str:
-    last = next((entry for entry in reversed(entries) if entry.scores), None)
-    if last is None:
-        return f"{name}: samples come at the end of each epoch."
-    scores = ", ".join(f"{title} {value:.3g}" for title, value in last.scores.items())
-    pairs = (f"Wanted:\t{wanted}\nMade:\t{made}" for wanted, made in last.samples)
-    return "\n\n".join([f"{name}, after epoch {last.epoch:g}: {scores}", *pairs])
+def _before_and_after(run: Run, entries: list[Entry]) -> str:
+    """The later lines are those of the best epoch, whose weights the run keeps."""
+    scored = [entry for entry in entries if entry.scores]
+    if not scored:
+        return f"{run.name}: this comes at the end of the first epoch."
+    of_last_stage = (entry for entry in scored if entry.stage == scored[-1].stage)
+    best = max(of_last_stage, key=lambda entry: entry.scores[_main_metric(entry)])
+    before = dict(enumerate(next((entry.before for entry in reversed(entries) if entry.before), [])))
+    summary = ", ".join(f"{title} {value:.3g}" for title, value in best.scores.items())
+    with suppress(StudioError):
+        summary = run.card().describe()
+    parts = [f"{run.name}, on videos that it was not trained on: {summary}"]
+    for number, (wanted, made) in enumerate(best.samples):
+        earlier = [f"Before:\t{before[number][1]}"] if number in before else []
+        parts.append("\n".join([f"Wanted:\t{wanted}", *earlier, f"After:\t{made}"]))
+    return "\n\n".join(parts)
 
 
 def _settings(runs: Sequence[Run]) -> str:

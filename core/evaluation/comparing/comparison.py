@@ -1,18 +1,26 @@
 """Everything that the Compare panel and a report show."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
-from commentary_studio.core.domain.commentary import Track, Video, without_rejected
-from commentary_studio.core.evaluation.comparing.rows import Row, aligned_rows, rows_of, score_rows
+from commentary_studio.core.domain.commentary import Track, Utterance, Video, without_rejected
+from commentary_studio.core.evaluation.comparing.rows import (
+    Row,
+    aligned_rows,
+    rows_of,
+    score_rows,
+    with_current_lines,
+    with_sort_keys,
+)
 from commentary_studio.core.evaluation.metrics.agreement import content_matrix, statistics
-from commentary_studio.core.evaluation.metrics.evaluation import Evaluation, Scorer, ScoringSettings
+from commentary_studio.core.evaluation.metrics.evaluation import Evaluation, Result, Scorer, ScoringSettings
 from commentary_studio.core.evaluation.metrics.scores import Numbers, Score
 from commentary_studio.core.evaluation.metrics.soccer import SignificantWords
 from commentary_studio.core.evaluation.metrics.systems import Case, System, system_of
 from commentary_studio.core.evaluation.metrics.timing import agreement_tiou
-from commentary_studio.core.jobs.messages import Report
+from commentary_studio.core.jobs.messages import Event, Report
 
+_MANY_ROWS = 300
 _MOST_MATRIX_LINES = 80  # A matrix costs the square of this in sacreBLEU scores.
 
 
@@ -36,6 +44,7 @@ class Comparison:
     significant: SignificantWords | None
     matrices: list[Matrix] = field(default_factory=list)  # Of one video.
     statistics: dict[str, list[Score]] = field(default_factory=dict)
+    is_whole: bool = True
 
     @property
     def names(self) -> list[str]:
@@ -65,32 +74,58 @@ def compare_systems(systems: Sequence[System], evaluation: Evaluation, scorer: S
     )
 
 
+class Interim(Event, frozen=True):
+    """A comparison whose scores are not all there yet. A large one's lines need not wait for them."""
+
+    comparison: Comparison
+
+
 def compare_tracks(
     videos: Sequence[Video], names: Sequence[str], reference: str, settings: ScoringSettings, report: Report
 ) -> Comparison:
     """For a project's tracks. Tracks of one name, in whichever videos, make one system."""
-    systems = [_system_named(name, videos, reference) for name in names]
+    rows = _rows_of_tracks(videos, names, reference)
+    unscored = Evaluation([Result(System(name), {}) for name in names], {})
+    comparison = Comparison(reference, unscored, rows, row_score="score", significant=None, is_whole=False)
+    is_large = len(rows) > _MANY_ROWS
+    if is_large:
+        report(Interim(comparison))
+        rows, row_score = score_rows(rows, Scorer(replace(settings, metrics=("rouge_l",)), report))
+        report(Interim(replace(comparison, rows=with_sort_keys(rows), row_score=row_score)))
+    systems = systems_named(names, videos, reference)
     scorer = Scorer.suited_to(systems, settings, report)
     evaluation = scorer.evaluate(systems)
-    rows, row_score = score_rows(_rows_of_tracks(videos, names, reference), scorer)
+    rows, row_score = score_rows(rows, scorer)
     return Comparison(
         reference=reference,
         evaluation=evaluation,
-        rows=rows,
+        rows=with_sort_keys(rows),
         row_score=row_score,
         significant=scorer.significant,
         statistics={name: _statistics_of(name, videos) for name in (reference, *names) if name},
     )
 
 
-def _system_named(name: str, videos: Sequence[Video], reference: str) -> System:
-    cases = []
-    for video in videos:
-        track = track_named(video, name)
-        reference_track = track_named(video, reference)
-        if track and reference_track:
-            cases.append(Case(video, track, (reference_track,)))
-    return system_of(name, cases)
+def with_current_marks(
+    comparison: Comparison, videos: Sequence[Video], current: Callable[[Utterance], Utterance]
+) -> Comparison:
+    """With the tags and notes that were made since it was scored."""
+    results = []
+    for result in comparison.evaluation.results:
+        tracks = filter(None, (track_named(video, result.system.name) for video in videos))
+        results.append(replace(result, system=replace(result.system, whole_tracks=tuple(tracks))))
+    rows = [with_current_lines(row, current) for row in comparison.rows]
+    return replace(comparison, evaluation=replace(comparison.evaluation, results=results), rows=rows)
+
+
+def systems_named(names: Sequence[str], videos: Sequence[Video], reference: str) -> list[System]:
+    def case_of(video: Video, track: Track) -> Case:
+        return Case(video, track, tuple(filter(None, [track_named(video, reference)])))
+
+    return [
+        system_of(name, [case_of(video, track) for video in videos if (track := track_named(video, name))])
+        for name in names
+    ]
 
 
 def _rows_of_tracks(videos: Sequence[Video], names: Sequence[str], reference: str) -> list[Row]:

@@ -1,6 +1,7 @@
 """A comparison as CSV, or as one HTML page that needs no other file."""
 
 import base64
+import hashlib
 import io
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -13,17 +14,23 @@ from PIL import Image
 from commentary_studio.core.base.errors import StudioError
 from commentary_studio.core.base.files import write_atomically
 from commentary_studio.core.base.timecodes import as_seconds, short_clock
+from commentary_studio.core.domain.commentary import Utterance
+from commentary_studio.core.domain.tags import tags_text
 from commentary_studio.core.evaluation.comparing.comparison import Comparison, Matrix
 from commentary_studio.core.evaluation.comparing.rows import REFERENCE_COLUMN, Row, marked
+from commentary_studio.core.evaluation.comparing.sifting import scores_by_video
+from commentary_studio.core.evaluation.comparing.tagging import tag_tables
 from commentary_studio.core.evaluation.metrics import presenting
 from commentary_studio.core.evaluation.metrics.scores import Difference, Score
 from commentary_studio.core.formats.sheet import guard_formula, write_sheet
 from commentary_studio.core.jobs.messages import Progress, Report
 from commentary_studio.core.media.reader import Picture, VideoReader
 from commentary_studio.core.media.videos import existing_file
+from commentary_studio.core.review.states import note_of
 from commentary_studio.resources import FOLDER
 
-SUFFIXES = (".html", ".csv")
+_TABLES = {".md": presenting.as_markdown, ".tex": presenting.as_latex}
+SUFFIXES = (".html", ".csv", *_TABLES)
 _THUMBNAIL_HEIGHT = 90
 _MOST_THUMBNAILS = 1000  # They are inside the page, which would otherwise grow without bound.
 _LEAST_HEAT_SCALE = 10  # In sacreBLEU points. A heat map of only poor scores must look pale.
@@ -32,7 +39,7 @@ _SCORE_COLUMNS = ("system", "part", "score", "value", "difference from first", "
 
 def check_suffix(path: Path) -> None:
     if path.suffix.lower() not in SUFFIXES:
-        raise StudioError(f"{path}: a report is written as .html or .csv")
+        raise StudioError(f"{path}: a report is written as .html or .csv, or its scores as .md or .tex")
 
 
 def write_report(comparison: Comparison, votes: Sequence[str], path: Path, report: Report) -> None:
@@ -40,6 +47,8 @@ def write_report(comparison: Comparison, votes: Sequence[str], path: Path, repor
     check_suffix(path)
     if path.suffix.lower() == ".html":
         write_atomically(path, _page(comparison, votes, report).encode())
+    elif as_table := _TABLES.get(path.suffix.lower()):
+        write_atomically(path, as_table(presenting.score_table(comparison.evaluation, brief=True)).encode())
     else:
         _write_csv(path, _row_cells(comparison))
         _write_csv(path.with_stem(f"{path.stem} scores"), _score_cells(comparison, votes))
@@ -58,10 +67,18 @@ def _csv_cell(value: object) -> str:
 
 def _row_cells(comparison: Comparison) -> Iterable[Sequence[object]]:
     names = comparison.names
-    yield ["video", "start", "end", "reference", *names, *(f"{comparison.row_score}: {name}" for name in names)]
+    scores = (f"{comparison.row_score}: {name}" for name in names)
+    marks = (f"{kind}: {name}" for name in names for kind in ("tags", "note"))
+    yield ["video", "start", "end", "reference", *names, *scores, "gap", *marks]
     for row in comparison.rows:
         times = map(as_seconds, row.span) if row.span else ("", "")
-        yield [row.video.name if row.video else "", *times, row.reference, *row.texts, *row.scores]
+        own = (text for lines in row.lines[:REFERENCE_COLUMN] for text in _marks(lines))
+        yield [row.video.name if row.video else "", *times, row.reference, *row.texts, *row.scores, row.gap, *own]
+
+
+def _marks(lines: Sequence[Utterance]) -> tuple[str, str]:
+    """Their tags and their notes."""
+    return "; ".join(filter(None, map(tags_text, lines))), " / ".join(filter(None, map(note_of, lines)))
 
 
 def _score_cells(comparison: Comparison, votes: Sequence[str]) -> Iterable[Sequence[object]]:
@@ -90,20 +107,46 @@ def _page(comparison: Comparison, votes: Sequence[str], report: Report) -> str:
     evaluation = comparison.evaluation
     notes = [*votes, *presenting.remarks(evaluation), presenting.SCALE, presenting.settings_text(evaluation.settings)]
     action_tables = "".join(_table(presenting.action_table(each)) for each in evaluation.results if each.by_action)
-    legend = "Tinted words differ between columns"
+    legend = "Tinted words are not in the reference"
     if comparison.significant:
         legend += "; bold ones are significant"
     parts = [
         f"<h1>{escape(' · '.join(comparison.names))}</h1>",
         *(f"<p class=warning>{escape(warning)}</p>" for warning in comparison.warnings),
-        f"<h2>Scores</h2><div class=beside>{_table(presenting.score_table(evaluation, brief=True))}",
+        f"<h2>Scores</h2><div class=beside>{_table(presenting.score_table(evaluation, brief=True, explained=True))}",
         f"<div>{''.join(map(_heat_map, comparison.matrices))}</div></div>",
         *(f"<p class=faint>{escape(note)}</p>" for note in notes),
         f"<h2>By action</h2>{action_tables}" if action_tables else "",
+        *map(_table, tag_tables([result.system for result in evaluation.results])),
+        _video_table(comparison),
         f"<h2>Lines</h2><p class=faint>{legend}. The figure after a line is its {escape(comparison.row_score)}.</p>",
+        "<p><input id=filter type=search placeholder='Words, a video or a tag' aria-label=Filter>"
+        " <span class=faint>Click a heading to sort by it.</span>",
         _lines(comparison, _thumbnails(comparison.rows, report)),
     ]
-    return (FOLDER / "report.html").read_text(encoding="utf-8").replace("<!--content-->", "\n".join(parts))
+    script = (FOLDER / "report.js").read_text(encoding="utf-8")
+    digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()  # The page runs no other script.
+    page = (FOLDER / "report.html").read_text(encoding="utf-8").replace("SCRIPT_DIGEST", digest)
+    return page.replace("<!--content-->", "\n".join([*parts, f"<script>{script}</script>"]))
+
+
+def _figure_cell(value: float | None, form: str = ".2f") -> str:
+    return "<td>" if value is None else f"<td data-value={value:.4f}>{value:{form}}"
+
+
+def _video_table(comparison: Comparison) -> str:
+    videos = scores_by_video(comparison.rows)
+    if len(videos) < 2:
+        return ""
+    heads = "".join(f"<th>{escape(title)}" for title in ("Video", "Rows", *comparison.names, "Gap"))
+    rows = "".join(
+        f"<tr><td>{escape(means.video.name)}{_figure_cell(count, 'd')}"
+        f"{''.join(map(_figure_cell, means.scores))}{_figure_cell(means.gap, '+.2f')}"
+        for means, count in videos
+        if means.video
+    )
+    about = f"<h2>By video</h2><p class=faint>The mean {escape(comparison.row_score)} of each video's lines.</p>"
+    return f"{about}<div class=long><table class='scores sorted'><thead><tr>{heads}<tbody>{rows}</table></div>"
 
 
 def _table(rows: Sequence[Sequence[str]]) -> str:
@@ -134,12 +177,19 @@ def _lines(comparison: Comparison, thumbnails: dict[int, str]) -> str:
     if comparison.reference:
         titles = {REFERENCE_COLUMN: comparison.reference} | titles
     heads = "".join(f"<th>{escape(title)}" for title in titles.values())
+    has_gaps = len(comparison.names) > 1
     rows = []
     for number, row in enumerate(comparison.rows):
         where = f"{row.video.name} {short_clock(row.span[0])}" if row.video and row.span else str(number + 1)
-        cells = "".join(f"<td>{cell_html(comparison, row, column)}" for column in titles)
-        rows.append(f"<tr><td class=faint>{thumbnails.get(number, '')}{escape(where)}{cells}")
-    return f"<table class=lines><tr><th>{heads}{''.join(rows)}</table>"
+        cells = ""
+        for column in titles:
+            score = None if column == REFERENCE_COLUMN else row.scores[column]
+            value = "" if score is None else f" data-value={score:.4f}"
+            cells += f"<td{value}>{cell_html(comparison, row, column)}"
+        gap = _figure_cell(row.gap, "+.2f") if has_gaps else ""
+        rows.append(f"<tr><td class=faint data-value={number}>{thumbnails.get(number, '')}{escape(where)}{cells}{gap}")
+    heads += "<th class=gap>Gap" if has_gaps else ""
+    return f"<table class='lines sorted'><thead><tr><th>Time{heads}<tbody>{''.join(rows)}</table>"
 
 
 def cell_html(comparison: Comparison, row: Row, column: int) -> str:
@@ -148,8 +198,10 @@ def cell_html(comparison: Comparison, row: Row, column: int) -> str:
     for piece in marked(row, column, comparison.significant):
         text = f"<b>{escape(piece.text)}</b>" if piece.significant else escape(piece.text)
         parts.append(f'<span class="differs">{text}</span>' if piece.differs else text)
-    if column != REFERENCE_COLUMN and row.scores[column] is not None:
+    if column != REFERENCE_COLUMN and row.scores and row.scores[column] is not None:
         parts.append(f' <span class="score">{row.scores[column]:.2f}</span>')
+    for marks in filter(None, _marks(row.lines[column]) if row.lines else ()):
+        parts.append(f'<br><span class="marks">{escape(marks)}</span>')
     return "".join(parts)
 
 

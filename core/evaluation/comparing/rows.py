@@ -1,23 +1,24 @@
 """Tracks' lines aligned by time, a row for each moment."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import combinations
-from typing import Literal
+from typing import Literal, get_args
 
 import numpy as np
 
-from commentary_studio.core.domain.commentary import UNSPACED_LETTERS, Span, Track, Video, without_rejected
+from commentary_studio.core.domain.commentary import UNSPACED_LETTERS, Span, Track, Utterance, Video, without_rejected
+from commentary_studio.core.domain.doubts import confidence_of
 from commentary_studio.core.evaluation.metrics.evaluation import Scorer
 from commentary_studio.core.evaluation.metrics.scores import Numbers, Unscorable
 from commentary_studio.core.evaluation.metrics.soccer import SignificantWords
 from commentary_studio.core.evaluation.metrics.systems import System
-from commentary_studio.core.evaluation.metrics.timing import spans_of, tiou
 from commentary_studio.core.evaluation.metrics.tokens import words
 
-Order = Literal["time", "worst", "different"]
+Order = Literal["time", "worst", "gap", "different", "doubtful"]
 
 REFERENCE_COLUMN = -1  # The systems' columns are numbered from 0.
 # A word, or what lies between words.
@@ -31,8 +32,23 @@ class Row:
     reference: str
     texts: tuple[str, ...]  # One for each system.
     scores: tuple[float | None, ...] = ()
+    lines: tuple[tuple[Utterance, ...], ...] = ()  # Each system's, and then the reference's. A table's rows have none.
 
-    @property
+    @cached_property
+    def gap(self) -> float | None:
+        """Of two systems, the second's score less the first's. Of more, the best less the worst."""
+        scores = [score for score in self.scores if score is not None]
+        if len(scores) < 2:
+            return None
+        return scores[1] - scores[0] if len(self.scores) == 2 else max(scores) - min(scores)
+
+    @cached_property
+    def confidence(self) -> float | None:
+        """That of its least certain line."""
+        checked = (confidence_of(line) for own in self.lines[:REFERENCE_COLUMN] for line in own if line.details)
+        return min((own for own in checked if own is not None), default=None)
+
+    @cached_property
     def unlikeness(self) -> float:
         """From 0 to 1, for the two systems that share the fewest words. A lone system is held against the reference."""
         texts = self.texts if len(self.texts) > 1 else (*self.texts, self.reference)
@@ -45,37 +61,57 @@ class Row:
 
 def aligned_rows(video: Video, reference: Track | None, tracks: Sequence[Track | None]) -> list[Row]:
     """A line joins the row that it overlaps most, or begins its own. The reference's lines are placed first."""
-    columns = [without_rejected(track or Track("")) for track in (reference, *tracks)]
-    row_spans = np.zeros((0, 2))
-    cells: list[list[list[str]]] = []  # The texts in each column of each row.
-    for column, track in enumerate(columns):
-        spans = spans_of(track)
-        for line, span, fits in zip(track.utterances, spans, tiou(spans, row_spans), strict=True):
-            if fits.any():
-                cells[fits.argmax()][column].append(line.text)
-            else:
-                row_spans = np.vstack([row_spans, span])
-                cells.append([[] for _ in columns])
-                cells[-1][column].append(line.text)
+    spans: list[Span] = []
+    cells: list[list[list[Utterance]]] = []  # The lines in each column of each row.
+    for column, track in ((REFERENCE_COLUMN, reference), *enumerate(tracks)):
+        lines = without_rejected(track).utterances if track else ()
+        for line, row in zip(lines, _best_rows(lines, spans), strict=True):
+            if row is None:
+                spans.append((line.start_ms, line.end_ms))
+                cells.append([[] for _ in range(len(tracks) + 1)])
+            cells[-1 if row is None else row][column].append(line)
     rows = []
-    for (start_ms, end_ms), row_cells in zip(row_spans, cells, strict=True):
-        reference_text, *texts = map(" ".join, row_cells)
-        rows.append(Row(video, (int(start_ms), int(end_ms)), reference_text, tuple(texts)))
-    return sorted(rows, key=lambda row: row.span or (0, 0))
+    for span, own in sorted(zip(spans, cells, strict=True), key=lambda pair: pair[0]):
+        *texts, reference_text = (" ".join([line.text for line in lines]) for lines in own)
+        rows.append(Row(video, span, reference_text, tuple(texts), lines=tuple(map(tuple, own))))
+    return rows
+
+
+def _best_rows(lines: Sequence[Utterance], spans: Sequence[Span]) -> list[int | None]:
+    """The lines are in time order, so one sweep keeps just the spans that can still overlap them."""
+    waiting = sorted(range(len(spans)), key=spans.__getitem__, reverse=True)
+    begun: list[int] = []
+    found: list[int | None] = []
+    for line in lines:
+        while waiting and spans[waiting[-1]][0] < line.end_ms:
+            begun.append(waiting.pop())
+        begun = [row for row in begun if spans[row][1] > line.start_ms]
+        fit, row = max(((_fit(line, spans[row]), -row) for row in begun), default=(0, 0))
+        found.append(-row if fit > 0 else None)
+    return found
+
+
+def _fit(line: Utterance, span: Span) -> float:
+    """Their tIoU, which is below 0 where they are apart."""
+    start_ms, end_ms = span
+    shared_ms = min(end_ms, line.end_ms) - max(start_ms, line.start_ms)
+    return shared_ms / (max(end_ms, line.end_ms) - min(start_ms, line.start_ms))
 
 
 def rows_of(systems: Sequence[System]) -> list[Row]:
-    if any(system.cases for system in systems):
+    if any(system.tracks for system in systems):
         return _rows_of_cases(systems)
     return _rows_of_pairs(systems)
 
 
 def _rows_of_cases(systems: Sequence[System]) -> list[Row]:
-    tracks_by_system = [{case.video.id: case.track for case in system.cases} for system in systems]
-    cases = {case.video.id: case for system in systems for case in system.cases}
+    tracks_by_system = [{case.video.id: case.track for case in system.tracks} for system in systems]
+    cases = {case.video.id: case for system in systems for case in system.tracks}
     rows = []
     for video_id, case in cases.items():
-        rows += aligned_rows(case.video, case.references[0], [tracks.get(video_id) for tracks in tracks_by_system])
+        rows += aligned_rows(
+            case.video, next(iter(case.references), None), [tracks.get(video_id) for tracks in tracks_by_system]
+        )
     return rows
 
 
@@ -102,15 +138,31 @@ def score_rows(rows: Sequence[Row], scorer: Scorer) -> tuple[list[Row], str]:
 
 
 def _line_scores(texts: Sequence[str], references: Sequence[Sequence[str]], scorer: Scorer) -> tuple[Numbers, str]:
-    if texts and scorer.settings.similarity:
+    if texts and "similarity" in scorer.settings.optional_metrics:
         with suppress(Unscorable):  # The table of scores says why.
             return scorer.measure("similarity", texts, references).each, "Similarity"
     return scorer.measure("rouge_l", texts, references).each / 100, "ROUGE-L"
 
 
+def with_current_lines(row: Row, current: Callable[[Utterance], Utterance]) -> Row:
+    """A tag or a note changes no score, so the rows are not made again for one."""
+    return replace(row, lines=tuple(tuple(map(current, own)) for own in row.lines))
+
+
+def with_sort_keys(rows: list[Row]) -> list[Row]:
+    """Each row keeps its keys once they are worked out, and this is called off the window's thread."""
+    for order in get_args(Order):
+        in_order(rows, order)
+    return rows
+
+
 def in_order(rows: Sequence[Row], order: Order) -> list[Row]:
     if order == "worst":
         return sorted(rows, key=lambda row: min((score for score in row.scores if score is not None), default=np.inf))
+    if order == "gap":
+        return sorted(rows, key=lambda row: 1 if row.gap is None else -abs(row.gap))
+    if order == "doubtful":
+        return sorted(rows, key=lambda row: np.inf if row.confidence is None else row.confidence)
     if order == "different":  # Rows where a track is silent differ wholly, and tell the least.
         return sorted(rows, key=lambda row: (not all(row.texts), -row.unlikeness))
     return list(rows)
@@ -136,10 +188,7 @@ def marked(row: Row, column: int, significant: SignificantWords | None) -> list[
 
 
 def _compared_with(row: Row, column: int) -> list[str]:
-    """Several systems are compared with one another. A lone system and the reference are compared both ways."""
-    is_reference = column == REFERENCE_COLUMN
-    if len(row.texts) == 1:
-        return [row.texts[0] if is_reference else row.reference]
-    if is_reference:
-        return []
-    return [text for index, text in enumerate(row.texts) if index != column]
+    """A system is compared with the reference, or where there is none with the other systems."""
+    if column == REFERENCE_COLUMN:
+        return [" ".join(row.texts).strip()]
+    return [row.reference] if row.reference else [text for index, text in enumerate(row.texts) if index != column]

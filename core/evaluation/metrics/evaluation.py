@@ -9,7 +9,8 @@ from typing import Any, Literal
 
 from commentary_studio.core.domain.commentary import Utterance
 from commentary_studio.core.domain.details import details_of
-from commentary_studio.core.evaluation.metrics import coco, java, soccer, whole_tracks
+from commentary_studio.core.evaluation.metrics import coco, java, reference_free, soccer, whole_tracks
+from commentary_studio.core.evaluation.metrics.glossary import check_metrics
 from commentary_studio.core.evaluation.metrics.sacre import SacreBleu
 from commentary_studio.core.evaluation.metrics.scores import (
     RESAMPLES,
@@ -61,12 +62,19 @@ class ScoringSettings:
     meteor: bool = False
     spice: bool = False
     seed: int = 0
+    metrics: tuple[str, ...] = ()  # If there are any, only these are computed.
+
+    def __post_init__(self) -> None:
+        check_metrics(self.metrics)
+
+    def wants(self, name: str) -> bool:
+        return not self.metrics or name.partition(":")[0] in self.metrics
 
     @property
     def optional_metrics(self) -> list[str]:
         """The names of those slower metrics that are turned on."""
         wanted = {"similarity": self.similarity, "meteor": self.meteor, "spice": self.spice}
-        return [name for name, is_wanted in wanted.items() if is_wanted]
+        return [name for name, is_wanted in wanted.items() if name in self.metrics or (is_wanted and not self.metrics)]
 
 
 @dataclass(frozen=True)
@@ -84,6 +92,20 @@ class Evaluation:
     settings: dict[str, Any]
 
 
+@dataclass
+class _Steps:
+    label: str
+    system_number: int
+    system_count: int
+    total: int
+    done: int = 0
+
+    def after(self, count: int) -> Progress:
+        self.done += count
+        share = min(1, round(self.done / max(1, self.total), 2))
+        return Progress("score", self.label, self.system_number + share, self.system_count)
+
+
 class Scorer:
     def __init__(self, settings: ScoringSettings, report: Report, *, is_soccer: bool = False) -> None:
         self.settings = settings
@@ -96,6 +118,7 @@ class Scorer:
         self.significant = soccer.SignificantWords(settings.significant_words) if wants_words else None
         self.similarity = Similarity(report)
         self._meteor = java.Meteor()
+        self._steps: _Steps | None = None
 
     @classmethod
     def suited_to(cls, systems: Sequence[System], settings: ScoringSettings, report: Report) -> "Scorer":
@@ -104,8 +127,11 @@ class Scorer:
     def evaluate(self, systems: Sequence[System]) -> Evaluation:
         results: list[Result] = []
         for number, system in enumerate(systems):
-            self._report(Progress("score", f"Scoring {system.name}", number, len(systems)))
+            self._steps = _Steps(f"Scoring {system.name}", number, len(systems), self._step_count(system))
+            self._advance(0)
             scores = self.of_pairs(system.pairs, system.why_no_pairs) | self._of_cases(system)
+            for name in filter(self.settings.wants, reference_free.FIGURES if system.tracks else ()):
+                scores[name] = reference_free.figure(name, system.tracks, self._report)
             result = Result(
                 system,
                 scores,
@@ -135,7 +161,21 @@ class Scorer:
         if not pairs:
             return {name: Score(name, TITLES[name], None, why_none) for name in computations}
         keys = [pair.key for pair in pairs]
-        return {name: attempt(name, TITLES[name], compute, keys) for name, compute in computations.items()}
+        scores = {}
+        for name, compute in computations.items():
+            scores[name] = attempt(name, TITLES[name], compute, keys)
+            self._advance(0 if within else len(pairs))
+        return scores
+
+    def _step_count(self, system: System) -> int:
+        """A step is one line under one metric."""
+        protocols = len(self.settings.inner) * sum(self.settings.wants(name) for name, _, _ in _PROTOCOLS)
+        lines = sum(len(case.track.utterances) for case in system.cases)
+        return len(self._computations((), ())) * len(system.pairs) + protocols * lines
+
+    def _advance(self, count: int) -> None:
+        if self._steps:
+            self._report(self._steps.after(count))
 
     def _tokenize(self, texts: Sequence[str]) -> list[Tokens]:
         return list(map(self.tokens, texts))
@@ -173,7 +213,7 @@ class Scorer:
                     recall=soccer.recall(counts()),
                 ),
             }
-        return computations
+        return {name: compute for name, compute in computations.items() if self.settings.wants(name)}
 
     def _of_cases(self, system: System) -> Scores:
         """The scores of whole tracks: their timing, and their wording by each protocol."""
@@ -185,9 +225,11 @@ class Scorer:
             scores = [Score("f1", "Timing F1", None, system.why_no_cases)]
         for inner in self.settings.inner:
             for name, title, protocol in _PROTOCOLS:
+                if not self.settings.wants(name):
+                    continue
                 compute = partial(self._over_videos, system, protocol, inner)
                 scores.append(attempt(f"{name}:{inner}", f"{title} {TITLES[inner]}", compute, video_ids))
-        return {score.name: score for score in scores}
+        return {score.name: score for score in scores if self.settings.wants(score.name)}
 
     def _over_videos(self, system: System, protocol: Callable[..., float], inner: InnerName) -> Measure:
         if not any(line.text.strip() for case in system.cases for line in case.track.utterances):
@@ -197,7 +239,7 @@ class Scorer:
         values = []
         refusals = []
         for case in system.cases:
-            self._report(Progress("score", f"Scoring {system.name}"))
+            self._advance(len(case.track.utterances))
             try:
                 values.append(protocol(case.track, case.references, partial(self.measure, inner)))
             except Unscorable as error:
@@ -216,7 +258,7 @@ class Scorer:
     def _by_annotator(self, system: System) -> Scores:
         texts = defaultdict(list)
         references = defaultdict(list)
-        for pair in system.pairs:
+        for pair in system.pairs if self.settings.wants("sacrebleu") else ():
             for annotator, reference in zip(pair.annotators, pair.references, strict=False):
                 texts[annotator].append(pair.text)
                 references[annotator].append([reference])
@@ -241,7 +283,7 @@ class Scorer:
         return {
             "tokenizer": self.tokenizer_name,
             "sacrebleu": self.sacre.signature(reference_counts.pop() if len(reference_counts) == 1 else -1),
-            "similarity_model": ENCODER_ROW.source if self.settings.similarity else None,
+            "similarity_model": ENCODER_ROW.source if "similarity" in self.settings.optional_metrics else None,
             "significant_words": self.significant.describe() if self.significant else None,
             "inner_metrics": list(self.settings.inner),
             "resamples": RESAMPLES,

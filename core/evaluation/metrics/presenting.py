@@ -1,11 +1,13 @@
 """Scores as text and as JSON."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from commentary_studio.core.evaluation.metrics.evaluation import Evaluation, Result
-from commentary_studio.core.evaluation.metrics.scores import Difference, Score
+from commentary_studio.core.evaluation.metrics.glossary import MEANINGS, family_of
+from commentary_studio.core.evaluation.metrics.scores import Difference, Score, interval_of
 
 _JSON_VERSION = 1
 _ACTION_COLUMNS = (
@@ -20,6 +22,12 @@ _ACTION_COLUMNS = (
 )
 _FRACTIONS = ("similarity", "diversity", "normalised")  # These are not times 100, so they need more decimals.
 _MOST_TITLES = 3  # A remark names this many scores, and counts the rest.
+_LATEX = str.maketrans(
+    {mark: f"\\{mark}" for mark in "&%$#_{}"}
+    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
+    | {mark: f"${mark}$" for mark in "<>|"}
+    | {"−": "$-$"}
+)
 SCALE = "Scores are times 100, but for similarity, diversity and the normalised score."
 
 
@@ -46,13 +54,17 @@ def _decimals(name: str, brief: bool) -> int:
     return 1 if brief and not name.endswith(_FRACTIONS) else 3
 
 
+def meaning_of(name: str) -> str:
+    return MEANINGS[family_of(name)]
+
+
 def computed(evaluation: Evaluation) -> dict[str, str]:
     """The titles, by name, of the scores that any system has."""
     scores = [score for result in evaluation.results for score in result.scores.values()]
     return {score.name: score.title for score in scores if score.value is not None}
 
 
-def score_table(evaluation: Evaluation, *, brief: bool = False) -> list[list[str]]:
+def score_table(evaluation: Evaluation, *, brief: bool = False, explained: bool = False) -> list[list[str]]:
     """A column for each system, and then one for each later system's difference from the first."""
     results = evaluation.results
     names = [result.system.name for result in results]
@@ -60,7 +72,7 @@ def score_table(evaluation: Evaluation, *, brief: bool = False) -> list[list[str
     for name, title in computed(evaluation).items():
         values = [shown(result.scores.get(name), brief=brief) for result in results]
         differences = [shown_difference(name, result.differences.get(name), brief=brief) for result in results[1:]]
-        rows.append([title, *values, *differences])
+        rows.append([f"{title} ({meaning_of(name).lower()})" if explained else title, *values, *differences])
     for annotator in dict.fromkeys(name for result in results for name in result.by_annotator):
         values = [shown(result.by_annotator.get(annotator), brief=brief) for result in results]
         rows.append([f"sacreBLEU, {annotator}", *values, *("" for _ in results[1:])])
@@ -123,10 +135,39 @@ def aligned(rows: Sequence[Sequence[str]]) -> str:
     return "\n".join(line.rstrip() for line in lines)
 
 
-def as_text(evaluation: Evaluation) -> str:
+def as_markdown(rows: Sequence[Sequence[str]]) -> str:
+    head, *body = ([re.sub(r"([\\|*_`<\[])", r"\\\1", " ".join(cell.split())) for cell in row] for row in rows)
+    return "".join(f"| {' | '.join(row)} |\n" for row in (head, ["---", *("--:" for _ in head[1:])], *body))
+
+
+def as_latex(rows: Sequence[Sequence[str]]) -> str:
+    """It needs booktabs. Each row opens with braces, or one that began with "[" would be read as an option."""
+    head, *body = ("{}" + " & ".join(" ".join(cell.split()).translate(_LATEX) for cell in row) + r" \\" for row in rows)
+    opening = rf"\begin{{tabular}}{{l{'r' * (len(rows[0]) - 1)}}}"
+    return "\n".join([opening, r"\toprule", head, r"\midrule", *body, r"\bottomrule", r"\end{tabular}", ""])
+
+
+TABLE_WRITERS = {"markdown": as_markdown, "latex": as_latex}
+
+
+def score_rows(evaluation: Evaluation) -> list[dict[str, Any]]:
+    """A row for each system and score, with its interval and its difference from the first system."""
+    rows = []
+    for result in evaluation.results:
+        for name, score in result.scores.items():
+            difference = result.differences.get(name) or Difference(None)
+            low, high = interval_of(score, evaluation.settings["seed"]) or (None, None)
+            least, most = difference.interval or (None, None)
+            row = {"system": result.system.name, "metric": name, "value": score.value, "low": low, "high": high}
+            rows.append(row | {"difference": difference.value, "difference_low": least, "difference_high": most})
+    return [row for row in rows if row["value"] is not None]
+
+
+def as_text(evaluation: Evaluation, *others: Sequence[Sequence[str]]) -> str:
     systems = [result.system for result in evaluation.results]
     sizes = [f"{each.name}: {len(each.pairs):,} paired lines, {len(each.cases):,} whole tracks" for each in systems]
-    tables = [score_table(evaluation), *(action_table(result) for result in evaluation.results if result.by_action)]
+    actions = (action_table(result) for result in evaluation.results if result.by_action)
+    tables = [score_table(evaluation, explained=True), *actions, *others]
     notes = [*sizes, *remarks(evaluation), SCALE, settings_text(evaluation.settings)]
     return "\n\n".join([*(aligned(table) for table in tables if len(table) > 1), "\n".join(notes)])
 

@@ -1,6 +1,6 @@
 """A score, kept as sums over its lines or videos so that it can be resampled."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence, Set
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -91,20 +91,37 @@ class Difference:
 
 
 def paired_difference(first: Score, second: Score, seed: int = 0) -> Difference:
-    """`second` less `first`, with both scored on the same resamples of their lines or videos."""
+    """`second` less `first`, with both scored on the same resamples of the lines or videos that they share."""
     if first.value is None or second.value is None:
         return Difference(None, why=first.why or second.why)
     value = second.value - first.value
     if first.measure is None or second.measure is None:
         return Difference(value, why="it depends on the number of lines, so it cannot be resampled")
-    row_of = {unit: row for row, unit in enumerate(second.units)}
-    if row_of.keys() != set(first.units):
-        return Difference(value, why="the two were not scored on the same lines or videos")
-    if len(row_of) < _LEAST_UNITS:
+    if set(first.units) != set(second.units):
+        shared = set(first.units) & set(second.units)
+        if not shared:
+            return Difference(None, why="the two have no line or video in common")
+        return paired_difference(_only(first, shared), _only(second, shared), seed)
+    if len(first.units) < _LEAST_UNITS:
         why = f"an interval needs {_LEAST_UNITS} lines, or for whole tracks {_LEAST_UNITS} videos"
         return Difference(value, why=why)
+    row_of = {unit: row for row, unit in enumerate(second.units)}
     reordered = replace(second.measure, counts=second.measure.counts[[row_of[unit] for unit in first.units]])
     return Difference(value, _bootstrap_interval(first.measure, reordered, seed))
+
+
+def _only(score: Score, units: Set[Hashable]) -> Score:
+    assert score.measure
+    rows = [row for row, unit in enumerate(score.units) if unit in units]
+    measure = Measure(score.measure.counts[rows], score.measure.reduce)
+    return replace(score, value=measure.value, measure=measure, units=[score.units[row] for row in rows])
+
+
+def interval_of(score: Score, seed: int = 0) -> tuple[float, float] | None:
+    """The 95% interval of the score itself."""
+    if score.measure is None or len(score.measure.counts) < _LEAST_UNITS:
+        return None
+    return _bootstrap_interval(mean_of(np.zeros(len(score.measure.counts))), score.measure, seed)
 
 
 def _bootstrap_interval(first: Measure, second: Measure, seed: int) -> tuple[float, float]:

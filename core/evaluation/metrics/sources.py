@@ -44,7 +44,9 @@ class _Source(NamedTuple):
 
 
 def read_systems(paths: Sequence[Path], reference_paths: Sequence[Path], choice: Choice, warn: Warn) -> list[System]:
-    references = by_video([video for path in reference_paths for video in _read(path, choice.reference_track, warn)])
+    references = by_video(
+        [video for path in reference_paths for video in read_folder(path, choice.reference_track, warn)]
+    )
     systems = []
     sources = []
     for path in paths:
@@ -52,12 +54,29 @@ def read_systems(paths: Sequence[Path], reference_paths: Sequence[Path], choice:
         if sheet and not references:
             systems.append(_system_from_rows(path, sheet, choice))
         else:
-            videos = _videos_from_rows(path, sheet) if sheet else _read(path, None, warn)
+            videos = _videos_from_rows(path, sheet) if sheet else read_folder(path, None, warn)
             sources.append(_Source(path, choose(videos, choice.video, None)))
     for source in _joined_by_folder(sources, references):
         systems += _systems_from_tracks(source, references, choice, warn)
     names = distinct_names(system.name for system in systems)
     return [replace(system, name=name) for system, name in zip(systems, names, strict=True)]
+
+
+def system_from(name: str, videos: list[Video], references: list[Video], warn: Warn) -> System:
+    """For commentary that is in memory. Each of the videos has one track of the system's."""
+    source = _Source(Path(name), videos)
+    pairs = (
+        _with_references(source, by_video(references), Choice(), warn)
+        if references
+        else [(own, Video("")) for own in videos]
+    )
+    cases = []
+    for video, reference in pairs:
+        if len(tracks := commentary_of(video)) > 1:
+            raise StudioError(f"{video.name}: has {len(tracks)} tracks, and a system has one for each video")
+        shown = replace(reference if references else video, tracks=(), path=reference.path or video.path)
+        cases += [Case(shown, track, commentary_of(reference)) for track in tracks]
+    return system_of(name, cases)
 
 
 def by_video(videos: Sequence[Video]) -> dict[str, Video]:
@@ -81,7 +100,8 @@ def counterpart(video: Video, others: dict[str, Video], *, is_alone: bool) -> Vi
     return others.get(video.path or "") or others.get(outside_name(video))
 
 
-def _read(path: Path, track: str | None, warn: Warn) -> list[Video]:
+def read_folder(path: Path, track: str | None, warn: Warn) -> list[Video]:
+    """It takes a single file too."""
     files = [path]
     if path.is_dir() and not find_matches(path):
         files = sorted(filter(has_commentary_suffix, path.iterdir()))
@@ -121,7 +141,9 @@ def _systems_from_tracks(source: _Source, references: dict[str, Video], choice: 
             is_reference = len(others) < len(reference_tracks)
             if track.id in chosen_ids and (may_score_references or not is_reference):
                 cases[path.stem if is_one_system else track.name].append(Case(shown, track, others))
-    return [system_of(name, found) for name, found in cases.items()] or [system_of(path.stem, [])]
+    # The first is the baseline, so it is one that covers the most of the references.
+    by_cover = sorted(cases, key=lambda name: -sum(bool(case.references) for case in cases[name]))
+    return [system_of(name, cases[name]) for name in by_cover] or [system_of(path.stem, [])]
 
 
 def _with_references(

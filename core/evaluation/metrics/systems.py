@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from commentary_studio.core.base.wording import counted
 from commentary_studio.core.domain.commentary import Span, Track, Utterance, Video, without_rejected
@@ -44,6 +44,8 @@ class System:
     why_no_pairs: str = ""
     why_no_cases: str = ""
     warnings: tuple[str, ...] = ()
+    tracks: tuple[Case, ...] = ()  # All of its tracks, with or without a reference.
+    whole_tracks: tuple[Track, ...] = ()  # The same with their rejected lines, whose tags count too.
 
 
 @dataclass(frozen=True)
@@ -55,12 +57,14 @@ class _Match:
 
 def system_of(name: str, found: Sequence[Case]) -> System:
     """Rejected lines count for nothing, on either side."""
-    cases = [case for case in map(_without_rejected, found) if case.references]
+    tracks = tuple(map(_without_rejected, found))
+    cases = [case for case in tracks if case.references]
+    system = System(name, tracks=tracks, whole_tracks=tuple(case.track for case in found))
     if not any(case.track.utterances for case in cases):
         why = "the track has no lines" if cases else "there is no reference with any lines"
-        return System(name, why_no_pairs=why, why_no_cases=why)
+        return replace(system, why_no_pairs=why, why_no_cases=why)
     pairs, why = _pair_lines(cases)
-    return System(name, pairs=pairs, cases=tuple(cases), why_no_pairs=why, warnings=_warnings(name, cases))
+    return replace(system, pairs=pairs, cases=tuple(cases), why_no_pairs=why, warnings=_warnings(name, cases))
 
 
 def _without_rejected(case: Case) -> Case:

@@ -1,0 +1,141 @@
+"""Importing commentary: whose work it is, how it is read, and which video each part goes to."""
+
+import os
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from PySide6.QtWidgets import QHeaderView, QLineEdit, QRadioButton, QTreeWidget, QTreeWidgetItem, QWidget
+
+from commentary_studio.app.services.background import BackgroundJob
+from commentary_studio.app.widgets.building import choice, configured, hbox, plain_label, plain_tip
+from commentary_studio.app.widgets.form_dialog import FormDialog
+from commentary_studio.core.base.errors import StudioError
+from commentary_studio.core.base.wording import counted
+from commentary_studio.core.domain.commentary import Video
+from commentary_studio.core.formats import is_table
+from commentary_studio.core.formats.decoding import ENCODINGS, read_source, reading_as
+from commentary_studio.core.formats.sheet import header_of
+from commentary_studio.core.jobs.messages import Report
+from commentary_studio.core.project.matching import Author, Placement, placements
+
+_COLUMNS = {"video": "&Video", "start": "&Start", "end": "E&nd", "text": "&Text"}
+_MOST_LISTED = 300
+
+
+class ImportDialog(FormDialog):
+    def __init__(self, parent: QWidget, files: Sequence[Path], videos: Sequence[Video], current: Video | None) -> None:
+        super().__init__(parent, "Import commentary", "Import")
+        self._files = files
+        self._videos = videos
+        self._fallback = current if len(files) == 1 or len(videos) == 1 else None
+        self._job: BackgroundJob | None = None
+        self.placed: list[Placement] = []
+        self.warnings: list[str] = []
+        is_a_set = len(files) > 1 and len(videos) > 1
+        self.name = configured(
+            QLineEdit(Path(os.path.commonpath(files)).name if is_a_set else ""), placeholderText="As in the file"
+        )
+        self.person = QRadioButton("A &person's: a reference, and fit to train on")
+        self.machine = QRadioButton("A &machine's: a system to compare")
+        self.encoding = choice(ENCODINGS)
+        headings, self._guesses = self._header()
+        self.columns = {
+            column: choice({"": "None"} | {own: own for own in headings}, self._guesses.get(column, ""))
+            for column in (_COLUMNS if headings else ())
+        }
+        self.preview = configured(
+            QTreeWidget(), rootIsDecorated=False, uniformRowHeights=True, accessibleName="Matches"
+        )
+        self.summary = plain_label(wrap=True)
+        self._lay_out()
+        for box in (self.encoding, *self.columns.values()):
+            box.currentIndexChanged.connect(self._read)
+        for button in (self.person, self.machine):
+            button.toggled.connect(self._show_summary)
+        self._read()
+
+    @property
+    def author(self) -> Author | None:
+        return "person" if self.person.isChecked() else "machine" if self.machine.isChecked() else None
+
+    @property
+    def is_reading(self) -> bool:
+        return self._job is not None
+
+    @property
+    def is_new_data_set(self) -> bool:
+        """One file about videos that the project does not have. They are then added too."""
+        is_readable = all(own.found.tracks for own in self.placed)
+        return len(self._files) == 1 and is_readable and not any(own.target for own in self.placed)
+
+    def _lay_out(self) -> None:
+        self.preview.setHeaderLabels(["From", "Goes to", "Lines", "First line"])
+        self.preview.header().setSectionResizeMode(QHeaderView.ResizeMode.Interactive)
+        for number, width in enumerate((170, 250, 50)):
+            self.preview.setColumnWidth(number, width)
+        self.form.addRow("Whose work", hbox(self.person, self.machine))
+        self.form.addRow("Track n&ame", self.name)
+        self.form.addRow("&Encoding", self.encoding)
+        for column, box in self.columns.items():
+            self.form.addRow(f"{_COLUMNS[column]} column", box)
+        self.form.addRow(self.preview)
+        self.form.addRow(self.summary)
+        self.resize(820, 520)
+
+    def _header(self) -> tuple[list[str], dict[str, str]]:
+        for file in list(filter(is_table, self._files))[:1]:
+            with suppress(StudioError, OSError):  # The preview says what is wrong.
+                return header_of(read_source(file).text)
+        return [], {}
+
+    def _read(self) -> None:
+        chosen = {column: box.currentData() for column, box in self.columns.items()}
+        headings = {} if all(own == self._guesses.get(column, "") for column, own in chosen.items()) else chosen
+        encoding = self.encoding.currentData()
+
+        def work(report: Report) -> tuple[list[Placement], list[str]]:
+            warnings: list[str] = []
+            with reading_as(encoding):
+                placed = placements(
+                    self._files, self._videos, warnings.append, fallback=self._fallback, headings=headings
+                )
+            return placed, warnings
+
+        if self._job:
+            self._job.cancel(wait=False)
+        job = self._job = BackgroundJob(self, work, lambda: None)
+        job.succeeded.connect(lambda result: self._show(*result) if job is self._job else None)
+        job.failed.connect(self.summary.setText)
+        job.start()
+        self._show_summary()
+
+    def _show(self, placed: list[Placement], warnings: list[str]) -> None:
+        self._job = None
+        self.placed = placed
+        self.warnings = warnings
+        self.preview.clear()
+        for own in sorted(placed, key=lambda own: not own.problem)[:_MOST_LISTED]:
+            lines = [line for track in own.found.tracks for line in track.utterances]
+            is_named_after_file = own.found.name == own.file.stem
+            fate = "A new video" if self.is_new_data_set else f"Left out: {own.problem}"
+            cells = [
+                own.file.name if is_named_after_file else own.found.name,
+                ": ".join(filter(None, (own.target.name, own.problem))) if own.target else fate,
+                str(len(lines)),
+                " ".join(lines[0].text.split()) if lines else "",
+            ]
+            item = QTreeWidgetItem(self.preview, cells)
+            for column, text in enumerate(cells):
+                item.setToolTip(column, plain_tip(text))
+        self._show_summary()
+
+    def _show_summary(self) -> None:
+        matched = len(self.placed) if self.is_new_data_set else sum(own.target is not None for own in self.placed)
+        parts = [f"{counted(matched, 'video')} will get a track."]
+        if left_out := len(self.placed) - matched:
+            parts.append(f"{left_out:,} will be left out.")
+        if self.author is None:
+            parts.append("Say whose work this is.")
+        self.summary.setText("Reading…" if self.is_reading else " ".join([*parts, *self.warnings[:1]]))
+        self.accept_button.setEnabled(not self.is_reading and matched > 0 and self.author is not None)

@@ -1,0 +1,91 @@
+"""Scoring and listing commentary that a program hands over: tracks, videos, or the paths of files."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from commentary_studio.core.base.errors import StudioError
+from commentary_studio.core.domain.commentary import Track, Video, commentary_of, without_rejected
+from commentary_studio.core.domain.details import details_of
+from commentary_studio.core.domain.doubts import confidence_of
+from commentary_studio.core.domain.tags import tags_text
+from commentary_studio.core.evaluation.metrics import agreement
+from commentary_studio.core.evaluation.metrics.evaluation import Evaluation, Scorer, ScoringSettings
+from commentary_studio.core.evaluation.metrics.sources import by_video, counterpart, read_folder, system_from
+from commentary_studio.core.jobs.messages import Notice, Report
+
+Commentary = Track | Video | Iterable[Video] | str | PathLike[str]
+
+
+def videos_of(commentary: Commentary, report: Report) -> list[Video]:
+    if isinstance(commentary, str | PathLike):
+        return read_folder(Path(commentary), None, _warning(report))
+    if isinstance(commentary, Track):
+        return [Video("", (commentary,))]
+    videos = [commentary] if isinstance(commentary, Video) else list(commentary)
+    if not all(isinstance(video, Video) for video in videos):
+        raise StudioError("commentary is a Track, a Video, a list of Videos or the path of a file")
+    return videos
+
+
+def evaluate(
+    systems: Mapping[str, Commentary], references: Sequence[Commentary], settings: ScoringSettings, report: Report
+) -> Evaluation:
+    wanted = [videos_of(reference, report) for reference in references]
+    if all(len(videos) == 1 for videos in wanted) and wanted:  # Then they are all about one video, whatever its names.
+        wanted = [[replace(wanted[0][0], tracks=tuple(track for [video] in wanted for track in video.tracks))]]
+    joined = [video for videos in wanted for video in videos]
+    found = [system_from(name, videos_of(own, report), joined, _warning(report)) for name, own in systems.items()]
+    for system in found:
+        if references and not system.cases:
+            raise StudioError(f"{system.name} cannot be scored: {system.why_no_cases}")
+        for warning in system.warnings:
+            report(Notice(warning))
+    return Scorer.suited_to(found, settings, report).evaluate(found)
+
+
+def agreement_of(first: Commentary, second: Commentary, report: Report) -> dict[str, float]:
+    ours = videos_of(first, report)
+    theirs = by_video(videos_of(second, report))
+    pairs = []
+    for video in ours:
+        other = counterpart(video, theirs, is_alone=len(ours) == 1)
+        if other and (one := _only_track(video)) and (another := _only_track(other)):
+            pairs.append((one, another))
+    if not pairs:
+        raise StudioError("the two have no video in common with lines in both")
+    scores, _ = agreement.agreement(pairs, Scorer(ScoringSettings(), report), report)
+    return {score.name: score.value for score in scores if score.value is not None}
+
+
+def line_rows(commentary: Commentary, report: Report) -> Iterator[dict[str, Any]]:
+    for video in videos_of(commentary, report):
+        for track in video.tracks:
+            about = {"video": video.name, "split": video.split, "track": track.name, "kind": track.kind}
+            for line in track.utterances:
+                details = details_of(line)
+                yield about | {
+                    "start_ms": line.start_ms,
+                    "end_ms": line.end_ms,
+                    "text": line.text,
+                    "speaker": line.speaker,
+                    "review": line.review,
+                    "machine_text": line.machine_text,
+                    "confidence": details.confidence if track.kind == "actions" else confidence_of(line),
+                    "action": details.action,
+                    "tags": tags_text(line),
+                    "note": details.note or "",
+                }
+
+
+def _only_track(video: Video) -> Track | None:
+    tracks = [track for track in map(without_rejected, commentary_of(video)) if track.utterances]
+    if len(tracks) > 1:
+        raise StudioError(f"{video.name}: has {len(tracks)} tracks; give one annotator's")
+    return tracks[0] if tracks else None
+
+
+def _warning(report: Report) -> Callable[[str], None]:
+    return lambda text: report(Notice(text))

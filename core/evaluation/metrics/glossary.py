@@ -1,0 +1,41 @@
+"""Every metric that a user can choose, and what each figure means in plain words."""
+
+from commentary_studio.core.base.errors import StudioError
+
+# A score of whole tracks has its inner metric after a colon, and one at a single threshold has that after an "@".
+MEANINGS = {
+    "similarity": "Same meaning as the reference",
+    "cider": "Shares its rarer phrases",
+    "sacrebleu": "Shares its phrases",
+    "coco_bleu_1": "Shares its words",
+    "coco_bleu_2": "Shares its pairs of words",
+    "coco_bleu_3": "Shares its runs of three",
+    "coco_bleu_4": "Shares its runs of four",
+    "rouge_l": "Its words, in its order",
+    "meteor": "Its words or their synonyms",
+    "spice": "Same things and relations",
+    "word_precision": "Soccer words that are right",
+    "word_recall": "Soccer words that are covered",
+    "diversity": "As varied as the reference",
+    "normalised": "The soccer paper's overall score",
+    "f1": "Speaks at the same times",
+    "precision": "Its spans that match",
+    "recall": "The reference's that are matched",
+    "segments": "How many lines it has",
+    "overlap": "Its lines overlap one another",
+    "tiou_matched": "Wording, where spans match",
+    "soda_c": "Wording and timing, in order",
+    "soccernet": "Wording, within 30 s",
+    "supported": "Passes the picture check",
+    "repetition": "Says a recent line again",
+    "over_speech": "Talks over people",
+}
+
+
+def family_of(name: str) -> str:
+    return name.partition(":")[0].partition("@")[0]
+
+
+def check_metrics(names: tuple[str, ...]) -> None:
+    if unknown := [name for name in names if name not in MEANINGS]:
+        raise StudioError(f"{unknown[0]!r} is not a metric; choose among {', '.join(MEANINGS)}")

@@ -1,0 +1,155 @@
+"""Matching commentary files with videos by their names, as one system's or one person's work."""
+
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Literal
+
+from commentary_studio.core.base.errors import StudioError
+from commentary_studio.core.base.timecodes import short_clock
+from commentary_studio.core.base.wording import counted
+from commentary_studio.core.domain.choosing import is_same_video, outside_name
+from commentary_studio.core.domain.commentary import Track, TrackKind, Utterance, Video
+from commentary_studio.core.domain.contents import Contents
+from commentary_studio.core.domain.edits import Edit, Row, track_rows
+from commentary_studio.core.domain.library_edits import lookup_keys
+from commentary_studio.core.domain.origin import origin_of
+from commentary_studio.core.formats import read_commentary
+from commentary_studio.core.project.importing import has_commentary_suffix
+
+Author = Literal["person", "machine"]
+
+_SLACK_MS = 5000  # Or a twentieth of the video, if that is more.
+
+
+@dataclass(frozen=True)
+class Placement:
+    """Where one video's worth of a file goes."""
+
+    file: Path
+    found: Video
+    target: Video | None
+    problem: str = ""  # Why it has no target, or what looks wrong.
+
+
+def commentary_files(folder: Path) -> list[Path]:
+    files = (file for file in folder.rglob("*") if has_commentary_suffix(file) and file.is_file())
+    return sorted(file for file in files if not file.name.startswith("."))
+
+
+class VideoFinder:
+    def __init__(self, videos: Iterable[Video]) -> None:
+        self._by_key: dict[str, list[Video]] = defaultdict(list)
+        self._by_name: dict[str, dict[str, Video]] = defaultdict(dict)
+        for video in videos:
+            for key in lookup_keys(video):
+                self._by_key[key].append(video)
+            for name in (outside_name(video), video.name, Path(video.path or "").stem):
+                self._by_name[_plain(name)][video.id] = video
+
+    def candidates(self, found: Video, *, is_whole_file: bool) -> list[Video]:
+        """A file's name may have more after the video's, as film.en.srt and film_ours.srt have."""
+        same = {
+            own.id: own for key in lookup_keys(found) for own in self._by_key.get(key, ()) if is_same_video(own, found)
+        }
+        if same:
+            return list(same.values())
+        name = outside_name(found)
+        shorter = [name[: cut.start()] for cut in re.finditer(r"[._ -]\D", name)][::-1] if is_whole_file else []
+        named = (self._by_name.get(_plain(own)) for own in (name, *shorter) if own)
+        return list(next(filter(None, named), {}).values())
+
+
+def _plain(name: str) -> str:
+    return unicodedata.normalize("NFC", name).casefold().removeprefix("v_")
+
+
+def placements(
+    files: Sequence[Path],
+    videos: Sequence[Video],
+    warn: Callable[[str], None],
+    *,
+    fallback: Video | None = None,
+    headings: Mapping[str, str] | None = None,
+) -> list[Placement]:
+    """`fallback` takes a file that is about one video and names none. A file that cannot be read stops no other."""
+    finder = VideoFinder(videos)
+    placed = []
+    for file in files:
+        try:
+            content = read_commentary(file, warn, headings)
+        except StudioError as error:
+            placed.append(Placement(file, Video(file.stem), None, str(error).removeprefix(f"{file}: ")))
+            continue
+        placed += place(file, content, finder, fallback)
+    return placed
+
+
+def place(file: Path, content: Sequence[Video], finder: VideoFinder, fallback: Video | None = None) -> list[Placement]:
+    placed = []
+    for found in content:
+        candidates = finder.candidates(found, is_whole_file=len(content) == 1)
+        if not candidates and fallback and len(content) == 1:
+            candidates = [fallback]
+        if len(candidates) == 1:
+            placed.append(Placement(file, found, candidates[0], overrun_warning(candidates[0], found.tracks)))
+        else:
+            placed.append(Placement(file, found, None, f"{len(candidates) or 'no'} videos have this name"))
+    return placed
+
+
+def overrun_warning(video: Video, tracks: Iterable[Track]) -> str:
+    if video.duration_ms is None:
+        return ""
+    latest_ms = video.duration_ms + max(_SLACK_MS, video.duration_ms // 20)
+    late = [line.end_ms for track in tracks for line in track.utterances if line.end_ms > latest_ms]
+    if not late:
+        return ""
+    lengths = f"it lasts {short_clock(video.duration_ms, 0)}, and they run to {short_clock(max(late), 0)}"
+    return f"{counted(len(late), 'line')} far past the end of {video.name}: {lengths}. Check its unit of time"
+
+
+def as_videos(placed: Iterable[Placement], name: str, author: Author | None) -> list[Video]:
+    """Each target, with just its new tracks. A file's own names stay where it has several tracks for a video."""
+    videos = []
+    for each in placed:
+        tracks = [by_author(track, author) if author else track for track in each.found.tracks]
+        if name and len(tracks) == 1:
+            tracks = [replace(tracks[0], name=name)]
+        if each.target:
+            videos.append(replace(each.target, tracks=tuple(tracks)))
+    return videos
+
+
+def by_author(track: Track, author: Author) -> Track:
+    """A machine's lines are never trained on or taken as references until a person has approved them."""
+    if track.kind not in ("reference", "generated"):
+        return track
+
+    def marked(line: Utterance) -> Utterance:
+        if author == "machine":
+            return line if line.machine_text is not None else replace(line, machine_text=line.text)
+        return replace(line, machine_text=None)
+
+    kind: TrackKind = "generated" if author == "machine" else "reference"
+    return replace(track, kind=kind, utterances=tuple(map(marked, track.utterances)))
+
+
+def set_author(contents: Contents, name: str, author: Author) -> Edit:
+    """For the imported tracks of that name, in every video."""
+    before: list[Row] = []
+    after: list[Row] = []
+    for track in (own for video in contents.videos for own in video.tracks if own.name == name and is_imported(own)):
+        row = contents.row(track.id)
+        assert row.parent_id
+        before += track_rows(row.parent_id, track, row.position)
+        after += track_rows(row.parent_id, by_author(track, author), row.position)
+    return Edit(f"Mark as a {author}'s work", tuple(before), tuple(after))
+
+
+def is_imported(track: Track) -> bool:
+    origin = origin_of(track)
+    return track.kind in ("reference", "generated") and origin.utterance_model is None and origin.soccer_model is None
