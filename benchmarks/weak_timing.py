@@ -106,11 +106,14 @@ def main() -> None:
         {video.name: spans_of(video.tracks[0]) for video in commentary_studio.read(folder / f"{split}.csv")}
         for split in ("train", arguments.split)
     )
-    rule = best_fixed_rule([(1000 * _SECONDS, spans) for spans in train.values()])
+    timed = [(1000 * _SECONDS, spans) for spans in train.values()]
+    rule = best_fixed_rule(timed)
+    crowded = best_fixed_rule(timed, excess=10)
     series = [read_series(folder / name, 1, device, lambda event: None) for name in test]
     systems = {
         "The true spans": list(test.values()),
         f"Fixed spans, {rule}": [rule.spans(1000 * _SECONDS) for _ in test],
+        "Fixed spans, however many": [crowded.spans(1000 * _SECONDS) for _ in test],
     }
     for output in ("proposals", "pointer", "resolved"):
         systems[output] = [np.array(model.find(own, output), float).reshape(-1, 2) for own in series]

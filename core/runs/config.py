@@ -51,6 +51,9 @@ class TimingConfig(Config, frozen=True, tag="timing"):
     width: Count = 512
     location_size: Count = 100
     gaps: bool = True  # Tells the pointer how far each proposal starts from its last choice. Not in the paper.
+    # These two are off where a run's settings do not name them, since such a run's weights were trained without them.
+    relative: bool = False  # Features are measured from their window's mean, and steps know their place in it.
+    fitted_stop: bool = False  # The end mark's score is shifted until the training videos get their number of spans.
     feature_dropout: Share = 0.5
     windows_per_video: Count = 1  # In an epoch, for each window's length of video.
 

@@ -34,8 +34,11 @@ class FixedRule(NamedTuple):
         return f"one every {self.seconds} s"
 
 
-def best_fixed_rule(videos: Sequence[Timed]) -> FixedRule:
-    """The rule with the highest F1 on these videos. Shares are added one at a time."""
+def best_fixed_rule(videos: Sequence[Timed], excess: float = 1.25) -> FixedRule:
+    """The rule with the highest F1 on these videos. Shares are added one at a time.
+
+    F1 does not punish near copies of a good span, so there are at most `excess` times as many as a video really has.
+    """
     videos = [(length_ms, wanted[:_MOST_LINES]) for length_ms, wanted in videos[:_MOST_VIDEOS]]
     videos = [(length_ms if len(own) < _MOST_LINES else int(own.max()), own) for length_ms, own in videos]
     rules = {FixedRule(seconds=seconds): 0.0 for seconds in _SECONDS}
@@ -46,7 +49,8 @@ def best_fixed_rule(videos: Sequence[Timed]) -> FixedRule:
     hits = [_hits(_SHARES * length_ms, wanted) for length_ms, wanted in videos]
     precisions = np.mean([own.any(1) for own in hits], 0)  # (span, threshold)
     chosen: list[int] = []
-    while len(chosen) < _MOST_SPANS:
+    most_spans = min(_MOST_SPANS, excess * float(np.mean([len(wanted) for _, wanted in videos])))
+    while len(chosen) + 1 <= most_spans:
         recalls = np.mean([(own | own[chosen].any(0)).mean(1) for own in hits], 0)
         scores = _f1((precisions + precisions[chosen].sum(0)) / (len(chosen) + 1), recalls)
         scores[chosen] = -1

@@ -44,6 +44,9 @@ class LearnedTiming:
         features = series.at_steps(start_ms, self.config.step_ms, steps or self.config.window_steps)
         return torch.from_numpy(features).to(self._device)
 
+    def propose(self, features: torch.Tensor) -> tuple[np.ndarray, np.ndarray]:
+        return self.proposer.propose(features, self.config.proposals)
+
     def spans(self, chunks: Iterable[Features], talkativeness: float, scores: dict[int, float]) -> Iterator[Span]:
         """It speaks as often as its data did, whatever the talkativeness."""
         held: list[Features] = []
@@ -78,7 +81,7 @@ class LearnedTiming:
         check_fits(series, self.facts["features"], "The video")
         features = self.window(series, start_ms)
         step_ms = self.config.step_ms
-        proposals, start_odds = self.proposer.propose(features, self.config.proposals)
+        proposals, start_odds = self.propose(features)
         for step, odds in enumerate(start_odds):
             scores[(start_ms + step * step_ms) // 1000 * 1000] = float(odds)
         chosen = self._choose(features, proposals, output)  # Rows of start, end and confidence.

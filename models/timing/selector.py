@@ -1,5 +1,8 @@
 """The open-domain paper's selector (equations 1 to 6): a pointer network that picks proposals until EOS."""
 
+from collections.abc import Iterable, Iterator
+from itertools import accumulate, islice, takewhile
+
 import numpy as np
 import torch
 from torch import Tensor, nn
@@ -18,7 +21,7 @@ class Selector(nn.Module):
         super().__init__()
         width = config.width
         self._config = config
-        self.encoder = StepEncoder(dimension, width, config.feature_dropout)
+        self.encoder = StepEncoder(config, dimension, width)
         self.segment = nn.GRU(width, width, batch_first=True)
         self.context = nn.GRU(2 * width, width)
         self.eos = nn.Parameter(torch.zeros(1, 2 * width + config.location_size + 1))
@@ -28,6 +31,8 @@ class Selector(nn.Module):
         self.confidence = nn.Linear(1, width, bias=False)
         self.gap = nn.Embedding(2 * (len(_GAP_EDGES) + 1), width)
         self.v = nn.Linear(width, 1, bias=False)
+        self.stop_shift: Tensor
+        self.register_buffer("stop_shift", torch.zeros(()), persistent=config.fitted_stop)
 
     def loss(self, features: Tensor, proposals: np.ndarray, wanted: np.ndarray) -> Tensor:
         """Equation 6, as a mean over the steps. At each it is led on by the proposal that fits best."""
@@ -50,13 +55,32 @@ class Selector(nn.Module):
 
     @torch.no_grad()
     def select(self, features: Tensor, proposals: np.ndarray) -> np.ndarray:
+        picks = takewhile(lambda pick: pick[1] > float(self.stop_shift), self._picks(features, proposals))
+        return proposals[[index for index, _ in picks]]
+
+    @torch.no_grad()
+    def fit_stop(self, windows: Iterable[tuple[Tensor, np.ndarray, int]]) -> None:
+        """Each window is its features, its proposals and its true number of spans.
+
+        Like proposals share their odds, and the end mark shares with none, so unshifted it wins too early.
+        """
+        leads: list[float] = []
+        wanted = 0
+        for features, proposals, count in windows:
+            picks = islice(self._picks(features, proposals), 2 * count + 2)
+            leads += accumulate((lead for _, lead in picks), min)
+            wanted += count
+        leads.sort(reverse=True)
+        self.stop_shift.fill_(float(np.mean(leads[max(0, min(wanted, len(leads)) - 1) : wanted + 1])))
+
+    def _picks(self, features: Tensor, proposals: np.ndarray) -> Iterator[tuple[int, float]]:
+        """Each next proposal's index, with its score's lead over the end mark's."""
         vectors, keys, state = self._begin(features, proposals)
         chosen: list[int] = []
-        while True:
+        while len(chosen) < len(proposals):
             scores = self._scores(keys, state, proposals, chosen, len(features)).float().cpu().numpy()
-            best = int(np.where(self._unchosen(chosen, len(keys)), scores, -np.inf).argmax())
-            if best == _EOS:
-                return proposals[[index - 1 for index in chosen]]
+            best = int(np.where(self._unchosen([_EOS, *chosen], len(keys)), scores, -np.inf).argmax())
+            yield best - 1, float(scores[best] - scores[_EOS])
             chosen.append(best)
             state = self.pointer(vectors[best], state)
 
@@ -65,13 +89,14 @@ class Selector(nn.Module):
         steps = self.encoder(features)
         spans = torch.as_tensor(proposals[:, :2], device=features.device).long()
         lengths = spans[:, 1] - spans[:, 0]
-        inside = (spans[:, :1] + torch.arange(int(lengths.max()), device=steps.device)).clamp(max=len(steps) - 1)
-        states = self.segment(steps[inside])[0]  # Equation 1.
-        segments = torch.cat([states[:, 0], states[torch.arange(len(spans)), lengths - 1]], 1)
+        starts, rows = spans[:, 0].unique(return_inverse=True)  # Proposals that start together share one reading.
+        inside = (starts[:, None] + torch.arange(int(lengths.max()), device=steps.device)).clamp(max=len(steps) - 1)
+        states = self.segment(functional.embedding(inside, steps))[0]  # Equation 1.
+        segments = torch.cat([states[rows, 0], states[rows, lengths - 1]], 1)
         size = self._config.location_size
         places = (torch.arange(size, device=steps.device) + 0.5) * len(steps) / size
         locations = (spans[:, :1] <= places) & (places < spans[:, 1:])
-        confidences = self.eos.new_tensor(proposals[:, 2:])
+        confidences = self.eos.new_tensor(proposals[:, 2:].astype(np.float32))
         vectors = torch.cat([self.eos, torch.cat([segments, locations, confidences], 1)])
         keys = self.key(vectors) + functional.pad(self.confidence(confidences.clamp(min=1e-4).log() / 2), (0, 0, 1, 0))
         return vectors, keys, self.context(segments)[1][0]  # Equation 2.

@@ -22,6 +22,8 @@ from commentary_studio.models.training.loop import Stage, Validation
 from commentary_studio.models.training.runner import Workbench
 
 _USUAL_TALKATIVENESS = 0.5
+_FULL_EPOCH = 1000  # In windows.
+_STOP_WINDOWS = 200  # The stop is fitted on so many training windows.
 
 
 def stages(bench: Workbench, config: TimingConfig) -> Iterator[Stage]:
@@ -31,7 +33,7 @@ def stages(bench: Workbench, config: TimingConfig) -> Iterator[Stage]:
         name="proposals",
         network=model.proposer,
         examples=task.examples,
-        loss=lambda batch: torch.stack([model.proposer.loss(*task.window(sample)) for sample in batch]).mean(),
+        loss=lambda batch: torch.stack([task.proposal_loss(sample) for sample in batch]).mean(),
         validate=lambda: task.validate("proposals"),
         config=config,
     )
@@ -40,7 +42,7 @@ def stages(bench: Workbench, config: TimingConfig) -> Iterator[Stage]:
         network=model.selector,
         examples=task.examples,
         loss=lambda batch: torch.stack([task.selector_loss(sample) for sample in batch]).mean(),
-        validate=lambda: task.validate("pointer"),
+        validate=task.validate_selector,
         config=config,
         untuned=task.untuned,
     )
@@ -60,25 +62,55 @@ class _Task:
         self._warn_of_long_lines(train)
         bench.baseline = self._fixed_baseline(train)
         bench.facts["ms_per_line"] = sum(map(self._end_ms, train)) / sum(len(self._spans(sample)) for sample in train)
-        self.examples = [sample for sample in train for _ in range(self._windows_in(sample))]
+        self.examples = [sample for sample in train for _ in range(self._windows_in(sample, len(train)))]
+        self._proposals: dict[tuple[int, int], np.ndarray] = {}
         torch.manual_seed(config.seed)
         self.model = LearnedTiming(config, bench.facts, bench.device)
 
-    def window(self, sample: Sample) -> tuple[torch.Tensor, np.ndarray]:
-        """A random window's features, and its spans in steps. It begins where a line ended, as when generating."""
+    def _random_start_ms(self, sample: Sample) -> int:
+        """As when generating, a window begins where a line ended, unless one window holds the whole video."""
+        starts = self._window_starts(sample)
+        return starts[int(torch.randint(len(starts), ()))]
+
+    def _window_starts(self, sample: Sample) -> list[int]:
+        step_ms = self._config.step_ms
+        if self._end_ms(sample) <= self._config.window_steps * step_ms:
+            return [0]
+        return [0, *(int(end_ms // step_ms * step_ms) for end_ms in self._spans(sample)[:-1, 1])]
+
+    def _window(self, sample: Sample, start_ms: int) -> tuple[torch.Tensor, np.ndarray]:
+        """The window's features, and its spans in steps."""
         spans = self._spans(sample)
         step_ms = self._config.step_ms
-        starts = [0, *spans[:-1, 1] // step_ms * step_ms]
-        start_ms = int(starts[int(torch.randint(len(starts), ()))])
         steps = min(self._config.window_steps, max(1, math.ceil((self._end_ms(sample) - start_ms) / step_ms)))
         features = self.model.window(self._series[sample.path], start_ms, steps)
         wanted = (spans - start_ms) / step_ms
         return features, wanted[(wanted[:, 0] >= 0) & (wanted[:, 1] <= len(features) + 1)].clip(0, len(features))
 
+    def proposal_loss(self, sample: Sample) -> torch.Tensor:
+        return self.model.proposer.loss(*self._window(sample, self._random_start_ms(sample)))
+
     def selector_loss(self, sample: Sample) -> torch.Tensor:
-        features, wanted = self.window(sample)
-        proposals, _ = self.model.proposer.propose(features, self._config.proposals)
-        return self.model.selector.loss(features, proposals, wanted)
+        return self.model.selector.loss(*self._proposed(sample, self._random_start_ms(sample)))
+
+    def _proposed(self, sample: Sample, start_ms: int) -> tuple[torch.Tensor, np.ndarray, np.ndarray]:
+        """A window's features, proposals and spans. The proposer is trained by now, so its answers are kept."""
+        features, wanted = self._window(sample, start_ms)
+        key = (id(sample), start_ms)
+        if key not in self._proposals:
+            self._proposals[key] = self.model.propose(features)[0]
+        return features, self._proposals[key], wanted
+
+    def validate_selector(self) -> Validation:
+        if self._config.fitted_stop:
+            samples = self.examples[:: math.ceil(len(self.examples) / _STOP_WINDOWS)]
+            windows = []
+            for number, sample in enumerate(samples):
+                starts = self._window_starts(sample)
+                features, proposals, wanted = self._proposed(sample, starts[number % len(starts)])
+                windows.append((features, proposals, len(wanted)))
+            self.model.selector.fit_stop(windows)
+        return self.validate("pointer")
 
     def validate(self, output: Output) -> Validation:
         return self._validation([self.model.find(self._series[sample.path], output) for sample in self._valid])
@@ -112,10 +144,12 @@ class _Task:
             problem = f"{too_long} of {count_lines(train)} lines last over {longest_ms / 1000:g} s."
             self._bench.report(Notice(f"{problem} Raise longest_steps or step_ms to reach them."))
 
-    def _windows_in(self, sample: Sample) -> int:
-        """How many windows an epoch draws from the sample."""
-        window_ms = self._config.window_steps * self._config.step_ms
-        return self._config.windows_per_video * math.ceil(self._end_ms(sample) / window_ms)
+    def _windows_in(self, sample: Sample, video_count: int) -> int:
+        """How many windows an epoch draws from the sample. A short video has just one, repeated to fill a small epoch."""
+        count = math.ceil(self._end_ms(sample) / (self._config.window_steps * self._config.step_ms))
+        if count == 1:
+            return min(self._config.windows_per_video, max(1, _FULL_EPOCH // video_count))
+        return self._config.windows_per_video * count
 
     def _scores(self, found: list[list[Span]]) -> dict[str, float]:
         pairs = []
