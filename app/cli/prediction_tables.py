@@ -29,6 +29,7 @@ def read_groups(table: Path, *, by_track: bool, with_text: bool) -> tuple[Sheet,
     with naming_file(table):
         source = read_source(table)
         sheet = read_sheet(source.text, required)
+        sheet.warn_of_doubts(source)
         for row in sheet.rows:
             track = tuple(sheet.cell(row, name) for name in _TRACK_COLUMNS) if by_track else ()
             text = sheet.cell(row, "text") if with_text else ""

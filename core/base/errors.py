@@ -1,7 +1,8 @@
 """The errors that users are meant to read."""
 
 import traceback
-from collections.abc import Iterator
+import warnings
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -50,3 +51,20 @@ def users_code(title: str) -> Iterator[None]:
         own = [frame for frame in frames if "commentary_studio" not in Path(frame.filename).parts]
         told = "".join([*traceback.format_list(own), *traceback.format_exception_only(error)])
         raise StudioError(f"The model {title} failed.\nTraceback (most recent call last):\n{told}".rstrip()) from error
+
+
+class StudioWarning(UserWarning):
+    """Something that the user should know, from code that has no job to report through."""
+
+
+def show_warnings_with(show: Callable[[str], None]) -> None:
+    """Other warnings go where they went before."""
+    usual = warnings.showwarning
+
+    def sort(message: Warning | str, category: type[Warning], *place: Any, **options: Any) -> None:
+        if category is StudioWarning:
+            show(str(message))
+        else:
+            usual(message, category, *place, **options)
+
+    warnings.showwarning = sort

@@ -33,6 +33,15 @@ def parse_time(text: str, line: int | None = None, *, unit_ms: int = 1000) -> in
     return int(milliseconds.to_integral_value(ROUND_HALF_UP))
 
 
+def overflowed_fraction(text: str) -> str | None:
+    """Where all of a file's other clock times have three decimals, this is "1000"; with two, it is "100"."""
+    fractions = set(re.findall(r"(?<=\d:\d\d[.,])\d+", text))
+    for overflowed in ("1000", "100"):
+        if {len(other) for other in fractions - {overflowed}} == {len(overflowed) - 1}:
+            return overflowed
+    return None
+
+
 def _without_grouping(number: str) -> str:
     grouped = _GROUPED.fullmatch(number)
     return number.replace(grouped[1] or grouped[2] or grouped[3], "") if grouped else number

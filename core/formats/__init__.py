@@ -67,7 +67,10 @@ def _parse(source: Source) -> list[Video]:
         raise ParseError(_why_unrecognised(source))
     kind = next((kind for kind in matching if source.path.suffix.lower() in kind.suffixes), matching[0])
     assert kind.read
-    return kind.read(source)
+    videos = kind.read(source)
+    if len(source.backwards) > sum(len(track.utterances) for video in videos for track in video.tracks):
+        raise source.backwards[0]  # It is no slip: the ends may be durations, or the columns swapped.
+    return videos
 
 
 def _why_unrecognised(source: Source) -> str:

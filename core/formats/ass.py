@@ -3,7 +3,6 @@
 import re
 
 from commentary_studio.core.base.errors import ParseError
-from commentary_studio.core.base.timecodes import parse_time
 from commentary_studio.core.domain.commentary import Utterance, Video
 from commentary_studio.core.formats.base import Format, Source
 
@@ -52,8 +51,8 @@ def _dialogue(source: Source, fields: list[str], row: str, number: int) -> Utter
     values = dict(zip(fields, cells, strict=True))
     text = _OVERRIDE.sub("", _DRAWING.sub("", values["text"]))
     text = re.sub(r"\\([Nnh{}])", lambda escape: _ESCAPES[escape[1]], text)
-    start_ms = parse_time(values["start"], number)
-    end_ms = parse_time(values["end"], number)
+    start_ms = source.time(values["start"], number)
+    end_ms = source.time(values["end"], number)
     return source.utterance(start_ms, end_ms, text, line=number, speaker=values.get("name") or values.get("actor", ""))
 
 

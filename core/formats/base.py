@@ -1,12 +1,14 @@
 """What a format is, and what its readers share."""
 
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import pairwise
 from pathlib import Path
 
 from commentary_studio.core.base.errors import ParseError
-from commentary_studio.core.base.timecodes import full_clock
+from commentary_studio.core.base.timecodes import full_clock, overflowed_fraction, parse_time
 from commentary_studio.core.domain.commentary import Track, Utterance, Video, time_to_say_ms
 from commentary_studio.core.domain.details import Details
 from commentary_studio.core.domain.origin import Origin
@@ -20,17 +22,36 @@ class Source:
     text: str
     warnings: list[str] = field(default_factory=list)
     headings: Mapping[str, str] = field(default_factory=dict)  # For a table: the one that the user chose for a column.
+    backwards: list[ParseError] = field(default_factory=list)  # The cues that end before they start.
 
     def warn(self, message: str, line: int | None = None) -> None:
         self.warnings.append(f"{self.path.name}: {ParseError(message, line)}")
 
+    def time(self, text: str, line: int) -> int:
+        """A clock time, in a file whose writer may have rounded 2.9996 s up to `02,1000`."""
+        clock, fraction = re.fullmatch(r"(.*?)(?:[.,](\d+))?", text.strip()).groups()  # type: ignore[union-attr]
+        if fraction is None or fraction != self._overflowed or ":" not in clock:
+            return parse_time(text, line)
+        time_ms = parse_time(clock, line) + 1000
+        self.warn(
+            f"{text.strip()!r} has a digit more than the other times, and was read as {full_clock(time_ms)}", line
+        )
+        return time_ms
+
+    @cached_property
+    def _overflowed(self) -> str | None:
+        return overflowed_fraction(self.text)
+
     def utterance(
         self, start_ms: int, end_ms: int | None, text: str, *, line: int | None = None, speaker: str = ""
     ) -> Utterance | None:
-        """A cue without words gives a warning and None. `line` is the cue's place in the file, for messages."""
-        if end_ms is not None and end_ms < start_ms:
-            raise ParseError(f"the cue ends ({full_clock(end_ms)}) before it starts ({full_clock(start_ms)})", line)
+        """A backwards or empty cue gives a warning and None. `line` is the cue's place in the file, for messages."""
         text = tidy(text)
+        if end_ms is not None and end_ms < start_ms:
+            problem = f"the cue ends ({full_clock(end_ms)}) before it starts ({full_clock(start_ms)})"
+            self.backwards.append(ParseError(problem, line))
+            self.warn(f"{problem}, so {text[:60]!r} was left out", line)
+            return None
         if not text:
             self.warn(f"the cue at {full_clock(start_ms)} has no text, and was left out", line)
             return None

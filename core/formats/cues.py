@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from commentary_studio.core.base.errors import ParseError
 from commentary_studio.core.base.timecodes import parse_time
@@ -17,6 +17,11 @@ _MEANT_AS_TIMING = re.compile(
 )
 _DECORATED_NUMBER = re.compile(r"\s*#?\d+[.)]?\s*")
 _VTT_BLOCK = re.compile(r"NOTE(\s|$)|(STYLE|REGION)\s*$")
+_VTT_HEADER = re.compile(r"WEBVTT(\s|$)")
+_TIME_MAP = re.compile(r"X-TIMESTAMP-MAP=(?=.*MPEGTS:(?P<ticks>\d{1,12}))(?=.*LOCAL:(?P<local>[\d:.]+))")
+_TICKS_PER_MS = 90
+_SETTINGS = re.compile(r"(?:\s+(?:[A-Za-z]\w*:\S*|[\d%]+))*\s*")  # Such as `align:start` or `X1:40`.
+_RUBY_READING = re.compile(r"<(r[tp])\b[^<>]*>.*?(?:</\1>|(?=</ruby>))|</?ruby\b[^<>]*>", re.IGNORECASE)
 _SNIFFED_CHARACTERS = 20_000  # The first cue comes well within this.
 _LONGEST_TIMING_ROW = 400  # Longer rows are text, and would be slow to match.
 
@@ -27,10 +32,15 @@ class Cue:
     start_ms: int
     end_ms: int
     rows: list[str] = field(default_factory=list)
+    segment: int = 0  # Which of the files that were joined into this one it is from.
+    speaker: str = ""
 
     @property
     def text(self) -> str:
-        return "\n".join(self.rows)
+        return _RUBY_READING.sub("", "\n".join(self.rows))
+
+    def with_text(self, text: str, speaker: str = "") -> "Cue":
+        return replace(self, rows=text.strip().split("\n") if text.strip() else [], speaker=speaker)
 
 
 def has_cues(text: str) -> bool:
@@ -38,7 +48,11 @@ def has_cues(text: str) -> bool:
 
 
 def scan_cues(source: Source, *, webvtt: bool) -> Iterator[Cue]:
-    return _Scanner(source, webvtt).cues()
+    """A stream repeats a cue in each segment that it touches, and here it is given once."""
+    first_segments: dict[tuple[int, int, str], int] = {}
+    for cue in _Scanner(source, webvtt).cues():
+        if first_segments.setdefault((cue.start_ms, cue.end_ms, cue.text), cue.segment) == cue.segment:
+            yield cue
 
 
 class _Scanner:
@@ -49,23 +63,40 @@ class _Scanner:
         self._webvtt = webvtt
         self._rows = source.text.split("\n")
         self._timings = [_timing(row) for row in self._rows]
+        self._has_fractions = any(timing and _has_fraction(timing) for timing in self._timings)
         self._cue: Cue | None = None
+        self._segment = 0
+        self._clock_starts_ms: list[int] = []  # Each segment's, on the stream's clock.
         self._next_number = 1
-        self._in_block = False  # Inside WebVTT's NOTE, STYLE or REGION, which lasts until a blank row.
+        self._in_block = False  # Inside WebVTT's header, NOTE, STYLE or REGION, which lasts until a blank row.
 
     def cues(self) -> Iterator[Cue]:
         for index, timing in enumerate(self._timings):
             if timing is None:
                 self._take_untimed_row(index)
-                continue
-            if self._cue:
-                yield self._cue
-            line = index + 1
-            self._cue = Cue(line, parse_time(timing["start"], line), parse_time(timing["end"], line))
-            self._next_number += 1
-            self._in_block = False
+            elif self._is_text_about_times(index, timing):
+                self._take_text(index)
+            else:
+                if self._cue:
+                    yield self._cue
+                self._begin_cue(timing, index + 1)
         if self._cue:
             yield self._cue
+
+    def _begin_cue(self, timing: re.Match[str], line: int) -> None:
+        shift_ms = max(0, self._clock_starts_ms[-1] - self._clock_starts_ms[0]) if self._clock_starts_ms else 0
+        start_ms, end_ms = (self._source.time(timing[edge], line) + shift_ms for edge in ("start", "end"))
+        words = [] if _SETTINGS.fullmatch(timing["rest"] or "") else [timing["rest"]]
+        self._cue = Cue(line, start_ms, end_ms, words, self._segment)
+        self._next_number += 1
+        self._in_block = False
+
+    def _is_text_about_times(self, index: int, timing: re.Match[str]) -> bool:
+        """Such as `10:15 -> 10:45 lunch`, in the text of a file whose own times have fractions of a second."""
+        if _has_fraction(timing) or not self._has_fractions or not self._cue or self._follows_blank(index):
+            return False
+        has_label = _is_number(self._rows[index - 1]) or self._follows_blank(index - 1)
+        return bool(self._timings[index - 1]) or not has_label
 
     def _take_untimed_row(self, index: int) -> None:
         row = self._rows[index]
@@ -74,6 +105,11 @@ class _Scanner:
             raise ParseError(f"{row.strip()[:60]!r} is not a pair of times like 00:00:01,000 --> 00:00:04,000", line)
         if not row.strip():
             self._in_block = False
+        elif self._webvtt and self._is_header(index):
+            self._segment += 1
+            self._in_block = True
+        elif self._in_block and (time_map := _TIME_MAP.match(row)):
+            self._clock_starts_ms.append(int(time_map["ticks"]) // _TICKS_PER_MS - parse_time(time_map["local"], line))
         elif self._in_block or (self._webvtt and self._follows_blank(index) and _VTT_BLOCK.match(row)):
             self._in_block = True
         elif self._is_label(index):
@@ -83,6 +119,9 @@ class _Scanner:
             raise ParseError(f"cue {row.strip()} has no line of times", line)
         else:
             self._take_text(index)
+
+    def _is_header(self, index: int) -> bool:
+        return bool(_VTT_HEADER.match(self._rows[index])) and (index == 0 or not self._timings[index - 1])
 
     def _take_text(self, index: int) -> None:
         row = self._rows[index]
@@ -122,6 +161,10 @@ def _timing(row: str) -> re.Match[str] | None:
     return match if is_in_seconds else None
 
 
+def _has_fraction(timing: re.Match[str]) -> bool:
+    return re.search(r"[.,]\d|:\d{3}", f"{timing['start']} {timing['end']}") is not None
+
+
 def _is_number(row: str) -> bool:
     return re.fullmatch(r"\s*[0-9]{1,9}\s*", row) is not None
 
@@ -132,8 +175,8 @@ def keep_blank_rows(text: str) -> str:
 
 
 def guard_timing_rows(text: str) -> str:
-    """Keeps a row of text that looks like a pair of times from being read as one."""
-    rows = text.split("\n")
+    """Keeps a row of text that looks like a pair of times, or a header, from being read as one."""
+    rows = re.sub(r"(?m)^WEB(?=VTT)", f"WEB{JOINER}", text).split("\n")
     return "\n".join(re.sub(r"(?<=\d)(?=:)", JOINER, row) if _looks_timed(row) else row for row in rows)
 
 

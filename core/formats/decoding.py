@@ -4,12 +4,13 @@ import codecs
 import json
 import os
 import re
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from pathlib import Path
 
-from commentary_studio.core.base.errors import ParseError, StudioError
+from commentary_studio.core.base.errors import ParseError, StudioError, StudioWarning
 from commentary_studio.core.formats.base import Source
 from commentary_studio.core.formats.limits import LARGEST_BYTES
 from commentary_studio.resources import FOLDER
@@ -70,7 +71,7 @@ def read_source(path: Path) -> Source:
     is_assumed = not used.startswith("utf") and not (named and used == codecs.lookup(named).name)
     if named and is_assumed:
         raise ParseError(f"is not in the encoding {named}")
-    if "\0" in text or decoded.contains_replacement_characters:
+    if "\0" in text or (text and decoded.contains_replacement_characters):
         raise ParseError(f"is not a text file; if it is, {_ADVICE}")
     text = re.sub(r"\r+\n|\r", "\n", text)
     text = re.sub(r"(?m)^\ufeff+", "", text)  # Files joined end to end have a byte order mark at each seam.
@@ -79,3 +80,11 @@ def read_source(path: Path) -> Source:
         name = used.replace("cp125", "Windows-125")
         source.warn(f"is not Unicode, and was read as {name} ({used}); if its letters look wrong, {_ADVICE}")
     return source
+
+
+def read_text(path: Path) -> str:
+    """For a short file that is read in passing. An assumed encoding is a Python warning."""
+    source = read_source(path)
+    for text in source.warnings:
+        warnings.warn(text, StudioWarning, stacklevel=2)
+    return source.text

@@ -2,12 +2,13 @@
 
 import io
 import mimetypes
+import os
 import re
 from collections import defaultdict
 from collections.abc import Sequence
 from datetime import UTC, datetime
 from pathlib import Path
-from urllib.parse import unquote
+from urllib.parse import quote, unquote
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
@@ -23,6 +24,8 @@ from commentary_studio.core.formats.limits import DEEPEST, too_deep
 from commentary_studio.core.media.suffixes import VIDEO_SUFFIXES
 
 _SNIFFED_CHARACTERS = 5000  # The root element comes well within this.
+_NOT_IN_URL = re.compile(r"[%#?:\[\]]")  # ELAN itself leaves spaces and accents as they are.
+_LOCAL_URL = re.compile(r"file:(?://(?:localhost)?(?=/))?(?:/(?=[A-Za-z]:))?", re.IGNORECASE)
 _TIER_TYPE = "commentary"
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
@@ -33,7 +36,8 @@ def _recognises(text: str) -> bool:
 
 def _read(source: Source) -> list[Video]:
     root = _parse(source.text)
-    spans = _Spans(root)
+    media = _main_media(root)
+    spans = _Spans(root, origin_ms=parse_time(media.get("TIME_ORIGIN") or "0", unit_ms=1))
     tracks = []
     for tier in root.iter("TIER"):
         speaker = tier.get("PARTICIPANT", "")
@@ -42,7 +46,7 @@ def _read(source: Source) -> list[Video]:
             for annotation in tier.iterfind("ANNOTATION/*")
         ]
         tracks.append(source.track(lines, tier.get("TIER_ID", "")))
-    return [Video(source.path.stem, tuple(tracks), path=_video_path(root, source.path))]
+    return [Video(source.path.stem, tuple(tracks), path=_video_path(media, source.path))]
 
 
 def _parse(text: str) -> Element:
@@ -60,19 +64,33 @@ def _parse(text: str) -> Element:
         raise ParseError("the XML defines entities, which ELAN never does and which are not expanded") from error
 
 
-def _video_path(root: Element, file: Path) -> str | None:
-    for media in root.iter("MEDIA_DESCRIPTOR"):
-        name = unquote(media.get("RELATIVE_MEDIA_URL", ""))
-        if name.lower().endswith(VIDEO_SUFFIXES):
-            return str((file.parent / name).resolve())
-    return None
+def _main_media(root: Element) -> Element:
+    """The first video, or else the first recording of any kind."""
+    described = list(root.iter("MEDIA_DESCRIPTOR"))
+    return next(filter(_video_names, described), described[0] if described else Element("MEDIA_DESCRIPTOR"))
+
+
+def _video_names(media: Element) -> list[str]:
+    """Some versions of ELAN escape a name as a URL's, and others do not."""
+    urls = [_LOCAL_URL.sub("", media.get(key, ""), 1) for key in ("RELATIVE_MEDIA_URL", "MEDIA_URL")]
+    return [name for url in urls for name in (unquote(url), url) if name.lower().endswith(VIDEO_SUFFIXES)]
+
+
+def _video_path(media: Element, file: Path) -> str | None:
+    """Like ELAN, it also looks beside the file. It never looks on another computer."""
+    names = [name.replace("\\", "/") for name in _video_names(media) if "\0" not in name]
+    places = [name for name in names if "//" not in name] + [name.rpartition("/")[2] for name in names]
+    paths = [str(file.parent / place) for place in places]
+    found = next(filter(os.path.isfile, paths), paths[0] if paths else None)
+    return found and os.path.realpath(found)
 
 
 class _Spans:
     """Annotations take their times from slots, or share out those of the annotation that they refer to."""
 
-    def __init__(self, root: Element) -> None:
-        self._slots = _slot_times(root)
+    def __init__(self, root: Element, origin_ms: int) -> None:
+        """The file's times count from `origin_ms` into the video."""
+        self._slots = {slot: origin_ms + time_ms for slot, time_ms in _slot_times(root).items()}
         self._known: dict[str, Span] = {}
         groups: dict[tuple[int, str], list[Element]] = defaultdict(list)  # By tier and the annotation referred to.
         for index, tier in enumerate(root.iter("TIER")):
@@ -212,7 +230,7 @@ def _document(video: Video, path: Path) -> Element:
             "MEDIA_DESCRIPTOR",
             MEDIA_URL=file.as_uri(),
             MIME_TYPE=kind,
-            RELATIVE_MEDIA_URL=relative_to_file(file, path),
+            RELATIVE_MEDIA_URL=_NOT_IN_URL.sub(lambda mark: quote(mark[0]), relative_to_file(file, path)),
         )
     return root
 

@@ -4,12 +4,16 @@ import csv
 import io
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
+from statistics import median
 from typing import NamedTuple
 
 from commentary_studio.core.base.errors import ParseError
 from commentary_studio.core.base.timecodes import parse_time
+from commentary_studio.core.formats.base import Source
 
 _DELIMITERS = ",;\t|"
 _ROWS_ABOVE_HEADER = 30
@@ -29,7 +33,15 @@ _ALIASES = {  # The headings that each column is known by, the surest first.
     "action": ("action", "event", "type"),
 }
 _LONGEST_HEADING = 100
-_UNIT = re.compile(r"[\s_(\[-]+(ms|msec|milliseconds|s|sec|secs|seconds|hh?:mm:ss\S*|ss\.msec)[)\]]?$")
+_UNIT = re.compile(
+    r"(?:[\s_(\[-]+(?:in[\s_]+)?|(?:(?<=start)|(?<=end)|(?<=time)|(?<=duration))(?=ms|milli|sec))"
+    r"(ms|msecs?|millis|milliseconds?|s|secs?|seconds|hh?:mm:ss\S*|ss\.msec)[)\]]?$"
+)
+_WHISPER_HEADER = ["start", "end", "text"]  # Whisper's TSV has just these, and counts in milliseconds.
+# A usual line's length, in a table of whole numbers with no unit.
+_DOUBTFUL_LENGTH = 200
+_LENGTH_IN_MILLISECONDS = 1000
+_TIME_CELL = re.compile(r"\s*\d[\d:.,]*\s*")
 # Spreadsheets run cells that start with these as formulas. Apostrophes count too, so that unguarding is exact.
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 
@@ -39,18 +51,41 @@ class SheetRow:
     line: int
     cells: list[str]
 
+    def holds_another(self, delimiter: str) -> bool:
+        """Whether a quoted cell runs on over what looks like a row of its own, with times where this one has them."""
+        times = [index for index, cell in enumerate(self.cells) if _TIME_CELL.fullmatch(cell)]
+        inner = (line.split(delimiter) for cell in self.cells for line in cell.split("\n")[1:])
+        return bool(times) and any(
+            len(cells) >= len(self.cells) and all(_TIME_CELL.fullmatch(cells[index]) for index in times)
+            for cells in inner
+        )
+
 
 @dataclass(frozen=True)
 class Sheet:
     header: list[str]
     rows: list[SheetRow]
     columns: dict[str, int]  # Where each column that we understand is.
+    delimiter: str
 
     @classmethod
-    def fitted(cls, header: list[str], rows: list[SheetRow], columns: dict[str, int]) -> "Sheet":
+    def fitted(cls, header: list[str], rows: list[SheetRow], columns: dict[str, int], delimiter: str) -> "Sheet":
         """Every row is made as wide as the header, less any empty headings at its end."""
         width = max(index for index, cell in enumerate(header) if cell.strip()) + 1
-        return cls(header[:width], [_fitted(row, width) for row in rows], columns)
+        return cls(header[:width], [_fitted(row, width) for row in rows], columns, delimiter)
+
+    def warn_of_doubts(self, source: Source) -> None:
+        length = self._unitless_length
+        is_whispers = self.header == _WHISPER_HEADER and self.delimiter == "\t"
+        if length >= _DOUBTFUL_LENGTH and not (is_whispers and length >= _LENGTH_IN_MILLISECONDS):
+            unit, other = ("milliseconds", "s") if length >= _LENGTH_IN_MILLISECONDS else ("seconds", "ms")
+            advice = f"if that is wrong, write the unit in their headings, as in 'start ({other})'"
+            source.warn(f"its times have no unit, and were read as {unit}, so a line lasts about {length:g}; {advice}")
+        for row in self.rows:
+            if row.holds_another(self.delimiter):
+                source.warn(
+                    "a quoted cell runs on over what looks like the next row; check its quotation marks", row.line
+                )
 
     def video(self, row: SheetRow) -> str:
         """The cell is empty only if the whole table names no video."""
@@ -80,14 +115,32 @@ class Sheet:
         text = self.cell(row, column)
         if not text:
             raise ParseError(f"the {column} time is missing", row.line)
-        unit = _UNIT.search(self.header[self.columns[column]].strip().lower())
-        in_milliseconds = bool(unit and unit[1].startswith("m"))
+        in_milliseconds = self._unit(column).startswith("m") or self._unitless_length >= _LENGTH_IN_MILLISECONDS
         if in_milliseconds and re.fullmatch(r"[1-9]\d{0,2}(,\d{3})+", text):
             text = text.replace(",", "")
         elif re.fullmatch(r"[1-9]\d{0,2},\d{3}", text) and self._uses_decimal_points:
             either = f"{text.replace(',', '.')} or {text.replace(',', '')}"
             raise ParseError(f"{text!r} could be {either} seconds; write the one you mean", row.line)
         return parse_time(text, row.line, unit_ms=1 if in_milliseconds else 1000)
+
+    def _unit(self, column: str) -> str:
+        unit = _UNIT.search(self.header[self.columns[column]].strip().lower())
+        return unit[1] if unit else ""
+
+    @cached_property
+    def _unitless_length(self) -> float:
+        """The median line's, if every time is a whole number and no heading has a unit. Otherwise it is 0."""
+        names = [name for name in ("start", "end", "duration") if name in self.columns]
+        cells = [[self.cell(row, name).removesuffix(".0") for name in names] for row in self.rows]
+        is_whole = all(re.fullmatch(r"[0-9]{0,12}", cell) for own in cells for cell in own)
+        if names[:1] != ["start"] or not is_whole or any(map(self._unit, names)):
+            return 0
+        times = [list(map(int, own)) for own in cells if all(own)]
+        if len(names) == 1:  # The next line's start stands for an end.
+            lengths = [later - start for [start], [later] in pairwise(times) if later > start]
+        else:
+            lengths = [own[1] - own[0] if names[1] == "end" else own[1] for own in times]
+        return median(lengths or [0])
 
     @cached_property
     def _names_videos(self) -> bool:
@@ -129,7 +182,7 @@ def read_sheet(text: str, required: Iterable[str], named: Mapping[str, str] | No
     header, *rows = split_rows(text, place.delimiter, skip=place.rows_above)
     columns = _columns(header.cells, named)
     _check_header(header, columns, headings)
-    return Sheet.fitted(header.cells, [row for row in rows if row.cells != header.cells], columns)
+    return Sheet.fitted(header.cells, [row for row in rows if row.cells != header.cells], columns, place.delimiter)
 
 
 def header_of(text: str) -> tuple[list[str], dict[str, str]]:
@@ -155,12 +208,13 @@ def _check_header(header: SheetRow, columns: Mapping[str, int], required_heading
 def split_rows(text: str, delimiter: str, skip: int = 0) -> list[SheetRow]:
     """The rows that are not empty, each with the line that it starts on."""
     body = text.split("\n", skip)[-1]
-    try:
+    if delimiter != "\t":
         return _rows(body, delimiter, skip, csv.QUOTE_MINIMAL)
-    except ParseError:
-        if delimiter != "\t":
-            raise
-        return _rows(body, delimiter, skip, csv.QUOTE_NONE)  # Much TSV is written without quoting.
+    with suppress(ParseError):
+        rows = _rows(body, delimiter, skip, csv.QUOTE_MINIMAL)
+        if not any(row.holds_another(delimiter) for row in rows):
+            return rows
+    return _rows(body, delimiter, skip, csv.QUOTE_NONE)  # Much TSV is written without quoting.
 
 
 def _rows(body: str, delimiter: str, skip: int, quoting: int) -> list[SheetRow]:

@@ -12,7 +12,7 @@ from commentary_studio.core.domain.commentary import Match, Track, Utterance, Vi
 from commentary_studio.core.domain.details import Details, details_of, with_details
 from commentary_studio.core.domain.line_edits import shifted
 from commentary_studio.core.formats import read_commentary
-from commentary_studio.core.formats.decoding import read_source
+from commentary_studio.core.formats.decoding import read_text
 from commentary_studio.core.formats.soccernet import half_video
 from commentary_studio.core.formats.soccernet_folders import find_matches, match_named
 from commentary_studio.core.media.videos import with_file
@@ -111,7 +111,7 @@ def _kick_off_ms(video: Path) -> int:
         raise StudioError(f"{video}: needs video.ini beside it, which says when the half starts")
     with naming_file(path):
         try:
-            settings.read_string(read_source(path).text)
+            settings.read_string(read_text(path))
             return parse_time(settings[video.name]["start_time_second"])
         except (configparser.Error, KeyError) as error:
             raise ParseError(f"does not give start_time_second for [{video.name}]") from error

@@ -8,16 +8,15 @@ from commentary_studio.core.base.timecodes import full_clock
 from commentary_studio.core.domain.commentary import Video
 from commentary_studio.core.formats.base import Format, Source, tidy
 from commentary_studio.core.formats.cues import JOINER, guard_timing_rows, has_cues, keep_blank_rows, scan_cues
+from commentary_studio.core.formats.rolling import track_of_cues
 
 _STYLING = re.compile(r"</?(?:[bius]|em|strong|font(?:\s[^<>]*)?)>|\{\\[^{}]*\}", re.IGNORECASE)
 _MARKUP_START = re.compile(r"<(?=[/a-zA-Z])|\{(?=\\)|--(?=>)")
 
 
 def _read(source: Source) -> list[Video]:
-    return source.single_track(
-        source.utterance(cue.start_ms, cue.end_ms, _STYLING.sub("", cue.text).replace(JOINER, ""), line=cue.line)
-        for cue in scan_cues(source, webvtt=False)
-    )
+    cues = [cue.with_text(_STYLING.sub("", cue.text).replace(JOINER, "")) for cue in scan_cues(source, webvtt=False)]
+    return track_of_cues(source, cues)
 
 
 def escape(text: str) -> str:

@@ -41,7 +41,7 @@ def _sheet(text: str, headings: Mapping[str, str]) -> Sheet:
     names = None if headings else _headerless_columns(text)
     if names is None:
         return read_sheet(text, dict.fromkeys(("start", "text", *filter(headings.get, headings))), headings)
-    return Sheet.fitted(list(names), split_rows(text, "\t"), {name: index for index, name in enumerate(names)})
+    return Sheet.fitted(list(names), split_rows(text, "\t"), {name: index for index, name in enumerate(names)}, "\t")
 
 
 class _TrackCells(NamedTuple):
@@ -54,6 +54,7 @@ class _TrackCells(NamedTuple):
 
 def _read(source: Source) -> list[Video]:
     sheet = _sheet(source.text, source.headings)
+    sheet.warn_of_doubts(source)
     lines: dict[str, dict[_TrackCells, list[Utterance | None]]] = defaultdict(lambda: defaultdict(list))
     for row in sheet.rows:
         text = sheet.cell(row, "text")

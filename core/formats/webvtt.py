@@ -9,9 +9,10 @@ from commentary_studio.core.base.timecodes import full_clock
 from commentary_studio.core.domain.commentary import Utterance, Video
 from commentary_studio.core.formats.base import Format, Source, tidy
 from commentary_studio.core.formats.cues import JOINER, Cue, guard_timing_rows, keep_blank_rows, scan_cues
+from commentary_studio.core.formats.rolling import track_of_cues
 
 _VOICE = re.compile(r"<v(?:\.[^\s<>]*)?\s+([^<>]*)>")
-_TAG = re.compile(r"</?(?:[cibuv]|ruby|rt|lang|font)(?:[.\s][^<>]*)?>|<\d[\d:.]*>", re.IGNORECASE)
+_TAG = re.compile(r"</?(?:[cibuv]|rt|lang|font)(?:[.\s][^<>]*)?>|<\d[\d:.]*>", re.IGNORECASE)
 _ENTITY = re.compile(r"&#?\w{1,32};")
 
 
@@ -20,13 +21,12 @@ def _recognises(text: str) -> bool:
 
 
 def _read(source: Source) -> list[Video]:
-    return source.single_track(_utterance(source, cue) for cue in scan_cues(source, webvtt=True))
+    return track_of_cues(source, [_without_markup(cue) for cue in scan_cues(source, webvtt=True)])
 
 
-def _utterance(source: Source, cue: Cue) -> Utterance | None:
+def _without_markup(cue: Cue) -> Cue:
     speaker = ", ".join(dict.fromkeys(_unescape(name).strip() for name in _VOICE.findall(cue.text)))
-    text = _unescape(_TAG.sub("", cue.text))
-    return source.utterance(cue.start_ms, cue.end_ms, text, line=cue.line, speaker=speaker)
+    return cue.with_text(_unescape(_TAG.sub("", cue.text)), speaker)
 
 
 def _unescape(text: str) -> str:

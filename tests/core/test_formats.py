@@ -31,6 +31,8 @@ AWKWARD = [
     "7",
     "2",
     "NOTE",
+    "WEBVTT",
+    "<rt>",
     "-",
     "日本",
     "é",
@@ -105,7 +107,7 @@ def test_files_as_people_save_them(tmp_path, content):
     ("content", "message"),
     [
         (SRT.replace("00:00:04,000", "soon"), "line 6"),
-        (SRT.replace("00:00:04,000", "00:00:02,000"), "line 6: the cue ends"),
+        ("start,end,text\n1,2,a\n5,3,b\n9,2,c\n", "line 3: the cue ends"),
         (SRT.replace("00:00:03,000 --> 00:00:04,000\n", ""), "line 5: cue 2 has no line of times"),
         ("start,end,text\n1,2,Hello, there\n", "line 2: the row has more cells"),
         ('start,end,text\n0.5,1.5,a\n"1,234",2000,b\n', "line 3: '1,234' could be"),

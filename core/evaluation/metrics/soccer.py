@@ -13,7 +13,7 @@ from commentary_studio.core.base.errors import ParseError, naming_file
 from commentary_studio.core.evaluation.metrics.coco import References
 from commentary_studio.core.evaluation.metrics.scores import Measure, Unscorable, combined, share
 from commentary_studio.core.evaluation.metrics.tokens import Tokens, words
-from commentary_studio.core.formats.decoding import read_source
+from commentary_studio.core.formats.decoding import read_text
 from commentary_studio.resources import FOLDER
 
 _NOMINAL = 10, 55, 40, 40  # BLEU-4, CIDEr, precision and recall, all times 100 (equation 8).
@@ -30,7 +30,7 @@ class SignificantWords:
         self.groups: list[Tokens] = []
         self._group_of: dict[str, int] = {}
         with naming_file(path):
-            for number, row in enumerate(read_source(path).text.split("\n"), 1):
+            for number, row in enumerate(read_text(path).split("\n"), 1):
                 if group := words(row.partition("#")[0]):
                     self._add(group, number)
             if not self.groups:

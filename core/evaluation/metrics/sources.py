@@ -186,6 +186,7 @@ def _prediction_sheet(path: Path, choice: Choice, warn: Warn) -> Sheet | None:
             return None
         if not sheet.rows:
             raise ParseError("has no rows")
+        sheet.warn_of_doubts(source)
     for warning in source.warnings:
         warn(warning)
     return sheet
