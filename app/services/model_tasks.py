@@ -25,10 +25,12 @@ class ModelTask:
         self._session = session
         self._jobs = jobs
         self._job = job
+        self._gesture = job.job_id  # All that the job changes is one step of Undo.
         self._lines_taken = 0
         self._remark = ""
 
     def start(self) -> None:
+        self._session.history.begin_job(self._gesture)
         self._jobs.begin(self._job.job_id, "Starting the models", self.cancel)
         if self._jobs.may_run(self._job):
             self._jobs.worker.submit(self._job, self._hear)
@@ -77,7 +79,7 @@ class ModelTask:
 
 
 class NewTrackTask(ModelTask):
-    """Puts the job's lines on a new track. The job's id is the gesture, so that they undo as one."""
+    """Puts the job's lines on a new track."""
 
     _label = "Generate"
 
@@ -100,18 +102,17 @@ class NewTrackTask(ModelTask):
         if self._track.id in contents:
             origin = with_origin(contents.track(self._track.id), changes).origin
             self._session.attempt(
-                lambda: library_edits.change(contents, self._track.id, self._label, origin=origin), self._job.job_id
+                lambda: library_edits.change(contents, self._track.id, self._label, origin=origin), self._gesture
             )
 
     def _take(self, line: Utterance) -> None:
         """The track comes with its first line, so that a job that fails early leaves nothing behind."""
         contents = self._session.contents
-        gesture = self._job.job_id
         if self._lines_taken == 0 and self._video_id in contents:
             track = replace(self._track, utterances=(line,))
             edit = library_edits.add_tracks(contents, self._video_id, [track], self._label)
-            self._session.do(edit, gesture, select=not self._session.selection)
+            self._session.do(edit, self._gesture, select=not self._session.selection)
         elif self._track.id in contents:
-            self._session.do(Edit(self._label, after=line_rows(self._track.id, [line])), gesture)
+            self._session.do(Edit(self._label, after=line_rows(self._track.id, [line])), self._gesture)
         else:
             raise StudioError("The job stopped, because its track was removed.")

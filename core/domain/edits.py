@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from typing import Any
+from functools import cached_property
+from typing import Any, NamedTuple
 
 from commentary_studio.core.base.timecodes import short_clock
 from commentary_studio.core.base.wording import counted
@@ -48,6 +49,17 @@ class Edit:
         kept = {row.item.id for row in self.after}
         return [row for row in self.before if row.item.id not in kept]
 
+    def depends_on(self, other: "Edit") -> bool:
+        """Whether their order matters: they share a row or a setting, or one adds or removes the other's parent."""
+        ours, theirs = self._reach, other._reach
+        return bool(ours.changed & theirs.changed or ours.parents & theirs.passing or theirs.parents & ours.passing)
+
+    @cached_property
+    def _reach(self) -> "_Reach":
+        before, after = ({row.item.id for row in rows} for rows in (self.before, self.after))
+        parents = {row.parent_id for row in (*self.before, *self.after) if row.parent_id}
+        return _Reach(before | after | {name for name, _, _ in self.settings}, before ^ after, parents)
+
     def then(self, later: "Edit") -> "Edit":
         """One edit with the effect of both."""
         made = {row.item.id for row in self.after}
@@ -56,6 +68,12 @@ class Edit:
         after = tuple(row for row in self.after if row.item.id not in touched) + later.after
         settings = self.settings + later.settings
         return Edit(self.label, before, after, settings=settings, inherited=self.inherited | later.inherited)
+
+
+class _Reach(NamedTuple):
+    changed: set[str]
+    passing: set[str]  # Added or removed.
+    parents: set[str]
 
 
 def line_rows(track_id: str, lines: Iterable[Utterance]) -> tuple[Row, ...]:

@@ -49,7 +49,7 @@ class _CheckTask(ModelTask):
     def _conclude(self, interruption: str) -> None:
         contents = self._session.contents
         lines = checked_lines((contents.line(line_id) for line_id in self._found if line_id in contents), self._found)
-        if not self._session.attempt(lambda: take_checked(contents, lines)):
+        if not self._session.attempt(lambda: take_checked(contents, lines), self._gesture):
             self._jobs.finish(self._job.job_id, "The check could not be saved.")
             return
         sentences = []

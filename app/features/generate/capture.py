@@ -67,7 +67,7 @@ class _CaptureTask(NewTrackTask):
         row = Row(self._video, position=session.contents.next_position(None))
         self._playback.live_video_id = self._video_id
         self._is_recording = True
-        if not session.attempt(lambda: Edit(_LABEL, after=(row,)), self._job.job_id):
+        if not session.attempt(lambda: Edit(_LABEL, after=(row,)), self._gesture):
             self.cancel()
             return
         if not session.is_recording:
@@ -100,7 +100,7 @@ class _CaptureTask(NewTrackTask):
     def _keep_recording(self) -> str:
         """Returns what to tell the user."""
         session = self._session
-        is_kept = self._video_id in session.contents and session.attempt(self._finishing_edit, self._job.job_id)
+        is_kept = self._video_id in session.contents and session.attempt(self._finishing_edit, self._gesture)
         was_on_show = self._playback.is_live
         self._playback.end_live()
         if was_on_show:

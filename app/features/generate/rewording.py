@@ -56,7 +56,7 @@ class RewriteTask(ModelTask):
         self._session.settling.emit()
         if asked.id in self._session.contents:
             edit = line_edits.take_regenerated(self._session.contents, asked, line, self._label)
-            self._session.do(edit, self._job.job_id)
+            self._session.do(edit, self._gesture)
 
 
 @dataclass(kw_only=True, eq=False)

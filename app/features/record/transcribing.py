@@ -60,7 +60,7 @@ class _TranscribeTask(ModelTask):
         self._session.settling.emit()
         passed = [old.id for old in self._stale if line is None or old.start_ms < line.end_ms]
         self._stale = self._stale[len(passed) :]
-        self._session.do(take_transcribed(self._session.contents, self._track_id, passed, line), self._job.job_id)
+        self._session.do(take_transcribed(self._session.contents, self._track_id, passed, line), self._gesture)
 
     def _hear(self, event: Event) -> None:
         if isinstance(event, Listened):
@@ -78,7 +78,7 @@ class _TranscribeTask(ModelTask):
         coverage = self._coverage_warnings(track)
         findings = Origin(language=heard.language or origin_of(track).language or "", warnings=(*warnings, *coverage))
         origin = with_origin(with_origin(track, self._origin), findings).origin
-        self._session.do(library_edits.change(contents, track.id, "Transcribe", origin=origin), self._job.job_id)
+        self._session.do(library_edits.change(contents, track.id, "Transcribe", origin=origin), self._gesture)
         is_still_recording = self._recorder.active and self._recorder.track_id == track.id
         if not is_still_recording:
             warnings += coverage
