@@ -46,6 +46,7 @@ __all__ = [
 # Both libraries would report on their use. They read these as they load, so this is the one place early enough.
 _os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 _os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+_os.environ["USE_HUB_KERNELS"] = "NO"  # Or on a GPU, transformers would fetch code from the hub and run it.
 
 _File = str | _PathLike[str]
 _Commentary = Track | Video | _Iterable[Video] | _File

@@ -29,3 +29,15 @@ decode_event = msgspec.json.Decoder[Answer](Answer).decode
 
 def encode(message: Message) -> bytes:
     return msgspec.json.encode(message) + b"\n"
+
+
+class _Addressed(msgspec.Struct):
+    job_id: str
+
+
+def job_id_in(line: bytes) -> str | None:
+    """Whose message this is, for one that cannot be decoded as a whole."""
+    try:
+        return msgspec.json.decode(line, type=_Addressed).job_id
+    except (msgspec.DecodeError, UnicodeDecodeError):
+        return None

@@ -11,7 +11,7 @@ from huggingface_hub import HfApi, constants
 
 
 @contextmanager
-def serving(folder, commit, *, main=None, refused=()):
+def serving(folder, commit, *, main=None, refused=(), headers=None):
     """`main` is the newest commit, if that is another. It yields the names of the files that it has sent."""
     commits = {commit: commit, "main": main or commit, main: main}
     sent = []
@@ -38,6 +38,8 @@ def serving(folder, commit, *, main=None, refused=()):
             self.send_header("X-Repo-Commit", commits.get(revision, ""))
             self.send_header("ETag", f'"{hashlib.sha256(content).hexdigest()}"')
             self.send_header("Content-Length", str(len(content)))
+            for name, value in (headers or {}).items():
+                self.send_header(name, value)
             self.end_headers()
             return content
 

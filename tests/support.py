@@ -4,7 +4,6 @@ import io
 import json
 import os
 import re
-import resource
 import subprocess
 import sys
 from contextlib import closing, contextmanager
@@ -173,6 +172,7 @@ def write_shots(folder, name, videos, shots, seed, size=12):
 @contextmanager
 def full_disk():
     """No file of this process can take another byte."""
+    resource = pytest.importorskip("resource")
     limits = resource.getrlimit(resource.RLIMIT_FSIZE)
     resource.setrlimit(resource.RLIMIT_FSIZE, (0, limits[1]))
     try:

@@ -3,7 +3,7 @@
 import os
 import sys
 
-from commentary_studio.core.base.processes import claim_stdout
+from commentary_studio.core.base.processes import claim_stdin, claim_stdout
 
 _WORKER_NICENESS = 5  # The player and the window come before the models.
 
@@ -23,7 +23,7 @@ def probe_window() -> None:
 def voice_worker() -> None:
     from commentary_studio.core.tts import worker
 
-    worker.serve(sys.stdin.buffer, claim_stdout())
+    worker.serve(claim_stdin(), claim_stdout())
 
 
 def model_worker() -> None:
@@ -32,4 +32,4 @@ def model_worker() -> None:
         os.nice(_WORKER_NICENESS)
     from commentary_studio.models.runtime.worker import Worker
 
-    Worker(sys.stdin.buffer, events).serve()
+    Worker(claim_stdin(), events).serve()

@@ -15,7 +15,7 @@ from commentary_studio.core.base.diagnosis import Finding
 from commentary_studio.core.base.errors import StudioError, naming_file
 from commentary_studio.core.base.folders import HOME_VARIABLE, data_folder
 from commentary_studio.core.base.log import explain
-from commentary_studio.core.base.processes import own_command
+from commentary_studio.core.base.processes import NO_WINDOW, own_command
 from commentary_studio.core.catalogue.downloads import describe_size, installed_folder
 from commentary_studio.core.catalogue.models import DEFAULT_SPEECH, DEFAULT_UTTERANCE
 from commentary_studio.core.media.sound_output import SpeechOutput
@@ -75,7 +75,9 @@ def _window() -> str:
     if sys.platform == "linux":
         _check_linux_desktop()
     # Qt aborts the process in which it fails to start, so a child tries it.
-    probe = subprocess.run(own_command("_probe-window"), capture_output=True, text=True, timeout=_PROBE_SECONDS)
+    probe = subprocess.run(
+        own_command("_probe-window"), capture_output=True, text=True, timeout=_PROBE_SECONDS, creationflags=NO_WINDOW
+    )
     if probe.returncode:
         cause = probe.stderr.strip()[:_LONGEST_QT_MESSAGE]
         raise StudioError(f"Qt cannot start: {cause} Check the display, or install the studio again.")
@@ -116,13 +118,13 @@ def _processor() -> str:
 
 
 def _gpu() -> str:
-    from commentary_studio.models.runtime.devices import choose_device
+    from commentary_studio.models.runtime.devices import choose_device, cuda_problem
 
+    if problem := cuda_problem():
+        raise StudioError(problem)
     device = choose_device("auto")
     if device.type != "cpu":
         return f"Models run on {device}"
-    if shutil.which("nvidia-smi"):
-        raise StudioError("There is an NVIDIA driver, but PyTorch cannot use it. Install a CUDA build of torch.")
     raise StudioError("None was found, so models run on the CPU. An NVIDIA or Apple GPU would be used.")
 
 

@@ -10,6 +10,7 @@ import msgspec
 
 from commentary_studio.app.cli.console import say, warn
 from commentary_studio.app.cli.process_group import ProcessGroup
+from commentary_studio.core.base.cache import used
 from commentary_studio.core.base.errors import StudioError
 from commentary_studio.core.base.files import check_writable, fingerprint, refuse_overwriting, write_atomically
 from commentary_studio.core.base.folders import cache_folder
@@ -95,7 +96,7 @@ def open_results(destination: Destination, group: ProcessGroup) -> Iterator[Resu
 
 def _receipt(output: Path) -> Path:
     """Most formats cannot hold a recipe, so a file in the cache holds it, with the fingerprint of the output."""
-    return cache_folder() / "finished" / hashlib.sha256(bytes(output.resolve())).hexdigest()[:32]
+    return used(cache_folder() / "finished" / hashlib.sha256(bytes(output.resolve())).hexdigest()[:32])
 
 
 def _write_receipt(output: Path, recipe: str) -> None:

@@ -7,7 +7,7 @@ import typer
 from commentary_studio.app.cli import options
 from commentary_studio.app.cli.console import say, warn
 from commentary_studio.core.base.errors import StudioError
-from commentary_studio.core.formats.decoding import read_source
+from commentary_studio.core.formats.decoding import read_text
 from commentary_studio.core.generation.styles import find_style, own_styles_folder, style_file, style_files
 
 
@@ -18,7 +18,7 @@ def styles(
     """List the styles that `generate --style` takes."""
     if name:
         find_style(name)
-        print(read_source(style_file(name)).text, end="")
+        print(read_text(style_file(name)), end="")
         return
     for each in style_files():
         try:

@@ -5,12 +5,14 @@ from collections.abc import Callable
 
 from PySide6.QtCore import QObject, QProcess
 
+from commentary_studio.core.base.log import explain
 from commentary_studio.core.base.processes import own_command
 from commentary_studio.core.jobs.messages import Cancel, Ended, Event, Job
 from commentary_studio.core.live.jobs import PlayheadMoved, StopCapture
 from commentary_studio.core.servers.keys import KeysEntered, entered_keys
-from commentary_studio.core.worker_protocol import decode_event, encode
+from commentary_studio.core.worker_protocol import decode_event, encode, job_id_in
 
+_NOT_UNICODE = "The job cannot start, because the name of one of its files or folders is not valid Unicode. Rename it."
 _STOPPED = "The model worker stopped unexpectedly, perhaps for lack of memory. The lines made so far are kept."
 
 
@@ -31,11 +33,16 @@ class ModelWorker(QObject):
         return self.process.state() != QProcess.ProcessState.NotRunning
 
     def submit(self, job: Job, listener: Callable[[Event], None]) -> None:
+        try:
+            request = encode(KeysEntered(entered_keys)) + encode(job)
+        except UnicodeEncodeError:
+            listener(Ended(_NOT_UNICODE, job_id=job.job_id))
+            return
         self._listeners[job.job_id] = listener
         if not self.is_running:
             program, *arguments = own_command("_model-worker")
             self.process.start(program, arguments)
-        self.process.write(encode(KeysEntered(entered_keys)) + encode(job))
+        self.process.write(request)
 
     def tell(self, message: PlayheadMoved | StopCapture) -> None:
         if message.job_id in self._listeners:
@@ -52,12 +59,23 @@ class ModelWorker(QObject):
 
     def _read(self) -> None:
         while self.process.canReadLine():
-            event = decode_event(self.process.readLine().data())
+            event = self._decoded(bytes(self.process.readLine().data()))
             listener = self._listeners.get(event.job_id)
             if isinstance(event, Ended):
                 self._listeners.pop(event.job_id, None)
             if listener:
                 listener(event)
+
+    def _decoded(self, line: bytes) -> Event:
+        """What cannot be understood ends its job, which might otherwise wait for ever."""
+        try:
+            return decode_event(line)
+        except Exception as error:
+            if job_id := job_id_in(line):
+                self.process.write(encode(Cancel(job_id=job_id)))
+            else:
+                self.process.kill()
+            return Ended(explain(error), job_id=job_id or "")
 
     def _log(self) -> None:
         text = bytes(self.process.readAllStandardError().data()).decode(errors="replace")

@@ -18,7 +18,7 @@ from commentary_studio.app.shell.menu_rows import MENUS
 from commentary_studio.app.shell.studio_app import StudioApp
 from commentary_studio.app.widgets.building import configured
 from commentary_studio.app.widgets.theme import apply_theme
-from commentary_studio.core.base.errors import StudioError, naming_file
+from commentary_studio.core.base.errors import StudioError, naming_file, show_warnings_with
 from commentary_studio.core.base.files import can_write_beside
 from commentary_studio.core.base.folders import data_folder
 from commentary_studio.core.base.log import explain, start_log
@@ -115,5 +115,6 @@ def _carry_on_after_errors(session: Session) -> None:
         if error:
             session.noticed.emit(explain(error))  # A signal, so that any thread may send it.
 
+    show_warnings_with(session.noticed.emit)
     sys.excepthook = lambda kind, error, trace: report(error.with_traceback(trace))
     threading.excepthook = lambda failure: report(failure.exc_value)

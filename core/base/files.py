@@ -3,15 +3,19 @@
 import hashlib
 import os
 import re
+import time
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from commentary_studio.core.base.errors import StudioError, naming_file
 
 _BLOCK_BYTES = 1 << 20
 _MOST_BLOCKS = 32
+_IN_USE_ON_WINDOWS = (5, 32)  # Access denied, and a sharing violation.
+_PATIENCE_SECONDS = 5
+_ABANDONED_SECONDS = 3600
 
 
 @contextmanager
@@ -24,9 +28,29 @@ def replacing(path: Path) -> Iterator[Path]:
             yield temporary
             with temporary.open("r+b") as written:
                 os.fsync(written.fileno())
-            temporary.replace(path)
+            move_into_place(temporary, path)
         finally:
             temporary.unlink(missing_ok=True)
+
+
+def remove_abandoned_drafts(folder: Path) -> None:
+    """A program that is killed inside `replacing` leaves a hidden file, which may be as large as a film."""
+    for draft in folder.glob(f".{'[0-9a-f]' * 12}.part.*"):
+        with suppress(OSError):
+            if time.time() - draft.stat().st_mtime > _ABANDONED_SECONDS:
+                draft.unlink()
+
+
+def move_into_place(source: Path, target: Path) -> None:
+    """Windows refuses while any program has either file open, as a virus scanner or a reader does for a moment."""
+    import tenacity  # The window can start without it.
+
+    tenacity.Retrying(
+        retry=tenacity.retry_if_exception(lambda error: getattr(error, "winerror", None) in _IN_USE_ON_WINDOWS),
+        wait=tenacity.wait_exponential(0.01, max=0.5),
+        stop=tenacity.stop_after_delay(_PATIENCE_SECONDS),
+        reraise=True,
+    )(source.replace, target)
 
 
 def write_atomically(path: Path, content: bytes) -> None:

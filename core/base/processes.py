@@ -7,6 +7,10 @@ import sys
 from pathlib import Path
 from typing import BinaryIO
 
+# For `creationflags`. On Windows, a child would otherwise open a console window.
+NO_WINDOW: int = getattr(subprocess, "CREATE_NO_WINDOW", 0)
+_STD_INPUT_HANDLE = -10
+
 
 def own_command(*arguments: str) -> list[str]:
     if getattr(sys, "frozen", False):
@@ -43,4 +47,21 @@ def claim_stdout() -> BinaryIO:
     """Gives a child the pipe to its parent. Whatever a library prints goes to stderr from here on."""
     pipe = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)
+    return pipe
+
+
+def claim_stdin() -> BinaryIO:
+    """Gives a child the pipe from its parent, and leaves its stdin empty.
+
+    On Windows, a library such as SciPy looks at stdin as it loads, and waits for ever if another thread is reading it.
+    """
+    pipe = os.fdopen(os.dup(0), "rb")
+    with Path(os.devnull).open("rb") as empty:
+        os.dup2(empty.fileno(), 0)
+    if sys.platform == "win32":
+        import ctypes
+        import msvcrt
+
+        # Only in a console program does dup2 see to this.
+        ctypes.windll.kernel32.SetStdHandle(_STD_INPUT_HANDLE, ctypes.c_void_p(msvcrt.get_osfhandle(0)))
     return pipe

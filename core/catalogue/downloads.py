@@ -1,11 +1,13 @@
 """Getting a model's files onto this machine, once. They go in Hugging Face's usual cache."""
 
 import errno
+import hashlib
 import io
 import json
+import re
 import shutil
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from http import HTTPStatus
 from pathlib import Path
@@ -17,7 +19,7 @@ from huggingface_hub.utils import validate_repo_id  # type: ignore[attr-defined]
 from tqdm import tqdm
 
 from commentary_studio.core.base.errors import StudioError
-from commentary_studio.core.base.files import fingerprint, write_atomically
+from commentary_studio.core.base.files import change_stamp, fingerprint, write_atomically
 from commentary_studio.core.base.folders import data_folder
 from commentary_studio.core.catalogue.models import KOKORO_VOICES, ModelRow
 from commentary_studio.core.jobs.messages import Notice, Progress, Report
@@ -57,14 +59,19 @@ def installed_folder(row: ModelRow) -> Path | None:
 
 
 def revision_of(folder: Path) -> str:
-    return folder.name if folder.parent.name == "snapshots" else "local"
+    """A trainer may keep its checkpoints in a folder called snapshots too."""
+    is_from_hub = folder.parent.name == "snapshots" and re.fullmatch(r"[0-9a-f]{40}", folder.name)
+    return folder.name if is_from_hub else "local"
 
 
 def weights_key(folder: Path) -> str:
     """Names a model's weights in a cache. A folder of the user's has no revision, and may change."""
     if revision_of(folder) != "local":
         return revision_of(folder)[:12]
-    return "".join(fingerprint(file)[:12] for file in sorted(folder.glob("*.safetensors")))[:36]
+    # A fingerprint only samples a large file, and two checkpoints may differ in a few tensors.
+    files = sorted([*folder.glob("*.safetensors"), *folder.glob("*config.json")])
+    facts = [(file.resolve(), change_stamp(file), fingerprint(file)) for file in files]
+    return hashlib.sha256(ascii(facts).encode()).hexdigest()[:24]
 
 
 def is_model_file(name: str) -> bool:
@@ -130,6 +137,9 @@ def _download(row: ModelRow, report: Report) -> Path:
         download = _plan(row, report)
         _check_space(row, sum(download.sizes.values()) - download.stored_bytes)
         _fetch(row, download, report)
+    except errors.GatedRepoError as error:
+        advice = "Accept its terms on its page there, and put your access token in the HF_TOKEN environment variable"
+        raise StudioError(f"{source}: is a gated model on Hugging Face. {advice}.") from error
     except (errors.RepositoryNotFoundError, errors.DisabledRepoError) as error:
         raise StudioError(f"{source}: no such folder, and no such public model on Hugging Face") from error
     except Exception as error:
@@ -199,8 +209,20 @@ def _fetch(row: ModelRow, download: _Download, report: Report) -> None:
             report(Progress("download", label, min(done, total), total))
 
     report(Progress("download", label, done, total))
-    for name in download.sizes:
-        hub.hf_hub_download(row.source or "", name, revision=download.revision, tqdm_class=_silent_bar(advance))
+    with _over_plain_http():
+        for name in download.sizes:
+            hub.hf_hub_download(row.source or "", name, revision=download.revision, tqdm_class=_silent_bar(advance))
+
+
+@contextmanager
+def _over_plain_http() -> Iterator[None]:
+    """The Xet client counts each byte on two bars, and does so on a thread of its own, where nothing can cancel it."""
+    before = constants.HF_HUB_DISABLE_XET
+    constants.HF_HUB_DISABLE_XET = True
+    try:
+        yield
+    finally:
+        constants.HF_HUB_DISABLE_XET = before
 
 
 def _silent_bar(advance: Callable[[float], None]) -> Any:

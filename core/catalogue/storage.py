@@ -1,16 +1,17 @@
 """The room that models and caches take: measuring it, freeing it, and carrying models to a machine with no network."""
 
+import os
 import shutil
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from huggingface_hub import constants
+from huggingface_hub import DeleteCacheStrategy, constants
 
 from commentary_studio.core.base.errors import StudioError, naming_file
 from commentary_studio.core.base.files import replacing, write_atomically
-from commentary_studio.core.base.folders import cache_folder, converted_folder
+from commentary_studio.core.base.folders import converted_folder
 from commentary_studio.core.catalogue.downloads import (
     MAIN_REF,
     cache_entry,
@@ -52,17 +53,10 @@ def remove_model(row: ModelRow) -> bool:
         if row.files:  # Its source may hold other models too, as the one with all the voices does.
             _remove_files(row)
         elif existed:
-            shutil.rmtree(folder)
+            _delete(repos=[folder])
+            if folder.exists():  # The hub's client only logs a failure, and this raises it.
+                shutil.rmtree(folder)
     return existed
-
-
-def cache_bytes() -> int:
-    return _total_bytes(path for folder in _caches() for path in folder.rglob("*") if path.is_file())
-
-
-def clear_cache() -> None:
-    for folder in _caches():
-        shutil.rmtree(folder, ignore_errors=True)
 
 
 def export_models(rows: Iterable[ModelRow], folder: Path, report: Report) -> None:
@@ -116,9 +110,23 @@ def _copy(pairs: list[tuple[Path, Path]], report: Report) -> None:
 def _remove_files(row: ModelRow) -> None:
     """Those of every commit that has them."""
     while links := _files(row):
-        for link in links:
-            link.resolve().unlink()
-            link.unlink(missing_ok=True)
+        _delete(
+            files=links,
+            blobs=[Path(os.path.normpath(link.parent / link.readlink())) for link in links if link.is_symlink()],
+        )
+
+
+def _delete(*, repos: Iterable[Path] = (), files: Iterable[Path] = (), blobs: Iterable[Path] = ()) -> None:
+    """Xet keeps the bytes in a store that all models share. The hub's client frees those that no other model uses."""
+    DeleteCacheStrategy(
+        expected_freed_size=0,
+        repos=frozenset(repos),
+        files=frozenset(files),
+        blobs=frozenset(blobs),
+        refs=frozenset(),
+        snapshots=frozenset(),
+        cache_dir=Path(constants.HF_HUB_CACHE),
+    ).execute()
 
 
 def _is_from_hub(row: ModelRow) -> bool:
@@ -144,10 +152,6 @@ def _conversions(row: ModelRow) -> list[Path]:
     """The ONNX files that the studio made from a model's weights."""
     folder = installed_folder(row) if row.kind in ("utterance", "detector", "base") else None
     return list(converted_folder().glob(f"{weights_key(folder)}-*.onnx")) if folder else []
-
-
-def _caches() -> list[Path]:
-    return [folder for folder in cache_folder().glob("*") if folder != converted_folder()]
 
 
 def _total_bytes(files: Iterable[Path]) -> int:

@@ -10,7 +10,7 @@ import av
 import soundfile
 
 from commentary_studio.core.base.errors import StudioError
-from commentary_studio.core.base.files import replacing
+from commentary_studio.core.base.files import remove_abandoned_drafts, replacing
 from commentary_studio.core.base.timecodes import LONGEST_MS, short_clock
 from commentary_studio.core.base.wording import counted
 from commentary_studio.core.domain.commentary import Track, Utterance, Video, without_rejected
@@ -72,6 +72,7 @@ class _Writing:
         length_ms = max(length_ms, self._sound_length_ms())
         limiter = Limiter()
         mix = self._mix(length_ms, limiter) if job.settings.speaks else None
+        remove_abandoned_drafts(job.output.parent)
         with replacing(job.output) as temporary:
             try:
                 self._write_media(temporary, lines, mix, length_ms)

@@ -9,7 +9,7 @@ import tomlkit
 from commentary_studio.core.base.errors import ParseError, StudioError, naming_file
 from commentary_studio.core.base.files import as_file_name, write_atomically
 from commentary_studio.core.base.folders import data_folder
-from commentary_studio.core.formats.decoding import read_source
+from commentary_studio.core.formats.decoding import read_text
 from commentary_studio.resources import FOLDER
 
 _SHIPPED = FOLDER / "styles"
@@ -72,7 +72,7 @@ def find_style(name: str) -> Style:
     """A file that is not TOML is a brief and nothing else."""
     path = style_file(name)
     with naming_file(path):
-        text = read_source(path).text
+        text = read_text(path)
         style = _parse(text) if path.suffix.lower() == ".toml" else Style(brief=text)
         _check(style)
     return msgspec.structs.replace(style, title=style.title or path.stem, brief=style.brief.strip())
@@ -88,7 +88,7 @@ def save_style(title: str, brief: str, examples: Sequence[str], avoid: Sequence[
     path = own_styles_folder() / f"{name}.toml"
     with naming_file(path):
         _check(Style(brief=brief, examples=tuple(examples)))
-        earlier = read_source(path).text if path.exists() else ""
+        earlier = read_text(path) if path.exists() else ""
         if earlier:
             _parse(earlier)
     document = tomlkit.parse(earlier)

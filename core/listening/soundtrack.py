@@ -7,6 +7,7 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
+from commentary_studio.core.base.cache import used
 from commentary_studio.core.base.errors import StudioError
 from commentary_studio.core.base.files import fingerprint, write_atomically
 from commentary_studio.core.base.folders import cache_folder
@@ -42,7 +43,7 @@ def listen(path: Path, stream: int | None, report: Report) -> Soundtrack:
         sound = Sound(path, stream or reader.info.usual_sound_stream, reader.origin_seconds)
     cached = cache_folder() / "soundtracks" / f"{fingerprint(path)}-{sound.stream}-{_CACHE_VERSION}.msgpack"
     with suppress(OSError, msgspec.DecodeError):
-        return msgspec.msgpack.decode(cached.read_bytes(), type=Soundtrack)
+        return msgspec.msgpack.decode(used(cached).read_bytes(), type=Soundtrack)
     found = _analyse(_with_progress(sound, reader.info.duration_ms, report))
     with suppress(StudioError):
         write_atomically(cached, msgspec.msgpack.encode(found))

@@ -11,6 +11,7 @@ from contextlib import ExitStack, contextmanager
 import av
 from av.container import InputContainer
 
+from commentary_studio.core.base.processes import NO_WINDOW
 from commentary_studio.core.live.devices import device_for
 from commentary_studio.core.live.sources import Source
 
@@ -91,6 +92,7 @@ def _open_through_ffmpeg(source: Source, resources: ExitStack) -> InputContainer
         stdout=subprocess.PIPE,
         stderr=subprocess.DEVNULL,
         bufsize=0,
+        creationflags=NO_WINDOW,
         env={name: value for name, value in os.environ.items() if name != "FFREPORT"},  # Its log holds the address.
     )
     resources.enter_context(relay)

@@ -6,6 +6,7 @@ from pathlib import Path
 import av
 import numpy as np
 
+from commentary_studio.core.base.cache import used
 from commentary_studio.core.base.files import write_atomically
 from commentary_studio.core.base.folders import cache_folder
 from commentary_studio.core.media.filtering import Filter
@@ -53,7 +54,7 @@ def to_usual_colours(frame: av.VideoFrame) -> list[Filter]:
 
 def _tone_table(transfer: int, folder: Path) -> Path:
     path = folder / f"transfer-{transfer}.cube"
-    if not path.is_file():
+    if not used(path).is_file():
         write_atomically(path, _cube(transfer))
     return path
 

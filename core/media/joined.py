@@ -8,6 +8,7 @@ from pathlib import Path
 import av
 import msgspec
 
+from commentary_studio.core.base.cache import used
 from commentary_studio.core.base.errors import StudioError
 from commentary_studio.core.base.files import change_stamp, fingerprint, write_atomically
 from commentary_studio.core.base.folders import cache_folder
@@ -50,7 +51,7 @@ def _cached_parts(path: Path, stamp: object) -> list[_Part]:
     """Finding them takes a pass over the whole file."""
     cached = cache_folder() / "parts" / f"{fingerprint(path)}.json"
     with suppress(OSError, msgspec.DecodeError):
-        return msgspec.json.decode(cached.read_bytes(), type=list[_Part])
+        return msgspec.json.decode(used(cached).read_bytes(), type=list[_Part])
     parts = [part for part in _find_parts(path) if part.seconds >= _SHORTEST_PART_SECONDS]
     with suppress(StudioError):
         write_atomically(cached, msgspec.json.encode(parts))

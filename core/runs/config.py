@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal
 import msgspec
 
 from commentary_studio.core.base.errors import ParseError, StudioError, naming_file
-from commentary_studio.core.formats.decoding import read_source
+from commentary_studio.core.formats.decoding import read_text
 from commentary_studio.core.formats.json_text import load_json
 from commentary_studio.core.formats.limits import check_brackets
 from commentary_studio.resources import FOLDER
@@ -177,4 +177,4 @@ def parse_settings(text: str) -> dict[str, Any]:
 
 def read_settings(path: Path) -> dict[str, Any]:
     with naming_file(path):
-        return parse_settings(read_source(path).text)
+        return parse_settings(read_text(path))

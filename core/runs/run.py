@@ -18,7 +18,7 @@ from commentary_studio.core.base.errors import StudioError, naming_file
 from commentary_studio.core.base.files import as_file_name, write_atomically
 from commentary_studio.core.base.folders import data_folder
 from commentary_studio.core.base.log import explain
-from commentary_studio.core.base.processes import own_command
+from commentary_studio.core.base.processes import NO_WINDOW, own_command
 from commentary_studio.core.jobs.messages import Cancelled
 from commentary_studio.core.runs.config import AnyConfig
 from commentary_studio.core.runs.data import Dataset
@@ -206,8 +206,8 @@ class Run:
         self._stop_file.unlink(missing_ok=True)
         self.set_status("queued", "Starting")
         detached: dict[str, Any] = {"start_new_session": True}
-        if sys.platform == "win32":
-            detached = {"creationflags": subprocess.DETACHED_PROCESS | subprocess.CREATE_NEW_PROCESS_GROUP}
+        if sys.platform == "win32":  # Python's launcher starts a child, which needs a hidden console to inherit.
+            detached = {"creationflags": NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP}
         with naming_file(self.log, "written"), self.log.open("ab") as log:
             command = own_command("train", "--resume", str(self.folder), "--queue")
             _launched.append(subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, **detached))

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 
 from commentary_studio.core.base.errors import ParseError, naming_file
 from commentary_studio.core.domain.commentary import Match
-from commentary_studio.core.formats.decoding import read_source
+from commentary_studio.core.formats.decoding import read_text
 
 Deed = Literal["goal", "own goal", "assist", "yellow", "red", "on", "off"]
 
@@ -103,7 +103,7 @@ def read_sheets(path: Path, match: Match) -> Match:
     rows: dict[str, list[str]] = {}
     side = ""
     with naming_file(path):
-        for number, row in enumerate(read_source(path).text.splitlines(), 1):
+        for number, row in enumerate(read_text(path).splitlines(), 1):
             if heading := _HEADING.fullmatch(row):
                 side = heading[1].lower()
                 rows.setdefault(side, [])

@@ -8,6 +8,7 @@ from pathlib import Path
 import msgspec
 
 from commentary_studio.core.base.errors import StudioError, naming_file
+from commentary_studio.core.base.files import move_into_place
 from commentary_studio.core.base.wording import distinct_names
 from commentary_studio.core.domain.commentary import Video
 from commentary_studio.core.domain.contents import Contents
@@ -82,7 +83,7 @@ def write_assignment(source: Path, rows: Sequence[Row], assignment: Assignment, 
             (draft / _INSTRUCTIONS).write_text(assignment.instructions, encoding="utf-8")
             rows = _with_copied_videos(rows, draft / "videos", report)
             _write_project(source, rows, assignment, draft / f"{folder.name}{SUFFIX}", report)
-            draft.rename(folder)
+            move_into_place(draft, folder)
         finally:
             shutil.rmtree(draft, ignore_errors=True)
 

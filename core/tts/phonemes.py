@@ -6,6 +6,7 @@ import shutil
 import subprocess
 
 from commentary_studio.core.base.errors import StudioError
+from commentary_studio.core.base.processes import NO_WINDOW
 from commentary_studio.core.domain.languages import is_english
 
 _WINDOWS_FOLDER = r"C:\Program Files\eSpeak NG"
@@ -49,7 +50,14 @@ def _as_mark(punctuation: str) -> str:
 def _clause(text: str, language: str) -> str:
     command = [program(), "-q", "-b", "1", "--ipa", "--tie=^", "-v", _ESPEAK_VOICES.get(language, language.lower())]
     plain = text.replace("[[", "[ [")  # eSpeak would take [[...]] for phonemes.
-    result = subprocess.run([*command, "--stdin"], input=plain, capture_output=True, encoding="utf-8", errors="replace")
+    result = subprocess.run(
+        [*command, "--stdin"],
+        input=plain,
+        capture_output=True,
+        encoding="utf-8",
+        errors="replace",
+        creationflags=NO_WINDOW,
+    )
     if result.returncode:
         raise StudioError(f"eSpeak NG could not read the text: {result.stderr.strip()[:200]}")
     letters = _BY_LANGUAGE[language] if is_english(language) else _FOREIGN

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from commentary_studio.core.base.errors import ParseError, naming_file
-from commentary_studio.core.formats.decoding import read_source
+from commentary_studio.core.formats.decoding import read_text
 
 SETTING = "pronunciations"
 
@@ -39,4 +39,4 @@ def parse_pronunciations(text: str) -> dict[str, str]:
 
 def read_pronunciations(path: Path) -> dict[str, str]:
     with naming_file(path):
-        return parse_pronunciations(read_source(path).text)
+        return parse_pronunciations(read_text(path))

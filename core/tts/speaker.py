@@ -13,9 +13,10 @@ from typing import IO, cast
 import msgspec
 import soundfile
 
+from commentary_studio.core.base.cache import used
 from commentary_studio.core.base.errors import StudioError, Unspeakable
 from commentary_studio.core.base.folders import cache_folder
-from commentary_studio.core.base.processes import own_command
+from commentary_studio.core.base.processes import NO_WINDOW, own_command
 from commentary_studio.core.catalogue.downloads import model_folder
 from commentary_studio.core.domain.commentary import Track, Utterance
 from commentary_studio.core.domain.languages import ENGLISH
@@ -87,7 +88,7 @@ class Speaker:
         key = hashlib.sha256(msgspec.json.encode([_CACHE_VERSION, *saying])).hexdigest()
         path = cache_folder() / "speech" / f"{key[:32]}.flac"
         with suppress(soundfile.SoundFileError):
-            return _measured(path)
+            return _measured(used(path))
         self._ask(Render(saying, str(path)), extra_seconds=len(saying.text) / _SLOWEST_CHARACTERS_PER_SECOND)
         return _measured(path)
 
@@ -145,6 +146,7 @@ class Speaker:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
+            creationflags=NO_WINDOW,
         )
         self._replies = queue.SimpleQueue()
         threading.Thread(target=_relay, args=(process.stdout, self._replies), daemon=True).start()

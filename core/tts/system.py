@@ -1,5 +1,6 @@
 """The operating system's voices, through pyttsx3."""
 
+import importlib
 import shutil
 import subprocess
 import sys
@@ -12,6 +13,8 @@ from commentary_studio.core.domain.languages import ENGLISH, base_language, lang
 from commentary_studio.core.tts.voice_choice import SYSTEM, VoiceInfo
 
 _WORDS_PER_MINUTE = 175
+_SAPI_CREATE_FILE = 3
+_SAPI_IS_NOT_XML = 16
 _ESPEAK_CODES = {"zh": "cmn", "no": "nb"}
 _REMEDY = (
     "Install eSpeak NG (sudo apt install espeak-ng)"
@@ -53,11 +56,13 @@ def render(name: str, text: str, path: Path, language: str = ENGLISH) -> None:
     voice = name.removeprefix("system:") or default_voice
     if sys.platform == "linux":
         _run_espeak(voice, _as_plain_text(text), path)
-        return
-    engine.setProperty("voice", voice)
-    engine.setProperty("rate", _WORDS_PER_MINUTE)
-    engine.save_to_file(_as_plain_text(text), str(path))
-    engine.runAndWait()  # Windows has written the file by now, and sends no event to say so.
+    elif sys.platform == "win32":
+        _run_sapi(voice, text, path)
+    else:
+        engine.setProperty("voice", voice)
+        engine.setProperty("rate", _WORDS_PER_MINUTE)
+        engine.save_to_file(_as_plain_text(text), str(path))
+        engine.runAndWait()
 
 
 @cache
@@ -86,6 +91,20 @@ def _run_espeak(voice: str, text: str, path: Path) -> None:
         raise StudioError(f"eSpeak failed: {result.stderr.strip()}")
 
 
+def _run_sapi(voice: str, text: str, path: Path) -> None:
+    """From the second line on, pyttsx3's loop waits for an end that has passed already. This call needs no loop."""
+    create = importlib.import_module("comtypes.client").CreateObject
+    speaker = create("SAPI.SpVoice")
+    speaker.Voice = next(token for token in speaker.GetVoices() if token.Id == voice)
+    stream = create("SAPI.SpFileStream")
+    stream.Open(str(path), _SAPI_CREATE_FILE)
+    try:
+        speaker.AudioOutputStream = stream
+        speaker.Speak(text, _SAPI_IS_NOT_XML)
+    finally:
+        stream.Close()
+
+
 def _as_plain_text(text: str) -> str:
-    """Windows reads <...> and macOS [[...]] as commands."""
+    """macOS and eSpeak would read [[...]] and <...> as commands."""
     return text.replace("[[", "[ [").replace("<", "< ")

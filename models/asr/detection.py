@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from commentary_studio.core.listening.detector import FRAME_MS, Frame, judged
+from commentary_studio.core.listening.detector import FRAME_MS, PER_MS, Frame, judged
 from commentary_studio.core.media.samples import Samples
 
 _SURE = 0.5  # Speech begins, or resumes, at this likelihood.
@@ -25,6 +25,15 @@ class Stretch:
     end_ms: int
     sound_start_ms: int
     sound: Samples
+
+    def halves(self) -> tuple["Stretch", "Stretch"]:
+        """It is cut at the quietest tenth of a second in its middle third."""
+        tenth = 100 * PER_MS
+        cuts = range(len(self.sound) // 3, 2 * len(self.sound) // 3, 10 * PER_MS)
+        cut = min(cuts, key=lambda at: float(np.square(self.sound[at - tenth // 2 : at + tenth // 2]).sum()))
+        cut_ms = self.sound_start_ms + cut // PER_MS
+        first = Stretch(self.start_ms, cut_ms, self.sound_start_ms, self.sound[:cut])
+        return first, Stretch(cut_ms, self.end_ms, cut_ms, self.sound[cut:])
 
 
 def find_speech(blocks: Iterable[Samples]) -> Iterator[Stretch]:

@@ -35,6 +35,7 @@ _JOINT = np.zeros(200 * PER_MS, np.float32)  # The silence between a window's st
 _WORTH_A_RETRY_MS = 600  # A shorter stretch with no words is a breath or a knock.
 _WORD_TAIL_MS = 150  # A long word is placed by the moment this far before its end.
 _DIGITAL_SILENCE_DB = -99  # Only the gaps between takes are so quiet.
+_SHORTEST_HALVED_MS = 4000
 _STEPS_PER_REPORT = 16
 
 
@@ -100,15 +101,26 @@ class _Transcription:
         """Each stretch's words, with times on the sound's own clock."""
         heard = self._whisper.listen(np.concatenate([part for stretch in window for part in (stretch.sound, _JOINT)]))
         self._language = self._language or self._whisper.language_of(heard)
+        words, is_cut_short = self._whisper.words(heard, self._language, _hint(self._job.notes), self._on_step)
+        if is_cut_short and not is_looping(text_of(words)) and (in_halves := self._recognise_halves(window)):
+            return in_halves
         offsets = list(accumulate(((len(stretch.sound) + len(_JOINT)) // PER_MS for stretch in window), initial=0))
         found: list[list[Word]] = [[] for _ in window]
-        for word in self._whisper.words(heard, self._language, _hint(self._job.notes), self._on_step):
+        for word in words:
             # A word after a pause is given the pause too, so its end says more about where it is.
             at_ms = max(word.end_ms - _WORD_TAIL_MS, (word.start_ms + word.end_ms) // 2)
             index = min(bisect_right(offsets, at_ms), len(window)) - 1
             shift_ms = window[index].sound_start_ms - offsets[index]
             found[index].append(Word(word.text, word.start_ms + shift_ms, word.end_ms + shift_ms))
         return found
+
+    def _recognise_halves(self, window: list[Stretch]) -> list[list[Word]] | None:
+        """It is None where the sound is too short to be halved again."""
+        if middle := len(window) // 2:
+            return self._recognise(window[:middle]) + self._recognise(window[middle:])
+        if len(window[0].sound) < _SHORTEST_HALVED_MS * PER_MS:
+            return None
+        return [[word for half in window[0].halves() for word in self._recognise([half])[0]]]
 
     def _on_step(self) -> None:
         self._steps += 1

@@ -47,7 +47,7 @@ def with_speech(actions: Sequence[Action], sound: Sound, device: str, report: Re
         whisper = _whisper(device, report)
         heard = whisper.listen(samples)
         language = language or whisper.language_of(heard)
-        text = text_of(whisper.words(heard, language, "", partial(report, progress)))
+        text = text_of(whisper.words(heard, language, "", partial(report, progress)).words)
         yield _witnessed(action, text, language)
 
 

@@ -12,6 +12,7 @@ import numpy as np
 import safetensors
 import safetensors.numpy
 
+from commentary_studio.core.base.cache import used
 from commentary_studio.core.base.errors import StudioError
 from commentary_studio.core.base.files import change_stamp, fingerprint, write_atomically
 from commentary_studio.core.base.folders import cache_folder
@@ -97,7 +98,7 @@ class FeatureStream:
     def _load_or_compute(self, start_ms: int) -> _Chunk:
         path = self._folder / f"{start_ms // CHUNK_MS:05}.safetensors"
         try:
-            arrays = safetensors.numpy.load(path.read_bytes())
+            arrays = safetensors.numpy.load(used(path).read_bytes())
             damaged = bool(arrays.pop("damaged"))
             return _Chunk(Features(**arrays), damaged)
         except (OSError, KeyError, TypeError, safetensors.SafetensorError):

@@ -11,6 +11,7 @@ from pathlib import Path
 
 import msgspec
 
+from commentary_studio.core.base.cache import used
 from commentary_studio.core.base.errors import StudioError
 from commentary_studio.core.base.files import change_stamp, fingerprint, write_atomically
 from commentary_studio.core.base.folders import cache_folder
@@ -115,7 +116,7 @@ class GlanceStream:
 
     def _stored(self, start_ms: int) -> _Chunk:
         try:
-            return msgspec.msgpack.decode(self._path(start_ms).read_bytes(), type=_Chunk)
+            return msgspec.msgpack.decode(used(self._path(start_ms)).read_bytes(), type=_Chunk)
         except (OSError, msgspec.DecodeError):
             return _Chunk([])  # Absent or damaged: either way it is watched afresh.
 

@@ -9,6 +9,7 @@ import numpy as np
 import safetensors
 import safetensors.numpy
 
+from commentary_studio.core.base.cache import used
 from commentary_studio.core.base.errors import StudioError
 from commentary_studio.core.base.files import write_atomically
 from commentary_studio.core.base.folders import cache_folder
@@ -31,7 +32,7 @@ class ArrayCache:
 
     def find(self, source: bytes) -> np.ndarray | None:
         try:
-            return safetensors.numpy.load(self._path(source).read_bytes())["array"]
+            return safetensors.numpy.load(used(self._path(source)).read_bytes())["array"]
         except (OSError, KeyError, safetensors.SafetensorError):
             return None  # Absent or damaged.
 

@@ -13,6 +13,7 @@ import onnxruntime
 import safetensors
 import torch
 
+from commentary_studio.core.base.cache import used
 from commentary_studio.core.base.errors import StudioError
 from commentary_studio.core.base.files import write_atomically
 from commentary_studio.core.base.folders import converted_folder
@@ -88,8 +89,7 @@ def _is_whole(path: Path) -> bool:
         with path.open("rb") as file:
             while block := file.read(1 << 22):
                 checksum = zlib.crc32(block, checksum)
-        with suppress(OSError):
-            os.utime(path)  # Marks the file as lately used, so that it is among the last to be deleted.
+        used(path)
     except OSError:
         return False
     return path.name.endswith(f".{checksum:08x}.onnx")

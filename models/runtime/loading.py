@@ -2,7 +2,6 @@
 
 import gc
 import importlib
-from contextlib import suppress
 from operator import attrgetter
 from pathlib import Path
 from typing import Any
@@ -13,7 +12,12 @@ from commentary_studio.core.base.errors import StudioError
 from commentary_studio.core.catalogue.downloads import model_folder
 from commentary_studio.core.catalogue.models import ModelRow, needed_by
 from commentary_studio.core.jobs.messages import Progress, Report
-from commentary_studio.models.runtime.devices import precision_for
+from commentary_studio.models.runtime.devices import (
+    free_gpu_memory,
+    is_out_of_memory,
+    precision_for,
+    unless_out_of_memory,
+)
 
 REMOVAL_ADVICE = "If it was downloaded, `commentary-studio models remove` it, and it will download again"
 
@@ -58,12 +62,12 @@ def load_part(kind: Any, folder: Path, **options: Any) -> Any:
     transformers.logging.disable_progress_bar()
     try:
         return kind.from_pretrained(folder, local_files_only=True, trust_remote_code=False, **options)
-    except torch.OutOfMemoryError:
-        raise
     except ImportError as error:
         cause = " ".join(str(error).split())[:200]
         raise StudioError(f"{folder}: needs a library that the studio does not install ({cause})") from error
     except Exception as error:  # Damage surfaces as almost any error, from several libraries.
+        if is_out_of_memory(error):
+            raise
         cause = str(error).strip().partition("\n")[0][:200]
         raise StudioError(f"{folder}: is not a model that can be loaded ({cause}). {REMOVAL_ADVICE}") from error
 
@@ -73,10 +77,9 @@ def load_network(
 ) -> Any:
     """Attention is PyTorch's fused kind wherever the architecture has it, which is transformers' default."""
     dtype = dtype or precision_for(device)
-    with suppress(torch.OutOfMemoryError):
+    with unless_out_of_memory():
         return _network_on(device, kind, folder, dtype=dtype, **options)
-    gc.collect()
-    torch.cuda.empty_cache()  # Only now that the error is gone is the half-loaded network free.
+    free_gpu_memory()  # Only now that the error is gone is the half-loaded network free.
     raise StudioError(f"{folder}: does not fit in the GPU's memory. Choose a smaller model, or the CPU.")
 
 

@@ -27,7 +27,8 @@ def load_tensors(path: Path) -> tuple[Tensors, dict[str, Any]]:
     try:
         with safetensors.safe_open(path, "pt") as file:
             names = file.keys()
-            tensors = {name: file.get_tensor(name) for name in names}
+            # Without copies the file would stay mapped, and Windows could not replace it.
+            tensors = {name: file.get_tensor(name).clone() for name in names}
             metadata = file.metadata() or {}
             return tensors, json.loads(metadata.get("facts", "{}"))
     except (OSError, ValueError, safetensors.SafetensorError) as error:

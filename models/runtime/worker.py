@@ -9,14 +9,15 @@ from typing import BinaryIO
 
 from msgspec.structs import replace
 
+from commentary_studio.core.base.errors import show_warnings_with
 from commentary_studio.core.base.log import explain
 from commentary_studio.core.generation.jobs import CheckJob, GenerateJob, PreloadJob, RewordJob
-from commentary_studio.core.jobs.messages import Cancel, Cancelled, Ended, Event, Job, Progress
+from commentary_studio.core.jobs.messages import Cancel, Cancelled, Ended, Event, Job, Notice, Progress
 from commentary_studio.core.live.jobs import CaptureJob, LiveJob, PlayheadMoved, StopCapture
 from commentary_studio.core.recording.jobs import TranscribeJob
 from commentary_studio.core.servers.keys import KeysEntered, entered_keys
 from commentary_studio.core.soccer.jobs import CaptionJob, SpotJob
-from commentary_studio.core.worker_protocol import decode_request, encode
+from commentary_studio.core.worker_protocol import Request, decode_request, encode, job_id_in
 
 # Imported when first needed: a soccer line should not wait for the video models' libraries.
 _WORK = {
@@ -39,6 +40,7 @@ class Worker:
     def __init__(self, requests: BinaryIO, events: BinaryIO) -> None:
         self._requests = requests
         self._events = events
+        self._job_id = ""  # Of the job in hand.
         self._waiting: list[Job] = []
         self._cancelled: set[str] = set()
         self._stopped: set[str] = set()
@@ -48,30 +50,42 @@ class Worker:
         self._sending = threading.Lock()  # A capture reports from a thread of its own.
 
     def serve(self) -> None:
+        show_warnings_with(lambda text: self._send(Notice(text, job_id=self._job_id)))
         threading.Thread(target=self._listen, daemon=True).start()
         while True:
             with self._change:
                 self._change.wait_for(lambda: self._waiting)
                 job = self._waiting.pop(0)
+            self._job_id = job.job_id
             self._run(job)
 
     def _listen(self) -> None:
-        for line in self._requests:
-            request = decode_request(line)
-            with self._change:
-                if isinstance(request, Cancel):
-                    self._cancelled.add(request.job_id)
-                elif isinstance(request, KeysEntered):
-                    entered_keys.clear()
-                    entered_keys.update(request.keys)
-                elif isinstance(request, StopCapture):
-                    self._stopped.add(request.job_id)
-                elif isinstance(request, PlayheadMoved):
-                    self._playhead_moved = request
-                else:
-                    self._waiting.append(request)
-                    self._change.notify()
-        os._exit(0)  # The window has gone, even if it was killed: do not go on using its user's processor.
+        try:
+            for line in self._requests:
+                try:
+                    self._take(decode_request(line))
+                except Exception as error:
+                    if not (job_id := job_id_in(line)):
+                        raise  # This process then ends, and the window ends every job.
+                    self._take(Cancel(job_id=job_id))
+                    self._send(Ended(explain(error), job_id=job_id))
+        finally:
+            os._exit(0)  # The window has gone, even if it was killed: do not go on using its user's processor.
+
+    def _take(self, request: Request) -> None:
+        with self._change:
+            if isinstance(request, Cancel):
+                self._cancelled.add(request.job_id)
+            elif isinstance(request, KeysEntered):
+                entered_keys.clear()
+                entered_keys.update(request.keys)
+            elif isinstance(request, StopCapture):
+                self._stopped.add(request.job_id)
+            elif isinstance(request, PlayheadMoved):
+                self._playhead_moved = request
+            else:
+                self._waiting.append(request)
+                self._change.notify()
 
     def _run(self, job: Job) -> None:
         error = None

@@ -18,6 +18,21 @@ _CONVNET_SIZE = 20  # The size of each ConvNet's output.
 _HEADS = 2
 
 
+class AveragePool(nn.Module):
+    """Adaptive average pooling, an axis at a time. Apple's GPUs lack torch's own in 3D, and for uneven sizes."""
+
+    def __init__(self, sizes: tuple[int, ...]) -> None:
+        super().__init__()
+        self._sizes = sizes
+
+    def forward(self, values: Tensor) -> Tensor:
+        for size in self._sizes:  # Each axis in turn is moved to the end, so they finish in their first order.
+            length = values.shape[2]
+            shares = functional.adaptive_avg_pool1d(torch.eye(length), size)  # (length, size), made on the CPU.
+            values = values.movedim(2, -1) @ shares.to(values)
+        return values
+
+
 class _ConvNet(nn.Module):
     """Time is averaged away last, and place is kept, since where the ball goes is what a caption tells."""
 
@@ -25,9 +40,7 @@ class _ConvNet(nn.Module):
         self, dimensions: int, channels: tuple[int, ...], pool: tuple[int, ...], kept: tuple[int, ...]
     ) -> None:
         super().__init__()
-        conv, norm, shrink, squeeze = (
-            getattr(nn, f"{kind}{dimensions}d") for kind in ("Conv", "BatchNorm", "MaxPool", "AdaptiveAvgPool")
-        )
+        conv, norm, shrink = (getattr(nn, f"{kind}{dimensions}d") for kind in ("Conv", "BatchNorm", "MaxPool"))
         layers: list[Any] = [norm(channels[0], momentum=0.3)]
         for before, after in pairwise(channels):
             layers += [
@@ -38,7 +51,7 @@ class _ConvNet(nn.Module):
             ]
         self.layers = nn.Sequential(
             *layers,
-            squeeze(kept),
+            AveragePool(kept),
             nn.Flatten(),
             nn.Dropout(0.5),
             nn.Linear(channels[-1] * math.prod(kept), _CONVNET_SIZE),

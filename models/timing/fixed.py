@@ -25,7 +25,7 @@ class FixedRule(NamedTuple):
 
     def spans(self, length_ms: int) -> np.ndarray:
         if self.shares:
-            return np.array(self.shares) * length_ms
+            return np.array([(start * length_ms, end * length_ms) for start, end in self.shares])
         return np.array(list(pairwise([*range(0, length_ms, 1000 * self.seconds), length_ms])), float)
 
     def __str__(self) -> str:

@@ -62,10 +62,11 @@ class ProposalNetwork(nn.Module):
         for layer in self.context:
             hidden = hidden + torch.relu(layer(hidden))
         hidden = hidden.T  # (steps + 1, width)
-        starts, ends = torch.as_tensor(self._grid(len(features)), device=hidden.device).long().T
+        starts, ends = torch.as_tensor(self._grid(len(features)).astype(np.int64), device=hidden.device).T
         lengths = ends - starts
         # Linear layers go over the steps before the spans are gathered, since there are far fewer steps.
         at_start, at_end, of_mean, of_peak = self.parts
+        assert isinstance(of_mean, nn.Linear)
         sums = functional.linear(hidden, of_mean.weight).cumsum(0)
         means = (_rows(sums, ends - 1) - _rows(sums, starts)) / lengths[:, None] + of_mean.bias
         peaks = of_peak(_peaks(hidden, starts + 1, ends))
@@ -76,10 +77,10 @@ class ProposalNetwork(nn.Module):
         """`wanted` are rows of starts and ends, in steps."""
         boundaries, completeness = self(features)
         spans = self._grid(len(features))
-        fits = completeness.new_tensor(tiou(spans, wanted).max(1, initial=0))
+        fits = completeness.new_tensor(tiou(spans, wanted).max(1, initial=0).astype(np.float32))
         weights = 1 + 10 * fits**4  # Good spans are few.
         misses = functional.binary_cross_entropy_with_logits(completeness, fits, reduction="none")
-        targets = boundaries.new_tensor(_boundary_targets(len(features), wanted))
+        targets = boundaries.new_tensor(_boundary_targets(len(features), wanted).astype(np.float32))
         boundary_loss = functional.binary_cross_entropy_with_logits(
             boundaries, targets, pos_weight=targets.new_tensor([4, 4, 1])
         )

@@ -45,7 +45,7 @@ class Selector(nn.Module):
             free = self._unchosen(chosen, len(keys))
             scores = self._scores(keys, state, proposals, chosen, len(features))
             odds = scores[free].float().softmax(0).clamp(1e-6, 1 - 1e-6)
-            fits = odds.new_tensor(target[free])
+            fits = odds.new_tensor(target[free].astype(np.float32))
             losses.append(-(fits * odds.log() + (1 - fits) * (-odds).log1p()).sum())
             best = int((target * free).argmax())
             if best != _EOS:
@@ -87,7 +87,7 @@ class Selector(nn.Module):
     def _begin(self, features: Tensor, proposals: np.ndarray) -> tuple[Tensor, Tensor, Tensor]:
         """EOS and each proposal as a vector, (1 + proposals, size), and as a key; and the pointer's first state."""
         steps = self.encoder(features)
-        spans = torch.as_tensor(proposals[:, :2], device=features.device).long()
+        spans = torch.as_tensor(proposals[:, :2].astype(np.int64), device=features.device)
         lengths = spans[:, 1] - spans[:, 0]
         starts, rows = spans[:, 0].unique(return_inverse=True)  # Proposals that start together share one reading.
         inside = (starts[:, None] + torch.arange(int(lengths.max()), device=steps.device)).clamp(max=len(steps) - 1)

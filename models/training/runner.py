@@ -17,6 +17,7 @@ from commentary_studio.core.jobs.messages import Event, Notice, Progress, Report
 from commentary_studio.core.runs.data import Dataset, Sample
 from commentary_studio.core.runs.run import ModelCard, Run
 from commentary_studio.models.features.series import Series, check_fits, read_series
+from commentary_studio.models.runtime.devices import is_out_of_memory
 from commentary_studio.models.training.loop import Fitting, Stage, Validation, accelerator_for
 
 _OPEN_FILES = 10_240  # The most that macOS allows.
@@ -98,7 +99,7 @@ def train(run: Run, report: Report) -> None:
         for stage in recipe.stages(bench, config):
             Fitting(run, stage, accelerator, report, partial(_write_card, bench, stage)).fit()
     except (MemoryError, RuntimeError) as error:
-        if isinstance(error, MemoryError | torch.OutOfMemoryError) or "allocate memory" in str(error):
+        if isinstance(error, MemoryError) or is_out_of_memory(error) or "allocate memory" in str(error):
             raise StudioError(_OUT_OF_MEMORY) from error
         raise
     finally:

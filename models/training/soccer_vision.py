@@ -128,7 +128,7 @@ def triplet_stage(
         loss=loss,
         validate=validate,
         config=config if config.nearest else msgspec.structs.replace(config, epochs=config.triplet_epochs),
-        untuned=(lambda: validate().score) if config.nearest else None,
+        untuned=validate if config.nearest else None,
     )
 
 

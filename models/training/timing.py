@@ -145,7 +145,7 @@ class _Task:
             self._bench.report(Notice(f"{problem} Raise longest_steps or step_ms to reach them."))
 
     def _windows_in(self, sample: Sample, video_count: int) -> int:
-        """How many windows an epoch draws from the sample. A short video has just one, repeated to fill a small epoch."""
+        """How many windows an epoch draws from it. A short video has just one, repeated to fill a small epoch."""
         count = math.ceil(self._end_ms(sample) / (self._config.window_steps * self._config.step_ms))
         if count == 1:
             return min(self._config.windows_per_video, max(1, _FULL_EPOCH // video_count))

@@ -1,4 +1,3 @@
-import resource
 import subprocess
 import sys
 import time
@@ -14,6 +13,7 @@ from commentary_studio.core.recording.mixdown import sound_between
 from commentary_studio.core.recording.tape import unfinished_tapes
 from support import clock_video, heard, needs_data, onsets_ms, passages
 
+resource = pytest.importorskip("resource")
 PATIENCE = 600_000
 
 

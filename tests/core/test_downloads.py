@@ -6,10 +6,13 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 from huggingface_hub import constants
+from huggingface_hub.utils._shared_blobs import publish_blob_to_shared_store
+from local_hub import serving, write_sharded_model
 
 from commentary_studio import StudioError
 from commentary_studio.core.catalogue.downloads import installed_folder, model_folder
 from commentary_studio.core.catalogue.storage import bytes_used, remove_model
+from commentary_studio.core.jobs.messages import Cancelled
 from commentary_studio.core.runs.models import find_model
 from support import ignore, studio
 
@@ -104,3 +107,51 @@ def test_a_download_cut_short_is_no_model_and_the_next_try_completes_it(tmp_path
         limit[0] = None
         assert (model_folder(row, ignore) / "weights.onnx").read_bytes() == content
         hub.shutdown()
+
+
+def made_up(name, **fields):
+    return replace(SMALLEST, source=f"tests/{name}", commit="", **fields)
+
+
+def test_a_model_in_xet_storage_is_counted_once_and_can_be_cancelled(tmp_path, monkeypatch):
+    def cancel(event):
+        if event.done:
+            raise Cancelled
+
+    monkeypatch.setattr(constants, "HF_HUB_DISABLE_XET", False)
+    folder = write_sharded_model(tmp_path / "served")
+    events = []
+    with serving(folder, "a" * 40, headers={"X-Xet-Hash": "b" * 64, "X-Xet-Refresh-Route": "/token"}):
+        with pytest.raises(Cancelled):
+            model_folder(made_up("model"), cancel)
+        assert installed_folder(made_up("model")) is None
+        model_folder(made_up("model"), events.append)
+    total = sum(file.stat().st_size for file in folder.iterdir())
+    assert [event.done for event in events].count(total) == 1
+    assert constants.HF_HUB_DISABLE_XET is False
+
+
+@pytest.mark.parametrize("files", [(), ("config.json",)])
+def test_removing_frees_shared_bytes_once_no_other_model_uses_them(tmp_path, files):
+    rows = [made_up(name, files=files) for name in ("one", "other")]
+    for row in rows:
+        with serving(write_sharded_model(tmp_path / row.source.replace("/", "-")), "a" * 40):
+            config = model_folder(row, ignore) / "config.json"
+        size = config.stat().st_size
+        assert publish_blob_to_shared_store(
+            blob_path=str(config.resolve()), xet_hash="b" * 64, cache_dir=constants.HF_HUB_CACHE, expected_size=size
+        )
+    payload = config.resolve()
+    assert remove_model(rows[0])
+    assert (installed_folder(rows[0]), config.exists()) == (None, True)
+    assert remove_model(rows[1])
+    assert not payload.exists()
+
+
+def test_a_gated_model_says_how_to_get_in(tmp_path):
+    folder = write_sharded_model(tmp_path / "served")
+    with (
+        serving(folder, "a" * 40, refused=["/resolve/"], headers={"X-Error-Code": "GatedRepo"}),
+        pytest.raises(StudioError, match=r"gated.*HF_TOKEN"),
+    ):
+        model_folder(made_up("model"), ignore)

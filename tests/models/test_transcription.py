@@ -5,6 +5,7 @@ import jiwer
 import numpy as np
 import pytest
 import soundfile
+import torch
 from hypothesis import given
 from hypothesis import strategies as st
 from transformers.models.whisper.english_normalizer import EnglishTextNormalizer
@@ -23,6 +24,8 @@ from commentary_studio.core.recording.settings import TranscriptionSettings
 from commentary_studio.core.runs.models import find_model
 from commentary_studio.models.asr.transcription import transcribe
 from commentary_studio.models.asr.utterances import in_lines
+from commentary_studio.models.asr.whisper import is_looping
+from commentary_studio.models.runtime.loading import model_cache
 from support import ignore, needs_data, passages, studio
 
 NOISE = np.random.default_rng(0).normal(0, 1, 60 * RATE)
@@ -95,3 +98,28 @@ def test_lines_keep_every_word_and_break_at_long_pauses(timings):
     lines = list(in_lines(words))
     assert [word for line in lines for word in line] == words
     assert all(b.start_ms - a.end_ms < 700 for line in lines for a, b in pairwise(line))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "அவர் பந்தை வேகமாக முன்னோக்கி உதைக்கிறார். கோல்காப்பாளர் இடது பக்கம் பாய்ந்து அதைத் தடுக்கிறார். "
+        "ரசிகர்கள் அனைவரும் எழுந்து நின்று கைதட்டுகிறார்கள். இரண்டாவது பாதியில் இதுவே சிறந்த வாய்ப்பாக இருந்தது.",
+        "เขาเตะบอลไปข้างหน้าอย่างรวดเร็ว ผู้รักษาประตูพุ่งไปทางซ้ายและรับไว้ได้ แฟนบอลทุกคนลุกขึ้นยืนปรบมือ "
+        "นี่เป็นโอกาสที่ดีที่สุดของครึ่งหลัง และตอนนี้ทีมเยือนกำลังเตรียมเปลี่ยนตัวผู้เล่นอีกหนึ่งคน",
+    ],
+)
+def test_speech_in_a_script_of_many_bytes_is_not_taken_for_a_loop(text):
+    assert (is_looping(text), is_looping(text[:20] * 10)) == (False, True)
+
+
+@pytest.mark.slow
+@needs_data
+def test_speech_that_needs_more_tokens_than_fit_is_heard_in_parts(hear, monkeypatch):
+    whisper = model_cache.get(find_model(DEFAULT_SPEECH, "speech"), torch.device("cpu"), ignore)
+    assert [whisper.language_code(name) for name in ("Mandarin", "castilian", "pt-BR")] == ["zh", "es", "pt"]
+    monkeypatch.setattr(whisper, "most_tokens", 28)  # English now overflows, as Hindi does at the real limit.
+    file, said = passages()[0]
+    written = " ".join(line.text for line in hear(read_mono(file), language="en", device="cpu").lines)
+    assert len(said.split()) > 24
+    assert jiwer.cer(said.lower(), written.lower()) < 0.1

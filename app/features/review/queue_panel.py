@@ -1,5 +1,6 @@
 """The correction queue's panel. Every key works from its one text box."""
 
+import sys
 from collections.abc import Mapping
 
 from PySide6.QtCore import QEvent, QMargins, Qt, Signal
@@ -39,6 +40,8 @@ class _QueueBox(TextBox):
             signals = {Qt.Key.Key_Tab: self.next_wording_wanted, Qt.Key.Key_PageDown: self.skipped}
             if is_untouched:  # Once a word is being changed, Del deletes a letter.
                 signals[Qt.Key.Key_Delete] = self.marked_false
+            if is_untouched and sys.platform == "darwin":  # A Mac's Delete key is Backspace.
+                signals[Qt.Key.Key_Backspace] = self.marked_false
             for key, signal in signals.items():
                 if event.key() == key and not self.isReadOnly():
                     signal.emit()

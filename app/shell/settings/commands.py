@@ -1,5 +1,6 @@
 """Preferences, the theme, keys, models, and checking this computer."""
 
+import threading
 from dataclasses import dataclass
 from importlib.metadata import version
 from typing import Any
@@ -15,6 +16,7 @@ from commentary_studio.app.shell.settings.keys_dialog import KeysDialog
 from commentary_studio.app.shell.settings.models_dialog import ModelsDialog
 from commentary_studio.app.shell.settings.preferences_dialog import PreferencesDialog
 from commentary_studio.app.widgets.theme import apply_theme
+from commentary_studio.core.base import cache
 from commentary_studio.core.base.log import log_file
 from commentary_studio.core.preferences import Preferences
 
@@ -28,7 +30,10 @@ class SettingsCommands(Commands):
     def edit_preferences(self) -> None:
         dialog = PreferencesDialog(self.dialogs.parent, self.preferences, self.edit_keys, self.manage_models)
         if dialog.ask():
+            size_before = self.preferences.cache_bytes
             dialog.store_in(self.preferences)
+            if self.preferences.cache_bytes < size_before:
+                threading.Thread(target=cache.trim, args=(self.preferences.cache_bytes,), daemon=True).start()
             self.set_theme(dialog.theme.currentData())
             self.preferences.save()
 

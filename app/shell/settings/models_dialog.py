@@ -11,6 +11,7 @@ from commentary_studio.app.services.background import BackgroundJob
 from commentary_studio.app.services.dialogs import Dialogs
 from commentary_studio.app.widgets.building import configured, plain_label
 from commentary_studio.app.widgets.form_dialog import FormDialog
+from commentary_studio.core.base import cache
 from commentary_studio.core.base.wording import counted
 from commentary_studio.core.catalogue import storage
 from commentary_studio.core.catalogue.downloads import describe_size, installed_folder, model_folder
@@ -88,7 +89,7 @@ class ModelsDialog(FormDialog):
             size = describe_size(used or row.megabytes * 1e6)
             item = QTreeWidgetItem(self.list, [row.title, _use_of(row), size, state])
             item.setTextAlignment(2, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
-        cached = storage.cache_bytes()
+        cached = cache.size_bytes()
         self.commands["clear"].setText(f"C&lear Cache ({describe_size(cached) if cached else 'empty'})")
         self.message.setText(message or (f"Models take {describe_size(sum(sizes))}." if any(sizes) else ""))
         self._enable()
@@ -149,7 +150,7 @@ class ModelsDialog(FormDialog):
             self._start(partial(storage.import_models, folder), lambda found: f"Added {counted(len(found), 'model')}.")
 
     def _clear(self) -> None:
-        self._start(lambda _: storage.clear_cache(), lambda _: "The cache is cleared.")
+        self._start(lambda _: cache.clear(), lambda _: "The cache is cleared.")
 
 
 def _use_of(row: ModelRow) -> str:

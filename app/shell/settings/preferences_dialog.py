@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from PySide6.QtWidgets import QPushButton, QWidget
+from PySide6.QtWidgets import QPushButton, QSpinBox, QWidget
 
 from commentary_studio.app.features.generate.dialogs import DEVICES, PRECISIONS
 from commentary_studio.app.features.generate.model_box import ModelBox
@@ -32,7 +32,10 @@ class PreferencesDialog(FormDialog):
         self.device = choice(DEVICES, usual.device)
         self.precision = choice(PRECISIONS, usual.precision)
         self.model = ModelBox(ModelChoice.of(usual))
+        self.cache_size = QSpinBox(minimum=1, maximum=10_000, suffix=" GB", value=preferences.cache_gigabytes)
+        self.cache_size.setToolTip("Beyond this size, what was used longest ago is dropped, and made again if needed.")
         self.form.addRow("&Theme", self.theme)
+        self.form.addRow("Cache si&ze", self.cache_size)
         self.form.addRow(plain_label("MODELS", "faint"))
         self.form.addRow("&Device", self.device)
         self.form.addRow("&Precision", self.precision)
@@ -51,6 +54,7 @@ class PreferencesDialog(FormDialog):
         preferences.generation = self.model.choice.set_in(generation)
         preferences.transcription = replace(self.transcription.settings, device=device)
         preferences.voice = self.voice.voice
+        preferences.cache_gigabytes = self.cache_size.value()
 
 
 def _button(text: str, on_click: Callable[[], None]) -> QPushButton:
