@@ -41,7 +41,7 @@ def evaluate(
     ] = False,
     spice: options.Spice = False,
     seed: Annotated[int, typer.Option(min=0, help="Of the bootstrap.")] = 0,
-    report: Annotated[Path | None, typer.Option(help="Also write the lines side by side, as .html or .csv.")] = None,
+    report: Annotated[Path | None, typer.Option(help="Also write a report, as .html, .csv, .md or .tex.")] = None,
     as_json: options.AsJson = False,
     metric: Annotated[
         list[str] | None, typer.Option(help="Only this metric, such as cider; repeat it for more.")

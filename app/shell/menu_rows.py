@@ -309,6 +309,7 @@ MENUS: MenuRows[StudioApp] = {
         *map(_tag_item, (*range(1, MOST_TAGS + 1), 0)),
         SEPARATOR,
         Item("own_tags", "Your Own Tags…", "", lambda app: app.tags.edit_own_tags()),
+        Item("tagger", "Your Name…", "", lambda app: app.tags.edit_name()),
     ),
     "&Soccer": (
         Item("soccernet", "Open SoccerNet Matches…", "", lambda app: app.matches.open_folder(), icon="soccer"),

@@ -14,7 +14,7 @@ from commentary_studio.models.pipeline.scoring import check_lines
 
 
 def print_doubts(tracks: Tracks, verdicts: dict[str, Verdict]) -> None:
-    scored = [pair for case, lines in tracks.items() for pair in _confidences(case, lines) if pair[0].key in verdicts]
+    scored = [pair for case, lines in tracks.items() for pair in confidences(case, lines) if pair[0].key in verdicts]
     for split in ("tuning", "held-out", "all"):
         own = [(verdicts[line.key].verdict, confidence) for line, confidence in scored if in_split(line.video, split)]
         true = [confidence for verdict, confidence in own if verdict == "true"]
@@ -24,7 +24,7 @@ def print_doubts(tracks: Tracks, verdicts: dict[str, Verdict]) -> None:
             print(f"{split}: doubts {_doubted(false)} false and {_doubted(true)} true lines; area under ROC {area:.2f}")
 
 
-def _confidences(case: Case, lines: list[Line]) -> list[tuple[Line, float]]:
+def confidences(case: Case, lines: list[Line]) -> list[tuple[Line, float]]:
     by_id = {(said := Utterance(line.start_ms, line.end_ms, line.text)).id: (line, said) for line in lines}
     found = []
 
@@ -38,5 +38,5 @@ def _confidences(case: Case, lines: list[Line]) -> list[tuple[Line, float]]:
     return found
 
 
-def _doubted(confidences: list[float]) -> str:
-    return f"{sum(own < DOUBTFUL_BELOW for own in confidences)} of {len(confidences)}"
+def _doubted(values: list[float]) -> str:
+    return f"{sum(own < DOUBTFUL_BELOW for own in values)} of {len(values)}"

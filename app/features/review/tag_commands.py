@@ -1,7 +1,7 @@
 """Error tags and notes, on the selected lines or on any others."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from commentary_studio.app.services.commands import Commands
 from commentary_studio.app.services.dialogs import Dialogs
@@ -48,3 +48,11 @@ class TagCommands(Commands):
                 f"There are keys for {room} tags of your own, and a tag cannot hold a colon or a semicolon."
             )
         self.session.do(Edit("Change tags", settings=((SETTING, before, own),)))
+
+    def edit_name(self) -> None:
+        name = self.dialogs.text("Your name", "Your tags and recordings go under this name", self.preferences.user_name)
+        if name and name.strip():
+            if any(mark in name for mark in ":;"):
+                raise StudioError("A name cannot hold a colon or a semicolon.")
+            self.preferences.recording = replace(self.preferences.recording, annotator=name.strip())
+            self.preferences.save()
