@@ -1,5 +1,6 @@
 """The bench and the correction queue on a large data set, and the memory that scoring takes."""
 
+import gc
 import os
 import random
 import tempfile
@@ -9,11 +10,13 @@ from dataclasses import replace
 from pathlib import Path
 
 from PySide6.QtCore import QEventLoop, Qt, QTimer
+from PySide6.QtMultimedia import QVideoFrame
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 import commentary_studio
 from benchmarks.common import DATA, run_cold
+from benchmarks.truth.videos import list_cases
 from benchmarks.window import milliseconds, report
 from commentary_studio import Track, Utterance, Video
 from commentary_studio.app.shell.launch import open_window
@@ -26,6 +29,7 @@ from commentary_studio.core.project.matching import by_author
 from commentary_studio.core.project.project import Project
 
 _VERDICTS = 60
+_PATIENCE_MS = 600_000
 
 
 def make_project(path: Path) -> Path:
@@ -34,8 +38,8 @@ def make_project(path: Path) -> Path:
     systems = {video.key: by_author(video.tracks[0], "machine") for video in second}
     videos = [replace(own, tracks=(*own.tracks, systems[own.key])) for own in first if own.key in systems]
     dice = random.Random(0)
-    for file in sorted((DATA / "unedited").rglob("*.mp4")):
-        video = describe_video(file)
+    for case in list_cases("all", copies=False):
+        video = describe_video(case.path)
         lines = []
         for start_ms in range(0, video.duration_ms - 2000, 3000):
             evidence = Evidence(text="A line.", span=(start_ms, start_ms + 2000), confidence=dice.random() / 3)
@@ -53,7 +57,9 @@ def wait_until(is_done: Callable[[], object]) -> None:
     timer = QTimer(interval=2)
     timer.timeout.connect(lambda: loop.quit() if is_done() else None)
     timer.start()
+    QTimer.singleShot(_PATIENCE_MS, loop, loop.quit)
     loop.exec()
+    assert is_done(), "it never happened"
 
 
 def measure_bench(app: StudioApp) -> None:
@@ -66,15 +72,21 @@ def measure_bench(app: StudioApp) -> None:
     print(f"The lines are on show after {time.perf_counter() - began:.2f} s")
     wait_until(lambda: table.rows[0].scores)
     print(f"They have their first scores after {time.perf_counter() - began:.1f} s")
-    wait_until(lambda: panel.comparison.is_whole)
-    print(f"Every metric is there after {time.perf_counter() - began:.0f} s")
     table.setCurrentIndex(table.model().index(3, 1))
 
     def sort(number: int) -> None:
         panel.order.setCurrentIndex(number % panel.order.count())
         table.viewport().repaint()
 
-    report("Sorting", [milliseconds(lambda number=number: sort(number)) for number in range(1, 21)])
+    def measure_sorting(title: str) -> None:
+        report(title, [milliseconds(lambda number=number: sort(number)) for number in range(1, 21)])
+
+    measure_sorting("Sorting while the metrics are computed")
+    wait_until(lambda: panel.comparison.evaluation.settings)
+    print(f"The table of scores is there after {time.perf_counter() - began:.0f} s")
+    wait_until(lambda: panel.comparison.is_whole)
+    print(f"Each line has its similarity after {time.perf_counter() - began:.0f} s")
+    measure_sorting("Sorting")
 
 
 def measure_queue(app: StudioApp) -> None:
@@ -83,13 +95,16 @@ def measure_queue(app: StudioApp) -> None:
         shown = []
         start_ms, end_ms = app.playback.loop
 
-        def note(position_ms: int) -> None:
-            if app.playback.shows_moving_picture and start_ms - 100 <= position_ms < end_ms:
-                shown.append(position_ms)
+        def note(frame: QVideoFrame) -> None:
+            if frame.isValid() and start_ms - 100 <= frame.startTime() / 1000 < end_ms and app.playback.playing:
+                shown.append(frame.startTime())
 
-        app.playback.moved.connect(note)
+        sink = app.playback.player.videoSink()
+        sink.videoFrameChanged.connect(note)
+        if app.playback.own_picture:  # The studio decodes an unusual video itself.
+            app.playback.own_picture.arrived.connect(lambda: shown.append(start_ms))
         wait_until(lambda: shown)
-        app.playback.moved.disconnect(note)
+        sink.videoFrameChanged.disconnect(note)
 
     app.menus.actions["queue"].trigger()
     times = []
@@ -113,6 +128,7 @@ def measure_scoring(folder: Path) -> None:
 
 
 def main() -> None:
+    gc.set_threshold(50_000)  # As in the program.
     with tempfile.TemporaryDirectory() as folder:
         os.environ[HOME_VARIABLE] = folder
         measure_scoring(Path(folder))

@@ -59,6 +59,7 @@ class Session(QObject):
     selection_changed = Signal()  # The current track, or the lines chosen in it.
     flags_changed = Signal()  # Or something else that is known about lines without being in the project.
     drag_changed = Signal()
+    hurried = Signal()
     noticed = Signal(str)  # For the banner.
     said = Signal(str)  # For the status bar.
 
@@ -78,6 +79,7 @@ class Session(QObject):
         self._sounds: Sounds | None = None
         self.only_track_id: str | None = None  # While recording by the protocol, nothing else may be seen.
         self.is_recording = False
+        self.is_hurrying = False
         self.filter_name = ""
         self._adopt(project)
 
@@ -174,8 +176,19 @@ class Session(QObject):
             self._enter_video(video_id)
             self.video_changed.emit()
             self.selection_changed.emit()
-            with self.reporting():
-                self.project.store_setting("video", video_id)
+            if not self.is_hurrying:
+                with self.reporting():
+                    self.project.store_setting("video", video_id)
+
+    @contextmanager
+    def hurrying(self) -> Iterator[None]:
+        """For a jump that must be quick. Where the user was looking is not stored, and the menus wait until its end."""
+        self.is_hurrying = True
+        try:
+            yield
+        finally:
+            self.is_hurrying = False
+            self.hurried.emit()
 
     def select(self, track_id: str, line_ids: Iterable[str] = ()) -> None:
         selection = frozenset(line_ids)
@@ -277,7 +290,7 @@ class Session(QObject):
         return self.project.setting(f"view/{self._video_id}", {}).get(name, default)
 
     def remember_view(self, **state: object) -> None:
-        if self.video:
+        if self.video and not self.is_hurrying:
             name = f"view/{self._video_id}"
             with self.reporting():
                 self.project.store_setting(name, self.project.setting(name, {}) | state | {"track": self._track_id})

@@ -28,6 +28,9 @@ from commentary_studio.core.project.connection import SUFFIX
 from commentary_studio.core.project.project import Project
 from commentary_studio.resources import ICON
 
+# Painting hands Python's lock to a busy thread hundreds of times. At Python's own 5 ms each, the window would stall.
+_SWITCH_SECONDS = 0.0001
+
 
 def run_window(paths: Sequence[Path], demo: GenerationSettings | None = None, *, only_soccer: bool = False) -> int:
     """With `demo`, the samples open and their commentary starts at once."""
@@ -47,6 +50,7 @@ def run_window(paths: Sequence[Path], demo: GenerationSettings | None = None, *,
 
 
 def open_window(paths: Sequence[Path] = ()) -> StudioApp:
+    sys.setswitchinterval(_SWITCH_SECONDS)
     preferences = Preferences.load()
     apply_theme(preferences.theme)
     notices: list[str] = []

@@ -37,6 +37,8 @@ class Menus(Generic[App]):
             self.actions[item.name].setToolTip(item.title + hint)
 
     def refresh(self) -> None:
+        if self._session.is_hurrying:
+            return
         for item in self._items:
             action = self.actions[item.name]
             is_allowed = item.while_recording if self._session.is_recording else item.needs

@@ -32,7 +32,8 @@ class Widener:
 
     def restore(self) -> None:
         if self._usual_width is not None:
-            self._script.raise_()
+            if any(panel.is_on_show for panel in self._panels):
+                self._script.raise_()
             self._window.setCorner(Qt.Corner.BottomRightCorner, Qt.DockWidgetArea.BottomDockWidgetArea)
             self._window.resizeDocks([self._script], [self._usual_width], Qt.Orientation.Horizontal)
             self._usual_width = None

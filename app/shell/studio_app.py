@@ -314,6 +314,7 @@ class StudioApp:
         self.welcome.project_chosen.connect(self._open_path, Qt.ConnectionType.QueuedConnection)
         self.session.noticed.connect(self.banner.add)
         self.session.opened.connect(self._show_project)
+        self.session.hurried.connect(self.menus.refresh)
         self.script.editor.saving_failed.connect(self.status.show_saving_failed)
         for signal in (self.session.edited, self.session.selection_changed, self.playback.changed, self.marked.changed):
             signal.connect(self.menus.refresh)

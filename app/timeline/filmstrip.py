@@ -11,14 +11,18 @@ from commentary_studio.core.base.errors import StudioError
 from commentary_studio.core.media.reader import MediaInfo, VideoReader
 
 _MOST_KEPT = 400
+_PLAYERS_START_SECONDS = 0.4  # A filmstrip that gives way leaves the processor to the player for so long.
 
 
 class Filmstrip(QObject):
     arrived = Signal()
 
-    def __init__(self, path: Path, info: MediaInfo, height: int, pixel_ratio: float) -> None:
+    def __init__(
+        self, path: Path, info: MediaInfo, height: int, pixel_ratio: float, *, gives_way: bool = False
+    ) -> None:
         super().__init__()
         self.path = path
+        self._wait_seconds = _PLAYERS_START_SECONDS if gives_way else 0
         self.duration_ms = info.duration_ms
         true_width = round(height * info.width / info.height)
         self.tile_width = min(max(true_width, height // 2), height * 3)  # An extreme shape is squeezed.
@@ -45,6 +49,9 @@ class Filmstrip(QObject):
         self._thread.join()
 
     def _decode(self) -> None:
+        with self._change:
+            if self._change.wait_for(lambda: self._closed, self._wait_seconds):
+                return
         try:
             with VideoReader(self.path) as reader:
                 while (time_ms := self._next_wanted()) is not None:

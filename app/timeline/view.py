@@ -336,7 +336,9 @@ class Timeline(QAbstractScrollArea):
             return
         self._close_filmstrip()
         if reader:
-            self.filmstrip = Filmstrip(reader.path, reader.info, FILM_HEIGHT, self.devicePixelRatioF())
+            self.filmstrip = Filmstrip(
+                reader.path, reader.info, FILM_HEIGHT, self.devicePixelRatioF(), gives_way=self.session.is_hurrying
+            )
             self.filmstrip.arrived.connect(self._repaint_film)
         self.viewport().update()
 

@@ -94,7 +94,12 @@ def test_the_queue_is_worked_by_keys_across_videos_and_resumes(two, qtbot, launc
 
     choosy = with_details(made(3000, "third", 0.3), Details(alternatives=("other",)))
     give(two, "model", "generated", [made(0, "second", 0.2), choosy], [made(0, "last", 0.9), made(3000, "first", 0.1)])
+    two.compare.show()
+    qtbot.wait(50)
     two.menus.actions["queue"].trigger()
+    qtbot.waitUntil(lambda: two.queue_panel.is_on_show)
+    qtbot.wait(50)
+    assert two.queue_panel.is_on_show
     panel = two.queue_panel.built
     assert (panel.box.text, two.session.video.name, two.playback.loop) == ("first", "b", (2800, 5000))
     press(Key.Key_Delete)

@@ -131,12 +131,13 @@ class QueueRunner(QObject):
             return
         place = self.waiting[0]
         span = max(0, line.start_ms - _LEAD_IN_MS), line.end_ms
-        self._is_own_step = True
-        self._session.show_video(place.video_id)
-        self._session.select(place.track_id, [line.id])
-        self._is_own_step = False
-        self._playback.seek(span[0])
-        self._playback.set_loop(span)
-        self._playback.play()
+        with self._session.hurrying():
+            self._is_own_step = True
+            self._session.show_video(place.video_id)
+            self._session.select(place.track_id, [line.id])
+            self._is_own_step = False
+            self._playback.seek(span[0])
+            self._playback.set_loop(span)
+            self._playback.play()
         self._shown_at = time.monotonic()
         self.changed.emit()

@@ -1,7 +1,9 @@
 """Error tags and notes, on the selected lines or on any others."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+
+import msgspec
 
 from commentary_studio.app.services.commands import Commands
 from commentary_studio.app.services.dialogs import Dialogs
@@ -54,5 +56,5 @@ class TagCommands(Commands):
         if name and name.strip():
             if any(mark in name for mark in ":;"):
                 raise StudioError("A name cannot hold a colon or a semicolon.")
-            self.preferences.recording = replace(self.preferences.recording, annotator=name.strip())
+            self.preferences.recording = msgspec.structs.replace(self.preferences.recording, annotator=name.strip())
             self.preferences.save()

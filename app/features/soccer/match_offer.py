@@ -40,7 +40,8 @@ class MatchOffer(QFrame):
     def _look(self) -> None:
         self.hide()
         video = self._session.video
-        if video and video.path and video.match is None and not self._session.view_state(_DECLINED):
+        is_unwanted = self._session.is_hurrying or self._session.view_state(_DECLINED)
+        if video and video.path and video.match is None and not is_unwanted:
             path = Path(video.path)
             job = BackgroundJob(self, lambda report: looks_like_a_match(path), lambda: None)
             job.succeeded.connect(partial(self._show_verdict, video.id))

@@ -91,10 +91,13 @@ def compare_tracks(
     if is_large:
         report(Interim(comparison))
         rows, row_score = score_rows(rows, Scorer(replace(settings, metrics=("rouge_l",)), report))
-        report(Interim(replace(comparison, rows=with_sort_keys(rows), row_score=row_score)))
+        comparison = replace(comparison, rows=with_sort_keys(rows), row_score=row_score)
+        report(Interim(comparison))
     systems = systems_named(names, videos, reference)
     scorer = Scorer.suited_to(systems, settings, report)
     evaluation = scorer.evaluate(systems)
+    if is_large:
+        report(Interim(replace(comparison, evaluation=evaluation)))
     rows, row_score = score_rows(rows, scorer)
     return Comparison(
         reference=reference,

@@ -26,9 +26,9 @@ MEANINGS = {
     "tiou_matched": "Wording, where spans match",
     "soda_c": "Wording and timing, in order",
     "soccernet": "Wording, within 30 s",
-    "supported": "Passes the picture check",
-    "repetition": "Says a recent line again",
-    "over_speech": "Talks over people",
+    "supported": "% of lines that pass the check",
+    "repetition": "% of lines said before",
+    "over_speech": "% of its time over speech",
 }
 
 

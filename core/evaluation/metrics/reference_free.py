@@ -53,9 +53,9 @@ def _over_speech(case: Case, report: Report) -> Counts:
 
 # By name: the title, how a video is counted, and why there may be nothing to count.
 FIGURES: dict[str, tuple[str, Callable[[Case, Report], Counts], str]] = {
-    "supported": ("Supported by the picture, %", _supported, "its lines have not been checked against the picture"),
-    "repetition": ("Repeated lines, %", _repeated, "there are no lines"),
-    "over_speech": ("Over the video's speech, %", _over_speech, "the videos' files are not at hand"),
+    "supported": ("Picture support", _supported, "the lines have not been checked against the picture"),
+    "repetition": ("Repetition", _repeated, "there are no lines"),
+    "over_speech": ("Speech overlap", _over_speech, "the videos' files are not at hand"),
 }
 
 

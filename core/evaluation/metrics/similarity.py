@@ -11,7 +11,7 @@ from commentary_studio.core.evaluation.sentence_encoder import ENCODER_ROW, Sent
 from commentary_studio.core.jobs.messages import Progress, Report
 
 _BATCH_SIZE = 32
-_MOST_CACHED = 30_000  # About 46 MB of vectors.
+_MOST_CACHED = 50_000  # About 77 MB of vectors, unless one comparison has more.
 _cache: dict[str, np.ndarray] = {}  # It outlives a scorer, so that scoring again after an edit embeds only that line.
 
 
@@ -35,6 +35,7 @@ class Similarity:
                 self._vectors[text] = cached
         if len(_cache) > _MOST_CACHED:
             _cache.clear()
+            _cache.update(self._vectors)
         new_texts = sorted(set(texts) - self._vectors.keys(), key=len)
         for start in range(0, len(new_texts), _BATCH_SIZE):
             encoder = self._load_encoder()
