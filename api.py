@@ -48,6 +48,7 @@ _os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 _os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 _os.environ["USE_HUB_KERNELS"] = "NO"  # Or on a GPU, transformers would fetch code from the hub and run it.
 
+_SHORTEST_LIKELY_MS = 100
 _File = str | _PathLike[str]
 _Commentary = Track | Video | _Iterable[Video] | _File
 _Wording = _Callable[[list["_NDArray[_np.uint8]"], list[str]], str | None]
@@ -68,11 +69,12 @@ class Backend(_Protocol):
 # The functions import what they need themselves: every part of the program passes through this file as it starts.
 
 
-def read(path: _File) -> list[Video]:
-    """The videos of a commentary file, a project or a SoccerNet folder, each with its tracks."""
+def read(path: _File, *, track: str | None = None) -> list[Video]:
+    """The videos of a commentary file, a project or a SoccerNet folder, each with its tracks or with only `track`."""
+    from commentary_studio.core.domain.choosing import choose
     from commentary_studio.core.project.importing import read_any
 
-    return read_any(_Path(path), _warn)
+    return choose(read_any(_Path(path), _warn), None, track)
 
 
 def write(commentary: Track | Video | _Iterable[Video], path: _File, *, format: str | None = None) -> None:
@@ -111,6 +113,8 @@ def generate(
     spans = None if spans_ms is None else tuple((int(start), int(end)) for start, end in spans_ms)
     if bad := [span for span in spans or () if not 0 <= span[0] < span[1]]:
         raise StudioError(f"a span must end after it starts, at 0 or later: got {bad[0]}")
+    if spans and all(end - start < _SHORTEST_LIKELY_MS for start, end in spans):
+        _warn(f"Every span lasts under {_SHORTEST_LIKELY_MS} ms. spans_ms counts in milliseconds, and not in seconds.")
     made = Collector(_report)
     with (
         name_for(timing_model or DEFAULT_TIMING, "timing_models") as timing_name,
@@ -228,7 +232,7 @@ def evaluate(hypothesis: _Commentary, *references: _Commentary, metrics: _Iterab
     from commentary_studio.core.evaluation import in_memory
     from commentary_studio.core.evaluation.metrics.evaluation import ScoringSettings
 
-    settings = ScoringSettings(metrics=tuple(metrics))
+    settings = ScoringSettings(metrics=_names(metrics))
     [result] = in_memory.evaluate({"the hypothesis": hypothesis}, references, settings, _report).results
     return {name: score.value for name, score in result.scores.items() if score.value is not None}
 
@@ -241,7 +245,7 @@ def compare(
     from commentary_studio.core.evaluation.metrics.evaluation import ScoringSettings
     from commentary_studio.core.evaluation.metrics.presenting import score_rows
 
-    settings = ScoringSettings(metrics=tuple(metrics), seed=seed)
+    settings = ScoringSettings(metrics=_names(metrics), seed=seed)
     return score_rows(in_memory.evaluate(systems, references, settings, _report))
 
 
@@ -267,10 +271,16 @@ def add(project: _File, video: Video | _File, *tracks: Track) -> None:
     from commentary_studio.core.media.videos import describe_video
     from commentary_studio.core.project.project import Project
 
+    if not all(isinstance(track, Track) for track in tracks):
+        raise StudioError("`add` takes Track objects; a file's first one is read(path)[0].tracks[0]")
     video = video if isinstance(video, Video) else describe_video(_Path(video), _warn)
     with Project(_Path(project), create=True) as opened:
         new = [track for track in video.tracks if track.id not in opened.contents]
         opened.apply(add_videos(opened.contents, [replace(video, tracks=(*new, *tracks))]))
+
+
+def _names(names: _Iterable[str]) -> tuple[str, ...]:
+    return (names,) if isinstance(names, str) else tuple(names)
 
 
 def _group_of(utterance_model: object) -> str:

@@ -29,7 +29,7 @@ class Preferences(msgspec.Struct, kw_only=True):
     export_preset: str = "voiced"
     export_settings: ExportSettings | None = None  # As they were last changed from that preset's.
     export_folder: str = ""
-    cache_gigabytes: int = 10
+    cache_gigabytes: float = 10
     keys: dict[str, str] = msgspec.field(default_factory=dict)
     window_geometry: bytes = b""
     window_state: bytes = b""
@@ -52,7 +52,7 @@ class Preferences(msgspec.Struct, kw_only=True):
 
     @property
     def cache_bytes(self) -> int:
-        return self.cache_gigabytes * 10**9
+        return round(self.cache_gigabytes * 10**9)
 
     @property
     def user_name(self) -> str:

@@ -67,16 +67,20 @@ def test_a_back_end_is_checked_and_worded_and_can_judge_other_lines(sample, scri
 
 @pytest.mark.slow
 def test_an_installed_model_is_listed_and_runs_over_a_project(tmp_path, video):
-    (tmp_path / "mine.py").write_text("def tell(frames, previous):\n    return f'Mine {len(previous)}.'\n")
+    code = "import os\ndef tell(frames, previous):\n    assert not (previous and os.getenv('FAIL'))\n"
+    (tmp_path / "mine.py").write_text(f"{code}    return f'Mine {{len(previous)}}.'\n")
     (record := tmp_path / "mine-1.dist-info").mkdir()
     (record / "METADATA").write_text("Metadata-Version: 2.1\nName: mine\nVersion: 1\n")
     (record / "entry_points.txt").write_text("[commentary_studio.utterance_models]\nmy-model = mine:tell\n")
     api.add(project := tmp_path / "a.commentary", video, replace(REFERENCE, name="gold"))
     assert "my-model" in studio("models", "list", PYTHONPATH=str(tmp_path)).stdout
     options = "--utterance-model", "my-model", "--timing-from", project, "--track", "gold"
+    assert "mine.py" in studio("generate", project, *options, PYTHONPATH=str(tmp_path), FAIL="1").stderr
+    assert [track.name for track in api.read(project)[0].tracks] == ["gold", "my-model, unfinished"]
     result = studio("generate", project, *options, PYTHONPATH=str(tmp_path))
     assert result.returncode == 0, result.stderr
-    assert cues(api.read(project)[0].tracks[1]) == [(0, 2000, "Mine 0."), (3000, 5000, "Mine 1.")]
+    assert len(api.read(project)[0].tracks) == 2
+    assert cues(api.read(project, track="my-model")[0].tracks[0]) == [(0, 2000, "Mine 0."), (3000, 5000, "Mine 1.")]
 
 
 def test_scores_agreement_and_rows():
@@ -117,3 +121,20 @@ def test_the_example_prints_two_systems_with_intervals(tmp_path, sample, scripte
     table = subprocess.check_output([sys.executable, example, tmp_path, scripted.utterance_model], text=True)
     rows = {tuple(row.split()[:2]): row for row in table.splitlines()}
     assert (rows["brightness", "cider"].count("["), rows["studio", "cider"].count("[")) == (1, 2)
+
+
+@pytest.mark.parametrize("wrong", [track_of((0, 900, "a"), kind="machine"), track_of((0.5, 900, "a"))])
+def test_a_track_that_could_not_be_read_back_is_refused_and_harms_nothing(tmp_path, video, wrong):
+    api.add(project := tmp_path / "a.commentary", video, track_of((np.int64(0), 900.0, "fine")))
+    with pytest.raises(StudioError, match="cannot be stored"):
+        api.add(project, video, wrong)
+    assert [(row["end_ms"], row["text"]) for row in api.rows(project)] == [(900, "fine")]
+
+
+def test_folders_are_matched_by_name_and_a_missing_video_is_warned_of(tmp_path):
+    for name in ("gold/a", "gold/b", "full/a.en", "full/b.en", "part/a_ours"):
+        api.write(track_of((0, 900, f"a dog of {name}")), tmp_path / f"{name}.srt")
+    with pytest.warns(UserWarning) as caught:
+        rows = api.compare({name: tmp_path / name for name in ("full", "part")}, tmp_path / "gold", metrics="rouge_l")
+    assert [row["system"] for row in rows] == ["full", "part"]
+    assert any("“part” has only 1 of the 2 videos" in str(warning.message) for warning in caught)

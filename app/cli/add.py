@@ -58,10 +58,18 @@ def add(
     else:
         videos = choose(halves, video, track) if halves else reading.videos_in(source)
         videos += reading.tracks_in(others, videos)
+        if stored and len(videos) == 1 and not (videos[0].path or videos[0].key or videos[0].match):
+            advice = "If a column names the videos, give --column video=HEADING"
+            warn(f"{source.name} names none of the project's videos, and is a new video with no file. {advice}.")
     if dry_run:
         return
     with Project(project, create=True) as opened:
+        videos, known_names = matching.without_known(opened.contents, videos)
         opened.apply(add_videos(opened.contents, videos))
+        for name in known_names:
+            if by:
+                opened.apply(matching.set_author(opened.contents, name, by))
+            say(f"The project has “{name}” already{f', and it counts as the work of a {by}' if by else ''}.")
     say(f"Added {summary_of(videos)} to {project}")
     if by is None and not halves and any(own.kind == "reference" for each in videos for own in each.tracks):
         say("The commentary counts as a person's work, which training learns from. For a system's, give --by machine.")

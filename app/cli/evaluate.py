@@ -1,5 +1,6 @@
 """`evaluate`. It imports its metrics late, since the window starts through the command line."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal, cast, get_args
 
@@ -9,7 +10,10 @@ from commentary_studio.app.cli import options
 from commentary_studio.app.cli.console import ProgressBar, say, warn
 from commentary_studio.core.base.errors import StudioError
 from commentary_studio.core.base.files import check_writable, refuse_overwriting
+from commentary_studio.core.domain.doubts import THRESHOLD_SETTING, threshold
 from commentary_studio.core.formats.json_text import dump_json
+from commentary_studio.core.project.connection import is_project
+from commentary_studio.core.project.project import Project
 
 if TYPE_CHECKING:
     from commentary_studio.core.evaluation.metrics.evaluation import Evaluation, InnerName, ScoringSettings
@@ -28,7 +32,7 @@ def evaluate(
     ],
     reference: Annotated[list[Path] | None, typer.Option(help="A file, folder or project; repeat it for more.")] = None,
     video: options.VideoName = None,
-    track: options.TrackName = None,
+    track: Annotated[list[str] | None, typer.Option(help="Only this track; repeat it for more.")] = None,
     reference_track: Annotated[str | None, typer.Option(help="Only this track of the references.")] = None,
     reference_column: Annotated[str | None, typer.Option(help="A table's column of references.")] = None,
     prediction_column: Annotated[str | None, typer.Option(help="A table's column of predictions.")] = None,
@@ -63,7 +67,6 @@ def evaluate(
         _check_report(report, [*hypotheses, *references])
     choice = Choice(
         video=video,
-        track=track,
         reference_track=reference_track,
         prediction_column=prediction_column,
         reference_column=reference_column,
@@ -78,7 +81,9 @@ def evaluate(
         seed=seed,
         metrics=tuple(metric or ()),
     )
-    systems = _read_systems(hypotheses, references, choice, settings)
+    _use_threshold_of(hypotheses[0])
+    choices = [replace(choice, track=name) for name in track] if track else [choice]
+    systems = _read_systems(hypotheses, references, choices, settings)
     evaluation = _score(systems, settings, report)
     if as_json:
         print(dump_json(presenting.as_json(evaluation)))
@@ -86,6 +91,13 @@ def evaluate(
         print(presenting.TABLE_WRITERS[table](presenting.score_table(evaluation, brief=True)), end="")
     else:
         print(presenting.as_text(evaluation, *tag_tables(systems)))
+
+
+def _use_threshold_of(path: Path) -> None:
+    """A project's verdicts may have moved the confidence under which a line is doubtful."""
+    if path.is_file() and is_project(path):
+        with Project(path, read_only=True) as project:
+            threshold.value = project.setting(THRESHOLD_SETTING) or threshold.value
 
 
 def _inner_names(given: list[str]) -> tuple["InnerName", ...]:
@@ -106,12 +118,14 @@ def _check_report(report: Path, inputs: list[Path]) -> None:
 
 
 def _read_systems(
-    hypotheses: list[Path], references: list[Path], choice: "Choice", settings: "ScoringSettings"
+    hypotheses: list[Path], references: list[Path], choices: list["Choice"], settings: "ScoringSettings"
 ) -> list["System"]:
     from commentary_studio.core.evaluation.metrics.reference_free import FIGURES
     from commentary_studio.core.evaluation.metrics.sources import read_systems
+    from commentary_studio.core.evaluation.metrics.systems import with_cover_warnings
 
-    systems = read_systems(hypotheses, references, choice, warn)
+    found = [system for choice in choices for system in read_systems(hypotheses, references, choice, warn)]
+    systems = with_cover_warnings(found)
     needs_references = not settings.metrics or not set(settings.metrics) <= FIGURES.keys()
     if needs_references and not any(system.pairs or system.cases for system in systems):
         why = systems[0].why_no_pairs

@@ -16,7 +16,7 @@ from commentary_studio.core.base.wording import counted
 from commentary_studio.core.domain.choosing import choose
 from commentary_studio.core.domain.commentary import Track, Video, without_rejected
 from commentary_studio.core.domain.subtitles import as_subtitles, find_profile
-from commentary_studio.core.formats import write_commentary
+from commentary_studio.core.formats import write_commentary, writer_for
 from commentary_studio.core.project.importing import (
     read_any,
 )
@@ -105,6 +105,10 @@ def _write(videos: list[Video], output: Path, format_name: str | None, video: st
     refuse_overwriting(output, *(other.path for other in videos))
     chosen = choose(videos, video, track)
     write_commentary(chosen, output, format_name, warn)
+    rejected = sum(line.review == "rejected" for own in chosen for each in own.tracks for line in each.utterances)
+    if rejected and writer_for(output, format_name).name != "json":
+        chosen = [replace(own, tracks=tuple(map(without_rejected, own.tracks))) for own in chosen]
+        say(f"Left out: {counted(rejected, 'rejected line')}, which only the studio's .json holds.")
     say(f"Wrote {summary_of(chosen)} to {output}")
 
 

@@ -137,7 +137,7 @@ def generate(
         raise StudioError("--record-to and --duration are for --live with a camera, a screen or a stream")
 
     inputs = [Path(text) for text in given]
-    if len(inputs) == 1 and is_project(inputs[0]):
+    if len(inputs) == 1 and inputs[0].is_file() and is_project(inputs[0]):
         destination = replace(destination, project=project or inputs[0])
         timing_from = timing_from or (inputs[0] if track else None)
         inputs = files_in_project(inputs[0], track if timing_from == inputs[0] else None)

@@ -34,7 +34,7 @@ def files_in_project(project: Path, track_name: str | None) -> list[Path]:
     videos = choose(read_any(project, warn), None, track_name)
     files = list(filter(None, map(existing_file, videos)))
     if not files:
-        raise StudioError(f"{project}: has no video whose file is at hand")
+        raise StudioError(f"{project}: has no video whose file is at hand; for a match, give its SoccerNet folder")
     if len(files) < len(videos):
         warn(
             f"{len(videos) - len(files):,} of the {len(videos):,} videos are left out, because their files are missing."
@@ -131,7 +131,7 @@ class _VideoSteps:
                 self._run(task.job, made)
         except (KeyboardInterrupt, StudioError) as error:
             if made.lines and self.is_leader:
-                self.results.keep(task.video, made.track, _partial_output(task.output))
+                self.results.keep_unfinished(task.video, made.track, _partial_output(task.output), task.recipe)
             if isinstance(error, StudioError):
                 raise
             raise typer.Exit(EXIT_INTERRUPTED) from None

@@ -15,14 +15,17 @@ from commentary_studio.core.base.errors import StudioError
 from commentary_studio.core.base.files import check_writable, fingerprint, refuse_overwriting, write_atomically
 from commentary_studio.core.base.folders import cache_folder
 from commentary_studio.core.base.wording import counted, distinct_names
-from commentary_studio.core.domain.commentary import Track, Video
+from commentary_studio.core.domain.commentary import Track, Utterance, Video
+from commentary_studio.core.domain.details import details_of
 from commentary_studio.core.domain.doubts import is_doubtful
+from commentary_studio.core.domain.edits import Edit
 from commentary_studio.core.domain.evidence_wording import doubt_summary
 from commentary_studio.core.domain.library_edits import add_videos, find_video
 from commentary_studio.core.domain.origin import Origin, origin_of, with_origin
 from commentary_studio.core.formats import WRITABLE, write_commentary, writer_for
 from commentary_studio.core.project.project import Project
 
+_UNFINISHED = "unfinished:"
 _UNNAMED = Path("printed.srt")  # Where no file's suffix chooses the format, this one's does.
 
 
@@ -62,6 +65,7 @@ class Results:
         videos = [replace(video, tracks=(track,))]
         count = counted(len(track.utterances), "line")
         if self.project:
+            self._drop_unfinished(video, recipe)
             self.project.apply(add_videos(self.project.contents, videos))
             say(f"Added {count} to {self.project.path}")
         if output:
@@ -74,6 +78,20 @@ class Results:
         if any(map(is_doubtful, track.utterances)):
             say(f"{doubt_summary(track.utterances)} A .csv or .json file, or a project, shows which.")
 
+    def keep_unfinished(self, video: Video, track: Track, output: Path | None, recipe: str) -> None:
+        """In a project it has a name of its own, so that it is never scored as part of the finished system."""
+        if self.project and recipe:
+            self._drop_unfinished(video, recipe)
+            track = with_origin(replace(track, name=f"{track.name}, unfinished"), Origin(recipe=_UNFINISHED + recipe))
+        self.keep(video, track, output)
+
+    def _drop_unfinished(self, video: Video, recipe: str) -> None:
+        """Only if nobody has worked on it."""
+        assert self.project
+        for track in known.tracks if (known := self.stored_video(video)) else ():
+            if origin_of(track).recipe == _UNFINISHED + recipe and all(map(_is_untouched, track.utterances)):
+                self.project.apply(Edit("Finish", before=tuple(self.project.contents.with_descendants(track.id))))
+
     def _print(self, videos: list[Video]) -> None:
         write = writer_for(_UNNAMED, self.format_name).write
         assert write
@@ -82,6 +100,11 @@ class Results:
     def _is_stored(self, video: Video, recipe: str) -> bool:
         known = self.stored_video(video)
         return known is not None and any(origin_of(track).recipe == recipe for track in known.tracks)
+
+
+def _is_untouched(line: Utterance) -> bool:
+    details = details_of(line)
+    return line.review == "unreviewed" and line.text == line.machine_text and not (details.tags or details.note)
 
 
 @contextmanager

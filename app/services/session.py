@@ -8,7 +8,7 @@ from typing import Generic, TypeVar
 from PySide6.QtCore import QObject, Signal
 
 from commentary_studio.core.base.errors import StudioError
-from commentary_studio.core.domain.commentary import Span, Track, Utterance, Video, is_commentary
+from commentary_studio.core.domain.commentary import Span, Track, Utterance, Video, is_commentary, new_id
 from commentary_studio.core.domain.contents import Contents
 from commentary_studio.core.domain.doubts import THRESHOLD_SETTING, find_doubts, threshold
 from commentary_studio.core.domain.edits import Edit
@@ -55,6 +55,7 @@ class Session(QObject):
     closing = Signal()
     opened = Signal()
     edited = Signal()
+    did = Signal(object, str)  # A new edit and its gesture. Undo and redo send only `edited`.
     video_changed = Signal()
     selection_changed = Signal()  # The current track, or the lines chosen in it.
     flags_changed = Signal()  # Or something else that is known about lines without being in the project.
@@ -201,8 +202,10 @@ class Session(QObject):
     def do(self, edit: Edit, gesture: str | None = None, *, select: bool = False) -> None:
         """Edits with the same `gesture` undo as one. `select` selects what the edit adds or changes."""
         if edit:
+            gesture = gesture or new_id()
             self.history.do(edit, gesture)
             self._follow_edit(edit if select else None)
+            self.did.emit(edit, gesture)
 
     def attempt(self, make_edit: Callable[[], Edit], gesture: str | None = None, *, select: bool = False) -> bool:
         """Makes and does an edit, telling the user if it is refused."""

@@ -57,6 +57,8 @@ class TextBox(QPlainTextEdit):
             self.entered.emit()
         elif event.key() == Qt.Key.Key_Escape:
             self.escaped.emit()
+        elif event.modifiers() == Qt.KeyboardModifier.AltModifier and event.text().isdigit():
+            return  # It is the key of a tag that has no name yet.
         else:
             super().keyPressEvent(event)
 

@@ -1,5 +1,6 @@
 """Picking videos and tracks by what a user typed."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -51,6 +52,11 @@ def is_same_video(one: Video, other: Video) -> bool:
 def outside_name(video: Video) -> str:
     """The video's name in a data set. ActivityNet writes its keys and files both with and without "v_"."""
     return (video.key or video.name).removeprefix("v_")
+
+
+def shorter_names(name: str) -> list[str]:
+    """A file's name may have more after its video's, as film.en.srt and film_ours.srt have. The longest is first."""
+    return [name[: cut.start()] for cut in re.finditer(r"[._ -]\D", name)][::-1]
 
 
 def _named_video(videos: Sequence[Video], name: str) -> Video:

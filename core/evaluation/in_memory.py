@@ -14,6 +14,7 @@ from commentary_studio.core.domain.tags import tags_text
 from commentary_studio.core.evaluation.metrics import agreement
 from commentary_studio.core.evaluation.metrics.evaluation import Evaluation, Scorer, ScoringSettings
 from commentary_studio.core.evaluation.metrics.sources import by_video, counterpart, read_folder, system_from
+from commentary_studio.core.evaluation.metrics.systems import with_cover_warnings
 from commentary_studio.core.jobs.messages import Notice, Report
 
 Commentary = Track | Video | Iterable[Video] | str | PathLike[str]
@@ -33,11 +34,14 @@ def videos_of(commentary: Commentary, report: Report) -> list[Video]:
 def evaluate(
     systems: Mapping[str, Commentary], references: Sequence[Commentary], settings: ScoringSettings, report: Report
 ) -> Evaluation:
+    if not isinstance(systems, Mapping):
+        raise StudioError('the systems are a dictionary from names to commentary, such as {"ours": "ours/"}')
     wanted = [videos_of(reference, report) for reference in references]
     if all(len(videos) == 1 for videos in wanted) and wanted:  # Then they are all about one video, whatever its names.
         wanted = [[replace(wanted[0][0], tracks=tuple(track for [video] in wanted for track in video.tracks))]]
     joined = [video for videos in wanted for video in videos]
     found = [system_from(name, videos_of(own, report), joined, _warning(report)) for name, own in systems.items()]
+    found = with_cover_warnings(found)
     for system in found:
         if references and not system.cases:
             raise StudioError(f"{system.name} cannot be scored: {system.why_no_cases}")

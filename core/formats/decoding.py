@@ -36,7 +36,7 @@ ENCODINGS = {
     "big5": "Traditional Chinese (Big5)",
     "cp949": "Korean (Windows-949)",
 }
-_ADVICE = "name its encoding with --encoding, such as cp1250, or in File ▸ Import Commentary"
+_ADVICE = "choose its Encoding in the Import Commentary dialog, or give an option such as --encoding cp1250"
 
 _named: ContextVar[str] = ContextVar("encoding", default="")
 

@@ -1,6 +1,5 @@
 """Matching commentary files with videos by their names, as one system's or one person's work."""
 
-import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -11,7 +10,7 @@ from typing import Literal
 from commentary_studio.core.base.errors import StudioError
 from commentary_studio.core.base.timecodes import short_clock
 from commentary_studio.core.base.wording import counted
-from commentary_studio.core.domain.choosing import is_same_video, outside_name
+from commentary_studio.core.domain.choosing import is_same_video, outside_name, shorter_names
 from commentary_studio.core.domain.commentary import Track, TrackKind, Utterance, Video
 from commentary_studio.core.domain.contents import Contents
 from commentary_studio.core.domain.edits import Edit, Row, track_rows
@@ -51,14 +50,13 @@ class VideoFinder:
                 self._by_name[_plain(name)][video.id] = video
 
     def candidates(self, found: Video, *, is_whole_file: bool) -> list[Video]:
-        """A file's name may have more after the video's, as film.en.srt and film_ours.srt have."""
         same = {
             own.id: own for key in lookup_keys(found) for own in self._by_key.get(key, ()) if is_same_video(own, found)
         }
         if same:
             return list(same.values())
         name = outside_name(found)
-        shorter = [name[: cut.start()] for cut in re.finditer(r"[._ -]\D", name)][::-1] if is_whole_file else []
+        shorter = shorter_names(name) if is_whole_file else []
         named = (self._by_name.get(_plain(own)) for own in (name, *shorter) if own)
         return list(next(filter(None, named), {}).values())
 
@@ -122,6 +120,23 @@ def as_videos(placed: Iterable[Placement], name: str, author: Author | None) -> 
         if each.target:
             videos.append(replace(each.target, tracks=tuple(tracks)))
     return videos
+
+
+def without_known(contents: Contents, videos: Sequence[Video]) -> tuple[list[Video], list[str]]:
+    """The videos less the tracks that the project has under the same name and with the same lines; and those names."""
+
+    def content(track: Track) -> tuple[object, ...]:
+        return track.name, *((line.start_ms, line.end_ms, line.text) for line in track.utterances)
+
+    finder = VideoFinder(contents.videos)
+    kept = []
+    names: list[str] = []
+    for video in videos:
+        same = (own for own in finder.candidates(video, is_whole_file=False) if is_same_video(own, video))
+        known = {content(track) for own in same for track in own.tracks}
+        names += [track.name for track in video.tracks if content(track) in known]
+        kept.append(replace(video, tracks=tuple(track for track in video.tracks if content(track) not in known)))
+    return kept, list(dict.fromkeys(names))
 
 
 def by_author(track: Track, author: Author) -> Track:

@@ -6,7 +6,7 @@ from itertools import groupby
 
 from commentary_studio.core.domain.commentary import Review, Utterance
 from commentary_studio.core.domain.contents import Contents
-from commentary_studio.core.domain.details import Details, details_of, with_details, without_details
+from commentary_studio.core.domain.details import Details, with_details, without_details
 from commentary_studio.core.domain.doubts import as_judged
 from commentary_studio.core.domain.edits import Edit, Row
 from commentary_studio.core.domain.line_edits import rewrite, swap_lines
@@ -26,15 +26,6 @@ def accept(contents: Contents, lines: Sequence[Utterance]) -> Edit:
 def correct(contents: Contents, line: Utterance, text: str) -> Edit:
     machine_text = line.text if line.machine_text is None else line.machine_text
     return rewrite(contents, "Correct", [replace(line, text=text, machine_text=machine_text, review="corrected")])
-
-
-def add_alternative(contents: Contents, line: Utterance, text: str) -> Edit:
-    others = dict.fromkeys((text, *(details_of(line).alternatives or ())))
-    return rewrite(
-        contents,
-        "Keep typed text",
-        [with_details(line, Details(alternatives=[own for own in others if own != line.text]))],
-    )
 
 
 def set_review(contents: Contents, lines: Sequence[Utterance], review: Review, label: str) -> Edit:

@@ -20,10 +20,15 @@ from commentary_studio.core.soccer.planning import line_for, with_name
 from commentary_studio.core.soccer.wording import ALWAYS_SAID, words_for
 
 
-def commentary_track(video: Video, chosen_id: str = "") -> Track | None:
-    """Of the tracks of soccer lines that are shown and can be changed, the chosen one or else the newest."""
+def commentary_tracks(video: Video) -> list[Track]:
+    """The tracks of soccer lines that are shown and can be changed."""
     shown = (track for track in video.tracks if not (track.locked or track.hidden))
-    usable = [track for track in shown if origin_of(track).soccer_model is not None]
+    return [track for track in shown if origin_of(track).soccer_model is not None]
+
+
+def commentary_track(video: Video, chosen_id: str = "") -> Track | None:
+    """The chosen one of those, or else the newest."""
+    usable = commentary_tracks(video)
     return next((track for track in usable if track.id == chosen_id), usable[-1] if usable else None)
 
 
@@ -80,6 +85,19 @@ def outdated(lines: Sequence[Utterance], changed: Sequence[Action]) -> list[str]
     ]
 
 
+def reordered(contents: Contents, video: Video, edit: Edit) -> list[Action]:
+    """The actions that the edit has moved past another, each put just before the earlier of its two times."""
+    track = actions_track(video)
+    if track is None:
+        return []
+    before = {row.item.id: row.item for row in edit.before if row.parent_id == track.id}
+    starts_ms = {key: item.start_ms for key, item in before.items() if isinstance(item, Utterance) and key in contents}
+    earlier_order = sorted(track.utterances, key=lambda line: starts_ms.get(line.id, line.start_ms))
+    moved = [line for line, was in zip(track.utterances, earlier_order, strict=True) if line is not was]
+    actions = filter(None, (action_of(line) for line in moved if line.id in starts_ms))
+    return [replace(own, time_ms=min(own.time_ms, starts_ms[own.id]) - 1) for own in actions]
+
+
 def is_current(contents: Contents, line: Utterance) -> bool:
     """Whether the line's action is still there, and was not relabelled while the line was being written."""
     details = details_of(line)
@@ -123,8 +141,12 @@ def name_player(contents: Contents, half: Half, action: Action, line: Utterance,
     later_starts = [other.start_ms for other in track.utterances if other.start_ms >= line.end_ms]
     end_ms = max(line.end_ms, min([line.start_ms + time_to_say_ms(text), *later_starts]))
     named = with_details(replace(with_text(line, text), end_ms=end_ms), Details(player=player))
-    mark = with_details(contents.line(action.id), Details(player=player))  # So that later lines have the name too.
-    return rewrite(contents, "Name the player", [named]).then(rewrite(contents, "", [mark]))
+    return rewrite(contents, "Name the player", [named]).then(name_action(contents, action, player))
+
+
+def name_action(contents: Contents, action: Action, player: str) -> Edit:
+    """Every line that is written for the action from now on has the name."""
+    return rewrite(contents, "Name the player", [with_details(contents.line(action.id), Details(player=player))])
 
 
 def _text_with_player(half: Half, action: Action, line: Utterance, player: str) -> str:

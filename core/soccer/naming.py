@@ -31,9 +31,15 @@ def named(actions: Sequence[Action], match: Match) -> list[Action]:
             wanted.sort(key=lambda fact: (fact.half, fact.minute))
             own = [action for action in actions if action.label in labels and action.side == side]
             for action, fact in _paired(own, wanted):
-                if action.player.casefold() in fact.player.casefold():
+                if _may_be(action.player, fact.player):
                     changed[action.id] = _with_fact(action, fact, facts[side])
     return [changed.get(action.id, action) for action in actions]
+
+
+def _may_be(short: str, full: str) -> bool:
+    """A caption may have just the surname, or an initial before it."""
+    initial, has_initial, surname = short.casefold().rpartition(". ")
+    return surname in full.casefold() and (not has_initial or full.casefold().startswith(initial[:1]))
 
 
 def _facts(match: Match, side: str) -> tuple[Fact, ...]:

@@ -102,12 +102,14 @@ def read_sheets(path: Path, match: Match) -> Match:
     """The file has a row such as "Home: Red Town" above each side's players."""
     rows: dict[str, list[str]] = {}
     side = ""
+    known = {match.home.casefold(): "home", match.away.casefold(): "away"}
     with naming_file(path):
         for number, row in enumerate(read_text(path).splitlines(), 1):
             if heading := _HEADING.fullmatch(row):
-                side = heading[1].lower()
+                name = (heading[2] or "").strip()
+                side = (name and known.get(name.casefold())) or heading[1].lower()  # The goals are tied to the sides.
                 rows.setdefault(side, [])
-                if name := (heading[2] or "").strip():
+                if name:
                     match = replace(match, home=name) if side == "home" else replace(match, away=name)
             elif row.strip() and not side:
                 raise ParseError("a team sheet begins with a row such as “Home: Red Town”", number)

@@ -10,9 +10,10 @@ from commentary_studio.core.base.errors import StudioError
 from commentary_studio.core.base.files import check_writable, refuse_overwriting, relative_to_file, write_atomically
 from commentary_studio.core.base.timecodes import as_seconds
 from commentary_studio.core.base.wording import counted, distinct_names
-from commentary_studio.core.domain.commentary import Track, Video
+from commentary_studio.core.domain.commentary import Track, Utterance, Video
 from commentary_studio.core.domain.contents import Contents
 from commentary_studio.core.domain.origin import Origin
+from commentary_studio.core.domain.tags import tags_by_tagger, tags_text, with_tags
 from commentary_studio.core.domain.takes import Take, annotator_of, round_of, take_title
 from commentary_studio.core.formats import activitynet
 from commentary_studio.core.formats.json_text import dump_json
@@ -20,7 +21,7 @@ from commentary_studio.core.formats.sheet import guard_formula, write_sheet
 from commentary_studio.core.formats.table import video_cell
 from commentary_studio.core.jobs.messages import Notice, Report
 from commentary_studio.core.recording.mixdown import write_recording
-from commentary_studio.core.review.states import is_approved, is_trusted, is_under_review
+from commentary_studio.core.review.states import is_approved, is_trusted, is_under_review, note_of
 
 _SHORTEST_NAME = 3  # Anything shorter is an initial or a word such as "de".
 
@@ -100,7 +101,14 @@ def _anonymised(annotations: list[Annotation]) -> list[Annotation]:
     def masked(track: Track) -> Track:
         alias = aliases.get(annotator_of(track).casefold(), "")
         name = take_title(alias, round_of(track)) if alias else track.kind.capitalize()
-        return replace(track, name=name, origin=Origin(annotator=alias, round=round_of(track)).as_mapping())
+        origin = Origin(annotator=alias, round=round_of(track)).as_mapping()
+        return replace(track, name=name, origin=origin, utterances=tuple(map(with_masked_tags, track.utterances)))
+
+    def with_masked_tags(line: Utterance) -> Utterance:
+        tags = tags_by_tagger(line).items()
+        return with_tags(
+            line, {aliases.setdefault(who.casefold(), f"Annotator {len(aliases) + 1}"): own for who, own in tags}
+        )
 
     return [replace(each, track=masked(each.track)) for each in annotations]
 
@@ -124,12 +132,17 @@ def _by_video(annotations: list[Annotation]) -> list[list[Annotation]]:
 
 def _csv_files(annotations: list[Annotation], path: Path) -> dict[Path, bytes]:
     rows = [["video", "start", "end", "text", "track", "annotator", "round", "audio"]]
+    has_marks = any(tags_text(line) or note_of(line) for each in annotations for line in each.track.utterances)
+    if has_marks:
+        rows[0] += ["tags", "note"]
     for group in _by_video(annotations):
         for each, name in zip(group, distinct_names(each.track.name for each in group), strict=True):
             video = video_cell(each.video, path)
             about_track = [name, annotator_of(each.track), str(round_of(each.track) or ""), each.audio]
             for line in each.track.utterances:
                 cells = [video, as_seconds(line.start_ms), as_seconds(line.end_ms), line.text, *about_track]
+                if has_marks:
+                    cells += [tags_text(line), note_of(line)]
                 rows.append([guard_formula(cell) for cell in cells])
     return {path: write_sheet(rows).encode("utf-8-sig")}
 

@@ -189,8 +189,16 @@ class _Merge:
         for line in incoming:
             clashing = [rival for rival in rivals if rival.id == line.id or _overlap(rival, line)]
             twin = next((rival for rival in clashing if _what_is_said(rival) == _what_is_said(line)), None)
+            same = next((rival for rival in clashing if rival.id == line.id), None)
             if twin:
                 self._update(_with_joined_review(twin, line))
+            elif same and _is_only_marked(line, same):
+                self._update(_with_joined_review(same, line))
+            elif same and _is_only_marked(same, line):
+                self._update(_with_joined_review(line, same))
+            elif same:  # Tags are about the machine's line, so they stay together on one of the two.
+                self._update(with_tags(same, _joined_tags(same, line)))
+                self._add_conflict(ours.id, line)
             elif clashing:
                 self._add_conflict(ours.id, line)
             else:
@@ -221,6 +229,7 @@ class _Merge:
         # Its id comes from its content, so that merging again finds it there, or finds it dealt with.
         line_id = str(uuid.uuid5(uuid.NAMESPACE_OID, digest.hex()))
         note = f"Conflict: {self._their_project.path.stem} has this, {theirs.review}. {note_of(theirs)}".strip()
+        theirs = with_tags(theirs, {}) if theirs.id in self._ours else theirs
         line = with_details(replace(theirs, id=line_id, review="unreviewed"), Details(note=note))
         if line.id not in self._ours and digest_of(line) not in self._we_replaced:
             self._add(Row(line, track_id), "conflict")
@@ -255,10 +264,22 @@ def _what_is_said(line: Utterance) -> object:
 
 
 def _with_joined_review(ours: Utterance, theirs: Utterance) -> Utterance:
-    """For two lines that say the same. It has both sides' notes and tags, and their review if we gave none."""
+    """Our line, with both sides' notes and tags, and their review if we gave none."""
     line = replace(ours, review=theirs.review) if ours.review == "unreviewed" else ours
     note = " / ".join(_union(note_of(ours).split(" / "), note_of(theirs).split(" / ")))
-    return with_tags(with_details(line, Details(note=note or None)), {**tags_by_tagger(theirs), **tags_by_tagger(ours)})
+    return with_tags(with_details(line, Details(note=note or None)), _joined_tags(ours, theirs))
+
+
+def _joined_tags(ours: Utterance, theirs: Utterance) -> dict[str, list[str]]:
+    one, other = tags_by_tagger(ours), tags_by_tagger(theirs)
+    return {tagger: list(_union(one.get(tagger, ()), other.get(tagger, ()))) for tagger in (*one, *other)}
+
+
+def _is_only_marked(line: Utterance, rival: Utterance) -> bool:
+    """Whether it is still as the machine wrote it, but for tags and a note."""
+    is_in_place = (line.start_ms, line.end_ms, line.speaker) == (rival.start_ms, rival.end_ms, rival.speaker)
+    is_marked = bool(tags_by_tagger(line) or note_of(line))
+    return is_marked and is_in_place and line.review == "unreviewed" and line.text == line.machine_text
 
 
 def _wording(track: Track) -> object:

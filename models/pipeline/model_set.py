@@ -74,6 +74,7 @@ class ModelSet:
             Origin(**asdict(self.settings)),
             utterance_model=self._row.name,
             utterance_model_title=self._row.title,
+            title=self._row.title if isinstance(self.model, OwnFunction) else None,  # No preset bears on a function.
             trained_on_this_video=has_seen(self._row, video),
             preset=self.preset,
             device=str(self.device),

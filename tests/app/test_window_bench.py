@@ -127,3 +127,24 @@ def test_the_queue_is_worked_by_keys_across_videos_and_resumes(two, qtbot, launc
         "other",
         "last",
     ]
+
+
+def test_nothing_typed_in_the_queue_is_lost(two, qtbot, launch):
+    def press(key, modifier=Qt.KeyboardModifier.NoModifier):
+        qtbot.keyClick(QApplication.focusWidget(), key, modifier)
+        return box.text
+
+    give(two, "model", "generated", [checked(0, "first", 0.1)], [checked(0, "second", 0.2)])
+    two.menus.actions["queue"].trigger()
+    box = two.queue_panel.built.box
+    two.timeline.setFocus()
+    qtbot.waitUntil(box.hasFocus)
+    assert press(Key.Key_7, Qt.KeyboardModifier.AltModifier) == "first"
+    qtbot.keyClicks(box, "Mine")
+    assert [press(Key.Key_Tab), press(Key.Key_Tab), press(Key.Key_Return)] == ["first", "Mine", "second"]
+    qtbot.keyClicks(box, "x")
+    assert [press(Key.Key_Z, Qt.KeyboardModifier.ControlModifier) for _ in range(2)] == ["second", "Mine"]
+    two.window.close()
+    app = launch()
+    app.menus.actions["queue"].trigger()
+    assert (app.queue_panel.built.box.text, app.queue.line.text) == ("Mine", "first")

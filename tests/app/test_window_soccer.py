@@ -1,9 +1,13 @@
+import re
+
 import pytest
 from PySide6.QtCore import Qt
 from synthetic_match import short_broadcast
 
 from commentary_studio.app.timeline.geometry import TRACK_HEIGHT, TRACKS_TOP
-from commentary_studio.core.domain.actions import actions_in, actions_track
+from commentary_studio.core.domain import line_edits
+from commentary_studio.core.domain.actions import Action, actions_in, actions_track
+from commentary_studio.core.soccer import edits
 from support import DATA, needs_data
 
 PATIENCE = 120_000
@@ -146,3 +150,28 @@ def test_editing_a_match_does_what_a_newcomer_expects(launch, qtbot, answer):
     session.said.connect(said.append)
     settle(app, qtbot)
     assert ("takes the place of" in said[-1], session.track.id) == (True, first.id)
+
+
+@pytest.mark.slow
+def test_moving_a_goal_past_another_mends_the_scores_on_every_track(launch, qtbot, answer):
+    def scores():
+        tracks = session.video.tracks[1:]
+        return [re.findall(r"\d–\d", " ".join(line.text for line in track.utterances)) for track in tracks]
+
+    app = launch()
+    session, actions = app.session, app.menus.actions
+    actions["sample_match"].trigger()
+    marks = session.video.tracks[0]
+    session.do(line_edits.delete_lines(session.contents, marks.utterances))
+    for time_ms, side in ((20_000, "home"), (40_000, "away")):
+        session.do(edits.add_action(session.contents, session.video, Action(time_ms, "Goal", side)))
+    for _ in range(2):
+        answer()
+        actions["generate"].trigger()
+        settle(app, qtbot)
+        assert session.track == session.video.tracks[-1]
+    session.do(line_edits.shift_lines(session.contents, session.video.tracks[0].utterances[1:], -35_000))
+    settle(app, qtbot)
+    assert scores() == [["0–1", "1–1"]] * 2
+    actions["undo"].trigger()
+    assert scores() == [["1–0", "1–1"]] * 2

@@ -17,7 +17,10 @@ from commentary_studio.core.evaluation.comparing.rows import in_order
 from commentary_studio.core.evaluation.comparing.sifting import Coverage, RowFilter, scores_by_video
 from commentary_studio.core.evaluation.comparing.tagging import tag_tables
 from commentary_studio.core.evaluation.metrics.evaluation import ScoringSettings
+from commentary_studio.core.project.project import Project
+from commentary_studio.core.review import edits
 from commentary_studio.core.review.queue import QueueState, calibrate, queue_of
+from commentary_studio.core.teamwork.merging import plan_merge
 from support import ignore, studio, track_of
 
 
@@ -40,6 +43,7 @@ def test_each_folder_is_one_system_and_only_a_persons_is_the_reference(project, 
     api.write(track_of((0, 2000, "lost")), tmp_path / "theirs" / "d.srt")
     assert "left out" in studio("add", project, tmp_path / "theirs", "--dry-run").stdout
     assert "--by machine" in studio("add", project, tmp_path / "gold").stderr
+    studio("add", project, tmp_path / "ours_1")  # By mistake as a person's, which the next command mends.
     told = studio("add", project, tmp_path / "ours_1", tmp_path / "theirs", "--by", "machine").stderr
     assert ("far past the end of c" in told, "d is left out" in told) == (True, True)
     expected = [("gold", "reference"), ("ours_1", "generated"), ("theirs", "generated")]
@@ -122,3 +126,21 @@ def test_verdicts_move_the_threshold_between_false_and_true_lines():
     verdicts = [(0.6, False), (0.8, True)] * 10
     assert calibrate(verdicts) == (0.71, 1, 0)
     assert calibrate(verdicts[2:]) is None
+
+
+def test_merging_keeps_two_taggers_on_one_line_whoever_reworded_it(tmp_path):
+    lines = tuple(Utterance(1000 * n, 1000 * n + 900, "made", machine_text="made") for n in range(3))
+    for name in "AB":
+        api.add(tmp_path / f"{name}.commentary", Video("v", (Track("m", lines, kind="generated", id="t"),), id="v"))
+    for name, reworded in {"A": (0, 2), "B": (1, 2)}.items():
+        with Project(tmp_path / f"{name}.commentary") as project:
+            project.apply(edits.toggle_tag(project.contents, lines, name, "late"))
+            for number in reworded:
+                project.apply(edits.correct(project.contents, project.contents.line(lines[number].id), name))
+    for _ in range(2):
+        with Project(tmp_path / "A.commentary") as project:
+            project.apply(plan_merge(project, tmp_path / "B.commentary").edit)
+    rows = sorted((row["start_ms"], row["text"], row["tags"].count("late")) for row in api.rows(project.path))
+    assert rows == [(0, "A", 2), (1000, "B", 2), (2000, "A", 2), (2000, "B", 0)]
+    studio("export", project.path, "--corrected", "--anonymise", "-o", tmp_path / "set.csv")
+    assert "Annotator 1: late; Annotator 2: late" in (tmp_path / "set.csv").read_text()

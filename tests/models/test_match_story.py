@@ -49,6 +49,16 @@ def test_the_audit_notices_a_false_line():
     assert len(list(match_story._false_claims(line, video, [], [action], match_story.Counter()))) == 4
 
 
+def test_a_marked_goal_that_is_ruled_out_comes_off_the_score():
+    assert "back to 0–0" in told((1, "Goal", "home"), (2, "Goal ruled out", "home"))[1].text
+
+
+def test_a_sheet_with_the_sides_swapped_follows_the_teams_names(tmp_path):
+    (tmp_path / "sheet.txt").write_text("Home: Blues\nCy Lee\nAway: Reds\nAna Ruiz")
+    match = read_sheets(tmp_path / "sheet.txt", MATCH)
+    assert (match.home, match.home_players) == ("Reds", ("Ana Ruiz",))
+
+
 def test_the_story_remembers_and_names():
     match = replace(MATCH, home_sheet="Ana Ruiz 3', 21'\nBea Sol: red 30'", away_sheet="Cy Lee: goal 11'")
     corners = [(minute, "Corner", "away") for minute in (24, 25, 26)]

@@ -30,7 +30,7 @@ class RunModelsDialog(FormDialog):
         *,
         preselects: bool,
     ) -> None:
-        super().__init__(parent, "Run several models", "Run")
+        super().__init__(parent, "Run models", "Run")
         self._models = list(models.values())
         self.spans = choice({name: name for name in track_names} | {"": "The model's own choice"}, usual)
         self.models = configured(QListWidget(), selectionMode=QListWidget.SelectionMode.MultiSelection)
@@ -50,7 +50,7 @@ class RunModelsDialog(FormDialog):
 
 class ScoringDialog(FormDialog):
     def __init__(self, parent: QWidget, settings: ScoringSettings) -> None:
-        super().__init__(parent, "Scoring", "Score")
+        super().__init__(parent, "Metrics", "Score")
         self.tokenizer = choice({name: name for name in get_args(TokenizerName)}, settings.tokenizer)
         self.inner = choice({name: TITLES[name] for name in get_args(InnerName)}, settings.inner[0])
         self.words = configured(

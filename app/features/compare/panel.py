@@ -89,6 +89,7 @@ class ComparePanel(QWidget):
         self.comparison: Comparison | None = None
         self.settings = ScoringSettings()
         self._left_out: set[str] = set()
+        self._baseline = ""
         self._reference: str | None = None  # It is None until the user chooses, and empty for no reference.
         self._computations: dict[object, _Computation] = {}  # The latest of each function.
         self._fingerprints = _Fingerprints()
@@ -155,6 +156,7 @@ class ComparePanel(QWidget):
         coverage = Coverage(videos)
         reference = self._chosen_reference(coverage)
         names = [name for name in coverage.rivals_of(reference) if name not in self._left_out]
+        names.sort(key=lambda name: name != self._baseline)
         track_count = len(names) + 1 if reference else len(names)
         self._list_references(coverage, reference)
         self.results.show_votes(self.tallies)
@@ -237,6 +239,14 @@ class ComparePanel(QWidget):
             action.setCheckable(True)
             action.setChecked(is_reference or name not in self._left_out)
             action.setEnabled(not is_reference)
+        if self.comparison and self.comparison.names[1:]:
+            self._tracks_menu.addSeparator()
+            for name in self.comparison.names[1:]:
+                self._tracks_menu.addAction(f"Put {menu_text(name)} First", partial(self._put_first, name))
+
+    def _put_first(self, name: str) -> None:
+        self._baseline = name
+        self.refresh()
 
     def _show_progress(self, event: Event) -> None:
         if isinstance(event, Interim):

@@ -84,8 +84,8 @@ class ScoresTable(QTableWidget):
             self._set_cell(row, column, text, tip=score.why if score else "", colour=colours().text)
 
     def _fill_differences(self, row: int, result: Result, first: Result, names: list[str]) -> None:
-        tip = f"{result.system.name} less {first.system.name}, by paired bootstrap"
-        self._set_heading(row, "   less the first [95%]", tip=tip)
+        tip = f"{result.system.name} less {first.system.name}, with a 95% interval by paired bootstrap"
+        self._set_heading(row, "   lead over the first", tip=tip)
         for column, name in enumerate(names):
             difference = result.differences.get(name)
             text = presenting.shown_difference(name, difference, brief=True)

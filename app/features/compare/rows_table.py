@@ -16,7 +16,7 @@ from commentary_studio.core.evaluation.comparing.rows import Row, with_current_l
 
 Index = QModelIndex | QPersistentModelIndex
 _Role = Qt.ItemDataRole
-_LEAST_COLUMN_WIDTH = 150
+_LEAST_COLUMN_WIDTH = 120
 _TIME_COLUMN = 0
 _MARKING_KEYS = frozenset("0123456789n")
 GAP_TIP = "Of two systems, the second one's score less the first one's. Of more, the best less the worst."

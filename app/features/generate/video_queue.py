@@ -40,7 +40,9 @@ class VideoQueue:
                 with self._session.reporting():
                     self._start(self._session.contents.video(turn.video_id), turn)
                     return
-        self._session.say(f"Generated commentary for {self._succeeded} of {counted(len(self._turns), 'video')}.")
+        is_one_each = len({turn.video_id for turn in self._turns}) == len(self._turns)
+        total = counted(len(self._turns), "video" if is_one_each else "track")
+        self._session.say(f"Generated commentary for {self._succeeded} of {total}.")
 
     def _start(self, video: Video, turn: Turn) -> None:
         job = GenerateJob(
@@ -73,6 +75,8 @@ class _QueuedTask(NewTrackTask):
     def _hear(self, event: Event) -> None:
         if isinstance(event, Progress):
             event = msgspec.structs.replace(event, label=f"{self._place} · {event.label}")
+        elif isinstance(event, Ended) and event.error:
+            event = msgspec.structs.replace(event, error=f"{self._place}: {event.error}")
         super()._hear(event)
         if isinstance(event, Ended):
             self._on_end(event)

@@ -96,6 +96,7 @@ class OpenCommands(Commands):
             found = with_files([own.found for own in placed], self.session.notify)
             placed = [matching.Placement(files[0], own, own) for own in found]
         self._add_and_show(matching.as_videos(placed, dialog.name.text().strip(), dialog.author), "Import")
+        self.session.say(f"Imported commentary for {counted(sum(own.target is not None for own in placed), 'video')}.")
         for warning in (
             *dialog.warnings,
             *(f"{own.file.name}: {own.problem}." for own in placed if own.target and own.problem),

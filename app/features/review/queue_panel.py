@@ -3,14 +3,14 @@
 import sys
 from collections.abc import Mapping
 
-from PySide6.QtCore import QEvent, QMargins, Qt, Signal
-from PySide6.QtGui import QAction, QKeyEvent, QShowEvent
-from PySide6.QtWidgets import QPushButton, QWidget
+from PySide6.QtCore import QEvent, QMargins, QSignalBlocker, Qt, QTimer, Signal
+from PySide6.QtGui import QAction, QKeyEvent, QKeySequence, QShowEvent
+from PySide6.QtWidgets import QAbstractSpinBox, QApplication, QComboBox, QLineEdit, QPlainTextEdit, QPushButton, QWidget
 
 from commentary_studio.app.features.review.queue_runner import QueueRunner
 from commentary_studio.app.services.session import Session
 from commentary_studio.app.widgets.building import choice, configured, hbox, plain_label, vbox
-from commentary_studio.app.widgets.text_box import TextBox
+from commentary_studio.app.widgets.text_box import TextBox, is_undo_or_redo
 from commentary_studio.core.base.wording import counted
 from commentary_studio.core.domain.commentary import Utterance
 from commentary_studio.core.domain.details import details_of
@@ -19,20 +19,27 @@ from commentary_studio.core.domain.edits import Edit
 from commentary_studio.core.domain.evidence_wording import verdict
 from commentary_studio.core.domain.tags import tags_text
 from commentary_studio.core.jobs.time_left import rough_duration
-from commentary_studio.core.review.edits import add_alternative
 from commentary_studio.core.review.queue import LEAST_VERDICTS, Calibration, calibrate, machine_tracks, verdicts_in
+from commentary_studio.core.review.states import note_of
 
 _KEYS = (
     "Enter accepts, Tab shows an alternative, Del marks it false, and typing replaces it. "
-    "PgDn skips, Alt+1 to 9 tags, and Esc stops."
+    "PgDn skips, Alt with a digit tags, and Esc stops."
 )
-_EMPTY = "No machine's line is waiting. Generate or import some, or choose other tracks above."
+_EMPTY = "No line of a machine's is waiting"
+_TAKES_KEYS = (QAbstractSpinBox, QComboBox, QLineEdit, QPlainTextEdit)
 
 
 class _QueueBox(TextBox):
     next_wording_wanted = Signal()
     marked_false = Signal()
     skipped = Signal()
+
+    def _is_a_command(self, event: QKeyEvent) -> bool:
+        """Undo takes back the typing first, and only then the last verdict."""
+        is_undo = event.matches(QKeySequence.StandardKey.Undo)
+        has_own_step = self.document().isUndoAvailable() if is_undo else self.document().isRedoAvailable()
+        return not (is_undo_or_redo(event) and has_own_step) and super()._is_a_command(event)
 
     def event(self, event: QEvent) -> bool:
         if event.type() == QEvent.Type.KeyPress and isinstance(event, QKeyEvent):
@@ -58,9 +65,9 @@ class QueuePanel(QWidget):
         self._calibration: Calibration | None = None
         self.tracks = configured(choice({}), accessibleName="Tracks to correct", minimumContentsLength=8)
         self.run_button = configured(QPushButton(), objectName="primary")
-        self.pace = plain_label()
+        self.pace = plain_label(wrap=True)
         self.place = plain_label(style="faint", wrap=True)
-        self.box = configured(_QueueBox(), accessibleName="The line to judge")
+        self.box = configured(_QueueBox(), accessibleName="The line to judge", undoRedoEnabled=True)
         self.keys = plain_label(_KEYS, "faint", wrap=True)
         self.calibration = plain_label(style="faint", wrap=True)
         self.calibrate_button = QPushButton("Use That Threshold")
@@ -81,6 +88,8 @@ class QueuePanel(QWidget):
         self.run_button.clicked.connect(lambda: runner.stop() if runner.is_running else runner.start())
         self.tracks.activated.connect(lambda: runner.choose_track(self.tracks.currentData()))
         self.box.entered.connect(lambda: runner.accept(self.box.text))
+        self.box.textChanged.connect(self._keep_typed_text)
+        self.box.left.connect(lambda: QTimer.singleShot(0, self, self._take_back_the_keys))
         self.box.escaped.connect(runner.stop)
         self.box.marked_false.connect(runner.mark_false)
         self.box.skipped.connect(runner.skip)
@@ -113,37 +122,42 @@ class QueuePanel(QWidget):
 
     def _show_line(self, line: Utterance | None) -> None:
         if line is None or line.id != self._line_id:
-            self._keep_typed_text()
             self._line_id = line.id if line else ""
-            self._offer(line.text if line else "")
+            self._offer(self._runner.drafts.get(line.id, "").strip() or line.text if line else "")
         if line:
             contents = self._session.contents
             place = self._runner.waiting[0]
-            others = counted(len(details_of(line).alternatives or ()), "alternative")
+            alternatives = details_of(line).alternatives
+            others = counted(len(alternatives), "alternative") if alternatives else ""
             names = contents.video(place.video_id).name, contents.track(place.track_id).name
-            self.place.setText(" · ".join(filter(None, (*names, verdict(line), others, tags_text(line)))))
+            self.place.setText(
+                " · ".join(filter(None, (*names, verdict(line), others, tags_text(line), note_of(line))))
+            )
 
     def _offer(self, text: str) -> None:
-        self.box.setPlainText(text)
+        with QSignalBlocker(self.box):
+            self.box.setPlainText(text)
         self.box.selectAll()
-        self.box.document().setModified(False)
         if text:
             self.box.setFocus()
 
     def _keep_typed_text(self) -> None:
-        """Words that were typed and not yet entered join the line's alternatives, so that stopping loses nothing."""
-        contents = self._session.contents
-        if self.box.document().isModified() and self._line_id in contents and self.box.text.strip():
-            self.box.document().setModified(False)
-            line = contents.line(self._line_id)
-            if line.review == "unreviewed":
-                self._session.attempt(lambda: add_alternative(contents, line, self.box.text))
+        if self._line_id:
+            self._runner.drafts[self._line_id] = self.box.text
 
     def _show_next_wording(self) -> None:
         if line := self._runner.line:
-            wordings = [line.text, *(details_of(line).alternatives or ())]
+            others = (*(details_of(line).alternatives or ()), self._runner.drafts.get(line.id, ""))
+            wordings = list(filter(str.strip, dict.fromkeys((line.text, *others))))
             number = wordings.index(self.box.text) + 1 if self.box.text in wordings else 0
-            self._offer(wordings[number % len(wordings)])
+            self._offer(wordings[number % len(wordings)] if wordings else "")
+
+    def _take_back_the_keys(self) -> None:
+        """After a click on the picture or the timeline, typed letters would otherwise run as commands."""
+        other = QApplication.focusWidget()
+        is_here = other is not None and other.window() is self.window()
+        if self._runner.is_running and self.box.isVisible() and is_here and not isinstance(other, _TAKES_KEYS):
+            self.box.setFocus()
 
     def _pace_text(self) -> str:
         left = len(self._runner.waiting)

@@ -18,6 +18,7 @@ from commentary_studio.core.review import edits
 from commentary_studio.core.review.queue import SETTING, Place, QueueState, queue_of
 
 _LEAD_IN_MS = 200
+_DRAFTS_SETTING = "queue_drafts"
 
 
 class QueueRunner(QObject):
@@ -30,6 +31,7 @@ class QueueRunner(QObject):
         self.is_running = False
         self.state = QueueState()
         self.waiting: deque[Place] = deque()  # The first is the one in hand.
+        self.drafts: dict[str, str] = {}  # What was typed for a line, by its id. Undo brings it back with the line.
         self._shown_at = 0.0
         self._is_own_step = False
         session.edited.connect(self._follow_edit)
@@ -55,6 +57,7 @@ class QueueRunner(QObject):
 
     def start(self) -> None:
         self.is_running = True
+        self.drafts = dict(self._session.project.setting(_DRAFTS_SETTING, {}))
         self.load()
         self._show()
 
@@ -65,12 +68,22 @@ class QueueRunner(QObject):
             self._playback.pause()
             self._store()
             self.changed.emit()
+            self.store_drafts()
+
+    def store_drafts(self) -> None:
+        contents = self._session.contents
+        waiting = {key for key in self.drafts if key in contents and contents.line(key).review == "unreviewed"}
+        with self._session.reporting():
+            self._session.project.store_setting(_DRAFTS_SETTING, {key: self.drafts[key] for key in waiting})
 
     def accept(self, text: str) -> None:
         """`text` is the line's own, one of its alternatives, or what was typed."""
         contents = self._session.contents
         line = self.line
-        if line is None or not text.strip():
+        if line is None:
+            return
+        if not text.strip():
+            self._session.say("The box is empty. Type a line, or press Tab for the machine's.")
             return
         if text == line.text:
             self._judge(lambda: edits.accept(contents, [line]))
@@ -88,6 +101,7 @@ class QueueRunner(QObject):
             waiting_ids = {place.line_id for place in self.waiting} - {line.id}
             self.state.skipped = [*filter(waiting_ids.__contains__, self.state.skipped), line.id]
             self._store()
+            self.store_drafts()
             self.waiting.rotate(-1)
             self._show()
 

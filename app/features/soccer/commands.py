@@ -15,10 +15,12 @@ from commentary_studio.core.base.wording import counted
 from commentary_studio.core.domain.actions import GOAL, Action, action_of, actions_track, is_unconfirmed
 from commentary_studio.core.domain.commentary import Match, Track, Utterance, new_id
 from commentary_studio.core.domain.details import details_of
+from commentary_studio.core.domain.edits import Edit
 from commentary_studio.core.domain.line_edits import check_unlocked
 from commentary_studio.core.domain.origin import origin_of
 from commentary_studio.core.jobs.lines import Started, generated_track
 from commentary_studio.core.preferences import Preferences
+from commentary_studio.core.review.edits import is_replaceable
 from commentary_studio.core.soccer import edits
 from commentary_studio.core.soccer.halves import Half, half_of
 from commentary_studio.core.soccer.jobs import COMPOSED, CaptionJob
@@ -29,6 +31,8 @@ _RUN_UP_MS = 3000  # An action that is to be confirmed is shown from this long b
 
 class _OfferTask(ModelTask):
     """Puts the lines for a few actions into the track that already commentates on them."""
+
+    _success = "Brought up to date"
 
     def __init__(
         self,
@@ -81,6 +85,7 @@ class SoccerCommands(Commands):
 
     def __post_init__(self) -> None:
         self.session.selection_changed.connect(self._follow_track)
+        self.session.did.connect(self._follow_moves)
 
     @property
     def action(self) -> Action | None:
@@ -128,7 +133,7 @@ class SoccerCommands(Commands):
         actions = [own for line in changed if (own := action_of(replace(line, review="accepted"), or_marker=True))]
         if edits.commentary_track(self._video):
             restored = [action.id for action in actions if is_right]
-            self._offer_lines(restored, gesture, *actions, selects=False)
+            self._offer_lines(restored, gesture, *actions, selects=False, on_every_track=True)
         self.go_to_unconfirmed(track.id, after_ms=lines[-1].start_ms)
 
     def go_to_unconfirmed(self, track_id: str, after_ms: int = 0) -> None:
@@ -152,7 +157,12 @@ class SoccerCommands(Commands):
         assert action
         squads = {"home": half.match.home_players, "away": half.match.away_players}
         names = squads.get(action.side, (*squads["home"], *squads["away"]))
-        if player := self.dialogs.one_or_typed("Name the player", "Pick from the line-up, or type a name", names):
+        player = self.dialogs.one_or_typed("Name the player", "Pick from the line-up, or type a name", names)
+        if player and origin_of(self._track).soccer_model == COMPOSED and is_replaceable(line):
+            gesture = new_id()
+            self.session.do(edits.name_action(self._contents, action, player), gesture)
+            self._offer_lines([action.id], gesture, action)
+        elif player:
             self.session.do(edits.name_player(self._contents, half, action, line, player))
 
     def generate(self, model: str = "") -> None:
@@ -175,6 +185,8 @@ class SoccerCommands(Commands):
         if job is None:
             half, _ = self._half()
             job = CaptionJob(half)
+        if self.session.track:  # With no line selected, the new track becomes the current one.
+            self.session.select(self._track.id)
         NewTrackTask(self.session, self.jobs, job, self._video.id, self.preferences.voice).start()
 
     def _half(self, track_name: str | None = None) -> tuple[Half, str]:
@@ -184,18 +196,29 @@ class SoccerCommands(Commands):
         if (track := self.session.track) and origin_of(track).soccer_model:
             self._track_id = track.id
 
-    def _offer_lines(self, action_ids: list[str], gesture: str, *changed: Action, selects: bool = True) -> None:
-        """An action that comes or goes changes the scores and counts in the lines after it."""
-        track = edits.commentary_track(self._video, self._track_id) or Track("")
+    def _follow_moves(self, edit: Edit, gesture: str) -> None:
+        if self.session.video and (passing := edits.reordered(self._contents, self._video, edit)):
+            self._offer_lines([], gesture, *passing)
+
+    def _offer_lines(
+        self, action_ids: list[str], gesture: str, *changed: Action, selects: bool = True, on_every_track: bool = False
+    ) -> None:
+        """An action that comes or goes changes the scores and counts in the lines after it, on every track."""
+        chosen = edits.commentary_track(self._video, self._track_id) or Track("")
         half, warning = self._half()
-        wanted = (*action_ids, *edits.outdated(track.utterances, changed))
-        if not wanted:
-            return
-        if warning and any(action.label == GOAL for action in changed):
-            self.session.notify(warning)
-        job = _job_for_actions(half, track, wanted)
-        show = self._select_offered if selects and action_ids else lambda line: None
-        _OfferTask(self.session, self.jobs, job, self._video.id, track_id=track.id, gesture=gesture, show=show).start()
+        for track in (*(own for own in edits.commentary_tracks(self._video) if own.id != chosen.id), chosen):
+            asked = action_ids if track is chosen or on_every_track else []
+            wanted = (*asked, *edits.outdated(track.utterances, changed))
+            if not wanted:
+                continue
+            if warning and track is chosen and any(action.label == GOAL for action in changed):
+                self.session.notify(warning)
+            job = _job_for_actions(half, track, wanted)
+            show = self._select_offered if selects and asked else lambda line: None
+            task = _OfferTask(
+                self.session, self.jobs, job, self._video.id, track_id=track.id, gesture=gesture, show=show
+            )
+            task.start()
 
     def _select_offered(self, line: Utterance) -> None:
         if not self.is_typing():

@@ -24,8 +24,9 @@ class TeamsDialog(FormDialog):
         self.away = configured(QLineEdit(), placeholderText="Away team", accessibleName="Away team")
         self.sheets = [_sheet_box(side) for side in SIDES]
         self.goals = [configured(QSpinBox(), accessibleName=f"Goals of the {side} team") for side in SIDES]
-        self.problem = plain_label(style="faint", wrap=True)
+        self.problem = plain_label(style="warning", wrap=True)
         self.import_button = self.buttons.addButton("&Import Team Sheet…", QDialogButtonBox.ButtonRole.ResetRole)
+        self.import_button.setAutoDefault(False)
         self._lay_out()
         self._show(self._match)
         self.import_button.clicked.connect(self._import)

@@ -14,6 +14,7 @@ from commentary_studio.core.runs.config import AnyConfig
 _TITLES = {
     "epochs": "Passes over the data",
     "patience": "Passes without gain before stopping",
+    "learning_rate": "Learning rate",
     "batch_size": "Examples in a batch",
     "accumulation": "Batches in a step",
     "warm_up": "Share of steps to warm up in",
@@ -40,7 +41,7 @@ class SettingsForm(QScrollArea):
         self._readers = {}
         described = inspect.type_info(type(config))
         assert isinstance(described, inspect.StructType)
-        for field in described.fields:
+        for field in sorted(described.fields, key=lambda field: [*_TITLES, field.name].index(field.name)):
             title = _TITLES.get(field.name, field.name.replace("_", " ").capitalize())
             widget = self._field_for(field, getattr(config, field.name), title)
             self.fields[field.name] = configured(widget, toolTip=f"In a settings file, this is {field.name}.")

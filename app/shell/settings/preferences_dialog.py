@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from PySide6.QtWidgets import QPushButton, QSpinBox, QWidget
+from PySide6.QtWidgets import QDoubleSpinBox, QPushButton, QWidget
 
 from commentary_studio.app.features.generate.dialogs import DEVICES, PRECISIONS
 from commentary_studio.app.features.generate.model_box import ModelBox
@@ -32,7 +32,8 @@ class PreferencesDialog(FormDialog):
         self.device = choice(DEVICES, usual.device)
         self.precision = choice(PRECISIONS, usual.precision)
         self.model = ModelBox(ModelChoice.of(usual))
-        self.cache_size = QSpinBox(minimum=1, maximum=10_000, suffix=" GB", value=preferences.cache_gigabytes)
+        self.cache_size = QDoubleSpinBox(decimals=1, maximum=10_000, suffix=" GB")
+        self.cache_size.setValue(preferences.cache_gigabytes)
         self.cache_size.setToolTip("Beyond this size, what was used longest ago is dropped, and made again if needed.")
         self.form.addRow("&Theme", self.theme)
         self.form.addRow("Cache si&ze", self.cache_size)

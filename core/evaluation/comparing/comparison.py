@@ -16,7 +16,7 @@ from commentary_studio.core.evaluation.metrics.agreement import content_matrix, 
 from commentary_studio.core.evaluation.metrics.evaluation import Evaluation, Result, Scorer, ScoringSettings
 from commentary_studio.core.evaluation.metrics.scores import Numbers, Score
 from commentary_studio.core.evaluation.metrics.soccer import SignificantWords
-from commentary_studio.core.evaluation.metrics.systems import Case, System, system_of
+from commentary_studio.core.evaluation.metrics.systems import Case, System, system_of, with_cover_warnings
 from commentary_studio.core.evaluation.metrics.timing import agreement_tiou
 from commentary_studio.core.jobs.messages import Event, Report
 
@@ -125,10 +125,8 @@ def systems_named(names: Sequence[str], videos: Sequence[Video], reference: str)
     def case_of(video: Video, track: Track) -> Case:
         return Case(video, track, tuple(filter(None, [track_named(video, reference)])))
 
-    return [
-        system_of(name, [case_of(video, track) for video in videos if (track := track_named(video, name))])
-        for name in names
-    ]
+    cases = ([case_of(video, track) for video in videos if (track := track_named(video, name))] for name in names)
+    return with_cover_warnings(list(map(system_of, names, cases)))
 
 
 def _rows_of_tracks(videos: Sequence[Video], names: Sequence[str], reference: str) -> list[Row]:

@@ -8,6 +8,7 @@ from typing import Any
 from commentary_studio.core.evaluation.metrics.evaluation import Evaluation, Result
 from commentary_studio.core.evaluation.metrics.glossary import MEANINGS, family_of
 from commentary_studio.core.evaluation.metrics.scores import Difference, Score, interval_of
+from commentary_studio.core.evaluation.metrics.systems import System
 
 _JSON_VERSION = 1
 _ACTION_COLUMNS = (
@@ -69,7 +70,12 @@ def score_table(evaluation: Evaluation, *, brief: bool = False, explained: bool 
     results = evaluation.results
     names = [result.system.name for result in results]
     rows = [["", *names, *(f"{name} − {names[0]} [95%]" for name in names[1:])]]
+    counts = [len(result.system.cases) for result in results]
+    if len(set(counts)) > 1:
+        rows.append(["Videos (a difference is on those shared)", *map(str, counts), *("" for _ in results[1:])])
     for name, title in computed(evaluation).items():
+        if brief and "@" in name:  # The mean over the thresholds stands for these.
+            continue
         values = [shown(result.scores.get(name), brief=brief) for result in results]
         differences = [shown_difference(name, result.differences.get(name), brief=brief) for result in results[1:]]
         rows.append([f"{title} ({meaning_of(name).lower()})" if explained else title, *values, *differences])
@@ -165,11 +171,17 @@ def score_rows(evaluation: Evaluation) -> list[dict[str, Any]]:
 
 def as_text(evaluation: Evaluation, *others: Sequence[Sequence[str]]) -> str:
     systems = [result.system for result in evaluation.results]
-    sizes = [f"{each.name}: {len(each.pairs):,} paired lines, {len(each.cases):,} whole tracks" for each in systems]
+    sizes = list(map(_size_text, systems))
     actions = (action_table(result) for result in evaluation.results if result.by_action)
     tables = [score_table(evaluation, explained=True), *actions, *others]
     notes = [*sizes, *remarks(evaluation), SCALE, settings_text(evaluation.settings)]
     return "\n\n".join([*(aligned(table) for table in tables if len(table) > 1), "\n".join(notes)])
+
+
+def _size_text(system: System) -> str:
+    size = f"{system.name}: {len(system.pairs):,} paired lines, {len(system.cases):,} whole tracks"
+    references = _first_few(track.name for case in system.cases for track in case.references)
+    return f"{size}, against {references}" if references else size
 
 
 def scores_as_json(scores: Iterable[Score]) -> dict[str, Any]:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from commentary_studio.core.base.errors import ParseError, StudioError, naming_file
 from commentary_studio.core.base.wording import counted, distinct_names
-from commentary_studio.core.domain.choosing import choose, outside_name
+from commentary_studio.core.domain.choosing import choose, outside_name, shorter_names
 from commentary_studio.core.domain.commentary import Track, Utterance, Video, commentary_of
 from commentary_studio.core.evaluation.metrics.systems import Case, Pair, System, system_of
 from commentary_studio.core.formats.decoding import read_source
@@ -20,6 +20,7 @@ from commentary_studio.core.project.importing import has_commentary_suffix, read
 Warn = Callable[[str], None]
 
 _USUAL_PREDICTION = "prediction"
+_OR_ADD = "or `add` it to a project with --column"
 _TABLE_SUFFIXES = (".csv", ".tsv")
 
 
@@ -73,7 +74,7 @@ def system_from(name: str, videos: list[Video], references: list[Video], warn: W
     cases = []
     for video, reference in pairs:
         if len(tracks := commentary_of(video)) > 1:
-            raise StudioError(f"{video.name}: has {len(tracks)} tracks, and a system has one for each video")
+            raise StudioError(f"{video.name}: has {len(tracks)} tracks; choose one with read(path, track=NAME)")
         shown = replace(reference if references else video, tracks=(), path=reference.path or video.path)
         cases += [Case(shown, track, commentary_of(reference)) for track in tracks]
     return system_of(name, cases)
@@ -97,7 +98,8 @@ def counterpart(video: Video, others: dict[str, Video], *, is_alone: bool) -> Vi
     """Two files about one video each are taken to be about the same one."""
     if is_alone and len(others) == 1:
         return next(iter(others.values()))
-    return others.get(video.path or "") or others.get(outside_name(video))
+    shorter = [] if video.key or video.path else shorter_names(video.name.removeprefix("v_"))
+    return next(filter(None, map(others.get, (video.path or "", outside_name(video), *shorter))), None)
 
 
 def read_folder(path: Path, track: str | None, warn: Warn) -> list[Video]:
@@ -114,12 +116,17 @@ def _joined_by_folder(sources: list[_Source], references: dict[str, Video]) -> l
     """Files in one folder that are each about a different reference video are taken as one system's."""
     groups: dict[Path, list[_Source]] = defaultdict(list)
     for source in sources:
-        is_part = len(source.videos) == 1 and len(references) > 1 and outside_name(source.videos[0]) in references
+        is_part = (
+            len(source.videos) == 1
+            and len(references) > 1
+            and counterpart(source.videos[0], references, is_alone=False)
+        )
         groups[source.path.resolve().parent if is_part else source.path].append(source)
     joined = []
     for folder, parts in groups.items():
         videos = [video for part in parts for video in part.videos]
-        if len(parts) > 1 and len(parts) == len(set(map(outside_name, videos))):
+        meant = {id(counterpart(video, references, is_alone=False)) for video in videos}
+        if len(parts) > 1 and len(parts) == len(meant):
             joined.append(_Source(folder, videos))
         else:
             joined += parts
@@ -157,9 +164,14 @@ def _with_references(
     for video in videos:
         if found := counterpart(video, references, is_alone=len(videos) == 1):
             matched.append((video, found))
+    first_names: dict[str, str] = {}
+    for video, found in matched:
+        if first_names.setdefault(found.id, video.name) != video.name:
+            both = f"{first_names[found.id]} and {video.name} are both about {found.name}"
+            raise StudioError(f"{path}: {both}; give each system a folder of its own")
     if unmatched := len(videos) - len(matched):
         total = counted(len(videos), "video")
-        warn(f"{path.name}: the references lack {unmatched} of its {total}, which are not scored")
+        warn(f"{path.name}: the references lack {unmatched} of its {total}, which cannot be scored")
     if 0 < len(matched) < len(references):
         warn(f"{path.name}: is scored on {len(matched)} of the references' {len(references)} videos")
     return matched
@@ -199,7 +211,8 @@ def _parse_predictions(text: str, choice: Choice) -> Sheet | None:
     if choice.names_columns or find_header(text, headers["prediction"]):
         return read_sheet(text, list(headers), headers)
     if not find_header(text):
-        raise ParseError("has neither a `prediction` column nor a `start`; name its columns with --prediction-column")
+        advice = f"name its columns with --prediction-column, {_OR_ADD}"
+        raise ParseError(f"has neither a `prediction` column nor a `start`; {advice}")
     sheet = read_sheet(text, ())
     return None if "text" in sheet.columns else sheet
 
@@ -212,7 +225,7 @@ def _video_named(path: Path, cell: str) -> Video:
 def _videos_from_rows(path: Path, sheet: Sheet) -> list[Video]:
     """The predictions as tracks, to be matched by their times with references from other files."""
     if not {"start", "end"} <= sheet.columns.keys():
-        raise StudioError(f"{path}: has no start and end to match --reference by; use --reference-column")
+        raise StudioError(f"{path}: has no start and end to match --reference by; use --reference-column, {_OR_ADD}")
     lines = defaultdict(list)
     with naming_file(path):
         for row in sheet.rows:

@@ -10,6 +10,7 @@ from commentary_studio.core.domain.details import details_of
 from commentary_studio.core.domain.origin import origin_of
 from commentary_studio.core.domain.takes import annotator_of
 
+_NO_TRACK = "it has no machine's track on a video of the references; choose one with --track, or `add --by machine`"
 _SAME_TIME_MS = 50  # Formats round times differently.
 _LEAST_SHARE_PAIRED = 0.9  # With fewer of its lines at the references' times, a system is scored only as whole tracks.
 
@@ -61,10 +62,24 @@ def system_of(name: str, found: Sequence[Case]) -> System:
     cases = [case for case in tracks if case.references]
     system = System(name, tracks=tracks, whole_tracks=tuple(case.track for case in found))
     if not any(case.track.utterances for case in cases):
-        why = "the track has no lines" if cases else "there is no reference with any lines"
+        why = "the track has no lines" if cases else "there is no reference with any lines" if found else _NO_TRACK
         return replace(system, why_no_pairs=why, why_no_cases=why)
     pairs, why = _pair_lines(cases)
     return replace(system, pairs=pairs, cases=tuple(cases), why_no_pairs=why, warnings=_warnings(name, cases))
+
+
+def with_cover_warnings(systems: Sequence[System]) -> list[System]:
+    """Two columns of scores look comparable, even if they are of different videos."""
+    every = {case.video.id for system in systems for case in system.cases}
+
+    def warned(system: System) -> System:
+        if not 0 < len(system.cases) < len(every):
+            return system
+        cover = f"“{system.name}” has only {len(system.cases):,} of the {len(every):,} videos"
+        warning = f"{cover}. Its scores are on those, and each difference is on the videos that both systems have."
+        return replace(system, warnings=(*system.warnings, warning))
+
+    return list(map(warned, systems))
 
 
 def _without_rejected(case: Case) -> Case:
@@ -141,10 +156,16 @@ def _warnings(name: str, cases: Sequence[Case]) -> tuple[str, ...]:
     if derived := sum(map(_count_derived_references, cases)):
         lines = counted(derived, "reference line")
         warnings.append(f"{lines} began as the output of “{name}”, which flatters its scores.")
+    elif all(any(_has_same_lines(case.track, other) for other in case.references) for case in cases):
+        warnings.append(f"“{name}” is word for word the same as one of its references.")
     if seen := sum(bool(origin_of(case.track).trained_on_this_video) for case in cases):
         videos = counted(len(cases), "video")
         warnings.append(f"“{name}” was trained on {seen} of these {videos}, which flatters its scores.")
     return tuple(warnings)
+
+
+def _has_same_lines(one: Track, other: Track) -> bool:
+    return [line.text for line in one.utterances] == [line.text for line in other.utterances]
 
 
 def _count_derived_references(case: Case) -> int:

@@ -41,6 +41,9 @@ _CARD_MS = 20_000  # After its foul.
 _SAME_BREATH_MS = 5000  # An action this soon before the one that it leads to gets no line of its own.
 _SAME_STOPPAGE_MS = 60_000
 _SAME_CARD_MS = 2 * _MINUTE_MS  # One sending-off may be labelled twice.
+_REVIEW_MS = 3 * _MINUTE_MS
+_RECAP_MINUTES = (15, 30, 60, 75)
+_RECAPPED_AT = ("Foul", "Corner", "Offside", "Shots off target")  # Play stops after these.
 _OPENING_MS = 2 * _MINUTE_MS
 _SUMMARY_MS = 9000
 _NUMBERS = "no one two three four five six seven eight nine ten eleven twelve".split()  # noqa: SIM905
@@ -93,6 +96,7 @@ class _Story:
         self._earlier = half.earlier or ()
         self._so_far: list[Action] = []
         self._pressure_ms = -math.inf
+        self._recapped = 0  # The last of the minutes that has had its reminder of the score.
 
     def news(self, action: Action) -> MatchNews:
         half = self._half
@@ -114,7 +118,9 @@ class _Story:
             return self._kick_off(news)
         if action.label == END_OF_HALF:
             return self._summary(news)
-        if action.label in (ADDED_TIME, RULED_OUT):
+        if action.label == RULED_OUT:
+            return self._ruled_out(news)
+        if action.label == ADDED_TIME:
             return replace(news, score=self._standing())
         return replace(news, remarks=tuple(self._remarks(action))) if action.side else news
 
@@ -179,6 +185,15 @@ class _Story:
         if 87 * _MINUTE_MS <= (goal.clock_ms or 0) < 90 * _MINUTE_MS:
             yield Remark("late", {"minute": str((goal.clock_ms or 0) // _MINUTE_MS + 1)})
 
+    def _ruled_out(self, news: MatchNews) -> MatchNews:
+        """A goal that does not stand is never spotted, so it is in the story only if someone has marked it."""
+        goals = self._own(news.action, (GOAL,), news.action.time_ms - _REVIEW_MS)
+        is_marked = bool(goals) and goals[-1].confidence is None
+        if is_marked:
+            self._so_far.remove(goals[-1])
+        standing = self._standing()
+        return replace(news, score=standing and replace(standing, key="back to" if is_marked else "still"))
+
     def _kick_off(self, news: MatchNews) -> MatchNews:
         action = news.action
         if action.label == OPENING:
@@ -221,6 +236,7 @@ class _Story:
         return replace(news, keys=(f"End of half {min(2, half)}",), score=standing, remarks=tuple(remarks))
 
     def _remarks(self, action: Action) -> Iterator[Remark]:
+        yield from self._recap(action)
         if action.label in REDS:
             yield from self._players_left(action)
         if action.label in _ATTACKS:
@@ -238,6 +254,13 @@ class _Story:
             yield from _counting("offsides", count)
         elif action.label == "Foul" and count in (5, 8, 11):
             yield from _counting("fouls", count)
+
+    def _recap(self, action: Action) -> Iterator[Remark]:
+        minute = (action.clock_ms or 0) // _MINUTE_MS
+        due = max((own for own in _RECAP_MINUTES if own <= minute < own + 10), default=0)
+        if due > self._recapped and action.label in _RECAPPED_AT and action.visible and (standing := self._standing()):
+            self._recapped = due
+            yield Remark(f"recap {standing.key}", standing.slots | {"minute": str(minute)})
 
     def _attack_remarks(self, action: Action) -> Iterator[Remark]:
         since_ms = action.time_ms - _SPELL_MS
