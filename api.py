@@ -270,13 +270,14 @@ def add(project: _File, video: Video | _File, *tracks: Track) -> None:
     from commentary_studio.core.domain.library_edits import add_videos
     from commentary_studio.core.media.videos import describe_video
     from commentary_studio.core.project.project import Project
+    from commentary_studio.core.project.records import storable
 
     if not all(isinstance(track, Track) for track in tracks):
         raise StudioError("`add` takes Track objects; a file's first one is read(path)[0].tracks[0]")
     video = video if isinstance(video, Video) else describe_video(_Path(video), _warn)
     with Project(_Path(project), create=True) as opened:
         new = [track for track in video.tracks if track.id not in opened.contents]
-        opened.apply(add_videos(opened.contents, [replace(video, tracks=(*new, *tracks))]))
+        opened.apply(add_videos(opened.contents, [storable(replace(video, tracks=(*new, *tracks)))]))
 
 
 def _names(names: _Iterable[str]) -> tuple[str, ...]:

@@ -41,16 +41,21 @@ class BackgroundJob(QObject):
         self.reported.emit(event)
 
     def _run(self) -> None:
+        with suppress(RuntimeError):  # Its parent has gone, and taken it along.
+            try:
+                self._work_and_tell()
+            finally:
+                self._interrupt()
+                self._ended.emit()
+
+    def _work_and_tell(self) -> None:
         try:
             result = self._work(self._report)
-            if not self.cancelled:
-                self.succeeded.emit(result)
         except Cancelled:
-            pass
+            return
         except Exception as error:
             if not self.cancelled:
                 self.failed.emit(explain(error))
-        finally:
-            self._interrupt()
-            with suppress(RuntimeError):  # Its parent has gone, and taken it along.
-                self._ended.emit()
+            return
+        if not self.cancelled:
+            self.succeeded.emit(result)

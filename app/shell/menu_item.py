@@ -13,7 +13,7 @@ App = TypeVar("App")
 class MenuItem(Generic[App]):
     name: str  # Users' own keys are stored by it, so it never changes.
     text: str
-    keys: str  # The default ones, parted by semicolons.
+    keys: str  # The default ones, parted by a semicolon and a space.
     run: Callable[[App], object]
     _: KW_ONLY
     needs: Callable[[App], object] = lambda app: True  # It is enabled while this is true.

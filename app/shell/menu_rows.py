@@ -194,7 +194,7 @@ MENUS: MenuRows[StudioApp] = {
     "&Line": (
         Item("add_line", "Add Line", "Ins; Ctrl+N", lambda app: app.lines.add(), needs=_video, icon="text-box-plus-outline"),
         Item("edit_text", "Edit Text", "F2", lambda app: app.lines.edit_text(), needs=_line),
-        Item("delete", "Delete", "Del;Backspace", lambda app: app.lines.delete(), needs=_lines, icon="trash-can-outline"),
+        Item("delete", "Delete", "Del; Backspace", lambda app: app.lines.delete(), needs=_lines, icon="trash-can-outline"),
         Item("split", "Split", "Ctrl+T", lambda app: app.lines.split(), needs=_line, icon="arrow-split-vertical"),
         Item("merge", "Merge", "Ctrl+M", lambda app: app.lines.merge(), needs=_lines, icon="arrow-collapse-horizontal"),
         SEPARATOR,

@@ -41,6 +41,7 @@ _WHISPER_HEADER = ["start", "end", "text"]  # Whisper's TSV has just these, and 
 # A usual line's length, in a table of whole numbers with no unit.
 _DOUBTFUL_LENGTH = 200
 _LENGTH_IN_MILLISECONDS = 1000
+_NOT_A_WHOLE_NUMBER = re.compile(r"[:s]|[.,](?:\d*[1-9]\d*|000)$")  # The studio writes seconds with three decimals.
 _TIME_CELL = re.compile(r"\s*\d[\d:.,]*\s*")
 # Spreadsheets run cells that start with these as formulas. Apostrophes count too, so that unguarding is exact.
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
@@ -131,11 +132,14 @@ class Sheet:
     def _unitless_length(self) -> float:
         """The median line's, if every time is a whole number and no heading has a unit. Otherwise it is 0."""
         names = [name for name in ("start", "end", "duration") if name in self.columns]
-        cells = [[self.cell(row, name).removesuffix(".0") for name in names] for row in self.rows]
-        is_whole = all(re.fullmatch(r"[0-9]{0,12}", cell) for own in cells for cell in own)
-        if names[:1] != ["start"] or not is_whole or any(map(self._unit, names)):
+        cells = [[self.cell(row, name) for name in names] for row in self.rows]
+        is_plain = not any(_NOT_A_WHOLE_NUMBER.search(cell) for own in cells for cell in own)
+        if names[:1] != ["start"] or not is_plain or any(map(self._unit, names)):
             return 0
-        times = [list(map(int, own)) for own in cells if all(own)]
+        try:
+            times = [[parse_time(cell, unit_ms=1) for cell in own] for own in cells if all(own)]
+        except ParseError:
+            return 0  # Reading the row will say what is wrong, and where.
         if len(names) == 1:  # The next line's start stands for an end.
             lengths = [later - start for [start], [later] in pairwise(times) if later > start]
         else:

@@ -30,8 +30,11 @@ def integrated_loudness(blocks: Iterable[Samples]) -> float:
 
 
 def levelled_speech(speech: Samples, louder_db: float = 0) -> Samples:
-    boost_db = SPEECH_LUFS + louder_db - max(loudness(speech), SILENT_LUFS)
-    return limited(speech * np.float32(as_gain(boost_db)))
+    """Limiting a peaky voice takes some of its loudness away, which a second pass makes up."""
+    for _ in range(2):
+        boost_db = SPEECH_LUFS + louder_db - max(loudness(speech), SILENT_LUFS)
+        speech = limited(speech * np.float32(as_gain(boost_db)))
+    return speech
 
 
 def background_gain(blocks: Iterable[Samples]) -> float:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import msgspec
 import sqlalchemy as sql
@@ -15,6 +15,8 @@ from commentary_studio.core.domain.commentary import Track, Utterance, Video
 from commentary_studio.core.domain.edits import Edit, Item, Row
 from commentary_studio.core.domain.takes import Take
 from commentary_studio.core.project import schema
+
+_Item = TypeVar("_Item", bound=Item)
 
 
 class _ItemTable(NamedTuple):
@@ -61,21 +63,20 @@ def upsert(connection: sql.Connection, table: sql.Table, records: list[dict[str,
 
 
 def _record(row: Row, table: sql.Table, parent_column: str, project: Path) -> dict[str, Any]:
-    record = _storable(row.item) | {parent_column: row.parent_id, "position": row.position}
+    record = msgspec.to_builtins(storable(row.item)) | {parent_column: row.parent_id, "position": row.position}
     if isinstance(row.item, Video):
         path = row.item.path
         record["relative_path"] = relative_to_file(Path(path), project) if path else path
     return {column.name: record[column.name] for column in table.columns}
 
 
-def _storable(item: Item) -> dict[str, Any]:
+def storable(item: _Item) -> _Item:
     """A program may put anything in a field, and one row that cannot be read back would close the whole project."""
     try:
         fields = msgspec.to_builtins(item, enc_hook=lambda number: number.item())  # The hook is for NumPy's numbers.
-        stored: dict[str, Any] = msgspec.to_builtins(msgspec.convert(fields, type(item), strict=False))
+        return msgspec.convert(fields, type(item), strict=False)
     except (msgspec.ValidationError, TypeError, AttributeError) as error:
-        raise StudioError(f"a {type(item).__name__} cannot be stored, so nothing was changed: {error}") from error
-    return stored
+        raise StudioError(f"the commentary cannot be stored, so nothing was changed: {error}") from error
 
 
 def _locate(record: dict[str, Any], project: Path) -> str | None:

@@ -12,19 +12,10 @@ from support import cues, heard, onsets_ms, studio, track_of
 
 
 def test_the_public_names():
-    names = [
-        "Match",
-        "Notes",
-        "StudioError",
-        "Track",
-        "Utterance",
-        "Video",
-        "Voice",
-        "generate",
-        "read",
-        "speak",
-        "write",
-    ]
+    classes = "Backend Match Notes StudioError Track Utterance Video Voice"
+    names = (
+        f"{classes} add agreement check compare evaluate generate read rows speak spot train transcribe write".split()
+    )
     assert commentary_studio.__all__ == names
     assert all(callable(getattr(commentary_studio, name)) for name in names)
 

@@ -1,4 +1,5 @@
 import csv
+import re
 import shlex
 from dataclasses import replace
 
@@ -53,12 +54,13 @@ def test_rows_align_sort_play_and_export(app, panel, qtbot, tmp_path, monkeypatc
         app.menus.actions["export_comparison"].trigger()
         qtbot.waitUntil(lambda: not app.jobs.busy)
     page = (tmp_path / "out.html").read_text()
-    assert (page.count("data:image/jpeg"), page.count("<svg"), "<i>" in page, "&lt;b&gt;five" in page) == (
+    assert (page.count("data:image/jpeg"), page.count("<svg"), "<i>" in page, "<b>five" in page) == (
         4,
         2,
         False,
-        True,
+        False,
     )
+    assert "&lt;b&gt;five" in re.sub("</?(span|mark)[^>]*>", "", page)
     assert list(csv.DictReader((tmp_path / "out.csv").read_text("utf-8-sig").splitlines()))[1]["far"] == "'=taxes"
 
     app.session.select(app.session.video.tracks[2].id)

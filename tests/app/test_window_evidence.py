@@ -134,13 +134,17 @@ def test_a_check_survives_edits_made_meanwhile_and_undoes_in_one_step(app, begin
     session.do(line_edits.set_text(session.contents, second, "other words"))
     session.do(line_edits.delete_lines(session.contents, [third]))
     edited = session.track
+    unchecked = (first, second, third)
     for line in (second, third):
         hear(LineChecked(line.id, evidence_for(line, 0.2)))
     hear(Ended())
     assert app.status.label.text() == "The line is doubtful. It skipped 2 lines that changed meanwhile."
     assert (cues(session.track), session.doubts(session.track)) == (cues(edited), {first.id: 0.2})
+    for _ in range(2):
+        session.undo()
+    assert (len(cues(session.track)), session.doubts(session.track)) == (3, {first.id: 0.2})
     session.undo()
-    assert session.track == edited
+    assert session.track.utterances == unchecked
 
 
 def test_a_locked_track_is_checked_and_closing_keeps_the_results_so_far(app, launch, begin_check):

@@ -42,13 +42,14 @@ def test_from_a_real_video_to_a_track_that_survives_a_restart(launch, qtbot):
     qtbot.waitUntil(lambda: not app.jobs.busy, timeout=PATIENCE)
     assert app.session.line.text != RETYPED
     assert RETYPED in app.session.line.details["alternatives"]
-    app.playback.seek(1500)
+    at_ms = app.session.track.utterances[0].start_ms + 500
+    app.playback.seek(at_ms)
     app.timeline.zoom(3)
     video, zoom = app.session.video, app.timeline.scale.ms_per_pixel
     app.window.close()
 
     again = launch()
-    assert (again.session.video, again.playback.position_ms, again.timeline.scale.ms_per_pixel) == (video, 1500, zoom)
+    assert (again.session.video, again.playback.position_ms, again.timeline.scale.ms_per_pixel) == (video, at_ms, zoom)
     assert again.player.picture.subtitle == video.tracks[0].utterances[0].text
 
 

@@ -38,8 +38,9 @@ def test_marked_actions_get_lines_that_follow_every_change(app, qtbot, answer):
 
     answer(lambda dialog: dialog.setTextValue("Willian"))
     actions["name_player"].trigger()
-    assert "Willian" in session.line.text
+    assert "Willian" in after(1000)[0]
     actions["undo"].trigger()
+    assert "Willian" not in session.line.text
     answer(lambda dialog: dialog.label.setCurrentText("Goal"))
     actions["change_action"].trigger()
     first, second = after(0)

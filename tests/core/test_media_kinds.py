@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from commentary_studio.app.cli.exchange import add
+from commentary_studio.app.cli.add import add
 from commentary_studio.core.media.reader import VideoReader
 from commentary_studio.core.media.sound_reader import read_mono
 from support import clock_video, export, ffmpeg, frame_of, heard, onsets_ms, second_shown, streams_of, track_of

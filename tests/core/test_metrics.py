@@ -227,7 +227,7 @@ def test_files_of_one_folder_make_one_system_and_bare_spans_get_timing_scores(tm
         ("ours", 100, 100),
         ("spans", 50, None),
     ]
-    assert warnings == ["spans.csv: the references lack 1 of its 3 videos, which are not scored"]
+    assert warnings == ["spans.csv: the references lack 1 of its 3 videos, which cannot be scored"]
 
 
 def test_two_tables_are_compared_row_for_row_in_any_order(tmp_path):
@@ -243,6 +243,6 @@ def test_two_tables_are_compared_row_for_row_in_any_order(tmp_path):
     second = json.loads(result.stdout)["systems"][1]
     assert second["difference_from_first"]["word_recall"]["interval"] == [100, 100]
     assert second["by_action"]["Corner"]["scores"]["lines"] == 9
-    assert "<script" not in (tmp_path / "r.html").read_text()
+    assert (tmp_path / "r.html").read_text().count("<script") == 1  # Its own, which sorts and filters.
     result = studio("evaluate", tmp_path / "a.csv", "--reference-column", "gold")
     assert (result.returncode, "no 'gold' column" in result.stderr) == (2, True)

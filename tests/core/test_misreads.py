@@ -59,6 +59,7 @@ def test_the_known_faulty_files(read, name, spans, texts, warning):
     [
         ("start,end,text\n0,2500,One.\n2500,6000,Two.", TWO, "read as milliseconds.*start \\(s\\)"),
         ("start,duration,text\n0.0,2500.0,One.\n2500.0,3500.0,Two.", TWO, "read as milliseconds"),
+        ("start;end;text\n0;2 500;One.\n2.5E+03;6 000;Two.", TWO, "read as milliseconds"),
         ("startMs,endMs,text\n0,2500,One.\n2500,6000,Two.", TWO, "^$"),
         ("Start in seconds,End in seconds,text\n0,2500,One.", [(0, 2_500_000, "One.")], "^$"),
         ("start\tend\ttext\n0\t3\tOne.", [(0, 3000, "One.")], "^$"),

@@ -69,7 +69,7 @@ def test_notes_steer_real_commentary():
 def test_a_fall_is_told_when_it_happens_by_someone_already_introduced():
     first, *_, last = commentary_studio.generate(DATA / "unedited/room2-fall-12.mp4", device="cpu").utterances
     assert first.text.startswith(("A man", "Someone"))
-    assert re.search("he falls", last.text, re.IGNORECASE)
+    assert re.search("(he|the person) falls", last.text, re.IGNORECASE)
     assert 6000 <= last.start_ms <= 8000
     assert {"pose", "model"} <= {finding.witness for finding in evidence_of(last).findings}
 

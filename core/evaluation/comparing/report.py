@@ -113,7 +113,7 @@ def _page(comparison: Comparison, votes: Sequence[str], report: Report) -> str:
     parts = [
         f"<h1>{escape(' · '.join(comparison.names))}</h1>",
         *(f"<p class=warning>{escape(warning)}</p>" for warning in comparison.warnings),
-        f"<h2>Scores</h2><div class=beside>{_table(presenting.score_table(evaluation, brief=True, explained=True))}",
+        f"<h2>Scores</h2><div class=beside>{_table(presenting.explained_table(evaluation, brief=True))}",
         f"<div>{''.join(map(_heat_map, comparison.matrices))}</div></div>",
         *(f"<p class=faint>{escape(note)}</p>" for note in notes),
         f"<h2>By action</h2>{action_tables}" if action_tables else "",

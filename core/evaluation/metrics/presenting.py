@@ -65,7 +65,7 @@ def computed(evaluation: Evaluation) -> dict[str, str]:
     return {score.name: score.title for score in scores if score.value is not None}
 
 
-def score_table(evaluation: Evaluation, *, brief: bool = False, explained: bool = False) -> list[list[str]]:
+def score_table(evaluation: Evaluation, *, brief: bool = False) -> list[list[str]]:
     """A column for each system, and then one for each later system's difference from the first."""
     results = evaluation.results
     names = [result.system.name for result in results]
@@ -78,7 +78,7 @@ def score_table(evaluation: Evaluation, *, brief: bool = False, explained: bool 
             continue
         values = [shown(result.scores.get(name), brief=brief) for result in results]
         differences = [shown_difference(name, result.differences.get(name), brief=brief) for result in results[1:]]
-        rows.append([f"{title} ({meaning_of(name).lower()})" if explained else title, *values, *differences])
+        rows.append([title, *values, *differences])
     for annotator in dict.fromkeys(name for result in results for name in result.by_annotator):
         values = [shown(result.by_annotator.get(annotator), brief=brief) for result in results]
         rows.append([f"sacreBLEU, {annotator}", *values, *("" for _ in results[1:])])
@@ -173,9 +173,16 @@ def as_text(evaluation: Evaluation, *others: Sequence[Sequence[str]]) -> str:
     systems = [result.system for result in evaluation.results]
     sizes = list(map(_size_text, systems))
     actions = (action_table(result) for result in evaluation.results if result.by_action)
-    tables = [score_table(evaluation, explained=True), *actions, *others]
+    tables = [explained_table(evaluation), *actions, *others]
     notes = [*sizes, *remarks(evaluation), SCALE, settings_text(evaluation.settings)]
     return "\n\n".join([*(aligned(table) for table in tables if len(table) > 1), "\n".join(notes)])
+
+
+def explained_table(evaluation: Evaluation, *, brief: bool = False) -> list[list[str]]:
+    """The meanings go last, since a program may find a score by the title just before it."""
+    meanings = {title: meaning_of(name) for name, title in computed(evaluation).items()}
+    width = max(map(len, meanings.values()), default=0)
+    return [[*row, meanings.get(row[0], "").ljust(width)] for row in score_table(evaluation, brief=brief)]
 
 
 def _size_text(system: System) -> str:
