@@ -24,7 +24,7 @@ def run_cold(*arguments: object) -> Cost:
     with tempfile.TemporaryDirectory() as home, tempfile.TemporaryFile("w+") as log:
         began = time.perf_counter()
         process = subprocess.Popen(
-            own_command(*map(str, arguments)), env=os.environ | {HOME_VARIABLE: home}, stderr=log
+            own_command(*map(str, arguments)), env=os.environ | {HOME_VARIABLE: home}, stdout=log, stderr=log
         )
         _, status, usage = os.wait4(process.pid, 0)
         process.returncode = os.waitstatus_to_exitcode(status)

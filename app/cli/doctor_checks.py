@@ -118,7 +118,8 @@ def _processor() -> str:
 
 
 def _gpu() -> str:
-    from commentary_studio.models.runtime.devices import choose_device, cuda_problem
+    from commentary_studio.models.runtime.cuda_support import cuda_problem
+    from commentary_studio.models.runtime.devices import choose_device
 
     if problem := cuda_problem():
         raise StudioError(problem)

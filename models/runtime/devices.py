@@ -2,9 +2,6 @@
 
 import gc
 import os
-import re
-import shutil
-import sys
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -15,6 +12,7 @@ import torch
 
 from commentary_studio.core.base.errors import StudioError, StudioWarning
 from commentary_studio.core.generation.settings import Precision
+from commentary_studio.models.runtime.cuda_support import card_problem
 
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
@@ -32,49 +30,17 @@ def choose_device(name: str) -> torch.device:
     counts = {"cpu": 1, "cuda": torch.cuda.device_count(), "mps": int(torch.mps.is_available())}
     if (device.index or 0) >= counts.get(device.type, 0):
         raise StudioError(f"the device {name!r} is not available to PyTorch here; choose auto or cpu")
-    if device.type == "cuda" and (problem := _card_problem(device.index or 0)):
+    if device.type == "cuda" and (problem := card_problem(device.index or 0)):
         raise StudioError(problem)
     return device
 
 
 def _best_device() -> torch.device:
     if torch.cuda.is_available():
-        if not (problem := _card_problem(0)):
+        if not (problem := card_problem(0)):
             return torch.device("cuda")
         warnings.warn(f"{problem} Until then, models run on the CPU.", StudioWarning, stacklevel=1)
     return torch.device("mps" if torch.mps.is_available() else "cpu")
-
-
-def cuda_problem() -> str:
-    """Why this computer's NVIDIA GPU cannot be used. It is empty if it can, or if there is none."""
-    if torch.cuda.is_available():
-        return _card_problem(0)
-    if not shutil.which("nvidia-smi"):
-        return ""
-    if torch.version.cuda is None:
-        return f"There is an NVIDIA GPU, but this PyTorch is built for the CPU alone. {_install_advice()}"
-    problem = f"This PyTorch is built for CUDA {torch.version.cuda}, and cannot use NVIDIA's driver"
-    return f"{problem}. Update the driver. If that is not possible: {_install_advice()}"
-
-
-def _card_problem(index: int) -> str:
-    """A build has kernels for some generations of card, and may have code that later ones can compile."""
-    listed = (re.fullmatch(r"(sm|compute)_(\d+)[a-z]?", name) for name in torch.cuda.get_arch_list())
-    builds = [(found[1], int(found[2])) for found in listed if found]
-    if not builds:  # As in a build for AMD's cards.
-        return ""
-    major, minor = torch.cuda.get_device_capability(index)
-    older = [(kind, level) for kind, level in builds if level <= 10 * major + minor]
-    if any(kind == "compute" or level // 10 == major for kind, level in older):
-        return ""
-    card = f"{torch.cuda.get_device_name(index)} (compute capability {major}.{minor})"
-    return f"{card} is too {'new' if older else 'old'} for this build of PyTorch. {_install_advice()}"
-
-
-def _install_advice() -> str:
-    if getattr(sys, "frozen", False):
-        return "Use a bundle that was built with a CUDA build of torch for this card, or install the studio with pip."
-    return f"Install a CUDA build of torch for this card with {sys.executable} -m pip, as pytorch.org describes."
 
 
 def precision_for(device: torch.device, precision: Precision = "auto") -> torch.dtype:

@@ -46,13 +46,14 @@ def test_typing_is_saved_advances_and_undoes_in_one_step(app, qtbot):
     assert lines(app)[0][2] == "one two three four"
 
 
-def test_split_merge_add_and_delete_by_key(app):
+@pytest.mark.parametrize("delete", ["Del", "Backspace"])  # The second is a Mac's Delete key.
+def test_split_merge_add_and_delete_by_key(app, delete):
     before = lines(app)
     press("Alt+Down", "Shift+Right", "Ctrl+T")
     assert lines(app)[:2] == [(1000, 2000, "one two"), (2000, 3000, "three four")]
     press("Alt+Up", "Ctrl+M")
     assert lines(app) == before
-    press("Ctrl+A", "Del", "Home", "Ins")
+    press("Ctrl+A", delete, "Home", "Ins")
     QTest.keyClicks(QApplication.focusWidget(), "new")
     press("Esc")
     assert lines(app) == [(0, 3000, "new")]

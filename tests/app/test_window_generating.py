@@ -147,3 +147,18 @@ def test_live_follows_the_playhead_speaks_and_leaves_a_track(launch, qtbot, answ
     assert 11_750 <= line.details["frames_ms"][-1] <= line.start_ms - line.details["delay_ms"]
     app.menus.actions["live"].trigger()
     assert not app.jobs.busy and "median delay" in app.status.label.text()
+
+
+def test_undo_during_generation_takes_back_the_users_edit(launch, qtbot, sample, scripted, hold):
+    app = launch(sample)
+    session = app.session
+    app.generating.start(scripted)
+    qtbot.waitUntil(lambda: session.track is not None and len(session.track.utterances) == 3, timeout=PATIENCE)
+    first = session.track.utterances[0]
+    session.do(line_edits.set_text(session.contents, first, "Mine."))
+    hold.unlink()
+    qtbot.waitUntil(lambda: not app.jobs.busy, timeout=PATIENCE)
+    session.undo()
+    assert (session.track.utterances[0], len(session.track.utterances)) == (first, 4)
+    session.undo()
+    assert session.video.tracks == ()

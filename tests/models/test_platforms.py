@@ -22,6 +22,7 @@ from commentary_studio.core.runs.config import make_config
 from commentary_studio.core.tts import system
 from commentary_studio.core.worker_protocol import decode_event, encode
 from commentary_studio.models.runtime import devices
+from commentary_studio.models.runtime.cuda_support import cuda_problem
 from commentary_studio.models.runtime.weights import load_tensors, save_tensors
 from commentary_studio.models.soccer.network import AveragePool
 from commentary_studio.models.timing.learned import LearnedTiming
@@ -123,7 +124,7 @@ def test_a_card_that_the_build_has_no_code_for_is_named(monkeypatch, capability,
     for name, answer in (answers | {"get_arch_list": ["sm_75", "sm_86", "sm_90a"]}).items():
         monkeypatch.setattr(torch.cuda, name, lambda *_, answer=answer: answer)
     if not problem:
-        assert (devices.cuda_problem(), devices.choose_device("auto").type) == ("", "cuda")
+        assert (cuda_problem(), devices.choose_device("auto").type) == ("", "cuda")
         return
     with pytest.raises(StudioError, match=f"Card .* {problem}"):
         devices.choose_device("cuda")
@@ -136,7 +137,7 @@ def test_a_gpu_that_torch_cannot_see_is_explained(monkeypatch, build, advice):
     monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
     monkeypatch.setattr(torch.version, "cuda", build)
     monkeypatch.setattr("shutil.which", lambda name: name)
-    assert advice in devices.cuda_problem()
+    assert advice in cuda_problem()
 
 
 def test_no_kernels_are_fetched_from_the_hub():
