@@ -29,6 +29,8 @@ class FixedRule(NamedTuple):
         return np.array(list(pairwise([*range(0, length_ms, 1000 * self.seconds), length_ms])), float)
 
     def __str__(self) -> str:
+        if len(self.shares) > 2:
+            return f"{len(self.shares)} at the same shares of each video"
         if self.shares:
             return " and ".join(f"{start:.0%} to {end:.0%}" for start, end in sorted(self.shares)) + " of each video"
         return f"one every {self.seconds} s"
