@@ -30,11 +30,9 @@ def integrated_loudness(blocks: Iterable[Samples]) -> float:
 
 
 def levelled_speech(speech: Samples, louder_db: float = 0) -> Samples:
-    """Limiting a peaky voice takes some of its loudness away, which a second pass makes up."""
-    for _ in range(2):
-        boost_db = SPEECH_LUFS + louder_db - max(loudness(speech), SILENT_LUFS)
-        speech = limited(speech * np.float32(as_gain(boost_db)))
-    return speech
+    """It is measured between silences, as it is heard. Measured bare, a short line comes out too quiet."""
+    boost_db = SPEECH_LUFS + louder_db - max(loudness(np.pad(speech, RATE // 2)), SILENT_LUFS)
+    return limited(speech * np.float32(as_gain(boost_db)))
 
 
 def background_gain(blocks: Iterable[Samples]) -> float:

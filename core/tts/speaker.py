@@ -26,7 +26,7 @@ from commentary_studio.core.tts import kokoro, kokoro_files, piper
 from commentary_studio.core.tts.voice_choice import SYSTEM, Saying, VoiceInfo, default_voice
 from commentary_studio.core.tts.worker import ListVoices, Render, Reply
 
-_CACHE_VERSION = 2  # Raise it whenever the worker's processing changes.
+_CACHE_VERSION = 3  # Raise it whenever the worker's processing changes.
 _TRIES = 2
 _SLOWEST_CHARACTERS_PER_SECOND = 4  # A long text gets more time before its voice counts as hung.
 

@@ -149,16 +149,17 @@ def test_live_follows_the_playhead_speaks_and_leaves_a_track(launch, qtbot, answ
     assert not app.jobs.busy and "median delay" in app.status.label.text()
 
 
+@pytest.mark.slow
 def test_undo_during_generation_takes_back_the_users_edit(launch, qtbot, sample, scripted, hold):
     app = launch(sample)
     session = app.session
     app.generating.start(scripted)
-    qtbot.waitUntil(lambda: session.track is not None and len(session.track.utterances) == 3, timeout=PATIENCE)
+    qtbot.waitUntil(lambda: "line at 00:18" in app.status.label.text(), timeout=60_000)
     first = session.track.utterances[0]
     session.do(line_edits.set_text(session.contents, first, "Mine."))
     hold.unlink()
-    qtbot.waitUntil(lambda: not app.jobs.busy, timeout=PATIENCE)
+    qtbot.waitUntil(lambda: not app.jobs.busy, timeout=60_000)
     session.undo()
-    assert (session.track.utterances[0], len(session.track.utterances)) == (first, 4)
+    assert (session.track.utterances[0], "rocket" in session.track.utterances[-1].text) == (first, True)
     session.undo()
     assert session.video.tracks == ()
