@@ -13,12 +13,6 @@ SILENT_LUFS = -60.0
 _MOST_BOOST_DB = 10.0  # A nearly silent video's hiss is not brought up to full level.
 _KNEE = 0.7  # Samples below this are left alone.
 _CEILING = 0.95
-_SHORTEST_MEASURED = RATE // 2  # The measure needs 400 ms, so a shorter sound is repeated.
-
-
-def loudness(samples: Samples) -> float:
-    repeats = _SHORTEST_MEASURED // max(1, len(samples)) + 1
-    return integrated_loudness(samples for _ in range(repeats))
 
 
 def integrated_loudness(blocks: Iterable[Samples]) -> float:
@@ -31,7 +25,8 @@ def integrated_loudness(blocks: Iterable[Samples]) -> float:
 
 def levelled_speech(speech: Samples, louder_db: float = 0) -> Samples:
     """It is measured between silences, as it is heard. Measured bare, a short line comes out too quiet."""
-    boost_db = SPEECH_LUFS + louder_db - max(loudness(np.pad(speech, RATE // 2)), SILENT_LUFS)
+    level = integrated_loudness([np.pad(speech, RATE // 2)])
+    boost_db = SPEECH_LUFS + louder_db - max(level, SILENT_LUFS)
     return limited(speech * np.float32(as_gain(boost_db)))
 
 
