@@ -3,6 +3,7 @@
 import sys
 from pathlib import Path
 
+import espeakng_loader
 from PyInstaller.utils.hooks import collect_data_files, collect_dynamic_libs, collect_submodules, copy_metadata
 
 ROOT, PACKAGE = Path(SPECPATH), "commentary_studio"
@@ -28,6 +29,7 @@ data += collect_data_files("rapidocr", includes=["models/PP-OCRv6_*_small.onnx"]
 data += collect_data_files("silero_vad", includes=["data/silero_vad_16k_sequence.onnx"])
 data += collect_data_files("spellchecker") + collect_data_files("kernels")  # transformers imports the second.
 data += collect_data_files("lemminflect", includes=["resources/*"])
+data += collect_data_files("espeakng_loader", includes=["espeak-ng-data/**"])
 data += [(str(ROOT / "docs"), "docs"), (str(ROOT / "README.md"), ".")]
 # LiteRT opens its own library by path. Pose runs on the CPU, so the plugins for GPUs and NPUs are left out.
 libraries = [
@@ -35,6 +37,7 @@ libraries = [
     for source, destination in collect_dynamic_libs("ai_edge_litert")
     if "vendors" not in Path(destination).parts and "Accelerator" not in Path(source).name
 ]
+libraries += [(espeakng_loader.get_library_path(), "espeakng_loader")]
 library_modules = [module for package in IMPORTED_BY_NAME for module in collect_submodules(package)]
 
 analysis = Analysis(

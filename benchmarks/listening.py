@@ -57,7 +57,7 @@ def with_passages(picture: Path, folder: Path, background: np.ndarray | None = N
 def spoken_spans(track: Track, video: Path, folder: Path) -> tuple[Span, ...]:
     """Where the voice is heard in an export of the narration alone."""
     commentary_studio.write(track, folder / "lines.json")
-    command = ["commentary-studio", "speak", folder / "lines.json", "--video", video, "--speech-only"]
+    command = ["commentary-studio", "speak", folder / "lines.json", "--video", video, "--sound", "speech"]
     subprocess.run([*command, "-o", folder / "voice.wav"], check=True, stderr=subprocess.DEVNULL)
     sound = np.abs(read_mono(folder / "voice.wav"))
     step = _STEP_MS * PER_MS

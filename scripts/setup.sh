@@ -29,39 +29,38 @@ install_system_packages() {
     "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
 }
 
-create_environment() {
-    local python="${PYTHON:-python3}"
-    if ! "$python" -c 'import sys; sys.exit(sys.version_info < (3, 11))'; then
-        echo "Commentary Studio needs Python 3.11 or later. Install it, and name it in PYTHON if it is not python3." >&2
-        exit 2
-    fi
-    "$python" -c 'import ensurepip' 2>/dev/null || install_system_packages python3-venv
-    "$python" -m venv "$VENV"
-}
-
-install_python_packages() {
-    echo "Installing Python packages into $VENV; this takes a few minutes, once." >&2
-    # First and by itself, so that it is the version that the tests ran on.
-    "$VENV/bin/pip" install --quiet --no-compile torch==2.13.0 >&2
-    "$VENV/bin/pip" install --quiet --no-compile --editable "$ROOT${1:+[$1]}" >&2
+# Prints any Python that can run environment.py, which then looks for one that can run the studio.
+any_python() {
+    local python
+    while IFS= read -r python; do
+        if "$python" -c 'import sys; sys.exit(sys.version_info < (3, 8))' 2>/dev/null; then
+            echo "$python"
+            return
+        fi
+    done < <(type -aP "${PYTHON:-python3}" python3 python python3.{14,13,12,11})
+    echo "Commentary Studio needs Python 3.11 to 3.14, and found none. Install one, or name it in the PYTHON variable." >&2
+    exit 2
 }
 
 set_up() {
-    local extras="$1" stamp apt_job=""
+    local extras="$1" script="$ROOT/scripts/environment.py" python="" apt_job="" status=0
     shift
-    [[ -x "$VENV/bin/pip" ]] || create_environment
+    if ! "$VENV/bin/python" "$script" ready "$extras" 2>/dev/null; then
+        python="$(any_python)"
+        python="$("$python" "$script" find)"
+        # Debian's own Pythons come without this.
+        "$python" -c 'import ensurepip' 2>/dev/null ||
+            install_system_packages "$("$python" -c 'import sys; print("python%d.%d-venv" % sys.version_info[:2])')"
+    fi
     if ((EUID == 0)); then  # With no password to ask for, apt can work beside pip.
         install_system_packages "${RUNTIME_PACKAGES[@]}" "$@" &
         apt_job=$!
     else
         install_system_packages "${RUNTIME_PACKAGES[@]}" "$@"
     fi
-    stamp="$VENV/.ready-$extras-$(cksum <"$ROOT/pyproject.toml" | cut -d ' ' -f 1)"
-    if [[ ! -e "$stamp" || ! -d "$ROOT/.editable" ]]; then
-        install_python_packages "$extras"
-        touch "$stamp"
-    fi
+    [[ -z "$python" ]] || "$python" "$script" install "$extras" || status=$?
     [[ -z "$apt_job" ]] || wait "$apt_job"
+    ((status == 0)) || exit "$status"
     export PATH="$VENV/bin:$PATH"
 }
 

@@ -9,11 +9,15 @@ from interface import describe_interface
 from commentary_studio.app.shell.menu_item import items_of
 from commentary_studio.app.shell.menu_rows import MENUS
 from commentary_studio.core.catalogue.models import MODELS
+from commentary_studio.core.export.settings import PRESETS
 from commentary_studio.core.formats import FORMATS
+from commentary_studio.core.generation.styles import style_files
 
 RELEASED = Path(__file__).with_name("released")
 # "auto" is the released default on a CPU, and a larger model on a GPU.
 WIDENED_DEFAULTS = {"'smolvlm2-500m'": "'auto'", "'soccer'": "'auto'"}
+# CHANGELOG.md gives the upgrade step for each.
+WITHDRAWN = {"transcribe --seed", "features --seed", "speak --speech-only", "minilm-onnx"}
 
 
 @pytest.fixture(params=sorted(path.name for path in RELEASED.glob("*.json") if "names" not in path.name))
@@ -45,7 +49,10 @@ def test_every_command_takes_what_it_took(released, current):
         for old, new in zip(then["arguments"], now["arguments"], strict=False):
             assert_accepts_as_much(new, old, command)
         for flag, old in then["options"].items():
-            assert_accepts_as_much(now["options"][flag], old, f"{command} {flag}")
+            if f"{command} {flag}".removeprefix("commentary-studio ") in WITHDRAWN:
+                assert flag not in now["options"]
+            else:
+                assert_accepts_as_much(now["options"][flag], old, f"{command} {flag}")
         added = now["arguments"][len(then["arguments"]) :]
         added += [option for flag, option in now["options"].items() if flag not in then["options"]]
         assert not any(each["required"] for each in added), command
@@ -63,6 +70,13 @@ def assert_accepts_as_much(new, old, where):
 def test_the_names_in_scripts_and_preferences_are_still_known(path):
     """Commands name models and formats, and a user's own keys are stored by their menu items' names."""
     then = json.loads(path.read_text())
-    assert set(then["models"]) <= {name for row in MODELS for name in (row.name, *row.aliases)}
+    assert set(then["models"]) - WITHDRAWN <= {row.name for row in MODELS}
+    assert set(then.get("styles", ())) <= style_files().keys()
+    assert set(then.get("export_presets", ())) <= PRESETS.keys()
     assert set(then["formats"]) <= {row.name for row in FORMATS}
     assert set(then["menu_items"]) <= {row.name for row in items_of(MENUS)}
+
+
+def test_the_changelog_names_all_that_was_withdrawn():
+    changelog = (RELEASED.parents[1] / "CHANGELOG.md").read_text()
+    assert [name for name in WITHDRAWN if f"`{name}`" not in changelog] == []

@@ -1,7 +1,8 @@
-"""What each release stored opens whole. A new format adds a folder of fixtures; none is ever edited."""
+"""What each release stored opens whole. A release adds a folder of fixtures; none is ever edited."""
 
 import json
 import shutil
+import tomllib
 from pathlib import Path
 
 import msgspec
@@ -9,10 +10,14 @@ import pytest
 
 import commentary_studio
 from commentary_studio.app.cli.predict import predict
+from commentary_studio.core.base.folders import data_folder
+from commentary_studio.core.generation.styles import find_style
+from commentary_studio.core.preferences import Preferences
 from commentary_studio.core.project import schema
 from commentary_studio.core.project.project import Project
 from commentary_studio.core.project.sounds import Sounds
-from support import FIXTURES, write_shots
+from commentary_studio.core.servers.known import known_servers
+from support import FIXTURES, track_of, write_shots
 
 
 @pytest.fixture(params=sorted(folder.name for folder in FIXTURES.iterdir()))
@@ -52,3 +57,22 @@ def test_the_project_and_the_export_open_whole(release):
 def test_the_checkpoint_predicts_as_it_did(release):
     predict("timing", write_shots(release, "test", 1, 6, 1), release / "made.csv", str(release / "run"))
     assert (release / "made.csv").read_text() == (release / "spans.csv").read_text()
+
+
+def test_a_run_and_a_track_that_name_a_withdrawn_model_still_load(release):
+    card = json.loads((release / "run/model.json").read_text())
+    card["facts"]["revisions"] = {"minilm-onnx": "0" * 40}
+    (release / "run/model.json").write_text(json.dumps(card))
+    test_the_checkpoint_predicts_as_it_did(release)
+    track = track_of((0, 900, "A car."), kind="generated", origin={"revisions": {"minilm-onnx": "0" * 40}})
+    commentary_studio.add(release / "study.commentary", release / "sample.mp4", track)
+    assert commentary_studio.read(release / "study.commentary", track="Track")[0].tracks == (track,)
+
+
+@pytest.mark.parametrize("stored", sorted(FIXTURES.glob("*/data")), ids=lambda path: path.parent.name)
+def test_preferences_servers_and_styles_open_whole(stored):
+    shutil.copytree(stored, data_folder())
+    for loaded, file in ((Preferences.load(), "preferences.json"), (known_servers(), "servers.json")):
+        assert holds(plain(loaded, stored), json.loads((stored / file).read_bytes()))
+    name = Preferences.load().generation.style
+    assert holds(plain(find_style(name), stored), tomllib.loads((stored / f"styles/{name}.toml").read_text()))

@@ -20,7 +20,7 @@ from commentary_studio.core.catalogue.downloads import describe_size, installed_
 from commentary_studio.core.catalogue.models import DEFAULT_SPEECH, DEFAULT_UTTERANCE
 from commentary_studio.core.media.sound_output import SpeechOutput
 from commentary_studio.core.runs.models import downloads_for, find_model
-from commentary_studio.core.tts import kokoro_files, phonemes, piper
+from commentary_studio.core.tts import kokoro_files, piper
 from commentary_studio.core.tts.speaker import Speaker
 from commentary_studio.core.tts.voice_choice import SYSTEM
 
@@ -157,7 +157,6 @@ def _voice() -> str:
 
 
 def _kokoro() -> str:
-    phonemes.program()
     if missing := " ".join(kokoro_files.missing_models()):
         raise StudioError(
             f"It downloads when it first speaks. To fetch it now: commentary-studio models download {missing}"

@@ -10,7 +10,7 @@ from commentary_studio.core.media.reader import VideoReader
 from commentary_studio.core.media.videos import expand_folders
 
 
-def features(inputs: options.Inputs, device: options.Device = "auto", seed: options.Seed = 0) -> None:
+def features(inputs: options.Inputs, device: options.Device = "auto") -> None:
     """Fill the feature cache, so that training, and generating with a trained model, start sooner."""
     from commentary_studio.models.features.series import stream_of
     from commentary_studio.models.runtime.devices import choose_device

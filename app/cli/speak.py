@@ -43,7 +43,6 @@ def speak(
     rate: Annotated[float | None, typer.Option(min=0.5, max=2, help="The voice's speed, as a factor.")] = None,
     volume: Annotated[float | None, typer.Option(min=0, max=2, help="The voice's level, as a factor.")] = None,
     pronunciations: Annotated[Path | None, typer.Option(help="A file of `written = spoken` lines.")] = None,
-    speech_only: Annotated[bool, typer.Option("--speech-only", help="Leave out the video's own sound.")] = False,
     language: Annotated[str | None, typer.Option(help="The lines' language, if their file does not store it.")] = None,
     speaker_voice: Annotated[
         list[str] | None, typer.Option(metavar="SPEAKER=VOICE", help="Another voice for a speaker. It may be repeated.")
@@ -76,10 +75,8 @@ def speak(
     encoding: options.Encoding = "",
 ) -> None:
     """Speak commentary to an audio file, or make a finished video with its speech and subtitles."""
-    if speech_only and sound not in (None, "speech"):
-        raise StudioError(f"--speech-only does not go with --sound {sound}")
     changes = _given(
-        sound="speech" if speech_only else sound,
+        sound=sound,
         duck_db=duck,
         video_level_db=video_level,
         loudness=loudness,

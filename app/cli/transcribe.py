@@ -33,7 +33,6 @@ def transcribe(
     topic: Annotated[str, typer.Option(help="What the video is about.")] = "",
     names: Annotated[str, typer.Option(help="Names to spell this way, parted by commas.")] = "",
     device: options.Device = "auto",
-    seed: Annotated[int, typer.Option(help="Has no effect: transcribing uses no chance.")] = 0,
 ) -> None:
     """Turn speech into timed lines."""
     _check_early(audio, output, format_name, model, video)

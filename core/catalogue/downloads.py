@@ -14,12 +14,14 @@ from pathlib import Path
 from typing import Any
 
 import huggingface_hub as hub
+from filelock import FileLock
 from huggingface_hub import constants, errors
-from huggingface_hub.utils import validate_repo_id  # type: ignore[attr-defined]
+from huggingface_hub.file_download import http_get
+from huggingface_hub.utils import build_hf_headers, validate_repo_id  # type: ignore[attr-defined]
 from tqdm import tqdm
 
 from commentary_studio.core.base.errors import StudioError
-from commentary_studio.core.base.files import change_stamp, fingerprint, write_atomically
+from commentary_studio.core.base.files import as_file_name, change_stamp, fingerprint, move_into_place, write_atomically
 from commentary_studio.core.base.folders import data_folder
 from commentary_studio.core.catalogue.models import KOKORO_VOICES, ModelRow
 from commentary_studio.core.jobs.messages import Notice, Progress, Report
@@ -32,13 +34,15 @@ _STORAGE_ERRORS = (errno.ENOSPC, errno.EDQUOT, errno.EACCES, errno.EROFS)
 _NETWORK_LIBRARIES = ("httpx", "httpcore", "huggingface_hub")
 _KINDS_WITHOUT_TOKENIZER = ("features", "detector", "base")  # A base model may have one, but in other files.
 _MAIN = "main"
+_BLOCK_BYTES = 65_536  # A break loses at most this much.
 
 
 @dataclass(frozen=True)
 class _Download:
     revision: str
-    sizes: dict[str, int]  # Of each file, in the order in which they are fetched.
-    stored_bytes: int  # What an earlier try has left on disk, in whole files.
+    missing: dict[str, hub.HfFileMetadata | None]  # In the order in which they are fetched. None if it is there.
+    total_bytes: int
+    stored_bytes: int  # What earlier tries have left on disk.
 
 
 def model_folder(row: ModelRow, report: Report) -> Path:
@@ -135,7 +139,7 @@ def _download(row: ModelRow, report: Report) -> Path:
     report(Progress("download", f"Looking up {row.title}"))
     try:
         download = _plan(row, report)
-        _check_space(row, sum(download.sizes.values()) - download.stored_bytes)
+        _check_space(row, download.total_bytes - download.stored_bytes)
         _fetch(row, download, report)
     except errors.GatedRepoError as error:
         advice = "Accept its terms on its page there, and put your access token in the HF_TOKEN environment variable"
@@ -170,14 +174,27 @@ def _plan(row: ModelRow, report: Report) -> _Download:
 def _look_up(row: ModelRow, revision: str) -> _Download:
     """The weights come last, so that a folder that has them is complete."""
     source = row.source or ""
-    sizes = {}
-    stored_bytes = 0
+    missing = {}
+    total_bytes = stored_bytes = 0
     for name in sorted(row.files or _hub_files(source, revision), key=lambda name: name.endswith(".safetensors")):
         file = hub.get_hf_file_metadata(hub.hf_hub_url(source, name, revision=revision), timeout=_TIMEOUT_SECONDS)
-        sizes[name] = file.size or 0
-        if (cache_entry(row) / "snapshots" / (file.commit_hash or revision) / name).is_file():
-            stored_bytes += sizes[name]
-    return _Download(revision, sizes, stored_bytes)
+        total_bytes += file.size or 0
+        snapshot = cache_entry(row) / "snapshots" / (file.commit_hash or revision)
+        if (snapshot / name).is_file() or _blob(row, file).is_file():
+            stored_bytes += file.size or 0
+        elif (partial := _partial(_blob(row, file))).is_file():
+            stored_bytes += partial.stat().st_size
+        missing[name] = None if (snapshot / name).is_file() else file
+    return _Download(revision, missing, total_bytes, stored_bytes)
+
+
+def _blob(row: ModelRow, file: hub.HfFileMetadata) -> Path:
+    """Where the hub's client keeps a file's content."""
+    return cache_entry(row) / "blobs" / as_file_name(file.etag or "unknown")
+
+
+def _partial(blob: Path) -> Path:
+    return blob.with_name(f"{blob.name}.part")
 
 
 def _hub_files(source: str, revision: str) -> list[str]:
@@ -197,7 +214,7 @@ def _check_space(row: ModelRow, needed_bytes: int) -> None:
 
 
 def _fetch(row: ModelRow, download: _Download, report: Report) -> None:
-    total = sum(download.sizes.values())
+    total = download.total_bytes
     done = download.stored_bytes
     label = f"Downloading {row.title} ({describe_size(total)}, once only)"
 
@@ -209,20 +226,50 @@ def _fetch(row: ModelRow, download: _Download, report: Report) -> None:
             report(Progress("download", label, min(done, total), total))
 
     report(Progress("download", label, done, total))
-    with _over_plain_http():
-        for name in download.sizes:
-            hub.hf_hub_download(row.source or "", name, revision=download.revision, tqdm_class=_silent_bar(advance))
+    for name, file in download.missing.items():
+        if file and not _blob(row, file).exists():
+            url = hub.hf_hub_url(row.source or "", name, revision=download.revision)
+            _fetch_blob(url, _blob(row, file), file.size, advance)
+        linked = Path(hub.hf_hub_download(row.source or "", name, revision=download.revision))
+        if file and not linked.is_symlink():  # Windows may allow no link, and then the blob has been copied.
+            _blob(row, file).unlink(missing_ok=True)
+
+
+def _fetch_blob(url: str, blob: Path, size: int | None, advance: Callable[[float], None]) -> None:
+    """Goes on from what an earlier try left. The hub's client would delete that, and start again."""
+    partial = _partial(blob)
+    blob.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(blob.with_name(f"{blob.name}.lock")), _in_small_blocks():
+        while not blob.exists():
+            with partial.open("ab") as file:
+                kept = file.tell()
+                if size is None or kept < size:
+                    headers = build_hf_headers()
+                    bar = _silent_bar(advance)
+                    http_get(url, file, resume_size=kept, headers=headers, expected_size=size, tqdm_class=bar)
+            if kept and not _is_intact(partial, blob.name, size):  # A crash may have damaged the earlier part.
+                advance(-partial.stat().st_size)
+                partial.unlink()
+            else:
+                move_into_place(partial, blob)
+
+
+def _is_intact(path: Path, etag: str, size: int | None) -> bool:
+    """A large file's ETag is its SHA-256."""
+    if not re.fullmatch("[0-9a-f]{64}", etag):
+        return size in (None, path.stat().st_size)
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest() == etag
 
 
 @contextmanager
-def _over_plain_http() -> Iterator[None]:
-    """The Xet client counts each byte on two bars, and does so on a thread of its own, where nothing can cancel it."""
-    before = constants.HF_HUB_DISABLE_XET
-    constants.HF_HUB_DISABLE_XET = True
+def _in_small_blocks() -> Iterator[None]:
+    before = constants.DOWNLOAD_CHUNK_SIZE
+    constants.DOWNLOAD_CHUNK_SIZE = _BLOCK_BYTES
     try:
         yield
     finally:
-        constants.HF_HUB_DISABLE_XET = before
+        constants.DOWNLOAD_CHUNK_SIZE = before
 
 
 def _silent_bar(advance: Callable[[float], None]) -> Any:
@@ -249,6 +296,6 @@ def _network_advice(row: ModelRow, error: Exception) -> str:
     cause = str(error).strip().partition("\n")[0][:160] or type(error).__name__
     return (
         f"{row.title}{size} is not on this machine, and Hugging Face did not supply it ({cause}). "
-        "Connect to the internet and try again, or bring it from a machine that has it: "
-        "see File ▸ Models, or `commentary-studio models export` and `import`."
+        "Connect to the internet and try again, which goes on from where it stopped. Or bring it from a machine that "
+        "has it: see File ▸ Models, or `commentary-studio models export` and `import`."
     )

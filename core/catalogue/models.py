@@ -30,7 +30,6 @@ class ModelRow:
     megabytes: int = 0  # The size of its download, if it has one.
     needs: tuple[str, ...] = ()  # The names of the models that its loader is handed.
     files: tuple[str, ...] = ()  # What to fetch from its source, if that is not a transformers model.
-    aliases: tuple[str, ...] = ()  # Names that a release gave it, which scripts may still use.
     commit: str = ""  # The commit of its source that is downloaded. Without one, it is the newest.
     gpu_megabytes: int = 0  # What it needs in half precision. Only a model that is chosen for a GPU has this.
 
@@ -52,7 +51,7 @@ class ModelRow:
         return bool(self.revision)
 
     def is_called(self, name: str) -> bool:
-        return name in (self.name, self.source, *self.aliases)
+        return name in (self.name, self.source)
 
 
 def _whisper(size: str, megabytes: int, commit: str) -> ModelRow:
@@ -165,7 +164,6 @@ MODELS = (
         megabytes=91,
         commit="751bff37182d3f1213fa05d7196b954e230abad9",
         files=("tokenizer.json", "onnx/model.onnx"),
-        aliases=("minilm-onnx",),
     ),
     ModelRow(
         name="soccer",
@@ -272,7 +270,7 @@ def _folder_or_hub_model(name: str, kind: ModelKind) -> ModelRow | None:
     if not name or kind not in _OPEN_KIND_DEFAULTS:
         return None
     default = find_pretrained(_OPEN_KIND_DEFAULTS[kind], kind)
-    template = replace(default, megabytes=0, aliases=(), commit="")
+    template = replace(default, megabytes=0, commit="")
     folder = Path(name).expanduser()
     if folder.is_dir():
         folder = folder.resolve()

@@ -9,13 +9,17 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
 import av
+import certifi
 from av.container import InputContainer
 
 from commentary_studio.core.base.processes import NO_WINDOW
 from commentary_studio.core.live.devices import device_for
+from commentary_studio.core.live.playlist_relay import UNTRUSTED, PlaylistRelay
 from commentary_studio.core.live.sources import Source
+from commentary_studio.core.media.opening import open_input
 
 SILENCE_SECONDS = 10.0  # A connection that sends nothing for so long is given up.
+_WEB = ("http", "https")
 _PLAYLIST_PATIENCE = 3  # HLS is silent for a whole segment at a time.
 # No "file": a playlist from the network must not read this computer's files.
 _PROTOCOLS = "http,https,httpproxy,tcp,tls,udp,rtp,srtp,rtmp,rtmps,srt,crypto"
@@ -52,7 +56,7 @@ def _cause_of(error: av.FFmpegError, source: Source) -> str:
     if isinstance(error, av.InvalidDataError | av.EOFError):
         return "it sent no video"
     if source.scheme in ("https", "rtmps", "rtsps") and error.strerror == "Input/output error":
-        return "the secure connection failed, perhaps because its certificate is not trusted"
+        return UNTRUSTED
     return str(error.strerror)
 
 
@@ -61,23 +65,41 @@ def _open_device(source: Source) -> InputContainer:
     *preferred, plainest = device.modes
     for mode in preferred:
         try:
-            return av.open(device.name, format=device.format, options=mode, timeout=SILENCE_SECONDS)
+            return open_input(device.name, format=device.format, options=mode, timeout=SILENCE_SECONDS)
         except av.FFmpegError:
             continue
-    return av.open(device.name, format=device.format, options=plainest, timeout=SILENCE_SECONDS)
+    return open_input(device.name, format=device.format, options=plainest, timeout=SILENCE_SECONDS)
 
 
 def _open_stream(source: Source, resources: ExitStack) -> InputContainer:
-    options = dict(_STREAM_OPTIONS)
-    if sys.platform == "linux" and (certificates := ssl.get_default_verify_paths().cafile):
-        options["ca_file"] = certificates  # The wheel looks where the system that built it kept them.
-    timeout = SILENCE_SECONDS * (_PLAYLIST_PATIENCE if ".m3u" in source.url else 1)
+    if source.scheme in _WEB and ".m3u" in source.url:
+        return _open_playlist(source, resources)
+    options = _STREAM_OPTIONS | {"format_whitelist": ",".join(av.formats_available - {"hls"})}
+    if sys.platform == "linux":  # The wheel looks for certificates where the system that built it kept them.
+        options["ca_file"] = ssl.get_default_verify_paths().cafile or certifi.where()
     try:
-        return av.open(source.url, options=options, timeout=timeout, metadata_errors="replace")
+        return open_input(source.url, options=options, timeout=SILENCE_SECONDS)
+    except av.ArgumentError:  # Its format is not on the list, so it is a playlist with an unusual name.
+        if source.scheme not in _WEB:
+            raise
+        return _open_playlist(source, resources)
     except av.ProtocolNotFoundError:
         if source.scheme != "srt":
             raise
-    return _open_through_ffmpeg(source, resources)
+        return _open_through_ffmpeg(source, resources)
+
+
+def _open_playlist(source: Source, resources: ExitStack) -> InputContainer:
+    timeout = SILENCE_SECONDS * _PLAYLIST_PATIENCE
+    relay = resources.enter_context(PlaylistRelay(timeout))
+    # The relay answers one request on each connection, and it is the one to use a proxy.
+    options = _STREAM_OPTIONS | {"http_persistent": "0", "http_proxy": "none"}
+    try:
+        return open_input(relay.address_for(source.url), options=options, timeout=timeout)
+    except av.FFmpegError:
+        if relay.failure:
+            raise Disconnected(relay.failure) from None
+        raise
 
 
 def _open_through_ffmpeg(source: Source, resources: ExitStack) -> InputContainer:
@@ -98,4 +120,4 @@ def _open_through_ffmpeg(source: Source, resources: ExitStack) -> InputContainer
     resources.enter_context(relay)
     resources.callback(relay.kill)
     assert relay.stdout
-    return av.open(relay.stdout, "r", format="mpegts", options={"analyzeduration": "1000000"})
+    return open_input(relay.stdout, format="mpegts", options={"analyzeduration": "1000000"})

@@ -13,6 +13,7 @@ from av.video.stream import VideoStream
 from commentary_studio.core.base.errors import StudioError, naming_file
 from commentary_studio.core.base.wording import counted
 from commentary_studio.core.media import joined
+from commentary_studio.core.media.opening import open_input, readable
 
 _NOT_FOOTAGE = ("tty", "image2", "_pipe", "hls", "dash")  # FFmpeg also "plays" text, stills and playlists.
 
@@ -38,7 +39,7 @@ def open_media(path: Path, what: str = "a video") -> InputContainer:
 
 
 def _open(file: str | io.BytesIO, format_name: str | None, **options: str) -> InputContainer:
-    return av.open(file, "r", format_name, options, metadata_errors="replace")
+    return open_input(file, format=format_name, options=options)
 
 
 def is_joined(container: InputContainer) -> bool:
@@ -73,9 +74,10 @@ def sound_stream(container: InputContainer, path: Path, number: int | None = Non
 
 def sound_stream_titles(container: InputContainer) -> tuple[str, ...]:
     def title(stream: av.AudioStream) -> str:
-        language = "" if stream.language == "und" else stream.language
+        metadata = readable(stream.metadata)
+        language = "" if metadata.get("language") == "und" else metadata.get("language")
         layout = stream.layout.name if stream.codec_context else "cannot be decoded"
-        return ", ".join(filter(None, (stream.metadata.get("title"), language, layout)))
+        return ", ".join(filter(None, (metadata.get("title"), language, layout)))
 
     return tuple(map(title, container.streams.audio))
 

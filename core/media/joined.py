@@ -12,6 +12,7 @@ from commentary_studio.core.base.cache import used
 from commentary_studio.core.base.errors import StudioError
 from commentary_studio.core.base.files import change_stamp, fingerprint, write_atomically
 from commentary_studio.core.base.folders import cache_folder
+from commentary_studio.core.media.opening import open_input
 
 FORMATS = ("mpegts", "mpeg")
 # A step of the clock outside these bounds, in seconds, begins another recording.
@@ -60,7 +61,7 @@ def _cached_parts(path: Path, stamp: object) -> list[_Part]:
 
 def _find_parts(path: Path) -> list[_Part]:
     parts: list[_Part] = []
-    with suppress(av.FFmpegError), av.open(f"file:{path}", metadata_errors="replace") as container:
+    with suppress(av.FFmpegError), open_input(f"file:{path}") as container:
         for packet in container.demux(container.streams.video[:1]) if container.streams.video else ():
             if packet.dts is None or packet.time_base is None:
                 continue

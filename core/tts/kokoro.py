@@ -29,7 +29,6 @@ class _Tokenizer(msgspec.Struct):
 
 def prepare(name: str, report: Report) -> None:
     """Downloads what is missing. The large file comes last, so that it is not fetched for nothing."""
-    phonemes.program()
     kokoro_files.voice_file(name, report)
     kokoro_files.vocabulary_file(report)
     kokoro_files.network_file(report)

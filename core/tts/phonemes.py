@@ -1,16 +1,24 @@
-"""Text as the phonemes that Kokoro was trained on. eSpeak NG finds them; it is GPL, so it runs as a program."""
+"""Text as the phonemes that Kokoro was trained on. eSpeak NG finds them, in the build that espeakng-loader brings."""
 
-import os
+import ctypes
 import re
-import shutil
-import subprocess
+import sys
+from contextlib import chdir, suppress
+from functools import cache
+from pathlib import Path
+
+import espeakng_loader
 
 from commentary_studio.core.base.errors import StudioError
-from commentary_studio.core.base.processes import NO_WINDOW
 from commentary_studio.core.domain.languages import is_english
 
-_WINDOWS_FOLDER = r"C:\Program Files\eSpeak NG"
-_ESPEAK_VOICES = {"fr": "fr-fr"}
+# From eSpeak's speak_lib.h.
+_SYNCHRONOUS = 2
+_DO_NOT_EXIT = 0x8000
+_UTF_8 = 1
+_TIED_IPA = 0x02 | 0x80 | ord("^") << 8
+
+_ESPEAK_VOICES = {"en-GB": "en"}
 # Marks that end a clause. A stop inside a word or a number, or after an initial as in "a.m.", does not.
 _PAUSE = re.compile(r"((?<!\.[A-Za-z])[.!?…;:,।]+[\"”’)]*(?=\s|$)|\s[-–]+\s|—|[()])")
 _OTHER_LANGUAGE = re.compile(r"\([^)]*\)")  # eSpeak notes where it takes a word for a foreign one.
@@ -22,13 +30,6 @@ _BY_LANGUAGE = {
     "en-US": _ENGLISH | {"ɜːɹ": "ɜɹ", "ɜː": "ɜɹ", "ː": "", "ɾ": "T", "o": "ɔ"},
     "en-GB": _ENGLISH | {"e^ə": "ɛː", "i^ə": "ɪə"},
 }
-
-
-def program() -> str:
-    found = shutil.which("espeak-ng", path=os.pathsep.join([*os.get_exec_path(), _WINDOWS_FOLDER]))
-    if found is None:
-        raise StudioError("Kokoro needs the program eSpeak NG to read text. Install it: sudo apt install espeak-ng.")
-    return found
 
 
 def of(text: str, language: str) -> str:
@@ -48,19 +49,33 @@ def _as_mark(punctuation: str) -> str:
 
 
 def _clause(text: str, language: str) -> str:
-    command = [program(), "-q", "-b", "1", "--ipa", "--tie=^", "-v", _ESPEAK_VOICES.get(language, language.lower())]
-    plain = text.replace("[[", "[ [")  # eSpeak would take [[...]] for phonemes.
-    result = subprocess.run(
-        [*command, "--stdin"],
-        input=plain,
-        capture_output=True,
-        encoding="utf-8",
-        errors="replace",
-        creationflags=NO_WINDOW,
-    )
-    if result.returncode:
-        raise StudioError(f"eSpeak NG could not read the text: {result.stderr.strip()[:200]}")
     letters = _BY_LANGUAGE[language] if is_english(language) else _FOREIGN
     pattern = "|".join(map(re.escape, sorted(letters, key=len, reverse=True)))
-    sounds = " ".join(_OTHER_LANGUAGE.sub("", result.stdout).split())
+    sounds = " ".join(_OTHER_LANGUAGE.sub("", _as_ipa(text, language)).split())
     return re.sub(pattern, lambda found: letters[found[0]], sounds).replace("^", "")
+
+
+def _as_ipa(text: str, language: str) -> str:
+    # eSpeak has room for only 160 bytes of path, and on Windows only for ASCII. So it reads its data from ".".
+    with chdir(Path(espeakng_loader.get_library_path()).parent):
+        library = _library()
+        if library.espeak_SetVoiceByName(_ESPEAK_VOICES.get(language, language.lower()).encode()):
+            raise StudioError(f"eSpeak NG cannot read the language {language}. Install the studio again.")
+        encoded = text.replace("\0", " ").encode(errors="replace")
+        rest = ctypes.c_char_p(encoded)  # Each call reads one clause, and moves this on.
+        clauses = []
+        while rest.value is not None:
+            clauses.append(library.espeak_TextToPhonemes(ctypes.byref(rest), _UTF_8, _TIED_IPA) or b"")
+    return b" ".join(clauses).decode(errors="replace")
+
+
+@cache
+def _library() -> ctypes.CDLL:
+    if sys.platform == "linux":
+        with suppress(OSError):  # The first library to load takes the name, and pyttsx3 must get the system's by it.
+            ctypes.CDLL("libespeak-ng.so.1")
+    library = ctypes.CDLL(espeakng_loader.get_library_path())
+    library.espeak_TextToPhonemes.restype = ctypes.c_char_p
+    if library.espeak_Initialize(_SYNCHRONOUS, 0, b".", _DO_NOT_EXIT) <= 0:
+        raise StudioError("eSpeak NG, which reads text for Kokoro, has lost its data. Install the studio again.")
+    return library

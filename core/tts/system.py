@@ -30,6 +30,8 @@ class _Driver(NamedTuple):
 
 @cache
 def _driver() -> _Driver:
+    if sys.platform == "linux":
+        _espeak_program()
     try:
         import pyttsx3
 
@@ -80,12 +82,16 @@ def _voice_for(language: str) -> str:
     raise StudioError(f"This system has no voice for {language_name(language)}. Add one, or choose the track's voice.")
 
 
-def _run_espeak(voice: str, text: str, path: Path) -> None:
-    """On a busy machine, pyttsx3's driver for eSpeak now and then cancels a line that it has just begun."""
+def _espeak_program() -> str:
     program = shutil.which("espeak-ng") or shutil.which("espeak")
     if program is None:
         raise StudioError(f"This system has no voice. {_REMEDY}.")
-    command = [program, "-v", voice, "-s", str(_WORDS_PER_MINUTE), "-b", "1", "-w", str(path), "--stdin"]
+    return program
+
+
+def _run_espeak(voice: str, text: str, path: Path) -> None:
+    """On a busy machine, pyttsx3's driver for eSpeak now and then cancels a line that it has just begun."""
+    command = [_espeak_program(), "-v", voice, "-s", str(_WORDS_PER_MINUTE), "-b", "1", "-w", str(path), "--stdin"]
     result = subprocess.run(command, input=text, encoding="utf-8", capture_output=True, check=False)
     if result.returncode:
         raise StudioError(f"eSpeak failed: {result.stderr.strip()}")

@@ -1,22 +1,41 @@
 """Whether this build of PyTorch can use this computer's NVIDIA GPU, and what to do if it cannot."""
 
+import os
 import re
 import shutil
 import sys
+from contextlib import suppress
+from pathlib import Path
 
 import torch
+
+_PCI_DEVICES = Path("/sys/bus/pci/devices")
+_NVIDIA = "0x10de"
+_DISPLAY_CLASS = "0x03"
 
 
 def cuda_problem() -> str:
     """Why this computer's NVIDIA GPU cannot be used. It is empty if it can, or if there is none."""
     if torch.cuda.is_available():
         return card_problem(0)
-    if not shutil.which("nvidia-smi"):
+    if os.environ.get("CUDA_VISIBLE_DEVICES") in ("", "-1"):  # The user has hidden it.
         return ""
+    if not shutil.which("nvidia-smi"):
+        return "There is an NVIDIA GPU, but NVIDIA's driver is not installed." if _has_card_without_driver() else ""
     if torch.version.cuda is None:
         return f"There is an NVIDIA GPU, but this PyTorch is built for the CPU alone. {_install_advice()}"
-    problem = f"This PyTorch is built for CUDA {torch.version.cuda}, and cannot use NVIDIA's driver"
+    problem = f"There is an NVIDIA GPU, but its driver does not work with this PyTorch's CUDA {torch.version.cuda}"
     return f"{problem}. Update the driver. If that is not possible: {_install_advice()}"
+
+
+def _has_card_without_driver() -> bool:
+    """Whether Linux lists one that lacks NVIDIA's driver. A container also lists cards that it was not given."""
+    for device in _PCI_DEVICES.glob("*"):
+        with suppress(OSError):
+            is_display = (device / "class").read_text().startswith(_DISPLAY_CLASS)
+            if is_display and (device / "vendor").read_text().strip() == _NVIDIA:
+                return (device / "driver").resolve().name != "nvidia"
+    return False
 
 
 def card_problem(index: int) -> str:
@@ -36,4 +55,5 @@ def card_problem(index: int) -> str:
 def _install_advice() -> str:
     if getattr(sys, "frozen", False):
         return "Use a bundle that was built with a CUDA build of torch for this card, or install the studio with pip."
-    return f"Install a CUDA build of torch for this card with {sys.executable} -m pip, as pytorch.org describes."
+    wanted = f"torch=={torch.__version__.partition('+')[0]}"
+    return f"Install a CUDA build of {wanted} for this card with {sys.executable} -m pip, as pytorch.org describes."

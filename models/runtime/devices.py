@@ -5,6 +5,7 @@ import os
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import cache
 from typing import TypeVar
 
 import numpy as np
@@ -12,7 +13,7 @@ import torch
 
 from commentary_studio.core.base.errors import StudioError, StudioWarning
 from commentary_studio.core.generation.settings import Precision
-from commentary_studio.models.runtime.cuda_support import card_problem
+from commentary_studio.models.runtime.cuda_support import card_problem, cuda_problem
 
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
@@ -22,25 +23,34 @@ def choose_device(name: str) -> torch.device:
     if name in ("auto", "cuda") and "LOCAL_RANK" in os.environ and torch.cuda.is_available():
         return torch.device("cuda", int(os.environ["LOCAL_RANK"]) % torch.cuda.device_count())  # Under torchrun.
     if name == "auto":
-        return _best_device()
+        device = best_device()
+        if device.type == "cpu" and (problem := cuda_problem()):
+            _warn_once(f"Models run on the CPU. {problem}")
+        return device
     try:
         device = torch.device(name)
     except RuntimeError as error:
         raise StudioError(f"{name!r} is not a device; choose auto, cpu, cuda, cuda:N or mps") from error
     counts = {"cpu": 1, "cuda": torch.cuda.device_count(), "mps": int(torch.mps.is_available())}
     if (device.index or 0) >= counts.get(device.type, 0):
-        raise StudioError(f"the device {name!r} is not available to PyTorch here; choose auto or cpu")
+        why = cuda_problem() if device.type == "cuda" else ""
+        raise StudioError(
+            f"the device {name!r} is not available to PyTorch here; choose auto or cpu. {why}".strip(" .")
+        )
     if device.type == "cuda" and (problem := card_problem(device.index or 0)):
         raise StudioError(problem)
     return device
 
 
-def _best_device() -> torch.device:
-    if torch.cuda.is_available():
-        if not (problem := card_problem(0)):
-            return torch.device("cuda")
-        warnings.warn(f"{problem} Until then, models run on the CPU.", StudioWarning, stacklevel=1)
+def best_device() -> torch.device:
+    if torch.cuda.is_available() and not card_problem(0):
+        return torch.device("cuda")
     return torch.device("mps" if torch.mps.is_available() else "cpu")
+
+
+@cache
+def _warn_once(text: str) -> None:
+    warnings.warn(text, StudioWarning, stacklevel=1)
 
 
 def precision_for(device: torch.device, precision: Precision = "auto") -> torch.dtype:

@@ -52,12 +52,6 @@ def test_no_network_says_what_to_do():
     assert "Traceback" not in result.stderr
 
 
-@pytest.mark.parametrize("name", ["minilm", "minilm-onnx"])
-def test_both_released_names_of_the_sentence_encoder_mean_one_download(name):
-    assert find_model(name, "embedding").name == "minilm"
-    assert "MiniLM was not downloaded" in studio("models", "remove", name).stderr
-
-
 @pytest.mark.slow
 def test_no_disk_space_says_what_to_do(monkeypatch, tmp_path):
     nearly_full = shutil.disk_usage(tmp_path)._replace(free=5_000_000)
