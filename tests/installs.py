@@ -39,7 +39,6 @@ def test_a_new_environment_runs_the_demo(tmp_path, source):
     pip = tmp_path / "venv/bin/pip"
     if source == "wheel":
         run(pip, "wheel", "--no-deps", "--wheel-dir", tmp_path, ROOT)
-    run(pip, "install", "torch==2.13.0")
     run(pip, "install", next(tmp_path.glob("*.whl")) if source == "wheel" else f"git+{ROOT.as_uri()}")
     assert "Goal for" in run(tmp_path / "venv/bin/commentary-studio", "demo", "-o", "demo.srt", cwd=tmp_path)
     assert "car" in (tmp_path / "demo.srt").read_text()

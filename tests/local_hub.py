@@ -11,8 +11,11 @@ from huggingface_hub import HfApi, constants
 
 
 @contextmanager
-def serving(folder, commit, *, main=None, refused=(), headers=None):
-    """`main` is the newest commit, if that is another. It yields the names of the files that it has sent."""
+def serving(folder, commit, *, main=None, refused=(), headers=None, ranges=None):
+    """`main` is the newest commit, if that is another. It yields the names of the files that it has sent.
+
+    The list `ranges` gets the byte at which each download starts.
+    """
     commits = {commit: commit, "main": main or commit, main: main}
     sent = []
 
@@ -34,14 +37,19 @@ def serving(folder, commit, *, main=None, refused=(), headers=None):
                 revision, _, name = path.partition("/resolve/")[2].partition("/")
                 content = (folder / name).read_bytes()
             is_refused = any(part in f"{self.command} {path}" for part in refused)
-            self.send_response(403 if is_refused else 200 if revision in commits else 404)
+            start = int(self.headers.get("Range", "bytes=0-").removeprefix("bytes=").partition("-")[0])
+            if ranges is not None and self.command == "GET":
+                ranges.append(start)
+            self.send_response(403 if is_refused else 404 if revision not in commits else 206 if start else 200)
             self.send_header("X-Repo-Commit", commits.get(revision, ""))
             self.send_header("ETag", f'"{hashlib.sha256(content).hexdigest()}"')
-            self.send_header("Content-Length", str(len(content)))
+            if start:
+                self.send_header("Content-Range", f"bytes {start}-{len(content) - 1}/{len(content)}")
+            self.send_header("Content-Length", str(len(content) - start))
             for name, value in (headers or {}).items():
                 self.send_header(name, value)
             self.end_headers()
-            return content
+            return content[start:]
 
         def log_message(self, *given):
             pass

@@ -31,6 +31,7 @@ class MockServer(ThreadingHTTPServer):
         self.sees = self.gives_odds = self.knows_german = True
         self.delay = 0
         self.requests = []
+        self.keys_given = set()
         self.in_flight = self.most_in_flight = 0
         self.lock = threading.Lock()
         threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
@@ -123,6 +124,7 @@ class _Handler(BaseHTTPRequestHandler):
 
     def _is_let_in(self):
         given = self.headers.get("Authorization", "").removeprefix("Bearer ")
+        self.server.keys_given.add(given)
         if self.server.key and given != self.server.key:
             self._send(*error(401, f"Incorrect API key provided: {given}"))
             return False

@@ -14,6 +14,7 @@ jobs:
       fail-fast: false
       matrix:
         os: [ubuntu-latest, windows-latest, macos-latest]
+        python: ["3.11", "3.14"] # The oldest and the newest.
     runs-on: ${{ matrix.os }}
     timeout-minutes: 60
     defaults:
@@ -25,8 +26,9 @@ jobs:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5
         with:
-          python-version: "3.11"
+          python-version: ${{ matrix.python }}
           cache: pip
+          cache-dependency-path: requirements.lock
 
       - name: Install on Linux
         if: runner.os == 'Linux'
@@ -37,13 +39,15 @@ jobs:
           echo "$VENV/bin" >>"$GITHUB_PATH"
       - name: Install programs on macOS
         if: runner.os == 'macOS'
-        run: brew install ffmpeg espeak-ng
+        run: brew install ffmpeg
       - name: Install programs on Windows
         if: runner.os == 'Windows'
         run: choco install --no-progress ffmpeg
       - name: Install the studio
         if: runner.os != 'Linux'
-        run: python -m pip install --editable ".[dev,bundle]"
+        run: |
+          python scripts/environment.py install dev,bundle
+          python -c "import os; print(os.path.abspath('.venv/Scripts' if os.name == 'nt' else '.venv/bin'))" >>"$GITHUB_PATH"
 
       - name: Quick tests
         run: pytest -n auto -m "not slow"
@@ -56,6 +60,6 @@ jobs:
       - uses: actions/upload-artifact@v4
         if: ${{ !cancelled() }}
         with:
-          name: bundle-${{ runner.os }}
+          name: bundle-${{ runner.os }}-${{ matrix.python }}
           path: bundle-*.tar.gz
           retention-days: 7

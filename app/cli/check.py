@@ -10,7 +10,9 @@ from commentary_studio.app.cli import options
 from commentary_studio.app.cli.console import ProgressBar, say, warn
 from commentary_studio.app.cli.model_choice import check_before_starting
 from commentary_studio.core.base.errors import StudioError
-from commentary_studio.core.base.files import check_writable, refuse_overwriting
+from commentary_studio.core.base.guard import (
+    Guard,
+)
 from commentary_studio.core.base.timecodes import short_clock
 from commentary_studio.core.base.wording import counted
 from commentary_studio.core.catalogue.models import AUTOMATIC
@@ -19,12 +21,12 @@ from commentary_studio.core.domain.commentary import Track, Utterance, Video, pa
 from commentary_studio.core.domain.doubts import confidence_of, is_doubtful, rounded_down
 from commentary_studio.core.domain.evidence import Evidence
 from commentary_studio.core.domain.evidence_wording import doubt_summary
-from commentary_studio.core.formats import commentary_text, write_commentary, writer_for
+from commentary_studio.core.formats import check_output, commentary_text, files_of, write_commentary, writer_for
 from commentary_studio.core.generation.checking import checked_lines, lines_to_check, with_checked
 from commentary_studio.core.generation.jobs import CheckJob
 from commentary_studio.core.generation.settings import GenerationSettings, Preset
 from commentary_studio.core.media.videos import existing_file, with_file
-from commentary_studio.core.project.importing import for_video, read_any
+from commentary_studio.core.project.importing import for_video, read_any, threshold_of
 
 _PRINTED = Path("printed.csv")  # Paths in printed text then lead from the current folder.
 
@@ -61,16 +63,24 @@ def check(
     chosen = only_track(videos, commentary)
     asked = _lines_to_check(chosen, commentary)
     subject = _with_picture(videos[0], commentary)
+    guard = Guard().reading(commentary, subject.path, *files_of(found))
     if output:
-        refuse_overwriting(output, commentary, subject.path, *(other.path for other in found))
-        check_writable(output)
+        check_output(output, format_name, guard)
     _check_format(output, format_name)
 
     notes = replace(subject.notes, names=parse_notes("", names, "").names or subject.notes.names)
     evidence = _run(CheckJob(str(subject.path), asked, settings, notes))
     checked = checked_lines(chosen.utterances, evidence)
-    _write_or_print(replace(subject, tracks=(with_checked(chosen, checked),)), checked, output, format_name)
-    say(doubt_summary(checked))
+    videos = [replace(subject, tracks=(with_checked(chosen, checked),))]
+    threshold = threshold_of(commentary)
+    if output:
+        write_commentary(videos, output, format_name, warn, guard)
+        say(f"Wrote {counted(len(checked), 'checked line')} to {output}")
+    elif format_name:
+        print(commentary_text(videos, _PRINTED, format_name, warn), end="")
+    else:
+        _print_table(checked, threshold)
+    say(doubt_summary(checked, threshold))
 
 
 def _lines_to_check(track: Track, source: Path) -> tuple[Utterance, ...]:
@@ -107,22 +117,12 @@ def _run(job: CheckJob) -> dict[str, Evidence]:
         return evidence_by_line(job, bar)
 
 
-def _write_or_print(video: Video, checked: list[Utterance], output: Path | None, format_name: str | None) -> None:
-    if output:
-        write_commentary([video], output, format_name, warn)
-        say(f"Wrote {counted(len(checked), 'checked line')} to {output}")
-    elif format_name:
-        print(commentary_text([video], _PRINTED, format_name, warn), end="")
-    else:
-        _print_table(checked)
-
-
-def _print_table(lines: list[Utterance]) -> None:
+def _print_table(lines: list[Utterance], threshold: float) -> None:
     width = max((len(short_clock(line.end_ms)) for line in lines), default=0)
     print(f"{'start':{width}}  {'end':{width}}  {'confidence':13}  text")
     for line in lines:
         times = f"{short_clock(line.start_ms):{width}}  {short_clock(line.end_ms):{width}}"
         confidence = rounded_down(confidence_of(line) or 0, 2)
-        score = f"{confidence:.2f} doubtful" if is_doubtful(line) else f"{confidence:.2f}"
+        score = f"{confidence:.2f} doubtful" if is_doubtful(line, threshold) else f"{confidence:.2f}"
         text = " ".join(line.text.split())
         print(f"{times}  {score:13}  {text}")

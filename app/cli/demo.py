@@ -10,9 +10,11 @@ from commentary_studio.app.cli import options
 from commentary_studio.app.cli.console import warn
 from commentary_studio.app.cli.generate import generate
 from commentary_studio.app.cli.generate_matches import NO_HALF, caption_video
-from commentary_studio.core.base.files import refuse_overwriting
+from commentary_studio.core.base.guard import (
+    Guard,
+)
 from commentary_studio.core.base.timecodes import short_clock
-from commentary_studio.core.formats import write_commentary
+from commentary_studio.core.formats import check_output, write_commentary
 from commentary_studio.core.generation.settings import GenerationSettings
 from commentary_studio.core.media.sample_video import sample_video
 from commentary_studio.core.soccer.jobs import CaptionJob
@@ -37,7 +39,7 @@ def _demo_to_file(output: Path, *, only_soccer: bool, device: str, seed: int) ->
     from commentary_studio.core.media.sample_match import sample_match
 
     match = sample_match()
-    refuse_overwriting(output, match.path)
+    check_output(output, None, Guard().reading(match.path))
     track = caption_video(match, [match], CaptionJob(NO_HALF, device=device, seed=seed))
     print("\n".join(f"{short_clock(line.start_ms)}  {line.text}" for line in track.utterances))
     if only_soccer:

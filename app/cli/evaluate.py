@@ -9,11 +9,9 @@ import typer
 from commentary_studio.app.cli import options
 from commentary_studio.app.cli.console import ProgressBar, say, warn
 from commentary_studio.core.base.errors import StudioError
-from commentary_studio.core.base.files import check_writable, refuse_overwriting
-from commentary_studio.core.domain.doubts import THRESHOLD_SETTING, threshold
+from commentary_studio.core.base.guard import Guard
 from commentary_studio.core.formats.json_text import dump_json
-from commentary_studio.core.project.connection import is_project
-from commentary_studio.core.project.project import Project
+from commentary_studio.core.project.importing import threshold_of
 
 if TYPE_CHECKING:
     from commentary_studio.core.evaluation.metrics.evaluation import Evaluation, InnerName, ScoringSettings
@@ -59,12 +57,16 @@ def evaluate(
     from commentary_studio.core.evaluation.comparing.tagging import tag_tables
     from commentary_studio.core.evaluation.metrics import presenting
     from commentary_studio.core.evaluation.metrics.evaluation import ScoringSettings
-    from commentary_studio.core.evaluation.metrics.sources import Choice
+    from commentary_studio.core.evaluation.metrics.sources import Choice, commentary_files
 
     references = reference or []
     inner_names = _inner_names(inner or ["rouge_l"])
+    guard = Guard().reading(*hypotheses, *references, significant_words)
     if report:
-        _check_report(report, [*hypotheses, *references])
+        from commentary_studio.core.evaluation.comparing.report import check_report
+
+        guard = guard.reading(*(file for path in (*hypotheses, *references) for file in commentary_files(path)))
+        check_report(report, guard)
     choice = Choice(
         video=video,
         reference_track=reference_track,
@@ -80,24 +82,17 @@ def evaluate(
         spice=spice,
         seed=seed,
         metrics=tuple(metric or ()),
+        threshold=threshold_of(hypotheses[0]),
     )
-    _use_threshold_of(hypotheses[0])
     choices = [replace(choice, track=name) for name in track] if track else [choice]
     systems = _read_systems(hypotheses, references, choices, settings)
-    evaluation = _score(systems, settings, report)
+    evaluation = _score(systems, settings, report, guard)
     if as_json:
         print(dump_json(presenting.as_json(evaluation)))
     elif table:
         print(presenting.TABLE_WRITERS[table](presenting.score_table(evaluation, brief=True)), end="")
     else:
         print(presenting.as_text(evaluation, *tag_tables(systems)))
-
-
-def _use_threshold_of(path: Path) -> None:
-    """A project's verdicts may have moved the confidence under which a line is doubtful."""
-    if path.is_file() and is_project(path):
-        with Project(path, read_only=True) as project:
-            threshold.value = project.setting(THRESHOLD_SETTING) or threshold.value
 
 
 def _inner_names(given: list[str]) -> tuple["InnerName", ...]:
@@ -107,14 +102,6 @@ def _inner_names(given: list[str]) -> tuple["InnerName", ...]:
     if unknown := set(given) - set(known):
         raise StudioError(f"{min(unknown)!r} is not an inner metric; choose {', '.join(known)}")
     return cast(tuple[InnerName, ...], tuple(given))
-
-
-def _check_report(report: Path, inputs: list[Path]) -> None:
-    from commentary_studio.core.evaluation.comparing.report import check_suffix
-
-    check_suffix(report)
-    refuse_overwriting(report, *inputs)
-    check_writable(report)
 
 
 def _read_systems(
@@ -138,7 +125,7 @@ def _read_systems(
     return systems
 
 
-def _score(systems: list["System"], settings: "ScoringSettings", report: Path | None) -> "Evaluation":
+def _score(systems: list["System"], settings: "ScoringSettings", report: Path | None, guard: Guard) -> "Evaluation":
     from commentary_studio.core.evaluation.comparing.comparison import compare_systems
     from commentary_studio.core.evaluation.comparing.report import write_report
     from commentary_studio.core.evaluation.metrics.evaluation import Scorer
@@ -149,6 +136,6 @@ def _score(systems: list["System"], settings: "ScoringSettings", report: Path | 
         scorer = Scorer.suited_to(systems, settings, bar)
         evaluation = scorer.evaluate(systems)
         if report:
-            write_report(compare_systems(systems, evaluation, scorer), (), report, bar)
+            write_report(compare_systems(systems, evaluation, scorer), (), report, bar, guard)
             say(f"Wrote {report}")
     return evaluation

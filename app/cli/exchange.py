@@ -11,12 +11,14 @@ from commentary_studio.app.cli.batch import Batch
 from commentary_studio.app.cli.console import ProgressBar, say, warn
 from commentary_studio.app.cli.process_group import ProcessGroup
 from commentary_studio.core.base.errors import StudioError
-from commentary_studio.core.base.files import refuse_overwriting
+from commentary_studio.core.base.guard import (
+    Guard,
+)
 from commentary_studio.core.base.wording import counted
 from commentary_studio.core.domain.choosing import choose
 from commentary_studio.core.domain.commentary import Track, Video, without_rejected
 from commentary_studio.core.domain.subtitles import as_subtitles, find_profile
-from commentary_studio.core.formats import write_commentary, writer_for
+from commentary_studio.core.formats import files_of, write_commentary, writer_for
 from commentary_studio.core.project.importing import (
     read_any,
 )
@@ -37,7 +39,8 @@ def convert(
     encoding: options.Encoding = "",
 ) -> None:
     """Write a commentary file again in another format."""
-    _write(_as_subtitles(read_any(source, warn), subtitle_profile), output, format_name, video, track)
+    videos = _as_subtitles(read_any(source, warn), subtitle_profile)
+    _write(videos, source, output, format_name, video, track)
 
 
 def export(
@@ -56,18 +59,20 @@ def export(
     subtitle_profile: options.SubtitleProfile = None,
 ) -> None:
     """Write a project's commentary to a file."""
-    refuse_overwriting(output, project)
     if (anonymise or no_voices) and not corrected:
         raise StudioError("--anonymise and --no-voices go with --corrected")
     if corrected and format_name not in (None, _CORRECTED_FORMATS.get(output.suffix.lower())):
         raise StudioError("the corrected set is a video table (.csv) or ActivityNet JSON (.json), by its suffix")
     with Project(project, read_only=True) as opened:
         if not corrected:
-            _write(_as_subtitles(opened.contents.videos, subtitle_profile), output, format_name, video, track)
+            _write(_as_subtitles(opened.contents.videos, subtitle_profile), project, output, format_name, video, track)
             return
-        annotations = gather(opened.contents, choose(opened.contents.videos, video, track))
+        videos = opened.contents.videos
+        annotations = gather(opened.contents, choose(videos, video, track))
     with ProgressBar() as bar:
-        written = write_corrected_set(project, annotations, output, bar, anonymise=anonymise, voices=not no_voices)
+        written = write_corrected_set(
+            project, videos, annotations, output, bar, anonymise=anonymise, voices=not no_voices
+        )
     say(f"Wrote {written}")
 
 
@@ -101,10 +106,11 @@ def _as_subtitles(videos: list[Video], profile_name: str | None) -> list[Video]:
     ]
 
 
-def _write(videos: list[Video], output: Path, format_name: str | None, video: str | None, track: str | None) -> None:
-    refuse_overwriting(output, *(other.path for other in videos))
+def _write(
+    videos: list[Video], source: Path, output: Path, format_name: str | None, video: str | None, track: str | None
+) -> None:
     chosen = choose(videos, video, track)
-    write_commentary(chosen, output, format_name, warn)
+    write_commentary(chosen, output, format_name, warn, Guard().reading(source, *files_of(videos)))
     rejected = sum(line.review == "rejected" for own in chosen for each in own.tracks for line in each.utterances)
     if rejected and writer_for(output, format_name).name != "json":
         chosen = [replace(own, tracks=tuple(map(without_rejected, own.tracks))) for own in chosen]

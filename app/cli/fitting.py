@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from commentary_studio.app.cli.console import say
+from commentary_studio.app.cli.console import say, warn
 from commentary_studio.core.base.timecodes import short_clock
 from commentary_studio.core.domain.commentary import Utterance
 from commentary_studio.core.domain.origin import origin_of
@@ -12,12 +12,14 @@ from commentary_studio.core.generation.settings import GenerationSettings
 from commentary_studio.core.jobs.lines import Collector
 from commentary_studio.core.jobs.messages import Event, Notice, Report
 from commentary_studio.core.runs.model_choice import settings_for_rewording
+from commentary_studio.core.servers.address import parse_address
+from commentary_studio.core.servers.known import may_see_frames
 from commentary_studio.core.tts.fitting import MOST_SHORTENINGS, fit_lines, room_in
 from commentary_studio.core.tts.lengths import render_lines
 from commentary_studio.core.tts.speaker import Speaker, spoken_lines
 
 
-def with_fitted_lines(job: Export, speaker: Speaker, report: Report) -> Export:
+def with_fitted_lines(job: Export, speaker: Speaker, server: str, report: Report) -> Export:
     """Only the export gets the mended lines. What still does not fit is left for the export to report."""
 
     def without_notices(event: Event) -> None:
@@ -29,7 +31,7 @@ def with_fitted_lines(job: Export, speaker: Speaker, report: Report) -> Export:
     for tries_left in reversed(range(MOST_SHORTENINGS + 1)):
         clips = render_lines(job.track, lines, job.pronunciations, speaker, report)
         lines, too_long, _ = fit_lines(lines, [clip.length_ms for clip in clips], *room)
-        shorter = _shorter(too_long, job, without_notices) if too_long and tries_left else {}
+        shorter = _shorter(too_long, job, server, without_notices) if too_long and tries_left else {}
         if not shorter:
             break
         lines = [replace(line, text=shorter.get(line.start_ms, line.text)) for line in lines]
@@ -41,11 +43,14 @@ def with_fitted_lines(job: Export, speaker: Speaker, report: Report) -> Export:
     return replace(job, track=replace(job.track, utterances=tuple(lines)))
 
 
-def _shorter(lines: list[Utterance], job: Export, report: Report) -> dict[int, str]:
+def _shorter(lines: list[Utterance], job: Export, server: str, report: Report) -> dict[int, str]:
     """New wordings, by their lines' starts."""
+    settings = settings_for_rewording(job.track, GenerationSettings(preset="fast", server=server))
+    if settings.withholds_key and not may_see_frames(parse_address(settings.server)):
+        warn(f"No line was shortened, since that would send it to {settings.server}. To allow that, give --server.")
+        return {}
     from commentary_studio.models.pipeline.rewording import reword_lines
 
-    settings = settings_for_rewording(job.track, GenerationSettings(preset="fast"))
     made = Collector(report)
     reword_lines(RewordJob(str(job.video or ""), tuple(lines), "shorter", "", settings, job.notes), made)
     return {line.start_ms: line.text for line in made.lines}

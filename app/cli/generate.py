@@ -1,7 +1,9 @@
 """`generate`."""
 
 import math
+import sys
 from dataclasses import replace
+from getpass import getpass
 from pathlib import Path
 from typing import Annotated
 
@@ -15,6 +17,9 @@ from commentary_studio.app.cli.model_choice import check_before_starting
 from commentary_studio.app.cli.quiet import GivenQuiet
 from commentary_studio.app.cli.results import Destination
 from commentary_studio.core.base.errors import StudioError
+from commentary_studio.core.base.guard import (
+    Guard,
+)
 from commentary_studio.core.catalogue.models import AUTOMATIC, DEFAULT_TIMING
 from commentary_studio.core.domain.commentary import Video, parse_notes
 from commentary_studio.core.domain.quiet import Dialogue
@@ -26,9 +31,10 @@ from commentary_studio.core.generation.settings import (
     LONGEST_WAIT_MS,
     GenerationSettings,
 )
+from commentary_studio.core.generation.styles import style_file
 from commentary_studio.core.live.jobs import CaptureJob, LiveJob
 from commentary_studio.core.live.recording import usual_path
-from commentary_studio.core.live.sources import Source, source_named
+from commentary_studio.core.live.sources import Source, source_named, stream_at
 from commentary_studio.core.project.connection import is_project
 from commentary_studio.core.runs.models import find_model
 from commentary_studio.core.soccer.jobs import COMPOSED, CaptionJob, SpotJob
@@ -41,7 +47,8 @@ def generate(
         list[str],  # A Path would lose a slash of an address.
         typer.Argument(
             metavar="INPUT...",
-            help="Videos, folders of them, or a project. With --live, also camera:N, screen[:N] or a URL.",
+            help="Videos, folders of them, or a project. "
+            "With --live, also camera:N, screen[:N], a URL, or - to read a URL from stdin.",
         ),
     ],
     output: Annotated[
@@ -120,7 +127,11 @@ def generate(
         dialogue=dialogue,
     )
     check_before_starting(settings)
-    destination = Destination(output=output, project=project, format_name=format_name, redo_finished=again)
+    guard = Guard().reading(timing_from, quiet_from, team_sheet, style_file(style), project)
+    guard = guard.reading(timing_model, utterance_model, soccer_model, spotter)  # Each may be a folder.
+    destination = Destination(output=output, project=project, format_name=format_name, redo_finished=again, guard=guard)
+    if output and project and output.resolve() == project.resolve():
+        raise StudioError(f"{output}: cannot be both the project and the output; choose another name")
     notes = parse_notes(topic, names, avoid)
     quiet = GivenQuiet.read(quiet_from, keep_quiet, sound_stream)
     must_listen = dialogue == "avoid" or quiet != GivenQuiet()
@@ -137,7 +148,8 @@ def generate(
         raise StudioError("--record-to and --duration are for --live with a camera, a screen or a stream")
 
     inputs = [Path(text) for text in given]
-    if len(inputs) == 1 and inputs[0].is_file() and is_project(inputs[0]):
+    destination = destination.reading(*inputs)
+    if len(inputs) == 1 and is_project(inputs[0]):
         destination = replace(destination, project=project or inputs[0])
         timing_from = timing_from or (inputs[0] if track else None)
         inputs = files_in_project(inputs[0], track if timing_from == inputs[0] else None)
@@ -183,6 +195,8 @@ def generate(
 
 
 def _source_among(given: list[str], *, live: bool) -> Source | None:
+    if given == ["-"] and live:  # Other users of the computer can read a command's arguments.
+        return stream_at(getpass("The stream's address: ") if sys.stdin.isatty() else sys.stdin.readline())
     source = next(filter(None, map(source_named, given)), None)
     if source and not live:
         raise StudioError(f"{source.title} is not a file. Add --live to comment on it.")

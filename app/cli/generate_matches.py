@@ -1,6 +1,6 @@
 """`generate` on soccer matches: SoccerNet's folders, and files of actions."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
@@ -20,7 +20,7 @@ from commentary_studio.core.domain.commentary import Match, Track, Video
 from commentary_studio.core.domain.details import details_of
 from commentary_studio.core.domain.library_edits import add_videos
 from commentary_studio.core.domain.origin import Origin, with_origin
-from commentary_studio.core.formats import read_commentary, write_commentary, writer_for
+from commentary_studio.core.formats import files_of, read_commentary, writer_for
 from commentary_studio.core.formats.soccernet import CAPTIONS_FORMAT
 from commentary_studio.core.formats.soccernet_folders import by_game
 from commentary_studio.core.formats.soccernet_matches import MatchOptions, read_matches
@@ -95,7 +95,11 @@ def generate_matches(
         raise StudioError("there are several halves: choose one with --half, or give a folder after -o, or --project")
     outputs: dict[Path, Path | None] = dict.fromkeys(halves)
     is_tree = destination.output is not None and not shared_file and destination.format_name == CAPTIONS_FORMAT.name
-    if not (shared_file or is_tree):
+    destination = destination.reading(*files_of(all_halves))
+    if shared_file or is_tree:
+        for file in _shared_files(halves.values(), destination):
+            destination.check(file)
+    else:
         outputs = outputs_for(list(halves), destination, several=bool(destination.output))
     with ProcessGroup(template.device) as group, open_results(destination, group) as results:
         steps = _HalfSteps(
@@ -112,11 +116,9 @@ def generate_matches(
         try:
             Batch(list(halves), steps.plan, steps.work, steps.keep).run(group)
         finally:  # The halves that were finished are written even if another failed.
-            if shared_file and steps.finished:
-                _write_together(steps.finished, shared_file, destination.format_name)
-            elif is_tree and destination.output:
-                for file, own in by_game(steps.finished, destination.output, _DENSE_CAPTIONS).items():
-                    _write_together(own, file, destination.format_name)
+            if steps.has_shared_file and steps.finished:
+                for file, own in _shared_files(steps.finished, destination).items():
+                    _write_together(own, file, destination)
 
 
 def _half_number(video: Video) -> int:
@@ -140,8 +142,16 @@ def _holds_several_halves(destination: Destination) -> bool:
     return bool(destination.output or destination.project)
 
 
-def _write_together(halves: list[Video], output: Path, format_name: str | None) -> None:
-    write_commentary(halves, output, format_name, warn)
+def _shared_files(halves: Iterable[Video], destination: Destination) -> dict[Path, list[Video]]:
+    """The one file that was named, or else each game's file in the tree that was named."""
+    assert destination.output
+    if shared_file := _shared_file(destination):
+        return {shared_file: list(halves)}
+    return by_game(halves, destination.output, _DENSE_CAPTIONS)
+
+
+def _write_together(halves: list[Video], output: Path, destination: Destination) -> None:
+    destination.write(halves, output)
     line_count = sum(len(video.tracks[0].utterances) for video in halves)
     say(f"Wrote {counted(line_count, 'line')} to {output}")
 

@@ -13,12 +13,15 @@ import typer
 from commentary_studio.app.cli.console import EXIT_INTERRUPTED, ProgressBar, say, warn
 from commentary_studio.app.cli.live import play_source
 from commentary_studio.app.cli.process_group import ProcessGroup
-from commentary_studio.app.cli.results import Destination, Results, open_results, outputs_for
+from commentary_studio.app.cli.results import Autosave, Destination, Results, open_results, outputs_for, unfinished_file
 from commentary_studio.core.base.errors import StudioError
+from commentary_studio.core.base.guard import (
+    free_name,
+)
 from commentary_studio.core.base.timecodes import short_clock
 from commentary_studio.core.domain.commentary import Video
 from commentary_studio.core.formats import writer_for
-from commentary_studio.core.jobs.lines import Collector, Started
+from commentary_studio.core.jobs.lines import Collector, LineMade, Started
 from commentary_studio.core.jobs.messages import Cancelled, Event
 from commentary_studio.core.live.connection import Disconnected, connected
 from commentary_studio.core.live.devices import device_for
@@ -40,13 +43,13 @@ def generate_from_source(job: CaptureJob, destination: Destination, *, aloud: bo
     with ProcessGroup(job.settings.device) as group, open_results(destination, group) as results:
         if not group.is_leader:
             return
-        run = _Run(job)
+        run = _Run(job, results, output)
         with _on_ending_signals(run.stop):
             try:
                 run.play(aloud=aloud)
             finally:
                 if run.made.origin:
-                    run.keep(results, output)
+                    run.keep()
     if run.failure:
         raise StudioError(run.failure)
     if not run.made.origin:
@@ -54,8 +57,17 @@ def generate_from_source(job: CaptureJob, destination: Destination, *, aloud: bo
 
 
 class _Run:
-    def __init__(self, job: CaptureJob) -> None:
+    def __init__(self, job: CaptureJob, results: Results, output: Path | None) -> None:
         self._job = job
+        self._results = results
+        self._output = output
+        recording = Path(job.video_path)
+        self._video = Video(recording.stem, path=str(recording.resolve()), notes=job.notes)
+        self._beside = None
+        if not (output or results.project):  # It is printed too, but a live track cannot be made again.
+            suffix = writer_for(Path("printed.srt"), results.format_name).suffixes[0]
+            self._beside = free_name(recording.with_suffix(suffix))
+        self._autosave = Autosave(results, self._video, self._beside or unfinished_file(output))
         self._bar = ProgressBar(quiet_in_logs=True)
         self.made = Collector(self._hear)
         self.failure = ""
@@ -74,22 +86,24 @@ class _Run:
             self._is_playing = False
             raise Cancelled
 
-    def keep(self, results: Results, output: Path | None) -> None:
+    def keep(self) -> None:
         recording = Path(self._job.video_path)
-        video = with_file(Video(recording.stem, notes=self._job.notes), recording)
+        video = with_file(self._video, recording)
         lines = tuple(line for line in self.made.lines if line.start_ms < (video.duration_ms or 0))
         if len(lines) < len(self.made.lines):
             warn("The last line was due only after the recording had ended, so it is not on the track.")
         track = replace(self.made.track, utterances=lines)
-        beside = recording.with_suffix(writer_for(Path("printed.srt"), results.format_name).suffixes[0])
-        if not (output or results.project or beside.exists()):  # A live track cannot be made again.
-            results.keep(video, track, beside)
-        results.keep(video, track, output)
+        if self._beside:
+            self._results.keep(video, track, self._beside)
+        self._results.keep(video, track, self._output)
+        self._autosave.discard(self._beside or self._output)
         say(f"Recorded {short_clock(video.duration_ms or 0, 0)} to {recording}")
 
     def _hear(self, event: Event) -> None:
         if isinstance(event, Started):
             say(f"{self._job.source.title} is being recorded to {self._job.video_path}. Press Ctrl+C to stop.")
+        elif isinstance(event, LineMade):
+            self._autosave.save(self.made.track)
         elif isinstance(event, RecordingEnded) and event.has_failed:
             self.failure = event.problem
         elif isinstance(event, RecordingEnded) and event.problem:

@@ -1,6 +1,6 @@
 """`generate` on video files."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,13 +12,21 @@ from commentary_studio.app.cli.console import EXIT_INTERRUPTED, ProgressBar, war
 from commentary_studio.app.cli.model_choice import revisions_of
 from commentary_studio.app.cli.process_group import ProcessGroup
 from commentary_studio.app.cli.quiet import GivenQuiet
-from commentary_studio.app.cli.results import Destination, Results, open_results, outputs_for, recipe_of
+from commentary_studio.app.cli.results import (
+    Autosave,
+    Destination,
+    Results,
+    open_results,
+    outputs_for,
+    recipe_of,
+    unfinished_file,
+)
 from commentary_studio.core.base.errors import StudioError
 from commentary_studio.core.domain.choosing import choose, only_track
 from commentary_studio.core.domain.commentary import Notes, Span, Track, Video, dialogue_of
 from commentary_studio.core.generation.jobs import GenerateJob
-from commentary_studio.core.jobs.lines import Collector
-from commentary_studio.core.jobs.messages import Report
+from commentary_studio.core.jobs.lines import Collector, LineMade
+from commentary_studio.core.jobs.messages import Event, Report
 from commentary_studio.core.live.jobs import LiveJob
 from commentary_studio.core.media.videos import describe_video, existing_file, expand_folders
 from commentary_studio.core.project.importing import read_any, tracks_for
@@ -55,6 +63,7 @@ def generate_videos(
     """Each video's job is a copy of `template`, which holds the settings and the notes that were given."""
     paths = expand_folders(inputs)
     several = are_several(inputs)
+    destination = destination.reading(*paths)
     outputs = outputs_for(paths, destination, several=several)
     timing = _GivenTiming.read(timing_from, timing_track) if timing_from else None
     with ProcessGroup(template.settings.device) as group, open_results(destination, group) as results:
@@ -107,6 +116,7 @@ class _VideoSteps:
     skips_finished: bool
     aloud: bool
     is_leader: bool
+    autosaves: dict[str, Autosave] = field(default_factory=dict)  # By the video's id.
 
     def plan(self, path: Path) -> _Task | None:
         video = self._with_notes(describe_video(path))
@@ -125,13 +135,23 @@ class _VideoSteps:
 
     def work(self, task: _Task, prefix: str) -> Track:
         bar = ProgressBar(prefix, quiet_in_logs=isinstance(task.job, LiveJob))
-        made = Collector(bar)
+        partial = unfinished_file(task.output)
+        autosave = Autosave(self.results, task.video, partial)
+
+        def hear(event: Event) -> None:
+            if isinstance(event, LineMade) and isinstance(task.job, LiveJob) and self.is_leader:
+                self.autosaves[task.video.id] = autosave
+                autosave.save(made.track)
+            bar(event)
+
+        made = Collector(hear)
         try:
             with bar:
                 self._run(task.job, made)
         except (KeyboardInterrupt, StudioError) as error:
             if made.lines and self.is_leader:
-                self.results.keep_unfinished(task.video, made.track, _partial_output(task.output), task.recipe)
+                self.results.keep_unfinished(task.video, made.track, partial, task.recipe)
+                autosave.discard(partial)
             if isinstance(error, StudioError):
                 raise
             raise typer.Exit(EXIT_INTERRUPTED) from None
@@ -139,6 +159,8 @@ class _VideoSteps:
 
     def keep(self, task: _Task, track: Track) -> None:
         self.results.keep(task.video, track, task.output, task.recipe)
+        if autosave := self.autosaves.pop(task.video.id, None):
+            autosave.discard(task.output)
 
     def _run(self, job: GenerateJob | LiveJob, report: Report) -> None:
         # Torch is slow to load, so it is imported only once the input has been found good.
@@ -168,10 +190,3 @@ class _VideoSteps:
             avoid=given.avoid or stored.avoid,
         )
         return replace(video, notes=self.quiet.added_to(notes, video))
-
-
-def _partial_output(output: Path | None) -> Path | None:
-    """Half a result never replaces a whole one."""
-    if output and output.exists():
-        return output.with_suffix(f".partial{output.suffix}")
-    return output

@@ -10,17 +10,22 @@ from commentary_studio.app.cli import options
 from commentary_studio.app.cli.console import ProgressBar, exit_for_failures, say, warn
 from commentary_studio.app.cli.prediction_tables import RowGroup, read_groups, with_predictions
 from commentary_studio.core.base.errors import StudioError
-from commentary_studio.core.base.files import check_writable, refuse_overwriting, relative_to_file, write_atomically
+from commentary_studio.core.base.files import relative_to_file
+from commentary_studio.core.base.guard import (
+    Guard,
+)
 from commentary_studio.core.base.timecodes import as_seconds
 from commentary_studio.core.base.wording import counted
 from commentary_studio.core.catalogue.models import DEFAULT_SOCCER, DEFAULT_TIMING, DEFAULT_UTTERANCE, ModelRow
 from commentary_studio.core.domain.commentary import Span, Utterance
 from commentary_studio.core.domain.doubts import confidence_of, is_doubtful
+from commentary_studio.core.domain.evidence import DOUBTFUL_BELOW
 from commentary_studio.core.domain.evidence_wording import doubt_summary
-from commentary_studio.core.formats.sheet import Sheet, write_sheet
+from commentary_studio.core.formats.sheet import TABLE, Sheet, write_sheet
 from commentary_studio.core.generation.jobs import Context
 from commentary_studio.core.generation.settings import GenerationSettings
 from commentary_studio.core.jobs.messages import Event, Progress, Report
+from commentary_studio.core.media.suffixes import SOUND_SUFFIXES, VIDEO_SUFFIXES
 from commentary_studio.core.runs.models import find_model, has_seen
 from commentary_studio.core.runs.run import Run
 from commentary_studio.core.runs.soccer_data import TableHalf, game_fingerprint, read_soccer_table
@@ -56,14 +61,18 @@ def predict(
     encoding: options.Encoding = "",
 ) -> None:
     """Write a table's rows again with a `prediction` column, or its videos' spans. A row's own text is never read."""
+    if output.suffix.lower() in (*VIDEO_SUFFIXES, *SOUND_SUFFIXES):
+        raise StudioError(f"{output}: is a video's or a sound's name, and predictions are a table; use .csv")
+    guard = Guard().reading(table, soccernet, model)
+    guard.check(output, TABLE)
     if kind == "soccer":
-        _predict_soccer(table, output, model or DEFAULT_SOCCER, soccernet=soccernet, device=device, seed=seed)
+        _predict_soccer(table, output, model or DEFAULT_SOCCER, guard, soccernet=soccernet, device=device, seed=seed)
         return
     default_model = DEFAULT_TIMING if kind == "timing" else DEFAULT_UTTERANCE
     model_row = find_model(model or default_model, kind)
     sheet, groups = read_groups(table, by_track=kind != "timing", with_text=context == "reference")
-    refuse_overwriting(output, *(group.video_path for group in groups))
-    check_writable(output)
+    guard = guard.reading(*(group.video_path for group in groups))
+    guard.check(output, TABLE)
     _warn_of_seen_videos(model_row, groups)
     from commentary_studio.models.pipeline.prediction import Predictor
 
@@ -74,7 +83,7 @@ def predict(
             outcome = _predict_spans(predictor, groups, spans, output, bar)
         else:
             outcome = _predict_lines(predictor, groups, context, sheet, bar)
-    write_atomically(output, write_sheet(outcome.rows).encode())
+    guard.write(output, TABLE, write_sheet(outcome.rows).encode())
     say(f"Wrote predictions for {outcome.done} of {counted(outcome.total, outcome.unit)} to {output}")
     exit_for_failures(outcome.total - outcome.done, outcome.total)
 
@@ -120,8 +129,8 @@ def _predict_lines(
                 predicted[number] = line
     texts = {number: line.text for number, line in predicted.items()}
     confidences = _confidences(predicted)
-    if confidences and any(map(is_doubtful, predicted.values())):
-        say(doubt_summary(list(predicted.values())))
+    if confidences and any(is_doubtful(line, DOUBTFUL_BELOW) for line in predicted.values()):
+        say(doubt_summary(list(predicted.values()), DOUBTFUL_BELOW))
     rows = with_predictions(sheet, texts, confidences)
     return _Outcome(rows, done=len(predicted), total=len(sheet.rows), unit="row")
 
@@ -150,13 +159,14 @@ def _for_each_group(
     return found
 
 
-def _predict_soccer(table: Path, output: Path, model: str, *, soccernet: Path | None, device: str, seed: int) -> None:
-    check_writable(output)
+def _predict_soccer(
+    table: Path, output: Path, model: str, guard: Guard, *, soccernet: Path | None, device: str, seed: int
+) -> None:
     model_row = find_model(model, "soccer")
     sheet, halves = read_soccer_table(table, soccernet, warn)
     _warn_of_seen_halves(model_row, halves)
     captions = _soccer_captions(model_row, halves, device, seed)
-    write_atomically(output, write_sheet(with_predictions(sheet, captions)).encode())
+    guard.write(output, TABLE, write_sheet(with_predictions(sheet, captions)).encode())
     say(f"Wrote predictions to {output}")
 
 

@@ -1,8 +1,8 @@
 """Where `generate` puts its tracks, and how it knows which are there already."""
 
 import hashlib
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -10,19 +10,24 @@ import msgspec
 
 from commentary_studio.app.cli.console import say, warn
 from commentary_studio.app.cli.process_group import ProcessGroup
-from commentary_studio.core.base.cache import used
 from commentary_studio.core.base.errors import StudioError
-from commentary_studio.core.base.files import check_writable, fingerprint, refuse_overwriting, write_atomically
-from commentary_studio.core.base.folders import cache_folder
+from commentary_studio.core.base.guard import (
+    Guard,
+    free_name,
+    note_recipe,
+    receipt_of,
+)
 from commentary_studio.core.base.wording import counted, distinct_names
-from commentary_studio.core.domain.commentary import Track, Utterance, Video
+from commentary_studio.core.domain.commentary import Track, Utterance, Video, new_id
+from commentary_studio.core.domain.contents import Contents
 from commentary_studio.core.domain.details import details_of
 from commentary_studio.core.domain.doubts import is_doubtful
-from commentary_studio.core.domain.edits import Edit
+from commentary_studio.core.domain.edits import Edit, line_rows
+from commentary_studio.core.domain.evidence import DOUBTFUL_BELOW
 from commentary_studio.core.domain.evidence_wording import doubt_summary
 from commentary_studio.core.domain.library_edits import add_videos, find_video
 from commentary_studio.core.domain.origin import Origin, origin_of, with_origin
-from commentary_studio.core.formats import WRITABLE, write_commentary, writer_for
+from commentary_studio.core.formats import WRITABLE, check_output, write_commentary, writer_for
 from commentary_studio.core.project.project import Project
 
 _UNFINISHED = "unfinished:"
@@ -37,6 +42,20 @@ class Destination:
     project: Path | None
     format_name: str | None
     redo_finished: bool
+    guard: Guard
+
+    def reading(self, *inputs: Path) -> "Destination":
+        return replace(self, guard=self.guard.reading(*inputs))
+
+    def check(self, file: Path) -> None:
+        check_output(file, self.format_name, self.guard, self._main_for(file))
+
+    def write(self, videos: Sequence[Video], file: Path, warn: Callable[[str], None] = warn) -> None:
+        write_commentary(videos, file, self.format_name, warn, self.guard, self._main_for(file))
+
+    def _main_for(self, file: Path) -> Path | None:
+        """The user named only the output itself, and not the files in it or beside it."""
+        return None if file == self.output else self.output
 
 
 def recipe_of(*ingredients: object) -> str:
@@ -47,14 +66,18 @@ def recipe_of(*ingredients: object) -> str:
 @dataclass(frozen=True)
 class Results:
     project: Project | None
-    format_name: str | None
+    destination: Destination
+
+    @property
+    def format_name(self) -> str | None:
+        return self.destination.format_name
 
     def stored_video(self, video: Video) -> Video | None:
         return find_video(self.project.contents, video) if self.project else None
 
     def has(self, video: Video, recipe: str, output: Path | None) -> bool:
         """Whether a track with this recipe is in every place that was asked for."""
-        if output and not _is_written(output, recipe):
+        if output and not ((receipt := receipt_of(output)) and receipt.recipe == recipe):
             return False
         return not self.project or self._is_stored(video, recipe)
 
@@ -69,14 +92,15 @@ class Results:
             self.project.apply(add_videos(self.project.contents, videos))
             say(f"Added {count} to {self.project.path}")
         if output:
-            write_commentary(videos, output, self.format_name, warn)
+            self.destination.write(videos, output)
             say(f"Wrote {count} to {output}")
             if recipe:
-                _write_receipt(output, recipe)
+                note_recipe(output, recipe)
         elif not self.project:
             self._print(videos)
-        if any(map(is_doubtful, track.utterances)):
-            say(f"{doubt_summary(track.utterances)} A .csv or .json file, or a project, shows which.")
+        threshold = self.project.threshold if self.project else DOUBTFUL_BELOW
+        if any(is_doubtful(line, threshold) for line in track.utterances):
+            say(f"{doubt_summary(track.utterances, threshold)} A .csv or .json file, or a project, shows which.")
 
     def keep_unfinished(self, video: Video, track: Track, output: Path | None, recipe: str) -> None:
         """In a project it has a name of its own, so that it is never scored as part of the finished system."""
@@ -107,31 +131,59 @@ def _is_untouched(line: Utterance) -> bool:
     return line.review == "unreviewed" and line.text == line.machine_text and not (details.tags or details.note)
 
 
+class Autosave:
+    """Stores a live track as each line is made, since a live track cannot be made again if the command is killed."""
+
+    def __init__(self, results: Results, video: Video, file: Path | None) -> None:
+        self._results = results
+        self._video = video
+        self._file = file
+        self._track_id = new_id()
+        self._has_failed = False
+
+    def save(self, track: Track) -> None:
+        try:
+            if project := self._results.project:
+                project.apply(self._edit_for(track, project.contents))
+            if self._file:
+                self._results.destination.write([replace(self._video, tracks=(track,))], self._file, lambda _: None)
+        except StudioError as error:
+            if not self._has_failed:
+                warn(f"The lines cannot be stored as they are made, and will be tried again at the end. {error}")
+            self._has_failed = True
+
+    def discard(self, kept_file: Path | None) -> None:
+        """Call it once the whole track has been kept."""
+        project = self._results.project
+        if project and self._track_id in project.contents:
+            project.apply(Edit("Finish", before=tuple(project.contents.with_descendants(self._track_id))))
+        if self._file and self._file != kept_file:
+            self._file.unlink(missing_ok=True)
+
+    def _edit_for(self, track: Track, contents: Contents) -> Edit:
+        stored = len(contents.track(self._track_id).utterances) if self._track_id in contents else 0
+        lines = tuple(replace(line, id=new_id()) for line in track.utterances[stored:])
+        if stored:
+            return Edit("Live", after=line_rows(self._track_id, lines))
+        unfinished = replace(track, name=f"{track.name}, unfinished", utterances=lines, id=self._track_id)
+        return add_videos(contents, [replace(self._video, tracks=(unfinished,))])
+
+
+def unfinished_file(output: Path | None) -> Path | None:
+    """Where part of a track goes. Half a result never replaces a whole one, or an earlier half."""
+    if output and output.exists():
+        return free_name(output.with_suffix(f".partial{output.suffix}"))
+    return output
+
+
 @contextmanager
 def open_results(destination: Destination, group: ProcessGroup) -> Iterator[Results]:
     """Only the leader opens the project, since a project has one writer at a time."""
     if destination.project and group.is_leader:
         with Project(destination.project, create=True) as project:
-            yield Results(project, destination.format_name)
+            yield Results(project, destination)
     else:
-        yield Results(None, destination.format_name)
-
-
-def _receipt(output: Path) -> Path:
-    """Most formats cannot hold a recipe, so a file in the cache holds it, with the fingerprint of the output."""
-    return used(cache_folder() / "finished" / hashlib.sha256(bytes(output.resolve())).hexdigest()[:32])
-
-
-def _write_receipt(output: Path, recipe: str) -> None:
-    with suppress(StudioError):  # An output without its receipt is only made again.
-        write_atomically(_receipt(output), (recipe + fingerprint(output)).encode())
-
-
-def _is_written(output: Path, recipe: str) -> bool:
-    try:
-        return _receipt(output).read_text() == recipe + fingerprint(output)
-    except (OSError, StudioError):
-        return False
+        yield Results(None, destination)
 
 
 def outputs_for(paths: Sequence[Path], destination: Destination, *, several: bool) -> dict[Path, Path | None]:
@@ -147,9 +199,7 @@ def outputs_for(paths: Sequence[Path], destination: Destination, *, several: boo
         suffix = writer_for(_UNNAMED, destination.format_name).suffixes[0]
         files = [output / f"{name}{suffix}" for name in distinct_names(path.stem for path in paths)]
     for file in files:
-        refuse_overwriting(file, *paths)
-        writer_for(file, destination.format_name)
-        check_writable(file)
+        destination.check(file)
     return dict(zip(paths, files, strict=True))
 
 

@@ -14,16 +14,21 @@ from commentary_studio.app.cli.console import ProgressBar, say, warn
 from commentary_studio.app.cli.fitting import with_fitted_lines
 from commentary_studio.app.cli.quiet import GivenQuiet
 from commentary_studio.core.base.errors import StudioError
-from commentary_studio.core.base.files import refuse_overwriting
-from commentary_studio.core.base.timecodes import parse_span
+from commentary_studio.core.base.guard import (
+    Guard,
+)
+from commentary_studio.core.base.timecodes import parse_span, parse_time
+from commentary_studio.core.base.wording import counted
 from commentary_studio.core.domain.choosing import choose, only_track
 from commentary_studio.core.domain.commentary import Track
 from commentary_studio.core.domain.languages import language_code
+from commentary_studio.core.domain.line_edits import shifted
 from commentary_studio.core.domain.origin import Origin, with_origin
 from commentary_studio.core.domain.quiet import Dialogue
 from commentary_studio.core.export.job import Export, Painter
 from commentary_studio.core.export.settings import PRESETS, VIDEO_OUTPUTS, ExportSettings, PresetName, SoundChoice
 from commentary_studio.core.export.writing import write_export
+from commentary_studio.core.formats import files_of
 from commentary_studio.core.project.connection import is_project
 from commentary_studio.core.project.importing import for_video, read_any
 from commentary_studio.core.project.project import Project
@@ -72,6 +77,10 @@ def speak(
     quiet_from: options.QuietFrom = None,
     keep_quiet: options.KeepQuiet = "",
     sound_stream: options.SoundStream = None,
+    offset: Annotated[
+        str | None, typer.Option(metavar="TIME", help="The time in COMMENTARY of the video's start, such as 01:00:00.")
+    ] = None,
+    server: Annotated[str, typer.Option(metavar="URL", help="With --fit: the server that wrote the track.")] = "",
     encoding: options.Encoding = "",
 ) -> None:
     """Speak commentary to an audio file, or make a finished video with its speech and subtitles."""
@@ -88,11 +97,12 @@ def speak(
     )
     settings = replace(PRESETS[preset].settings if preset else ExportSettings(), **changes)
     found = read_any(commentary, warn)
-    refuse_overwriting(output, commentary, quiet_from, *(other.path for other in found))
     videos = choose(for_video(found, video, commentary), None, track)
     chosen = only_track(videos, commentary)
     if chosen.kind == "actions":
         warn(f"“{chosen.name}” holds actions and not commentary, so their labels are what is spoken.")
+    if offset:
+        chosen = _counted_from(parse_time(offset), chosen)
     if language:
         chosen = with_origin(chosen, Origin(language=language_code(language)))
     speakers = chosen.voice.speakers | _speaker_voices(speaker_voice or [], chosen)
@@ -110,19 +120,27 @@ def speak(
         pronunciations=_all_pronunciations(commentary, pronunciations),
         span=parse_span(span) if span else None,
         dialogue=dialogue,
+        guard=Guard().reading(commentary, quiet_from, pronunciations, *files_of(found)),
+        video_ms=subject.duration_ms,
     )
     job.check()
     if settings.burn_in:
         job = replace(job, painter=_painter_for(chosen))
     with closing(Speaker()) as speaker, ProgressBar() as bar:
         if fit:
-            job = with_fitted_lines(job, speaker, bar)
+            job = with_fitted_lines(job, speaker, server, bar)
         exported = write_export(job, speaker, bar)
     say(f"Wrote {exported.summary}")
 
 
 def _given(**values: object) -> dict[str, Any]:
     return {name: value for name, value in values.items() if value is not None}
+
+
+def _counted_from(offset_ms: int, track: Track) -> Track:
+    if early := [line for line in track.utterances if line.start_ms < offset_ms]:
+        warn(f"Left out: {counted(len(early), 'line')} from before the offset.")
+    return replace(track, utterances=tuple(shifted(line, -offset_ms) for line in track.utterances[len(early) :]))
 
 
 def _speaker_voices(pairs: list[str], track: Track) -> dict[str, str]:

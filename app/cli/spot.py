@@ -10,14 +10,16 @@ import typer
 from commentary_studio.app.cli import match_facts, options
 from commentary_studio.app.cli.console import say, warn
 from commentary_studio.core.base.errors import StudioError
-from commentary_studio.core.base.files import check_writable, refuse_overwriting
+from commentary_studio.core.base.guard import (
+    Guard,
+)
 from commentary_studio.core.base.timecodes import short_clock
 from commentary_studio.core.base.wording import counted
 from commentary_studio.core.domain.actions import Action, action_of, actions_track, describe_action
 from commentary_studio.core.domain.commentary import Track, Video
 from commentary_studio.core.domain.details import details_of
 from commentary_studio.core.evaluation.metrics.spotting import LOOSE, TIGHT, average_map
-from commentary_studio.core.formats import soccernet_spotting, write_commentary, writer_for
+from commentary_studio.core.formats import check_output, files_of, soccernet_spotting, write_commentary
 from commentary_studio.core.formats.soccernet import LABELS
 from commentary_studio.core.formats.soccernet_folders import by_game
 from commentary_studio.core.formats.soccernet_matches import MatchOptions, read_matches
@@ -52,6 +54,9 @@ def spot(
     features = _features_of(model)
     videos = _videos_in(source, MatchOptions(size=video_size))
     files = _files_for(videos, output, format_name, source)
+    guard = Guard().reading(source, team_sheet, model, *files_of(videos))
+    for file in files:
+        check_output(file, _format_for(file, format_name), guard, None if file == output else output)
     template = SpotJob(
         "", model=model, least_confidence=confidence, listens=listen, sound_stream=sound_stream, device=device
     )
@@ -63,7 +68,7 @@ def spot(
             _list(spotted[video.id])
     for file, own in files.items():
         halves = [spotted[video.id] for video in own]
-        write_commentary(halves, file, _format_for(file, format_name), warn)
+        write_commentary(halves, file, _format_for(file, format_name), warn, guard, None if file == output else output)
         say(f"Wrote {counted(sum(len(video.tracks[0].utterances) for video in halves), 'action')} to {file}")
     _score(videos, spotted)
 
@@ -96,9 +101,6 @@ def _files_for(
         return by_game(videos, output, soccernet_spotting.FILE_NAME)
     if len({video.match.game for video in videos if video.match}) > 1:
         raise StudioError(f"{source}: holds several matches, so give a folder after -o")
-    refuse_overwriting(output, source)
-    writer_for(output, _format_for(output, format_name))
-    check_writable(output)
     return {output: videos}
 
 

@@ -8,12 +8,14 @@ import typer
 
 from commentary_studio.app.cli import options
 from commentary_studio.app.cli.console import ProgressBar, say, warn
-from commentary_studio.core.base.files import check_writable, refuse_overwriting
+from commentary_studio.core.base.guard import (
+    Guard,
+)
 from commentary_studio.core.base.wording import counted
 from commentary_studio.core.catalogue.models import DEFAULT_SPEECH
 from commentary_studio.core.domain.commentary import Track, Video, parse_notes
 from commentary_studio.core.domain.origin import Origin, with_origin
-from commentary_studio.core.formats import write_commentary, writer_for
+from commentary_studio.core.formats import check_output, write_commentary
 from commentary_studio.core.jobs.lines import Collector
 from commentary_studio.core.media.sound_reader import Sound
 from commentary_studio.core.media.videos import describe_video
@@ -35,7 +37,11 @@ def transcribe(
     device: options.Device = "auto",
 ) -> None:
     """Turn speech into timed lines."""
-    _check_early(audio, output, format_name, model, video)
+    guard = Guard().reading(audio, video)
+    # Bad input should not have to wait for the model to load.
+    check_output(output, format_name, guard)
+    find_model(model, "speech")
+    Sound(audio).facts()
     subject = describe_video(video) if video else Video(audio.stem)
     settings = TranscriptionSettings(model=model, language=language, device=device)
     made = _run(TranscribeJob(str(audio), settings, parse_notes(topic, names, "")))
@@ -45,17 +51,8 @@ def transcribe(
         warn(text)
     track = Track(audio.stem, tuple(made.lines), kind="recorded", origin=made.origin)
     track = with_origin(track, Origin(file=audio.name, language=heard.language))
-    write_commentary([replace(subject, tracks=(track,))], output, format_name, warn)
+    write_commentary([replace(subject, tracks=(track,))], output, format_name, warn, guard)
     say(f"Wrote {counted(len(made.lines), 'line')} to {output}")
-
-
-def _check_early(audio: Path, output: Path, format_name: str | None, model: str, video: Path | None) -> None:
-    """Each of these calls raises an error for bad input, which should not have to wait for the model to load."""
-    refuse_overwriting(output, audio, video)
-    writer_for(output, format_name)
-    find_model(model, "speech")
-    Sound(audio).facts()
-    check_writable(output)
 
 
 def _run(job: TranscribeJob) -> Collector:

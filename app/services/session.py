@@ -8,17 +8,20 @@ from typing import Generic, TypeVar
 from PySide6.QtCore import QObject, Signal
 
 from commentary_studio.core.base.errors import StudioError
+from commentary_studio.core.base.guard import (
+    Guard,
+)
 from commentary_studio.core.domain.commentary import Span, Track, Utterance, Video, is_commentary, new_id
 from commentary_studio.core.domain.contents import Contents
-from commentary_studio.core.domain.doubts import THRESHOLD_SETTING, find_doubts, threshold
+from commentary_studio.core.domain.doubts import find_doubts
 from commentary_studio.core.domain.edits import Edit
-from commentary_studio.core.domain.evidence import DOUBTFUL_BELOW
 from commentary_studio.core.domain.flags import find_flags
 from commentary_studio.core.domain.origin import origin_of
 from commentary_studio.core.domain.quiet import NOWHERE, Quiet, joined_spans
 from commentary_studio.core.domain.tags import SETTING as TAGS_SETTING
 from commentary_studio.core.domain.tags import USUAL_TAGS
 from commentary_studio.core.domain.takes import Take
+from commentary_studio.core.formats import files_of
 from commentary_studio.core.project.history import History
 from commentary_studio.core.project.project import Project
 from commentary_studio.core.project.sounds import Sounds
@@ -70,7 +73,8 @@ class Session(QObject):
         self._track_id: str = ""
         self.selection: frozenset[str] = frozenset()
         self._flags = _TrackCache(self._find_flags)
-        self._doubts = _TrackCache(lambda track: find_doubts(track.utterances))
+        self._doubts = _TrackCache(lambda track: find_doubts(track.utterances, self.threshold))
+        self.threshold = project.threshold  # The confidence under which a line is doubtful.
         self._speech_flags: dict[str, str] = {}
         self._speech: tuple[Span, ...] = ()
         self._quiet: dict[str | None, Quiet] = {}  # By how a track treats dialogue.
@@ -125,7 +129,7 @@ class Session(QObject):
         return tuple(line for line in lines if self.passes_filter(line) or line.id in self.selection)
 
     def passes_filter(self, line: Utterance) -> bool:
-        return not self.filter_name or FILTERS[self.filter_name](line)
+        return not self.filter_name or FILTERS[self.filter_name](line, self.threshold)
 
     def set_filter(self, name: str) -> None:
         self.settling.emit()
@@ -157,6 +161,10 @@ class Session(QObject):
         self._adopt(project)
         self.announce()
 
+    def guard(self) -> Guard:
+        """For a file that the window writes. It keeps the project's videos safe."""
+        return Guard().reading(self.project.path, *files_of(self.contents.videos))
+
     def announce(self) -> None:
         for signal in (self.opened, self.video_changed, self.selection_changed):
             signal.emit()
@@ -167,7 +175,6 @@ class Session(QObject):
         if self._sounds:
             self._sounds.close()
         self._sounds = None
-        threshold.value = DOUBTFUL_BELOW
         self.project.close()
 
     def show_video(self, video_id: str) -> None:
@@ -325,10 +332,8 @@ class Session(QObject):
         self._enter_video(project.setting("video", ""))
 
     def _follow_threshold(self) -> None:
-        stored = self.project.setting(THRESHOLD_SETTING)
-        wanted = stored if isinstance(stored, float) else DOUBTFUL_BELOW
-        if wanted != threshold.value:
-            threshold.value = wanted
+        if self.threshold != self.project.threshold:
+            self.threshold = self.project.threshold
             self._doubts.clear()
 
     def _enter_video(self, video_id: str) -> None:

@@ -200,7 +200,7 @@ class Pointer(QObject):
             button = self._button_at(point, layout)
             return _BUTTON_TIPS[button] if button else _track_tip(layout.track)
         line = self._line_at(point)
-        return _line_tip(line, layout.flags.get(line.id, "")) if line else ""
+        return _line_tip(line, layout.flags.get(line.id, ""), self._session.threshold) if line else ""
 
 
 def _is_on_sound(point: QPoint) -> bool:
@@ -212,11 +212,11 @@ def _with_lines_between(track: Track, line_ids: frozenset[str]) -> list[str]:
     return [line.id for line in track.utterances[indices[0] : indices[-1] + 1]]
 
 
-def _line_tip(line: Utterance, flag: str) -> str:
+def _line_tip(line: Utterance, flag: str, threshold: float) -> str:
     parts = [f"{short_clock(line.start_ms)} to {short_clock(line.end_ms)}", line.text, flag]
     parts += details_of(line).witnesses or ()
     if details_of(line).evidence is not None:
-        parts.append(verdict(line))
+        parts.append(verdict(line, threshold))
     return "\n".join(filter(None, parts))
 
 

@@ -20,19 +20,21 @@ class VerdictRow(QWidget):
     def __init__(self, *trailing: QWidget) -> None:
         super().__init__()
         self._line: Utterance | None = None
+        self._threshold = 0.0
         self._mark = QLabel()
         self._mark.setFixedSize(_ICON_SIZE, _ICON_SIZE)
         self.label = plain_label(" ")
         self.label.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.setLayout(hbox(self._mark, self.label, *trailing, spacing=5, margins=NO_MARGINS, stretch=self.label))
 
-    def show_line(self, line: Utterance | None) -> None:
+    def show_line(self, line: Utterance | None, threshold: float) -> None:
         self._line = line
-        self.label.setText(verdict(line) if line else " ")
+        self._threshold = threshold
+        self.label.setText(verdict(line, threshold) if line else " ")
         if line is None:
             self._mark.clear()
             return
-        name, colour = _icon_and_colour(line)
+        name, colour = _icon_and_colour(line, threshold)
         self._mark.setPixmap(icon(name, colour).pixmap(_ICON_SIZE))
         style = f"color: {colour}"
         if style != self.label.styleSheet():
@@ -40,11 +42,11 @@ class VerdictRow(QWidget):
 
     def changeEvent(self, event: QEvent) -> None:
         if event.type() == QEvent.Type.PaletteChange:
-            self.show_line(self._line)
+            self.show_line(self._line, self._threshold)
 
 
-def _icon_and_colour(line: Utterance) -> tuple[str, str]:
-    if is_doubtful(line):
+def _icon_and_colour(line: Utterance, threshold: float) -> tuple[str, str]:
+    if is_doubtful(line, threshold):
         return DOUBT_ICON, colours().doubt
     if confidence_of(line) is not None:
         return "eye-check-outline", colours().text

@@ -86,12 +86,6 @@ def change_stamp(path: Path) -> tuple[int, int] | None:
     return facts.st_size, facts.st_mtime_ns
 
 
-def refuse_overwriting(output: Path, *sources: Path | str | None) -> None:
-    existing = [source for source in sources if source and Path(source).exists()]
-    if output.exists() and any(map(output.samefile, existing)):
-        raise StudioError(f"{output}: is a source of this export, and is never overwritten; choose another name")
-
-
 def fingerprint(path: Path) -> str:
     """A hash of the size and content. Beyond 32 MiB it reads evenly spread blocks, so that a film opens at once."""
     with naming_file(path), path.open("rb") as file:

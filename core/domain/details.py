@@ -14,6 +14,7 @@ class Details(LenientRecord, frozen=True, kw_only=True):
     note: str | None = None  # A reviewer's remark.
     tags: Mapping[str, Sequence[str]] | None = None  # Its errors, by who tagged it. An empty list says it has none.
     end_inferred: bool | None = None  # Its file gave only a start.
+    doubtful_times_ms: Sequence[int] | None = None  # What stands in for impossible times. It is flagged until it moves.
 
     # A soccer line.
     action: str | None = None  # The label of the action that it tells.

@@ -2,12 +2,10 @@
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass
 
 from commentary_studio.core.domain.commentary import APPROVED, Utterance
 from commentary_studio.core.domain.details import Details, details_of, with_details, without_details
 from commentary_studio.core.domain.evidence import (
-    DOUBTFUL_BELOW,
     Evidence,
     claimed_confidence,
     evidence_of,
@@ -16,14 +14,6 @@ from commentary_studio.core.domain.evidence import (
 
 _LEEWAY_MS = 1000  # A nudge or a trim leaves a line on the same moment.
 THRESHOLD_SETTING = "doubtful_below"
-
-
-@dataclass
-class _Threshold:
-    value: float = DOUBTFUL_BELOW
-
-
-threshold = _Threshold()  # A line under it is doubtful. The window sets it to that of its one open project.
 
 
 def has_same_words(line: Utterance, evidence: Evidence) -> bool:
@@ -43,18 +33,18 @@ def confidence_of(line: Utterance) -> float | None:
     return evidence.confidence if evidence and is_current(line, evidence) else None
 
 
-def is_doubtful(line: Utterance) -> bool:
-    """The picture does not bear the line out, and nobody has judged it since that was found."""
+def is_doubtful(line: Utterance, threshold: float) -> bool:
+    """Its confidence is under the threshold, and nobody has judged it since that was found."""
     claimed = claimed_confidence(line)
-    if claimed is None or claimed >= threshold.value:
+    if claimed is None or claimed >= threshold:
         return False
     is_open = line.review == "unreviewed" or (line.review in APPROVED and bool(details_of(line).approved_before_check))
     return is_open and confidence_of(line) is not None
 
 
-def find_doubts(lines: Iterable[Utterance]) -> dict[str, float]:
+def find_doubts(lines: Iterable[Utterance], threshold: float) -> dict[str, float]:
     """The confidence of each doubtful line, by its id."""
-    return {line.id: claimed_confidence(line) or 0 for line in lines if is_doubtful(line)}
+    return {line.id: claimed_confidence(line) or 0 for line in lines if is_doubtful(line, threshold)}
 
 
 def rounded_down(confidence: float, decimals: int) -> float:

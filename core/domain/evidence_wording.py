@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from commentary_studio.core.base.wording import counted
 from commentary_studio.core.domain.commentary import Utterance
-from commentary_studio.core.domain.doubts import has_same_words, is_current, is_doubtful, rounded_down, threshold
+from commentary_studio.core.domain.doubts import has_same_words, is_current, is_doubtful, rounded_down
 from commentary_studio.core.domain.evidence import Finding, Witness, evidence_of
 
 WITNESSES: dict[Witness, str] = {
@@ -25,7 +25,7 @@ def shortened(text: str) -> str:
     return text if len(text) <= _LONGEST_QUOTE else f"{text[:_LONGEST_QUOTE]}…"
 
 
-def verdict(line: Utterance) -> str:
+def verdict(line: Utterance, threshold: float) -> str:
     evidence = evidence_of(line)
     if evidence is None:
         return "Not checked against the picture"
@@ -34,9 +34,9 @@ def verdict(line: Utterance) -> str:
     if not is_current(line, evidence):
         return "The evidence is for another time"
     confidence = f"{percent(evidence.confidence)} confidence"
-    if is_doubtful(line):
+    if is_doubtful(line, threshold):
         return f"Doubtful: {confidence}"
-    if evidence.confidence < threshold.value and line.review != "rejected":
+    if evidence.confidence < threshold and line.review != "rejected":
         return f"{confidence}, but {line.review} by a person"
     return confidence
 
@@ -46,8 +46,8 @@ def describe_finding(finding: Finding) -> str:
     return f"{shortened(finding.claim)}: {percent(finding.confidence)} ({WITNESSES[finding.witness].lower()}){fate}"
 
 
-def doubt_summary(lines: Sequence[Utterance]) -> str:
-    count = sum(map(is_doubtful, lines))
+def doubt_summary(lines: Sequence[Utterance], threshold: float) -> str:
+    count = sum(is_doubtful(line, threshold) for line in lines)
     if len(lines) == 1:
         return "The line is doubtful." if count else "The line is not doubtful."
     return f"{count:,} of {counted(len(lines), 'line')} {'is' if count == 1 else 'are'} doubtful."

@@ -26,7 +26,9 @@ def find_flags(
     for line in lines:
         if line.review == "rejected":
             continue
-        if collision := quiet.collision(line.start_ms, line.end_ms):
+        if "doubtful_times_ms" in line.details and _has_doubtful_times(line):
+            flags[line.id] = "Its file gave it impossible times"
+        elif collision := quiet.collision(line.start_ms, line.end_ms):
             flags[line.id] = f"Runs into {collision}"
         elif fault := _text_fault(line, language, is_known_to_fit):
             flags[line.id] = fault
@@ -38,6 +40,12 @@ def find_flags(
         if last_to_end is None or line.end_ms > last_to_end.end_ms:
             last_to_end = line
     return flags
+
+
+def _has_doubtful_times(line: Utterance) -> bool:
+    """Moving the line, or approving it, answers the doubt."""
+    is_unmoved = list(details_of(line).doubtful_times_ms or ()) == [line.start_ms, line.end_ms]
+    return is_unmoved and line.review != "accepted"
 
 
 def _text_fault(line: Utterance, language: str, is_known_to_fit: Callable[[Utterance], bool]) -> str | None:

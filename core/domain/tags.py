@@ -25,6 +25,11 @@ def with_tags(line: Utterance, tags: Mapping[str, Sequence[str]]) -> Utterance:
     return with_details(line, Details(tags=tags)) if tags else without_details(line, "tags")
 
 
+def unmarked(line: Utterance) -> Utterance:
+    """Without what reviewers have written about it."""
+    return without_details(line, "note", "tags")
+
+
 def toggled(line: Utterance, tagger: str, tag: str) -> Utterance:
     """`NO_ERROR` records that the tagger looked and found none. Taking off their last tag forgets that they looked."""
     tags = dict(tags_by_tagger(line))

@@ -16,6 +16,7 @@ from commentary_studio.core.evaluation.metrics.evaluation import Evaluation, Sco
 from commentary_studio.core.evaluation.metrics.sources import by_video, counterpart, read_folder, system_from
 from commentary_studio.core.evaluation.metrics.systems import with_cover_warnings
 from commentary_studio.core.jobs.messages import Notice, Report
+from commentary_studio.core.project.importing import threshold_of
 
 Commentary = Track | Video | Iterable[Video] | str | PathLike[str]
 
@@ -36,6 +37,8 @@ def evaluate(
 ) -> Evaluation:
     if not isinstance(systems, Mapping):
         raise StudioError('the systems are a dictionary from names to commentary, such as {"ours": "ours/"}')
+    if isinstance(first := next(iter(systems.values()), None), str | PathLike):
+        settings = replace(settings, threshold=threshold_of(Path(first)))
     wanted = [videos_of(reference, report) for reference in references]
     if all(len(videos) == 1 for videos in wanted) and wanted:  # Then they are all about one video, whatever its names.
         wanted = [[replace(wanted[0][0], tracks=tuple(track for [video] in wanted for track in video.tracks))]]

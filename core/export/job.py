@@ -9,10 +9,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from commentary_studio.core.base.errors import StudioError
-from commentary_studio.core.base.files import check_writable, refuse_overwriting
+from commentary_studio.core.base.guard import (
+    SOUND,
+    VIDEO,
+    Guard,
+    OutputKind,
+)
 from commentary_studio.core.base.timecodes import short_clock
 from commentary_studio.core.domain.commentary import Notes, Span, Track
 from commentary_studio.core.export.settings import AUDIO_OUTPUTS, SUBTITLE_OUTPUTS, VIDEO_OUTPUTS, ExportSettings
+from commentary_studio.core.formats import output_kind, writer_for
 
 # Draws a subtitle for a picture of a width and a height, as (height, width, 2): its brightness, and its opacity.
 Painter = Callable[[str, int, int], NDArray[np.uint8]]
@@ -30,10 +36,18 @@ class Export:
     span: Span | None = None  # Only this part of the video.
     dialogue: str | None = None  # By default, it is as the track was generated.
     painter: Painter | None = None  # Only the app can shape text.
+    guard: Guard = Guard()  # For the run's other inputs, besides the video.
+    video_ms: int | None = None  # The video's length, where that is known and its file is not used.
 
     @property
     def suffix(self) -> str:
         return self.output.suffix.lower()
+
+    @property
+    def kind(self) -> OutputKind:
+        if self.suffix in SUBTITLE_OUTPUTS:
+            return output_kind(writer_for(self.output))
+        return VIDEO if self.suffix in VIDEO_OUTPUTS else SOUND
 
     def check(self) -> None:
         outputs = (*AUDIO_OUTPUTS, *VIDEO_OUTPUTS, *SUBTITLE_OUTPUTS)
@@ -49,8 +63,7 @@ class Export:
             )
         if not self.settings.speaks and (self.suffix in AUDIO_OUTPUTS or self.settings.pause_video):
             raise StudioError(f"{self.output}: with no speech, there is no narration to write and none to pause for")
-        refuse_overwriting(self.output, self.video)
-        check_writable(self.output)
+        self.guard.reading(self.video).check(self.output, self.kind)
 
 
 class Exported(NamedTuple):

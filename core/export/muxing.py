@@ -17,6 +17,7 @@ from commentary_studio.core.export import streams
 from commentary_studio.core.export.frames import Frames
 from commentary_studio.core.export.job import Export
 from commentary_studio.core.export.mixing import sound_of_cut
+from commentary_studio.core.export.source_extras import SourceExtras
 from commentary_studio.core.export.streams import Stream, TimedPacket
 from commentary_studio.core.export.subtitle_stream import subtitle_packets
 from commentary_studio.core.export.timing import Cut
@@ -55,13 +56,12 @@ class VideoWriter:
             options["movflags"] = "+faststart"  # It can then play before it has all been downloaded.
         with ExitStack() as resources:
             output = resources.enter_context(av.open(f"file:{path.absolute()}", "w", container_options=options))
-            parts = [own.packets for own in (self._picture(output, resources), *self._sounds(output, resources))]
-            if self.job.settings.soft_subtitles and self.cues:
-                packets = subtitle_packets(self.cues, output, self.job.suffix, resources)
-                output.streams[-1].metadata["language"] = three_letter_code(spoken_language(self.job.track))
-                parts.append(TimedPacket(packet.pts / 1000, packet) for packet in packets)
+            parts = [self._picture(output, resources), *self._sounds(output, resources)]
+            parts += self._subtitles(output, resources)
             reported = 0
-            for due_seconds, packet in heapq.merge(*parts, key=lambda timed: timed.due_seconds):
+            for due_seconds, packet in heapq.merge(
+                *(own.packets for own in parts), key=lambda timed: timed.due_seconds
+            ):
                 output.mux(packet)
                 if (step := int(due_seconds * _REPORTS_PER_SECOND)) > reported:
                     reported = step
@@ -86,6 +86,26 @@ class VideoWriter:
         pictures = frames.with_subtitles(self.cues, self.job.painter if settings.burn_in else None)
         return streams.encoded_picture(frames, pictures, reader.info.frames_per_second, output, self.job.suffix)
 
+    def _subtitles(self, output: OutputContainer, resources: ExitStack) -> list[Stream]:
+        """The commentary's come first, and then the source's own."""
+        ours = []
+        if self.job.settings.soft_subtitles and self.cues:
+            packets = subtitle_packets(self.cues, output, self.job.suffix, resources)
+            ours.append(Stream(output.streams[-1], (TimedPacket(packet.pts / 1000, packet) for packet in packets)))
+            ours[0].label(language=three_letter_code(spoken_language(self.job.track)))
+        extras = SourceExtras(
+            reader=self.reader,
+            cut=self.cut,
+            output=output,
+            suffix=self.job.suffix,
+            resources=resources,
+            warn=lambda text: self.report(Notice(text)),
+        )
+        theirs = extras.add()
+        if ours and theirs:
+            ours[0].label(title="Commentary")
+        return ours + theirs
+
     def _sounds(self, output: OutputContainer, resources: ExitStack) -> list[Stream]:
         """The one that players are to choose comes first. The file's other streams, such as languages, are kept."""
         choice = self.job.settings.sound
@@ -97,7 +117,7 @@ class VideoWriter:
         if self.mix:
             mix = streams.encoded_sound(*self.mix, output, self.job.suffix)
             if sounds or others:
-                mix.header.metadata.update(title="Commentary", handler_name="Commentary")
+                mix.label(title="Commentary")
             source = resources.enter_context(open_media(self.reader.path)).streams.audio[chosen - 1] if chosen else None
             stated = source.metadata.get("language") if source and choice == "mixed" else None
             mix.header.metadata["language"] = stated or three_letter_code(spoken_language(self.job.track))
@@ -128,9 +148,5 @@ class VideoWriter:
             channels = sound.facts().channels
             blocks = sound_of_cut(sound, channels, self.cut, self.cut.length_ms)
             stream = streams.encoded_sound(blocks, channels, output, suffix)
-        stream.header.metadata.update(
-            {key: source.metadata[key] for key in ("title", "language") if key in source.metadata}
-        )
-        if "title" in source.metadata:
-            stream.header.metadata["handler_name"] = source.metadata["title"]  # MP4 keeps only this.
+        stream.label_like(source)
         return stream

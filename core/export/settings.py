@@ -5,14 +5,15 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple, get_args
 
 from commentary_studio.core.base.errors import StudioError
+from commentary_studio.core.base.guard import SOUND, VIDEO
 from commentary_studio.core.domain.subtitles import find_profile
 
 # Speech in the video's sound; that mix beside the untouched sound; speech alone; or no speech.
 SoundChoice = Literal["mixed", "second-track", "speech", "original"]
 PresetName = Literal["voiced", "subtitled", "narration", "short", "subtitles"]
 
-VIDEO_OUTPUTS = (".mp4", ".mkv", ".mov", ".webm")
-AUDIO_OUTPUTS = (".wav", ".flac")
+VIDEO_OUTPUTS = VIDEO.suffixes
+AUDIO_OUTPUTS = SOUND.suffixes
 SUBTITLE_OUTPUTS = (".srt", ".vtt")
 DUCK_RANGE = (0, 60)
 VIDEO_LEVEL_RANGE = (-40, 12)

@@ -4,6 +4,7 @@ Every stream must exist before the first packet is written. So each function add
 generator for the packets.
 """
 
+import re
 from collections.abc import Iterable, Iterator
 from fractions import Fraction
 from pathlib import Path
@@ -15,6 +16,7 @@ from av.container import InputContainer, OutputContainer
 from commentary_studio.core.export.frames import Frames
 from commentary_studio.core.media.containers import footage_stream, has_shape_only_in_container, open_media, packets_of
 from commentary_studio.core.media.filtering import TICK
+from commentary_studio.core.media.opening import readable
 from commentary_studio.core.media.reader import VideoReader
 from commentary_studio.core.media.samples import LAYOUTS, RATE, Samples, as_frame
 
@@ -34,6 +36,9 @@ _BITS_PER_CHANNEL_SECOND = 80_000
 _LARGEST_RATE_DENOMINATOR = 1001  # As in NTSC's 30000/1001.
 _PRIMING_SECONDS = 0.05  # A sound decoder needs what comes just before the start.
 _LIMITED_RANGE = 1
+_USUAL_HANDLER = re.compile(
+    "handler|core media|iso media", re.IGNORECASE
+)  # What MP4 writers put where there is no title.
 
 
 class TimedPacket(NamedTuple):
@@ -44,6 +49,16 @@ class TimedPacket(NamedTuple):
 class Stream(NamedTuple):
     header: Any  # PyAV's stream.
     packets: Iterator[TimedPacket]
+
+    def label(self, *, title: str = "", language: str = "") -> None:
+        labels = {"title": title, "handler_name": title, "language": language}  # MP4 keeps only the handler's name.
+        self.header.metadata.update({key: text for key, text in labels.items() if text})
+
+    def label_like(self, source: Any) -> None:
+        metadata = readable(source.metadata)
+        handler = metadata.get("handler_name", "")
+        title = metadata.get("title") or metadata.get("name") or ("" if _USUAL_HANDLER.search(handler) else handler)
+        self.label(title=title, language=metadata.get("language", ""))
 
 
 def codec_of(source: Any) -> str:

@@ -41,6 +41,12 @@ class Cut:
     def length_ms(self) -> int:
         return self.end_ms - self.start_ms + sum(hold.length_ms for hold in self.holds)
 
+    def output_ms(self, source_ms: int, *, is_end: bool = False) -> int:
+        """When a moment of the video comes in the export. What ends where the picture is held ends before the hold."""
+        at_ms = min(max(source_ms, self.start_ms), self.end_ms) - self.start_ms
+        passed = (hold for hold in self.holds if hold.at_ms < at_ms or (hold.at_ms == at_ms and not is_end))
+        return at_ms + sum(hold.length_ms for hold in passed)
+
     def pieces(self) -> Iterator[Piece]:
         source_ms = self.start_ms
         output_ms = 0

@@ -10,7 +10,7 @@ import av
 import soundfile
 
 from commentary_studio.core.base.errors import StudioError
-from commentary_studio.core.base.files import remove_abandoned_drafts, replacing
+from commentary_studio.core.base.files import remove_abandoned_drafts
 from commentary_studio.core.base.timecodes import LONGEST_MS, short_clock
 from commentary_studio.core.base.wording import counted
 from commentary_studio.core.domain.commentary import Track, Utterance, Video, without_rejected
@@ -36,6 +36,10 @@ from commentary_studio.core.tts.voice_choice import SYSTEM
 
 _MOST_WAV_BYTES = 2**32 - 1000  # Its header counts to 4 GB.
 _PADDING_MS = 150  # Sound codecs add up to so much at the end.
+_HOUR_MS = 3_600_000
+_HOURS_OF_TIMECODE = 24
+_LONGEST_SILENCE_HOURS = 6
+_LONGEST_TAIL_MS = 60_000
 _MOST_PROBLEMS = 8  # Any more are only counted.
 
 
@@ -52,6 +56,7 @@ class _Writing:
         self._report = report
         self._cut = self._first_cut()
         self._track = self._in_range(without_rejected(job.track))
+        self._guard = job.guard.reading(job.video)
         self._slots: list[Slot] = []
         self._clips: list[Clip] = []
 
@@ -60,25 +65,75 @@ class _Writing:
         if not spoken_lines(self._track):
             where = " that start in that range" if job.span else ""
             raise StudioError(f"The track “{job.track.name}” has no words to speak{where}.")
+        self._leave_out_late_lines()
         lines = list(self._track.utterances)
         if job.settings.speaks:
             self._speak(speaker)
             lines = following_speech(self._slots)
-        length_ms = max([self._cut.length_ms, *(line.end_ms for line in lines if job.settings.speaks)])
+        length_ms = self._length_ms(lines)
         if job.suffix in SUBTITLE_OUTPUTS:
             cues = self._cues(lines, length_ms)
-            write_commentary([Video("", (replace(self._track, utterances=tuple(cues)),))], job.output, None, self._warn)
+            if not cues:
+                raise StudioError(f"No line of “{job.track.name}” starts before the video ends.")
+            subtitles = Video("", (replace(self._track, utterances=tuple(cues)),))
+            write_commentary([subtitles], job.output, None, self._warn, self._guard)
             return Exported(job.output, max(cue.end_ms for cue in cues))
-        length_ms = max(length_ms, self._sound_length_ms())
         limiter = Limiter()
         mix = self._mix(length_ms, limiter) if job.settings.speaks else None
         remove_abandoned_drafts(job.output.parent)
-        with replacing(job.output) as temporary:
+        with self._guard.replacing(job.output, job.kind) as temporary:
             try:
                 self._write_media(temporary, lines, mix, length_ms)
             except (av.FFmpegError, soundfile.SoundFileError) as error:
                 raise StudioError(f"{job.output}: cannot be written: {getattr(error, 'strerror', error)}") from error
         return Exported(job.output, length_ms, limiter.loudness if mix else None)
+
+    def _leave_out_late_lines(self) -> None:
+        lines = self._track.utterances
+        if not self._end_ms:
+            self._refuse_endless_silence()
+            return
+        late = [line for line in lines if line.start_ms >= self._end_ms]
+        if not late:
+            return
+        first = self._clock(late[0])
+        end = short_clock(self._cut.start_ms + self._end_ms)
+        hours, after_ms = divmod(late[0].start_ms, _HOUR_MS)
+        if len(late) == len(lines) and 0 < hours < _HOURS_OF_TIMECODE and after_ms < self._end_ms:
+            raise StudioError(
+                f"Every line starts after the video ends at {end}, and the first at {first}. The times seem to count "
+                f"from {hours:02}:00:00, as an editor's timeline does. Give --offset {hours:02}:00:00, or in the "
+                f"window choose Track ▸ Shift Track in Time, and give -{hours * 3600} seconds."
+            )
+        which = f"The line at {first} starts" if len(late) == 1 else f"{len(late):,} lines, from {first} on, start"
+        self._warn(f"{which} after the video has ended at {end}, and {'is' if len(late) == 1 else 'are'} left out.")
+        self._track = replace(self._track, utterances=lines[: -len(late)])
+
+    def _refuse_endless_silence(self) -> None:
+        """With no video to bound it, one mistyped hour would be written out as silence."""
+        lines = self._track.utterances if self._job.suffix not in SUBTITLE_OUTPUTS else ()
+        for before_ms, line in zip([0, *(line.start_ms for line in lines)], lines, strict=False):
+            if line.start_ms - before_ms > _LONGEST_SILENCE_HOURS * _HOUR_MS:
+                raise StudioError(
+                    f"The line at {self._clock(line)} comes after more than {_LONGEST_SILENCE_HOURS} hours of silence. "
+                    "Correct its time, or give the video or a range."
+                )
+
+    def _length_ms(self, lines: list[Utterance]) -> int:
+        """A line may run on past the end of a range, but never past the end of the video."""
+        spoken_ms = max((line.end_ms for line in lines), default=0) if self._job.settings.speaks else 0
+        if not self._end_ms:
+            if self._job.suffix not in SUBTITLE_OUTPUTS and self._slots:  # A line's own end may be mistyped too.
+                spoken_ms = min(spoken_ms, self._slots[-1].end_ms + _LONGEST_TAIL_MS)
+            return max(self._cut.length_ms, spoken_ms)
+        held_ms = sum(hold.length_ms for hold in self._cut.holds)
+        return max(self._cut.length_ms, self._sound_length_ms(), min(spoken_ms, self._end_ms + held_ms))
+
+    @property
+    def _end_ms(self) -> int:
+        """Where the video ends, from the start of the range. It is 0 if that is not known."""
+        video_ms = self._reader.info.duration_ms if self._reader else self._job.video_ms or 0
+        return max(0, video_ms - self._cut.start_ms)
 
     def _sound_length_ms(self) -> int:
         """A video's sound may outlast its picture."""
@@ -94,13 +149,13 @@ class _Writing:
     def _first_cut(self) -> Cut:
         """Without a video or a range, it has no length, and the lines give the export its own."""
         reader = self._reader
-        video_ms = reader.info.duration_ms if reader else 0
+        video_ms = reader.info.duration_ms if reader else self._job.video_ms or 0
         if reader and (warning := reader.cut_short_warning()):
             self._warn(warning)
         if self._job.span is None:
             return Cut(0, video_ms)
         start_ms, end_ms = self._job.span
-        if reader and start_ms >= video_ms:
+        if video_ms and start_ms >= video_ms:
             raise StudioError(
                 f"The range starts at {short_clock(start_ms)}, but the video ends at {short_clock(video_ms)}."
             )
@@ -119,6 +174,8 @@ class _Writing:
     def _speak(self, speaker: Speaker) -> None:
         job = self._job
         lines = spoken_lines(self._track)
+        if self._end_ms:  # A line hurries to be over with the video, whatever its own end.
+            lines = [replace(line, end_ms=min(line.end_ms, self._end_ms)) for line in lines]
         spoken_ids = {line.id for line in lines}
         for line in self._track.utterances:
             if line.id not in spoken_ids:
@@ -148,12 +205,15 @@ class _Writing:
             self._report_problems()
 
     def _report_problems(self) -> None:
-        video_ms = self._cut.length_ms
-        problems = []
-        for slot in self._slots:
-            is_after = bool(video_ms) and slot.start_ms >= video_ms
-            if problem := slot.problem or ("It starts after the video has ended" if is_after else ""):
-                problems.append(f"The line at {self._clock(slot.line)}: {problem}.")
+        end_ms = max(self._end_ms, self._sound_length_ms()) if self._end_ms else LONGEST_MS
+        cut_off = [slot for slot in self._slots if slot.end_ms > end_ms]
+        if cut_off:
+            others = f", with {counted(len(cut_off) - 1, 'line')} after it" if cut_off[1:] else ""
+            self._warn(
+                f"The line at {self._clock(cut_off[0].line)} is cut off where the video ends{others}. "
+                "Move or shorten it, or hold the picture with --pause-video."
+            )
+        problems = [f"The line at {self._clock(slot.line)}: {slot.problem}." for slot in self._slots if slot.problem]
         for problem in problems[:_MOST_PROBLEMS]:
             self._warn(problem)
         if more := problems[_MOST_PROBLEMS:]:
@@ -161,6 +221,8 @@ class _Writing:
 
     def _cues(self, lines: list[Utterance], length_ms: int) -> list[Utterance]:
         end_ms = length_ms if self._cut.length_ms else None
+        if end_ms:
+            lines = [replace(line, end_ms=min(line.end_ms, end_ms)) for line in lines if line.start_ms < end_ms]
         return as_subtitles(lines, find_profile(self._job.settings.subtitle_profile), self._warn, end_ms)
 
     def _mix(self, length_ms: int, limiter: Limiter) -> MixedSound:

@@ -1,11 +1,12 @@
 """Commentary files. Readers go by content and writers by suffix; a new format is one file and one row here."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from commentary_studio.core.base.errors import ParseError, StudioError, naming_file
-from commentary_studio.core.base.files import refuse_overwriting, write_atomically
+from commentary_studio.core.base.guard import Guard, OutputKind
 from commentary_studio.core.domain.choosing import listing
 from commentary_studio.core.domain.commentary import Track, Video, commentary_of, without_rejected
 from commentary_studio.core.formats import (
@@ -23,6 +24,7 @@ from commentary_studio.core.formats import (
 from commentary_studio.core.formats.base import Format, Source
 from commentary_studio.core.formats.decoding import read_source
 from commentary_studio.core.formats.json_text import is_json_object, load_json
+from commentary_studio.core.formats.soccernet_folders import MATCH_FILES
 from commentary_studio.core.media.suffixes import VIDEO_SUFFIXES
 
 # The surest marks come first, since one format's text may quote another's.
@@ -68,7 +70,7 @@ def _parse(source: Source) -> list[Video]:
     kind = next((kind for kind in matching if source.path.suffix.lower() in kind.suffixes), matching[0])
     assert kind.read
     videos = kind.read(source)
-    if len(source.backwards) > sum(len(track.utterances) for video in videos for track in video.tracks):
+    if 2 * len(source.backwards) > sum(len(track.utterances) for video in videos for track in video.tracks):
         raise source.backwards[0]  # It is no slip: the ends may be durations, or the columns swapped.
     return videos
 
@@ -108,12 +110,50 @@ def _writer_named(name: str) -> Format:
     return by_name[name.lower()]
 
 
-def write_commentary(videos: Sequence[Video], path: Path, name: str | None, warn: Callable[[str], None]) -> None:
+def check_output(path: Path, name: str | None, guard: Guard, main: Path | None = None) -> None:
+    """Whatever would keep commentary from being written there is an error now, before slow work."""
+    guard.check(path, output_kind(writer_for(path, name)), main)
+
+
+def write_commentary(
+    videos: Sequence[Video],
+    path: Path,
+    name: str | None,
+    warn: Callable[[str], None],
+    guard: Guard = Guard(),
+    main: Path | None = None,
+) -> None:
     kind = writer_for(path, name)
-    refuse_overwriting(path, *(video.path for video in videos))
-    if path.exists() and any(video.match and Path(video.match.folder) == path.resolve().parent for video in videos):
-        raise StudioError(f"{path}: is one of the match's own files, which are never changed; choose another folder")
-    write_atomically(path, commentary_text(videos, path, name, warn).encode(kind.encoding, "replace"))
+    with guard.reading(*files_of(videos)).replacing(path, output_kind(kind), main) as temporary:
+        temporary.write_bytes(commentary_text(videos, path, name, warn).encode(kind.encoding, "replace"))
+
+
+def files_of(videos: Iterable[Video]) -> Iterator[Path]:
+    """The files and folders that these videos come from."""
+    for video in videos:
+        if video.path:
+            yield Path(video.path)
+        if video.match and video.match.folder:
+            yield Path(video.match.folder)
+            yield from (Path(video.match.folder, name) for name in MATCH_FILES)
+
+
+def output_kind(kind: Format) -> OutputKind:
+    return OutputKind(kind.title, kind.suffixes, other_text=partial(_other_format, kind))
+
+
+def _other_format(kind: Format, path: Path) -> str:
+    """What a text file is, if it is known to be something other than `kind`."""
+    try:
+        text = read_source(path).text
+    except ParseError:
+        return ""
+    matching = [other for other in READABLE if other.recognises and other.recognises(text)]
+    if kind in matching or not kind.recognises:
+        return ""
+    if matching:
+        return matching[0].title
+    return "JSON of another kind" if is_json_object(text) and ":" in text else ""
 
 
 def commentary_text(videos: Sequence[Video], path: Path, name: str | None, warn: Callable[[str], None]) -> str:

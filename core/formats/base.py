@@ -45,16 +45,18 @@ class Source:
     def utterance(
         self, start_ms: int, end_ms: int | None, text: str, *, line: int | None = None, speaker: str = ""
     ) -> Utterance | None:
-        """A backwards or empty cue gives a warning and None. `line` is the cue's place in the file, for messages."""
+        """An empty cue gives a warning and None. `line` is the cue's place in the file, for messages."""
         text = tidy(text)
-        if end_ms is not None and end_ms < start_ms:
-            problem = f"the cue ends ({full_clock(end_ms)}) before it starts ({full_clock(start_ms)})"
-            self.backwards.append(ParseError(problem, line))
-            self.warn(f"{problem}, so {text[:60]!r} was left out", line)
-            return None
         if not text:
             self.warn(f"the cue at {full_clock(start_ms)} has no text, and was left out", line)
             return None
+        if end_ms is not None and end_ms < start_ms:
+            problem = f"the cue ends ({full_clock(end_ms)}) before it starts ({full_clock(start_ms)})"
+            self.backwards.append(ParseError(problem, line))
+            self.warn(f"{problem}, so {text[:60]!r} was given the time it takes to say, and is flagged", line)
+            times_ms = start_ms, start_ms + time_to_say_ms(text)
+            details = Details(end_inferred=True, doubtful_times_ms=times_ms).as_mapping()
+            return Utterance(*times_ms, text, speaker=speaker.strip(), details=details)
         if end_ms == start_ms:
             self.warn(f"the cue at {full_clock(start_ms)} has no length, and was given the time it takes to say", line)
         if end_ms is None or end_ms == start_ms:

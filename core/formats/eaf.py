@@ -225,14 +225,15 @@ def _document(video: Video, path: Path) -> Element:
     if video.path:
         file = Path(video.path).absolute()
         kind = mimetypes.guess_type(file.name)[0] or "video/*"
-        SubElement(
-            header,
-            "MEDIA_DESCRIPTOR",
-            MEDIA_URL=file.as_uri(),
-            MIME_TYPE=kind,
-            RELATIVE_MEDIA_URL=_NOT_IN_URL.sub(lambda mark: quote(mark[0]), relative_to_file(file, path)),
-        )
+        url = _NOT_IN_URL.sub(lambda mark: quote(mark[0]), _media_path(file, path))
+        SubElement(header, "MEDIA_DESCRIPTOR", MEDIA_URL=url, MIME_TYPE=kind, RELATIVE_MEDIA_URL=url)
     return root
+
+
+def _media_path(video: Path, file: Path) -> str:
+    """Where the two share no folder, a relative path would spell out the whole one. ELAN then asks for the video."""
+    is_near = video.resolve().parts[:2] == file.resolve().parts[:2]
+    return relative_to_file(video, file) if is_near else video.name
 
 
 FORMAT = Format(

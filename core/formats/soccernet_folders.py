@@ -13,7 +13,7 @@ _SPLITS = ("", "train", "valid", "test", "challenge")  # Some copies have a fold
 _NAME = re.compile(r"\d{4}-\d\d-\d\d - \d\d-\d\d (.+?) (\d+) - (\d+) (.+)")
 _SEASON = re.compile(r"\d{4}-\d{4}")
 _LEAGUE_AND_SEASON = re.compile(r"(.+)_(\d{4}-\d{4})")
-_MATCH_FILES = {"Labels-v2.json", "Labels-caption.json", "results_spotting.json"}
+MATCH_FILES = {"Labels-v2.json", "Labels-caption.json", "results_spotting.json"}
 _DEEPEST = 6  # Deep enough for any layout of SoccerNet, and no further, since the folder may be a whole disk.
 
 
@@ -40,7 +40,7 @@ def find_matches(root: Path) -> dict[str, list[Path]]:
     for name, subfolders, files in os.walk(root, followlinks=True):
         folder = Path(name)
         match = match_named(folder)
-        if match or _MATCH_FILES.intersection(files):
+        if match or MATCH_FILES.intersection(files):
             found.setdefault(match.game if match else folder.name, []).append(folder)
             subfolders.clear()
         elif len(folder.parts) - len(root.parts) >= _DEEPEST:

@@ -33,6 +33,7 @@ class GenerationSettings:
     style: str = DEFAULT_STYLE  # A style's name, or its file.
     language: str = ENGLISH
     dialogue: Dialogue = "auto"  # Whether lines keep off the speech in the video.
+    withholds_key: bool = False  # Only a project names `server`, so it is not sent the key in the environment.
 
     def __post_init__(self) -> None:
         if self.precision not in get_args(Precision):

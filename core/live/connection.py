@@ -6,7 +6,7 @@ import ssl
 import subprocess
 import sys
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 
 import av
 import certifi
@@ -107,10 +107,23 @@ def _open_through_ffmpeg(source: Source, resources: ExitStack) -> InputContainer
     program = shutil.which("ffmpeg")
     if program is None:
         raise Disconnected("SRT needs the ffmpeg program, which is not installed")
-    patience = str(round(SILENCE_SECONDS * 1e6))
-    reading = ["-nostdin", "-rw_timeout", patience, "-analyzeduration", "1000000", "-i", source.url]
+    # The address goes in a list on stdin, since other users of the computer can read a program's arguments.
+    reading = ["-nostdin", "-f", "concat", "-safe", "0", "-protocol_whitelist", "pipe,fd,srt", "-i", "pipe:0"]
     relay = subprocess.Popen(
-        [program, *reading, "-c", "copy", "-flush_packets", "1", "-f", "mpegts", "pipe:1"],
+        [
+            program,
+            "-analyzeduration",
+            "1000000",
+            *reading,
+            "-c",
+            "copy",
+            "-flush_packets",
+            "1",
+            "-f",
+            "mpegts",
+            "pipe:1",
+        ],
+        stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.DEVNULL,
         bufsize=0,
@@ -119,5 +132,11 @@ def _open_through_ffmpeg(source: Source, resources: ExitStack) -> InputContainer
     )
     resources.enter_context(relay)
     resources.callback(relay.kill)
-    assert relay.stdout
+    assert relay.stdin and relay.stdout
+    patience = (
+        "" if "timeout=" in source.url else f"{'&' if '?' in source.url else '?'}timeout={SILENCE_SECONDS * 1e6:.0f}"
+    )
+    quoted = (source.url + patience).replace("'", r"'\''")
+    with suppress(BrokenPipeError), relay.stdin:
+        relay.stdin.write(f"file '{quoted}'\n".encode())
     return open_input(relay.stdout, format="mpegts", options={"analyzeduration": "1000000"})

@@ -2,7 +2,6 @@
 
 from datetime import datetime
 from fractions import Fraction
-from itertools import count
 from pathlib import Path
 
 import av
@@ -12,6 +11,7 @@ from av.video.frame import PictureType
 from commentary_studio.core.base.errors import StudioError, naming_file
 from commentary_studio.core.base.files import as_file_name, check_writable
 from commentary_studio.core.base.folders import recordings_folder
+from commentary_studio.core.base.guard import free_name
 from commentary_studio.core.live.sources import Source
 
 SUFFIX = ".mkv"
@@ -28,8 +28,7 @@ _SOUND_OVERDUE_MS = 3000  # Sound that is further behind the picture is not comi
 def usual_path(source: Source) -> Path:
     """One that no file has yet."""
     stem = as_file_name(f"{source.title} {datetime.now():%Y-%m-%d %H-%M-%S}")
-    names = (f"{stem}{f' ({number})' if number > 1 else ''}{SUFFIX}" for number in count(1))
-    return next(path for name in names if not (path := recordings_folder() / name).exists())
+    return free_name(recordings_folder() / f"{stem}{SUFFIX}")
 
 
 def check_recordable(path: Path) -> None:

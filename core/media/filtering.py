@@ -1,7 +1,8 @@
-"""Passing pictures through FFmpeg's filters."""
+"""Passing pictures and sound through FFmpeg's filters."""
 
+import gc
 from collections.abc import Callable, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from fractions import Fraction
 from typing import Any
 
@@ -9,6 +10,21 @@ import av
 
 Filter = tuple[str, dict[str, str]]  # A name, and options.
 TICK = Fraction(1, 90_000)  # The time base of MPEG, in which every usual frame rate is exact.
+
+
+@contextmanager
+def sound_graph() -> Iterator["av.filter.Graph"]:
+    """A filter graph with no threads of its own, which is freed as soon as the block lets go of it."""
+    graph = av.filter.Graph()
+    graph.threads = 1
+    try:
+        yield graph
+    finally:
+        # A graph and its filters hold each other. The collector would come far too late, since it cannot see their
+        # megabytes of buffers, and PyAV has no call that closes one.
+        for filters in gc.get_referents(graph):
+            if isinstance(filters, dict | list):
+                filters.clear()
 
 
 def pulled(graph: "av.filter.Graph") -> Iterator[Any]:

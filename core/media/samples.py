@@ -9,7 +9,7 @@ import av
 import numpy as np
 from numpy.typing import NDArray
 
-from commentary_studio.core.media.filtering import pulled
+from commentary_studio.core.media.filtering import pulled, sound_graph
 
 Samples = NDArray[np.float32]  # (samples,) for speech and (samples, channels) for a mix.
 
@@ -69,18 +69,20 @@ def at_speed(speech: Samples, speed: float) -> Samples:
     return cast(Samples, np.concatenate(parts)[: int(len(speech) / speed)])
 
 
-def filtered(blocks: Iterable[Samples], *filters: tuple[str, str]) -> Iterator[av.AudioFrame]:
+def filtered(blocks: Iterable[Samples], *filters: tuple[str, str], rate: int = RATE) -> Iterator[av.AudioFrame]:
     """The sound after a chain of FFmpeg's filters, each given as its name and its options."""
-    graph = av.filter.Graph()
     position = 0
-    for block in filter(len, blocks):
-        frame = as_frame(block, position)
-        if position == 0:
-            source = graph.add_abuffer(format="fltp", sample_rate=RATE, layout=frame.layout, time_base=frame.time_base)
-            graph.link_nodes(source, *(graph.add(*own) for own in filters), graph.add("abuffersink")).configure()
-        position += len(block)
-        graph.push(frame)
-        yield from pulled(graph)
-    if position:
-        graph.push(None)
-        yield from pulled(graph)
+    with sound_graph() as graph:
+        for block in filter(len, blocks):
+            frame = as_frame(block, position, rate)
+            if position == 0:
+                source = graph.add_abuffer(
+                    format="fltp", sample_rate=rate, layout=frame.layout, time_base=frame.time_base
+                )
+                graph.link_nodes(source, *(graph.add(*own) for own in filters), graph.add("abuffersink")).configure()
+            position += len(block)
+            graph.push(frame)
+            yield from pulled(graph)
+        if position:
+            graph.push(None)
+            yield from pulled(graph)

@@ -12,10 +12,11 @@ import msgspec
 import sqlalchemy as sql
 
 from commentary_studio.core.base.errors import StudioError, naming_file
-from commentary_studio.core.base.files import replacing
+from commentary_studio.core.base.guard import PROJECT_SUFFIX, Guard, OutputKind, free_name
 from commentary_studio.core.project.schema import APPLICATION_ID, REVISION
 
-SUFFIX = ".commentary"
+SUFFIX = PROJECT_SUFFIX
+_PROJECT = OutputKind("a project", (SUFFIX,), "project")
 _APPLICATION_ID_OFFSET = 68  # In SQLite's header, where the id takes four bytes.
 _PRIMARY_CODE_MASK = 0xFF  # The higher bits of an SQLite error code only refine it.
 _ADVICE = {
@@ -27,6 +28,8 @@ _ADVICE = {
 
 
 def is_project(path: Path) -> bool:
+    if not path.is_file():
+        return False
     with naming_file(path), path.open("rb") as file:
         header = file.read(_APPLICATION_ID_OFFSET + 4)
     return header.startswith(b"SQLite format 3\0") and header[_APPLICATION_ID_OFFSET:] == APPLICATION_ID.to_bytes(4)
@@ -45,7 +48,7 @@ def database_errors(path: Path, doing: str) -> Iterator[None]:
 
 
 def create_file(path: Path) -> None:
-    with replacing(path) as temporary, database_errors(path, "created"):
+    with Guard().replacing(path, _PROJECT) as temporary, database_errors(path, "created"):
         _migrate(temporary)
 
 
@@ -57,7 +60,7 @@ def connect(path: Path, *, upgrade: bool = False) -> sql.Connection:
         if _read_revision(path) != REVISION:
             if not upgrade:
                 return _connect_to_upgraded_copy(path)
-            copy_file(path, path.with_name(f"{path.stem}.before-{REVISION}{SUFFIX}"))
+            copy_file(path, free_name(path.with_name(f"{path.stem}.before-{REVISION}{SUFFIX}")))
             _migrate(path)
         return _connection(path, foreign_keys=True)
 
@@ -87,7 +90,7 @@ def _connect_to_upgraded_copy(path: Path) -> sql.Connection:
 def copy_file(path: Path, copy: Path) -> None:
     """SQLite makes the copy, since no other way is safe for a project that is open."""
     with (
-        replacing(copy) as temporary,
+        Guard().replacing(copy, _PROJECT) as temporary,
         database_errors(copy, "written"),
         closing(sqlite3.connect(path)) as source,
         closing(sqlite3.connect(temporary)) as target,

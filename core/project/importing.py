@@ -7,6 +7,7 @@ from pathlib import Path
 from commentary_studio.core.base.errors import StudioError
 from commentary_studio.core.domain.choosing import choose, is_same_video, listing
 from commentary_studio.core.domain.commentary import Notes, Track, Video
+from commentary_studio.core.domain.evidence import DOUBTFUL_BELOW
 from commentary_studio.core.formats import READABLE, read_commentary
 from commentary_studio.core.formats.soccernet_matches import MatchOptions, read_matches
 from commentary_studio.core.media.videos import describe_video, existing_file, with_file
@@ -27,6 +28,14 @@ def read_any(path: Path, warn: Callable[[str], None]) -> list[Video]:
         return read_commentary(path, warn)
     with Project(path, read_only=True) as project:
         return project.contents.videos
+
+
+def threshold_of(path: Path) -> float:
+    """The confidence under which the lines at `path` are doubtful. Only a project can have its own."""
+    if not is_project(path):
+        return DOUBTFUL_BELOW
+    with Project(path, read_only=True) as project:
+        return project.threshold
 
 
 def for_video(found: Sequence[Video], name: str | None, source: Path) -> list[Video]:

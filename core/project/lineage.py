@@ -1,6 +1,7 @@
 """Which versions of its rows a project has replaced. With them, a merge tells an old copy from a rival edit."""
 
 import hashlib
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -9,10 +10,16 @@ import sqlalchemy as sql
 from sqlalchemy.dialects.sqlite import insert
 
 from commentary_studio.core.domain.commentary import Utterance, Video
+from commentary_studio.core.domain.details import details_of
 from commentary_studio.core.domain.doubts import without_evidence
 from commentary_studio.core.domain.edits import Edit, Item
+from commentary_studio.core.domain.tags import tags_by_tagger, unmarked
+from commentary_studio.core.project.records import storable
 from commentary_studio.core.project.schema import superseded
 
+LISTED_SETTINGS = ("pronunciations", "spellings", "own_tags")
+LISTED_NOTES = ("names", "avoid", "quiet_ms")
+NOTE_SEPARATOR = " / "
 _LATER_FIELDS = {
     "notes": ("quiet_ms", "sound_stream"),
     "voice": ("speakers",),
@@ -23,10 +30,42 @@ _LATER_FIELDS = {
 def digest_of(item: Item) -> bytes:
     """A digest must be the same on any machine, so the path of a video's file has no part in it."""
     portable = replace(item, path=None) if isinstance(item, Video) else item
+    record: object
     if isinstance(portable, Utterance):  # A check is nobody's edit, and must not become the rival of one.
-        portable = without_evidence(portable)
-    record = portable if isinstance(portable, Utterance) else _without_unused_fields(msgspec.to_builtins(portable))
+        record = without_evidence(portable)
+    else:  # In memory a rate may be 1, which comes back from the file as 1.0.
+        record = _without_unused_fields(msgspec.to_builtins(storable(portable)))
     return hashlib.blake2b(msgspec.json.encode(record, order="sorted"), digest_size=10).digest()
+
+
+def entry_digest(owner: str, field: str, entry: object) -> bytes:
+    """A merge joins some lists entry by entry, so their entries have digests too. `owner` is an id, or empty."""
+    return hashlib.blake2b(msgspec.json.encode([owner, field, entry]), digest_size=10).digest()
+
+
+def digests_of(item: Item) -> Iterator[bytes]:
+    """Its own, and those of its entries."""
+    yield digest_of(item)
+    if isinstance(item, Video):
+        for field in LISTED_NOTES:
+            yield from (entry_digest(item.id, field, entry) for entry in getattr(item.notes, field))
+    elif isinstance(item, Utterance) and ("note" in item.details or "tags" in item.details):
+        yield unmarked_digests(item)[1]
+        notes = (details_of(item).note or "").split(NOTE_SEPARATOR)
+        yield from (entry_digest(item.id, "note", note) for note in notes)
+        for tagger, tags in tags_by_tagger(item).items():
+            yield from (entry_digest(item.id, "tags", (tagger, tag)) for tag in tags)
+
+
+def unmarked_digests(line: Utterance) -> tuple[bytes, bytes]:
+    """The line apart from its note and tags: the digest that it has without any, and one that it gets with any."""
+    digest = digest_of(unmarked(line))
+    return digest, entry_digest(line.id, "unmarked", digest.hex())
+
+
+def setting_digests(name: str, value: Any) -> set[bytes]:
+    entries = value.items() if isinstance(value, dict) else value
+    return {entry_digest("", name, entry) for entry in entries or ()} if name in LISTED_SETTINGS else set()
 
 
 def _without_unused_fields(record: dict[str, Any]) -> dict[str, Any]:
@@ -39,8 +78,11 @@ def _without_unused_fields(record: dict[str, Any]) -> dict[str, Any]:
 
 def note_edit(connection: sql.Connection, edit: Edit, *, undoing: bool) -> None:
     """Records the rows that an edit replaces, and forgets those that it makes current again."""
-    before = {digest_of(row.item) for row in edit.before}
-    after = {digest_of(row.item) for row in edit.after}
+    before = {digest for row in edit.before for digest in digests_of(row.item)}
+    after = {digest for row in edit.after for digest in digests_of(row.item)}
+    for name, old, new in edit.settings:
+        before |= setting_digests(name, old)
+        after |= setting_digests(name, new)
     if undoing:  # What an undo removes was never replaced, and may come again from a merge.
         _unmark(connection, after | edit.inherited)
     else:

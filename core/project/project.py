@@ -11,7 +11,9 @@ import sqlalchemy as sql
 from commentary_studio.core.base.errors import StudioError, naming_file
 from commentary_studio.core.base.files import can_write_beside
 from commentary_studio.core.domain.contents import Contents
+from commentary_studio.core.domain.doubts import THRESHOLD_SETTING
 from commentary_studio.core.domain.edits import Edit
+from commentary_studio.core.domain.evidence import DOUBTFUL_BELOW
 from commentary_studio.core.project import schema
 from commentary_studio.core.project.connection import connect, copy_file, create_file, database_errors
 from commentary_studio.core.project.lineage import note_edit, read_superseded
@@ -78,6 +80,12 @@ class Project:
 
     def setting(self, name: str, default: Any = None) -> Any:
         return self._settings.get(name, default)
+
+    @property
+    def threshold(self) -> float:
+        """The confidence under which a line is doubtful. Verdicts in the correction queue may have moved it."""
+        stored = self.setting(THRESHOLD_SETTING)
+        return stored if isinstance(stored, float) else DOUBTFUL_BELOW
 
     def settings_under(self, prefix: str) -> dict[str, Any]:
         return {name: value for name, value in self._settings.items() if name.startswith(prefix) and value is not None}

@@ -9,7 +9,10 @@ import soundfile
 import soxr
 
 from commentary_studio.core.base.errors import StudioError
-from commentary_studio.core.base.files import replacing
+from commentary_studio.core.base.guard import (
+    SOUND,
+    Guard,
+)
 from commentary_studio.core.domain.commentary import Span
 from commentary_studio.core.domain.takes import Take, span_of
 from commentary_studio.core.jobs.messages import Progress, Report
@@ -51,29 +54,35 @@ def sound_blocks(project: Path, takes: Sequence[Take], span: Span, rate: int = R
             yield sound_between(sounds, takes, start_ms, min(end_ms, start_ms + _BLOCK_MS), rate)
 
 
-def write_recording(project: Path, takes: Sequence[Take], path: Path, report: Report) -> None:
+def write_recording(
+    project: Path, takes: Sequence[Take], path: Path, report: Report, guard: Guard = Guard(), main: Path | None = None
+) -> None:
     """The sound is unprocessed, and starts at the video's first frame so that the lines' times hold in it."""
     _, end_ms = span_of(takes)
-    with _mono_file(path, RATE) as file:
+    with _mono_file(path, RATE, guard, main) as file:
         for number, block in enumerate(sound_blocks(project, takes, (0, end_ms))):
             report(Progress("store", f"Writing {path.name}", number * _BLOCK_MS, end_ms))
             file.write(block.clip(-1, 1))
 
 
-def write_raw(project: Path, take: Take, path: Path) -> None:
-    """Writes the take sample for sample as it was captured, with any part that a later take covers."""
+def write_each_raw(project: Path, takes: Sequence[Take], path: Path, report: Report, guard: Guard = Guard()) -> None:
+    """Writes each take sample for sample as it was captured. Those after the first go beside `path`, with numbers."""
+    files = [(path, None), *((path.with_stem(f"{path.stem} {number}"), path) for number in range(2, len(takes) + 1))]
+    for own, main in files:
+        guard.check(own, SOUND, main)
     with Sounds(project) as sounds:
-        rate = next(sounds.whole(take.sound_id)).rate
-        with _mono_file(path, rate) as file:
-            for part in sounds.whole(take.sound_id):
-                file.write(part.samples)
+        for number, (take, (own, main)) in enumerate(zip(takes, files, strict=True)):
+            report(Progress("store", f"Writing {own.name}", number, len(takes)))
+            with _mono_file(own, next(sounds.whole(take.sound_id)).rate, guard, main) as file:
+                for part in sounds.whole(take.sound_id):
+                    file.write(part.samples)
 
 
 @contextmanager
-def _mono_file(path: Path, rate: int) -> Iterator[soundfile.SoundFile]:
+def _mono_file(path: Path, rate: int, guard: Guard, main: Path | None) -> Iterator[soundfile.SoundFile]:
     try:
         with (
-            replacing(path) as temporary,
+            guard.replacing(path, SOUND, main) as temporary,
             soundfile.SoundFile(temporary, "w", samplerate=rate, channels=1, subtype="PCM_16") as file,
         ):
             yield file

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import msgspec
 
 from commentary_studio.core.domain.commentary import Track, Utterance, Video, is_commentary
-from commentary_studio.core.domain.doubts import confidence_of, threshold
+from commentary_studio.core.domain.doubts import confidence_of
 from commentary_studio.core.domain.evidence import claimed_confidence
 from commentary_studio.core.domain.tags import FALSE_TAGS, tags_of
 
@@ -45,7 +45,7 @@ def machine_tracks(videos: Iterable[Video]) -> Iterator[tuple[Video, Track]]:
                 yield video, track
 
 
-def queue_of(videos: Iterable[Video], state: QueueState) -> list[Place]:
+def queue_of(videos: Iterable[Video], state: QueueState, threshold: float) -> list[Place]:
     """The most doubtful first. A line that was never checked comes just after the doubtful ones."""
     skipped = {line_id: number for number, line_id in enumerate(state.skipped, 1)}
     ranked = []
@@ -53,7 +53,7 @@ def queue_of(videos: Iterable[Video], state: QueueState) -> list[Place]:
         for line in track.utterances if state.track_name in ("", track.name) else ():
             if line.review == "unreviewed":
                 confidence = claimed_confidence(line)
-                rank = skipped.get(line.id, 0), threshold.value if confidence is None else confidence
+                rank = skipped.get(line.id, 0), threshold if confidence is None else confidence
                 ranked.append((rank, Place(video.id, track.id, line.id)))
     return [place for _, place in sorted(ranked, key=lambda own: own[0])]
 

@@ -41,14 +41,15 @@ def is_trusted(track: Track, line: Utterance) -> bool:
 
 
 DOUBTFUL = "Doubtful"
-FILTERS: dict[str, Callable[[Utterance], bool]] = {
-    "Unreviewed": lambda line: line.review == "unreviewed",
+# Each takes a line, and the confidence under which a line is doubtful.
+FILTERS: dict[str, Callable[[Utterance, float], bool]] = {
+    "Unreviewed": lambda line, _: line.review == "unreviewed",
     DOUBTFUL: is_doubtful,
-    "Unintelligible": is_unintelligible,
-    "With a note": lambda line: bool(note_of(line)),
-    "Tagged": lambda line: bool(tags_of(line)),
-    "Corrected": lambda line: line.review == "corrected",
-    "Rejected": lambda line: line.review == "rejected",
+    "Unintelligible": lambda line, _: is_unintelligible(line),
+    "With a note": lambda line, _: bool(note_of(line)),
+    "Tagged": lambda line, _: bool(tags_of(line)),
+    "Corrected": lambda line, _: line.review == "corrected",
+    "Rejected": lambda line, _: line.review == "rejected",
 }
 
 

@@ -14,7 +14,7 @@ from commentary_studio.core.generation.settings import GenerationSettings
 from commentary_studio.core.generation.styles import find_style
 from commentary_studio.core.runs.models import find_model, judge_for
 from commentary_studio.core.servers.address import parse_address
-from commentary_studio.core.servers.known import known_servers, title_of
+from commentary_studio.core.servers.known import is_set_up, known_servers, title_of
 
 _BUILT_IN_FAMILY = "HuggingFaceTB/SmolVLM"
 _REMEDY = "Use a model on a server (--server, or File ▸ Model Server), or a larger one such as Qwen3.5."
@@ -29,7 +29,7 @@ class ModelChoice(NamedTuple):
         return cls(settings.utterance_model, settings.server)
 
     def set_in(self, settings: GenerationSettings) -> GenerationSettings:
-        return replace(settings, utterance_model=self.name, server=self.server)
+        return replace(settings, utterance_model=self.name, server=self.server, withholds_key=False)
 
     @property
     def label(self) -> str:
@@ -59,7 +59,8 @@ def settings_for_lines_of(track: Track, usual: GenerationSettings) -> Generation
     if not origin.utterance_model:
         return settings
     settings = ModelChoice(origin.utterance_model, origin.server or "").set_in(settings)
-    return replace(settings, style=origin.style or GenerationSettings.style)
+    is_users = settings.server in ("", usual.server) or is_set_up(parse_address(settings.server))
+    return replace(settings, style=origin.style or GenerationSettings.style, withholds_key=not is_users)
 
 
 def settings_for_rewording(track: Track, usual: GenerationSettings) -> GenerationSettings:

@@ -17,9 +17,10 @@ class KeysEntered(Message, frozen=True):
     keys: dict[str, str]
 
 
-def key_for(address: Address) -> str:
-    """Empty if there is none."""
-    return checked_key(entered_keys.get(address.root) or os.environ.get(KEY_VARIABLE) or _stored_key(address))
+def key_for(address: Address, *, withholds_key: bool = False) -> str:
+    """Empty if there is none. The other keys were each given for one server, but the environment's was not."""
+    general = "" if withholds_key else os.environ.get(KEY_VARIABLE)
+    return checked_key(entered_keys.get(address.root) or general or _stored_key(address))
 
 
 def checked_key(key: str) -> str:

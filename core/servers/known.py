@@ -36,6 +36,11 @@ def title_of(model: str) -> str:
     return model.replace("\\", "/").rpartition("/")[2].removesuffix(".gguf")
 
 
+def is_set_up(address: Address) -> bool:
+    """Leave to send it frames is not enough, since that is also asked for a server that a project names."""
+    return bool(_known(address).models)
+
+
 def may_see_frames(address: Address) -> bool:
     return address.is_this_computer or _known(address).may_see_frames
 

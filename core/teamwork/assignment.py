@@ -10,19 +10,22 @@ import msgspec
 from commentary_studio.core.base.errors import StudioError, naming_file
 from commentary_studio.core.base.files import move_into_place
 from commentary_studio.core.base.wording import distinct_names
-from commentary_studio.core.domain.commentary import Video
+from commentary_studio.core.domain.commentary import Track, Utterance, Video
 from commentary_studio.core.domain.contents import Contents
-from commentary_studio.core.domain.edits import Edit, Row
+from commentary_studio.core.domain.edits import Edit, Item, Row
+from commentary_studio.core.domain.tags import unmarked
 from commentary_studio.core.domain.takes import Take
 from commentary_studio.core.jobs.messages import Progress, Report
 from commentary_studio.core.media.videos import existing_file
 from commentary_studio.core.project.connection import SUFFIX
 from commentary_studio.core.project.project import Project
 from commentary_studio.core.project.sounds import Sounds
+from commentary_studio.core.teamwork.anonymising import Aliases
 from commentary_studio.resources import FOLDER
 
 _SETTING = "assignment"
 _INSTRUCTIONS = "Instructions.txt"
+_EXAMPLE = "Example"
 _COPY_BYTES = 16 << 20
 
 
@@ -31,10 +34,11 @@ class Assignment:
     instructions: str = ""
     rounds: int = 1
     example_video_id: str = ""
+    has_names: bool = False  # Without them, its lines also lack the notes and tags that they have for the lead.
 
     @classmethod
     def of(cls, project: Project) -> "Assignment":
-        return msgspec.convert(project.setting(_SETTING, {}), cls)
+        return msgspec.convert({"has_names": True} | project.setting(_SETTING, {}), cls)
 
 
 def usual_instructions() -> str:
@@ -55,7 +59,7 @@ def rows_to_hand_out(contents: Contents, video_ids: Sequence[str], example_id: s
     for video_id in video_ids:
         if video_id == example_video_id:
             continue
-        rows.append(contents.row(video_id))
+        rows.append(_video_row(contents, video_id))
         for track in contents.video(video_id).tracks:
             if with_takes and track.kind == "recorded":
                 rows += contents.with_descendants(track.id)
@@ -65,11 +69,34 @@ def rows_to_hand_out(contents: Contents, video_ids: Sequence[str], example_id: s
     return rows
 
 
+def _without_names(rows: Sequence[Row]) -> list[Row]:
+    """With numbers for annotators, and with no notes or tags."""
+    aliases = Aliases(())
+
+    def masked(item: Item) -> Item:
+        if isinstance(item, Track) and item.name != _EXAMPLE:
+            return aliases.track(item)
+        return unmarked(item) if isinstance(item, Utterance) else item
+
+    return [replace(row, item=masked(row.item)) for row in rows]
+
+
+def _video_row(contents: Contents, video_id: str) -> Row:
+    """A match's folder is on the lead's computer, and may be named after them."""
+    video = contents.video(video_id)
+    return replace(
+        contents.row(video_id), item=replace(video, tracks=(), match=video.match and replace(video.match, folder=""))
+    )
+
+
 def _example_rows(contents: Contents, track_id: str) -> list[Row]:
     """The example's video comes first in the library. Its track is locked, and does not say who made it."""
-    video_row = contents.row(contents.parent_id(track_id))
+    video_row = _video_row(contents, contents.parent_id(track_id))
     track_row, *child_rows = contents.with_descendants(track_id)
-    example = replace(contents.track(track_id), utterances=(), name="Example", origin={}, locked=True, hidden=False)
+    example = replace(contents.track(track_id), utterances=(), name=_EXAMPLE, origin={}, locked=True, hidden=False)
+    child_rows = [
+        replace(row, item=unmarked(row.item)) if isinstance(row.item, Utterance) else row for row in child_rows
+    ]
     return [replace(video_row, position=-1), replace(track_row, item=example), *child_rows]
 
 
@@ -81,7 +108,7 @@ def write_assignment(source: Path, rows: Sequence[Row], assignment: Assignment, 
         try:
             (draft / "videos").mkdir(parents=True, exist_ok=True)
             (draft / _INSTRUCTIONS).write_text(assignment.instructions, encoding="utf-8")
-            rows = _with_copied_videos(rows, draft / "videos", report)
+            rows = _with_copied_videos(rows if assignment.has_names else _without_names(rows), draft / "videos", report)
             _write_project(source, rows, assignment, draft / f"{folder.name}{SUFFIX}", report)
             move_into_place(draft, folder)
         finally:

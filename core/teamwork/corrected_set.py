@@ -2,28 +2,32 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from commentary_studio.core.base.errors import StudioError
-from commentary_studio.core.base.files import check_writable, refuse_overwriting, relative_to_file, write_atomically
+from commentary_studio.core.base.files import relative_to_file
+from commentary_studio.core.base.guard import (
+    SOUND,
+    Guard,
+    is_written_beside,
+)
 from commentary_studio.core.base.timecodes import as_seconds
 from commentary_studio.core.base.wording import counted, distinct_names
-from commentary_studio.core.domain.commentary import Track, Utterance, Video
+from commentary_studio.core.domain.commentary import Track, Video
 from commentary_studio.core.domain.contents import Contents
-from commentary_studio.core.domain.origin import Origin
-from commentary_studio.core.domain.tags import tags_by_tagger, tags_text, with_tags
-from commentary_studio.core.domain.takes import Take, annotator_of, round_of, take_title
-from commentary_studio.core.formats import activitynet
+from commentary_studio.core.domain.tags import tags_text
+from commentary_studio.core.domain.takes import Take, annotator_of, round_of
+from commentary_studio.core.formats import activitynet, files_of, output_kind
 from commentary_studio.core.formats.json_text import dump_json
-from commentary_studio.core.formats.sheet import guard_formula, write_sheet
+from commentary_studio.core.formats.sheet import TABLE, guard_formula, write_sheet
 from commentary_studio.core.formats.table import video_cell
 from commentary_studio.core.jobs.messages import Notice, Report
 from commentary_studio.core.recording.mixdown import write_recording
 from commentary_studio.core.review.states import is_approved, is_trusted, is_under_review, note_of
-
-_SHORTEST_NAME = 3  # Anything shorter is an initial or a word such as "de".
+from commentary_studio.core.teamwork.anonymising import Aliases
 
 
 @dataclass(frozen=True)
@@ -32,6 +36,7 @@ class Annotation:
     track: Track
     takes: tuple[Take, ...]
     audio: str = ""  # Relative to the file that is written.
+    video_file_name: str = ""  # It stands in a table in place of the video's path.
 
 
 def gather(contents: Contents, videos: list[Video]) -> list[Annotation]:
@@ -45,24 +50,71 @@ def gather(contents: Contents, videos: list[Video]) -> list[Annotation]:
 
 
 def write_corrected_set(
-    project: Path, annotations: list[Annotation], path: Path, report: Report, *, anonymise: bool, voices: bool
+    project: Path,
+    videos: Sequence[Video],
+    annotations: list[Annotation],
+    path: Path,
+    report: Report,
+    *,
+    anonymise: bool,
+    voices: bool,
 ) -> str:
-    """Returns what was written, in words."""
-    if path.suffix.lower() not in (".csv", ".json"):
+    """`videos` are all of the project's. Returns what was written, in words."""
+    is_table = path.suffix.lower() == ".csv"
+    if not is_table and path.suffix.lower() != ".json":
         raise StudioError(f"{path}: the corrected set is written as .csv or .json")
-    refuse_overwriting(path, project)
-    check_writable(path)
+    kind = TABLE if is_table else output_kind(activitynet.FORMAT)
+    guard = Guard().reading(project, *files_of(videos))
+    guard.check(path, kind)
     kept = _approved(annotations, report)
     if anonymise:
-        _warn_of_spoken_names(kept, report)
-        kept = _anonymised(kept)
+        kept = _anonymised(kept, Aliases(videos), report)
+    recordings = {
+        _recording_file(path, number): each.takes for number, each in enumerate(kept, 1) if voices and each.takes
+    }
     if voices:
-        kept = list(_with_voices(project, kept, path, report))
-    files = _csv_files(kept, path) if path.suffix.lower() == ".csv" else _json_files(kept, path)
+        kept = [
+            replace(each, audio=relative_to_file(_recording_file(path, number), path)) if each.takes else each
+            for number, each in enumerate(kept, 1)
+        ]
+    files = _csv_files(kept, path) if is_table else _json_files(kept, path)
+    for file in files.keys() - {path}:
+        guard.check(file, kind, main=path)
+    for file in recordings:
+        guard.check(file, SOUND, main=path)
+    leftovers = [file for file in _files_beside(path) if file not in files and file not in recordings]
+    if anonymise or not voices:
+        _refuse_unknown_recordings(leftovers, path)
+
+    for file, takes in recordings.items():
+        write_recording(project, takes, file, report, guard, main=path)
     for file, content in files.items():
-        write_atomically(file, content)
+        guard.write(file, kind, content, main=None if file == path else path)
+    guard.remove_leftovers(leftovers, path)
+    with suppress(OSError):  # Only if it is empty.
+        _recording_file(path, 1).parent.rmdir()
     lines = counted(sum(len(each.track.utterances) for each in kept), "line")
     return f"{lines} of {counted(len(kept), 'track')} to {', '.join(map(str, files))}"
+
+
+def _recording_file(path: Path, number: int) -> Path:
+    return path.with_name(f"{path.stem} audio") / f"{number:04}.flac"
+
+
+def _files_beside(path: Path) -> list[Path]:
+    """Those that an earlier export to `path` may have written."""
+    further = re.compile(rf"{re.escape(path.stem)}_\d+{re.escape(path.suffix)}")
+    tables = [file for file in path.parent.glob("*") if further.fullmatch(file.name)]
+    return [*tables, *_recording_file(path, 1).parent.glob("[0-9][0-9][0-9][0-9]*.flac")]
+
+
+def _refuse_unknown_recordings(leftovers: list[Path], path: Path) -> None:
+    """They would be passed on with a set that is meant to be without them, and they are not ours to delete."""
+    if unknown := [file for file in leftovers if file.suffix == ".flac" and not is_written_beside(file, path)]:
+        raise StudioError(
+            f"{unknown[0].parent}: holds {counted(len(unknown), 'recording')} that would pass for part of this set. "
+            "Move that folder, or choose another name"
+        )
 
 
 def _approved(annotations: list[Annotation], report: Report) -> list[Annotation]:
@@ -83,44 +135,37 @@ def _approved(annotations: list[Annotation], report: Report) -> list[Annotation]
     return kept
 
 
-def _warn_of_spoken_names(annotations: list[Annotation], report: Report) -> None:
-    """Words that were spoken are never changed: an annotator called Will must not cost the set its verbs."""
-    names = {name for each in annotations for name in annotator_of(each.track).split() if len(name) >= _SHORTEST_NAME}
-    if not names:
-        return
-    any_name = re.compile(rf"\b(?:{'|'.join(map(re.escape, names))})\b")
-    count = sum(bool(any_name.search(line.text)) for each in annotations for line in each.track.utterances)
-    if count:
+def _anonymised(annotations: list[Annotation], aliases: Aliases, report: Report) -> list[Annotation]:
+    lines = [line for each in annotations for line in each.track.utterances]
+    if count := sum(aliases.is_spoken_in(line.text) for line in lines):
         report(Notice(f"An annotator's name may be spoken in {counted(count, 'line')}; the text is left as it is."))
-
-
-def _anonymised(annotations: list[Annotation]) -> list[Annotation]:
-    names = dict.fromkeys(annotator_of(each.track).casefold() for each in annotations if annotator_of(each.track))
-    aliases = {name: f"Annotator {number}" for number, name in enumerate(names, 1)}
-
-    def masked(track: Track) -> Track:
-        alias = aliases.get(annotator_of(track).casefold(), "")
-        name = take_title(alias, round_of(track)) if alias else track.kind.capitalize()
-        origin = Origin(annotator=alias, round=round_of(track)).as_mapping()
-        return replace(track, name=name, origin=origin, utterances=tuple(map(with_masked_tags, track.utterances)))
-
-    def with_masked_tags(line: Utterance) -> Utterance:
-        tags = tags_by_tagger(line).items()
-        return with_tags(
-            line, {aliases.setdefault(who.casefold(), f"Annotator {len(aliases) + 1}"): own for who, own in tags}
+    if count := sum(bool(note_of(line)) for line in lines):
+        report(Notice(f"Left out: {counted(count, 'note')}, since a note may name anyone."))
+    tracks = [aliases.track(each.track) for each in annotations]  # Annotators are numbered before taggers.
+    videos = _without_folders([group[0].video for group in _by_video(annotations)], aliases)
+    return [
+        replace(
+            each,
+            video=videos[each.video.id],
+            video_file_name=videos[each.video.id].path or "",
+            track=replace(track, utterances=tuple(map(aliases.line, track.utterances))),
         )
+        for each, track in zip(annotations, tracks, strict=True)
+    ]
 
-    return [replace(each, track=masked(each.track)) for each in annotations]
 
-
-def _with_voices(project: Path, annotations: list[Annotation], path: Path, report: Report) -> Iterator[Annotation]:
-    for number, each in enumerate(annotations, 1):
-        if each.takes:
-            file = path.with_name(f"{path.stem} audio") / f"{number:04}.flac"
-            write_recording(project, each.takes, file, report)
-            yield replace(each, audio=relative_to_file(file, path))
-        else:
-            yield each
+def _without_folders(videos: list[Video], aliases: Aliases) -> dict[str, Video]:
+    """Each is known by its file's name alone, since folders are often named after people. The keys are their ids."""
+    stems = distinct_names(aliases.masked(Path(own.path).stem if own.path else own.key or own.name) for own in videos)
+    return {
+        video.id: replace(
+            video,
+            name=aliases.masked(video.name),
+            key=video.key and aliases.masked(video.key),
+            path=video.path and f"{stem}{Path(video.path).suffix}",
+        )
+        for video, stem in zip(videos, stems, strict=True)
+    }
 
 
 def _by_video(annotations: list[Annotation]) -> list[list[Annotation]]:
@@ -137,7 +182,7 @@ def _csv_files(annotations: list[Annotation], path: Path) -> dict[Path, bytes]:
         rows[0] += ["tags", "note"]
     for group in _by_video(annotations):
         for each, name in zip(group, distinct_names(each.track.name for each in group), strict=True):
-            video = video_cell(each.video, path)
+            video = each.video_file_name or video_cell(each.video, path)
             about_track = [name, annotator_of(each.track), str(round_of(each.track) or ""), each.audio]
             for line in each.track.utterances:
                 cells = [video, as_seconds(line.start_ms), as_seconds(line.end_ms), line.text, *about_track]

@@ -5,11 +5,10 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from commentary_studio.core.base.errors import StudioError
 from commentary_studio.core.base.wording import counted, distinct_names
-from commentary_studio.core.domain import tags
 from commentary_studio.core.domain.choosing import is_same_video
 from commentary_studio.core.domain.commentary import Notes, Track, Utterance, Video
 from commentary_studio.core.domain.contents import Contents
@@ -19,17 +18,26 @@ from commentary_studio.core.domain.edits import Edit, Item, Row
 from commentary_studio.core.domain.library_edits import lookup_keys
 from commentary_studio.core.domain.line_edits import check_unlocked
 from commentary_studio.core.domain.quiet import joined_spans
-from commentary_studio.core.domain.tags import tags_by_tagger, with_tags
+from commentary_studio.core.domain.tags import tags_by_tagger, unmarked, with_tags
 from commentary_studio.core.domain.takes import Take
 from commentary_studio.core.evaluation.comparing import votes
 from commentary_studio.core.jobs.messages import Progress, Report
-from commentary_studio.core.project.lineage import digest_of
+from commentary_studio.core.project.lineage import (
+    LISTED_NOTES,
+    LISTED_SETTINGS,
+    NOTE_SEPARATOR,
+    digest_of,
+    digests_of,
+    entry_digest,
+    setting_digests,
+    unmarked_digests,
+)
 from commentary_studio.core.project.project import Project
 from commentary_studio.core.project.sounds import Sounds
-from commentary_studio.core.review import spelling
 from commentary_studio.core.review.states import note_of
 from commentary_studio.core.teamwork.assignment import Assignment
-from commentary_studio.core.tts import pronunciation
+
+_Entry = TypeVar("_Entry")
 
 
 @dataclass(frozen=True)
@@ -82,6 +90,7 @@ class _Merge:
         self._theirs = theirs.contents
         self._we_replaced = ours.superseded()
         self._they_replaced = theirs.superseded()
+        self._lacks_our_marks = not Assignment.of(theirs).has_names
         self._before: list[Row] = []
         self._after: dict[str, Row] = {}
         self._counts: Counter[str] = Counter()  # By the noun that the summary uses.
@@ -107,26 +116,35 @@ class _Merge:
 
     def _current_digests(self) -> set[bytes]:
         rows = (row for video in self._ours.children(None) for row in self._ours.with_descendants(video.item.id))
-        return {digest_of(row.item) for row in rows}
+        settings = (setting_digests(name, self._our_project.setting(name)) for name in LISTED_SETTINGS)
+        return {digest for row in rows for digest in digests_of(row.item)}.union(*settings)
+
+    def _is_in(self, replaced: frozenset[bytes], item: Item) -> bool:
+        """A line that was handed out without its note and tags is still a version of ours."""
+        others = unmarked_digests(item) if self._lacks_our_marks and isinstance(item, Utterance) else ()
+        return not replaced.isdisjoint((digest_of(item), *others))
+
+    def _was_deleted(self, theirs: Item) -> bool:
+        return theirs.id not in self._ours and self._is_in(self._we_replaced, theirs)
+
+    def _kept(self, owner: str, field: str, entries: Iterable[_Entry]) -> list[_Entry]:
+        """Those of their entries that we have not deleted."""
+        return _not_in(self._we_replaced, owner, field, entries)
 
     def _merge_settings(self) -> tuple[tuple[str, object, object], ...]:
         """Each setting's name, its value now, and its merged value."""
-        our_pronunciations = self._our_project.setting(pronunciation.SETTING, {})
-        their_pronunciations = self._their_project.setting(pronunciation.SETTING, {})
-        our_words = self._our_project.setting(spelling.SETTING, [])
-        their_words = self._their_project.setting(spelling.SETTING, [])
-        our_tags = self._our_project.setting(tags.SETTING, [])
-        their_tags = self._their_project.setting(tags.SETTING, [])
+        changes: list[tuple[str, object, object]] = []
+        for name in LISTED_SETTINGS:
+            ours, theirs = (project.setting(name) for project in (self._our_project, self._their_project))
+            if isinstance(theirs, dict):
+                changes.append((name, ours or {}, dict(self._kept("", name, theirs.items())) | (ours or {})))
+            elif theirs:
+                changes.append((name, ours or [], list(_union(ours or (), self._kept("", name, theirs)))))
         our_votes = self._our_project.settings_under(votes.PREFIX)
         their_votes = self._their_project.settings_under(votes.PREFIX)
         new_votes = [(name, None, vote) for name, vote in their_votes.items() if name not in our_votes]
         self._counts["vote"] += len(new_votes)
-        return (
-            (pronunciation.SETTING, our_pronunciations, their_pronunciations | our_pronunciations),
-            (spelling.SETTING, our_words, list(_union(our_words, their_words))),
-            (tags.SETTING, our_tags, list(_union(our_tags, their_tags))),
-            *new_votes,
-        )
+        return (*changes, *new_votes)
 
     def _merge_videos(self) -> None:
         videos_by_key = defaultdict(list)  # With this index, two large libraries need not be compared pair by pair.
@@ -140,6 +158,8 @@ class _Merge:
             candidates = (video for key in lookup_keys(theirs) for video in videos_by_key[key])
             ours = next((video for video in candidates if is_same_video(video, theirs)), None)
             if ours is None:
+                if self._is_all_deleted(theirs):
+                    continue
                 ours = replace(theirs, tracks=())
                 self._add(Row(ours, position=position), "video")
             else:
@@ -150,18 +170,34 @@ class _Merge:
         if self._is_newer(theirs, ours):
             self._update(replace(theirs, path=ours.path))
         elif digest_of(theirs) not in self._we_replaced:
-            self._update(replace(ours, notes=_joined(ours.notes, theirs.notes), split=ours.split or theirs.split))
+            kept: dict[str, Any] = {
+                field: tuple(self._kept(ours.id, field, getattr(theirs.notes, field))) for field in LISTED_NOTES
+            }
+            notes = _joined(ours.notes, replace(theirs.notes, **kept))
+            self._update(replace(ours, notes=notes, split=ours.split or theirs.split))
+
+    def _is_all_deleted(self, theirs: Video | Track) -> bool:
+        """Whether we deleted it, and it holds no line or take that they have made or changed since."""
+        items = [row.item for row in self._theirs.with_descendants(theirs.id)]
+        is_new_work = any(isinstance(item, Utterance | Take) and self._is_new(item) for item in items)
+        return not is_new_work and any(map(self._was_deleted, items))
+
+    def _is_new(self, theirs: Item) -> bool:
+        return theirs.id not in self._ours and not self._was_deleted(theirs)
 
     def _merge_tracks(self, ours: Video, theirs: Video) -> None:
         names = [track.name for track in ours.tracks]
         for position, track in enumerate(theirs.tracks, self._ours.next_position(ours.id)):
             if track.id in self._ours:
                 self._merge_track(self._ours.track(track.id), track)
+            elif self._is_all_deleted(track):
+                continue
             elif self._theirs.takes(track.id) or _wording(track) not in map(_wording, ours.tracks):
                 names = distinct_names([*names, track.name])
                 self._add(Row(replace(track, name=names[-1], utterances=()), ours.id, position), "track")
                 for row in self._theirs.children(track.id):
-                    self._add(row, "take" if isinstance(row.item, Take) else "line")
+                    if self._is_new(row.item):
+                        self._add(row, "take" if isinstance(row.item, Take) else "line")
 
     def _merge_track(self, ours: Track, theirs: Track) -> None:
         size_before = self._edit_size()
@@ -177,19 +213,25 @@ class _Merge:
 
     def _merge_takes(self, track_id: str) -> None:
         for position, take in enumerate(self._theirs.takes(track_id), self._ours.next_position(track_id)):
-            if take.id not in self._ours:
+            if self._is_new(take):
                 self._add(Row(take, track_id, position), "take")
-            elif self._is_newer(take, self._ours.row(take.id).item):
+            elif take.id in self._ours and self._is_newer(take, self._ours.row(take.id).item):
                 self._update(take)
 
     def _merge_lines(self, ours: Track, theirs: Track) -> None:
         outdated, rivals, incoming = self._sort_lines(ours, theirs)
         self._before += [Row(line, ours.id) for line in outdated]
         changed_ids = {line.id for line in outdated}
+        marked = {line.id: line for line in outdated if self._lacks_our_marks}
         for line in incoming:
+            if line.id in marked:  # They never saw our note and tags, so they have not removed them.
+                joined = _with_joined_review(line, _without_marks_in(self._they_replaced, marked[line.id]))
+                line = replace(joined, review=line.review)
             clashing = [rival for rival in rivals if rival.id == line.id or _overlap(rival, line)]
             twin = next((rival for rival in clashing if _what_is_said(rival) == _what_is_said(line)), None)
             same = next((rival for rival in clashing if rival.id == line.id), None)
+            if twin or same:
+                line = _without_marks_in(self._we_replaced, line)
             if twin:
                 self._update(_with_joined_review(twin, line))
             elif same and _is_only_marked(line, same):
@@ -210,8 +252,13 @@ class _Merge:
         our_lines = {digest_of(line): line for line in ours.utterances}
         their_lines = {digest_of(line): line for line in theirs.utterances}
         only_ours = {digest: line for digest, line in our_lines.items() if digest not in their_lines}
-        replaced_by_us = {line.id for digest, line in their_lines.items() if digest in self._we_replaced}
-        replaced_by_them = {line.id for digest, line in only_ours.items() if digest in self._they_replaced}
+        replaced_by_us = {line.id for line in their_lines.values() if self._is_in(self._we_replaced, line)}
+        replaced_by_them = {line.id for line in only_ours.values() if self._is_in(self._they_replaced, line)}
+        if self._lacks_our_marks:  # Where only the marks differ, neither is newer, and the marks are joined.
+            alike = {digest_of(unmarked(line)) for line in theirs.utterances}
+            alike_ids = {line.id for line in only_ours.values() if digest_of(unmarked(line)) in alike}
+            replaced_by_us -= alike_ids
+            replaced_by_them -= alike_ids
         # Where each side has replaced its version with the other's, neither is newer, and they conflict.
         outdated_ids = replaced_by_them - replaced_by_us
         stale_ids = replaced_by_us - replaced_by_them
@@ -255,6 +302,21 @@ class _Merge:
             self._counts["other change"] += 1
 
 
+def _not_in(replaced: frozenset[bytes], owner: str, field: str, entries: Iterable[_Entry]) -> list[_Entry]:
+    return [entry for entry in entries if entry_digest(owner, field, entry) not in replaced]
+
+
+def _without_marks_in(replaced: frozenset[bytes], line: Utterance) -> Utterance:
+    """Without the notes and tags that the other side has deleted."""
+    notes = _not_in(replaced, line.id, "note", note_of(line).split(NOTE_SEPARATOR))
+    tags = {}
+    for tagger, own in tags_by_tagger(line).items():
+        kept = [tag for _, tag in _not_in(replaced, line.id, "tags", ((tagger, tag) for tag in own))]
+        if kept or not own:  # An empty list says that the line has no error.
+            tags[tagger] = kept
+    return with_tags(with_details(unmarked(line), Details(note=NOTE_SEPARATOR.join(notes) or None)), tags)
+
+
 def _overlap(one: Utterance, other: Utterance) -> bool:
     return one.start_ms < other.end_ms and other.start_ms < one.end_ms
 
@@ -266,7 +328,7 @@ def _what_is_said(line: Utterance) -> object:
 def _with_joined_review(ours: Utterance, theirs: Utterance) -> Utterance:
     """Our line, with both sides' notes and tags, and their review if we gave none."""
     line = replace(ours, review=theirs.review) if ours.review == "unreviewed" else ours
-    note = " / ".join(_union(note_of(ours).split(" / "), note_of(theirs).split(" / ")))
+    note = NOTE_SEPARATOR.join(_union(note_of(ours).split(NOTE_SEPARATOR), note_of(theirs).split(NOTE_SEPARATOR)))
     return with_tags(with_details(line, Details(note=note or None)), _joined_tags(ours, theirs))
 
 

@@ -44,7 +44,8 @@ def fit_lines(lines: Sequence[Utterance], lengths_ms: Sequence[int], end_ms: int
     fitting = Fitting([], [], [])
     free_ms = 0
     for line, following, length_ms in zip(lines, [*lines[1:], None], lengths_ms, strict=False):
-        last_ms = following.start_ms if following else max(end_ms or LONGEST_MS, line.end_ms)
+        over_ms = end_ms if end_ms and line.start_ms < end_ms else max(end_ms or LONGEST_MS, line.end_ms)
+        last_ms = following.start_ms if following else over_ms
         gaps = quiet.gaps(max(free_ms, line.start_ms - MOST_SHIFT_MS), last_ms)
         places = [_place_in(gap, line, length_ms) for gap in gaps if gap[0] <= line.start_ms + MOST_SHIFT_MS]
         best = min(places, key=lambda place: _faults(place, line, length_ms), default=None)

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import IO, cast
 
 import msgspec
+import psutil
 import soundfile
 
 from commentary_studio.core.base.cache import used
@@ -28,6 +29,9 @@ from commentary_studio.core.tts.worker import ListVoices, Render, Reply
 
 _CACHE_VERSION = 3  # Raise it whenever the worker's processing changes.
 _TRIES = 2
+_POLL_SECONDS = 1.0
+_LEAST_WORK_SECONDS = 0.005  # In one poll.
+_WORK_PER_PATIENCE = 4  # A voice that goes round in circles is given up after so many times its patience, in work.
 _SLOWEST_CHARACTERS_PER_SECOND = 4  # A long text gets more time before its voice counts as hung.
 
 
@@ -126,10 +130,26 @@ class Speaker:
         requests = self._request_pipe()
         try:
             requests.write(msgspec.json.encode(request) + b"\n")
-            line = self._replies.get(timeout=timeout_seconds)
+            line = self._await_reply(timeout_seconds)
             return msgspec.json.decode(line, type=Reply) if line else None
-        except (OSError, ValueError, queue.Empty):
+        except (OSError, ValueError, psutil.Error):
             return None
+
+    def _await_reply(self, patience_seconds: float) -> bytes:
+        """Empty if the worker hangs. It is judged by the processor's time, since a busy machine gives it little."""
+        process = self.process
+        if process is None:
+            return b""
+        worker = psutil.Process(process.pid)
+        first = latest = _work_done(worker)
+        idle_seconds = 0.0
+        while idle_seconds < patience_seconds and latest - first < _WORK_PER_PATIENCE * patience_seconds:
+            with suppress(queue.Empty):
+                return self._replies.get(timeout=_POLL_SECONDS)
+            before, latest = latest, _work_done(worker)
+            is_working = latest - before > _LEAST_WORK_SECONDS or _is_held_up(worker)
+            idle_seconds = 0 if is_working else idle_seconds + _POLL_SECONDS
+        return b""
 
     def _request_pipe(self) -> IO[bytes]:
         with self._process_lock:
@@ -159,6 +179,29 @@ class Speaker:
             process.kill()
             process.wait()
             process.stdin.close()
+
+
+def _family(worker: psutil.Process) -> list[psutil.Process]:
+    """A voice may be a program of its own, and on Windows an environment's Python starts the real one as its child."""
+    return [worker, *worker.children(recursive=True)]
+
+
+def _work_done(worker: psutil.Process) -> float:
+    """In seconds of the processor's time."""
+    seconds = 0.0
+    for process in _family(worker):
+        with suppress(psutil.Error):
+            times = process.cpu_times()
+            seconds += times.user + times.system + times.children_user + times.children_system
+    return seconds
+
+
+def _is_held_up(worker: psutil.Process) -> bool:
+    """Whether it is waiting for a processor or the disk. Only Linux tells that from waiting for nothing."""
+    with suppress(psutil.Error):
+        waits = (psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP)
+        return psutil.LINUX and any(process.status() in waits for process in _family(worker))
+    return False
 
 
 def _prepare(name: str, report: Report) -> str:

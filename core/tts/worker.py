@@ -1,5 +1,6 @@
 """The voice worker. System voices can hang, so they run in a process that can be killed."""
 
+import gc
 import tempfile
 from pathlib import Path
 from typing import BinaryIO
@@ -49,6 +50,7 @@ def serve(requests: BinaryIO, replies: BinaryIO) -> None:
         reply = _answer(decoder.decode(line))
         replies.write(msgspec.json.encode(reply) + b"\n")
         replies.flush()
+        gc.collect(1)  # PyAV's resampler leaves a filter graph that only the collector can free.
 
 
 def _answer(request: Render | ListVoices) -> Reply:

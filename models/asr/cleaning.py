@@ -2,14 +2,12 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from fractions import Fraction
+from itertools import chain
 
-import av
 import numpy as np
 
 from commentary_studio.core.listening.detector import FRAME, PER_MS, RATE
-from commentary_studio.core.media.filtering import pulled
-from commentary_studio.core.media.samples import Samples, as_frame, in_blocks
+from commentary_studio.core.media.samples import Samples, filtered, in_blocks
 
 _VOICE_DB = -20.0  # The level that speech is brought to.
 _MOST_GAIN_DB = 40.0
@@ -57,21 +55,6 @@ def cleaned(blocks: Iterable[Samples], levels: Levels) -> Iterator[Samples]:
 
 
 def _filtered(blocks: Iterable[Samples], noise_db: float) -> Iterator[Samples]:
-    graph = av.filter.Graph()
-    position = 0
-    graph.link_nodes(
-        graph.add_abuffer(format="fltp", sample_rate=RATE, layout="mono", time_base=Fraction(1, RATE)),
-        graph.add("highpass", "f=60"),
-        graph.add("afftdn", f"nr={_REDUCTION_DB}:nf={noise_db}"),
-        graph.add("abuffersink"),
-    ).configure()
-    for block in blocks:
-        graph.push(as_frame(block, position, RATE))
-        position += len(block)
-        yield from _drained(graph)
-    graph.push(as_frame(np.zeros(2 * _FILTER_DELAY, np.float32), position, RATE))
-    yield from _drained(graph)
-
-
-def _drained(graph: av.filter.Graph) -> Iterator[Samples]:
-    return (frame.to_ndarray().ravel().astype(np.float32) for frame in pulled(graph))
+    padded = chain(blocks, [np.zeros(2 * _FILTER_DELAY, np.float32)])
+    frames = filtered(padded, ("highpass", "f=60"), ("afftdn", f"nr={_REDUCTION_DB}:nf={noise_db}"), rate=RATE)
+    return (frame.to_ndarray().ravel().astype(np.float32) for frame in frames)

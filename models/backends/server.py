@@ -26,13 +26,13 @@ _SUBJECT_AND_VERB = re.compile(
 _Group = tuple[list[str], list[Prompt]]  # Encoded pictures, and the prompts in a row that are about them.
 
 
-def connect(address: Address, wanted_model: str, report: Report) -> "ServerBackend":
+def connect(address: Address, wanted_model: str, report: Report, *, withholds_key: bool = False) -> "ServerBackend":
     """Each job asks the server for its models, but what a model can do is found out only once."""
 
     def on_step() -> None:
         report(Progress("load", f"Asking {address.place} what it can do"))
 
-    client = _client_for(address, key_for(address))
+    client = _client_for(address, key_for(address, withholds_key=withholds_key))
     backend = _backend_for(client, choose_model(client, wanted_model, on_step))
     backend.get_to_know(on_step)
     return backend

@@ -71,7 +71,7 @@ class ModelSet:
 
     def origin(self, video: Path) -> Origin:
         return msgspec.structs.replace(
-            Origin(**asdict(self.settings)),
+            Origin(**{name: value for name, value in asdict(self.settings).items() if name != "withholds_key"}),
             utterance_model=self._row.name,
             utterance_model_title=self._row.title,
             title=self._row.title if isinstance(self.model, OwnFunction) else None,  # No preset bears on a function.
@@ -121,7 +121,10 @@ class ModelSet:
             self.warn(f"The names {', '.join(unclear)} were not used. Say who is who, as in {example}.")
 
     def _connect(self) -> None:
-        backend = server.connect(parse_address(self.settings.server), self.settings.utterance_model, self._report)
+        settings = self.settings
+        backend = server.connect(
+            parse_address(settings.server), settings.utterance_model, self._report, withholds_key=settings.withholds_key
+        )
         self.model = backend
         self._row = ModelRow(name=backend.model, kind="utterance", title=title_of(backend.model))
         self._fetch(observer_models())

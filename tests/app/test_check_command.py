@@ -7,7 +7,9 @@ from checked import checked, evidence_for
 import commentary_studio
 from commentary_studio import Notes, Track, Video
 from commentary_studio.app.cli import check as command
-from commentary_studio.app.cli.results import Results
+from commentary_studio.app.cli.results import Destination, Results
+from commentary_studio.core.base.guard import Guard
+from commentary_studio.core.domain.doubts import THRESHOLD_SETTING
 from commentary_studio.core.domain.evidence import evidence_of
 from commentary_studio.core.domain.library_edits import add_videos
 from commentary_studio.core.media.videos import describe_video
@@ -99,6 +101,22 @@ def test_bad_input_fails_before_torch_loads(lines, sample, tmp_path, monkeypatch
 
 
 def test_generate_counts_the_doubtful_lines(tmp_path, capsys):
+    destination = Destination(
+        output=tmp_path / "out.srt", project=None, format_name=None, redo_finished=False, guard=Guard()
+    )
     for confidence in (0.9, 0.1):
-        Results(None, None).keep(Video("v"), Track("A", (checked(0, "one", confidence),)), tmp_path / "out.srt")
+        Results(None, destination).keep(Video("v"), Track("A", (checked(0, "one", confidence),)), tmp_path / "out.srt")
         assert ("The line is doubtful." in capsys.readouterr().err) == (confidence < 0.5)
+
+
+def test_a_project_is_checked_and_scored_by_its_own_threshold(tmp_path, sample, lines, jobs, capsys):
+    project = tmp_path / "strict.commentary"
+    commentary_studio.add(project, sample, Track("A", (checked(0, "A car.", 0.9),), kind="generated"))
+    with Project(project) as opened:
+        opened.store_setting(THRESHOLD_SETTING, 0.95)
+    command.check(project)
+    printed = capsys.readouterr()
+    assert ("0.90 doubtful" in printed.out, printed.err) == (True, "The line is doubtful.\n")
+    assert commentary_studio.evaluate(project, metrics=["supported"]) == {"supported": 0}
+    command.check(lines, str(sample))
+    assert capsys.readouterr().err == "1 of 2 lines is doubtful.\n"

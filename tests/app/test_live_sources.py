@@ -16,6 +16,7 @@ from commentary_studio.core.live.sources import stream_at
 from commentary_studio.core.media.reader import probe
 from commentary_studio.core.media.videos import describe_video
 from commentary_studio.core.project.project import Project
+from support import track_of
 
 PATIENCE = 120_000
 
@@ -51,7 +52,8 @@ def test_ctrl_c_finishes_the_recording_and_writes_its_track(tmp_path, home, samp
     assert command.returncode == 0 and "hush" not in said and "Traceback" not in said
     [video] = commentary_studio.read(tmp_path / "live.commentary")
     assert (video.path, video.fingerprint) == (str(recording), describe_video(recording).fingerprint)
-    assert video.tracks[0].utterances[0].text in (tmp_path / "live.json").read_text()
+    [track] = video.tracks
+    assert "unfinished" not in track.name and track.utterances[0].text in (tmp_path / "live.json").read_text()
     assert files_with_the_secret(tmp_path) == []
 
 
@@ -116,3 +118,21 @@ def test_the_window_shows_a_stream_and_keeps_it_as_an_ordinary_video(launch, qtb
     with Project(app.session.project.path) as project:
         assert project.contents.videos[1].fingerprint == describe_video(tmp_path / "last.mkv").fingerprint
     assert files_with_the_secret(tmp_path) == []
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("source", ["stream", "file"])
+def test_a_killed_command_keeps_its_lines_and_never_shows_its_address(tmp_path, sample, scripted, source):
+    port = free_port()
+    commentary_studio.write(track_of((0, 900, "Earlier.")), output := tmp_path / "live.srt")
+    results = ["-o", output, "--project", project := tmp_path / "live.commentary"]
+    given = "-" if source == "stream" else sample
+    arguments = ["generate", "--live", given, "--silent", "--utterance-model", SCRIPTED_MODEL, *results]
+    start = partial(subprocess.Popen, stdin=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+    with serving(sample, port, "-re", "-stream_loop", -1), start(own_command(*map(str, arguments))) as command:
+        print(secret_url(port), file=command.stdin, flush=True)
+        told = next(row for row in command.stderr if "(delay" in row)
+        command.kill()
+    for kept in (project, tmp_path / "live.partial.srt"):
+        assert commentary_studio.read(kept)[0].tracks[0].utterances[0].text in told
+    assert "Earlier." in output.read_text() and files_with_the_secret(tmp_path) == []

@@ -97,7 +97,7 @@ def test_a_generated_track_is_inspected_rerun_and_remade(
     app.generating.start(replace(scripted, seed=4))
     qtbot.waitUntil(lambda: not app.jobs.busy, timeout=PATIENCE)
     track = app.session.track
-    facts = LineSources(track, track.utterances[1], app.playback.reader).facts
+    facts = LineSources(track, track.utterances[1], app.playback.reader, 0.5).facts
     assert (facts["Previous line"], "Describe" in facts["Prompt"]) == (track.utterances[0].text, True)
     app.menus.actions["timing_scores"].trigger()
     assert app.timeline.layouts()[0].scores.argmax() in (6, 12, 18)

@@ -112,7 +112,17 @@ def test_the_same_flow_corrects_a_generated_track(app):
 def test_an_assignment_goes_out_and_comes_back(launch, qtbot, project, tmp_path, answer, monkeypatch):
     app = launch(project)
     monkeypatch.setattr(Dialogs, "new_folder", lambda *arguments: tmp_path / "For Ben")
-    answer(lambda dialog: dialog.with_takes.setChecked(True))
+
+    def fill(dialog):
+        assert (dialog.example.currentData(), dialog.with_takes.isChecked(), dialog.with_names.isChecked()) == (
+            "",
+            False,
+            False,
+        )
+        dialog.with_takes.setChecked(True)
+        dialog.example.setCurrentIndex(dialog.example.count() - 1)
+
+    answer(fill)
     app.menus.actions["assign"].trigger()
     qtbot.waitUntil(lambda: not app.jobs.busy)
     app.files.open_paths([(tmp_path / "For Ben").rename(tmp_path / "moved")])

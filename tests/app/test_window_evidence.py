@@ -104,7 +104,7 @@ def test_the_panel_follows_the_selection_and_a_frame_seeks(doubted, qtbot):
     QTest.mouseClick(frames.viewport(), Qt.MouseButton.LeftButton, pos=frames.visualItemRect(frames.item(0)).center())
     assert doubted.playback.position_ms == 3500
     assert [frames.box_at(time_ms) for time_ms in (3500, 5500)] == [None, (0, 0, 0.3, 0.3)]
-    facts = LineSources(doubted.session.track, doubted.session.line, doubted.playback.reader).facts
+    facts = LineSources(doubted.session.track, doubted.session.line, doubted.playback.reader, 0.5).facts
     assert doubted.menus.actions["inspect"].isEnabled()
     assert "falls: 90% (body pose)" in facts["Claims"]
     press("F4")
@@ -163,7 +163,7 @@ def test_damaged_evidence_harms_nothing(open_lines, tmp_path):
     for line in track.utterances:
         app.session.select(track.id, [line.id])
         app.window.grab()
-        LineSources(track, line, app.playback.reader)
+        LineSources(track, line, app.playback.reader, 0.5)
     commentary_studio.write(track, tmp_path / "out.csv")
     assert (len(app.session.doubts(track)), app.banner.notices) == (1, [])
     assert app.window.width() <= 1440

@@ -118,8 +118,8 @@ def test_the_queue_runs_across_videos_with_the_most_doubtful_first():
     others = [checked(0, "bad", 0.4), Utterance(3000, 4000, "unchecked")]
     videos = [Video(str(len(own)), (Track("m", tuple(own), kind="generated"),)) for own in (lines, others)]
     texts = {line.id: line.text for line in (*lines, *others)}
-    assert [texts[own.line_id] for own in queue_of(videos, QueueState())] == ["worst", "bad", "unchecked", "sure"]
-    assert texts[queue_of(videos, QueueState(skipped=[lines[2].id]))[-1].line_id] == "worst"
+    assert [texts[own.line_id] for own in queue_of(videos, QueueState(), 0.5)] == ["worst", "bad", "unchecked", "sure"]
+    assert texts[queue_of(videos, QueueState(skipped=[lines[2].id]), 0.5)[-1].line_id] == "worst"
 
 
 def test_verdicts_move_the_threshold_between_false_and_true_lines():

@@ -10,6 +10,7 @@ from itertools import groupby, pairwise
 
 import av
 import numpy as np
+import psutil
 import pytest
 from streams import QUICK_H264, frame_times_ms, free_port, frozen, rtsp_camera, sending, serving, until
 
@@ -249,18 +250,69 @@ def test_a_playlist_cannot_name_a_local_file_and_a_page_is_no_video(clock, path,
     assert not path.exists()
 
 
-def test_https_needs_a_trusted_certificate(clock, path, tmp_path, monkeypatch):
-    key, certificate = tmp_path / "key.pem", tmp_path / "certificate.pem"
-    subject = ["-subj", "/CN=127.0.0.1", "-addext", "subjectAltName=IP:127.0.0.1"]
+def certified(folder, name):
+    """A server's side of TLS for this computer, and the file of its certificate, which nobody has signed."""
+    key, certificate = folder / f"{name}.key", folder / f"{name}.pem"
+    subject = ["-subj", f"/CN={name}", "-addext", "subjectAltName=IP:127.0.0.1"]
     files = ["-keyout", key, "-out", certificate]
     subprocess.run(["openssl", "req", "-x509", "-nodes", *subject, *files], check=True, capture_output=True)
     tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     tls.load_cert_chain(certificate, key)
-    ffmpeg("-i", clock, "-c", "copy", tmp_path / "clock.ts")
+    return tls, str(certificate)
+
+
+@pytest.mark.parametrize("name", ["clock.ts", "list.m3u8"])
+def test_https_needs_a_trusted_certificate(clock, path, tmp_path, monkeypatch, name):
+    tls, certificate = certified(tmp_path, "ours")
+    ffmpeg("-i", clock, "-c", "copy", tmp_path / name)
     with web_server(tmp_path, tls) as address:
-        assert "certificate" in finished(f"{address}/clock.ts", path, 200).failure
-        monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
-        assert not finished(f"{address}/clock.ts", path, 200).failure
+        assert "certificate" in finished(f"{address}/{name}", path, 200).failure
+        monkeypatch.setenv("SSL_CERT_FILE", certificate)
+        assert not finished(f"{address}/{name}", path, 200).failure
+
+
+@pytest.mark.parametrize("kind", ["encrypted", "fmp4", "master"])
+def test_each_kind_of_playlist_plays_over_https(clock, path, tmp_path, monkeypatch, kind):
+    tls, certificate = certified(tmp_path, "ours")
+    monkeypatch.setenv("SSL_CERT_FILE", certificate)
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "key").write_bytes(b"sixteen letters!")
+    (tmp_path / "key.txt").write_text("key\nkey\n")
+    options = {
+        "encrypted": ("-hls_key_info_file", "key.txt"),
+        "fmp4": ("-hls_segment_type", "fmp4"),
+        "master": ("-master_pl_name", "all.m3u8", "-b:v", "100k"),
+    }
+    ffmpeg("-i", clock, "-t", 1, "-c", "copy", "-hls_time", 0.5, *options[kind], "list.m3u8")
+    with web_server(tmp_path, tls) as address:
+        capture = finished(f"{address}/{'all' if kind == 'master' else 'list'}.m3u8?token=a", path)
+    assert (capture.failure, capture.loss) == ("", "")
+    assert probe(path).duration_ms == pytest.approx(1000, abs=150)
+
+
+def test_a_segment_needs_a_trusted_certificate_too_whatever_the_playlist_is_called(clock, path, tmp_path, monkeypatch):
+    (ours, certificate), (theirs, _) = certified(tmp_path, "ours"), certified(tmp_path, "theirs")
+    monkeypatch.setenv("SSL_CERT_FILE", certificate)
+    monkeypatch.setitem(SimpleHTTPRequestHandler.extensions_map, ".live", "application/vnd.apple.mpegurl")
+    with web_server(tmp_path, ours) as trusted, web_server(tmp_path, theirs) as untrusted:
+        failures = []
+        for address in (untrusted, trusted):
+            ffmpeg("-i", clock, "-c", "copy", "-hls_base_url", f"{address}/", "-f", "hls", tmp_path / "now.live")
+            failures.append(finished(f"{trusted}/now.live", path, 200).failure)
+    assert ("certificate" in failures[0], failures[1]) == (True, "")
+
+
+def test_the_address_of_an_srt_stream_is_in_no_programs_arguments(clock, path):
+    if b"srt" not in ffmpeg("-protocols").split():
+        pytest.skip("this ffmpeg has no SRT")
+    address = f"srt://127.0.0.1:{(port := free_port())}?passphrase=it's-hush-hush"
+    with (
+        sending("-re", "-i", clock, "-c", "copy", "-f", "mpegts", f"{address}&mode=listener", port=port) as server,
+        capture_of(address, path) as capture,
+    ):
+        until(lambda: capture.frames or capture.failure)
+        children = [own.cmdline() for own in psutil.Process().children() if own.pid != server.pid]
+        assert not capture.failure and "hush" not in str(children)
 
 
 def test_a_turned_picture_is_recorded_upright(path, tmp_path):

@@ -32,20 +32,23 @@ def lines_of(project, video=0):
 
 def test_a_doubt_lasts_until_the_line_is_judged_reworded_or_moved():
     line = checked(1000, "He holds a blender.", 0.499)
-    assert verdict(line) == "Doubtful: 49% confidence"
-    assert is_doubtful(replace(line, start_ms=1500, text="He holds\na blender."))
-    assert not is_doubtful(checked(1000, "He sits.", 0.5))
+    assert verdict(line, 0.5) == "Doubtful: 49% confidence"
+    assert is_doubtful(replace(line, start_ms=1500, text="He holds\na blender."), 0.5)
+    assert not is_doubtful(checked(1000, "He sits.", 0.5), 0.5)
     for change in ({"review": "accepted"}, {"review": "rejected"}, {"text": "He drinks."}, {"end_ms": 9000}):
-        assert not is_doubtful(replace(line, **change))
+        assert not is_doubtful(replace(line, **change), 0.5)
 
 
 def test_an_approval_from_before_the_check_does_not_answer_it(project):
     project.apply(accept(project.contents, lines_of(project)))
     line = lines_of(project)[1]
     project.apply(take_checked(project.contents, [as_checked(line, evidence_for(line, 0.1))]))
-    assert [(line.review, is_doubtful(line)) for line in lines_of(project)] == [("accepted", False), ("accepted", True)]
+    assert [(line.review, is_doubtful(line, 0.5)) for line in lines_of(project)] == [
+        ("accepted", False),
+        ("accepted", True),
+    ]
     project.apply(accept(project.contents, lines_of(project)))
-    assert verdict(lines_of(project)[1]) == "10% confidence, but accepted by a person"
+    assert verdict(lines_of(project)[1], 0.5) == "10% confidence, but accepted by a person"
 
 
 @pytest.mark.parametrize(
@@ -89,7 +92,7 @@ def test_a_check_is_no_rival_to_another_annotators_correction(project, tmp_path)
 @pytest.mark.parametrize("stored", DAMAGED)
 def test_damaged_evidence_counts_as_none(stored):
     line = Utterance(1000, 3000, "one", details={"evidence": stored})
-    assert (evidence_of(line), is_doubtful(line)) == (None, False)
+    assert (evidence_of(line), is_doubtful(line, 0.5)) == (None, False)
 
 
 @pytest.mark.parametrize(("suffix", "delimiter"), [(".csv", ","), (".tsv", "\t")])

@@ -1,3 +1,4 @@
+import random
 import shutil
 import socket
 import threading
@@ -122,7 +123,29 @@ def test_a_model_in_xet_storage_is_counted_once_and_can_be_cancelled(tmp_path, m
         model_folder(made_up("model"), events.append)
     total = sum(file.stat().st_size for file in folder.iterdir())
     assert [event.done for event in events].count(total) == 1
-    assert constants.HF_HUB_DISABLE_XET is False
+
+
+@pytest.mark.parametrize("is_damaged", [False, True])
+def test_a_broken_download_goes_on_from_where_it_stopped(tmp_path, is_damaged):
+    def cancel(event):
+        if event.done > 600_000:
+            raise Cancelled
+
+    (folder := tmp_path / "served").mkdir()
+    (folder / "weights.onnx").write_bytes(content := random.Random(0).randbytes(1_000_000))
+    row = made_up("model", files=("weights.onnx",))
+    with serving(folder, "a" * 40, ranges=(ranges := [])):
+        with pytest.raises(Cancelled):
+            model_folder(row, cancel)
+        assert installed_folder(row) is None
+        [partial] = (tmp_path / "hub").rglob("*.part")
+        kept = partial.stat().st_size
+        if is_damaged:
+            partial.write_bytes(bytes(kept))
+        events = []
+        assert (model_folder(row, events.append) / "weights.onnx").read_bytes() == content
+    assert kept > 500_000 and ranges == [0, kept, 0][: 2 + is_damaged]
+    assert (events[1].done, events[-1].done, partial.exists()) == (kept, len(content), False)
 
 
 @pytest.mark.parametrize("files", [(), ("config.json",)])

@@ -1,3 +1,6 @@
+import re
+
+import av
 import numpy as np
 import pytest
 
@@ -7,6 +10,7 @@ from commentary_studio.app.cli.speak import speak
 from commentary_studio.core.export.job import Export
 from commentary_studio.core.export.writing import write_export
 from commentary_studio.core.jobs.messages import Cancelled, Progress
+from commentary_studio.core.media.reader import probe
 from commentary_studio.core.tts.speaker import Speaker
 from support import (
     clock_video,
@@ -94,7 +98,7 @@ def test_subtitles_follow_speech_that_runs_late_and_a_held_picture_waits_for_it(
 
 def test_a_cancelled_export_leaves_the_old_file_and_nothing_else(video, tmp_path):
     (folder := tmp_path / "out").mkdir()
-    (output := folder / "a.mp4").write_text("old")
+    (output := folder / "a.mp4").write_bytes(old := video.read_bytes())
 
     def cancel_halfway(event):
         if isinstance(event, Progress) and event.stage == "store" and event.done > 3:
@@ -104,7 +108,7 @@ def test_a_cancelled_export_leaves_the_old_file_and_nothing_else(video, tmp_path
     with pytest.raises(Cancelled):
         write_export(Export(TRACK, output, video), speaker, cancel_halfway)
     speaker.close()
-    assert [(file.name, file.read_text()) for file in folder.iterdir()] == [("a.mp4", "old")]
+    assert [(file.name, file.read_bytes()) for file in folder.iterdir()] == [("a.mp4", old)]
 
 
 def test_the_chosen_sound_stream_is_mixed_and_the_others_are_kept(video, tmp_path):
@@ -180,3 +184,97 @@ def test_sound_that_outlasts_the_picture_is_kept_and_tracks_name_their_language(
     _, own, mix, subtitles = streams_of(exported.path)
     assert [stream["tags"]["language"] for stream in (own, mix, subtitles)] == ["fra", "deu", "deu"]
     assert float(mix["duration"]) == pytest.approx(5, abs=0.1)
+
+
+@pytest.fixture
+def film(video, tmp_path):
+    """It has two subtitle tracks, a font and two chapters."""
+    commentary_studio.write(track_of((500, 1500, "Grüß dich."), (5000, 6000, "Zwei\nZeilen")), tmp_path / "de.srt")
+    chapter = "[CHAPTER]\nTIMEBASE=1/1000\nSTART={}\nEND={}\ntitle={}\n"
+    chapters = chapter.format(0, 3000, "Début") + chapter.format(3000, 7000, "End")
+    (tmp_path / "chapters.txt").write_text(f";FFMETADATA1\n{chapters}", "utf-8")
+    inputs = "-i", video, "-i", tmp_path / "de.srt", "-i", tmp_path / "chapters.txt"
+    maps = "-map", 0, "-map", 1, "-map", 1, "-map_chapters", 2, "-c", "copy", "-c:s:1", "ass", "-c:a", "flac"
+    labels = "-metadata:s:s:0", "language=deu", "-metadata:s:s:1", "title=Signs", "-disposition:s:1", "forced"
+    font = "-attach", tmp_path / "de.srt", "-metadata:s:t", "mimetype=font/ttf"
+    ffmpeg(*inputs, *maps, *labels, *font, tmp_path / "film.mkv")
+    return tmp_path / "film.mkv"
+
+
+def source_subtitles_in(path, number):
+    ffmpeg("-i", path, "-map", f"s:{number}", "-copyts", text := path.with_name("taken.srt"))
+    return [
+        (round(start, -2), round(end, -2), own) for start, end, own in cues(commentary_studio.read(text)[0].tracks[0])
+    ]
+
+
+def chapters_in(path):
+    with av.open(path) as container:
+        return [(round(own["start"] * own["time_base"], 1), own["metadata"]["title"]) for own in container.chapters()]
+
+
+@pytest.mark.parametrize("suffix", [".mkv", ".mp4", ".mov", ".webm"])
+def test_the_sources_subtitles_and_chapters_are_kept(film, tmp_path, suffix):
+    export(TRACK, output := tmp_path / f"out{suffix}", film, sound="original")
+    subtitles = [stream for stream in streams_of(output) if stream["codec_type"] == "subtitle"]
+    assert subtitles[1]["tags"]["language"] == "deu" or suffix == ".mov"  # FFmpeg knows few of its codes.
+    assert "Signs" in subtitles[2]["tags"].values()
+    for number in (1, 2):
+        assert source_subtitles_in(output, number) == [(500, 1500, "Grüß dich."), (5000, 6000, "Zwei\nZeilen")]
+    assert chapters_in(output) == [(0, "Début"), (3, "End")]
+    if suffix == ".mkv":
+        assert [stream["codec_name"] for stream in subtitles] == ["subrip", "subrip", "ass"]
+        assert (subtitles[2]["disposition"]["forced"], streams_of(output)[-1]["codec_type"]) == (1, "attachment")
+
+
+def test_they_follow_a_range_and_come_through_an_mp4(film, tmp_path):
+    export(TRACK, middle := tmp_path / "middle.mp4", film, sound="original", soft_subtitles=False)
+    export(TRACK, output := tmp_path / "out.mkv", middle, span=(2000, 5500), sound="original", soft_subtitles=False)
+    assert source_subtitles_in(output, 0) == [(3000, 3500, "Zwei\nZeilen")]
+    assert chapters_in(output) == [(0, "Début"), (1, "End")]
+
+
+def test_they_wait_while_the_picture_is_held(film, tmp_path):
+    track = track_of((2000, 2500, LONG), (2600, 4000, "Down."))
+    exported, _ = export(track, output := tmp_path / "out.mkv", film, pause_video=True, soft_subtitles=False)
+    held_ms = exported.length_ms - 7000
+    assert [start for start, *_ in source_subtitles_in(output, 0)] == pytest.approx([500, 5000 + held_ms], abs=60)
+    assert chapters_in(output)[1][0] == pytest.approx(3 + held_ms / 1000, abs=0.1)
+
+
+@pytest.mark.parametrize(
+    ("name", "lines", "settings", "notice"),
+    [
+        ("a.mp4", [(300_500, 302_000, "A red car.")], {}, "at 05:00.5 starts after the video has ended"),
+        ("a.wav", [(1000, 2000, "Up."), (999 * 3_600_000, 999 * 3_600_000 + 900, "No.")], {}, "999:00:00.0 starts"),
+        ("a.mkv", [(1000, 2000, "Up."), (300_500, 302_000, "No.")], {"pause_video": True}, "left out"),
+        ("a.flac", [(1000, 999 * 3_600_000, "Up.")], {}, "^$"),
+        ("a.mkv", [(6000, 12_000, LONG)], {}, "cut off where the video ends"),
+    ],
+)
+def test_a_late_line_never_stretches_the_export(video, tmp_path, name, lines, settings, notice):
+    exported, said = export(track_of(*lines), tmp_path / name, video, **settings)
+    assert re.search(notice, said) and exported.length_ms == 7000
+    with av.open(tmp_path / name) as container:
+        assert container.duration / 1e6 == pytest.approx(7, abs=0.1)
+
+
+def test_with_no_video_a_mistyped_hour_is_not_written_out_as_silence(tmp_path):
+    with pytest.raises(StudioError, match=r"999:00:00\.0 comes after more than 6 hours"):
+        export(track_of((999 * 3_600_000, 999 * 3_600_000 + 900, "No.")), tmp_path / "a.flac")
+
+
+def test_times_that_count_from_an_hour_are_refused_until_the_offset_is_given(video, tmp_path):
+    commentary_studio.write(track_of((3_601_000, 3_603_000, "The ball is thrown.")), lines := tmp_path / "resolve.srt")
+    with pytest.raises(StudioError, match="--offset 01:00:00"):
+        speak(lines, tmp_path / "a.mp4", str(video), sound="original")
+    speak(lines, tmp_path / "a.mp4", str(video), sound="original", offset="01:00:00")
+    assert subtitles_in(tmp_path / "a.mp4") == [(1000, 3000, "The ball is thrown.")]
+
+
+def test_a_title_that_is_not_unicode_opens_and_is_exported(video, tmp_path):
+    ffmpeg("-i", video, "-c", "copy", "-metadata:s:a", "title=cafX", odd := tmp_path / "odd.mkv")
+    odd.write_bytes(odd.read_bytes().replace(b"cafX", b"caf\xe9"))
+    assert probe(odd).sound_streams == ("caf\ufffd, mono",)
+    export(TRACK, tmp_path / "out.mkv", odd, sound="original")
+    assert streams_of(tmp_path / "out.mkv")[1]["tags"]["title"] == "caf\ufffd"

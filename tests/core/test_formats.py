@@ -1,5 +1,7 @@
 import csv
 import json
+import re
+from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -72,7 +74,8 @@ def test_what_is_written_reads_back(tmp_path, name, track):
 @pytest.mark.parametrize("suffix", ["srt", "vtt", "eaf", "csv", "json"])
 @given(cut=st.integers(0, 900), length=st.integers(0, 9), noise=st.binary(max_size=3))
 def test_damage_is_read_or_refused_but_never_crashes(tmp_path, suffix, cut, length, noise):
-    commentary_studio.write(track_of(*EXPECTED), path := tmp_path / f"a.{suffix}")
+    (path := tmp_path / f"a.{suffix}").unlink(missing_ok=True)
+    commentary_studio.write(track_of(*EXPECTED), path)
     whole = path.read_bytes()
     cut %= len(whole)
     try:
@@ -203,3 +206,11 @@ def test_activitynet_opens_whole():
     videos, _ = read(path := DATA / "activitynet/val_1.json")
     sentences = {key: len(entry["sentences"]) for key, entry in json.loads(path.read_text()).items()}
     assert {video.key: len(video.tracks[0].utterances) for video in videos} == sentences
+
+
+def test_an_elan_file_holds_no_absolute_path(tmp_path):
+    near, far = tmp_path / "videos/a film.mp4", Path(tmp_path.anchor, "elsewhere/someone/film.mp4")
+    for video, url in ((near, "videos/a film.mp4"), (far, "film.mp4")):
+        commentary_studio.write(Video("v", (track_of(*EXPECTED),), path=str(video)), tmp_path / "a.eaf")
+        assert re.findall('MEDIA_URL="(.*?)"', (tmp_path / "a.eaf").read_text("utf-8")) == [url, url]
+        assert commentary_studio.read(tmp_path / "a.eaf")[0].path == str(tmp_path / url)

@@ -1,6 +1,7 @@
 """Files that are easy to read wrongly without noticing. All of their content is made up."""
 
 import re
+from dataclasses import replace
 from xml.etree import ElementTree
 
 import pytest
@@ -10,6 +11,7 @@ from hypothesis import strategies as st
 import commentary_studio
 from commentary_studio import StudioError, Video
 from commentary_studio.core.base.errors import StudioWarning
+from commentary_studio.core.domain.flags import find_flags
 from commentary_studio.core.formats import read_commentary
 from commentary_studio.core.formats.decoding import reading_as
 from commentary_studio.core.tts.pronunciation import read_pronunciations
@@ -45,7 +47,12 @@ def read(tmp_path):
         ),
         ("rolling.vtt", [(500, 2490), (2500, 4490)], ["she lifts the bar", "and holds it"], "^$"),
         ("arrow.vtt", [(1000, 3000), (4000, 6000)], ["The plan:\n10:15 -> 10:45 lunch", "東京です"], "^$"),
-        ("reversed.ass", [(1000, 3000), (6000, 8000)], ["First.", "Third."], "line 7.*Backwards"),
+        (
+            "reversed.ass",
+            [(1000, 3000), (5000, 6000), (6000, 8000)],
+            ["First.", "Backwards.", "Third."],
+            "line 7.*flagged",
+        ),
     ],
 )
 def test_the_known_faulty_files(read, name, spans, texts, warning):
@@ -171,3 +178,13 @@ def test_any_name_of_a_video_is_written_as_an_address_and_read_back(tmp_path, na
     media = ElementTree.parse(tmp_path / "a.eaf").find("HEADER/MEDIA_DESCRIPTOR")
     assert not re.search(r"%(?![0-9A-F]{2})|[#\[\]]", media.get("MEDIA_URL") + media.get("RELATIVE_MEDIA_URL"))
     assert commentary_studio.read(tmp_path / "a.eaf")[0].path == str(video)
+
+
+@pytest.mark.filterwarnings("ignore:.*flagged")
+def test_a_cue_that_ends_before_it_starts_keeps_its_text_and_is_flagged_until_it_is_moved(tmp_path):
+    path = tmp_path / "a.srt"
+    path.write_text("1\n00:00:01,000 --> 00:00:02,000\nOne.\n\n2\n00:00:05,000 --> 00:00:04,000\nTwo.\n")
+    first, second = commentary_studio.read(path)[0].tracks[0].utterances
+    assert (second.start_ms, second.text) == (5000, "Two.")
+    assert find_flags([first, second]) == {second.id: "Its file gave it impossible times"}
+    assert find_flags([first, replace(second, end_ms=7000)]) == {}

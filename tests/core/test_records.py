@@ -93,7 +93,7 @@ def test_tuples_are_stored_as_the_lists_that_they_come_back_as():
 
 
 def test_an_origin_holds_every_generation_setting():
-    assert {field.name for field in fields(GenerationSettings)} <= set(Origin.__struct_fields__)
+    assert {field.name for field in fields(GenerationSettings)} - {"withholds_key"} <= set(Origin.__struct_fields__)
 
 
 @pytest.mark.parametrize(
@@ -121,7 +121,7 @@ def test_no_value_spoils_the_other_fields(record, stored, data):
 def test_any_details_can_be_read_and_edited(details):
     line = Utterance(0, 2000, "one two", details=details)
     contents = _holding(line)
-    for read in (words_of, evidence_of, is_doubtful):
+    for read in (words_of, evidence_of, lambda line: is_doubtful(line, 0.5)):
         read(line)
     contents.apply(line_edits.choose_alternative(contents, line, "three"))
     assert details_of(contents.line(line.id)).alternatives[0] == "one two"

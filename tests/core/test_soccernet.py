@@ -54,7 +54,7 @@ def test_a_high_quality_video_shifts_the_labels_and_an_export_shifts_them_back(m
     written = json.loads((tmp_path / "out.json").read_text())
     assert [(a["gameTime"], a["label"], a["position"], a["team"]) for a in written["annotations"]] == EVENTS
     assert (written["UrlLocal"], written["gameHomeTeam"], written["gameScore"]) == (f"{GAME}/", "1. FC Köln", "1 - 1")
-    with pytest.raises(StudioError, match="never changed"):
+    with pytest.raises(StudioError, match="never overwritten"):
         commentary_studio.write(halves, match / "Labels-v2.json", format="labels-v2")
 
 

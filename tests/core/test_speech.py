@@ -1,7 +1,10 @@
+import gc
 import os
 import signal
 import subprocess
 import sys
+import threading
+import time
 from contextlib import closing
 from itertools import pairwise
 
@@ -13,6 +16,7 @@ from hypothesis import strategies as st
 
 import commentary_studio
 from commentary_studio import StudioError, Utterance, Voice
+from commentary_studio.core.media.loudness import levelled_speech
 from commentary_studio.core.media.samples import RATE, at_speed
 from commentary_studio.core.tts.pronunciation import as_spoken
 from commentary_studio.core.tts.schedule import schedule
@@ -122,3 +126,42 @@ render("system", "A reporter interviews a woman.", pathlib.Path(sys.argv[1], "se
 """
     subprocess.run([sys.executable, "-c", script, tmp_path], check=True, timeout=60)
     assert (tmp_path / "second").stat().st_size == pytest.approx((tmp_path / "first").stat().st_size, rel=0.05)
+
+
+def test_changing_a_lines_speed_leaves_no_filter_graph_behind():
+    def graphs():
+        return sum(type(each) is av.filter.Graph for each in gc.get_objects())
+
+    gc.collect()
+    before = graphs()
+    gc.disable()
+    try:
+        for _ in range(5):
+            levelled_speech(at_speed(np.ones(4800, np.float32), 1.2))
+        assert graphs() == before
+    finally:
+        gc.enable()
+
+
+@pytest.mark.slow
+@pytest.mark.empty_caches
+@pytest.mark.skipif(sys.platform == "win32", reason="it needs SIGSTOP")
+def test_a_voice_that_gets_little_of_the_processor_is_waited_for():
+    def starve(process):
+        while not done.wait(0.03):
+            process.send_signal(signal.SIGSTOP)
+            done.wait(0.3)
+            process.send_signal(signal.SIGCONT)
+
+    done = threading.Event()
+    with closing(Speaker(patience_seconds=1.5)) as speaker:
+        speaker._request_pipe()
+        worker = speaker.process
+        (starver := threading.Thread(target=starve, args=[worker])).start()
+        began = time.monotonic()
+        try:
+            assert speaker.clip(Saying("one"), ignore).length_ms > 100
+        finally:
+            done.set()
+            starver.join()
+        assert speaker.process is worker and time.monotonic() - began > 2.5

@@ -15,7 +15,7 @@ from commentary_studio.core.project.project import Project
 from commentary_studio.core.project.sounds import Sounds
 from commentary_studio.core.recording import take_edits
 from commentary_studio.core.recording.microphone import Block
-from commentary_studio.core.recording.mixdown import sound_between, write_raw
+from commentary_studio.core.recording.mixdown import sound_between, write_each_raw
 from commentary_studio.core.recording.storing import store_file, store_tape
 from commentary_studio.core.recording.tape import Tape, TapeLabel, TapeWriter
 from support import cues, ignore, onsets_ms, recorded, spoken_line
@@ -69,7 +69,7 @@ def test_the_raw_sound_is_kept_to_the_sample_until_its_track_is_deleted(project,
     project.apply(take_edits.nudge(project.contents, track.id, -50))
     [line], [take] = project.contents.track(track.id).utterances, project.contents.takes(track.id)
     assert (take.start_ms, line.start_ms, line.end_ms, words_of(line)[1].start_ms) == (-50, 0, 1370, 470)
-    write_raw(project.path, take, tmp_path / "raw.flac")
+    write_each_raw(project.path, [take], tmp_path / "raw.flac", ignore)
     assert np.array_equal(soundfile.read(tmp_path / "raw.flac")[0], soundfile.read(tmp_path / "p.wav")[0])
 
     project.apply(library_edits.remove(project.contents, track.id, "Delete"))

@@ -1,19 +1,24 @@
 import csv
 import json
 import random
+import re
+import shutil
 from contextlib import suppress
+from pathlib import Path
 
 import pytest
 
 import commentary_studio
-from commentary_studio import StudioError
+from commentary_studio import Notes, StudioError
 from commentary_studio.core.domain import library_edits, line_edits
+from commentary_studio.core.domain.tags import tags_text
 from commentary_studio.core.media.videos import describe_video
 from commentary_studio.core.project.history import History
 from commentary_studio.core.project.project import Project
-from commentary_studio.core.review import edits
+from commentary_studio.core.review import edits, spelling
 from commentary_studio.core.teamwork.assignment import Assignment, rows_to_hand_out, write_assignment
 from commentary_studio.core.teamwork.merging import plan_merge
+from commentary_studio.core.tts import pronunciation
 from support import cues, heard, ignore, recorded, spoken_line, studio, track_of
 
 
@@ -140,3 +145,96 @@ def test_an_assignment_holds_no_other_commentary_and_no_path_of_ours(ours, tmp_p
     assert str(tmp_path).encode() not in (folder / "job.commentary").read_bytes()
     with pytest.raises(StudioError, match="exists already"):
         write_assignment(ours.path, rows, Assignment(), folder, ignore)
+
+
+def mark(project, index, note="", tag=""):
+    if note:
+        project.apply(edits.set_note(project.contents, lines(project)[index], note))
+    if tag:
+        project.apply(edits.toggle_tag(project.contents, [lines(project)[index]], "Beatriz", tag))
+
+
+@pytest.mark.parametrize("name", ["set.csv", "set.json"])
+def test_an_anonymised_set_names_nobody_anywhere(tmp_path, sample, name):
+    (folder := tmp_path / "Dolores/videos").mkdir(parents=True)
+    video = describe_video(Path(shutil.copy(sample, folder / "ana_take2.mp4")))
+    with Project(tmp_path / "ours.commentary", create=True) as ours:
+        recorded(ours, video, "Ana Ruiz", [spoken_line(n * 2000, f"line {n}") for n in range(2)])
+        with ours.copied_to(tmp_path / "Cyrano.commentary") as theirs:
+            retype(ours, 0, "ours")
+            retype(theirs, 0, "theirs")
+            assert merge(ours, theirs).conflicts == 1
+        mark(ours, 2, note="Ask Bea about this", tag="for Ruiz")
+        ours.apply(edits.accept(ours.contents, lines(ours)))
+    output = tmp_path / "out" / name
+    assert studio("export", ours.path, "--corrected", "-o", output).returncode == 0
+    assert studio("export", ours.path, "--corrected", "--anonymise", "--no-voices", "-o", output).returncode == 0
+    assert list(output.parent.iterdir()) == [output]
+    assert re.findall("ana|ruiz|bea|cyrano|dolores", output.read_text().lower()) == []
+    assert sum(len(track.utterances) for track in commentary_studio.read(output)[0].tracks) == 3
+
+
+def test_takes_go_out_without_names_and_corrections_come_back_to_the_notes(ours, tmp_path):
+    for index in range(3):
+        mark(ours, index, note="Ask Beatriz", tag="late")
+    [video] = ours.contents.videos
+    rows = rows_to_hand_out(ours.contents, [video.id], "", with_takes=True)
+    write_assignment(ours.path, rows, Assignment(), tmp_path / "job", ignore)
+    assert re.findall(b"Ruiz|Beatriz", (tmp_path / "job/job.commentary").read_bytes()) == []
+    with Project(tmp_path / "job/job.commentary") as theirs:
+        assert not merge(ours, theirs).edit
+        retype(theirs, 0, "theirs")
+        retype(ours, 1, "ours")
+        assert merge(ours, theirs).conflicts == 0
+        assert not merge(ours, theirs).edit
+        retype(theirs, 0, "theirs again")
+        assert merge(ours, theirs).conflicts == 0
+    assert texts(ours)[:3] == ["theirs again", "ours", "line 2 here"]
+    assert {(line.details["note"], tags_text(line)) for line in lines(ours)[:3]} == {("Ask Beatriz", "Beatriz: late")}
+    assert ours.contents.videos[0].tracks[0].name == "Ana Ruiz, round 1"
+
+
+def test_an_example_has_no_name_note_or_tag(ours, tmp_path):
+    mark(ours, 0, note="Ask Beatriz", tag="late")
+    rows = rows_to_hand_out(ours.contents, [], ours.contents.videos[0].tracks[0].id, with_takes=False)
+    write_assignment(ours.path, rows, Assignment(), tmp_path / "job", ignore)
+    assert re.findall(b"Ruiz|Beatriz", (tmp_path / "job/job.commentary").read_bytes()) == []
+
+
+@pytest.mark.parametrize("what", ["video", "track", "take", "line"])
+def test_a_merge_does_not_bring_back_what_was_deleted(ours, tmp_path, what):
+    [video] = ours.contents.videos
+    [track] = video.tracks
+    item = {"video": video, "track": track, "take": ours.contents.takes(track.id)[0], "line": track.utterances[1]}[what]
+    with ours.copied_to(tmp_path / "Ben.commentary") as ben:
+        ben.apply(library_edits.change(ben.contents, track.id, "Hide", hidden=True))
+        ours.apply(library_edits.remove(ours.contents, item.id, "Delete"))
+        merge(ours, ben)
+        assert item.id not in ours.contents
+        retype(ben, 0, "new work")
+        merge(ours, ben)
+    assert (texts(ours)[0], "line 1 here" in texts(ours)) == ("new work", what == "take")
+    assert bool(ours.contents.takes(track.id)) == (what == "line")
+
+
+def test_a_merge_does_not_bring_back_deleted_rules_names_or_tags(ours, tmp_path):
+    def set_names(project, *names):
+        project.apply(library_edits.change(project.contents, video.id, "Notes", notes=Notes(names=names)))
+
+    [video] = ours.contents.videos
+    ours.store_setting(pronunciation.SETTING, {"a": "b", "c": "d"})
+    ours.store_setting(spelling.SETTING, ["teh"])
+    set_names(ours, "Rex", "Tom")
+    mark(ours, 0, note="old", tag="late")
+    with ours.copied_to(tmp_path / "Ben.commentary") as ben:
+        ours.store_setting(pronunciation.SETTING, {"c": "d"})
+        ours.store_setting(spelling.SETTING, [])
+        set_names(ours, "Rex")
+        mark(ours, 0, note="new", tag="late")
+        ben.store_setting(spelling.SETTING, ["teh", "offside"])
+        set_names(ben, "Rex", "Tom", "Sam")
+        ben.apply(edits.accept(ben.contents, lines(ben)[:1]))
+        merge(ours, ben)
+    assert (ours.setting(pronunciation.SETTING), ours.setting(spelling.SETTING)) == ({"c": "d"}, ["offside"])
+    assert ours.contents.videos[0].notes.names == ("Rex", "Sam")
+    assert (lines(ours)[0].review, lines(ours)[0].details["note"], tags_text(lines(ours)[0])) == ("accepted", "new", "")

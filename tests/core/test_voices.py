@@ -90,3 +90,9 @@ def test_voices_are_added_from_a_folder_and_the_language_comes_first(kokoro, mon
     (folder / "af_cut.bin").write_bytes(b"short")
     with pytest.raises(StudioError, match="not a whole Kokoro voice"):
         kokoro_files.add_from(folder)
+
+
+def test_phonemes_need_no_program_of_the_systems(monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    assert [phonemes.of("Goal", language) for language in ("en-US", "en-GB")] == ["ɡˈOl.", "ɡˈQl."]
+    assert all(len(phonemes.of("gol", language)) > 3 for language in ("es", "fr", "hi", "it", "pt-BR"))

@@ -21,7 +21,7 @@ from commentary_studio.core.generation.settings import GenerationSettings
 from commentary_studio.core.runs.config import make_config
 from commentary_studio.core.tts import system
 from commentary_studio.core.worker_protocol import decode_event, encode
-from commentary_studio.models.runtime import devices
+from commentary_studio.models.runtime import cuda_support, devices
 from commentary_studio.models.runtime.cuda_support import cuda_problem
 from commentary_studio.models.runtime.weights import load_tensors, save_tensors
 from commentary_studio.models.soccer.network import AveragePool
@@ -137,7 +137,22 @@ def test_a_gpu_that_torch_cannot_see_is_explained(monkeypatch, build, advice):
     monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
     monkeypatch.setattr(torch.version, "cuda", build)
     monkeypatch.setattr("shutil.which", lambda name: name)
-    assert advice in cuda_problem()
+    monkeypatch.setattr(torch.mps, "is_available", lambda: False)
+    with pytest.warns(StudioWarning, match=advice) as warnings:
+        assert [devices.choose_device(name).type for name in ("cpu", "auto", "auto")] == ["cpu"] * 3
+    assert len(warnings) == 1
+
+
+@pytest.mark.parametrize(("driver", "is_told"), [("nouveau", True), ("nvidia", False)])
+def test_a_card_with_no_driver_is_told_of(monkeypatch, tmp_path, driver, is_told):
+    (card := tmp_path / "card").mkdir()
+    (card / "class").write_text("0x030000\n")
+    (card / "vendor").write_text("0x10de\n")
+    (card / "driver").symlink_to(tmp_path / driver)
+    monkeypatch.setattr(cuda_support, "_PCI_DEVICES", tmp_path)
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
+    monkeypatch.setattr("shutil.which", lambda name: None)
+    assert ("driver is not installed" in cuda_problem()) == is_told
 
 
 def test_no_kernels_are_fetched_from_the_hub():

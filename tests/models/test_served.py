@@ -1,14 +1,20 @@
 """Whole jobs on a server: a real llama.cpp, and a mock for faults and for what only a large model can do."""
 
+from dataclasses import replace
+
 import pytest
 from mock_server import GERMAN, error, pictures_of, text_of
 
 import commentary_studio
 from benchmarks.llama_server import is_set_up, llama_server
 from commentary_studio import Notes, StudioError
+from commentary_studio.app.cli.speak import speak
 from commentary_studio.core.domain.evidence import evidence_of
-from commentary_studio.core.servers.address import KEY_VARIABLE
-from support import DATA, SMALL_MODEL, cues, needs_data, studio
+from commentary_studio.core.runs.model_choice import settings_for_rewording
+from commentary_studio.core.servers.address import KEY_VARIABLE, Address, parse_address
+from commentary_studio.core.servers.known import allow_frames, remember_model
+from commentary_studio.models.pipeline.model_set import ModelSet
+from support import DATA, SMALL_MODEL, cues, ignore, needs_data, studio, track_of
 
 needs_llama = pytest.mark.skipif(not is_set_up("conda", SMALL_MODEL), reason="run scripts/get_llama_cpp first")
 CAR = [(0, 5000)]
@@ -133,3 +139,29 @@ def test_finished_lines_outlast_the_server_and_the_key_reaches_no_file(server, s
     assert cues(commentary_studio.read(tmp_path / "lines.json")[0].tracks[0]) == cues(track)
     stored = b"".join(path.read_bytes() for path in tmp_path.rglob("*") if path.is_file())
     assert server.key.encode() not in stored + result.stderr.encode()
+
+
+def test_the_key_goes_to_a_tracks_server_only_if_the_user_named_it_or_set_it_up(server, scripted, monkeypatch):
+    def keys_sent(usual):
+        server.keys_given.clear()
+        ModelSet(settings_for_rewording(track, usual), Notes(), ignore)
+        return server.keys_given
+
+    monkeypatch.setenv(KEY_VARIABLE, "secret")
+    track = track_of(origin={"utterance_model": "large", "server": server.url, "withholds_key": False})
+    assert keys_sent(scripted) == keys_sent(replace(scripted, server="http://localhost:9/v1")) == {""}
+    allow_frames(parse_address(server.url))
+    assert keys_sent(scripted) == {""}
+    assert keys_sent(replace(scripted, server=server.url)) == {"secret"}
+    remember_model(parse_address(server.url), "large")
+    assert keys_sent(scripted) == {"secret"}
+
+
+def test_fitting_sends_nothing_to_another_computer_that_only_the_track_names(server, tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr(Address, "is_this_computer", False)  # The mock on loopback plays that part.
+    lines = (0, 1500, "A very long line that nobody could ever say in so short a time as this."), (1600, 2900, "Next.")
+    commentary_studio.write(
+        track_of(*lines, origin={"utterance_model": "large", "server": server.url}), tmp_path / "a.json"
+    )
+    speak(tmp_path / "a.json", tmp_path / "a.wav", fit=True)
+    assert (server.keys_given, "give --server" in capsys.readouterr().err) == (set(), True)

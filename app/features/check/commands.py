@@ -56,7 +56,7 @@ class _CheckTask(ModelTask):
         if interruption:
             sentences.append(f"The check {interruption} after {len(self._found):,} of {counted(self._total, 'line')}.")
         if lines:
-            sentences.append(doubt_summary(lines))
+            sentences.append(doubt_summary(lines, self._session.threshold))
         if changed := len(self._found) - len(lines):
             sentences.append(f"It skipped {counted(changed, 'line')} that changed meanwhile.")
         self._jobs.finish(self._job.job_id, " ".join(sentences))

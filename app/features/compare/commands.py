@@ -121,7 +121,9 @@ class CompareCommands(Commands):
 
     def inspect(self) -> None:
         show(
-            self.dialogs.parent, "Where this line came from", LineSources(self._track, self._line, self.playback.reader)
+            self.dialogs.parent,
+            "Where this line came from",
+            LineSources(self._track, self._line, self.playback.reader, self.session.threshold),
         )
 
     def copy_command(self) -> None:
@@ -137,5 +139,5 @@ class CompareCommands(Commands):
         comparison = with_current_marks(comparison, panel.videos, panel.current)
         tallies = panel.tallies
         if target := self.dialogs.file_to_write("Export the comparison", "Comparison", _REPORT_KINDS):
-            work = partial(write_report, comparison, tallies, target.path)
+            work = partial(write_report, comparison, tallies, target.path, guard=self.session.guard())
             self.jobs.run_in_background("Writing the report", work, lambda _: f"Exported {target.path}")

@@ -22,14 +22,14 @@ _MOST_CLAIMS = 50  # An imported file may hold any number.
 
 
 class LineSources(QScrollArea):
-    def __init__(self, track: Track, line: Utterance, reader: VideoReader | None) -> None:
+    def __init__(self, track: Track, line: Utterance, reader: VideoReader | None, threshold: float) -> None:
         super().__init__(widgetResizable=True)
         evidence = evidence_of(line)
         findings = evidence.findings[:_MOST_CLAIMS] if evidence else ()
         details = details_of(line)
         self.facts = {
             "Line": line.text,
-            "Check": verdict(line) if evidence else "",
+            "Check": verdict(line, threshold) if evidence else "",
             "Claims": "\n".join(map(describe_finding, findings)),
             "Model": origin_of(track).utterance_model_title,
             **_generation_facts(details),

@@ -1,6 +1,7 @@
 """Which tracks are compared, and keeping the comparison up to date without holding the window up."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -24,7 +25,6 @@ from commentary_studio.app.widgets.building import (
     widget_with,
 )
 from commentary_studio.core.domain.commentary import Utterance, Video
-from commentary_studio.core.domain.doubts import threshold
 from commentary_studio.core.domain.evidence import claimed_confidence
 from commentary_studio.core.evaluation.comparing import votes
 from commentary_studio.core.evaluation.comparing.comparison import (
@@ -168,12 +168,13 @@ class ComparePanel(QWidget):
             return
         if self.comparison is None:
             self._message.setText("Scoring…")
+        settings = replace(self.settings, threshold=self._session.threshold)
         for work, subject, scored, show in (
             (compare_tracks, videos, videos, self._show_comparison),
             (matrices_for, self._session.video, [self._session.video], self._show_matrices),
         ):
-            key = list(map(self._fingerprints.of, scored)), names, reference, self.settings, threshold.value
-            self._compute(work, (subject, names, reference, self.settings), key, show)
+            key = list(map(self._fingerprints.of, scored)), names, reference, settings
+            self._compute(work, (subject, names, reference, settings), key, show)
 
     def _compute(
         self, work: Callable[..., Any], arguments: tuple[object, ...], key: object, show: Callable[[Any], None]

@@ -156,7 +156,7 @@ class LineEditor(QWidget):
         self.status.show_line(track, line)
         # The verdict comes and goes with the track and not with the line, so that the table above keeps its height.
         self.verdict.setVisible(track is not None and _has_evidence(track))
-        self.verdict.show_line(line)
+        self.verdict.show_line(line, self._session.threshold)
 
     def _show_text(self, line: Utterance | None) -> None:
         text = self.unsaved.get(line.id, line.text) if line else ""

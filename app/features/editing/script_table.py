@@ -39,6 +39,7 @@ class _Lines(QAbstractTableModel):
         self.lines: tuple[Utterance, ...] = ()
         self.flags_by_id: dict[str, str] = {}
         self.doubts: dict[str, float] = {}
+        self.threshold = 0.0
         self.of_actions: Video | None = None  # Set while the lines are that video's actions.
         self.playing_row = -1  # No line is under the playhead.
 
@@ -67,7 +68,7 @@ class _Lines(QAbstractTableModel):
     def _tip(self, line: Utterance) -> str:
         parts = [line.text, note_of(line), self.flags_by_id.get(line.id)]
         if details_of(line).evidence is not None:
-            parts.append(verdict(line))
+            parts.append(verdict(line, self.threshold))
         return plain_tip("\n".join(filter(None, parts)))
 
     def _doubt_data(self, line: Utterance, role: int) -> object:
@@ -78,7 +79,7 @@ class _Lines(QAbstractTableModel):
             case _Role.DisplayRole:
                 return percent(self.doubts[line.id])
             case _Role.AccessibleTextRole:
-                return verdict(line)
+                return verdict(line, self.threshold)
             case _Role.DecorationRole:
                 return icon(DOUBT_ICON, colours().doubt)
             case _Role.ForegroundRole:
@@ -179,6 +180,7 @@ class ScriptTable(QTableView):
         self._model.of_actions = self._session.video if is_actions else None
         track = self._session.track
         self._syncing = True
+        self._model.threshold = self._session.threshold
         self._model.doubts = self._session.doubts(track) if track else {}
         self.setColumnHidden(_DOUBT, not self._model.doubts)
         self._model.show(self._session.listed, self._session.flags(track) if track else {})

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 
 from commentary_studio.app.services.commands import Commands
 from commentary_studio.app.services.dialogs import Dialogs, FileKind
-from commentary_studio.core.base.files import refuse_overwriting
 from commentary_studio.core.domain.commentary import Track, Video
 from commentary_studio.core.formats import WRITABLE, write_commentary
 from commentary_studio.core.formats.base import Format
@@ -36,8 +35,7 @@ class ExportCommands(Commands):
             videos = [video for video in self._contents.videos if self._is_of_this_match(video)]
         if not chosen.many_tracks:
             videos = [replace(video, tracks=self._counterparts(video)) for video in videos]
-        refuse_overwriting(target.path, self.session.project.path, *(video.path for video in self._contents.videos))
-        write_commentary(videos, target.path, chosen.name, self.session.notify)
+        write_commentary(videos, target.path, chosen.name, self.session.notify, self.session.guard())
         self.dialogs.remember_folder(target.path.parent)
         self.session.say(f"Exported {target.path}")
 

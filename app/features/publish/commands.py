@@ -11,7 +11,6 @@ from commentary_studio.app.services.marked_range import MarkedRange
 from commentary_studio.app.services.speech import Speech
 from commentary_studio.app.widgets.subtitle_painting import missing_font_warning, paint_subtitle
 from commentary_studio.core.base.errors import StudioError
-from commentary_studio.core.base.files import refuse_overwriting
 from commentary_studio.core.domain.commentary import commentary_of
 from commentary_studio.core.export.job import Export
 from commentary_studio.core.preferences import Preferences
@@ -47,8 +46,9 @@ class PublishCommands(Commands):
     def start(self, job: Export) -> None:
         from commentary_studio.core.export.writing import write_export  # It brings OpenCV, which starting need not.
 
-        refuse_overwriting(job.output, *(video.path for video in self._contents.videos))
         job = replace(job, pronunciations=self.session.project.setting(SETTING, {}), painter=paint_subtitle)
+        job = replace(job, guard=self.session.guard())
+        job.check()
         if job.settings.burn_in and (warning := missing_font_warning(line.text for line in job.track.utterances)):
             self.session.notify(warning)
         speaker = Speaker()

@@ -1,6 +1,6 @@
 """Importing, adjusting and exporting takes."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -14,12 +14,11 @@ from commentary_studio.core.domain.commentary import Track, Video, new_id
 from commentary_studio.core.domain.line_edits import check_unlocked
 from commentary_studio.core.domain.origin import Origin, with_origin
 from commentary_studio.core.domain.takes import Take
-from commentary_studio.core.jobs.messages import Report
 from commentary_studio.core.media.sound_reader import Sound
 from commentary_studio.core.media.suffixes import SOUND_SUFFIXES
 from commentary_studio.core.preferences import Preferences
 from commentary_studio.core.recording import storing, take_edits
-from commentary_studio.core.recording.mixdown import write_raw, write_recording
+from commentary_studio.core.recording.mixdown import write_each_raw, write_recording
 
 _RAW = "Raw takes"
 _SUFFIXES = (".wav", ".flac")
@@ -71,7 +70,8 @@ class TakeCommands(Commands):
     def export_to(self, path: Path, *, raw: bool) -> None:
         if path.suffix.lower() not in _SUFFIXES:
             raise StudioError(f"{path}: a recording is written as .wav or .flac")
-        work = partial(_write_each_raw if raw else write_recording, self.session.project.path, self.session.takes, path)
+        write = write_each_raw if raw else write_recording
+        work = partial(write, self.session.project.path, self.session.takes, path, guard=self.session.guard())
         self.jobs.run_in_background("Exporting the recording", work, lambda _: f"Exported {path}")
 
     def _add_imported(self, video: Video, track: Track, take: Take) -> str:
@@ -79,8 +79,3 @@ class TakeCommands(Commands):
         if self.preferences.recording.transcribe:
             self.transcribe(track.id)
         return "The recording is imported."
-
-
-def _write_each_raw(project: Path, takes: Sequence[Take], path: Path, report: Report) -> None:
-    for number, take in enumerate(takes, 1):
-        write_raw(project, take, path if number == 1 else path.with_stem(f"{path.stem} {number}"))

@@ -14,7 +14,7 @@ from commentary_studio.app.widgets.text_box import TextBox, is_undo_or_redo
 from commentary_studio.core.base.wording import counted
 from commentary_studio.core.domain.commentary import Utterance
 from commentary_studio.core.domain.details import details_of
-from commentary_studio.core.domain.doubts import THRESHOLD_SETTING, threshold
+from commentary_studio.core.domain.doubts import THRESHOLD_SETTING
 from commentary_studio.core.domain.edits import Edit
 from commentary_studio.core.domain.evidence_wording import verdict
 from commentary_studio.core.domain.tags import tags_text
@@ -130,9 +130,8 @@ class QueuePanel(QWidget):
             alternatives = details_of(line).alternatives
             others = counted(len(alternatives), "alternative") if alternatives else ""
             names = contents.video(place.video_id).name, contents.track(place.track_id).name
-            self.place.setText(
-                " · ".join(filter(None, (*names, verdict(line), others, tags_text(line), note_of(line))))
-            )
+            found = verdict(line, self._session.threshold)
+            self.place.setText(" · ".join(filter(None, (*names, found, others, tags_text(line), note_of(line)))))
 
     def _offer(self, text: str) -> None:
         with QSignalBlocker(self.box):
@@ -181,8 +180,8 @@ class QueuePanel(QWidget):
         if found:
             effect = f"{found.false_caught:.0%} of the false lines and {found.true_doubted:.0%} of the true ones"
             advice = f"Your {len(verdicts):,} verdicts suggest {found.threshold:.0%}, which doubts {effect}."
-        self.calibration.setText(f"A line is doubtful under {threshold.value:.0%}. {advice}")
-        self.calibrate_button.setEnabled(found is not None and found.threshold != threshold.value)
+        self.calibration.setText(f"A line is doubtful under {self._session.threshold:.0%}. {advice}")
+        self.calibrate_button.setEnabled(found is not None and found.threshold != self._session.threshold)
 
     def _use_threshold(self) -> None:
         if found := self._calibration:

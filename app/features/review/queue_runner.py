@@ -118,7 +118,7 @@ class QueueRunner(QObject):
             self._show()
 
     def _list(self) -> None:
-        self.waiting = deque(queue_of(self._session.contents.videos, self.state))
+        self.waiting = deque(queue_of(self._session.contents.videos, self.state, self._session.threshold))
         self.changed.emit()
 
     def _store(self) -> None:

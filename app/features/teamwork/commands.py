@@ -34,6 +34,7 @@ class TeamworkCommands(Commands):
             dialog.instructions.toPlainText(),
             dialog.rounds.value(),
             self._contents.parent_id(example_id) if example_id else "",
+            has_names=dialog.with_names.isChecked(),
         )
         if folder := self.dialogs.new_folder("Name the folder", "Assignment"):
             work = partial(assignment.write_assignment, self.session.project.path, rows, terms, folder)
@@ -72,7 +73,13 @@ class TeamworkCommands(Commands):
             "Export the corrected set", f"{project.stem} corrected", _CORRECTED_KINDS
         ):
             work = partial(
-                corrected_set.write_corrected_set, project, annotations, target.path, anonymise=anonymise, voices=voices
+                corrected_set.write_corrected_set,
+                project,
+                self._contents.videos,
+                annotations,
+                target.path,
+                anonymise=anonymise,
+                voices=voices,
             )
             self.jobs.run_in_background("Exporting the corrected set", work, lambda written: f"Exported {written}")
 

@@ -21,12 +21,15 @@ class AssignmentDialog(FormDialog):
         self.videos = _video_list(contents)
         self.example = _example_choice(contents)
         self.rounds = configured(QSpinBox(), minimum=1, maximum=9, value=2)
-        self.with_takes = QCheckBox("Include their &takes, for a second person to correct")
+        self.with_takes = QCheckBox("Include their &takes, with the annotators' voices, for a second person to correct")
+        self.with_names = configured(QCheckBox("Keep the annotators' &names, notes and tags on those"), enabled=False)
+        self.with_takes.toggled.connect(self.with_names.setEnabled)
         self.instructions = configured(QPlainTextEdit(usual_instructions()), tabChangesFocus=True)
         self._count = plain_label(style="faint")
         self.form.addRow("&Videos", self.videos)
         self.form.addRow("", self._count)
         self.form.addRow("", self.with_takes)
+        self.form.addRow("", self.with_names)
         self.form.addRow("&Example", self.example)
         self.form.addRow("&Rounds", self.rounds)
         self.form.addRow("&Instructions", self.instructions)
@@ -54,12 +57,11 @@ def _video_list(contents: Contents) -> QListWidget:
 
 
 def _example_choice(contents: Contents) -> QComboBox:
-    """Any track with a take can be the example. The first that is on a finished video is suggested."""
+    """Any track with a take can be the example. None is suggested, since it holds someone's voice."""
     recorded = [(video, track) for video in contents.videos for track in video.tracks if contents.takes(track.id)]
-    titles = {track.id: f"{video.name}: {track.name}" for video, track in recorded}
-    suggested = next((track.id for video, track in recorded if video_state(contents, video).finished), "")
+    titles = {track.id: f"{video.name}: {track.name}, with that voice" for video, track in recorded}
     no_example = "None" if recorded else "None: record a take to offer one"
-    box = choice({"": no_example} | titles, suggested)
+    box = choice({"": no_example} | titles)
     box.setToolTip("Its video is shown as the example, and is not one to record")
     return box
 
@@ -70,7 +72,7 @@ class CorrectedSetDialog(FormDialog):
         trusted = [is_trusted(each.track, line) for each in annotations for line in each.track.utterances]
         approved = counted(trusted.count(True), "approved line")
         about = f"{approved}. Left out as unreviewed, unintelligible or rejected: {trusted.count(False):,}."
-        self.anonymise = QCheckBox("Replace annotators' &names with numbers")
+        self.anonymise = QCheckBox("Replace annotators' &names with numbers, and leave out notes and folders")
         self.voices = configured(QCheckBox("Include their &voices, as a folder of recordings"), checked=True)
         self.form.addRow(plain_label(about, wrap=True))
         self.form.addRow(self.anonymise)

@@ -12,7 +12,7 @@ from pathlib import Path
 from PIL import Image
 
 from commentary_studio.core.base.errors import StudioError
-from commentary_studio.core.base.files import write_atomically
+from commentary_studio.core.base.guard import Guard, OutputKind
 from commentary_studio.core.base.timecodes import as_seconds, short_clock
 from commentary_studio.core.domain.commentary import Utterance
 from commentary_studio.core.domain.tags import tags_text
@@ -31,32 +31,41 @@ from commentary_studio.resources import FOLDER
 
 _TABLES = {".md": presenting.as_markdown, ".tex": presenting.as_latex}
 SUFFIXES = (".html", ".csv", *_TABLES)
+_REPORT = OutputKind("a report", SUFFIXES)
 _THUMBNAIL_HEIGHT = 90
 _MOST_THUMBNAILS = 1000  # They are inside the page, which would otherwise grow without bound.
 _LEAST_HEAT_SCALE = 10  # In sacreBLEU points. A heat map of only poor scores must look pale.
 _SCORE_COLUMNS = ("system", "part", "score", "value", "difference from first", "low", "high", "note")
 
 
-def check_suffix(path: Path) -> None:
+def check_report(path: Path, guard: Guard) -> None:
     if path.suffix.lower() not in SUFFIXES:
         raise StudioError(f"{path}: a report is written as .html or .csv, or its scores as .md or .tex")
+    guard.check(path, _REPORT)
+    if path.suffix.lower() == ".csv":
+        guard.check(_scores_file(path), _REPORT, main=path)
 
 
-def write_report(comparison: Comparison, votes: Sequence[str], path: Path, report: Report) -> None:
+def write_report(
+    comparison: Comparison, votes: Sequence[str], path: Path, report: Report, guard: Guard = Guard()
+) -> None:
     """As CSV, the rows go in `path` and the scores beside it."""
-    check_suffix(path)
+    check_report(path, guard)
     if path.suffix.lower() == ".html":
-        write_atomically(path, _page(comparison, votes, report).encode())
+        guard.write(path, _REPORT, _page(comparison, votes, report).encode())
     elif as_table := _TABLES.get(path.suffix.lower()):
-        write_atomically(path, as_table(presenting.score_table(comparison.evaluation, brief=True)).encode())
+        guard.write(path, _REPORT, as_table(presenting.score_table(comparison.evaluation, brief=True)).encode())
     else:
-        _write_csv(path, _row_cells(comparison))
-        _write_csv(path.with_stem(f"{path.stem} scores"), _score_cells(comparison, votes))
+        guard.write(path, _REPORT, _as_csv(_row_cells(comparison)))
+        guard.write(_scores_file(path), _REPORT, _as_csv(_score_cells(comparison, votes)), main=path)
 
 
-def _write_csv(path: Path, rows: Iterable[Sequence[object]]) -> None:
-    cells = [list(map(_csv_cell, row)) for row in rows]
-    write_atomically(path, write_sheet(cells).encode("utf-8-sig"))
+def _scores_file(path: Path) -> Path:
+    return path.with_stem(f"{path.stem} scores")
+
+
+def _as_csv(rows: Iterable[Sequence[object]]) -> bytes:
+    return write_sheet([list(map(_csv_cell, row)) for row in rows]).encode("utf-8-sig")
 
 
 def _csv_cell(value: object) -> str:

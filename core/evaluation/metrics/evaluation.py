@@ -9,6 +9,7 @@ from typing import Any, Literal
 
 from commentary_studio.core.domain.commentary import Utterance
 from commentary_studio.core.domain.details import details_of
+from commentary_studio.core.domain.evidence import DOUBTFUL_BELOW
 from commentary_studio.core.evaluation.metrics import coco, java, reference_free, soccer, whole_tracks
 from commentary_studio.core.evaluation.metrics.glossary import check_metrics
 from commentary_studio.core.evaluation.metrics.sacre import SacreBleu
@@ -63,6 +64,7 @@ class ScoringSettings:
     spice: bool = False
     seed: int = 0
     metrics: tuple[str, ...] = ()  # If there are any, only these are computed.
+    threshold: float = DOUBTFUL_BELOW  # The confidence from which the picture supports a line.
 
     def __post_init__(self) -> None:
         check_metrics(self.metrics)
@@ -131,7 +133,7 @@ class Scorer:
             self._advance(0)
             scores = self.of_pairs(system.pairs, system.why_no_pairs) | self._of_cases(system)
             for name in filter(self.settings.wants, reference_free.FIGURES if system.tracks else ()):
-                scores[name] = reference_free.figure(name, system.tracks, self._report)
+                scores[name] = reference_free.figure(name, system.tracks, self.settings.threshold, self._report)
             result = Result(
                 system,
                 scores,

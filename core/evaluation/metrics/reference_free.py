@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from commentary_studio.core.base.errors import StudioError
-from commentary_studio.core.domain.doubts import confidence_of, threshold
+from commentary_studio.core.domain.doubts import confidence_of
 from commentary_studio.core.domain.quiet import joined_spans
 from commentary_studio.core.evaluation.metrics.scores import Measure, Score, Unscorable, attempt, share
 from commentary_studio.core.evaluation.metrics.systems import Case
@@ -21,12 +21,12 @@ _REPEAT_SHARE = 0.8  # Of the words that either of two lines has.
 Counts = tuple[float, float]  # A part, and the whole that it is of.
 
 
-def _supported(case: Case, report: Report) -> Counts:
+def _supported(case: Case, threshold: float, report: Report) -> Counts:
     checked = [own for line in case.track.utterances if line.details and (own := confidence_of(line)) is not None]
-    return sum(own >= threshold.value for own in checked), len(checked)
+    return sum(own >= threshold for own in checked), len(checked)
 
 
-def _repeated(case: Case, report: Report) -> Counts:
+def _repeated(case: Case, threshold: float, report: Report) -> Counts:
     lines = [set(words(line.text)) for line in case.track.utterances if line.text.strip()]
     repeats = (
         any(
@@ -38,7 +38,7 @@ def _repeated(case: Case, report: Report) -> Counts:
     return sum(repeats), len(lines)
 
 
-def _over_speech(case: Case, report: Report) -> Counts:
+def _over_speech(case: Case, threshold: float, report: Report) -> Counts:
     file = existing_file(case.video)
     if file is None:
         return 0, 0
@@ -52,18 +52,18 @@ def _over_speech(case: Case, report: Report) -> Counts:
 
 
 # By name: the title, how a video is counted, and why there may be nothing to count.
-FIGURES: dict[str, tuple[str, Callable[[Case, Report], Counts], str]] = {
+FIGURES: dict[str, tuple[str, Callable[[Case, float, Report], Counts], str]] = {
     "supported": ("Picture support", _supported, "the lines have not been checked against the picture"),
     "repetition": ("Repetition", _repeated, "there are no lines"),
     "over_speech": ("Speech overlap", _over_speech, "the videos' files are not at hand"),
 }
 
 
-def figure(name: str, cases: Sequence[Case], report: Report) -> Score:
+def figure(name: str, cases: Sequence[Case], threshold: float, report: Report) -> Score:
     title, count, why = FIGURES[name]
 
     def measure() -> Measure:
-        counts = np.array([count(case, report) for case in cases], float).reshape(-1, 2)
+        counts = np.array([count(case, threshold, report) for case in cases], float).reshape(-1, 2)
         if not counts[:, 1].any():
             raise Unscorable(why)
         return Measure(counts, lambda sums: 100 * share(sums[..., 0], sums[..., 1]))

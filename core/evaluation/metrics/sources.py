@@ -102,11 +102,14 @@ def counterpart(video: Video, others: dict[str, Video], *, is_alone: bool) -> Vi
     return next(filter(None, map(others.get, (video.path or "", outside_name(video), *shorter))), None)
 
 
+def commentary_files(path: Path) -> list[Path]:
+    """Those of a folder. A single file, or a tree of SoccerNet matches, stands for itself."""
+    return sorted(filter(has_commentary_suffix, path.iterdir())) if path.is_dir() and not find_matches(path) else [path]
+
+
 def read_folder(path: Path, track: str | None, warn: Warn) -> list[Video]:
     """It takes a single file too."""
-    files = [path]
-    if path.is_dir() and not find_matches(path):
-        files = sorted(filter(has_commentary_suffix, path.iterdir()))
+    files = commentary_files(path)
     if not files:
         raise StudioError(f"{path}: holds no commentary files")
     return choose([video for file in files for video in read_any(file, warn)], None, track)
