@@ -195,10 +195,14 @@ def _create(python: Python) -> None:
 def _install_packages(extras: set[str]) -> None:
     # Most modules are never imported, so none is compiled. With one -q, pip would warn of each index that lacks a name.
     pip = [str(_VENV_PYTHON), "-m", "pip", "install", "--no-compile", "--disable-pip-version-check", "-qq"]
-    pip += ["--constraint", LOCK.name]
+    locked = ["--constraint", LOCK.name]
     studio = f".[{','.join(sorted(extras))}]" if extras else "."
-    # The locked pip comes first, because it resumes a download that breaks.
-    for arguments in (["--upgrade", "pip", "hatchling", "editables"], ["--no-build-isolation", "--editable", studio]):
+    for arguments in (
+        # The locked pip comes first. It resumes a download that breaks, and some older ones cannot read the lock.
+        re.findall(r"(?m)^pip==\S+", LOCK.read_text(encoding="utf-8")),
+        [*locked, "hatchling", "editables"],
+        [*locked, "--no-build-isolation", "--editable", studio],
+    ):
         if subprocess.run([*pip, *arguments], cwd=ROOT, stdout=sys.stderr).returncode:
             raise SetupError("The packages could not be installed. The reason is above. Mend it, and run this again.")
 

@@ -217,7 +217,7 @@ def chapters_in(path):
 def test_the_sources_subtitles_and_chapters_are_kept(film, tmp_path, suffix):
     export(TRACK, output := tmp_path / f"out{suffix}", film, sound="original")
     subtitles = [stream for stream in streams_of(output) if stream["codec_type"] == "subtitle"]
-    assert subtitles[1]["tags"]["language"] == "deu" or suffix == ".mov"  # FFmpeg knows few of its codes.
+    assert suffix == ".mov" or subtitles[1]["tags"]["language"] == "deu"  # FFmpeg knows few of its codes.
     assert "Signs" in subtitles[2]["tags"].values()
     for number in (1, 2):
         assert source_subtitles_in(output, number) == [(500, 1500, "Grüß dich."), (5000, 6000, "Zwei\nZeilen")]
