@@ -49,6 +49,9 @@ jobs:
           python scripts/environment.py install dev,bundle
           python -c "import os; print(os.path.abspath('.venv/Scripts' if os.name == 'nt' else '.venv/bin'))" >>"$GITHUB_PATH"
 
+      - name: Types, which differ with each Python's libraries
+        if: runner.os == 'Linux'
+        run: mypy
       - name: Quick tests
         run: pytest -n auto -m "not slow"
       - name: Build the bundle

@@ -95,7 +95,7 @@ class Frames:
                 return
             ticks = (piece.output_ms + elapsed_ms) * _TICKS_PER_MS
             if not piece.is_held and elapsed_ms and reader.frame_start_ms(time_ms) == time_ms:
-                ticks += round((frame.time - reader.origin_seconds) / TICK) - time_ms * _TICKS_PER_MS
+                ticks += round(((frame.time or 0) - reader.origin_seconds) / TICK) - time_ms * _TICKS_PER_MS
             yield frame, ticks
             until_next_ms = 0 if piece.is_held else reader.frame_start_ms(time_ms, step=1) - time_ms
             elapsed_ms += until_next_ms if 0 < until_next_ms <= 1.5 * _LONGEST_FRAME_MS else _LONGEST_FRAME_MS
@@ -163,7 +163,7 @@ class _Overlay:
         rows = np.flatnonzero(painted[..., 1].any(1))
         self._layers = []
         if len(rows):
-            self._top = rows[0] // 2 * 2
+            self._top = int(rows[0]) // 2 * 2
             brightness, opacity = np.moveaxis(painted[self._top : rows[-1] // 2 * 2 + 2] / np.float32(255), -1, 0)
             half = cv2.resize(opacity, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
             colour = 1 - half, half * _NO_COLOUR + 0.5

@@ -134,7 +134,7 @@ class VideoWriter:
         suffix = self.job.suffix
         container = resources.enter_context(open_media(reader.path))
         source = container.streams.audio[number - 1]
-        if source.codec_context is None or not source.rate:
+        if source.codec_context is None or not source.codec_context.rate:
             self.report(Notice(f"Sound stream {number} of {reader.path.name} cannot be decoded, and is left out."))
             return None
         if self.cut.is_untouched and not reader.info.is_joined and streams.can_hold(suffix, source):

@@ -127,8 +127,8 @@ def encoded_picture(
         stream = output.add_stream("libvpx-vp9", rate, {"crf": "30", "cpu-used": "5", "row-mt": "1"})
     else:
         stream = output.add_stream("libx264", rate, {"crf": "18", "preset": "veryfast"})
-    stream.width, stream.height = frames.size
-    stream.bit_rate = 0  # The quality, crf, then decides the size.
+    stream.codec_context.width, stream.codec_context.height = frames.size
+    stream.codec_context.bit_rate = 0  # The quality, crf, then decides the size.
     encoder = stream.codec_context
     encoder.time_base = TICK
     encoder.sample_aspect_ratio = Fraction(1)

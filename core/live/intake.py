@@ -3,7 +3,7 @@
 import threading
 import time
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import av
 from av.container import InputContainer
@@ -35,7 +35,7 @@ class Intake:
         pictures = [own for own in container.streams.video if own.codec_context and not own.disposition & cover]
         if not pictures:
             raise Disconnected("it has no picture that can be decoded")
-        self._video = max(pictures, key=lambda own: own.width * own.height)
+        self._video = max(pictures, key=lambda own: own.codec_context.width * own.codec_context.height)
         self._sound = _sound_with(self._video, container)
         self._backlog = Backlog()
         self._pacer = Pacer() if self.is_finite or container.format.name in _PLAYLISTS else None
@@ -74,7 +74,7 @@ class Intake:
             self._backlog.worked(time.monotonic() - began)
 
     def _packets(self) -> Iterator[av.Packet]:  # type: ignore[type-arg]
-        wanted = [own for own in (self._video, self._sound) if own]
+        wanted: list[Any] = [own for own in (self._video, self._sound) if own]
         for stream in self._container.streams:
             if stream not in wanted:  # Or a playlist's other qualities would be fetched too.
                 stream.discard = av.stream.Discard.all

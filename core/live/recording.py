@@ -49,8 +49,8 @@ class Recording:
         self._container = av.open(f"file:{path.absolute()}", "w", format="matroska", container_options=_MUXING)
         rate = Fraction(frames_per_second).limit_denominator(1001)
         self._video = self._container.add_stream("libx264", rate, _ENCODING)
-        self._video.width = first.width
-        self._video.height = first.height
+        self._video.codec_context.width = first.width
+        self._video.codec_context.height = first.height
         self._video.time_base = _MS
         self._video.codec_context.time_base = _MS
         self._video.codec_context.colorspace = first.colorspace
@@ -116,7 +116,7 @@ class _Sound:
         self.fill_to(time_ms)
         kind = frame.format.name, frame.layout.name, frame.sample_rate
         if self._resampler is None or kind != self._made_for:
-            self._resampler = av.AudioResampler("fltp", "stereo", self._stream.rate)
+            self._resampler = av.AudioResampler("fltp", "stereo", self._stream.codec_context.rate)
             self._made_for = kind
         frame.pts = None
         for piece in self._resampler.resample(frame):
@@ -132,8 +132,8 @@ class _Sound:
 
     def _write(self, samples: np.ndarray) -> None:
         frame = av.AudioFrame.from_ndarray(np.ascontiguousarray(np.nan_to_num(samples)), "fltp", "stereo")
-        frame.sample_rate = self._stream.rate
-        frame.time_base = Fraction(1, self._stream.rate)
+        frame.sample_rate = self._stream.codec_context.rate
+        frame.time_base = Fraction(1, self._stream.codec_context.rate)
         frame.pts = self._count
         self._count += frame.samples
         self._container.mux(self._stream.encode(frame))

@@ -76,7 +76,7 @@ def sound_stream_titles(container: InputContainer) -> tuple[str, ...]:
     def title(stream: av.AudioStream) -> str:
         metadata = readable(stream.metadata)
         language = "" if metadata.get("language") == "und" else metadata.get("language")
-        layout = stream.layout.name if stream.codec_context else "cannot be decoded"
+        layout = stream.codec_context.layout.name if stream.codec_context else "cannot be decoded"
         return ", ".join(filter(None, (metadata.get("title"), language, layout)))
 
     return tuple(map(title, container.streams.audio))

@@ -7,15 +7,16 @@ from fractions import Fraction
 from typing import Any
 
 import av
+from av.filter import Graph
 
 Filter = tuple[str, dict[str, str]]  # A name, and options.
 TICK = Fraction(1, 90_000)  # The time base of MPEG, in which every usual frame rate is exact.
 
 
 @contextmanager
-def sound_graph() -> Iterator["av.filter.Graph"]:
+def sound_graph() -> Iterator[Graph]:
     """A filter graph with no threads of its own, which is freed as soon as the block lets go of it."""
-    graph = av.filter.Graph()
+    graph = Graph()
     graph.threads = 1
     try:
         yield graph
@@ -27,7 +28,7 @@ def sound_graph() -> Iterator["av.filter.Graph"]:
                 filters.clear()
 
 
-def pulled(graph: "av.filter.Graph") -> Iterator[Any]:
+def pulled(graph: Graph) -> Iterator[Any]:
     """The frames that a filter graph has ready."""
     with suppress(av.EOFError, av.BlockingIOError):
         while True:
@@ -39,7 +40,7 @@ class PictureFilter:
 
     def __init__(self, filters_for: Callable[[av.VideoFrame], list[Filter]]) -> None:
         self._filters_for = filters_for
-        self._graph: av.filter.Graph | None = None
+        self._graph: Graph | None = None
         self._recipe: list[Filter] = []
 
     def push(self, frame: av.VideoFrame, ticks: int = 0) -> list[av.VideoFrame]:
@@ -48,7 +49,7 @@ class PictureFilter:
         ready = [] if recipe == self._recipe else self.finish()
         if self._graph is None:
             self._recipe = recipe
-            self._graph = av.filter.Graph()
+            self._graph = Graph()
             self._graph.link_nodes(*(self._graph.add(name, **options) for name, options in recipe)).configure()
         own_time = frame.pts
         frame.pts = ticks

@@ -124,7 +124,7 @@ class VideoReader:
         first = next(self._frames, None)
         if first is None:
             raise StudioError(f"{self.path}: no frame of its picture can be decoded")
-        self.origin_seconds = first.time
+        self.origin_seconds: float = first.time or 0.0
         self._show(first)
         self.quarter_turns = round(first.rotation / 90) % 4
         self.info = self._describe(first)
@@ -257,7 +257,7 @@ class VideoReader:
                     yield frame
 
     def _time_ms(self, frame: av.VideoFrame) -> int:
-        return round((frame.time - self.origin_seconds) * 1000)
+        return round(((frame.time or 0) - self.origin_seconds) * 1000)
 
 
 def probe(path: Path) -> MediaInfo:

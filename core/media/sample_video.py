@@ -5,6 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import av
+import numpy as np
 from PIL import Image, ImageDraw
 
 from commentary_studio.core.base.files import replacing
@@ -28,13 +29,13 @@ def draw_sample(path: Path) -> None:
     frames = _SCENE_SECONDS * _FRAMES_PER_SECOND
     with replacing(path) as temporary, av.open(str(temporary), "w") as container:
         stream = container.add_stream("libx264", _FRAMES_PER_SECOND, {"preset": "ultrafast", "g": "20"})
-        stream.width = _WIDTH
-        stream.height = _HEIGHT
+        stream.codec_context.width = _WIDTH
+        stream.codec_context.height = _HEIGHT
         for scene in _SCENES:
             for frame in range(frames):
                 image = Image.new("RGB", (_WIDTH, _HEIGHT))
                 scene(ImageDraw.Draw(image), frame / frames)
-                container.mux(stream.encode(av.VideoFrame.from_image(image)))  # type: ignore[no-untyped-call]
+                container.mux(stream.encode(av.VideoFrame.from_ndarray(np.asarray(image))))
         container.mux(stream.encode())
 
 

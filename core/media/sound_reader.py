@@ -39,8 +39,10 @@ class Sound:
             stream = sound_stream(container, self.path, self.stream)
             if stream is None or stream.codec_context is None:
                 raise StudioError(f"{self.path}: has no sound that can be decoded")
-            channels = min((count for count in LAYOUTS if count >= max(2, stream.channels)), default=max(LAYOUTS))
-            return SoundFacts(stream.rate or RATE, (container.duration or 0) // 1000, channels)
+            channels = min(
+                (count for count in LAYOUTS if count >= max(2, stream.codec_context.channels)), default=max(LAYOUTS)
+            )
+            return SoundFacts(stream.codec_context.rate or RATE, (container.duration or 0) // 1000, channels)
 
     def blocks(self, channels: int = 2, rate: int = RATE) -> Iterator[Samples]:
         """In (samples, channels). Silence goes before a block that is late, and one that is early loses its start."""

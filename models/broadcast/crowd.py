@@ -42,7 +42,8 @@ class Crowd:
         windows = sliding_window_view(np.pad(self._levels_db, (before, after), "edge"), before + after)
         own = windows[np.clip((seconds * STEPS_PER_SECOND).astype(int), 0, len(windows) - 1)]
         rises = own[:, before:].mean(1) - own[:, :before].mean(1)
-        return np.where(own.min(1) > _SILENT_DB + 10, rises, 0)  # Sound that starts after silence is an edit.
+        is_unbroken = own.min(1) > _SILENT_DB + 10  # Sound that starts after silence is an edit.
+        return np.asarray(np.where(is_unbroken, rises, 0))
 
     def whistle_near(self, second: float, reach: float) -> float | None:
         near = (own for own in self.whistles if abs(own - second) <= reach)

@@ -98,7 +98,7 @@ class LearnedTiming:
             return self.selector.select(features, proposals)
         # With no selector, it keeps as many of the surest as the training data had lines in so long a time.
         count = max(1, round(len(features) * self.config.step_ms / self.facts["ms_per_line"]))
-        return proposals[np.argsort(-proposals[:, 2])[:count]]
+        return np.asarray(proposals[np.argsort(-proposals[:, 2])[:count]])
 
 
 def without_overlaps(chosen: np.ndarray) -> list[tuple[float, float]]:

@@ -32,7 +32,8 @@ def launch(qtbot, sound_server):
             & {t.name for t in threading.enumerate()}
         )
     )
-    assert not any(type(each) is SpeechOutput and not each._stream.closed for each in gc.get_objects())
+    outputs = [each for each in gc.get_objects() if type(each) is SpeechOutput]
+    assert all(each._stream.closed for each in outputs if hasattr(each, "_stream"))  # One that failed to open has none.
     # No event loop runs to do this, and a later test's collection would take a window's parts in any order.
     QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
     gc.collect()
