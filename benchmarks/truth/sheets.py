@@ -6,13 +6,13 @@ from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 
-import av
 from PIL import Image, ImageDraw, ImageFont
 
 from benchmarks.truth.copies import ensure_video
 from benchmarks.truth.results import Line
 from benchmarks.truth.verdicts import write_todo
 from benchmarks.truth.videos import Case, duration_ms
+from commentary_studio.core.media.reader import Picture, VideoReader
 
 WIDTH = 1200  # Wider pictures are shrunk before a model sees them.
 MARGIN_MS = 1000
@@ -52,37 +52,29 @@ def frame_times(line: Line, length_ms: int) -> list[int]:
 
 def _write_for_video(video: Path, lines: list[Line], folder: Path) -> None:
     times = {line: frame_times(line, duration_ms(video)) for line in lines}
-    frames = _read_frames(video, {time for of_line in times.values() for time in of_line})
+    frames = read_frames(video, {time for of_line in times.values() for time in of_line})
     for line in lines:
         sheet = _draw_sheet(line, [frames[time] for time in times[line]])
         sheet.save(folder / f"{line.key}.png", compress_level=1)
 
 
-def _read_frames(video: Path, times_ms: set[int]) -> dict[int, Frame]:
-    """The first frame at or after each time, or the video's last."""
-    waiting = sorted(times_ms, reverse=True)
-    found = {}
-    with av.open(video) as container:
-        pixel_shape = float(container.streams.video[0].sample_aspect_ratio or 1)
-        for frame in container.decode(video=0):
-            while waiting and frame.time * 1000 >= waiting[-1]:
-                found[waiting.pop()] = _to_tile(frame, pixel_shape)
-            if not waiting:
-                break
-        return found | {time: _to_tile(frame, pixel_shape) for time in waiting}
+def read_frames(video: Path, times_ms: set[int], columns: int = 3) -> dict[int, Frame]:
+    """The frame on show at each time, sized for a sheet of so many columns."""
+    with VideoReader(video) as reader:
+        last_ms = reader.info.duration_ms - 1
+        pictures = {time: reader.picture_at(min(time, last_ms)) for time in sorted(times_ms)}
+    return {time: _to_tile(time, picture, columns) for time, picture in pictures.items() if picture is not None}
 
 
-def _to_tile(frame: av.VideoFrame, pixel_shape: float) -> Frame:
-    shape = frame.width * pixel_shape / frame.height
-    columns = 3 if shape >= 1 else 5
-    width = WIDTH // columns - GAP
-    picture = frame.to_image().resize((width, round(width / shape)), Image.Resampling.LANCZOS)
-    return Frame(round(frame.time * 1000), picture)
+def _to_tile(time_ms: int, picture: Picture, columns: int) -> Frame:
+    shape = picture.shape[1] / picture.shape[0]
+    width = WIDTH // (columns if shape >= 1 else columns + 2) - GAP
+    return Frame(time_ms, Image.fromarray(picture).resize((width, round(width / shape)), Image.Resampling.LANCZOS))
 
 
 def _draw_sheet(line: Line, frames: list[Frame]) -> Image.Image:
     heading = _draw_heading(line)
-    tiles = [_draw_tile(frame, inside=line.start_ms <= frame.time_ms <= line.end_ms) for frame in frames]
+    tiles = [draw_tile(frame, inside=line.start_ms <= frame.time_ms <= line.end_ms) for frame in frames]
     width, height = tiles[0].size
     columns = WIDTH // width
     rows = -(-len(tiles) // columns)
@@ -112,12 +104,12 @@ def _draw_heading(line: Line) -> Image.Image:
     return heading
 
 
-def _draw_tile(frame: Frame, *, inside: bool) -> Image.Image:
+def draw_tile(frame: Frame, *, inside: bool | None = None) -> Image.Image:
     width, height = frame.picture.size
     tile = Image.new("RGB", (width + GAP, LABEL_HEIGHT + height + GAP), "white")
     draw = ImageDraw.Draw(tile)
     draw.rectangle((0, 0, width - 1, LABEL_HEIGHT), INSIDE_COLOUR if inside else OUTSIDE_COLOUR)
-    label = f"{frame.time_ms / 1000:.1f} s   {'in the span' if inside else 'outside'}"
+    label = f"{frame.time_ms / 1000:.1f} s   { {True: 'in the span', False: 'outside', None: ''}[inside] }"
     draw.text((GAP, 1), label, "white", ImageFont.load_default(18))
     tile.paste(frame.picture, (0, LABEL_HEIGHT))
     return tile

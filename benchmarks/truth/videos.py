@@ -26,6 +26,19 @@ HELD_OUT = frozenset(
         "v_TennisSwing_g18_c04",
         "basketball",
         "v_GGSY1Qvo990",
+        # Every third of the eventful videos, by name.
+        "animal_cats_resting",
+        "animal_riding_in_paddock",
+        "howto_cut_tortillas_then_tomato",
+        "howto_hull_strawberries",
+        "howto_motorcycle_oil_change",
+        "howto_sculpt_clay_head",
+        "other_beekeepers",
+        "other_motorbike_pulls_sled",
+        "other_sledding_and_snowman",
+        "sport_beach_volleyball_point",
+        "sport_golf_swing",
+        "sport_slalom",
     }
 )
 ONE_BY_ONE = "one-by-one-person-detection"
@@ -89,10 +102,10 @@ def in_split(name: str, split: Split) -> bool:
 
 
 def list_cases(split: Split, *, copies: bool) -> list[Case]:
-    files = [*DATA.glob("unedited/*"), *DATA.glob("videos/*")]
-    sources = sorted(path for path in files if path.suffix in (".mp4", ".avi"))
+    files = [file for folder in ("eventful", "unedited", "videos") for file in DATA.glob(f"{folder}/*")]
+    sources = sorted(path for path in files if path.suffix in (".mp4", ".avi", ".mkv"))
     if not sources:
-        raise SystemExit(f"There are no videos in {DATA / 'unedited'} or {DATA / 'videos'}.")
+        raise SystemExit(f"There are no videos in {DATA}.")
     cases = [Case(source) for source in sources]
     if copies:
         cases += [Case(source, kind) for source in sources for kind in _kinds_of_copy(source.stem)]
