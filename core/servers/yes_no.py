@@ -14,9 +14,11 @@ _ANSWER = re.compile(r"\b(yes|no)\b", re.IGNORECASE)
 _NUMBERED_ANSWER = re.compile(r"^\W*(\d+)\W+(yes|no)\b", re.IGNORECASE | re.MULTILINE)
 
 
-def as_list(questions: Sequence[str]) -> str:
+def as_list(questions: Sequence[str], context: str = "") -> str:
+    """A prompt that asks all the questions. `context` is what the model should know first."""
     numbered = (f"{number}. {' '.join(question.split())}" for number, question in enumerate(questions, 1))
-    return "\n".join(["Answer each question on a line of its own, with its number and only yes or no.", *numbered])
+    instruction = "Answer each question on a line of its own, with its number and only yes or no."
+    return "\n".join(filter(None, [context.strip(), instruction, *numbered]))
 
 
 def odds_in(completion: Completion) -> float:

@@ -97,7 +97,7 @@ def test_a_server_that_is_down_is_said_to_be(server):
 
 def test_all_that_a_full_server_can_do_is_found(server):
     found = abilities_of(server)
-    assert (found.most_pictures, found.has_probabilities, found.parallel, found.takes_lists) == (2, True, 4, True)
+    assert (found.most_pictures, found.has_probabilities, found.parallel, found.takes_lists) == (16, True, 4, True)
 
 
 def test_all_that_a_bare_server_lacks_is_found(server):
