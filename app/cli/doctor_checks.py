@@ -17,7 +17,7 @@ from commentary_studio.core.base.folders import HOME_VARIABLE, data_folder
 from commentary_studio.core.base.log import explain
 from commentary_studio.core.base.processes import NO_WINDOW, own_command
 from commentary_studio.core.catalogue.downloads import describe_size, installed_folder
-from commentary_studio.core.catalogue.models import DEFAULT_SPEECH, DEFAULT_UTTERANCE
+from commentary_studio.core.catalogue.models import DEFAULT_SPEECH
 from commentary_studio.core.media.sound_output import SpeechOutput
 from commentary_studio.core.runs.models import downloads_for, find_model
 from commentary_studio.core.tts import kokoro_files, piper
@@ -130,13 +130,20 @@ def _gpu() -> str:
 
 
 def _models() -> str:
-    rows = [*downloads_for(DEFAULT_UTTERANCE), find_model(DEFAULT_SPEECH, "speech")]
+    from commentary_studio.models.runtime.devices import best_device
+    from commentary_studio.models.runtime.fitting import best_model
+
+    model = best_model(best_device())
+    choice = f"The automatic model here is {model.title}."
+    rows = [*downloads_for(model.name), find_model(DEFAULT_SPEECH, "speech")]
     missing = [row for row in rows if not installed_folder(row)]
     if not missing:
-        return "The default ones are on this machine"
+        return f"{choice} The default ones are on this machine"
     size = describe_size(sum(row.megabytes for row in missing) * 1e6)
     names = " ".join(row.name for row in missing)
-    raise StudioError(f"{size} will download on first use. To fetch it now: commentary-studio models download {names}")
+    raise StudioError(
+        f"{choice} {size} will download on first use. To fetch it now: commentary-studio models download {names}"
+    )
 
 
 def _speakers() -> str:

@@ -8,7 +8,7 @@ import typer
 from commentary_studio.app.cli.console import ProgressBar, say
 from commentary_studio.core.base.wording import counted
 from commentary_studio.core.catalogue.downloads import describe_size, installed_folder, model_folder, revision_of
-from commentary_studio.core.catalogue.models import DEFAULT_UTTERANCE, MODELS, ModelRow, installed_models
+from commentary_studio.core.catalogue.models import AUTOMATIC, DEFAULT_UTTERANCE, MODELS, ModelRow, installed_models
 from commentary_studio.core.catalogue.storage import (
     bytes_used,
     export_models,
@@ -25,10 +25,24 @@ commands = typer.Typer(
 
 def _model_named(name: str) -> ModelRow:
     """A model may be named by its catalogue name or by its source."""
+    if name == AUTOMATIC:
+        return _automatic_model()
     for row in (*MODELS, *managed_models()):
         if row.source and row.is_called(name):
             return row
     return find_model(name, "utterance")
+
+
+def _automatic_model() -> ModelRow:
+    from commentary_studio.models.runtime.devices import best_device
+    from commentary_studio.models.runtime.fitting import best_model
+
+    return best_model(best_device())
+
+
+def _needed_to_generate() -> list[ModelRow]:
+    """The built-in model is needed beside a larger one, for the fast preset and for when the GPU is busy."""
+    return list(dict.fromkeys([*downloads_for(DEFAULT_UTTERANCE), *downloads_for(_automatic_model().name)]))
 
 
 @commands.command("list")
@@ -63,7 +77,7 @@ def download(
     names: Annotated[list[str] | None, typer.Argument(help="By default, all that `generate` needs.")] = None,
 ) -> None:
     """Fetch models now, to work offline later."""
-    rows = map(_model_named, names) if names else downloads_for(DEFAULT_UTTERANCE)
+    rows = map(_model_named, names) if names else _needed_to_generate()
     for row in rows:
         with ProgressBar() as bar:
             folder = model_folder(row, bar)

@@ -1,5 +1,6 @@
 """Which model makes the commentary, and what can be known of it without loading it."""
 
+import platform
 import shutil
 from dataclasses import replace
 from typing import NamedTuple
@@ -84,8 +85,9 @@ def is_built_in(row: ModelRow) -> bool:
 
 def may_be_larger(settings: GenerationSettings) -> bool:
     """Whether "auto" may come to a larger model than the built-in one, as far as can be told without torch."""
-    may_have_gpu = settings.device.startswith("cuda") or (settings.device == "auto" and shutil.which("nvidia-smi"))
-    return settings.utterance_model == AUTOMATIC and settings.preset != "fast" and bool(may_have_gpu)
+    has_gpu = bool(shutil.which("nvidia-smi")) or (platform.system(), platform.machine()) == ("Darwin", "arm64")
+    may_use_gpu = settings.device.startswith(("cuda", "mps")) or (settings.device == "auto" and has_gpu)
+    return settings.utterance_model == AUTOMATIC and settings.preset != "fast" and may_use_gpu
 
 
 def check_can_tell(row: ModelRow, settings: GenerationSettings) -> None:

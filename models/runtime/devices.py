@@ -54,9 +54,11 @@ def _warn_once(text: str) -> None:
 
 
 def precision_for(device: torch.device, precision: Precision = "auto") -> torch.dtype:
-    """CUDA gets half precision: bfloat16 where it is native, since it cannot overflow. On a CPU, half is slower."""
-    if device.type != "cuda" or precision == "full":
+    """A GPU gets half precision: bfloat16 where it has that, since it cannot overflow. On a CPU, half is slower."""
+    if device.type not in ("cuda", "mps") or precision == "full":
         return torch.float32
+    if device.type == "mps":
+        return torch.bfloat16  # Metal has it from macOS 14, which is the oldest that the studio runs on.
     return torch.bfloat16 if torch.cuda.is_bf16_supported(including_emulation=False) else torch.float16
 
 

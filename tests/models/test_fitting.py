@@ -6,12 +6,14 @@ from huggingface_hub import constants
 from local_hub import serving, write_sharded_model
 from tiny_models import save_qwen
 
+from commentary_studio import StudioError
+from commentary_studio.app.cli import doctor_checks, models
 from commentary_studio.core.catalogue.downloads import installed_folder, model_folder
 from commentary_studio.core.catalogue.models import DEFAULT_UTTERANCE, find_pretrained
 from commentary_studio.core.catalogue.storage import export_models, import_models, remove_model
 from commentary_studio.core.jobs.messages import Notice
 from commentary_studio.models.backends.chat import Prompt
-from commentary_studio.models.runtime import fitting
+from commentary_studio.models.runtime import devices, fitting
 from commentary_studio.models.runtime.fitting import automatic_model
 from commentary_studio.models.runtime.loading import ModelCache
 from support import ignore
@@ -53,8 +55,8 @@ def chosen(device=CUDA, preset="best", **options):
     return row.name, [event.text for event in events if isinstance(event, Notice)]
 
 
-@pytest.mark.parametrize(("device", "preset"), [("cpu", "best"), ("mps", "best"), ("cuda", "fast")])
-def test_the_small_model_is_for_the_cpu_a_mac_and_the_fast_preset(gpu, hub, device, preset):
+@pytest.mark.parametrize(("device", "preset"), [("cpu", "best"), ("mps", "fast"), ("cuda", "fast")])
+def test_the_small_model_is_for_the_cpu_and_the_fast_preset(gpu, hub, device, preset):
     assert chosen(torch.device(device), preset) == (DEFAULT_UTTERANCE, [])
 
 
@@ -72,6 +74,45 @@ def test_the_small_model_is_for_the_cpu_a_mac_and_the_fast_preset(gpu, hub, devi
 def test_a_gpu_gets_the_largest_model_that_fits(gpu, hub, free, precision, expected):
     gpu.free = free * GIB
     assert chosen(precision=precision) == (expected, [])
+
+
+@pytest.mark.parametrize(
+    ("installed", "precision", "expected"),
+    [
+        (8, "auto", DEFAULT_UTTERANCE),
+        (16, "auto", "qwen3.5-2b"),
+        (24, "auto", "qwen3.5-4b"),
+        (24, "full", "qwen3.5-2b"),
+        (48, "auto", "qwen3.5-9b"),
+        (128, "auto", "qwen3.5-27b"),
+    ],
+)
+def test_a_mac_gets_the_largest_model_that_fits_its_gpus_share(hub, monkeypatch, installed, precision, expected):
+    monkeypatch.setattr(torch.mps, "recommended_max_memory", lambda: installed * GIB * 2 // 3)
+    assert [chosen(torch.device("mps"), precision=precision) for _ in range(2)] == [(expected, [])] * 2
+
+
+def test_doctor_names_the_model_for_the_gpu_and_downloads_nothing(gpu, hub, monkeypatch):
+    monkeypatch.setattr(devices, "best_device", lambda: CUDA)
+    with pytest.raises(StudioError, match=r"is Qwen3\.5 9B.*models download qwen3\.5-9b "):
+        doctor_checks._models()
+    assert installed_folder(find_pretrained("qwen3.5-9b", "utterance")) is None
+
+
+@pytest.mark.parametrize(
+    ("device", "names", "expected"),
+    [
+        ("cpu", None, [DEFAULT_UTTERANCE, "detr", "dinov2-small"]),
+        ("cuda", None, [DEFAULT_UTTERANCE, "detr", "dinov2-small", "qwen3.5-9b"]),
+        ("cuda", ["auto"], ["qwen3.5-9b"]),
+    ],
+)
+def test_downloading_fetches_the_model_that_auto_will_use(gpu, monkeypatch, device, names, expected):
+    fetched = []
+    monkeypatch.setattr(devices, "best_device", lambda: torch.device(device))
+    monkeypatch.setattr(models, "model_folder", lambda row, report: fetched.append(row.name))
+    models.download(names)
+    assert fetched == expected
 
 
 def test_our_own_memory_does_not_change_the_choice_but_another_programs_does(gpu, hub):

@@ -19,6 +19,7 @@ from commentary_studio.core.base.processes import own_command
 from commentary_studio.core.generation.jobs import GenerateJob
 from commentary_studio.core.generation.settings import GenerationSettings
 from commentary_studio.core.runs.config import make_config
+from commentary_studio.core.runs.model_choice import may_be_larger
 from commentary_studio.core.tts import system
 from commentary_studio.core.worker_protocol import decode_event, encode
 from commentary_studio.models.runtime import cuda_support, devices
@@ -116,6 +117,28 @@ def test_batches_shrink_when_an_apple_gpu_runs_out_of_memory():
     assert devices.Batches(8).map(work, range(8)) == list(range(8))
     with pytest.raises(RuntimeError, match="size"):
         devices.Batches(8).map(lambda batch: torch.ones(2) @ torch.ones(3), range(8))
+
+
+def test_an_apple_gpu_gets_the_half_precision_that_the_memory_figures_assume():
+    found = [devices.precision_for(torch.device("mps"), precision) for precision in ("auto", "full")]
+    assert found == [torch.bfloat16, torch.float32]
+
+
+@pytest.mark.parametrize(
+    ("machine", "options", "expected"),
+    [
+        (("Darwin", "arm64"), {}, True),
+        (("Darwin", "arm64"), {"device": "mps"}, True),
+        (("Darwin", "arm64"), {"device": "cpu"}, False),
+        (("Darwin", "arm64"), {"preset": "fast"}, False),
+        (("Windows", "arm64"), {}, False),
+    ],
+)
+def test_a_mac_is_known_to_have_a_gpu_without_torch(monkeypatch, machine, options, expected):
+    monkeypatch.setattr("shutil.which", lambda name: None)
+    monkeypatch.setattr("platform.system", lambda: machine[0])
+    monkeypatch.setattr("platform.machine", lambda: machine[1])
+    assert may_be_larger(GenerationSettings(**options)) is expected
 
 
 @pytest.mark.parametrize(("capability", "problem"), [((6, 1), "too old"), ((8, 9), ""), ((12, 0), "too new")])
