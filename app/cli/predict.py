@@ -8,7 +8,13 @@ import typer
 
 from commentary_studio.app.cli import options
 from commentary_studio.app.cli.console import ProgressBar, exit_for_failures, say, warn
-from commentary_studio.app.cli.prediction_tables import RowGroup, read_groups, with_predictions
+from commentary_studio.app.cli.prediction_tables import (
+    PREDICTIONS,
+    SPAN_COLUMNS,
+    RowGroup,
+    read_groups,
+    with_predictions,
+)
 from commentary_studio.core.base.errors import StudioError
 from commentary_studio.core.base.files import relative_to_file
 from commentary_studio.core.base.guard import (
@@ -21,7 +27,7 @@ from commentary_studio.core.domain.commentary import Span, Utterance
 from commentary_studio.core.domain.doubts import confidence_of, is_doubtful
 from commentary_studio.core.domain.evidence import DOUBTFUL_BELOW
 from commentary_studio.core.domain.evidence_wording import doubt_summary
-from commentary_studio.core.formats.sheet import TABLE, Sheet, write_sheet
+from commentary_studio.core.formats.sheet import Sheet, write_sheet
 from commentary_studio.core.generation.jobs import Context
 from commentary_studio.core.generation.settings import GenerationSettings
 from commentary_studio.core.jobs.messages import Event, Progress, Report
@@ -64,7 +70,7 @@ def predict(
     if output.suffix.lower() in (*VIDEO_SUFFIXES, *SOUND_SUFFIXES):
         raise StudioError(f"{output}: is a video's or a sound's name, and predictions are a table; use .csv")
     guard = Guard().reading(table, soccernet, model)
-    guard.check(output, TABLE)
+    guard.check(output, PREDICTIONS)
     if kind == "soccer":
         _predict_soccer(table, output, model or DEFAULT_SOCCER, guard, soccernet=soccernet, device=device, seed=seed)
         return
@@ -72,7 +78,7 @@ def predict(
     model_row = find_model(model or default_model, kind)
     sheet, groups = read_groups(table, by_track=kind != "timing", with_text=context == "reference")
     guard = guard.reading(*(group.video_path for group in groups))
-    guard.check(output, TABLE)
+    guard.check(output, PREDICTIONS)
     _warn_of_seen_videos(model_row, groups)
     from commentary_studio.models.pipeline.prediction import Predictor
 
@@ -83,7 +89,7 @@ def predict(
             outcome = _predict_spans(predictor, groups, spans, output, bar)
         else:
             outcome = _predict_lines(predictor, groups, context, sheet, bar)
-    guard.write(output, TABLE, write_sheet(outcome.rows).encode())
+    guard.write(output, PREDICTIONS, write_sheet(outcome.rows).encode())
     say(f"Wrote predictions for {outcome.done} of {counted(outcome.total, outcome.unit)} to {output}")
     exit_for_failures(outcome.total - outcome.done, outcome.total)
 
@@ -109,7 +115,7 @@ def _predict_spans(
         return predictor.spans(group.video_path, span_kind, report)
 
     found = _for_each_group(groups, spans_of, bar)
-    rows = [["video", "start", "end"]]
+    rows = [SPAN_COLUMNS]
     for group, spans in found:
         video = relative_to_file(group.video_path, output)
         rows += [[video, as_seconds(start_ms), as_seconds(end_ms)] for start_ms, end_ms in spans]
@@ -166,7 +172,7 @@ def _predict_soccer(
     sheet, halves = read_soccer_table(table, soccernet, warn)
     _warn_of_seen_halves(model_row, halves)
     captions = _soccer_captions(model_row, halves, device, seed)
-    guard.write(output, TABLE, write_sheet(with_predictions(sheet, captions)).encode())
+    guard.write(output, PREDICTIONS, write_sheet(with_predictions(sheet, captions)).encode())
     say(f"Wrote predictions to {output}")
 
 

@@ -8,11 +8,22 @@ from pathlib import Path
 from commentary_studio.app.cli.console import warn
 from commentary_studio.core.base.errors import ParseError, naming_file
 from commentary_studio.core.domain.commentary import Utterance
+from commentary_studio.core.formats import text_kind
+from commentary_studio.core.formats.base import Source
 from commentary_studio.core.formats.decoding import read_source
-from commentary_studio.core.formats.sheet import Sheet, guard_formula, read_sheet
+from commentary_studio.core.formats.sheet import Sheet, guard_formula, header_of, read_sheet
 from commentary_studio.core.formats.table import video_file
 
 _TRACK_COLUMNS = ("track", "annotator", "round")
+SPAN_COLUMNS = ["video", "start", "end"]
+
+
+def _is_predictions(source: Source) -> bool:
+    header, _ = header_of(source.text)
+    return header == SPAN_COLUMNS or header[-1:] == ["prediction"]
+
+
+PREDICTIONS = text_kind("a table of predictions", (".csv", ".tsv"), _is_predictions)
 
 
 @dataclass(frozen=True)

@@ -31,8 +31,8 @@ class OutputKind:
     title: str  # For messages, as in "a video".
     suffixes: tuple[str, ...]
     medium: Literal["text", "video", "audio", "project"] = "text"
-    # Given a text file, it says what else that is, such as "ActivityNet Captions JSON". It is empty if nothing else.
-    other_text: Callable[[Path], str] = lambda path: ""
+    # Given a text file, it says what else that is, such as "a CSV table". It is empty only for a file of this kind.
+    other_text: Callable[[Path], str] = lambda path: "a text file"
 
 
 SOUND = OutputKind("a sound file", (".wav", ".flac"), "audio")
@@ -45,6 +45,7 @@ class Receipt(msgspec.Struct, frozen=True):
     fingerprint: str
     main: str = ""  # The name of the output that this file was written beside.
     recipe: str = ""  # A hash of what it was made from, by which finished work is known.
+    kind: str = ""  # The title of what was written.
 
 
 @dataclass(frozen=True)
@@ -78,7 +79,7 @@ class Guard:
             self.check(path, kind, main)  # A long export leaves time for a file to appear.
         if kind.medium != "project":
             with suppress(StudioError):  # Without a receipt, the file is only guarded more closely.
-                _store(path, Receipt(fingerprint(path), main.name if main else ""))
+                _store(path, Receipt(fingerprint(path), main.name if main else "", kind=kind.title))
 
     def write(self, path: Path, kind: OutputKind, content: bytes, main: Path | None = None) -> None:
         with self.replacing(path, kind, main) as temporary:
@@ -100,7 +101,8 @@ class Guard:
             return "exists already, and a project is never replaced; choose another name"
         if self._is_input(path):
             return "is read by this same run, and is never overwritten; choose another name"
-        is_ours = receipt_of(path) is not None
+        receipt = receipt_of(path)
+        is_ours = receipt is not None
         if not is_ours and (folder := self._input_folder_of(path)):
             return f"is in {folder}, which this same run reads, and is never overwritten; choose another name"
         if not is_ours and main:
@@ -108,6 +110,8 @@ class Guard:
                 f"would be replaced by writing to {main}, but the studio did not make it or it has been changed. "
                 "Move it, or choose another name"
             )
+        if receipt and receipt.kind == kind.title:
+            return ""
         if head and (other := _other_kind(path, head, kind, is_ours=is_ours)):
             return f"is {other}, and is never replaced by {kind.title}; delete it first, or choose another name"
         return ""

@@ -1,6 +1,7 @@
 """Commentary files. Readers go by content and writers by suffix; a new format is one file and one row here."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -22,7 +23,7 @@ from commentary_studio.core.formats import (
     webvtt,
 )
 from commentary_studio.core.formats.base import Format, Source
-from commentary_studio.core.formats.decoding import read_source
+from commentary_studio.core.formats.decoding import read_source, reading_as
 from commentary_studio.core.formats.json_text import is_json_object, load_json
 from commentary_studio.core.formats.soccernet_folders import MATCH_FILES
 from commentary_studio.core.media.suffixes import VIDEO_SUFFIXES
@@ -139,21 +140,32 @@ def files_of(videos: Iterable[Video]) -> Iterator[Path]:
 
 
 def output_kind(kind: Format) -> OutputKind:
-    return OutputKind(kind.title, kind.suffixes, other_text=partial(_other_format, kind))
+    return text_kind(kind.title, kind.suffixes, partial(_is_in_format, kind))
 
 
-def _other_format(kind: Format, path: Path) -> str:
-    """What a text file is, if it is known to be something other than `kind`."""
-    try:
-        text = read_source(path).text
-    except ParseError:
-        return ""
-    matching = [other for other in READABLE if other.recognises and other.recognises(text)]
-    if kind in matching or not kind.recognises:
-        return ""
-    if matching:
-        return matching[0].title
-    return "JSON of another kind" if is_json_object(text) and ":" in text else ""
+def text_kind(title: str, suffixes: tuple[str, ...], is_same_kind: Callable[[Source], bool]) -> OutputKind:
+    """An output that replaces only a blank file, or one that `is_same_kind` accepts without a `ParseError`."""
+
+    def other_text(path: Path) -> str:
+        text = ""
+        with suppress(ParseError), reading_as(""):  # The encoding that the user named is the inputs'.
+            source = read_source(path)
+            text = source.text
+            if not text.strip() or is_same_kind(source):
+                return ""
+        for other in READABLE:
+            if other.title != title and other.recognises and other.recognises(text):
+                return "a table of another kind" if other in (table.CSV, table.TSV) else other.title
+        return "JSON of another kind" if is_json_object(text) else "text of another kind"
+
+    return OutputKind(title, suffixes, other_text=other_text)
+
+
+def _is_in_format(kind: Format, source: Source) -> bool:
+    if kind.recognises_output:
+        return kind.recognises_output(source.text)
+    # Recognising alone is too lenient: a bank statement with the columns time and type passes for a table.
+    return bool(kind.recognises and kind.read and kind.recognises(source.text) and kind.read(source))
 
 
 def commentary_text(videos: Sequence[Video], path: Path, name: str | None, warn: Callable[[str], None]) -> str:

@@ -81,6 +81,8 @@ class Format:
     recognises: Callable[[str], bool] | None = None
     read: Callable[[Source], list[Video]] | None = None
     write: Callable[[Sequence[Video], Path], str] | None = None  # The path is where the text will be stored.
+    # Tells a file that `write` may replace. It is needed only where reading the file as this format does not.
+    recognises_output: Callable[[str], bool] | None = None
     many_tracks: bool = False
     many_videos: bool = False
     holds_match: bool = False  # Its file is of both halves of a soccer match.

@@ -1,11 +1,14 @@
 """A plain script, for a person to read from. Write only."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
 from commentary_studio.core.base.timecodes import short_clock
 from commentary_studio.core.domain.commentary import Utterance, Video
 from commentary_studio.core.formats.base import Format
+
+_OPENING = re.compile(r"(?>.*: .*\n\n+)+\d[\d:]+\.\d  ")  # A heading, and then a timed line.
 
 
 def _row(line: Utterance) -> str:
@@ -22,5 +25,11 @@ def _write(videos: Sequence[Video], path: Path) -> str:
 
 
 FORMAT = Format(
-    name="script", title="Plain script", suffixes=(".txt",), write=_write, many_tracks=True, many_videos=True
+    name="script",
+    title="Plain script",
+    suffixes=(".txt",),
+    write=_write,
+    recognises_output=lambda text: bool(_OPENING.match(text)),
+    many_tracks=True,
+    many_videos=True,
 )

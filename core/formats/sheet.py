@@ -12,11 +12,9 @@ from statistics import median
 from typing import NamedTuple
 
 from commentary_studio.core.base.errors import ParseError
-from commentary_studio.core.base.guard import OutputKind
 from commentary_studio.core.base.timecodes import parse_time
 from commentary_studio.core.formats.base import Source
 
-TABLE = OutputKind("a table", (".csv", ".tsv"))
 _DELIMITERS = ",;\t|"
 _ROWS_ABOVE_HEADER = 30
 _SNIFFED_CHARACTERS = 100_000  # The header comes well within this.

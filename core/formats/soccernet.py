@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -270,6 +271,17 @@ def _comment(line: Utterance) -> str:
     return line.text if is_corrected or anonymized is None else anonymized
 
 
+def lists_entries(key: str, text: str, *, having: str) -> bool:
+    """Whether it is SoccerNet's JSON with a list under `key`, all of whose entries have the field `having`."""
+    entries = load_json(text).get(key) if _recognises(text) else None
+    return isinstance(entries, list) and all(isinstance(entry, dict) and having in entry for entry in entries)
+
+
+def _is_labels(text: str) -> bool:
+    """Labels-caption.json has the same outline, and is told by its captions."""
+    return lists_entries("annotations", text, having="label") and not re.search(r'"(description|anonymized)"\s*:', text)
+
+
 LABELS_FORMAT = Format(
     name="labels-v2",
     title="SoccerNet Labels-v2",
@@ -277,6 +289,7 @@ LABELS_FORMAT = Format(
     recognises=_recognises,
     read=_read,
     write=_write_labels,
+    recognises_output=_is_labels,
     many_tracks=True,
     many_videos=True,
     holds_match=True,
@@ -287,6 +300,7 @@ CAPTIONS_FORMAT = Format(
     title="SoccerNet dense captioning",
     suffixes=(".json",),
     write=_write_captions,
+    recognises_output=partial(lists_entries, "predictions", having="comment"),
     many_videos=True,
     holds_match=True,
 )

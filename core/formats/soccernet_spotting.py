@@ -1,6 +1,7 @@
 """Writing SoccerNet's results_spotting.json. It is read with SoccerNet's other files, in soccernet.py."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +19,7 @@ from commentary_studio.core.domain.actions import (
 from commentary_studio.core.domain.commentary import Video
 from commentary_studio.core.formats.base import Format
 from commentary_studio.core.formats.json_text import dump_json
-from commentary_studio.core.formats.soccernet import one_match, when
+from commentary_studio.core.formats.soccernet import lists_entries, one_match, when
 
 FILE_NAME = "results_spotting.json"
 
@@ -68,6 +69,7 @@ FORMAT = Format(
     title="SoccerNet action spotting",
     suffixes=(".json",),
     write=_write,
+    recognises_output=partial(lists_entries, "predictions", having="confidence"),
     many_tracks=True,
     many_videos=True,
     holds_match=True,

@@ -22,8 +22,8 @@ from commentary_studio.core.domain.tags import tags_text
 from commentary_studio.core.domain.takes import Take, annotator_of, round_of
 from commentary_studio.core.formats import activitynet, files_of, output_kind
 from commentary_studio.core.formats.json_text import dump_json
-from commentary_studio.core.formats.sheet import TABLE, guard_formula, write_sheet
-from commentary_studio.core.formats.table import video_cell
+from commentary_studio.core.formats.sheet import guard_formula, write_sheet
+from commentary_studio.core.formats.table import CSV, video_cell
 from commentary_studio.core.jobs.messages import Notice, Report
 from commentary_studio.core.recording.mixdown import write_recording
 from commentary_studio.core.review.states import is_approved, is_trusted, is_under_review, note_of
@@ -63,7 +63,7 @@ def write_corrected_set(
     is_table = path.suffix.lower() == ".csv"
     if not is_table and path.suffix.lower() != ".json":
         raise StudioError(f"{path}: the corrected set is written as .csv or .json")
-    kind = TABLE if is_table else output_kind(activitynet.FORMAT)
+    kind = output_kind(CSV if is_table else activitynet.FORMAT)
     guard = Guard().reading(project, *files_of(videos))
     guard.check(path, kind)
     kept = _approved(annotations, report)

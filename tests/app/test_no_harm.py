@@ -142,6 +142,65 @@ def test_an_ordinary_output_can_be_written_again(folder, text):
     assert output.stat().st_ino != first
 
 
+SUBRIP = "1\n00:00:00,000 --> 00:00:01,000\nMine.\n"
+LABELS = '{"UrlLocal": "a/", "annotations": [{"gameTime": "1 - 00:01", "label": "Goal"}]}'
+REPORTING = "evaluate h.srt --reference film.srt --metric rouge_l --report"
+
+
+@pytest.mark.parametrize(
+    ("text", "content"),
+    [
+        ("convert film.srt mine.json", '[{"name": "mine", "price": 1}]'),
+        ("convert film.srt mine.json", '// c\n{"name": "mine"}'),
+        ("convert film.srt --format activitynet mine.json", '{"sentences": ["Mine."]}'),
+        ("convert film.srt --format dense-captioning mine.json", LABELS),
+        ("convert film.srt mine.csv", "name,price\ntea,1\n"),
+        ("convert film.srt mine.csv", "time,type,price\n9:00,tea,1\n"),
+        ("convert film.srt mine.txt", SUBRIP),
+        ("convert film.srt mine.txt", "0.5\t1.5\tMine\n"),
+        ("convert film.srt mine.txt", "To do: shop\n\nTea.\n"),
+        ("convert film.srt mine.srt", "Dear diary.\n"),
+        ("spot film.mp4 -o mine.json", '{"name": "mine"}'),
+        ("spot film.mp4 -o mine.json", LABELS),
+        ("predict timing t.csv -o mine.csv", "video,start,end,text\nfilm.mp4,0,1,Mine.\n"),
+        ("export study.commentary --corrected -o mine.csv", "name,price\ntea,1\n"),
+        (f"{REPORTING} mine.csv", "video,start,end,text\nfilm.mp4,0,1,Mine.\n"),
+        (f"{REPORTING} mine.md", "|  | h |\n| --- | --: |\n| ROUGE-L | 1 |\n\nMy thesis.\n"),
+        (f"{REPORTING} mine.tex", "\\documentclass{article}\n"),
+        (f"{REPORTING} mine.html", "<!doctype html>\n<title>Mine</title>\n"),
+    ],
+)
+def test_text_that_is_not_of_the_kind_being_written_is_kept(folder, monkeypatch, text, content):
+    Path(text.split()[-1]).write_text(content)
+    test_a_command_refuses_before_any_work(folder, monkeypatch, text, "is never replaced by")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *(f"convert film.srt new.{suffix}" for suffix in ("srt", "vtt", "csv", "tsv", "json", "eaf", "txt")),
+        *(f"{REPORTING} new.{suffix}" for suffix in ("html", "csv", "md", "tex")),
+        "convert labels.json --format labels-v2 new.json",
+        "convert labels.json --format spotting new.json",
+        "convert labels.json --format dense-captioning new.json",
+        "export study.commentary --corrected --no-voices -o new.csv",
+    ],
+)
+def test_an_output_of_the_same_kind_is_replaced_without_a_receipt(folder, text):
+    Path("labels.json").write_text(LABELS)
+    command(text)
+    Path(text.split()[-1]).rename(text.split()[-1].replace("new", "moved"))
+    command(text.replace("new", "moved"))
+
+
+def test_a_report_is_not_read_as_a_reference_and_replaces_no_commentary_of_ours(folder):
+    for _ in range(2):
+        command("evaluate h.srt --reference refs --metric rouge_l --report refs/report.csv")
+    command("convert film.srt new.csv")
+    with pytest.raises(StudioError, match="never replaced by a report"):
+        command(f"{REPORTING} new.csv")
+
+
 @pytest.mark.slow
 def test_a_folder_of_results_is_redone_until_a_person_has_changed_one(folder, scripted):
     text = f"generate videos -o videos --again --utterance-model {SCRIPTED_MODEL}"

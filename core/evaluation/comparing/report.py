@@ -12,7 +12,7 @@ from pathlib import Path
 from PIL import Image
 
 from commentary_studio.core.base.errors import StudioError
-from commentary_studio.core.base.guard import Guard, OutputKind
+from commentary_studio.core.base.guard import Guard
 from commentary_studio.core.base.timecodes import as_seconds, short_clock
 from commentary_studio.core.domain.commentary import Utterance
 from commentary_studio.core.domain.tags import tags_text
@@ -21,6 +21,7 @@ from commentary_studio.core.evaluation.comparing.rows import REFERENCE_COLUMN, R
 from commentary_studio.core.evaluation.comparing.sifting import scores_by_video
 from commentary_studio.core.evaluation.comparing.tagging import tag_tables
 from commentary_studio.core.evaluation.metrics import presenting
+from commentary_studio.core.evaluation.metrics.report_files import REPORT
 from commentary_studio.core.evaluation.metrics.scores import Difference, Score
 from commentary_studio.core.formats.sheet import guard_formula, write_sheet
 from commentary_studio.core.jobs.messages import Progress, Report
@@ -30,8 +31,7 @@ from commentary_studio.core.review.states import note_of
 from commentary_studio.resources import FOLDER
 
 _TABLES = {".md": presenting.as_markdown, ".tex": presenting.as_latex}
-SUFFIXES = (".html", ".csv", *_TABLES)
-_REPORT = OutputKind("a report", SUFFIXES)
+SUFFIXES = REPORT.suffixes
 _THUMBNAIL_HEIGHT = 90
 _MOST_THUMBNAILS = 1000  # They are inside the page, which would otherwise grow without bound.
 _LEAST_HEAT_SCALE = 10  # In sacreBLEU points. A heat map of only poor scores must look pale.
@@ -41,9 +41,9 @@ _SCORE_COLUMNS = ("system", "part", "score", "value", "difference from first", "
 def check_report(path: Path, guard: Guard) -> None:
     if path.suffix.lower() not in SUFFIXES:
         raise StudioError(f"{path}: a report is written as .html or .csv, or its scores as .md or .tex")
-    guard.check(path, _REPORT)
+    guard.check(path, REPORT)
     if path.suffix.lower() == ".csv":
-        guard.check(_scores_file(path), _REPORT, main=path)
+        guard.check(_scores_file(path), REPORT, main=path)
 
 
 def write_report(
@@ -52,12 +52,12 @@ def write_report(
     """As CSV, the rows go in `path` and the scores beside it."""
     check_report(path, guard)
     if path.suffix.lower() == ".html":
-        guard.write(path, _REPORT, _page(comparison, votes, report).encode())
+        guard.write(path, REPORT, _page(comparison, votes, report).encode())
     elif as_table := _TABLES.get(path.suffix.lower()):
-        guard.write(path, _REPORT, as_table(presenting.score_table(comparison.evaluation, brief=True)).encode())
+        guard.write(path, REPORT, as_table(presenting.score_table(comparison.evaluation, brief=True)).encode())
     else:
-        guard.write(path, _REPORT, _as_csv(_row_cells(comparison)))
-        guard.write(_scores_file(path), _REPORT, _as_csv(_score_cells(comparison, votes)), main=path)
+        guard.write(path, REPORT, _as_csv(_row_cells(comparison)))
+        guard.write(_scores_file(path), REPORT, _as_csv(_score_cells(comparison, votes)), main=path)
 
 
 def _scores_file(path: Path) -> Path:

@@ -10,6 +10,7 @@ from commentary_studio.core.base.errors import ParseError, StudioError, naming_f
 from commentary_studio.core.base.wording import counted, distinct_names
 from commentary_studio.core.domain.choosing import choose, outside_name, shorter_names
 from commentary_studio.core.domain.commentary import Track, Utterance, Video, commentary_of
+from commentary_studio.core.evaluation.metrics.report_files import is_report
 from commentary_studio.core.evaluation.metrics.systems import Case, Pair, System, system_of
 from commentary_studio.core.formats.decoding import read_source
 from commentary_studio.core.formats.sheet import Sheet, find_header, read_sheet
@@ -103,8 +104,10 @@ def counterpart(video: Video, others: dict[str, Video], *, is_alone: bool) -> Vi
 
 
 def commentary_files(path: Path) -> list[Path]:
-    """Those of a folder. A single file, or a tree of SoccerNet matches, stands for itself."""
-    return sorted(filter(has_commentary_suffix, path.iterdir())) if path.is_dir() and not find_matches(path) else [path]
+    """Those of a folder, less any reports. A single file, or a tree of SoccerNet matches, stands for itself."""
+    if not path.is_dir() or find_matches(path):
+        return [path]
+    return sorted(file for file in path.iterdir() if has_commentary_suffix(file) and not is_report(file))
 
 
 def read_folder(path: Path, track: str | None, warn: Warn) -> list[Video]:
