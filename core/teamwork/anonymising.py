@@ -1,6 +1,7 @@
 """Taking people's names off the work that leaves a project."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 from dataclasses import replace
 
@@ -10,7 +11,34 @@ from commentary_studio.core.domain.origin import Origin, origin_of
 from commentary_studio.core.domain.tags import tags_by_tagger, with_tags
 from commentary_studio.core.domain.takes import annotator_of, round_of, take_title
 
-_SHORTEST_NAME = 3  # Anything shorter is an initial or a word such as "de".
+_SHORTEST_INSIDE_WORD = 4  # A shorter name is sought only as a word, or Li would be found in "clip".
+_UNACCENTED = str.maketrans("øØłŁđĐı", "oOlLdDi")
+_SPELT_OUT = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue", "ß": "ss", "æ": "ae", "ø": "oe", "å": "aa"})
+_LOWER, _UPPER = "a-zα-ωа-я", "A-ZΑ-ΩА-Я"
+# Where a word may start or end, as in "ana_take2" and "AnaRuiz". In a script without case, that is anywhere.
+_EDGE = f"(?-i:(?<![{_LOWER}{_UPPER}])|(?![{_LOWER}{_UPPER}])|(?<=[{_LOWER}])(?=[{_UPPER}])|(?=[{_UPPER}][{_LOWER}]))"
+
+
+def _unaccented(text: str) -> str:
+    """Each letter keeps its place. The text must be composed, as NFKC leaves it."""
+    parts = (unicodedata.normalize("NFD", letter) for letter in text.translate(_UNACCENTED))
+    return "".join(part[0] if unicodedata.combining(part[-1]) else unicodedata.normalize("NFC", part) for part in parts)
+
+
+def _spellings(name: str) -> set[str]:
+    """The words by which a name may be given away. Initials, numbers and particles such as "de" are not among them."""
+    name = unicodedata.normalize("NFKC", name)
+    parts = re.findall(r"[^\s_.,@'’()-]+", name)
+    words = {name, "".join(parts)}
+    words |= {part for part in parts if not part.isdigit() and (len(part) > 2 or name.islower() or not part.islower())}
+    wide = {part for part in parts if unicodedata.east_asian_width(part[0]) == "W"}
+    words |= {half for part in wide for half in (part[:2], part[-2:])}  # No space follows a Japanese family name.
+    words |= {word.lower().translate(_SPELT_OUT) for word in words if not word.isascii()}
+    return {_unaccented(word) for word in words if len(word) > 1 or word in wide}
+
+
+def _any_of(words: Iterable[str]) -> str:
+    return f"(?:{'|'.join(map(re.escape, sorted(words, key=len, reverse=True))) or '(?!)'})"
 
 
 class Aliases:
@@ -21,21 +49,28 @@ class Aliases:
         tracks = [track for video in videos for track in video.tracks]
         people = {annotator_of(track) for track in tracks}
         people |= {tagger for track in tracks for line in track.utterances for tagger in tags_by_tagger(line)}
-        words = {word for name in people for word in (name, *name.split()) if len(word) >= _SHORTEST_NAME}
-        names = "|".join(map(re.escape, sorted(words, key=len, reverse=True))) or "(?!)"
-        self._as_spoken = re.compile(rf"\b(?:{names})\b")
-        self._as_typed = re.compile(rf"(?<![^\W\d_])(?:{names})(?![^\W\d_])", re.IGNORECASE)  # As in "ana_take2".
+        words = {word for name in people for word in _spellings(name)}
+        name = _any_of(words)
+        long_name = _any_of(word for word in words if len(word) >= _SHORTEST_INSIDE_WORD)
+        run = f"{name}{{1,4}}"  # As in "liwei".
+        self._as_spoken = re.compile(f"{_EDGE}{name}{_EDGE}")
+        self._as_word = re.compile(f"{_EDGE}{run}{_EDGE}", re.IGNORECASE)
+        self._anywhere = re.compile(f"{_EDGE}{run}{_EDGE}|{name}?{long_name}{name}?", re.IGNORECASE)
         self._numbers: dict[str, int] = {}
 
     def of(self, name: str) -> str:
         return name and f"Annotator {self._numbers.setdefault(name.casefold(), len(self._numbers) + 1)}"
 
     def is_spoken_in(self, text: str) -> bool:
-        return self._as_spoken.search(text) is not None
+        return self._as_spoken.search(_unaccented(unicodedata.normalize("NFKC", text))) is not None
 
-    def masked(self, text: str) -> str:
+    def masked(self, text: str, *, inside_words: bool = True) -> str:
         """For labels and the names of files. Spoken words are never changed: a Will must not cost a set its verbs."""
-        return self._as_typed.sub("annotator", text)
+        masked = unicodedata.normalize("NFKC", text)
+        found = list((self._anywhere if inside_words else self._as_word).finditer(_unaccented(masked)))
+        for name in reversed(found):
+            masked = f"{masked[: name.start()]}annotator{masked[name.end() :]}"
+        return masked if found else text
 
     def track(self, track: Track) -> Track:
         """Its name and origin. Its lines are left as they are."""
@@ -49,5 +84,8 @@ class Aliases:
 
     def line(self, line: Utterance) -> Utterance:
         """A note is dropped, since free text may name anyone in any way."""
-        tags = {self.of(tagger): list(map(self.masked, own)) for tagger, own in tags_by_tagger(line).items()}
+        tags = {
+            self.of(tagger): [self.masked(tag, inside_words=False) for tag in own]
+            for tagger, own in tags_by_tagger(line).items()
+        }
         return with_tags(without_details(line, "note"), tags)

@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from commentary_studio.core.base.errors import StudioError
+from commentary_studio.core.base.errors import StudioError, naming_file
 from commentary_studio.core.base.files import relative_to_file
 from commentary_studio.core.base.guard import (
     SOUND,
@@ -67,6 +67,7 @@ def write_corrected_set(
     guard = Guard().reading(project, *files_of(videos))
     guard.check(path, kind)
     kept = _approved(annotations, report)
+    originals = [group[0].video for group in _by_video(kept)]
     if anonymise:
         kept = _anonymised(kept, Aliases(videos), report)
     recordings = {
@@ -85,6 +86,8 @@ def write_corrected_set(
     leftovers = [file for file in _files_beside(path) if file not in files and file not in recordings]
     if anonymise or not voices:
         _refuse_unknown_recordings(leftovers, path)
+    if anonymise:
+        _refuse_unknown_numbered_files(leftovers, path)
 
     for file, takes in recordings.items():
         write_recording(project, takes, file, report, guard, main=path)
@@ -93,6 +96,7 @@ def write_corrected_set(
     guard.remove_leftovers(leftovers, path)
     with suppress(OSError):  # Only if it is empty.
         _recording_file(path, 1).parent.rmdir()
+    _report_renamed(originals, [group[0].video for group in _by_video(kept)], report, is_table=is_table)
     lines = counted(sum(len(each.track.utterances) for each in kept), "line")
     return f"{lines} of {counted(len(kept), 'track')} to {', '.join(map(str, files))}"
 
@@ -115,6 +119,30 @@ def _refuse_unknown_recordings(leftovers: list[Path], path: Path) -> None:
             f"{unknown[0].parent}: holds {counted(len(unknown), 'recording')} that would pass for part of this set. "
             "Move that folder, or choose another name"
         )
+
+
+def _refuse_unknown_numbered_files(leftovers: list[Path], path: Path) -> None:
+    """They may hold names. A file that is plainly no part of a set is let be."""
+    for file in leftovers:
+        if file.suffix.lower() == ".json" and file.is_file() and not is_written_beside(file, path):
+            with naming_file(file):
+                if b'"sentences"' in file.read_bytes():
+                    raise StudioError(
+                        f"{file}: would pass for part of this set, and may name annotators. "
+                        "Move it, or choose another name"
+                    )
+
+
+def _report_renamed(originals: list[Video], exported: list[Video], report: Report, *, is_table: bool) -> None:
+    """The set no longer matches those files, and the list must not be in it."""
+
+    def name_of(video: Video) -> str:
+        return Path(video.path).name if is_table and video.path else video.key or video.name
+
+    names = list(map(name_of, exported))
+    for video, name in zip(originals, names if is_table else distinct_names(names), strict=True):
+        if name != name_of(video):
+            report(Notice(f"{video.path or name_of(video)} is called “{name}” in the set."))
 
 
 def _approved(annotations: list[Annotation], report: Report) -> list[Annotation]:
@@ -161,7 +189,7 @@ def _without_folders(videos: list[Video], aliases: Aliases) -> dict[str, Video]:
         video.id: replace(
             video,
             name=aliases.masked(video.name),
-            key=video.key and aliases.masked(video.key),
+            key=(video.key and aliases.masked(video.key)) if video.path else stem,
             path=video.path and f"{stem}{Path(video.path).suffix}",
         )
         for video, stem in zip(videos, stems, strict=True)

@@ -228,6 +228,16 @@ def test_a_smaller_set_takes_away_only_what_an_earlier_one_wrote(folder):
     assert sorted(path.name for path in folder.glob("set*")) == ["set.json", "set_3.json"]
 
 
+def test_an_anonymised_set_is_not_written_beside_named_files_that_were_moved(folder):
+    command("export study.commentary --corrected --no-voices -o e/set.json")
+    Path("e").rename("f")
+    before = contents(folder)
+    anonymised = ["export", "study.commentary", "--corrected", "--anonymise", "--no-voices", "-o", "f/set.json"]
+    with pytest.raises(StudioError, match=r"set_2\.json: would pass for part of this set"):
+        run([*anonymised, "--track", "A, round 1"])
+    assert contents(folder) == before
+
+
 def test_python_has_the_same_guard(folder):
     before = contents(folder)
     for attempt in (

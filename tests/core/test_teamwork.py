@@ -9,14 +9,16 @@ from pathlib import Path
 import pytest
 
 import commentary_studio
-from commentary_studio import Notes, StudioError
+from commentary_studio import Notes, StudioError, Track, Video
 from commentary_studio.core.domain import library_edits, line_edits
 from commentary_studio.core.domain.tags import tags_text
 from commentary_studio.core.media.videos import describe_video
 from commentary_studio.core.project.history import History
 from commentary_studio.core.project.project import Project
 from commentary_studio.core.review import edits, spelling
+from commentary_studio.core.teamwork.anonymising import Aliases
 from commentary_studio.core.teamwork.assignment import Assignment, rows_to_hand_out, write_assignment
+from commentary_studio.core.teamwork.corrected_set import Annotation, write_corrected_set
 from commentary_studio.core.teamwork.merging import plan_merge
 from commentary_studio.core.tts import pronunciation
 from support import cues, heard, ignore, recorded, spoken_line, studio, track_of
@@ -172,6 +174,48 @@ def test_an_anonymised_set_names_nobody_anywhere(tmp_path, sample, name):
     assert list(output.parent.iterdir()) == [output]
     assert re.findall("ana|ruiz|bea|cyrano|dolores", output.read_text().lower()) == []
     assert sum(len(track.utterances) for track in commentary_studio.read(output)[0].tracks) == 3
+
+
+def annotated(annotator, path=None, name=""):
+    track = Track("x", (spoken_line(0, "A car.", review="accepted"),), kind="recorded", origin={"annotator": annotator})
+    return Video(name or Path(path).stem, (track,), path=path)
+
+
+@pytest.mark.parametrize(
+    ("annotator", "stem", "masked"),
+    [
+        ("Anabel Ruiz", "AnabelRuiz01", "annotator01"),
+        ("Ana Ruiz", "camanaruizb", "camannotatorb"),
+        ("José María", "JoseMaria2", "annotator2"),
+        ("Jose", "cafe Jose\u0301", "cafe annotator"),
+        ("Jörg Müller-Lind", "mueller_jorg", "annotator_annotator"),
+        ("田中", "田中の動画", "annotatorの動画"),
+        ("田中太郎", "田中の動画", "annotatorの動画"),
+        ("김민수", "김민수영상", "annotator영상"),
+        ("Li", "li_cam", "annotator_cam"),
+        ("Li Wei", "liwei camLi", "annotator camannotator"),
+        ("Li", "Lift clip", "Lift clip"),
+        ("A. de Vries", "a tour de cafe\u0301", "a tour de cafe\u0301"),
+    ],
+)
+def test_a_name_is_found_however_a_file_spells_it(annotator, stem, masked):
+    assert Aliases([annotated(annotator, name="v")]).masked(stem) == masked
+
+
+@pytest.mark.parametrize(("name", "suffix"), [("set.csv", ".mp4"), ("set.json", "")])
+def test_the_user_is_told_of_each_video_that_a_set_renames(tmp_path, name, suffix):
+    videos = [annotated("Anabel", path) for path in ("day1/clip.mp4", "day2/clip.mp4", "kitchen_anabel.mp4")]
+    videos += [annotated(person, name=f"{person}_x") for person in ("Li", "Bo")]
+    annotations = [Annotation(video, video.tracks[0], ()) for video in videos]
+    said = []
+    write_corrected_set(tmp_path / "p", videos, annotations, tmp_path / name, said.append, anonymise=True, voices=False)
+    assert [notice.text for notice in said] == [
+        f"day2/clip.mp4 is called “clip (2){suffix}” in the set.",
+        f"kitchen_anabel.mp4 is called “kitchen_annotator{suffix}” in the set.",
+        "Li_x is called “annotator_x” in the set.",
+        "Bo_x is called “annotator_x (2)” in the set.",
+    ]
+    assert len(commentary_studio.read(tmp_path / name)) == len(videos)
 
 
 def test_takes_go_out_without_names_and_corrections_come_back_to_the_notes(ours, tmp_path):
