@@ -1,9 +1,12 @@
 """The table of commands, and running the one that was asked for."""
 
+import errno
 import importlib
 from collections.abc import Iterable
 
 import typer
+
+from commentary_studio.core.base.errors import StudioError
 
 # Each is a function, or a group of commands, in a file of this folder. Only the one that runs is imported.
 _COMMANDS = {
@@ -38,7 +41,12 @@ def run(arguments: list[str]) -> None:
     if not _starts_with_command(arguments):
         arguments = ["open", *arguments]
     wanted = arguments[:1] if arguments[0] in _COMMANDS else _COMMANDS
-    _application(wanted)(arguments, prog_name="commentary-studio")
+    try:
+        _application(wanted)(arguments, prog_name="commentary-studio")
+    except OSError as error:  # Even asking whether such a path exists raises, wherever a command first does so.
+        if error.errno != errno.ENAMETOOLONG:
+            raise
+        raise StudioError(f"{error.filename}: {error.strerror}") from error
 
 
 def _starts_with_command(arguments: list[str]) -> bool:

@@ -3,6 +3,8 @@
 import hashlib
 import os
 import re
+import shutil
+import sys
 import time
 import uuid
 from collections.abc import Iterator
@@ -28,9 +30,19 @@ def replacing(path: Path) -> Iterator[Path]:
             yield temporary
             with temporary.open("r+b") as written:
                 os.fsync(written.fileno())
+            _copy_permissions(path, temporary)
             move_into_place(temporary, path)
         finally:
             temporary.unlink(missing_ok=True)
+
+
+def _copy_permissions(old: Path, new: Path) -> None:
+    """There may be no old file, and some disks keep no permissions."""
+    if sys.platform != "win32":
+        with suppress(OSError):
+            os.chown(new, -1, old.stat().st_gid)
+        with suppress(OSError):
+            shutil.copymode(old, new)
 
 
 def remove_abandoned_drafts(folder: Path) -> None:
@@ -60,6 +72,8 @@ def write_atomically(path: Path, content: bytes) -> None:
 
 def check_writable(path: Path) -> None:
     """Fails before long work, rather than after it, if its result could not be stored."""
+    with naming_file(path, "written"), suppress(FileNotFoundError, NotADirectoryError):
+        path.stat()  # It fails for a name that is too long, or for links that lead in a circle.
     if path.is_dir():
         raise StudioError(f"{path}: is a folder; name a file")
     folder = next(parent for parent in path.absolute().parents if parent.exists())

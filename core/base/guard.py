@@ -63,6 +63,10 @@ class Guard:
 
     def check(self, path: Path, kind: OutputKind, main: Path | None = None) -> None:
         check_writable(path)
+        if (target := _through_link(path)) != path:
+            check_writable(target)
+            if target.suffix.lower() != path.suffix.lower():
+                raise StudioError(f"{path}: is a link to {target}, which has another suffix; choose another name")
         if path.suffix.lower() == PROJECT_SUFFIX and kind.medium != "project":
             raise StudioError(f"{path}: is a project's name, and {kind.title} is being written; choose another name")
         with naming_file(path, "written"):
@@ -74,7 +78,9 @@ class Guard:
     def replacing(self, path: Path, kind: OutputKind, main: Path | None = None) -> Iterator[Path]:
         """Yields a temporary path, which takes the place of `path` only if the block succeeds."""
         self.check(path, kind, main)
-        with replacing(path) as temporary:
+        with replacing(_through_link(path)) as temporary:
+            if path.exists():
+                temporary.touch(0o600)  # The old file may be private, and its mode is copied only at the end.
             yield temporary
             self.check(path, kind, main)  # A long export leaves time for a file to appear.
         if kind.medium != "project":
@@ -127,6 +133,10 @@ class Guard:
     @cached_property
     def _identities(self) -> dict[object, Path]:
         return {key: path for path in self.inputs if (key := _identity(path))}
+
+
+def _through_link(path: Path) -> Path:
+    return path.resolve() if path.is_symlink() else path
 
 
 def _identity(path: Path) -> object:

@@ -80,7 +80,7 @@ class _Writing:
             return Exported(job.output, max(cue.end_ms for cue in cues))
         limiter = Limiter()
         mix = self._mix(length_ms, limiter) if job.settings.speaks else None
-        remove_abandoned_drafts(job.output.parent)
+        remove_abandoned_drafts(job.output.resolve().parent)
         with self._guard.replacing(job.output, job.kind) as temporary:
             try:
                 self._write_media(temporary, lines, mix, length_ms)

@@ -238,6 +238,37 @@ def test_an_anonymised_set_is_not_written_beside_named_files_that_were_moved(fol
     assert contents(folder) == before
 
 
+@pytest.mark.parametrize(
+    ("text", "name"),
+    [
+        ("convert film.srt", "a.srt"),
+        ("speak film.srt -o", "a.wav"),
+        ("speak film.srt --video film.mp4 --sound original -o", "a.mp4"),
+    ],
+)
+def test_writing_again_keeps_the_mode_and_goes_through_a_link(folder, text, name):
+    (target := Path("videos", f"target {name}")).touch()
+    target.chmod(0o640)
+    Path(name).symlink_to(target)
+    command(f"{text} {name}")
+    assert Path(name).is_symlink() and target.stat().st_size and target.stat().st_mode & 0o777 == 0o640
+
+
+@pytest.mark.parametrize(
+    ("target", "cause"),
+    [("rules.srt", "another kind"), ("lines.vtt", "suffix"), ("new.commentary", "suffix"), ("link.srt", "be written")],
+)
+def test_a_link_is_judged_by_its_target(folder, monkeypatch, target, cause):
+    Path("link.srt").symlink_to(target)
+    test_a_command_refuses_before_any_work(folder, monkeypatch, "convert film.srt link.srt", cause)
+
+
+@pytest.mark.parametrize("text", ["convert film.srt", "generate film.mp4 -o"])
+def test_a_name_that_is_too_long_is_bad_input(folder, text):
+    with pytest.raises(StudioError, match="too long"):
+        command(f"{text} {'a' * 300}.srt")
+
+
 def test_python_has_the_same_guard(folder):
     before = contents(folder)
     for attempt in (
