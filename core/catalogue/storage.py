@@ -1,5 +1,6 @@
 """The room that models and caches take: measuring it, freeing it, and carrying models to a machine with no network."""
 
+import filecmp
 import os
 import shutil
 from collections.abc import Iterable
@@ -69,7 +70,7 @@ def export_models(rows: Iterable[ModelRow], folder: Path, report: Report) -> Non
             raise StudioError(f"{row.title} is not downloaded, so it cannot be copied")
         pairs += [(file, folder / file.relative_to(constants.HF_HUB_CACHE)) for file in _files(row)]
         commits[cache_entry(row).name] = revision_of(snapshot)
-    _copy(pairs, report)
+    _copy([pair for pair in pairs if not _is_copied(*pair)], report)
     for entry, commit in commits.items():  # By this file, any version of the studio finds the copy.
         write_atomically(folder / entry / MAIN_REF, commit.encode())
 
@@ -90,6 +91,14 @@ def import_models(folder: Path, report: Report) -> list[str]:
     for source in sources:
         note_fetched(source)
     return sources
+
+
+def _is_copied(source: Path, target: Path) -> bool:
+    """A commit's files never change, so one that differs is someone's work, and is refused."""
+    with naming_file(target):
+        if target.exists() and not filecmp.cmp(source, target, shallow=False):
+            raise StudioError(f"{target}: differs from the model's own file; move it, or choose another folder")
+        return target.exists()
 
 
 def _copy(pairs: list[tuple[Path, Path]], report: Report) -> None:

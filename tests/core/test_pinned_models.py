@@ -70,6 +70,18 @@ def test_a_download_works_offline_and_can_be_carried(files, tmp_path, commit):
     assert contents(installed_folder(PINNED)) == contents(files)
 
 
+def test_exporting_again_keeps_a_file_that_was_changed(files, tmp_path):
+    with serving(files, PINNED.commit):
+        download(PINNED)
+    for _ in range(2):
+        export_models([PINNED], tmp_path / "stick", ignore)
+    [changed] = (tmp_path / "stick").rglob("tokenizer.json")
+    changed.write_text("mine")
+    with pytest.raises(StudioError, match=r"tokenizer\.json: differs"):
+        export_models([PINNED], tmp_path / "stick", ignore)
+    assert changed.read_text() == "mine"
+
+
 def test_importing_one_voice_does_not_hide_another_from_an_older_commit(files, tmp_path):
     old, new = (replace(PINNED, files=(name,)) for name in ("config.json", "tokenizer.json"))
     with serving(files, PINNED.commit, main=OTHER_COMMIT):
