@@ -33,7 +33,7 @@ install_system_packages() {
 any_python() {
     local python
     while IFS= read -r python; do
-        if "$python" -c 'import sys; sys.exit(sys.version_info < (3, 8))' 2>/dev/null; then
+        if [[ "$("$python" -c 'import sys; print(sys.version_info >= (3, 8))' 2>/dev/null)" == True* ]]; then
             echo "$python"
             return
         fi

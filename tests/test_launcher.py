@@ -120,6 +120,14 @@ def test_an_unsuitable_python_is_refused_before_anything_is_installed(clone, tmp
 
 
 @needs_bash
+def test_a_program_that_is_not_python_is_refused(clone):
+    named = os.environ | {"PYTHON": shutil.which("true")}
+    result = subprocess.run([clone / "studio"], env=named, capture_output=True, text=True)
+    assert (result.returncode, named["PYTHON"] in result.stderr) == (2, True)
+    assert "command not found" not in result.stderr and not (clone / ".venv").exists()
+
+
+@needs_bash
 def test_a_suitable_python_is_found_behind_an_unsuitable_one(tmp_path, monkeypatch):
     first = too_new_python(tmp_path / "bin")
     monkeypatch.delenv("PYTHON", raising=False)

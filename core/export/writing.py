@@ -191,7 +191,8 @@ class _Writing:
             self._warn(
                 "Some lines are not in Latin letters, but the track is taken to be English. Give its --language."
             )
-        quiet = find_quiet(self._reader, job.notes, dialogue, self._report).within(self._cut.start_ms, LONGEST_MS)
+        reader = self._reader if lines else None  # With nothing to say, nobody is talked over.
+        quiet = find_quiet(reader, job.notes, dialogue, self._report).within(self._cut.start_ms, LONGEST_MS)
         self._clips = render_lines(self._track, lines, job.pronunciations, speaker, self._report)
         lengths_ms = [clip.length_ms for clip in self._clips]
         if job.settings.pause_video:

@@ -61,6 +61,8 @@ def source_named(text: str) -> Source | None:
 
 def stream_at(text: str) -> Source:
     """No error quotes the address."""
+    if not text.strip():
+        raise StudioError("No stream's address was given.")
     scheme, separator, rest = text.strip().partition("://")
     if not separator or scheme.lower() not in SCHEMES:
         raise StudioError(f"A stream's address must begin with one of {', '.join(f'{own}://' for own in SCHEMES)}")

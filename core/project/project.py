@@ -15,9 +15,13 @@ from commentary_studio.core.domain.doubts import THRESHOLD_SETTING
 from commentary_studio.core.domain.edits import Edit
 from commentary_studio.core.domain.evidence import DOUBTFUL_BELOW
 from commentary_studio.core.project import schema
-from commentary_studio.core.project.connection import connect, copy_file, create_file, database_errors
+from commentary_studio.core.project.connection import connect, copy_file, create_file, database_errors, is_project
 from commentary_studio.core.project.lineage import note_edit, read_superseded
 from commentary_studio.core.project.records import read_rows, upsert, write_edit
+
+
+def lock_file(project: Path) -> Path:
+    return project.with_name(f".{project.name}.lock")
 
 
 class Project:
@@ -29,6 +33,8 @@ class Project:
         self._settings: dict[str, Any] = {}
         if not create and not path.exists():
             raise StudioError(f"{path}: there is no such project")
+        if path.exists() and not is_project(path):  # Before a lock file is left beside it.
+            raise StudioError(f"{self.path}: is not a Commentary Studio project")
         with ExitStack() as resources:
             if not read_only:
                 self._lock(resources)
@@ -99,8 +105,7 @@ class Project:
     def _lock(self, resources: ExitStack) -> None:
         if not can_write_beside(self.path):
             raise StudioError(f"{self.path}: cannot be edited, because it or its folder is read-only; use a copy")
-        lock_path = self.path.with_name(f".{self.path.name}.lock")
-        lock = filelock.FileLock(lock_path, blocking=False)
+        lock = filelock.FileLock(lock_file(self.path), blocking=False)
         with naming_file(self.path, "opened for editing"):
             try:
                 resources.enter_context(lock)

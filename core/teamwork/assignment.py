@@ -18,7 +18,7 @@ from commentary_studio.core.domain.takes import Take
 from commentary_studio.core.jobs.messages import Progress, Report
 from commentary_studio.core.media.videos import existing_file
 from commentary_studio.core.project.connection import SUFFIX
-from commentary_studio.core.project.project import Project
+from commentary_studio.core.project.project import Project, lock_file
 from commentary_studio.core.project.sounds import Sounds
 from commentary_studio.core.teamwork.anonymising import Aliases
 from commentary_studio.resources import FOLDER
@@ -148,3 +148,4 @@ def _write_project(source: Path, rows: Sequence[Row], assignment: Assignment, pa
         setting = (_SETTING, None, msgspec.to_builtins(assignment))
         project.apply(Edit("Assign", after=tuple(rows), settings=(setting,)))
         project.forget_folders()
+    lock_file(path).unlink(missing_ok=True)  # Nobody else can have the draft open.

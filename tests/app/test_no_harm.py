@@ -108,6 +108,8 @@ def contents(folder):
         ("speak film.srt --video film.mp4 -o film.mp4", "same run"),
         ("check t.csv --video film.mp4 -o t.csv", "same run"),
         ("spot film.mp4 --team-sheet style.txt -o style.txt", "same run"),
+        ("add film.srt film.mp4", "not a Commentary Studio project"),
+        ("merge film.srt study.commentary", "not a Commentary Studio project"),
         ("transcribe film.mp4 -o video.srt", "is a video"),
         ("demo --soccer -o project.csv", "project is never replaced"),
     ],

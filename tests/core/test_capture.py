@@ -351,3 +351,8 @@ def test_a_part_of_the_screen_is_recorded(path, monkeypatch):
             display.terminate()
     with VideoReader(path) as reader:
         assert reader.picture_at(250).shape == (100, 200, 3) and reader.picture_at(250).min() > 245
+
+
+def test_an_empty_address_is_said_to_be_missing():
+    with pytest.raises(StudioError, match="No stream's address was given"):
+        stream_at("\n")

@@ -259,6 +259,12 @@ def test_a_late_line_never_stretches_the_export(video, tmp_path, name, lines, se
         assert container.duration / 1e6 == pytest.approx(7, abs=0.1)
 
 
+def test_with_no_line_left_nobody_is_said_to_be_talked_over(sample, tmp_path):
+    film = talking_video(tmp_path / "film.mp4", sample, *range(0, 24_000, 3000), seconds=24)
+    _, said = export(track_of((300_500, 302_000, "A red car.")), tmp_path / "a.wav", film)
+    assert "left out" in said and "talks over" not in said
+
+
 def test_with_no_video_a_mistyped_hour_is_not_written_out_as_silence(tmp_path):
     with pytest.raises(StudioError, match=r"999:00:00\.0 comes after more than 6 hours"):
         export(track_of((999 * 3_600_000, 999 * 3_600_000 + 900, "No.")), tmp_path / "a.flac")

@@ -142,6 +142,7 @@ def test_an_assignment_holds_no_other_commentary_and_no_path_of_ours(ours, tmp_p
     rows = rows_to_hand_out(ours.contents, [ours.contents.videos[0].id], "", with_takes=False)
     write_assignment(ours.path, rows, Assignment("Talk."), tmp_path / "job", ignore)
     folder = (tmp_path / "job").rename(tmp_path / "elsewhere")
+    assert not list(folder.glob(".*"))
     [video] = commentary_studio.read(folder / "job.commentary")
     assert (video.tracks, video.path) == ((), str(folder / "videos/Sample.mp4"))
     assert str(tmp_path).encode() not in (folder / "job.commentary").read_bytes()
