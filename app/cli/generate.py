@@ -10,11 +10,11 @@ from typing import Annotated
 import typer
 
 from commentary_studio.app.cli import match_facts, options
+from commentary_studio.app.cli.console import warn
 from commentary_studio.app.cli.generate_matches import NO_HALF, broadcasts_in, generate_matches, halves_in
 from commentary_studio.app.cli.generate_source import generate_from_source
 from commentary_studio.app.cli.generate_videos import are_several, files_in_project, generate_videos
 from commentary_studio.app.cli.model_choice import check_before_starting
-from commentary_studio.app.cli.quiet import GivenQuiet
 from commentary_studio.app.cli.results import Destination
 from commentary_studio.core.base.errors import StudioError
 from commentary_studio.core.base.guard import (
@@ -36,6 +36,7 @@ from commentary_studio.core.live.jobs import CaptureJob, LiveJob
 from commentary_studio.core.live.recording import usual_path
 from commentary_studio.core.live.sources import Source, source_named, stream_at
 from commentary_studio.core.project.connection import is_project
+from commentary_studio.core.project.quiet import GivenQuiet
 from commentary_studio.core.runs.models import find_model
 from commentary_studio.core.soccer.jobs import COMPOSED, CaptionJob, SpotJob
 
@@ -133,7 +134,7 @@ def generate(
     if output and project and output.resolve() == project.resolve():
         raise StudioError(f"{output}: cannot be both the project and the output; choose another name")
     notes = parse_notes(topic, names, avoid)
-    quiet = GivenQuiet.read(quiet_from, keep_quiet, sound_stream)
+    quiet = GivenQuiet.read(quiet_from, warn, keep_quiet, sound_stream)
     must_listen = dialogue == "avoid" or quiet != GivenQuiet()
     if must_listen and (live or timing_from):
         raise StudioError(f"{_QUIET_OPTIONS} do not go with --live or --timing-from, which set the times themselves")

@@ -11,7 +11,6 @@ from commentary_studio.app.cli.batch import Batch
 from commentary_studio.app.cli.console import EXIT_INTERRUPTED, ProgressBar, warn
 from commentary_studio.app.cli.model_choice import revisions_of
 from commentary_studio.app.cli.process_group import ProcessGroup
-from commentary_studio.app.cli.quiet import GivenQuiet
 from commentary_studio.app.cli.results import (
     Autosave,
     Destination,
@@ -23,13 +22,15 @@ from commentary_studio.app.cli.results import (
 )
 from commentary_studio.core.base.errors import StudioError
 from commentary_studio.core.domain.choosing import choose, only_track
-from commentary_studio.core.domain.commentary import Notes, Span, Track, Video, dialogue_of
+from commentary_studio.core.domain.commentary import Span, Track, Video
 from commentary_studio.core.generation.jobs import GenerateJob
+from commentary_studio.core.generation.planning import plan_generation
 from commentary_studio.core.jobs.lines import Collector, LineMade
 from commentary_studio.core.jobs.messages import Event, Report
 from commentary_studio.core.live.jobs import LiveJob
 from commentary_studio.core.media.videos import describe_video, existing_file, expand_folders
 from commentary_studio.core.project.importing import read_any, tracks_for
+from commentary_studio.core.project.quiet import GivenQuiet
 
 
 def are_several(inputs: list[Path]) -> bool:
@@ -119,15 +120,19 @@ class _VideoSteps:
     autosaves: dict[str, Autosave] = field(default_factory=dict)  # By the video's id.
 
     def plan(self, path: Path) -> _Task | None:
-        video = self._with_notes(describe_video(path))
+        video = describe_video(path)
+        stored = self.results.stored_video(video) or video
+        known = replace(video, notes=stored.notes, tracks=stored.tracks)
         output = self.outputs[path]
-        job = msgspec.structs.replace(self.template, video_path=str(path), notes=video.notes)
-        if isinstance(job, LiveJob):
-            return _Task(video, job, output, recipe="")
-        stored = self.results.stored_video(video)
-        job = msgspec.structs.replace(job, dialogue=self.quiet.lines_for(video) or dialogue_of(stored or video))
-        if self.timing:
-            job = msgspec.structs.replace(job, spans=self.timing.spans_for(video))
+        given = self.template
+        if isinstance(given, LiveJob):
+            live = msgspec.structs.replace(given, video_path=str(path), notes=self.quiet.notes_for(known, given.notes))
+            return _Task(replace(video, notes=live.notes), live, output, recipe="")
+        spans = self.timing.spans_for(video) if self.timing else None
+        job = plan_generation(
+            known, given.settings, spans, file=path, notes=given.notes, quiet=self.quiet, start_ms=given.start_ms
+        )
+        video = replace(video, notes=job.notes)
         recipe = self._recipe(video, job)
         if self.skips_finished and self.results.has(video, recipe, output):
             return None
@@ -177,16 +182,3 @@ class _VideoSteps:
         revisions = revisions_of(settings)
         format_name = self.results.format_name
         return recipe_of(video.fingerprint, settings, video.notes, job.spans, job.start_ms, format_name, revisions)
-
-    def _with_notes(self, video: Video) -> Video:
-        """A note that was given on the command line takes the place of the project's."""
-        known = self.results.stored_video(video)
-        stored = known.notes if known else Notes()
-        given = self.template.notes
-        notes = replace(
-            stored,
-            topic=given.topic or stored.topic,
-            names=given.names or stored.names,
-            avoid=given.avoid or stored.avoid,
-        )
-        return replace(video, notes=self.quiet.added_to(notes, video))

@@ -1,8 +1,6 @@
 """`speak`."""
 
-import os
-import sys
-from contextlib import closing
+from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
@@ -11,29 +9,22 @@ import typer
 
 from commentary_studio.app.cli import options
 from commentary_studio.app.cli.console import ProgressBar, say, warn
-from commentary_studio.app.cli.fitting import with_fitted_lines
-from commentary_studio.app.cli.quiet import GivenQuiet
 from commentary_studio.core.base.errors import StudioError
 from commentary_studio.core.base.guard import (
     Guard,
 )
 from commentary_studio.core.base.timecodes import parse_span, parse_time
-from commentary_studio.core.base.wording import counted
 from commentary_studio.core.domain.choosing import choose, only_track
 from commentary_studio.core.domain.commentary import Track
-from commentary_studio.core.domain.languages import language_code
-from commentary_studio.core.domain.line_edits import shifted
-from commentary_studio.core.domain.origin import Origin, with_origin
 from commentary_studio.core.domain.quiet import Dialogue
-from commentary_studio.core.export.job import Export, Painter
-from commentary_studio.core.export.settings import PRESETS, VIDEO_OUTPUTS, ExportSettings, PresetName, SoundChoice
-from commentary_studio.core.export.writing import write_export
+from commentary_studio.core.export.planning import plan_export, track_to_speak
+from commentary_studio.core.export.settings import VIDEO_OUTPUTS, PresetName, SoundChoice, settings_from
 from commentary_studio.core.formats import files_of
 from commentary_studio.core.project.connection import is_project
 from commentary_studio.core.project.importing import for_video, read_any
-from commentary_studio.core.project.project import Project
-from commentary_studio.core.tts.pronunciation import SETTING, read_pronunciations
-from commentary_studio.core.tts.speaker import Speaker
+from commentary_studio.core.project.quiet import GivenQuiet
+from commentary_studio.core.tts.pronunciation import read_pronunciations
+from commentary_studio.models import speaking
 
 
 def speak(
@@ -84,7 +75,8 @@ def speak(
     encoding: options.Encoding = "",
 ) -> None:
     """Speak commentary to an audio file, or make a finished video with its speech and subtitles."""
-    changes = _given(
+    settings = settings_from(
+        preset,
         sound=sound,
         duck_db=duck,
         video_level_db=video_level,
@@ -95,52 +87,37 @@ def speak(
         vertical=vertical or None,
         pause_video=pause_video or None,
     )
-    settings = replace(PRESETS[preset].settings if preset else ExportSettings(), **changes)
     found = read_any(commentary, warn)
     videos = choose(for_video(found, video, commentary), None, track)
-    chosen = only_track(videos, commentary)
-    if chosen.kind == "actions":
-        warn(f"“{chosen.name}” holds actions and not commentary, so their labels are what is spoken.")
-    if offset:
-        chosen = _counted_from(parse_time(offset), chosen)
-    if language:
-        chosen = with_origin(chosen, Origin(language=language_code(language)))
+    chosen = track_to_speak(only_track(videos, commentary), parse_time(offset) if offset else 0, language, warn)
     speakers = chosen.voice.speakers | _speaker_voices(speaker_voice or [], chosen)
     chosen = replace(
         chosen, voice=replace(chosen.voice, speakers=speakers, **_given(name=voice, rate=rate, volume=volume))
     )
-    subject = videos[0]
-    needs_video = bool(video) or output.suffix.lower() in VIDEO_OUTPUTS
-    job = Export(
+    stored = read_pronunciations(commentary) if is_project(commentary) else {}
+    job = plan_export(
         chosen,
         output,
-        Path(subject.path) if needs_video and subject.path else None,
-        settings=settings,
-        notes=GivenQuiet.read(quiet_from, keep_quiet, sound_stream).added_to(subject.notes, subject),
-        pronunciations=_all_pronunciations(commentary, pronunciations),
+        videos[0],
+        settings,
+        uses_file=bool(video) or output.suffix.lower() in VIDEO_OUTPUTS,
         span=parse_span(span) if span else None,
+        quiet=GivenQuiet.read(quiet_from, warn, keep_quiet, sound_stream),
         dialogue=dialogue,
-        guard=Guard().reading(commentary, quiet_from, pronunciations, *files_of(found)),
-        video_ms=subject.duration_ms,
+        pronunciations=stored | (read_pronunciations(pronunciations) if pronunciations else {}),
+        guard=Guard().reading(commentary, pronunciations, *files_of(found)),
     )
-    job.check()
-    if settings.burn_in:
-        job = replace(job, painter=_painter_for(chosen))
-    with closing(Speaker()) as speaker, ProgressBar() as bar:
-        if fit:
-            job = with_fitted_lines(job, speaker, server, bar)
-        exported = write_export(job, speaker, bar)
+    with ExitStack() as stack:
+        if settings.burn_in:
+            from commentary_studio.app.widgets.subtitle_painting import with_painter
+
+            job = stack.enter_context(with_painter(job, warn))
+        exported = speaking.speak(job, stack.enter_context(ProgressBar()), say, fit=fit, server=server)
     say(f"Wrote {exported.summary}")
 
 
 def _given(**values: object) -> dict[str, Any]:
     return {name: value for name, value in values.items() if value is not None}
-
-
-def _counted_from(offset_ms: int, track: Track) -> Track:
-    if early := [line for line in track.utterances if line.start_ms < offset_ms]:
-        warn(f"Left out: {counted(len(early), 'line')} from before the offset.")
-    return replace(track, utterances=tuple(shifted(line, -offset_ms) for line in track.utterances[len(early) :]))
 
 
 def _speaker_voices(pairs: list[str], track: Track) -> dict[str, str]:
@@ -154,28 +131,3 @@ def _speaker_voices(pairs: list[str], track: Track) -> dict[str, str]:
             raise StudioError(f"no line has the speaker {speaker!r}; the speakers are {', '.join(known) or 'none'}")
         voices[speaker] = voice
     return voices
-
-
-def _painter_for(track: Track) -> Painter:
-    from PySide6.QtGui import QGuiApplication
-
-    from commentary_studio.app.widgets.subtitle_painting import missing_font_warning, paint_subtitle
-
-    if QGuiApplication.instance() is None:
-        if sys.platform == "linux":  # It then needs no display. Elsewhere that platform has no fonts.
-            os.environ["QT_QPA_PLATFORM"] = "offscreen"
-        QGuiApplication([])
-    if warning := missing_font_warning(line.text for line in track.utterances):
-        warn(warning)
-    return paint_subtitle
-
-
-def _all_pronunciations(commentary: Path, file: Path | None) -> dict[str, str]:
-    """Where a project and the file both have a word, the file wins."""
-    pronunciations: dict[str, str] = {}
-    if is_project(commentary):
-        with Project(commentary, read_only=True) as project:
-            pronunciations.update(project.setting(SETTING, {}))
-    if file:
-        pronunciations.update(read_pronunciations(file))
-    return pronunciations

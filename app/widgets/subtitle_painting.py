@@ -1,12 +1,17 @@
 """Drawing a subtitle, in the player and into an exported picture. Qt shapes any script, and finds it a font."""
 
+import sys
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
 from PySide6.QtCore import QRect, Qt
-from PySide6.QtGui import QColor, QFont, QImage, QPainter, QTextLayout
+from PySide6.QtGui import QColor, QFont, QGuiApplication, QImage, QPainter, QTextLayout
+
+from commentary_studio.core.export.job import Export
 
 _CENTRED_WRAP = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
 _LEAST_PIXELS = 11
@@ -40,6 +45,22 @@ def paint_subtitle(text: str, width: int, height: int) -> NDArray[np.uint8]:
     with QPainter(image) as painter:
         draw_subtitle(painter, image.rect(), text)
     return np.frombuffer(image.constBits(), np.uint8).reshape(height, width, 4)[..., [1, 3]]
+
+
+@contextmanager
+def with_painter(job: Export, warn: Callable[[str], None]) -> Iterator[Export]:
+    """Yields the job, able to burn in subtitles. Without a window, Qt runs only for as long as the block."""
+    application = None
+    if QGuiApplication.instance() is None:
+        # Offscreen, it needs no display. Outside Linux that platform has no fonts.
+        application = QGuiApplication(["", "-platform", "offscreen"] if sys.platform == "linux" else [""])
+    try:
+        if warning := missing_font_warning(line.text for line in job.track.utterances):
+            warn(warning)
+        yield replace(job, painter=paint_subtitle)
+    finally:
+        if application:
+            application.shutdown()
 
 
 def missing_font_warning(texts: Iterable[str]) -> str | None:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import KW_ONLY, dataclass, field
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,6 +17,7 @@ from commentary_studio.core.base.guard import (
 )
 from commentary_studio.core.base.timecodes import short_clock
 from commentary_studio.core.domain.commentary import Notes, Span, Track
+from commentary_studio.core.domain.quiet import Dialogue
 from commentary_studio.core.export.settings import AUDIO_OUTPUTS, SUBTITLE_OUTPUTS, VIDEO_OUTPUTS, ExportSettings
 from commentary_studio.core.formats import output_kind, writer_for
 
@@ -52,6 +53,8 @@ class Export:
     def check(self) -> None:
         outputs = (*AUDIO_OUTPUTS, *VIDEO_OUTPUTS, *SUBTITLE_OUTPUTS)
         is_video = self.suffix in VIDEO_OUTPUTS
+        if self.dialogue not in (None, *get_args(Dialogue)):
+            raise StudioError(f"dialogue must be auto, avoid or ignore, not {self.dialogue!r}")
         if self.suffix not in outputs:
             raise StudioError(f"{self.output}: speech is written as {', '.join(outputs)}")
         if is_video and self.video is None:

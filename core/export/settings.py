@@ -1,8 +1,8 @@
 """What an export is to hold, and the presets."""
 
 import math
-from dataclasses import dataclass
-from typing import Literal, NamedTuple, get_args
+from dataclasses import dataclass, replace
+from typing import Any, Literal, NamedTuple, get_args
 
 from commentary_studio.core.base.errors import StudioError
 from commentary_studio.core.base.guard import SOUND, VIDEO
@@ -75,3 +75,11 @@ PRESETS: dict[str, Preset] = {
     ),
     "subtitles": Preset("Subtitle file", "subtitles", SUBTITLE_OUTPUTS, ExportSettings(sound="original")),
 }
+
+
+def settings_from(preset: str | None, **changes: Any) -> ExportSettings:
+    """A preset's settings, or else the defaults, with those changes that are not None."""
+    if preset and preset not in PRESETS:
+        raise StudioError(f"the preset must be one of {', '.join(PRESETS)}, not {preset!r}")
+    given = {name: value for name, value in changes.items() if value is not None}
+    return replace(PRESETS[preset].settings if preset else ExportSettings(), **given)

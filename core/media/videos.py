@@ -71,7 +71,9 @@ def found_in(folder: Path, videos: Iterable[Video]) -> list[Video]:
 def unchanged_file(video: Video) -> Path:
     path = existing_file(video)
     if path is None:
-        raise StudioError(f"{video.path}: is missing. Its commentary is safe; choose File ▸ Relink Video.")
+        raise StudioError(
+            f"{video.path or video.name}: is missing. Its commentary is safe; choose File ▸ Relink Video."
+        )
     if video.fingerprint not in (None, fingerprint(path)):
         raise StudioError(f"{path}: has been replaced, so the lines may not fit it. Choose File ▸ Relink Video.")
     return path

@@ -6,6 +6,8 @@ from pathlib import Path
 
 from commentary_studio.core.base.errors import ParseError, naming_file
 from commentary_studio.core.formats.decoding import read_text
+from commentary_studio.core.project.connection import is_project
+from commentary_studio.core.project.project import Project
 
 SETTING = "pronunciations"
 
@@ -38,5 +40,9 @@ def parse_pronunciations(text: str) -> dict[str, str]:
 
 
 def read_pronunciations(path: Path) -> dict[str, str]:
+    """Those of a project, or of a text file."""
+    if is_project(path):
+        with Project(path, read_only=True) as project:
+            return dict(project.setting(SETTING, {}))
     with naming_file(path):
         return parse_pronunciations(read_text(path))

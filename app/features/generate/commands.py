@@ -4,6 +4,8 @@ import random
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+import msgspec
+
 from commentary_studio.app.features.generate.dialogs import GenerateDialog
 from commentary_studio.app.features.generate.rewording import MOST_URGENT_LINES, RewriteTask
 from commentary_studio.app.features.generate.styles_dialog import StylesDialog
@@ -15,11 +17,12 @@ from commentary_studio.app.services.model_tasks import NewTrackTask
 from commentary_studio.app.services.playback import Playback
 from commentary_studio.core.base.errors import StudioError
 from commentary_studio.core.domain import line_edits
-from commentary_studio.core.domain.commentary import Span, Utterance, Video, dialogue_of, without_rejected
+from commentary_studio.core.domain.commentary import Span, Utterance, Video, without_rejected
 from commentary_studio.core.domain.details import Details, details_of
-from commentary_studio.core.generation.jobs import GenerateJob, PreloadJob
+from commentary_studio.core.generation.jobs import PreloadJob
+from commentary_studio.core.generation.planning import plan_generation
 from commentary_studio.core.generation.settings import GenerationSettings
-from commentary_studio.core.media.videos import existing_file, unchanged_file
+from commentary_studio.core.media.videos import existing_file
 from commentary_studio.core.preferences import Preferences
 from commentary_studio.core.runs.model_choice import ModelChoice, settings_for_lines_of
 
@@ -76,9 +79,7 @@ class GenerateCommands(Commands):
         """Without `video`, it is for the current one, and begins at the playhead."""
         start_ms = 0 if video else self.playback.position_ms
         video = video or self._video
-        job = GenerateJob(
-            str(unchanged_file(video)), settings, video.notes, spans, start_ms=start_ms, dialogue=dialogue_of(video)
-        )
+        job = plan_generation(video, settings, spans, start_ms=start_ms)
         NewTrackTask(self.session, self.jobs, job, video.id, self.preferences.voice).start()
 
     def regenerate(self) -> None:
@@ -88,13 +89,10 @@ class GenerateCommands(Commands):
         lines = self.session.selected
         settings = settings_for_lines_of(self._track, self.preferences.generation)
         near = range(lines[0].start_ms - _CONTEXT_MS, lines[-1].end_ms + _CONTEXT_MS)
-        job = GenerateJob(
-            str(unchanged_file(self._video)),
-            replace(settings, seed=random.randrange(2**31)),
-            self._video.notes,
-            spans=tuple((line.start_ms, line.end_ms) for line in lines),
+        spans = tuple((line.start_ms, line.end_ms) for line in lines)
+        job = msgspec.structs.replace(
+            plan_generation(self._video, replace(settings, seed=random.randrange(2**31)), spans),
             said=tuple(_without_details(line) for line in self._track.utterances if line.start_ms in near),
-            dialogue=dialogue_of(self._video),
             urgent=len(lines) <= MOST_URGENT_LINES,
         )
         RewriteTask(self.session, self.jobs, job, lines, "Regenerate", "Generated").start()

@@ -9,11 +9,10 @@ from commentary_studio.app.services.jobs import Jobs
 from commentary_studio.app.services.model_tasks import NewTrackTask
 from commentary_studio.app.services.session import Session
 from commentary_studio.core.base.wording import counted
-from commentary_studio.core.domain.commentary import Span, Video, Voice, dialogue_of
-from commentary_studio.core.generation.jobs import GenerateJob
+from commentary_studio.core.domain.commentary import Span, Video, Voice
+from commentary_studio.core.generation.planning import plan_generation
 from commentary_studio.core.generation.settings import GenerationSettings
 from commentary_studio.core.jobs.messages import Ended, Event, Job, Progress
-from commentary_studio.core.media.videos import unchanged_file
 
 
 class Turn(NamedTuple):
@@ -45,9 +44,7 @@ class VideoQueue:
         self._session.say(f"Generated commentary for {self._succeeded} of {total}.")
 
     def _start(self, video: Video, turn: Turn) -> None:
-        job = GenerateJob(
-            str(unchanged_file(video)), turn.settings, video.notes, turn.spans, dialogue=dialogue_of(video)
-        )
+        job = plan_generation(video, turn.settings, turn.spans)
         place = f"Video {self._begun} of {len(self._turns)}, {video.name}"
         _QueuedTask(self._session, self._jobs, job, video.id, self._voice, place, self._go_on).start()
 

@@ -15,6 +15,7 @@ from commentary_studio.core.base.wording import counted
 from commentary_studio.core.domain.commentary import Span, Track, Video
 from commentary_studio.core.domain.subtitles import AS_TYPED, PROFILES
 from commentary_studio.core.export.job import Export
+from commentary_studio.core.export.planning import plan_export
 from commentary_studio.core.export.settings import (
     AUDIO_OUTPUTS,
     DUCK_RANGE,
@@ -105,12 +106,12 @@ class ExportDialog(FormDialog):
             subtitle_profile=self.profile.currentData(),
             vertical=is_video and self.vertical.isChecked(),
         )
-        return Export(
+        return plan_export(
             self._tracks[self.track.currentData()],
             self._path(),
-            existing_file(self._video),
-            settings=settings,
-            notes=self._video.notes,
+            self._video,
+            settings,
+            uses_file=existing_file(self._video) is not None,
             span=self._marked if self.part.currentData() == "marked" else None,
         )
 

@@ -15,12 +15,12 @@ from commentary_studio.core.domain import library_edits
 from commentary_studio.core.domain.commentary import Span, Track, Voice, is_dialogue
 from commentary_studio.core.domain.origin import Origin, origin_of, with_origin
 from commentary_studio.core.domain.quiet import spans_without
-from commentary_studio.core.formats import READABLE, read_commentary
+from commentary_studio.core.formats import READABLE
 from commentary_studio.core.jobs.lines import Started
 from commentary_studio.core.jobs.messages import Event
 from commentary_studio.core.media.videos import unchanged_file
 from commentary_studio.core.preferences import Preferences
-from commentary_studio.core.project.importing import tracks_for
+from commentary_studio.core.project.quiet import GivenQuiet
 from commentary_studio.core.recording.jobs import Listened, TranscribeJob
 
 
@@ -75,8 +75,8 @@ class SoundCommands(Commands):
             self.keep_quiet_from(path)
 
     def keep_quiet_from(self, path: Path) -> None:
-        tracks = tracks_for(self._video, read_commentary(path, self.session.notify), path)
-        spans = [(line.start_ms, line.end_ms) for track in tracks for line in track.utterances]
+        lines = GivenQuiet.read(path, self.session.notify).lines_for(self._video)
+        spans = [(line.start_ms, line.end_ms) for line in lines]
         self._set_quiet([*self._video.notes.quiet_ms, *spans], "Keep quiet")
         self.session.say(f"Commentary now keeps quiet during the {counted(len(spans), 'subtitle')} of {path.name}.")
 

@@ -1,12 +1,14 @@
-"""`speak --fit`."""
+"""Carrying out an export in this process, where a model may first shorten the lines that do not fit."""
 
+from collections.abc import Callable
+from contextlib import closing
 from dataclasses import replace
 
-from commentary_studio.app.cli.console import say, warn
 from commentary_studio.core.base.timecodes import short_clock
 from commentary_studio.core.domain.commentary import Utterance
 from commentary_studio.core.domain.origin import origin_of
-from commentary_studio.core.export.job import Export
+from commentary_studio.core.export.job import Export, Exported
+from commentary_studio.core.export.writing import write_export
 from commentary_studio.core.generation.jobs import RewordJob
 from commentary_studio.core.generation.settings import GenerationSettings
 from commentary_studio.core.jobs.lines import Collector
@@ -19,19 +21,21 @@ from commentary_studio.core.tts.lengths import render_lines
 from commentary_studio.core.tts.speaker import Speaker, spoken_lines
 
 
-def with_fitted_lines(job: Export, speaker: Speaker, server: str, report: Report) -> Export:
+def speak(job: Export, report: Report, say: Callable[[str], None], *, fit: bool, server: str) -> Exported:
+    """`say` is told of each line that `fit` changes. `server` is one that the user allows to shorten lines."""
+    job.check()
+    with closing(Speaker()) as speaker:
+        return write_export(_fitted(job, speaker, server, report, say) if fit else job, speaker, report)
+
+
+def _fitted(job: Export, speaker: Speaker, server: str, report: Report, say: Callable[[str], None]) -> Export:
     """Only the export gets the mended lines. What still does not fit is left for the export to report."""
-
-    def without_notices(event: Event) -> None:
-        if not isinstance(event, Notice):
-            report(event)
-
     room = room_in(job.video, job.notes, job.dialogue or origin_of(job.track).dialogue, report)
     lines = before = spoken_lines(job.track)
     for tries_left in reversed(range(MOST_SHORTENINGS + 1)):
         clips = render_lines(job.track, lines, job.pronunciations, speaker, report)
         lines, too_long, _ = fit_lines(lines, [clip.length_ms for clip in clips], *room)
-        shorter = _shorter(too_long, job, server, without_notices) if too_long and tries_left else {}
+        shorter = _shorter(too_long, job, server, report) if too_long and tries_left else {}
         if not shorter:
             break
         lines = [replace(line, text=shorter.get(line.start_ms, line.text)) for line in lines]
@@ -47,10 +51,15 @@ def _shorter(lines: list[Utterance], job: Export, server: str, report: Report) -
     """New wordings, by their lines' starts."""
     settings = settings_for_rewording(job.track, GenerationSettings(preset="fast", server=server))
     if settings.withholds_key and not may_see_frames(parse_address(settings.server)):
-        warn(f"No line was shortened, since that would send it to {settings.server}. To allow that, give --server.")
+        refusal = f"No line was shortened, since that would send it to {settings.server}. To allow that, give --server."
+        report(Notice(refusal))
         return {}
     from commentary_studio.models.pipeline.rewording import reword_lines
 
-    made = Collector(report)
+    def without_notices(event: Event) -> None:
+        if not isinstance(event, Notice):
+            report(event)
+
+    made = Collector(without_notices)
     reword_lines(RewordJob(str(job.video or ""), tuple(lines), "shorter", "", settings, job.notes), made)
     return {line.start_ms: line.text for line in made.lines}
