@@ -13,16 +13,11 @@ from commentary_studio.core.base.guard import (
 )
 from commentary_studio.core.base.wording import counted
 from commentary_studio.core.catalogue.models import DEFAULT_SPEECH
-from commentary_studio.core.domain.commentary import Track, Video, parse_notes
-from commentary_studio.core.domain.origin import Origin, with_origin
+from commentary_studio.core.domain.commentary import Video, parse_notes
 from commentary_studio.core.formats import check_output, write_commentary
-from commentary_studio.core.jobs.lines import Collector
-from commentary_studio.core.media.sound_reader import Sound
 from commentary_studio.core.media.videos import describe_video
-from commentary_studio.core.recording.checks import coverage_warnings, sound_warnings
-from commentary_studio.core.recording.jobs import Listened, TranscribeJob
 from commentary_studio.core.recording.settings import TranscriptionSettings
-from commentary_studio.core.runs.models import find_model
+from commentary_studio.models.asr.files import transcribe_file
 
 
 def transcribe(
@@ -38,27 +33,10 @@ def transcribe(
 ) -> None:
     """Turn speech into timed lines."""
     guard = Guard().reading(audio, video)
-    # Bad input should not have to wait for the model to load.
     check_output(output, format_name, guard)
-    find_model(model, "speech")
-    Sound(audio).facts()
     subject = describe_video(video) if video else Video(audio.stem)
     settings = TranscriptionSettings(model=model, language=language, device=device)
-    made = _run(TranscribeJob(str(audio), settings, parse_notes(topic, names, "")))
-
-    heard = made.latest(Listened)
-    for text in sound_warnings(heard) + coverage_warnings(heard.length_ms, made.lines, subject.duration_ms):
-        warn(text)
-    track = Track(audio.stem, tuple(made.lines), kind="recorded", origin=made.origin)
-    track = with_origin(track, Origin(file=audio.name, language=heard.language))
-    write_commentary([replace(subject, tracks=(track,))], output, format_name, warn, guard)
-    say(f"Wrote {counted(len(made.lines), 'line')} to {output}")
-
-
-def _run(job: TranscribeJob) -> Collector:
     with ProgressBar() as bar:
-        from commentary_studio.models.asr import transcription
-
-        made = Collector(bar)
-        transcription.transcribe(job, made)
-    return made
+        track = transcribe_file(audio, settings, parse_notes(topic, names, ""), bar, video_ms=subject.duration_ms)
+    write_commentary([replace(subject, tracks=(track,))], output, format_name, warn, guard)
+    say(f"Wrote {counted(len(track.utterances), 'line')} to {output}")

@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from commentary_studio.core.domain.commentary import Utterance
+from commentary_studio.core.domain.commentary import Track, Utterance
+from commentary_studio.core.domain.origin import Origin, origin_of, with_origin
 from commentary_studio.core.recording.jobs import Listened
 
 # These are the least and the most that the paper allows, as shares of the video's length.
@@ -10,6 +11,12 @@ _LENGTH_LIMITS = (0.9, 2.0)
 _SPEECH_LIMITS = (0.3, 1.1)
 _LEAST_SIGNAL_TO_NOISE_DB = 12  # The paper gives no figure.
 _LOUD_NOISE_DB = -45
+
+
+def with_findings(track: Track, heard: Listened, coverage: Sequence[str]) -> Track:
+    """Stores the language that was heard, and the warnings about the sound and about its `coverage` of the video."""
+    language = heard.language or origin_of(track).language or ""
+    return with_origin(track, Origin(language=language, warnings=(*sound_warnings(heard), *coverage)))
 
 
 def sound_warnings(heard: Listened) -> list[str]:

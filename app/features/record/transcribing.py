@@ -19,7 +19,7 @@ from commentary_studio.core.domain.takes import span_of
 from commentary_studio.core.jobs.lines import Started
 from commentary_studio.core.jobs.messages import Ended, Event
 from commentary_studio.core.preferences import Preferences
-from commentary_studio.core.recording.checks import coverage_warnings, sound_warnings
+from commentary_studio.core.recording.checks import coverage_warnings, sound_warnings, with_findings
 from commentary_studio.core.recording.jobs import Listened, TranscribeJob
 from commentary_studio.core.review.edits import take_transcribed
 
@@ -76,8 +76,7 @@ class _TranscribeTask(ModelTask):
         track = contents.track(self._track_id)
         warnings = sound_warnings(heard)
         coverage = self._coverage_warnings(track)
-        findings = Origin(language=heard.language or origin_of(track).language or "", warnings=(*warnings, *coverage))
-        origin = with_origin(with_origin(track, self._origin), findings).origin
+        origin = with_findings(with_origin(track, self._origin), heard, coverage).origin
         self._session.do(library_edits.change(contents, track.id, "Transcribe", origin=origin), self._gesture)
         is_still_recording = self._recorder.active and self._recorder.track_id == track.id
         if not is_still_recording:

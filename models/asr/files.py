@@ -1,0 +1,57 @@
+"""Transcribing a whole file into a track, as the command and Python do."""
+
+from pathlib import Path
+
+from commentary_studio.core.base.errors import StudioError
+from commentary_studio.core.domain.commentary import Notes, Track
+from commentary_studio.core.domain.origin import Origin, origin_of, with_origin
+from commentary_studio.core.jobs.lines import Collector
+from commentary_studio.core.jobs.messages import Notice, Report
+from commentary_studio.core.media.reader import VideoReader
+from commentary_studio.core.media.sound_reader import Sound
+from commentary_studio.core.media.suffixes import VIDEO_SUFFIXES
+from commentary_studio.core.recording.checks import coverage_warnings, with_findings
+from commentary_studio.core.recording.jobs import Listened, TranscribeJob
+from commentary_studio.core.recording.settings import TranscriptionSettings
+from commentary_studio.core.runs.models import find_model
+
+
+def transcribe_file(
+    path: Path,
+    settings: TranscriptionSettings,
+    notes: Notes,
+    report: Report,
+    *,
+    video_ms: int | None = None,
+    is_dialogue: bool = False,
+) -> Track:
+    """A recording is checked for noise, and against `video_ms`, the length of the video that it comments on."""
+    # Bad input should not have to wait for torch to load.
+    find_model(settings.model, "speech")
+    Sound(path, notes.sound_stream).facts()
+    from commentary_studio.models.asr.transcription import transcribe
+
+    made = Collector(report)
+    transcribe(TranscribeJob(str(path), settings, notes, is_video=_has_picture(path)), made)
+    heard = made.latest(Listened)
+    track = with_origin(
+        Track(path.stem, tuple(made.lines), origin=made.origin, kind="recorded"), Origin(file=path.name)
+    )
+    if is_dialogue:
+        dialogue = Track("Dialogue", track.utterances, origin=track.origin)
+        return with_origin(dialogue, Origin(is_dialogue=True, language=heard.language))
+    track = with_findings(track, heard, coverage_warnings(heard.length_ms, made.lines, video_ms))
+    for text in origin_of(track).warnings or ():
+        report(Notice(text))
+    return track
+
+
+def _has_picture(path: Path) -> bool:
+    """A sound file's cover is no picture, and a video's container may hold only sound."""
+    if path.suffix.lower() not in VIDEO_SUFFIXES:
+        return False
+    try:
+        with VideoReader(path):
+            return True
+    except StudioError:
+        return False
