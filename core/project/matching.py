@@ -111,15 +111,15 @@ def overrun_warning(video: Video, tracks: Iterable[Track]) -> str:
 
 
 def as_videos(placed: Iterable[Placement], name: str, author: Author | None) -> list[Video]:
-    """Each target, with just its new tracks. A file's own names stay where it has several tracks for a video."""
-    videos = []
-    for each in placed:
-        tracks = [by_author(track, author) if author else track for track in each.found.tracks]
-        if name and len(tracks) == 1:
-            tracks = [replace(tracks[0], name=name)]
-        if each.target:
-            videos.append(replace(each.target, tracks=tuple(tracks)))
-    return videos
+    """Each target, with just its new tracks."""
+    return [replace(each.target, tracks=as_work_of(each.found.tracks, name, author)) for each in placed if each.target]
+
+
+def as_work_of(tracks: Sequence[Track], name: str, author: Author | None) -> tuple[Track, ...]:
+    """One video's tracks. Where there are several, they keep their own names."""
+    if name and len(tracks) == 1:
+        tracks = [replace(tracks[0], name=name)]
+    return tuple(by_author(track, author) if author else track for track in tracks)
 
 
 def without_known(contents: Contents, videos: Sequence[Video]) -> tuple[list[Video], list[str]]:

@@ -53,6 +53,14 @@ def test_a_file_about_many_videos_goes_to_those_that_it_names(app, tmp_path):
     assert "1 of its 2 videos" in app.banner.notices[0]
 
 
+def test_a_file_that_is_opened_twice_gives_one_track(app, tmp_path):
+    commentary_studio.write(track_of((0, 900, "Once.")), tmp_path / "once.srt")
+    for _ in range(2):
+        app.files.open_paths([tmp_path / "once.srt"])
+    assert [track.name for track in app.session.video.tracks] == ["lines", "once"]
+    assert "The project has “once” already." in app.banner.notices
+
+
 def test_a_voice_and_pronunciations_are_stored_and_undone(app):
     trigger(app, "voice", lambda dialog: (dialog.fields.rate.setValue(1.2), dialog.accept()))
     trigger(app, "pronunciations", lambda dialog: (dialog.box.setPlainText("VAR = V A R"), dialog.accept()))

@@ -1,7 +1,7 @@
 """Opening whatever the user picks or drops: videos, commentary, recordings, matches and projects."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -22,11 +22,13 @@ from commentary_studio.core.media.sample_video import sample_video
 from commentary_studio.core.media.suffixes import SOUND_SUFFIXES, VIDEO_SUFFIXES
 from commentary_studio.core.media.videos import describe_folder, describe_video
 from commentary_studio.core.project import matching
+from commentary_studio.core.project.adding import plan_addition
 from commentary_studio.core.project.connection import SUFFIX, is_project
 from commentary_studio.core.project.importing import has_commentary_suffix, with_files
 from commentary_studio.core.teamwork.assignment import assigned_project
 
 _COMMENTARY_SUFFIXES = [suffix for row in READABLE for suffix in row.suffixes]
+_MOST_REMARKS = 3
 
 
 @dataclass(kw_only=True, eq=False)
@@ -95,7 +97,9 @@ class OpenCommands(Commands):
         if dialog.is_new_data_set:
             found = with_files([own.found for own in placed], self.session.notify)
             placed = [matching.Placement(files[0], own, own) for own in found]
-        self._add_and_show(matching.as_videos(placed, dialog.name.text().strip(), dialog.author), "Import")
+        self._add_and_show(
+            matching.as_videos(placed, dialog.name.text().strip(), dialog.author), "Import", dialog.author
+        )
         self.session.say(f"Imported commentary for {counted(sum(own.target is not None for own in placed), 'video')}.")
         for warning in (
             *dialog.warnings,
@@ -134,7 +138,7 @@ class OpenCommands(Commands):
             [placed] = matching.place(path, found, matching.VideoFinder(self._contents.videos), self._video)
             target = placed.target or self._video
             self.session.show_video(target.id)
-            self.session.do(library_edits.add_tracks(self._contents, target.id, found[0].tracks, "Import"), select=True)
+            self._add_and_show([replace(target, tracks=found[0].tracks)], "Import")
             if warning := matching.overrun_warning(target, found[0].tracks):
                 self.session.notify(f"{path.name}: {warning}.")
         elif len(found) > 1 and len(known) < len(found) and not is_a_match:
@@ -157,10 +161,13 @@ class OpenCommands(Commands):
         elif self.dialogs.confirm("Import commentary", question, "Add them all"):
             self._add_and_show(with_files(found, self.session.notify), "Import")
 
-    def _add_and_show(self, videos: Sequence[Video], label: str) -> None:
+    def _add_and_show(self, videos: Sequence[Video], label: str, author: matching.Author | None = None) -> None:
         if not videos:
             return
-        self.session.do(library_edits.add_videos(self._contents, videos, label), select=True)
+        addition = plan_addition(self._contents, videos, label, author)
+        self.session.do(addition.edit, select=True)
+        if addition.remarks:
+            self.session.notify(" ".join(addition.remarks[:_MOST_REMARKS]))
         is_one_shown = any(is_same_video(video, self._video) for video in videos)
         if not is_one_shown and (first := library_edits.find_video(self._contents, videos[0])):
             self.session.show_video(first.id)
