@@ -19,6 +19,8 @@ if _TYPE_CHECKING:
     import numpy as _np
     from numpy.typing import NDArray as _NDArray
 
+    from commentary_studio.core.project.quiet import GivenQuiet as _GivenQuiet
+
 __all__ = [
     "Backend",
     "Match",
@@ -87,10 +89,12 @@ def write(commentary: Track | Video | _Iterable[Video], path: _File, *, format: 
 
 
 def generate(
-    video: _File,
+    video: Video | _File,
     *,
     spans_ms: _Iterable[tuple[int, int]] | None = None,
     notes: Notes | None = None,
+    quiet_from: Track | _File | None = None,
+    start_ms: int = 0,
     talkativeness: float = 0.5,
     preset: str = "auto",
     timing_model: str | _Timing | None = None,
@@ -103,18 +107,19 @@ def generate(
     language: str = "en",
     dialogue: str = "auto",
 ) -> Track:
-    """Timed commentary for a video file. Models download on first use, and stay loaded for the next call."""
+    """Timed commentary for a video. Models download on first use, and stay loaded for the next call."""
     from commentary_studio.core.catalogue.models import AUTOMATIC, DEFAULT_TIMING, name_for
-    from commentary_studio.core.generation.jobs import GenerateJob
+    from commentary_studio.core.generation.planning import plan_generation
     from commentary_studio.core.generation.settings import GenerationSettings
     from commentary_studio.core.jobs.lines import Collector
     from commentary_studio.models.pipeline.generation import generate_lines
 
-    spans = None if spans_ms is None else tuple((int(start), int(end)) for start, end in spans_ms)
-    if bad := [span for span in spans or () if not 0 <= span[0] < span[1]]:
-        raise StudioError(f"a span must end after it starts, at 0 or later: got {bad[0]}")
+    spans = None if spans_ms is None else tuple(_span(*span) for span in spans_ms)
     if spans and all(end - start < _SHORTEST_LIKELY_MS for start, end in spans):
         _warn(f"Every span lasts under {_SHORTEST_LIKELY_MS} ms. spans_ms counts in milliseconds, and not in seconds.")
+    subject = _video(video)
+    file = None if isinstance(video, Video) else _Path(video)
+    quiet = _quiet(quiet_from)
     made = Collector(_report)
     with (
         name_for(timing_model or DEFAULT_TIMING, "timing_models") as timing_name,
@@ -133,8 +138,9 @@ def generate(
             language=language,
             dialogue=dialogue,  # type: ignore[arg-type]
         )
+        job = plan_generation(subject, settings, spans, file=file, notes=notes, quiet=quiet, start_ms=int(start_ms))
         try:
-            generate_lines(GenerateJob(str(_Path(video)), settings, notes or Notes(), spans), made)
+            generate_lines(job, made)
         except StudioError as error:
             error.track = made.track if made.origin else None
             raise
@@ -142,18 +148,73 @@ def generate(
 
 
 def speak(
-    track: Track, path: _File, *, video: _File | None = None, pronunciations: dict[str, str] | None = None
+    track: Track,
+    path: _File,
+    *,
+    video: Video | _File | None = None,
+    pronunciations: _Mapping[str, str] | _File | None = None,
+    language: str | None = None,
+    preset: str | None = None,
+    sound: str | None = None,
+    duck_db: float | None = None,
+    video_level_db: float | None = None,
+    loudness: float | None = None,
+    burn_in: bool | None = None,
+    soft_subtitles: bool | None = None,
+    subtitle_profile: str | None = None,
+    vertical: bool | None = None,
+    pause_video: bool | None = None,
+    fit: bool = False,
+    server: str | None = None,
+    span_ms: tuple[int, int] | None = None,
+    offset_ms: int = 0,
+    dialogue: str | None = None,
+    notes: Notes | None = None,
+    quiet_from: Track | _File | None = None,
 ) -> None:
     """Speaks a track in its voice to an audio file or, given `video`, mixes it with that video's sound."""
-    from contextlib import closing
+    from contextlib import ExitStack
 
-    from commentary_studio.core.export.job import Export
-    from commentary_studio.core.export.writing import write_export
-    from commentary_studio.core.tts.speaker import Speaker
+    from commentary_studio.core.base.guard import Guard
+    from commentary_studio.core.export.planning import plan_export, track_to_speak
+    from commentary_studio.core.export.settings import settings_from
+    from commentary_studio.core.tts.pronunciation import read_pronunciations
+    from commentary_studio.models import speaking
 
-    with closing(Speaker()) as speaker:
-        job = Export(track, _Path(path), _Path(video) if video else None, pronunciations=pronunciations or {})
-        write_export(job, speaker, _report)
+    settings = settings_from(
+        preset,
+        sound=sound,
+        duck_db=duck_db,
+        video_level_db=video_level_db,
+        loudness=loudness,
+        burn_in=burn_in,
+        soft_subtitles=soft_subtitles,
+        subtitle_profile=subtitle_profile,
+        vertical=vertical,
+        pause_video=pause_video,
+    )
+    guard = Guard()
+    if isinstance(pronunciations, str | _PathLike):
+        guard = guard.reading(pronunciations)
+        pronunciations = read_pronunciations(_Path(pronunciations))
+    job = plan_export(
+        track_to_speak(track, int(offset_ms), language, _warn),
+        _Path(path),
+        _video(video) if video else Video(""),
+        settings,
+        span=None if span_ms is None else _span(*span_ms),
+        notes=notes,
+        quiet=_quiet(quiet_from),
+        dialogue=dialogue,
+        pronunciations=pronunciations,
+        guard=guard,
+    )
+    with ExitStack() as stack:
+        if settings.burn_in:
+            from commentary_studio.app.widgets.subtitle_painting import with_painter
+
+            job = stack.enter_context(with_painter(job, _warn))
+        speaking.speak(job, _report, _warn, fit=fit, server=server or "")
 
 
 def check(track: Track, video: _File, *, utterance_model: str | Backend | None = None, device: str = "auto") -> Track:
@@ -170,20 +231,26 @@ def check(track: Track, video: _File, *, utterance_model: str | Backend | None =
     return with_checked(track, checked_lines(track.utterances, evidence))
 
 
-def transcribe(sound: _File, *, model: str | None = None, language: str = "auto", device: str = "auto") -> Track:
-    """The speech in a sound file or a video, as timed lines."""
+def transcribe(
+    sound: _File,
+    *,
+    model: str | None = None,
+    language: str = "auto",
+    device: str = "auto",
+    notes: Notes | None = None,
+    video: Video | _File | None = None,
+    is_dialogue: bool = False,
+) -> Track:
+    """The speech in a sound file or a video, as timed lines. `video` is the one that the speech comments on."""
     from commentary_studio.core.catalogue.models import DEFAULT_SPEECH
-    from commentary_studio.core.domain.origin import Origin, with_origin
-    from commentary_studio.core.jobs.lines import Collector
-    from commentary_studio.core.recording.jobs import Listened, TranscribeJob
     from commentary_studio.core.recording.settings import TranscriptionSettings
-    from commentary_studio.models.asr import transcription
+    from commentary_studio.models.asr.files import transcribe_file
 
     settings = TranscriptionSettings(model=model or DEFAULT_SPEECH, language=language, device=device)
-    made = Collector(_report)
-    transcription.transcribe(TranscribeJob(_os.fspath(sound), settings), made)
-    track = Track(_Path(sound).stem, tuple(made.lines), kind="recorded", origin=made.origin)
-    return with_origin(track, Origin(file=_Path(sound).name, language=made.latest(Listened).language))
+    video_ms = _video(video).duration_ms if video else None
+    return transcribe_file(
+        _Path(sound), settings, notes or Notes(), _report, video_ms=video_ms, is_dialogue=is_dialogue
+    )
 
 
 def spot(video: _File, *, model: _File | None = None, listen: bool = True, device: str = "auto") -> Track:
@@ -263,21 +330,60 @@ def rows(commentary: _Commentary) -> list[dict[str, _Any]]:
     return list(line_rows(commentary, _report))
 
 
-def add(project: _File, video: Video | _File, *tracks: Track) -> None:
-    """Adds a video and tracks to a project, which is created if need be. A video that it has gets only the tracks."""
+def add(
+    project: _File,
+    video: Video | _File,
+    *tracks: Track | _File,
+    by: str | None = None,
+    name: str = "",
+    columns: _Mapping[str, str] | None = None,
+    encoding: str = "",
+) -> None:
+    """Adds videos and commentary to a project, which is created if need be. What it has already is not added again."""
     from dataclasses import replace
 
-    from commentary_studio.core.domain.library_edits import add_videos
-    from commentary_studio.core.media.videos import describe_video
-    from commentary_studio.core.project.project import Project
+    from commentary_studio.core.formats.decoding import reading_as
+    from commentary_studio.core.project.adding import Reading, add_to_project, stored_videos
+    from commentary_studio.core.project.matching import as_work_of
     from commentary_studio.core.project.records import storable
 
-    if not all(isinstance(track, Track) for track in tracks):
-        raise StudioError("`add` takes Track objects; a file's first one is read(path)[0].tracks[0]")
-    video = video if isinstance(video, Video) else describe_video(_Path(video), _warn)
-    with Project(_Path(project), create=True) as opened:
-        new = [track for track in video.tracks if track.id not in opened.contents]
-        opened.apply(add_videos(opened.contents, [storable(replace(video, tracks=(*new, *tracks)))]))
+    if not all(isinstance(track, Track | str | _PathLike) for track in tracks):
+        raise StudioError("`add` takes Track objects and paths; a file's first track is read(path)[0].tracks[0]")
+    files = [_Path(track) for track in tracks if not isinstance(track, Track)]
+    given = [track for track in tracks if isinstance(track, Track)]
+    reading = Reading(_warn, author=by, name=name, headings=columns or {})  # type: ignore[arg-type]
+    with reading_as(encoding):
+        if isinstance(video, Video):
+            known = {track.id for stored in stored_videos(_Path(project)) for track in stored.tracks}
+            given = [*(track for track in video.tracks if track.id not in known), *given]
+            videos = [replace(video, tracks=()), *reading.tracks_in(files, [video])]
+        else:
+            videos = reading.videos_for(_Path(project), _Path(video), files)
+    if given:
+        if len({each.id for each in videos}) != 1:
+            raise StudioError(f"{video}: does not hold just one video, so it is not clear where a Track belongs")
+        videos.append(replace(videos[0], tracks=as_work_of(given, name, reading.author)))
+    for remark in add_to_project(_Path(project), [storable(each) for each in videos], reading.author).remarks:
+        _warn(remark)
+
+
+def _span(start_ms: float, end_ms: float) -> tuple[int, int]:
+    span = int(start_ms), int(end_ms)
+    if not 0 <= span[0] < span[1]:
+        raise StudioError(f"a span must end after it starts, at 0 or later: got {span}")
+    return span
+
+
+def _video(video: Video | _File) -> Video:
+    from commentary_studio.core.media.videos import describe_video
+
+    return video if isinstance(video, Video) else describe_video(_Path(video))
+
+
+def _quiet(source: Track | _File | None) -> "_GivenQuiet":
+    from commentary_studio.core.project.quiet import GivenQuiet
+
+    return GivenQuiet.read(source if source is None or isinstance(source, Track) else _Path(source), _warn)
 
 
 def _names(names: _Iterable[str]) -> tuple[str, ...]:
