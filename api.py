@@ -106,6 +106,7 @@ def generate(
     style: _File = "play-by-play",
     language: str = "en",
     dialogue: str = "auto",
+    writer: str = "auto",
 ) -> Track:
     """Timed commentary for a video. Models download on first use, and stay loaded for the next call."""
     from commentary_studio.core.catalogue.models import AUTOMATIC, DEFAULT_TIMING, name_for
@@ -137,6 +138,7 @@ def generate(
             style=_os.fspath(style),
             language=language,
             dialogue=dialogue,  # type: ignore[arg-type]
+            writer=writer,
         )
         job = plan_generation(subject, settings, spans, file=file, notes=notes, quiet=quiet, start_ms=int(start_ms))
         try:
@@ -257,7 +259,7 @@ def spot(video: _File, *, model: _File | None = None, listen: bool = True, devic
     """A soccer broadcast's actions. Each line's text is the action, and its speaker is "home", "away" or empty."""
     from commentary_studio.core.jobs.lines import Collector
     from commentary_studio.core.soccer.jobs import SpotJob, Spotted
-    from commentary_studio.models.broadcast.spotting import spot_actions
+    from commentary_studio.models.soccer.broadcast.spotting import spot_actions
 
     made = Collector(_report)
     spot_actions(SpotJob(_os.fspath(video), model=_os.fspath(model or ""), listens=listen, device=device), made)

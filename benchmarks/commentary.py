@@ -11,7 +11,7 @@ import commentary_studio
 from benchmarks.common import DATA, run_cold
 from commentary_studio import Utterance
 from commentary_studio.core.media.reader import VideoReader
-from commentary_studio.models.pipeline.see.spans import event_spans
+from commentary_studio.models.pipeline.spans import event_spans
 from commentary_studio.models.runtime.devices import choose_device
 
 # Not "in" or "on", which can end a whole sentence: "She comes in."

@@ -54,7 +54,7 @@ def main() -> None:
 
 
 def parts_of(split: str) -> list[Part]:
-    cases = list_cases(split, copies=False)
+    cases = list_cases(split, copies=False, eventful=False)
     parts = []
     start_ms = 0
     for case in (own for own in cases if split != "tuning" or own.name.startswith(TUNING_PREFIXES)):

@@ -30,10 +30,10 @@ from commentary_studio.core.media.reader import VideoReader, probe
 from commentary_studio.core.media.sample_video import sample_video
 from commentary_studio.core.runs.models import find_model
 from commentary_studio.models.backends.base import DESCRIBE
-from commentary_studio.models.observers.loading import load_observers
+from commentary_studio.models.observers.captions.looks import FRAMES
+from commentary_studio.models.observers.loading import load_detectors
 from commentary_studio.models.observers.pose import pose_model
 from commentary_studio.models.pipeline.generation import generate_lines
-from commentary_studio.models.pipeline.see.looks import FRAMES
 from commentary_studio.models.runtime.loading import load_network
 from commentary_studio.models.runtime.stopwatch import SECONDS
 
@@ -102,7 +102,7 @@ def run_with_empty_cache(job: GenerateJob) -> Run:
 
 def warm_up() -> None:
     """Some observers load only once a video calls for them."""
-    load_observers(CPU, ignore).extractor()
+    load_detectors(CPU, ignore).extractor()
     pose_model()
     run(GenerateJob(str(sample_video()), SETTINGS, spans=((0, 4000),)))
 

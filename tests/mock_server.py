@@ -13,7 +13,7 @@ from PIL import Image
 from scripted_models import scene_in
 
 GERMAN = {"car": "Ein Auto fährt.", "boat": "Ein Boot segelt.", "rocket": "Eine Rakete fliegt."}
-_UNTRUE = ("elephant", "Elefant", "rabbit", "nurse", "than a horse", "feathers")
+_UNTRUE = ("elephant", "Elefant", "rabbit", "nurse", "than a horse", "feathers", "ball drops", "box slides")
 
 
 class MockServer(ThreadingHTTPServer):
@@ -28,7 +28,7 @@ class MockServer(ThreadingHTTPServer):
         self.key = ""
         self.fault = lambda request: None
         self.write = lambda prompt, fact, seed: f"Look, {fact[0].lower()}{fact[1:-1]}!"
-        self.sees = self.gives_odds = self.knows_german = True
+        self.sees = self.gives_odds = self.knows_german = self.is_capable = True
         self.delay = 0
         self.requests = []
         self.keys_given = set()
@@ -57,19 +57,37 @@ class MockServer(ThreadingHTTPServer):
         return {"choices": [choice], "usage": {"prompt_tokens": len(prompt.split()) + 64 * len(pictures)}}
 
     def _answer(self, prompt, pictures, seed):
-        if prompt.startswith("Answer each"):
-            return "\n".join(f"{n}. {_verdict(line)}" for n, line in enumerate(prompt.splitlines()[1:], 1))
-        if prompt.startswith("Answer yes or no"):
-            return _verdict(prompt)
+        if questions := prompt.partition("Answer each question")[2].splitlines()[1:]:
+            return "\n".join(f"{n}. {_verdict(line)}" for n, line in enumerate(questions, 1))
+        if question := prompt.partition("Answer yes or no")[2]:
+            return _verdict(question)
         if prompt.startswith("Translate"):
             is_german = self.knows_german and "into German" in prompt
             return "Die Frau gibt dem Pferd Wasser." if is_german else "The woman gives water to the horse."
-        if facts := re.search(r"against the picture:\n- (.*)", prompt):
-            return self.write(prompt, facts[1], seed)
+        if "commenting on an animation" in prompt:
+            return "0.5 | The red ball rises!" if self.is_capable else "There is a ball."
+        if "say what this video is about" in prompt:
+            return "A cartoon of things on the move."
+        if "Write the commentary on" in prompt:
+            return self._window(prompt, pictures, seed)
+        if "the line | a shorter wording" in prompt:
+            return self.write(prompt, _fact(pictures[-1]), seed)
         if "colour" in prompt:
             return "Green" if pictures else "Unknown"
-        subject, actions = scene_in(pictures[0])
-        return f"{subject} {actions[0]}."
+        return _fact(pictures[0])
+
+    def _window(self, prompt, pictures, seed):
+        """A row for each scene that the commentary so far has not told."""
+        times = re.search(r"Their times are (.*?)\.(\s|$)", prompt)[1].split(", ")
+        starts = {}
+        for index, picture in enumerate(pictures):
+            starts.setdefault(self.write(prompt, _fact(picture), seed), times[index * len(times) // len(pictures)])
+        return "\n".join(f"{time} | {text}" for text, time in starts.items() if text not in prompt) or "NOTHING"
+
+
+def _fact(picture):
+    subject, actions = scene_in(picture)
+    return f"{subject} {actions[0]}."
 
 
 def text_of(request):

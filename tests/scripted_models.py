@@ -46,8 +46,8 @@ class Cartoon(_Model):
 
     def judge(self, picture, claims, on_step):
         on_step()
-        agreement = 3 + float(picture.mean()) / 100
-        return [Verdict(-12, -12) if "elephant" in claim.statement else Verdict(agreement, 0) for claim in claims]
+        yes_logit = 3 + float(picture.mean()) / 100
+        return [Verdict(-12, -12) if "elephant" in claim.statement else Verdict(yes_logit, 0) for claim in claims]
 
 
 class BlindDetector(_Model):

@@ -9,9 +9,9 @@ from msgspec.structs import replace
 from commentary_studio.models.backends.base import Verdict
 from commentary_studio.models.language.words import words_of
 from commentary_studio.models.observers.glance import STEP_MS, Body, Box, Camera, Detection, Glance, Joint
-from commentary_studio.models.pipeline.see.cues import LOOK_AHEAD_MS, Planner
-from commentary_studio.models.pipeline.see.figures import Figure, Sighting
-from commentary_studio.models.pipeline.see.record import Record
+from commentary_studio.models.observers.movement.figures import Figure, Sighting
+from commentary_studio.models.observers.timeline import Timeline
+from commentary_studio.models.pipeline.planner import LOOK_AHEAD_MS, Planner
 
 ASPECT = 16 / 9
 OFF_LEFT, MIDDLE, OFF_RIGHT = -0.2, ASPECT / 2, ASPECT + 0.2
@@ -100,23 +100,23 @@ def cut_together(*shots, places=None):
     return glances
 
 
-def record_of(glances):
-    record = Record(ASPECT)
+def timeline_of(glances):
+    timeline = Timeline(ASPECT)
     for glance in glances:
-        record.add(glance)
-    record.end_shot()
-    return record
+        timeline.add(glance)
+    timeline.end_shot()
+    return timeline
 
 
-def planned(glances, record, speak, talkativeness=0.5):
-    """Every cue, with the record some seconds ahead as for a file. `speak` gives a line's end, or None for silence."""
-    planner, waiting, cues = Planner(record, talkativeness, 0), list(reversed(glances)), []
+def planned(glances, timeline, speak, talkativeness=0.5):
+    """Every cue, with the timeline ahead as for a file. `speak` gives a line's end, or None for silence."""
+    planner, waiting, cues = Planner(timeline, talkativeness, 0), list(reversed(glances)), []
     end_ms = len(glances) * STEP_MS
     for ready_ms in range(0, end_ms + 1000, 1000):
-        while waiting and record.reached_ms < ready_ms + LOOK_AHEAD_MS:
-            record.add(waiting.pop())
+        while waiting and timeline.reached_ms < ready_ms + LOOK_AHEAD_MS:
+            timeline.add(waiting.pop())
             if not waiting:
-                record.end_shot()
+                timeline.end_shot()
         while cue := planner.next_cue(min(ready_ms, end_ms - 1), end_ms):
             cues.append(cue)
             if spoken_ms := speak(cue):

@@ -1,4 +1,4 @@
-"""The page's three additions work as they are printed, each with one file and one row."""
+"""The page's five additions work as they are printed, each with one file and one row."""
 
 import os
 import re
@@ -20,6 +20,7 @@ application, app = QApplication(), open_window([pathlib.Path(sys.argv[1]), pathl
 app.menus.actions["word_count"].trigger()
 print(app.session.track.utterances[0].text, app.status.label.text())
 app.window.close()
+print([line.text for line in studio.generate(sys.argv[1], utterance_model="constant", writer="reciter").utterances])
 """
 
 
@@ -30,16 +31,20 @@ def add_after(file, place, text):
 
 
 @pytest.mark.slow
-def test_a_format_a_back_end_and_a_menu_item_are_added_as_the_page_says(tmp_path, sample, scripted):
+def test_each_addition_works_as_the_page_says(tmp_path, sample, scripted):
     package = tmp_path / "commentary_studio"
     for folder in ("app", "core", "models", "resources"):
         shutil.copytree(ROOT / folder, package / folder)
     shutil.copy(ROOT / "api.py", package / "__init__.py")
     page = (ROOT / "docs/architecture.md").read_text(encoding="utf-8")
-    files = "core/formats/bars.py", "models/backends/constant.py", "app/features/editing/word_count.py"
+    files = ["core/formats/bars.py", "models/observers/darkness.py", "models/writers/reciter.py"]
+    files += ["models/backends/constant.py", "app/features/editing/word_count.py"]
     for name, code in zip(files, re.findall(r"```python\n(.*?)```", page, re.DOTALL), strict=True):
         (package / name).write_text(code, encoding="utf-8")
-    model_row, menu_row = re.findall(r"^(?:ModelRow|Item)\(.*", page, re.MULTILINE)
+    writer_row, model_row, menu_row = re.findall(r'^(?:"reciter": |ModelRow\(|Item\().*', page, re.MULTILINE)
+    add_after(package / "models/observers/table.py", "import Cuts", "from .darkness import Darkness")
+    add_after(package / "models/observers/table.py", "    Cuts,", "Darkness,")
+    add_after(package / "core/generation/writers.py", "WRITERS = {", writer_row)
     add_after(package / "core/formats/__init__.py", "import VIDEO_SUFFIXES", "from . import bars")
     add_after(package / "core/formats/__init__.py", "script.FORMAT,", "bars.FORMAT,")
     add_after(package / "core/catalogue/models.py", "\nMODELS = (", model_row)
@@ -51,3 +56,4 @@ def test_a_format_a_back_end_and_a_menu_item_are_added_as_the_page_says(tmp_path
     command = [sys.executable, "-c", TRIAL, sample]
     result = subprocess.run(command, cwd=tmp_path, env=os.environ | environment, capture_output=True, text=True)
     assert re.match(r"Someone waves\. This track has \d+ words\.", result.stdout), result.stderr
+    assert "It is dark." in result.stdout, result.stderr

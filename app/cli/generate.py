@@ -32,6 +32,7 @@ from commentary_studio.core.generation.settings import (
     GenerationSettings,
 )
 from commentary_studio.core.generation.styles import style_file
+from commentary_studio.core.generation.writers import AUTOMATIC_WRITER
 from commentary_studio.core.live.jobs import CaptureJob, LiveJob
 from commentary_studio.core.live.recording import usual_path
 from commentary_studio.core.live.sources import Source, source_named, stream_at
@@ -102,6 +103,10 @@ def generate(
     server: options.Server = "",
     style: Annotated[str, typer.Option(help="A name that `styles` lists, or a file of your own.")] = DEFAULT_STYLE,
     language: Annotated[str, typer.Option(help="A code such as de or pt-BR. It needs a model that writes it.")] = "en",
+    writer: Annotated[
+        str,
+        typer.Option(help="direct has the model write, built-in has it observe, and auto tries it first."),
+    ] = AUTOMATIC_WRITER,
     dialogue: Annotated[Dialogue, typer.Option(help=options.DIALOGUE_HELP)] = "auto",
     quiet_from: options.QuietFrom = None,
     keep_quiet: options.KeepQuiet = "",
@@ -126,6 +131,7 @@ def generate(
         style=style,
         language=language,
         dialogue=dialogue,
+        writer=writer,
     )
     check_before_starting(settings)
     guard = Guard().reading(timing_from, quiet_from, team_sheet, style_file(style), project)

@@ -71,7 +71,7 @@ def caption_video(
     half, warning = half_of(video, all_halves, actions)
     if warning:
         warn(warning)
-    from commentary_studio.models.broadcast.commentary import comment_on_half
+    from commentary_studio.models.soccer.broadcast.commentary import comment_on_half
 
     with ProgressBar(prefix, quiet_in_logs=True) as bar:
         made = Collector(bar)

@@ -35,7 +35,7 @@ def with_facts(match: Match | None, teams: str, team_sheet: Path | None, score: 
 
 
 def run_spotting(job: SpotJob, prefix: str = "") -> Spotted:
-    from commentary_studio.models.broadcast.spotting import spot_actions
+    from commentary_studio.models.soccer.broadcast.spotting import spot_actions
 
     with ProgressBar(prefix) as bar:
         made = Collector(bar)

@@ -26,7 +26,6 @@ class Details(LenientRecord, frozen=True, kw_only=True):
     # A generated line.
     alternatives: Sequence[str] | None = None  # Other wordings, the best first.
     raw: str | None = None  # What the model wrote; for soccer, a template. It may be empty.
-    plain: str | None = None  # The checked facts in the studio's own English, where a model has retold them.
     prompt: str | None = None
     frames_ms: Sequence[int] | None = None  # The frames that the model saw.
     delay_ms: int | None = None  # Live: from the last frame seen to the start of the line.

@@ -7,7 +7,7 @@ import msgspec
 from commentary_studio.core.domain.commentary import Utterance
 from commentary_studio.core.domain.details import Details, details_of, with_details
 
-Witness = Literal["model", "detector", "tracker", "pose"]
+Witness = Literal["model", "detector", "tracker", "pose", "user"]
 Share = Annotated[float, msgspec.Meta(ge=0, le=1)]
 
 DOUBTFUL_BELOW = 0.5
@@ -24,6 +24,9 @@ class Finding(msgspec.Struct, frozen=True, kw_only=True):
     drafted_ms: tuple[int, ...] = ()  # The frames that it came from; none for a person's words.
     checked_ms: tuple[int, ...] = ()  # The other frames, that it was checked against.
     box: tuple[float, float, float, float] | None = None  # Left, top, right and bottom, as shares of the picture.
+
+
+NO_PICTURE = Finding(claim="there is a picture to check against", confidence=0)
 
 
 class Evidence(msgspec.Struct, frozen=True, kw_only=True):

@@ -12,6 +12,7 @@ WITNESSES: dict[Witness, str] = {
     "detector": "Object detector",
     "tracker": "Movement",
     "pose": "Body pose",
+    "user": "Your own word",
 }
 _LONGEST_QUOTE = 300  # An imported file may hold text of any length.
 

@@ -100,7 +100,7 @@ def take_regenerated(contents: Contents, asked: Utterance, made: Utterance, labe
     line = contents.line(asked.id)
     wordings = [made.text, line.text, *_alternatives_of(made), *_alternatives_of(line)]
     if line.text == asked.text:
-        details = without_details(without_evidence(line), "plain").details | made.details
+        details = without_evidence(line).details | made.details
         line = replace(line, text=made.text, machine_text=made.text, review="unreviewed", details=details)
     others = [text for text in dict.fromkeys(wordings) if text and text != line.text][:_MOST_ALTERNATIVES]
     return rewrite(contents, label, [with_details(line, Details(alternatives=others))])

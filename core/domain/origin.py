@@ -35,7 +35,7 @@ class Origin(LenientRecord, frozen=True, kw_only=True):
     teams: Sequence[str] | None = None  # These two are as the scoreboard showed them, the home side first.
     opening_score: Sequence[int] | None = None
 
-    # A generated track: its `GenerationSettings`, with the preset and device that "auto" came to.
+    # A generated track: its `GenerationSettings`, with the preset, device and writer that "auto" came to.
     talkativeness: float | None = None
     preset: str | None = None
     timing_model: str | None = None  # Or "given spans", or "live".
@@ -46,6 +46,7 @@ class Origin(LenientRecord, frozen=True, kw_only=True):
     server: str | None = None  # Its address, which never holds a key. It is empty for a model on this computer.
     style: str | None = None
     dialogue: str | None = None
+    writer: str | None = None  # A trained model or a user's function has none.
 
     # A generated track: what else went into it.
     utterance_model_title: str | None = None  # With the title of a learned timing model, if there was one.

@@ -39,6 +39,7 @@ def _model_options(origin: Origin) -> _Options:
         "server": origin.server,
         "style": None if origin.style == DEFAULT_STYLE else origin.style,
         "language": None if origin.language == ENGLISH else origin.language,
+        "writer": origin.writer,
         "preset": origin.preset,
         "device": origin.device,
         "seed": origin.seed,

@@ -7,6 +7,7 @@ from commentary_studio.core.base.errors import StudioError
 from commentary_studio.core.catalogue.models import AUTOMATIC, DEFAULT_TIMING
 from commentary_studio.core.domain.languages import ENGLISH, language_code
 from commentary_studio.core.domain.quiet import Dialogue
+from commentary_studio.core.generation.writers import AUTOMATIC_WRITER, WRITERS
 from commentary_studio.core.servers.address import parse_address
 
 Preset = Literal["auto", "fast", "best"]
@@ -33,6 +34,7 @@ class GenerationSettings:
     style: str = DEFAULT_STYLE  # A style's name, or its file.
     language: str = ENGLISH
     dialogue: Dialogue = "auto"  # Whether lines keep off the speech in the video.
+    writer: str = AUTOMATIC_WRITER  # "auto" is the direct writer for a model that passes its trial.
     withholds_key: bool = False  # Only a project names `server`, so it is not sent the key in the environment.
 
     def __post_init__(self) -> None:
@@ -44,6 +46,8 @@ class GenerationSettings:
             raise StudioError(f"the preset must be auto, fast or best, not {self.preset!r}")
         if self.dialogue not in get_args(Dialogue):
             raise StudioError(f"dialogue must be auto, avoid or ignore, not {self.dialogue!r}")
+        if self.writer not in (AUTOMATIC_WRITER, *WRITERS):
+            raise StudioError(f"the writer must be {', '.join(WRITERS)} or {AUTOMATIC_WRITER}, not {self.writer!r}")
         if not 0 <= self.seed <= _LARGEST_SEED:
             raise StudioError(f"the seed must be from 0 to {_LARGEST_SEED}, not {self.seed}")
         object.__setattr__(self, "language", language_code(self.language))

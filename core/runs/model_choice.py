@@ -13,6 +13,7 @@ from commentary_studio.core.domain.languages import is_english, language_name
 from commentary_studio.core.domain.origin import origin_of
 from commentary_studio.core.generation.settings import GenerationSettings
 from commentary_studio.core.generation.styles import find_style
+from commentary_studio.core.generation.writers import AUTOMATIC_WRITER, DIRECT, WRITERS
 from commentary_studio.core.runs.models import find_model, judge_for
 from commentary_studio.core.servers.address import parse_address
 from commentary_studio.core.servers.known import is_set_up, known_servers, title_of
@@ -61,7 +62,8 @@ def settings_for_lines_of(track: Track, usual: GenerationSettings) -> Generation
         return settings
     settings = ModelChoice(origin.utterance_model, origin.server or "").set_in(settings)
     is_users = settings.server in ("", usual.server) or is_set_up(parse_address(settings.server))
-    return replace(settings, style=origin.style or GenerationSettings.style, withholds_key=not is_users)
+    writer = origin.writer if origin.writer in WRITERS else AUTOMATIC_WRITER
+    return replace(settings, style=origin.style or GenerationSettings.style, writer=writer, withholds_key=not is_users)
 
 
 def settings_for_rewording(track: Track, usual: GenerationSettings) -> GenerationSettings:
@@ -91,13 +93,21 @@ def may_be_larger(settings: GenerationSettings) -> bool:
 
 
 def check_can_tell(row: ModelRow, settings: GenerationSettings) -> None:
-    """Refuses a style or a language that the model is known to be incapable of."""
+    """Refuses a style, a language or a writer that the model is known to be incapable of."""
     if row.is_run and settings.style != GenerationSettings.style:
         raise StudioError(f"{row.title} writes as it was trained to, so it takes no style.")
     if row.loader == FUNCTION_LOADER and settings.style != GenerationSettings.style:
         raise StudioError(f"{row.title} writes its lines itself, so it takes no style.")
+    if (row.is_run or row.loader == FUNCTION_LOADER) and settings.writer != AUTOMATIC_WRITER:
+        raise StudioError(f"{row.title} writes its lines itself, so it takes no other writer.")
     if is_built_in(row):
+        if settings.writer == DIRECT:
+            raise cannot_write(row.title)
         check_can_compose(row.title, settings)
+
+
+def cannot_write(model_title: str) -> StudioError:
+    return StudioError(f"{model_title} follows no instructions, so it cannot be the direct writer. {_REMEDY}")
 
 
 def check_can_compose(model_title: str, settings: GenerationSettings) -> None:

@@ -26,7 +26,7 @@ _Row = tuple[Prompt, int]  # A prompt, and which of its drafts this is.
 
 # How the types begin of models that were taught on several pictures at once. Others take them, and mix them up.
 _READS_SEVERAL = ("qwen2_vl", "qwen2_5_vl", "qwen3", "gemma3", "gemma4", "internvl", "llava_onevision", "mistral3")
-_MOST_PICTURES = 8
+_MOST_PICTURES = 16
 _GPU_BATCH = 16
 _OTHER_BATCH = 4  # Only CUDA says when its memory runs out, and a job cannot be cancelled while a batch is read.
 
@@ -60,9 +60,12 @@ class AnyVlm(ChatBackend):
 
     def answer(self, prompts: Sequence[Prompt], sampling: Sampling, on_step: Callable[[], None]) -> list[list[str]]:
         def write(rows: Sequence[_Row]) -> list[str]:
-            drafts = [_draft_for(prompt, rank, sampling.seed) for prompt, rank in rows]
+            drafts = [_draft_for(prompt, rank + sampling.draws_all, sampling.seed) for prompt, rank in rows]
             self.model.write(self._inputs(rows, on_step), drafts, on_step)
-            return [draft.text for draft in drafts]
+            return [
+                prompt.kept_of(draft.text, is_cut_off=not draft.has_ended)
+                for (prompt, _), draft in zip(rows, drafts, strict=True)
+            ]
 
         ranks = range(sampling.drafts)
         texts = self._in_batches(write, [(prompt, rank) for prompt in prompts for rank in ranks])
@@ -105,7 +108,8 @@ class AnyVlm(ChatBackend):
 
 
 def _draft_for(prompt: Prompt, rank: int, seed: int) -> Draft:
-    return Draft(prompt.opening.strip(), prompt.most_tokens, chance_for(seed, rank, prompt.text, prompt.pictures))
+    chance = chance_for(seed, rank, prompt.text, prompt.pictures)
+    return Draft(prompt.opening.strip(), prompt.most_tokens, chance, prompt.wants_whole_rows)
 
 
 def _first_tokens(tokenizer: Any, word: str) -> list[int]:

@@ -23,6 +23,7 @@ class Sampling:
     drafts: int  # For each question. The first is the likeliest, and the others are drawn by the seed.
     seed: int = 0
     avoid: tuple[str, ...] = ()
+    draws_all: bool = False  # The first is drawn too, so that another seed gives other words.
 
 
 @dataclass(frozen=True)
@@ -35,8 +36,8 @@ class Claim:
 
 @dataclass(frozen=True)
 class Verdict:
-    agreement: float  # The log-odds of yes over no, asked whether the statement is true.
-    readiness: float | None = None  # The log-probability that it would say the keyword itself; None if it cannot tell.
+    yes_logit: float  # The log-odds of yes over no, asked whether the statement is true.
+    keyword_logprob: float | None = None  # That it would say the keyword itself. None if it cannot tell.
 
 
 @runtime_checkable

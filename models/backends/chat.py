@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from commentary_studio.core.generation.settings import Precision
 from commentary_studio.core.jobs.messages import Report
 from commentary_studio.core.media.reader import Picture
+from commentary_studio.core.servers.wire import LARGEST_SIDE
 from commentary_studio.models.backends.base import Backend, Claim, Question, Sampling, Verdict, truth_question
 from commentary_studio.models.language.sentences import first_sentence
 
@@ -19,6 +20,16 @@ class Prompt:
     pictures: tuple[Picture, ...] = ()  # Frames of one video, in time order.
     opening: str = ""  # The words that the answer must begin with.
     most_tokens: int = 48
+    preamble: str = ""  # It goes before the text, and only once before a list of questions.
+    largest_side: int = LARGEST_SIDE  # Larger pictures are shrunk.
+    wants_whole_rows: bool = False  # The answer may have several. If it is cut off, its last is left out.
+
+    @property
+    def whole_text(self) -> str:
+        return f"{self.preamble}\n\n{self.text}" if self.preamble else self.text
+
+    def kept_of(self, answer: str, *, is_cut_off: bool) -> str:
+        return answer.rpartition("\n")[0] if is_cut_off and self.wants_whole_rows else answer
 
 
 class ChatBackend(ABC):

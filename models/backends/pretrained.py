@@ -18,7 +18,7 @@ from commentary_studio.models.runtime.devices import precision_for, precision_na
 from commentary_studio.models.runtime.loading import load_network
 
 THINKING_MARKS = "<think>", "</think>"
-_LARGEST_PICTURE = 768, 768  # Qwen reads a token for each square of 32 pixels, so this is at most 576.
+_LARGEST_SIDE = 768  # Qwen reads a token for each square of 32 pixels, so this is at most 576.
 _CANDIDATES = 16  # A token is drawn from among this many of the likeliest.
 # A model's own settings would make a draft depend on its batch's padding, or on PyTorch's global seed.
 _PLAIN_SEARCH = {"do_sample": False, "num_beams": 1, "repetition_penalty": 1.0, "no_repeat_ngram_size": 0}
@@ -29,6 +29,7 @@ class Draft:
     opening: str
     most_tokens: int
     chance: np.random.Generator | None  # None for the likeliest draft.
+    has_rows: bool = False  # A line break does not end it.
     tokens: list[int] = field(default_factory=list)
     text: str = ""  # Its opening included.
     has_ended: bool = False  # The model ended it, and it was not cut short.
@@ -46,9 +47,9 @@ def chance_for(seed: int, draft: int, text: str, pictures: Sequence[Picture]) ->
     return np.random.default_rng([seed, draft, *map(zlib.crc32, contents)])
 
 
-def as_image(picture: Picture) -> Image.Image:
+def as_image(picture: Picture, largest_side: int = _LARGEST_SIDE) -> Image.Image:
     image = Image.fromarray(picture)
-    image.thumbnail(_LARGEST_PICTURE)
+    image.thumbnail((largest_side, largest_side))
     return image
 
 
@@ -110,7 +111,8 @@ class Pretrained:
         # Tokenizers drop the space before a text's first word, so the new tokens are read after the opening's.
         opening = self._tokenizer.encode(draft.opening, add_special_tokens=False)
         written = self._read(opening + draft.tokens)[len(self._read(opening)) :]
-        line, line_break, _ = (written if draft.opening else written.lstrip()).partition("\n")
+        written = written if draft.opening else written.lstrip()
+        line, line_break, _ = (written, "", "") if draft.has_rows else written.partition("\n")
         draft.text = f"{draft.opening}{line}".rstrip("\ufffd").strip()  # A character may take several tokens.
         # Qwen3.5's config does not list the mark that ends its turn, so any mark ends a draft that has begun.
         is_end = token == self._tokenizer.eos_token_id or (token in self._marks and bool(draft.text))

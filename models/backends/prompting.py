@@ -25,7 +25,7 @@ class Prompter:
     def inputs(self, prompts: Sequence[Prompt]) -> Any:
         """The prompts all have pictures, or none has."""
         texts = [self._text(prompt) for prompt in prompts]
-        images = [[as_image(picture) for picture in prompt.pictures] for prompt in prompts]
+        images = [[as_image(picture, prompt.largest_side) for picture in prompt.pictures] for prompt in prompts]
         start = self._processor.tokenizer.bos_token
         has_start = bool(start) and texts[0].startswith(start)
         return self._processor(
@@ -37,7 +37,10 @@ class Prompter:
         )
 
     def _text(self, prompt: Prompt) -> str:
-        content = [*({"type": "image"} for _ in prompt.pictures), {"type": "text", "text": self._plain(prompt.text)}]
+        content = [
+            *({"type": "image"} for _ in prompt.pictures),
+            {"type": "text", "text": self._plain(prompt.whole_text)},
+        ]
         text: str = self._processor.apply_chat_template(
             [{"role": "user", "content": content}], add_generation_prompt=True, enable_thinking=False
         )

@@ -1,6 +1,7 @@
 """A model behind a server that speaks the OpenAI chat API."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 from itertools import groupby
@@ -18,7 +19,11 @@ from commentary_studio.models.backends.chat import ChatBackend, Prompt
 
 _TEMPERATURE = 0.7
 _PREAMBLE_TOKENS = 16  # For a "Here are the answers:" before a list.
+_MOST_SLOW_PICTURES = 2  # Contact sheets are quicker to see than the same frames apart.
 _LONGEST_LIST = 16  # Of questions in one request.
+_FILTERED = "came withheld by the service's content filter"
+_CUT_OFF = "came cut off at the server's limit on length"
+_EMPTY = "came empty"
 _SUBJECT_AND_VERB = re.compile(
     r"^(the|an?|he|she|they|it|someone|in)\b.{0,50}?\b(is|are|appears to be) ", re.IGNORECASE
 )
@@ -51,6 +56,7 @@ def _backend_for(client: Client, model: str) -> "ServerBackend":
 class ServerBackend(ChatBackend):
     def __init__(self, client: Client, model: str) -> None:
         self.model = model
+        self.lost_answers: Counter[str] = Counter()  # By what became of them.
         self._client = client
         self._abilities: Abilities | None = None
 
@@ -62,7 +68,8 @@ class ServerBackend(ChatBackend):
     def get_to_know(self, on_step: Callable[[], None]) -> None:
         self._abilities = self._abilities or find_abilities(self._client, self.model, on_step)
         self._client.parallel = self.abilities.parallel
-        self.most_pictures = self.abilities.most_pictures
+        most = self.abilities.most_pictures
+        self.most_pictures = min(most, _MOST_SLOW_PICTURES) if self.abilities.is_slow_to_see else most
 
     def prepare(self, precision: Precision, report: Report) -> str:
         return "the server's"
@@ -73,8 +80,8 @@ class ServerBackend(ChatBackend):
             [self._draft(prompt, pictures, sampling, draw) for prompt in group for draw in range(sampling.drafts)]
             for pictures, group in _by_pictures(prompts)
         ]
-        texts = (completion.text for completion in self._send(requests, on_step))
-        return [[_with_opening(prompt.opening, next(texts)) for _ in range(sampling.drafts)] for prompt in prompts]
+        completions = iter(self._send(requests, on_step))
+        return [[self._text(prompt, next(completions)) for _ in range(sampling.drafts)] for prompt in prompts]
 
     def weigh(self, prompts: Sequence[Prompt], on_step: Callable[[], None]) -> list[float]:
         groups = _by_pictures(prompts)
@@ -85,24 +92,32 @@ class ServerBackend(ChatBackend):
             for pictures, group in groups
             for start in range(0, len(group), _LONGEST_LIST)
         ]
-        requests = [[self._yes_or_no(yes_no.as_list(_texts(own)), pictures, len(own))] for pictures, own in lists]
+        requests = [[self._yes_or_no(_as_list(own), pictures, len(own))] for pictures, own in lists]
         odds: list[float] = []
         for (pictures, own), completion in zip(lists, self._send(requests, on_step), strict=True):
-            odds += yes_no.odds_in_list(completion, len(own)) or self._weigh_singly([(pictures, own)], on_step)
+            if completion.is_filtered:  # Asking about the same pictures again would be paid for in vain.
+                odds += [yes_no.odds_in(completion)] * len(own)
+            else:
+                odds += yes_no.odds_in_list(completion, len(own)) or self._weigh_singly([(pictures, own)], on_step)
         return odds
 
     def _weigh_singly(self, groups: list[_Group], on_step: Callable[[], None]) -> list[float]:
-        requests = [[self._yes_or_no(text, pictures, 1) for text in _texts(group)] for pictures, group in groups]
+        requests = [[self._yes_or_no(own.whole_text, pictures, 1) for own in group] for pictures, group in groups]
         return [yes_no.odds_in(completion) for completion in self._send(requests, on_step)]
+
+    def _text(self, prompt: Prompt, completion: Completion) -> str:
+        if completion.is_cut_off and completion.text and prompt.wants_whole_rows:
+            self.lost_answers[_CUT_OFF] += 1
+        return _with_opening(prompt.opening, prompt.kept_of(completion.text, is_cut_off=completion.is_cut_off))
 
     def _draft(self, prompt: Prompt, pictures: list[str], sampling: Sampling, draw: int) -> Body:
         # Few servers let a client begin the answer, so the model is asked to.
-        text = f'{prompt.text} Answer in one short sentence that begins "{prompt.opening}".'
+        text = f'{prompt.whole_text} Answer in one short sentence that begins "{prompt.opening}".'
         return self.abilities.dialect.request(
-            text if prompt.opening else prompt.text,
+            text if prompt.opening else prompt.whole_text,
             pictures,
             most_tokens=prompt.most_tokens,
-            temperature=_TEMPERATURE if draw else 0,
+            temperature=_TEMPERATURE if draw or sampling.draws_all else 0,
             seed=sampling.seed + draw,
         )
 
@@ -113,16 +128,22 @@ class ServerBackend(ChatBackend):
     def _send(self, requests: list[list[Body]], on_step: Callable[[], None]) -> list[Completion]:
         """`requests` has a list for each picture, or set of pictures."""
         lanes = requests if self.abilities.is_slow_to_see else [[body] for group in requests for body in group]
-        return [completion for lane in self._client.complete_all(lanes, on_step) for completion in lane]
+        completions = [completion for lane in self._client.complete_all(lanes, on_step) for completion in lane]
+        self.lost_answers.update(
+            _FILTERED if own.is_filtered else _CUT_OFF if own.is_cut_off else _EMPTY
+            for own in completions
+            if not own.text
+        )
+        return completions
 
 
 def _by_pictures(prompts: Sequence[Prompt]) -> list[_Group]:
-    runs = [list(run) for _, run in groupby(prompts, key=lambda prompt: tuple(map(id, prompt.pictures)))]
-    return [([as_data_url(picture) for picture in run[0].pictures], run) for run in runs]
+    runs = [list(run) for _, run in groupby(prompts, key=lambda prompt: (prompt.preamble, *map(id, prompt.pictures)))]
+    return [([as_data_url(picture, run[0].largest_side) for picture in run[0].pictures], run) for run in runs]
 
 
-def _texts(prompts: list[Prompt]) -> list[str]:
-    return [prompt.text for prompt in prompts]
+def _as_list(prompts: list[Prompt]) -> str:
+    return yes_no.as_list([prompt.text for prompt in prompts], prompts[0].preamble)
 
 
 def _with_opening(opening: str, answer: str) -> str:

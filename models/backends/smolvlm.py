@@ -90,11 +90,13 @@ class SmolVlm:
         with timed("judging"):
             rows = tree.log_odds([*asked, *begun]).cpu()
         agreements = self._agreements(rows[: len(claims)])
-        readiness = {
+        keyword_logprob = {
             claim: float(row[self.vocabulary.spell(claim.keyword)[0]])
             for claim, row in zip(keyed, rows[len(claims) :], strict=True)
         }
-        return [Verdict(agreement, readiness.get(claim)) for claim, agreement in zip(claims, agreements, strict=True)]
+        return [
+            Verdict(yes_logit, keyword_logprob.get(claim)) for claim, yes_logit in zip(claims, agreements, strict=True)
+        ]
 
     def _agreements(self, rows: torch.Tensor) -> list[float]:
         """The log-odds of yes over no in each row, (claims, vocabulary)."""

@@ -6,13 +6,13 @@ from commentary_studio.core.media.frames import FrameSource
 from commentary_studio.core.media.reader import Picture
 from commentary_studio.models.observers.glance import STEP_MS, Box, Glance
 from commentary_studio.models.observers.pose import Region, pose_model
-from commentary_studio.models.observers.watcher import Observers, Watcher, watching_size
+from commentary_studio.models.observers.watcher import Detectors, Watcher, watching_size
 
 _MOST_BEHIND_MS = 5000  # Writing a line takes a few seconds. From further behind, it jumps to the present.
 _RUN_UP_MS = 1000
 
 
-def warm_up(observers: Observers, picture: Picture) -> None:
+def warm_up(observers: Detectors, picture: Picture) -> None:
     """Loads and runs each model once, since there will be no time for that later."""
     observers.detector.detect(picture)
     pose_model().follow(picture, Region.upright(Box(0, 0, 1, 1)))
@@ -22,7 +22,7 @@ def warm_up(observers: Observers, picture: Picture) -> None:
 
 
 class LiveGlances:
-    def __init__(self, reader: FrameSource, observers: Observers) -> None:
+    def __init__(self, reader: FrameSource, observers: Detectors) -> None:
         self._reader = reader
         self._observers = observers
         self._size = watching_size(reader.info)

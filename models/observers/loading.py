@@ -6,13 +6,13 @@ from commentary_studio.core.catalogue.models import DEFAULT_DETECTOR, DEFAULT_FE
 from commentary_studio.core.jobs.messages import Report
 from commentary_studio.core.runs.models import find_model
 from commentary_studio.models.features.base import Extractor
-from commentary_studio.models.observers.watcher import Observers
+from commentary_studio.models.observers.watcher import Detectors
 from commentary_studio.models.runtime.loading import model_cache
 
 
-def load_observers(device: torch.device, report: Report) -> Observers:
+def load_detectors(device: torch.device, report: Report) -> Detectors:
     def extractor() -> Extractor:
         loaded: Extractor = model_cache.get(find_model(DEFAULT_FEATURES, "features"), device, report)
         return loaded
 
-    return Observers(model_cache.get(find_model(DEFAULT_DETECTOR, "detector"), device, report), extractor)
+    return Detectors(model_cache.get(find_model(DEFAULT_DETECTOR, "detector"), device, report), extractor)

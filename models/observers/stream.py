@@ -18,10 +18,10 @@ from commentary_studio.core.base.folders import cache_folder
 from commentary_studio.core.media.reader import Picture, VideoReader
 from commentary_studio.models.features.stream import CHUNK_MS, warn_of_damage
 from commentary_studio.models.observers.glance import STEP_MS, Glance
-from commentary_studio.models.observers.watcher import Observers, Watcher, watching_size
+from commentary_studio.models.observers.watcher import Detectors, Watcher, watching_size
 from commentary_studio.models.runtime.stopwatch import timed
 
-_LEAST_MOTION = 0.002
+LEAST_MOTION = 0.002
 _PICTURES_AHEAD = 16
 _CACHE_VERSION = 2  # Raise it whenever an observer changes.
 
@@ -45,14 +45,14 @@ class Tally:
         self.glances += 1
         self.blank += glance.is_blank
         self.cuts += glance.is_cut
-        self.moving += glance.motion > _LEAST_MOTION and not glance.is_cut
+        self.moving += glance.motion > LEAST_MOTION and not glance.is_cut
 
 
 class GlanceStream:
     """`on_step` hears each time that is watched afresh, and `warn` what the user should know."""
 
     def __init__(
-        self, reader: VideoReader, observers: Observers, on_step: Callable[[int], None], warn: Callable[[str], None]
+        self, reader: VideoReader, observers: Detectors, on_step: Callable[[int], None], warn: Callable[[str], None]
     ) -> None:
         self._reader = reader
         self._observers = observers

@@ -28,7 +28,7 @@ _BRISK = 0.015
 
 
 @dataclass(frozen=True)
-class Observers:
+class Detectors:
     detector: Detector
     extractor: Callable[[], Extractor]  # Loaded only for a video whose view changes.
 
@@ -41,7 +41,7 @@ def watching_size(info: MediaInfo) -> tuple[int, int]:
 class Watcher:
     """It is given frames in time order, and knows nothing of later ones."""
 
-    def __init__(self, observers: Observers, first: Picture) -> None:
+    def __init__(self, observers: Detectors, first: Picture) -> None:
         self._observers = observers
         self._previous = Thumbnail(first)
         self._views = _Views(observers.extractor, first, self._previous)

@@ -1,7 +1,7 @@
 """The main job, streamed so that lines come out while the video is still being watched."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -16,6 +16,7 @@ from commentary_studio.core.domain.pace import spoken_length
 from commentary_studio.core.domain.quiet import NOWHERE, Quiet
 from commentary_studio.core.generation.jobs import GenerateJob
 from commentary_studio.core.generation.settings import GIVEN_SPANS
+from commentary_studio.core.generation.writers import BUILT_IN
 from commentary_studio.core.jobs.lines import LineMade, Started, TimingScored
 from commentary_studio.core.jobs.messages import Notice, Progress, Report
 from commentary_studio.core.listening.soundtrack import find_quiet
@@ -24,18 +25,20 @@ from commentary_studio.core.runs.models import find_model, has_seen
 from commentary_studio.models.backends.own import OwnFunction
 from commentary_studio.models.features.base import VECTOR_STEP_MS
 from commentary_studio.models.features.stream import FeatureStream
+from commentary_studio.models.observers.cues import Cue
 from commentary_studio.models.observers.stream import GlanceStream
+from commentary_studio.models.pipeline.gaps import GapPlanner, in_a_gap
+from commentary_studio.models.pipeline.loop import Loop
 from commentary_studio.models.pipeline.model_set import ModelSet
-from commentary_studio.models.pipeline.see.cues import Cue, Planner
-from commentary_studio.models.pipeline.see.gaps import GapPlanner, in_a_gap
-from commentary_studio.models.pipeline.see.watching import Watching
+from commentary_studio.models.pipeline.planner import Planner
 from commentary_studio.models.pipeline.silence import why_so_quiet
-from commentary_studio.models.pipeline.writers import Writer, writer_for
+from commentary_studio.models.pipeline.watching import Watching
+from commentary_studio.models.pipeline.windows import WindowPlanner
 from commentary_studio.models.runtime.loading import model_cache
+from commentary_studio.models.writers.built_in.writer import THREAD_MS
 
 _NEAR_AN_END_MS = 5000  # So near an end, starting at the playhead would gain nothing.
 _SENTENCE_MS = 3000  # Time for nine words, which is a usual line.
-_THREAD_MS = 20_000  # Lines that are already there are followed on from if they are this near.
 
 
 def generate_lines(job: GenerateJob, report: Report) -> None:
@@ -59,7 +62,7 @@ class _Generation:
         self._timing = (
             model_cache.get(self._timing_row, self._models.device, report) if self._timing_row.loader else None
         )
-        self._glances = GlanceStream(watcher, self._models.observers, self._on_watched, self._warn)
+        self._glances = GlanceStream(watcher, self._models.detectors, self._on_watched, self._warn)
         is_inside = _NEAR_AN_END_MS <= job.start_ms <= self._duration_ms - _NEAR_AN_END_MS
         self._first_ms = job.start_ms // VECTOR_STEP_MS * VECTOR_STEP_MS if is_inside else 0
         self._made: list[Utterance] = []
@@ -76,6 +79,7 @@ class _Generation:
         self._cover(self._first_ms, None)
         if self._first_ms:
             self._cover(0, self._first_ms)
+        has_lost_answers = self._models.warn_of_lost_answers()
         if self._unseen:
             more = len(self._unseen) - 1
             which = f"or in {more} more, so those spans have" if more else "so that span has"
@@ -84,7 +88,9 @@ class _Generation:
             pulls = (self._pulls.get(time_ms, 0) for time_ms in range(0, self._duration_ms, 1000))
             self._report(TimingScored(tuple(round(100 * min(1, max(0, pull))) for pull in pulls)))
             gaps = self._quiet.gaps(0, self._duration_ms)
-            if reason := why_so_quiet(self._name, self._glances.tally, len(self._made), gaps, self._quiet):
+            self._models.warn_of_unused_names(self._made)
+            reason = why_so_quiet(self._name, self._glances.tally, len(self._made), gaps, self._quiet)
+            if reason and not has_lost_answers:
                 self._warn(reason)
 
     def _find_quiet(self) -> Quiet:
@@ -109,31 +115,33 @@ class _Generation:
     @cached_property
     def _features(self) -> FeatureStream:
         """Only trained models need them."""
-        return FeatureStream(self._fetcher, self._models.observers.extractor(), self._on_watched, self._warn)
+        return FeatureStream(self._fetcher, self._models.detectors.extractor(), self._on_watched, self._warn)
 
     def _cover(self, start_ms: int, end_ms: int | None) -> None:
         """The lines that start in this stretch."""
         with Watching(self._glances, self._fetcher.info.width / self._fetcher.info.height) as watching:
-            writer = writer_for(
-                self._models, self._fetcher, watching.record, lambda: self._features, self._on_step, self._job.dialogue
+            loop = self._models.loop(
+                self._fetcher, watching.timeline, self._on_step, lambda: self._features, self._job.dialogue
             )
             if self._job.spans is not None:
                 given = [span for span in sorted(self._job.spans) if start_ms <= span[0] < (end_ms or math.inf)]
-                self._fill(given, watching, writer)
+                self._fill(given, watching, loop)
             elif self._timing:
-                self._fill(self._learned_spans(start_ms, end_ms or self._duration_ms), watching, writer)
+                self._fill(self._learned_spans(start_ms, end_ms or self._duration_ms), watching, loop)
             else:
-                self._plan(start_ms, end_ms or self._duration_ms, watching, writer)
+                self._plan(start_ms, end_ms or self._duration_ms, watching, loop)
 
-    def _plan(self, start_ms: int, end_ms: int, watching: Watching, writer: Writer) -> None:
-        pace = watching.record, self._job.settings.talkativeness, start_ms
+    def _plan(self, start_ms: int, end_ms: int, watching: Watching, loop: Loop) -> None:
+        pace = watching.timeline, self._job.settings.talkativeness, start_ms
         planner = GapPlanner(*pace, self._quiet) if self._quiet.spans else Planner(*pace)
+        if loop.writer.places_lines:
+            planner = WindowPlanner(*pace, self._quiet)
         for cue in watching.cues(planner, start_ms, end_ms):
             is_too_short = self._duration_ms < _SENTENCE_MS and not self._made
-            line = self._write(replace(cue, span=(cue.span[0], _SENTENCE_MS)) if is_too_short else cue, writer)
-            if line:
-                planner.spoke(line.end_ms)
-            if line and line.end_ms > self._duration_ms and is_too_short:
+            lines = self._write(replace(cue, span=(cue.span[0], _SENTENCE_MS)) if is_too_short else cue, loop)
+            if lines:
+                planner.spoke(lines[-1].end_ms)
+            if lines and lines[-1].end_ms > self._duration_ms and is_too_short:
                 self._warn(f"{self._name} is shorter than a sentence, so its line runs on past its end.")
         self._pulls |= {1000 * second: pull for second, pull in watching.pulls.items()}
 
@@ -147,40 +155,39 @@ class _Generation:
                 free_ms = span[1]
                 yield span[0], min(span[1], end_ms)
 
-    def _fill(self, spans: Iterable[Span], watching: Watching, writer: Writer) -> None:
+    def _fill(self, spans: Iterable[Span], watching: Watching, loop: Loop) -> None:
         job = self._job
         for index, span in enumerate(spans):
             if job.context != "own":  # Then its own earlier lines must have no say in this one.
-                writer.forget()
-            if job.context != "own" or index == 0:
-                self._overhear(job.said if job.context == "own" else job.references, span[0], watching, writer)
-            if self._models.backend:
+                self._start_from([own for own in job.references if own.start_ms < span[0]], span[0], watching, loop)
+            elif index == 0:
+                self._start_from(job.said, span[0], watching, loop)
+            if self._models.judge:
                 watching.cover(span)
-            line = self._write(Cue(span, "given"), writer)
+            lines = self._write(Cue(span, "given"), loop)
             if job.spans is not None:
                 self._done = max(self._done, min(1, (len(self._made) + len(self._unseen)) / len(job.spans)))
-                self._account_for(span, line, watching)
+                self._account_for(span, next(iter(lines), None), watching)
 
-    def _overhear(self, lines: Iterable[Utterance], start_ms: int, watching: Watching, writer: Writer) -> None:
-        for line in sorted(lines, key=lambda line: line.start_ms):
-            is_earlier = start_ms - _THREAD_MS <= line.start_ms < start_ms
-            if is_earlier and self._models.backend:
+    def _start_from(self, lines: Sequence[Utterance], start_ms: int, watching: Watching, loop: Loop) -> None:
+        """The built-in writer must know who was on show during the lines that it follows on from."""
+        loop.start_from(lines)
+        for line in sorted(lines, key=lambda line: line.start_ms) if self._models.writer == BUILT_IN else ():
+            if start_ms - THREAD_MS <= line.start_ms < start_ms:
                 watching.cover((line.start_ms, min(line.end_ms, start_ms)))
-            if line.start_ms < start_ms or self._job.context == "own":
-                writer.overhear(line, is_earlier=is_earlier)
 
-    def _write(self, cue: Cue, writer: Writer) -> Utterance | None:
+    def _write(self, cue: Cue, loop: Loop) -> list[Utterance]:
         self._writing_ms = cue.span[0]
         self._on_step()
         self._models.prepare()
-        line = writer.line_for(cue, must_speak=self._job.spans is not None)
-        if line:
+        lines = loop.lines_for(cue, must_speak=self._job.spans is not None)
+        for line in lines:
             context = [*self._job.said, *self._made] if self._job.context == "own" else self._job.references
             earlier = [own for own in context if own.start_ms < line.start_ms]
             previous = max(earlier, key=lambda own: own.start_ms).text if earlier else ""
             self._made.append(line)
             self._report(LineMade(with_details(line, Details(previous=previous))))
-        return line
+        return lines
 
     def _account_for(self, span: Span, line: Utterance | None, watching: Watching) -> None:
         at = short_clock(span[0])
@@ -188,7 +195,7 @@ class _Generation:
             return  # What it says, and when it says nothing, is its own affair.
         if line and spoken_length(line.text, self._job.settings.language) > words_that_fit(span[1] - span[0]):
             self._warn(f"The span at {at} is too short for any of its sentences; it has the shortest.")
-        elif not line and any(not glance.is_blank for glance in watching.record.glances(*span)):
+        elif not line and any(not glance.is_blank for glance in watching.timeline.glances(*span)):
             self._warn(f"The model made no usable sentence for the span at {at}; another seed may.")
         elif not line:
             self._unseen.append(span[0])

@@ -15,6 +15,7 @@ from commentary_studio.core.base.timecodes import short_clock
 from commentary_studio.core.domain.commentary import Utterance
 from commentary_studio.core.domain.details import Details, details_of, with_details
 from commentary_studio.core.domain.evidence import evidence_of, with_evidence
+from commentary_studio.core.generation.writers import BUILT_IN, DIRECT
 from commentary_studio.core.jobs.lines import LineMade, Started
 from commentary_studio.core.jobs.messages import Notice, Progress, Report
 from commentary_studio.core.live.jobs import CaptureJob, LiveJob
@@ -22,16 +23,17 @@ from commentary_studio.core.media.frames import FrameSource
 from commentary_studio.core.media.reader import VideoReader
 from commentary_studio.models.backends.base import DESCRIBE, Question, Sampling
 from commentary_studio.models.features.rolling import RollingFeatures
+from commentary_studio.models.observers.captions.looks import APART_MS, FRAMES
+from commentary_studio.models.observers.cues import Cue
 from commentary_studio.models.observers.glance import STEP_MS
 from commentary_studio.models.observers.live import LiveGlances, warm_up
+from commentary_studio.models.observers.movement.events import MAJOR
+from commentary_studio.models.observers.timeline import Timeline, Upcoming
 from commentary_studio.models.pipeline.model_set import ModelSet
+from commentary_studio.models.pipeline.planner import Planner
 from commentary_studio.models.pipeline.preloading import load_word_lists
-from commentary_studio.models.pipeline.see.cues import Cue, Planner
-from commentary_studio.models.pipeline.see.events import MAJOR
-from commentary_studio.models.pipeline.see.looks import APART_MS, FRAMES
-from commentary_studio.models.pipeline.see.record import Record, Upcoming
-from commentary_studio.models.pipeline.trained import FEATURES_BEFORE_MS
-from commentary_studio.models.pipeline.writers import writer_for
+from commentary_studio.models.pipeline.windows import WindowPlanner
+from commentary_studio.models.writers.trained import FEATURES_BEFORE_MS
 
 _VOICE_LEAD_MS = 300  # For the voice to render a line before it is due.
 _ROOM_MS = 4500  # Time for the longest line: nobody knows yet when the next will come.
@@ -84,10 +86,10 @@ def ready_models(job: LiveJob | CaptureJob, report: Report) -> ModelSet:
     """The first pass through a model is the slowest, so it comes before the clock."""
     models = ModelSet(job.settings, job.notes, report)
     blank = np.zeros((480, 640, 3), np.uint8)
-    warm_up(models.observers, blank)
+    warm_up(models.detectors, blank)
     load_word_lists()
-    if models.backend:
-        models.backend.describe(blank[:64, :64], [Question(DESCRIBE)], Sampling(1), lambda: None)
+    if models.judge and models.writer != DIRECT:
+        models.judge.describe(blank[:64, :64], [Question(DESCRIBE)], Sampling(1), lambda: None)
     models.warn_of_unclear_names()
     return models
 
@@ -119,27 +121,28 @@ class LiveCommentary:
         self._report = report
         self._models = models
         self._feed = feed
-        self._glances = LiveGlances(feed.watched, models.observers)
-        self._record = Record(feed.watched.info.width / feed.watched.info.height, is_live=True)
+        self._glances = LiveGlances(feed.watched, models.detectors)
+        self._timeline = Timeline(feed.watched.info.width / feed.watched.info.height, is_live=True)
         self._features: RollingFeatures | None = None
-        self._writer = writer_for(models, feed.fetched, self._record, self._roll_features, self._between_steps)
-        self._planner = Planner(self._record, job.settings.talkativeness, 0, _LATE_MS)
+        self._loop = models.loop(feed.fetched, self._timeline, self._between_steps, self._roll_features)
+        pace = self._timeline, job.settings.talkativeness, 0
+        self._planner = WindowPlanner(*pace) if self._loop.writer.places_lines else Planner(*pace, _LATE_MS)
         self._last: Utterance | None = None
         self._in_hand: Cue | None = None
         self._shown_ms = 0
         # With one frame to draft from, the drafting can go on while the frame to check against is still to come.
-        drafts_from_one = models.backend is models.model and FRAMES[models.preset] == 2
+        drafts_from_one = models.writer == BUILT_IN and FRAMES[models.preset] == 2
         self._overlap_ms = min(APART_MS, job.wait_ms // STEP_MS * STEP_MS) if drafts_from_one else 0
 
     def run(self) -> None:
         with suppress(_FeedEnded):
             while True:
                 self._take_turn()
-        if not self._last:
+        if not (self._models.warn_of_lost_answers() or self._last):
             self._report(Notice(f"Nothing was said about {Path(self._job.video_path).name} before it ended."))
 
     def _take_turn(self) -> None:
-        ready_ms = self._record.reached_ms - self._job.wait_ms
+        ready_ms = self._timeline.reached_ms - self._job.wait_ms
         cue = self._planner.next_cue(ready_ms, _NO_END_MS, self._overlap_ms)
         if cue is None:
             self._watch()
@@ -148,7 +151,7 @@ class LiveCommentary:
             self._catch_up()
 
     def _roll_features(self) -> RollingFeatures:
-        self._features = RollingFeatures(self._feed.fetched, self._models.observers.extractor(), FEATURES_BEFORE_MS)
+        self._features = RollingFeatures(self._feed.fetched, self._models.detectors.extractor(), FEATURES_BEFORE_MS)
         return self._features
 
     def _watch(self, latest_ms: int = _NO_END_MS) -> None:
@@ -164,13 +167,13 @@ class LiveCommentary:
             raise _FeedEnded
         glances = self._glances.until(shown_ms, latest_ms)
         for glance in glances:
-            self._record.add(glance)
+            self._timeline.add(glance)
         if self._features:
             self._features.catch_up(shown_ms)
         return bool(glances)
 
     def _speak(self, cue: Cue) -> None:
-        seen_ms = self._record.reached_ms
+        seen_ms = self._timeline.reached_ms
         since_ms = self._first_frame_ms(cue)
         line = self._write(replace(cue, span=(since_ms, since_ms + _ROOM_MS)))
         if line is None:
@@ -195,7 +198,7 @@ class LiveCommentary:
 
     def _still_news(self, cue: Cue) -> Cue | None:
         """A small movement that is long over is not told: the picture would give the line the lie."""
-        soonest_ms = max(self._record.reached_ms, self._voice_free_ms)
+        soonest_ms = max(self._timeline.reached_ms, self._voice_free_ms)
         oldest_ms = soonest_ms - self._job.wait_ms - _MINOR_LATE_MS
         events = tuple(own for own in cue.events if own.weight >= MAJOR or own.end_ms >= oldest_ms)
         if cue.reason == "event" and not events:
@@ -208,25 +211,25 @@ class LiveCommentary:
         if cue.events:
             return cue.span[0]
         back_ms = 0 if self._overlap_ms else max(self._job.wait_ms, APART_MS)
-        return max(cue.span[0], self._record.reached_ms - back_ms)
+        return max(cue.span[0], self._timeline.reached_ms - back_ms)
 
     def _write(self, cue: Cue) -> Utterance | None:
         self._models.prepare()
         self._in_hand = cue
         if self._overlap_ms and not cue.events:
             check_ms = cue.span[0] + self._overlap_ms
-            self._record.upcoming = Upcoming(check_ms, partial(self._watch_until, check_ms))
+            self._timeline.upcoming = Upcoming(check_ms, partial(self._watch_until, check_ms))
         try:
-            return self._writer.line_for(cue)
+            return next(iter(self._loop.lines_for(cue)), None)
         except _Overtaken:
             return None
         finally:
-            self._record.upcoming = None
+            self._timeline.upcoming = None
             self._in_hand = None
 
     def _watch_until(self, time_ms: int) -> None:
         with suppress(_FeedEnded):  # The line in hand is still finished.
-            while self._record.reached_ms < time_ms:
+            while self._timeline.reached_ms < time_ms:
                 self._watch(time_ms)
                 self._give_way()
 
@@ -234,17 +237,19 @@ class LiveCommentary:
         """The observers keep up during a lesser line, so that a fall need not wait for it."""
         self._show_progress()
         with suppress(_FeedEnded):
-            while self._should_keep_up() and self._catch_up(self._record.reached_ms + STEP_MS):
+            while self._should_keep_up() and self._catch_up(self._timeline.reached_ms + STEP_MS):
                 self._give_way()
 
     def _should_keep_up(self) -> bool:
-        reached_ms = self._record.reached_ms
+        reached_ms = self._timeline.reached_ms
         cue = self._in_hand
+        if self._loop.writer.places_lines:  # Its line must be verified on the frames that it was written from.
+            return False
         if cue is None or cue.is_major or reached_ms > cue.span[0] + _KEEP_UP_MS:
             return False
         # Under a moving camera the observers cost most and find few events, so the line comes first.
         times = range(reached_ms, reached_ms - 3 * STEP_MS, -STEP_MS)
-        return sum(not self._record.is_steady(time_ms, time_ms + 1) for time_ms in times) < 2
+        return sum(not self._timeline.is_steady(time_ms, time_ms + 1) for time_ms in times) < 2
 
     def _give_way(self) -> None:
         if self._in_hand and self._planner.is_overtaken(self._in_hand):

@@ -19,7 +19,7 @@ from commentary_studio.core.runs.models import downloads_for
 from commentary_studio.models.backends.transformer import MultimodalTransformer
 from commentary_studio.models.features.series import IMPORTED, Series, check_fits, read_series
 from commentary_studio.models.pipeline.generation import generate_lines
-from commentary_studio.models.pipeline.see.spans import event_spans
+from commentary_studio.models.pipeline.spans import event_spans
 from commentary_studio.models.runtime.devices import choose_device
 from commentary_studio.models.runtime.loading import model_cache
 from commentary_studio.models.timing.learned import LearnedTiming, Output

@@ -5,15 +5,13 @@ from pathlib import Path
 from commentary_studio.core.base.errors import StudioError
 from commentary_studio.core.base.timecodes import short_clock
 from commentary_studio.core.base.wording import counted
-from commentary_studio.core.domain.evidence import Evidence
+from commentary_studio.core.domain.evidence import NO_PICTURE, Evidence
 from commentary_studio.core.generation.jobs import CheckJob, LineChecked
 from commentary_studio.core.jobs.messages import Event, Notice, Progress, Report
 from commentary_studio.core.media.reader import VideoReader
 from commentary_studio.models.observers.stream import GlanceStream
-from commentary_studio.models.pipeline.check.lines import NO_PICTURE, evidence_for
 from commentary_studio.models.pipeline.model_set import ModelSet
-from commentary_studio.models.pipeline.see.framing import Framer
-from commentary_studio.models.pipeline.see.watching import Watching
+from commentary_studio.models.pipeline.watching import Watching
 
 
 def check_lines(job: CheckJob, report: Report) -> None:
@@ -27,20 +25,20 @@ def check_lines(job: CheckJob, report: Report) -> None:
 
     with VideoReader(path) as watcher, VideoReader(path) as fetcher:
         models = ModelSet(job.settings, job.notes, report)
-        framer = Framer(fetcher)
-        stream = GlanceStream(watcher, models.observers, on_step, lambda text: report(Notice(text)))
-        with Watching(stream, framer.aspect) as watching:
-            gatherer = models.gatherer(framer, watching.record, on_step)
-            if gatherer is None:
-                raise StudioError(f"{job.settings.utterance_model}: takes no pictures, so it cannot check lines")
+        if models.judge is None:
+            raise StudioError(f"{job.settings.utterance_model}: takes no pictures, so it cannot check lines")
+        stream = GlanceStream(watcher, models.detectors, on_step, models.warn)
+        with Watching(stream, fetcher.info.width / fetcher.info.height) as watching:
+            loop = models.loop(fetcher, watching.timeline, on_step)
             for line in lines:
                 on_step()
                 watching.cover((line.start_ms, line.end_ms))
                 models.prepare()
-                evidence = evidence_for(line, gatherer, models.preset)
+                evidence = loop.verify(line)
                 report(LineChecked(line.id, evidence))
                 unseen += evidence.findings == (NO_PICTURE,)
                 done += 1
+        models.warn_of_lost_answers()
         length_ms = fetcher.info.duration_ms
         if late := sum(line.start_ms >= length_ms for line in lines):
             which = f"{counted(late, 'line')} {'starts' if late == 1 else 'start'}"

@@ -4,7 +4,7 @@ from commentary_studio.core.base.wording import counted
 from commentary_studio.core.domain.commentary import Span
 from commentary_studio.core.domain.quiet import Quiet
 from commentary_studio.models.observers.stream import Tally
-from commentary_studio.models.pipeline.see.cues import SHORTEST_MS
+from commentary_studio.models.pipeline.planner import SHORTEST_MS
 
 _HARDLY = 0.05  # Of the glances.
 
@@ -18,4 +18,4 @@ def why_so_quiet(name: str, tally: Tally, lines: int, gaps: list[Span], quiet: Q
         return f"{outcome}: its speech and its keep-quiet spans leave no gap that is long enough for a line."
     if tally.glances > 8 and tally.moving <= _HARDLY * tally.glances and lines <= tally.cuts + 1:
         return f"{outcome}: nothing moves in it, as in {'a slide show' if tally.cuts else 'a still picture'}."
-    return None if lines else f"{outcome}: no claim about it passed the check against the picture."
+    return None if lines else f"{outcome}: the model said nothing of it that passed the check against the picture."

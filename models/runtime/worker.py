@@ -28,8 +28,8 @@ _WORK = {
     TranscribeJob: ("asr.transcription", "transcribe"),
     CheckJob: ("pipeline.scoring", "check_lines"),
     RewordJob: ("pipeline.rewording", "reword_lines"),
-    CaptionJob: ("broadcast.commentary", "comment_on_half"),
-    SpotJob: ("broadcast.spotting", "spot_actions"),
+    CaptionJob: ("soccer.broadcast.commentary", "comment_on_half"),
+    SpotJob: ("soccer.broadcast.spotting", "spot_actions"),
 }
 
 

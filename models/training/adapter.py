@@ -91,7 +91,8 @@ def _load_base(bench: Workbench, config: AdapterConfig) -> SmolVlm:
     folder = model_folder(row, bench.report)
     bench.facts["base_revision"] = revision_of(folder)
     base = SmolVlm(folder, bench.device)
-    base.prepare("auto" if precision_for(bench.device) == torch.bfloat16 else "full", bench.report)
+    is_half = bench.device.type == "cuda" and precision_for(bench.device) == torch.bfloat16
+    base.prepare("auto" if is_half else "full", bench.report)
     return base
 
 

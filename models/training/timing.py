@@ -15,7 +15,7 @@ from commentary_studio.core.media.reader import VideoReader
 from commentary_studio.core.runs.config import TimingConfig
 from commentary_studio.core.runs.data import Sample, count_lines
 from commentary_studio.models.features.series import IMPORTED
-from commentary_studio.models.pipeline.see.spans import event_spans
+from commentary_studio.models.pipeline.spans import event_spans
 from commentary_studio.models.timing.fixed import best_fixed_rule
 from commentary_studio.models.timing.learned import LearnedTiming, Output
 from commentary_studio.models.training.loop import Stage, Validation

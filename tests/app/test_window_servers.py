@@ -37,7 +37,7 @@ def test_from_the_server_page_to_german_lines_that_can_be_shortened(
 
     server.models = ["small", "large"]
     server.key = "sk-very-secret"
-    server.write = lambda prompt, fact, seed: "Ein Auto." if "shorter" in prompt else GERMAN["car"]
+    server.write = lambda prompt, fact, seed: "Ein Auto." if "Make it shorter" in prompt else GERMAN["car"]
     outcomes = []
     app = launch(sample)
     answer(set_up)
@@ -84,6 +84,16 @@ def test_no_frame_goes_to_another_computer_until_the_user_agrees(launch, qtbot, 
         app.generating.start(served, ((0, 4000),))
     assert (len(questions), app.jobs.busy) == (2, True)
     assert not any(map(pictures_of, server.requests))
+
+
+def test_the_dialog_says_what_a_server_will_be_sent_before_anything_is(launch, sample, server):
+    app = launch(sample)
+    dialog = GenerateDialog(
+        app.window, app.session.video, GenerationSettings(server=server.url, utterance_model="large")
+    )
+    assert "about 9 requests, with up to 144 pictures" in dialog.download.text()
+    dialog.writer.setCurrentIndex(dialog.writer.findData("built-in"))
+    assert (dialog.settings.writer, "requests" in dialog.download.text(), server.requests) == ("built-in", False, [])
 
 
 def test_the_dialog_says_what_the_built_in_model_cannot_do(app):

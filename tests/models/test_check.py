@@ -13,23 +13,24 @@ from synthetic import (
     cut_together,
     film,
     planned,
-    record_of,
     scenery,
+    timeline_of,
     write_video,
 )
 
 from commentary_studio import Notes, Utterance
 from commentary_studio.core.domain.commentary import count_words, words_that_fit
 from commentary_studio.core.domain.evidence import DOUBTFUL_BELOW, evidence_of
+from commentary_studio.core.generation.styles import find_style
 from commentary_studio.core.media.reader import VideoReader
 from commentary_studio.models.backends.base import Verdict
-from commentary_studio.models.pipeline.check.gathering import Gatherer
-from commentary_studio.models.pipeline.check.lines import evidence_for
-from commentary_studio.models.pipeline.check.names import usable_names
-from commentary_studio.models.pipeline.commentator import Commentator
-from commentary_studio.models.pipeline.see.cues import Cue
-from commentary_studio.models.pipeline.see.framing import Framer
-from commentary_studio.models.pipeline.see.record import Record
+from commentary_studio.models.observers.captions.gathering import Gatherer
+from commentary_studio.models.observers.captions.names import usable_names
+from commentary_studio.models.observers.cues import Cue
+from commentary_studio.models.observers.framing import Framer
+from commentary_studio.models.observers.timeline import Timeline
+from commentary_studio.models.verifiers.claims import evidence_for
+from commentary_studio.models.writers.built_in.commentator import Commentator
 
 POSTURES = {"standing", "sitting", "lying", "crouching"}
 PLACES = {"floor", "bed", "couch", "chair"}
@@ -48,27 +49,27 @@ def woman(draft, *false, posture="", place="", subject=""):
     return Scripted(draft, ("man", "child", *false, *POSTURES - {posture}, *PLACES - {place}), subject)
 
 
-def commentator(video, backend, record, preset="fast", **notes):
+def commentator(video, backend, timeline, preset="fast", **notes):
     notes = Notes(**notes)
-    gatherer = Gatherer(backend, Framer(video), record, notes, usable_names(notes.names)[0], lambda: None)
-    return Commentator(gatherer, preset, 0)
+    gatherer = Gatherer(backend, Framer(video), timeline, notes, usable_names(notes.names)[0], lambda: None)
+    return Commentator(gatherer, preset, 0, find_style("play-by-play"))
 
 
 def line_for(video, backend, span=(0, 6000), must_speak=False, **options):
     cue = Cue(span, "given" if must_speak else "scene")
-    return commentator(video, backend, record_of(scenery(8)), **options).line_for(cue, must_speak=must_speak)
+    return commentator(video, backend, timeline_of(scenery(8)), **options).line_for(cue, must_speak=must_speak)
 
 
 def commentary(video, backend, glances):
-    record, lines = Record(ASPECT), []
-    writer = commentator(video, backend, record)
+    timeline, lines = Timeline(ASPECT), []
+    writer = commentator(video, backend, timeline)
 
     def speak(cue):
         if line := writer.line_for(cue):
             lines.append(line)
         return line and line.end_ms
 
-    planned(glances, record, speak)
+    planned(glances, timeline, speak)
     return lines
 
 
@@ -175,10 +176,10 @@ def test_claims_are_checked_against_frames_that_they_were_not_drafted_from(video
 
 
 def test_a_line_is_as_sure_as_its_weakest_kept_detail(video):
-    def evidence(agreement):
+    def evidence(yes_logit):
         class Wavering(Scripted):
             def verdict(self, claim):
-                return Verdict(agreement, 0) if claim.statement.endswith("horse.") else super().verdict(claim)
+                return Verdict(yes_logit, 0) if claim.statement.endswith("horse.") else super().verdict(claim)
 
         line = line_for(video, Wavering("A woman is riding a horse on a beach.", ("man", "beach")))
         return line and evidence_of(line)
@@ -274,8 +275,10 @@ def test_an_entrance_is_told_with_its_side_and_the_tracker_as_witness(video):
     assert "tracker" in {finding.witness for finding in evidence_of(lines[0]).findings}
 
 
-def is_doubted(video, text, backend, glances=None, span=(0, 3000)):
-    gatherer = Gatherer(backend, Framer(video), record_of(glances or scenery(8)), Notes(), (), lambda: None)
+def is_doubted(video, text, backend, glances=None, span=(0, 3000), topic=""):
+    gatherer = Gatherer(
+        backend, Framer(video), timeline_of(glances or scenery(8)), Notes(topic=topic), (), lambda: None
+    )
     return evidence_for(Utterance(*span, text), gatherer, "fast").confidence < DOUBTFUL_BELOW
 
 
@@ -302,6 +305,22 @@ def test_a_fall_is_borne_out_by_the_observers_however_it_is_put(video, text):
     backend, span = woman("", posture="lying", place="floor"), (8000, 10_000)
     assert not is_doubted(video, text, backend, film(Actor().waits(8).takes(LYING, 0.75).waits(4)), span)
     assert is_doubted(video, text, backend, film(Actor().waits(13)), span)
+
+
+@pytest.mark.parametrize(
+    ("text", "thing"),
+    [("The bar falls to the floor.", "bar"), ("A swimmer enters the water.", "water"), ("The ball goes out.", "ball")],
+)
+def test_what_the_observers_do_not_follow_is_judged_from_the_picture(video, text, thing):
+    assert not is_doubted(video, text, woman("", place="floor"))
+    assert is_doubted(video, text, woman("", thing, place="floor"))
+
+
+def test_the_topic_is_not_overruled_by_the_model(video):
+    text, backend = "She holds a discus.", woman("", "discus")
+    assert not is_doubted(video, text, backend, topic="how to hold a discus")
+    assert is_doubted(video, text, backend)
+    assert is_doubted(video, text, backend, topic="She does not hold a discus")
 
 
 def test_a_resting_place_must_beat_the_floor(video):

@@ -16,18 +16,18 @@ from synthetic import (
     cut_together,
     film,
     planned,
-    record_of,
     scenery,
+    timeline_of,
 )
 
+from commentary_studio.models.observers.cues import Cue, given_cue, spoken_span
 from commentary_studio.models.observers.glance import STEP_MS
-from commentary_studio.models.pipeline.see.cues import Cue, given_cue, spoken_span
-from commentary_studio.models.pipeline.see.record import Record
+from commentary_studio.models.observers.timeline import Timeline
 
 
 def cues(glances, talkativeness=0.5):
     """Each gets a line that fills it."""
-    return planned(glances, Record(ASPECT), lambda cue: cue.span[1], talkativeness)
+    return planned(glances, Timeline(ASPECT), lambda cue: cue.span[1], talkativeness)
 
 
 def starts(glances, talkativeness=0.5):
@@ -62,14 +62,14 @@ def test_talkativeness_sets_the_pace_of_a_video_that_keeps_moving():
         return spoken_span(cue, "A flag waves in the wind.")[1]
 
     glances = scenery(120, is_moving=True)
-    quiet, usual, chatty = (len(planned(glances, Record(ASPECT), speak, level)) for level in (0, 0.5, 1))
+    quiet, usual, chatty = (len(planned(glances, Timeline(ASPECT), speak, level)) for level in (0, 0.5, 1))
     assert quiet < usual < chatty
     assert 4 <= 120 / usual <= 15
 
 
 def test_looks_that_find_nothing_to_say_come_more_seldom():
     glances = scenery(120, is_moving=True)
-    assert 1 < len(planned(glances, Record(ASPECT), lambda cue: None)) < len(cues(glances))
+    assert 1 < len(planned(glances, Timeline(ASPECT), lambda cue: None)) < len(cues(glances))
 
 
 @pytest.mark.parametrize("seconds", [9, 11.5, 14])
@@ -99,13 +99,13 @@ def test_a_quiet_commentator_skips_a_bend_but_not_a_fall():
 
 def test_the_steps_towards_the_door_are_part_of_leaving():
     glances = film(Actor().waits(9).walks_to(OFF_RIGHT, 2).waits(5))
-    assert [event.move for event in record_of(glances).events] == ["crosses", "leaves"]
+    assert [event.move for event in timeline_of(glances).events] == ["crosses", "leaves"]
     assert told(glances) == ["leaves"]
 
 
 def test_a_given_span_is_kept_and_is_about_the_events_inside_it():
-    record = record_of(film(Actor().waits(3).takes(SEATED, 1).waits(6).takes(STANDING, 1).waits(9)))
-    found = {span: given_cue(record, span) for span in [(2000, 6000), (9000, 13_000), (15_000, 19_000)]}
+    timeline = timeline_of(film(Actor().waits(3).takes(SEATED, 1).waits(6).takes(STANDING, 1).waits(9)))
+    found = {span: given_cue(timeline, span) for span in [(2000, 6000), (9000, 13_000), (15_000, 19_000)]}
     assert [[event.move for event in cue.events] for cue in found.values()] == [["sinks"], ["rises"], []]
     assert all(cue.span == span == spoken_span(cue, "She sits.") for span, cue in found.items())
 

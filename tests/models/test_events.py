@@ -13,13 +13,13 @@ from synthetic import (
     Actor,
     cut_together,
     film,
-    record_of,
     scenery,
+    timeline_of,
 )
 
 
 def events(glances):
-    return sorted(record_of(glances).events, key=lambda event: event.start_ms)
+    return sorted(timeline_of(glances).events, key=lambda event: event.start_ms)
 
 
 def moves(glances):
@@ -44,9 +44,9 @@ def test_a_visitor_enters_stops_and_leaves():
 
 
 def test_a_visit_is_one_figure_who_is_present_only_meanwhile():
-    record = record_of(film(visit()))
-    [visitor] = {event.figure for event in record.events}
-    assert [record.figures_at(time_ms) for time_ms in (1000, 6000, 13_000)] == [[], [visitor], []]
+    timeline = timeline_of(film(visit()))
+    [visitor] = {event.figure for event in timeline.events}
+    assert [timeline.figures_at(time_ms) for time_ms in (1000, 6000, 13_000)] == [[], [visitor], []]
 
 
 def test_coming_and_going_are_timed_to_the_edge_of_the_picture():

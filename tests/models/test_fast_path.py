@@ -26,7 +26,7 @@ from commentary_studio.core.runs.models import find_model
 from commentary_studio.models.backends import smolvlm_files
 from commentary_studio.models.backends.decoding import attempts_at, write
 from commentary_studio.models.backends.smolvlm_files import config_in
-from commentary_studio.models.observers.loading import load_observers
+from commentary_studio.models.observers.loading import load_detectors
 from commentary_studio.models.observers.watcher import Watcher
 from commentary_studio.models.pipeline.generation import generate_lines
 from commentary_studio.models.runtime import conversion
@@ -83,7 +83,7 @@ def test_the_config_and_the_tokenizer_are_read_as_transformers_reads_them():
 
 @pytest.mark.slow
 def test_the_rough_view_vector_is_near_the_exact_one(sample):
-    extractor = load_observers(torch.device("cpu"), ignore).extractor()
+    extractor = load_detectors(torch.device("cpu"), ignore).extractor()
     with VideoReader(sample) as reader:
         pictures = [reader.picture_at(time_ms, extractor.input_size(16, 9)) for time_ms in (3000, 9000)]
     rough = np.stack([extractor.embed_roughly(picture) for picture in pictures])
@@ -151,7 +151,7 @@ def test_generating_starts_at_the_playhead_and_other_settings_watch_nothing_agai
 def test_an_unchanged_picture_is_looked_at_once_and_the_silence_explained(tmp_path, sample, monkeypatch, scripted):
     ffmpeg("-i", sample, "-vf", "trim=end_frame=1,loop=-1:1", "-t", 20, still := tmp_path / "still.mp4")
     watched = []
-    detector = load_observers(torch.device("cpu"), ignore).detector
+    detector = load_detectors(torch.device("cpu"), ignore).detector
     monkeypatch.setattr(type(detector), "detect", lambda self, picture: watched.append(picture) or ())
     with pytest.warns(UserWarning, match="nothing moves in it, as in a still picture"):
         assert len(commentary_studio.generate(still, utterance_model=SCRIPTED_MODEL).utterances) <= 1

@@ -7,7 +7,7 @@ import commentary_studio
 from commentary_studio import Notes, StudioError
 from commentary_studio.app.cli.generate import generate
 from commentary_studio.core.domain.quiet import Quiet
-from commentary_studio.models.pipeline.see.gaps import in_a_gap
+from commentary_studio.models.pipeline.gaps import in_a_gap
 from support import cues, talking_video, track_of
 
 

@@ -13,9 +13,9 @@ from commentary_studio.core.domain.evidence import evidence_of
 from commentary_studio.core.media.reader import VideoReader
 from commentary_studio.core.runs.models import find_model
 from commentary_studio.models.features.stream import FeatureStream
-from commentary_studio.models.observers.loading import load_observers
+from commentary_studio.models.observers.loading import load_detectors
 from commentary_studio.models.observers.stream import GlanceStream
-from commentary_studio.models.pipeline.see.record import Record
+from commentary_studio.models.observers.timeline import Timeline
 from commentary_studio.models.runtime.loading import model_cache
 from support import DATA, SMALL_MODEL, cues, ffmpeg, ignore, needs_data
 
@@ -80,12 +80,12 @@ def test_panning_over_a_still_person_makes_no_event(tmp_path):
     pan = "trim=start=4.5,trim=end_frame=1,loop=-1:1,setpts=N/30/TB,crop=iw/2:ih:t*iw/12:0"
     ffmpeg("-i", DATA / "unedited/room2-fall-12.mp4", "-vf", pan, "-t", 6, panned := tmp_path / "panned.mp4")
     with VideoReader(panned) as reader:
-        record = Record(reader.info.width / reader.info.height)
-        for glance in GlanceStream(reader, load_observers(CPU, ignore), ignore, pytest.fail).starting_at(0):
-            record.add(glance)
-    record.end_shot()
-    assert any(figure.kind == "person" for time_ms in range(0, 6000, 500) for figure in record.figures_at(time_ms))
-    assert record.events == []
+        timeline = Timeline(reader.info.width / reader.info.height)
+        for glance in GlanceStream(reader, load_detectors(CPU, ignore), ignore, pytest.fail).starting_at(0):
+            timeline.add(glance)
+    timeline.end_shot()
+    assert any(figure.kind == "person" for time_ms in range(0, 6000, 500) for figure in timeline.figures_at(time_ms))
+    assert timeline.events == []
 
 
 @pytest.mark.slow

@@ -6,7 +6,7 @@ from commentary_studio.models.language import words
 from commentary_studio.models.language.avoiding import Avoided
 from commentary_studio.models.language.grammar import Clause, Noun, Phrase, progressive, sentence
 from commentary_studio.models.language.parsing import parse, parse_subject
-from commentary_studio.models.pipeline.check.reading import read_line
+from commentary_studio.models.verifiers.reading import read_line
 
 
 def retold(text):

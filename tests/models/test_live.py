@@ -1,3 +1,4 @@
+from dataclasses import replace
 from itertools import chain, count, pairwise
 
 import pytest
@@ -8,13 +9,14 @@ from commentary_studio.core.generation.settings import GenerationSettings
 from commentary_studio.core.jobs.lines import Collector
 from commentary_studio.core.live.jobs import LiveJob
 from commentary_studio.core.media.reader import VideoReader
+from commentary_studio.models.observers.captions.looks import look_at
+from commentary_studio.models.observers.cues import Cue
+from commentary_studio.models.observers.framing import Framer
 from commentary_studio.models.observers.glance import Box, Detection, Glance
+from commentary_studio.models.observers.movement.events import Event
+from commentary_studio.models.observers.timeline import Timeline, Upcoming
 from commentary_studio.models.pipeline.live import comment_live
-from commentary_studio.models.pipeline.see.cues import Cue, Planner
-from commentary_studio.models.pipeline.see.events import Event
-from commentary_studio.models.pipeline.see.framing import Framer
-from commentary_studio.models.pipeline.see.looks import look_at
-from commentary_studio.models.pipeline.see.record import Record, Upcoming
+from commentary_studio.models.pipeline.planner import Planner
 from support import ffmpeg, ignore, studio
 
 
@@ -40,6 +42,14 @@ def test_changing_later_frames_never_changes_earlier_lines(tmp_path, sample, scr
     assert all(one[1] <= other[0] for one, other in pairwise(lines))
 
 
+def test_a_capable_model_calls_what_has_just_been_on_show(sample, scripted, server):
+    lines = live(sample, replace(scripted, server=server.url, utterance_model="large"))
+    assert [text.split()[2] for _, _, text, _ in lines] == ["car", "boat", "boy", "rocket"]
+    assert all(max(facts["frames_ms"]) < start for start, _, _, facts in lines)
+    assert not any("what this video is about" in prompt for prompt in server.prompts)
+    assert sum("frames of one video" in prompt for prompt in server.prompts) <= 2 + 2 * 6  # The trial, and 24 s.
+
+
 @pytest.mark.slow
 def test_a_line_waits_as_long_as_it_is_told_to_and_a_jump_is_not_caught_up_with(sample):
     [first, second] = live(
@@ -61,35 +71,35 @@ def test_the_command_plays_in_real_time_and_keeps_each_lines_delay(tmp_path, sam
 
 def posed_record(move):
     """A live record of someone in view for five seconds, who has just made this movement."""
-    record = Record(1, is_live=True)
+    timeline = Timeline(1, is_live=True)
     person = Detection("person", 0.99, Box(0.3, 0.1, 0.6, 0.9))
     for time_ms in range(0, 5001, 250):
-        record.add(Glance(time_ms, detections=(person,)))
-    record.events.append(Event(move, record.figures_at(5000)[0], 3000, 4250, 5000))
-    return record
+        timeline.add(Glance(time_ms, detections=(person,)))
+    timeline.events.append(Event(move, timeline.figures_at(5000)[0], 3000, 4250, 5000))
+    return timeline
 
 
 @pytest.mark.parametrize(("move", "overtakes"), [("plunges", True), ("leans", False)])
 def test_only_a_great_event_overtakes_a_description(move, overtakes):
-    record = posed_record(move)
-    planner = Planner(record, 0.5, 0)
+    timeline = posed_record(move)
+    planner = Planner(timeline, 0.5, 0)
     opening = planner.next_cue(4000, 10**6)
     assert opening.reason == "scene" and planner.is_overtaken(opening) == overtakes
     assert not planner.is_overtaken(planner.next_cue(4000, 10**6))
 
 
 def test_a_look_is_drafted_before_its_second_frame_has_come_and_never_checked_across_a_cut(sample):
-    record = posed_record("leans")
+    timeline = posed_record("leans")
     later = [Glance(5250), Glance(5500), Glance(5750, is_cut=True), Glance(6000)]
-    record.upcoming = Upcoming(6000, lambda: [record.add(glance) for glance in later])
+    timeline.upcoming = Upcoming(6000, lambda: [timeline.add(glance) for glance in later])
     with VideoReader(sample) as reader:
-        look = look_at(Cue((5000, 9000), "motion"), record, Framer(reader), 2)
-        assert ([view.time_ms for view in look.drafting], record.reached_ms) == ([5000], 5000)
+        look = look_at(Cue((5000, 9000), "motion"), timeline, Framer(reader), 2)
+        assert ([view.time_ms for view in look.drafting], timeline.reached_ms) == ([5000], 5000)
         assert [view.time_ms for view in look.checking] == [5500]
 
 
 def test_who_has_stood_up_is_asked_of_the_frame_that_showed_them_standing(sample):
-    record = posed_record("rises")
+    timeline = posed_record("rises")
     with VideoReader(sample) as reader:
-        look = look_at(Cue((3000, 7000), "event", tuple(record.events)), record, Framer(reader), 2)
+        look = look_at(Cue((3000, 7000), "event", tuple(timeline.events)), timeline, Framer(reader), 2)
     assert [view.time_ms for view in look.views] == [5000, 4250]

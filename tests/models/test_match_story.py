@@ -15,7 +15,7 @@ from commentary_studio.core.evaluation.metrics.whole_tracks import soccernet_win
 from commentary_studio.core.soccer.halves import half_of
 from commentary_studio.core.soccer.team_sheets import Fact, parse_sheet, read_sheets
 from commentary_studio.core.tts.voice_choice import saying_of
-from commentary_studio.models.pipeline.story.match import news_of
+from commentary_studio.models.soccer.match_story import news_of
 from support import DATA, needs_data, studio
 
 MATCH = Match(home="Reds", away="Blues", game="league/season/game")

@@ -175,7 +175,7 @@ def test_several_frames_are_described_together_in_bfloat16(folder, device, monke
     assert backend.prepare("auto", ignore) == "bfloat16"
     [drafts] = backend.describe_frames([WIDE, TALL], [Question(DESCRIBE, "A man is")], Sampling(2), go_on)
     assert [draft[:8] for draft in drafts] == ["A man is"] * 2
-    assert np.isfinite(backend.judge(WIDE, [Claim("A man is visible.")], go_on)[0].agreement)
+    assert np.isfinite(backend.judge(WIDE, [Claim("A man is visible.")], go_on)[0].yes_logit)
 
 
 @pytest.mark.parametrize("device", DEVICES)
@@ -195,4 +195,4 @@ def test_a_captioner_confirms_what_its_captions_name(tmp_path):
     [drafts] = backend.describe(WIDE, [Question(DESCRIBE)], Sampling(2), go_on)
     assert drafts == ["A man in a t-shirt lifts 3.5 kg."] * 2
     verdicts = backend.judge(WIDE, [Claim("A man is lifting."), Claim("A dog is visible.", "dog")], go_on)
-    assert [verdict.agreement > 0 for verdict in verdicts] == [True, False]
+    assert [verdict.yes_logit > 0 for verdict in verdicts] == [True, False]

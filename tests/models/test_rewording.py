@@ -14,7 +14,7 @@ from commentary_studio.core.jobs.lines import Collector
 from commentary_studio.core.jobs.messages import Notice
 from commentary_studio.models.language.words import content_lemmas
 from commentary_studio.models.pipeline.rewording import reword_lines
-from commentary_studio.models.pipeline.tell.variants import other_wordings, shorter_wordings
+from commentary_studio.models.writers.built_in.variants import other_wordings, shorter_wordings
 from support import DATA, needs_data
 
 BUILT_IN = GenerationSettings(device="cpu")
@@ -68,7 +68,7 @@ def test_a_shorter_wording_of_any_text_adds_nothing(words):
 def test_a_capable_model_is_told_the_line_and_the_request(server, sample, scripted):
     served = replace(scripted, server=server.url, utterance_model="large")
     text = "A red car drives slowly along a country road."
-    server.write = lambda prompt, fact, seed: "A car drives." if "shorter" in prompt else text
+    server.write = lambda prompt, fact, seed: "A car drives." if "Make it shorter" in prompt else text
     assert reword(sample, text, "shorter", served).text == "A car drives."
     assert "No other wording" in reword(sample, text, "another", served)
     server.write = lambda prompt, fact, seed: "Ana drives!" if '"it is Ana"' in prompt else "An elephant!"
@@ -78,11 +78,17 @@ def test_a_capable_model_is_told_the_line_and_the_request(server, sample, script
 
 @pytest.mark.slow
 @needs_data
-def test_the_built_in_model_follows_a_hint_only_where_the_picture_bears_it_out():
+def test_the_built_in_model_takes_a_hint_as_fact_but_not_a_wish_for_another_manner():
     video = DATA / "videos/v_ZNVhz7ctTq0.mp4"
     line = reword(video, "Someone walks.", "hint", hint="mention the dog")
     assert ("dog" in line.text, evidence_of(line).text) == (True, line.text)
-    assert "No wording that follows the hint" in reword(video, "Someone walks.", "hint", hint="an elephant")
+    assert "whistle" in reword(video, "Someone walks.", "hint", hint="mention the whistle").text
+    assert (
+        reword(video, "Someone walks.", "hint", hint="The trainer blows a whistle").text
+        == "The trainer blows a whistle."
+    )
+    for wish in ("add a joke", "this line is boring me"):
+        assert "No wording that follows the hint" in reword(video, "Someone walks.", "hint", hint=wish)
 
 
 def test_audio_description_by_rule_has_no_lead_in(sample, scripted, monkeypatch):

@@ -11,10 +11,10 @@ from commentary_studio.models.language.avoiding import Avoided
 from commentary_studio.models.language.grammar import Noun
 from commentary_studio.models.language.parsing import parse
 from commentary_studio.models.language.words import words_of
-from commentary_studio.models.pipeline.check.names import usable_names
-from commentary_studio.models.pipeline.facts import Activity, Change, Facts, Label, Subject, Version
-from commentary_studio.models.pipeline.story.news import Story
-from commentary_studio.models.pipeline.tell.sentences import Teller
+from commentary_studio.models.observers.captions.findings import Activity, Change, Facts, Label, Subject, Version
+from commentary_studio.models.observers.captions.names import usable_names
+from commentary_studio.models.observers.captions.news import Story
+from commentary_studio.models.writers.built_in.sentences import Teller
 
 WOMAN, MAN, UNSURE = 0.999, 0.001, 0.6
 PRONOUNS = {"she", "he", "her", "his"}
@@ -24,10 +24,10 @@ def sure(claim):
     return (Finding(claim=claim, confidence=0.99),)
 
 
-def person(femininity, noun="person", **options):
+def person(p_female, noun="person", **options):
     options.setdefault("figure", figure())
-    gender = Finding(claim="a woman or girl", confidence=femininity)
-    return Subject(Noun("a", noun), sure(noun), femininity=gender, **options)
+    gender = Finding(claim="a woman or girl", confidence=p_female)
+    return Subject(Noun("a", noun), sure(noun), p_female=gender, **options)
 
 
 def doing(subject, *wordings):
@@ -196,9 +196,9 @@ def test_a_repeated_movement_is_told_as_again_and_then_no_more_but_every_fall_is
     assert all(narrate(*[does(person(MAN), "falls")] * 4))
 
 
-@pytest.mark.parametrize("femininity", [WOMAN, UNSURE])
-def test_no_two_lines_running_open_alike(femininity):
-    subject = person(femininity)
+@pytest.mark.parametrize("p_female", [WOMAN, UNSURE])
+def test_no_two_lines_running_open_alike(p_female):
+    subject = person(p_female)
     happenings = "enters", "sits down", "drinks", "stands up", "bends", "falls", "leaves"
     openings = [line.split()[0] for line in narrate(*(does(subject, own) for own in happenings))]
     assert all(one != other for one, other in pairwise(openings))
@@ -237,10 +237,10 @@ def test_an_event_is_put_another_way_when_its_word_is_avoided():
     assert not any("fall" in own.text for own in tellings)
 
 
-@pytest.mark.parametrize(("femininity", "possessive"), [(WOMAN, "her"), (MAN, "his"), (UNSURE, "their")])
+@pytest.mark.parametrize(("p_female", "possessive"), [(WOMAN, "her"), (MAN, "his"), (UNSURE, "their")])
 @pytest.mark.parametrize("drafted", ["her", "his", "their"])
-def test_possessives_agree_with_the_subject_whatever_the_draft_said(femininity, possessive, drafted):
-    subject = person(femininity)
+def test_possessives_agree_with_the_subject_whatever_the_draft_said(p_female, possessive, drafted):
+    subject = person(p_female)
     hair, hand = narrate(doing(subject, f"brushing {drafted} hair"), does(subject, "lifts hand"))
     assert hair.endswith(f"brushes {possessive} hair.")
     assert hand.endswith(f"{possessive} face.")

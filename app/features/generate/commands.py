@@ -17,8 +17,7 @@ from commentary_studio.app.services.model_tasks import NewTrackTask
 from commentary_studio.app.services.playback import Playback
 from commentary_studio.core.base.errors import StudioError
 from commentary_studio.core.domain import line_edits
-from commentary_studio.core.domain.commentary import Span, Utterance, Video, without_rejected
-from commentary_studio.core.domain.details import Details, details_of
+from commentary_studio.core.domain.commentary import Span, Video, without_rejected
 from commentary_studio.core.generation.jobs import PreloadJob
 from commentary_studio.core.generation.planning import plan_generation
 from commentary_studio.core.generation.settings import GenerationSettings
@@ -92,7 +91,7 @@ class GenerateCommands(Commands):
         spans = tuple((line.start_ms, line.end_ms) for line in lines)
         job = msgspec.structs.replace(
             plan_generation(self._video, replace(settings, seed=random.randrange(2**31)), spans),
-            said=tuple(_without_details(line) for line in self._track.utterances if line.start_ms in near),
+            said=tuple(replace(line, details={}) for line in self._track.utterances if line.start_ms in near),
             urgent=len(lines) <= MOST_URGENT_LINES,
         )
         RewriteTask(self.session, self.jobs, job, lines, "Regenerate", "Generated").start()
@@ -103,8 +102,3 @@ class GenerateCommands(Commands):
             self.preferences.generation = replace(self.preferences.generation, style=dialog.saved_name)
             self.preferences.save()
             self.session.say("The style is saved, and Generate now starts with it.")
-
-
-def _without_details(line: Utterance) -> Utterance:
-    """Only the plain facts are kept, from which a line in another language is followed on."""
-    return replace(line, details=Details(plain=details_of(line).plain).as_mapping())

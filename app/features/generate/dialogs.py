@@ -15,6 +15,7 @@ from commentary_studio.core.domain.commentary import Span, Video
 from commentary_studio.core.domain.languages import common_languages, language_name
 from commentary_studio.core.generation.settings import GenerationSettings
 from commentary_studio.core.generation.styles import find_style, style_titles
+from commentary_studio.core.generation.writers import AUTOMATIC_WRITER, BUILT_IN, WRITERS, Cost, count_requests
 from commentary_studio.core.runs.model_choice import ModelChoice, check_can_tell, may_be_larger
 from commentary_studio.core.runs.models import downloads_for, find_model, observer_models, offered
 from commentary_studio.core.servers.address import parse_address
@@ -31,6 +32,8 @@ _DIALOGUE = {
     "avoid": "Speak only in its gaps",
     "ignore": "Talk over it",
 }
+_WRITERS = {AUTOMATIC_WRITER: "Automatic: direct, if the model passes a short trial"}
+_WRITERS |= {name: row.title for name, row in WRITERS.items()}
 _TALKATIVENESS_STEPS = 10
 
 
@@ -40,6 +43,7 @@ class GenerateDialog(FormDialog):
     ) -> None:
         super().__init__(parent, "Generate commentary", "Generate")
         bare = [each for each in videos if all(track.kind != "generated" for track in each.tracks)]
+        self._video = video
         self._queues = {"this": [], "bare": bare, "all": list(videos)}
         self._spans_by_track = {
             track.id: tuple((line.start_ms, line.end_ms) for line in track.utterances)
@@ -52,6 +56,7 @@ class GenerateDialog(FormDialog):
         self.dialogue = choice(_DIALOGUE, settings.dialogue)
         self.preset = choice(_PRESETS, settings.preset)
         self.model = ModelBox(ModelChoice.of(settings))
+        self.writer = choice(_WRITERS, settings.writer)
         self.manner = choice({settings.style: settings.style} | style_titles(), settings.style)
         self.language = _language_choice(settings.language)
         self.device = choice(DEVICES, settings.device)
@@ -62,7 +67,16 @@ class GenerateDialog(FormDialog):
         self._lay_out()
         self.form.setRowVisible(self.scope, len(videos) > 1)
         self.timing.currentIndexChanged.connect(self._follow_timing)
-        for box in (self.model, self.manner, self.language, self.device, self.preset):
+        for box in (
+            self.model,
+            self.writer,
+            self.scope,
+            self.timing,
+            self.manner,
+            self.language,
+            self.device,
+            self.preset,
+        ):
             box.currentTextChanged.connect(self._show_outlook)
         self._follow_timing()
         self._show_outlook()
@@ -82,6 +96,7 @@ class GenerateDialog(FormDialog):
             style=self.manner.currentData(),
             language=self.language.itemData(self.language.findText(typed)) or typed,
             dialogue=self.dialogue.currentData(),
+            writer=self.writer.currentData(),
         )
 
     @property
@@ -95,7 +110,7 @@ class GenerateDialog(FormDialog):
         return self._queues[self.scope.currentData()]
 
     def _lay_out(self) -> None:
-        self.download.setMinimumHeight(3 * self.fontMetrics().lineSpacing())
+        self.download.setMinimumHeight(4 * self.fontMetrics().lineSpacing())
         pace = hbox(plain_label("Quiet", "faint"), self.talkativeness, plain_label("Chatty", "faint"))
         self.form.addRow("&For", self.scope)
         self.form.addRow("&Speak", self.timing)
@@ -103,6 +118,7 @@ class GenerateDialog(FormDialog):
         self.form.addRow("&Video's speech", self.dialogue)
         self.form.addRow("&Quality", self.preset)
         self.form.addRow("&Model", self.model)
+        self.form.addRow("&Writer", self.writer)
         self.form.addRow("St&yle", self.manner)
         self.form.addRow("La&nguage", self.language)
         self.form.addRow("&Device", self.device)
@@ -119,9 +135,16 @@ class GenerateDialog(FormDialog):
         if self.spans:
             self.scope.setCurrentIndex(0)
 
+    def _cost(self) -> Cost | None:
+        """None if a video's length is not known."""
+        if self.spans:
+            return Cost.of(2 * len(self.spans) + 1)
+        lengths_ms = [video.duration_ms or 0 for video in self.queue or [self._video]]
+        return Cost.of(sum(map(count_requests, lengths_ms))) if all(lengths_ms) else None
+
     def _show_outlook(self) -> None:
         try:
-            self.download.setText(_outlook(self.settings))
+            self.download.setText(_outlook(self.settings, self._cost()))
         except StudioError as error:
             self.download.setText(str(error))
             self.accept_button.setEnabled(False)
@@ -156,13 +179,16 @@ def _language_choice(current: str) -> QComboBox:
     return configured(box, editable=True, toolTip="A language from the list, or a code such as pt-BR")
 
 
-def _outlook(settings: GenerationSettings) -> str:
+def _outlook(settings: GenerationSettings, cost: Cost | None) -> str:
     """What generating will download or send. It raises if the settings cannot work."""
     find_style(settings.style)
     if settings.server:
         address = parse_address(settings.server)
         where = "on this computer" if address.is_this_computer else "which is another computer"
-        return f"Frames go to the server at {address.place}, {where}. {_downloads(observer_models())}"
+        parts = [f"Frames go to the server at {address.place}, {where}.", _downloads(observer_models())]
+        if cost and settings.writer != BUILT_IN:
+            parts.insert(1, f"That takes about {cost.requests:,} requests, with up to {cost.pictures:,} pictures.")
+        return " ".join(parts)
     if may_be_larger(settings):
         sizes = [describe_size(row.megabytes * 1e6) for row in offered("utterance") if row.gpu_megabytes]
         return f"On a GPU, this uses the largest model that fits, and downloads {sizes[0]} to {sizes[-1]} once."

@@ -1,0 +1,1 @@
+"""The small model's drafts, taken apart and checked detail by detail."""

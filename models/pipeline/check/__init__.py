@@ -1,1 +1,0 @@
-"""Check: claims become facts only if other frames bear them out."""

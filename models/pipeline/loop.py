@@ -1,0 +1,158 @@
+"""The one way from a cue to lines: gather facts, write, verify, choose."""
+
+from bisect import insort
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+
+import msgspec
+import numpy as np
+
+from commentary_studio.core.domain.commentary import Utterance, words_that_fit
+from commentary_studio.core.domain.details import Details, with_details
+from commentary_studio.core.domain.evidence import DOUBTFUL_BELOW, Evidence, with_evidence
+from commentary_studio.core.domain.pace import spoken_length
+from commentary_studio.core.generation.settings import GenerationSettings
+from commentary_studio.core.generation.styles import find_style
+from commentary_studio.models.observers.base import Context, Fact
+from commentary_studio.models.observers.cues import Cue, spoken_span
+from commentary_studio.models.observers.storyboard import shown_span
+from commentary_studio.models.observers.table import OBSERVERS
+from commentary_studio.models.pipeline.choosing import placed, usable_wordings
+from commentary_studio.models.requests import Candidate, Instruction, LineRequest, Verifier, Writer
+
+_MOST_FACTS = 8
+_MOST_HEARD = 12
+_HEARD_MS = 180_000
+_WORDS_A_MINUTE = (40, 125, 165)  # At the least, the usual and the greatest talkativeness.
+_LEAST_WORDS = 4
+_USUAL_LINE_MS = 2500
+_SHORTER = 0.8  # Of the line's length.
+_HINTED_WORDS = 8  # A hint is worth a line that is a little too long, since the user can lengthen its span.
+
+
+class Loop:
+    def __init__(
+        self,
+        context: Context,
+        settings: GenerationSettings,
+        make_writer: Callable[[Context], Writer],
+        verifier: Verifier | None,
+        dialogue: Sequence[Utterance] = (),
+    ) -> None:
+        self._context = context
+        self._settings = settings
+        self._style = find_style(settings.style)
+        self._make_writer = make_writer
+        self._verifier = verifier
+        self._dialogue = dialogue
+        self._observers = [make(context) for make in OBSERVERS]
+        self._said: list[Utterance] = []
+        self.writer = make_writer(context)
+
+    def start_from(self, said: Iterable[Utterance]) -> None:
+        """Forgets its own lines, and takes these as the track's."""
+        self._said = sorted(said, key=lambda line: line.start_ms)
+        self.writer = self._make_writer(self._context)
+
+    def lines_for(
+        self, cue: Cue, *, must_speak: bool = False, instruction: Instruction | None = None
+    ) -> list[Utterance]:
+        """Cues come in time order. Only a window gives more than one line."""
+        request = replace(self._request(cue, instruction), must_speak=must_speak)
+        lines = self._choose(self.writer.write(request), request)
+        for line in lines:
+            insort(self._said, Utterance(line.start_ms, line.end_ms, line.text), key=lambda own: own.start_ms)
+        return lines
+
+    def verify(self, line: Utterance) -> Evidence:
+        """Anyone's line."""
+        assert self._verifier
+        return self._verifier.verify([line], self._request(Cue((line.start_ms, line.end_ms), "given"), None))[0]
+
+    def _request(self, cue: Cue, instruction: Instruction | None) -> LineRequest:
+        # Only what the listener has heard too, so that no name is given away early.
+        heard = [line for line in self._dialogue if cue.span[0] - _HEARD_MS <= line.start_ms < cue.span[0]]
+        return LineRequest(
+            cue=cue,
+            words=self._words(cue, instruction),
+            style=self._style,
+            language=self._settings.language,
+            observe=lambda: self._facts(cue),
+            said=tuple(self._said),
+            dialogue=tuple(heard[-_MOST_HEARD:]),
+            instruction=instruction,
+        )
+
+    def _facts(self, cue: Cue) -> tuple[Fact, ...]:
+        span = shown_span(cue, self._context)
+        found = [fact for observer in self._observers for fact in observer.facts(span)] if span[0] < span[1] else []
+        unique = {fact.key or fact: fact for fact in reversed(found)}.values()
+        greatest = sorted(unique, key=lambda fact: -fact.importance * fact.confidence)[:_MOST_FACTS]
+        return tuple(sorted(greatest, key=lambda fact: fact.span))
+
+    def _words(self, cue: Cue, instruction: Instruction | None) -> int:
+        if cue.slots:
+            free_ms = sum(max(0, min(end_ms, cue.span[1]) - start_ms) for start_ms, end_ms in cue.slots)
+            pace = float(np.interp(self._settings.talkativeness, [0, 0.5, 1], _WORDS_A_MINUTE))
+            return max(_LEAST_WORDS, round(pace * free_ms / 60_000))
+        room = words_that_fit(cue.span[1] - cue.span[0])
+        if instruction is None:
+            return room
+        length = spoken_length(instruction.line.text, self._settings.language)
+        rooms = {
+            "shorter": min(room, int(length * _SHORTER)),
+            "another": max(room, round(length)),
+            "hint": max(room, round(length), _HINTED_WORDS),
+        }
+        return max(1, rooms[instruction.kind])
+
+    def _choose(self, candidates: list[Candidate], request: LineRequest) -> list[Utterance]:
+        cue = request.cue
+        if self.writer.checking != "trust":
+            notes = self._context.notes
+            candidates = [replace(own, wordings=usable_wordings(own.wordings, request, notes)) for own in candidates]
+        candidates = [own for own in candidates if own.wordings][: None if cue.slots else 1]
+        drafts = [[self._draft(own, text, request) for text in own.wordings] for own in candidates]
+        evidence = self._evidence(drafts, request)
+        if self.writer.checking == "filter":
+            drafts = [_borne_out(own, evidence, must_speak=request.must_speak) for own in drafts]
+        chosen = [own[0] if own else None for own in drafts]
+        if cue.slots:
+            moments = [(own[0].start_ms if own else 0, [line.text for line in own]) for own in drafts]
+            chosen = placed(moments, cue.slots, request.language)
+        return [
+            _finished(line, candidate, own, evidence)
+            for line, candidate, own in zip(chosen, candidates, drafts, strict=True)
+            if line
+        ]
+
+    def _draft(self, candidate: Candidate, text: str, request: LineRequest) -> Utterance:
+        if not request.cue.slots:
+            return Utterance(*spoken_span(request.cue, text, request.language), text)
+        start_ms = request.cue.slots[0][0] if candidate.moment_ms is None else candidate.moment_ms
+        return Utterance(start_ms, start_ms + _USUAL_LINE_MS, text)
+
+    def _evidence(self, drafts: list[list[Utterance]], request: LineRequest) -> dict[str, Evidence]:
+        """By the drafts' ids."""
+        most = {"trust": 0, "flag": 1, "filter": None}[self.writer.checking]
+        lines = [line for own in drafts for line in own[:most]]
+        if not (lines and self._verifier):
+            return {}
+        return {line.id: own for line, own in zip(lines, self._verifier.verify(lines, request), strict=True)}
+
+
+def _borne_out(drafts: list[Utterance], evidence: dict[str, Evidence], *, must_speak: bool) -> list[Utterance]:
+    true = [line for line in drafts if line.id not in evidence or evidence[line.id].confidence >= DOUBTFUL_BELOW]
+    return [max(drafts, key=lambda line: evidence[line.id].confidence)] if must_speak and not true else true
+
+
+def _finished(line: Utterance, candidate: Candidate, drafts: list[Utterance], found: dict[str, Evidence]) -> Utterance:
+    line = replace(line, machine_text=line.text, details=candidate.details.as_mapping())
+    if others := [own.text for own in drafts if own.text != line.text]:
+        line = with_details(line, Details(alternatives=others))
+    if candidate.details.prompt and candidate.details.raw is None:  # The model wrote just this.
+        line = with_details(line, Details(raw=line.text))
+    evidence = next(found.get(own.id, candidate.evidence) for own in drafts if own.text == line.text)
+    if evidence is None:
+        return line
+    return with_evidence(line, msgspec.structs.replace(evidence, span=(line.start_ms, line.end_ms)))

@@ -1,1 +1,0 @@
-"""Story: who is who, and what is news. It uses no model."""

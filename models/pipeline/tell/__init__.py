@@ -1,1 +1,0 @@
-"""Tell: facts become a sentence. It adds no fact."""

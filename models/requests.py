@@ -1,0 +1,74 @@
+"""What a writer is asked and what it answers, and how anyone's line is verified."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Literal, Protocol
+
+from commentary_studio.core.domain.commentary import Utterance
+from commentary_studio.core.domain.details import Details
+from commentary_studio.core.domain.evidence import Evidence
+from commentary_studio.core.generation.jobs import Rewording
+from commentary_studio.core.generation.styles import Style
+from commentary_studio.models.observers.base import Fact
+from commentary_studio.models.observers.cues import Cue
+
+# What the loop does with a writer's lines. "trust" keeps them as they are, "flag" scores the one that is chosen,
+# and "filter" scores every wording and says only one that the picture bears out.
+Checking = Literal["trust", "flag", "filter"]
+
+
+@dataclass(frozen=True)
+class Instruction:
+    """Asks for other words for a line that is already there."""
+
+    line: Utterance
+    kind: Rewording
+    hint: str = ""  # The user's own words, which count as fact.
+
+
+@dataclass(frozen=True, kw_only=True)
+class LineRequest:
+    cue: Cue
+    words: int  # The most that one line may have, or for a window how many to aim at in all. In English words.
+    style: Style
+    language: str
+    observe: Callable[[], tuple[Fact, ...]] = tuple
+    said: tuple[Utterance, ...] = ()  # The track's other lines, in time order. Some may come later.
+    dialogue: tuple[Utterance, ...] = ()  # What people in the video have lately said.
+    must_speak: bool = False  # There must be a line wherever there is a picture, even if it is doubtful or no news.
+    instruction: Instruction | None = None
+
+    @cached_property
+    def facts(self) -> tuple[Fact, ...]:
+        """In time order. The observers work only if these are asked for."""
+        return self.observe()
+
+    @property
+    def earlier(self) -> list[Utterance]:
+        return [line for line in self.said if line.start_ms < self.cue.span[1 if self.cue.slots else 0]]
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """One line that a writer proposes."""
+
+    wordings: tuple[str, ...]  # The best first.
+    moment_ms: int | None = None  # When what it tells begins. Only a line in a window needs this.
+    details: Details = field(default_factory=Details)
+    evidence: Evidence | None = None  # For the first wording, from a writer that checks as it writes.
+
+
+class Writer(Protocol):
+    """It is made from a `Context`, and is given requests in time order."""
+
+    checking: Checking
+    places_lines: bool  # It is given windows of some seconds, and chooses the moments in them itself.
+
+    def write(self, request: LineRequest) -> list[Candidate]:
+        """None, if there is nothing new. Only a window may have more than one."""
+
+
+class Verifier(Protocol):
+    def verify(self, lines: Sequence[Utterance], request: LineRequest) -> list[Evidence]:
+        """The lines are anyone's, and lie in the request's cue. The timeline has reached its end."""

@@ -1,0 +1,1 @@
+"""What checks a line against the picture, whoever wrote it."""

@@ -1,0 +1,1 @@
+"""What turns a line request into candidate lines."""

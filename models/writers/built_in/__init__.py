@@ -1,0 +1,1 @@
+"""The built-in writer, which puts checked details into words by rule."""
