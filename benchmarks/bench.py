@@ -38,7 +38,7 @@ def make_project(path: Path) -> Path:
     systems = {video.key: by_author(video.tracks[0], "machine") for video in second}
     videos = [replace(own, tracks=(*own.tracks, systems[own.key])) for own in first if own.key in systems]
     dice = random.Random(0)
-    for case in list_cases("all", copies=False):
+    for case in list_cases("all", copies=False, eventful=False):
         video = describe_video(case.path)
         lines = []
         for start_ms in range(0, video.duration_ms - 2000, 3000):

@@ -11,7 +11,7 @@ _SHARE = 0.3
 def main() -> None:
     by_line = {Line(own.video, own.start_ms, own.end_ms, own.text): own.verdict for own in read_verdicts().values()}
     scored = []
-    for case in list_cases("all", copies=False):
+    for case in list_cases("all", copies=False, eventful=False):
         if lines := [line for line in by_line if line.video == case.name]:
             scored += confidences(case, lines)
     scored.sort(key=lambda pair: pair[1])

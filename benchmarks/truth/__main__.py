@@ -1,14 +1,17 @@
 """Measures how much of the commentary on unedited video is true, and whether it names what happens."""
 
 import argparse
+import shutil
 from argparse import Namespace
 from collections.abc import Callable
 from pathlib import Path
 
-from benchmarks.truth.generate import generate_all
+from benchmarks.truth import story
+from benchmarks.truth.generate import generate_all, generate_through_relay
 from benchmarks.truth.report import print_all_lines, print_faults, print_figures, within
 from benchmarks.truth.results import all_lines, read_tracks
 from benchmarks.truth.sheets import write_sheets
+from benchmarks.truth.storyboards import write_storyboard
 from benchmarks.truth.verdicts import read_labels, read_verdicts, write_verdicts
 from benchmarks.truth.videos import in_split, list_cases
 
@@ -20,7 +23,37 @@ def generate(options: Namespace) -> None:
         raise SystemExit(f"Not among the videos of split {options.split!r}: {', '.join(sorted(unknown))}")
     names = options.only or [case.name for case in cases if case.kind == "original"]
     chosen = [case for case in cases if case.name in names or (options.copies and case.original in names)]
-    generate_all(chosen, options.folder)
+    if options.relay:
+        generate_through_relay(chosen, options.folder, options.relay)
+    else:
+        generate_all(chosen, options.folder)
+
+
+def storyboards(options: Namespace) -> None:
+    """Draws whole videos, for their key moments to be written down in moments.json."""
+    for case in list_cases(options.split, copies=False):
+        write_storyboard(case, options.out)
+    shutil.copyfile(Path(__file__).with_name("instructions-moments.txt"), options.out / "INSTRUCTIONS.txt")
+
+
+def coverage(options: Namespace) -> None:
+    """Writes a task for each commentary that has not been judged against its video's key moments."""
+    for folder in options.folders:
+        story.write_coverage_tasks(read_tracks(folder, list_cases(options.split, copies=False)), options.out)
+
+
+def prefer(options: Namespace) -> None:
+    """Counts the videos on which each folder's lines are preferred. With --out, writes the tasks in both orders."""
+    first, second = (read_tracks(own, list_cases(options.split, copies=False)) for own in options.folders)
+    if options.out:
+        story.write_preference_tasks(first, second, options.out / "one")
+        story.write_preference_tasks(second, first, options.out / "other")
+    print(story.preference_figures(first, second))
+
+
+def judged(options: Namespace) -> None:
+    """Merges the answers to coverage and preference tasks into the judgements."""
+    print(f"{sum(map(story.merge_judgements, options.folders))} judgements merged")
 
 
 def sheets(options: Namespace) -> None:
@@ -87,6 +120,15 @@ def build_parser() -> argparse.ArgumentParser:
     command.add_argument("folder", type=Path)
     command.add_argument("--copies", action="store_true", help="also the mirrored, reversed, portrait and panned ones")
     command.add_argument("--only", nargs="+", default=[], metavar="NAME", help="room2-fall-12, room2-fall-12.panned")
+    command.add_argument("--relay", type=Path, help="have a model answer the requests that appear in this folder")
+    add(storyboards).add_argument("out", type=Path)
+    command = add(coverage)
+    command.add_argument("out", type=Path)
+    command.add_argument("folders", type=Path, nargs="+")
+    command = add(prefer)
+    command.add_argument("folders", type=Path, nargs=2)
+    command.add_argument("--out", type=Path)
+    add(judged).add_argument("folders", type=Path, nargs="+")
     command = add(sheets)
     command.add_argument("out", type=Path)
     command.add_argument("folders", type=Path, nargs="+")

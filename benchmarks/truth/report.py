@@ -1,11 +1,13 @@
 """Prints a folder's figures for each split, and the lines behind them."""
 
+import json
 from pathlib import Path
 
 from benchmarks.truth import figures
-from benchmarks.truth.results import Line, Tracks, all_lines, read_costs
+from benchmarks.truth.results import Line, Tracks, all_lines, exchanges_path, read_costs
+from benchmarks.truth.story import story_figures
 from benchmarks.truth.verdicts import Verdict
-from benchmarks.truth.videos import Split, in_split
+from benchmarks.truth.videos import Split, duration_ms, in_split
 
 NAME_WIDTH = 40
 CELL_WIDTH = 22
@@ -28,11 +30,20 @@ def _figures(folder: Path, tracks: Tracks, verdicts: dict[str, Verdict]) -> figu
     originals = figures.of_kind(tracks, "original")
     return {
         **figures.truth_figures(originals, verdicts),
+        **story_figures(originals),
+        **_request_figures(folder, originals),
         **figures.pace_figures(originals),
         **figures.event_figures(originals),
         **figures.cost_figures(originals, read_costs(folder)),
         **figures.copy_figures(tracks),
     }
+
+
+def _request_figures(folder: Path, tracks: Tracks) -> figures.Figures:
+    relayed = [case for case in tracks if exchanges_path(folder, case).is_file()]
+    requests = sum(len(json.loads(exchanges_path(folder, case).read_bytes())) for case in relayed)
+    minutes = sum(duration_ms(case.path) for case in relayed) / 60_000
+    return {"Requests a minute of video": f"{requests / minutes:.1f}"} if relayed else {}
 
 
 def _print_row(name: str, cells: list[str]) -> None:

@@ -39,6 +39,10 @@ def lines_path(folder: Path, case: Case) -> Path:
     return folder / f"{case.name}.json"
 
 
+def exchanges_path(folder: Path, case: Case) -> Path:
+    return folder / f"{case.name}.exchanges"
+
+
 def read_tracks(folder: Path, cases: list[Case]) -> Tracks:
     """The lines of those cases that the folder has a file for."""
     if not (folder / COSTS_FILE).is_file():

@@ -101,8 +101,9 @@ def in_split(name: str, split: Split) -> bool:
     return split == "all" or held_out == (split == "held-out")
 
 
-def list_cases(split: Split, *, copies: bool) -> list[Case]:
-    files = [file for folder in ("eventful", "unedited", "videos") for file in DATA.glob(f"{folder}/*")]
+def list_cases(split: Split, *, copies: bool, eventful: bool = True) -> list[Case]:
+    folders = ("unedited", "videos", "eventful")[: 3 if eventful else 2]
+    files = [file for folder in folders for file in DATA.glob(f"{folder}/*")]
     sources = sorted(path for path in files if path.suffix in (".mp4", ".avi", ".mkv"))
     if not sources:
         raise SystemExit(f"There are no videos in {DATA}.")
