@@ -50,6 +50,9 @@ def test_the_lock_holds_exact_versions_and_no_address():
 def test_each_range_starts_at_a_locked_version_and_holds_them_all(text):
     wanted = Requirement(text)
     versions = [version_of(locked) for locked in LOCKED if locked.name == canonicalize_name(wanted.name)]
+    if wanted.marker:  # A range for some systems only answers for the rows of those systems.
+        alike = [locked for locked in LOCKED if locked.name == canonicalize_name(wanted.name)]
+        versions = [version_of(locked) for locked in alike if locked.marker == wanted.marker] or versions
     [floor] = [Version(own.version) for own in wanted.specifier if own.operator == ">="]
     assert all(version in wanted.specifier for version in versions), "run scripts/lock"
     assert floor.release[:2] == min(versions).release[:2]
