@@ -12,6 +12,7 @@ from commentary_studio.core.generation.jobs import Rewording
 from commentary_studio.core.generation.styles import Style
 from commentary_studio.models.observers.base import Fact
 from commentary_studio.models.observers.cues import Cue
+from commentary_studio.models.observers.storyboard import Storyboard
 
 # What the loop does with a writer's lines. "trust" keeps them as they are, "flag" scores the one that is chosen,
 # and "filter" scores every wording and says only one that the picture bears out.
@@ -34,6 +35,7 @@ class LineRequest:
     style: Style
     language: str
     observe: Callable[[], tuple[Fact, ...]] = tuple
+    show: Callable[[], Storyboard | None] = lambda: None
     said: tuple[Utterance, ...] = ()  # The track's other lines, in time order. Some may come later.
     dialogue: tuple[Utterance, ...] = ()  # What people in the video have lately said.
     must_speak: bool = False  # There must be a line wherever there is a picture, even if it is doubtful or no news.
@@ -43,6 +45,11 @@ class LineRequest:
     def facts(self) -> tuple[Fact, ...]:
         """In time order. The observers work only if these are asked for."""
         return self.observe()
+
+    @cached_property
+    def storyboard(self) -> Storyboard | None:
+        """The frames, for a model that follows instructions. None where there is nothing to see."""
+        return self.show()
 
     @property
     def earlier(self) -> list[Utterance]:

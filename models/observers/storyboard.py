@@ -4,6 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
@@ -90,9 +91,10 @@ def _sheet(frames: Sequence[tuple[str, Picture]], capacity: int) -> Picture:
     size = max(1, round(width * scale)), max(1, round(height * scale))
     across, down = size[0] + _GUTTER, size[1] + _LABEL_HEIGHT
     sheet = Image.new("RGB", (columns * across - _GUTTER, math.ceil(len(frames) / columns) * down))
+    method = cv2.INTER_AREA if scale < 1 else cv2.INTER_CUBIC
     font = ImageFont.load_default(_LABEL_HEIGHT - 2)
     for index, (label, picture) in enumerate(frames):
         left, top = index % columns * across, index // columns * down
-        sheet.paste(Image.fromarray(picture).resize(size, Image.Resampling.LANCZOS), (left, top + _LABEL_HEIGHT))
+        sheet.paste(Image.fromarray(cv2.resize(picture, size, interpolation=method)), (left, top + _LABEL_HEIGHT))
         ImageDraw.Draw(sheet).text((left + 2, top - 1), label, "white", font)
     return np.asarray(sheet)

@@ -243,7 +243,7 @@ class LiveCommentary:
     def _should_keep_up(self) -> bool:
         reached_ms = self._timeline.reached_ms
         cue = self._in_hand
-        if self._loop.writer.places_lines:  # Its line must be verified on the frames that it was written from.
+        if self._loop.writer.places_lines:  # It is never overtaken, so there is nothing to watch for.
             return False
         if cue is None or cue.is_major or reached_ms > cue.span[0] + _KEEP_UP_MS:
             return False

@@ -15,7 +15,7 @@ from commentary_studio.core.generation.settings import GenerationSettings
 from commentary_studio.core.generation.styles import find_style
 from commentary_studio.models.observers.base import Context, Fact
 from commentary_studio.models.observers.cues import Cue, spoken_span
-from commentary_studio.models.observers.storyboard import shown_span
+from commentary_studio.models.observers.storyboard import shown_span, storyboard_for
 from commentary_studio.models.observers.table import OBSERVERS
 from commentary_studio.models.pipeline.choosing import placed, usable_wordings
 from commentary_studio.models.requests import Candidate, Instruction, LineRequest, Verifier, Writer
@@ -78,6 +78,7 @@ class Loop:
             style=self._style,
             language=self._settings.language,
             observe=lambda: self._facts(cue),
+            show=lambda: storyboard_for(cue, self._context),
             said=tuple(self._said),
             dialogue=tuple(heard[-_MOST_HEARD:]),
             instruction=instruction,

@@ -9,7 +9,7 @@ from commentary_studio.models import briefing
 from commentary_studio.models.backends.chat import ChatBackend
 from commentary_studio.models.observers.base import Context
 from commentary_studio.models.observers.captions.confidence import chance
-from commentary_studio.models.observers.storyboard import Storyboard, storyboard_for
+from commentary_studio.models.observers.storyboard import Storyboard
 from commentary_studio.models.requests import LineRequest
 
 _SHOWN_FRAMES = 4  # Those nearest to a line are kept as its evidence, for the user to look at.
@@ -21,7 +21,7 @@ class WholeVerifier:
 
     def verify(self, lines: Sequence[Utterance], request: LineRequest) -> list[Evidence]:
         context = self.context
-        storyboard = storyboard_for(request.cue, context)
+        storyboard = request.storyboard
         if storyboard is None:
             return [_evidence(line, NO_PICTURE) for line in lines]
         if context.timeline.is_live:  # It will be said once the last of these frames has gone by.

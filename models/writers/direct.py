@@ -10,7 +10,7 @@ from commentary_studio.models import briefing
 from commentary_studio.models.backends.base import Sampling, seed_at
 from commentary_studio.models.backends.chat import Prompt
 from commentary_studio.models.observers.base import Context
-from commentary_studio.models.observers.storyboard import Storyboard, storyboard_for
+from commentary_studio.models.observers.storyboard import Storyboard
 from commentary_studio.models.requests import Candidate, Checking, LineRequest
 
 _TOKENS_A_WORD = 6  # For both wordings, and for a model that runs over.
@@ -40,7 +40,7 @@ class DirectWriter:
 
     def write(self, request: LineRequest) -> list[Candidate]:
         context = self.context
-        storyboard = storyboard_for(request.cue, context)
+        storyboard = request.storyboard
         if storyboard is None:
             return []
         prompt = writing_prompt(storyboard, request, context.notes, is_live=context.timeline.is_live)
