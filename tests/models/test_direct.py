@@ -100,7 +100,7 @@ def test_a_model_that_follows_no_instructions_cannot_be_the_direct_writer(sample
 def test_a_lost_answer_is_not_blamed_on_the_video(generate, server, text, reason, cause):
     answering_windows(server, text, reason)
     with pytest.warns(UserWarning, match=cause) as warned:
-        assert texts(generate()) == []
+        assert texts(generate(notes=Notes(quiet_ms=((5000, 30_000),)))) == []
     assert len(warned) == 1
 
 

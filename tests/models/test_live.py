@@ -5,7 +5,6 @@ import pytest
 from scripted import SCRIPTED_MODEL
 
 import commentary_studio
-from commentary_studio.core.generation.settings import GenerationSettings
 from commentary_studio.core.jobs.lines import Collector
 from commentary_studio.core.live.jobs import LiveJob
 from commentary_studio.core.media.reader import VideoReader
@@ -51,12 +50,11 @@ def test_a_capable_model_calls_what_has_just_been_on_show(sample, scripted, serv
 
 
 @pytest.mark.slow
-def test_a_line_waits_as_long_as_it_is_told_to_and_a_jump_is_not_caught_up_with(sample):
-    [first, second] = live(
-        sample, GenerationSettings(device="cpu"), 2000, chain(range(0, 3000, 250), [3000] * 200, count(18_000, 250))
-    )
-    assert first[3]["waited_ms"] == 2000
-    assert min(second[3]["frames_ms"]) >= 16_000
+def test_a_line_waits_as_long_as_it_is_told_to_and_a_jump_is_not_caught_up_with(sample, scripted):
+    lines = live(sample, scripted, 2000, chain(range(0, 3000, 250), [3000] * 200, count(18_000, 250)))
+    seen = [time_ms for *_, details in lines for time_ms in details["frames_ms"]]
+    assert lines[0][3]["waited_ms"] == 2000
+    assert (max(seen) >= 16_000, any(3000 < time_ms < 16_000 for time_ms in seen)) == (True, False)
 
 
 @pytest.mark.slow

@@ -126,21 +126,20 @@ def trained(clips, tmp_path, preset, settings):
 
 
 @pytest.mark.slow
-def test_the_whole_visual_path_learns_where_the_ball_goes(clips, tmp_path):
-    assert (
-        trained(
-            clips,
-            tmp_path,
-            "paper",
-            "epochs = 40\npatience = 40\nfitting_frames = 48\nvae_epochs = 1\ntriplet_epochs = 1",
-        )
-        >= 7 / 8
-    )
+def test_the_whole_visual_path_trains_and_predicts(tmp_path):
+    """How well it learns is measured in benchmarks/soccer_vision.py."""
+    few = [write_clips(tmp_path, name, count, seed) for seed, (name, count) in enumerate((("Train", 8), ("Valid", 2)))]
+    trained(few, tmp_path, "paper", "epochs = 2\nfitting_frames = 16\nvae_epochs = 1\ntriplet_epochs = 1")
+    assert len((tmp_path / "made.csv").read_text().splitlines()) == 1 + 2
     assert [*dict.fromkeys(entry.stage for entry in Run(tmp_path / "paper").entries())] == [
         "vae",
         "triplet",
         "captioner",
     ]
+
+
+@pytest.mark.slow
+def test_without_the_picture_nothing_tells_where_the_ball_goes(clips, tmp_path):
     assert trained(clips, tmp_path, "text", "epochs = 12\ncontext = false\nsamples = 1") <= 0.5
 
 
