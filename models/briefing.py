@@ -42,7 +42,7 @@ def writing_task(request: LineRequest, notes: Notes, *, is_live: bool) -> str:
     rules = list(_RULES)
     if not (request.earlier or request.instruction):
         rules.append("The first line tells a listener who or what this is.")
-    if avoid := (*notes.avoid, *(request.style.avoid if is_english(request.language) else ())):
+    if avoid := request.words_to_avoid(notes):
         rules.append(f"Use none of these words: {', '.join(avoid)}.")
     if request.cue.slots:
         task, rule, form = _window_task(request)
@@ -106,7 +106,8 @@ def _known(request: LineRequest, notes: Notes) -> str:
         stated.append("They are called by these names wherever it is plain who is who.")
     if request.instruction and request.instruction.hint:
         stated.append(_quoted(request.instruction.hint))
-    lasting = [fact.text for fact in request.facts if fact not in _passing(request)]
+    passing = _passing(request)
+    lasting = [fact.text for fact in request.facts if fact not in passing]
     heard = (f"{line.speaker or 'Someone'}: {_quoted(line.text)}" for line in request.dialogue)
     earlier = (f"{seconds(line.start_ms)} s: {_quoted(line.text)}" for line in request.earlier[-_MOST_EARLIER:])
     return _joined(

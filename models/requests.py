@@ -5,9 +5,11 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal, Protocol
 
-from commentary_studio.core.domain.commentary import Utterance
+from commentary_studio.core.domain.commentary import Notes, Utterance, words_that_fit
 from commentary_studio.core.domain.details import Details
 from commentary_studio.core.domain.evidence import Evidence
+from commentary_studio.core.domain.languages import is_english
+from commentary_studio.core.domain.pace import spoken_length
 from commentary_studio.core.generation.jobs import Rewording
 from commentary_studio.core.generation.styles import Style
 from commentary_studio.models.observers.base import Fact
@@ -18,6 +20,9 @@ from commentary_studio.models.observers.storyboard import Storyboard
 # and "filter" scores every wording and says only one that the picture bears out.
 Checking = Literal["trust", "flag", "filter"]
 
+_SHORTER = 0.8  # Of the line's length.
+_HINTED_WORDS = 8  # A hint is worth a line that is a little too long, since the user can lengthen its span.
+
 
 @dataclass(frozen=True)
 class Instruction:
@@ -26,6 +31,16 @@ class Instruction:
     line: Utterance
     kind: Rewording
     hint: str = ""  # The user's own words, which count as fact.
+
+    def most_words(self, language: str) -> int:
+        room = words_that_fit(self.line.end_ms - self.line.start_ms)
+        length = spoken_length(self.line.text, language)
+        rooms = {
+            "shorter": min(room, int(length * _SHORTER)),
+            "another": max(room, round(length)),
+            "hint": max(room, round(length), _HINTED_WORDS),
+        }
+        return max(1, rooms[self.kind])
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,6 +65,10 @@ class LineRequest:
     def storyboard(self) -> Storyboard | None:
         """The frames, for a model that follows instructions. None where there is nothing to see."""
         return self.show()
+
+    def words_to_avoid(self, notes: Notes) -> tuple[str, ...]:
+        """A style's list is of English words."""
+        return *notes.avoid, *(self.style.avoid if is_english(self.language) else ())
 
     @property
     def earlier(self) -> list[Utterance]:

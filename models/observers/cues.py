@@ -28,12 +28,17 @@ class Cue:
         return any(event.weight >= MAJOR for event in self.events)
 
 
+def easy_length_ms(text: str, language: str) -> int:
+    """Time enough to say it without hurry, and to read it."""
+    return max(_READING_MS, speaking_time_ms(text, language))
+
+
 def spoken_span(cue: Cue, text: str, language: str = ENGLISH) -> Span:
     """A planned line lasts as long as it takes to say, and a given one fills its span."""
     start_ms, limit_ms = cue.span
     if cue.reason == "given":
         return cue.span
-    return start_ms, min(limit_ms, start_ms + max(_READING_MS, speaking_time_ms(text, language)))
+    return start_ms, min(limit_ms, start_ms + easy_length_ms(text, language))
 
 
 def given_cue(timeline: Timeline, span: Span) -> Cue:

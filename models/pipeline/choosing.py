@@ -6,15 +6,15 @@ from collections.abc import Sequence
 from commentary_studio.core.domain.commentary import Notes, Span, Utterance, words_that_fit
 from commentary_studio.core.domain.details import details_of
 from commentary_studio.core.domain.languages import is_english
-from commentary_studio.core.domain.pace import speaking_time_ms, spoken_length
+from commentary_studio.core.domain.pace import spoken_length
 from commentary_studio.models.language.avoiding import Avoided
 from commentary_studio.models.language.english import is_still_english
+from commentary_studio.models.observers.cues import easy_length_ms
 from commentary_studio.models.requests import LineRequest
 
 _REPEAT_MS = 60_000
 _BRISK_WORDS_PER_SECOND = 3.0  # Under the fastest that is clear, since a voice also pauses at commas.
 _LEAST_MS = 1000
-_READING_MS = 2000
 _BREATH_MS = 100
 _MOST_LATE_MS = 2000
 _MOST_EARLY_MS = 700  # Before the voice must stop. The words that tell an outcome come later in a line than this.
@@ -24,7 +24,7 @@ _MOST_PUSH_MS = 1000  # A line may keep the next one waiting for so long.
 def usable_wordings(wordings: Sequence[str], request: LineRequest, notes: Notes) -> tuple[str, ...]:
     """The best first. One that is too long or a repeat is kept only where there must be a line."""
     is_foreign = not is_english(request.language)
-    avoided = Avoided((*notes.avoid, *(() if is_foreign else request.style.avoid)))
+    avoided = Avoided(request.words_to_avoid(notes))
     former = request.instruction.line if request.instruction else None
     spent = {*request.style.examples, former and former.text}
     tried = details_of(former).alternatives or () if former else ()
@@ -66,5 +66,5 @@ def _span_in(slot: Span, text: str, moment_ms: int, free_ms: int, next_ms: int, 
     start_ms = max(slot[0], free_ms, moment_ms - _MOST_EARLY_MS, min(moment_ms, slot[1] - needed_ms))
     if start_ms > moment_ms + _MOST_LATE_MS or start_ms + needed_ms > min(slot[1], next_ms + _MOST_PUSH_MS):
         return None
-    easy_end_ms = min(slot[1], next_ms - _BREATH_MS, start_ms + max(_READING_MS, speaking_time_ms(text, language)))
+    easy_end_ms = min(slot[1], next_ms - _BREATH_MS, start_ms + easy_length_ms(text, language))
     return start_ms, max(start_ms + needed_ms, easy_end_ms)

@@ -10,7 +10,6 @@ import numpy as np
 from commentary_studio.core.domain.commentary import Utterance, words_that_fit
 from commentary_studio.core.domain.details import Details, with_details
 from commentary_studio.core.domain.evidence import DOUBTFUL_BELOW, Evidence, with_evidence
-from commentary_studio.core.domain.pace import spoken_length
 from commentary_studio.core.generation.settings import GenerationSettings
 from commentary_studio.core.generation.styles import find_style
 from commentary_studio.models.observers.base import Context, Fact
@@ -26,8 +25,6 @@ _HEARD_MS = 180_000
 _WORDS_A_MINUTE = (40, 125, 165)  # At the least, the usual and the greatest talkativeness.
 _LEAST_WORDS = 4
 _USUAL_LINE_MS = 2500
-_SHORTER = 0.8  # Of the line's length.
-_HINTED_WORDS = 8  # A hint is worth a line that is a little too long, since the user can lengthen its span.
 
 
 class Loop:
@@ -96,16 +93,9 @@ class Loop:
             free_ms = sum(max(0, min(end_ms, cue.span[1]) - start_ms) for start_ms, end_ms in cue.slots)
             pace = float(np.interp(self._settings.talkativeness, [0, 0.5, 1], _WORDS_A_MINUTE))
             return max(_LEAST_WORDS, round(pace * free_ms / 60_000))
-        room = words_that_fit(cue.span[1] - cue.span[0])
-        if instruction is None:
-            return room
-        length = spoken_length(instruction.line.text, self._settings.language)
-        rooms = {
-            "shorter": min(room, int(length * _SHORTER)),
-            "another": max(room, round(length)),
-            "hint": max(room, round(length), _HINTED_WORDS),
-        }
-        return max(1, rooms[instruction.kind])
+        if instruction:
+            return instruction.most_words(self._settings.language)
+        return words_that_fit(cue.span[1] - cue.span[0])
 
     def _choose(self, candidates: list[Candidate], request: LineRequest) -> list[Utterance]:
         cue = request.cue
@@ -143,7 +133,7 @@ class Loop:
 
 
 def _borne_out(drafts: list[Utterance], evidence: dict[str, Evidence], *, must_speak: bool) -> list[Utterance]:
-    true = [line for line in drafts if line.id not in evidence or evidence[line.id].confidence >= DOUBTFUL_BELOW]
+    true = [line for line in drafts if evidence[line.id].confidence >= DOUBTFUL_BELOW]
     return [max(drafts, key=lambda line: evidence[line.id].confidence)] if must_speak and not true else true
 
 

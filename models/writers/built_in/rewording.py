@@ -8,6 +8,7 @@ from commentary_studio.core.domain.commentary import Notes, Utterance, count_wor
 from commentary_studio.core.domain.details import details_of
 from commentary_studio.core.domain.doubts import is_current
 from commentary_studio.core.domain.evidence import Evidence, Finding, evidence_of, with_evidence
+from commentary_studio.core.domain.languages import ENGLISH
 from commentary_studio.models.backends.base import DESCRIBE, Question, Sampling, with_topic
 from commentary_studio.models.language import words
 from commentary_studio.models.language.avoiding import Avoided
@@ -21,7 +22,6 @@ from commentary_studio.models.requests import Instruction
 from commentary_studio.models.verifiers.claims import evidence_for
 from commentary_studio.models.writers.built_in.variants import other_wordings, shorter_wordings, things_in
 
-_SHORTER = 0.8  # Of the line's length.
 _SAME_SENSE = 0.5  # The share of its words that a stored alternative must have.
 _DRAFTS = 3
 _MOST_CHECKED = 4
@@ -33,7 +33,7 @@ def by_rule(instruction: Instruction, notes: Notes) -> Utterance | None:
     """Shorter, or put another way. This needs neither a model nor the picture."""
     line = instruction.line
     avoided = Avoided(notes.avoid)
-    ranked = _shorter(line) if instruction.kind == "shorter" else _others(line)
+    ranked = _shorter(line, instruction.most_words(ENGLISH)) if instruction.kind == "shorter" else _others(line)
     text = next((own for own in ranked if not avoided.is_in(own)), None)
     return _reworded(line, text, _current_evidence(line)) if text else None
 
@@ -119,10 +119,9 @@ def _with_sentence(line: Utterance, added: Evidence | None) -> Utterance | None:
     return _reworded(line, f"{line.text} {added.text}", evidence)
 
 
-def _shorter(line: Utterance) -> list[str]:
+def _shorter(line: Utterance, goal: int) -> list[str]:
     """The fullest that is short enough comes first."""
     length = count_words(line.text)
-    goal = min(_room(line), int(length * _SHORTER))
     texts = [text for text in shorter_wordings(line.text) if count_words(text) < length]
     return sorted(texts, key=lambda text: (max(0, count_words(text) - goal), -count_words(text)))
 
