@@ -107,6 +107,7 @@ def generate(
     language: str = "en",
     dialogue: str = "auto",
     writer: str = "auto",
+    playbook: _File | None = None,
 ) -> Track:
     """Timed commentary for a video. Models download on first use, and stay loaded for the next call."""
     from commentary_studio.core.catalogue.models import AUTOMATIC, DEFAULT_TIMING, name_for
@@ -139,6 +140,7 @@ def generate(
             language=language,
             dialogue=dialogue,  # type: ignore[arg-type]
             writer=writer,
+            playbook=_os.fspath(playbook or ""),
         )
         job = plan_generation(subject, settings, spans, file=file, notes=notes, quiet=quiet, start_ms=int(start_ms))
         try:

@@ -30,7 +30,7 @@ from commentary_studio.core.media.reader import VideoReader, probe
 from commentary_studio.core.media.sample_video import sample_video
 from commentary_studio.core.runs.models import find_model
 from commentary_studio.models.backends.base import DESCRIBE
-from commentary_studio.models.observers.captions.looks import FRAMES
+from commentary_studio.models.observers.claims.samples import FRAMES
 from commentary_studio.models.observers.loading import load_detectors
 from commentary_studio.models.observers.pose import pose_model
 from commentary_studio.models.pipeline.generation import generate_lines

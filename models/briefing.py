@@ -10,6 +10,7 @@ from commentary_studio.models.observers.storyboard import seconds
 from commentary_studio.models.requests import Instruction, LineRequest
 
 NOTHING = "NOTHING"
+_MOST_FACTS = 8
 _MOST_EARLIER = 8
 _LETTERS_IN_A_FOREIGN_WORD = 5.5
 _MOST_LETTERS_IN_AN_UNSPACED_WORD = 2
@@ -107,7 +108,7 @@ def _known(request: LineRequest, notes: Notes) -> str:
     if request.instruction and request.instruction.hint:
         stated.append(_quoted(request.instruction.hint))
     passing = _passing(request)
-    lasting = [fact.text for fact in request.facts if fact not in passing]
+    lasting = [fact.text for fact in _greatest(request) if fact not in passing]
     heard = (f"{line.speaker or 'Someone'}: {_quoted(line.text)}" for line in request.dialogue)
     earlier = (f"{seconds(line.start_ms)} s: {_quoted(line.text)}" for line in request.earlier[-_MOST_EARLIER:])
     return _joined(
@@ -120,10 +121,15 @@ def _known(request: LineRequest, notes: Notes) -> str:
     )
 
 
+def _greatest(request: LineRequest) -> list[Fact]:
+    greatest = sorted(request.facts, key=lambda fact: -fact.importance * fact.confidence)[:_MOST_FACTS]
+    return [fact for fact in request.facts if fact in greatest]
+
+
 def _passing(request: LineRequest) -> list[Fact]:
     """The facts of a moment, as against those that hold throughout."""
     start_ms, end_ms = request.cue.span
-    return [fact for fact in request.facts if fact.span[1] - fact.span[0] < end_ms - start_ms]
+    return [fact for fact in _greatest(request) if fact.span[1] - fact.span[0] < end_ms - start_ms]
 
 
 def _hint(fact: Fact) -> str:

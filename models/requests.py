@@ -47,6 +47,7 @@ class Instruction:
 class LineRequest:
     cue: Cue
     words: int  # The most that one line may have, or for a window how many to aim at in all. In English words.
+    talkativeness: float = 0.5
     style: Style
     language: str
     observe: Callable[[], tuple[Fact, ...]] = tuple
@@ -86,7 +87,7 @@ class Candidate:
 
 
 class Writer(Protocol):
-    """It is made from a `Context`, and is given requests in time order."""
+    """It is made from a `Context`, and keeps nothing from one request to the next."""
 
     checking: Checking
     places_lines: bool  # It is given windows of some seconds, and chooses the moments in them itself.

@@ -34,7 +34,7 @@ if IS_PARALLEL:
     # One test's model must leave the other cores to tests that play and record in real time.
     os.environ.setdefault("OMP_NUM_THREADS", "1")
     os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "1")
-SHARED_CACHES = ("glances", "features", "image-tokens", "speech")
+SHARED_CACHES = ("glances", "features", "image-tokens", "speech", "frame-vectors", "clip-scores", "phrases")
 
 
 def pytest_collection_modifyitems(items):

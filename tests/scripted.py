@@ -13,12 +13,14 @@ _OBSERVERS = {"detector": "scripted_models:BlindDetector", "features": "scripted
 
 
 def add_to_catalogue(assign=setattr):
-    """Adds a back end, and replaces the detector and the image encoder."""
+    """Adds a back end, and replaces the detector, the image encoder and the recognisers."""
     assign(models, "__path__", [*models.__path__, str(FOLDER)])  # A row's loader must be in that package.
     rows = []
     for row in catalogue.MODELS:
         if row.kind in _OBSERVERS:
             row = replace(row, loader=_OBSERVERS[row.kind], source=str(FOLDER))
+        if row.kind == "recogniser":
+            row = replace(row, loader="scripted_models:BlindRecogniser", source=str(FOLDER))
         rows.append(row)
     rows.append(catalogue.ModelRow(SCRIPTED_MODEL, "utterance", "Scripted", "scripted_models:Cartoon", str(FOLDER)))
     assign(catalogue, "MODELS", tuple(rows))

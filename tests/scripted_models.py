@@ -72,3 +72,27 @@ class ColourFeatures(_Model):
 
     def embed_roughly(self, picture):
         return self.embed([picture])[0]
+
+
+class BlindRecogniser(ColourFeatures):
+    """It stands for either recogniser. It tells frames apart by their colours, and no words suit any of them."""
+
+    def __init__(self, folder=None, device=None):
+        self.phrases = self
+
+    def prepare(self, report):
+        pass
+
+    prepare_for_text = prepare
+
+    def embed(self, pictures):
+        return super().embed(pictures) if pictures else []
+
+    def vectors(self, texts):
+        return np.zeros((len(texts), 64))
+
+    def mean(self, texts):
+        return np.zeros(64)
+
+    def logits(self, seen, texts):
+        return np.full((len(seen), len(texts)) if isinstance(texts, np.ndarray) else len(texts), -20.0)

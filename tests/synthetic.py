@@ -1,4 +1,4 @@
-"""Made-up bodies, glances, videos and a scripted back end, for testing commentary without a neural model."""
+"""Made-up bodies, observations, videos and a scripted back end, for testing commentary without a neural model."""
 
 from dataclasses import dataclass, field
 
@@ -6,15 +6,26 @@ import av
 import numpy as np
 from msgspec.structs import replace
 
+from commentary_studio import Notes
 from commentary_studio.models.backends.base import Verdict
 from commentary_studio.models.language.words import words_of
-from commentary_studio.models.observers.glance import STEP_MS, Body, Box, Camera, Detection, Glance, Joint
-from commentary_studio.models.observers.movement.figures import Figure, Sighting
+from commentary_studio.models.observers.base import Context
+from commentary_studio.models.observers.observation import (
+    STEP_MS,
+    Body,
+    Box,
+    Camera,
+    Detection,
+    FrameObservation,
+    Joint,
+)
 from commentary_studio.models.observers.timeline import Timeline
 from commentary_studio.models.pipeline.planner import LOOK_AHEAD_MS, Planner
 
 ASPECT = 16 / 9
 OFF_LEFT, MIDDLE, OFF_RIGHT = -0.2, ASPECT / 2, ASPECT + 0.2
+POSTURES = {"standing", "sitting", "lying", "crouching"}
+PLACES = {"floor", "bed", "couch", "chair"}
 RED, BLUE = (1.0, 0.0), (0.0, 1.0)  # Clothes with no colour in common.
 
 # The nose, shoulders, hands, hips, knees and ankles of someone who faces right.
@@ -26,7 +37,7 @@ ARMS_UP = (0, 0.26), (0, 0.35), (0, 0.14), (0, 0.55), (0, 0.72), (0, 0.9)
 
 
 class Actor:
-    """Where one person's joints are at each glance. Its methods chain."""
+    """Where one person's joints are at each observation. Its methods chain."""
 
     def __init__(self, x=MIDDLE, pose=STANDING):
         self._x = x
@@ -49,7 +60,7 @@ class Actor:
 
 def film(actor, *, is_mirrored=False, is_camera=False, label="person"):
     """What the observers would note. With `is_camera`, the actor keeps still and it is the camera that moves."""
-    glances = []
+    observations = []
     for index, joints in enumerate(actor.joints):
         before = actor.joints[max(0, index - 1)]
         if is_mirrored:
@@ -58,8 +69,8 @@ def film(actor, *, is_mirrored=False, is_camera=False, label="person"):
         has_moved = bool(np.abs(step).max() > 1e-6)
         body = _body(joints)
         found = (Detection(label, 0.9, body.box, RED),) if body else ()
-        glances.append(
-            Glance(
+        observations.append(
+            FrameObservation(
                 index * STEP_MS,
                 motion=0.1 * has_moved,
                 camera=Camera(*step[0].tolist()) if is_camera else Camera(),
@@ -68,7 +79,7 @@ def film(actor, *, is_mirrored=False, is_camera=False, label="person"):
                 body=body if label == "person" else None,
             )
         )
-    return glances
+    return observations
 
 
 def _body(joints):
@@ -85,33 +96,33 @@ def scenery(seconds, *, is_moving=False, is_blank=False):
     """A shot with nobody in it. What moves is small and stays in its place, as a flag does."""
     moving = (Box(0.8, 0.4, 0.9, 0.5),) * is_moving
     times = range(0, round(seconds * 1000), STEP_MS)
-    return [Glance(time_ms, 0.2 * is_moving, is_blank=is_blank, moving=moving) for time_ms in times]
+    return [FrameObservation(time_ms, 0.2 * is_moving, is_blank=is_blank, moving=moving) for time_ms in times]
 
 
 def cut_together(*shots, places=None):
     """Shots that share a number in `places` look alike; by default each is unlike every other."""
     places = places or range(len(shots))
     views = [tuple(row) for row in np.eye(max(places) + 1)[list(places)].tolist()]
-    glances = list(shots[0])
+    observations = list(shots[0])
     for index, shot in enumerate(shots[1:], 1):
         first = replace(shot[0], motion=1, is_cut=True, view=views[index], former_view=views[0] if index == 1 else ())
-        start_ms = len(glances) * STEP_MS
-        glances += [replace(own, time_ms=start_ms + own.time_ms) for own in (first, *shot[1:])]
-    return glances
+        start_ms = len(observations) * STEP_MS
+        observations += [replace(own, time_ms=start_ms + own.time_ms) for own in (first, *shot[1:])]
+    return observations
 
 
-def timeline_of(glances):
+def timeline_of(observations):
     timeline = Timeline(ASPECT)
-    for glance in glances:
-        timeline.add(glance)
+    for observation in observations:
+        timeline.add(observation)
     timeline.end_shot()
     return timeline
 
 
-def planned(glances, timeline, speak, talkativeness=0.5):
+def planned(observations, timeline, speak, talkativeness=0.5):
     """Every cue, with the timeline ahead as for a file. `speak` gives a line's end, or None for silence."""
-    planner, waiting, cues = Planner(timeline, talkativeness, 0), list(reversed(glances)), []
-    end_ms = len(glances) * STEP_MS
+    planner, waiting, cues = Planner(timeline, talkativeness, 0), list(reversed(observations)), []
+    end_ms = len(observations) * STEP_MS
     for ready_ms in range(0, end_ms + 1000, 1000):
         while waiting and timeline.reached_ms < ready_ms + LOOK_AHEAD_MS:
             timeline.add(waiting.pop())
@@ -124,13 +135,8 @@ def planned(glances, timeline, speak, talkativeness=0.5):
     return cues
 
 
-def figure(colours=RED, gone_ms=None):
-    box = Box(0.7, 0.2, 1, 0.9)
-    return Figure(Sighting(0, box, "detector"), box, "person", colours, gone_ms=gone_ms)
-
-
 def write_video(path, pictures):
-    """One picture for each glance."""
+    """One picture for each observation."""
     with av.open(path, "w") as container:
         stream = container.add_stream("mpeg4", 1000 // STEP_MS, height=pictures[0].shape[0], width=pictures[0].shape[1])
         for picture in pictures:
@@ -145,7 +151,6 @@ class Scripted:
 
     draft: str
     false: tuple[str, ...] = ()
-    subject: str = ""  # Its answer when asked for the main subject, if that is not the draft.
     described: list = field(default_factory=list)  # The pictures that it was shown.
     judged: list = field(default_factory=list)  # Each picture, with a statement about it.
 
@@ -154,10 +159,7 @@ class Scripted:
 
     def describe(self, picture, questions, sampling, on_step):
         self.described.append(picture)
-        return [[self._answer(question)] * sampling.drafts for question in questions]
-
-    def _answer(self, question):
-        return f"{question.opening} {self.subject}." if self.subject and "subject" in question.text else self.draft
+        return [[self.draft] * sampling.drafts for question in questions]
 
     def judge(self, picture, claims, on_step):
         self.judged += [(picture, claim.statement) for claim in claims]
@@ -165,3 +167,19 @@ class Scripted:
 
     def verdict(self, claim):
         return Verdict(-12, -12) if {*self.false} & {*words_of(claim.statement)} else Verdict(12, 0)
+
+
+def woman(draft, *false, posture="", place=""):
+    """She is in no posture and on no furniture but those given."""
+    return Scripted(draft, ("man", *false, *POSTURES - {posture}, *PLACES - {place}))
+
+
+def context_for(video, backend, timeline, **options):
+    usual = {"notes": Notes(), "preset": "fast", "seed": 0, "on_step": lambda: None}
+    return Context(model=backend, judge=backend, frames=video, timeline=timeline, **usual | options)
+
+
+def noise(path, seconds=20):
+    """A video in which no two frames are alike."""
+    cells = np.random.default_rng(0).integers(0, 256, (4 * seconds, 9, 16, 3), np.uint8)
+    return write_video(path, cells.repeat(10, 1).repeat(10, 2))

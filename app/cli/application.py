@@ -27,6 +27,7 @@ _COMMANDS = {
     "speak": "speak:speak",
     "voices": "voices:voices",
     "styles": "styles:styles",
+    "playbooks": "playbooks:playbooks",
     "transcribe": "transcribe:transcribe",
     "doctor": "doctor:doctor",
     "models": "models:commands",

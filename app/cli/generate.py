@@ -25,6 +25,7 @@ from commentary_studio.core.domain.commentary import Video, parse_notes
 from commentary_studio.core.domain.quiet import Dialogue
 from commentary_studio.core.formats.soccernet_matches import MatchOptions
 from commentary_studio.core.generation.jobs import GenerateJob
+from commentary_studio.core.generation.playbooks import playbook_file
 from commentary_studio.core.generation.settings import (
     DEFAULT_STYLE,
     DEFAULT_WAIT_MS,
@@ -107,6 +108,9 @@ def generate(
         str,
         typer.Option(help="direct has the model write, built-in has it observe, and auto tries it first."),
     ] = AUTOMATIC_WRITER,
+    playbook: Annotated[
+        str, typer.Option(help="What the video is of: a name that `playbooks` lists, or a file of your own.")
+    ] = "",
     dialogue: Annotated[Dialogue, typer.Option(help=options.DIALOGUE_HELP)] = "auto",
     quiet_from: options.QuietFrom = None,
     keep_quiet: options.KeepQuiet = "",
@@ -132,9 +136,10 @@ def generate(
         language=language,
         dialogue=dialogue,
         writer=writer,
+        playbook=playbook,
     )
     check_before_starting(settings)
-    guard = Guard().reading(timing_from, quiet_from, team_sheet, style_file(style), project)
+    guard = Guard().reading(timing_from, quiet_from, team_sheet, style_file(style), playbook_file(playbook), project)
     guard = guard.reading(timing_model, utterance_model, soccer_model, spotter)  # Each may be a folder.
     destination = Destination(output=output, project=project, format_name=format_name, redo_finished=again, guard=guard)
     if output and project and output.resolve() == project.resolve():
@@ -168,6 +173,8 @@ def generate(
     if live and (are_several(inputs) or has_matches or timing_from or timing_model != DEFAULT_TIMING):
         raise StudioError("--live takes one video file, and chooses its own times")
 
+    if has_matches and playbook:
+        raise StudioError("--playbook is for videos; a match's lines follow its actions")
     if has_matches and (dialogue == "avoid" or quiet_from or keep_quiet):
         raise StudioError(
             "--dialogue avoid, --quiet-from and --keep-quiet are for videos; a match's lines follow its actions"

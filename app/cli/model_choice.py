@@ -1,6 +1,7 @@
 """What the commands that run a commentary model do first."""
 
 from commentary_studio.app.cli.console import say
+from commentary_studio.core.generation.playbooks import find_playbook
 from commentary_studio.core.generation.settings import GenerationSettings
 from commentary_studio.core.runs.models import find_model
 from commentary_studio.core.servers.address import parse_address
@@ -13,6 +14,8 @@ def check_before_starting(settings: GenerationSettings) -> None:
 
     find_model(settings.timing_model, "timing")
     find_style(settings.style)
+    if settings.playbook:
+        find_playbook(settings.playbook)
     if settings.server:
         address = parse_address(settings.server)
         if not address.is_this_computer:
@@ -30,4 +33,5 @@ def revisions_of(settings: GenerationSettings) -> list[str]:
     models = [find_model(settings.timing_model, "timing")]
     if not settings.server:
         models.append(find_model(settings.utterance_model, "utterance"))
-    return [*(model.revision for model in models), repr(find_style(settings.style))]
+    playbook = [repr(find_playbook(settings.playbook))] if settings.playbook else []
+    return [*(model.revision for model in models), repr(find_style(settings.style)), *playbook]

@@ -174,6 +174,7 @@ MENUS: MenuRows[StudioApp] = {
         Item("models", "Models…", "", lambda app: app.settings.manage_models(), icon="download-outline"),
         Item("server", "Model Server…", "", lambda app: app.servers.edit(), icon="server-network"),
         Item("styles", "Styles…", "", lambda app: app.generating.edit_styles(), icon="format-quote-open"),
+        Item("playbooks", "Playbooks…", "", lambda app: app.generating.edit_playbooks(), icon="book-open-variant"),
         Item("preferences", "Preferences…", "Ctrl+,", lambda app: app.settings.edit_preferences(), icon="cog-outline"),
         SEPARATOR,
         Item("quit", "Quit", "Ctrl+Q", lambda app: app.window.close(), while_recording=_always),

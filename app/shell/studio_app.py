@@ -16,6 +16,7 @@ from commentary_studio.app.features.editing.track_commands import TrackCommands
 from commentary_studio.app.features.generate.capture import CaptureCommands
 from commentary_studio.app.features.generate.commands import GenerateCommands
 from commentary_studio.app.features.generate.live import LiveCommands
+from commentary_studio.app.features.generate.playbooks import ActivityBar
 from commentary_studio.app.features.generate.rewording import RewordCommands
 from commentary_studio.app.features.generate.server_commands import ServerCommands
 from commentary_studio.app.features.library.export_commands import ExportCommands
@@ -135,6 +136,8 @@ class StudioApp:
             dialogs=self.dialogs,
             preferences=self.preferences,
         )
+        self.activity_bar = ActivityBar(self.session, self.generating.generate_as)
+        self.script.add_header(self.activity_bar)
         self.rewording = RewordCommands(
             session=self.session, jobs=self.jobs, dialogs=self.dialogs, preferences=self.preferences
         )

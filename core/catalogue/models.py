@@ -16,7 +16,17 @@ from commentary_studio.core.base.wording import distinct_names
 from commentary_studio.resources import FOLDER
 
 ModelKind = Literal[
-    "features", "detector", "timing", "utterance", "embedding", "base", "soccer", "spotter", "speech", "voice"
+    "features",
+    "detector",
+    "recogniser",
+    "timing",
+    "utterance",
+    "embedding",
+    "base",
+    "soccer",
+    "spotter",
+    "speech",
+    "voice",
 ]
 
 
@@ -132,6 +142,24 @@ MODELS = (
         megabytes=167,
         commit="1d5f47bd3bdd2c4bbfa585418ffe6da5028b4c0b",
     ),
+    ModelRow(
+        name="siglip2",
+        kind="recogniser",
+        title="SigLIP 2",
+        loader="features.recognisers:ImageTextModel",
+        source="google/siglip2-base-patch16-224",
+        megabytes=1536,
+        commit="75de2d55ec2d0b4efc50b3e9ad70dba96a7b2fa2",
+    ),
+    ModelRow(
+        name="xclip",
+        kind="recogniser",
+        title="X-CLIP",
+        loader="features.recognisers:VideoTextModel",
+        source="microsoft/xclip-base-patch32",
+        megabytes=791,
+        commit="a2e27a78a2b5d802e894b8a1ef14f3a8ce490963",
+    ),
     ModelRow(name="changes", kind="timing", title="Events and scenes"),
     ModelRow(
         name="smolvlm2-500m",
@@ -185,6 +213,7 @@ MODELS = (
 )
 DEFAULT_FEATURES = "dinov2-small"
 DEFAULT_DETECTOR = "detr"
+RECOGNISERS = ("siglip2", "xclip")
 DEFAULT_TIMING = "changes"
 DEFAULT_UTTERANCE = "smolvlm2-500m"
 AUTOMATIC = "auto"  # The default model, or a larger one on a GPU, or a server's only one.

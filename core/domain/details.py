@@ -32,6 +32,12 @@ class Details(LenientRecord, frozen=True, kw_only=True):
     waited_ms: int | None = None  # Live: from the change to the last frame seen.
     previous: str | None = None  # The line that it follows on from; empty for the first.
 
+    # A line of the built-in writer. It has `excitement` too, at a big moment.
+    tells: Sequence[str] | None = None  # The keys of its facts, so that none is told twice.
+    subject: str | None = None  # The key of whoever it is about.
+    activity: str | None = None  # The name of its playbook.
+    is_background: bool | None = None  # It is general knowledge, and says nothing of this video.
+
     # A caption in SoccerNet's manner.
     anonymized: str | None = None  # Its text with placeholders such as [PLAYER].
     label: str | None = None  # SoccerNet's own class for it.

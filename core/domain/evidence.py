@@ -1,5 +1,6 @@
 """Why a line was said, and how far the picture bears it out. It is kept in the line's details."""
 
+from collections.abc import Iterable
 from typing import Annotated, Literal
 
 import msgspec
@@ -7,7 +8,7 @@ import msgspec
 from commentary_studio.core.domain.commentary import Utterance
 from commentary_studio.core.domain.details import Details, details_of, with_details
 
-Witness = Literal["model", "detector", "tracker", "pose", "user"]
+Witness = Literal["model", "detector", "tracker", "pose", "user", "recogniser", "playbook", "reader"]
 Share = Annotated[float, msgspec.Meta(ge=0, le=1)]
 
 DOUBTFUL_BELOW = 0.5
@@ -59,3 +60,8 @@ def claimed_confidence(line: Utterance) -> float | None:
 
 def with_evidence(line: Utterance, evidence: Evidence) -> Utterance:
     return with_details(line, Details(evidence=msgspec.to_builtins(evidence), confidence=evidence.confidence))
+
+
+def confidence_of(findings: Iterable[Finding]) -> float:
+    """A line is as sure as its weakest detail."""
+    return min((finding.confidence for finding in findings if finding.kept), default=0)

@@ -12,6 +12,9 @@ WITNESSES: dict[Witness, str] = {
     "detector": "Object detector",
     "tracker": "Movement",
     "pose": "Body pose",
+    "recogniser": "Recogniser",
+    "playbook": "Background",
+    "reader": "Text reader",
     "user": "Your own word",
 }
 _LONGEST_QUOTE = 300  # An imported file may hold text of any length.

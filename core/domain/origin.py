@@ -46,6 +46,7 @@ class Origin(LenientRecord, frozen=True, kw_only=True):
     server: str | None = None  # Its address, which never holds a key. It is empty for a model on this computer.
     style: str | None = None
     dialogue: str | None = None
+    playbook: str | None = None
     writer: str | None = None  # A trained model or a user's function has none.
 
     # A generated track: what else went into it.

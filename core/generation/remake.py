@@ -40,6 +40,7 @@ def _model_options(origin: Origin) -> _Options:
         "style": None if origin.style == DEFAULT_STYLE else origin.style,
         "language": None if origin.language == ENGLISH else origin.language,
         "writer": origin.writer,
+        "playbook": origin.playbook or None,
         "preset": origin.preset,
         "device": origin.device,
         "seed": origin.seed,

@@ -35,6 +35,7 @@ class GenerationSettings:
     language: str = ENGLISH
     dialogue: Dialogue = "auto"  # Whether lines keep off the speech in the video.
     writer: str = AUTOMATIC_WRITER  # "auto" is the direct writer for a model that passes its trial.
+    playbook: str = ""  # What the video is of, as a playbook's name or file. If empty, that is recognised.
     withholds_key: bool = False  # Only a project names `server`, so it is not sent the key in the environment.
 
     def __post_init__(self) -> None:

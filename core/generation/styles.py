@@ -19,7 +19,7 @@ _LONGEST_BRIEF = 4000  # With its examples, in characters. It is sent with every
 class Composing(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """All of a style that the studio can follow when it puts facts into words by rule."""
 
-    lead_ins: bool = True  # "We see a car."
+    lead_ins: bool = True  # A commentator's turns of phrase, as in "Up it goes!", and background. Or else plain ones.
     links: bool = True  # "Then she sits."
 
 

@@ -63,7 +63,8 @@ def settings_for_lines_of(track: Track, usual: GenerationSettings) -> Generation
     settings = ModelChoice(origin.utterance_model, origin.server or "").set_in(settings)
     is_users = settings.server in ("", usual.server) or is_set_up(parse_address(settings.server))
     writer = origin.writer if origin.writer in WRITERS else AUTOMATIC_WRITER
-    return replace(settings, style=origin.style or GenerationSettings.style, writer=writer, withholds_key=not is_users)
+    style = origin.style or GenerationSettings.style
+    return replace(settings, style=style, writer=writer, playbook=origin.playbook or "", withholds_key=not is_users)
 
 
 def settings_for_rewording(track: Track, usual: GenerationSettings) -> GenerationSettings:
@@ -100,6 +101,8 @@ def check_can_tell(row: ModelRow, settings: GenerationSettings) -> None:
         raise StudioError(f"{row.title} writes its lines itself, so it takes no style.")
     if (row.is_run or row.loader == FUNCTION_LOADER) and settings.writer != AUTOMATIC_WRITER:
         raise StudioError(f"{row.title} writes its lines itself, so it takes no other writer.")
+    if (row.is_run or row.loader == FUNCTION_LOADER) and settings.playbook:
+        raise StudioError(f"{row.title} writes its lines itself, so it takes no playbook.")
     if is_built_in(row):
         if settings.writer == DIRECT:
             raise cannot_write(row.title)

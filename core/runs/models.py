@@ -12,6 +12,7 @@ from commentary_studio.core.catalogue.models import (
     DEFAULT_FEATURES,
     DEFAULT_UTTERANCE,
     FUNCTION_LOADER,
+    RECOGNISERS,
     ModelKind,
     ModelRow,
     find_in_catalogue,
@@ -65,11 +66,17 @@ def downloads_for(utterance_model: str) -> list[ModelRow]:
     """Every model with weights that generating uses."""
     row = find_model(utterance_model, "utterance")
     base = [find_model(row.built_on, "utterance")] if row.built_on else []
-    return [each for each in (row, *base, *needed_by(row), *observer_models()) if each.source]
+    is_alone = row.is_run or row.gpu_megabytes or row.own
+    observers = observer_models() + ([] if is_alone else recogniser_models())
+    return [each for each in (row, *base, *needed_by(row), *observers) if each.source]
 
 
 def observer_models() -> list[ModelRow]:
     return [find_model(DEFAULT_DETECTOR, "detector"), find_model(DEFAULT_FEATURES, "features")]
+
+
+def recogniser_models() -> list[ModelRow]:
+    return [find_model(name, "recogniser") for name in RECOGNISERS]
 
 
 def judge_for(utterance_model: str) -> str:

@@ -17,4 +17,10 @@ class Cuts:
             if change.is_cut:
                 where = "somewhere new" if change.novelty >= ELSEWHERE else "another view"
                 at = change.time_ms, change.time_ms + 1
-                yield Fact(span=at, text=f"The picture cuts to {where}.", source="cuts", importance=change.novelty / 2)
+                yield Fact(
+                    span=at,
+                    text=f"The picture cuts to {where}.",
+                    source="cuts",
+                    kind="hint",
+                    importance=change.novelty / 2,
+                )

@@ -12,7 +12,7 @@ from commentary_studio.core.base.errors import StudioError
 from commentary_studio.core.catalogue.downloads import weights_key
 from commentary_studio.core.media.reader import Picture
 from commentary_studio.models.observers import detr_graph
-from commentary_studio.models.observers.glance import Box, Detection
+from commentary_studio.models.observers.observation import Box, Detection
 from commentary_studio.models.runtime.conversion import Weights, session_for
 from commentary_studio.models.runtime.loading import REMOVAL_ADVICE
 

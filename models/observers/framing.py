@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from commentary_studio.core.media.frames import FrameSource
 from commentary_studio.core.media.reader import Picture
-from commentary_studio.models.observers.glance import Box
+from commentary_studio.models.observers.observation import Box
 from commentary_studio.models.runtime.stopwatch import timed
 
 _MOST_PIXELS = 1280 * 960
@@ -17,7 +17,7 @@ _BLANK_CONTRAST = 2.0  # Of 255. Shown a blank frame, the model makes a scene up
 
 
 @dataclass(frozen=True, eq=False)
-class View:
+class Crop:
     time_ms: int
     picture: Picture
     box: tuple[float, float, float, float] | None  # The subject, as shares of the whole picture.
@@ -30,14 +30,14 @@ class Framer:
         self._size = max(1, round(reader.info.width * scale)), max(1, round(reader.info.height * scale))
         self.aspect = reader.info.width / reader.info.height
 
-    def view(self, time_ms: int, subject: Box | None = None, *, is_close: bool = False) -> View | None:
+    def crop(self, time_ms: int, subject: Box | None = None, *, is_close: bool = False) -> Crop | None:
         """None where there is nothing to see."""
         with timed("decoding"):
             picture = self._reader.picture_at(time_ms, self._size)
         if picture is None or is_blank(picture):
             return None
         if subject is None:
-            return View(time_ms, picture, None)
+            return Crop(time_ms, picture, None)
         width, height = self._size
         side = max(
             _MARGIN * height * max(subject.width, subject.height),
@@ -45,7 +45,7 @@ class Framer:
             _LEAST_PIXELS,
         )
         x, y = (round(height * own) for own in subject.centre)
-        return View(time_ms, picture[_around(y, side, height), _around(x, side, width)], self.shares(subject))
+        return Crop(time_ms, picture[_around(y, side, height), _around(x, side, width)], self.shares(subject))
 
     def shares(self, box: Box) -> tuple[float, float, float, float]:
         sides = box.left / self.aspect, box.top, box.right / self.aspect, box.bottom

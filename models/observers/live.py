@@ -1,10 +1,10 @@
-"""Glances at a playing video. They are never cached: a cached chunk would hold the future."""
+"""Observations at a playing video. They are never cached: a cached chunk would hold the future."""
 
 import numpy as np
 
 from commentary_studio.core.media.frames import FrameSource
 from commentary_studio.core.media.reader import Picture
-from commentary_studio.models.observers.glance import STEP_MS, Box, Glance
+from commentary_studio.models.observers.observation import STEP_MS, Box, FrameObservation
 from commentary_studio.models.observers.pose import Region, pose_model
 from commentary_studio.models.observers.watcher import Detectors, Watcher, watching_size
 
@@ -21,7 +21,7 @@ def warm_up(observers: Detectors, picture: Picture) -> None:
     extractor.embed_roughly(np.zeros((height, width, 3), np.uint8))
 
 
-class LiveGlances:
+class LiveObservations:
     def __init__(self, reader: FrameSource, observers: Detectors) -> None:
         self._reader = reader
         self._observers = observers
@@ -29,17 +29,17 @@ class LiveGlances:
         self._watcher: Watcher | None = None
         self._next_ms = 0
 
-    def until(self, now_ms: int, latest_ms: int) -> list[Glance]:
+    def until(self, now_ms: int, latest_ms: int) -> list[FrameObservation]:
         """Those that are new. It goes beyond `latest_ms` only if it has to jump to the present."""
         if now_ms - self._next_ms > _MOST_BEHIND_MS:
             self._next_ms = (now_ms - _RUN_UP_MS) // STEP_MS * STEP_MS
             self._watcher = None
             latest_ms = now_ms
-        glances = []
+        observations = []
         for time_ms in range(self._next_ms, min(now_ms, latest_ms) + 1, STEP_MS):
             self._next_ms = time_ms + STEP_MS
             picture = self._reader.picture_at(time_ms, self._size)
             if picture is not None:
                 self._watcher = self._watcher or Watcher(self._observers, picture)
-                glances.append(self._watcher.glance(time_ms, picture))
-        return glances
+                observations.append(self._watcher.observe(time_ms, picture))
+        return observations

@@ -9,7 +9,7 @@ import numpy as np
 
 from commentary_studio.core.media.reader import Picture
 from commentary_studio.models.features.probes import Probe
-from commentary_studio.models.observers.glance import Box, Camera
+from commentary_studio.models.observers.observation import Box, Camera
 
 _PIXELS = 200 * 150
 _GRID_STEP = 12
@@ -20,7 +20,7 @@ _LEAST_SPREAD = 0.3  # Of the picture. What moves together over less is a subjec
 _NOISE_LEVELS = 18  # Of 255.
 _LEAST_AREA = 0.004  # Of the picture.
 _BLANK_CONTRAST = 3.0
-_FASTEST_ZOOM = 0.18  # From one glance to the next.
+_FASTEST_ZOOM = 0.18  # From one observation to the next.
 
 
 class Change(NamedTuple):

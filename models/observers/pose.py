@@ -13,14 +13,14 @@ import torch
 from ai_edge_litert.interpreter import Interpreter
 
 from commentary_studio.core.media.reader import Picture
-from commentary_studio.models.observers.glance import Body, Box, Joint, Point
+from commentary_studio.models.observers.observation import Body, Box, Joint, Point
 from commentary_studio.resources import FOLDER
 
 _FINDER_SIZE = 224
 _LANDMARK_SIZE = 256
 _MARGIN = 1.25  # Around the body, as the model was trained.
 _LEAST_PRESENCE = 0.7
-_JOINTS = 33  # After them come the two points that frame the next glance.
+_JOINTS = 33  # After them come the two points that frame the next observation.
 _NOSE = 0
 _SHOULDERS = 11
 _HANDS = 19
@@ -58,7 +58,7 @@ class Region(NamedTuple):
 
 class Posed(NamedTuple):
     body: Body
-    region: Region  # Where to look in the next glance.
+    region: Region  # Where to look in the next observation.
 
 
 class PoseModel:

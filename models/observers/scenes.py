@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from commentary_studio.models.observers.glance import Glance
+from commentary_studio.models.observers.observation import FrameObservation
 
 ELSEWHERE = 0.55  # A view this novel is a new subject, and not another angle on the old.
 _RECENT_MS = 10_000
@@ -29,15 +29,15 @@ class Scenes:
     def __init__(self) -> None:
         self._views: list[_View] = []
 
-    def note(self, glance: Glance) -> None:
-        if glance.former_view:
-            self._views.append(_View(glance.time_ms - 1, np.array(glance.former_view), False))
-        if glance.view:
+    def note(self, observation: FrameObservation) -> None:
+        if observation.former_view:
+            self._views.append(_View(observation.time_ms - 1, np.array(observation.former_view), False))
+        if observation.view:
             # The newest of the old is kept however old it is: it was on show until the next.
-            old = [view for view in self._views if view.time_ms < glance.time_ms - _REMEMBERED_MS]
+            old = [view for view in self._views if view.time_ms < observation.time_ms - _REMEMBERED_MS]
             self._views = [
                 *self._views[max(0, len(old) - 1) :],
-                _View(glance.time_ms, np.array(glance.view), glance.is_cut),
+                _View(observation.time_ms, np.array(observation.view), observation.is_cut),
             ]
 
     def changes(self, start_ms: int, end_ms: int) -> list[SceneChange]:

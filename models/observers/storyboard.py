@@ -14,14 +14,14 @@ from commentary_studio.core.media.reader import Picture
 from commentary_studio.models.backends.chat import Prompt
 from commentary_studio.models.observers.base import Context
 from commentary_studio.models.observers.cues import Cue
-from commentary_studio.models.observers.glance import STEP_MS
+from commentary_studio.models.observers.observation import STEP_MS
 
 _PICTURE_PIXELS = 768 * 768  # A server's limit on pictures is worked out for this size.
 _FRAME_PIXELS = 640 * 360
 _LABEL_HEIGHT = 18
 _GUTTER = 4
 _CALM_STEP_MS = 1000
-_CALM_MOTION = 0.02  # Of the picture, between two glances.
+_CALM_MOTION = 0.02  # Of the picture, between two observations.
 _RUN_UP_MS = 1500  # People speak of an event a little after it.
 _LIVE_MS = 5000
 
@@ -66,7 +66,7 @@ def storyboard_for(cue: Cue, context: Context) -> Storyboard | None:
     start_ms, end_ms = shown_span(cue, context)
     if cue.span[0] >= end_ms and not context.timeline.is_live:
         return None
-    is_calm = all(own.motion < _CALM_MOTION for own in context.timeline.glances(start_ms, end_ms))
+    is_calm = all(own.motion < _CALM_MOTION for own in context.timeline.observations(start_ms, end_ms))
     length_ms = end_ms - 1 - start_ms
     count = min(MOST_FRAMES, 2 + length_ms // (_CALM_STEP_MS if is_calm else STEP_MS))
     times_ms = [(start_ms + length_ms * index // (count - 1)) // 100 * 100 for index in range(count)]
@@ -77,8 +77,8 @@ def storyboard_at(times_ms: Sequence[int], context: Context) -> Storyboard | Non
     frames = {}
     for time_ms in dict.fromkeys(times_ms):
         context.on_step()
-        if view := context.framer.view(time_ms):
-            frames[time_ms] = view.picture
+        if crop := context.framer.crop(time_ms):
+            frames[time_ms] = crop.picture
     return Storyboard.of(frames, context.chat.most_pictures) if frames else None
 
 

@@ -1,4 +1,4 @@
-"""A video's glances, half a minute at a time, from the cache where it has them."""
+"""A video's observations, half a minute at a time, from the cache where it has them."""
 
 import logging
 from collections import deque
@@ -17,7 +17,7 @@ from commentary_studio.core.base.files import change_stamp, fingerprint, write_a
 from commentary_studio.core.base.folders import cache_folder
 from commentary_studio.core.media.reader import Picture, VideoReader
 from commentary_studio.models.features.stream import CHUNK_MS, warn_of_damage
-from commentary_studio.models.observers.glance import STEP_MS, Glance
+from commentary_studio.models.observers.observation import STEP_MS, FrameObservation
 from commentary_studio.models.observers.watcher import Detectors, Watcher, watching_size
 from commentary_studio.models.runtime.stopwatch import timed
 
@@ -27,28 +27,28 @@ _CACHE_VERSION = 2  # Raise it whenever an observer changes.
 
 
 class _Chunk(msgspec.Struct):
-    glances: list[Glance]
+    observations: list[FrameObservation]
     is_damaged: bool = False
     is_whole: bool = False  # A job that needs only its start leaves the rest unwatched.
 
 
 @dataclass
 class Tally:
-    """Counts of the glances that have been given out."""
+    """Counts of the observations that have been given out."""
 
-    glances: int = 0
+    observations: int = 0
     blank: int = 0
     moving: int = 0
     cuts: int = 0
 
-    def count(self, glance: Glance) -> None:
-        self.glances += 1
-        self.blank += glance.is_blank
-        self.cuts += glance.is_cut
-        self.moving += glance.motion > LEAST_MOTION and not glance.is_cut
+    def count(self, observation: FrameObservation) -> None:
+        self.observations += 1
+        self.blank += observation.is_blank
+        self.cuts += observation.is_cut
+        self.moving += observation.motion > LEAST_MOTION and not observation.is_cut
 
 
-class GlanceStream:
+class ObservationStream:
     """`on_step` hears each time that is watched afresh, and `warn` what the user should know."""
 
     def __init__(
@@ -63,35 +63,35 @@ class GlanceStream:
         name = f"{observers.detector.cache_key}-{_CACHE_VERSION}"
         self._folder = cache_folder() / "glances" / fingerprint(reader.path) / name
 
-    def starting_at(self, first_ms: int) -> Generator[Glance]:
+    def starting_at(self, first_ms: int) -> Generator[FrameObservation]:
         """To the video's end. Frames are watched only as they are asked for."""
         reached_ms = 0
         is_damaged = False
         for start_ms in range(first_ms // CHUNK_MS * CHUNK_MS, self._reader.info.duration_ms, CHUNK_MS):
             chunk = self._stored(start_ms)
-            with closing(self._completed(chunk, start_ms)) as glances:
-                for glance in glances:
-                    reached_ms = glance.time_ms + STEP_MS
-                    if glance.time_ms >= first_ms:
-                        self.tally.count(glance)
-                        yield glance
+            with closing(self._completed(chunk, start_ms)) as observations:
+                for observation in observations:
+                    reached_ms = observation.time_ms + STEP_MS
+                    if observation.time_ms >= first_ms:
+                        self.tally.count(observation)
+                        yield observation
             is_damaged |= chunk.is_damaged
             if reached_ms < start_ms + CHUNK_MS:
                 break
         warn_of_damage(self._reader, reached_ms, self._reader.info.duration_ms, is_damaged, self._warn)
 
-    def _completed(self, chunk: _Chunk, start_ms: int) -> Generator[Glance]:
-        yield from chunk.glances
+    def _completed(self, chunk: _Chunk, start_ms: int) -> Generator[FrameObservation]:
+        yield from chunk.observations
         if chunk.is_whole:
             return
-        known = len(chunk.glances)
+        known = len(chunk.observations)
         self._reader.skipped_damage = False
         try:
             # From the chunk's start even so: what the observers find must not depend on what was cached.
             with closing(self._watch(start_ms)) as watched:
-                for glance in islice(watched, known, None):
-                    chunk.glances.append(glance)
-                    yield glance
+                for observation in islice(watched, known, None):
+                    chunk.observations.append(observation)
+                    yield observation
             chunk.is_whole = True
         finally:
             chunk.is_damaged = self._reader.skipped_damage
@@ -101,7 +101,7 @@ class GlanceStream:
         if not is_unchanged:
             raise StudioError(f"{self._reader.path}: was changed while it was being watched")
 
-    def _watch(self, start_ms: int) -> Generator[Glance]:
+    def _watch(self, start_ms: int) -> Generator[FrameObservation]:
         size = watching_size(self._reader.info)
         before = self._reader.picture_at(start_ms - STEP_MS, size)
         if before is None:
@@ -110,7 +110,7 @@ class GlanceStream:
         times_ms = range(start_ms, min(start_ms + CHUNK_MS, self._reader.info.duration_ms), STEP_MS)
         with closing(_decoded_ahead(self._reader, times_ms, size)) as pictures:
             for time_ms, picture in zip(times_ms, pictures, strict=False):
-                yield watcher.glance(time_ms, picture)
+                yield watcher.observe(time_ms, picture)
                 if time_ms % 1000 == 0:
                     self._on_step(time_ms)
 

@@ -36,7 +36,9 @@ class Synopsis:
         if start_ms not in self._texts:
             self._texts[start_ms] = self._look_over(*stretch)
         if self._texts[start_ms]:
-            yield Fact(span=stretch, text=self._texts[start_ms], source="a look over the video", importance=1)
+            yield Fact(
+                span=stretch, text=self._texts[start_ms], kind="hint", source="a look over the video", importance=1
+            )
 
     def _look_over(self, start_ms: int, end_ms: int) -> str:
         context = self.context

@@ -2,13 +2,21 @@
 
 from collections.abc import Callable
 
+from commentary_studio.models.observers.activity import Activities
 from commentary_studio.models.observers.base import Context, Observer
+from commentary_studio.models.observers.captions.observer import Captions
 from commentary_studio.models.observers.cuts import Cuts
-from commentary_studio.models.observers.postures import Postures
+from commentary_studio.models.observers.movements import Movements
+from commentary_studio.models.observers.steps import Steps
 from commentary_studio.models.observers.synopsis import Synopsis
+from commentary_studio.models.observers.titles import Titles
 
 OBSERVERS: tuple[Callable[[Context], Observer], ...] = (
     Synopsis,
     Cuts,
-    Postures,
+    Activities,
+    Steps,
+    Movements,
+    Titles,
+    Captions,
 )

@@ -9,8 +9,8 @@ import cv2
 from commentary_studio.core.media.reader import MediaInfo, Picture
 from commentary_studio.models.features.base import Extractor
 from commentary_studio.models.observers.detector import Detector
-from commentary_studio.models.observers.glance import Body, Box, Detection, Glance
 from commentary_studio.models.observers.motion import Change, Thumbnail
+from commentary_studio.models.observers.observation import Body, Box, Detection, FrameObservation
 from commentary_studio.models.observers.pose import Posed, Region, pose_model
 from commentary_studio.models.runtime.stopwatch import timed
 
@@ -53,7 +53,7 @@ class Watcher:
         self._detected_ms = -_LATEST_MS
         self._patience_ms = _SOONEST_MS
 
-    def glance(self, time_ms: int, picture: Picture) -> Glance:
+    def observe(self, time_ms: int, picture: Picture) -> FrameObservation:
         with timed("motion"):
             thumbnail = Thumbnail(picture)
             change = thumbnail.change_since(self._previous, self._follower.boxes or self._known, self._movers)
@@ -64,7 +64,7 @@ class Watcher:
             self._known = []
             self._due_ms = time_ms + _SETTLING_MS
         if thumbnail.is_blank:
-            return Glance(time_ms, change.motion, change.is_cut, is_blank=True)
+            return FrameObservation(time_ms, change.motion, change.is_cut, is_blank=True)
         with timed("pose"):
             had_body = bool(self._follower.boxes)
             self._follower.follow(time_ms, picture, change)
@@ -75,7 +75,7 @@ class Watcher:
         with timed("views"):
             view, former_view = self._views.note(time_ms, picture, thumbnail, change.is_cut)
         motion, is_cut, camera, moving = change
-        return Glance(
+        return FrameObservation(
             time_ms, motion, is_cut, False, camera, moving, detections, self._follower.body, view, former_view
         )
 

@@ -1,6 +1,5 @@
 """Which of a writer's wordings may be said, and where each line of a window goes."""
 
-import math
 from collections.abc import Sequence
 
 from commentary_studio.core.domain.commentary import Notes, Span, Utterance, words_that_fit
@@ -9,13 +8,10 @@ from commentary_studio.core.domain.languages import is_english
 from commentary_studio.core.domain.pace import spoken_length
 from commentary_studio.models.language.avoiding import Avoided
 from commentary_studio.models.language.english import is_still_english
-from commentary_studio.models.observers.cues import easy_length_ms
+from commentary_studio.models.observers.cues import BREATH_MS, brisk_length_ms, easy_length_ms
 from commentary_studio.models.requests import LineRequest
 
 _REPEAT_MS = 60_000
-_BRISK_WORDS_PER_SECOND = 3.0  # Under the fastest that is clear, since a voice also pauses at commas.
-_LEAST_MS = 1000
-_BREATH_MS = 100
 _MOST_LATE_MS = 2000
 _MOST_EARLY_MS = 700  # Before the voice must stop. The words that tell an outcome come later in a line than this.
 _MOST_PUSH_MS = 1000  # A line may keep the next one waiting for so long.
@@ -49,7 +45,7 @@ def placed(lines: Sequence[tuple[int, Sequence[str]]], slots: Sequence[Span], la
     found: list[Utterance | None] = []
     free_ms = 0
     for index, (moment_ms, wordings) in enumerate(lines):
-        next_ms = next((later_ms for later_ms, texts in lines[index + 1 :] if texts), slots[-1][1] + _BREATH_MS)
+        next_ms = next((later_ms for later_ms, texts in lines[index + 1 :] if texts), slots[-1][1] + BREATH_MS)
         fitting = (
             Utterance(*span, text)
             for text in wordings
@@ -57,14 +53,14 @@ def placed(lines: Sequence[tuple[int, Sequence[str]]], slots: Sequence[Span], la
             if (span := _span_in(slot, text, moment_ms, free_ms, next_ms, language))
         )
         found.append(line := next(fitting, None))
-        free_ms = line.end_ms + _BREATH_MS if line else free_ms
+        free_ms = line.end_ms + BREATH_MS if line else free_ms
     return found
 
 
 def _span_in(slot: Span, text: str, moment_ms: int, free_ms: int, next_ms: int, language: str) -> Span | None:
-    needed_ms = max(_LEAST_MS, math.ceil(1000 * spoken_length(text, language) / _BRISK_WORDS_PER_SECOND))
+    needed_ms = brisk_length_ms(text, language)
     start_ms = max(slot[0], free_ms, moment_ms - _MOST_EARLY_MS, min(moment_ms, slot[1] - needed_ms))
     if start_ms > moment_ms + _MOST_LATE_MS or start_ms + needed_ms > min(slot[1], next_ms + _MOST_PUSH_MS):
         return None
-    easy_end_ms = min(slot[1], next_ms - _BREATH_MS, start_ms + easy_length_ms(text, language))
+    easy_end_ms = min(slot[1], next_ms - BREATH_MS, start_ms + easy_length_ms(text, language))
     return start_ms, max(start_ms + needed_ms, easy_end_ms)

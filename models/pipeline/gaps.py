@@ -40,7 +40,7 @@ class GapPlanner(Planner):
         self._given_ms = first_ms - _BETWEEN_LOOKS_MS  # The start of the latest cue that found a place.
         self._spoken_ms = -1  # The start of the latest line.
 
-    def next_cue(self, ready_ms: int, end_ms: int, head_start_ms: int = 0) -> Cue | None:
+    def next_cue(self, ready_ms: int, end_ms: int) -> Cue | None:
         cue = None
         while cue is None and (wanted := super().next_cue(ready_ms, end_ms)):
             cue = self._placed(wanted, end_ms)
@@ -48,7 +48,7 @@ class GapPlanner(Planner):
         if cue is None:
             return None
         self._given_ms = cue.span[0]
-        return replace(cue, fills_gap=self._fills_gaps and self._is_unused(self._gap_end_ms(cue.span[0])))
+        return cue
 
     def spoke(self, end_ms: int) -> None:
         super().spoke(end_ms)
@@ -61,7 +61,7 @@ class GapPlanner(Planner):
         span = in_a_gap(cue.span, self._quiet, max(self._free_ms, start_ms - early_ms))
         if span is None or (span[0] > start_ms and span[0] + SHORTEST_MS > end_ms):
             return None
-        if cue.events and span[0] > start_ms and self._timeline.scenes.has_moved_on(start_ms + 1, span[0] + 1):
+        if early_ms and span[0] > start_ms and self._timeline.scenes.has_moved_on(start_ms + 1, span[0] + 1):
             return None
         return replace(cue, span=(span[0], min(span[1], end_ms)))
 

@@ -1,7 +1,7 @@
 """The main job, streamed so that lines come out while the video is still being watched."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -16,7 +16,6 @@ from commentary_studio.core.domain.pace import spoken_length
 from commentary_studio.core.domain.quiet import NOWHERE, Quiet
 from commentary_studio.core.generation.jobs import GenerateJob
 from commentary_studio.core.generation.settings import GIVEN_SPANS
-from commentary_studio.core.generation.writers import BUILT_IN
 from commentary_studio.core.jobs.lines import LineMade, Started, TimingScored
 from commentary_studio.core.jobs.messages import Notice, Progress, Report
 from commentary_studio.core.listening.soundtrack import find_quiet
@@ -26,7 +25,7 @@ from commentary_studio.models.backends.own import OwnFunction
 from commentary_studio.models.features.base import VECTOR_STEP_MS
 from commentary_studio.models.features.stream import FeatureStream
 from commentary_studio.models.observers.cues import Cue
-from commentary_studio.models.observers.stream import GlanceStream
+from commentary_studio.models.observers.stream import ObservationStream
 from commentary_studio.models.pipeline.gaps import GapPlanner, in_a_gap
 from commentary_studio.models.pipeline.loop import Loop
 from commentary_studio.models.pipeline.model_set import ModelSet
@@ -35,7 +34,6 @@ from commentary_studio.models.pipeline.silence import why_so_quiet
 from commentary_studio.models.pipeline.watching import Watching
 from commentary_studio.models.pipeline.windows import WindowPlanner
 from commentary_studio.models.runtime.loading import model_cache
-from commentary_studio.models.writers.built_in.writer import THREAD_MS
 
 _NEAR_AN_END_MS = 5000  # So near an end, starting at the playhead would gain nothing.
 _SENTENCE_MS = 3000  # Time for nine words, which is a usual line.
@@ -62,7 +60,7 @@ class _Generation:
         self._timing = (
             model_cache.get(self._timing_row, self._models.device, report) if self._timing_row.loader else None
         )
-        self._glances = GlanceStream(watcher, self._models.detectors, self._on_watched, self._warn)
+        self._observations = ObservationStream(watcher, self._models.detectors, self._on_watched, self._warn)
         is_inside = _NEAR_AN_END_MS <= job.start_ms <= self._duration_ms - _NEAR_AN_END_MS
         self._first_ms = job.start_ms // VECTOR_STEP_MS * VECTOR_STEP_MS if is_inside else 0
         self._made: list[Utterance] = []
@@ -89,7 +87,7 @@ class _Generation:
             self._report(TimingScored(tuple(round(100 * min(1, max(0, pull))) for pull in pulls)))
             gaps = self._quiet.gaps(0, self._duration_ms)
             self._models.warn_of_unused_names(self._made)
-            reason = why_so_quiet(self._name, self._glances.tally, len(self._made), gaps, self._quiet)
+            reason = why_so_quiet(self._name, self._observations.tally, len(self._made), gaps, self._quiet)
             if reason and not has_lost_answers:
                 self._warn(reason)
 
@@ -119,9 +117,14 @@ class _Generation:
 
     def _cover(self, start_ms: int, end_ms: int | None) -> None:
         """The lines that start in this stretch."""
-        with Watching(self._glances, self._fetcher.info.width / self._fetcher.info.height) as watching:
+        with Watching(self._observations, self._fetcher.info.width / self._fetcher.info.height) as watching:
             loop = self._models.loop(
-                self._fetcher, watching.timeline, self._on_step, lambda: self._features, self._job.dialogue
+                self._fetcher,
+                watching.timeline,
+                self._on_step,
+                lambda: self._features,
+                self._job.dialogue,
+                must_speak=self._job.spans is not None,
             )
             if self._job.spans is not None:
                 given = [span for span in sorted(self._job.spans) if start_ms <= span[0] < (end_ms or math.inf)]
@@ -159,9 +162,9 @@ class _Generation:
         job = self._job
         for index, span in enumerate(spans):
             if job.context != "own":  # Then its own earlier lines must have no say in this one.
-                self._start_from([own for own in job.references if own.start_ms < span[0]], span[0], watching, loop)
+                loop.start_from(own for own in job.references if own.start_ms < span[0])
             elif index == 0:
-                self._start_from(job.said, span[0], watching, loop)
+                loop.start_from(job.said)
             if self._models.judge:
                 watching.cover(span)
             lines = self._write(Cue(span, "given"), loop)
@@ -169,18 +172,11 @@ class _Generation:
                 self._done = max(self._done, min(1, (len(self._made) + len(self._unseen)) / len(job.spans)))
                 self._account_for(span, next(iter(lines), None), watching)
 
-    def _start_from(self, lines: Sequence[Utterance], start_ms: int, watching: Watching, loop: Loop) -> None:
-        """The built-in writer must know who was on show during the lines that it follows on from."""
-        loop.start_from(lines)
-        for line in sorted(lines, key=lambda line: line.start_ms) if self._models.writer == BUILT_IN else ():
-            if start_ms - THREAD_MS <= line.start_ms < start_ms:
-                watching.cover((line.start_ms, min(line.end_ms, start_ms)))
-
     def _write(self, cue: Cue, loop: Loop) -> list[Utterance]:
         self._writing_ms = cue.span[0]
         self._on_step()
         self._models.prepare()
-        lines = loop.lines_for(cue, must_speak=self._job.spans is not None)
+        lines = loop.lines_for(cue)
         for line in lines:
             context = [*self._job.said, *self._made] if self._job.context == "own" else self._job.references
             earlier = [own for own in context if own.start_ms < line.start_ms]
@@ -195,7 +191,7 @@ class _Generation:
             return  # What it says, and when it says nothing, is its own affair.
         if line and spoken_length(line.text, self._job.settings.language) > words_that_fit(span[1] - span[0]):
             self._warn(f"The span at {at} is too short for any of its sentences; it has the shortest.")
-        elif not line and any(not glance.is_blank for glance in watching.timeline.glances(*span)):
+        elif not line and any(not observation.is_blank for observation in watching.timeline.observations(*span)):
             self._warn(f"The model made no usable sentence for the span at {at}; another seed may.")
         elif not line:
             self._unseen.append(span[0])

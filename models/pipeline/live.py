@@ -4,7 +4,6 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import Protocol
 
@@ -23,22 +22,21 @@ from commentary_studio.core.media.frames import FrameSource
 from commentary_studio.core.media.reader import VideoReader
 from commentary_studio.models.backends.base import DESCRIBE, Question, Sampling
 from commentary_studio.models.features.rolling import RollingFeatures
-from commentary_studio.models.observers.captions.looks import APART_MS, FRAMES
 from commentary_studio.models.observers.cues import Cue
-from commentary_studio.models.observers.glance import STEP_MS
-from commentary_studio.models.observers.live import LiveGlances, warm_up
+from commentary_studio.models.observers.live import LiveObservations, warm_up
 from commentary_studio.models.observers.movement.events import MAJOR
-from commentary_studio.models.observers.timeline import Timeline, Upcoming
+from commentary_studio.models.observers.observation import STEP_MS
+from commentary_studio.models.observers.timeline import Timeline
 from commentary_studio.models.pipeline.model_set import ModelSet
 from commentary_studio.models.pipeline.planner import Planner
 from commentary_studio.models.pipeline.preloading import load_word_lists
-from commentary_studio.models.pipeline.windows import WindowPlanner
+from commentary_studio.models.pipeline.windows import EagerPlanner, WindowPlanner
 from commentary_studio.models.writers.trained import FEATURES_BEFORE_MS
 
 _VOICE_LEAD_MS = 300  # For the voice to render a line before it is due.
 _ROOM_MS = 4500  # Time for the longest line: nobody knows yet when the next will come.
 _LATE_MS = 3000  # An event is known only once it is over, so live lines may come later than a file's.
-_MINOR_LATE_MS = 1250  # From a small movement's end, beyond the wait, to the soonest that its line could start.
+_LEAST_SHOWN_MS = 1000
 _KEEP_UP_MS = 8000  # After so long the observers wait, or on a slow computer a line would never be finished.
 _STALE_MS = 15_000
 _NO_END_MS = 2**40
@@ -87,6 +85,8 @@ def ready_models(job: LiveJob | CaptureJob, report: Report) -> ModelSet:
     models = ModelSet(job.settings, job.notes, report)
     blank = np.zeros((480, 640, 3), np.uint8)
     warm_up(models.detectors, blank)
+    if models.recognisers:
+        models.recognisers.image.prepare_for_text(report)
     load_word_lists()
     if models.judge and models.writer != DIRECT:
         models.judge.describe(blank[:64, :64], [Question(DESCRIBE)], Sampling(1), lambda: None)
@@ -121,18 +121,18 @@ class LiveCommentary:
         self._report = report
         self._models = models
         self._feed = feed
-        self._glances = LiveGlances(feed.watched, models.detectors)
+        self._observations = LiveObservations(feed.watched, models.detectors)
         self._timeline = Timeline(feed.watched.info.width / feed.watched.info.height, is_live=True)
         self._features: RollingFeatures | None = None
         self._loop = models.loop(feed.fetched, self._timeline, self._between_steps, self._roll_features)
         pace = self._timeline, job.settings.talkativeness, 0
-        self._planner = WindowPlanner(*pace) if self._loop.writer.places_lines else Planner(*pace, _LATE_MS)
+        if models.writer == BUILT_IN:
+            self._planner: Planner = EagerPlanner(*pace)
+        else:
+            self._planner = WindowPlanner(*pace) if self._loop.writer.places_lines else Planner(*pace, _LATE_MS)
         self._last: Utterance | None = None
-        self._in_hand: Cue | None = None
+        self._writing_ms: int | None = None  # How far the timeline had got when the line in hand was begun.
         self._shown_ms = 0
-        # With one frame to draft from, the drafting can go on while the frame to check against is still to come.
-        drafts_from_one = models.writer == BUILT_IN and FRAMES[models.preset] == 2
-        self._overlap_ms = min(APART_MS, job.wait_ms // STEP_MS * STEP_MS) if drafts_from_one else 0
 
     def run(self) -> None:
         with suppress(_FeedEnded):
@@ -143,21 +143,16 @@ class LiveCommentary:
 
     def _take_turn(self) -> None:
         ready_ms = self._timeline.reached_ms - self._job.wait_ms
-        cue = self._planner.next_cue(ready_ms, _NO_END_MS, self._overlap_ms)
-        if cue is None:
-            self._watch()
-        elif fresh := self._still_news(cue):
-            self._speak(fresh)
+        if cue := self._planner.next_cue(ready_ms, _NO_END_MS):
+            self._speak(cue)
             self._catch_up()
+        else:
+            while not self._catch_up():
+                time.sleep(_POLL_SECONDS)
 
     def _roll_features(self) -> RollingFeatures:
         self._features = RollingFeatures(self._feed.fetched, self._models.detectors.extractor(), FEATURES_BEFORE_MS)
         return self._features
-
-    def _watch(self, latest_ms: int = _NO_END_MS) -> None:
-        """Waits until there is something new to see."""
-        while not self._catch_up(latest_ms):
-            time.sleep(_POLL_SECONDS)
 
     def _catch_up(self, latest_ms: int = _NO_END_MS) -> bool:
         shown_ms = self._feed.shown_ms()
@@ -165,25 +160,27 @@ class LiveCommentary:
         self._show_progress()
         if shown_ms is None:
             raise _FeedEnded
-        glances = self._glances.until(shown_ms, latest_ms)
-        for glance in glances:
-            self._timeline.add(glance)
+        observations = self._observations.until(shown_ms, latest_ms)
+        for observation in observations:
+            self._timeline.add(observation)
         if self._features:
             self._features.catch_up(shown_ms)
-        return bool(glances)
+        return bool(observations)
 
     def _speak(self, cue: Cue) -> None:
         seen_ms = self._timeline.reached_ms
-        since_ms = self._first_frame_ms(cue)
+        # What had to wait for the voice is old by now, so the line is about the newest frames.
+        since_ms = max(cue.span[0], seen_ms - max(self._job.wait_ms, _LEAST_SHOWN_MS))
         line = self._write(replace(cue, span=(since_ms, since_ms + _ROOM_MS)))
         if line is None:
             return
-        seen_ms = max(seen_ms, *details_of(line).frames_ms or (), since_ms)
-        start_ms = max(self._feed.now_ms() + _VOICE_LEAD_MS, self._voice_free_ms, seen_ms)
+        frames_ms = details_of(line).frames_ms or ()
+        seen_ms = max(seen_ms, since_ms, *frames_ms)
+        start_ms = max(self._feed.now_ms() + _VOICE_LEAD_MS, self._last.end_ms if self._last else 0, seen_ms)
         if start_ms - seen_ms > _STALE_MS:
             self._report(Notice("A line came too late to say. If this goes on, choose the smaller model."))
             return
-        changed_ms = since_ms if cue.changed_ms is None else cue.changed_ms
+        changed_ms = min([since_ms, *frames_ms]) if cue.changed_ms is None else cue.changed_ms
         timing = Details(
             delay_ms=start_ms - seen_ms, waited_ms=seen_ms - changed_ms, previous=self._last.text if self._last else ""
         )
@@ -192,68 +189,34 @@ class LiveCommentary:
         self._planner.spoke(since_ms + line.end_ms - line.start_ms)
         self._report(LineMade(self._last))
 
-    @property
-    def _voice_free_ms(self) -> int:
-        return self._last.end_ms if self._last else 0
-
-    def _still_news(self, cue: Cue) -> Cue | None:
-        """A small movement that is long over is not told: the picture would give the line the lie."""
-        soonest_ms = max(self._timeline.reached_ms, self._voice_free_ms)
-        oldest_ms = soonest_ms - self._job.wait_ms - _MINOR_LATE_MS
-        events = tuple(own for own in cue.events if own.weight >= MAJOR or own.end_ms >= oldest_ms)
-        if cue.reason == "event" and not events:
-            return None
-        fresh = replace(cue, events=events, changed_ms=events[0].start_ms if cue.reason == "event" else cue.changed_ms)
-        return None if self._planner.is_overtaken(fresh) else fresh
-
-    def _first_frame_ms(self, cue: Cue) -> int:
-        """A description is of the newest frames, since what had to wait for the voice is old by now."""
-        if cue.events:
-            return cue.span[0]
-        back_ms = 0 if self._overlap_ms else max(self._job.wait_ms, APART_MS)
-        return max(cue.span[0], self._timeline.reached_ms - back_ms)
-
     def _write(self, cue: Cue) -> Utterance | None:
         self._models.prepare()
-        self._in_hand = cue
-        if self._overlap_ms and not cue.events:
-            check_ms = cue.span[0] + self._overlap_ms
-            self._timeline.upcoming = Upcoming(check_ms, partial(self._watch_until, check_ms))
+        self._writing_ms = self._timeline.reached_ms
         try:
             return next(iter(self._loop.lines_for(cue)), None)
         except _Overtaken:
             return None
         finally:
-            self._timeline.upcoming = None
-            self._in_hand = None
-
-    def _watch_until(self, time_ms: int) -> None:
-        with suppress(_FeedEnded):  # The line in hand is still finished.
-            while self._timeline.reached_ms < time_ms:
-                self._watch(time_ms)
-                self._give_way()
+            self._writing_ms = None
 
     def _between_steps(self) -> None:
-        """The observers keep up during a lesser line, so that a fall need not wait for it."""
+        """The observers keep up while the small model drafts, so that a fall need not wait for it."""
         self._show_progress()
+        timeline = self._timeline
+        since_ms = self._writing_ms
+        if since_ms is None or self._models.writer != BUILT_IN or self._has_news(since_ms - _LATE_MS, since_ms):
+            return
         with suppress(_FeedEnded):
-            while self._should_keep_up() and self._catch_up(self._timeline.reached_ms + STEP_MS):
-                self._give_way()
+            # Under a moving camera the observers cost most and find few events, so the line comes first.
+            while (now_ms := timeline.reached_ms) < since_ms + _KEEP_UP_MS and timeline.is_steady(now_ms, now_ms + 1):
+                if not self._catch_up(now_ms + STEP_MS):
+                    return
+                if self._has_news(since_ms, _NO_END_MS):
+                    raise _Overtaken
 
-    def _should_keep_up(self) -> bool:
-        reached_ms = self._timeline.reached_ms
-        cue = self._in_hand
-        if self._loop.writer.places_lines:  # It is never overtaken, so there is nothing to watch for.
-            return False
-        if cue is None or cue.is_major or reached_ms > cue.span[0] + _KEEP_UP_MS:
-            return False
-        # Under a moving camera the observers cost most and find few events, so the line comes first.
-        times = range(reached_ms, reached_ms - 3 * STEP_MS, -STEP_MS)
-        return sum(not self._timeline.is_steady(time_ms, time_ms + 1) for time_ms in times) < 2
-
-    def _give_way(self) -> None:
-        if self._in_hand and self._planner.is_overtaken(self._in_hand):
-            raise _Overtaken
+    def _has_news(self, start_ms: int, end_ms: int) -> bool:
+        events = self._timeline.events
+        return any(own.tracked.kind and own.weight >= MAJOR and start_ms < own.confirmed_ms <= end_ms for own in events)
 
     def _show_progress(self) -> None:
         delay_ms = details_of(self._last).delay_ms if self._last else None

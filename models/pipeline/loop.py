@@ -8,8 +8,8 @@ import msgspec
 import numpy as np
 
 from commentary_studio.core.domain.commentary import Utterance, words_that_fit
-from commentary_studio.core.domain.details import Details, with_details
-from commentary_studio.core.domain.evidence import DOUBTFUL_BELOW, Evidence, with_evidence
+from commentary_studio.core.domain.details import Details, with_details, without_details
+from commentary_studio.core.domain.evidence import DOUBTFUL_BELOW, EVIDENCE, Evidence, with_evidence
 from commentary_studio.core.generation.settings import GenerationSettings
 from commentary_studio.core.generation.styles import find_style
 from commentary_studio.models.observers.base import Context, Fact
@@ -19,7 +19,6 @@ from commentary_studio.models.observers.table import OBSERVERS
 from commentary_studio.models.pipeline.choosing import placed, usable_wordings
 from commentary_studio.models.requests import Candidate, Instruction, LineRequest, Verifier, Writer
 
-_MOST_FACTS = 8
 _MOST_HEARD = 12
 _HEARD_MS = 180_000
 _WORDS_A_MINUTE = (40, 125, 165)  # At the least, the usual and the greatest talkativeness.
@@ -39,26 +38,22 @@ class Loop:
         self._context = context
         self._settings = settings
         self._style = find_style(settings.style)
-        self._make_writer = make_writer
         self._verifier = verifier
         self._dialogue = dialogue
-        self._observers = [make(context) for make in OBSERVERS]
+        self._observers = [context.shared(make) for make in OBSERVERS]
         self._said: list[Utterance] = []
         self.writer = make_writer(context)
 
     def start_from(self, said: Iterable[Utterance]) -> None:
         """Forgets its own lines, and takes these as the track's."""
         self._said = sorted(said, key=lambda line: line.start_ms)
-        self.writer = self._make_writer(self._context)
 
-    def lines_for(
-        self, cue: Cue, *, must_speak: bool = False, instruction: Instruction | None = None
-    ) -> list[Utterance]:
+    def lines_for(self, cue: Cue, instruction: Instruction | None = None) -> list[Utterance]:
         """Cues come in time order. Only a window gives more than one line."""
-        request = replace(self._request(cue, instruction), must_speak=must_speak)
+        request = self._request(cue, instruction)
         lines = self._choose(self.writer.write(request), request)
         for line in lines:
-            insort(self._said, Utterance(line.start_ms, line.end_ms, line.text), key=lambda own: own.start_ms)
+            insort(self._said, without_details(line, EVIDENCE), key=lambda own: own.start_ms)
         return lines
 
     def verify(self, line: Utterance) -> Evidence:
@@ -72,21 +67,22 @@ class Loop:
         return LineRequest(
             cue=cue,
             words=self._words(cue, instruction),
+            talkativeness=self._settings.talkativeness,
             style=self._style,
             language=self._settings.language,
             observe=lambda: self._facts(cue),
             show=lambda: storyboard_for(cue, self._context),
             said=tuple(self._said),
             dialogue=tuple(heard[-_MOST_HEARD:]),
+            must_speak=self._context.must_speak,
             instruction=instruction,
         )
 
     def _facts(self, cue: Cue) -> tuple[Fact, ...]:
         span = shown_span(cue, self._context)
         found = [fact for observer in self._observers for fact in observer.facts(span)] if span[0] < span[1] else []
-        unique = {fact.key or fact: fact for fact in reversed(found)}.values()
-        greatest = sorted(unique, key=lambda fact: -fact.importance * fact.confidence)[:_MOST_FACTS]
-        return tuple(sorted(greatest, key=lambda fact: fact.span))
+        unique = {fact.key or fact: fact for fact in sorted(found, key=lambda own: -own.importance)[::-1]}.values()
+        return tuple(sorted(unique, key=lambda fact: fact.span))
 
     def _words(self, cue: Cue, instruction: Instruction | None) -> int:
         if cue.slots:
@@ -146,4 +142,4 @@ def _finished(line: Utterance, candidate: Candidate, drafts: list[Utterance], fo
     evidence = next(found.get(own.id, candidate.evidence) for own in drafts if own.text == line.text)
     if evidence is None:
         return line
-    return with_evidence(line, msgspec.structs.replace(evidence, span=(line.start_ms, line.end_ms)))
+    return with_evidence(line, msgspec.structs.replace(evidence, text=line.text, span=(line.start_ms, line.end_ms)))

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import cached_property
 from importlib import import_module
 from pathlib import Path
@@ -17,6 +17,7 @@ from commentary_studio.core.catalogue.models import AUTOMATIC, ModelRow
 from commentary_studio.core.domain.commentary import Notes, Utterance
 from commentary_studio.core.domain.languages import is_english, language_name
 from commentary_studio.core.domain.origin import Origin
+from commentary_studio.core.generation.playbooks import find_playbook
 from commentary_studio.core.generation.settings import DEFAULT_STYLE, GenerationSettings
 from commentary_studio.core.generation.styles import find_style, is_shipped
 from commentary_studio.core.generation.writers import AUTOMATIC_WRITER, BUILT_IN, DIRECT, WRITERS
@@ -32,9 +33,10 @@ from commentary_studio.models.backends.chat import ChatBackend
 from commentary_studio.models.backends.own import OwnFunction
 from commentary_studio.models.backends.writer import UtteranceModel
 from commentary_studio.models.features.base import Recall
+from commentary_studio.models.features.recognisers import Recognisers
 from commentary_studio.models.observers.base import Context, no_features
-from commentary_studio.models.observers.captions.names import usable_names
-from commentary_studio.models.observers.loading import load_detectors
+from commentary_studio.models.observers.claims.names import usable_names
+from commentary_studio.models.observers.loading import load_detectors, load_recognisers
 from commentary_studio.models.observers.timeline import Timeline
 from commentary_studio.models.observers.watcher import Detectors
 from commentary_studio.models.pipeline.loop import Loop
@@ -107,6 +109,16 @@ class ModelSet:
     def detectors(self) -> Detectors:
         return load_detectors(self.device, self._report)
 
+    @cached_property
+    def recognisers(self) -> Recognisers | None:
+        """The lines from a back end of the user's own are its alone, unless a playbook is asked for."""
+        is_wanted = self._composes and (self.settings.playbook or not self._row.own)
+        return load_recognisers(self.device, self._report) if is_wanted else None
+
+    @property
+    def _composes(self) -> bool:
+        return self.writer not in (None, DIRECT)
+
     def loop(
         self,
         frames: FrameSource,
@@ -114,14 +126,21 @@ class ModelSet:
         on_step: Callable[[], None],
         features: Callable[[], Recall] = no_features,
         dialogue: Sequence[Utterance] = (),
+        *,
+        must_speak: bool = False,
+        only_checks: bool = False,
     ) -> Loop:
         context = Context(
             model=self.model,
             judge=self.judge,
+            composes=self._composes and not only_checks,
+            recognisers=None if only_checks else self.recognisers,
             frames=frames,
             timeline=timeline,
             features=features,
-            notes=self.notes,
+            notes=self._notes_for_writing(),
+            playbook=self.settings.playbook,
+            must_speak=must_speak,
             preset=self.preset,
             seed=self.settings.seed,
             on_step=on_step,
@@ -129,6 +148,13 @@ class ModelSet:
         is_capable = isinstance(self.model, ChatBackend) and self.writer != BUILT_IN
         verifier = WholeVerifier(context) if is_capable else ClaimVerifier(context) if self.judge else None
         return Loop(context, self.settings, self._writer_class(), verifier, dialogue)
+
+    def _notes_for_writing(self) -> Notes:
+        """A model that writes for itself follows no playbook, and is told what the video is of."""
+        if self._composes or not self.settings.playbook:
+            return self.notes
+        title = find_playbook(self.settings.playbook)[1].title
+        return replace(self.notes, topic=". ".join(filter(None, [self.notes.topic, title])))
 
     def warn(self, text: str) -> None:
         self._report(Notice(text))

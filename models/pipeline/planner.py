@@ -1,4 +1,4 @@
-"""When to look, and so when to speak: at a new scene, at an event, and now and then while things move."""
+"""Planning for a writer that is given its moments: at a new scene, at an event, and now and then while things move."""
 
 from dataclasses import dataclass
 from itertools import islice
@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from commentary_studio.models.observers.cues import Cue
-from commentary_studio.models.observers.glance import STEP_MS
 from commentary_studio.models.observers.movement.events import MAJOR, Event
+from commentary_studio.models.observers.observation import STEP_MS
 from commentary_studio.models.observers.scenes import ELSEWHERE
 from commentary_studio.models.observers.timeline import Timeline
 
@@ -58,8 +58,8 @@ class Planner:
         self._fruitless = 0
         self._used: list[Event] = []
 
-    def next_cue(self, ready_ms: int, end_ms: int, head_start_ms: int = 0) -> Cue | None:
-        """The first that starts by `ready_ms`, or for a new scene by `head_start_ms` later. Each is given once."""
+    def next_cue(self, ready_ms: int, end_ms: int) -> Cue | None:
+        """The first that starts by `ready_ms`. Each is given once."""
         # A stir may be the beginning of an event, which a look would hold up. Live, that takes a while to tell.
         calm_ms = min(ready_ms, self._timeline.reached_ms - 2 * SHORTEST_MS) if self._timeline.is_live else ready_ms
         while True:
@@ -69,23 +69,11 @@ class Planner:
                 self._looked_ms = stir_ms
                 self._fruitless += 1
                 return Cue((stir_ms, self._room(stir_ms, 0, marks, end_ms)), "motion")
-            if not marks or max(marks[0].time_ms, self._free_ms) > ready_ms + (0 if marks[0].event else head_start_ms):
+            if not marks or max(marks[0].time_ms, self._free_ms) > ready_ms:
                 return None
             if cue := self._take(marks, end_ms):
                 self._looked_ms = cue.span[0]
                 return cue
-
-    def is_overtaken(self, cue: Cue) -> bool:
-        """Live: whether something has happened that should not wait for this cue's line."""
-        if cue.is_major:
-            return False
-        # A scene's own line gives way only to another subject, or quick cutting would leave nothing said.
-        scenes = self._timeline.scenes
-        has_moved_on = cue.reason != "scene" or scenes.has_moved_on(cue.span[0] + 1, self._timeline.reached_ms + 1)
-        marks = self._marks()
-        if has_moved_on and any(mark.event is None for mark in marks):
-            return True
-        return any(mark.event and mark.event.figure.kind and mark.weight >= MAJOR for mark in marks)
 
     def spoke(self, end_ms: int) -> None:
         self._free_ms = end_ms + _BREATH_MS
@@ -95,10 +83,11 @@ class Planner:
     def pulls(self, start_ms: int, end_ms: int) -> dict[int, float]:
         """How strongly each second of a stretch called for a line."""
         pulls = {
-            glance.time_ms // 1000: min(0.25, glance.motion) for glance in self._timeline.glances(start_ms, end_ms)
+            observation.time_ms // 1000: min(0.25, observation.motion)
+            for observation in self._timeline.observations(start_ms, end_ms)
         }
         marks = [(own.time_ms, own.novelty) for own in self._timeline.scenes.changes(start_ms, end_ms)]
-        events = (own for own in self._timeline.events if own.figure.kind)  # The rest may be scenery going by.
+        events = (own for own in self._timeline.events if own.tracked.kind)  # The rest may be scenery going by.
         marks += [(own.start_ms, own.weight) for own in events if start_ms <= own.start_ms < end_ms]
         for time_ms, weight in marks:
             pulls[time_ms // 1000] = max(weight, pulls.get(time_ms // 1000, 0))
@@ -115,7 +104,7 @@ class Planner:
             is_soon = delay_ms <= (_FOLLOW_ON_MS if events and mark.weight < MAJOR else _LATE_MS)
             if not (mark.event and is_soon and len(events) < 2):
                 break
-            if not events or mark.event.figure is events[0].figure:
+            if not events or mark.event.tracked is events[0].tracked:
                 events.append(mark.event)
         self._used = [*self._used[-50:], *events]
         if not first.event:
@@ -125,7 +114,7 @@ class Planner:
         limit_ms = self._room(start_ms, weight, [mark for mark in later if mark.event not in events], end_ms)
         if limit_ms - start_ms < SHORTEST_MS and (start_ms or limit_ms < end_ms):
             return None
-        return Cue((start_ms, limit_ms), "event" if first.event else "scene", tuple(events), first.time_ms)
+        return Cue((start_ms, limit_ms), "event" if first.event else "scene", first.time_ms)
 
     def _room(self, start_ms: int, weight: float, marks: list[_Mark], end_ms: int) -> int:
         limits = [start_ms + LONGEST_MS, end_ms]
@@ -149,13 +138,7 @@ class Planner:
         late_ms = self._late_ms * (2 if event.weight >= MAJOR else 1)
         if event in self._used or event.start_ms < self._free_ms - late_ms or event.weight < self._pace.least_weight:
             return False
-        # The steps towards a door are part of leaving.
-        return event.weight >= MAJOR or not any(
-            other.figure is event.figure
-            and other.weight >= MAJOR
-            and event.start_ms <= other.start_ms <= event.end_ms + 750
-            for other in self._timeline.events
-        )
+        return not self._timeline.leads_to_more(event)
 
     def _scene_marks(self) -> list[_Mark]:
         timeline = self._timeline
@@ -169,7 +152,7 @@ class Planner:
                 marks.append(_Mark(change.time_ms, min(0.95, 0.4 + 0.6 * change.novelty)))
         if not self._has_opened:
             shown = (
-                own.time_ms for own in timeline.glances(self._free_ms, timeline.reached_ms + 1) if not own.is_blank
+                own.time_ms for own in timeline.observations(self._free_ms, timeline.reached_ms + 1) if not own.is_blank
             )
             marks += [_Mark(time_ms, _OPENING_WEIGHT) for time_ms in islice(shown, 1)]
         return [
@@ -190,8 +173,8 @@ class Planner:
         gaps = _SECOND_TRY if is_second_try else min(3, 1 + 0.75 * self._fruitless)
         due_ms = max(self._looked_ms + gaps * self._pace.gap_ms, self._free_ms + 500)
         run = 0
-        for glance in self._timeline.glances(round(due_ms) - STEP_MS, latest_ms + 1):
-            run = run + 1 if glance.moving or glance.is_cut or glance.camera.amount > 0.02 else 0
+        for observation in self._timeline.observations(round(due_ms) - STEP_MS, latest_ms + 1):
+            run = run + 1 if observation.moving or observation.is_cut or observation.camera.amount > 0.02 else 0
             if run >= 2:
-                return glance.time_ms
+                return observation.time_ms
         return None

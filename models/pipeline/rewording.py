@@ -12,7 +12,7 @@ from commentary_studio.core.jobs.messages import Notice, Progress, Report
 from commentary_studio.core.media.reader import VideoReader
 from commentary_studio.core.runs.model_choice import check_can_tell, is_built_in
 from commentary_studio.models.observers.cues import Cue
-from commentary_studio.models.observers.stream import GlanceStream
+from commentary_studio.models.observers.stream import ObservationStream
 from commentary_studio.models.pipeline.model_set import ModelSet, local_model
 from commentary_studio.models.pipeline.watching import Watching
 from commentary_studio.models.requests import Instruction
@@ -62,7 +62,7 @@ def _reworder(job: RewordJob, report: Report, on_step: Callable[..., None]) -> I
         return
     with VideoReader(Path(job.video_path)) as watcher, VideoReader(Path(job.video_path)) as fetcher:
         models = ModelSet(settings, job.notes, report)
-        stream = GlanceStream(watcher, models.detectors, on_step, models.warn)
+        stream = ObservationStream(watcher, models.detectors, on_step, models.warn)
         with Watching(stream, fetcher.info.width / fetcher.info.height) as watching:
             loop = models.loop(fetcher, watching.timeline, on_step)
 

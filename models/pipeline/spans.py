@@ -7,7 +7,7 @@ from commentary_studio.core.domain.commentary import Span
 from commentary_studio.core.jobs.messages import Notice, Progress, Report
 from commentary_studio.core.media.reader import VideoReader
 from commentary_studio.models.observers.loading import load_detectors
-from commentary_studio.models.observers.stream import GlanceStream
+from commentary_studio.models.observers.stream import ObservationStream
 from commentary_studio.models.pipeline.planner import Planner
 from commentary_studio.models.pipeline.watching import Watching
 
@@ -16,7 +16,7 @@ def event_spans(reader: VideoReader, talkativeness: float, device: torch.device,
     def on_step(time_ms: int) -> None:
         report(Progress("watch", f"Watching {short_clock(time_ms, 0)}", time_ms, reader.info.duration_ms))
 
-    stream = GlanceStream(reader, load_detectors(device, report), on_step, lambda text: report(Notice(text)))
+    stream = ObservationStream(reader, load_detectors(device, report), on_step, lambda text: report(Notice(text)))
     spans = []
     with Watching(stream, reader.info.width / reader.info.height) as watching:
         planner = Planner(watching.timeline, talkativeness, 0)

@@ -5,8 +5,8 @@ from types import TracebackType
 
 from commentary_studio.core.domain.commentary import Span
 from commentary_studio.models.observers.cues import Cue
-from commentary_studio.models.observers.glance import STEP_MS, Glance
-from commentary_studio.models.observers.stream import GlanceStream
+from commentary_studio.models.observers.observation import STEP_MS, FrameObservation
+from commentary_studio.models.observers.stream import ObservationStream
 from commentary_studio.models.observers.timeline import Timeline
 from commentary_studio.models.pipeline.planner import LOOK_AHEAD_MS, Planner
 
@@ -18,12 +18,12 @@ _SKIP_MS = 30_000
 
 
 class Watching:
-    def __init__(self, stream: GlanceStream, aspect: float) -> None:
+    def __init__(self, stream: ObservationStream, aspect: float) -> None:
         self.timeline = Timeline(aspect)
         self.pulls: dict[int, float] = {}  # How strongly each second called for a line.
         self.has_ended = False
         self._stream = stream
-        self._glances: Generator[Glance] | None = None
+        self._observations: Generator[FrameObservation] | None = None
 
     def __enter__(self) -> "Watching":
         return self
@@ -33,7 +33,7 @@ class Watching:
 
     def cover(self, span: Span) -> None:
         """Spans come in the order of their starts."""
-        if self._glances is None or span[0] > self.timeline.reached_ms + _SKIP_MS:
+        if self._observations is None or span[0] > self.timeline.reached_ms + _SKIP_MS:
             self._start(max(0, span[0] - _RUN_UP_MS))
         self._watch_until(min(span[1], span[0] + _LONGEST_MS) + _RUN_OUT_MS)
 
@@ -51,18 +51,18 @@ class Watching:
 
     def _start(self, first_ms: int) -> None:
         self._stop()
-        self._glances = self._stream.starting_at(first_ms)
+        self._observations = self._stream.starting_at(first_ms)
         self.has_ended = False
 
     def _stop(self) -> None:
-        if self._glances is not None:
-            self._glances.close()
+        if self._observations is not None:
+            self._observations.close()
 
     def _watch_until(self, time_ms: int) -> None:
-        assert self._glances is not None
+        assert self._observations is not None
         while not self.has_ended and self.timeline.reached_ms < time_ms:
-            if glance := next(self._glances, None):
-                self.timeline.add(glance)
+            if observation := next(self._observations, None):
+                self.timeline.add(observation)
             else:
                 self.has_ended = True
                 self.timeline.end_shot()

@@ -3,6 +3,7 @@
 from commentary_studio.core.domain.quiet import NOWHERE, Quiet
 from commentary_studio.core.generation.writers import WINDOW_MS, WINDOW_SLACK_MS, count_windows
 from commentary_studio.models.observers.cues import Cue
+from commentary_studio.models.observers.observation import STEP_MS
 from commentary_studio.models.observers.stream import LEAST_MOTION
 from commentary_studio.models.observers.timeline import Timeline
 from commentary_studio.models.pipeline.planner import LOOK_AHEAD_MS, SHORTEST_MS, Planner
@@ -21,7 +22,7 @@ class WindowPlanner(Planner):
         self._voiced_ms = first_ms  # The end of the latest window in which the voice was free.
         self._has_news = True  # Something has moved that the writer has not been shown.
 
-    def next_cue(self, ready_ms: int, end_ms: int, head_start_ms: int = 0) -> Cue | None:
+    def next_cue(self, ready_ms: int, end_ms: int) -> Cue | None:
         if self._timeline.is_live:
             return self._live_cue()
         while (start_ms := self._next_ms) < end_ms:
@@ -30,7 +31,7 @@ class WindowPlanner(Planner):
             self._next_ms += (end_ms - start_ms) // count_windows(end_ms - start_ms)
             self._note_motion(start_ms, self._next_ms)
             # A video that is shorter than a sentence still gets one.
-            last_ms = min(self._next_ms + _OVERRUN_MS, end_ms if start_ms else max(end_ms, 2 * SHORTEST_MS))
+            last_ms = max(min(self._next_ms + _OVERRUN_MS, end_ms), 2 * SHORTEST_MS)
             gaps = self._quiet.gaps(max(start_ms, self._free_ms), last_ms)
             slots = tuple(gap for gap in gaps if gap[1] - gap[0] >= SHORTEST_MS and gap[0] < self._next_ms)
             if slots and self._has_news and self._shows_something(start_ms, self._next_ms):
@@ -41,9 +42,6 @@ class WindowPlanner(Planner):
             if slots:
                 self._voiced_ms = self._next_ms
         return None
-
-    def is_overtaken(self, cue: Cue) -> bool:
-        return False
 
     def _live_cue(self) -> Cue | None:
         """The writer is shown the last seconds as soon as the voice will be free for another line."""
@@ -60,8 +58,18 @@ class WindowPlanner(Planner):
 
     def _note_motion(self, start_ms: int, end_ms: int) -> None:
         self._has_news |= any(
-            own.is_cut or own.motion > LEAST_MOTION for own in self._timeline.glances(start_ms, end_ms)
+            own.is_cut or own.motion > LEAST_MOTION for own in self._timeline.observations(start_ms, end_ms)
         )
 
     def _shows_something(self, start_ms: int, end_ms: int) -> bool:
-        return any(not glance.is_blank for glance in self._timeline.glances(start_ms, end_ms))
+        return any(not observation.is_blank for observation in self._timeline.observations(start_ms, end_ms))
+
+
+class EagerPlanner(Planner):
+    """Live, for a writer whose turns cost nothing: it is asked whenever the voice is free."""
+
+    def next_cue(self, ready_ms: int, end_ms: int) -> Cue | None:
+        if ready_ms < max(self._free_ms, self._looked_ms + STEP_MS):
+            return None
+        self._looked_ms = ready_ms
+        return Cue((ready_ms, ready_ms + _LIVE_TURN_MS), "motion")

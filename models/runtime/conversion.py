@@ -21,7 +21,7 @@ from commentary_studio.core.jobs.messages import Progress, Report
 from commentary_studio.models.runtime.loading import REMOVAL_ADVICE
 
 VERSION = 1  # Raise it whenever a graph changes.
-_MOST_KEPT = 8  # Each adapter has a decoder of its own, of up to 400 MB.
+_MOST_KEPT = 12  # Each adapter has a decoder of its own, of up to 400 MB.
 
 
 @dataclass(frozen=True)
@@ -58,6 +58,10 @@ class Weights:
         if name in self._changes:
             tensor = tensor + torch.matmul(*self._changes[name])
         return np.asarray(tensor)
+
+    def rows(self, name: str, numbers: list[int]) -> np.ndarray:
+        table = self._files[name].get_slice(name)
+        return np.stack([table[number].float() for number in numbers])
 
     def joined(self, pattern: str, *parts: str) -> np.ndarray:
         return np.concatenate([self[pattern.format(part)] for part in parts])

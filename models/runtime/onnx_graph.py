@@ -14,7 +14,7 @@ _RUNTIME_OPS = {
     "QuickGelu",
     "RotaryEmbedding",
 }
-_OPSET = 20
+OPSET = 20
 _IR_VERSION = 9
 BLOCK = 64  # Every matrix's input is a whole number of these.
 _WEIGHT_RANGE = 63  # Without VNNI, AVX2 sums pairs of products in 16 bits, which the full range would overflow.
@@ -80,9 +80,26 @@ class Graph:
         product = self.op("Mul", product, token_scales)
         return product if bias is None else self.op("Add", product, bias)
 
+    def adopt(self, other: Any) -> None:
+        """Takes in a graph that an exporter wrote, with 8 bits for each product by a matrix of weights."""
+        weights = {own.name: own for own in other.initializer}
+        self._graph.input.extend(other.input)
+        self._graph.output.extend(other.output)
+        for node in other.node:
+            sizes = weights[node.input[1]].dims if node.op_type == "MatMul" and node.input[1] in weights else []
+            if len(sizes) == 2 and sizes[0] % BLOCK == 0:
+                product = self.linear(node.input[0], self._onnx.numpy_helper.to_array(weights[node.input[1]]).T)
+                shape = self.op("Concat", self.op("Shape", node.input[0], end=-1), np.array([-1]), axis=0)
+                node = self._helper.make_node("Reshape", [product, shape], node.output)
+            elif node.op_type == "Gelu" and any(own.s == b"tanh" for own in node.attribute):
+                node = self._helper.make_node("FastGelu", node.input, node.output, domain="com.microsoft")
+            self._graph.node.append(node)
+        used = {name for node in self._graph.node for name in node.input}
+        self._graph.initializer.extend(own for name, own in weights.items() if name in used)
+
     def serialise(self) -> bytes:
         helper = self._helper
-        opsets = [helper.make_opsetid("", _OPSET), helper.make_opsetid("com.microsoft", 1)]
+        opsets = [helper.make_opsetid("", OPSET), helper.make_opsetid("com.microsoft", 1)]
         return bytes(helper.make_model(self._graph, opset_imports=opsets, ir_version=_IR_VERSION).SerializeToString())
 
     def _quantise(self, value: str, width: int) -> tuple[str, str]:
@@ -99,3 +116,12 @@ class Graph:
         name = f"w{len(self._graph.initializer)}"
         self._graph.initializer.append(self._onnx.numpy_helper.from_array(value, name))
         return name
+
+
+def with_8_bit_matrices(exported: bytes) -> bytes:
+    """ONNX Runtime's own quantiser has one scale for all tokens, which leaves little of a vision transformer."""
+    import onnx
+
+    graph = Graph()
+    graph.adopt(onnx.load_from_string(exported).graph)
+    return graph.serialise()

@@ -12,8 +12,8 @@ from commentary_studio.models.backends.base import Backend
 from commentary_studio.models.observers.base import Context
 from commentary_studio.models.observers.cues import Cue
 from commentary_studio.models.observers.framing import Framer
-from commentary_studio.models.observers.loading import load_detectors
-from commentary_studio.models.observers.stream import GlanceStream
+from commentary_studio.models.observers.loading import load_detectors, load_recognisers
+from commentary_studio.models.observers.stream import ObservationStream
 from commentary_studio.models.pipeline.loop import Loop
 from commentary_studio.models.pipeline.watching import Watching
 from commentary_studio.models.training.runner import Workbench
@@ -36,12 +36,15 @@ def _untuned_line(backend: Backend, path: Path, line: Line, bench: Workbench, on
     with VideoReader(path) as reader, VideoReader(path) as fetcher:
         framer = Framer(fetcher)
         # Damage has been told of already, when the features were made.
-        stream = GlanceStream(reader, observers, lambda time_ms: on_step(), lambda text: None)
+        stream = ObservationStream(reader, observers, lambda time_ms: on_step(), lambda text: None)
         with Watching(stream, framer.aspect) as watching:
             watching.cover(span)
             context = Context(
                 model=backend,
                 judge=backend,
+                recognisers=load_recognisers(bench.device, bench.report),
+                composes=True,
+                must_speak=True,
                 frames=fetcher,
                 timeline=watching.timeline,
                 notes=Notes(),
@@ -49,7 +52,5 @@ def _untuned_line(backend: Backend, path: Path, line: Line, bench: Workbench, on
                 seed=0,
                 on_step=on_step,
             )
-            made = Loop(context, GenerationSettings(), BuiltInWriter, None).lines_for(
-                Cue(span, "given"), must_speak=True
-            )
+            made = Loop(context, GenerationSettings(), BuiltInWriter, None).lines_for(Cue(span, "given"))
     return made[0].text if made else ""

@@ -1,25 +1,23 @@
 """For a small model: a finished line is taken apart, and scored by the same details as a draft."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import msgspec
 
 from commentary_studio.core.domain.commentary import Span, Utterance
-from commentary_studio.core.domain.evidence import NO_PICTURE, Evidence, Finding
+from commentary_studio.core.domain.evidence import NO_PICTURE, Evidence, Finding, confidence_of
 from commentary_studio.models.language import words
 from commentary_studio.models.language.grammar import Clause, Noun, Phrase, Statement
 from commentary_studio.models.observers.base import Context
-from commentary_studio.models.observers.captions.clauses import details_of
-from commentary_studio.models.observers.captions.confidence import SURE_FROM
-from commentary_studio.models.observers.captions.details import Detail, Wording, gender_detail, whole_detail
-from commentary_studio.models.observers.captions.findings import confidence_of
-from commentary_studio.models.observers.captions.gathering import Gatherer
-from commentary_studio.models.observers.captions.looks import FRAMES, Look, look_at
-from commentary_studio.models.observers.cues import Cue
+from commentary_studio.models.observers.claims.confidence import SURE_FROM
+from commentary_studio.models.observers.claims.details import Detail, Wording, details_of, gender_detail, whole_detail
+from commentary_studio.models.observers.claims.judge import ClaimJudge
+from commentary_studio.models.observers.claims.names import usable_names
+from commentary_studio.models.observers.claims.samples import FrameSample, sample_frames
 from commentary_studio.models.requests import LineRequest
 from commentary_studio.models.verifiers.reading import Reading, read_line
-from commentary_studio.models.verifiers.spoken_changes import change_in, check_change, seen_gesture
+from commentary_studio.models.verifiers.spoken_changes import change_in, check_change
 
 _NO_WORDS = Finding(claim="the line says something", confidence=0)
 _LONG_MS = 6000  # A longer line need only be true of one part of its span.
@@ -27,98 +25,85 @@ _LOOK_BACK_MS = 2000
 _SOMEONE_IS_SEEN = 0.05  # The chance that nobody is there, when the detector sees a person.
 
 
-@dataclass
 class ClaimVerifier:
-    context: Context
+    def __init__(self, context: Context, hint: str = "") -> None:
+        self._context = context
+        self._judge = ClaimJudge(context, hint)
+        self._names = usable_names(context.notes.names)[0]
 
     def verify(self, lines: Sequence[Utterance], request: LineRequest) -> list[Evidence]:
-        return [evidence_for(line, Gatherer.of(self.context), self.context.preset) for line in lines]
+        return [self.evidence_for(line) for line in lines]
 
+    def evidence_for(self, line: Utterance) -> Evidence:
+        """The timeline must have reached the line's end."""
+        span = line.start_ms, line.end_ms
+        samples = [own for part in _parts(span) if (own := sample_frames(part, self._context))]
+        readings = read_line(line.text, self._names)
+        if not samples or not readings:
+            return Evidence(text=line.text, span=span, confidence=0, findings=(NO_PICTURE if readings else _NO_WORDS,))
+        findings = tuple(dict.fromkeys(own for reading in readings for own in self._check(reading, span, samples)))
+        return Evidence(text=line.text, span=span, confidence=confidence_of(findings), findings=findings)
 
-def evidence_for(line: Utterance, gatherer: Gatherer, preset: str) -> Evidence:
-    """The timeline must have reached the line's end."""
-    span = line.start_ms, line.end_ms
-    looks = [
-        own
-        for part in _parts(span)
-        if (own := look_at(Cue(part, "given"), gatherer.timeline, gatherer.framer, FRAMES[preset]))
-    ]
-    readings = read_line(line.text, gatherer.names)
-    if not looks or not readings:
-        return Evidence(text=line.text, span=span, confidence=0, findings=(NO_PICTURE if readings else _NO_WORDS,))
-    findings = [own for reading in readings for own in _check(reading, span, looks, gatherer)]
-    unique = tuple(dict.fromkeys(findings))
-    return Evidence(text=line.text, span=span, confidence=confidence_of(unique), findings=unique)
+    def _check(self, reading: Reading, span: Span, samples: list[FrameSample]) -> list[Finding]:
+        statement = reading.statement
+        if statement is None:
+            return self._in_best_sample([whole_detail(reading.text)], samples)
+        if reading.is_denied:
+            return self._denial(statement, span, samples)
+        details = _subject_details(statement)
+        if _says_more(reading.text, statement):
+            details.append(whole_detail(reading.text))
+        return self._deeds(statement, span, samples, details) + self._gender(statement, samples)
+
+    def _deeds(
+        self, statement: Statement, span: Span, samples: list[FrameSample], others: list[Detail]
+    ) -> list[Finding]:
+        """Its clauses' findings, after those of the `others`, which are judged in the same pass."""
+        details = list(others)
+        observed = []
+        for clause in statement.clauses:
+            if change := change_in(clause, statement):
+                observed.append(check_change(clause, change, span, self._context))
+            else:
+                details += _clause_details(clause, statement)
+        return self._in_best_sample(details, samples) + observed
+
+    def _denial(self, statement: Statement, span: Span, samples: list[FrameSample]) -> list[Finding]:
+        """The model overlooks a "not". So it judges what is denied, and the answer is turned round."""
+        if statement.clauses:
+            denied = min(self._deeds(statement, span, samples, []), key=lambda own: own.confidence, default=None)
+            if denied is None:
+                return self._check(Reading("", statement), span, samples)
+            claim = f"is not {statement.clauses[0].participle()}"
+        else:
+            [denied] = self._in_best_sample(_subject_details(statement), samples)
+            claim = "nobody is in view"
+            if all(sample.people for sample in samples):
+                return [msgspec.structs.replace(denied, claim=claim, confidence=_SOMEONE_IS_SEEN, witness="detector")]
+        return [msgspec.structs.replace(denied, claim=claim, confidence=round(1 - denied.confidence, 3))]
+
+    def _in_best_sample(self, details: list[Detail], samples: list[FrameSample]) -> list[Finding]:
+        by_sample = [list(self._judge.examine(details, sample.crops).values()) for sample in samples]
+        return max(by_sample, key=confidence_of)
+
+    def _gender(self, statement: Statement, samples: list[FrameSample]) -> list[Finding]:
+        """Someone who is falling or turning away is hard to tell, so a doubt is settled from a moment earlier."""
+        gender = words.gender_of(statement.subject.head) if statement.is_of_one_person else ""
+        if not gender:
+            return []
+        [found] = self._in_best_sample([gender_detail(gender)], samples)
+        tracked = samples[0].tracked
+        time_ms = samples[0].crops[0].time_ms - _LOOK_BACK_MS
+        if tracked and tracked.is_present(time_ms) and 1 - SURE_FROM < found.confidence < SURE_FROM:
+            crop = self._context.framer.crop(time_ms, tracked.box_at(time_ms))
+            earlier = self._judge.examine([gender_detail(gender)], [crop]).values() if crop else ()
+            found = max([found, *earlier], key=lambda own: abs(own.confidence - 0.5))
+        return [found]
 
 
 def _parts(span: Span) -> list[Span]:
     middle_ms = sum(span) // 2
     return [(span[0], middle_ms), (middle_ms, span[1])] if span[1] - span[0] > _LONG_MS else [span]
-
-
-def _check(reading: Reading, span: Span, looks: list[Look], gatherer: Gatherer) -> list[Finding]:
-    statement = reading.statement
-    if statement is None:
-        return _in_best_look([whole_detail(reading.text)], looks, gatherer)
-    if reading.is_denied:
-        return _denial(statement, span, looks, gatherer)
-    details = _subject_details(statement)
-    if _says_more(reading.text, statement):
-        details.append(whole_detail(reading.text))
-    found = _deeds(statement, span, looks, gatherer, details)
-    return found + _gender(statement, looks, gatherer)
-
-
-def _deeds(
-    statement: Statement, span: Span, looks: list[Look], gatherer: Gatherer, others: list[Detail]
-) -> list[Finding]:
-    """Its clauses' findings, after those of the `others`, which are judged in the same pass."""
-    details = list(others)
-    observed = []
-    for clause in statement.clauses:
-        if change := change_in(clause, statement):
-            observed.append(check_change(clause, change, span, gatherer))
-        elif gesture := seen_gesture(clause, span, gatherer):
-            observed += gesture.findings
-            details += [Wording(replace(noun, determiner="a")).sight() for noun in clause.nouns if noun.determiner]
-        else:
-            details += _clause_details(clause, statement)
-    return _in_best_look(details, looks, gatherer) + observed
-
-
-def _denial(statement: Statement, span: Span, looks: list[Look], gatherer: Gatherer) -> list[Finding]:
-    """The model overlooks a "not". So it judges what is denied, and the answer is turned round."""
-    if statement.clauses:
-        denied = min(_deeds(statement, span, looks, gatherer, []), key=lambda own: own.confidence, default=None)
-        if denied is None:
-            return _check(Reading("", statement), span, looks, gatherer)
-        claim = f"is not {statement.clauses[0].participle()}"
-    else:
-        [denied] = _in_best_look(_subject_details(statement), looks, gatherer)
-        claim = "nobody is in view"
-        if all(look.people for look in looks):
-            return [msgspec.structs.replace(denied, claim=claim, confidence=_SOMEONE_IS_SEEN, witness="detector")]
-    return [msgspec.structs.replace(denied, claim=claim, confidence=round(1 - denied.confidence, 3))]
-
-
-def _in_best_look(details: list[Detail], looks: list[Look], gatherer: Gatherer) -> list[Finding]:
-    by_look = [tuple(gatherer.examiner.examine(details, look.views).values()) for look in looks]
-    return list(max(by_look, key=confidence_of))
-
-
-def _gender(statement: Statement, looks: list[Look], gatherer: Gatherer) -> list[Finding]:
-    """Someone who is falling or turning away is hard to tell, so a doubt is settled from a moment earlier."""
-    gender = words.gender_of(statement.subject.head) if statement.is_of_one_person else ""
-    if not gender:
-        return []
-    [found] = _in_best_look([gender_detail(gender)], looks, gatherer)
-    figure = looks[0].figure
-    time_ms = looks[0].views[0].time_ms - _LOOK_BACK_MS
-    if figure and figure.is_present(time_ms) and 1 - SURE_FROM < found.confidence < SURE_FROM:
-        view = gatherer.framer.view(time_ms, figure.box_at(time_ms))
-        earlier = gatherer.examiner.examine([gender_detail(gender)], [view]).values() if view else ()
-        found = max([found, *earlier], key=lambda own: abs(own.confidence - 0.5))
-    return [found]
 
 
 def _wording(statement: Statement) -> Wording:

@@ -9,8 +9,8 @@ from commentary_studio.models.language.grammar import Statement, sentence
 from commentary_studio.models.language.parsing import parse, parse_subject
 from commentary_studio.models.language.sentences import sentences_in
 from commentary_studio.models.language.tokens import without_stop
-from commentary_studio.models.observers.captions.details import A_PERSON
-from commentary_studio.models.observers.captions.names import Name
+from commentary_studio.models.observers.claims.details import A_PERSON
+from commentary_studio.models.observers.claims.names import Name
 
 _MOST_SENTENCES = 4
 _LONGEST = 300

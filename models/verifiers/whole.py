@@ -8,7 +8,7 @@ from commentary_studio.core.domain.evidence import NO_PICTURE, Evidence, Finding
 from commentary_studio.models import briefing
 from commentary_studio.models.backends.chat import ChatBackend
 from commentary_studio.models.observers.base import Context
-from commentary_studio.models.observers.captions.confidence import chance
+from commentary_studio.models.observers.claims.confidence import chance
 from commentary_studio.models.observers.storyboard import Storyboard
 from commentary_studio.models.requests import LineRequest
 

@@ -20,22 +20,23 @@ from synthetic import (
     timeline_of,
 )
 
-from commentary_studio.models.observers.cues import Cue, given_cue, spoken_span
-from commentary_studio.models.observers.glance import STEP_MS
+from commentary_studio.models.observers.cues import Cue, spoken_span
+from commentary_studio.models.observers.observation import STEP_MS
 from commentary_studio.models.observers.timeline import Timeline
 
 
-def cues(glances, talkativeness=0.5):
+def cues(observations, talkativeness=0.5):
     """Each gets a line that fills it."""
-    return planned(glances, Timeline(ASPECT), lambda cue: cue.span[1], talkativeness)
+    return planned(observations, Timeline(ASPECT), lambda cue: cue.span[1], talkativeness)
 
 
-def starts(glances, talkativeness=0.5):
-    return [cue.span[0] for cue in cues(glances, talkativeness)]
+def starts(observations, talkativeness=0.5):
+    return [cue.span[0] for cue in cues(observations, talkativeness)]
 
 
-def told(glances, talkativeness=0.5):
-    return [event.move for cue in cues(glances, talkativeness) for event in cue.events]
+def told(observations, talkativeness=0.5):
+    begun = {cue.changed_ms for cue in cues(observations, talkativeness) if cue.reason == "event"}
+    return [event.move for event in timeline_of(observations).events if event.start_ms in begun]
 
 
 def test_a_still_video_is_spoken_of_only_at_its_cuts():
@@ -61,28 +62,28 @@ def test_talkativeness_sets_the_pace_of_a_video_that_keeps_moving():
     def speak(cue):
         return spoken_span(cue, "A flag waves in the wind.")[1]
 
-    glances = scenery(120, is_moving=True)
-    quiet, usual, chatty = (len(planned(glances, Timeline(ASPECT), speak, level)) for level in (0, 0.5, 1))
+    observations = scenery(120, is_moving=True)
+    quiet, usual, chatty = (len(planned(observations, Timeline(ASPECT), speak, level)) for level in (0, 0.5, 1))
     assert quiet < usual < chatty
     assert 4 <= 120 / usual <= 15
 
 
 def test_looks_that_find_nothing_to_say_come_more_seldom():
-    glances = scenery(120, is_moving=True)
-    assert 1 < len(planned(glances, Timeline(ASPECT), lambda cue: None)) < len(cues(glances))
+    observations = scenery(120, is_moving=True)
+    assert 1 < len(planned(observations, Timeline(ASPECT), lambda cue: None)) < len(cues(observations))
 
 
 @pytest.mark.parametrize("seconds", [9, 11.5, 14])
 def test_cues_land_on_events_and_not_on_a_beat(seconds):
     actor = Actor().waits(seconds).takes(SEATED, 1).waits(12).takes(STANDING, 1).waits(5)
-    sits, stands = (cue for cue in cues(film(actor)) if cue.events)
-    assert [cue.events[0].move for cue in (sits, stands)] == ["sinks", "rises"]
+    sits, stands = (cue for cue in cues(film(actor)) if cue.reason == "event")
+    assert told(film(actor)) == ["sinks", "rises"]
     assert [cue.span[0] / 1000 for cue in (sits, stands)] == pytest.approx([seconds, seconds + 13], abs=1)
 
 
 def test_the_line_before_a_fall_makes_way_for_it():
     opening, fall = cues(film(Actor().waits(3).takes(LYING, 0.75).waits(5)))
-    assert fall.events[0].move == "plunges"
+    assert fall.reason == "event"
     assert opening.span[1] <= fall.span[0] <= 4500
 
 
@@ -92,22 +93,17 @@ def test_a_line_does_not_run_on_into_another_scene():
 
 
 def test_a_quiet_commentator_skips_a_bend_but_not_a_fall():
-    glances = film(Actor().waits(9).takes(BENT, 1).waits(9).takes(STANDING, 1).waits(9).takes(LYING, 0.75).waits(5))
-    assert told(glances, 0) == ["plunges"]
-    assert {"bends", "plunges"} <= {*told(glances, 1)}
+    observations = film(
+        Actor().waits(9).takes(BENT, 1).waits(9).takes(STANDING, 1).waits(9).takes(LYING, 0.75).waits(5)
+    )
+    assert told(observations, 0) == ["plunges"]
+    assert {"bends", "plunges"} <= {*told(observations, 1)}
 
 
 def test_the_steps_towards_the_door_are_part_of_leaving():
-    glances = film(Actor().waits(9).walks_to(OFF_RIGHT, 2).waits(5))
-    assert [event.move for event in timeline_of(glances).events] == ["crosses", "leaves"]
-    assert told(glances) == ["leaves"]
-
-
-def test_a_given_span_is_kept_and_is_about_the_events_inside_it():
-    timeline = timeline_of(film(Actor().waits(3).takes(SEATED, 1).waits(6).takes(STANDING, 1).waits(9)))
-    found = {span: given_cue(timeline, span) for span in [(2000, 6000), (9000, 13_000), (15_000, 19_000)]}
-    assert [[event.move for event in cue.events] for cue in found.values()] == [["sinks"], ["rises"], []]
-    assert all(cue.span == span == spoken_span(cue, "She sits.") for span, cue in found.items())
+    observations = film(Actor().waits(9).walks_to(OFF_RIGHT, 2).waits(5))
+    assert [event.move for event in timeline_of(observations).events] == ["crosses", "leaves"]
+    assert told(observations) == ["leaves"]
 
 
 def test_a_planned_line_lasts_as_long_as_its_words_and_no_longer_than_its_room():
@@ -135,13 +131,11 @@ SHOTS = st.builds(scenery, SECONDS, is_moving=st.booleans()) | st.lists(STEPS, m
 
 @settings(max_examples=40)
 @given(st.lists(SHOTS, min_size=1, max_size=5), st.floats(0, 1))
-def test_cues_are_in_order_inside_the_video_and_tell_each_event_once(shots, talkativeness):
-    glances = cut_together(*shots)
-    found = cues(glances, talkativeness)
-    events = [event for cue in found for event in cue.events]
-    assert all(0 <= cue.span[0] < cue.span[1] <= len(glances) * STEP_MS for cue in found)
+def test_cues_are_in_order_inside_the_video(shots, talkativeness):
+    observations = cut_together(*shots)
+    found = cues(observations, talkativeness)
+    assert all(0 <= cue.span[0] < cue.span[1] <= len(observations) * STEP_MS for cue in found)
     assert all(one.span[1] <= other.span[0] for one, other in pairwise(found))
-    assert len(events) == len(set(events))
 
 
 @given(st.lists(st.integers(4, 12), min_size=1, max_size=6), st.booleans(), st.floats(0, 1))

@@ -18,12 +18,12 @@ from synthetic import (
 )
 
 
-def events(glances):
-    return sorted(timeline_of(glances).events, key=lambda event: event.start_ms)
+def events(observations):
+    return sorted(timeline_of(observations).events, key=lambda event: event.start_ms)
 
 
-def moves(glances):
-    return [f"{event.move} {event.direction}".strip() for event in events(glances)]
+def moves(observations):
+    return [f"{event.move} {event.direction}".strip() for event in events(observations)]
 
 
 def visit():
@@ -35,18 +35,18 @@ def change(before, after, seconds):
     return Actor(pose=before).waits(3).takes(after, seconds).waits(3)
 
 
-def major(glances):
-    return [move for move in moves(glances) if move.startswith(("enters", "leaves"))]
+def major(observations):
+    return [move for move in moves(observations) if move.startswith(("enters", "leaves"))]
 
 
-def test_a_visitor_enters_stops_and_leaves():
-    assert [move for move in moves(film(visit())) if "crosses" not in move] == ["enters left", "stops", "leaves right"]
+def test_a_visitor_enters_and_leaves():
+    assert [move for move in moves(film(visit())) if "crosses" not in move] == ["enters left", "leaves right"]
 
 
 def test_a_visit_is_one_figure_who_is_present_only_meanwhile():
     timeline = timeline_of(film(visit()))
-    [visitor] = {event.figure for event in timeline.events}
-    assert [timeline.figures_at(time_ms) for time_ms in (1000, 6000, 13_000)] == [[], [visitor], []]
+    [visitor] = {event.tracked for event in timeline.events}
+    assert [timeline.objects_at(time_ms) for time_ms in (1000, 6000, 13_000)] == [[], [visitor], []]
 
 
 def test_coming_and_going_are_timed_to_the_edge_of_the_picture():
@@ -65,8 +65,8 @@ def test_a_mirror_swaps_the_sides_and_changes_nothing_else():
 
 
 @pytest.mark.parametrize(("start", "end", "side"), [(0.3, 1.4, "right"), (1.4, 0.3, "left")])
-def test_a_walk_across_the_room_is_one_crossing_and_a_stop(start, end, side):
-    assert moves(film(Actor(start).waits(2).walks_to(end, 3).waits(4))) == [f"crosses {side}", "stops"]
+def test_a_walk_across_the_room_is_one_crossing(start, end, side):
+    assert moves(film(Actor(start).waits(2).walks_to(end, 3).waits(4))) == [f"crosses {side}"]
 
 
 @pytest.mark.parametrize("label", ["dog", "car"])
@@ -86,7 +86,6 @@ def test_someone_who_is_there_from_the_start_and_only_sways_makes_no_event():
         (STANDING, SEATED, ("sinks", "standing", "seated")),
         (SEATED, STANDING, ("rises", "seated", "standing")),
         (STANDING, BENT, ("bends", "standing", "bent")),
-        (BENT, STANDING, ("straightens", "bent", "standing")),
         (LYING, SEATED, ("rises", "lying", "seated")),
     ],
 )
@@ -118,22 +117,17 @@ def test_someone_who_falls_out_of_sight_has_not_left():
 
 
 def test_one_wild_pose_is_no_fall():
-    glances = film(Actor().waits(8))
-    glances[13] = replace(glances[13], body=film(Actor(pose=LYING))[0].body)
-    assert not {"plunges", "sinks"} & {*moves(glances)}
+    observations = film(Actor().waits(8))
+    observations[13] = replace(observations[13], body=film(Actor(pose=LYING))[0].body)
+    assert not {"plunges", "sinks"} & {*moves(observations)}
 
 
 def test_a_pose_that_shrinks_onto_the_furniture_is_no_fall():
     shrunken = tuple((x / 30, 0.85 + y / 30) for x, y in ARMS_UP)
-    glances = film(Actor().waits(8))
+    observations = film(Actor().waits(8))
     ghost = film(Actor(pose=shrunken))[0].body
-    glances[13:] = [replace(own, body=ghost) for own in glances[13:]]
-    assert not {"plunges", "sinks", "lifts hands"} & {*moves(glances)}
-
-
-def test_hands_are_news_when_they_go_up_and_not_when_they_were_up_already():
-    assert moves(film(change(STANDING, ARMS_UP, 0.25))) == ["lifts hands"]
-    assert moves(film(Actor(pose=ARMS_UP).waits(6))) == []
+    observations[13:] = [replace(own, body=ghost) for own in observations[13:]]
+    assert not {"plunges", "sinks"} & {*moves(observations)}
 
 
 def test_a_camera_that_pans_past_someone_makes_no_event():
@@ -150,6 +144,6 @@ def test_a_camera_that_tilts_does_not_sit_anyone_down():
 
 def test_nobody_falls_crosses_comes_or_goes_at_a_cut():
     actors = Actor(OFF_LEFT), Actor(0.4), Actor(0.4, LYING), Actor(0.4), Actor(1.4), Actor(OFF_LEFT)
-    glances = cut_together(*(film(actor.waits(4)) for actor in actors))
-    assert moves([replace(own, is_cut=False) for own in glances])
-    assert moves(glances) == []
+    observations = cut_together(*(film(actor.waits(4)) for actor in actors))
+    assert moves([replace(own, is_cut=False) for own in observations])
+    assert moves(observations) == []

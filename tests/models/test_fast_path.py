@@ -143,7 +143,7 @@ def test_generating_starts_at_the_playhead_and_other_settings_watch_nothing_agai
     starts = [line.start_ms for line in made.lines]
     assert starts[0] == 12_000 and 0 in starts
     assert all(one[1] <= other[0] for one, other in zip(cues(made.track), cues(made.track)[1:], strict=False))
-    monkeypatch.setattr(Watcher, "glance", lambda *given: pytest.fail("a frame was watched again"))
+    monkeypatch.setattr(Watcher, "observe", lambda *given: pytest.fail("a frame was watched again"))
     assert commentary_studio.generate(sample, utterance_model=SCRIPTED_MODEL, talkativeness=0, seed=5).utterances
 
 
@@ -232,5 +232,4 @@ def test_another_architecture_can_be_named(tmp_path, sample, device):
         sample, utterance_model=str(tmp_path / "llava"), spans_ms=spans, notes=notes, device=device
     )
     assert [line[:2] for line in cues(track)] == spans
-    assert track.utterances[0].details["raw"] == "A cat jumps."
-    assert track.utterances[0].text == "A cat jumps."
+    assert track.utterances[1].details["raw"] == track.utterances[1].text == "A cat jumps."

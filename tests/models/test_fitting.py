@@ -102,8 +102,8 @@ def test_doctor_names_the_model_for_the_gpu_and_downloads_nothing(gpu, hub, monk
 @pytest.mark.parametrize(
     ("device", "names", "expected"),
     [
-        ("cpu", None, [DEFAULT_UTTERANCE, "detr", "dinov2-small"]),
-        ("cuda", None, [DEFAULT_UTTERANCE, "detr", "dinov2-small", "qwen3.5-9b"]),
+        ("cpu", None, [DEFAULT_UTTERANCE, "detr", "dinov2-small", "siglip2", "xclip"]),
+        ("cuda", None, [DEFAULT_UTTERANCE, "detr", "dinov2-small", "siglip2", "xclip", "qwen3.5-9b"]),
         ("cuda", ["auto"], ["qwen3.5-9b"]),
     ],
 )

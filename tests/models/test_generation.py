@@ -1,4 +1,3 @@
-import re
 import shutil
 from dataclasses import replace
 
@@ -14,7 +13,7 @@ from commentary_studio.core.media.reader import VideoReader
 from commentary_studio.core.runs.models import find_model
 from commentary_studio.models.features.stream import FeatureStream
 from commentary_studio.models.observers.loading import load_detectors
-from commentary_studio.models.observers.stream import GlanceStream
+from commentary_studio.models.observers.stream import ObservationStream
 from commentary_studio.models.observers.timeline import Timeline
 from commentary_studio.models.runtime.loading import model_cache
 from support import DATA, SMALL_MODEL, cues, ffmpeg, ignore, needs_data
@@ -56,20 +55,18 @@ def test_notes_steer_real_commentary():
 
     notes = Notes(topic="a music lesson", names=("Ana",))
     line = line_with(notes)
-    assert line.text.startswith("Ana plays")
-    assert "music lesson" in line.details["prompt"]
-    assert "flute" in line.details["raw"]  # Only a word that the model does use can show that avoiding works.
+    assert line.text == "Ana is playing the flute."
 
     line = line_with(replace(notes, avoid=("flutes",)))
-    assert "flute" not in " ".join([line.text, line.details["raw"], *line.details["alternatives"]])
+    assert "music lesson" in line.details["prompt"]
+    assert "flute" not in " ".join([line.text, line.details["raw"], *line.details.get("alternatives", ())])
 
 
 @pytest.mark.slow
 @needs_data
-def test_a_fall_is_told_when_it_happens_by_someone_already_introduced():
-    first, *_, last = commentary_studio.generate(DATA / "unedited/room2-fall-12.mp4", device="cpu").utterances
-    assert first.text.startswith(("A man", "Someone"))
-    assert re.search("(he|the person) falls", last.text, re.IGNORECASE)
+def test_a_fall_is_told_when_it_happens():
+    lines = commentary_studio.generate(DATA / "unedited/room2-fall-12.mp4", device="cpu").utterances
+    [last] = (line for line in lines if "falls to the floor" in line.text)
     assert 6000 <= last.start_ms <= 8000
     assert {"pose", "model"} <= {finding.witness for finding in evidence_of(last).findings}
 
@@ -81,10 +78,10 @@ def test_panning_over_a_still_person_makes_no_event(tmp_path):
     ffmpeg("-i", DATA / "unedited/room2-fall-12.mp4", "-vf", pan, "-t", 6, panned := tmp_path / "panned.mp4")
     with VideoReader(panned) as reader:
         timeline = Timeline(reader.info.width / reader.info.height)
-        for glance in GlanceStream(reader, load_detectors(CPU, ignore), ignore, pytest.fail).starting_at(0):
-            timeline.add(glance)
+        for observation in ObservationStream(reader, load_detectors(CPU, ignore), ignore, pytest.fail).starting_at(0):
+            timeline.add(observation)
     timeline.end_shot()
-    assert any(figure.kind == "person" for time_ms in range(0, 6000, 500) for figure in timeline.figures_at(time_ms))
+    assert any(tracked.kind == "person" for time_ms in range(0, 6000, 500) for tracked in timeline.objects_at(time_ms))
     assert timeline.events == []
 
 

@@ -7,15 +7,7 @@ from scripted import SCRIPTED_MODEL
 import commentary_studio
 from commentary_studio.core.jobs.lines import Collector
 from commentary_studio.core.live.jobs import LiveJob
-from commentary_studio.core.media.reader import VideoReader
-from commentary_studio.models.observers.captions.looks import look_at
-from commentary_studio.models.observers.cues import Cue
-from commentary_studio.models.observers.framing import Framer
-from commentary_studio.models.observers.glance import Box, Detection, Glance
-from commentary_studio.models.observers.movement.events import Event
-from commentary_studio.models.observers.timeline import Timeline, Upcoming
 from commentary_studio.models.pipeline.live import comment_live
-from commentary_studio.models.pipeline.planner import Planner
 from support import ffmpeg, ignore, studio
 
 
@@ -65,39 +57,3 @@ def test_the_command_plays_in_real_time_and_keeps_each_lines_delay(tmp_path, sam
     line = commentary_studio.read(tmp_path / "live.json")[0].tracks[0].utterances[0]
     assert line.text in result.stderr and line.details["delay_ms"] > 0
     assert studio("generate", short, short, "--live", "-o", tmp_path).returncode == 2
-
-
-def posed_record(move):
-    """A live record of someone in view for five seconds, who has just made this movement."""
-    timeline = Timeline(1, is_live=True)
-    person = Detection("person", 0.99, Box(0.3, 0.1, 0.6, 0.9))
-    for time_ms in range(0, 5001, 250):
-        timeline.add(Glance(time_ms, detections=(person,)))
-    timeline.events.append(Event(move, timeline.figures_at(5000)[0], 3000, 4250, 5000))
-    return timeline
-
-
-@pytest.mark.parametrize(("move", "overtakes"), [("plunges", True), ("leans", False)])
-def test_only_a_great_event_overtakes_a_description(move, overtakes):
-    timeline = posed_record(move)
-    planner = Planner(timeline, 0.5, 0)
-    opening = planner.next_cue(4000, 10**6)
-    assert opening.reason == "scene" and planner.is_overtaken(opening) == overtakes
-    assert not planner.is_overtaken(planner.next_cue(4000, 10**6))
-
-
-def test_a_look_is_drafted_before_its_second_frame_has_come_and_never_checked_across_a_cut(sample):
-    timeline = posed_record("leans")
-    later = [Glance(5250), Glance(5500), Glance(5750, is_cut=True), Glance(6000)]
-    timeline.upcoming = Upcoming(6000, lambda: [timeline.add(glance) for glance in later])
-    with VideoReader(sample) as reader:
-        look = look_at(Cue((5000, 9000), "motion"), timeline, Framer(reader), 2)
-        assert ([view.time_ms for view in look.drafting], timeline.reached_ms) == ([5000], 5000)
-        assert [view.time_ms for view in look.checking] == [5500]
-
-
-def test_who_has_stood_up_is_asked_of_the_frame_that_showed_them_standing(sample):
-    timeline = posed_record("rises")
-    with VideoReader(sample) as reader:
-        look = look_at(Cue((3000, 7000), "event", tuple(timeline.events)), timeline, Framer(reader), 2)
-    assert [view.time_ms for view in look.views] == [5000, 4250]

@@ -2,8 +2,8 @@ import cv2
 import numpy as np
 import pytest
 
-from commentary_studio.models.observers.glance import Box, Camera
 from commentary_studio.models.observers.motion import Change, Thumbnail
+from commentary_studio.models.observers.observation import Box, Camera
 
 WIDTH, HEIGHT = 400, 300
 BLACK = np.zeros((HEIGHT, WIDTH, 3), np.uint8)

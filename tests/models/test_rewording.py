@@ -4,7 +4,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-import commentary_studio
 from commentary_studio import Utterance
 from commentary_studio.core.domain.commentary import count_words
 from commentary_studio.core.domain.evidence import evidence_of
@@ -53,7 +52,7 @@ def test_nothing_is_cut_that_the_sense_needs(text):
 
 def test_another_wording_says_the_same():
     assert "Then she takes a seat on the bed." in other_wordings("Then she sits down on the bed.")
-    assert other_wordings("He takes a drink.") == ["He has a drink.", "He drinks.", "He is taking a drink."]
+    assert other_wordings("He bends down.") == ["He bends over.", "He stoops.", "He is bending down."]
     assert other_wordings("Two dogs are running across a field.") == ["Two dogs run across a field."]
 
 
@@ -89,14 +88,3 @@ def test_the_built_in_model_takes_a_hint_as_fact_but_not_a_wish_for_another_mann
     )
     for wish in ("add a joke", "this line is boring me"):
         assert "No wording that follows the hint" in reword(video, "Someone walks.", "hint", hint=wish)
-
-
-def test_audio_description_by_rule_has_no_lead_in(sample, scripted, monkeypatch):
-    def first_line(style):
-        return commentary_studio.generate(sample, utterance_model="scripted", style=style).utterances[0].text
-
-    monkeypatch.setattr(
-        "commentary_studio.models.scripted_models.Cartoon.describe",
-        lambda self, picture, questions, sampling, on_step: [["The main subject is a car."] * 3 for _ in questions],
-    )
-    assert [first_line("play-by-play"), first_line("audio-description")] == ["We see a car.", "A car."]

@@ -21,10 +21,10 @@ from commentary_studio.core.domain.actions import LABELS, Action, actions_in
 from commentary_studio.core.evaluation.metrics.spotting import LOOSE, TIGHT, average_map
 from commentary_studio.core.runs.run import Run
 from commentary_studio.core.soccer.pitch import looks_like_a_match
+from commentary_studio.models.observers.ocr import Box, Character
 from commentary_studio.models.soccer.broadcast.board import Board, boards_in
 from commentary_studio.models.soccer.broadcast.captions import captions_in
 from commentary_studio.models.soccer.broadcast.clock import MatchClock
-from commentary_studio.models.soccer.broadcast.ocr import Box, Character
 from commentary_studio.models.soccer.broadcast.rows import Row
 from commentary_studio.models.soccer.broadcast.scores import history_of
 from commentary_studio.models.soccer.broadcast.teams import main_board, with_teams

@@ -33,11 +33,16 @@ class Script(QWidget):
         self._lay_out()
         self._connect()
 
+    def add_header(self, widget: QWidget) -> None:
+        """Under the track's name."""
+        self._column.insertWidget(1, widget)
+
     def _lay_out(self) -> None:
         self._summary.setContentsMargins(8, 0, 8, 3)
         top = hbox(self.tracks, self.filter, spacing=8, margins=QMargins(6, 0, 8, 4), stretch=self.tracks)
         parts = (top, self._summary, self.find_bar, self.table, self.editor)
-        self.setLayout(vbox(*parts, spacing=0, margins=NO_MARGINS, stretch=self.table))
+        self._column = vbox(*parts, spacing=0, margins=NO_MARGINS, stretch=self.table)
+        self.setLayout(self._column)
 
     def _connect(self) -> None:
         session = self._session

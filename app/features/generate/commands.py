@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 import msgspec
 
 from commentary_studio.app.features.generate.dialogs import GenerateDialog
+from commentary_studio.app.features.generate.playbooks import PlaybookDialog, activity_of
 from commentary_studio.app.features.generate.rewording import MOST_URGENT_LINES, RewriteTask
 from commentary_studio.app.features.generate.styles_dialog import StylesDialog
 from commentary_studio.app.features.generate.video_queue import Turn, VideoQueue
@@ -18,9 +19,13 @@ from commentary_studio.app.services.playback import Playback
 from commentary_studio.core.base.errors import StudioError
 from commentary_studio.core.domain import line_edits
 from commentary_studio.core.domain.commentary import Span, Video, without_rejected
+from commentary_studio.core.domain.details import without_details
+from commentary_studio.core.domain.evidence import EVIDENCE
+from commentary_studio.core.domain.origin import origin_of
 from commentary_studio.core.generation.jobs import PreloadJob
 from commentary_studio.core.generation.planning import plan_generation
 from commentary_studio.core.generation.settings import GenerationSettings
+from commentary_studio.core.generation.writers import BUILT_IN
 from commentary_studio.core.media.videos import existing_file
 from commentary_studio.core.preferences import Preferences
 from commentary_studio.core.runs.model_choice import ModelChoice, settings_for_lines_of
@@ -41,7 +46,7 @@ class GenerateCommands(Commands):
         dialog = GenerateDialog(self.dialogs.parent, self._video, settings, videos)
         if not self._ask_while_loading(dialog, settings):
             return
-        self.preferences.generation = dialog.settings
+        self.preferences.generation = replace(dialog.settings, playbook="")  # The next video is of something else.
         if dialog.queue:
             self.queue(dialog.settings, dialog.queue)
         else:
@@ -91,7 +96,7 @@ class GenerateCommands(Commands):
         spans = tuple((line.start_ms, line.end_ms) for line in lines)
         job = msgspec.structs.replace(
             plan_generation(self._video, replace(settings, seed=random.randrange(2**31)), spans),
-            said=tuple(replace(line, details={}) for line in self._track.utterances if line.start_ms in near),
+            said=tuple(without_details(line, EVIDENCE) for line in self._track.utterances if line.start_ms in near),
             urgent=len(lines) <= MOST_URGENT_LINES,
         )
         RewriteTask(self.session, self.jobs, job, lines, "Regenerate", "Generated").start()
@@ -102,3 +107,21 @@ class GenerateCommands(Commands):
             self.preferences.generation = replace(self.preferences.generation, style=dialog.saved_name)
             self.preferences.save()
             self.session.say("The style is saved, and Generate now starts with it.")
+
+    def generate_as(self, playbook: str) -> None:
+        """A new track for the whole video. The current track's settings are kept, if the built-in writer made it."""
+        usual = self.preferences.generation
+        settings = GenerationSettings(talkativeness=usual.talkativeness, device=usual.device, dialogue=usual.dialogue)
+        track = self.session.track
+        if track and origin_of(track).writer == BUILT_IN:
+            settings = settings_for_lines_of(track, usual)
+        self.start(replace(settings, playbook=playbook, writer=BUILT_IN), video=self._video)
+
+    def edit_playbooks(self) -> None:
+        video, track = self.session.video, self.session.track
+        has_video = bool(video and existing_file(video))
+        dialog = PlaybookDialog(self.dialogs.parent, activity_of(track) if track else "", has_video=has_video)
+        if dialog.ask():
+            self.session.say("The playbook is saved.")
+            if has_video:
+                self.generate_as(dialog.saved_name)

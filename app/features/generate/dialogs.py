@@ -6,6 +6,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox, QSlider, QSpinBox, QWidget
 
 from commentary_studio.app.features.generate.model_box import ModelBox
+from commentary_studio.app.features.generate.playbooks import PlaybookBox
 from commentary_studio.app.widgets.building import LARGEST_INT, choice, configured, hbox, plain_label
 from commentary_studio.app.widgets.form_dialog import FormDialog
 from commentary_studio.core.base.errors import StudioError
@@ -13,6 +14,7 @@ from commentary_studio.core.catalogue.downloads import describe_size, installed_
 from commentary_studio.core.catalogue.models import DEFAULT_TIMING, ModelRow
 from commentary_studio.core.domain.commentary import Span, Video
 from commentary_studio.core.domain.languages import common_languages, language_name
+from commentary_studio.core.generation.playbooks import find_playbook
 from commentary_studio.core.generation.settings import GenerationSettings
 from commentary_studio.core.generation.styles import find_style, style_titles
 from commentary_studio.core.generation.writers import AUTOMATIC_WRITER, BUILT_IN, WRITERS, Cost, count_requests
@@ -22,8 +24,8 @@ from commentary_studio.core.servers.address import parse_address
 
 _PRESETS = {
     "auto": "Automatic: best on a GPU or a quick server, otherwise fast",
-    "fast": "Fast: drafts from one frame, checks against another",
-    "best": "Best: drafts from two frames, checks against two more",
+    "fast": "Fast: looks at fewer frames",
+    "best": "Best: looks at more frames",
 }
 PRECISIONS = {"auto": "Quick: 8-bit on the CPU, half on a GPU", "full": "Full: 32-bit, and slower"}
 DEVICES = {"auto": "Automatic", "cpu": "CPU", "cuda": "NVIDIA GPU (CUDA)", "mps": "Apple GPU (MPS)"}
@@ -56,6 +58,8 @@ class GenerateDialog(FormDialog):
         self.dialogue = choice(_DIALOGUE, settings.dialogue)
         self.preset = choice(_PRESETS, settings.preset)
         self.model = ModelBox(ModelChoice.of(settings))
+        self.playbook = PlaybookBox("Whatever is recognised")
+        self.playbook.show_playbook(settings.playbook)
         self.writer = choice(_WRITERS, settings.writer)
         self.manner = choice({settings.style: settings.style} | style_titles(), settings.style)
         self.language = _language_choice(settings.language)
@@ -70,6 +74,7 @@ class GenerateDialog(FormDialog):
         for box in (
             self.model,
             self.writer,
+            self.playbook,
             self.scope,
             self.timing,
             self.manner,
@@ -97,6 +102,7 @@ class GenerateDialog(FormDialog):
             language=self.language.itemData(self.language.findText(typed)) or typed,
             dialogue=self.dialogue.currentData(),
             writer=self.writer.currentData(),
+            playbook=self.playbook.name,
         )
 
     @property
@@ -113,6 +119,7 @@ class GenerateDialog(FormDialog):
         self.download.setMinimumHeight(4 * self.fontMetrics().lineSpacing())
         pace = hbox(plain_label("Quiet", "faint"), self.talkativeness, plain_label("Chatty", "faint"))
         self.form.addRow("&For", self.scope)
+        self.form.addRow("&It is of", self.playbook)
         self.form.addRow("&Speak", self.timing)
         self.form.addRow("Talkativeness", pace)
         self.form.addRow("&Video's speech", self.dialogue)
@@ -182,6 +189,8 @@ def _language_choice(current: str) -> QComboBox:
 def _outlook(settings: GenerationSettings, cost: Cost | None) -> str:
     """What generating will download or send. It raises if the settings cannot work."""
     find_style(settings.style)
+    if settings.playbook:
+        find_playbook(settings.playbook)
     if settings.server:
         address = parse_address(settings.server)
         where = "on this computer" if address.is_this_computer else "which is another computer"

@@ -20,6 +20,7 @@ from commentary_studio.core.jobs.messages import Event, Notice, Progress, Report
 from commentary_studio.core.preferences import Preferences
 
 _USES = {
+    "recogniser": "Recognising activities",
     "features": "Watching",
     "detector": "Finding people and things",
     "utterance": "Writing and checking lines",

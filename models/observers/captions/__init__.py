@@ -1,1 +1,1 @@
-"""The small model's drafts, taken apart and checked detail by detail."""
+"""The small model's own descriptions, for what no playbook tells."""

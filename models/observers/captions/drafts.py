@@ -1,134 +1,105 @@
-"""From what the model said of one frame to what another frame bears out."""
+"""From the small model's drafts to the few clauses that are worth checking."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from statistics import fmean
 
-import msgspec
-
-from commentary_studio.core.domain.evidence import Finding
+from commentary_studio.models.backends.base import DESCRIBE, Question, Sampling, seed_at, with_topic
+from commentary_studio.models.backends.chat import describe_all
 from commentary_studio.models.language import words
 from commentary_studio.models.language.grammar import Clause, Noun, Phrase, Statement
-from commentary_studio.models.observers.captions.claims import Drafts
-from commentary_studio.models.observers.captions.clauses import details_of, trimmed
-from commentary_studio.models.observers.captions.confidence import EXTRA_FROM, SURE_FROM, UNCHECKED, Standard
-from commentary_studio.models.observers.captions.details import A_PERSON, Detail, Wording, gender_detail
-from commentary_studio.models.observers.captions.examiner import Examiner, left_out
-from commentary_studio.models.observers.captions.findings import Facts, Findings, Label, Subject
-from commentary_studio.models.observers.captions.looks import Look
+from commentary_studio.models.language.parsing import parse
+from commentary_studio.models.observers.base import Context
+from commentary_studio.models.observers.claims.samples import FrameSample
 
-_MOST_CLAUSES = 3
+STATES = {"be", "hold", "carry", *words.POSTURE_VERBS}  # A still picture can show these.
+
+_DOING = Question("What is the person doing?", "The person is")
+_DRAFTS = 3  # For each question and frame.
+_LEAST_SUPPORT = 0.33  # What few of the drafts say is mostly invented.
 _MOST_PHRASES = 2
-_PLAIN_PEOPLE = ("person", "man", "woman", "individual", "someone", "lady", "guy")
 
 
 @dataclass(frozen=True)
-class Account:
-    """What the drafts say of the subject that most of them are about."""
+class Drafts:
+    prompt: str
+    texts: list[str]  # The likeliest first, repeats included.
 
-    noun: Noun
-    is_plural: bool = False
-    is_person: bool = False
-    clauses: tuple[Clause, ...] = ()  # The commonest first.
-    clothes: Noun | None = None
-    phrases: tuple[Phrase, ...] = ()  # Of every clause, uncommon ones included.
-    is_gendered: bool = False  # Some draft says "man" or "woman", as none does of a pair of hands.
+    def support(self, text: str) -> float:
+        """The mean share of the drafts that have each of its words."""
+        drafted = [words.content_lemmas(own) for own in dict.fromkeys(self.texts)]
+        return fmean([fmean(word in own for own in drafted) for word in words.content_lemmas(text)] or [0])
 
-    @property
-    def wording(self) -> Wording:
-        return Wording() if self.is_person else Wording(self.noun, self.is_plural)
+    def statement(self) -> Statement | None:
+        """The subject that most drafts are about, and each thing that it is said to do, the commonest first."""
+        usable = [
+            own
+            for text in self.texts
+            if (own := parse(text)) and words.singular_of(own.subject.head) not in words.NOT_SUBJECTS
+        ]
+        if not usable:
+            return None
+        topic = Counter(map(_topic, usable)).most_common(1)[0][0]
+        about = [own for own in usable if _topic(own) == topic]
+        return Statement(_indefinite(about[0]), _commonest(about), about[0].is_plural)
 
-
-def account_of(statements: Sequence[Statement], *, of_person: bool) -> Account | None:
-    """With `of_person`, it is known that the picture is of one."""
-    usable = [own for own in statements if words.singular_of(own.subject.head) not in words.NOT_SUBJECTS]
-    topics = Counter(_topic(own) for own in usable)
-    if not topics and not of_person:
-        return None
-    topic = "" if of_person else topics.most_common(1)[0][0]
-    about = [own for own in usable if _topic(own) == topic]
-    if not about:
-        return Account(A_PERSON, is_person=True)
-    nouns = Counter(own.subject.name for own in about)
-    # "A soldier" says more than "a person", and is checked like any other detail.
-    telling = [own for own in about if own.subject.head not in _PLAIN_PEOPLE]
-    leading = max(telling or about, key=lambda own: nouns[own.subject.name])
-    is_plain = not topic and not telling
-    clauses = [clause for own in about if own.is_plural == leading.is_plural for clause in own.clauses]
-    worn = [phrase.noun for own in about for phrase in own.traits] + [
-        own for clause in clauses for own in clause.nouns[:1] if clause.verb == "wear"
-    ]
-    clothes = next((noun for noun in worn if noun and noun.colour and noun.head in words.CLOTHES), None)
-    noun = A_PERSON if is_plain else _indefinite(leading.subject, leading.is_plural)
-    return Account(
-        noun,
-        leading.is_plural,
-        is_person=not topic,
-        clauses=_commonest(clauses),
-        clothes=None if topic else clothes,
-        phrases=tuple(phrase for clause in clauses for phrase in clause.phrases),
-        is_gendered=any(words.gender_of(own.subject.head) for own in about),
-    )
+    def is_telling(self, clause: Clause) -> bool:
+        """Several drafts have it, and it would not fit almost any video, as "stands in a room" does."""
+        core = core_of(clause)
+        is_vague = {words.singular_of(own.head) for own in core.nouns} <= words.VAGUE_NOUNS | {
+            "floor",
+            "ground",
+            "wall",
+        }
+        is_dull = clause.verb in ("stand", "perform") or (
+            is_vague and clause.verb in {*words.WEAK_VERBS, "sit", "walk", "take"}
+        )
+        return not is_dull and self.support(core.present()) >= _LEAST_SUPPORT
 
 
-def check_account(
-    account: Account, seen: Subject, examiner: Examiner, look: Look, drafts: Drafts, standard: Standard
-) -> Facts:
-    """`seen` is what the observers know of the subject."""
-    details = [own for clause in account.clauses for own in details_of(clause, account.wording)]
-    found = examiner.examine([*_subject_details(account, seen), *details], look.checking, drafts)
-    subject = _subject(account, seen, found, standard)
-    has_body = seen.figure and seen.figure.body_at(look.views[0].time_ms)
-    if account.is_person and (account.is_gendered or has_body):
-        [p_female] = examiner.examine([gender_detail("she")], look.views).values()
-        subject = replace(subject, p_female=p_female)
-    activities = (trimmed(clause, account.wording, found, standard) for clause in account.clauses)
-    guesses = (trimmed(clause, account.wording, found, UNCHECKED) for clause in account.clauses)
-    kept = tuple(dict.fromkeys(filter(None, activities)))
-    verbs = {own.clause.verb for own in kept}
-    used = {*subject.findings, *(finding for own in kept for finding in own.versions[0].findings)}
-    doubts = tuple(
-        left_out(finding)
-        for detail, finding in found.items()
-        if finding.confidence < standard.extra
-        and finding not in used
-        and not (detail.role == "verb" and words.verb_of(detail.claim.keyword) in verbs)
-    )
-    return Facts(subject, (), kept, doubts, tuple(filter(None, guesses)))
+def draft(sample: FrameSample, context: Context) -> Drafts:
+    assert context.judge
+    # Asked to be a commentator, a small model invents names and small talk. So it is only asked to describe.
+    questions = [Question(with_topic(DESCRIBE, context.notes.topic))]
+    if sample.tracked and sample.tracked.kind == "person":
+        questions.append(_DOING)
+    sampling = Sampling(_DRAFTS, seed_at(context.seed, sample.crops[0].time_ms), context.notes.avoid)
+    pictures = [crop.picture for crop in sample.crops[::2]]
+    answers = describe_all(context.judge, pictures, questions, sampling, context.on_step)
+    return Drafts(questions[0].text, [text for rank in zip(*answers, strict=True) for text in rank if text])
 
 
-def _topic(statement: Statement) -> str:
-    """Empty for one person."""
-    if statement.is_of_one_person:
-        return ""
+def core_of(clause: Clause) -> Clause:
+    """As far as its first thing."""
+    length = next((index + 1 for index, own in enumerate(clause.phrases) if own.noun), len(clause.phrases))
+    return replace(clause, phrases=clause.phrases[:length])
+
+
+def _commonest(statements: Sequence[Statement]) -> tuple[Clause, ...]:
+    groups: dict[tuple[str, ...], list[Clause]] = {}
+    for clause in (_plain(clause) for own in statements for clause in own.clauses):
+        if clause.is_whole and clause.verb not in words.GUESSING_VERBS and clause.verb != "wear":
+            groups.setdefault((clause.verb, *(noun.head for noun in clause.nouns[:1])), []).append(clause)
+    ranked = sorted(groups.values(), key=lambda own: (own[0].verb in STATES, -len(own)))
+    return tuple(max(own, key=lambda clause: (own.count(clause), len(clause.phrases))) for own in ranked)
+
+
+def _topic(statement: Statement) -> tuple[str, bool]:
     is_people = words.singular_of(statement.subject.head) in words.PEOPLE
-    return "people" if is_people else statement.subject.head
+    return "" if is_people else statement.subject.head, statement.is_plural
 
 
-def _indefinite(noun: Noun, is_plural: bool) -> Noun:
+def _indefinite(statement: Statement) -> Noun:
+    noun = statement.subject.without_colour()
     if (noun.determiner == "the" and not noun.is_name) or noun.determiner in words.POSSESSIVES:
-        return replace(noun, determiner="" if is_plural else "a")
+        return replace(noun, determiner="" if statement.is_plural else "a")
     return noun
 
 
-def _commonest(clauses: list[Clause]) -> tuple[Clause, ...]:
-    """The fullest wording of each different thing that was said."""
-    groups: dict[tuple[str, str], list[Clause]] = {}
-    for clause in map(_without_padding, clauses):
-        if clause.is_whole and clause.verb not in words.GUESSING_VERBS and clause.verb != "wear":
-            groups.setdefault((clause.verb, "".join(noun.head for noun in clause.nouns[:1])), []).append(clause)
-    ranked = sorted(groups.values(), key=lambda group: -len(group))
-    return tuple(map(_fullest, ranked[:_MOST_CLAUSES]))
-
-
-def _fullest(alike: list[Clause]) -> Clause:
-    """Of those with the commonest name for the first thing: "piano", if only one draft says "grand piano"."""
-    names = ["".join(noun.name for noun in clause.nouns[:1]) for clause in alike]
-    return max(zip(names, alike, strict=True), key=lambda own: (names.count(own[0]), len(own[1].phrases)))[1]
-
-
-def _without_padding(clause: Clause) -> Clause:
-    phrases = list(clause.phrases[:_MOST_PHRASES])
+def _plain(clause: Clause) -> Clause:
+    """Without its colours, which add little and are often wrong, and without phrases that only pad it."""
+    phrases = [replace(own, noun=own.noun and own.noun.without_colour()) for own in clause.phrases[:_MOST_PHRASES]]
     while phrases and _is_padding(phrases[-1]) and (phrases[1:] or clause.verb in words.COMPLETE_VERBS):
         phrases.pop()
     if len(phrases) == 2 and len({own.noun and own.noun.head for own in phrases}) == 1:
@@ -138,53 +109,4 @@ def _without_padding(clause: Clause) -> Clause:
 
 def _is_padding(phrase: Phrase) -> bool:
     head = words.singular_of(phrase.noun.head) if phrase.noun else ""
-    is_vague = head in words.VAGUE_NOUNS and not (phrase.noun and phrase.noun.colour)
-    return is_vague or (head == "hand" and phrase.preposition in ("in", "with"))
-
-
-def _wearing(clothes: Noun) -> Clause:
-    return Clause("wear", (Phrase("", clothes),))
-
-
-def _subject_details(account: Account, seen: Subject) -> list[Detail]:
-    own = Wording(account.noun, account.is_plural)
-    details = [] if account.noun == A_PERSON and seen.findings else [own.presence()]
-    if account.is_person:
-        if not seen.findings:
-            details.append(Wording().presence())
-    elif account.noun.colour:
-        details.append(own.own_colour())
-    if account.clothes:
-        details += [Wording().noun(_wearing(account.clothes), 0), Wording().colour(_wearing(account.clothes), 0)]
-    return details
-
-
-def _subject(account: Account, seen: Subject, found: Mapping[Detail, Finding], standard: Standard) -> Subject:
-    own = Wording(account.noun, account.is_plural)
-    noun = account.noun.without_colour()
-    findings: Findings = (found[own.presence()],) if own.presence() in found else seen.findings
-    if not account.is_person:
-        if account.noun.colour and found[own.own_colour()].confidence >= standard.extra:
-            noun = account.noun
-            findings = (*findings, found[own.own_colour()])
-        return replace(seen, noun=noun, findings=findings, is_plural=account.is_plural)
-    # "A chef" is at least a person. But a boy who is passed over becomes "a man", which is no safer.
-    if findings[0].confidence < (standard.extra if noun.head in words.CHILDREN else standard.title):
-        noun = A_PERSON
-        findings = seen.findings or (_at_least(found[Wording().presence()], findings[0]),)
-    clothes = _clothes(account.clothes, found) if account.clothes else None
-    return replace(seen, noun=noun, findings=findings, clothes=clothes)
-
-
-def _at_least(general: Finding, particular: Finding) -> Finding:
-    """Where there is a boy there is a person, though the model is slower to say so."""
-    return msgspec.structs.replace(general, confidence=max(general.confidence, particular.confidence))
-
-
-def _clothes(clothes: Noun, found: Mapping[Detail, Finding]) -> Label | None:
-    garment, colour = (found[detail(_wearing(clothes), 0)] for detail in (Wording().noun, Wording().colour))
-    if colour.confidence < EXTRA_FROM:
-        return None
-    if garment.confidence < SURE_FROM:
-        return Label(f"in {clothes.colour}", (colour,))
-    return Label(f"in {clothes.text}", (garment, colour))
+    return head in words.VAGUE_NOUNS or (head == "hand" and phrase.preposition in ("in", "with"))

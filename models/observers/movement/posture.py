@@ -1,14 +1,14 @@
-"""A body going down or up, and hands going up. Distances are in lengths of the person's own torso."""
+"""A body going down or up. Distances are in lengths of the person's own torso."""
 
 import math
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
-from commentary_studio.models.observers.glance import Body, middle
+from commentary_studio.core.generation.playbooks import Pose
 from commentary_studio.models.observers.movement.events import Event, Move, Stance
-from commentary_studio.models.observers.movement.figures import Figure
+from commentary_studio.models.observers.movement.objects import TrackedObject
 from commentary_studio.models.observers.movement.shot import Shot
+from commentary_studio.models.observers.observation import Body, middle
 
-POSTURE_VERBS: dict[Stance, str] = {"standing": "stand", "seated": "sit", "lying": "lie"}
 _WINDOW_MS = 3500
 _SETTLE_MS = 750  # A movement is over once it has gone no further for so long.
 _SLACK = 0.1  # Jitter of the shoulders.
@@ -24,10 +24,13 @@ _TOPPLE_MS = 1750
 _LEANING_DEGREES = 24
 _BENT_DEGREES = 35
 _FLAT_DEGREES = 60
+_INVERTED_DEGREES = 120
+_SHOULDER_BAND = 0.4
 _LONGEST_TORSO = 0.7  # Of the picture's height: in a close-up the hips are a guess.
 _SHORTEST_TORSO = 0.04  # A pose that has lost its person shrinks onto the furniture.
 _MOST_WANDER = 0.25  # Of the camera. Its tilt is taken out, but a wider swing changes the perspective too.
-_GESTURE_MS = 750
+
+_Motion = Move | Literal["sways"] | None  # Leaning or straightening is no event, but the next is measured from it.
 
 
 class _Sample(NamedTuple):
@@ -67,23 +70,41 @@ def stance_of(body: Body) -> Stance:
     return ""
 
 
+def poses_of(body: Body) -> dict[Pose, bool]:
+    """The poses that a body plainly has or plainly lacks. The rest cannot be told."""
+    shoulders, hips = middle(body.shoulders), middle(body.hips)
+    torso = torso_of(body)
+    if not (shoulders.is_seen and hips.is_seen and _SHORTEST_TORSO < torso < _LONGEST_TORSO):
+        return {}
+    lean = lean_of(body)
+    known: dict[Pose, bool] = {"upside down": lean > _INVERTED_DEGREES}
+    if stance := stance_of(body):
+        known |= {"standing": stance == "standing", "bent": stance == "bent", "lying": stance == "lying"}
+        known["crouched"] = stance == "seated"
+    heights = [(shoulders.y - hand.y) / torso for hand in body.hands if hand.is_seen]
+    if heights and lean < _FLAT_DEGREES:
+        known["hands low"] = max(heights) < -_SHOULDER_BAND
+        known["hands at shoulders"] = all(abs(own) <= _SHOULDER_BAND for own in heights)
+        known["hands overhead"] = min(heights) > _SHOULDER_BAND
+        known["a hand overhead"] = max(heights) > _SHOULDER_BAND
+    return known
+
+
 class PostureWatch:
     """Watches one person."""
 
-    def __init__(self, figure: Figure, shot: Shot) -> None:
-        self._figure = figure
+    def __init__(self, tracked: TrackedObject, shot: Shot) -> None:
+        self._tracked = tracked
         self._shot = shot
         self._samples: list[_Sample] = []
         self._last_move: Move | None = None
-        self._gesture: tuple[Move | None, int] = None, 0  # The present one, and since when.
-        self._is_gesture_told = True
 
     @property
     def is_down(self) -> bool:
         return self._last_move in ("sinks", "plunges")
 
     def update(self, now_ms: int, *, is_last: bool = False) -> list[Event]:
-        sighting = self._figure.sightings[-1]
+        sighting = self._tracked.sightings[-1]
         body = sighting.body if sighting.time_ms == now_ms else None
         if body and not (middle(body.shoulders).is_seen and _SHORTEST_TORSO < torso_of(body) < _LONGEST_TORSO):
             body = None
@@ -93,8 +114,8 @@ class PostureWatch:
                 _Sample(now_ms, next(levels), next(levels), torso_of(body), lean_of(body), stance_of(body))
             )
         self._samples = [own for own in self._samples if own.time_ms >= self._samples[-1].time_ms - _WINDOW_MS]
-        events = self._level_change(now_ms, is_last), body and self._hands(now_ms, body)
-        return [event for event in events if event]
+        event = self._level_change(now_ms, is_last)
+        return [event] if event else []
 
     def _level_change(self, now_ms: int, is_last: bool) -> Event | None:
         samples = self._samples
@@ -119,17 +140,19 @@ class PostureWatch:
             self._samples = [own for own in samples if own > last]
             return None
         self._samples = [own for own in samples if own >= last]
+        if move == "sways":
+            return None
         self._last_move = move
         times = start[0].time_ms, ends[0].time_ms, now_ms
         return Event(
-            move, self._figure, *times, before=_usual_stance(samples, first), after=_usual_stance(samples, last)
+            move, self._tracked, *times, before=_usual_stance(samples, first), after=_usual_stance(samples, last)
         )
 
-    def _going_down(self, during: list[_Sample], end: _Sample, torso: float) -> Move | None:
+    def _going_down(self, during: list[_Sample], end: _Sample, torso: float) -> _Motion:
         start = during[0]
         drop = (end.shoulders - start.shoulders) / torso
         if _is_bow(start, end, torso):
-            return "bends" if end.lean >= _BENT_DEGREES else "leans"
+            return "bends" if end.lean >= _BENT_DEGREES else "sways"
         if drop < _LEAST_DROP or _is_perspective(start, end):
             return None
         quickest = max(
@@ -141,27 +164,14 @@ class PostureWatch:
         has_toppled = drop >= _TOPPLE and end.lean >= _FLAT_DEGREES and during[-1].time_ms - start.time_ms <= _TOPPLE_MS
         return "plunges" if quickest / torso >= _PLUNGE or (has_toppled and start.stance != "seated") else "sinks"
 
-    def _going_up(self, start: _Sample, end: _Sample, torso: float) -> Move | None:
+    def _going_up(self, start: _Sample, end: _Sample, torso: float) -> _Motion:
         if _is_bow(end, start, torso):
-            return "straightens" if start.lean >= _BENT_DEGREES else None
-        first = self._figure.first
+            return "sways" if start.lean >= _BENT_DEGREES else None
+        first = self._tracked.first
         if first.time_ms > self._shot.start_ms and start.time_ms - first.time_ms < 2000 and first.box.bottom > 0.95:
             return None  # Walking in from under the camera.
         has_risen = (start.shoulders - end.shoulders) / torso >= _LEAST_DROP and end.lean < _BENT_DEGREES
         return "rises" if has_risen and not _is_perspective(end, start) else None
-
-    def _hands(self, now_ms: int, body: Body) -> Event | None:
-        gesture = gesture_of(body)
-        former, since_ms = self._gesture
-        if gesture != former:
-            self._gesture = gesture, now_ms
-            # Hands that were up already, or were only just lowered, are no news.
-            was_long_down = former is None and now_ms - since_ms >= 1000 and len(self._samples) > 2
-            self._is_gesture_told = not (was_long_down or (former and not self._is_gesture_told))
-        elif gesture and not self._is_gesture_told and now_ms - since_ms >= _GESTURE_MS:
-            self._is_gesture_told = True
-            return Event(gesture, self._figure, max(0, since_ms - 250), since_ms + 250, now_ms)
-        return None
 
 
 def _level(sample: _Sample) -> float:
@@ -186,15 +196,3 @@ def _is_perspective(upright: _Sample, low: _Sample) -> bool:
     if low.lean >= _BENT_DEGREES or low.stance == "seated":
         return False
     return low.stance == "standing" or low.torso / upright.torso > 1.3
-
-
-def gesture_of(body: Body) -> Move | None:
-    if lean_of(body) >= _BENT_DEGREES:
-        return None
-    torso = torso_of(body)
-    shoulders = middle(body.shoulders)
-    raised = [hand for hand in body.hands if hand.visibility > 0.4 and hand.y < shoulders.y]
-    if len(raised) == 2 and all(hand.is_seen and hand.y < body.nose.y for hand in raised):
-        return "lifts hands"
-    is_near_face = any(math.dist(hand.point, body.nose.point) < 0.75 * torso for hand in raised)
-    return "lifts hand" if is_near_face else None

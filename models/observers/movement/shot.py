@@ -1,12 +1,12 @@
-"""What is known of the shot in hand, apart from its figures: where the camera has pointed, and who was about."""
+"""What is known of the shot in hand, apart from its objects: where the camera has pointed, and who was about."""
 
 import math
 from collections import deque
 from typing import NamedTuple
 
-from commentary_studio.models.observers.glance import Glance
+from commentary_studio.models.observers.observation import FrameObservation
 
-_REMEMBERED = 240  # Glances.
+_REMEMBERED = 240  # Observations.
 _STEADY = 0.07  # Picture heights, or share of zoom: a hand-held camera wanders this much without going anywhere.
 
 
@@ -24,13 +24,15 @@ class Shot:
         self._aims = deque([_Aim(start_ms, 0, 0, 0)], _REMEMBERED)
         self._headcounts: deque[tuple[int, int]] = deque(maxlen=_REMEMBERED)
 
-    def note(self, glance: Glance) -> None:
+    def note(self, observation: FrameObservation) -> None:
         last = self._aims[-1]
-        camera = glance.camera
+        camera = observation.camera
         zoom = last.log_zoom + math.log(max(camera.zoom, 0.1))
-        self._aims.append(_Aim(glance.time_ms, last.right + camera.right, last.down + camera.down, zoom))
-        if glance.detections is not None:
-            self._headcounts.append((glance.time_ms, sum(found.kind == "person" for found in glance.detections)))
+        self._aims.append(_Aim(observation.time_ms, last.right + camera.right, last.down + camera.down, zoom))
+        if observation.detections is not None:
+            self._headcounts.append(
+                (observation.time_ms, sum(found.kind == "person" for found in observation.detections))
+            )
 
     @property
     def tilt(self) -> float:

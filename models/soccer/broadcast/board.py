@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from itertools import permutations
 
 from commentary_studio.core.domain.actions import Score
-from commentary_studio.models.soccer.broadcast.ocr import Box, around
+from commentary_studio.models.observers.ocr import Box, around
 from commentary_studio.models.soccer.broadcast.rows import Row
 
 _LETTER = r"[^\W\d_]"

@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from commentary_studio.core.media.reader import Picture
-from commentary_studio.models.soccer.broadcast.ocr import Box, Character, TextReader, around
+from commentary_studio.models.observers.ocr import Box, Character, TextReader, around
 
 _Item = TypeVar("_Item")
 

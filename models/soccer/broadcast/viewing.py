@@ -11,9 +11,9 @@ from commentary_studio.core.base.timecodes import short_clock
 from commentary_studio.core.jobs.messages import Notice, Progress, Report
 from commentary_studio.core.media.reader import Picture, VideoReader
 from commentary_studio.core.soccer.pitch import THUMBNAIL, grass_share
+from commentary_studio.models.observers.ocr import Box, TextReader
 from commentary_studio.models.soccer.broadcast.board import Board, boards_in
 from commentary_studio.models.soccer.broadcast.icons import Icon, icon_beside
-from commentary_studio.models.soccer.broadcast.ocr import Box, TextReader
 from commentary_studio.models.soccer.broadcast.rows import Row, read_by_cells, read_row, row_boxes
 
 _LONGEST_SIDE = 1280

@@ -1,5 +1,6 @@
 """Other words for a line, by rule or from a model that can follow no instruction."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import msgspec
@@ -14,12 +15,11 @@ from commentary_studio.models.language import words
 from commentary_studio.models.language.avoiding import Avoided
 from commentary_studio.models.language.grammar import Statement, sentence
 from commentary_studio.models.language.parsing import parse, parse_subject
-from commentary_studio.models.observers.captions.confidence import KEEP_FROM
-from commentary_studio.models.observers.captions.gathering import Gatherer
-from commentary_studio.models.observers.captions.looks import FRAMES, look_at
-from commentary_studio.models.observers.cues import Cue
+from commentary_studio.models.observers.base import Context
+from commentary_studio.models.observers.claims.confidence import KEEP_FROM
+from commentary_studio.models.observers.claims.samples import sample_frames
 from commentary_studio.models.requests import Instruction
-from commentary_studio.models.verifiers.claims import evidence_for
+from commentary_studio.models.verifiers.claims import ClaimVerifier
 from commentary_studio.models.writers.built_in.variants import other_wordings, shorter_wordings, things_in
 
 _SAME_SENSE = 0.5  # The share of its words that a stored alternative must have.
@@ -38,21 +38,22 @@ def by_rule(instruction: Instruction, notes: Notes) -> Utterance | None:
     return _reworded(line, text, _current_evidence(line)) if text else None
 
 
-def with_hint(instruction: Instruction, room: int, gatherer: Gatherer, seed: int) -> Utterance | None:
-    line = instruction.line
-    if _names_a_thing(instruction.hint):
-        gatherer = replace(gatherer, hint=instruction.hint)
-    if evidence := _line_with_hint(line, instruction.hint, room, gatherer, seed):
+def with_hint(instruction: Instruction, room: int, context: Context) -> Utterance | None:
+    line, hint = instruction.line, instruction.hint
+    verifier = ClaimVerifier(context, hint if _names_a_thing(hint) else "")
+    if evidence := _line_with_hint(line, hint, room, context, verifier):
         return _reworded(line, evidence.text, evidence)
-    return _with_sentence(line, _sight_of_hint(line, instruction.hint, gatherer))
+    return _with_sentence(line, _sight_of_hint(line, hint, context, verifier))
 
 
-def _line_with_hint(line: Utterance, hint: str, room: int, gatherer: Gatherer, sampling_seed: int) -> Evidence | None:
+def _line_with_hint(
+    line: Utterance, hint: str, room: int, context: Context, verifier: ClaimVerifier
+) -> Evidence | None:
     """The best wording that has the hint's words and that the picture bears out, with its evidence."""
     subject = _subject_of(hint)
     wanted = words.content_lemmas(subject)
-    look = look_at(Cue((line.start_ms, line.end_ms), "given"), gatherer.timeline, gatherer.framer, FRAMES["fast"])
-    if not (wanted and look):
+    sample = sample_frames((line.start_ms, line.end_ms), context)
+    if not (wanted and sample and context.judge):
         return None
     if statement := parse(sentence(subject)):  # The hint is a line already, and it is the user's word.
         if statement.subject.head in _THE_LINE:
@@ -63,23 +64,23 @@ def _line_with_hint(line: Utterance, hint: str, room: int, gatherer: Gatherer, s
         return stated if text != line.text else None
     named = subject if subject.split()[0].lower() in words.DETERMINERS else f"the {subject}"
     questions = [Question(with_topic(DESCRIBE, subject)), Question(DESCRIBE, f"{sentence(named)[:-1]} is")]
-    sampling = Sampling(_DRAFTS, sampling_seed, gatherer.notes.avoid)
-    answers = gatherer.backend.describe(look.drafting[0].picture, questions, sampling, gatherer.on_step)
+    sampling = Sampling(_DRAFTS, context.seed, context.notes.avoid)
+    answers = context.judge.describe(sample.crops[0].picture, questions, sampling, context.on_step)
     drafts = [_as_told(found) for texts in answers for text in texts if (found := parse(text))]
-    avoided = Avoided(gatherer.notes.avoid)
+    avoided = Avoided(context.notes.avoid)
     texts = [
         text
         for text in dict.fromkeys(own for draft in drafts for own in (draft, *shorter_wordings(draft)))
         if wanted <= words.content_lemmas(text) and count_words(text) <= room and not avoided.is_in(text)
     ]
     for text in [own for own in texts if own != line.text][:_MOST_CHECKED]:
-        evidence = evidence_for(Utterance(line.start_ms, line.end_ms, text), gatherer, "fast")
+        evidence = verifier.evidence_for(Utterance(line.start_ms, line.end_ms, text))
         if evidence.confidence >= KEEP_FROM:
             return evidence
     return None
 
 
-def _sight_of_hint(line: Utterance, hint: str, gatherer: Gatherer) -> Evidence | None:
+def _sight_of_hint(line: Utterance, hint: str, context: Context, verifier: ClaimVerifier) -> Evidence | None:
     """A sentence that says only that the thing is there."""
     subject = _subject_of(hint)
     named = parse_subject(f"{subject}.") if subject and not parse(sentence(subject)) else None
@@ -87,9 +88,9 @@ def _sight_of_hint(line: Utterance, hint: str, gatherer: Gatherer) -> Evidence |
         return None
     noun = replace(named.subject, determiner="" if named.is_plural else "a")
     text = sentence(f"there {'are' if named.is_plural else 'is'} {noun.text}")
-    if text in line.text or Avoided(gatherer.notes.avoid).is_in(text):
+    if text in line.text or Avoided(context.notes.avoid).is_in(text):
         return None
-    evidence = evidence_for(Utterance(line.start_ms, line.end_ms, text), gatherer, "fast")
+    evidence = verifier.evidence_for(Utterance(line.start_ms, line.end_ms, text))
     return evidence if evidence.confidence >= KEEP_FROM else None
 
 
@@ -122,7 +123,7 @@ def _with_sentence(line: Utterance, added: Evidence | None) -> Utterance | None:
 def _shorter(line: Utterance, goal: int) -> list[str]:
     """The fullest that is short enough comes first."""
     length = count_words(line.text)
-    texts = [text for text in shorter_wordings(line.text) if count_words(text) < length]
+    texts = [text for text in (*_same_facts(line), *shorter_wordings(line.text)) if count_words(text) < length]
     return sorted(texts, key=lambda text: (max(0, count_words(text) - goal), -count_words(text)))
 
 
@@ -134,8 +135,18 @@ def _others(line: Utterance) -> list[str]:
     ]
     alike = [text for text in alike if things_in(text) >= things_in(line.text)]
     limit = max(_room(line), count_words(line.text) + 1)
-    texts = [text for text in dict.fromkeys([*other_wordings(line.text), *alike]) if count_words(text) <= limit]
+    texts = [
+        text
+        for text in dict.fromkeys([*_same_facts(line), *other_wordings(line.text), *alike])
+        if count_words(text) <= limit
+    ]
     return sorted(texts, key=lambda text: len(stored) - stored.index(text) if text in stored else 0)
+
+
+def _same_facts(line: Utterance) -> Sequence[str]:
+    """A playbook's wordings tell one step, though they may share no word."""
+    details = details_of(line)
+    return details.alternatives or () if details.activity and line.text == line.machine_text else ()
 
 
 def _room(line: Utterance) -> int:

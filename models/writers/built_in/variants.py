@@ -8,7 +8,7 @@ from commentary_studio.models.language import words
 from commentary_studio.models.language.grammar import Clause, Statement, capitalised
 from commentary_studio.models.language.parsing import parse, parse_subject
 from commentary_studio.models.language.sentences import sentences_in
-from commentary_studio.models.writers.built_in.changes import synonym_sets
+from commentary_studio.models.observers.changes import synonym_sets
 
 _OPENING = re.compile(
     r"^((and|so|then|now|next|here|oh|wow),? )*(we (also |can )?(see|have) |over to )?", re.IGNORECASE

@@ -4,7 +4,7 @@ from collections import deque
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from commentary_studio.models.observers.glance import Body, Box, Kind
+from commentary_studio.models.observers.observation import Body, Box, Kind, middle
 
 _MOTION_PENALTY_MS = 600  # A motion box counts as this much further off in time than it is.
 _REMEMBERED = 400  # Sightings: over a minute and a half, which is further than watching ever runs ahead of telling.
@@ -18,7 +18,7 @@ class Sighting(NamedTuple):
 
 
 @dataclass(eq=False)
-class Figure:
+class TrackedObject:
     first: Sighting
     box: Box  # Where it is thought to be now.
     kind: Kind | None = None  # None until the detector has named it.
@@ -52,13 +52,10 @@ class Figure:
         posed = [own for own in self.between(time_ms - 500, time_ms + 500) if own.body]
         return min(posed, key=lambda own: abs(own.time_ms - time_ms)).body if posed else None
 
-    def upper_body_at(self, time_ms: int) -> Box:
-        """From the head to the hips, with the hands; or the whole figure if its pose is not known."""
-        body = self.body_at(time_ms)
-        if body is None:
-            return self.box_at(time_ms)
-        joints = body.nose, *body.shoulders, *body.hands, *body.hips
-        return Box.around(Box(*joint.point, *joint.point) for joint in joints).grown(0.04)
+    @property
+    def has_shown_a_body(self) -> bool:
+        """The detector also calls an arm a person."""
+        return any(own.body and own.body.nose.is_seen and middle(own.body.shoulders).is_seen for own in self.sightings)
 
     def is_present(self, time_ms: int) -> bool:
         return self.first.time_ms <= time_ms and (self.gone_ms is None or time_ms <= self.gone_ms)

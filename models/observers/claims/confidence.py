@@ -4,31 +4,16 @@ import math
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from commentary_studio.core.domain.evidence import DOUBTFUL_BELOW
 from commentary_studio.models.backends.base import Claim, Verdict
-from commentary_studio.models.observers.captions.details import Detail, Role
+from commentary_studio.models.observers.claims.details import Detail, Role
 
 KEEP_FROM = 0.62
 EXTRA_FROM = 0.72  # For a detail that the line can do without.
 SURE_FROM = 0.85
-RECURRENCE = 0.7  # In log-odds, for an action that was also drafted at the look before, from another frame.
 USUAL_SUPPORT = 0.65  # For words that did not come from drafts.
 _LEAST_KEYWORD_LOGPROB = -7  # A word any less likely is simply not the model's own, and no falser for that.
 _USUAL_KEYWORD_LOGPROB = -1.5  # For a back end that cannot tell.
 _WOMAN_BIAS = 0.95  # The model leans this far towards "a woman".
-
-
-class Standard(NamedTuple):
-    """The least confidence that a detail needs."""
-
-    core: float  # For a clause's first thing.
-    extra: float  # For each further detail.
-    title: float  # For calling a person anything more than that, such as "a chef".
-
-
-STRICT = Standard(KEEP_FROM, EXTRA_FROM, SURE_FROM)
-LENIENT = Standard(DOUBTFUL_BELOW, DOUBTFUL_BELOW, EXTRA_FROM)  # Where silence is not allowed.
-UNCHECKED = Standard(0, 0.3, EXTRA_FROM)
 
 
 class _Weights(NamedTuple):
@@ -49,7 +34,6 @@ _WEIGHTS: dict[Role, _Weights] = {
     "garment": _Weights(2, 1, 0.4),
     "colour": _Weights(1.2, 0.8, 0.5),
     "whole": _Weights(-1, 0.8),
-    "gesture": _Weights(1.9, 1.2, 0.6),
     "posture": _Weights(0, 2.3, 0.6),
     "place": _Weights(0, 1.2, 0.6),
     "gender": _Weights(0, 1.4, 0.6),

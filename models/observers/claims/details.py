@@ -8,12 +8,10 @@ from commentary_studio.models.language import words
 from commentary_studio.models.language.grammar import Clause, Noun, Phrase, progressive, sentence
 
 Role = Literal[
-    "subject", "sight", "verb", "noun", "setting", "garment", "colour", "whole", "posture", "place", "gender", "gesture"
+    "subject", "sight", "verb", "noun", "setting", "garment", "colour", "whole", "posture", "place", "gender"
 ]
 
 A_PERSON = Noun("a", "person")
-SOMETHING = Phrase("", Noun("", "something"))
-TOP_COLOURS = ("black", "white", "gray", "blue", "red", "green", "yellow", "pink", "brown")
 _FURNITURE = ("bed", "couch", "sofa", "chair")
 POSTURES = ("stand", "sit", "lie", "crouch")
 
@@ -116,20 +114,13 @@ def gender_detail(gender: words.Gender) -> Detail:
     return _choice("a woman or girl" if gender == "she" else "a man or boy", "gender", claims, gender)
 
 
-def child_detail() -> Detail:
-    claims = {noun: Claim(f"A {noun} is visible.", noun) for noun in ("child", "woman", "man")}
-    return _choice("a child", "gender", claims, "child")
-
-
-def top_detail(colour: str) -> Detail:
-    """The colour of what a person wears above the waist, against the other usual ones."""
-    claims = {own: Claim(f"A person in {own} is visible.", own) for own in TOP_COLOURS}
-    return _choice(f"in {colour}", "place", claims, colour)
-
-
-def gesture_detail(doing: str) -> Detail:
-    """What a hand that is known to be at the face is doing there."""
-    return Detail(f"is {doing}", "gesture", Claim(f"A person is {doing}.", doing.rpartition(" ")[2]))
+def details_of(clause: Clause, wording: Wording) -> list[Detail]:
+    details = [wording.verb(clause), wording.against_the_floor(clause)]
+    for index, phrase in enumerate(clause.phrases):
+        if phrase.noun:
+            details.append(wording.noun(clause, index))
+            details.append(wording.colour(clause, index) if phrase.noun.colour else None)
+    return [detail for detail in details if detail]
 
 
 def whole_detail(text: str) -> Detail:

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 import msgspec
 
-STEP_MS = 250  # A fall takes three or four glances.
+STEP_MS = 250  # A fall takes three or four observations.
 
 Kind = Literal["person", "animal", "vehicle"]
 Point = tuple[float, float]
@@ -61,7 +61,7 @@ class Box(NamedTuple):
 
 
 class Camera(NamedTuple):
-    """How the scenery moved in the picture since the glance before."""
+    """How the scenery moved in the picture since the observation before."""
 
     right: float = 0
     down: float = 0
@@ -117,7 +117,7 @@ class Body(NamedTuple):
     ankles: Pair
 
 
-class Glance(msgspec.Struct, frozen=True, omit_defaults=True):
+class FrameObservation(msgspec.Struct, frozen=True, omit_defaults=True):
     time_ms: int
     motion: float = 0  # The share of the picture that changed.
     is_cut: bool = False  # Or a swing of the camera too fast to follow.

@@ -1,0 +1,1 @@
+"""Putting closed questions about a frame to the small model, and weighing its answers."""

@@ -1,0 +1,87 @@
+"""Following a playbook's steps through time, from each frame's evidence for each step."""
+
+from collections.abc import Sequence
+from itertools import groupby
+from typing import NamedTuple
+
+import numpy as np
+
+from commentary_studio.core.generation.playbooks import Step
+
+# All of these are in the image-text model's logits, and were set on the tuning videos.
+_RISE = 0.8  # The weight of a step's rise above its own mean, since a phrase may suit a whole video for no reason.
+_LEAST_FIT = -1.25  # Against the best caption for the frame that names no step.
+_NO_STEP = 0.0
+_POSE_FITS, _POSE_JARS = 3.0, -5.0
+_MOTION = 1.0  # For a quick step, for each doubling of the usual motion.
+_IN_ORDER, _OUT_OF_ORDER = 0.5, 1.5  # The costs of going on to the next step, and to any other.
+_CALLED_FROM = 0.72
+_LEAST_MOTION = 0.004  # A still picture has no steps.
+_SHORTEST_MS = 900  # Between the first and the last frame of a step that is not quick.
+_SURE_AT_ONCE = 0.9
+
+
+class FrameEvidence(NamedTuple):
+    time_ms: int
+    fits: np.ndarray  # For each step: how much better its looks suit the frame than any caption that names no step.
+    poses: np.ndarray  # For each step: 1 if the body is as the step says, -1 if it is not, and 0 if that is not known.
+    motion: float
+
+
+class Occurrence(NamedTuple):
+    step: Step
+    start_ms: int
+    end_ms: int  # Its last frame.
+    confidence: float
+
+
+def follow(steps: Sequence[Step], frames: Sequence[FrameEvidence]) -> list[Occurrence]:
+    """The steps that the frames bear out, in time order. Most frames may belong to none."""
+    if not frames:
+        return []
+    chances = _chances(steps, frames)
+    found = []
+    for state, group in groupby(enumerate(_likeliest_path(np.log(chances + 1e-6))), lambda own: own[1]):
+        rows = [row for row, _ in group]
+        if state == len(steps) or max(frames[row].motion for row in rows) < _LEAST_MOTION:
+            continue
+        start_ms, end_ms = frames[rows[0]].time_ms, frames[rows[-1]].time_ms
+        confidence = float(np.sort(chances[rows, state])[-max(2, len(rows) // 2) :].mean())
+        is_brief = end_ms - start_ms < (1 if steps[state].quick else _SHORTEST_MS)
+        if confidence >= (_SURE_AT_ONCE if is_brief else _CALLED_FROM):
+            found.append(Occurrence(steps[state], start_ms, end_ms, round(confidence, 3)))
+    return found
+
+
+def _chances(steps: Sequence[Step], frames: Sequence[FrameEvidence]) -> np.ndarray:
+    """(frames, steps and then "none of these")."""
+    fits = np.array([own.fits for own in frames])
+    poses = np.array([own.poses for own in frames])
+    motion = np.array([own.motion for own in frames]) + _LEAST_MOTION
+    standing = fits - fits.mean(1, keepdims=True)
+    scores = fits + _RISE * (standing - standing.mean(0))
+    scores += np.select([poses > 0, poses < 0], [_POSE_FITS, _POSE_JARS])
+    scores += _MOTION * np.outer(np.log2(motion / np.median(motion)).clip(-1.5, 1.5), [own.quick for own in steps])
+    scores[fits + _POSE_FITS * (poses > 0) < _LEAST_FIT] = -np.inf
+    # A step that was ruled out still says how much a rival's lead is worth.
+    rivals = np.logaddexp.reduce(np.where(np.isinf(scores) & (poses >= 0), fits, -np.inf), axis=1)
+    odds = np.exp(np.column_stack([scores, np.logaddexp(rivals, _NO_STEP)]).clip(max=50))
+    return np.asarray(odds / odds.sum(1, keepdims=True))
+
+
+def _likeliest_path(logs: np.ndarray) -> list[int]:
+    """Viterbi's algorithm. Single frames flicker, so each change of step has a cost."""
+    count = logs.shape[1]
+    costs = np.full((count, count), _OUT_OF_ORDER)
+    costs[np.arange(count - 1), np.arange(1, count)] = costs[-1] = costs[:, -1] = _IN_ORDER
+    np.fill_diagonal(costs, 0)
+    totals = logs[0]
+    origins = []
+    for row in logs[1:]:
+        options = totals[:, None] - costs
+        origins.append(options.argmax(0))
+        totals = options.max(0) + row
+    path = [int(totals.argmax())]
+    for origin in reversed(origins):
+        path.append(int(origin[path[-1]]))
+    return path[::-1]

@@ -1,0 +1,168 @@
+"""Playbooks: their files, their grammar, and following their steps."""
+
+import re
+from itertools import product
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import commentary_studio
+from commentary_studio import Notes, StudioError
+from commentary_studio.core.catalogue.models import MODELS, RECOGNISERS
+from commentary_studio.core.generation import playbooks
+from commentary_studio.core.generation.playbooks import (
+    BLANK,
+    SUBJECT_BLANKS,
+    Step,
+    find_playbook,
+    parse_playbook,
+    shipped_playbooks,
+)
+from commentary_studio.models.features.recognisers import SHIPPED_VECTORS, shipped_vectors, text_number
+from commentary_studio.models.language import words
+from commentary_studio.models.language.blanks import fill
+from commentary_studio.models.observers.activity import shipped_phrases
+from commentary_studio.models.observers.step_following import FrameEvidence, follow
+from support import DATA, ffmpeg, needs_data, studio
+
+SUBJECTS = [
+    ("she", "she", False),
+    ("he", "he", False),
+    ("Ana", "she", False),
+    ("someone", "", False),
+    ("the pair", "", True),
+]
+OWN = """title = "juggling"
+say = ["{Who} {juggles}."]
+[[steps]]
+name = "up"
+looks = ["balls"]
+say = ["Up!"]
+plain = "Up."
+"""
+STEPS = [
+    Step(name=name, looks=(name,), say=(name,), plain=name, quick=name == "lift") for name in ("grip", "lift", "drop")
+]
+LIFT = DATA / "eventful/sport_weightlifting_jerk.mp4"
+
+
+def test_every_shipped_playbook_loads_and_can_be_named_and_copied():
+    shipped = shipped_playbooks()
+    assert sum(bool(own.steps) for own in shipped.values()) >= 120
+    for name, playbook in shipped.items():
+        assert not playbook.family or not shipped[playbook.family].family, name
+        assert not playbook.say or (playbook.plain and playbook.looks and playbook.recognise), name
+        assert all(len(step.say) >= 2 and "!" not in step.plain for step in playbook.steps), name
+    for name in ("clean-and-jerk", "playing-harp"):
+        assert parse_playbook(playbooks.playbook_text(name)) == shipped[name]
+
+
+def test_every_wording_is_grammatical_with_every_kind_of_subject():
+    wordings = {own for playbook in shipped_playbooks().values() for own in playbook.wordings}
+    for wording in wordings:
+        assert not re.search(r"\{[Ww]ho\}(?! \{)", wording), wording
+        assert not re.search(r"\b(he|she|his|her|him|we see)\b", wording, re.IGNORECASE), wording
+    for verb in {own for wording in wordings for own in BLANK.findall(wording) if own.lower() not in SUBJECT_BLANKS}:
+        plural = fill(f"they {{{verb}}}", "", is_plural=True).removeprefix("they ")
+        assert plural != verb and (verb == "is" or verb in words.forms_of(plural) | {f"{plural}s"}), verb
+    for wording, (who, pronoun, is_plural) in product(wordings, SUBJECTS):
+        text = fill(wording, who, pronoun, is_plural=is_plural)
+        assert re.fullmatch(r"[A-Z0-9][^{}]*[.!?]", text) and "  " not in text, text
+
+
+def test_verbs_and_possessives_agree():
+    wording = "And {who} {is} up, and {has} {their} arms out, and {flies}!"
+    assert fill(wording, "Ana", "she") == "And Ana is up, and has her arms out, and flies!"
+    assert fill(wording, "the pair", is_plural=True) == "And the pair are up, and have their arms out, and fly!"
+
+
+def test_the_shipped_vectors_are_up_to_date():
+    commits = [next(row.commit for row in MODELS if row.name == name) for name in RECOGNISERS]
+    for commit, texts in zip(commits, shipped_phrases(), strict=True):
+        stored = shipped_vectors(SHIPPED_VECTORS / f"{commit[:12]}.safetensors")
+        assert [text for text in texts if text_number(text) not in stored] == [], "run scripts/embed_playbooks.py"
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [
+        ('name = "up"', 'name = "up"\nafter = ["down"]', "comes after 'down', which is not a step"),
+        ("{juggles}", "{juggle}", "braces may hold only"),
+        ("{juggles}", "{juggles", "braces may hold only"),
+        ('["balls"]', "[]", "steps.0..looks"),
+        ("title", "tilte", "unknown field `tilte`"),
+        ('"Up."', '"Up.', "line 7"),
+        ("juggling", "x" * 200_000, "too large"),
+    ],
+    ids=lambda own: own[:20],
+)
+def test_a_faulty_playbook_is_refused_with_its_file_and_the_cause(tmp_path, old, new, cause):
+    (path := tmp_path / "mine.toml").write_text(OWN.replace(old, new))
+    with pytest.raises(StudioError, match=f"mine.toml.*{cause}"):
+        find_playbook(str(path))
+
+
+@given(st.integers(0, len(OWN)), st.integers(0, 9), st.text('[]{}"=.\n\\a1 ', max_size=5))
+def test_any_slip_in_a_playbook_gives_a_clear_error_or_wordings_that_can_be_filled(place, length, typed):
+    try:
+        playbook = parse_playbook(OWN[:place] + typed + OWN[place + length :])
+    except StudioError as error:
+        assert str(error)
+    else:
+        assert not any("{" in fill(own, "she", is_plural=True) for own in playbook.wordings)
+
+
+def test_the_users_playbook_is_listed_printed_and_takes_the_place_of_a_shipped_one(tmp_path):
+    assert playbooks.save_playbook("Clean and Jerk", OWN) == "clean-and-jerk"
+    assert find_playbook("the clean and jerk")[1].title == "juggling"
+    assert re.search(r"clean-and-jerk +everyday +1 step +juggling", studio("playbooks").stdout)
+    assert studio("playbooks", "clean-and-jerk").stdout == OWN
+    refusal = studio("generate", tmp_path, "--playbook", "javlin")
+    assert refusal.returncode == 2 and "Did you mean javelin" in refusal.stderr
+
+
+def called(fits, poses=None, motion=0.1):
+    fits = np.array(fits, float)
+    poses = np.zeros_like(fits) if poses is None else np.array(poses)
+    frames = [FrameEvidence(500 * index, *own, motion) for index, own in enumerate(zip(fits, poses, strict=True))]
+    return [(own.step.name, own.start_ms) for own in follow(STEPS, frames)]
+
+
+def test_steps_are_called_in_their_moments_and_a_flicker_is_not():
+    grip, flicker, lift, drop = [3, -2, -2], [1, -2, 1.5], [-2, 3, -2], [-2, -2, 3]
+    assert called([grip, grip, flicker, grip, lift, lift, drop, drop, drop]) == [
+        ("grip", 0),
+        ("lift", 2000),
+        ("drop", 3000),
+    ]
+
+
+def test_a_step_needs_looks_that_fit_a_picture_that_moves_and_no_close_rival():
+    assert called([[-9, -3, -9]] * 4 + [[-3, -9, -9]] * 4) == []
+    assert called([[3, -2, -2]] * 6, motion=0) == []
+    assert called([[1, -5, 1]] * 6) == []
+
+
+def test_the_pose_settles_what_the_picture_leaves_open():
+    assert called([[0, 0, -5]] * 7, [[0, -1, 0]] * 4 + [[0, 1, 0]] * 3)[-1] == ("lift", 2000)
+    assert called([[-5, 3, -5]] * 4, [[0, -1, 0]] * 4) == []
+
+
+@pytest.mark.slow
+@needs_data
+def test_a_real_lift_is_named_and_its_steps_are_called_in_order():
+    opening, *steps = commentary_studio.generate(LIFT, device="cpu").utterances
+    assert "clean and jerk" in opening.text
+    assert [line.details["tells"][0].split()[1] for line in steps] == ["shoulders", "overhead", "down"]
+    assert [line.start_ms for line in steps[1:]] == pytest.approx([5500, 8500], abs=1000)
+
+
+@pytest.mark.slow
+@needs_data
+def test_what_the_user_states_settles_the_activity_but_no_step_is_recited(tmp_path):
+    ffmpeg("-i", LIFT, "-t", 3, short := tmp_path / "short.mp4")
+    notes = Notes(topic="Making pancakes", names=("Ana",))
+    [line] = commentary_studio.generate(short, notes=notes, device="cpu").utterances
+    assert line.text == "Ana is making pancakes."
