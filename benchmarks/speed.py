@@ -30,7 +30,6 @@ from commentary_studio.core.media.reader import VideoReader, probe
 from commentary_studio.core.media.sample_video import sample_video
 from commentary_studio.core.runs.models import find_model
 from commentary_studio.models.backends.base import DESCRIBE
-from commentary_studio.models.observers.claims.samples import FRAMES
 from commentary_studio.models.observers.loading import load_detectors
 from commentary_studio.models.observers.pose import pose_model
 from commentary_studio.models.pipeline.generation import generate_lines
@@ -39,7 +38,7 @@ from commentary_studio.models.runtime.stopwatch import SECONDS
 
 CPU = torch.device("cpu")
 SETTINGS = GenerationSettings(device="cpu")
-PLAIN_FRAMES = FRAMES["fast"]  # As many as we draft from and check against.
+PLAIN_FRAMES = 2  # As many as we draft from and check against.
 PLAIN_TOKENS = 16  # The most that one of our drafts has.
 PLAIN_SIZE = 512, 512
 PLAIN_IMAGE = f"<fake_token_around_image><global-img>{'<image>' * 64}<fake_token_around_image>"

@@ -19,6 +19,7 @@ from commentary_studio.core.formats.decoding import read_text
 from commentary_studio.resources import FOLDER
 
 ANY_VIDEO = "any-video"  # Its steps, such as a crowd, are looked for whatever the activity.
+HANDIWORK = "handiwork"  # Its steps are looked for wherever hands are at work.
 NOTHING = "nothing-in-particular"  # Its looks keep ordinary pictures from being taken for an activity.
 BLANK = re.compile(r"\{([^{}]*)\}")
 SUBJECT_BLANKS = ("who", "their")

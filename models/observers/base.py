@@ -45,6 +45,7 @@ class Fact:
     source: str  # Who observed it, in a word or two. A writer is told this.
     kind: Kind = "event"
     key: str = ""  # Facts with one key are repeats of each other, and only the greatest or else the first is told.
+    repeat_ms: int = 60_000  # Until so long has passed.
     confidence: float = 1
     importance: float = 0.5  # How much a listener would mind not hearing of it, from 0 to 1.
 

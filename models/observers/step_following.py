@@ -17,7 +17,7 @@ _MOTION = 1.0  # For a quick step, for each doubling of the usual motion.
 _IN_ORDER, _OUT_OF_ORDER = 0.5, 1.5  # The costs of going on to the next step, and to any other.
 _CALLED_FROM = 0.72
 _LEAST_MOTION = 0.004  # A still picture has no steps.
-_SHORTEST_MS = 900  # Between the first and the last frame of a step that is not quick.
+_SHORTEST_MS = 500  # Between the first and the last frame of a step that is not quick.
 _SURE_AT_ONCE = 0.9
 
 
@@ -47,8 +47,8 @@ def follow(steps: Sequence[Step], frames: Sequence[FrameEvidence]) -> list[Occur
             continue
         start_ms, end_ms = frames[rows[0]].time_ms, frames[rows[-1]].time_ms
         confidence = float(np.sort(chances[rows, state])[-max(2, len(rows) // 2) :].mean())
-        is_brief = end_ms - start_ms < (1 if steps[state].quick else _SHORTEST_MS)
-        if confidence >= (_SURE_AT_ONCE if is_brief else _CALLED_FROM):
+        is_long_enough = steps[state].quick or end_ms - start_ms >= _SHORTEST_MS
+        if is_long_enough and confidence >= (_CALLED_FROM if len(rows) > 1 else _SURE_AT_ONCE):
             found.append(Occurrence(steps[state], start_ms, end_ms, round(confidence, 3)))
     return found
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from commentary_studio.core.domain.commentary import Span
 from commentary_studio.core.domain.evidence import Finding
-from commentary_studio.core.generation.playbooks import ANY_VIDEO, Playbook, Pose, Step
+from commentary_studio.core.generation.playbooks import ANY_VIDEO, HANDIWORK, Pose, Step
 from commentary_studio.models.observers.activity import Activities, Scene
 from commentary_studio.models.observers.base import Context, Fact
 from commentary_studio.models.observers.cast import Cast
@@ -18,13 +18,18 @@ from commentary_studio.models.observers.step_following import FrameEvidence, Occ
 
 _HISTORY_MS = 30_000
 _BEFORE_SPAN_MS = 3000
-_OTHER_ACTIVITY = 0.5  # Another activity's looks must beat its own by so many logits to count against a step.
+_BY_HAND = ("cooking", "crafts", "repair", "chores", "places")
+# How many logits a step's looks may fall short of any activity's. General looks fit less closely, and more is asked
+# of a step that no activity leads one to expect.
+_ALLOWANCE = 0.5
+_ALLOWANCES = {HANDIWORK: 1.5, ANY_VIDEO: -2}
 _LEAST_LOGIT = -6.5  # Below this, no caption fits, and the best is only the least bad.
-_UNPROMPTED = 2  # More is asked of a step that no activity leads one to expect.
+_LEAST_SPAN_MS = 3400  # So that a step may wait for the line before it.
 _SAME_MS = 1500  # After a shorter break, it is the same occurrence.
 _AGAIN_MS = 12_000  # A lasting step is news again after so long.
 _JUST_BEFORE = 2  # Steps.
 _IMPORTANCE = {1: 0.55, 2: 0.7, 3: 0.9}
+_LESSER = {HANDIWORK: 0.05, ANY_VIDEO: 0.2}
 _ORDINALS = ("third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth")
 
 
@@ -33,7 +38,6 @@ class _Progress:
     """How far one playbook has been followed."""
 
     name: str
-    playbook: Playbook
     steps: Sequence[Step]
     seen: list[Occurrence] = field(default_factory=list)
 
@@ -45,20 +49,31 @@ class Steps:
 
     def facts(self, span: Span) -> Iterator[Fact]:
         for scene in self._context.shared(Activities).scenes(span) if self._context.recognisers else ():
-            for name in filter(None, (scene.name, ANY_VIDEO)):
+            called_ms: list[int] = []
+            for name in self._playbooks_for(scene, span):
                 progress = self._follow(name, scene, span)
-                for index, own in enumerate(progress.seen):
-                    is_near = own.start_ms < span[1] and own.end_ms >= max(scene.start_ms, span[0] - _BEFORE_SPAN_MS)
-                    if is_near and (fact := self._fact_of(progress, index)):
-                        yield fact
+                first_ms = max(scene.start_ms, span[0] - _BEFORE_SPAN_MS)
+                near = [
+                    own for own in progress.seen if own.start_ms < min(span[1], scene.end_ms) and own.end_ms >= first_ms
+                ]
+                # The activity's own words for a moment say more than those of a general playbook.
+                fresh = (own for own in near if all(abs(own.start_ms - time_ms) > _SAME_MS for time_ms in called_ms))
+                yield from [self._fact_of(own, progress, scene) for own in fresh]
+                called_ms += [own.start_ms for own in near]
+
+    def _playbooks_for(self, scene: Scene, span: Span) -> list[str]:
+        timeline = self._context.timeline
+        if playbook := self._context.shared(FrameVectors).playbooks.get(scene.name):
+            return [scene.name, *([HANDIWORK] if playbook.group in _BY_HAND else []), ANY_VIDEO]
+        times_ms = range(max(scene.start_ms, span[0]), min(scene.end_ms, span[1]), 2000)
+        is_close = not any(own.has_shown_a_body for time_ms in times_ms for own in timeline.objects_at(time_ms))
+        return [HANDIWORK, ANY_VIDEO] if is_close else [ANY_VIDEO]
 
     def _follow(self, name: str, scene: Scene, span: Span) -> _Progress:
         if name not in self._progress:
             playbooks = self._context.shared(FrameVectors).playbooks
             playbook = playbooks[name]
-            self._progress[name] = _Progress(
-                name, playbook, playbook.steps or playbooks.get(playbook.family, playbook).steps
-            )
+            self._progress[name] = _Progress(name, playbook.steps or playbooks.get(playbook.family, playbook).steps)
         progress = self._progress[name]
         if progress.steps:
             for found in follow(progress.steps, self._evidence(progress, scene, span)):
@@ -67,22 +82,17 @@ class Steps:
 
     def _evidence(self, progress: _Progress, scene: Scene, span: Span) -> list[FrameEvidence]:
         vectors = self._context.shared(FrameVectors)
-        first_ms = max(scene.start_ms, span[0] - _HISTORY_MS)
-        if progress.name == ANY_VIDEO:  # These are not worth frames of their own.
-            wanted = vectors.known(first_ms, scene.end_ms)
-        else:
+        wanted = set(vectors.known(max(scene.start_ms, span[0] - _HISTORY_MS), scene.end_ms))
+        if progress.name != ANY_VIDEO:  # Those steps are not worth frames of their own.
             step_ms = 500 if any(own.quick for own in progress.steps) else 1000
             start_ms = -(-max(scene.start_ms, scene.since_ms, span[0]) // step_ms) * step_ms
-            wanted = sorted(
-                {*vectors.known(first_ms, scene.end_ms), *range(start_ms, min(scene.end_ms, span[1]), step_ms)}
-            )
-        times_ms, frames = vectors.at(wanted)
+            wanted |= {*range(start_ms, min(scene.end_ms, span[1]), step_ms)}
+        times_ms, frames = vectors.at(sorted(wanted))
         if not times_ms:
             return []
         activities = vectors.activity_logits(frames)
         own = activities[:, list(vectors.playbooks).index(progress.name)]
-        allowance = -_UNPROMPTED if progress.name == ANY_VIDEO else _OTHER_ACTIVITY
-        usual = np.maximum(own, activities.max(1) - allowance).clip(_LEAST_LOGIT)
+        usual = np.maximum(own, activities.max(1) - _ALLOWANCES.get(progress.name, _ALLOWANCE)).clip(_LEAST_LOGIT)
         fits = vectors.logits(frames, [step.looks for step in progress.steps]) - usual[:, None]
         return [
             FrameEvidence(time_ms, row, self._poses(progress.steps, time_ms), self._motion(time_ms))
@@ -99,17 +109,13 @@ class Steps:
         near = self._context.timeline.observations(time_ms - STEP_MS, time_ms + 2 * STEP_MS)
         return max((own.motion for own in near if not own.is_cut), default=0)
 
-    def _fact_of(self, progress: _Progress, index: int) -> Fact | None:
-        """None for a repeat that is no news."""
-        step, start_ms, end_ms, confidence = progress.seen[index]
-        before = [own for own in progress.seen[:index] if own.step == step]
+    def _fact_of(self, found: Occurrence, progress: _Progress, scene: Scene) -> Fact:
+        step, start_ms, end_ms, confidence = found
+        before = sum(own.step == step and own.start_ms < start_ms for own in progress.seen)
         # Only the pose marks off one repeat from the next well enough for them to be numbered.
         is_numbered = step.counted and bool(step.pose)
-        least_ms = 0 if is_numbered else _AGAIN_MS // 4 if step.counted or step.quick else _AGAIN_MS
-        if before and start_ms - before[-1].end_ms < least_ms and not self._context.must_speak:
-            return None
-        count = len(before) + 1 if is_numbered else 1 + (step.counted and bool(before))
-        span = start_ms, end_ms + 500
+        count = 1 + (before if is_numbered else step.counted and before > 0)
+        span = start_ms, max(end_ms + 500, start_ms + _LEAST_SPAN_MS * (not step.quick))
         finding = Finding(
             claim=step.looks[0], confidence=confidence, witness="recogniser", checked_ms=tuple({start_ms: 0, end_ms: 0})
         )
@@ -118,14 +124,15 @@ class Steps:
             text=f"This is seen: {step.looks[0]}.",
             source="recogniser",
             kind="event" if step.quick or step.after else "state",
-            key=f"{progress.name} {step.name} {start_ms}",
+            key=f"{progress.name} {step.name} {count if is_numbered else ''}".strip(),
+            repeat_ms=_AGAIN_MS // 3 if step.counted or step.quick else _AGAIN_MS,
             confidence=confidence,
-            importance=_IMPORTANCE[step.importance] - 0.2 * (progress.name == ANY_VIDEO) - 0.05 * (count > 1),
-            subject=self._context.shared(Cast).performer(progress.playbook, span),
+            importance=_IMPORTANCE[step.importance] - _LESSER.get(progress.name, 0) - 0.05 * (count > 1),
+            subject=self._context.shared(Cast).performer(self._context.shared(Activities).at(scene.start_ms), span),
             spoken=(*_repeated(step.say, count), *step.say),
             plain=(*_repeated([step.plain], count), step.plain),
             findings=(finding,),
-            activity="" if progress.name == ANY_VIDEO else progress.name,
+            activity=scene.name,
         )
 
 

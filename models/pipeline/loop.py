@@ -81,7 +81,11 @@ class Loop:
     def _facts(self, cue: Cue) -> tuple[Fact, ...]:
         span = shown_span(cue, self._context)
         found = [fact for observer in self._observers for fact in observer.facts(span)] if span[0] < span[1] else []
-        unique = {fact.key or fact: fact for fact in sorted(found, key=lambda own: -own.importance)[::-1]}.values()
+        unique: list[Fact] = []
+        for fact in sorted(found, key=lambda own: (-own.importance, own.span)):
+            twins = (own for own in unique if fact.key and own.key == fact.key)
+            if all(abs(own.span[0] - fact.span[0]) >= fact.repeat_ms for own in twins):
+                unique.append(fact)
         return tuple(sorted(unique, key=lambda fact: fact.span))
 
     def _words(self, cue: Cue, instruction: Instruction | None) -> int:

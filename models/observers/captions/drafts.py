@@ -58,10 +58,10 @@ class Drafts:
         return not is_dull and self.support(core.present()) >= _LEAST_SUPPORT
 
 
-def draft(sample: FrameSample, context: Context) -> Drafts:
+def draft(sample: FrameSample, topic: str, context: Context) -> Drafts:
     assert context.judge
     # Asked to be a commentator, a small model invents names and small talk. So it is only asked to describe.
-    questions = [Question(with_topic(DESCRIBE, context.notes.topic))]
+    questions = [Question(with_topic(DESCRIBE, topic))]
     if sample.tracked and sample.tracked.kind == "person":
         questions.append(_DOING)
     sampling = Sampling(_DRAFTS, seed_at(context.seed, sample.crops[0].time_ms), context.notes.avoid)

@@ -38,7 +38,7 @@ class Lulls:
     def within(self, span: Span) -> Iterator[Lull]:
         for scene in self._context.shared(Activities).scenes(span):
             part = max(span[0], scene.start_ms), min(span[1], scene.end_ms)
-            steps = [own.span for own in self._context.shared(Steps).facts(span) if own.activity]
+            steps = [own.span for own in self._context.shared(Steps).facts(span)]
             found = (
                 _for_a_given_span(part, span, steps) if self._context.must_speak else self._longest(part, scene, steps)
             )

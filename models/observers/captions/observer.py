@@ -64,7 +64,8 @@ class Captions:
 
     def _facts_from(self, sample: FrameSample, lull: Lull) -> Iterator[Fact]:
         must_speak = self._context.must_speak
-        drafts = draft(sample, self._context)
+        playbook = self._context.shared(Activities).at(lull.span[0])
+        drafts = draft(sample, self._context.notes.topic or (playbook.title if playbook else ""), self._context)
         statement = drafts.statement()
         clauses = statement.clauses if statement else ()
         telling = [own for own in clauses if drafts.is_telling(own) and (own.verb in STATES or not sample.is_frozen)]

@@ -146,7 +146,7 @@ def _others(line: Utterance) -> list[str]:
 def _same_facts(line: Utterance) -> Sequence[str]:
     """A playbook's wordings tell one step, though they may share no word."""
     details = details_of(line)
-    return details.alternatives or () if details.activity and line.text == line.machine_text else ()
+    return details.alternatives or () if details.tells and not details.prompt and line.text == line.machine_text else ()
 
 
 def _room(line: Utterance) -> int:

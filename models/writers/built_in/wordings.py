@@ -14,6 +14,7 @@ from commentary_studio.models.requests import LineRequest
 
 _THREAD_MS = 20_000  # After a longer silence, "she" would be a riddle.
 _SOON_MS = 8000  # So soon after the line before that "then" fits.
+_MOST_RECALLED = 30  # Lines. After more, someone is introduced afresh.
 _NEAR_MS = 60_000  # No wording comes twice within this, if there is another.
 
 
@@ -61,7 +62,7 @@ def _has_been_named(subject: Subject, earlier: Sequence[Utterance]) -> bool:
 
 def _references(subject: Subject, earlier: Sequence[Utterance], time_ms: int, *, may_link: bool) -> list[str]:
     """Each way to name the subject that can mean no one else, the best first."""
-    about = [line for line in earlier if details_of(line).subject == subject.key]
+    about = [line for line in earlier[-_MOST_RECALLED:] if details_of(line).subject == subject.key]
     if not about or (subject.name and not _has_been_named(subject, earlier)):
         return [subject.name or subject.introduction]
     references = [subject.name or subject.noun]

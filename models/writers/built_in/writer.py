@@ -1,5 +1,6 @@
 """The writer for a model that can follow no instruction. It picks the facts worth telling, and says their wordings."""
 
+import math
 from bisect import insort
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -18,14 +19,14 @@ from commentary_studio.models.writers.built_in.wordings import is_lively, wordin
 _LEAST_IMPORTANCE = (0.7, 0.25, 0.1)  # At the least, the usual and the greatest talkativeness.
 _BIG_MOMENT = 0.9
 _EXCITEMENT = 0.8
-_REPEAT_MS = 60_000
 _PATIENCE_MS = 1750, 3500  # How late an event may be told: a brief one, and one that is still going on.
 _LIVE_PATIENCE_MS = 2000  # More, since a live event is known only once it has happened.
-_EARLY_MS = 700  # An event may be told just before it, if the voice must stop soon after.
+_EARLY_MS = 700  # A line may start just before its fact, if the voice must stop soon after.
 _LULL_MS = 3000
 _LINES_FOR_BACKGROUND = 3  # So that at most one line in four is background.
 _SENTENCE_MS = 3000
 _MOST_SENTENCES = 3
+_MOST_RECALLED = 200  # Lines. A long video has thousands, and each request would read them all.
 _ALTERNATIVES = 5
 
 
@@ -60,16 +61,20 @@ class BuiltInWriter:
 
     def _news(self, request: LineRequest) -> list[Fact]:
         """What has not been told, and is sure and important enough. The most important comes first."""
-        near = (line for line in request.said if abs(line.start_ms - request.cue.span[0]) <= _REPEAT_MS)
-        told = {key for line in near for key in details_of(line).tells or ()}
+        near = [line for line in request.said if line.start_ms <= request.cue.span[1] + _LULL_MS][-_MOST_RECALLED:]
+        told_ms = {key: line.start_ms for line in near for key in details_of(line).tells or ()}
+
+        def is_told(fact: Fact) -> bool:
+            return told_ms.get(_key(fact), -math.inf) > fact.span[0] - fact.repeat_ms
+
         least = np.interp(request.talkativeness, [0, 0.5, 1], _LEAST_IMPORTANCE)
         facts = [fact for fact in request.facts if fact.kind != "hint" and self._wordings(fact, request, ())]
         facts.sort(key=lambda fact: -fact.importance)
         sure = [fact for fact in facts if fact.confidence >= DOUBTFUL_BELOW]
-        news = [fact for fact in sure if _key(fact) not in told and fact.importance >= least]
+        news = [fact for fact in sure if not is_told(fact) and fact.importance >= least]
         if request.must_speak and all(fact.kind == "background" for fact in news):
             facts = [fact for fact in facts if fact.kind != "background"]
-            return sorted(facts, key=lambda fact: (fact not in sure, _key(fact) in told, -fact.confidence))[:1]
+            return sorted(facts, key=lambda fact: (fact not in sure, is_told(fact), -fact.confidence))[:1]
         return news
 
     def _for_window(self, facts: list[Fact], request: LineRequest) -> list[Candidate]:
@@ -100,7 +105,7 @@ class BuiltInWriter:
                 return None
             first_ms = max(first_ms, max(ends_ms) + _LULL_MS)
         texts = self._wordings(fact, request, request.earlier)
-        for early_ms in (0, _EARLY_MS if fact.kind == "event" else 0):
+        for early_ms in (0, 0 if fact.kind == "background" else _EARLY_MS):
             for text in texts:
                 needed_ms = brisk_length_ms(text, request.language)
                 for gap in gaps:
