@@ -32,7 +32,7 @@ def report_form(tracks: list[tuple[Utterance, ...]]) -> None:
     overlaps = sum(one.end_ms > other.start_ms for track in tracks for one, other in pairwise(track))
     near = [pair for track in tracks for pair in combinations(track, 2) if pair[1].start_ms - pair[0].end_ms <= 60_000]
     fastest = max(len(words(line)) * 1000 / (line.end_ms - line.start_ms) for line in lines)
-    cut = sum(not line.text.endswith(".") or bool(_DANGLING.search(line.text)) for line in lines)
+    cut = sum(not line.text.endswith((".", "!")) or bool(_DANGLING.search(line.text)) for line in lines)
     print(f"{len(lines)} lines: {overlaps} overlaps, {cut} cut off, at most {fastest:.2f} words a second")
     print(f"Lines within a minute share at most {max((shared(*pair) for pair in near), default=0):.0%} of their words")
 

@@ -13,7 +13,7 @@ from hypothesis import HealthCheck, settings
 
 from commentary_studio.core.base.folders import HOME_VARIABLE, cache_folder
 from commentary_studio.core.generation.settings import GenerationSettings
-from commentary_studio.core.media.sample_video import draw_sample
+from commentary_studio.core.media.sample_video import SCENES, draw_sample
 from commentary_studio.core.servers.address import KEY_VARIABLE
 from commentary_studio.core.servers.keys import entered_keys
 from commentary_studio.core.tts.kokoro_files import FOLDER_VARIABLE
@@ -74,7 +74,7 @@ def sample(shared_folder):
     path = shared_folder / "Sample.mp4"
     with FileLock(shared_folder / "sample.lock"):
         if not path.exists():
-            draw_sample(path)
+            draw_sample(path, [scene for scene in SCENES if scene[1] == 6])  # Its four short scenes.
     return path
 
 

@@ -69,9 +69,9 @@ def test_the_console_executable(bundle, without_python, tmp_path, home):
     assert "Goal for" in studio("demo", "-o", "demo.srt")
     # The made-up verb is in no dictionary, so it reaches a pickled model of LemmInflect's.
     commentary_studio.write(track_of((0, 4000, "A car is zorbling past the trees.")), tmp_path / "odd.srt")
-    studio("check", "odd.srt", "--video", home / "data/Sample.mp4", "-o", "checked.csv")
+    studio("check", "odd.srt", "--video", home / "data/Sample cartoon.mp4", "-o", "checked.csv")
     assert "confidence" in (tmp_path / "checked.csv").read_text()
-    studio("speak", "demo.srt", "--video", home / "data/Sample.mp4", "-o", "voiced.mp4")
+    studio("speak", "demo.srt", "--video", home / "data/Sample cartoon.mp4", "-o", "voiced.mp4")
     assert np.abs(heard(tmp_path / "voiced.mp4")).max() > 0.1
     studio("transcribe", "voiced.mp4", "-o", "heard.srt")
     assert "car" in (tmp_path / "heard.srt").read_text()

@@ -13,7 +13,7 @@ from benchmarks.truth.results import all_lines, read_tracks
 from benchmarks.truth.sheets import write_sheets
 from benchmarks.truth.storyboards import write_storyboard
 from benchmarks.truth.verdicts import read_labels, read_verdicts, write_verdicts
-from benchmarks.truth.videos import in_split, list_cases
+from benchmarks.truth.videos import GROUPS, in_split, list_cases
 
 
 def generate(options: Namespace) -> None:
@@ -91,7 +91,8 @@ def report(options: Namespace) -> None:
     verdicts = read_verdicts()
     split = options.split or "all"
     for folder in options.folders:
-        tracks = read_tracks(folder, list_cases(split, copies=True))
+        cases = [case for case in list_cases(split, copies=True) if case.name.startswith(GROUPS.get(options.group, ""))]
+        tracks = read_tracks(folder, cases)
         quoted = within(tracks, options.split or "tuning")
         print_figures(folder, tracks, verdicts, split)
         print_faults(quoted, verdicts)
@@ -142,6 +143,7 @@ def build_parser() -> argparse.ArgumentParser:
     command = add(report)
     command.add_argument("folders", type=Path, nargs="+")
     command.add_argument("--lines", action="store_true", help="also print each line with its verdict")
+    command.add_argument("--group", choices=GROUPS, help="only the videos of one kind")
     command.set_defaults(split=None)
     return parser
 

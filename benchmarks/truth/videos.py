@@ -41,6 +41,11 @@ HELD_OUT = frozenset(
         "sport_slalom",
     }
 )
+# By how a video's name begins. The rest are of animals, vehicles and other things.
+GROUPS = {
+    "sport-and-how-to": ("sport_", "howto_", "baseball", "basketball", "v_GGSY", "v_Biking", "v_Rowing", "v_Tennis"),
+    "home": ("room", "one-by-one", "bottle", "v_Cutting", "v_Mopping", "v_Playing", "v_Typing", "v_ZNV"),
+}
 ONE_BY_ONE = "one-by-one-person-detection"
 EXCERPT_MS = 48_000  # Copies end here, when two people have come and gone in the one long video.
 

@@ -1,7 +1,7 @@
 """The demo's video: a short synthetic cartoon, drawn here so that nothing need be shipped or licensed."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 import av
@@ -14,24 +14,24 @@ from commentary_studio.core.base.folders import data_folder
 _WIDTH = 960
 _HEIGHT = 540
 _FRAMES_PER_SECOND = 20
-_SCENE_SECONDS = 6
 Canvas = ImageDraw.ImageDraw
+Scene = tuple[Callable[[Canvas, float], None], int]  # What draws a frame at a time from 0 to 1, and its seconds.
 
 
 def sample_video() -> Path:
-    path = data_folder() / "Sample.mp4"
+    path = data_folder() / "Sample cartoon.mp4"
     if not path.is_file():
-        draw_sample(path)
+        draw_sample(path, SCENES)
     return path
 
 
-def draw_sample(path: Path) -> None:
-    frames = _SCENE_SECONDS * _FRAMES_PER_SECOND
+def draw_sample(path: Path, scenes: Iterable[Scene]) -> None:
     with replacing(path) as temporary, av.open(str(temporary), "w") as container:
         stream = container.add_stream("libx264", _FRAMES_PER_SECOND, {"preset": "ultrafast", "g": "20"})
         stream.codec_context.width = _WIDTH
         stream.codec_context.height = _HEIGHT
-        for scene in _SCENES:
+        for scene, seconds in scenes:
+            frames = seconds * _FRAMES_PER_SECOND
             for frame in range(frames):
                 image = Image.new("RGB", (_WIDTH, _HEIGHT))
                 scene(ImageDraw.Draw(image), frame / frames)
@@ -101,15 +101,36 @@ def _rocket(canvas: Canvas, time: float) -> None:
     canvas.circle((790, 90 + 90 * time), 62, "#e9e7d8")
     for right, down, radius in ((-20, -14, 13), (22, 16, 16), (-12, 30, 7)):
         canvas.circle((790 + right, 90 + 90 * time + down), radius, "#c4c1ae")
-    x = 440
-    y = 370 - 110 * time
-    flame = 125 + 22 * math.sin(time * 90)
+    _draw_rocket(canvas, 440, 370 - 110 * time, 125 + 22 * math.sin(time * 90))
+
+
+def _draw_rocket(canvas: Canvas, x: float, y: float, flame: float) -> None:
     canvas.polygon(_at(x, y, -36, 40, 36, 40, 0, 40 + flame), "#ff8a1e")
-    canvas.polygon(_at(x, y, -18, 40, 18, 40, 0, 20 + flame * 0.7), "#ffe14d")
+    canvas.polygon(_at(x, y, -18, 40, 18, 40, 0, max(40, 20 + flame * 0.7)), "#ffe14d")
     canvas.polygon(_at(x, y, -48, -45, -100, 66, -40, 36, 40, 36, 100, 66, 48, -45), "#d92b2b")
     canvas.rounded_rectangle(_at(x, y, -50, -150, 50, 44), 14, "#f2f4f7")
     canvas.polygon(_at(x, y, -50, -140, -32, -192, 0, -236, 32, -192, 50, -140), "#d92b2b")
     canvas.circle((x, y - 80), 26, "#5ab8f5", "#70757d", 6)
+
+
+def _launch(canvas: Canvas, time: float) -> None:
+    """A story in three steps: the rocket waits on its pad, its engines fire, and it climbs until the ground is gone."""
+    burn = max(0, time - 0.3)
+    height = 5200 * max(0, time - 0.55) ** 2
+    ground = 470 + max(0, height - 40)
+    _band(canvas, 0, "#8fd3ff")
+    for x, y in ((140, 110), (760, 190), (220, -260), (700, -520)):
+        for right, down, radius in ((0, 0, 32), (40, -16, 42), (84, 0, 32)):
+            canvas.circle((x + right - 90 * time, y + down + (ground - 470) * 0.7), radius, "white")
+    canvas.rectangle((0, ground, _WIDTH, max(ground, _HEIGHT)), "#62b84f")
+    canvas.rectangle(_at(440, ground, -230, -16, 230, 22), "#8b9099")
+    for level in range(8):
+        canvas.line(_at(270, ground - 16 - 44 * level, 0, 0, 50, 0, 50, -44, 0, 0, 0, -44, 50, -44), "#b23a2a", 6)
+    rise = min(height, 40) + 80 * max(0, time - 0.7)
+    _draw_rocket(canvas, 440, 385 - rise, min(170, 900 * burn) * (1 + 0.15 * math.sin(time * 180)))
+    for puff in range(14 if burn else 0):
+        reach = (-1) ** puff * (70 + 26 * puff) * min(1, 5 * burn)
+        canvas.circle((440 + reach, ground - 20 - puff**2 % 5 * 14), min(70, 330 * burn), "#f4f1ec", "#d5d0c8", 3)
 
 
 def _football(canvas: Canvas, time: float) -> None:
@@ -148,5 +169,4 @@ def _ball(canvas: Canvas, x: float, time: float) -> None:
         canvas.circle((x + 28 * math.cos(angle), y + 28 * math.sin(angle)), 7, "#1c1c1c")
 
 
-# Each scene draws one frame, at a time that runs from 0 to 1.
-_SCENES: tuple[Callable[[Canvas, float], None], ...] = (_car, _boat, _football, _rocket)
+SCENES: tuple[Scene, ...] = ((_car, 6), (_boat, 6), (_football, 6), (_launch, 14), (_rocket, 6))

@@ -31,8 +31,9 @@ _SURE_AGE = 0.97
 _AWAY_MS = 20_000  # After longer, like clothes are too little to know someone by.
 _SAME_CLOTHES = 0.6
 _OTHER_CLOTHES = 0.4
+_CLOSE = 0.5  # Of the picture's height.
 _REMEMBERED = 12
-_NOT_PEOPLE = ("animals", "vehicles")
+NOT_PEOPLE = ("animals", "vehicles")
 
 
 class Cast:
@@ -55,7 +56,7 @@ class Cast:
         head = who.rpartition(" ")[2]
         if playbook and playbook.several:
             return replace(role, is_plural=True)
-        if playbook and playbook.group in _NOT_PEOPLE and head not in words.PEOPLE:
+        if playbook and playbook.group in NOT_PEOPLE and head not in words.PEOPLE:
             return replace(role, name=self.name_of_thing(head), pronoun="it")
         if playbook and playbook.group not in ("sport", "games"):
             role = replace(role, introduction="someone")
@@ -66,6 +67,8 @@ class Cast:
             person = self.subject_for(tracked, time_ms)
             if who == "someone":
                 return person
+            if playbook and playbook.group in ("sport", "games") and tracked.box_at(time_ms).height < _CLOSE:
+                return replace(role, name=person.name)  # Someone small and in kit could be anyone.
             return replace(person, introduction=person.introduction if person.pronoun else role.introduction, noun=who)
         # A bare name is that of whoever is alone, even if only their hands are seen.
         is_alone = timeline.headcount(time_ms) < 2

@@ -90,6 +90,11 @@ class FrameVectors:
         np.maximum.at(logits, owners, self._model.logits(frames, vectors).T)
         return logits.T
 
+    def rival_logits(self, frames: Floats, logits: Floats) -> Floats:
+        """For each of these steps' `logits`, that of the best other step of any playbook."""
+        second, best = np.sort(self._model.logits(frames, self._step_vectors[1]))[:, -2:, None].swapaxes(0, 1)
+        return np.asarray(np.where(np.isclose(logits, best, atol=1e-3), second, best))
+
     def logits(self, frames: Floats, looks: Sequence[Sequence[str]]) -> Floats:
         """(frames, things), where each thing has one or more captions."""
         with timed("recognising"):

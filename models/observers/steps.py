@@ -2,15 +2,19 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from statistics import fmean
 
 import numpy as np
 
 from commentary_studio.core.domain.commentary import Span
 from commentary_studio.core.domain.evidence import Finding
 from commentary_studio.core.generation.playbooks import ANY_VIDEO, HANDIWORK, Pose, Step
+from commentary_studio.models.backends.base import Claim
+from commentary_studio.models.language.blanks import fill
+from commentary_studio.models.language.grammar import sentence
 from commentary_studio.models.observers.activity import Activities, Scene
 from commentary_studio.models.observers.base import Context, Fact
-from commentary_studio.models.observers.cast import Cast
+from commentary_studio.models.observers.cast import NOT_PEOPLE, Cast
 from commentary_studio.models.observers.frame_vectors import FrameVectors
 from commentary_studio.models.observers.movement.posture import poses_of
 from commentary_studio.models.observers.observation import STEP_MS
@@ -25,6 +29,10 @@ _ALLOWANCE = 0.5
 _ALLOWANCES = {HANDIWORK: 1.5, ANY_VIDEO: -2}
 _LEAST_LOGIT = -6.5  # Below this, no caption fits, and the best is only the least bad.
 _LEAST_SPAN_MS = 3400  # So that a step may wait for the line before it.
+_CLEAR_LOGIT = -3.25
+_CLEAR_LEAD = 0.75
+_FAINT_FIT = -1.5  # Too little to be called.
+_DENIED_BELOW = -0.3  # The small model's log-odds for a yes. It seldom says no to what is so.
 _SAME_MS = 1500  # After a shorter break, it is the same occurrence.
 _AGAIN_MS = 12_000  # A lasting step is news again after so long.
 _JUST_BEFORE = 2  # Steps.
@@ -46,6 +54,7 @@ class Steps:
     def __init__(self, context: Context) -> None:
         self._context = context
         self._progress: dict[str, _Progress] = {}
+        self._verdicts: dict[Step, tuple[int, bool]] = {}  # When each was last put to the small model, and its no.
 
     def facts(self, span: Span) -> Iterator[Fact]:
         for scene in self._context.shared(Activities).scenes(span) if self._context.recognisers else ():
@@ -58,8 +67,9 @@ class Steps:
                 ]
                 # The activity's own words for a moment say more than those of a general playbook.
                 fresh = (own for own in near if all(abs(own.start_ms - time_ms) > _SAME_MS for time_ms in called_ms))
-                yield from [self._fact_of(own, progress, scene) for own in fresh]
-                called_ms += [own.start_ms for own in near]
+                called = [own for own in fresh if not self._is_denied(own, scene)]
+                yield from (self._fact_of(own, progress, scene) for own in called)
+                called_ms += [own.start_ms for own in called]
 
     def _playbooks_for(self, scene: Scene, span: Span) -> list[str]:
         timeline = self._context.timeline
@@ -93,11 +103,33 @@ class Steps:
         activities = vectors.activity_logits(frames)
         own = activities[:, list(vectors.playbooks).index(progress.name)]
         usual = np.maximum(own, activities.max(1) - _ALLOWANCES.get(progress.name, _ALLOWANCE)).clip(_LEAST_LOGIT)
-        fits = vectors.logits(frames, [step.looks for step in progress.steps]) - usual[:, None]
+        logits = vectors.logits(frames, [step.looks for step in progress.steps])
+        # Looks that suit a frame only weakly must at least suit it better than any other step of any activity.
+        is_faint = (logits < _CLEAR_LOGIT) & (logits < vectors.rival_logits(frames, logits) + _CLEAR_LEAD)
+        fits = np.where(is_faint & [not step.pose for step in progress.steps], _FAINT_FIT, np.inf).clip(
+            max=logits - usual[:, None]
+        )
         return [
             FrameEvidence(time_ms, row, self._poses(progress.steps, time_ms), self._motion(time_ms))
             for time_ms, row in zip(times_ms, fits, strict=True)
         ]
+
+    def _is_denied(self, found: Occurrence, scene: Scene) -> bool:
+        """Looks win wherever their things are in view, even if they only lie about. The small model can tell that.
+
+        It cannot see a quick movement or judge a pose, and a live step must not wait for it.
+        """
+        context, step = self._context, found.step
+        if step.quick or step.pose or context.timeline.is_live or context.judge is None:
+            return False
+        if step not in self._verdicts or found.start_ms >= self._verdicts[step][0] + _AGAIN_MS:
+            crop = context.framer.crop(min(found.start_ms + 1000, found.end_ms))
+            playbook = context.shared(Activities).at(scene.start_ms)
+            who = playbook.who if playbook and playbook.group in NOT_PEOPLE else "someone"
+            claims = [Claim(sentence(step.looks[0])), Claim(fill(step.plain, who))]
+            verdicts = context.judge.judge(crop.picture, claims, context.on_step) if crop else []
+            self._verdicts[step] = found.start_ms, not crop or fmean(own.yes_logit for own in verdicts) < _DENIED_BELOW
+        return self._verdicts[step][1]
 
     def _poses(self, steps: Sequence[Step], time_ms: int) -> np.ndarray:
         bodies = (tracked.body_at(time_ms) for tracked in self._context.timeline.objects_at(time_ms))

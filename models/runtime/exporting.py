@@ -1,6 +1,7 @@
 """Running any network of transformers': exported with 8-bit matrices on the CPU, and in batches on a GPU."""
 
-import io
+import gc
+import tempfile
 import warnings
 from collections.abc import Callable, Sequence
 from functools import cached_property
@@ -65,7 +66,11 @@ class Network:
         return list(self._forward(self._on_gpu, *inputs).float().cpu().numpy())
 
     def _export(self) -> bytes:
-        return with_8_bit_matrices(_exported(_Wrapper(self._load(), self._forward), self._example))
+        with tempfile.TemporaryDirectory() as folder:
+            # By way of a file, so that the network and its graph are never in memory together.
+            _export(_Wrapper(self._load(), self._forward), self._example, path := Path(folder, "network.onnx"))
+            gc.collect()
+            return with_8_bit_matrices(path)
 
 
 class _Wrapper(torch.nn.Module):
@@ -78,15 +83,14 @@ class _Wrapper(torch.nn.Module):
         return self._forward(self.network, *inputs)
 
 
-def _exported(module: torch.nn.Module, example: Sequence[np.ndarray]) -> bytes:
+def _export(module: torch.nn.Module, example: Sequence[np.ndarray], path: Path) -> None:
     names = [f"input{index}" for index in range(len(example))]
-    file: Any = io.BytesIO()
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # The tracer remarks on every check of a shape.
         torch.onnx.export(
             module.eval(),
             tuple(torch.from_numpy(own[None]) for own in example),
-            file,
+            path,
             input_names=names,
             dynamic_axes={
                 name: {1: f"{name}_length"} for name, own in zip(names, example, strict=True) if own.ndim == 2
@@ -94,4 +98,3 @@ def _exported(module: torch.nn.Module, example: Sequence[np.ndarray]) -> bytes:
             opset_version=OPSET,
             dynamo=False,  # The newer exporter needs another library.
         )
-    return bytes(file.getvalue())

@@ -1,6 +1,7 @@
 """Writing an ONNX graph, with 8-bit matrices where they are wanted."""
 
 from functools import reduce
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -118,10 +119,10 @@ class Graph:
         return name
 
 
-def with_8_bit_matrices(exported: bytes) -> bytes:
+def with_8_bit_matrices(exported: Path) -> bytes:
     """ONNX Runtime's own quantiser has one scale for all tokens, which leaves little of a vision transformer."""
     import onnx
 
     graph = Graph()
-    graph.adopt(onnx.load_from_string(exported).graph)
+    graph.adopt(onnx.load(exported).graph)
     return graph.serialise()

@@ -1,4 +1,5 @@
 import csv
+import re
 import shutil
 import subprocess
 import sys
@@ -27,11 +28,12 @@ def test_heavy_libraries_load_only_where_they_are_used(module, absent):
 
 
 @pytest.mark.slow
-def test_the_demo_describes_its_sample(tmp_path):
-    assert studio("demo", "-o", tmp_path / "demo.vtt").returncode == 0
-    lines = cues(commentary_studio.read(tmp_path / "demo.vtt")[0].tracks[0])
-    assert [start for start, *_ in lines] == [0, 6000, 12_000, 18_000]
-    assert all(word in text for word, (*_, text) in zip(("car", "boat", "soccer", "rocket"), lines, strict=True))
+def test_the_demo_describes_its_sample_and_calls_the_steps_of_its_story(tmp_path):
+    assert studio("demo", "-o", tmp_path / "demo.json").returncode == 0
+    lines = cues(track := commentary_studio.read(tmp_path / "demo.json")[0].tracks[0])
+    assert re.search("car.*boat.*soccer.*rocket launch", " ".join(text for *_, text in lines))
+    told = (line.details["tells"][0] for line in track.utterances if 18_000 <= line.start_ms < 32_000)
+    assert [key.removeprefix("rocket-launch ") for key in told][1:] == ["pad", "fire", "flight"]
 
 
 @pytest.mark.slow

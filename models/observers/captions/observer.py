@@ -24,7 +24,7 @@ from commentary_studio.models.observers.claims.samples import FrameSample, sampl
 from commentary_studio.models.observers.frame_vectors import FrameVectors
 
 _MOST_CLAUSES = 2
-_SAID_FROM = 0.68
+_SAID_FROM = 0.68, 0.8  # More where the activity is known: told of it, the model sees what is usual for it.
 # A sentence's fit is the image-text model's logit for it, less that for the best of the activities' looks.
 _LEAST_FIT = -2.5  # Below this, the small model's check is not worth its time.
 _NEUTRAL_FIT = -1.5
@@ -66,6 +66,7 @@ class Captions:
         must_speak = self._context.must_speak
         playbook = self._context.shared(Activities).at(lull.span[0])
         drafts = draft(sample, self._context.notes.topic or (playbook.title if playbook else ""), self._context)
+        least = _SAID_FROM[bool(playbook and not is_a_sight(playbook))]
         statement = drafts.statement()
         clauses = statement.clauses if statement else ()
         telling = [own for own in clauses if drafts.is_telling(own) and (own.verb in STATES or not sample.is_frozen)]
@@ -76,9 +77,9 @@ class Captions:
         else:
             found = (self._whole_draft(sample, drafts, lull) for _ in drafts.texts[:1])
         for fact in filter(None, found):
-            if must_speak or fact.confidence >= _SAID_FROM:
+            if must_speak or fact.confidence >= least:
                 yield replace(fact, prompt=drafts.prompt, answer=drafts.texts[0])
-            if fact.confidence >= _SAID_FROM:
+            if fact.confidence >= least:
                 return
         if statement and lull.opens_scene and (sight := self._sight(_Proposal(statement, sample, drafts, lull))):
             yield replace(sight, prompt=drafts.prompt, answer=drafts.texts[0])
