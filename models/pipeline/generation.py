@@ -30,7 +30,7 @@ from commentary_studio.models.pipeline.gaps import GapPlanner, in_a_gap
 from commentary_studio.models.pipeline.loop import Loop
 from commentary_studio.models.pipeline.model_set import ModelSet
 from commentary_studio.models.pipeline.planner import Planner
-from commentary_studio.models.pipeline.silence import why_so_quiet
+from commentary_studio.models.pipeline.silence import advice_if_little_was_recognised, why_so_quiet
 from commentary_studio.models.pipeline.watching import Watching
 from commentary_studio.models.pipeline.windows import WindowPlanner
 from commentary_studio.models.runtime.loading import model_cache
@@ -90,6 +90,13 @@ class _Generation:
             reason = why_so_quiet(self._name, self._observations.tally, len(self._made), gaps, self._quiet)
             if reason and not has_lost_answers:
                 self._warn(reason)
+            is_recognising = (
+                self._models.recognisers and self._job.settings.talkativeness >= 0.5 and not self._quiet.spans
+            )
+            if is_recognising and (
+                advice := advice_if_little_was_recognised(self._name, self._observations.tally, self._made)
+            ):
+                self._warn(advice)
 
     def _find_quiet(self) -> Quiet:
         """Spans that the user gave are kept as they are."""

@@ -4,27 +4,24 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, replace
 from functools import cached_property
-from importlib import import_module
 from pathlib import Path
 
 import msgspec
 import torch
 
-from commentary_studio.core.base.errors import StudioError
 from commentary_studio.core.base.wording import counted
 from commentary_studio.core.catalogue.downloads import model_folder, revision_of
 from commentary_studio.core.catalogue.models import AUTOMATIC, ModelRow
 from commentary_studio.core.domain.commentary import Notes, Utterance
-from commentary_studio.core.domain.languages import is_english, language_name
 from commentary_studio.core.domain.origin import Origin
 from commentary_studio.core.generation.playbooks import find_playbook
 from commentary_studio.core.generation.settings import DEFAULT_STYLE, GenerationSettings
-from commentary_studio.core.generation.styles import find_style, is_shipped
-from commentary_studio.core.generation.writers import AUTOMATIC_WRITER, BUILT_IN, DIRECT, WRITERS
-from commentary_studio.core.jobs.messages import Notice, Progress, Report
+from commentary_studio.core.generation.styles import find_style
+from commentary_studio.core.generation.writers import BUILT_IN, DIRECT
+from commentary_studio.core.jobs.messages import Notice, Report
 from commentary_studio.core.media.frames import FrameSource
-from commentary_studio.core.runs.model_choice import cannot_write, check_can_compose, check_can_tell
-from commentary_studio.core.runs.models import downloads_for, find_model, has_seen, observer_models
+from commentary_studio.core.runs.model_choice import check_can_tell
+from commentary_studio.core.runs.models import downloads_for, find_model, has_seen, observer_models, recogniser_models
 from commentary_studio.core.servers.address import parse_address
 from commentary_studio.core.servers.known import title_of
 from commentary_studio.models.backends import server
@@ -40,15 +37,12 @@ from commentary_studio.models.observers.loading import load_detectors, load_reco
 from commentary_studio.models.observers.timeline import Timeline
 from commentary_studio.models.observers.watcher import Detectors
 from commentary_studio.models.pipeline.loop import Loop
-from commentary_studio.models.requests import Writer
+from commentary_studio.models.pipeline.writer_choice import choose_writer, writer_class
 from commentary_studio.models.runtime.devices import choose_device
 from commentary_studio.models.runtime.fitting import automatic_model
 from commentary_studio.models.runtime.loading import model_cache
 from commentary_studio.models.verifiers.claims import ClaimVerifier
 from commentary_studio.models.verifiers.whole import WholeVerifier
-from commentary_studio.models.writers.own import OwnWriter
-from commentary_studio.models.writers.trained import TrainedWriter
-from commentary_studio.models.writers.trial import writes_from_pictures, writes_language
 
 
 def local_model(settings: GenerationSettings, device: torch.device, report: Report) -> ModelRow:
@@ -65,6 +59,7 @@ class ModelSet:
         self.notes = notes
         self.style = find_style(settings.style)
         self._report = report
+        self._revisions: dict[str, str] = {}
         self.device = choose_device(settings.device)
         if settings.server:
             self._connect()
@@ -73,7 +68,7 @@ class ModelSet:
         self.judge = self._find_judge()
         self._number_format = self.prepare()
         self._lost_before = self._lost_answers()
-        self.writer = self._choose_writer()
+        self.writer = choose_writer(self.model, self._row.title, settings, report)
 
     @cached_property
     def preset(self) -> str:
@@ -84,6 +79,7 @@ class ModelSet:
         return "fast" if self.device.type == "cpu" else "best"
 
     def origin(self, video: Path) -> Origin:
+        _ = self.recognisers  # Their revisions are part of it.
         return msgspec.structs.replace(
             Origin(**{name: value for name, value in asdict(self.settings).items() if name != "withholds_key"}),
             utterance_model=self._row.name,
@@ -113,7 +109,10 @@ class ModelSet:
     def recognisers(self) -> Recognisers | None:
         """The lines from a back end of the user's own are its alone, unless a playbook is asked for."""
         is_wanted = self._composes and (self.settings.playbook or not self._row.own)
-        return load_recognisers(self.device, self._report) if is_wanted else None
+        if not is_wanted:
+            return None
+        self._fetch(recogniser_models())
+        return load_recognisers(self.device, self._report)
 
     @property
     def _composes(self) -> bool:
@@ -147,7 +146,7 @@ class ModelSet:
         )
         is_capable = isinstance(self.model, ChatBackend) and self.writer != BUILT_IN
         verifier = WholeVerifier(context) if is_capable else ClaimVerifier(context) if self.judge else None
-        return Loop(context, self.settings, self._writer_class(), verifier, dialogue)
+        return Loop(context, self.settings, writer_class(self.writer, self.model), verifier, dialogue)
 
     def _notes_for_writing(self) -> Notes:
         """A model that writes for itself follows no playbook, and is told what the video is of."""
@@ -192,11 +191,11 @@ class ModelSet:
     def _load(self) -> None:
         self._row = local_model(self.settings, self.device, self._report)
         check_can_tell(self._row, self.settings)  # Before gigabytes are downloaded for nothing.
-        self._fetch(downloads_for(self._row.name))
+        self._fetch([row for row in downloads_for(self._row.name) if row.kind != "recogniser"])  # A check needs none.
         self.model = model_cache.get(self._row, self.device, self._report)
 
     def _fetch(self, rows: list[ModelRow]) -> None:
-        self._revisions = {row.name: row.revision or revision_of(model_folder(row, self._report)) for row in rows}
+        self._revisions |= {row.name: row.revision or revision_of(model_folder(row, self._report)) for row in rows}
 
     def _find_judge(self) -> Backend | None:
         """An adapter's lines are checked by its base model: it would only agree with itself."""
@@ -207,46 +206,3 @@ class ModelSet:
         base = find_model(self._row.built_on, "utterance")
         judge: Backend = model_cache.get(base, self.device, self._report, slot="judge")
         return judge
-
-    def _writer_class(self) -> Callable[[Context], Writer]:
-        if self.writer is None:
-            return OwnWriter if isinstance(self.model, OwnFunction) else TrainedWriter
-        module, _, name = WRITERS[self.writer].loader.partition(":")
-        found: Callable[[Context], Writer] = getattr(import_module(f"commentary_studio.models.writers.{module}"), name)
-        return found
-
-    def _choose_writer(self) -> str | None:
-        """None for a trained model or a user's function, each of which is its own writer."""
-        if not isinstance(self.model, Backend):
-            return None
-        title = self._row.title
-        wanted = self.settings.writer
-        if isinstance(self.model, ChatBackend):
-            if wanted != BUILT_IN and self._may_write(self.model):
-                return DIRECT if wanted == AUTOMATIC_WRITER else wanted
-        elif wanted == DIRECT:
-            raise cannot_write(title)
-        check_can_compose(title, self.settings)
-        if not is_shipped(self.settings.style):
-            self.warn(f"{title} reads no brief. Of “{self.style.title}” it follows only `avoid` and `[built_in]`.")
-        return BUILT_IN if wanted == AUTOMATIC_WRITER else wanted
-
-    def _may_write(self, model: ChatBackend) -> bool:
-        """A weak model is left to write only where rules cannot give what was asked for."""
-        title = self._row.title
-        language = self.settings.language
-        if not is_english(language) and not writes_language(model, language, self._on_test):
-            raise StudioError(
-                f"{title} could not write {language_name(language)} when it was tested. Choose another model."
-            )
-        if self.settings.writer != AUTOMATIC_WRITER or writes_from_pictures(model, self._on_test):
-            return True
-        failure = f"{title} failed a short trial of writing from pictures"
-        if is_english(language) and self.style.built_in:
-            self.warn(f"{failure}, so it only observes and the studio writes. The writer “direct” overrules this.")
-            return False
-        self.warn(f"{failure}. It writes all the same, since the studio has no rules for this style or language.")
-        return True
-
-    def _on_test(self) -> None:
-        self._report(Progress("load", f"Testing how well {self._row.title} writes"))

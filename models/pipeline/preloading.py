@@ -21,7 +21,8 @@ def preload(job: PreloadJob, report: Report) -> None:
     if settings.device == "auto":  # An unused GPU is told of only once, and nobody hears this job.
         settings = replace(settings, device=str(best_device()))
     if not settings.server:
-        ModelSet(settings, Notes(), without_downloading).detectors.extractor()
+        models = ModelSet(settings, Notes(), without_downloading)
+        _ = models.recognisers, models.detectors.extractor()
     load_word_lists()
 
 
