@@ -11,6 +11,8 @@ from PIL import Image, ImageDraw
 from commentary_studio.core.base.files import replacing
 from commentary_studio.core.base.folders import data_folder
 
+SAMPLE_NAME = "Sample cartoon.mp4"
+
 _WIDTH = 960
 _HEIGHT = 540
 _FRAMES_PER_SECOND = 20
@@ -19,7 +21,7 @@ Scene = tuple[Callable[[Canvas, float], None], int]  # What draws a frame at a t
 
 
 def sample_video() -> Path:
-    path = data_folder() / "Sample cartoon.mp4"
+    path = data_folder() / SAMPLE_NAME
     if not path.is_file():
         draw_sample(path, SCENES)
     return path

@@ -29,14 +29,13 @@ class LiveObservations:
         self._watcher: Watcher | None = None
         self._next_ms = 0
 
-    def until(self, now_ms: int, latest_ms: int) -> list[FrameObservation]:
-        """Those that are new. It goes beyond `latest_ms` only if it has to jump to the present."""
+    def until(self, now_ms: int) -> list[FrameObservation]:
+        """Those that are new."""
         if now_ms - self._next_ms > _MOST_BEHIND_MS:
             self._next_ms = (now_ms - _RUN_UP_MS) // STEP_MS * STEP_MS
             self._watcher = None
-            latest_ms = now_ms
         observations = []
-        for time_ms in range(self._next_ms, min(now_ms, latest_ms) + 1, STEP_MS):
+        for time_ms in range(self._next_ms, now_ms + 1, STEP_MS):
             self._next_ms = time_ms + STEP_MS
             picture = self._reader.picture_at(time_ms, self._size)
             if picture is not None:

@@ -25,7 +25,6 @@ from commentary_studio.models.features.rolling import RollingFeatures
 from commentary_studio.models.observers.cues import Cue
 from commentary_studio.models.observers.live import LiveObservations, warm_up
 from commentary_studio.models.observers.movement.events import MAJOR
-from commentary_studio.models.observers.observation import STEP_MS
 from commentary_studio.models.observers.timeline import Timeline
 from commentary_studio.models.pipeline.model_set import ModelSet
 from commentary_studio.models.pipeline.planner import Planner
@@ -154,13 +153,13 @@ class LiveCommentary:
         self._features = RollingFeatures(self._feed.fetched, self._models.detectors.extractor(), FEATURES_BEFORE_MS)
         return self._features
 
-    def _catch_up(self, latest_ms: int = _NO_END_MS) -> bool:
+    def _catch_up(self) -> bool:
         shown_ms = self._feed.shown_ms()
         self._shown_ms = shown_ms or self._shown_ms
         self._show_progress()
         if shown_ms is None:
             raise _FeedEnded
-        observations = self._observations.until(shown_ms, latest_ms)
+        observations = self._observations.until(shown_ms)
         for observation in observations:
             self._timeline.add(observation)
         if self._features:
@@ -206,13 +205,13 @@ class LiveCommentary:
         since_ms = self._writing_ms
         if since_ms is None or self._models.writer != BUILT_IN or self._has_news(since_ms - _LATE_MS, since_ms):
             return
-        with suppress(_FeedEnded):
-            # Under a moving camera the observers cost most and find few events, so the line comes first.
-            while (now_ms := timeline.reached_ms) < since_ms + _KEEP_UP_MS and timeline.is_steady(now_ms, now_ms + 1):
-                if not self._catch_up(now_ms + STEP_MS):
-                    return
-                if self._has_news(since_ms, _NO_END_MS):
-                    raise _Overtaken
+        now_ms = timeline.reached_ms
+        # Under a moving camera the observers cost most and find few events, so the line comes first.
+        if now_ms < since_ms + _KEEP_UP_MS and timeline.is_steady(now_ms, now_ms + 1):
+            with suppress(_FeedEnded):
+                self._catch_up()
+        if self._has_news(since_ms, _NO_END_MS) or timeline.scenes.has_moved_on(since_ms + 1, _NO_END_MS):
+            raise _Overtaken
 
     def _has_news(self, start_ms: int, end_ms: int) -> bool:
         events = self._timeline.events

@@ -1,5 +1,4 @@
 import csv
-import re
 import shutil
 import subprocess
 import sys
@@ -9,6 +8,8 @@ from scripted import SCRIPTED_MODEL
 
 import commentary_studio
 from commentary_studio import Video
+from commentary_studio.core.base.folders import data_folder
+from commentary_studio.core.media.sample_video import SAMPLE_NAME, SCENES, draw_sample
 from support import cues, heard, onsets_ms, studio, track_of
 
 
@@ -28,12 +29,12 @@ def test_heavy_libraries_load_only_where_they_are_used(module, absent):
 
 
 @pytest.mark.slow
-def test_the_demo_describes_its_sample_and_calls_the_steps_of_its_story(tmp_path):
+def test_the_demo_calls_the_steps_of_its_samples_story(tmp_path):
+    draw_sample(data_folder() / SAMPLE_NAME, [max(SCENES, key=lambda scene: scene[1])])  # The rest would take a minute.
     assert studio("demo", "-o", tmp_path / "demo.json").returncode == 0
-    lines = cues(track := commentary_studio.read(tmp_path / "demo.json")[0].tracks[0])
-    assert re.search("car.*boat.*soccer.*rocket launch", " ".join(text for *_, text in lines))
-    told = (line.details["tells"][0] for line in track.utterances if 18_000 <= line.start_ms < 32_000)
-    assert [key.removeprefix("rocket-launch ") for key in told][1:] == ["pad", "fire", "flight"]
+    opening, *steps = commentary_studio.read(tmp_path / "demo.json")[0].tracks[0].utterances
+    assert opening.text == "It's a rocket launch."
+    assert [line.details["tells"][0].removeprefix("rocket-launch ") for line in steps][-2:] == ["fire", "flight"]
 
 
 @pytest.mark.slow

@@ -201,7 +201,7 @@ def teach(network, following):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=needs_cuda)])
-def test_another_architecture_can_be_named(tmp_path, sample, device):
+def test_another_architecture_can_be_named(tmp_path, sample, scripted, device):
     words = ["<unk>", "<image>", "</s>", "a", "dog", "cat", "runs", "jumps", "is", "."]
     plain = Tokenizer(models.WordLevel({word: index for index, word in enumerate(words)}, "<unk>"))
     plain.pre_tokenizer, plain.decoder = pre_tokenizers.Whitespace(), decoders.WordPiece()
@@ -232,4 +232,4 @@ def test_another_architecture_can_be_named(tmp_path, sample, device):
         sample, utterance_model=str(tmp_path / "llava"), spans_ms=spans, notes=notes, device=device
     )
     assert [line[:2] for line in cues(track)] == spans
-    assert track.utterances[1].details["raw"] == track.utterances[1].text == "A cat jumps."
+    assert track.utterances[0].details["raw"] == track.utterances[0].text == "A cat jumps."

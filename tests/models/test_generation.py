@@ -86,7 +86,7 @@ def test_panning_over_a_still_person_makes_no_event(tmp_path):
 
 
 @pytest.mark.slow
-def test_the_best_preset_sees_several_frames(sample):
+def test_the_best_preset_sees_several_frames(sample, scripted):
     [line] = generate(sample, spans_ms=[(6000, 11_000)], preset="best").utterances
     assert len(set(line.details["frames_ms"])) == 4
     assert "boat" in line.text

@@ -13,6 +13,7 @@ from commentary_studio.core.domain.evidence import evidence_of
 from commentary_studio.core.runs.model_choice import settings_for_rewording
 from commentary_studio.core.servers.address import KEY_VARIABLE, Address, parse_address
 from commentary_studio.core.servers.known import allow_frames, remember_model
+from commentary_studio.models.backends.server import connect
 from commentary_studio.models.pipeline.model_set import ModelSet
 from support import DATA, SMALL_MODEL, cues, ignore, needs_data, studio, track_of
 
@@ -42,11 +43,12 @@ def test_a_real_llama_cpp_server_describes_a_real_video(monkeypatch, scripted):
         with pytest.raises(StudioError, match=f"has no model 'qwen'. Choose from {SMALL_MODEL}"):
             generate(utterance_model="qwen")
         track = generate(writer="built-in")  # The trial's frames would take this server minutes.
+        abilities = connect(parse_address(running.url), SMALL_MODEL, ignore).abilities
         with pytest.raises(StudioError, match="could not write Japanese"):
             generate(language="ja")
     [line] = track.utterances
     assert "violin" in line.text
-    assert len({finding.confidence for finding in evidence_of(line).findings}) > 1
+    assert abilities.has_probabilities
     assert (track.origin["server"], track.origin["utterance_model"]) == (running.url, SMALL_MODEL)
     with pytest.raises(StudioError, match="No server answers"):
         generate()

@@ -20,7 +20,7 @@ _LEAST_IMPORTANCE = (0.7, 0.25, 0.1)  # At the least, the usual and the greatest
 _BIG_MOMENT = 0.9
 _EXCITEMENT = 0.8
 _PATIENCE_MS = 1750, 3500  # How late an event may be told: a brief one, and one that is still going on.
-_LIVE_PATIENCE_MS = 2000  # More, since a live event is known only once it has happened.
+_LIVE_PATIENCE_MS = 2000  # More, since a live fact is known only once it has happened.
 _EARLY_MS = 700  # A line may start just before its fact, if the voice must stop soon after.
 _LULL_MS = 3000
 _LINES_FOR_BACKGROUND = 3  # So that at most one line in four is background.
@@ -141,7 +141,7 @@ class BuiltInWriter:
         now_ms = request.cue.span[0]
         earlier = list(request.said)
         for fact in facts:
-            is_fresh = fact.span[0] <= now_ms <= _latest_ms(fact) + (_LIVE_PATIENCE_MS if fact.kind == "event" else 0)
+            is_fresh = fact.span[0] <= now_ms <= _latest_ms(fact) + _LIVE_PATIENCE_MS
             is_lull = _may_digress(earlier) and now_ms >= earlier[-1].end_ms + _LULL_MS
             if is_fresh and (fact.kind != "background" or is_lull):
                 return [_candidate([fact], self._wordings(fact, request, earlier), request, request.cue.span)]
