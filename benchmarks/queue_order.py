@@ -4,6 +4,7 @@ from benchmarks.truth.doubts import confidences
 from benchmarks.truth.results import Line
 from benchmarks.truth.verdicts import read_verdicts
 from benchmarks.truth.videos import in_split, list_cases
+from commentary_studio.core.generation.settings import GenerationSettings
 
 _SHARE = 0.3
 
@@ -13,7 +14,7 @@ def main() -> None:
     scored = []
     for case in list_cases("all", copies=False, eventful=False):
         if lines := [line for line in by_line if line.video == case.name]:
-            scored += confidences(case, lines)
+            scored += confidences(case, lines, GenerationSettings())
     scored.sort(key=lambda pair: pair[1])
     for split in ("tuning", "held-out", "all"):
         queue = [by_line[line] for line, _ in scored if in_split(line.video, split)]

@@ -7,13 +7,14 @@ from collections.abc import Callable
 from pathlib import Path
 
 from benchmarks.truth import story
-from benchmarks.truth.generate import generate_all, generate_through_relay
+from benchmarks.truth.generate import generate_all, generate_through_relay, start_relay
 from benchmarks.truth.report import print_all_lines, print_faults, print_figures, within
 from benchmarks.truth.results import all_lines, read_tracks
 from benchmarks.truth.sheets import write_sheets
 from benchmarks.truth.storyboards import write_storyboard
 from benchmarks.truth.verdicts import read_labels, read_verdicts, write_verdicts
 from benchmarks.truth.videos import GROUPS, in_split, list_cases
+from commentary_studio.core.generation.settings import GenerationSettings
 
 
 def generate(options: Namespace) -> None:
@@ -104,7 +105,8 @@ def doubts(options: Namespace) -> None:
     """Runs `check` on a folder's labelled lines, and prints how many of the true and of the false it doubts."""
     from benchmarks.truth.doubts import print_doubts  # The other commands also run on versions that have no `check`.
 
-    print_doubts(read_tracks(options.folder, list_cases(options.split, copies=False)), read_verdicts())
+    settings = GenerationSettings(server=start_relay(options.relay).url if options.relay else "")
+    print_doubts(read_tracks(options.folder, list_cases(options.split, copies=False)), read_verdicts(), settings)
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -139,6 +141,7 @@ def build_parser() -> argparse.ArgumentParser:
     command = add(prune)
     command.add_argument("folders", type=Path, nargs="+")
     command = add(doubts)
+    command.add_argument("--relay", type=Path, help="have a model answer the requests that appear in this folder")
     command.add_argument("folder", type=Path)
     command = add(report)
     command.add_argument("folders", type=Path, nargs="+")

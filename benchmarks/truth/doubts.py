@@ -13,8 +13,10 @@ from commentary_studio.core.jobs.messages import Event
 from commentary_studio.models.pipeline.scoring import check_lines
 
 
-def print_doubts(tracks: Tracks, verdicts: dict[str, Verdict]) -> None:
-    scored = [pair for case, lines in tracks.items() for pair in confidences(case, lines) if pair[0].key in verdicts]
+def print_doubts(tracks: Tracks, verdicts: dict[str, Verdict], settings: GenerationSettings) -> None:
+    settled = {key for key, own in verdicts.items() if own.verdict in ("true", "false")}
+    wanted = {case: [line for line in lines if line.key in settled] for case, lines in tracks.items()}
+    scored = [pair for case, lines in wanted.items() if lines for pair in confidences(case, lines, settings)]
     for split in ("tuning", "held-out", "all"):
         own = [(verdicts[line.key].verdict, confidence) for line, confidence in scored if in_split(line.video, split)]
         true = [confidence for verdict, confidence in own if verdict == "true"]
@@ -24,7 +26,7 @@ def print_doubts(tracks: Tracks, verdicts: dict[str, Verdict]) -> None:
             print(f"{split}: doubts {_doubted(false)} false and {_doubted(true)} true lines; area under ROC {area:.2f}")
 
 
-def confidences(case: Case, lines: list[Line]) -> list[tuple[Line, float]]:
+def confidences(case: Case, lines: list[Line], settings: GenerationSettings) -> list[tuple[Line, float]]:
     by_id = {(said := Utterance(line.start_ms, line.end_ms, line.text)).id: (line, said) for line in lines}
     found = []
 
@@ -32,9 +34,7 @@ def confidences(case: Case, lines: list[Line]) -> list[tuple[Line, float]]:
         if isinstance(event, LineChecked):
             found.append((by_id[event.line_id][0], event.evidence.confidence))
 
-    check_lines(
-        CheckJob(str(case.path), tuple(said for _, said in by_id.values()), GenerationSettings(), Notes()), hear
-    )
+    check_lines(CheckJob(str(case.path), tuple(said for _, said in by_id.values()), settings, Notes()), hear)
     return found
 
 

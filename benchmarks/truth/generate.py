@@ -32,11 +32,15 @@ def generate_all(cases: list[Case], folder: Path) -> None:
             _generate_one(case, folder)
 
 
+def start_relay(requests: Path) -> Relay:
+    client.PATIENCE_SECONDS = _RELAY_PATIENCE_SECONDS
+    return Relay(requests)
+
+
 def generate_through_relay(cases: list[Case], folder: Path, requests: Path) -> None:
     """Each video's requests and answers are kept beside its lines."""
     folder.mkdir(parents=True, exist_ok=True)
-    client.PATIENCE_SECONDS = _RELAY_PATIENCE_SECONDS
-    relay = Relay(requests)
+    relay = start_relay(requests)
     with tempfile.TemporaryDirectory() as home:
         os.environ[HOME_VARIABLE] = home
         commentary_studio.generate(WARM_UP_VIDEO, spans_ms=[], server=relay.url)  # The probes and the trial.

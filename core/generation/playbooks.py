@@ -2,12 +2,12 @@
 
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from difflib import get_close_matches
 from functools import cache
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, get_args
 
 import msgspec
 import tomlkit
@@ -104,12 +104,23 @@ def shipped_playbooks() -> Mapping[str, Playbook]:
         with naming_file(path):
             playbooks = _decode(read_text(path), dict[str, Playbook])
         found |= {name: msgspec.structs.replace(own, group=path.stem) for name, own in playbooks.items()}
-    return found | {name: _read(path) for name, path in _shipped_files().items()}
+    return found | {name: _read(path, checks_family=False) for name, path in _shipped_files().items()}
 
 
-def all_playbooks() -> dict[str, Playbook]:
-    """By name. The user's own file takes the place of a shipped one of the same name."""
-    return {**shipped_playbooks(), **{name: _read(path) for name, path in _own_files().items()}}
+def all_playbooks(warn: Callable[[str], None] = lambda text: None) -> dict[str, Playbook]:
+    """By name. The user's file takes the place of a shipped one of the same name, and a faulty one is left out."""
+    own = {}
+    for name, path in _own_files().items():
+        try:
+            own[name] = _read(path)
+        except StudioError as error:
+            warn(f"{error}. That playbook is left out.")
+    # No model could choose between a copy and its original, so only the copy is recognised.
+    copied = {playbook.looks for playbook in own.values()}
+    return {
+        name: msgspec.structs.replace(playbook, looks=()) if playbook.looks in copied else playbook
+        for name, playbook in shipped_playbooks().items()
+    } | own
 
 
 def playbook_titles() -> dict[str, str]:
@@ -132,9 +143,7 @@ def find_playbook(name: str) -> tuple[str, Playbook]:
     shipped = shipped_playbooks()
     names = {_slug(playbook.title): own for own, playbook in shipped.items()} | {own: own for own in shipped}
     if _slug(name) not in names:
-        near = get_close_matches(_slug(name), [*shipped, *_own_files()], cutoff=0.7)
-        advice = f"Did you mean {' or '.join(near)}?" if near else "`commentary-studio playbooks` lists them."
-        raise StudioError(f"{name!r} is not a playbook, or a file that exists. {advice}")
+        raise StudioError(f"{name!r} is not a playbook, or a file that exists{_advice(name)}")
     found = names[_slug(name)]
     return found, _read(path) if (path := _own_files().get(found)) else shipped[found]
 
@@ -165,7 +174,7 @@ def save_playbook(name: str, text: str) -> str:
         raise StudioError("Give the playbook a name.")
     path = _own_files().get(slug, own_playbooks_folder() / f"{slug}.toml")
     with naming_file(path):
-        parse_playbook(text)
+        _check_family(parse_playbook(text))
     write_atomically(path, text.encode())
     return slug
 
@@ -193,25 +202,49 @@ def _shipped_files() -> dict[str, Path]:
 
 
 def _own_files() -> dict[str, Path]:
-    return {_slug(path.stem): path for path in sorted(own_playbooks_folder().glob("[!.]*.toml"))}
+    """Not an empty one, which is what the shell has made when a playbook is being printed into it."""
+    paths = sorted(own_playbooks_folder().glob("[!.]*.[tT][oO][mM][lL]"))
+    return {_slug(path.stem): path for path in paths if path.is_file() and path.stat().st_size}
 
 
-def _read(path: Path) -> Playbook:
+def _read(path: Path, *, checks_family: bool = True) -> Playbook:
     with naming_file(path):
-        return parse_playbook(_text_of(path))
+        playbook = parse_playbook(_text_of(path))
+        if checks_family:
+            _check_family(playbook)
+        return playbook
+
+
+def _check_family(playbook: Playbook) -> None:
+    if playbook.family and playbook.family not in {*shipped_playbooks(), *_own_files()}:
+        raise ParseError(f"its family, {playbook.family!r}, is not a playbook{_advice(playbook.family)}")
+
+
+def _advice(name: str) -> str:
+    near = get_close_matches(_slug(name), [*shipped_playbooks(), *_own_files()], cutoff=0.7)
+    return f". Did you mean {' or '.join(near)}?" if near else "; `commentary-studio playbooks` lists them"
 
 
 def _text_of(path: Path) -> str:
     if path.stat().st_size > _LARGEST_FILE:
         raise ParseError(_TOO_LARGE)
-    return read_text(path)
+    return read_text(path) if path.stat().st_size else ""
 
 
 def _decode(text: str, kind: Any) -> Any:
     try:
         return msgspec.toml.decode(text, type=kind)
     except (msgspec.DecodeError, RecursionError) as error:
-        raise ParseError(f"is not a playbook: {error}") from error
+        raise ParseError(f"is not a playbook: {_in_plain_words(str(error), text)}") from error
+
+
+def _in_plain_words(error: str, text: str) -> str:
+    if "enum" in error:
+        error += f"; choose {', '.join(get_args(Pose if '.pose' in error else Group))}"
+    elif "(at line" in error and re.search(r"[=\[,]\s*[“‘]", text):
+        error += "; texts need straight quotation marks"
+    error = re.sub(r"\$\.steps\[(\d+)\]\.?", lambda found: f"step {int(found[1]) + 1} ", error)
+    return re.sub(r"\$\.|\[\d+\]|enum ", "", error).replace("`str` matching regex '\\\\S'", "some text")
 
 
 def _slug(name: str) -> str:

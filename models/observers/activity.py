@@ -82,7 +82,7 @@ class Activities:
         family = self._vectors.playbooks.get(playbook.family, playbook)
         start_ms = max(scene.since_ms, span[0]) if self._context.must_speak else scene.since_ms
         end_ms = min(scene.end_ms, start_ms + _OPENING_MS)
-        if end_ms > span[0] and (playbook.say or playbook.plain):
+        if end_ms > span[0] and (playbook.say or playbook.plain or (self._stated and not playbook.steps)):
             yield Fact(
                 span=(start_ms, end_ms),
                 text=f"This is {playbook.title}.",

@@ -161,7 +161,10 @@ class Steps:
             confidence=confidence,
             importance=_IMPORTANCE[step.importance] - _LESSER.get(progress.name, 0) - 0.05 * (count > 1),
             subject=self._context.shared(Cast).performer(self._context.shared(Activities).at(scene.start_ms), span),
-            spoken=(*_repeated(step.say, count), *step.say),
+            # "Up to the shoulders!" would be untrue of a pose that was held from the first frame.
+            spoken=()
+            if step.pose and not step.quick and start_ms <= scene.start_ms
+            else (*_repeated(step.say, count), *step.say),
             plain=(*_repeated([step.plain], count), step.plain),
             findings=(finding,),
             activity=scene.name,

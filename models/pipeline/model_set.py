@@ -14,7 +14,7 @@ from commentary_studio.core.catalogue.downloads import model_folder, revision_of
 from commentary_studio.core.catalogue.models import AUTOMATIC, ModelRow
 from commentary_studio.core.domain.commentary import Notes, Utterance
 from commentary_studio.core.domain.origin import Origin
-from commentary_studio.core.generation.playbooks import find_playbook
+from commentary_studio.core.generation.playbooks import all_playbooks, find_playbook
 from commentary_studio.core.generation.settings import DEFAULT_STYLE, GenerationSettings
 from commentary_studio.core.generation.styles import find_style
 from commentary_studio.core.generation.writers import BUILT_IN, DIRECT
@@ -111,6 +111,7 @@ class ModelSet:
         is_wanted = self._composes and (self.settings.playbook or not self._row.own)
         if not is_wanted:
             return None
+        all_playbooks(self.warn)
         self._fetch(recogniser_models())
         return load_recognisers(self.device, self._report)
 

@@ -91,7 +91,11 @@ def test_the_shipped_vectors_are_up_to_date():
         ('name = "up"', 'name = "up"\nafter = ["down"]', "comes after 'down', which is not a step"),
         ("{juggles}", "{juggle}", "braces may hold only"),
         ("{juggles}", "{juggles", "braces may hold only"),
-        ('["balls"]', "[]", "steps.0..looks"),
+        ('["balls"]', "[]", "step 1 looks"),
+        ('"Up."', '"Up."\npose = ["hands up"]', "step 1 pose.*choose hands low, "),
+        ('"Up."', "“Up.”", "straight quotation marks"),
+        ('"Up."', '""', "Expected some text"),
+        ('say = ["{', 'family = "jugling"\nsay = ["{', "Did you mean juggling"),
         ("title", "tilte", "unknown field `tilte`"),
         ('"Up."', '"Up.', "line 7"),
         ("juggling", "x" * 200_000, "too large"),
@@ -99,7 +103,7 @@ def test_the_shipped_vectors_are_up_to_date():
     ids=lambda own: own[:20],
 )
 def test_a_faulty_playbook_is_refused_with_its_file_and_the_cause(tmp_path, old, new, cause):
-    (path := tmp_path / "mine.toml").write_text(OWN.replace(old, new))
+    (path := tmp_path / "mine.toml").write_text(OWN.replace(old, new), encoding="utf-8")
     with pytest.raises(StudioError, match=f"mine.toml.*{cause}"):
         find_playbook(str(path))
 
@@ -121,6 +125,16 @@ def test_the_users_playbook_is_listed_printed_and_takes_the_place_of_a_shipped_o
     assert studio("playbooks", "clean-and-jerk").stdout == OWN
     refusal = studio("generate", tmp_path, "--playbook", "javlin")
     assert refusal.returncode == 2 and "Did you mean javelin" in refusal.stderr
+
+
+def test_a_faulty_file_stops_no_other_and_a_copy_is_recognised_in_place_of_its_original():
+    playbooks.save_playbook("mine", playbooks.playbook_text("discus"))
+    (playbooks.own_playbooks_folder() / "BAD.TOML").write_text("title = “x”", encoding="utf-8")
+    (playbooks.own_playbooks_folder() / "javelin.toml").touch()
+    found = playbooks.all_playbooks((warnings := []).append)
+    assert (found["mine"].looks, found["discus"].looks) == (shipped_playbooks()["discus"].looks, ())
+    assert ["BAD.TOML" in text for text in warnings] == [True]
+    assert parse_playbook(playbooks.playbook_text("javelin")) == shipped_playbooks()["javelin"]
 
 
 def called(fits, poses=None, motion=0.1):

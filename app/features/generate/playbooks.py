@@ -3,8 +3,8 @@
 from collections import Counter
 from collections.abc import Callable
 
-from PySide6.QtCore import QMargins, Qt
-from PySide6.QtGui import QFontDatabase
+from PySide6.QtCore import QMargins, Qt, QTimer
+from PySide6.QtGui import QFocusEvent, QFontDatabase
 from PySide6.QtWidgets import QComboBox, QLineEdit, QPlainTextEdit, QSizePolicy, QWidget
 
 from commentary_studio.app.services.session import Session
@@ -43,6 +43,11 @@ class PlaybookBox(QComboBox):
         """What was typed, if that is no title in the list."""
         index = self.findText(self.currentText(), Qt.MatchFlag.MatchFixedString)
         return str(self.itemData(index)) if index >= 0 else self.currentText().strip()
+
+    def focusInEvent(self, event: QFocusEvent) -> None:
+        super().focusInEvent(event)
+        if event.reason() != Qt.FocusReason.PopupFocusReason and (field := self.lineEdit()):
+            QTimer.singleShot(0, field, field.selectAll)  # After the click, so that typing starts a search.
 
     def show_playbook(self, name: str) -> None:
         titles = ({"": self._nothing} if self._nothing else {}) | playbook_titles()
