@@ -28,6 +28,7 @@ _FAMILY_FROM = 0.55, 0.8  # With the video model, and in a scene too short for i
 _MEMBER_FROM = 0.6, 0.85  # If both models put it first in its family, and if only one does.
 _BY_A_STEP = 3  # A frame that shows one of its steps counts for an activity too, less this.
 _BEST_OF_MANY = 1  # "Nothing in particular" has many looks, and the best of them would win too easily.
+_SURE_FROM = 0.85
 _KEPT_FROM = 0.1, 0.3  # For the name that the scene has, and for that of the scene before.
 _LEAST_IMAGE_LOGIT = -8  # The best of a list that has nothing right is no answer, unless the video model is sure.
 _SURE_VIDEO_LOGIT = -1
@@ -97,9 +98,12 @@ class Activities:
                 findings=(finding,),
                 activity=scene.name,
             )
-        for text in () if playbook.group in SCENERY else playbook.background or family.background:
+        # Trivia about the wrong activity would be absurd.
+        may_digress = playbook.group not in SCENERY and finding.confidence >= _SURE_FROM
+        may_digress &= scene.end_ms > scene.since_ms + _OPENING_MS + _SHORTEST_MS
+        for text in playbook.background or family.background if may_digress else ():
             yield Fact(
-                span=(scene.since_ms, scene.end_ms),
+                span=(scene.since_ms + _OPENING_MS, scene.end_ms),
                 text=text,
                 source="playbook",
                 kind="background",

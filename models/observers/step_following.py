@@ -11,6 +11,7 @@ from commentary_studio.core.generation.playbooks import Step
 # All of these are in the image-text model's logits, and were set on the tuning videos.
 _RISE = 0.8  # The weight of a step's rise above its own mean, since a phrase may suit a whole video for no reason.
 _LEAST_FIT = -1.25  # Against the best caption for the frame that names no step.
+_PROMISING_FIT = -1.6
 _NO_STEP = 0.0
 _POSE_FITS, _POSE_JARS = 3.0, -5.0
 _MOTION = 1.0  # For a quick step, for each doubling of the usual motion.
@@ -51,6 +52,11 @@ def follow(steps: Sequence[Step], frames: Sequence[FrameEvidence]) -> list[Occur
         if is_long_enough and confidence >= (_CALLED_FROM if len(rows) > 1 else _SURE_AT_ONCE):
             found.append(Occurrence(steps[state], start_ms, end_ms, round(confidence, 3)))
     return found
+
+
+def is_promising(frame: FrameEvidence) -> bool:
+    """Whether the frames beside it are worth their time."""
+    return bool((frame.fits + _POSE_FITS * (frame.poses > 0)).max() >= _PROMISING_FIT)
 
 
 def _chances(steps: Sequence[Step], frames: Sequence[FrameEvidence]) -> np.ndarray:

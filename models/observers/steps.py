@@ -18,7 +18,7 @@ from commentary_studio.models.observers.cast import NOT_PEOPLE, Cast
 from commentary_studio.models.observers.frame_vectors import FrameVectors
 from commentary_studio.models.observers.movement.posture import poses_of
 from commentary_studio.models.observers.observation import STEP_MS
-from commentary_studio.models.observers.step_following import FrameEvidence, Occurrence, follow
+from commentary_studio.models.observers.step_following import FrameEvidence, Occurrence, follow, is_promising
 
 _HISTORY_MS = 30_000
 _BEFORE_SPAN_MS = 3000
@@ -86,18 +86,29 @@ class Steps:
             self._progress[name] = _Progress(name, playbook.steps or playbooks.get(playbook.family, playbook).steps)
         progress = self._progress[name]
         if progress.steps:
-            for found in follow(progress.steps, self._evidence(progress, scene, span)):
+            for found in follow(progress.steps, self._evidence(progress, self._frames_ms(progress, scene, span))):
                 _note(found, progress.seen)
         return progress
 
-    def _evidence(self, progress: _Progress, scene: Scene, span: Span) -> list[FrameEvidence]:
+    def _frames_ms(self, progress: _Progress, scene: Scene, span: Span) -> list[int]:
+        """Those that have been seen already, and more around any in which a step may be under way."""
         vectors = self._context.shared(FrameVectors)
-        wanted = set(vectors.known(max(scene.start_ms, span[0] - _HISTORY_MS), scene.end_ms))
-        if progress.name != ANY_VIDEO:  # Those steps are not worth frames of their own.
-            step_ms = 500 if any(own.quick for own in progress.steps) else 1000
-            start_ms = -(-max(scene.start_ms, scene.since_ms, span[0]) // step_ms) * step_ms
-            wanted |= {*range(start_ms, min(scene.end_ms, span[1]), step_ms)}
-        times_ms, frames = vectors.at(sorted(wanted))
+        history = max(scene.start_ms, span[0] - _HISTORY_MS), scene.end_ms
+        if progress.name == ANY_VIDEO:  # Those steps are not worth frames of their own.
+            return vectors.known(*history)
+        step_ms = 500 if any(own.quick for own in progress.steps) else 1000
+        first_ms = -(-max(scene.start_ms, scene.since_ms, span[0]) // step_ms) * step_ms
+        fine = range(first_ms, min(scene.end_ms, span[1]), step_ms)
+        coarse = set(vectors.known(*history))
+        for time_ms in fine:
+            if not coarse & {time_ms - step_ms, time_ms + step_ms}:
+                coarse.add(time_ms)
+        promising = {own.time_ms for own in self._evidence(progress, sorted(coarse)) if is_promising(own)}
+        return sorted(coarse | {own for own in fine if promising & {own - step_ms, own + step_ms}})
+
+    def _evidence(self, progress: _Progress, wanted_ms: list[int]) -> list[FrameEvidence]:
+        vectors = self._context.shared(FrameVectors)
+        times_ms, frames = vectors.at(wanted_ms)
         if not times_ms:
             return []
         activities = vectors.activity_logits(frames)
