@@ -29,6 +29,7 @@ _MEMBER_FROM = 0.6, 0.85  # If both models put it first in its family, and if on
 _BY_A_STEP = 3  # A frame that shows one of its steps counts for an activity too, less this.
 _BEST_OF_MANY = 1  # "Nothing in particular" has many looks, and the best of them would win too easily.
 _SURE_FROM = 0.85
+_GENERAL = 1
 _KEPT_FROM = 0.1, 0.3  # For the name that the scene has, and for that of the scene before.
 _LEAST_IMAGE_LOGIT = -8  # The best of a list that has nothing right is no answer, unless the video model is sure.
 _SURE_VIDEO_LOGIT = -1
@@ -169,9 +170,8 @@ class Activities:
         families = self._families
         nothing = names.index(NOTHING)
         frames = self._vectors.at(scene.frames_ms)[1]
-        image = np.maximum(self._vectors.activity_logits(frames), self._vectors.step_logits(frames) - _BY_A_STEP).mean(
-            0
-        )
+        by_looks = self._vectors.activity_logits(frames)
+        image = np.maximum(by_looks, self._vectors.step_logits(frames) - _BY_A_STEP).mean(0)
         image[nothing] -= _BEST_OF_MANY
         former = next((own.name for own in reversed(self._scenes[-3:]) if own.name), "")
         is_kin = families == (families[names.index(former)] if former else -1)
@@ -185,16 +185,18 @@ class Activities:
         by_family = np.bincount(families, chances, len(names))
         family = int(by_family.argmax())
         members = np.flatnonzero(families == family)
-        is_seen = image[members].max() >= _LEAST_IMAGE_LOGIT or (
-            scene.clips and video[members].max() >= _SURE_VIDEO_LOGIT
-        )
+        is_seen = image[members].max() >= _LEAST_IMAGE_LOGIT
+        is_seen |= bool(scene.clips) and video[members].max() >= _SURE_VIDEO_LOGIT
         if by_family[family] < _FAMILY_FROM[not scene.clips] or family == nothing or not is_seen:
             kin = float(chances[is_kin].sum())
             return (former, max(kin, DOUBTFUL_BELOW)) if kin >= _KEPT_FROM[not scene.name] else ("", 0)
-        best = members[chances[members].argmax()]
-        is_agreed = all(own[best] >= own[members].max() for own in (image, video))
-        if chances[best] >= _MEMBER_FROM[0 if is_agreed else 1] and best != family:
-            return names[best], float(chances[best])
+        # A family's steps and general looks suit its members too, and so are no evidence against them.
+        witnesses = np.array([by_looks.mean(0), video])[:, members] - _GENERAL * (members == family)
+        shares = _softmax(_WEIGHT * witnesses.sum(0) + self._mentions[members]) * by_family[family]
+        best = shares.argmax()
+        is_agreed = (witnesses[:, best] >= witnesses.max(1)).all()
+        if shares[best] >= _MEMBER_FROM[0 if is_agreed else 1] and members[best] != family:
+            return names[members[best]], float(shares[best])
         # A closer name that has been said stands.
         return former if is_kin[family] else names[family], float(by_family[family])
 
