@@ -342,11 +342,15 @@ def add(
     name: str = "",
     columns: _Mapping[str, str] | None = None,
     encoding: str = "",
+    video_size: str = "720p",
+    confidence: float = 0.5,
+    anonymised: bool = False,
 ) -> None:
     """Adds videos and commentary to a project, which is created if need be. What it has already is not added again."""
     from dataclasses import replace
 
     from commentary_studio.core.formats.decoding import reading_as
+    from commentary_studio.core.formats.soccernet_matches import MatchOptions
     from commentary_studio.core.project.adding import Reading, add_to_project, stored_videos
     from commentary_studio.core.project.matching import as_work_of
     from commentary_studio.core.project.records import storable
@@ -355,7 +359,8 @@ def add(
         raise StudioError("`add` takes Track objects and paths; a file's first track is read(path)[0].tracks[0]")
     files = [_Path(track) for track in tracks if not isinstance(track, Track)]
     given = [track for track in tracks if isinstance(track, Track)]
-    reading = Reading(_warn, author=by, name=name, headings=columns or {})  # type: ignore[arg-type]
+    matches = MatchOptions(size=video_size, anonymised=anonymised, least_confidence=confidence)  # type: ignore[arg-type]
+    reading = Reading(_warn, author=by, name=name, headings=columns or {}, match_options=matches)  # type: ignore[arg-type]
     with reading_as(encoding):
         if isinstance(video, Video):
             known = {track.id for stored in stored_videos(_Path(project)) for track in stored.tracks}

@@ -8,9 +8,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+import commentary_studio
 import commentary_studio as api
 from commentary_studio import StudioError, Video
-from support import clock_video, cues, second_shown, studio, track_of, write_shots
+from support import DATA, clock_video, cues, needs_data, second_shown, studio, track_of, write_shots
 
 SPANS = [(0, 2000), (2000, 4000), (4000, 6000)]
 REFERENCE = track_of((0, 2000, "a dog runs to the gate"), (3000, 5000, "it jumps over the gate"))
@@ -138,3 +139,11 @@ def test_folders_are_matched_by_name_and_a_missing_video_is_warned_of(tmp_path):
         rows = api.compare({name: tmp_path / name for name in ("full", "part")}, tmp_path / "gold", metrics="rouge_l")
     assert [row["system"] for row in rows] == ["full", "part"]
     assert any("“part” has only 1 of the 2 videos" in str(warning.message) for warning in caught)
+
+
+@needs_data
+def test_add_takes_a_matchs_captions_with_placeholders(tmp_path):
+    match = min((DATA / "soccer/SoccerNet").rglob("Labels-caption.json")).parent
+    commentary_studio.add(project := tmp_path / "p.commentary", match, anonymised=True)
+    tracks = [track for video in commentary_studio.read(project) for track in video.tracks]
+    assert any("[PLAYER]" in line.text for track in tracks for line in track.utterances)

@@ -4,7 +4,7 @@ import configparser
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Literal
+from typing import Literal, get_args
 
 from commentary_studio.core.base.errors import ParseError, StudioError, naming_file
 from commentary_studio.core.base.timecodes import parse_time
@@ -37,6 +37,10 @@ class MatchOptions:
     size: VideoSize = "720p"  # If that size is missing, whichever is there is used.
     anonymised: bool = False
     least_confidence: float = 0.5
+
+    def __post_init__(self) -> None:
+        if self.size not in get_args(VideoSize):
+            raise StudioError(f"the video size must be {' or '.join(get_args(VideoSize))}, not {self.size!r}")
 
 
 def read_matches(root: Path, options: MatchOptions, warn: Warn) -> list[Video]:
