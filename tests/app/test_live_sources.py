@@ -47,6 +47,8 @@ def test_ctrl_c_finishes_the_recording_and_writes_its_track(tmp_path, home, samp
         [recording] = (home / "recordings").iterdir()
         size = recording.stat().st_size
         until(lambda: recording.stat().st_size > size and probe(recording).duration_ms > 2500)  # As after a kill.
+        length_ms = probe(recording).duration_ms
+        until(lambda: probe(recording).duration_ms > length_ms + 2000)  # A line is reported before it is due.
         command.send_signal(signal.SIGINT)
         said += command.stderr.read()
     assert command.returncode == 0 and "hush" not in said and "Traceback" not in said
