@@ -15,7 +15,7 @@ from commentary_studio.models.features.recognisers import CLIP_FRAMES
 from commentary_studio.models.language import words
 from commentary_studio.models.language.blanks import as_text
 from commentary_studio.models.observers.base import Context, Fact
-from commentary_studio.models.observers.cast import PEOPLE_LOOKS, Cast
+from commentary_studio.models.observers.cast import NOT_PEOPLE, PEOPLE_LOOKS, Cast
 from commentary_studio.models.observers.frame_vectors import GRID_MS, FrameVectors
 from commentary_studio.models.observers.scenes import ELSEWHERE
 from commentary_studio.models.runtime.stopwatch import timed
@@ -253,7 +253,7 @@ class Activities:
 
 def is_a_sight(playbook: Playbook) -> bool:
     """Its opening says only that an animal or a vehicle is there."""
-    return playbook.group in ("animals", "vehicles") and playbook.plain.endswith("in view.")
+    return playbook.group in NOT_PEOPLE and playbook.plain.endswith("in view.")
 
 
 def shipped_phrases() -> tuple[list[str], list[str]]:

@@ -15,7 +15,7 @@ from commentary_studio.models.language.grammar import sentence
 from commentary_studio.models.observers.activity import Activities, Scene
 from commentary_studio.models.observers.base import Context, Fact
 from commentary_studio.models.observers.cast import NOT_PEOPLE, Cast
-from commentary_studio.models.observers.frame_vectors import FrameVectors
+from commentary_studio.models.observers.frame_vectors import GRID_MS, FrameVectors
 from commentary_studio.models.observers.movement.posture import poses_of
 from commentary_studio.models.observers.observation import STEP_MS
 from commentary_studio.models.observers.step_following import FrameEvidence, Occurrence, follow, is_promising
@@ -96,7 +96,7 @@ class Steps:
         history = max(scene.start_ms, span[0] - _HISTORY_MS), scene.end_ms
         if progress.name == ANY_VIDEO:  # Those steps are not worth frames of their own.
             return vectors.known(*history)
-        step_ms = 500 if any(own.quick for own in progress.steps) else 1000
+        step_ms = GRID_MS if any(own.quick for own in progress.steps) else 1000
         first_ms = -(-max(scene.start_ms, scene.since_ms, span[0]) // step_ms) * step_ms
         fine = range(first_ms, min(scene.end_ms, span[1]), step_ms)
         coarse = set(vectors.known(*history))

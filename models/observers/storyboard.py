@@ -22,7 +22,7 @@ _LABEL_HEIGHT = 18
 _GUTTER = 4
 _CALM_STEP_MS = 1000
 _CALM_MOTION = 0.02  # Of the picture, between two observations.
-_RUN_UP_MS = 1500  # People speak of an event a little after it.
+RUN_UP_MS = 1500  # People speak of an event a little after it.
 _LIVE_MS = 5000
 
 
@@ -57,7 +57,7 @@ def shown_span(cue: Cue, context: Context) -> Span:
     start_ms, end_ms = cue.span
     if context.timeline.is_live:
         return max(0, context.timeline.reached_ms - _LIVE_MS), context.timeline.reached_ms + 1
-    span = (start_ms, end_ms + WINDOW_SLACK_MS) if cue.slots else (max(0, start_ms - _RUN_UP_MS), end_ms)
+    span = (start_ms, end_ms + WINDOW_SLACK_MS) if cue.slots else (max(0, start_ms - RUN_UP_MS), end_ms)
     return span[0], min(span[1], context.frames.info.duration_ms)
 
 

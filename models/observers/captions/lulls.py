@@ -11,11 +11,11 @@ from commentary_studio.models.observers.base import Context
 from commentary_studio.models.observers.frame_vectors import FrameVectors
 from commentary_studio.models.observers.movement.events import MAJOR
 from commentary_studio.models.observers.steps import Steps
+from commentary_studio.models.observers.storyboard import RUN_UP_MS
 
 _LULL_MS = 4000
 _OPENING_LULL_MS = 1500  # A scene of which nothing else is said needs less.
 _LINE_MS = 2000
-_RUN_UP_MS = 1500  # A given span comes with this much of what went before.
 _SETTLED_MS = 8000  # After a fall or a close name, a description would only say it again.
 _SAMPLE_MS = 2500
 _BETWEEN_LOOKS_MS = 5000, 2500  # In one scene, and where a new one has begun.
@@ -100,7 +100,7 @@ class Lulls:
 
 def _for_a_given_span(part: Span, span: Span, steps: list[Span]) -> Span | None:
     """Each scene that is a fair part of the span is described, unless a step is called in it."""
-    start_ms = max(part[0], min(span[0] + _RUN_UP_MS, span[1] - _RUN_UP_MS)) if span[0] else part[0]
+    start_ms = max(part[0], min(span[0] + RUN_UP_MS, span[1] - RUN_UP_MS)) if span[0] else part[0]
     is_told = any(own[1] > start_ms and own[0] < part[1] for own in steps)
     is_fair = part[1] - start_ms >= min((span[1] - span[0]) // 4, _LULL_MS)
     return (start_ms, part[1]) if is_fair and not is_told else None
