@@ -40,7 +40,7 @@ class Storyboard:
         return cls(tuple(frames), tuple(sheets))
 
     def prompt(self, text: str, most_tokens: int = 48, background: str = "") -> Prompt:
-        guide = "The pictures are frames of one video, in order, each under its number and its time in seconds."
+        guide = "The pictures are frames of one video, in order. Above each are its number and its time in seconds."
         guide += f" Their times are {', '.join(map(seconds, self.times_ms))}."
         if len(self.pictures) < len(self.times_ms):
             guide += " Several frames share a picture: read it from left to right, row by row."

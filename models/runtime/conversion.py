@@ -4,10 +4,11 @@ import logging
 import os
 import zlib
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+import filelock
 import numpy as np
 import onnxruntime
 import safetensors
@@ -70,20 +71,35 @@ class Weights:
 def session_for(name: str, convert: Callable[[], bytes], report: Report) -> onnxruntime.InferenceSession:
     """`name` must change whenever the weights do."""
     stem = f"{name}-{VERSION}"
-    for path in converted_folder().glob(f"{stem}.*.onnx"):
-        if _is_whole(path):
-            return start(str(path))
-    report(Progress("load", "Tuning the model for this processor (once only)"))
+    if path := _converted(stem):
+        return start(str(path))
+    with ExitStack() as held:
+        # Processes that start together would each convert the model, and each need the memory for that.
+        lock = filelock.FileLock(converted_folder() / "converting.lock", timeout=1)
+        with suppress(OSError):  # The cache cannot be written, which is reported below.
+            while not lock.is_locked:
+                report(Progress("load", "Tuning the model for this processor (once only)"))
+                with suppress(filelock.Timeout):
+                    held.enter_context(lock)
+        path = _converted(stem)
+        return start(str(path) if path else _convert(stem, convert))
+
+
+def _converted(stem: str) -> Path | None:
+    return next(filter(_is_whole, converted_folder().glob(f"{stem}.*.onnx")), None)
+
+
+def _convert(stem: str, convert: Callable[[], bytes]) -> str | bytes:
+    """The graph's file, or the graph itself if that cannot be written."""
     graph = convert()
     path = converted_folder() / f"{stem}.{zlib.crc32(graph):08x}.onnx"
     try:
         write_atomically(path, graph)
     except StudioError as error:
         logging.getLogger(__name__).warning("The conversion is not cached: %s", error)
-        return start(graph)
-    del graph
+        return graph
     _delete_the_oldest()
-    return start(str(path))
+    return str(path)
 
 
 def _is_whole(path: Path) -> bool:
