@@ -221,7 +221,14 @@ def speak(
         speaking.speak(job, _report, _warn, fit=fit, server=server or "")
 
 
-def check(track: Track, video: _File, *, utterance_model: str | Backend | None = None, device: str = "auto") -> Track:
+def check(
+    track: Track,
+    video: _File,
+    *,
+    utterance_model: str | Backend | None = None,
+    server: str | None = None,
+    device: str = "auto",
+) -> Track:
     """The track with each line scored against the picture. The score is the line's `details["confidence"]`."""
     from commentary_studio.core.catalogue.models import AUTOMATIC, name_for
     from commentary_studio.core.generation.checking import checked_lines, lines_to_check, with_checked
@@ -230,7 +237,7 @@ def check(track: Track, video: _File, *, utterance_model: str | Backend | None =
     from commentary_studio.models.pipeline.scoring import evidence_by_line
 
     with name_for(utterance_model or AUTOMATIC, "backends") as name:
-        settings = GenerationSettings(utterance_model=name, device=device)
+        settings = GenerationSettings(utterance_model=name, server=server or "", device=device)
         evidence = evidence_by_line(CheckJob(_os.fspath(video), lines_to_check(track), settings), _report)
     return with_checked(track, checked_lines(track.utterances, evidence))
 

@@ -51,7 +51,7 @@ def writing_task(request: LineRequest, notes: Notes, *, is_live: bool) -> str:
     else:
         task, form = _line_task(request, is_live), "Reply with one row and nothing else:\nthe line | a shorter wording"
     may_pass = not (request.must_speak or request.instruction)
-    silence = f"If nothing new happens, reply {NOTHING}." if may_pass else ""
+    silence = f"If nothing new happens, reply with the English word {NOTHING}." if may_pass else ""
     return _joined([_listed(task, rules), form, silence])
 
 

@@ -33,7 +33,7 @@ from commentary_studio.core.generation.settings import (
     GenerationSettings,
 )
 from commentary_studio.core.generation.styles import style_file
-from commentary_studio.core.generation.writers import AUTOMATIC_WRITER
+from commentary_studio.core.generation.writers import AUTOMATIC_WRITER, WRITERS
 from commentary_studio.core.live.jobs import CaptureJob, LiveJob
 from commentary_studio.core.live.recording import usual_path
 from commentary_studio.core.live.sources import Source, source_named, stream_at
@@ -106,7 +106,7 @@ def generate(
     language: Annotated[str, typer.Option(help="A code such as de or pt-BR. It needs a model that writes it.")] = "en",
     writer: Annotated[
         str,
-        typer.Option(help="direct has the model write, built-in has it observe, and auto tries it first."),
+        typer.Option(help=f"One of {', '.join(WRITERS)} or auto. Auto is direct if the model passes a short trial."),
     ] = AUTOMATIC_WRITER,
     playbook: Annotated[
         str, typer.Option(help="What the video is of: a name that `playbooks` lists, or a file of your own.")

@@ -57,7 +57,8 @@ def find_quiet(reader: VideoReader | None, notes: Notes, dialogue: str | None, r
     speech = listen(reader.path, notes.sound_stream, report).speech
     quiet = Quiet.of(dialogue, speech, notes.quiet_ms, reader.info.duration_ms)
     if speech and not quiet.speech:
-        report(Notice(f"{reader.path.name} has speech with hardly a gap, so the commentary talks over it."))
+        where = ", except where it was told to keep quiet" if quiet.chosen else ""
+        report(Notice(f"{reader.path.name} has speech with hardly a gap, so the commentary talks over it{where}."))
     return quiet
 
 

@@ -10,8 +10,8 @@ TOKENS_PER_ANSWER = 8
 _PLAIN_ANSWER = 4.0  # The log-odds that a bare yes stands for: about 98%.
 _NO_ANSWER = -2.0  # What is not affirmed is in doubt.
 _SUREST = 8.0  # Large models are surer than they are right.
-_ANSWER = re.compile(r"\b(yes|no)\b", re.IGNORECASE)
-_NUMBERED_ANSWER = re.compile(r"^\W*(\d+)\W+(yes|no)\b", re.IGNORECASE | re.MULTILINE)
+_ANSWER = re.compile(r"\b(yes|no|true|false|not)\b", re.IGNORECASE)  # The first counts, so "not true" is a no.
+_NUMBERED_ANSWER = re.compile(r"^\W*(\d+)\W+(yes|no|true|false)\b", re.IGNORECASE | re.MULTILINE)
 
 
 def as_list(questions: Sequence[str], context: str = "") -> str:
@@ -19,6 +19,10 @@ def as_list(questions: Sequence[str], context: str = "") -> str:
     numbered = (f"{number}. {' '.join(question.split())}" for number, question in enumerate(questions, 1))
     instruction = "Answer each question on a line of its own, with its number and only yes or no."
     return "\n".join(filter(None, [context.strip(), instruction, *numbered]))
+
+
+def is_answered(completion: Completion) -> bool:
+    return bool(_ANSWER.search(completion.text))
 
 
 def odds_in(completion: Completion) -> float:
@@ -46,7 +50,7 @@ def _odds(word: str, token: Token | None) -> float:
     rivals = token.top_logprobs if token else None
     chances = [(_word_of(rival.token), math.exp(rival.logprob)) for rival in rivals or () if rival.logprob is not None]
     if len(chances) < 2:
-        return _PLAIN_ANSWER if word.lower() == "yes" else -_PLAIN_ANSWER
+        return _PLAIN_ANSWER if word.lower() in ("yes", "true") else -_PLAIN_ANSWER
     # An answer that is not listed is less likely than any that is.
     least = max(min(chance for _, chance in chances), math.exp(-2 * _SUREST))
     yes, no = (max(least, sum(chance for own, chance in chances if own == answer)) for answer in ("yes", "no"))

@@ -24,6 +24,14 @@ _LONGEST_LIST = 16  # Of questions in one request.
 _FILTERED = "came withheld by the service's content filter"
 _CUT_OFF = "came cut off at the server's limit on length"
 _EMPTY = "came empty"
+_REFUSED = "came as a refusal"
+_UNCLEAR = "said neither yes nor no"
+_REFUSAL = re.compile(
+    r"\W*(as an ai\b|(i['’]m|i am) sorry\W+(but )?i\b|sorry\W+(but )?i\b|i apologi[sz]e"
+    r"|i( can ?not| can['’]t| won['’]t|(['’]m| am) (unable|not able) to) "
+    r"(help|assist|view|identify|provide|describe|comment|process|analy|see (the|these|any) (image|picture|frame)))",
+    re.IGNORECASE,
+)
 _SUBJECT_AND_VERB = re.compile(
     r"^(the|an?|he|she|they|it|someone|in)\b.{0,50}?\b(is|are|appears to be) ", re.IGNORECASE
 )
@@ -103,9 +111,14 @@ class ServerBackend(ChatBackend):
 
     def _weigh_singly(self, groups: list[_Group], on_step: Callable[[], None]) -> list[float]:
         requests = [[self._yes_or_no(own.whole_text, pictures, 1) for own in group] for pictures, group in groups]
-        return [yes_no.odds_in(completion) for completion in self._send(requests, on_step)]
+        completions = self._send(requests, on_step)
+        self.lost_answers.update(_UNCLEAR for own in completions if own.text and not yes_no.is_answered(own))
+        return [yes_no.odds_in(completion) for completion in completions]
 
     def _text(self, prompt: Prompt, completion: Completion) -> str:
+        if _REFUSAL.match(completion.text):
+            self.lost_answers[_REFUSED] += 1
+            return ""
         if completion.is_cut_off and completion.text and prompt.wants_whole_rows:
             self.lost_answers[_CUT_OFF] += 1
         return _with_opening(prompt.opening, prompt.kept_of(completion.text, is_cut_off=completion.is_cut_off))

@@ -24,11 +24,9 @@ def usable_wordings(wordings: Sequence[str], request: LineRequest, notes: Notes)
     former = request.instruction.line if request.instruction else None
     spent = {*request.style.examples, former and former.text}
     tried = details_of(former).alternatives or () if former else ()
-    near = {line.text for line in request.said if abs(line.start_ms - request.cue.span[0]) <= _REPEAT_MS}
-    room = words_that_fit(max(end - start for start, end in request.cue.slots)) if request.cue.slots else request.words
 
     def faults(text: str) -> tuple[float, bool]:
-        return max(0, spoken_length(text, request.language) - room), text in near
+        return _excess(text, request), is_repeat(text, request)
 
     allowed = [
         text
@@ -38,6 +36,21 @@ def usable_wordings(wordings: Sequence[str], request: LineRequest, notes: Notes)
     ranked = sorted(allowed, key=lambda text: (*faults(text), text in tried))
     flawless = [text for text in ranked if not any(faults(text))]
     return tuple(ranked if request.must_speak and not flawless else flawless)
+
+
+def is_repeat(text: str, request: LineRequest) -> bool:
+    return any(line.text == text and abs(line.start_ms - request.cue.span[0]) <= _REPEAT_MS for line in request.said)
+
+
+def is_too_long(wordings: Sequence[str], request: LineRequest) -> bool:
+    """Then the line is left out."""
+    return not request.must_speak and all(_excess(text, request) for text in wordings)
+
+
+def _excess(text: str, request: LineRequest) -> float:
+    slots = request.cue.slots
+    room = words_that_fit(max(end - start for start, end in slots)) if slots else request.words
+    return max(0, spoken_length(text, request.language) - room)
 
 
 def placed(lines: Sequence[tuple[int, Sequence[str]]], slots: Sequence[Span], language: str) -> list[Utterance | None]:

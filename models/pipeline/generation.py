@@ -9,6 +9,7 @@ from pathlib import Path
 import msgspec
 
 from commentary_studio.core.base.timecodes import short_clock
+from commentary_studio.core.base.wording import counted
 from commentary_studio.core.domain.commentary import Span, Utterance, words_that_fit
 from commentary_studio.core.domain.details import Details, with_details
 from commentary_studio.core.domain.origin import Origin
@@ -16,6 +17,7 @@ from commentary_studio.core.domain.pace import spoken_length
 from commentary_studio.core.domain.quiet import NOWHERE, Quiet
 from commentary_studio.core.generation.jobs import GenerateJob
 from commentary_studio.core.generation.settings import GIVEN_SPANS
+from commentary_studio.core.generation.writers import BUILT_IN
 from commentary_studio.core.jobs.lines import LineMade, Started, TimingScored
 from commentary_studio.core.jobs.messages import Notice, Progress, Report
 from commentary_studio.core.listening.soundtrack import find_quiet
@@ -65,6 +67,7 @@ class _Generation:
         self._first_ms = job.start_ms // VECTOR_STEP_MS * VECTOR_STEP_MS if is_inside else 0
         self._made: list[Utterance] = []
         self._unseen: list[int] = []
+        self._without_room = 0
         self._warned: set[str] = set()
         self._pulls: dict[int, float] = {}  # By time.
         self._done = 0.0
@@ -78,6 +81,9 @@ class _Generation:
         if self._first_ms:
             self._cover(0, self._first_ms)
         has_lost_answers = self._models.warn_of_lost_answers()
+        if self._without_room:
+            lines = counted(self._without_room, "line")
+            self._warn(f"Left out {lines} that the writer made too long to say, or timed outside their windows.")
         if self._unseen:
             more = len(self._unseen) - 1
             which = f"or in {more} more, so those spans have" if more else "so that span has"
@@ -88,11 +94,10 @@ class _Generation:
             gaps = self._quiet.gaps(0, self._duration_ms)
             self._models.warn_of_unused_names(self._made)
             reason = why_so_quiet(self._name, self._observations.tally, len(self._made), gaps, self._quiet)
-            if reason and not has_lost_answers:
+            if reason and not (has_lost_answers or self._without_room):
                 self._warn(reason)
-            is_recognising = (
-                self._models.recognisers and self._job.settings.talkativeness >= 0.5 and not self._quiet.spans
-            )
+            is_recognising = self._models.recognisers and self._models.writer == BUILT_IN
+            is_recognising = is_recognising and self._job.settings.talkativeness >= 0.5 and not self._quiet.spans
             if is_recognising and (
                 advice := advice_if_little_was_recognised(self._name, self._observations.tally, self._made)
             ):
@@ -140,6 +145,7 @@ class _Generation:
                 self._fill(self._learned_spans(start_ms, end_ms or self._duration_ms), watching, loop)
             else:
                 self._plan(start_ms, end_ms or self._duration_ms, watching, loop)
+            self._without_room += loop.without_room
 
     def _plan(self, start_ms: int, end_ms: int, watching: Watching, loop: Loop) -> None:
         pace = watching.timeline, self._job.settings.talkativeness, start_ms
@@ -200,6 +206,8 @@ class _Generation:
             self._warn(f"The span at {at} is too short for any of its sentences; it has the shortest.")
         elif not line and any(not observation.is_blank for observation in watching.timeline.observations(*span)):
             self._warn(f"The model made no usable sentence for the span at {at}; another seed may.")
+        elif not line and span[0] >= self._duration_ms:
+            self._warn(f"Spans that start after {self._name} ends, at {short_clock(self._duration_ms)}, have no line.")
         elif not line:
             self._unseen.append(span[0])
 

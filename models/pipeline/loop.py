@@ -16,7 +16,7 @@ from commentary_studio.models.observers.base import Context, Fact
 from commentary_studio.models.observers.cues import Cue, spoken_span
 from commentary_studio.models.observers.storyboard import shown_span, storyboard_for
 from commentary_studio.models.observers.table import OBSERVERS
-from commentary_studio.models.pipeline.choosing import placed, usable_wordings
+from commentary_studio.models.pipeline.choosing import is_repeat, is_too_long, placed, usable_wordings
 from commentary_studio.models.requests import Candidate, Instruction, LineRequest, Verifier, Writer
 
 _MOST_HEARD = 12
@@ -43,6 +43,7 @@ class Loop:
         self._observers = [context.shared(make) for make in OBSERVERS]
         self._said: list[Utterance] = []
         self.writer = make_writer(context)
+        self.without_room = 0  # The writer's lines that were too long for their time, or timed outside their window.
 
     def start_from(self, said: Iterable[Utterance]) -> None:
         """Forgets its own lines, and takes these as the track's."""
@@ -99,9 +100,14 @@ class Loop:
 
     def _choose(self, candidates: list[Candidate], request: LineRequest) -> list[Utterance]:
         cue = request.cue
+        if cue.slots:
+            candidates = sorted(candidates, key=lambda own: own.moment_ms or 0)
         if self.writer.checking != "trust":
             notes = self._context.notes
+            self.without_room += sum(is_too_long(own.wordings, request) for own in candidates)
             candidates = [replace(own, wordings=usable_wordings(own.wordings, request, notes)) for own in candidates]
+            if not cue.slots:  # The one line may come from any of them.
+                candidates.sort(key=lambda own: all(is_repeat(text, request) for text in own.wordings))
         candidates = [own for own in candidates if own.wordings][: None if cue.slots else 1]
         drafts = [[self._draft(own, text, request) for text in own.wordings] for own in candidates]
         evidence = self._evidence(drafts, request)
@@ -111,6 +117,8 @@ class Loop:
         if cue.slots:
             moments = [(own[0].start_ms if own else 0, [line.text for line in own]) for own in drafts]
             chosen = placed(moments, cue.slots, request.language)
+            if self.writer.checking != "trust":
+                self.without_room += sum(bool(own) and not line for own, line in zip(drafts, chosen, strict=True))
         return [
             _finished(line, candidate, own, evidence)
             for line, candidate, own in zip(chosen, candidates, drafts, strict=True)

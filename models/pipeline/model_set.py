@@ -166,9 +166,10 @@ class ModelSet:
             self.warn(f"The names {', '.join(unclear)} were not used. Say who is who, as in {example}.")
 
     def warn_of_unused_names(self, lines: Sequence[Utterance]) -> None:
+        cause = "the model found nobody who plainly fits it" if self.writer == BUILT_IN else "the writer did not use it"
         for name in usable_names(self.notes.names)[0] if lines and self.writer else ():
             if not any(name.name in line.text for line in lines):
-                self.warn(f"The name {name.name} is in no line: the model found nobody who plainly fits it.")
+                self.warn(f"The name {name.name} is in no line: {cause}.")
 
     def warn_of_lost_answers(self) -> bool:
         """Whether there were any. They are the server's doing, and must not be put down to the video."""

@@ -60,7 +60,8 @@ def _may_write(model: ChatBackend, title: str, settings: GenerationSettings, rep
         return True
     failure = f"{title} failed a short trial of writing from pictures"
     if is_english(language) and find_style(settings.style).built_in:
-        report(Notice(f"{failure}, so it only observes and the studio writes. The writer “direct” overrules this."))
+        advice = "When generating, the writer “direct” overrules this."
+        report(Notice(f"{failure}, so it only observes, and is asked simple questions. {advice}"))
         return False
     report(Notice(f"{failure}. It writes all the same, since the studio has no rules for this style or language."))
     return True

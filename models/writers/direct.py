@@ -1,7 +1,10 @@
 """A capable model is shown the action, and writes the lines itself."""
 
+import json
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import dropwhile, takewhile
 
 from commentary_studio.core.domain.commentary import Notes
 from commentary_studio.core.domain.details import Details
@@ -27,8 +30,19 @@ _TIMED = re.compile(
     re.IGNORECASE,
 )
 _LABEL = re.compile(r"^([-*•]\s+|\d[.)]\s+|(the |next )?line:\s*|commentary:\s*|\|\s*)+", re.IGNORECASE)
-_HEADING = re.compile(r"#+ .*|.*[:：]|```.*|(its )?(start|time)[\w ()]*\|.*|the line *\|.*", re.IGNORECASE)
-_SILENCE = re.compile(rf"\W*({briefing.NOTHING}\b.*|(?i:nothing( new)?( happens)?|none)\W*)")
+_HEADING = re.compile(
+    r"#+ .*|.*[:：]|```.*|(its )?(start|time)[\w ()]*\|.*|the line *\|.*"
+    r"|(sure|certainly|of course|okay)\W*"
+    r"|.*\bhere(['’]s| is| are) (the|my|your|a) (commentary|lines?|rows?)( (for|on|you) .*|\W*)",
+    re.IGNORECASE,
+)
+# A bare word in capitals is the word for nothing in another language.
+_SILENCE = re.compile(
+    rf"\W*({briefing.NOTHING}\b.*|[A-Z]{{4,}}\.?|(?i:(nothing( new)?( happens)?|none|n/a|same( as above)?)\W*"
+    r"|(no|nothing) new (action|event|happen|to|in)\w* .*\b(frames?|window|stretch|segment|clip|report|add)\W*))"
+)
+_JSON = re.compile(r"\s*(```\w*)?\s*(?P<body>(\[\s*[{\"]|\{\s*\"|\[\s*\]).*?)(```)?\s*", re.DOTALL)
+_EMPHASIS = re.compile(r"\*+|(?<!\w)_+|_+(?!\w)")
 _QUOTES = {'"': '"', "“": "”", "„": "“", "«": "»", "「": "」"}
 
 
@@ -63,8 +77,10 @@ def writing_prompt(storyboard: Storyboard, request: LineRequest, notes: Notes, *
 
 
 def lines_in(answer: str) -> list[Candidate]:
-    """Models add headings, bullets, tables and quotation marks. With no timed row, the first sentence is the line."""
-    rows = [_LABEL.sub("", row.strip()) for row in answer.replace("**", "").splitlines()]
+    """Models add headings, bullets, tables and quotation marks. With no timed row, the plain ones are one line."""
+    as_json = _JSON.fullmatch(answer)
+    rows = list(_rows_of_json(as_json["body"])) if as_json else answer.replace("**", "").splitlines()
+    rows = [_LABEL.sub("", row.strip()) for row in rows]
     timed = []
     for row in rows:
         if (found := _TIMED.match(row)) and (wordings := _wordings(row[found.end() :])):
@@ -72,12 +88,30 @@ def lines_in(answer: str) -> list[Candidate]:
             timed.append(Candidate(wordings, round(1000 * moment)))
     if timed or any(map(_TIMED.match, rows)):
         return sorted(timed[:_MOST_LINES], key=lambda own: own.moment_ms or 0)
-    plain = next((row for row in rows if any(map(str.isalpha, row)) and not _HEADING.fullmatch(row)), "")
-    return [Candidate(wordings)] if (wordings := _wordings(plain)) else []
+    # What follows an empty row is a remark on the line.
+    paragraph = takewhile(bool, dropwhile(lambda row: not _wordings(row) or _HEADING.fullmatch(row), rows))
+    plain = [Candidate(own) for row in paragraph if not _HEADING.fullmatch(row) and (own := _wordings(row))]
+    return [Candidate(_as_one_line(plain[:_MOST_LINES]))] if plain else []
+
+
+def _rows_of_json(text: str) -> Iterator[str]:
+    try:
+        waiting = [json.loads(text)]
+    except (ValueError, RecursionError):
+        return
+    while waiting:
+        item = waiting.pop(0)
+        values = list(item.values()) if isinstance(item, dict) else item if isinstance(item, list) else [item]
+        if isinstance(item, list) or any(isinstance(own, list | dict) for own in values):
+            waiting = [*(own for own in values if item is values or isinstance(own, list | dict)), *waiting]
+            continue
+        cells = [" ".join(str(own).split()) for own in values if isinstance(own, str) or type(own) in (int, float)]
+        times = [own for own in cells if _TIMED.fullmatch(f"{own} |")]
+        yield " | ".join([*times[:1], *(own for own in cells if own not in times)])
 
 
 def _wordings(row: str) -> tuple[str, ...]:
-    cells = (_unquoted(" ".join(cell.split())) for cell in row.split("|"))
+    cells = (_unquoted(" ".join(_EMPHASIS.sub("", cell).split())) for cell in row.split("|"))
     return tuple(dict.fromkeys(own for own in cells if any(map(str.isalpha, own)) and not _SILENCE.fullmatch(own)))
 
 

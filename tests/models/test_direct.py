@@ -95,13 +95,29 @@ def test_a_model_that_follows_no_instructions_cannot_be_the_direct_writer(sample
 
 @pytest.mark.parametrize(
     ("text", "reason", "cause"),
-    [("", "content_filter", "content filter"), ("", "stop", "empty"), ("0.5 | A car dri", "length", "cut off")],
+    [
+        ("", "content_filter", "content filter"),
+        ("", "stop", "empty"),
+        ("0.5 | A car dri", "length", "cut off"),
+        ("I am sorry, but I cannot help with that.", "stop", "a refusal"),
+        ("I'm unable to view these images.", "stop", "a refusal"),
+        ("12 | A car drives.", "stop", "timed outside"),
+        ("0 | A car drives" + " on and" * 20 + " on.", "stop", "too long to say"),
+    ],
 )
 def test_a_lost_answer_is_not_blamed_on_the_video(generate, server, text, reason, cause):
     answering_windows(server, text, reason)
     with pytest.warns(UserWarning, match=cause) as warned:
         assert texts(generate(notes=Notes(quiet_ms=((5000, 30_000),)))) == []
     assert len(warned) == 1
+
+
+@pytest.mark.parametrize(("answer", "is_true"), [("1. True", True), ("The line is true.", True), ("Not true.", False)])
+def test_a_verdict_is_understood_in_other_words(server, sample, scripted, answer, is_true):
+    reply = 200, {"choices": [{"message": {"content": answer}}]}, {}
+    server.fault = lambda request: reply if "A car drives." in text_of(request) else None
+    [line] = commentary_studio.check(track_of((0, 2000, "A car drives.")), sample, server=server.url).utterances
+    assert (evidence_of(line).confidence > 0.5) == is_true
 
 
 def test_a_server_that_takes_few_pictures_gets_contact_sheets(generate, server):
@@ -152,6 +168,19 @@ def test_no_sheet_is_larger_than_a_servers_limit_was_worked_out_for(most_picture
         ("3 riders come in. | Riders.", [(None, "3 riders come in.", "Riders.")]),
         ("2:1 to the hosts!", [(None, "2:1 to the hosts!")]),
         ("Nothing but net!", [(None, "Nothing but net!")]),
+        (
+            '```json\n[{"start": 0, "end": 2, "line": "Up.", "shorter": "Up!"},\n{"t": "2.5s", "line": "Down."}]\n```',
+            [(0, "Up.", "Up!"), (2500, "Down.")],
+        ),
+        ('{\n "lines": [{"text": "He watches it fly.", "time": 5.0}]\n}', [(5000, "He watches it fly.")]),
+        ('{"line": "He spins."}', [(None, "He spins.")]),
+        ('[{"start": 0, "line": "Cut sh', []),
+        ("Sure! Here is the commentary for this clip.\n\nHe spins.\n\nI hope that helps.", [(None, "He spins.")]),
+        ("He winds up.\nHe lets it fly!", [(None, "He winds up. He lets it fly!", "He winds up.")]),
+        ("Here's the finishing line!", [(None, "Here's the finishing line!")]),
+        ("1 | *Away it goes!* | N/A\n3 | GOAL! | (same)", [(1000, "Away it goes!"), (3000, "GOAL!")]),
+        ("No new action in these frames.", []),
+        ("NICHTS", []),
         ("NOTHING", []),
         ("Nothing new.", []),
         ("3.0 | NOTHING", []),
@@ -162,7 +191,7 @@ def test_answers_are_read_as_models_write_them(answer, expected):
     assert [(line.moment_ms, *line.wordings) for line in lines_in(answer)] == expected
 
 
-@given(st.text(st.sampled_from('019.,:|-s []#*"\nAé٣'), max_size=60))
+@given(st.text(st.sampled_from('019.,:|-s []{}_#*"\nAé٣'), max_size=60))
 def test_any_answer_gives_only_lines_with_words(answer):
     for line in lines_in(answer):
         assert line.wordings

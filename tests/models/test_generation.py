@@ -109,9 +109,9 @@ def test_a_video_shorter_than_a_second_gets_a_line(tmp_path, sample, scripted):
 
 def test_spans_past_the_end_are_told_of_once(sample, scripted):
     spans = [(start, start + 4000) for start in (30_000, 40_000, 50_000)]
-    with pytest.warns(UserWarning, match="nothing at 00:30.0, or in 2 more") as caught:
+    with pytest.warns(UserWarning, match="Spans that start after Sample.mp4 ends") as caught:
         assert generate(sample, spans_ms=spans, utterance_model=SCRIPTED_MODEL).utterances == ()
-    assert sum("shows nothing" in str(each.message) for each in caught) == 1
+    assert len(caught) == 1
 
 
 def test_a_blank_video_gets_no_invented_line(tmp_path, scripted):
