@@ -200,7 +200,8 @@ def _install_packages(extras: set[str]) -> None:
     for arguments in (
         # The locked pip comes first. It resumes a download that breaks, and some older ones cannot read the lock.
         re.findall(r"(?m)^pip==\S+", LOCK.read_text(encoding="utf-8")),
-        [*locked, "hatchling", "editables"],
+        # A package that has no wheel is built by the locked setuptools. The one in a new Python 3.11 cannot do that.
+        [*locked, "hatchling", "editables", "setuptools"],
         [*locked, "--no-build-isolation", "--editable", studio],
     ):
         if subprocess.run([*pip, *arguments], cwd=ROOT, stdout=sys.stderr).returncode:
