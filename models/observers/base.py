@@ -70,7 +70,7 @@ class Context:
     model: Backend | UtteranceModel | OwnFunction
     judge: Backend | None  # The model itself, or a trained model's base. None if no model takes pictures.
     composes: bool = False  # The writer sees no frames, so the facts are all that it has.
-    recognisers: Recognisers | None = None  # Only then, and not beside a back end of the user's own.
+    recognisers: Recognisers | None = None  # Only for the built-in writer, and for its model's checks.
     frames: FrameSource
     timeline: Timeline
     features: Callable[[], Recall] = no_features  # They are computed only for a model that asks for them.

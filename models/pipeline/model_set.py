@@ -129,12 +129,13 @@ class ModelSet:
         *,
         must_speak: bool = False,
         only_checks: bool = False,
+        recognises: bool = True,
     ) -> Loop:
         context = Context(
             model=self.model,
             judge=self.judge,
             composes=self._composes and not only_checks,
-            recognisers=None if only_checks else self.recognisers,
+            recognisers=self.recognisers if recognises else None,
             frames=frames,
             timeline=timeline,
             features=features,
@@ -193,7 +194,9 @@ class ModelSet:
     def _load(self) -> None:
         self._row = local_model(self.settings, self.device, self._report)
         check_can_tell(self._row, self.settings)  # Before gigabytes are downloaded for nothing.
-        self._fetch([row for row in downloads_for(self._row.name) if row.kind != "recogniser"])  # A check needs none.
+        self._fetch(
+            [row for row in downloads_for(self._row.name) if row.kind != "recogniser"]
+        )
         self.model = model_cache.get(self._row, self.device, self._report)
 
     def _fetch(self, rows: list[ModelRow]) -> None:

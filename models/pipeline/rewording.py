@@ -64,7 +64,7 @@ def _reworder(job: RewordJob, report: Report, on_step: Callable[..., None]) -> I
         models = ModelSet(settings, job.notes, report)
         stream = ObservationStream(watcher, models.detectors, on_step, models.warn)
         with Watching(stream, fetcher.info.width / fetcher.info.height) as watching:
-            loop = models.loop(fetcher, watching.timeline, on_step, only_checks=True)
+            loop = models.loop(fetcher, watching.timeline, on_step, only_checks=True, recognises=False)
 
             def reword(line: Utterance) -> Utterance | None:
                 span = line.start_ms, line.end_ms

@@ -1,4 +1,4 @@
-"""For a small model: a finished line is taken apart, and scored by the same details as a draft."""
+"""For a small model: a finished line is taken apart where it can be, and the image-text model is a second witness."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -10,11 +10,12 @@ from commentary_studio.core.domain.evidence import NO_PICTURE, Evidence, Finding
 from commentary_studio.models.language import words
 from commentary_studio.models.language.grammar import Clause, Noun, Phrase, Statement
 from commentary_studio.models.observers.base import Context
-from commentary_studio.models.observers.claims.confidence import SURE_FROM
+from commentary_studio.models.observers.claims.confidence import SURE_FROM, chance, odds_of
 from commentary_studio.models.observers.claims.details import Detail, Wording, details_of, gender_detail, whole_detail
 from commentary_studio.models.observers.claims.judge import ClaimJudge
 from commentary_studio.models.observers.claims.names import usable_names
 from commentary_studio.models.observers.claims.samples import FrameSample, sample_frames
+from commentary_studio.models.observers.frame_vectors import FrameVectors
 from commentary_studio.models.requests import LineRequest
 from commentary_studio.models.verifiers.reading import Reading, read_line
 from commentary_studio.models.verifiers.spoken_changes import change_in, check_change
@@ -23,6 +24,12 @@ _NO_WORDS = Finding(claim="the line says something", confidence=0)
 _LONG_MS = 6000  # A longer line need only be true of one part of its span.
 _LOOK_BACK_MS = 2000
 _SOMEONE_IS_SEEN = 0.05  # The chance that nobody is there, when the detector sees a person.
+_MOST_FRAMES = 8
+# From a logistic fit to true and false lines on the tuning videos and training clips. The bias has 0.6 added,
+# since far more real lines are true than false.
+_BIAS = 2.3
+_JUDGE_WEIGHT = 0.5
+_CAPTION_WEIGHT = 0.32
 
 
 class ClaimVerifier:
@@ -47,33 +54,51 @@ class ClaimVerifier:
     def _check(self, reading: Reading, span: Span, samples: list[FrameSample]) -> list[Finding]:
         statement = reading.statement
         if statement is None:
-            return self._in_best_sample([whole_detail(reading.text)], samples)
+            return self._seconded([whole_detail(reading.text)], reading.text, span, samples)
         if reading.is_denied:
             return self._denial(statement, span, samples)
-        details = _subject_details(statement)
-        if _says_more(reading.text, statement):
-            details.append(whole_detail(reading.text))
-        return self._deeds(statement, span, samples, details) + self._gender(statement, samples)
+        details = [*_subject_details(statement), *_deed_details(statement)]
+        if _says_more(reading.text, statement):  # Then its parts are likely to have been misread too.
+            details = [whole_detail(reading.text)]
+        judged = self._seconded(details, reading.text, span, samples)
+        return judged + self._movements(statement, span) + self._gender(statement, samples)
 
-    def _deeds(
-        self, statement: Statement, span: Span, samples: list[FrameSample], others: list[Detail]
-    ) -> list[Finding]:
-        """Its clauses' findings, after those of the `others`, which are judged in the same pass."""
-        details = list(others)
-        observed = []
-        for clause in statement.clauses:
-            if change := change_in(clause, statement):
-                observed.append(check_change(clause, change, span, self._context))
-            else:
-                details += _clause_details(clause, statement)
-        return self._in_best_sample(details, samples) + observed
+    def _seconded(self, details: list[Detail], text: str, span: Span, samples: list[FrameSample]) -> list[Finding]:
+        """The small model doubts any words that it would not have chosen, which is most of a commentator's."""
+        findings = self._in_best_sample(details, samples)
+        logit = self._caption_logit(text, span)
+        if logit is None:
+            return findings
+        return [
+            finding
+            if detail.rivals or finding.witness == "user"  # It is seldom wrong in a choice.
+            else msgspec.structs.replace(
+                finding,
+                confidence=chance(_BIAS + _JUDGE_WEIGHT * odds_of(finding.confidence) + _CAPTION_WEIGHT * logit),
+            )
+            for detail, finding in zip(dict.fromkeys(details), findings, strict=True)
+        ]
+
+    def _caption_logit(self, text: str, span: Span) -> float | None:
+        """The log-odds that the text is the caption of the span's best frame, if the image-text model is in use."""
+        if self._context.recognisers is None:
+            return None
+        vectors = self._context.shared(FrameVectors)
+        seconds_ms = range(round(span[0], -3), max(span[1], span[0] + 501), 1000)
+        times_ms, frames = vectors.at(seconds_ms[:: -(-len(seconds_ms) // _MOST_FRAMES)])
+        return float(vectors.logits(frames, [[text]]).max()) if times_ms else None
+
+    def _movements(self, statement: Statement, span: Span) -> list[Finding]:
+        changes = ((clause, change_in(clause, statement)) for clause in statement.clauses)
+        return [check_change(clause, change, span, self._context) for clause, change in changes if change]
 
     def _denial(self, statement: Statement, span: Span, samples: list[FrameSample]) -> list[Finding]:
-        """The model overlooks a "not". So it judges what is denied, and the answer is turned round."""
+        """The models overlook a "not". So what is denied is judged, and the answer is turned round."""
         if statement.clauses:
-            denied = min(self._deeds(statement, span, samples, []), key=lambda own: own.confidence, default=None)
+            deeds = self._in_best_sample(_deed_details(statement), samples) + self._movements(statement, span)
+            denied = min(deeds, key=lambda own: own.confidence, default=None)
             if denied is None:
-                return self._check(Reading("", statement), span, samples)
+                return self._in_best_sample(_subject_details(statement), samples)
             claim = f"is not {statement.clauses[0].participle()}"
         else:
             [denied] = self._in_best_sample(_subject_details(statement), samples)
@@ -125,9 +150,10 @@ def _subject_details(statement: Statement) -> list[Detail]:
     return details
 
 
-def _clause_details(clause: Clause, statement: Statement) -> list[Detail]:
-    wording = _wording(statement)
-    details = details_of(clause, wording)
+def _deed_details(statement: Statement) -> list[Detail]:
+    """Of the clauses that a frame can show."""
+    clauses = (clause for clause in statement.clauses if not change_in(clause, statement))
+    details = [detail for clause in clauses for detail in details_of(clause, _wording(statement))]
     if words.singular_of(statement.subject.head) not in words.PEOPLE | words.ANIMALS:
         return [own for own in details if own.role != "posture"]  # A bottle that sits on a table also stands there.
     return details
