@@ -18,8 +18,6 @@ from commentary_studio.core.base.folders import data_folder
 from commentary_studio.core.formats.decoding import read_text
 from commentary_studio.resources import FOLDER
 
-ANY_VIDEO = "any-video"  # Its steps, such as a crowd, are looked for whatever the activity.
-HANDIWORK = "handiwork"  # Its steps are looked for wherever hands are at work.
 NOTHING = "nothing-in-particular"  # Its looks keep ordinary pictures from being taken for an activity.
 BLANK = re.compile(r"\{([^{}]*)\}")
 SUBJECT_BLANKS = ("who", "their")
@@ -83,8 +81,10 @@ class Playbook(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_only=
     several: bool = False  # `who` is a plural.
     say: Texts = ()  # Opening lines.
     plain: str = ""
+    sight: bool = False  # Its opening says only that an animal or a vehicle is there.
+    during: tuple[Group, ...] = ()  # Its steps are looked for in these groups' activities, and where none is known.
     background: Texts = ()  # True of any such video.
-    steps: Annotated[tuple[Step, ...], msgspec.Meta(max_length=30)] = ()
+    steps: Annotated[tuple[Step, ...], msgspec.Meta(max_length=50)] = ()
 
     @property
     def wordings(self) -> Iterator[str]:

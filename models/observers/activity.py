@@ -15,9 +15,10 @@ from commentary_studio.models.features.recognisers import CLIP_FRAMES
 from commentary_studio.models.language import words
 from commentary_studio.models.language.blanks import as_text
 from commentary_studio.models.observers.base import Context, Fact
-from commentary_studio.models.observers.cast import NOT_PEOPLE, PEOPLE_LOOKS, Cast
+from commentary_studio.models.observers.cast import PEOPLE_LOOKS, Cast
 from commentary_studio.models.observers.frame_vectors import GRID_MS, FrameVectors
 from commentary_studio.models.observers.scenes import ELSEWHERE
+from commentary_studio.models.observers.second_opinion import SecondOpinion
 from commentary_studio.models.runtime.stopwatch import timed
 
 # These were set on the tuning videos and on training clips, many of which show no activity that is in the list.
@@ -26,6 +27,10 @@ _LEAST_VIDEO_LOGIT = -6  # The video model knows few activities well, so its dou
 _NEUTRAL_VIDEO_LOGIT = -3  # For what it cannot judge, such as a place.
 _FAMILY_FROM = 0.55, 0.8  # With the video model, and in a scene too short for it.
 _MEMBER_FROM = 0.6, 0.85  # If both models put it first in its family, and if only one does.
+_ASKED_FROM = 0.25  # From here up to those, the small model is asked.
+_SECONDED_FROM = 0.66, 0.73  # For a family, and for a member.
+_GROUP_FROM = 0.55
+_STANDS_FOR = {"cooking": "preparing-food"}  # Dishes are easily confused, but they are all this.
 _BY_A_STEP = 3  # A frame that shows one of its steps counts for an activity too, less this.
 _BEST_OF_MANY = 1  # "Nothing in particular" has many looks, and the best of them would win too easily.
 _SURE_FROM = 0.85
@@ -92,7 +97,7 @@ class Activities:
                 kind="state",
                 key=scene.name,
                 confidence=finding.confidence,
-                importance=0.72 if playbook.group in SCENERY or is_a_sight(playbook) else 0.85,
+                importance=0.72 if playbook.group in SCENERY or playbook.sight else 0.85,
                 subject=self._context.shared(Cast).performer(playbook, (start_ms, end_ms)),
                 spoken=playbook.say,
                 plain=(playbook.plain or as_text(f"This is {playbook.title}."),),
@@ -183,22 +188,44 @@ class Activities:
         video = np.mean([own for _, own in scene.clips], 0) if scene.clips else np.zeros(len(names))
         chances = _softmax(_WEIGHT * (image + video) + prior)
         by_family = np.bincount(families, chances, len(names))
-        family = int(by_family.argmax())
+        family = int(np.where(np.arange(len(names)) == nothing, 0, by_family).argmax())
         members = np.flatnonzero(families == family)
         is_seen = image[members].max() >= _LEAST_IMAGE_LOGIT
         is_seen |= bool(scene.clips) and video[members].max() >= _SURE_VIDEO_LOGIT
-        if by_family[family] < _FAMILY_FROM[not scene.clips] or family == nothing or not is_seen:
-            kin = float(chances[is_kin].sum())
-            return (former, max(kin, DOUBTFUL_BELOW)) if kin >= _KEPT_FROM[not scene.name] else ("", 0)
+        clearest_ms = scene.frames_ms[int(by_looks[:, members].max(1).argmax())]
+
+        def seconded(index: int, likelihood: float) -> float:
+            if not is_seen or likelihood < _ASKED_FROM:
+                return 0
+            playbook, span = self._vectors.playbooks[names[index]], (scene.frames_ms[0], scene.end_ms)
+            return self._context.shared(SecondOpinion).on_activity(playbook, likelihood, span, clearest_ms)
+
+        if by_family[family] < _FAMILY_FROM[not scene.clips] or not is_seen:
+            if (kin := float(chances[is_kin].sum())) >= _KEPT_FROM[not scene.name]:
+                return former, max(kin, DOUBTFUL_BELOW)
+            if (likelihood := seconded(family, by_family[family])) >= _SECONDED_FROM[0]:
+                return names[family], likelihood
+            return self._by_group(chances)
         # A family's steps and general looks suit its members too, and so are no evidence against them.
         witnesses = np.array([by_looks.mean(0), video])[:, members] - _GENERAL * (members == family)
         shares = _softmax(_WEIGHT * witnesses.sum(0) + self._mentions[members]) * by_family[family]
         best = shares.argmax()
         is_agreed = (witnesses[:, best] >= witnesses.max(1)).all()
-        if shares[best] >= _MEMBER_FROM[0 if is_agreed else 1] and members[best] != family:
-            return names[members[best]], float(shares[best])
+        if members[best] != family:
+            if shares[best] >= _MEMBER_FROM[0 if is_agreed else 1]:
+                return names[members[best]], float(shares[best])
+            is_new = former in ("", names[family]) or not is_kin[family]
+            if is_new and (likelihood := seconded(members[best], shares[best])) >= _SECONDED_FROM[1]:
+                return names[members[best]], likelihood
         # A closer name that has been said stands.
         return former if is_kin[family] else names[family], float(by_family[family])
+
+    def _by_group(self, chances: np.ndarray) -> tuple[str, float]:
+        for group, name in _STANDS_FOR.items():
+            share = float(chances[[own.group == group for own in self._vectors.playbooks.values()]].sum())
+            if share >= _GROUP_FROM:
+                return name, share
+        return "", 0
 
     def _watch_clip(self, scene: Scene) -> None:
         assert self._context.recognisers
@@ -249,11 +276,6 @@ class Activities:
         playbooks = self._vectors.playbooks.items()
         found = [bool(topic) and any(own and own <= topic for own in _names_of(*each)) for each in playbooks]
         return np.where(found, _MENTIONED, 0)
-
-
-def is_a_sight(playbook: Playbook) -> bool:
-    """Its opening says only that an animal or a vehicle is there."""
-    return playbook.group in NOT_PEOPLE and playbook.plain.endswith("in view.")
 
 
 def shipped_phrases() -> tuple[list[str], list[str]]:

@@ -1,6 +1,6 @@
 """Following a playbook's steps through time, from each frame's evidence for each step."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
@@ -20,6 +20,8 @@ _CALLED_FROM = 0.72
 _LEAST_MOTION = 0.004  # A still picture has no steps.
 _SHORTEST_MS = 500  # Between the first and the last frame of a step that is not quick.
 _SURE_AT_ONCE = 0.9
+_NO_STEP_PROPOSED = -3.0  # A proposal is checked by another model, so it may suit a frame much less well.
+_PROPOSED_FROM = 0.68
 
 
 class FrameEvidence(NamedTuple):
@@ -34,6 +36,7 @@ class Occurrence(NamedTuple):
     start_ms: int
     end_ms: int  # Its last frame.
     confidence: float
+    clearest_ms: int
 
 
 def follow(steps: Sequence[Step], frames: Sequence[FrameEvidence]) -> list[Occurrence]:
@@ -42,15 +45,26 @@ def follow(steps: Sequence[Step], frames: Sequence[FrameEvidence]) -> list[Occur
         return []
     chances = _chances(steps, frames)
     found = []
-    for state, group in groupby(enumerate(_likeliest_path(np.log(chances + 1e-6))), lambda own: own[1]):
-        rows = [row for row, _ in group]
-        if state == len(steps) or max(frames[row].motion for row in rows) < _LEAST_MOTION:
-            continue
+    for state, rows in _runs(chances, frames):
         start_ms, end_ms = frames[rows[0]].time_ms, frames[rows[-1]].time_ms
         confidence = float(np.sort(chances[rows, state])[-max(2, len(rows) // 2) :].mean())
         is_long_enough = steps[state].quick or end_ms - start_ms >= _SHORTEST_MS
         if is_long_enough and confidence >= (_CALLED_FROM if len(rows) > 1 else _SURE_AT_ONCE):
-            found.append(Occurrence(steps[state], start_ms, end_ms, round(confidence, 3)))
+            found.append(Occurrence(steps[state], start_ms, end_ms, round(confidence, 3), start_ms))
+    return found
+
+
+def propose(steps: Sequence[Step], frames: Sequence[FrameEvidence]) -> list[Occurrence]:
+    """The steps that clearly lead the others, in time order. Fewer than half of them are true."""
+    if not frames:
+        return []
+    chances = _softmax(np.array([[*frame.fits, _NO_STEP_PROPOSED] for frame in frames]))
+    found = []
+    for state, rows in _runs(chances, frames):
+        clearest = rows[chances[rows, state].argmax()]
+        if (chance := float(chances[clearest, state])) >= _PROPOSED_FROM:
+            first, last = frames[rows[0]], frames[rows[-1]]
+            found.append(Occurrence(steps[state], first.time_ms, last.time_ms, chance, frames[clearest].time_ms))
     return found
 
 
@@ -71,8 +85,20 @@ def _chances(steps: Sequence[Step], frames: Sequence[FrameEvidence]) -> np.ndarr
     scores[fits + _POSE_FITS * (poses > 0) < _LEAST_FIT] = -np.inf
     # A step that was ruled out still says how much a rival's lead is worth.
     rivals = np.logaddexp.reduce(np.where(np.isinf(scores) & (poses >= 0), fits, -np.inf), axis=1)
-    odds = np.exp(np.column_stack([scores, np.logaddexp(rivals, _NO_STEP)]).clip(max=50))
+    return _softmax(np.column_stack([scores, np.logaddexp(rivals, _NO_STEP)]))
+
+
+def _softmax(scores: np.ndarray) -> np.ndarray:
+    odds = np.exp(scores.clip(max=50))
     return np.asarray(odds / odds.sum(1, keepdims=True))
+
+
+def _runs(chances: np.ndarray, frames: Sequence[FrameEvidence]) -> Iterator[tuple[int, list[int]]]:
+    """Each step on the likeliest path in which something moves, with the indexes of its frames."""
+    for state, group in groupby(enumerate(_likeliest_path(np.log(chances + 1e-6))), lambda own: own[1]):
+        rows = [row for row, _ in group]
+        if state < chances.shape[1] - 1 and max(frames[row].motion for row in rows) >= _LEAST_MOTION:
+            yield state, rows
 
 
 def _likeliest_path(logs: np.ndarray) -> list[int]:

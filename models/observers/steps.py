@@ -2,145 +2,159 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from statistics import fmean
+from functools import cached_property, lru_cache
 
 import numpy as np
 
 from commentary_studio.core.domain.commentary import Span
 from commentary_studio.core.domain.evidence import Finding
-from commentary_studio.core.generation.playbooks import ANY_VIDEO, HANDIWORK, Pose, Step
-from commentary_studio.models.backends.base import Claim
+from commentary_studio.core.generation.playbooks import Pose, Step
+from commentary_studio.models.features.base import Floats
+from commentary_studio.models.language import words
 from commentary_studio.models.language.blanks import fill
-from commentary_studio.models.language.grammar import sentence
 from commentary_studio.models.observers.activity import Activities, Scene
 from commentary_studio.models.observers.base import Context, Fact
 from commentary_studio.models.observers.cast import NOT_PEOPLE, Cast
 from commentary_studio.models.observers.frame_vectors import GRID_MS, FrameVectors
 from commentary_studio.models.observers.movement.posture import poses_of
 from commentary_studio.models.observers.observation import STEP_MS
-from commentary_studio.models.observers.step_following import FrameEvidence, Occurrence, follow, is_promising
+from commentary_studio.models.observers.second_opinion import SecondOpinion
+from commentary_studio.models.observers.step_following import FrameEvidence, Occurrence, follow, is_promising, propose
 
 _HISTORY_MS = 30_000
 _BEFORE_SPAN_MS = 3000
-_BY_HAND = ("cooking", "crafts", "repair", "chores", "places")
-# How many logits a step's looks may fall short of any activity's. General looks fit less closely, and more is asked
-# of a step that no activity leads one to expect.
-_ALLOWANCE = 0.5
-_ALLOWANCES = {HANDIWORK: 1.5, ANY_VIDEO: -2}
+_ALLOWANCE = 0.5  # How many logits a step's looks may fall short of any activity's.
 _LEAST_LOGIT = -6.5  # Below this, no caption fits, and the best is only the least bad.
 _LEAST_SPAN_MS = 3400  # So that a step may wait for the line before it.
 _CLEAR_LOGIT = -3.25
 _CLEAR_LEAD = 0.75
 _FAINT_FIT = -1.5  # Too little to be called.
-_DENIED_BELOW = -0.3  # The small model's log-odds for a yes. It seldom says no to what is so.
+_CONFIRMED_FROM = 0.57  # About three in four of the proposals above this are true.
 _SAME_MS = 1500  # After a shorter break, it is the same occurrence.
 _AGAIN_MS = 12_000  # A lasting step is news again after so long.
 _JUST_BEFORE = 2  # Steps.
 _IMPORTANCE = {1: 0.55, 2: 0.7, 3: 0.9}
-_LESSER = {HANDIWORK: 0.05, ANY_VIDEO: 0.2}
+_LESSER = 0.1  # For a step of a general playbook.
 _ORDINALS = ("third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth")
 
 
-@dataclass
+@dataclass(eq=False)
 class _Progress:
-    """How far one playbook has been followed."""
+    """How far some steps have been followed: those of one activity, or the general ones of one group."""
 
-    name: str
-    steps: Sequence[Step]
+    owners: dict[Step, str]  # The name of each step's playbook.
     seen: list[Occurrence] = field(default_factory=list)
+
+    @property
+    def steps(self) -> list[Step]:
+        return list(self.owners)
 
 
 class Steps:
     def __init__(self, context: Context) -> None:
         self._context = context
-        self._progress: dict[str, _Progress] = {}
-        self._verdicts: dict[Step, tuple[int, bool]] = {}  # When each was last put to the small model, and its no.
+        self._activities: dict[str, _Progress] = {}
+        self._general: dict[str, _Progress] = {}
+        self.facts = lru_cache(maxsize=1)(self._facts)  # The observer of lulls asks too.
 
-    def facts(self, span: Span) -> Iterator[Fact]:
+    def _facts(self, span: Span) -> list[Fact]:
+        facts = []
         for scene in self._context.shared(Activities).scenes(span) if self._context.recognisers else ():
-            called_ms: list[int] = []
-            for name in self._playbooks_for(scene, span):
-                progress = self._follow(name, scene, span)
-                first_ms = max(scene.start_ms, span[0] - _BEFORE_SPAN_MS)
-                near = [
-                    own for own in progress.seen if own.start_ms < min(span[1], scene.end_ms) and own.end_ms >= first_ms
-                ]
-                # The activity's own words for a moment say more than those of a general playbook.
-                fresh = (own for own in near if all(abs(own.start_ms - time_ms) > _SAME_MS for time_ms in called_ms))
-                called = [own for own in fresh if not self._is_denied(own, scene)]
-                yield from (self._fact_of(own, progress, scene) for own in called)
-                called_ms += [own.start_ms for own in called]
+            first_ms, last_ms = max(scene.start_ms, span[0] - _BEFORE_SPAN_MS), min(span[1], scene.end_ms)
+            called: list[Occurrence] = []
+            for progress, found in self._candidates(scene, span):
+                for occurrence in found:
+                    # The activity's own words for a moment say more than those of a general playbook.
+                    if not any(_coincide(occurrence, other) for other in called):
+                        self._note(occurrence, progress)
+                near = [own for own in progress.seen if own.start_ms < last_ms and own.end_ms >= first_ms]
+                facts += [self._fact_of(own, progress, scene) for own in near]
+                called += near
+        return facts
 
-    def _playbooks_for(self, scene: Scene, span: Span) -> list[str]:
-        timeline = self._context.timeline
-        if playbook := self._context.shared(FrameVectors).playbooks.get(scene.name):
-            return [scene.name, *([HANDIWORK] if playbook.group in _BY_HAND else []), ANY_VIDEO]
-        times_ms = range(max(scene.start_ms, span[0]), min(scene.end_ms, span[1]), 2000)
-        is_close = not any(own.has_shown_a_body for time_ms in times_ms for own in timeline.objects_at(time_ms))
-        return [HANDIWORK, ANY_VIDEO] if is_close else [ANY_VIDEO]
+    @cached_property
+    def _vectors(self) -> FrameVectors:
+        return self._context.shared(FrameVectors)
 
-    def _follow(self, name: str, scene: Scene, span: Span) -> _Progress:
-        if name not in self._progress:
-            playbooks = self._context.shared(FrameVectors).playbooks
-            playbook = playbooks[name]
-            self._progress[name] = _Progress(name, playbook.steps or playbooks.get(playbook.family, playbook).steps)
-        progress = self._progress[name]
-        if progress.steps:
-            for found in follow(progress.steps, self._evidence(progress, self._frames_ms(progress, scene, span))):
-                _note(found, progress.seen)
-        return progress
+    def _candidates(self, scene: Scene, span: Span) -> Iterator[tuple[_Progress, list[Occurrence]]]:
+        """The activity's steps, and then the general ones, which are not worth frames of their own."""
+        playbooks = self._vectors.playbooks
+        playbook = playbooks.get(scene.name)
+        recent = max(scene.start_ms, span[0] - _SAME_MS), min(scene.end_ms, span[1])
+        if playbook and (steps := playbook.steps or playbooks.get(playbook.family, playbook).steps):
+            progress = self._activities.setdefault(scene.name, _Progress(dict.fromkeys(steps, scene.name)))
+            evidence = self._evidence(
+                progress.steps, scene, self._frames_ms(progress.steps, scene, span), is_strict=True
+            )
+            found = [own for own in follow(progress.steps, evidence) if _is_movement(own.step)]
+            proposed = propose(progress.steps, self._evidence(progress.steps, scene, self._vectors.known(*recent)))
+            found += [own for own in proposed if not _is_movement(own.step)]
+            yield progress, sorted(found, key=lambda own: own.start_ms)
+        group = playbook.group if playbook else ""
+        if group not in self._general:
+            general = {
+                name: own for name, own in playbooks.items() if own.during and (not group or group in own.during)
+            }
+            self._general[group] = _Progress({step: name for name, own in general.items() for step in own.steps})
+        if (progress := self._general[group]).owners:
+            proposed = propose(progress.steps, self._evidence(progress.steps, scene, self._vectors.known(*recent)))
+            named = words.content_lemmas(f"{playbook.title} {fill(playbook.plain, 'someone')}") if playbook else set()
+            yield progress, [own for own in proposed if not _gist(own.step) & named]
 
-    def _frames_ms(self, progress: _Progress, scene: Scene, span: Span) -> list[int]:
+    def _note(self, found: Occurrence, progress: _Progress) -> None:
+        """The latest frames are gone through again and again, and what was noted before stands."""
+        seen = progress.seen
+        last = seen[-1] if seen else None
+        if last and found.step == last.step and found.start_ms <= last.end_ms + _SAME_MS:
+            if _is_movement(found.step) or found.start_ms < last.start_ms + _AGAIN_MS:
+                seen[-1] = last._replace(end_ms=max(last.end_ms, found.end_ms))
+                return
+        elif last and (found.start_ms <= last.start_ms or found.end_ms <= last.end_ms):
+            return
+        just_seen = {own.step.name for own in seen[-_JUST_BEFORE:] if own.end_ms >= found.start_ms - _AGAIN_MS}
+        if found.step.after and not just_seen & {*found.step.after}:
+            return
+        if progress in self._general.values() or not _is_movement(found.step):
+            playbook = self._vectors.playbooks[progress.owners[found.step]]
+            found = found._replace(confidence=self._context.shared(SecondOpinion).on_step(found, playbook))
+        if found.confidence >= _CONFIRMED_FROM:
+            seen.append(found)
+
+    def _frames_ms(self, steps: Sequence[Step], scene: Scene, span: Span) -> list[int]:
         """Those that have been seen already, and more around any in which a step may be under way."""
-        vectors = self._context.shared(FrameVectors)
-        history = max(scene.start_ms, span[0] - _HISTORY_MS), scene.end_ms
-        if progress.name == ANY_VIDEO:  # Those steps are not worth frames of their own.
-            return vectors.known(*history)
-        step_ms = GRID_MS if any(own.quick for own in progress.steps) else 1000
+        step_ms = GRID_MS if any(own.quick for own in steps) else 1000
         first_ms = -(-max(scene.start_ms, scene.since_ms, span[0]) // step_ms) * step_ms
         fine = range(first_ms, min(scene.end_ms, span[1]), step_ms)
-        coarse = set(vectors.known(*history))
+        coarse = set(self._vectors.known(max(scene.start_ms, span[0] - _HISTORY_MS), scene.end_ms))
         for time_ms in fine:
             if not coarse & {time_ms - step_ms, time_ms + step_ms}:
                 coarse.add(time_ms)
-        promising = {own.time_ms for own in self._evidence(progress, sorted(coarse)) if is_promising(own)}
+        evidence = self._evidence(steps, scene, sorted(coarse), is_strict=True)
+        promising = {own.time_ms for own in evidence if is_promising(own)}
         return sorted(coarse | {own for own in fine if promising & {own - step_ms, own + step_ms}})
 
-    def _evidence(self, progress: _Progress, wanted_ms: list[int]) -> list[FrameEvidence]:
-        vectors = self._context.shared(FrameVectors)
-        times_ms, frames = vectors.at(wanted_ms)
+    def _evidence(
+        self, steps: Sequence[Step], scene: Scene, wanted_ms: list[int], *, is_strict: bool = False
+    ) -> list[FrameEvidence]:
+        times_ms, frames = self._vectors.at(wanted_ms)
         if not times_ms:
             return []
-        activities = vectors.activity_logits(frames)
-        own = activities[:, list(vectors.playbooks).index(progress.name)]
-        usual = np.maximum(own, activities.max(1) - _ALLOWANCES.get(progress.name, _ALLOWANCE)).clip(_LEAST_LOGIT)
-        logits = vectors.logits(frames, [step.looks for step in progress.steps])
-        # Looks that suit a frame only weakly must at least suit it better than any other step of any activity.
-        is_faint = (logits < _CLEAR_LOGIT) & (logits < vectors.rival_logits(frames, logits) + _CLEAR_LEAD)
-        fits = np.where(is_faint & [not step.pose for step in progress.steps], _FAINT_FIT, np.inf).clip(
-            max=logits - usual[:, None]
-        )
+        activities = self._vectors.activity_logits(frames)
+        own = activities[:, list(self._vectors.playbooks).index(scene.name)] if scene.name else -np.inf
+        usual = np.maximum(own, activities.max(1) - _ALLOWANCE).clip(_LEAST_LOGIT)
+        logits = self._vectors.logits(frames, [step.looks for step in steps])
+        fits = logits - usual[:, None]
+        if is_strict:
+            fits = np.where(self._are_faint(steps, frames, logits), fits.clip(max=_FAINT_FIT), fits)
         return [
-            FrameEvidence(time_ms, row, self._poses(progress.steps, time_ms), self._motion(time_ms))
+            FrameEvidence(time_ms, row, self._poses(steps, time_ms), self._motion(time_ms))
             for time_ms, row in zip(times_ms, fits, strict=True)
         ]
 
-    def _is_denied(self, found: Occurrence, scene: Scene) -> bool:
-        """Looks win wherever their things are in view, even if they only lie about. The small model can tell that.
-
-        It cannot see a quick movement or judge a pose, and a live step must not wait for it.
-        """
-        context, step = self._context, found.step
-        if step.quick or step.pose or context.timeline.is_live or context.judge is None:
-            return False
-        if step not in self._verdicts or found.start_ms >= self._verdicts[step][0] + _AGAIN_MS:
-            crop = context.framer.crop(min(found.start_ms + 1000, found.end_ms))
-            playbook = context.shared(Activities).at(scene.start_ms)
-            who = playbook.who if playbook and playbook.group in NOT_PEOPLE else "someone"
-            claims = [Claim(sentence(step.looks[0])), Claim(fill(step.plain, who))]
-            verdicts = context.judge.judge(crop.picture, claims, context.on_step) if crop else []
-            self._verdicts[step] = found.start_ms, not crop or fmean(own.yes_logit for own in verdicts) < _DENIED_BELOW
-        return self._verdicts[step][1]
+    def _are_faint(self, steps: Sequence[Step], frames: Floats, logits: Floats) -> np.ndarray:
+        """Looks that suit a frame only weakly must at least suit it better than any other step of any activity."""
+        is_faint = (logits < _CLEAR_LOGIT) & (logits < self._vectors.rival_logits(frames, logits) + _CLEAR_LEAD)
+        return np.asarray(is_faint & [not step.pose for step in steps])
 
     def _poses(self, steps: Sequence[Step], time_ms: int) -> np.ndarray:
         bodies = (tracked.body_at(time_ms) for tracked in self._context.timeline.objects_at(time_ms))
@@ -153,7 +167,11 @@ class Steps:
         return max((own.motion for own in near if not own.is_cut), default=0)
 
     def _fact_of(self, found: Occurrence, progress: _Progress, scene: Scene) -> Fact:
-        step, start_ms, end_ms, confidence = found
+        step, start_ms, end_ms, confidence, _ = found
+        is_general = progress in self._general.values()
+        activity = self._vectors.playbooks.get(scene.name)
+        if is_general and activity and activity.group in NOT_PEOPLE:
+            activity = None
         before = sum(own.step == step and own.start_ms < start_ms for own in progress.seen)
         # Only the pose marks off one repeat from the next well enough for them to be numbered.
         is_numbered = step.counted and bool(step.pose)
@@ -167,11 +185,11 @@ class Steps:
             text=f"This is seen: {step.looks[0]}.",
             source="recogniser",
             kind="event" if step.quick or step.after else "state",
-            key=f"{progress.name} {step.name} {count if is_numbered else ''}".strip(),
+            key=f"{progress.owners[step]} {step.name} {count if is_numbered else ''}".strip(),
             repeat_ms=_AGAIN_MS // 3 if step.counted or step.quick else _AGAIN_MS,
             confidence=confidence,
-            importance=_IMPORTANCE[step.importance] - _LESSER.get(progress.name, 0) - 0.05 * (count > 1),
-            subject=self._context.shared(Cast).performer(self._context.shared(Activities).at(scene.start_ms), span),
+            importance=_IMPORTANCE[step.importance] - _LESSER * is_general - 0.05 * (count > 1),
+            subject=self._context.shared(Cast).performer(activity, span),
             # "Up to the shoulders!" would be untrue of a pose that was held from the first frame.
             spoken=()
             if step.pose and not step.quick and start_ms <= scene.start_ms
@@ -188,15 +206,17 @@ def _pose_evidence(step: Step, known: dict[Pose, bool]) -> int:
     return -1 if False in verdicts else int(all(verdicts) and bool({*step.pose} - {"standing", "hands low"}))
 
 
-def _note(found: Occurrence, seen: list[Occurrence]) -> None:
-    """The latest frames are gone through again and again, and what was noted before stands."""
-    last = seen[-1] if seen else None
-    if last and found.step == last.step and found.start_ms <= last.end_ms + _SAME_MS:
-        seen[-1] = last._replace(end_ms=max(last.end_ms, found.end_ms))
-    elif last is None or (found.start_ms > last.start_ms and found.end_ms > last.end_ms):
-        just_seen = {own.step.name for own in seen[-_JUST_BEFORE:] if own.end_ms >= found.start_ms - _AGAIN_MS}
-        if not found.step.after or just_seen & {*found.step.after}:
-            seen.append(found)
+def _is_movement(step: Step) -> bool:
+    """The small model can neither see a quick movement nor judge a pose."""
+    return step.quick or bool(step.pose)
+
+
+def _coincide(one: Occurrence, other: Occurrence) -> bool:
+    return other.start_ms - _SAME_MS <= one.start_ms <= other.end_ms + _SAME_MS
+
+
+def _gist(step: Step) -> set[str]:
+    return words.content_lemmas(fill(step.plain, "someone")) - {"someone", "something", "use", "be"}
 
 
 def _repeated(wordings: Sequence[str], count: int) -> list[str]:

@@ -194,9 +194,7 @@ class ModelSet:
     def _load(self) -> None:
         self._row = local_model(self.settings, self.device, self._report)
         check_can_tell(self._row, self.settings)  # Before gigabytes are downloaded for nothing.
-        self._fetch(
-            [row for row in downloads_for(self._row.name) if row.kind != "recogniser"]
-        )
+        self._fetch([row for row in downloads_for(self._row.name) if row.kind != "recogniser"])
         self.model = model_cache.get(self._row, self.device, self._report)
 
     def _fetch(self, rows: list[ModelRow]) -> None:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from commentary_studio.core.domain.commentary import Span
-from commentary_studio.models.observers.activity import SCENERY, Activities, Scene, is_a_sight
+from commentary_studio.models.observers.activity import SCENERY, Activities, Scene
 from commentary_studio.models.observers.base import Context
 from commentary_studio.models.observers.frame_vectors import FrameVectors
 from commentary_studio.models.observers.movement.events import MAJOR
@@ -16,7 +16,7 @@ from commentary_studio.models.observers.storyboard import RUN_UP_MS
 _LULL_MS = 4000
 _OPENING_LULL_MS = 1500  # A scene of which nothing else is said needs less.
 _LINE_MS = 2000
-_SETTLED_MS = 8000  # After a fall or a close name, a description would only say it again.
+_SETTLED_MS = 8000  # After a fall, a description would only say it again.
 _SAMPLE_MS = 2500
 _BETWEEN_LOOKS_MS = 5000, 2500  # In one scene, and where a new one has begun.
 _SAME_PICTURE = 0.9  # The cosine of two frames' vectors.
@@ -56,17 +56,12 @@ class Lulls:
     def _longest(self, part: Span, scene: Scene, steps: list[Span]) -> Span | None:
         timeline = self._context.timeline
         playbook = self._context.shared(Activities).at(part[0])
-        is_named = playbook is not None and playbook.group not in SCENERY and not is_a_sight(playbook)
-        if timeline.is_live and is_named:
-            return None  # Its steps must not wait for the small model.
-        start_ms, end_ms = part
-        told = list(steps)
+        is_named = playbook is not None and playbook.group not in SCENERY and not playbook.sight
         if is_named:
-            is_close = all(own.family != scene.name for own in self._context.shared(FrameVectors).playbooks.values())
-            told.append((scene.since_ms, scene.since_ms + _SETTLED_MS * is_close))
-        else:
-            moves = (own for own in timeline.events if own.tracked.kind and own.weight >= MAJOR)
-            told += [(own.start_ms, own.end_ms + _SETTLED_MS * (own.move == "plunges")) for own in moves]
+            return None  # It would only name the activity again, or say what is usual for it.
+        start_ms, end_ms = part
+        moves = (own for own in timeline.events if own.tracked.kind and own.weight >= MAJOR)
+        told = [*steps, *((own.start_ms, own.end_ms + _SETTLED_MS * (own.move == "plunges")) for own in moves)]
         is_first = self._is_first_in(scene)
         if self._looked:
             patience = 1 + min(1 if is_first else 3, self._fruitless)

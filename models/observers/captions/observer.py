@@ -12,7 +12,7 @@ from commentary_studio.core.domain.evidence import Finding, confidence_of
 from commentary_studio.models.language import words
 from commentary_studio.models.language.blanks import as_text, wording_of
 from commentary_studio.models.language.grammar import Clause, Noun, Statement, progressive, sentence
-from commentary_studio.models.observers.activity import Activities, is_a_sight
+from commentary_studio.models.observers.activity import Activities
 from commentary_studio.models.observers.base import Context, Fact, Subject
 from commentary_studio.models.observers.captions.drafts import STATES, Drafts, core_of, draft
 from commentary_studio.models.observers.captions.lulls import Lull, Lulls
@@ -24,7 +24,7 @@ from commentary_studio.models.observers.claims.samples import FrameSample, sampl
 from commentary_studio.models.observers.frame_vectors import FrameVectors
 
 _MOST_CLAUSES = 2
-_SAID_FROM = 0.68, 0.8  # More where the activity is known: told of it, the model sees what is usual for it.
+_SAID_FROM = 0.68, 0.8  # More where the place is known: told of it, the model sees what is usual there.
 # A sentence's fit is the image-text model's logit for it, less that for the best of the activities' looks.
 _LEAST_FIT = -2.5  # Below this, the small model's check is not worth its time.
 _NEUTRAL_FIT = -1.5
@@ -66,7 +66,7 @@ class Captions:
         must_speak = self._context.must_speak
         playbook = self._context.shared(Activities).at(lull.span[0])
         drafts = draft(sample, self._context.notes.topic or (playbook.title if playbook else ""), self._context)
-        least = _SAID_FROM[bool(playbook and not is_a_sight(playbook))]
+        least = _SAID_FROM[bool(playbook and not playbook.sight)]
         statement = drafts.statement()
         clauses = statement.clauses if statement else ()
         telling = [own for own in clauses if drafts.is_telling(own) and (own.verb in STATES or not sample.is_frozen)]
@@ -160,7 +160,7 @@ class Captions:
         playbook = self._context.shared(Activities).at(proposal.lull.span[0])
         is_named = playbook and words.lemma_of(proposal.statement.subject.head) in words.content_lemmas(playbook.plain)
         is_first = all(own.span[1] <= scene.start_ms for own in self._facts)
-        return scene.name if playbook and is_named and is_first and is_a_sight(playbook) else ""
+        return scene.name if playbook and is_named and is_first and playbook.sight else ""
 
     def _fit(self, caption: str, lull: Lull) -> tuple[float, int]:
         """How well it suits the best of the lull's frames, and from when it suits them."""
