@@ -23,7 +23,8 @@ LIVE_GOAL_MS = 2500
 
 
 def steps_in(lines: tuple[Utterance, ...], playbook: str) -> list[Utterance]:
-    return [line for line in lines if any(key.startswith(f"{playbook} ") for key in details_of(line).tells or ())]
+    family = shipped_playbooks()[playbook].family or playbook
+    return [line for line in lines if any(key.startswith(f"{family} ") for key in details_of(line).tells or ())]
 
 
 def lines_of(path: Path, playbook: str | None = None) -> tuple[Utterance, ...]:

@@ -17,12 +17,13 @@ from commentary_studio.models.language.blanks import as_text
 from commentary_studio.models.observers.base import Context, Fact
 from commentary_studio.models.observers.cast import PEOPLE_LOOKS, Cast
 from commentary_studio.models.observers.frame_vectors import GRID_MS, FrameVectors
-from commentary_studio.models.observers.scenes import ELSEWHERE
+from commentary_studio.models.observers.scenes import ELSEWHERE, SceneChange
 from commentary_studio.models.observers.second_opinion import SecondOpinion
 from commentary_studio.models.runtime.stopwatch import timed
 
 # These were set on the tuning videos and on training clips, many of which show no activity that is in the list.
 _WEIGHT = 0.6  # Of each model's logits. The two often err together.
+_SPORT_WEIGHTS = 0.3, 1.0  # Among the members of a family of sports, movement tells more than looks.
 _LEAST_VIDEO_LOGIT = -6  # The video model knows few activities well, so its doubt counts only so far.
 _NEUTRAL_VIDEO_LOGIT = -3  # For what it cannot judge, such as a place.
 _FAMILY_FROM = 0.55, 0.8  # With the video model, and in a scene too short for it.
@@ -49,6 +50,7 @@ _MOST_CLIPS = 3
 _SHORTEST_MS = 1500
 _CLIP_MS = 2000, 8000
 _OPENING_MS = 8000
+_AHEAD_MS = 3000
 SCENERY = ("places", "media")
 
 
@@ -77,7 +79,9 @@ class Activities:
         """Those that the span touches."""
         if not self._context.composes:
             return []
-        self._watch(span)
+        # A file has been watched some way further, and more frames give a surer and an earlier name.
+        ahead_ms = 0 if self._context.must_speak else min(_AHEAD_MS, self._context.timeline.reached_ms - span[1])
+        self._watch((span[0], span[1] + max(0, ahead_ms)))
         return [own for own in self._scenes if own.start_ms < span[1] and own.end_ms > span[0]]
 
     def at(self, time_ms: int) -> Playbook | None:
@@ -95,7 +99,7 @@ class Activities:
                 text=f"This is {playbook.title}.",
                 source="recogniser",
                 kind="state",
-                key=scene.name,
+                key=opening_key(scene.name, playbook),
                 confidence=finding.confidence,
                 importance=0.72 if playbook.group in SCENERY or playbook.sight else 0.85,
                 subject=self._context.shared(Cast).performer(playbook, (start_ms, end_ms)),
@@ -132,7 +136,7 @@ class Activities:
         if first_ms >= span[1]:
             return
         changes = self._context.timeline.scenes.changes(first_ms, span[1])
-        starts_ms = [own.time_ms for own in changes if own.novelty >= (_CUT_AWAY if own.is_cut else ELSEWHERE)]
+        starts_ms = [own.time_ms for own in changes if _begins_scene(own)]
         for start_ms, end_ms in pairwise(dict.fromkeys([first_ms, *starts_ms, span[1]])):
             if start_ms in starts_ms or not is_joined:
                 self._scenes = [*self._scenes[-20:], Scene(start_ms, start_ms)]
@@ -160,7 +164,7 @@ class Activities:
         if name == scene.name:
             return
         since_ms = scene.frames_ms[-2:][0] if scene.name else scene.start_ms
-        scene.name, scene.since_ms = name, max(since_ms, scene.end_ms - _OPENING_MS)
+        scene.name, scene.since_ms = name, max(since_ms, scene.end_ms - _OPENING_MS - _AHEAD_MS)
         if name:
             scene.finding = Finding(
                 claim=f"this is {self._vectors.playbooks[name].title}",
@@ -188,37 +192,51 @@ class Activities:
         video = np.mean([own for _, own in scene.clips], 0) if scene.clips else np.zeros(len(names))
         chances = _softmax(_WEIGHT * (image + video) + prior)
         by_family = np.bincount(families, chances, len(names))
-        family = int(np.where(np.arange(len(names)) == nothing, 0, by_family).argmax())
+        by_family[nothing] = 0
+        family = int(by_family.argmax())
+        likelihood = float(by_family[family])
         members = np.flatnonzero(families == family)
         is_seen = image[members].max() >= _LEAST_IMAGE_LOGIT
         is_seen |= bool(scene.clips) and video[members].max() >= _SURE_VIDEO_LOGIT
         clearest_ms = scene.frames_ms[int(by_looks[:, members].max(1).argmax())]
-
-        def seconded(index: int, likelihood: float) -> float:
-            if not is_seen or likelihood < _ASKED_FROM:
-                return 0
-            playbook, span = self._vectors.playbooks[names[index]], (scene.frames_ms[0], scene.end_ms)
-            return self._context.shared(SecondOpinion).on_activity(playbook, likelihood, span, clearest_ms)
-
-        if by_family[family] < _FAMILY_FROM[not scene.clips] or not is_seen:
+        if likelihood < _FAMILY_FROM[not scene.clips] or not is_seen:
             if (kin := float(chances[is_kin].sum())) >= _KEPT_FROM[not scene.name]:
                 return former, max(kin, DOUBTFUL_BELOW)
-            if (likelihood := seconded(family, by_family[family])) >= _SECONDED_FROM[0]:
-                return names[family], likelihood
-            return self._by_group(chances)
-        # A family's steps and general looks suit its members too, and so are no evidence against them.
-        witnesses = np.array([by_looks.mean(0), video])[:, members] - _GENERAL * (members == family)
-        shares = _softmax(_WEIGHT * witnesses.sum(0) + self._mentions[members]) * by_family[family]
-        best = shares.argmax()
-        is_agreed = (witnesses[:, best] >= witnesses.max(1)).all()
-        if members[best] != family:
-            if shares[best] >= _MEMBER_FROM[0 if is_agreed else 1]:
-                return names[members[best]], float(shares[best])
-            is_new = former in ("", names[family]) or not is_kin[family]
-            if is_new and (likelihood := seconded(members[best], shares[best])) >= _SECONDED_FROM[1]:
-                return names[members[best]], likelihood
+            seconded = self._seconded(names[family], likelihood, scene, clearest_ms) if is_seen else 0
+            return (names[family], seconded) if seconded >= _SECONDED_FROM[0] else self._by_group(chances)
+        witnesses = np.array([by_looks.mean(0), video])
+        name, share, is_sure = self._member(family, likelihood, witnesses)
+        if not is_sure and not is_kin[family] and (ahead := self._clip_ahead(scene, members)) is not None:
+            witnesses[1] = (video + ahead) / 2
+            name, share, is_sure = self._member(family, likelihood, witnesses)
+        if is_sure:
+            return name, share
+        if name != names[family] and (former == names[family] or not is_kin[family]):
+            seconded = self._seconded(name, share, scene, clearest_ms)
+            if seconded >= _SECONDED_FROM[1]:
+                return name, seconded
         # A closer name that has been said stands.
-        return former if is_kin[family] else names[family], float(by_family[family])
+        return former if is_kin[family] else names[family], likelihood
+
+    def _member(self, family: int, likelihood: float, witnesses: np.ndarray) -> tuple[str, float, bool]:
+        """The likeliest member, its chance, and whether that is enough. `witnesses` has each model's logits."""
+        names = list(self._vectors.playbooks)
+        members = np.flatnonzero(self._families == family)
+        # A family's steps and general looks suit its members too, and so are no evidence against them.
+        logits = witnesses[:, members] - _GENERAL * (members == family)
+        is_sport = self._vectors.playbooks[names[family]].group == "sport" and witnesses[1].any()
+        weights = _SPORT_WEIGHTS if is_sport else (_WEIGHT, _WEIGHT)
+        shares = _softmax(np.dot(weights, logits) + self._mentions[members]) * likelihood
+        best = shares.argmax()
+        is_agreed = (logits[:, best] >= logits.max(1)).all()
+        is_sure = members[best] != family and shares[best] >= _MEMBER_FROM[0 if is_agreed else 1]
+        return names[members[best]], float(shares[best]), bool(is_sure)
+
+    def _seconded(self, name: str, likelihood: float, scene: Scene, clearest_ms: int) -> float:
+        if likelihood < _ASKED_FROM:
+            return 0
+        playbook, span = self._vectors.playbooks[name], (scene.frames_ms[0], scene.end_ms)
+        return self._context.shared(SecondOpinion).on_activity(playbook, likelihood, span, clearest_ms)
 
     def _by_group(self, chances: np.ndarray) -> tuple[str, float]:
         for group, name in _STANDS_FOR.items():
@@ -228,18 +246,30 @@ class Activities:
         return "", 0
 
     def _watch_clip(self, scene: Scene) -> None:
-        assert self._context.recognisers
         start_ms = max(scene.clips[-1][0] if scene.clips else scene.start_ms, scene.end_ms - _CLIP_MS[1])
-        length_ms = scene.end_ms - start_ms
-        if length_ms < (_CLIP_MS[1] // 2 if scene.clips else _CLIP_MS[0]) or (
-            len(scene.clips) >= _MOST_CLIPS and not scene.name
-        ):
-            return
-        grid = range(-(-start_ms // GRID_MS) * GRID_MS, scene.end_ms, GRID_MS)
+        is_long_enough = scene.end_ms - start_ms >= (_CLIP_MS[1] // 2 if scene.clips else _CLIP_MS[0])
+        is_hopeless = len(scene.clips) >= _MOST_CLIPS and not scene.name
+        if is_long_enough and not is_hopeless and (logits := self._clip_logits(start_ms, scene.end_ms)) is not None:
+            scene.clips = [*scene.clips[1 - _MOST_CLIPS :], (scene.end_ms, logits)]
+
+    def _clip_ahead(self, scene: Scene, members: np.ndarray) -> Floats | None:
+        """What tells one lift or throw from another may be still to come. None if the family is no longer on show."""
+        timeline = self._context.timeline
+        end_ms = min(scene.end_ms + _CLIP_MS[1], self._context.frames.info.duration_ms)
+        has_ended = any(_begins_scene(change) for change in timeline.scenes.changes(scene.end_ms, end_ms))
+        if timeline.is_live or has_ended or len(members) < 2 or not scene.clips or end_ms < scene.end_ms + _CLIP_MS[0]:
+            return None
+        logits = self._clip_logits(scene.end_ms, end_ms)
+        return logits if logits is not None and logits[members].max() >= _SURE_VIDEO_LOGIT else None
+
+    def _clip_logits(self, start_ms: int, end_ms: int) -> Floats | None:
+        """The video model's, for each playbook."""
+        assert self._context.recognisers
+        grid = range(-(-start_ms // GRID_MS) * GRID_MS, end_ms, GRID_MS)
         times_ms = [grid[len(grid) * index // CLIP_FRAMES] for index in range(CLIP_FRAMES)]
         clip = [picture for time_ms in times_ms if (picture := self._vectors.picture_at(time_ms)) is not None]
         if len(clip) < CLIP_FRAMES // 2:
-            return
+            return None
         labels = {label: index for index, label in enumerate(video_labels(self._vectors.playbooks))}
         with timed("recognising"):
             logits = self._context.recognisers.video.logits(
@@ -253,7 +283,7 @@ class Activities:
             else _NEUTRAL_VIDEO_LOGIT
             for own in self._vectors.playbooks.values()
         ]
-        scene.clips = [*scene.clips[1 - _MOST_CLIPS :], (scene.end_ms, np.array(by_playbook))]
+        return np.array(by_playbook)
 
     @cached_property
     def _families(self) -> np.ndarray:
@@ -278,6 +308,11 @@ class Activities:
         return np.where(found, _MENTIONED, 0)
 
 
+def opening_key(name: str, playbook: Playbook) -> str:
+    """That there is a horse is the same news, whichever observer has it."""
+    return playbook.who.rpartition(" ")[2] if playbook.sight else name
+
+
 def shipped_phrases() -> tuple[list[str], list[str]]:
     """Those that the image-text model and the video model are given in every run."""
     playbooks = shipped_playbooks()
@@ -288,6 +323,10 @@ def shipped_phrases() -> tuple[list[str], list[str]]:
 
 def video_labels(playbooks: Mapping[str, Playbook]) -> list[str]:
     return list(dict.fromkeys(label for own in playbooks.values() for label in own.recognise))
+
+
+def _begins_scene(change: SceneChange) -> bool:
+    return change.novelty >= (_CUT_AWAY if change.is_cut else ELSEWHERE)
 
 
 def _names_of(name: str, playbook: Playbook) -> list[set[str]]:

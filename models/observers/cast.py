@@ -5,13 +5,11 @@ import re
 from dataclasses import replace
 from functools import cached_property
 
-import cv2
 import numpy as np
 
 from commentary_studio.core.domain.commentary import Span
 from commentary_studio.core.domain.evidence import Finding
 from commentary_studio.core.generation.playbooks import Playbook
-from commentary_studio.models.features.recognisers import SIDE
 from commentary_studio.models.language import words
 from commentary_studio.models.language.grammar import Noun
 from commentary_studio.models.observers.base import Context, Subject
@@ -19,7 +17,7 @@ from commentary_studio.models.observers.claims.confidence import KEEP_FROM
 from commentary_studio.models.observers.claims.details import gender_detail
 from commentary_studio.models.observers.claims.judge import ClaimJudge
 from commentary_studio.models.observers.claims.names import Name, usable_names
-from commentary_studio.models.observers.frame_vectors import FrameVectors
+from commentary_studio.models.observers.frame_vectors import FrameVectors, squashed
 from commentary_studio.models.observers.framing import Crop
 from commentary_studio.models.observers.movement.objects import TrackedObject
 from commentary_studio.models.runtime.stopwatch import timed
@@ -146,9 +144,8 @@ class Cast:
         logits = []
         odds = np.ones(len(PEOPLE_LOOKS))
         for crop in crops:
-            square = cv2.resize(crop.picture, (SIDE, SIDE), interpolation=cv2.INTER_AREA).astype(np.uint8)
             with timed("recognising"):
-                vector = self._context.recognisers.image.embed([square])
+                vector = self._context.recognisers.image.embed([squashed(crop.picture)])
             logits.append(self._context.shared(FrameVectors).logits(vector, list(PEOPLE_LOOKS.values()))[0])
             total = np.sum(logits, 0) / math.sqrt(len(logits))  # Two frames of one person err together.
             odds = np.exp(total - total.max())

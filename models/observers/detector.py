@@ -15,6 +15,7 @@ from commentary_studio.models.observers import detr_graph
 from commentary_studio.models.observers.observation import Box, Detection
 from commentary_studio.models.runtime.conversion import Weights, session_for
 from commentary_studio.models.runtime.loading import REMOVAL_ADVICE
+from commentary_studio.models.runtime.torch_graph import TorchSession
 
 _CELLS = 120  # About 400 by 300 pixels. With fewer it splits one person into several; more cost more than they find.
 _LEAST_SCORE = 0.8  # DETR is overconfident, most of all on small pictures.
@@ -27,15 +28,20 @@ class _Config(msgspec.Struct):
 
 
 class Detector:
-    """It runs on the CPU, whatever the device of the other models."""
-
     def __init__(self, folder: Path, device: torch.device) -> None:
         try:
             self._labels = msgspec.json.decode((folder / "config.json").read_bytes(), type=_Config).id2label
         except (OSError, msgspec.DecodeError) as error:
             raise StudioError(f"{folder}: is not a model that can be loaded ({error}). {REMOVAL_ADVICE}") from error
         self.cache_key = f"{weights_key(folder)}-detr"
-        self._session = session_for(self.cache_key, lambda: detr_graph.convert(Weights(folder)), lambda event: None)
+
+        def convert() -> bytes:
+            return detr_graph.convert(Weights(folder))
+
+        is_cpu = device.type == "cpu"
+        self._session = (
+            session_for(self.cache_key, convert, lambda _: None) if is_cpu else TorchSession(convert(), device)
+        )
 
     def detect(self, picture: Picture) -> tuple[Detection, ...]:
         """Surest first."""

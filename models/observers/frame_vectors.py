@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from functools import cached_property
 
+import cv2
 import numpy as np
 
 from commentary_studio.core.generation.playbooks import NOTHING, Playbook, all_playbooks, find_playbook
@@ -11,6 +12,7 @@ from commentary_studio.models.features.base import Floats
 from commentary_studio.models.features.recognisers import SIDE
 from commentary_studio.models.observers.base import Context
 from commentary_studio.models.observers.framing import is_blank
+from commentary_studio.models.observers.watcher import watching_size
 from commentary_studio.models.runtime.stopwatch import timed
 
 GRID_MS = 500
@@ -39,11 +41,12 @@ class FrameVectors:
     def picture_at(self, time_ms: int) -> Picture | None:
         """Going back in a video costs far more than going on. So the frames on the way are kept, two a second."""
         if time_ms not in self._pictures:
+            frames = self._context.frames
             first_ms = max(self._decoded_ms, time_ms - _KEPT_MS // 2) // GRID_MS * GRID_MS
             with timed("decoding"):
                 for own in (*range(first_ms + GRID_MS, time_ms, GRID_MS), time_ms):
-                    picture = self._context.frames.picture_at(own, (SIDE, SIDE))
-                    self._pictures[own] = None if picture is None or is_blank(picture) else picture
+                    picture = frames.picture_at(own, watching_size(frames.info))  # So that it may be at hand.
+                    self._pictures[own] = None if picture is None or is_blank(picture) else squashed(picture)
             self._decoded_ms = max(self._decoded_ms, time_ms)
             self._pictures = {own: its for own, its in self._pictures.items() if abs(own - time_ms) <= _KEPT_MS}
         return self._pictures[time_ms]
@@ -116,3 +119,7 @@ class FrameVectors:
             return None
         motion = sum(own.motion for own in self._context.timeline.observations(before_ms + 1, time_ms + 1))
         return before_ms if motion < _UNCHANGED else None
+
+
+def squashed(picture: Picture) -> Picture:
+    return cv2.resize(picture, (SIDE, SIDE), interpolation=cv2.INTER_AREA).astype(np.uint8, copy=False)

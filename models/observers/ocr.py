@@ -20,7 +20,7 @@ _WIDEST_LINE = 1280
 _LEAST_CHARACTER_ODDS = 0.4
 
 
-class Box(NamedTuple):
+class TextBox(NamedTuple):
     left: int
     top: int
     right: int
@@ -34,26 +34,26 @@ class Box(NamedTuple):
     def height(self) -> int:
         return self.bottom - self.top
 
-    def grown(self, across: float, down: float) -> "Box":
+    def grown(self, across: float, down: float) -> "TextBox":
         left = max(0, round(self.left - across))
         top = max(0, round(self.top - down))
-        return Box(left, top, round(self.right + across), round(self.bottom + down))
+        return TextBox(left, top, round(self.right + across), round(self.bottom + down))
 
-    def gaps_to(self, other: "Box") -> tuple[int, int]:
+    def gaps_to(self, other: "TextBox") -> tuple[int, int]:
         """Across and down. A gap is negative where the boxes overlap in that direction."""
         across = max(self.left, other.left) - min(self.right, other.right)
         return across, max(self.top, other.top) - min(self.bottom, other.bottom)
 
-    def overlaps(self, other: "Box") -> bool:
+    def overlaps(self, other: "TextBox") -> bool:
         return max(self.gaps_to(other)) < 0
 
     def of(self, picture: np.ndarray) -> np.ndarray:
         return picture[self.top : self.bottom, self.left : self.right]
 
 
-def around(boxes: Iterable[Box]) -> Box:
+def around(boxes: Iterable[TextBox]) -> TextBox:
     lefts, tops, rights, bottoms = zip(*boxes, strict=True)
-    return Box(min(lefts), min(tops), max(rights), max(bottoms))
+    return TextBox(min(lefts), min(tops), max(rights), max(bottoms))
 
 
 class Character(NamedTuple):
@@ -68,7 +68,7 @@ class TextReader:
         self._recogniser = _session("rec", threads)
         self._alphabet = ["", *self._recogniser.get_modelmeta().custom_metadata_map["character"].splitlines(), " "]
 
-    def find(self, picture: Picture, region: Box, scale: float) -> list[Box]:
+    def find(self, picture: Picture, region: TextBox, scale: float) -> list[TextBox]:
         """The lines of text in a region, which the detector sees at `scale` times its size."""
         part = region.of(picture)
         size = [max(1, round(side * scale / _STRIDE)) * _STRIDE for side in (part.shape[1], part.shape[0])]
@@ -83,11 +83,11 @@ class TextReader:
                 margin = _GROWTH * width * height / (2 * (width + height))
                 left = region.left + round(x * across)
                 top = region.top + round(y * down)
-                core = Box(left, top, left + max(1, round(width * across)), top + max(1, round(height * down)))
+                core = TextBox(left, top, left + max(1, round(width * across)), top + max(1, round(height * down)))
                 boxes.append(core.grown(margin * across, margin * down))
         return boxes
 
-    def read(self, picture: Picture, line: Box) -> list[Character]:
+    def read(self, picture: Picture, line: TextBox) -> list[Character]:
         part = line.of(picture)
         height, width = part.shape[:2]
         size = [int(np.clip(width * _LINE_HEIGHT / height, _LINE_HEIGHT, _WIDEST_LINE)), _LINE_HEIGHT]

@@ -13,9 +13,11 @@ _RISE = 0.8  # The weight of a step's rise above its own mean, since a phrase ma
 _LEAST_FIT = -1.25  # Against the best caption for the frame that names no step.
 _PROMISING_FIT = -1.6
 _NO_STEP = 0.0
-_POSE_FITS, _POSE_JARS = 3.0, -5.0
+_POSE_FITS, _POSE_JARS = 3.75, -5.0
 _MOTION = 1.0  # For a quick step, for each doubling of the usual motion.
 _IN_ORDER, _OUT_OF_ORDER = 0.5, 1.5  # The costs of going on to the next step, and to any other.
+_IN_TURN = 1.5
+_TURN_MS = 6000
 _CALLED_FROM = 0.72
 _LEAST_MOTION = 0.004  # A still picture has no steps.
 _SHORTEST_MS = 500  # Between the first and the last frame of a step that is not quick.
@@ -83,9 +85,19 @@ def _chances(steps: Sequence[Step], frames: Sequence[FrameEvidence]) -> np.ndarr
     scores += np.select([poses > 0, poses < 0], [_POSE_FITS, _POSE_JARS])
     scores += _MOTION * np.outer(np.log2(motion / np.median(motion)).clip(-1.5, 1.5), [own.quick for own in steps])
     scores[fits + _POSE_FITS * (poses > 0) < _LEAST_FIT] = -np.inf
+    scores += _turns(steps, frames, _softmax(np.column_stack([scores, np.full(len(frames), _NO_STEP)])))
     # A step that was ruled out still says how much a rival's lead is worth.
     rivals = np.logaddexp.reduce(np.where(np.isinf(scores) & (poses >= 0), fits, -np.inf), axis=1)
     return _softmax(np.column_stack([scores, np.logaddexp(rivals, _NO_STEP)]))
+
+
+def _turns(steps: Sequence[Step], frames: Sequence[FrameEvidence], chances: np.ndarray) -> np.ndarray:
+    """For or against each step that must come after another. An ending often looks just like a beginning."""
+    times_ms = np.array([frame.time_ms for frame in frames])
+    waits_ms = times_ms[:, None] - times_ms
+    has_just_been = ((waits_ms > 0) & (waits_ms <= _TURN_MS)) @ (chances[:, :-1] >= _CALLED_FROM)
+    precedes = np.array([[earlier.name in step.after for step in steps] for earlier in steps])
+    return np.asarray(np.where(has_just_been @ precedes, _IN_TURN, -_IN_TURN) * precedes.any(0))
 
 
 def _softmax(scores: np.ndarray) -> np.ndarray:

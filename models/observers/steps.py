@@ -40,20 +40,16 @@ _ORDINALS = ("third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", 
 
 @dataclass(eq=False)
 class _Progress:
-    """How far some steps have been followed: those of one activity, or the general ones of one group."""
+    """How far some steps have been followed: those of one family, or the general ones of one group."""
 
-    owners: dict[Step, str]  # The name of each step's playbook.
+    owners: dict[Step, str] = field(default_factory=dict)  # The name of each step's playbook.
     seen: list[Occurrence] = field(default_factory=list)
-
-    @property
-    def steps(self) -> list[Step]:
-        return list(self.owners)
 
 
 class Steps:
     def __init__(self, context: Context) -> None:
         self._context = context
-        self._activities: dict[str, _Progress] = {}
+        self._families: dict[str, _Progress] = {}
         self._general: dict[str, _Progress] = {}
         self.facts = lru_cache(maxsize=1)(self._facts)  # The observer of lulls asks too.
 
@@ -82,12 +78,11 @@ class Steps:
         playbook = playbooks.get(scene.name)
         recent = max(scene.start_ms, span[0] - _SAME_MS), min(scene.end_ms, span[1])
         if playbook and (steps := playbook.steps or playbooks.get(playbook.family, playbook).steps):
-            progress = self._activities.setdefault(scene.name, _Progress(dict.fromkeys(steps, scene.name)))
-            evidence = self._evidence(
-                progress.steps, scene, self._frames_ms(progress.steps, scene, span), is_strict=True
-            )
-            found = [own for own in follow(progress.steps, evidence) if _is_movement(own.step)]
-            proposed = propose(progress.steps, self._evidence(progress.steps, scene, self._vectors.known(*recent)))
+            progress = self._families.setdefault(playbook.family or scene.name, _Progress())
+            progress.owners |= dict.fromkeys(steps, scene.name)
+            evidence = self._evidence(steps, scene, self._frames_ms(steps, scene, span), is_strict=True)
+            found = [own for own in follow(steps, evidence) if _is_movement(own.step)]
+            proposed = propose(steps, self._evidence(steps, scene, self._vectors.known(*recent)))
             found += [own for own in proposed if not _is_movement(own.step)]
             yield progress, sorted(found, key=lambda own: own.start_ms)
         group = playbook.group if playbook else ""
@@ -96,8 +91,9 @@ class Steps:
                 name: own for name, own in playbooks.items() if own.during and (not group or group in own.during)
             }
             self._general[group] = _Progress({step: name for name, own in general.items() for step in own.steps})
-        if (progress := self._general[group]).owners:
-            proposed = propose(progress.steps, self._evidence(progress.steps, scene, self._vectors.known(*recent)))
+        progress = self._general[group]
+        if steps := tuple(progress.owners):
+            proposed = propose(steps, self._evidence(steps, scene, self._vectors.known(*recent)))
             named = words.content_lemmas(f"{playbook.title} {fill(playbook.plain, 'someone')}") if playbook else set()
             yield progress, [own for own in proposed if not _gist(own.step) & named]
 
@@ -105,7 +101,7 @@ class Steps:
         """The latest frames are gone through again and again, and what was noted before stands."""
         seen = progress.seen
         last = seen[-1] if seen else None
-        if last and found.step == last.step and found.start_ms <= last.end_ms + _SAME_MS:
+        if last and found.step.name == last.step.name and found.start_ms <= last.end_ms + _SAME_MS:
             if _is_movement(found.step) or found.start_ms < last.start_ms + _AGAIN_MS:
                 seen[-1] = last._replace(end_ms=max(last.end_ms, found.end_ms))
                 return
@@ -125,7 +121,7 @@ class Steps:
         step_ms = GRID_MS if any(own.quick for own in steps) else 1000
         first_ms = -(-max(scene.start_ms, scene.since_ms, span[0]) // step_ms) * step_ms
         fine = range(first_ms, min(scene.end_ms, span[1]), step_ms)
-        coarse = set(self._vectors.known(max(scene.start_ms, span[0] - _HISTORY_MS), scene.end_ms))
+        coarse = set(self._vectors.known(max(scene.start_ms, span[0] - _HISTORY_MS), min(scene.end_ms, span[1])))
         for time_ms in fine:
             if not coarse & {time_ms - step_ms, time_ms + step_ms}:
                 coarse.add(time_ms)
@@ -168,11 +164,12 @@ class Steps:
 
     def _fact_of(self, found: Occurrence, progress: _Progress, scene: Scene) -> Fact:
         step, start_ms, end_ms, confidence, _ = found
+        owner = progress.owners[step]
         is_general = progress in self._general.values()
         activity = self._vectors.playbooks.get(scene.name)
         if is_general and activity and activity.group in NOT_PEOPLE:
             activity = None
-        before = sum(own.step == step and own.start_ms < start_ms for own in progress.seen)
+        before = sum(own.step.name == step.name and own.start_ms < start_ms for own in progress.seen)
         # Only the pose marks off one repeat from the next well enough for them to be numbered.
         is_numbered = step.counted and bool(step.pose)
         count = 1 + (before if is_numbered else step.counted and before > 0)
@@ -185,7 +182,7 @@ class Steps:
             text=f"This is seen: {step.looks[0]}.",
             source="recogniser",
             kind="event" if step.quick or step.after else "state",
-            key=f"{progress.owners[step]} {step.name} {count if is_numbered else ''}".strip(),
+            key=f"{self._vectors.playbooks[owner].family or owner} {step.name} {count if is_numbered else ''}".strip(),
             repeat_ms=_AGAIN_MS // 3 if step.counted or step.quick else _AGAIN_MS,
             confidence=confidence,
             importance=_IMPORTANCE[step.importance] - _LESSER * is_general - 0.05 * (count > 1),

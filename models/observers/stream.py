@@ -23,6 +23,7 @@ from commentary_studio.models.runtime.stopwatch import timed
 
 LEAST_MOTION = 0.002
 _PICTURES_AHEAD = 16
+_PICTURES_KEPT = 32
 _CACHE_VERSION = 2  # Raise it whenever an observer changes.
 
 
@@ -59,6 +60,7 @@ class ObservationStream:
         self._on_step = on_step
         self._warn = warn
         self.tally = Tally()
+        self.pictures: dict[int, Picture] = {}  # The latest that were watched, by their times.
         self._stamp = change_stamp(reader.path)
         name = f"{observers.detector.cache_key}-{_CACHE_VERSION}"
         self._folder = cache_folder() / "glances" / fingerprint(reader.path) / name
@@ -110,6 +112,9 @@ class ObservationStream:
         times_ms = range(start_ms, min(start_ms + CHUNK_MS, self._reader.info.duration_ms), STEP_MS)
         with closing(_decoded_ahead(self._reader, times_ms, size)) as pictures:
             for time_ms, picture in zip(times_ms, pictures, strict=False):
+                if time_ms % (2 * STEP_MS) == 0:
+                    self.pictures[time_ms] = picture
+                    self.pictures = dict(list(self.pictures.items())[-_PICTURES_KEPT:])
                 yield watcher.observe(time_ms, picture)
                 if time_ms % 1000 == 0:
                     self._on_step(time_ms)
@@ -128,6 +133,21 @@ class ObservationStream:
 
     def _path(self, start_ms: int) -> Path:
         return self._folder / f"{start_ms // CHUNK_MS:05}.msgpack"
+
+
+class WatchedFrames:
+    """A video's frames. Those that have just been watched are not decoded again."""
+
+    def __init__(self, reader: VideoReader, stream: ObservationStream) -> None:
+        self.info = reader.info
+        self._reader = reader
+        self._stream = stream
+
+    def picture_at(self, time_ms: int, size: tuple[int, int] | None = None) -> Picture | None:
+        watched = self._stream.pictures.get(time_ms)
+        if watched is not None and size == watched.shape[1::-1]:
+            return watched
+        return self._reader.picture_at(time_ms, size)
 
 
 def _decoded_ahead(reader: VideoReader, times_ms: range, size: tuple[int, int]) -> Generator[Picture]:

@@ -7,6 +7,7 @@ from commentary_studio.models.observers.base import Context, Observer
 from commentary_studio.models.observers.captions.observer import Captions
 from commentary_studio.models.observers.cuts import Cuts
 from commentary_studio.models.observers.movements import Movements
+from commentary_studio.models.observers.replays import Replays
 from commentary_studio.models.observers.steps import Steps
 from commentary_studio.models.observers.synopsis import Synopsis
 from commentary_studio.models.observers.titles import Titles
@@ -18,5 +19,6 @@ OBSERVERS: tuple[Callable[[Context], Observer], ...] = (
     Steps,
     Movements,
     Titles,
+    Replays,
     Captions,
 )

@@ -10,7 +10,7 @@ from commentary_studio.core.domain.commentary import Span
 from commentary_studio.core.domain.evidence import Finding
 from commentary_studio.models.language.english import english_share
 from commentary_studio.models.observers.base import Context, Fact
-from commentary_studio.models.observers.ocr import Box, TextReader
+from commentary_studio.models.observers.ocr import TextBox, TextReader
 from commentary_studio.models.runtime.stopwatch import timed
 
 _SETTLING_MS = 750  # After a cut, for a title to fade in. It must still be there as long again later.
@@ -81,7 +81,7 @@ class Titles:
                 ),
             )
 
-    def _read(self, time_ms: int) -> dict[str, tuple[Box, float]]:
+    def _read(self, time_ms: int) -> dict[str, tuple[TextBox, float]]:
         """The large rows of text from the top down, each with its place and its odds."""
         crop = self._context.framer.crop(time_ms)
         if crop is None:
@@ -89,7 +89,7 @@ class Titles:
         height, width = crop.picture.shape[:2]
         rows = {}
         with timed("reading"):
-            boxes = _reader().find(crop.picture, Box(0, 0, width, height), _FINDING_HEIGHT / min(height, width))
+            boxes = _reader().find(crop.picture, TextBox(0, 0, width, height), _FINDING_HEIGHT / min(height, width))
             large = [
                 own for own in boxes if own.height >= _LEAST_HEIGHT * min(height, width) and own.width >= 2 * own.height
             ]
@@ -103,7 +103,7 @@ class Titles:
         return rows
 
 
-def _is_same_place(one: Box, other: Box) -> bool:
+def _is_same_place(one: TextBox, other: TextBox) -> bool:
     return max(abs(first - second) for first, second in zip(one, other, strict=True)) <= one.height / 4
 
 

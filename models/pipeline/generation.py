@@ -27,7 +27,7 @@ from commentary_studio.models.backends.own import OwnFunction
 from commentary_studio.models.features.base import VECTOR_STEP_MS
 from commentary_studio.models.features.stream import FeatureStream
 from commentary_studio.models.observers.cues import Cue
-from commentary_studio.models.observers.stream import ObservationStream
+from commentary_studio.models.observers.stream import ObservationStream, WatchedFrames
 from commentary_studio.models.pipeline.gaps import GapPlanner, in_a_gap
 from commentary_studio.models.pipeline.loop import Loop
 from commentary_studio.models.pipeline.model_set import ModelSet
@@ -131,7 +131,7 @@ class _Generation:
         """The lines that start in this stretch."""
         with Watching(self._observations, self._fetcher.info.width / self._fetcher.info.height) as watching:
             loop = self._models.loop(
-                self._fetcher,
+                WatchedFrames(self._fetcher, self._observations),
                 watching.timeline,
                 self._on_step,
                 lambda: self._features,

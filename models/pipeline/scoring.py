@@ -9,7 +9,7 @@ from commentary_studio.core.domain.evidence import NO_PICTURE, Evidence
 from commentary_studio.core.generation.jobs import CheckJob, LineChecked
 from commentary_studio.core.jobs.messages import Event, Notice, Progress, Report
 from commentary_studio.core.media.reader import VideoReader
-from commentary_studio.models.observers.stream import ObservationStream
+from commentary_studio.models.observers.stream import ObservationStream, WatchedFrames
 from commentary_studio.models.pipeline.model_set import ModelSet
 from commentary_studio.models.pipeline.watching import Watching
 
@@ -29,7 +29,7 @@ def check_lines(job: CheckJob, report: Report) -> None:
             raise StudioError(f"{job.settings.utterance_model}: takes no pictures, so it cannot check lines")
         stream = ObservationStream(watcher, models.detectors, on_step, models.warn)
         with Watching(stream, fetcher.info.width / fetcher.info.height) as watching:
-            loop = models.loop(fetcher, watching.timeline, on_step, only_checks=True)
+            loop = models.loop(WatchedFrames(fetcher, stream), watching.timeline, on_step, only_checks=True)
             for line in lines:
                 on_step()
                 watching.cover((line.start_ms, line.end_ms))

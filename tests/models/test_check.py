@@ -3,11 +3,13 @@
 import pytest
 from synthetic import LYING, Actor, Scripted, context_for, film, noise, scenery, timeline_of, woman
 
-from commentary_studio import Notes, Utterance
+import commentary_studio
+from commentary_studio import Notes, Track, Utterance
 from commentary_studio.core.domain.evidence import DOUBTFUL_BELOW
 from commentary_studio.core.media.reader import VideoReader
 from commentary_studio.models.backends.base import Verdict
 from commentary_studio.models.verifiers.claims import ClaimVerifier
+from support import DATA, needs_data
 
 
 @pytest.fixture(scope="module")
@@ -70,3 +72,13 @@ def test_a_resting_place_must_beat_the_floor(video):
     backend = PrefersTheFloor("A woman is lying on a bed.", ("man", "standing", "sitting", "crouching"))
     assert is_doubted(video, "She lies on the bed.", backend)
     assert not is_doubted(video, "She lies on the floor.", backend)
+
+
+@pytest.mark.slow
+@needs_data
+def test_a_commentators_true_words_are_not_doubted_and_those_of_another_sport_are():
+    texts = ["And overhead it goes, with the arms locked out!", "Over the net and in, what a serve!"]
+    track = Track("Mine", tuple(Utterance(6000, 8000, text) for text in texts))
+    checked = commentary_studio.check(track, DATA / "eventful/sport_weightlifting_jerk.mp4", device="cpu")
+    confidences = {line.text: line.details["confidence"] for line in checked.utterances}
+    assert confidences[texts[0]] >= DOUBTFUL_BELOW > confidences[texts[1]]

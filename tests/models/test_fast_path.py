@@ -1,3 +1,5 @@
+from concurrent.futures import ThreadPoolExecutor
+
 import msgspec
 import numpy as np
 import pytest
@@ -26,14 +28,18 @@ from commentary_studio.core.runs.models import find_model
 from commentary_studio.models.backends import smolvlm_files
 from commentary_studio.models.backends.decoding import attempts_at, write
 from commentary_studio.models.backends.smolvlm_files import config_in
+from commentary_studio.models.observers import detr_graph
+from commentary_studio.models.observers.detector import Detector
 from commentary_studio.models.observers.loading import load_detectors
 from commentary_studio.models.observers.watcher import Watcher
 from commentary_studio.models.pipeline.generation import generate_lines
 from commentary_studio.models.runtime import conversion
+from commentary_studio.models.runtime.conversion import Weights
 from commentary_studio.models.runtime.devices import Batches
 from commentary_studio.models.runtime.loading import model_cache
 from commentary_studio.models.runtime.onnx_graph import Graph
-from support import SMALL_MODEL, cues, ffmpeg, ignore
+from commentary_studio.models.runtime.torch_graph import TorchSession
+from support import DATA, SMALL_MODEL, cues, ffmpeg, ignore, needs_data
 
 needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no CUDA device")
 
@@ -128,7 +134,8 @@ def test_a_conversion_is_made_once_and_again_if_a_byte_of_it_changes(tmp_path, m
     def product():
         return conversion.session_for("product", convert, ignore).run(None, {"x": given})[0]
 
-    first = product()
+    with ThreadPoolExecutor(3) as pool:  # As processes that start together would.
+        first, *_ = pool.map(lambda _: product(), range(3))
     assert np.abs(first - given @ weight.T)[0, 1:].max() < 1  # The huge value has not spoilt the other rows.
     assert (np.array_equal(product(), first), len(made)) == (True, 1)
     [file] = tmp_path.glob("*.onnx")
@@ -233,3 +240,18 @@ def test_another_architecture_can_be_named(tmp_path, sample, scripted, device):
     )
     assert [line[:2] for line in cues(track)] == spans
     assert track.utterances[0].details["raw"] == track.utterances[0].text == "A cat jumps."
+
+
+@pytest.mark.slow
+@needs_data
+@pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=needs_cuda)])
+def test_the_detector_finds_the_same_in_pytorch_which_is_how_it_runs_on_a_gpu(device):
+    folder = model_folder(find_model("detr", "detector"), lambda event: None)
+    with VideoReader(DATA / "unedited/room2-fall-12.mp4") as reader:
+        picture = reader.picture_at(1000)
+    detector = Detector(folder, torch.device("cpu"))
+    expected = detector.detect(picture)
+    detector._session = TorchSession(detr_graph.convert(Weights(folder)), torch.device(device))
+    found = detector.detect(picture)
+    assert "person" in [own.label for own in found] == [own.label for own in expected]
+    assert np.allclose([own.box for own in found], [own.box for own in expected], atol=0.01)

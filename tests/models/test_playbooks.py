@@ -2,11 +2,14 @@
 
 import re
 from itertools import product
+from types import SimpleNamespace
 
+import msgspec
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from synthetic import context_for, noise, scenery, timeline_of, woman
 
 import commentary_studio
 from commentary_studio import Notes, StudioError
@@ -15,16 +18,20 @@ from commentary_studio.core.generation import playbooks
 from commentary_studio.core.generation.playbooks import (
     BLANK,
     SUBJECT_BLANKS,
+    Playbook,
     Step,
     find_playbook,
     parse_playbook,
     shipped_playbooks,
 )
+from commentary_studio.core.media.reader import VideoReader
 from commentary_studio.models.features.recognisers import SHIPPED_VECTORS, shipped_vectors, text_number
 from commentary_studio.models.language import words
 from commentary_studio.models.language.blanks import fill
 from commentary_studio.models.observers.activity import shipped_phrases
-from commentary_studio.models.observers.step_following import FrameEvidence, follow
+from commentary_studio.models.observers.replays import Replays
+from commentary_studio.models.observers.second_opinion import SecondOpinion
+from commentary_studio.models.observers.step_following import FrameEvidence, Occurrence, follow, propose
 from support import DATA, ffmpeg, needs_data, studio
 
 SUBJECTS = [
@@ -45,6 +52,7 @@ plain = "Up."
 STEPS = [
     Step(name=name, looks=(name,), say=(name,), plain=name, quick=name == "lift") for name in ("grip", "lift", "drop")
 ]
+FAINT = [[-5.0, -5, -5], [-5, -5, -5], [-6, -6, -2], [-6, -6, -1.5], [-6, -6, -2]]
 LIFT = DATA / "eventful/sport_weightlifting_jerk.mp4"
 
 
@@ -180,3 +188,56 @@ def test_what_the_user_states_settles_the_activity_but_no_step_is_recited(tmp_pa
     notes = Notes(topic="Making pancakes", names=("Ana",))
     [line] = commentary_studio.generate(short, notes=notes, device="cpu").utterances
     assert line.text == "Ana is making pancakes."
+
+
+def test_a_proposal_needs_only_to_lead_the_other_steps():
+    frames = [FrameEvidence(1000 * index, np.array(fits), np.zeros(3), 0.1) for index, fits in enumerate(FAINT)]
+    assert [(own.step.name, own.start_ms, own.clearest_ms) for own in propose(STEPS, frames)] == [("drop", 2000, 3000)]
+    assert called(FAINT) == []
+
+
+def test_an_ending_that_looks_like_the_beginning_is_told_by_its_turn():
+    steps = [*STEPS[:2], msgspec.structs.replace(STEPS[2], after=("lift",))]
+    low, high = [2, -4, 2], [-4, 3, -4]
+    rows = [low] * 4 + [high] * 2 + [low] * 4
+    frames = [FrameEvidence(500 * index, np.array(fits, float), np.zeros(3), 0.1) for index, fits in enumerate(rows)]
+    assert [own.step.name for own in follow(steps, frames)] == ["grip", "lift", "drop"]
+
+
+@pytest.mark.parametrize(
+    ("refused", "is_live", "is_called"), [("", False, True), ("drink", False, False), ("", True, False)]
+)
+def test_the_small_model_decides_on_a_step_with_a_modest_lead_but_is_not_waited_for(
+    tmp_path, refused, is_live, is_called
+):
+    step = Step(name="pour", looks=("pouring",), say=("In it goes.",), plain="{Who} {pours} a drink.")
+    timeline = timeline_of(scenery(4))
+    timeline.is_live = is_live
+    with VideoReader(noise(tmp_path / "noise.mp4", 4)) as video:
+        opinion = SecondOpinion(context_for(video, woman("", *filter(None, [refused])), timeline))
+        confidence = opinion.on_step(Occurrence(step, 0, 2000, 0.8, 1000), Playbook(title="drinks"))
+    assert (confidence > 0.5) == is_called
+
+
+@pytest.mark.parametrize(
+    ("shown_ms", "told"),
+    [
+        (lambda since_ms: 1000 + since_ms, ["The action is replayed."]),
+        (lambda since_ms: 1000 + since_ms // 3, ["The action is replayed in slow motion."]),
+        (lambda since_ms: 5000 - since_ms, []),
+        (lambda since_ms: 1000, []),
+        (lambda since_ms: 12_000 + since_ms, []),
+    ],
+    ids=["again", "slowly", "backwards", "frozen", "later"],
+)
+def test_a_replay_is_the_same_frames_in_the_same_order_after_a_cut(shown_ms, told):
+    def picture_at(time_ms):
+        left = (time_ms if time_ms < 6000 else shown_ms(time_ms - 6000)) // 100
+        picture = np.zeros((224, 224, 3), np.uint8)
+        picture[50:170, left : left + 40] = 255
+        return picture
+
+    timeline = timeline_of([msgspec.structs.replace(own, is_cut=own.time_ms == 6000) for own in scenery(11)])
+    vectors = SimpleNamespace(picture_at=picture_at)
+    context = SimpleNamespace(timeline=timeline, composes=True, recognisers=True, shared=lambda _: vectors)
+    assert [fact.text for fact in Replays(context).facts((0, 10_000))] == told

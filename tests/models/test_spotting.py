@@ -21,7 +21,7 @@ from commentary_studio.core.domain.actions import LABELS, Action, actions_in
 from commentary_studio.core.evaluation.metrics.spotting import LOOSE, TIGHT, average_map
 from commentary_studio.core.runs.run import Run
 from commentary_studio.core.soccer.pitch import looks_like_a_match
-from commentary_studio.models.observers.ocr import Box, Character
+from commentary_studio.models.observers.ocr import Character, TextBox
 from commentary_studio.models.soccer.broadcast.board import Board, boards_in
 from commentary_studio.models.soccer.broadcast.captions import captions_in
 from commentary_studio.models.soccer.broadcast.clock import MatchClock
@@ -35,7 +35,7 @@ from support import clock_video, studio
 def rows_of(*texts):
     return [
         Row(
-            Box(0, 24 * number, 10 * len(text), 24 * number + 20),
+            TextBox(0, 24 * number, 10 * len(text), 24 * number + 20),
             text,
             tuple(Character(own, 10 * index + 5, 1) for index, own in enumerate(text)),
         )
@@ -48,7 +48,7 @@ def readings_of(*parts, teams=("BRA", "GER"), is_overlay=True):
     readings, second = [], 0
     for seconds, score, clock in parts:
         for step in range(seconds if score else 0):
-            board = Board(*teams, score, Box(0, 0, 99, 20), 20, 1, None if clock is None else clock + step)
+            board = Board(*teams, score, TextBox(0, 0, 99, 20), 20, 1, None if clock is None else clock + step)
             readings.append(Reading(second + step, board, is_overlay))
         second += seconds
     return readings

@@ -12,7 +12,7 @@ from commentary_studio.core.domain.evidence import Finding, confidence_of
 from commentary_studio.models.language import words
 from commentary_studio.models.language.blanks import as_text, wording_of
 from commentary_studio.models.language.grammar import Clause, Noun, Statement, progressive, sentence
-from commentary_studio.models.observers.activity import Activities
+from commentary_studio.models.observers.activity import Activities, opening_key
 from commentary_studio.models.observers.base import Context, Fact, Subject
 from commentary_studio.models.observers.captions.drafts import STATES, Drafts, core_of, draft
 from commentary_studio.models.observers.captions.lulls import Lull, Lulls
@@ -160,7 +160,7 @@ class Captions:
         playbook = self._context.shared(Activities).at(proposal.lull.span[0])
         is_named = playbook and words.lemma_of(proposal.statement.subject.head) in words.content_lemmas(playbook.plain)
         is_first = all(own.span[1] <= scene.start_ms for own in self._facts)
-        return scene.name if playbook and is_named and is_first and playbook.sight else ""
+        return opening_key(scene.name, playbook) if playbook and is_named and is_first and playbook.sight else ""
 
     def _fit(self, caption: str, lull: Lull) -> tuple[float, int]:
         """How well it suits the best of the lull's frames, and from when it suits them."""

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from itertools import permutations
 
 from commentary_studio.core.domain.actions import Score
-from commentary_studio.models.observers.ocr import Box, around
+from commentary_studio.models.observers.ocr import TextBox, around
 from commentary_studio.models.soccer.broadcast.rows import Row
 
 _LETTER = r"[^\W\d_]"
@@ -43,7 +43,7 @@ class Board:
     home: str
     away: str
     score: Score
-    box: Box  # With its clock.
+    box: TextBox  # With its clock.
     text_height: int
     odds: float  # Of the less certain of its two scores.
     clock_s: int | None = None

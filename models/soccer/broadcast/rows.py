@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from commentary_studio.core.media.reader import Picture
-from commentary_studio.models.observers.ocr import Box, Character, TextReader, around
+from commentary_studio.models.observers.ocr import Character, TextBox, TextReader, around
 
 _Item = TypeVar("_Item")
 
@@ -21,15 +21,15 @@ _NEW_GROUND = 70  # How far the colour differs between two cells, summed over re
 
 
 class Row(NamedTuple):
-    box: Box
+    box: TextBox
     text: str  # Two spaces part what stands apart.
     characters: tuple[Character, ...]  # One for each of the text's.
 
-    def box_of(self, start: int, end: int) -> Box:
+    def box_of(self, start: int, end: int) -> TextBox:
         """Where `text[start:end]` is."""
         half = 0.4 * self.box.height
         left = max(0, round(self.characters[start].x - half))
-        return Box(left, self.box.top, round(self.characters[end - 1].x + half), self.box.bottom)
+        return TextBox(left, self.box.top, round(self.characters[end - 1].x + half), self.box.bottom)
 
 
 def clustered(items: Sequence[_Item], are_linked: Callable[[_Item, _Item], bool]) -> list[list[_Item]]:
@@ -41,27 +41,27 @@ def clustered(items: Sequence[_Item], are_linked: Callable[[_Item, _Item], bool]
     return groups
 
 
-def row_boxes(boxes: Sequence[Box]) -> list[Box]:
+def row_boxes(boxes: Sequence[TextBox]) -> list[TextBox]:
     rows = []
     for group in clustered(boxes, _share_a_row):
         whole = around(group)
         weights = [box.width for box in group]
         top, bottom = np.average([(box.top, box.bottom) for box in group], 0, weights)
-        rows.append(Box(whole.left, round(top), whole.right, round(bottom)))
+        rows.append(TextBox(whole.left, round(top), whole.right, round(bottom)))
     return sorted(rows, key=lambda box: box.top)
 
 
-def _share_a_row(one: Box, other: Box) -> bool:
+def _share_a_row(one: TextBox, other: TextBox) -> bool:
     across, down = one.gaps_to(other)
     lower, taller = sorted((one.height, other.height))
     return -down > 0.7 * lower and taller < 2 * lower and across < _WIDEST_GAP * taller
 
 
-def read_row(reader: TextReader, picture: Picture, box: Box) -> Row:
+def read_row(reader: TextReader, picture: Picture, box: TextBox) -> Row:
     return _within(box, reader.read(picture, box.grown(_REACH * box.height, 0)))
 
 
-def read_by_cells(reader: TextReader, picture: Picture, box: Box) -> Row:
+def read_by_cells(reader: TextReader, picture: Picture, box: TextBox) -> Row:
     """It reads each stretch of one background alone. That is slower, but finds a digit that has other colours."""
     strip = box.grown(_REACH * box.height, 0)
     pixels = strip.of(picture).astype(np.float32)
@@ -76,11 +76,11 @@ def read_by_cells(reader: TextReader, picture: Picture, box: Box) -> Row:
     return _within(box, characters)
 
 
-def _within(box: Box, characters: Sequence[Character]) -> Row:
+def _within(box: TextBox, characters: Sequence[Character]) -> Row:
     return _row_of(box, [own for own in characters if box.left <= own.x <= box.right or own.text in "0123456789O "])
 
 
-def _row_of(box: Box, characters: Sequence[Character]) -> Row:
+def _row_of(box: TextBox, characters: Sequence[Character]) -> Row:
     """Adds the spaces that the gaps show."""
     marks = [(index, own) for index, own in enumerate(characters) if own.text != " "]
     spaced = [own for _, own in marks[:1]]

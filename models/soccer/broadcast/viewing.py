@@ -11,7 +11,7 @@ from commentary_studio.core.base.timecodes import short_clock
 from commentary_studio.core.jobs.messages import Notice, Progress, Report
 from commentary_studio.core.media.reader import Picture, VideoReader
 from commentary_studio.core.soccer.pitch import THUMBNAIL, grass_share
-from commentary_studio.models.observers.ocr import Box, TextReader
+from commentary_studio.models.observers.ocr import TextBox, TextReader
 from commentary_studio.models.soccer.broadcast.board import Board, boards_in
 from commentary_studio.models.soccer.broadcast.icons import Icon, icon_beside
 from commentary_studio.models.soccer.broadcast.rows import Row, read_by_cells, read_row, row_boxes
@@ -84,7 +84,7 @@ class _Viewer:
         self._colours: np.ndarray | None = None
         self._teams: Counter[tuple[str, str]] = Counter()
         self._board: Board | None = None
-        self._board_rows: list[Box] = []
+        self._board_rows: list[TextBox] = []
         self._found_at = -_LOST_SECONDS  # When a board was last read that is surely no sponsor's.
         self._read = read_row  # The way of reading that last worked on the board.
         self._agreeing = 0  # How many readings in a row have had the last score.
@@ -131,7 +131,7 @@ class _Viewer:
 
     def _survey(self, second: int, picture: Picture, *, skips_board: bool) -> None:
         height, width = picture.shape[:2]
-        found = self._reader.find(picture, Box(0, 0, width, height), _SURVEY_SIDE / max(width, height))
+        found = self._reader.find(picture, TextBox(0, 0, width, height), _SURVEY_SIDE / max(width, height))
         boxes = row_boxes([box for box in found if box.height < height / 7 and self._is_still(box)])
         if skips_board and self._board and self._board.clock_s is not None:
             boxes = [box for box in boxes if not box.overlaps(self._board.box)]
@@ -155,7 +155,7 @@ class _Viewer:
 
     def _is_overlay(self, board: Board) -> bool:
         height, width = self._edges.shape
-        return self._is_still(board.box) and not self._is_still(Box(0, 0, width, height))
+        return self._is_still(board.box) and not self._is_still(TextBox(0, 0, width, height))
 
     def _follow(self, board: Board, rows: list[Row], *, is_lost: bool) -> None:
         known = self._board
@@ -180,7 +180,7 @@ class _Viewer:
         self.viewing.readings.append(reading)
         self._teams[board.home, board.away] += reading.weight
 
-    def _is_still(self, box: Box) -> bool:
+    def _is_still(self, box: TextBox) -> bool:
         now = box.of(self._edges).ravel()
         before = box.of(self._edges_before).ravel()
         return float(now @ before) > _STILL * float(np.linalg.norm(now) * np.linalg.norm(before))
