@@ -29,7 +29,7 @@ def generate_all(cases: list[Case], folder: Path) -> None:
         os.environ[HOME_VARIABLE] = home
         commentary_studio.generate(WARM_UP_VIDEO)
         for case in cases:
-            _generate_one(case, folder)
+            generate_one(case, folder)
 
 
 def start_relay(requests: Path) -> Relay:
@@ -46,11 +46,11 @@ def generate_through_relay(cases: list[Case], folder: Path, requests: Path) -> N
         commentary_studio.generate(WARM_UP_VIDEO, spans_ms=[], server=relay.url)  # The probes and the trial.
         for case in cases:
             relay.exchanges.clear()
-            _generate_one(case, folder, relay.url)
+            generate_one(case, folder, relay.url)
             exchanges_path(folder, case).write_text(json.dumps(relay.exchanges, indent=1), encoding="utf-8")
 
 
-def _generate_one(case: Case, folder: Path, server: str | None = None) -> None:
+def generate_one(case: Case, folder: Path, server: str | None = None) -> None:
     began = time.perf_counter()
     track = commentary_studio.generate(case.path, server=server)
     cost = Cost(time.perf_counter() - began, _peak_gigabytes())

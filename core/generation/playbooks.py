@@ -53,6 +53,7 @@ Pose = Literal[
     "crouched",
     "lying",
     "upside down",
+    "arms swinging",
 ]
 Text = Annotated[str, msgspec.Meta(pattern=r"\S", max_length=200)]
 Texts = Annotated[tuple[Text, ...], msgspec.Meta(max_length=12)]

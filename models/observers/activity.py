@@ -106,6 +106,7 @@ class Activities:
                 spoken=playbook.say,
                 plain=(playbook.plain or as_text(f"This is {playbook.title}."),),
                 findings=(finding,),
+                is_opening=True,
                 activity=scene.name,
             )
         # Trivia about the wrong activity would be absurd.

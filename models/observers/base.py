@@ -54,6 +54,7 @@ class Fact:
     spoken: tuple[str, ...] = ()
     plain: tuple[str, ...] = ()  # For audio description, and where there are no others.
     findings: tuple[Finding, ...] = ()
+    is_opening: bool = False  # It says what the video is of, and so is best heard first.
     activity: str = ""  # The name of the playbook that it comes from.
     prompt: str = ""  # What a model was asked, and the first thing that it answered.
     answer: str = ""

@@ -14,6 +14,7 @@ _LEAST_FIT = -1.25  # Against the best caption for the frame that names no step.
 _PROMISING_FIT = -1.6
 _NO_STEP = 0.0
 _POSE_FITS, _POSE_JARS = 3.75, -5.0
+_SWING = 2.0  # A blurred stroke suits its looks badly, and those of waiting for it well.
 _MOTION = 1.0  # For a quick step, for each doubling of the usual motion.
 _IN_ORDER, _OUT_OF_ORDER = 0.5, 1.5  # The costs of going on to the next step, and to any other.
 _IN_TURN = 1.5
@@ -85,6 +86,8 @@ def _chances(steps: Sequence[Step], frames: Sequence[FrameEvidence]) -> np.ndarr
     scores += np.select([poses > 0, poses < 0], [_POSE_FITS, _POSE_JARS])
     scores += _MOTION * np.outer(np.log2(motion / np.median(motion)).clip(-1.5, 1.5), [own.quick for own in steps])
     scores[fits + _POSE_FITS * (poses > 0) < _LEAST_FIT] = -np.inf
+    swings = (poses > 0) & ["arms swinging" in step.pose for step in steps]
+    scores += np.where(swings, _SWING, -_SWING) * swings.any(1, keepdims=True)
     scores += _turns(steps, frames, _softmax(np.column_stack([scores, np.full(len(frames), _NO_STEP)])))
     # A step that was ruled out still says how much a rival's lead is worth.
     rivals = np.logaddexp.reduce(np.where(np.isinf(scores) & (poses >= 0), fits, -np.inf), axis=1)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
+from itertools import combinations
 
 import numpy as np
 
@@ -16,7 +17,7 @@ from commentary_studio.models.observers.activity import Activities, Scene
 from commentary_studio.models.observers.base import Context, Fact
 from commentary_studio.models.observers.cast import NOT_PEOPLE, Cast
 from commentary_studio.models.observers.frame_vectors import GRID_MS, FrameVectors
-from commentary_studio.models.observers.movement.posture import poses_of
+from commentary_studio.models.observers.movement.posture import is_swinging, poses_of
 from commentary_studio.models.observers.observation import STEP_MS
 from commentary_studio.models.observers.second_opinion import SecondOpinion
 from commentary_studio.models.observers.step_following import FrameEvidence, Occurrence, follow, is_promising, propose
@@ -100,10 +101,11 @@ class Steps:
     def _note(self, found: Occurrence, progress: _Progress) -> None:
         """The latest frames are gone through again and again, and what was noted before stands."""
         seen = progress.seen
-        last = seen[-1] if seen else None
+        # A movement may come in the midst of a lasting step.
+        last = next((own for own in reversed(seen) if _is_movement(own.step) == _is_movement(found.step)), None)
         if last and found.step.name == last.step.name and found.start_ms <= last.end_ms + _SAME_MS:
             if _is_movement(found.step) or found.start_ms < last.start_ms + _AGAIN_MS:
-                seen[-1] = last._replace(end_ms=max(last.end_ms, found.end_ms))
+                seen[seen.index(last)] = last._replace(end_ms=max(last.end_ms, found.end_ms))
                 return
         elif last and (found.start_ms <= last.start_ms or found.end_ms <= last.end_ms):
             return
@@ -156,7 +158,17 @@ class Steps:
         bodies = (tracked.body_at(time_ms) for tracked in self._context.timeline.objects_at(time_ms))
         body = next(filter(None, bodies), None) if any(step.pose for step in steps) else None
         known = poses_of(body) if body else {}
+        if any("arms swinging" in step.pose for step in steps) and self._has_swing(time_ms):
+            known["arms swinging"] = True  # Never false, since the joints are often lost in a blur.
         return np.array([_pose_evidence(step, known) for step in steps])
+
+    def _has_swing(self, time_ms: int) -> bool:
+        near = self._context.timeline.observations(time_ms - 2 * STEP_MS, time_ms + 2 * STEP_MS)
+        pairs = ((one, other) for one, other in combinations(near, 2) if other.time_ms - one.time_ms <= 2 * STEP_MS)
+        return not any(own.is_cut for own in near[1:]) and any(
+            one.body and other.body and other.time_ms >= time_ms and is_swinging(one.body, other.body)
+            for one, other in pairs
+        )
 
     def _motion(self, time_ms: int) -> float:
         near = self._context.timeline.observations(time_ms - STEP_MS, time_ms + 2 * STEP_MS)
@@ -171,9 +183,12 @@ class Steps:
             activity = None
         before = sum(own.step.name == step.name and own.start_ms < start_ms for own in progress.seen)
         # Only the pose marks off one repeat from the next well enough for them to be numbered.
-        is_numbered = step.counted and bool(step.pose)
+        is_numbered = step.counted and bool({*step.pose} - {"arms swinging"})
         count = 1 + (before if is_numbered else step.counted and before > 0)
         span = start_ms, max(end_ms + 500, start_ms + _LEAST_SPAN_MS * (not step.quick))
+        # "She gets set" is no longer true once she has begun.
+        later_ms = [own.start_ms for own in progress.seen if own.start_ms > start_ms and _is_movement(own.step)]
+        span = start_ms, min([span[1], *later_ms])
         finding = Finding(
             claim=step.looks[0], confidence=confidence, witness="recogniser", checked_ms=tuple({start_ms: 0, end_ms: 0})
         )
@@ -183,7 +198,7 @@ class Steps:
             source="recogniser",
             kind="event" if step.quick or step.after else "state",
             key=f"{self._vectors.playbooks[owner].family or owner} {step.name} {count if is_numbered else ''}".strip(),
-            repeat_ms=_AGAIN_MS // 3 if step.counted or step.quick else _AGAIN_MS,
+            repeat_ms=_AGAIN_MS // 4 if step.counted or step.quick else _AGAIN_MS,
             confidence=confidence,
             importance=_IMPORTANCE[step.importance] - _LESSER * is_general - 0.05 * (count > 1),
             subject=self._context.shared(Cast).performer(activity, span),

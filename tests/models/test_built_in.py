@@ -162,3 +162,11 @@ def test_lines_never_overlap_always_fit_and_stay_near_their_facts(facts):
         assert count_words(line.text) <= words_that_fit(line.end_ms - line.start_ms)
         spans = [own.span for own in facts if own.text == line.text]
         assert any(start_ms - 1400 <= line.start_ms <= end_ms + 3000 for start_ms, end_ms in spans)
+
+
+def test_a_big_moment_waits_a_moment_for_the_shortest_opening_but_no_longer():
+    opening = fact(0, "We are here for the baseball.", "It's baseball.", kind="state", lasts=8, is_opening=True)
+    swing = fact(0.5, "A swing!", importance=0.9)
+    assert texts([opening, swing]) == ["It's baseball.", "A swing!"]
+    wordy = replace(opening, spoken=opening.spoken[:1], plain=())
+    assert texts([wordy, swing]) == ["A swing!", "We are here for the baseball."]

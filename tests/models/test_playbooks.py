@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from synthetic import context_for, noise, scenery, timeline_of, woman
+from synthetic import Actor, context_for, film, noise, scenery, timeline_of, woman
 
 import commentary_studio
 from commentary_studio import Notes, StudioError
@@ -29,6 +29,7 @@ from commentary_studio.models.features.recognisers import SHIPPED_VECTORS, shipp
 from commentary_studio.models.language import words
 from commentary_studio.models.language.blanks import fill
 from commentary_studio.models.observers.activity import shipped_phrases
+from commentary_studio.models.observers.movement.posture import is_swinging, torso_of
 from commentary_studio.models.observers.replays import Replays
 from commentary_studio.models.observers.second_opinion import SecondOpinion
 from commentary_studio.models.observers.step_following import FrameEvidence, Occurrence, follow, propose
@@ -241,3 +242,13 @@ def test_a_replay_is_the_same_frames_in_the_same_order_after_a_cut(shown_ms, tol
     vectors = SimpleNamespace(picture_at=picture_at)
     context = SimpleNamespace(timeline=timeline, composes=True, recognisers=True, shared=lambda _: vectors)
     assert [fact.text for fact in Replays(context).facts((0, 10_000))] == told
+
+
+def test_a_hand_that_sweeps_round_the_shoulders_is_a_swing_and_a_step_sideways_is_not():
+    still = next(own.body for own in film(Actor().waits(2)) if own.body)
+    torso = torso_of(still)
+    raised = still._replace(hands=tuple(hand._replace(y=hand.y - 2 * torso) for hand in still.hands))
+    joints = {
+        name: tuple(own._replace(x=own.x + 2 * torso) for own in getattr(still, name)) for name in still._fields[2:]
+    }
+    assert [is_swinging(still, own) for own in (raised, still, still._replace(**joints))] == [True, False, False]

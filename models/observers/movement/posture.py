@@ -7,7 +7,7 @@ from commentary_studio.core.generation.playbooks import Pose
 from commentary_studio.models.observers.movement.events import Event, Move, Stance
 from commentary_studio.models.observers.movement.objects import TrackedObject
 from commentary_studio.models.observers.movement.shot import Shot
-from commentary_studio.models.observers.observation import Body, middle
+from commentary_studio.models.observers.observation import Body, Point, middle
 
 _WINDOW_MS = 3500
 _SETTLE_MS = 750  # A movement is over once it has gone no further for so long.
@@ -25,6 +25,8 @@ _LEANING_DEGREES = 24
 _BENT_DEGREES = 35
 _FLAT_DEGREES = 60
 _INVERTED_DEGREES = 120
+_SWEEP = 1.3  # Torsos, within half a second.
+_SAME_SIZE = 1.4
 _SHOULDER_BAND = 0.4
 _LONGEST_TORSO = 0.7  # Of the picture's height: in a close-up the hips are a guess.
 _SHORTEST_TORSO = 0.04  # A pose that has lost its person shrinks onto the furniture.
@@ -88,6 +90,19 @@ def poses_of(body: Body) -> dict[Pose, bool]:
         known["hands overhead"] = min(heights) > _SHOULDER_BAND
         known["a hand overhead"] = max(heights) > _SHOULDER_BAND
     return known
+
+
+def is_swinging(before: Body, after: Body) -> bool:
+    """Whether a hand has swept far round the shoulders. The pose model may swap left and right in between."""
+    if not (poses_of(before) and poses_of(after) and 1 / _SAME_SIZE < torso_of(after) / torso_of(before) < _SAME_SIZE):
+        return False
+
+    def reaches(body: Body) -> list[Point]:
+        shoulders = middle(body.shoulders)
+        return [(hand.x - shoulders.x, hand.y - shoulders.y) for hand in body.hands]
+
+    seen = (reach for reach, hand in zip(reaches(after), after.hands, strict=True) if hand.is_seen)
+    return any(min(math.dist(reach, old) for old in reaches(before)) >= _SWEEP * torso_of(after) for reach in seen)
 
 
 class PostureWatch:

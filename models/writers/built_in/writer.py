@@ -22,6 +22,7 @@ _EXCITEMENT = 0.8
 _PATIENCE_MS = 1750, 3500  # How late an event may be told: a brief one, and one that is still going on.
 _LIVE_PATIENCE_MS = 2000  # More, since a live fact is known only once it has happened.
 _EARLY_MS = 700  # A line may start just before its fact, if the voice must stop soon after.
+_OPENING_WAIT_MS = 1500  # Even a big moment waits so long for the shortest opening.
 _LULL_MS = 3000
 _LINES_FOR_BACKGROUND = 3  # So that at most one line in four is background.
 _SENTENCE_MS = 3000
@@ -79,10 +80,13 @@ class BuiltInWriter:
 
     def _for_window(self, facts: list[Fact], request: LineRequest) -> list[Candidate]:
         """The greater facts take their moments first, and the lesser ones go where there is time left."""
-        booked: list[_Booking] = []
-        for fact in facts:
-            if booking := self._book(fact, booked, request):
-                insort(booked, booking, key=lambda own: own.span)
+        booked = self._bookings(facts, request)
+        opening = next((fact for fact in facts if fact.is_opening), None)
+        if opening and booked and booked[0].fact is not opening:
+            starts_ms = {id(own.fact): own.span[0] for own in booked if own.fact is not opening}
+            other = self._bookings([opening, *(fact for fact in facts if fact is not opening)], request, opening)
+            on_time = [own for own in other if own.span[0] <= starts_ms.get(id(own.fact), -math.inf) + _OPENING_WAIT_MS]
+            booked = other if len(on_time) == len(starts_ms) else booked
         earlier = request.earlier
         candidates = []
         for index, (span, fact) in enumerate(booked):
@@ -96,7 +100,14 @@ class BuiltInWriter:
                 earlier = [*earlier, with_details(Utterance(*span, fitting[0]), candidates[-1].details)]
         return candidates
 
-    def _book(self, fact: Fact, booked: list[_Booking], request: LineRequest) -> _Booking | None:
+    def _bookings(self, facts: list[Fact], request: LineRequest, brief: Fact | None = None) -> list[_Booking]:
+        booked: list[_Booking] = []
+        for fact in facts:
+            if booking := self._book(fact, booked, request, is_brief=fact is brief):
+                insort(booked, booking, key=lambda own: own.span)
+        return booked
+
+    def _book(self, fact: Fact, booked: list[_Booking], request: LineRequest, *, is_brief: bool) -> _Booking | None:
         gaps = list(_gaps(request.cue.slots, [own.span for own in booked]))
         first_ms, last_ms = fact.span[0], _latest_ms(fact)
         if fact.kind == "background":
@@ -105,6 +116,8 @@ class BuiltInWriter:
                 return None
             first_ms = max(first_ms, max(ends_ms) + _LULL_MS)
         texts = self._wordings(fact, request, request.earlier)
+        if is_brief:
+            texts.sort(key=count_words)
         for early_ms in (0, 0 if fact.kind == "background" else _EARLY_MS):
             for text in texts:
                 needed_ms = brisk_length_ms(text, request.language)
