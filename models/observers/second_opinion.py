@@ -59,7 +59,7 @@ class SecondOpinion:
         context = self._context
         if context.timeline.is_live or context.judge is None:
             return []
-        if any(own not in self._verdicts or clearest_ms >= self._verdicts[own][0] + _AGAIN_MS for own in claims):
+        if not all(own in self._verdicts and self._still_holds(self._verdicts[own][0], clearest_ms) for own in claims):
             # Seeing a frame costs far more than being asked about it.
             near = (own for own in self._seen_ms if span[0] <= own <= span[1] and abs(own - clearest_ms) < _AGAIN_MS)
             time_ms = next(near, clearest_ms)
@@ -69,3 +69,9 @@ class SecondOpinion:
             verdicts = context.judge.judge(crop.picture, claims, context.on_step)
             self._verdicts |= {claim: (time_ms, verdict) for claim, verdict in zip(claims, verdicts, strict=True)}
         return [self._verdicts[claim][1] for claim in claims]
+
+    def _still_holds(self, judged_ms: int, now_ms: int) -> bool:
+        first_ms, last_ms = sorted((judged_ms, now_ms))
+        return last_ms < first_ms + _AGAIN_MS and not self._context.timeline.scenes.has_moved_on(
+            first_ms + 1, last_ms + 1
+        )
