@@ -1,8 +1,9 @@
 """How well `check` tells the labelled true lines from the false."""
 
+from collections import defaultdict
 from itertools import product
 
-from benchmarks.truth.results import Line, Tracks
+from benchmarks.truth.results import Line, Tracks, all_lines
 from benchmarks.truth.verdicts import Verdict
 from benchmarks.truth.videos import Case, in_split
 from commentary_studio import Notes, Utterance
@@ -12,13 +13,25 @@ from commentary_studio.core.generation.settings import GenerationSettings
 from commentary_studio.core.jobs.messages import Event
 from commentary_studio.models.pipeline.scoring import check_lines
 
+_MOST = 100  # Of the true lines, and of the false.
 
-def print_doubts(tracks: Tracks, verdicts: dict[str, Verdict], settings: GenerationSettings) -> None:
-    settled = {key for key, own in verdicts.items() if own.verdict in ("true", "false")}
-    wanted = {case: [line for line in lines if line.key in settled] for case, lines in tracks.items()}
-    scored = [pair for case, lines in wanted.items() if lines for pair in confidences(case, lines, settings)]
+
+def sampled(cases: list[Case], verdicts: dict[str, Verdict], tracks: Tracks | None) -> dict[Case, dict[Line, str]]:
+    """Lines that are true or false, with which they are."""
+    by_name = {case.name: case for case in cases}
+    keys = {line.key for line in all_lines(tracks)} if tracks else verdicts.keys()
+    labelled = [verdicts[key] for key in sorted(keys & verdicts.keys()) if verdicts[key].video in by_name]
+    found: dict[Case, dict[Line, str]] = defaultdict(dict)
+    for verdict in ("true", "false"):
+        for own in [own for own in labelled if own.verdict == verdict][:_MOST]:  # The keys are hashes.
+            found[by_name[own.video]][Line(own.video, own.start_ms, own.end_ms, own.text)] = verdict
+    return found
+
+
+def print_doubts(labelled: dict[Case, dict[Line, str]], settings: GenerationSettings) -> None:
+    scored = [(case, *pair) for case, lines in labelled.items() for pair in confidences(case, list(lines), settings)]
     for split in ("tuning", "held-out", "all"):
-        own = [(verdicts[line.key].verdict, confidence) for line, confidence in scored if in_split(line.video, split)]
+        own = [(labelled[case][line], confidence) for case, line, confidence in scored if in_split(line.video, split)]
         true = [confidence for verdict, confidence in own if verdict == "true"]
         false = [confidence for verdict, confidence in own if verdict == "false"]
         if true and false:
