@@ -1,7 +1,9 @@
 """How well `check` tells the labelled true lines from the false."""
 
+import csv
 from collections import defaultdict
 from itertools import product
+from pathlib import Path
 
 from benchmarks.truth.results import Line, Tracks, all_lines
 from benchmarks.truth.verdicts import Verdict
@@ -25,6 +27,17 @@ def sampled(cases: list[Case], verdicts: dict[str, Verdict], tracks: Tracks | No
     for verdict in ("true", "false"):
         for own in [own for own in labelled if own.verdict == verdict][:_MOST]:  # The keys are hashes.
             found[by_name[own.video]][Line(own.video, own.start_ms, own.end_ms, own.text)] = verdict
+    return found
+
+
+def written(cases: list[Case]) -> dict[Case, dict[Line, str]]:
+    """True and false lines that a large model wrote for this test, so that the small models had no part in them."""
+    by_name = {case.name: case for case in cases}
+    found: dict[Case, dict[Line, str]] = defaultdict(dict)
+    with Path(__file__).with_name("written-lines.csv").open(encoding="utf-8") as file:
+        for row in (row for row in csv.DictReader(file) if row["video"] in by_name):
+            line = Line(row["video"], int(row["start_ms"]), int(row["end_ms"]), row["text"])
+            found[by_name[line.video]][line] = "false" if row["fault"] else "true"
     return found
 
 

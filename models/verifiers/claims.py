@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import msgspec
+import numpy as np
 
 from commentary_studio.core.domain.commentary import Span, Utterance
 from commentary_studio.core.domain.evidence import NO_PICTURE, Evidence, Finding, confidence_of
@@ -25,11 +26,22 @@ _LONG_MS = 6000  # A longer line need only be true of one part of its span.
 _LOOK_BACK_MS = 2000
 _SOMEONE_IS_SEEN = 0.05  # The chance that nobody is there, when the detector sees a person.
 _MOST_FRAMES = 8
-# From a logistic fit to true and false lines on the tuning videos and training clips. The bias has 0.6 added,
-# since far more real lines are true than false.
-_BIAS = 2.3
+# From logistic fits to true and false lines on the tuning videos and training clips.
+_PRIOR = 1.4  # The log-odds of a line that nothing bears on. Four real lines in five are true.
+_BIAS = 0.9
 _JUDGE_WEIGHT = 0.5
-_CAPTION_WEIGHT = 0.32
+_CAPTION_WEIGHT = 0.35
+# No frame suits "Down it comes!" well, true or not. So a line is judged only as far as it is unlike these.
+_VAGUE = (
+    "and there it goes!",
+    "he does it again.",
+    "what a moment!",
+    "she has it now.",
+    "here it comes.",
+    "that is it.",
+)
+_VAGUENESS = 0.7, 0.94  # The cosines with them at which the models count fully, and not at all.
+_FULL_WEIGHT = 1.2
 
 
 class ClaimVerifier:
@@ -66,23 +78,22 @@ class ClaimVerifier:
     def _seconded(self, details: list[Detail], text: str, span: Span, samples: list[FrameSample]) -> list[Finding]:
         """The small model doubts any words that it would not have chosen, which is most of a commentator's."""
         findings = self._in_best_sample(details, samples)
-        logit = self._caption_logit(text, span)
-        if logit is None:
+        recognisers = self._context.recognisers
+        if recognisers is None or (logit := self._caption_logit(text, span)) is None:
             return findings
-        return [
-            finding
-            if detail.rivals or finding.witness == "user"  # It is seldom wrong in a choice.
-            else msgspec.structs.replace(
-                finding,
-                confidence=chance(_BIAS + _JUDGE_WEIGHT * odds_of(finding.confidence) + _CAPTION_WEIGHT * logit),
-            )
-            for detail, finding in zip(dict.fromkeys(details), findings, strict=True)
-        ]
+        phrases = recognisers.image.phrases
+        weight = float(np.interp(phrases.vector(text) @ phrases.mean(_VAGUE), _VAGUENESS, (_FULL_WEIGHT, 0)))
+
+        def seconded(finding: Finding) -> Finding:
+            evidence = _BIAS + _JUDGE_WEIGHT * odds_of(finding.confidence) + _CAPTION_WEIGHT * logit
+            return msgspec.structs.replace(finding, confidence=chance(_PRIOR + weight * evidence))
+
+        # The small model is seldom wrong in a choice among claims.
+        pairs = zip(dict.fromkeys(details), findings, strict=True)
+        return [own if detail.rivals or own.witness == "user" else seconded(own) for detail, own in pairs]
 
     def _caption_logit(self, text: str, span: Span) -> float | None:
-        """The log-odds that the text is the caption of the span's best frame, if the image-text model is in use."""
-        if self._context.recognisers is None:
-            return None
+        """The log-odds that the text is the caption of the span's best frame."""
         vectors = self._context.shared(FrameVectors)
         seconds_ms = range(round(span[0], -3), max(span[1], span[0] + 501), 1000)
         times_ms, frames = vectors.at(seconds_ms[:: -(-len(seconds_ms) // _MOST_FRAMES)])
