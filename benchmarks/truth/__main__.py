@@ -103,15 +103,13 @@ def report(options: Namespace) -> None:
 
 def doubts(options: Namespace) -> None:
     """Runs `check` on labelled lines, and prints how many of the true and of the false it doubts."""
-    from benchmarks.truth.doubts import (  # The other commands also run on versions that have no `check`.
-        print_doubts,
-        sampled,
-    )
+    # The other commands also run on versions that have no `check`.
+    from benchmarks.truth.doubts import print_doubts, sampled, written
 
     settings = GenerationSettings(server=start_relay(options.relay).url if options.relay else "")
     cases, verdicts = list_cases(options.split, copies=False), read_verdicts()
     tracks = read_tracks(options.folder, cases) if options.folder else None
-    print_doubts(sampled(cases, verdicts, tracks), settings)
+    print_doubts(written(cases) if options.written else sampled(cases, verdicts, tracks), settings)
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -147,6 +145,7 @@ def build_parser() -> argparse.ArgumentParser:
     command.add_argument("folders", type=Path, nargs="+")
     command = add(doubts)
     command.add_argument("--relay", type=Path, help="have a model answer the requests that appear in this folder")
+    command.add_argument("--written", action="store_true", help="check the lines of written-lines.csv instead")
     command.add_argument("folder", type=Path, nargs="?", help="without one, a sample of every writer's lines")
     command = add(report)
     command.add_argument("folders", type=Path, nargs="+")
