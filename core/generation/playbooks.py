@@ -245,6 +245,7 @@ def _in_plain_words(error: str, text: str) -> str:
     elif "(at line" in error and re.search(r"[=\[,]\s*[“‘]", text):
         error += "; texts need straight quotation marks"
     error = re.sub(r"\$\.steps\[(\d+)\]\.?", lambda found: f"step {int(found[1]) + 1} ", error)
+    error = re.sub(r"(step \d+) `", r"\1`", error).replace("`array`", "a list in square brackets")
     return re.sub(r"\$\.|\[\d+\]|enum ", "", error).replace("`str` matching regex '\\\\S'", "some text")
 
 

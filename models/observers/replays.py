@@ -9,13 +9,16 @@ from commentary_studio.core.domain.commentary import Span
 from commentary_studio.core.domain.evidence import Finding
 from commentary_studio.models.observers.base import Context, Fact
 from commentary_studio.models.observers.frame_vectors import GRID_MS, FrameVectors
+from commentary_studio.models.observers.observation import STEP_MS, FrameObservation
+from commentary_studio.models.observers.stream import LEAST_MOTION
 
 _SIDE = 24  # So coarse that a frame still matches one from a quarter of a second away.
 _REMEMBERED_MS = 60_000
 _COMPARED_MS = 4000
 _LEAST_MATCHES = 3  # Different frames, in the order in which they were first shown.
-_LEAST_CHANGE = 3  # Levels of 255. A still picture matches itself, and is no replay.
+_LEAST_CHANGE = 1  # Levels of 255. A still picture matches itself, and is no replay.
 _MOST_ERROR = 0.4  # Of the change from the first frame to the last.
+_JUMP = 1.5
 _SLOW_BELOW = 0.65
 _TRUST = 0.9
 
@@ -30,7 +33,7 @@ class Replays:
         if not (self._context.composes and self._context.recognisers) or timeline.is_live:
             return
         self._remember(span[0], min(span[1] + _COMPARED_MS, timeline.reached_ms))
-        for cut_ms in (own.time_ms for own in timeline.observations(span[0] - _COMPARED_MS, span[1]) if own.is_cut):
+        for cut_ms in _cuts(timeline.observations(span[0] - _COMPARED_MS, span[1] + STEP_MS)):
             end_ms = min(cut_ms + _COMPARED_MS, timeline.shot_end_ms(cut_ms))
             if matches := self._matches(cut_ms, end_ms):
                 yield _fact_of((cut_ms, end_ms), matches)
@@ -59,6 +62,13 @@ class Replays:
         return {time_ms: old_ms[index] for time_ms, index in zip(new_ms, nearest, strict=True)}
 
 
+def _cuts(observations: list[FrameObservation]) -> Iterator[int]:
+    """A cut to the same view shows only as a jump in the motion."""
+    for before, own, after in zip(observations, observations[1:], observations[2:], strict=False):
+        if own.is_cut or own.motion > _JUMP * max(before.motion, after.motion, LEAST_MOTION):
+            yield own.time_ms
+
+
 def _fact_of(span: Span, matches: dict[int, int]) -> Fact:
     (first_ms, first_shown_ms), *_, (last_ms, last_shown_ms) = matches.items()
     is_slow = last_shown_ms - first_shown_ms < _SLOW_BELOW * (last_ms - first_ms)
@@ -69,7 +79,8 @@ def _fact_of(span: Span, matches: dict[int, int]) -> Fact:
         span=span,
         text=text,
         source="tracker",
-        key=f"replay {span[0]}",
+        key="replay",
+        repeat_ms=2 * _COMPARED_MS,
         confidence=_TRUST,
         importance=0.8,
         spoken=spoken,

@@ -17,7 +17,7 @@ from commentary_studio.models.observers.activity import Activities, Scene
 from commentary_studio.models.observers.base import Context, Fact
 from commentary_studio.models.observers.cast import NOT_PEOPLE, Cast
 from commentary_studio.models.observers.frame_vectors import GRID_MS, FrameVectors
-from commentary_studio.models.observers.movement.posture import is_swinging, poses_of
+from commentary_studio.models.observers.movement.posture import poses_of, sweep_of
 from commentary_studio.models.observers.observation import STEP_MS
 from commentary_studio.models.observers.second_opinion import SecondOpinion
 from commentary_studio.models.observers.step_following import FrameEvidence, Occurrence, follow, is_promising, propose
@@ -33,6 +33,7 @@ _FAINT_FIT = -1.5  # Too little to be called.
 _CONFIRMED_FROM = 0.57  # About three in four of the proposals above this are true.
 _SAME_MS = 1500  # After a shorter break, it is the same occurrence.
 _AGAIN_MS = 12_000  # A lasting step is news again after so long.
+_SWING, _STILL = 1.3, 0.3  # Torsos.
 _JUST_BEFORE = 2  # Steps.
 _IMPORTANCE = {1: 0.55, 2: 0.7, 3: 0.9}
 _LESSER = 0.1  # For a step of a general playbook.
@@ -61,8 +62,7 @@ class Steps:
             called: list[Occurrence] = []
             for progress, found in self._candidates(scene, span):
                 for occurrence in found:
-                    # The activity's own words for a moment say more than those of a general playbook.
-                    if not any(_coincide(occurrence, other) for other in called):
+                    if not any(_gives_way(occurrence, other) for other in called):
                         self._note(occurrence, progress)
                 near = [own for own in progress.seen if own.start_ms < last_ms and own.end_ms >= first_ms]
                 facts += [self._fact_of(own, progress, scene) for own in near]
@@ -158,17 +158,21 @@ class Steps:
         bodies = (tracked.body_at(time_ms) for tracked in self._context.timeline.objects_at(time_ms))
         body = next(filter(None, bodies), None) if any(step.pose for step in steps) else None
         known = poses_of(body) if body else {}
-        if any("arms swinging" in step.pose for step in steps) and self._has_swing(time_ms):
-            known["arms swinging"] = True  # Never false, since the joints are often lost in a blur.
+        sweeps = self._sweeps(time_ms) if any("arms swinging" in step.pose for step in steps) else []
+        # The joints are often lost in a blur, so only hands that are seen to keep still tell against a swing.
+        if sweeps and not _STILL <= max(sweeps) < _SWING:
+            known["arms swinging"] = max(sweeps) >= _SWING
         return np.array([_pose_evidence(step, known) for step in steps])
 
-    def _has_swing(self, time_ms: int) -> bool:
+    def _sweeps(self, time_ms: int) -> list[float]:
+        """Of the hands, between frames up to half a second apart."""
         near = self._context.timeline.observations(time_ms - 2 * STEP_MS, time_ms + 2 * STEP_MS)
-        pairs = ((one, other) for one, other in combinations(near, 2) if other.time_ms - one.time_ms <= 2 * STEP_MS)
-        return not any(own.is_cut for own in near[1:]) and any(
-            one.body and other.body and other.time_ms >= time_ms and is_swinging(one.body, other.body)
-            for one, other in pairs
+        sweeps = (
+            sweep_of(one.body, other.body)
+            for one, other in combinations(near, 2)
+            if one.body and other.body and time_ms <= other.time_ms <= one.time_ms + 2 * STEP_MS
         )
+        return [] if any(own.is_cut for own in near[1:]) else [own for own in sweeps if own is not None]
 
     def _motion(self, time_ms: int) -> float:
         near = self._context.timeline.observations(time_ms - STEP_MS, time_ms + 2 * STEP_MS)
@@ -223,8 +227,10 @@ def _is_movement(step: Step) -> bool:
     return step.quick or bool(step.pose)
 
 
-def _coincide(one: Occurrence, other: Occurrence) -> bool:
-    return other.start_ms - _SAME_MS <= one.start_ms <= other.end_ms + _SAME_MS
+def _gives_way(general: Occurrence, own: Occurrence) -> bool:
+    """The activity's own words for a moment say more than those of a general playbook."""
+    is_during = own.start_ms - _SAME_MS <= general.start_ms <= own.end_ms + _SAME_MS
+    return is_during and general.step.importance <= max(2, own.step.importance)
 
 
 def _gist(step: Step) -> set[str]:

@@ -96,7 +96,9 @@ class _Generation:
             reason = why_so_quiet(self._name, self._observations.tally, len(self._made), gaps, self._quiet)
             if reason and not (has_lost_answers or self._without_room):
                 self._warn(reason)
-            is_recognising = self._models.recognisers and self._models.writer == BUILT_IN
+            is_recognising = (
+                self._models.recognisers and self._models.writer == BUILT_IN and not self._job.settings.playbook
+            )
             is_recognising = is_recognising and self._job.settings.talkativeness >= 0.5 and not self._quiet.spans
             if is_recognising and (
                 advice := advice_if_little_was_recognised(self._name, self._observations.tally, self._made)

@@ -29,7 +29,7 @@ from commentary_studio.models.features.recognisers import SHIPPED_VECTORS, shipp
 from commentary_studio.models.language import words
 from commentary_studio.models.language.blanks import fill
 from commentary_studio.models.observers.activity import shipped_phrases
-from commentary_studio.models.observers.movement.posture import is_swinging, torso_of
+from commentary_studio.models.observers.movement.posture import sweep_of, torso_of
 from commentary_studio.models.observers.replays import Replays
 from commentary_studio.models.observers.second_opinion import SecondOpinion
 from commentary_studio.models.observers.step_following import FrameEvidence, Occurrence, follow, propose
@@ -251,4 +251,4 @@ def test_a_hand_that_sweeps_round_the_shoulders_is_a_swing_and_a_step_sideways_i
     joints = {
         name: tuple(own._replace(x=own.x + 2 * torso) for own in getattr(still, name)) for name in still._fields[2:]
     }
-    assert [is_swinging(still, own) for own in (raised, still, still._replace(**joints))] == [True, False, False]
+    assert [sweep_of(still, own) for own in (raised, still, still._replace(**joints))] == pytest.approx([2, 0, 0])

@@ -25,7 +25,6 @@ _LEANING_DEGREES = 24
 _BENT_DEGREES = 35
 _FLAT_DEGREES = 60
 _INVERTED_DEGREES = 120
-_SWEEP = 1.3  # Torsos, within half a second.
 _SAME_SIZE = 1.4
 _SHOULDER_BAND = 0.4
 _LONGEST_TORSO = 0.7  # Of the picture's height: in a close-up the hips are a guess.
@@ -92,17 +91,18 @@ def poses_of(body: Body) -> dict[Pose, bool]:
     return known
 
 
-def is_swinging(before: Body, after: Body) -> bool:
-    """Whether a hand has swept far round the shoulders. The pose model may swap left and right in between."""
+def sweep_of(before: Body, after: Body) -> float | None:
+    """How many torsos a hand has moved round the shoulders, if that can be told. Left and right may be swapped."""
     if not (poses_of(before) and poses_of(after) and 1 / _SAME_SIZE < torso_of(after) / torso_of(before) < _SAME_SIZE):
-        return False
+        return None
 
     def reaches(body: Body) -> list[Point]:
         shoulders = middle(body.shoulders)
         return [(hand.x - shoulders.x, hand.y - shoulders.y) for hand in body.hands]
 
     seen = (reach for reach, hand in zip(reaches(after), after.hands, strict=True) if hand.is_seen)
-    return any(min(math.dist(reach, old) for old in reaches(before)) >= _SWEEP * torso_of(after) for reach in seen)
+    sweeps = (min(math.dist(reach, old) for old in reaches(before)) / torso_of(after) for reach in seen)
+    return max(sweeps, default=None)
 
 
 class PostureWatch:
