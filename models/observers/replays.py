@@ -18,6 +18,7 @@ _COMPARED_MS = 4000
 _LEAST_MATCHES = 3  # Different frames, in the order in which they were first shown.
 _LEAST_CHANGE = 1  # Levels of 255. A still picture matches itself, and is no replay.
 _MOST_ERROR = 0.4  # Of the change from the first frame to the last.
+_MOST_LEVELS = 8  # Under a camera that swings, anything is within that share.
 _JUMP = 1.5
 _SLOW_BELOW = 0.65
 _TRUST = 0.9
@@ -27,16 +28,19 @@ class Replays:
     def __init__(self, context: Context) -> None:
         self._context = context
         self._thumbnails: dict[int, np.ndarray] = {}
+        self._found: list[Fact] = []
 
-    def facts(self, span: Span) -> Iterator[Fact]:
+    def facts(self, span: Span) -> list[Fact]:
         timeline = self._context.timeline
         if not (self._context.composes and self._context.recognisers) or timeline.is_live:
-            return
+            return []
         self._remember(span[0], min(span[1] + _COMPARED_MS, timeline.reached_ms))
         for cut_ms in _cuts(timeline.observations(span[0] - _COMPARED_MS, span[1] + STEP_MS)):
             end_ms = min(cut_ms + _COMPARED_MS, timeline.shot_end_ms(cut_ms))
-            if matches := self._matches(cut_ms, end_ms):
-                yield _fact_of((cut_ms, end_ms), matches)
+            is_new = not self._found or cut_ms > self._found[-1].span[1] + _COMPARED_MS
+            if is_new and (matches := self._matches(cut_ms, end_ms)):
+                self._found = [*self._found[-5:], _fact_of((cut_ms, end_ms), matches)]
+        return [fact for fact in self._found if fact.span[0] < span[1] and fact.span[1] > span[0]]
 
     def _remember(self, start_ms: int, end_ms: int) -> None:
         self._thumbnails = {own: its for own, its in self._thumbnails.items() if own >= start_ms - _REMEMBERED_MS}
@@ -57,7 +61,8 @@ class Replays:
         nearest = errors.argmin(1)
         change = np.abs(new[0] - new[-1]).mean()
         is_in_order = (np.diff(nearest) >= 0).all() and len(set(nearest)) >= _LEAST_MATCHES
-        if change < _LEAST_CHANGE or not is_in_order or np.median(errors.min(1)) > _MOST_ERROR * change:
+        is_alike = np.median(errors.min(1)) <= min(_MOST_ERROR * change, _MOST_LEVELS)
+        if change < _LEAST_CHANGE or not is_in_order or not is_alike:
             return {}
         return {time_ms: old_ms[index] for time_ms, index in zip(new_ms, nearest, strict=True)}
 
@@ -82,7 +87,7 @@ def _fact_of(span: Span, matches: dict[int, int]) -> Fact:
         key="replay",
         repeat_ms=2 * _COMPARED_MS,
         confidence=_TRUST,
-        importance=0.8,
+        importance=0.95,  # Before the steps that it shows, or they would seem to happen afresh.
         spoken=spoken,
         plain=(text,),
         findings=(finding,),

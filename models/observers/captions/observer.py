@@ -65,6 +65,8 @@ class Captions:
     def _facts_from(self, sample: FrameSample, lull: Lull) -> Iterator[Fact]:
         must_speak = self._context.must_speak
         playbook = self._context.shared(Activities).at(lull.span[0])
+        if playbook and playbook.group == "media":  # That it is a cartoon says nothing of what it shows.
+            playbook = None
         drafts = draft(sample, self._context.notes.topic or (playbook.title if playbook else ""), self._context)
         least = _SAID_FROM[bool(playbook and not playbook.sight)]
         statement = drafts.statement()
