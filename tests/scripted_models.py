@@ -94,5 +94,8 @@ class BlindRecogniser(ColourFeatures):
     def mean(self, texts):
         return np.zeros(64)
 
+    def vector(self, text):
+        return np.zeros(64)
+
     def logits(self, seen, texts):
         return np.full((len(seen), len(texts)) if isinstance(texts, np.ndarray) else len(texts), -20.0)

@@ -18,7 +18,7 @@ _OPENING_LULL_MS = 1500  # A scene of which nothing else is said needs less.
 _LINE_MS = 2000
 _SETTLED_MS = 8000  # After a fall, a description would only say it again.
 _SAMPLE_MS = 2500
-_BETWEEN_LOOKS_MS = 8000, 4000  # In one scene, and where a new one has begun.
+_BETWEEN_LOOKS_MS = 5000, 2500  # In one scene, and where a new one has begun.
 _SAME_PICTURE = 0.9  # The cosine of two frames' vectors.
 
 
