@@ -26,11 +26,12 @@ _LONG_MS = 6000  # A longer line need only be true of one part of its span.
 _LOOK_BACK_MS = 2000
 _SOMEONE_IS_SEEN = 0.05  # The chance that nobody is there, when the detector sees a person.
 _MOST_FRAMES = 8
-# From logistic fits to true and false lines on the tuning videos and training clips.
+# Set by logistic fits and by search, on true and false lines for the tuning videos and training clips.
 _PRIOR = 1.4  # The log-odds of a line that nothing bears on. Four real lines in five are true.
-_BIAS = 0.9
-_JUDGE_WEIGHT = 0.5
-_CAPTION_WEIGHT = 0.35
+# A bias, the weights of the two models' log-odds, and the most that the image-text model's count for. It likes any
+# sentence that names what is in view, so it cannot vouch for a detail that the small model has judged by itself.
+_WHOLE_WEIGHTS = 0.9, 0.5, 0.35, np.inf
+_DETAIL_WEIGHTS = 1.9, 1.0, 0.3, -2.0
 # No frame suits "Down it comes!" well, true or not. So a line is judged only as far as it is unlike these.
 _VAGUE = (
     "and there it goes!",
@@ -84,8 +85,10 @@ class ClaimVerifier:
         phrases = recognisers.image.phrases
         weight = float(np.interp(phrases.vector(text) @ phrases.mean(_VAGUE), _VAGUENESS, (_FULL_WEIGHT, 0)))
 
+        bias, judge_weight, caption_weight, most = _WHOLE_WEIGHTS if details[0].role == "whole" else _DETAIL_WEIGHTS
+
         def seconded(finding: Finding) -> Finding:
-            evidence = _BIAS + _JUDGE_WEIGHT * odds_of(finding.confidence) + _CAPTION_WEIGHT * logit
+            evidence = bias + judge_weight * odds_of(finding.confidence) + caption_weight * min(most, logit)
             return msgspec.structs.replace(finding, confidence=chance(_PRIOR + weight * evidence))
 
         # The small model is seldom wrong in a choice among claims.
