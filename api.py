@@ -267,7 +267,7 @@ def transcribe(
 def spot(video: _File, *, model: _File | None = None, listen: bool = True, device: str = "auto") -> Track:
     """A soccer broadcast's actions. Each line's text is the action, and its speaker is "home", "away" or empty."""
     from commentary_studio.core.jobs.lines import Collector
-    from commentary_studio.core.soccer.jobs import SpotJob, Spotted
+    from commentary_studio.core.sports.jobs import SpotJob, Spotted
     from commentary_studio.models.soccer.broadcast.spotting import spot_actions
 
     made = Collector(_report)

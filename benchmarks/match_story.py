@@ -16,9 +16,9 @@ from commentary_studio import Utterance, Video
 from commentary_studio.core.domain.actions import Action, actions_in, actions_track
 from commentary_studio.core.formats.soccernet_folders import find_matches
 from commentary_studio.core.jobs.lines import Collector
-from commentary_studio.core.soccer.halves import half_of
-from commentary_studio.core.soccer.jobs import CaptionJob
-from commentary_studio.models.soccer.broadcast.commentary import comment_on_half
+from commentary_studio.core.sports.halves import half_of
+from commentary_studio.core.sports.jobs import CaptionJob
+from commentary_studio.models.soccer.commentary import comment_on_half
 
 _CARDINALS = "no one two three four five six seven eight nine ten eleven twelve"
 _ORDINALS = "- first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth"

@@ -63,7 +63,7 @@ class User:
         self._settle()
         self._keep_newest(4)
         session.show_video(self._match)
-        app.soccer.start()
+        app.marking.start()
         self._settle()
         self._do("play", "mark Corner", "play", "undo", "undo", pause_ms=2000)
         self._keep_newest(1)

@@ -12,7 +12,7 @@ from benchmarks.common import DATA
 from commentary_studio.core.evaluation.metrics.tokens import soccer_tokens
 from commentary_studio.core.formats.sheet import write_sheet
 from commentary_studio.core.runs.soccer_data import read_soccer_table, samples_from_table
-from commentary_studio.core.soccer.placeholders import as_soccernet, as_template
+from commentary_studio.core.sports.placeholders import as_soccernet, as_template
 from commentary_studio.models.soccer import consensus
 from commentary_studio.models.soccer.context import context_of
 from commentary_studio.models.soccer.vocabulary import Vocabulary

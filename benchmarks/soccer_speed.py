@@ -10,7 +10,7 @@ from PySide6.QtCore import QEventLoop
 from PySide6.QtWidgets import QApplication
 
 from benchmarks.common import DATA, run_cold
-from commentary_studio.app.features.soccer.dialogs import MatchesDialog
+from commentary_studio.app.features.matches.dialogs import MatchesDialog
 from commentary_studio.app.shell.launch import open_window
 from commentary_studio.core.base.folders import HOME_VARIABLE
 from commentary_studio.core.domain.actions import LABELS
@@ -30,7 +30,7 @@ def main() -> None:
         for number, label in enumerate((LABELS[0], *LABELS)):
             app.playback.seek(3000 * number)
             began = time.perf_counter()
-            app.soccer.mark(label)
+            app.marking.mark(label)
             loop.exec()
             times.append(1000 * (time.perf_counter() - began))
         print(f"A marked action: median {statistics.median(times[1:]):.0f} ms, slowest {max(times[1:]):.0f} ms")

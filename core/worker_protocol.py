@@ -15,7 +15,7 @@ from commentary_studio.core.live.jobs import (
 )
 from commentary_studio.core.recording.jobs import Listened, TranscribeJob
 from commentary_studio.core.servers.keys import KeysEntered
-from commentary_studio.core.soccer.jobs import CaptionJob, SpotJob, Spotted
+from commentary_studio.core.sports.jobs import CaptionJob, SpotJob, Spotted
 
 _PictureJob = GenerateJob | PreloadJob | CheckJob | RewordJob
 _LiveRequest = LiveJob | CaptureJob | PlayheadMoved | StopCapture

@@ -31,6 +31,7 @@ _STANDARD = (
     "Leave aside its tone, its language and its figures of speech. "
     "It is false if it names a wrong thing or action, invents a detail, or tells a result well before that happens."
 )
+_AGAINST_THE_FACTS = " It is false too if it contradicts what is given as fact."
 
 
 def writing_background(request: LineRequest, notes: Notes) -> str:
@@ -43,6 +44,8 @@ def writing_task(request: LineRequest, notes: Notes, *, is_live: bool) -> str:
     rules = list(_RULES)
     if not (request.earlier or request.instruction):
         rules.append("The first line tells a listener who or what this is.")
+    if any(fact.kind == "given" for fact in request.facts):
+        rules.append("Never contradict what is given as fact, whatever the frames seem to show.")
     if avoid := request.words_to_avoid(notes):
         rules.append(f"Use none of these words: {', '.join(avoid)}.")
     if request.cue.slots:
@@ -56,7 +59,8 @@ def writing_task(request: LineRequest, notes: Notes, *, is_live: bool) -> str:
 
 
 def verifying_background(request: LineRequest, notes: Notes) -> str:
-    return _joined([_STANDARD, _known(request, notes)])
+    is_given = any(fact.kind == "given" for fact in request.facts)
+    return _joined([_STANDARD + _AGAINST_THE_FACTS * is_given, _known(request, notes)])
 
 
 def verifying_question(text: str, time_ms: int) -> str:
@@ -107,6 +111,7 @@ def _known(request: LineRequest, notes: Notes) -> str:
         stated.append("They are called by these names wherever it is plain who is who.")
     if request.instruction and request.instruction.hint:
         stated.append(_quoted(request.instruction.hint))
+    stated += [fact.text for fact in request.facts if fact.kind == "given"]
     passing = _passing(request)
     lasting = [fact.text for fact in _greatest(request) if fact not in passing]
     heard = (f"{line.speaker or 'Someone'}: {_quoted(line.text)}" for line in request.dialogue)
@@ -122,7 +127,8 @@ def _known(request: LineRequest, notes: Notes) -> str:
 
 
 def _greatest(request: LineRequest) -> list[Fact]:
-    greatest = sorted(request.facts, key=lambda fact: -fact.importance * fact.confidence)[:_MOST_FACTS]
+    observed = (fact for fact in request.facts if fact.kind != "given")
+    greatest = sorted(observed, key=lambda fact: -fact.importance * fact.confidence)[:_MOST_FACTS]
     return [fact for fact in request.facts if fact in greatest]
 
 

@@ -17,7 +17,7 @@ from commentary_studio.core.base.timecodes import short_clock
 from commentary_studio.core.formats import check_output, write_commentary
 from commentary_studio.core.generation.settings import GenerationSettings
 from commentary_studio.core.media.sample_video import sample_video
-from commentary_studio.core.soccer.jobs import CaptionJob
+from commentary_studio.core.sports.jobs import CaptionJob
 
 
 def demo(

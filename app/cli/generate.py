@@ -5,15 +5,15 @@ import sys
 from dataclasses import replace
 from getpass import getpass
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
 from commentary_studio.app.cli import match_facts, options
 from commentary_studio.app.cli.console import warn
-from commentary_studio.app.cli.generate_matches import NO_HALF, broadcasts_in, generate_matches, halves_in
+from commentary_studio.app.cli.generate_matches import NO_HALF, generate_matches, halves_in, matches_and_files_in
 from commentary_studio.app.cli.generate_source import generate_from_source
-from commentary_studio.app.cli.generate_videos import are_several, files_in_project, generate_videos
+from commentary_studio.app.cli.generate_videos import are_several, generate_videos
 from commentary_studio.app.cli.model_choice import check_before_starting
 from commentary_studio.app.cli.results import Destination
 from commentary_studio.core.base.errors import StudioError
@@ -33,14 +33,14 @@ from commentary_studio.core.generation.settings import (
     GenerationSettings,
 )
 from commentary_studio.core.generation.styles import style_file
-from commentary_studio.core.generation.writers import AUTOMATIC_WRITER, WRITERS
+from commentary_studio.core.generation.writers import AUTOMATIC_WRITER, DIRECT, WRITERS
 from commentary_studio.core.live.jobs import CaptureJob, LiveJob
 from commentary_studio.core.live.recording import usual_path
 from commentary_studio.core.live.sources import Source, source_named, stream_at
 from commentary_studio.core.project.connection import is_project
 from commentary_studio.core.project.quiet import GivenQuiet
 from commentary_studio.core.runs.models import find_model
-from commentary_studio.core.soccer.jobs import COMPOSED, CaptionJob, SpotJob
+from commentary_studio.core.sports.jobs import COMPOSED, CaptionJob, SpotJob
 
 _QUIET_OPTIONS = "--dialogue avoid, --quiet-from, --keep-quiet and --sound-stream"
 
@@ -50,7 +50,7 @@ def generate(
         list[str],  # A Path would lose a slash of an address.
         typer.Argument(
             metavar="INPUT...",
-            help="Videos, folders of them, or a project. "
+            help="Videos, folders of them, a project, or a match's actions or marks. "
             "With --live, also camera:N, screen[:N], a URL, or - to read a URL from stdin.",
         ),
     ],
@@ -120,9 +120,18 @@ def generate(
     teams: match_facts.Teams = "",
     team_sheet: match_facts.TeamSheet = None,
     score: match_facts.OpeningScore = "",
+    sport: match_facts.SportName = "",
+    sets: match_facts.OpeningSets = "",
+    best_of: match_facts.BestOf = None,
+    period: match_facts.Period = None,
+    kits: match_facts.Kits = "",
+    home_attacks: Annotated[
+        Literal["left", "right"] | None, typer.Option(help="The goal that the home side attacks as a broadcast begins.")
+    ] = None,
+    two_voices: match_facts.TwoVoices = False,
     encoding: options.Encoding = "",
 ) -> None:
-    """Generate timed commentary for videos, or for the actions of SoccerNet matches."""
+    """Generate timed commentary for videos, or for the actions of matches."""
     settings = GenerationSettings(
         talkativeness=talkativeness,
         preset=preset,
@@ -139,7 +148,8 @@ def generate(
         playbook=playbook,
     )
     check_before_starting(settings)
-    guard = Guard().reading(timing_from, quiet_from, team_sheet, style_file(style), playbook_file(playbook), project)
+    facts = match_facts.MatchFacts(sport, teams, team_sheet, score, sets, best_of, period, kits, home_attacks or "")
+    guard = Guard().reading(timing_from, quiet_from, *facts.files, style_file(style), playbook_file(playbook), project)
     guard = guard.reading(timing_model, utterance_model, soccer_model, spotter)  # Each may be a folder.
     destination = Destination(output=output, project=project, format_name=format_name, redo_finished=again, guard=guard)
     if output and project and output.resolve() == project.resolve():
@@ -161,16 +171,26 @@ def generate(
 
     inputs = [Path(text) for text in given]
     destination = destination.reading(*inputs)
+    all_halves: list[Video] = []
     if len(inputs) == 1 and is_project(inputs[0]):
         destination = replace(destination, project=project or inputs[0])
-        timing_from = timing_from or (inputs[0] if track else None)
-        inputs = files_in_project(inputs[0], track if timing_from == inputs[0] else None)
-    match_options = MatchOptions(size=video_size, least_confidence=confidence)
-    halves_by_input = [halves_in(path, match_options) for path in inputs]
-    has_matches = soccer or any(halves_by_input)
-    if (spotter and not soccer) or ((teams or team_sheet or score) and not has_matches):
-        raise StudioError("--spotter, --teams, --team-sheet and --score are for soccer; add --soccer")
-    if live and (are_several(inputs) or has_matches or timing_from or timing_model != DEFAULT_TIMING):
+        is_from_picture = bool(live or playbook or timing_from)
+        all_halves, files = matches_and_files_in(inputs[0], track, from_picture=is_from_picture, spots=soccer)
+        timing_from = timing_from or (inputs[0] if track and not all_halves else None)
+        inputs = files
+        all_halves = [facts.given_to(own) for own in all_halves]
+    else:
+        match_options = MatchOptions(size=video_size, least_confidence=confidence)
+        found = [facts.marks_in(path) or halves_in(path, match_options, facts, spots=soccer) for path in inputs]
+        if any(found) or half:
+            all_halves, inputs = _only_matches(inputs, found), []
+    has_matches = bool(all_halves)
+    if (spotter and not soccer) or ((facts != match_facts.MatchFacts() or two_voices or half) and not has_matches):
+        raise StudioError(
+            "--sport, --teams, --team-sheet, --score, --two-voices, --spotter and the like are for matches; "
+            "give a table of marks with --sport, or add --soccer for a broadcast"
+        )
+    if live and (has_matches or are_several(inputs) or timing_from or timing_model != DEFAULT_TIMING):
         raise StudioError("--live takes one video file, and chooses its own times")
 
     if has_matches and playbook:
@@ -179,12 +199,8 @@ def generate(
         raise StudioError(
             "--dialogue avoid, --quiet-from and --keep-quiet are for videos; a match's lines follow its actions"
         )
-    if has_matches or half:
+    if has_matches:
         model = COMPOSED if soccer_model == COMPOSED else find_model(soccer_model, "soccer").name
-        if soccer:
-            halves_by_input = [own or broadcasts_in(path) for path, own in zip(inputs, halves_by_input, strict=True)]
-        halves = _only_matches(inputs, halves_by_input)
-        halves = [replace(own, match=match_facts.with_facts(own.match, teams, team_sheet, score)) for own in halves]
         spotting = SpotJob(
             "",
             model=spotter and find_model(spotter, "spotter").name,
@@ -192,10 +208,21 @@ def generate(
             sound_stream=sound_stream,
             device=device,
         )
-        caption = CaptionJob(NO_HALF, model, talkativeness=talkativeness, details=details, device=device, seed=seed)
-        generate_matches(
-            halves, caption, destination, only_half=half, actions_name=track, spotting=spotting if soccer else None
+        caption = CaptionJob(
+            NO_HALF,
+            model,
+            talkativeness=talkativeness,
+            details=details,
+            device=device,
+            seed=seed,
+            two_voices=two_voices,
+            notes=notes,
+            settings=settings if server or writer == DIRECT else None,
         )
+        generate_matches(
+            all_halves, caption, destination, only_half=half, actions_name=track, spotting=spotting if soccer else None
+        )
+    if not inputs:
         return
 
     template: GenerateJob | LiveJob
@@ -227,6 +254,6 @@ def _only_matches(inputs: list[Path], halves_by_input: list[list[Video]]) -> lis
     all_halves = []
     for path, halves in zip(inputs, halves_by_input, strict=True):
         if not halves:
-            raise StudioError(f"{path}: is not a SoccerNet match; give matches and videos apart")
+            raise StudioError(f"{path}: is not a match; give matches and videos apart")
         all_halves += halves
     return all_halves

@@ -1,4 +1,4 @@
-"""`generate` on soccer matches: SoccerNet's folders, and files of actions."""
+"""`generate` on matches: SoccerNet's folders, files of actions or marks, and those in a project."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
@@ -9,13 +9,14 @@ import msgspec
 
 from commentary_studio.app.cli.batch import Batch
 from commentary_studio.app.cli.console import ProgressBar, say, warn
-from commentary_studio.app.cli.match_facts import no_scoreboard, run_spotting
+from commentary_studio.app.cli.match_facts import TABLES, MatchFacts, no_scoreboard, run_spotting
 from commentary_studio.app.cli.process_group import ProcessGroup
 from commentary_studio.app.cli.results import Destination, Results, open_results, outputs_for, recipe_of
 from commentary_studio.core.base.errors import StudioError
 from commentary_studio.core.base.files import as_file_name
 from commentary_studio.core.base.wording import counted, distinct_names
 from commentary_studio.core.domain.actions import actions_track
+from commentary_studio.core.domain.choosing import choose
 from commentary_studio.core.domain.commentary import Match, Track, Video
 from commentary_studio.core.domain.details import details_of
 from commentary_studio.core.domain.library_edits import add_videos
@@ -25,29 +26,46 @@ from commentary_studio.core.formats.soccernet import CAPTIONS_FORMAT
 from commentary_studio.core.formats.soccernet_folders import by_game
 from commentary_studio.core.formats.soccernet_matches import MatchOptions, read_matches
 from commentary_studio.core.jobs.lines import Collector
-from commentary_studio.core.media.videos import describe_video, expand_folders
+from commentary_studio.core.media.videos import describe_video, existing_file, expand_folders
+from commentary_studio.core.project.importing import read_any
 from commentary_studio.core.runs.models import find_model
-from commentary_studio.core.soccer.halves import Half, half_of
-from commentary_studio.core.soccer.jobs import COMPOSED, CaptionJob, SpotJob
+from commentary_studio.core.sports.halves import Half, half_of
+from commentary_studio.core.sports.jobs import COMPOSED, CaptionJob, SpotJob
 
 _DENSE_CAPTIONS = "results_dense_captioning.json"
 NO_HALF = Half(Match(), ())  # It stands in a template job until `caption_video` puts a real half there.
 
 
-def halves_in(path: Path, wanted: MatchOptions) -> list[Video]:
-    """The list is empty for a plain video, or for a folder of them."""
+def halves_in(path: Path, wanted: MatchOptions, facts: MatchFacts, *, spots: bool) -> list[Video]:
+    """The list is empty for a plain video, or for a folder of them, unless their actions are to be spotted."""
+    videos = []
     if path.is_dir():
-        return read_matches(path, wanted, warn)
-    if path.suffix != ".json":
-        return []
-    videos = read_commentary(path, warn)
-    if not any(map(actions_track, videos)):
-        raise StudioError(f"{path}: is neither a video nor a file of soccer actions")
-    return videos
+        videos = read_matches(path, wanted, warn)
+    elif path.suffix == ".json":
+        videos = read_commentary(path, warn)
+        if not any(map(actions_track, videos)):
+            raise StudioError(f"{path}: is neither a video nor a file of actions")
+    elif path.suffix.lower() in TABLES:
+        raise StudioError(f"{path}: is not a video; if it is a table of marks, name their sport with --sport")
+    if spots and not videos:
+        videos = [describe_video(file) for file in expand_folders([path])]
+    return [facts.given_to(video) for video in videos]
 
 
-def broadcasts_in(path: Path) -> list[Video]:
-    return [describe_video(file) for file in expand_folders([path])]
+def matches_and_files_in(
+    project: Path, track_name: str | None, *, from_picture: bool, spots: bool
+) -> tuple[list[Video], list[Path]]:
+    """Its videos that have actions, or all with `spots`, and the others' files. A track's name narrows them."""
+    stored = read_any(project, warn)
+    videos = choose(stored, None, None if from_picture else track_name)
+    told = {video.id for video in videos if not from_picture and (actions_track(video) or (spots and video.path))}
+    others = [video for video in videos if video.id not in told]
+    files = list(filter(None, map(existing_file, others)))
+    if not (files or told):
+        raise StudioError(f"{project}: has no match with actions, and no video whose file is at hand")
+    if missing := len(others) - len(files):
+        warn(f"{missing:,} of the {len(videos):,} videos are left out, because their files are missing.")
+    return [video for video in stored if video.id in told], files
 
 
 def _with_spotted_actions(video: Video, template: SpotJob, prefix: str) -> Video:
@@ -71,7 +89,7 @@ def caption_video(
     half, warning = half_of(video, all_halves, actions)
     if warning:
         warn(warning)
-    from commentary_studio.models.soccer.broadcast.commentary import comment_on_half
+    from commentary_studio.models.soccer.commentary import comment_on_half
 
     with ProgressBar(prefix, quiet_in_logs=True) as bar:
         made = Collector(bar)
@@ -207,7 +225,10 @@ class _HalfSteps:
             job.details,
             job.seed,
             self.spotting and self.spotting.model,
+            *([job.two_voices, job.settings] if job.two_voices or job.settings else []),
         ]
         actions = actions_track(video, self.actions_name) or Track("")
-        marks = [(line.start_ms, line.text, line.details) for line in actions.utterances]
+        marks = [
+            (own.start_ms, own.text, own.speaker, own.review == "rejected", own.details) for own in actions.utterances
+        ]
         return recipe_of(settings, video.name, video.match, marks, self.results.format_name)

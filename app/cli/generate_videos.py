@@ -28,7 +28,7 @@ from commentary_studio.core.generation.planning import plan_generation
 from commentary_studio.core.jobs.lines import Collector, LineMade
 from commentary_studio.core.jobs.messages import Event, Report
 from commentary_studio.core.live.jobs import LiveJob
-from commentary_studio.core.media.videos import describe_video, existing_file, expand_folders
+from commentary_studio.core.media.videos import describe_video, expand_folders
 from commentary_studio.core.project.importing import read_any, tracks_for
 from commentary_studio.core.project.quiet import GivenQuiet
 
@@ -36,19 +36,6 @@ from commentary_studio.core.project.quiet import GivenQuiet
 def are_several(inputs: list[Path]) -> bool:
     """A folder counts as several inputs, even if it holds only one video."""
     return len(inputs) > 1 or inputs[0].is_dir()
-
-
-def files_in_project(project: Path, track_name: str | None) -> list[Path]:
-    """Those of its videos, or of the ones that have this track."""
-    videos = choose(read_any(project, warn), None, track_name)
-    files = list(filter(None, map(existing_file, videos)))
-    if not files:
-        raise StudioError(f"{project}: has no video whose file is at hand; for a match, give its SoccerNet folder")
-    if len(files) < len(videos):
-        warn(
-            f"{len(videos) - len(files):,} of the {len(videos):,} videos are left out, because their files are missing."
-        )
-    return files
 
 
 def generate_videos(

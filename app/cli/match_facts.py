@@ -1,6 +1,6 @@
 """The options that tell the studio about a match, and spotting a video's actions."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated
 
@@ -8,30 +8,99 @@ from typer import Option
 
 from commentary_studio.app.cli.console import ProgressBar
 from commentary_studio.core.base.errors import StudioError
-from commentary_studio.core.domain.actions import parse_score
+from commentary_studio.core.domain.actions import Score, actions_track, parse_score
 from commentary_studio.core.domain.commentary import Match, Video
 from commentary_studio.core.jobs.lines import Collector
-from commentary_studio.core.soccer.jobs import SpotJob, Spotted
-from commentary_studio.core.soccer.team_sheets import read_sheets
+from commentary_studio.core.sports.jobs import SpotJob, Spotted
+from commentary_studio.core.sports.marks import read_marks
+from commentary_studio.core.sports.scoring import Rules
+from commentary_studio.core.sports.sport import sport_file, sport_of, with_sport
+from commentary_studio.core.sports.team_sheets import read_sheets
 
+TABLES = (".csv", ".tsv", ".txt")
+
+SportName = Annotated[str, Option(metavar="NAME|FILE", help="The sport of a table of marks: see `sports`.")]
 Teams = Annotated[str, Option(metavar="HOME,AWAY", help="The teams' names, in place of the scoreboard's.")]
-TeamSheet = Annotated[Path | None, Option(metavar="FILE", help="The players, and what each did in which minute.")]
-OpeningScore = Annotated[str, Option(metavar="HOME-AWAY", help="The score as a file of actions begins, such as 2-0.")]
+TeamSheet = Annotated[Path | None, Option(metavar="FILE", help="The players, their shirts, and what each did when.")]
+OpeningScore = Annotated[
+    str, Option(metavar="HOME-AWAY", help="The score as the actions begin, such as 2-0. With sets, the set's own.")
+]
+OpeningSets = Annotated[str, Option(metavar="HOME-AWAY", help="The sets that were won before the marks begin.")]
+BestOf = Annotated[int | None, Option(min=1, max=19, help="The most sets, if not as the sport has it.")]
+Period = Annotated[int | None, Option(min=1, max=19, help="The quarter or period in which the marks begin.")]
+Kits = Annotated[str, Option(metavar="HOME,AWAY", help="The colours of their shirts, such as yellow,red.")]
+TwoVoices = Annotated[bool, Option("--two-voices", help="For matches: a second voice adds the memory in the lulls.")]
 
 
-def with_facts(match: Match | None, teams: str, team_sheet: Path | None, score: str = "") -> Match | None:
-    if team_sheet:
-        match = read_sheets(team_sheet, match or Match())
-    if teams:
-        names = [name.strip() for name in teams.split(",")]
-        if len(set(filter(None, names))) != 2 or len(names) != 2:
-            raise StudioError(f"--teams takes two names parted by a comma, the home side first: got {teams!r}")
-        match = replace(match or Match(), home=names[0], away=names[1])
-    if score:
-        if parse_score(score) is None:
-            raise StudioError(f"--score takes a score such as 2-0: got {score!r}")
-        match = replace(match or Match(), opening_score=parse_score(score))
-    return match
+@dataclass(frozen=True)
+class MatchFacts:
+    sport: str = ""
+    teams: str = ""
+    team_sheet: Path | None = None
+    score: str = ""
+    sets: str = ""
+    best_of: int | None = None
+    period: int | None = None
+    kits: str = ""
+    home_attacks: str = ""
+
+    @property
+    def files(self) -> list[Path | None]:
+        return [self.team_sheet, sport_file(self.sport) if self.sport else None]
+
+    def marks_in(self, path: Path) -> list[Video]:
+        """The list is empty unless a sport is named and the file is a table."""
+        if not (self.sport and path.suffix.lower() in TABLES):
+            return []
+        return [read_marks(path, self.added_to(None) or Match())]
+
+    def given_to(self, video: Video) -> Video:
+        match = self.added_to(video.match)
+        if actions_track(video) and sport_of(match).marked.keys() != sport_of(video.match).marked.keys():
+            raise StudioError(f"{video.name}: its actions are those of {sport_of(video.match).title.lower()}")
+        return replace(video, match=match)
+
+    def added_to(self, known: Match | None) -> Match | None:
+        if self == MatchFacts():
+            return known
+        match = with_sport(known or Match(), self.sport) if self.sport else known or Match()
+        if self.teams:  # A sheet's headings then tell which side is which.
+            home, away = _pair("--teams", self.teams, "names")
+            match = replace(match, home=home, away=away)
+        if self.team_sheet:
+            sheets = read_sheets(self.team_sheet, match)
+            match = replace(sheets, home=match.home, away=match.away) if self.teams else sheets
+        if self.kits:
+            home, away = _pair("--kits", self.kits, "colours")
+            match = replace(match, home_kit=home, away_kit=away)
+        sport = sport_of(match)
+        if (self.sets or self.best_of) and not sport.scoring.set:
+            raise StudioError(f"--sets and --best-of are not for {sport.title.lower()}, which has no sets")
+        if self.period and (sport.scoring.set or (sport.is_soccer and (self.period > 2 or match.game))):
+            raise StudioError(f"--period {self.period} does not suit this match of {sport.title.lower()}")
+        match = replace(
+            match,
+            opening_score=_score("--score", self.score) or match.opening_score,
+            opening_sets=_score("--sets", self.sets) or match.opening_sets,
+            best_of=self.best_of or match.best_of,
+            half=self.period or match.half,
+            home_attacks=self.home_attacks or match.home_attacks,
+        )
+        Rules(match).opening()
+        return match
+
+
+def _pair(option: str, text: str, what: str) -> list[str]:
+    names = [name.strip() for name in text.split(",")]
+    if len(set(filter(None, names))) != 2 or len(names) != 2:
+        raise StudioError(f"{option} takes two {what} parted by a comma, the home side first: got {text!r}")
+    return names
+
+
+def _score(option: str, text: str) -> Score | None:
+    if text and parse_score(text) is None:
+        raise StudioError(f"{option} takes a score such as 2-0: got {text!r}")
+    return parse_score(text)
 
 
 def run_spotting(job: SpotJob, prefix: str = "") -> Spotted:
@@ -44,5 +113,5 @@ def run_spotting(job: SpotJob, prefix: str = "") -> Spotted:
 
 
 def no_scoreboard(video: Video) -> str:
-    advice = "To mark its actions yourself, open it in the window and choose Soccer ▸ Teams and Starting Score."
+    advice = "To mark its actions yourself, open it in the window and choose Sport ▸ Sport and Teams."
     return f"{video.path or video.name}: no scoreboard was found. {advice}"

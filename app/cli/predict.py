@@ -35,7 +35,7 @@ from commentary_studio.core.media.suffixes import SOUND_SUFFIXES, VIDEO_SUFFIXES
 from commentary_studio.core.runs.models import find_model, has_seen
 from commentary_studio.core.runs.run import Run
 from commentary_studio.core.runs.soccer_data import TableHalf, game_fingerprint, read_soccer_table
-from commentary_studio.core.soccer.placeholders import as_soccernet
+from commentary_studio.core.sports.placeholders import as_soccernet
 
 if TYPE_CHECKING:
     from commentary_studio.models.pipeline.prediction import Predictor

@@ -28,8 +28,8 @@ from commentary_studio.core.media.videos import describe_video
 from commentary_studio.core.runs.config import SpotterConfig
 from commentary_studio.core.runs.models import find_model
 from commentary_studio.core.runs.run import Run
-from commentary_studio.core.soccer.halves import source_of
-from commentary_studio.core.soccer.jobs import SpotJob
+from commentary_studio.core.sports.halves import source_of
+from commentary_studio.core.sports.jobs import SpotJob
 
 _LISTED_CONFIDENCE = 0.5
 
@@ -45,6 +45,7 @@ def spot(
     teams: match_facts.Teams = "",
     team_sheet: match_facts.TeamSheet = None,
     listen: Annotated[bool, typer.Option(help="Transcribe what is said at each action, as a second witness.")] = True,
+    play: Annotated[bool, typer.Option(help="Recognise the scenes between the actions too, with SigLIP 2.")] = True,
     sound_stream: options.SoundStream = None,
     video_size: options.MatchVideoSize = "720p",
     device: options.Device = "auto",
@@ -58,11 +59,17 @@ def spot(
     for file in files:
         check_output(file, _format_for(file, format_name), guard, None if file == output else output)
     template = SpotJob(
-        "", model=model, least_confidence=confidence, listens=listen, sound_stream=sound_stream, device=device
+        "",
+        model=model,
+        least_confidence=confidence,
+        listens=listen,
+        follows_play=play,
+        sound_stream=sound_stream,
+        device=device,
     )
     spotted = {}
     for video in videos:
-        known = replace(video, match=match_facts.with_facts(video.match, teams, team_sheet))
+        known = match_facts.MatchFacts(teams=teams, team_sheet=team_sheet).given_to(video)
         spotted[video.id] = _spotted(known, template, features, is_alone=len(videos) == 1)
         if output is None:
             _list(spotted[video.id])

@@ -11,7 +11,7 @@ from commentary_studio.core.domain.commentary import Track, Utterance, Voice
 from commentary_studio.core.domain.edits import Edit, line_rows
 from commentary_studio.core.domain.languages import ENGLISH
 from commentary_studio.core.domain.origin import Origin, origin_of, with_origin
-from commentary_studio.core.jobs.lines import LineMade, Started, TimingScored, generated_track
+from commentary_studio.core.jobs.lines import LineMade, Started, TimingScored, generated_track, with_second_voice
 from commentary_studio.core.jobs.messages import Ended, Event, Job, Notice, Progress
 from commentary_studio.core.tts.voice_choice import suited_to
 
@@ -90,6 +90,7 @@ class NewTrackTask(ModelTask):
 
     def _begin(self, event: Started) -> None:
         voice = suited_to(origin_of(event).language or ENGLISH, self._track.voice)
+        voice = with_second_voice(voice) if origin_of(event).two_voices else voice
         self._track = replace(generated_track(event.origin, ()), voice=voice)
 
     def _hear(self, event: Event) -> None:

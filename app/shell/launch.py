@@ -78,7 +78,7 @@ def _start_qt() -> QApplication:
 
 def _start_demo(app: StudioApp, settings: GenerationSettings, only_soccer: bool) -> None:
     app.matches.open_sample()
-    app.soccer.start()
+    app.marking.start()
     match = app.session.video
     if match and not only_soccer:
         app.files.open_sample()

@@ -1,6 +1,5 @@
 """Everything that the menus offer, a row each. A new menu item is a new row."""
 
-from commentary_studio.app.features.soccer.action_palette import MARKS
 from commentary_studio.app.shell.menu_item import SEPARATOR, MenuItem, MenuRows
 from commentary_studio.app.shell.studio_app import StudioApp
 from commentary_studio.app.widgets.building import menu_text
@@ -11,6 +10,7 @@ from commentary_studio.core.domain.evidence import evidence_of
 from commentary_studio.core.domain.origin import origin_of
 from commentary_studio.core.domain.tags import MOST_TAGS
 from commentary_studio.core.project.matching import is_imported
+from commentary_studio.core.sports.sport import soccer
 
 Item = MenuItem[StudioApp]
 
@@ -68,6 +68,11 @@ def _match(app: StudioApp) -> bool:
     return video is not None and video.match is not None and app.session.only_track_id is None
 
 
+def _soccer(app: StudioApp) -> bool:
+    video = app.session.video
+    return _match(app) and not (video and video.match and video.match.sport)
+
+
 def _actions(app: StudioApp) -> bool:
     video = app.session.video
     return video is not None and actions_track(video) is not None
@@ -93,7 +98,7 @@ def _inspectable(app: StudioApp) -> bool:
 
 def _captioned_action(app: StudioApp) -> bool:
     line = app.session.line
-    return line is not None and details_of(line).raw is not None and app.soccer.action is not None
+    return line is not None and details_of(line).raw is not None and app.marking.action is not None
 
 
 # Items that one of two features answers.
@@ -108,7 +113,7 @@ def _play(app: StudioApp) -> None:
 
 def _generate(app: StudioApp) -> None:
     if _actions(app):
-        app.soccer.generate()
+        app.marking.generate()
     else:
         app.generating.generate()
 
@@ -122,13 +127,13 @@ def _live(app: StudioApp) -> None:
 
 def _regenerate(app: StudioApp) -> None:
     if app.session.track and origin_of(app.session.track).soccer_model:
-        app.soccer.regenerate()
+        app.marking.regenerate()
     else:
         app.generating.regenerate()
 
 
 def _mark_item(label: str) -> MenuItem[StudioApp]:
-    return Item(f"mark {label}", label, MARKS[label].keys, lambda app: app.soccer.mark(label), needs=_match)
+    return Item(f"mark {label}", label, soccer().actions[label].key, lambda app: app.palette.mark(label), needs=_soccer)
 
 
 def _tag_item(number: int) -> MenuItem[StudioApp]:
@@ -161,6 +166,7 @@ MENUS: MenuRows[StudioApp] = {
         Item("import_take", "Import Recording…", "", lambda app: app.takes.import_take(), needs=_video),
         Item("export", "Export Commentary…", "Ctrl+E", lambda app: app.exports.export_video(), needs=_track, icon="export-variant"),
         Item("export_voiced", "Export Video, Narration or Subtitles…", "Ctrl+Shift+E", lambda app: app.publishing.export(), needs=_track, icon="movie-open-play-outline"),
+        Item("export_highlights", "Export Highlights…", "Ctrl+Alt+E", lambda app: app.publishing.export_highlights(), needs=_file),
         Item("export_project", "Export All Videos…", "", lambda app: app.exports.export_project(), needs=_track),
         Item("export_take", "Export Recording…", "", lambda app: app.takes.export(), needs=_takes),
         Item("export_corrected", "Export Corrected Set…", "", lambda app: app.teamwork.export_corrected(), needs=_video),
@@ -312,22 +318,23 @@ MENUS: MenuRows[StudioApp] = {
         Item("own_tags", "Your Own Tags…", "", lambda app: app.tags.edit_own_tags()),
         Item("tagger", "Your Name…", "", lambda app: app.tags.edit_name()),
     ),
-    "&Soccer": (
+    "&Sport": (
         Item("soccernet", "Open SoccerNet Matches…", "", lambda app: app.matches.open_folder(), icon="soccer"),
         Item("sample_match", "Open the Sample Match", "", lambda app: app.matches.open_sample()),
-        Item("spot", "Find Actions…", "Ctrl+Alt+F", lambda app: app.spotting.spot(), needs=_file, icon="scoreboard-outline"),
-        Item("teams", "Teams and Starting Score…", "", lambda app: app.matches.edit_teams(), needs=_video),
+        Item("spot", "Find Soccer Actions…", "Ctrl+Alt+F", lambda app: app.spotting.spot(), needs=_file, icon="scoreboard-outline"),
+        Item("teams", "Sport and Teams…", "", lambda app: app.matches.edit_teams(), needs=_video),
         Item("from_picture", "Generate From the Picture…", "", lambda app: app.generating.generate(), needs=lambda app: _file(app) and _actions(app)),
         SEPARATOR,
-        Item("confirm_action", "Confirm Action", "V", lambda app: app.soccer.judge(is_right=True), needs=_marks, icon="check"),
-        Item("reject_action", "Reject Action", "X", lambda app: app.soccer.judge(is_right=False), needs=_marks, icon="close"),
-        Item("change_action", "Change Action…", "Ctrl+Shift+A", lambda app: app.soccer.change_action(), needs=lambda app: app.soccer.action),
-        Item("name_player", "Name the Player…", "Ctrl+P", lambda app: app.soccer.name_player(), needs=_captioned_action),
+        Item("confirm_action", "Confirm Action", "V", lambda app: app.marking.judge(is_right=True), needs=_marks, icon="check"),
+        Item("reject_action", "Reject Action", "X", lambda app: app.marking.judge(is_right=False), needs=_marks, icon="close"),
+        Item("change_action", "Change Action…", "Ctrl+Shift+A", lambda app: app.marking.change_action(), needs=lambda app: app.marking.action),
+        Item("name_player", "Name the Player…", "Ctrl+P", lambda app: app.marking.name_player(), needs=_captioned_action),
         SEPARATOR,
-        Item("home", "Mark for the Home Side", "H", lambda app: app.soccer.choose_side("home"), needs=_match, checked=lambda app: app.soccer.side == "home"),
-        Item("away", "Mark for the Away Side", "A", lambda app: app.soccer.choose_side("away"), needs=_match, checked=lambda app: app.soccer.side == "away"),
+        Item("home", "Mark for the Home Side", "H", lambda app: app.marking.choose_side("home"), needs=_match, checked=lambda app: app.marking.side == "home"),
+        Item("away", "Mark for the Away Side", "A", lambda app: app.marking.choose_side("away"), needs=_match, checked=lambda app: app.marking.side == "away"),
+        Item("type_mark", "Type a Mark", "/", lambda app: app.palette.begin_typing(), needs=_match),
         SEPARATOR,
-        *map(_mark_item, MARKS),
+        *map(_mark_item, soccer().marked),
     ),
     "&Research": (
         Item("compare", "Compare Tracks", "Ctrl+2", lambda app: app.compare.show(), icon="compare-horizontal"),

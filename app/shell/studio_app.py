@@ -25,6 +25,12 @@ from commentary_studio.app.features.library.open_commands import OpenCommands
 from commentary_studio.app.features.library.panel import Library
 from commentary_studio.app.features.library.project_commands import ProjectCommands
 from commentary_studio.app.features.library.video_commands import VideoCommands
+from commentary_studio.app.features.matches.action_palette import ActionPalette
+from commentary_studio.app.features.matches.commands import MarkCommands
+from commentary_studio.app.features.matches.match_commands import MatchCommands
+from commentary_studio.app.features.matches.match_offer import MatchOffer
+from commentary_studio.app.features.matches.spotting import SpotCommands
+from commentary_studio.app.features.matches.typing_guard import TypingGuard
 from commentary_studio.app.features.publish.commands import PublishCommands
 from commentary_studio.app.features.record.commands import RecordCommands
 from commentary_studio.app.features.record.record_bar import RecordBar
@@ -36,12 +42,6 @@ from commentary_studio.app.features.review.commands import ReviewCommands
 from commentary_studio.app.features.review.queue_panel import QueuePanel
 from commentary_studio.app.features.review.queue_runner import QueueRunner
 from commentary_studio.app.features.review.tag_commands import TagCommands
-from commentary_studio.app.features.soccer.action_palette import ActionPalette
-from commentary_studio.app.features.soccer.commands import SoccerCommands
-from commentary_studio.app.features.soccer.match_commands import MatchCommands
-from commentary_studio.app.features.soccer.match_offer import MatchOffer
-from commentary_studio.app.features.soccer.spotting import SpotCommands
-from commentary_studio.app.features.soccer.typing_guard import TypingGuard
 from commentary_studio.app.features.sound.commands import SoundCommands
 from commentary_studio.app.features.speak.commands import SpeakCommands
 from commentary_studio.app.features.speak.fitting import FitCommands
@@ -82,7 +82,7 @@ class StudioApp:
         self.menus = Menus(self.window, self.session, rows, self)
         self.menus.bind_keys(preferences.keys)
         self._build_panels()
-        self._build_soccer_commands()
+        self._build_match_commands()
         self._build_commentary_commands()
         self._build_sound_commands()
         self._build_annotation_commands()
@@ -178,13 +178,13 @@ class StudioApp:
             panel=self.runs,
             show_script=self.window.show_script,
             generate=self.generating.generate,
-            caption_match=self.soccer.generate,
+            caption_match=self.marking.generate,
             spot=self.spotting.spot,
         )
 
-    def _build_soccer_commands(self) -> None:
+    def _build_match_commands(self) -> None:
         self.matches = MatchCommands(session=self.session, jobs=self.jobs, dialogs=self.dialogs)
-        self.soccer = SoccerCommands(
+        self.marking = MarkCommands(
             session=self.session,
             playback=self.playback,
             jobs=self.jobs,
@@ -197,10 +197,10 @@ class StudioApp:
             jobs=self.jobs,
             dialogs=self.dialogs,
             preferences=self.preferences,
-            review=self.soccer.go_to_unconfirmed,
+            review=self.marking.go_to_unconfirmed,
             offer_marking=self.match_offer.offer_marking,
         )
-        guard = TypingGuard(self.session, self.playback, lambda: self.soccer.offered_id, self._type_in_line)
+        guard = TypingGuard(self.session, self.playback, lambda: self.marking.offered_id, self._type_in_line)
         self.timeline.installEventFilter(guard)
         self.script.table.installEventFilter(guard)
 
@@ -233,8 +233,7 @@ class StudioApp:
             dialogs=self.dialogs,
             editor=self.script.editor,
             show_script=self.window.show_script,
-            change_action=self.soccer.change_action,
-            delete_actions=self.soccer.delete_actions,
+            change_action=self.marking.change_action,
         )
         self.reviewing = ReviewCommands(
             session=self.session, playback=self.playback, dialogs=self.dialogs, edit_text=self.lines.edit_text
@@ -289,10 +288,11 @@ class StudioApp:
         self._centre.addWidget(self.welcome)
         self._centre.addWidget(self.player)
         toolbar = self.menus.toolbar(toolbar_items.LABELLED_TOOLS, toolbar_items.TOOLS)
-        palette = ActionPalette(self.session, self.menus.actions)
+        self.palette = ActionPalette(self.session, self.marking, self.menus.actions, self.menus.by_title["&Sport"])
+        self.palette.typing_ended.connect(self.timeline.setFocus)
         above = self.banner, self.match_offer, self.record_bar
         self.window.setCentralWidget(
-            widget_with(vbox(*above, self._centre, palette, spacing=0, margins=NO_MARGINS, stretch=self._centre))
+            widget_with(vbox(*above, self._centre, self.palette, spacing=0, margins=NO_MARGINS, stretch=self._centre))
         )
         self.window.setStatusBar(self.status)
         self.window.docks["Library"].setWidget(self.library)

@@ -1,6 +1,7 @@
 """Draws a track's lines: as boxes, as one strip when they are crowded, or as marks when they are actions."""
 
 from collections.abc import Set
+from itertools import cycle
 
 import numpy as np
 from PySide6.QtCore import QRect, Qt
@@ -89,13 +90,19 @@ class LinePainter:
     def _fill(self, box: QRect, layout: TrackLayout, index: int, *, flagged: bool) -> None:
         """A rejected line is grey. An approved line has a stripe on top, and a flagged one has a stripe below."""
         painter = self._painter
-        review = layout.track.utterances[index].review
-        painter.fillRect(box, QColor(self._colours.border) if review == "rejected" else self._fills[layout.track.kind])
+        line = layout.track.utterances[index]
+        review = line.review
+        own = self._voice_colours(layout.track).get(line.speaker)
+        fill = QColor(own) if own else self._fills[layout.track.kind]
+        painter.fillRect(box, QColor(self._colours.border) if review == "rejected" else fill)
         if review in ("accepted", "corrected"):
             painter.fillRect(box.left(), box.top(), box.width(), _STRIPE_HEIGHT, QColor(self._colours.good))
         if flagged:
             stripe_top = box.bottom() + 1 - _STRIPE_HEIGHT
             painter.fillRect(box.left(), stripe_top, box.width(), _STRIPE_HEIGHT, QColor(self._colours.warning))
+
+    def _voice_colours(self, track: Track) -> dict[str, str]:
+        return dict(zip(track.voice.speakers, cycle(self._colours.voices), strict=False))
 
     def _spoken_length(self, track: Track, index: int, box: QRect, span: Span) -> None:
         """A bar as long as the line takes to say, which is faint while that is only an estimate."""
@@ -168,6 +175,9 @@ class LinePainter:
         palette = self._colours
         indices = np.array(in_view)
         self._bars(layout, indices, palette.kinds[layout.track.kind], top=top + 4, height=TRACK_HEIGHT - 9)
+        for speaker, colour in self._voice_colours(layout.track).items():
+            theirs = np.array([index for index in in_view if layout.track.utterances[index].speaker == speaker])
+            self._bars(layout, theirs, colour, top=top + 4, height=TRACK_HEIGHT - 9)
         flagged = indices[layout.flagged[indices]]
         self._bars(layout, flagged, palette.warning, top=top + TRACK_HEIGHT - 8, height=_STRIPE_HEIGHT)
         doubtful = indices[layout.doubtful[indices]]

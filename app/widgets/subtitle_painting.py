@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +15,7 @@ from PySide6.QtGui import QColor, QFont, QGuiApplication, QImage, QPainter, QTex
 from commentary_studio.core.export.job import Export
 
 _CENTRED_WRAP = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
+_LEFT_WRAP = Qt.AlignmentFlag.AlignLeft | Qt.TextFlag.TextWordWrap
 _LEAST_PIXELS = 11
 _BACKING = QColor(0, 0, 0, 185)
 _MOST_NAMED = 6
@@ -30,6 +32,10 @@ def draw_subtitle(painter: QPainter, area: QRect, text: str) -> None:
     painter.setLayoutDirection(Qt.LayoutDirection.LayoutDirectionAuto)
     box = painter.boundingRect(area.adjusted(size, 0, -size, 0), _CENTRED_WRAP, text)
     box.moveBottom(area.bottom() - area.height() // (5 if is_upright else 16))  # A phone's buttons cover the foot.
+    _draw_box(painter, box, size, text)
+
+
+def _draw_box(painter: QPainter, box: QRect, size: int, text: str) -> None:
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
     painter.setPen(Qt.PenStyle.NoPen)
     painter.setBrush(_BACKING)
@@ -38,12 +44,27 @@ def draw_subtitle(painter: QPainter, area: QRect, text: str) -> None:
     painter.drawText(box.adjusted(-1, 0, 1, 0), _CENTRED_WRAP, text)
 
 
-def paint_subtitle(text: str, width: int, height: int) -> NDArray[np.uint8]:
+def _draw_score(painter: QPainter, area: QRect, text: str) -> None:
+    """In the top left corner, where a broadcast has it."""
+    size = max(_LEAST_PIXELS, min(area.height(), area.width()) // 22)
+    font = QFont(painter.font())
+    font.setPixelSize(size)
+    font.setBold(True)
+    painter.setFont(font)
+    top = area.height() // 8 if area.height() > area.width() else size
+    _draw_box(painter, painter.boundingRect(area.adjusted(3 * size // 2, top, -size, 0), _LEFT_WRAP, text), size, text)
+
+
+def with_painters(job: Export) -> Export:
+    return replace(job, painter=partial(_paint, draw_subtitle), score_painter=partial(_paint, _draw_score))
+
+
+def _paint(draw: Callable[[QPainter, QRect, str], None], text: str, width: int, height: int) -> NDArray[np.uint8]:
     """An export's `Painter`. It may be called from any thread."""
     image = QImage(width, height, QImage.Format.Format_RGBA8888)
     image.fill(Qt.GlobalColor.transparent)
     with QPainter(image) as painter:
-        draw_subtitle(painter, image.rect(), text)
+        draw(painter, image.rect(), text)
     return np.frombuffer(image.constBits(), np.uint8).reshape(height, width, 4)[..., [1, 3]]
 
 
@@ -55,9 +76,9 @@ def with_painter(job: Export, warn: Callable[[str], None]) -> Iterator[Export]:
         # Offscreen, it needs no display. Outside Linux that platform has no fonts.
         application = QGuiApplication(["", "-platform", "offscreen"] if sys.platform == "linux" else [""])
     try:
-        if warning := missing_font_warning(line.text for line in job.track.utterances):
+        if warning := missing_font_warning(line.text for line in (*job.track.utterances, *job.scores)):
             warn(warning)
-        yield replace(job, painter=paint_subtitle)
+        yield with_painters(job)
     finally:
         if application:
             application.shutdown()

@@ -29,6 +29,7 @@ class Colours:
     doubt: str
     speech: str  # The video's own.
     kinds: dict[TrackKind, str]
+    voices: tuple[str, ...]  # For the lines of speakers who have voices of their own.
 
 
 LIGHT = Colours(
@@ -53,6 +54,7 @@ LIGHT = Colours(
         "reference": "#bfe5c9",
         "actions": "#e0a83a",
     },
+    voices=("#f7dfa0", "#a9e3e0", "#f5c4e4"),
 )
 DARK = Colours(
     window="#26282d",
@@ -76,6 +78,7 @@ DARK = Colours(
         "reference": "#2b6845",
         "actions": "#c9952f",
     },
+    voices=("#7a5c17", "#1d6b6b", "#7d3568"),
 )
 SERIES = ("#3d82e8", "#e8833d", "#2fa772", "#b565d8", "#d9475c", "#1fa5b8")  # For charts, in either theme.
 

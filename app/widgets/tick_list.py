@@ -11,10 +11,15 @@ _VALUE = Qt.ItemDataRole.UserRole
 class TickList(QListWidget):
     def __init__(self, titles: Mapping[str, str], ticked: Container[str]) -> None:
         super().__init__()
+        self.fill(titles, ticked)
+
+    def fill(self, titles: Mapping[str, str], ticked: Container[str]) -> None:
+        self.clear()
         for value, title in titles.items():
-            item = QListWidgetItem(title, self)
+            item = QListWidgetItem(title)
             item.setData(_VALUE, value)
             item.setCheckState(Qt.CheckState.Checked if value in ticked else Qt.CheckState.Unchecked)
+            self.addItem(item)
 
     @property
     def ticked(self) -> list[str]:

@@ -12,7 +12,7 @@ from benchmarks.broadcasts.sets import SETS
 from commentary_studio.core.base.folders import cache_folder
 from commentary_studio.core.domain.actions import GOAL, KICK_OFF, Action, action_of, score_from_goals
 from commentary_studio.core.jobs.lines import Collector
-from commentary_studio.core.soccer.jobs import SpotJob, Spotted
+from commentary_studio.core.sports.jobs import SpotJob, Spotted
 from commentary_studio.models.soccer.broadcast.spotting import spot_actions
 from commentary_studio.models.soccer.broadcast.teams import letters_of
 

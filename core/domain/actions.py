@@ -60,6 +60,8 @@ class Action:
     clock_ms: int | None = field(default=None, compare=False)
     half: int | None = field(default=None, compare=False)
     witnesses: tuple[str, ...] = field(default=(), compare=False)
+    number: str = field(default="", compare=False)  # On the player's shirt.
+    sport: str = field(default="", compare=False)  # It is empty for soccer, whose labels are SoccerNet's.
 
     def as_line(self) -> Utterance:
         details = Details(
@@ -70,6 +72,8 @@ class Action:
             clock_ms=self.clock_ms,
             half=self.half,
             witnesses=self.witnesses or None,
+            number=self.number or None,
+            sport=self.sport or None,
         ).as_mapping()
         end_ms = self.time_ms + _MARK_MS
         return Utterance(self.time_ms, end_ms, self.label, speaker=self.side, details=details, id=self.id)
@@ -96,10 +100,10 @@ def other_side(side: str) -> str:
 
 
 def action_of(line: Utterance, *, or_marker: bool = False) -> Action | None:
-    label = line.text if or_marker and line.text in MARKERS else known_label(line.text)
+    details = details_of(line)
+    label = line.text if details.sport or (or_marker and line.text in MARKERS) else known_label(line.text)
     if label is None or line.review == "rejected":
         return None
-    details = details_of(line)
     return Action(
         line.start_ms,
         label,
@@ -112,6 +116,8 @@ def action_of(line: Utterance, *, or_marker: bool = False) -> Action | None:
         clock_ms=details.clock_ms,
         half=details.half,
         witnesses=tuple(details.witnesses or ()),
+        number=details.number or "",
+        sport=details.sport or "",
     )
 
 
@@ -137,7 +143,7 @@ def actions_in(track: Track | None) -> list[Action]:
     for action in filter(None, map(action_of, track.utterances)):
         kind = action.label, action.side
         is_repeat = kind in last_ms and action.time_ms - last_ms[kind] <= _DUPLICATE_MS
-        if action.label == "Substitution" or not is_repeat:
+        if action.sport or action.label == SUBSTITUTION or not is_repeat:
             found.append(action)
         last_ms[kind] = action.time_ms
     return found
@@ -145,7 +151,7 @@ def actions_in(track: Track | None) -> list[Action]:
 
 def score_from_goals(actions: Iterable[Action], start: Score = (0, 0)) -> Score | None:
     """The score after these actions, or None if a goal's side is not known."""
-    sides = [action.side for action in actions if action.label == GOAL]
+    sides = [action.side for action in actions if action.label == GOAL and not action.sport]
     if "" in sides:
         return None
     home, away = start
@@ -197,7 +203,7 @@ def score_text(score: Score, dash: str = "–") -> str:
 
 
 def parse_score(text: str) -> Score | None:
-    found = re.fullmatch(r"\s*(\d{1,2})\s*[-–:]\s*(\d{1,2})\s*", text)
+    found = re.fullmatch(r"\s*(\d{1,3})\s*[-–:]\s*(\d{1,3})\s*", text)
     return (int(found[1]), int(found[2])) if found else None
 
 
@@ -210,5 +216,5 @@ def describe_action(line: Utterance, match: Match | None) -> str:
     details = details_of(line)
     team = {"home": match.home, "away": match.away}.get(line.speaker, line.speaker) if match else line.speaker
     text = f"{team}: {line.text}" if team else line.text
-    text += f", {details.player}" if details.player else ""
+    text += f", {details.player}" if details.player else f", number {details.number}" if details.number else ""
     return f"{text} ({details.confidence:.0%})" if is_unconfirmed(line) else text

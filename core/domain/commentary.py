@@ -10,6 +10,9 @@ Review = Literal["unreviewed", "accepted", "corrected", "rejected"]
 Split = Literal["train", "valid", "test"]
 Span = tuple[int, int]  # A start and an end.
 
+# The two voices of a match: one tells the action, and the other adds the memory and the background.
+CALLER = "Caller"
+ANALYST = "Analyst"
 APPROVED: tuple[Review, ...] = ("accepted", "corrected")
 MAX_WORDS_PER_SECOND = 3.3  # About 200 words a minute: brisk, but still clear.
 _EASY_WORDS_PER_SECOND = 2.5  # 150 words a minute, the pace of conversation.
@@ -90,11 +93,11 @@ class Notes:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Match:
-    """The soccer match that a video is one half of."""
+    """The match that a video shows some of. A SoccerNet match has a video for each half."""
 
     home: str = "Home"
     away: str = "Away"
-    half: int = 1
+    half: int = 1  # The period in which the video begins.
     final_score: tuple[int, int] | None = None
     home_players: tuple[str, ...] = ()
     away_players: tuple[str, ...] = ()
@@ -104,6 +107,13 @@ class Match:
     # Team sheets: a row for each player, such as "Ana Ruiz: goal 23', off 70'".
     home_sheet: str = ""
     away_sheet: str = ""
+    sport: str = ""  # Its name. It is empty for soccer.
+    rules: str = ""  # The file of a sport of the user's own, so that the project is whole on any computer.
+    best_of: int = 0  # Sets, where that is not as the sport has it.
+    opening_sets: tuple[int, int] | None = None  # Then `opening_score` is that of the set in play.
+    home_kit: str = ""  # The colours of its shirts, in words.
+    away_kit: str = ""
+    home_attacks: str = ""  # "left" or "right" on the screen, in the half in which the video begins.
 
 
 @dataclass(frozen=True, slots=True)

@@ -16,11 +16,13 @@ class Details(LenientRecord, frozen=True, kw_only=True):
     end_inferred: bool | None = None  # Its file gave only a start.
     doubtful_times_ms: Sequence[int] | None = None  # What stands in for impossible times. It is flagged until it moves.
 
-    # A soccer line.
+    # A line about a match. Its `tells` holds digests of what it rests on, by which it is known to be outdated.
     action: str | None = None  # The label of the action that it tells.
     action_id: str | None = None  # That action's line on the actions track.
     player: str | None = None  # The name that the user put into it. On an action, it is whoever did it.
     remembers: bool | None = None  # It tells of earlier actions too, so it is outdated when one of those changes.
+    memory: str | None = None  # Its sentences after the first, such as the score.
+    fills_lull: bool | None = None  # It tells of no action, and gives way to a line that does.
     excitement: float | None = None  # From 0 to 1. The voice follows it.
 
     # A generated line.
@@ -44,6 +46,8 @@ class Details(LenientRecord, frozen=True, kw_only=True):
     named: str | None = None  # Its text with real names, where the anonymized text took that text's place.
 
     # An action.
+    sport: str | None = None  # The name of its sport, unless that is soccer.
+    number: str | None = None  # The shirt number of whoever did it.
     visible: bool | None = None  # Whether the broadcast shows it.
     replaced: str | None = None  # The player who goes off for a substitute.
     clock_ms: int | None = None  # What the match's clock showed.

@@ -27,13 +27,15 @@ class Origin(LenientRecord, frozen=True, kw_only=True):
     warnings: Sequence[str] | None = None  # About the quality of its sound.
     is_dialogue: bool | None = None  # It is what people say in the video, and not commentary on it.
 
-    # A soccer track, which also has `title`, `talkativeness`, `device`, `seed` and `trained_on_this_video`.
+    # A track about a match, which also has `title`, `talkativeness`, `device`, `seed` and `trained_on_this_video`.
     soccer_model: str | None = None
     details: bool | None = None  # Whether the model was allowed to tell what the labels do not.
     actions: str | None = None  # The name of the actions track that it comments on.
+    two_voices: bool | None = None
     spotter: str | None = None  # On a track of actions: "scoreboard", or the run that found them.
     teams: Sequence[str] | None = None  # These two are as the scoreboard showed them, the home side first.
     opening_score: Sequence[int] | None = None
+    scenes: object = None  # What the broadcast shows between its actions. Read it with `scenes_of`.
 
     # A generated track: its `GenerationSettings`, with the preset, device and writer that "auto" came to.
     talkativeness: float | None = None

@@ -59,14 +59,14 @@ class Frames:
         self.colours = _colour_tags(first, is_resized=vertical)
         self._is_interlaced = False
 
-    def with_subtitles(self, cues: Sequence[Utterance], painter: Painter | None) -> Iterator[av.VideoFrame]:
-        overlay = _Overlay(cues, painter, self.size) if painter else None
+    def with_text(self, *layers: tuple[Sequence[Utterance], Painter | None]) -> Iterator[av.VideoFrame]:
+        overlays = [_Overlay(cues, painter, self.size) for cues, painter in layers if painter]
         for frame in self._filtered():
             ticks = frame.pts or 0
-            has_subtitle = overlay is not None and overlay.move_to(ticks // _TICKS_PER_MS)
-            if has_subtitle or self._picture_size != self.size:
+            shown = [overlay for overlay in overlays if overlay.move_to(ticks // _TICKS_PER_MS)]
+            if shown or self._picture_size != self.size:
                 planes = self._on_backdrop(_planes_of(frame))
-                if overlay and has_subtitle:
+                for overlay in shown:
                     overlay.draw_on(planes)
                 stacked = np.concatenate([plane.ravel() for plane in planes]).reshape(-1, self.size[0])
                 frame = av.VideoFrame.from_ndarray(stacked, "yuv420p")
@@ -131,7 +131,7 @@ class Frames:
 
 
 class _Overlay:
-    """The subtitle that is on show. It has no colour, so it is the same in every colour matrix."""
+    """The subtitle or the score that is on show. It has no colour, so it is the same in every colour matrix."""
 
     def __init__(self, cues: Sequence[Utterance], painter: Painter, size: _Size) -> None:
         self._upcoming = list(reversed(cues))

@@ -16,9 +16,10 @@ from commentary_studio.core.base.guard import (
     OutputKind,
 )
 from commentary_studio.core.base.timecodes import short_clock
-from commentary_studio.core.domain.commentary import Notes, Span, Track
+from commentary_studio.core.domain.commentary import Notes, Span, Track, Utterance
 from commentary_studio.core.domain.quiet import Dialogue
 from commentary_studio.core.export.settings import AUDIO_OUTPUTS, SUBTITLE_OUTPUTS, VIDEO_OUTPUTS, ExportSettings
+from commentary_studio.core.export.timing import Piece
 from commentary_studio.core.formats import output_kind, writer_for
 
 # Draws a subtitle for a picture of a width and a height, as (height, width, 2): its brightness, and its opacity.
@@ -37,6 +38,9 @@ class Export:
     span: Span | None = None  # Only this part of the video.
     dialogue: str | None = None  # By default, it is as the track was generated.
     painter: Painter | None = None  # Only the app can shape text.
+    clips: tuple[Piece, ...] = ()  # A reel's parts of the video. The track is then on the reel's clock.
+    scores: tuple[Utterance, ...] = ()  # To be shown in a reel's corner.
+    score_painter: Painter | None = None
     guard: Guard = Guard()  # For the run's other inputs, besides the video.
     video_ms: int | None = None  # The video's length, where that is known and its file is not used.
 
@@ -57,6 +61,8 @@ class Export:
             raise StudioError(f"dialogue must be auto, avoid or ignore, not {self.dialogue!r}")
         if self.suffix not in outputs:
             raise StudioError(f"{self.output}: speech is written as {', '.join(outputs)}")
+        if self.clips and not is_video:
+            raise StudioError(f"{self.output}: highlights are written as {', '.join(VIDEO_OUTPUTS)}")
         if is_video and self.video is None:
             raise StudioError(f"{self.output}: a voiced video needs the video's file (--video)")
         if not is_video and (self.settings.burn_in or self.settings.vertical or self.settings.sound == "second-track"):

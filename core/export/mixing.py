@@ -24,16 +24,21 @@ _CENTRE = 2  # The channel that speech comes from in 5.1 and 7.1.
 
 def sound_of_cut(sound: Sound, channels: int, cut: Cut, length_ms: int) -> Iterator[Samples]:
     """A video's sound on the export's clock, in whole blocks but for the last. `sound` starts at the first frame."""
-    from_start = replace(sound, origin_seconds=(sound.origin_seconds or 0) + cut.start_ms / 1000)
     nothing = repeat(np.zeros((RATE, channels), np.float32))
-    source = _Tape(chain(from_start.blocks(channels), nothing))
+
+    def tape_from(time_ms: int) -> _Tape:
+        later = replace(sound, origin_seconds=(sound.origin_seconds or 0) + time_ms / 1000)
+        return _Tape(chain(later.blocks(channels), nothing))
 
     def parts() -> Iterator[Samples]:
+        source, reached_ms = tape_from(cut.start_ms), cut.start_ms
         for piece in cut.pieces():
             count = piece.length_ms * PER_MS
             if piece.is_held:
                 yield from _Tape(nothing).take(count)
             else:
+                source = source if piece.source_ms == reached_ms else tape_from(piece.source_ms)
+                reached_ms = piece.source_ms + piece.length_ms
                 yield from source.take(count) if cut.is_untouched else _faded(source.take(count), count)
         yield from source.take(length_ms * PER_MS) if cut.is_whole else ()  # Sound may outlast the picture.
         yield from nothing

@@ -83,7 +83,9 @@ class VideoWriter:
         if first and is_hdr(first):
             self.report(Notice("The picture is HDR, and is being converted for ordinary screens."))
         frames = Frames(reader, self.cut, vertical=settings.vertical)
-        pictures = frames.with_subtitles(self.cues, self.job.painter if settings.burn_in else None)
+        pictures = frames.with_text(
+            (self.cues, self.job.painter if settings.burn_in else None), (self.job.scores, self.job.score_painter)
+        )
         return streams.encoded_picture(frames, pictures, reader.info.frames_per_second, output, self.job.suffix)
 
     def _subtitles(self, output: OutputContainer, resources: ExitStack) -> list[Stream]:
@@ -101,7 +103,7 @@ class VideoWriter:
             resources=resources,
             warn=lambda text: self.report(Notice(text)),
         )
-        theirs = extras.add()
+        theirs = [] if self.cut.clips else extras.add()  # A reel has none of the chapters or subtitles of its source.
         if ours and theirs:
             ours[0].label(title="Commentary")
         return ours + theirs

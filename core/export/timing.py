@@ -32,6 +32,7 @@ class Cut:
     end_ms: int
     holds: tuple[Hold, ...] = ()
     is_whole: bool = True  # Its range is the whole video.
+    clips: tuple[Piece, ...] = ()  # A reel's. The range is then on the clock of these, end to end.
 
     @property
     def is_untouched(self) -> bool:
@@ -48,6 +49,21 @@ class Cut:
         return at_ms + sum(hold.length_ms for hold in passed)
 
     def pieces(self) -> Iterator[Piece]:
+        for piece in self._with_holds():
+            yield from self._in_clips(piece) if self.clips else [piece]
+
+    def _in_clips(self, piece: Piece) -> Iterator[Piece]:
+        for clip in self.clips:
+            first_ms = max(piece.source_ms, clip.output_ms)
+            last_ms = min(piece.source_ms + (1 if piece.is_held else piece.length_ms), clip.output_ms + clip.length_ms)
+            if first_ms < last_ms:
+                source_ms = clip.source_ms + (0 if clip.is_held else first_ms - clip.output_ms)
+                length_ms = piece.length_ms if piece.is_held else last_ms - first_ms
+                yield Piece(
+                    source_ms, piece.output_ms + first_ms - piece.source_ms, length_ms, piece.is_held or clip.is_held
+                )
+
+    def _with_holds(self) -> Iterator[Piece]:
         source_ms = self.start_ms
         output_ms = 0
         for at_ms, held_ms in (*self.holds, Hold(self.end_ms - self.start_ms, 0)):

@@ -16,6 +16,7 @@ from commentary_studio.core.base.wording import counted
 from commentary_studio.core.domain.commentary import Track, Utterance, Video, without_rejected
 from commentary_studio.core.domain.line_edits import shifted
 from commentary_studio.core.domain.origin import origin_of
+from commentary_studio.core.domain.quiet import NOWHERE
 from commentary_studio.core.domain.subtitles import as_subtitles, find_profile
 from commentary_studio.core.export.job import Export, Exported
 from commentary_studio.core.export.mixing import BLOCK_MS, Mix
@@ -63,7 +64,7 @@ class _Writing:
     def run(self, speaker: Speaker) -> Exported:
         job = self._job
         if not spoken_lines(self._track):
-            where = " that start in that range" if job.span else ""
+            where = " that start in that range" if job.span or job.clips else ""
             raise StudioError(f"The track “{job.track.name}” has no words to speak{where}.")
         self._leave_out_late_lines()
         lines = list(self._track.utterances)
@@ -132,6 +133,8 @@ class _Writing:
     @property
     def _end_ms(self) -> int:
         """Where the video ends, from the start of the range. It is 0 if that is not known."""
+        if self._cut.clips:
+            return self._cut.end_ms
         video_ms = self._reader.info.duration_ms if self._reader else self._job.video_ms or 0
         return max(0, video_ms - self._cut.start_ms)
 
@@ -152,6 +155,8 @@ class _Writing:
         video_ms = reader.info.duration_ms if reader else self._job.video_ms or 0
         if reader and (warning := reader.cut_short_warning()):
             self._warn(warning)
+        if clips := self._job.clips:
+            return Cut(0, sum(clip.length_ms for clip in clips), is_whole=False, clips=clips)
         if self._job.span is None:
             return Cut(0, video_ms)
         start_ms, end_ms = self._job.span
@@ -192,7 +197,9 @@ class _Writing:
                 "Some lines are not in Latin letters, but the track is taken to be English. Give its --language."
             )
         reader = self._reader if lines else None  # With nothing to say, nobody is talked over.
-        quiet = find_quiet(reader, job.notes, dialogue, self._report).within(self._cut.start_ms, LONGEST_MS)
+        quiet = NOWHERE  # A reel's lines keep their places in their clips, where they were fitted around any speech.
+        if not job.clips:
+            quiet = find_quiet(reader, job.notes, dialogue, self._report).within(self._cut.start_ms, LONGEST_MS)
         self._clips = render_lines(self._track, lines, job.pronunciations, speaker, self._report)
         lengths_ms = [clip.length_ms for clip in self._clips]
         if job.settings.pause_video:

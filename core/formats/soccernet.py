@@ -22,6 +22,7 @@ from commentary_studio.core.domain.actions import (
 )
 from commentary_studio.core.domain.commentary import Match, Track, Utterance, Video
 from commentary_studio.core.domain.details import Details, details_of, with_details
+from commentary_studio.core.domain.origin import Origin, with_origin
 from commentary_studio.core.formats.base import Format, Source, ending_in_turn
 from commentary_studio.core.formats.json_text import dump_json, is_json_object, load_json
 from commentary_studio.core.formats.soccernet_folders import match_named
@@ -51,22 +52,28 @@ def _recognises(text: str) -> bool:
 
 def _read(source: Source) -> list[Video]:
     """A file holds one kind of track, and its first entry says which."""
-    match, entries = _parse(source)
+    content = load_json(source.text)
+    match, entries = _parse(source, content)
+    scenes = content["scenes"] if isinstance(content.get("scenes"), dict) else {}  # By half.
     entries = [entry for entry in entries if entry.half in _HALVES]  # There is a "3 - 00:00" for full time.
-    if not entries:
+    if not (entries or scenes):
         return [half_video(match, half) for half in _HALVES]
-    name = entries[0].track_name
+    name = entries[0].track_name if entries else SPOTTED
     is_one_video = name == ECHOES or match.opening_score is not None  # Echoes has a file a half.
-    halves = sorted({entry.half for entry in entries}) if is_one_video else _HALVES
+    halves = (
+        [own for own in _HALVES if str(own) in scenes or own in {entry.half for entry in entries}]
+        if is_one_video
+        else _HALVES
+    )
     videos = []
     for half in halves:
         lines = [entry.line for entry in entries if entry.half == half and entry.track_name == name]
-        videos.append(half_video(match, half, (_track(source, name, lines),)))
+        track = with_origin(_track(source, name, lines), Origin(scenes=scenes.get(str(half))))
+        videos.append(half_video(match, half, (track,)))
     return videos
 
 
-def _parse(source: Source) -> tuple[Match, list[_Entry]]:
-    content = load_json(source.text)
+def _parse(source: Source, content: Any) -> tuple[Match, list[_Entry]]:
     entries: list[_Entry] = []
     try:
         match = _match(source.path, content)
@@ -214,6 +221,8 @@ def one_match(videos: Sequence[Video], path: Path) -> Match:
     matches = [video.match or Match() for video in videos]
     if len({match.game for match in matches}) > 1 or len({match.half for match in matches}) < len(matches):
         raise StudioError(f"{path}: this format holds the halves of one match; choose with --video")
+    if any(line.details.get("sport") for video in videos for track in video.tracks for line in track.utterances):
+        raise StudioError(f"{path}: SoccerNet's formats hold only soccer; write the studio's own JSON")
     return matches[0]
 
 

@@ -5,6 +5,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import msgspec
+
 from commentary_studio.core.base.errors import StudioError
 from commentary_studio.core.domain.actions import (
     GOAL,
@@ -17,6 +19,7 @@ from commentary_studio.core.domain.actions import (
     score_text,
 )
 from commentary_studio.core.domain.commentary import Video
+from commentary_studio.core.domain.scenes import scenes_of, shifted_scenes
 from commentary_studio.core.formats.base import Format
 from commentary_studio.core.formats.json_text import dump_json
 from commentary_studio.core.formats.soccernet import lists_entries, one_match, when
@@ -35,7 +38,12 @@ def _write(videos: Sequence[Video], path: Path) -> str:
         content["openingScore"] = score_text(match.opening_score, "-")
     content["predictions"] = [entry for entry in entries if entry["label"] not in MARKERS]
     content["markers"] = [entry for entry in entries if entry["label"] in MARKERS]
-    return dump_json(content)
+    scenes = {
+        str(video.match.half if video.match else 1): shifted_scenes(own, -video.offset_ms)
+        for video in videos
+        if (own := scenes_of(actions_track(video)))
+    }
+    return dump_json(content | ({"scenes": msgspec.to_builtins(scenes)} if scenes else {}))
 
 
 def _entries(video: Video) -> Iterator[dict[str, Any]]:

@@ -1,14 +1,16 @@
 """The events of a job that makes lines, and gathering them into a track."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any, TypeVar, cast
 
-from commentary_studio.core.domain.commentary import Track, Utterance
+from commentary_studio.core.domain.commentary import ANALYST, Track, Utterance, Voice
 from commentary_studio.core.domain.languages import ENGLISH, is_english
 from commentary_studio.core.domain.origin import Origin
 from commentary_studio.core.jobs.messages import Event, Report
 
 _Event = TypeVar("_Event", bound=Event)
+_SECOND_VOICES = ("kokoro:bm_george", "kokoro:af_heart")  # The first is a man's, and the default voice a woman's.
 
 
 class Started(Event, frozen=True):
@@ -31,7 +33,12 @@ def generated_track(origin: dict[str, Any], lines: Iterable[Utterance]) -> Track
     known = Origin.from_mapping(origin)
     language = None if is_english(known.language or ENGLISH) else known.language
     parts = known.title or f"{known.utterance_model_title}, {known.preset}", known.style_title, language
-    return Track(", ".join(filter(None, parts)), tuple(lines), kind="generated", origin=origin)
+    voice = with_second_voice(Voice()) if known.two_voices else Voice()
+    return Track(", ".join(filter(None, parts)), tuple(lines), kind="generated", origin=origin, voice=voice)
+
+
+def with_second_voice(voice: Voice) -> Voice:
+    return replace(voice, speakers={ANALYST: next(name for name in _SECOND_VOICES if name != voice.name)})
 
 
 class Collector:

@@ -23,7 +23,10 @@ NOTE_SEPARATOR = " / "
 _LATER_FIELDS = {
     "notes": ("quiet_ms", "sound_stream"),
     "voice": ("speakers",),
-    "match": ("opening_score", "home_sheet", "away_sheet"),
+    "match": (
+        *("opening_score", "home_sheet", "away_sheet", "sport", "rules", "best_of", "opening_sets"),
+        *("home_kit", "away_kit", "home_attacks"),
+    ),
 }
 
 

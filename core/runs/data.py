@@ -17,7 +17,7 @@ from commentary_studio.core.formats.table import video_file
 from commentary_studio.core.media.suffixes import FEATURES_SUFFIX, VIDEO_SUFFIXES
 from commentary_studio.core.project.importing import read_any
 from commentary_studio.core.review.states import is_trusted, is_unintelligible
-from commentary_studio.core.soccer.halves import Half
+from commentary_studio.core.sports.halves import Half
 
 LEAST_LINES = 8
 _VALID_SHARE = 0.15

@@ -81,6 +81,11 @@ def for_judging(settings: GenerationSettings) -> GenerationSettings:
     return replace(settings, utterance_model=judge_for(settings.utterance_model))
 
 
+def may_write_directly(row: ModelRow) -> bool:
+    """Whether it is one of the larger models of the catalogue. A trial has the last word."""
+    return bool(row.megabytes) and not is_built_in(row)
+
+
 def is_built_in(row: ModelRow) -> bool:
     """It answers questions about frames, and the studio puts its answers into words by rule."""
     return (row.source or "").startswith(_BUILT_IN_FAMILY)

@@ -19,9 +19,9 @@ from commentary_studio.core.formats.soccernet_folders import find_matches, match
 from commentary_studio.core.formats.soccernet_matches import MatchOptions, read_match
 from commentary_studio.core.review.states import is_trusted
 from commentary_studio.core.runs.data import Line, Sample, Selection
-from commentary_studio.core.soccer.halves import Half, half_of
-from commentary_studio.core.soccer.placeholders import anonymised, with_sides
-from commentary_studio.core.soccer.wording import words_for
+from commentary_studio.core.sports.caption_wording import words_for
+from commentary_studio.core.sports.halves import Half, half_of
+from commentary_studio.core.sports.placeholders import anonymised, with_sides
 
 Warn = Callable[[str], None]
 

@@ -7,7 +7,7 @@ from commentary_studio.core.domain.actions import actions_in, is_unconfirmed
 from commentary_studio.core.domain.commentary import Track, Video, extent_ms
 from commentary_studio.core.runs.config import SpotterConfig
 from commentary_studio.core.runs.data import Line, Sample, Selection, with_files
-from commentary_studio.core.soccer.halves import source_of
+from commentary_studio.core.sports.halves import source_of
 
 
 def spotter_samples(

@@ -21,7 +21,8 @@ _Part = TypeVar("_Part")
 
 # An event is told as it happens, and a state at any time in its span. Background is true of any such video, and
 # only fills a lull. A hint is for a model that sees the frames too, and is never said as it stands.
-Kind = Literal["event", "state", "background", "hint"]
+# What is given is for such a model too, but outranks what it sees.
+Kind = Literal["event", "state", "background", "hint", "given"]
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,7 +1,7 @@
 """The main job, streamed so that lines come out while the video is still being watched."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -26,6 +26,7 @@ from commentary_studio.core.runs.models import find_model, has_seen
 from commentary_studio.models.backends.own import OwnFunction
 from commentary_studio.models.features.base import VECTOR_STEP_MS
 from commentary_studio.models.features.stream import FeatureStream
+from commentary_studio.models.observers.base import Observer
 from commentary_studio.models.observers.cues import Cue
 from commentary_studio.models.observers.stream import ObservationStream, WatchedFrames
 from commentary_studio.models.pipeline.gaps import GapPlanner, in_a_gap
@@ -41,15 +42,24 @@ _NEAR_AN_END_MS = 5000  # So near an end, starting at the playhead would gain no
 _SENTENCE_MS = 3000  # Time for nine words, which is a usual line.
 
 
-def generate_lines(job: GenerateJob, report: Report) -> None:
+def generate_lines(job: GenerateJob, report: Report, observers: Sequence[Observer] = ()) -> None:
+    """`observers` add to the usual ones."""
     path = Path(job.video_path)
     # One reader goes steadily on while the other fetches frames behind it.
     with VideoReader(path) as watcher, VideoReader(path) as fetcher:
-        _Generation(job, report, watcher, fetcher).run()
+        _Generation(job, report, watcher, fetcher, observers).run()
 
 
 class _Generation:
-    def __init__(self, job: GenerateJob, report: Report, watcher: VideoReader, fetcher: VideoReader) -> None:
+    def __init__(
+        self,
+        job: GenerateJob,
+        report: Report,
+        watcher: VideoReader,
+        fetcher: VideoReader,
+        observers: Sequence[Observer],
+    ) -> None:
+        self._observers = observers
         self._job = job
         self._report = report
         self._watcher = watcher
@@ -138,6 +148,7 @@ class _Generation:
                 self._on_step,
                 lambda: self._features,
                 self._job.dialogue,
+                self._observers,
                 must_speak=self._job.spans is not None,
             )
             if self._job.spans is not None:
@@ -150,6 +161,7 @@ class _Generation:
             self._without_room += loop.without_room
 
     def _plan(self, start_ms: int, end_ms: int, watching: Watching, loop: Loop) -> None:
+        loop.start_from(self._job.said)
         pace = watching.timeline, self._job.settings.talkativeness, start_ms
         planner = GapPlanner(*pace, self._quiet) if self._quiet.spans else Planner(*pace)
         if loop.writer.places_lines:

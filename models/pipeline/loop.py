@@ -12,7 +12,7 @@ from commentary_studio.core.domain.details import Details, with_details, without
 from commentary_studio.core.domain.evidence import DOUBTFUL_BELOW, EVIDENCE, Evidence, with_evidence
 from commentary_studio.core.generation.settings import GenerationSettings
 from commentary_studio.core.generation.styles import find_style
-from commentary_studio.models.observers.base import Context, Fact
+from commentary_studio.models.observers.base import Context, Fact, Observer
 from commentary_studio.models.observers.cues import Cue, spoken_span
 from commentary_studio.models.observers.storyboard import shown_span, storyboard_for
 from commentary_studio.models.observers.table import OBSERVERS
@@ -34,13 +34,14 @@ class Loop:
         make_writer: Callable[[Context], Writer],
         verifier: Verifier | None,
         dialogue: Sequence[Utterance] = (),
+        observers: Sequence[Observer] = (),
     ) -> None:
         self._context = context
         self._settings = settings
         self._style = find_style(settings.style)
         self._verifier = verifier
         self._dialogue = dialogue
-        self._observers = [context.shared(make) for make in OBSERVERS]
+        self._observers = [*map(context.shared, OBSERVERS), *observers]
         self._said: list[Utterance] = []
         self.writer = make_writer(context)
         self.without_room = 0  # The writer's lines that were too long for their time, or timed outside their window.

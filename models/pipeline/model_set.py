@@ -31,7 +31,7 @@ from commentary_studio.models.backends.own import OwnFunction
 from commentary_studio.models.backends.writer import UtteranceModel
 from commentary_studio.models.features.base import Recall
 from commentary_studio.models.features.recognisers import Recognisers
-from commentary_studio.models.observers.base import Context, no_features
+from commentary_studio.models.observers.base import Context, Observer, no_features
 from commentary_studio.models.observers.claims.names import usable_names
 from commentary_studio.models.observers.loading import load_detectors, load_recognisers
 from commentary_studio.models.observers.timeline import Timeline
@@ -126,6 +126,7 @@ class ModelSet:
         on_step: Callable[[], None],
         features: Callable[[], Recall] = no_features,
         dialogue: Sequence[Utterance] = (),
+        observers: Sequence[Observer] = (),
         *,
         must_speak: bool = False,
         only_checks: bool = False,
@@ -148,7 +149,7 @@ class ModelSet:
         )
         is_capable = isinstance(self.model, ChatBackend) and self.writer != BUILT_IN
         verifier = WholeVerifier(context) if is_capable else ClaimVerifier(context) if self.judge else None
-        return Loop(context, self.settings, writer_class(self.writer, self.model), verifier, dialogue)
+        return Loop(context, self.settings, writer_class(self.writer, self.model), verifier, dialogue, observers)
 
     def _notes_for_writing(self) -> Notes:
         """A model that writes for itself follows no playbook, and is told what the video is of."""

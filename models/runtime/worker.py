@@ -16,7 +16,7 @@ from commentary_studio.core.jobs.messages import Cancel, Cancelled, Ended, Event
 from commentary_studio.core.live.jobs import CaptureJob, LiveJob, PlayheadMoved, StopCapture
 from commentary_studio.core.recording.jobs import TranscribeJob
 from commentary_studio.core.servers.keys import KeysEntered, entered_keys
-from commentary_studio.core.soccer.jobs import CaptionJob, SpotJob
+from commentary_studio.core.sports.jobs import CaptionJob, SpotJob
 from commentary_studio.core.worker_protocol import Request, decode_request, encode, job_id_in
 
 # Imported when first needed: a soccer line should not wait for the video models' libraries.
@@ -28,7 +28,7 @@ _WORK = {
     TranscribeJob: ("asr.transcription", "transcribe"),
     CheckJob: ("pipeline.scoring", "check_lines"),
     RewordJob: ("pipeline.rewording", "reword_lines"),
-    CaptionJob: ("soccer.broadcast.commentary", "comment_on_half"),
+    CaptionJob: ("soccer.commentary", "comment_on_half"),
     SpotJob: ("soccer.broadcast.spotting", "spot_actions"),
 }
 

@@ -13,9 +13,9 @@ from commentary_studio.core.jobs.messages import Progress, Report
 from commentary_studio.core.runs.models import find_model
 from commentary_studio.core.runs.run import Run
 from commentary_studio.core.runs.soccer_data import game_fingerprint
-from commentary_studio.core.soccer.jobs import CaptionJob
-from commentary_studio.core.soccer.planning import slots_for, worded
-from commentary_studio.core.soccer.wording import fitting, is_fair, words_for
+from commentary_studio.core.sports.caption_wording import fitting, is_fair, words_for
+from commentary_studio.core.sports.jobs import CaptionJob
+from commentary_studio.core.sports.planning import slots_for, worded
 from commentary_studio.models.runtime.devices import choose_device
 from commentary_studio.models.runtime.loading import model_cache
 from commentary_studio.models.soccer.model import NearestCaptioner, SoccerModel

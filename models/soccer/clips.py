@@ -13,7 +13,7 @@ from commentary_studio.core.base.files import fingerprint
 from commentary_studio.core.domain.actions import Action
 from commentary_studio.core.media.reader import Picture, VideoReader
 from commentary_studio.core.runs.config import SoccerConfig
-from commentary_studio.core.soccer.halves import FEATURE_FILES, Half
+from commentary_studio.core.sports.halves import FEATURE_FILES, Half
 from commentary_studio.models.features.series import read_array
 from commentary_studio.models.runtime.cache import ArrayCache
 from commentary_studio.models.runtime.weights import Tensors, load_tensors, load_weights

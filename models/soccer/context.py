@@ -5,7 +5,7 @@ from bisect import bisect_right
 import numpy as np
 
 from commentary_studio.core.domain.actions import LABELS, Action
-from commentary_studio.core.soccer.halves import Half
+from commentary_studio.core.sports.halves import Half
 
 # The vector has a slot for each bin of time around the action, then one for each of the nearest actions. It ends with
 # the action's own label, by half.

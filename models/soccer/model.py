@@ -15,8 +15,8 @@ from commentary_studio.core.domain.actions import LABELS
 from commentary_studio.core.evaluation.metrics.tokens import soccer_tokens
 from commentary_studio.core.runs.config import SoccerConfig
 from commentary_studio.core.runs.run import Run
-from commentary_studio.core.soccer.placeholders import as_template
-from commentary_studio.core.soccer.wording import true_parts, words_for
+from commentary_studio.core.sports.caption_wording import true_parts, words_for
+from commentary_studio.core.sports.placeholders import as_template
 from commentary_studio.models.runtime.weights import load_tensors, load_weights
 from commentary_studio.models.soccer import consensus
 from commentary_studio.models.soccer.clips import ClipFeatures, Moment

@@ -16,9 +16,9 @@ from commentary_studio.core.jobs.messages import Progress
 from commentary_studio.core.runs.config import SoccerConfig
 from commentary_studio.core.runs.data import Sample
 from commentary_studio.core.runs.run import Run
-from commentary_studio.core.soccer.halves import FEATURE_FILES
-from commentary_studio.core.soccer.placeholders import as_soccernet
-from commentary_studio.core.soccer.wording import true_parts
+from commentary_studio.core.sports.caption_wording import true_parts
+from commentary_studio.core.sports.halves import FEATURE_FILES
+from commentary_studio.core.sports.placeholders import as_soccernet
 from commentary_studio.models.runtime.weights import save_tensors
 from commentary_studio.models.soccer.clips import ClipFeatures, Moment
 from commentary_studio.models.soccer.model import NEIGHBOURS_FILE, NearestCaptioner, SoccerModel

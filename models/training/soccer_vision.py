@@ -16,7 +16,7 @@ from commentary_studio.core.evaluation.metrics.soccer import SignificantWords
 from commentary_studio.core.evaluation.metrics.tokens import soccer_tokens
 from commentary_studio.core.jobs.messages import Progress
 from commentary_studio.core.runs.config import SoccerConfig
-from commentary_studio.core.soccer.halves import Half
+from commentary_studio.core.sports.halves import Half
 from commentary_studio.models.runtime.weights import save_tensors
 from commentary_studio.models.soccer.clips import (
     FITTED_FILES,

@@ -10,7 +10,7 @@ from commentary_studio.core.domain.actions import LABELS, Action
 from commentary_studio.core.evaluation.metrics.spotting import LOOSE, TIGHT, average_map
 from commentary_studio.core.runs.config import SpotterConfig
 from commentary_studio.core.runs.data import Sample
-from commentary_studio.core.soccer.halves import FEATURE_FILES
+from commentary_studio.core.sports.halves import FEATURE_FILES
 from commentary_studio.models.features.series import Series
 from commentary_studio.models.soccer.spotter import Spotter
 from commentary_studio.models.training.loop import Stage, Validation

@@ -80,7 +80,7 @@ JOBS = {
     "generating": lambda app, folder: app.generating.queue(SCRIPTED, [app.session.video] * 2),
     "live": lambda app, folder: app.live.start(SCRIPTED, 0),
     "transcribing": transcribe,
-    "soccer": lambda app, folder: (app.matches.open_sample(), app.soccer.start()),
+    "soccer": lambda app, folder: (app.matches.open_sample(), app.marking.start()),
     "exporting": lambda app, folder: app.publishing.start(
         Export(app.session.track, folder / "voiced.mp4", app.playback.reader.path)
     ),

@@ -7,7 +7,7 @@ from synthetic_match import short_broadcast
 from commentary_studio.app.timeline.geometry import TRACK_HEIGHT, TRACKS_TOP
 from commentary_studio.core.domain import line_edits
 from commentary_studio.core.domain.actions import Action, actions_in, actions_track
-from commentary_studio.core.soccer import edits
+from commentary_studio.core.sports import edits
 from support import DATA, needs_data
 
 PATIENCE = 120_000

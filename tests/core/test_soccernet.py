@@ -15,10 +15,10 @@ from commentary_studio.core.formats.soccernet_folders import find_matches
 from commentary_studio.core.formats.soccernet_matches import MatchOptions, read_matches
 from commentary_studio.core.runs.data import Selection
 from commentary_studio.core.runs.soccer_data import read_soccer_table, samples_from_videos
-from commentary_studio.core.soccer import placeholders
-from commentary_studio.core.soccer.halves import Half, half_of
-from commentary_studio.core.soccer.planning import slots_for, worded
-from commentary_studio.core.soccer.wording import fitting, true_parts, words_for
+from commentary_studio.core.sports import placeholders
+from commentary_studio.core.sports.caption_wording import fitting, true_parts, words_for
+from commentary_studio.core.sports.halves import Half, half_of
+from commentary_studio.core.sports.planning import slots_for, worded
 from support import DATA, clock_video, ignore, needs_data
 
 GAME = "a_league/2020-2021/2020-01-02 - 18-00 1. FC Köln 1 - 1 Everton"

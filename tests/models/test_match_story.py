@@ -12,10 +12,10 @@ from commentary_studio import Match, Track, Utterance, Video
 from commentary_studio.core.base.errors import StudioError
 from commentary_studio.core.domain.actions import LABELS, Action, actions_track
 from commentary_studio.core.evaluation.metrics.whole_tracks import soccernet_windowed
-from commentary_studio.core.soccer.halves import half_of
-from commentary_studio.core.soccer.team_sheets import Fact, parse_sheet, read_sheets
+from commentary_studio.core.sports.halves import half_of
+from commentary_studio.core.sports.soccer_story import SoccerStory
+from commentary_studio.core.sports.team_sheets import Fact, parse_sheet, read_sheets
 from commentary_studio.core.tts.voice_choice import saying_of
-from commentary_studio.models.soccer.match_story import news_of
 from support import DATA, needs_data, studio
 
 MATCH = Match(home="Reds", away="Blues", game="league/season/game")
@@ -102,7 +102,7 @@ def test_a_run_of_actions_is_one_line_and_a_doubtful_name_is_left_out():
 def test_news_never_depends_on_what_happens_later(actions, minute):
     def news(own):
         video = video_of(*own)
-        every = news_of(half_of(video, [video], actions_track(video))[0])
+        every = SoccerStory(half_of(video, [video], actions_track(video))[0]).news
         return [(own.keys, own.score, own.remarks) for own in every if own.action.time_ms <= 60_000 * minute]
 
     assert news(actions) == news([action for action in actions if action[0] <= minute])

@@ -13,8 +13,8 @@ from commentary_studio.core.domain.actions import actions_track
 from commentary_studio.core.domain.commentary import count_words
 from commentary_studio.core.jobs.lines import Collector
 from commentary_studio.core.runs.run import Run
-from commentary_studio.core.soccer.halves import half_of
-from commentary_studio.core.soccer.jobs import CaptionJob
+from commentary_studio.core.sports.halves import half_of
+from commentary_studio.core.sports.jobs import CaptionJob
 from commentary_studio.models.soccer.captioning import caption_half
 from commentary_studio.models.soccer.model import SoccerModel
 from commentary_studio.resources import FOLDER

@@ -20,7 +20,7 @@ from commentary_studio.core.base.errors import StudioError
 from commentary_studio.core.domain.actions import LABELS, Action, actions_in
 from commentary_studio.core.evaluation.metrics.spotting import LOOSE, TIGHT, average_map
 from commentary_studio.core.runs.run import Run
-from commentary_studio.core.soccer.pitch import looks_like_a_match
+from commentary_studio.core.sports.pitch import looks_like_a_match
 from commentary_studio.models.observers.ocr import Character, TextBox
 from commentary_studio.models.soccer.broadcast.board import Board, boards_in
 from commentary_studio.models.soccer.broadcast.captions import captions_in

@@ -17,6 +17,7 @@ from commentary_studio.app.services.session import Session
 from commentary_studio.app.services.speech import Speech
 from commentary_studio.app.widgets.late_panel import LatePanel
 from commentary_studio.core.base.errors import StudioError
+from commentary_studio.core.domain.actions import actions_track
 from commentary_studio.core.domain.commentary import Utterance, Video
 from commentary_studio.core.generation.remake import remake_command
 from commentary_studio.core.generation.settings import GenerationSettings
@@ -64,7 +65,9 @@ class CompareCommands(Commands):
     preferences: Preferences
     speech: Speech
     panel: "LatePanel[ComparePanel]"
-    generate: Callable[[Sequence[GenerationSettings], list[Video], str], None]  # The last names the times' track.
+    generate: Callable[
+        [Sequence[GenerationSettings], list[Video], str, list[str]], None
+    ]  # The last names the times' track.
 
     @property
     def _comparison(self) -> "Comparison":
@@ -81,16 +84,16 @@ class CompareCommands(Commands):
         panel = self.panel.show()
         if whole_project:
             panel.scope.setCurrentIndex(panel.scope.findData("project"))
-        videos = [video for video in panel.videos if existing_file(video)]
+        videos = [video for video in panel.videos if existing_file(video) or actions_track(video)]
         if not videos:
-            raise StudioError("None of these videos has its file at hand, so no model can watch them.")
+            raise StudioError("None of these videos has its file at hand or any actions, so there is nothing to tell.")
         names = list(dict.fromkeys(track.name for video in videos for track in video.tracks if track.utterances))
         models = choices_among(offered("utterance"))
         usual = panel.reference.currentData() or next(iter(names), "")
-        dialog = RunModelsDialog(self.dialogs.parent, names, usual, models, len(videos), preselects=not whole_project)
+        dialog = RunModelsDialog(self.dialogs.parent, names, usual, models, videos, preselects=not whole_project)
         if dialog.ask():
             settings = [model.set_in(self.preferences.generation) for model in dialog.chosen]
-            self.generate(settings, videos, dialog.spans.currentData())
+            self.generate(settings, videos, dialog.spans.currentData(), dialog.match_models.ticked)
 
     def copy_scores(self, form: str) -> None:
         from commentary_studio.core.evaluation.metrics.presenting import TABLE_WRITERS, score_table

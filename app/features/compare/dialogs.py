@@ -11,10 +11,14 @@ from commentary_studio.app.widgets.building import choice, configured, plain_lab
 from commentary_studio.app.widgets.form_dialog import FormDialog
 from commentary_studio.app.widgets.tick_list import TickList
 from commentary_studio.core.base.wording import counted
+from commentary_studio.core.domain.actions import actions_track
+from commentary_studio.core.domain.commentary import Video
 from commentary_studio.core.evaluation.metrics.evaluation import TITLES, InnerName, ScoringSettings
 from commentary_studio.core.evaluation.metrics.glossary import MEANINGS
 from commentary_studio.core.evaluation.metrics.tokens import TokenizerName
 from commentary_studio.core.runs.model_choice import ModelChoice, is_at_hand
+from commentary_studio.core.runs.models import offered
+from commentary_studio.core.sports.jobs import COMPOSED
 
 _NEEDS = {"similarity": ", with a 90 MB model", "meteor": ", with Java", "spice": ", with Java"}
 
@@ -26,7 +30,7 @@ class RunModelsDialog(FormDialog):
         track_names: Sequence[str],
         usual: str,
         models: dict[str, ModelChoice],
-        video_count: int,
+        videos: Sequence[Video],
         *,
         preselects: bool,
     ) -> None:
@@ -37,11 +41,23 @@ class RunModelsDialog(FormDialog):
         self.models.addItems(list(models))
         self.form.addRow("At the &times of", self.spans)
         self.form.addRow("&Models", self.models)
-        self.form.addRow(plain_label(f"Each model makes a new track in {counted(video_count, 'video')}.", "faint"))
-        self.models.itemSelectionChanged.connect(lambda: self.accept_button.setEnabled(bool(self.chosen)))
+        matches = sum(actions_track(video) is not None for video in videos)
+        titles = {COMPOSED: "Match story"} | {row.name: row.label for row in offered("soccer")} if matches else {}
+        self.match_models = configured(TickList(titles, [COMPOSED]), maximumHeight=90)
+        self.form.addRow("For matc&hes", self.match_models)
+        self.form.setRowVisible(self.match_models, bool(matches))
+        about = f"Each model makes a new track in {counted(len(videos) - matches, 'video')}." * (len(videos) > matches)
+        if matches:
+            about += f" In {matches:,} with actions, the lines follow those, and a server's model calls the open play."
+        self.form.addRow(plain_label(about.strip(), "faint", wrap=True))
+        self.models.itemSelectionChanged.connect(self._enable)
+        self.match_models.itemChanged.connect(self._enable)
         for row, model in enumerate(self._models):
             self.models.item(row).setSelected(preselects and is_at_hand(model))
-        self.accept_button.setEnabled(bool(self.chosen))
+        self._enable()
+
+    def _enable(self) -> None:
+        self.accept_button.setEnabled(bool(self.chosen or self.match_models.ticked))
 
     @property
     def chosen(self) -> list[ModelChoice]:

@@ -1,6 +1,6 @@
 """Editing lines."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from commentary_studio.app.features.editing.line_editor import LineEditor
@@ -22,7 +22,6 @@ class LineCommands(Commands):
     editor: LineEditor
     show_script: Callable[[], None]
     change_action: Callable[[], None]
-    delete_actions: Callable[[Sequence[Utterance]], None]
     copied: list[Utterance] = field(default_factory=list, init=False)
 
     def add(self) -> None:
@@ -41,10 +40,7 @@ class LineCommands(Commands):
         self.editor.begin_typing()
 
     def delete(self) -> None:
-        if self._track.kind == "actions":
-            self.delete_actions(self.session.selected)
-        else:
-            self.session.do(line_edits.delete_lines(self._contents, self.session.selected))
+        self.session.do(line_edits.delete_lines(self._contents, self.session.selected))
 
     def split(self) -> None:
         """At the text cursor while typing, and at the playhead if that is inside the line."""

@@ -18,6 +18,7 @@ from commentary_studio.app.services.model_tasks import NewTrackTask
 from commentary_studio.app.services.playback import Playback
 from commentary_studio.core.base.errors import StudioError
 from commentary_studio.core.domain import line_edits
+from commentary_studio.core.domain.actions import actions_track
 from commentary_studio.core.domain.commentary import Span, Video, without_rejected
 from commentary_studio.core.domain.details import without_details
 from commentary_studio.core.domain.evidence import EVIDENCE
@@ -29,6 +30,8 @@ from commentary_studio.core.generation.writers import BUILT_IN
 from commentary_studio.core.media.videos import existing_file
 from commentary_studio.core.preferences import Preferences
 from commentary_studio.core.runs.model_choice import ModelChoice, settings_for_lines_of
+from commentary_studio.core.sports.jobs import COMPOSED
+from commentary_studio.core.sports.sport import sport_of
 
 _CONTEXT_MS = 120_000  # How far around regenerated lines the model is told what else is said.
 
@@ -68,13 +71,30 @@ class GenerateCommands(Commands):
     def queue(self, settings: GenerationSettings, videos: list[Video]) -> None:
         self.queue_each([settings], videos)
 
-    def queue_each(self, settings: Sequence[GenerationSettings], videos: list[Video], times_of: str = "") -> None:
-        """With `times_of`, only the videos that have a track of that name get one, at its times."""
+    def queue_each(
+        self,
+        settings: Sequence[GenerationSettings],
+        videos: list[Video],
+        times_of: str = "",
+        match_models: Sequence[str] = (),
+    ) -> None:
+        """With `times_of`, only the videos that have a track of that name get one, at its times.
+
+        With `match_models`, a video that has actions is told by those, and a server's model calls its open play.
+        """
+        matches = [video for video in videos if match_models and actions_track(video)]
+        videos = [video for video in videos if video not in matches and existing_file(video)]
         spans: dict[str, tuple[Span, ...] | None] = {} if times_of else dict.fromkeys(video.id for video in videos)
         for video in videos:
             for track in (own for own in video.tracks if times_of and own.name == times_of):
                 spans[video.id] = tuple((line.start_ms, line.end_ms) for line in without_rejected(track).utterances)
         turns = [Turn(video_id, own, times) for own in settings for video_id, times in spans.items()]
+        for video in matches:
+            is_soccer = sport_of(video.match).is_soccer
+            turns += [Turn(video.id, None, match_model=own) for own in match_models if is_soccer or own == COMPOSED]
+            turns += [
+                Turn(video.id, own, match_model=COMPOSED) for own in settings if own.server and existing_file(video)
+            ]
         VideoQueue(self.session, self.jobs, self.preferences.voice, turns).start_next()
 
     def start(

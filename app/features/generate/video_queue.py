@@ -9,16 +9,20 @@ from commentary_studio.app.services.jobs import Jobs
 from commentary_studio.app.services.model_tasks import NewTrackTask
 from commentary_studio.app.services.session import Session
 from commentary_studio.core.base.wording import counted
+from commentary_studio.core.domain.actions import actions_track
 from commentary_studio.core.domain.commentary import Span, Video, Voice
 from commentary_studio.core.generation.planning import plan_generation
 from commentary_studio.core.generation.settings import GenerationSettings
 from commentary_studio.core.jobs.messages import Ended, Event, Job, Progress
+from commentary_studio.core.sports.halves import half_of
+from commentary_studio.core.sports.jobs import CaptionJob
 
 
 class Turn(NamedTuple):
     video_id: str
-    settings: GenerationSettings
+    settings: GenerationSettings | None  # For a match, those of a model that calls its open play.
     spans: tuple[Span, ...] | None = None
+    match_model: str = ""  # With this, the video's actions are told.
 
 
 class VideoQueue:
@@ -44,7 +48,14 @@ class VideoQueue:
         self._session.say(f"Generated commentary for {self._succeeded} of {total}.")
 
     def _start(self, video: Video, turn: Turn) -> None:
-        job = plan_generation(video, turn.settings, turn.spans)
+        job: Job
+        if turn.settings and not turn.match_model:
+            job = plan_generation(video, turn.settings, turn.spans)
+        else:
+            half, warning = half_of(video, self._session.contents.videos, actions_track(video))
+            job = CaptionJob(half, turn.match_model, settings=turn.settings, notes=video.notes)
+            if warning:
+                self._session.notify(warning)
         place = f"Video {self._begun} of {len(self._turns)}, {video.name}"
         _QueuedTask(self._session, self._jobs, job, video.id, self._voice, place, self._go_on).start()
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from commentary_studio.core.base.timecodes import short_clock
 from commentary_studio.core.domain.actions import GOAL, Action, score_text
-from commentary_studio.core.soccer.pitch import WIDE_VIEW
+from commentary_studio.core.sports.pitch import WIDE_VIEW
 from commentary_studio.models.soccer.broadcast.crowd import STEPS_PER_SECOND, Crowd
 from commentary_studio.models.soccer.broadcast.scores import Change
 from commentary_studio.models.soccer.broadcast.viewing import Viewing

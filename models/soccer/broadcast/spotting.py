@@ -15,7 +15,7 @@ from commentary_studio.core.listening.detector import RATE
 from commentary_studio.core.media.reader import VideoReader
 from commentary_studio.core.media.sound_reader import Sound
 from commentary_studio.core.media.suffixes import FEATURES_SUFFIX
-from commentary_studio.core.soccer.jobs import SpotJob, Spotted
+from commentary_studio.core.sports.jobs import SpotJob, Spotted
 from commentary_studio.models.observers.ocr import TextReader
 from commentary_studio.models.soccer.broadcast.crowd import Crowd
 from commentary_studio.models.soccer.broadcast.findings import Findings, findings_of

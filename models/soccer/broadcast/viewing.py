@@ -10,7 +10,7 @@ import numpy as np
 from commentary_studio.core.base.timecodes import short_clock
 from commentary_studio.core.jobs.messages import Notice, Progress, Report
 from commentary_studio.core.media.reader import Picture, VideoReader
-from commentary_studio.core.soccer.pitch import THUMBNAIL, grass_share
+from commentary_studio.core.sports.pitch import THUMBNAIL, grass_share
 from commentary_studio.models.observers.ocr import TextBox, TextReader
 from commentary_studio.models.soccer.broadcast.board import Board, boards_in
 from commentary_studio.models.soccer.broadcast.icons import Icon, icon_beside

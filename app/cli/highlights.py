@@ -1,0 +1,125 @@
+"""`highlights`."""
+
+from contextlib import ExitStack
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from commentary_studio.app.cli import match_facts, options
+from commentary_studio.app.cli.console import ProgressBar, say, warn
+from commentary_studio.core.base.errors import StudioError
+from commentary_studio.core.base.guard import Guard
+from commentary_studio.core.base.timecodes import parse_span, short_clock
+from commentary_studio.core.domain.actions import actions_track
+from commentary_studio.core.domain.choosing import choose, is_same_video, listing, only_track
+from commentary_studio.core.domain.commentary import Track, Video, commentary_of
+from commentary_studio.core.export.highlights import USUAL_LENGTH_MS, Highlights, Moment, best_moments
+from commentary_studio.core.export.planning import plan_export
+from commentary_studio.core.export.settings import settings_from
+from commentary_studio.core.formats import files_of
+from commentary_studio.core.media.videos import describe_video
+from commentary_studio.core.project.connection import is_project
+from commentary_studio.core.project.importing import read_any
+from commentary_studio.core.sports.marks import parse_label
+from commentary_studio.core.sports.sport import sport_of
+from commentary_studio.core.tts.pronunciation import read_pronunciations
+from commentary_studio.models import speaking
+
+
+def highlights(
+    source: Annotated[
+        Path, typer.Argument(metavar="INPUT", help="A project, a file of actions or marks, or a commentary file.")
+    ],
+    output: Annotated[Path, typer.Option("--output", "-o", help=".mp4, .mkv, .mov or .webm.")],
+    video: Annotated[str | None, typer.Option(help="The video to cut: a file, or its name in INPUT.")] = None,
+    track: Annotated[str | None, typer.Option(help="Its commentary. A match that has none gets its story.")] = None,
+    length: Annotated[
+        int, typer.Option(min=5, max=36_000, help="Choose the best moments that fit in so many seconds.")
+    ] = USUAL_LENGTH_MS // 1000,
+    action: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="Take every action of this kind instead. It may be repeated."),
+    ] = None,
+    ranges: Annotated[
+        list[str] | None,
+        typer.Option("--range", metavar="START-END", help="Take this part instead. It may be repeated."),
+    ] = None,
+    opening: Annotated[str | None, typer.Option(help="The first line. An empty one leaves it out.")] = None,
+    show_score: Annotated[bool, typer.Option("--show-score", help="Draw the score into the picture.")] = False,
+    preset: Annotated[Literal["voiced", "subtitled", "short"], typer.Option(help="As in `speak`.")] = "voiced",
+    voice: Annotated[str | None, typer.Option(help="A name from `voices`. By default the track's own.")] = None,
+    two_voices: match_facts.TwoVoices = False,
+    sport: match_facts.SportName = "",
+    teams: match_facts.Teams = "",
+    team_sheet: match_facts.TeamSheet = None,
+    score: match_facts.OpeningScore = "",
+    sets: match_facts.OpeningSets = "",
+    best_of: match_facts.BestOf = None,
+    period: match_facts.Period = None,
+    encoding: options.Encoding = "",
+) -> None:
+    """Join a match's best moments, or chosen ranges, into one video with their commentary."""
+    facts = match_facts.MatchFacts(sport, teams, team_sheet, score, sets, best_of, period)
+    found = facts.marks_in(source) or [facts.given_to(own) for own in read_any(source, warn)]
+    subject = _subject(found, video, source)
+    reel = Highlights(subject, found)
+    for warning in filter(None, [reel.warning]):
+        warn(warning)
+    commentary = _commentary(subject, track, source, reel, two_voices=two_voices)
+    commentary = replace(commentary, voice=replace(commentary.voice, name=voice or commentary.voice.name))
+    moments = reel.moments(commentary)
+    if action or ranges:
+        moments = _of_kinds(moments, action or [], subject)
+    elif not (moments := best_moments(moments, 1000 * length)):
+        raise StudioError(f"{source}: has no goals, points or chances to choose from; give --action or --range")
+    job = plan_export(
+        commentary,
+        output,
+        subject,
+        settings_from(preset),
+        pronunciations=read_pronunciations(source) if is_project(source) else {},
+        guard=Guard().reading(source, *facts.files, *files_of(found)),
+    )
+    spans = [*(own.span for own in moments), *map(parse_span, ranges or ())]
+    job = reel.reel(job, spans, reel.opening if opening is None else opening, shows_score=show_score)
+    job.check()
+    for moment in moments:
+        say(f"{short_clock(moment.time_ms, 0):>8}  {moment.title}")
+    with ExitStack() as stack:
+        if job.settings.burn_in or job.scores:
+            from commentary_studio.app.widgets.subtitle_painting import with_painter
+
+            job = stack.enter_context(with_painter(job, warn))
+        exported = speaking.speak(job, stack.enter_context(ProgressBar()), say, fit=False, server="")
+    say(f"Wrote {exported.summary}")
+
+
+def _subject(found: list[Video], name: str | None, source: Path) -> Video:
+    """A file about one video is taken at its word. One about many must know this video."""
+    file = describe_video(Path(name)) if name and Path(name).is_file() else None
+    videos = [own for own in found if own.tracks]
+    if len(videos) > 1 and name:
+        videos = [own for own in videos if file and is_same_video(own, file)] or choose(videos, name, None)
+    elif name and not file:
+        videos = choose(videos, name, None)
+    if len(videos) != 1:
+        raise StudioError(f"{source}: choose one video with --video, from {listing(videos) or 'none'}")
+    return replace(videos[0], path=file.path, duration_ms=file.duration_ms) if file else videos[0]
+
+
+def _commentary(video: Video, name: str | None, source: Path, reel: Highlights, *, two_voices: bool) -> Track:
+    made = tuple(own for own in commentary_of(video) if own.kind != "reference")
+    if name is None and actions_track(video) and (two_voices or not made):
+        return reel.composed_track(two_voices=two_voices)
+    if two_voices:
+        raise StudioError("--two-voices writes new commentary on a match's actions, so it does not go with a track")
+    return only_track(choose([video if name else replace(video, tracks=made or video.tracks)], None, name), source)
+
+
+def _of_kinds(moments: list[Moment], names: list[str], video: Video) -> list[Moment]:
+    labels = {parse_label(name, sport_of(video.match)) for name in names}
+    if missing := labels - {own.label for own in moments}:
+        raise StudioError(f"{video.name}: has no action {min(missing)!r}")
+    return [own for own in moments if own.label in labels]

@@ -1,0 +1,1 @@
+"""Matches: opening them, finding and marking their actions, and their commentary."""

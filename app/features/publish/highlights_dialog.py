@@ -1,0 +1,129 @@
+"""The dialog that turns a long video into a short reel."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from PySide6.QtWidgets import QCheckBox, QFileDialog, QLineEdit, QPushButton, QSpinBox
+
+from commentary_studio.app.services.dialogs import Dialogs, file_filter
+from commentary_studio.app.widgets.building import choice, configured, hbox, plain_label
+from commentary_studio.app.widgets.form_dialog import FormDialog
+from commentary_studio.app.widgets.tick_list import TickList
+from commentary_studio.core.base.errors import StudioError
+from commentary_studio.core.base.files import as_file_name
+from commentary_studio.core.base.timecodes import parse_span, short_clock
+from commentary_studio.core.base.wording import counted
+from commentary_studio.core.domain.commentary import Span, Track, Video
+from commentary_studio.core.export.highlights import USUAL_LENGTH_MS, Highlights, Moment, best_moments, reel_length_ms
+from commentary_studio.core.export.job import Export
+from commentary_studio.core.export.planning import plan_export
+from commentary_studio.core.export.settings import PRESETS, VIDEO_OUTPUTS
+
+
+class HighlightsDialog(FormDialog):
+    def __init__(
+        self,
+        dialogs: Dialogs,
+        video: Video,
+        reel: Highlights,
+        tracks: Sequence[Track],
+        marked: Span | None,
+        folder: Path,
+    ) -> None:
+        """The first of `tracks` is chosen."""
+        super().__init__(dialogs.parent, "Export highlights", "Export")
+        self._dialogs = dialogs
+        self._video = video
+        self._reel = reel
+        self._tracks = {track.id: track for track in tracks}
+        self._moments: list[Moment] = []
+        self._confirmed: Path | None = None  # The file dialog has asked about replacing this one.
+        self.track = choice({track.id: track.name for track in tracks})
+        self.length = configured(QSpinBox(), minimum=10, maximum=3600, singleStep=30, suffix=" s")
+        self.length.setValue(USUAL_LENGTH_MS // 1000)
+        self.moments = configured(TickList({}, ()), minimumHeight=190, accessibleName="Moments")
+        self.ranges = configured(QLineEdit(), placeholderText="Such as 1:05-1:30, 12:00-12:20")
+        self.ranges.setText("-".join(map(short_clock, marked or ())))
+        self.opening = configured(QLineEdit(reel.opening), placeholderText="None", maxLength=300)
+        self.shows_score = configured(QCheckBox("Show the &score on the screen"), enabled=reel.has_score)
+        self.shows_score.setChecked(reel.has_score and not reel.has_own_scoreboard)
+        self.preset = choice({name: own.title for name, own in PRESETS.items() if own.suffixes == VIDEO_OUTPUTS})
+        self.file = configured(
+            QLineEdit(str(folder / f"{as_file_name(video.name)} highlights.mp4")), accessibleName="File"
+        )
+        self.total = plain_label(style="faint")
+        self.problem = plain_label(style="warning", wrap=True)
+        self._lay_out()
+        self._choose_best()
+        self.track.currentIndexChanged.connect(self._choose_best)
+        self.length.valueChanged.connect(self._choose_best)
+        self.moments.itemChanged.connect(self._show_total)
+        self.ranges.textChanged.connect(self._show_total)
+
+    @property
+    def job(self) -> Export:
+        if not self.file.text().strip():
+            raise StudioError("Name the file to write.")
+        path = Path.home() / self.file.text().strip().removeprefix("~/")
+        path = path if path.suffix else path.with_name(f"{path.name}.mp4")
+        whole = plan_export(self._track, path, self._video, PRESETS[self.preset.currentData()].settings)
+        return self._reel.reel(whole, self._spans(), self.opening.text(), shows_score=self.shows_score.isChecked())
+
+    def accept(self) -> None:
+        try:
+            job = self.job
+            job.check()
+        except StudioError as error:
+            self.problem.setText(str(error))
+            return
+        is_new = not job.output.exists() or job.output == self._confirmed
+        if is_new or self._dialogs.confirm("Export", f"{job.output.name} is there already.", "Replace it"):
+            super().accept()
+
+    @property
+    def _track(self) -> Track:
+        return self._tracks[self.track.currentData()]
+
+    def _spans(self) -> list[Span]:
+        typed = filter(str.strip, re.split("[,;]", self.ranges.text()))
+        return [*(self._moments[int(index)].span for index in self.moments.ticked), *map(parse_span, typed)]
+
+    def _lay_out(self) -> None:
+        browse = configured(QPushButton("&Choose…", autoDefault=False), accessibleName="Choose the file")
+        browse.clicked.connect(self._browse)
+        self.form.addRow("Co&mmentary", self.track)
+        self.form.addRow("&Length to aim at", self.length)
+        self.form.addRow("Moments", self.moments)
+        self.form.addRow("&Ranges", self.ranges)
+        self.form.addRow("", self.total)
+        self.form.addRow("&Opening line", self.opening)
+        self.form.addRow("", self.shows_score)
+        self.form.addRow("&Preset", self.preset)
+        self.form.addRow("File", hbox(self.file, browse, stretch=self.file))
+        self.form.addRow(self.problem)
+        self.setMinimumWidth(640)
+
+    def _choose_best(self) -> None:
+        every = self._reel.moments(self._track)
+        best = {(own.time_ms, own.title): own for own in best_moments(every, 1000 * self.length.value())}
+        self._moments = [best.get((own.time_ms, own.title), own) for own in every]
+        titles = {str(index): f"{short_clock(own.time_ms, 0)}  {own.title}" for index, own in enumerate(every)}
+        self.moments.fill(titles, {str(index) for index, own in enumerate(every) if (own.time_ms, own.title) in best})
+        for widget in (self.moments, self.length):
+            self.form.setRowVisible(widget, bool(every))
+        self._show_total()
+
+    def _show_total(self) -> None:
+        try:
+            spans = self._spans()
+            self.total.setText(f"{counted(len(spans), 'clip')}, about {short_clock(reel_length_ms(spans), 0)} in all")
+            self.problem.clear()
+        except StudioError as error:
+            self.problem.setText(str(error))
+
+    def _browse(self) -> None:
+        name, _ = QFileDialog.getSaveFileName(self, "Export to", self.file.text(), file_filter("Video", VIDEO_OUTPUTS))
+        if name:
+            self._confirmed = Path(name)
+            self.file.setText(name)

@@ -1,1 +1,0 @@
-"""Opening matches, marking actions and captioning them."""

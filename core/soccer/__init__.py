@@ -1,1 +1,0 @@
-"""What may truthfully be said of a soccer match, and when."""
