@@ -8,13 +8,15 @@ import msgspec
 from commentary_studio.core.domain.commentary import Track
 from commentary_studio.core.domain.origin import Origin, origin_of, with_origin
 
-ENDS = ("left", "right")
+End = Literal["", "left", "right"]
+ENDS: tuple[End, End] = ("left", "right")
 REPLAY = "replay"
 PLAY = "play"  # The main camera's view.
 ATTACK = "attack"  # Play has just moved from midfield to one end.
 GOALMOUTH = "goalmouth"  # The main camera is on a penalty area.
 DIRECTION = "direction"  # Throughout it, the side in `kit` attacks `end`.
 CAPTION = "caption"
+SCORER = "scorer"  # A caption lists `name` as having scored in `minute`.
 
 Time = Annotated[int, msgspec.Meta(ge=0, le=10**9)]
 
@@ -25,10 +27,11 @@ class Scene(msgspec.Struct, frozen=True, omit_defaults=True):
     start_ms: Time
     end_ms: Time
     kind: str
-    end: Literal["", "left", "right"] = ""  # Of the pitch, as the main camera sees it.
-    kit: str = ""  # A colour.
+    end: End = ""  # Of the pitch, as the main camera sees it.
+    kit: str = ""  # Its colours, such as "red" or "black and red".
     name: str = ""  # Of the player in a caption.
-    shows: str = ""  # What a replay is of, where its pictures say.
+    minute: Annotated[int, msgspec.Meta(ge=0, le=150)] = 0
+    shows: str = ""  # What a replay is of, or whether a caption has its player coming "on" or "off".
     clock_ms: Time | None = None  # The match's clock at its start.
     half: int = 1
 

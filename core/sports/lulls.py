@@ -28,6 +28,7 @@ _QUIET_MS = (20_000, 1200, 0)
 _LULL_MS = (150_000, 20_000, 8000)
 _SECOND_VOICE_LULLS = 2  # With no broadcast to follow, a lull is so many times longer before it is filled.
 _TOPIC_REST_MS = 150_000
+_PLAYER_REST_MS = 900_000
 _LAST_WORD_MS = 12_000
 
 
@@ -103,15 +104,22 @@ class Lulls:
 
     def _memory_line(self, time_ms: int) -> Utterance | None:
         """The topic that has rested longest. Background comes last, and only from a second voice."""
-        remarks = sorted(self._story.memories(time_ms), key=lambda own: self._last_told.get(own.key, -math.inf))
-        rested = [own for own in remarks if time_ms - self._last_told.get(own.key, -math.inf) >= _TOPIC_REST_MS]
+        remarks = sorted(
+            self._story.memories(time_ms),
+            key=lambda own: [self._last_told.get(topic, -math.inf) for topic in _topics(own)],
+        )
+        rested = [own for own in remarks if self._has_rested(own, time_ms)]
         if remarks and self._job.two_voices and time_ms - self._last_told.get(BACKGROUND, 0) >= _TOPIC_REST_MS:
             rested.append(Remark(BACKGROUND))
         for remark in (*rested, *(remarks if self._half.scenes else ())):
             if line := self._line([remark], time_ms, ANALYST):
-                self._last_told[remark.key] = time_ms
+                self._last_told |= dict.fromkeys(_topics(remark), time_ms)
                 return line
         return None
+
+    def _has_rested(self, remark: Remark, time_ms: int) -> bool:
+        kind_ms, topic_ms = (time_ms - self._last_told.get(topic, -math.inf) for topic in _topics(remark))
+        return kind_ms >= _TOPIC_REST_MS and (topic_ms >= _PLAYER_REST_MS or not remark.slots.get("player"))
 
     @property
     def _end_ms(self) -> int:
@@ -138,3 +146,8 @@ class Lulls:
         insort(self._taken, (line.start_ms, line.end_ms))
         line = replace(line, speaker=speaker if self._job.two_voices else "")
         return with_details(line, Details(fills_lull=True, tells=[basis_at(self._half, start_ms)]))
+
+
+def _topics(remark: Remark) -> tuple[str, str]:
+    """Its kind, and that kind about one player or side."""
+    return remark.key, f"{remark.key}: {remark.slots.get('player') or remark.slots.get('team')}"

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
 from commentary_studio.core.media.reader import Picture, VideoReader
 
@@ -13,11 +14,14 @@ _LEAST_WIDE_VIEWS = 3
 _MOST_ROUGHNESS = 7  # Of 255, between neighbouring pixels. Leaves and rough fields have more.
 
 
-def grass_share(thumbnail: Picture) -> float:
+def is_grass(thumbnail: Picture) -> NDArray[np.bool_]:
     red, green, blue = thumbnail.astype(np.int16).transpose(2, 0, 1)
     is_green = (green > red) & (green > 1.15 * blue + 5) & (green > 50)
-    is_smooth = np.abs(np.diff(green, append=green[:, -1:])) <= _MOST_ROUGHNESS
-    return float((is_green & is_smooth).mean())
+    return np.asarray(is_green & (np.abs(np.diff(green, append=green[:, -1:])) <= _MOST_ROUGHNESS))
+
+
+def grass_share(thumbnail: Picture) -> float:
+    return float(is_grass(thumbnail).mean())
 
 
 def looks_like_a_match(path: Path) -> bool:

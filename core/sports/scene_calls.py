@@ -14,7 +14,8 @@ _REPLAYED_MS = 90_000  # A goal is shown again for so long.
 _RESTARTED_MS = 8000  # After so much live play, a replay is of something else.
 _CELEBRATED_MS = 60_000
 _SECOND_LOOK_MS = 11_000
-_SAME_NAME_MS = 30_000
+_SAME_NAME_MS = 90_000
+_LINGERING_MS = 4000
 _REPLAYED = (GOAL, YELLOW, *REDS, *SHOTS, "Foul", "Offside")
 
 
@@ -53,7 +54,8 @@ class Call(NamedTuple):
 
 def calls_of(half: Half, sides: Sides) -> Iterator[Call]:
     for scene in half.scenes:
-        if scene.kind in _WEIGHTS and (remarks := tuple(_remarks(scene, half, sides))):
+        is_too_brief = scene.kind == GOALMOUTH and scene.end_ms - scene.start_ms < _LINGERING_MS
+        if scene.kind in _WEIGHTS and not is_too_brief and (remarks := tuple(_remarks(scene, half, sides))):
             latest_ms = max(scene.start_ms, scene.end_ms - 1500)
             yield Call(scene.kind, scene.start_ms, latest_ms, remarks, _WEIGHTS[scene.kind])
             if scene.kind == REPLAY and scene.end_ms - scene.start_ms > _SECOND_LOOK_MS + 4000:
@@ -73,11 +75,12 @@ def _remarks(scene: Scene, half: Half, sides: Sides) -> Iterator[Remark]:
         goals = [own for own in half.actions if own.label == GOAL and 0 < scene.start_ms - own.time_ms < _CELEBRATED_MS]
         yield from (Remark("celebration", {"team": half.team(goal.side)}) for goal in goals[-1:])
     elif scene.kind == CAPTION:
-        near = (own for own in half.actions if abs(own.time_ms - scene.start_ms) < _SAME_NAME_MS or own.label == GOAL)
-        if not any(
-            scene.name in (own.player, own.replaced) and own.time_ms - scene.start_ms > -_REPLAYED_MS for own in near
-        ):
-            yield Remark(CAPTION, {"player": scene.name})
+        near = (own for own in half.actions if abs(own.time_ms - scene.start_ms) < _SAME_NAME_MS)
+        told = [own for own in near if own.player and scene.name.endswith(own.player.rpartition(" ")[2])]
+        if any(own.label == GOAL and own.time_ms < scene.start_ms and not own.is_own_goal for own in told):
+            yield Remark("caption of the scorer", {"player": scene.name})
+        elif not told:
+            yield Remark(f"{CAPTION} {scene.shows}".strip(), {"player": scene.name})
     elif scene.kind == "substitution":
         if not any(own.label == SUBSTITUTION and abs(own.time_ms - scene.start_ms) < 10_000 for own in half.actions):
             yield Remark("substitution")

@@ -68,5 +68,6 @@ class Sides:
         } - {""}
 
 
-def _has_colour(kit: str, colour: str) -> bool:
-    return colour in re.findall(r"\w+", kit.lower().replace("gray", "grey").replace("navy", "blue"))
+def _has_colour(kit: str, seen: str) -> bool:
+    words = re.findall(r"\w+", kit.lower().replace("gray", "grey").replace("navy", "blue"))
+    return any(colour in words for colour in seen.split(" and "))

@@ -15,8 +15,8 @@ from commentary_studio.core.domain.actions import (
     Score,
     score_text,
 )
-from commentary_studio.core.domain.scenes import clock_at
-from commentary_studio.core.sports.composer import Remark, number_word
+from commentary_studio.core.domain.scenes import SCORER, clock_at
+from commentary_studio.core.sports.composer import Remark, number_word, ordinal
 from commentary_studio.core.sports.halves import Half
 from commentary_studio.core.sports.sides import Sides
 
@@ -96,10 +96,16 @@ def _of_the_goals(
     if goals:
         yield Remark("last goal", _slots_of(half, goals[-1], clock))
     scorers = [own.player for own in goals if own.player and not own.is_own_goal]
+    first = clock_of(half, half.offset_ms)
+    if first and half.earlier is None:  # A caption may list those from before the video.
+        listed = [own for own in half.scenes if own.kind == SCORER and own.minute < first[0] / _MINUTE_MS]
+        yield from (Remark("scored earlier", {"player": own.name, "nth": ordinal(own.minute)}) for own in listed)
+        scorers += [own.name for own in listed]
     for player in dict.fromkeys(scorers):
         if scorers.count(player) > 1:
-            yield Remark("more than one", {"player": player})
-    first = clock_of(half, half.offset_ms)
+            is_exact = score is not None and len(scorers) == sum(score)
+            count = number_word(scorers.count(player))
+            yield Remark("goals of one" if is_exact else "more than one", {"player": player, "count": count})
     if score and clock and first and first[1] == clock[1] and not any(own.label == GOAL for own in so_far):
         minutes = (clock[0] - first[0]) // _MINUTE_MS
         if minutes >= _LONG_WAIT_MINUTES and any(score):

@@ -48,23 +48,27 @@ class Replays:
             is_new = time_ms not in self._thumbnails
             if is_new and (picture := self._context.shared(FrameVectors).picture_at(time_ms)) is not None:
                 small = cv2.resize(picture, (_SIDE, _SIDE), interpolation=cv2.INTER_AREA)
-                self._thumbnails[time_ms] = small.ravel().astype(np.float32)
+                self._thumbnails[time_ms] = small
 
     def _matches(self, cut_ms: int, end_ms: int) -> dict[int, int]:
         """For each of the shot's frames, when it was first shown. It is empty unless the shot is a replay."""
         old_ms = [own for own in sorted(self._thumbnails) if own < cut_ms - GRID_MS // 2]
         new_ms = [own for own in sorted(self._thumbnails) if cut_ms <= own <= end_ms]
-        if min(len(old_ms), len(new_ms)) <= _LEAST_MATCHES:
-            return {}
         old, new = (np.array([self._thumbnails[own] for own in times_ms]) for times_ms in (old_ms, new_ms))
-        errors = np.abs(new[:, None] - old).mean(2)
-        nearest = errors.argmin(1)
-        change = np.abs(new[0] - new[-1]).mean()
-        is_in_order = (np.diff(nearest) >= 0).all() and len(set(nearest)) >= _LEAST_MATCHES
-        is_alike = np.median(errors.min(1)) <= min(_MOST_ERROR * change, _MOST_LEVELS)
-        if change < _LEAST_CHANGE or not is_in_order or not is_alike:
-            return {}
-        return {time_ms: old_ms[index] for time_ms, index in zip(new_ms, nearest, strict=True)}
+        return {time_ms: old_ms[index] for time_ms, index in zip(new_ms, first_showings(new, old), strict=False)}
+
+
+def first_showings(new: np.ndarray, old: np.ndarray) -> list[int]:
+    """For each of a shot's thumbnails, the earlier one that it repeats. It is empty unless the shot is a replay."""
+    if min(len(old), len(new)) <= _LEAST_MATCHES:
+        return []
+    old, new = (own.reshape(len(own), -1).astype(np.float32) for own in (old, new))
+    errors = np.abs(new[:, None] - old).mean(2)
+    nearest = errors.argmin(1)
+    change = np.abs(new[0] - new[-1]).mean()
+    is_in_order = (np.diff(nearest) >= 0).all() and len(set(nearest)) >= _LEAST_MATCHES
+    is_alike = np.median(errors.min(1)) <= min(_MOST_ERROR * change, _MOST_LEVELS)
+    return list(nearest.tolist()) if change >= _LEAST_CHANGE and is_in_order and is_alike else []
 
 
 def _cuts(observations: list[FrameObservation]) -> Iterator[int]:

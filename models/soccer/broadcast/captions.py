@@ -13,6 +13,8 @@ from commentary_studio.models.soccer.broadcast.rows import clustered
 from commentary_studio.models.soccer.broadcast.teams import is_same_team, letters_of
 from commentary_studio.models.soccer.broadcast.viewing import Graphic
 
+NAME = "Name"  # These two labels are of captions that tell of no action.
+LISTED = "Listed scorer"
 _HEADINGS = {
     REDS[1]: r"(?:second|2nd) yellow(?: card)?|gelb-rot",
     REDS[0]: r"red ?card|sent off|rote karte|tarjeta roja|carton rouge|cartão vermelho|espulso",
@@ -31,6 +33,8 @@ _NOT_A_NAME = re.compile(
     r"|possession|corners|fouls|cards|disallowed|check|var|own|penalty|line|technology)\b",
     re.IGNORECASE,
 )
+_NUMBERED = re.compile(r"\d{1,2} +[^\d]+")
+_LISTED = re.compile(r"(?:\d{1,3}(?:\+\d+)?['’′]?,? +)+[^\d()]+|[^\d()]+(?:\d{1,3}(?:\+\d+)?['’′]?,? *)+")
 _LOST_SPACE = re.compile(r"(?<=[a-z.])(?<!\bMc)(?<!\bMac)(?=[A-Z])")
 _SAME_CAPTION_SECONDS = 12
 _MOST_SIGHTINGS = 10  # Text that is seen more often in two minutes is a logo or an advertisement.
@@ -46,11 +50,13 @@ class Caption:
     replaced: str = ""
     minute: int | None = None
     is_worded: bool = True  # Otherwise only an icon or a minute says what it is.
+    goals: int = 0
+    arrow: str = ""  # "on" or "off", beside a lone name.
 
 
 def captions_in(graphics: Sequence[Graphic], match: Match, codes: Sequence[str]) -> list[Caption]:
     """`codes` are the teams as the scoreboard has them, the home side first."""
-    sightings = Counter(map(_place_of, graphics))
+    sightings = Counter(place for place, _ in {(_place_of(own), own.second // 3) for own in graphics})
 
     def is_of_a_caption(graphic: Graphic) -> bool:
         text = graphic.row.text
@@ -61,9 +67,36 @@ def captions_in(graphics: Sequence[Graphic], match: Match, codes: Sequence[str])
     captions: list[Caption] = []
     for _, shown in groupby(filter(is_of_a_caption, graphics), lambda graphic: graphic.second):
         for block in clustered(list(shown), _are_one_block):
-            if caption := _caption_of(sorted(block, key=lambda own: own.row.box.top), match, codes):
+            block.sort(key=lambda own: own.row.box.top)
+            if caption := _caption_of(block, match, codes) or _name_caption(block, match, codes):
                 _add(captions, caption)
+            else:
+                captions += _scorers_in(block, match, codes)
     return captions
+
+
+def _name_caption(block: list[Graphic], match: Match, codes: Sequence[str]) -> Caption | None:
+    """A shirt number and a name, or a name from a team sheet, alone on the top row of a caption."""
+    first, *others = block
+    names = list(_names_in(first.row.text, match, codes))
+    if len(names) != 1 or not first.is_low or any(_LISTED.fullmatch(own.row.text) for own in others):
+        return None
+    arrow = first.icon if first.icon in ("on", "off") else ""
+    caption = _on_the_sheet(Caption(first.second, NAME, first.row.text, player=names[0], arrow=arrow), match)
+    return caption if caption.side or _NUMBERED.fullmatch(first.row.text.strip()) else None
+
+
+def _scorers_in(block: list[Graphic], match: Match, codes: Sequence[str]) -> list[Caption]:
+    """A list of names with minutes. Each caption has the whole list's number of goals."""
+    rows = [own.row.text for own in block if _LISTED.fullmatch(own.row.text)]
+    named = [(text, names[0]) for text in rows if len(names := list(_names_in(text, match, codes))) == 1]
+    goals = [(text, name, int(minute)) for text, name in named for minute in re.findall(r"(?<![+\d])\d{1,3}", text)]
+    if sum(any(mark in text for mark in "'’′") for text, _ in named) < 2:
+        return []
+    return [
+        _on_the_sheet(Caption(block[0].second, LISTED, text, player=name, minute=minute, goals=len(goals)), match)
+        for text, name, minute in goals
+    ]
 
 
 def _place_of(graphic: Graphic) -> tuple[str, int, int]:
@@ -86,7 +119,9 @@ def _add(captions: list[Caption], new: Caption) -> None:
     for index, old in enumerate(captions):
         is_same_player = not (old.player and new.player) or is_same_team(old.player, new.player)
         if old.label == new.label and new.second - old.second <= _SAME_CAPTION_SECONDS and is_same_player:
-            fullest = max(old, new, key=lambda own: (bool(own.player), bool(own.replaced), bool(own.side)))
+            fullest = max(
+                old, new, key=lambda own: (len(own.player.split()), bool(own.replaced), bool(own.side), own.arrow)
+            )
             captions[index] = replace(fullest, second=old.second)
             return
     captions.append(new)

@@ -7,8 +7,9 @@ from typing import NamedTuple
 from commentary_studio.core.base.timecodes import short_clock
 from commentary_studio.core.domain.actions import END_OF_HALF, GOAL, REDS, RULED_OUT, Action, other_side, score_text
 from commentary_studio.core.domain.commentary import Match
+from commentary_studio.core.domain.scenes import CAPTION, SCORER, Scene
 from commentary_studio.core.jobs.messages import Notice, Report
-from commentary_studio.models.soccer.broadcast.captions import Caption, captions_in
+from commentary_studio.models.soccer.broadcast.captions import LISTED, NAME, Caption, captions_in
 from commentary_studio.models.soccer.broadcast.clock import MatchClock
 from commentary_studio.models.soccer.broadcast.crowd import Crowd
 from commentary_studio.models.soccer.broadcast.goals import goals_of
@@ -30,6 +31,8 @@ _RED_ICON = 0.4  # A team's colours can look like one, so it is told only if the
 class Findings(NamedTuple):
     match: Match
     actions: list[Action]
+    clock: MatchClock
+    scenes: list[Scene]  # Those that the captions give.
 
 
 def findings_of(viewing: Viewing, crowd: Crowd, known: Match | None, report: Report) -> Findings | None:
@@ -53,7 +56,24 @@ def findings_of(viewing: Viewing, crowd: Crowd, known: Match | None, report: Rep
     actions = [*goals, *_reviews(history), *_stoppages(captions, goals), *_landmarks(clock, captions, viewing, crowd)]
     timed = [_on_the_clock(action, clock) for action in sorted(actions, key=lambda action: action.time_ms)]
     half = match.half if match.game else clock.at(0)[1]
-    return Findings(replace(match, opening_score=history.opening, half=half), timed)
+    return Findings(
+        replace(match, opening_score=history.opening, half=half), timed, clock, [*_captioned(captions, history)]
+    )
+
+
+def _captioned(captions: Sequence[Caption], history: ScoreHistory) -> Iterator[Scene]:
+    """A list of names with minutes is known to be of the scorers if it has as many as the score has goals."""
+    unlisted = set(range(1, 91))
+    for caption in captions:
+        span = 1000 * max(0, caption.second - 1), 1000 * (caption.second + _CAPTION_LAG)
+        score = next(
+            (own.score for own in reversed(history.goals) if own.first_after <= caption.second), history.opening
+        )
+        if caption.label == NAME:
+            yield Scene(*span, CAPTION, name=caption.player, shows=caption.arrow)
+        elif caption.label == LISTED and caption.goals == sum(score) and caption.minute in unlisted:
+            unlisted.remove(caption.minute)
+            yield Scene(*span, SCORER, name=caption.player, minute=caption.minute)
 
 
 def _on_the_clock(action: Action, clock: MatchClock) -> Action:
@@ -87,12 +107,15 @@ def _fits_the_minute(caption: Caption, clock_ms: int | None) -> bool:
 def _with_scorers(goals: list[Action], captions: Sequence[Caption], clock: MatchClock) -> list[Action]:
     for caption in captions:
         before = [index for index, goal in enumerate(goals) if goal.time_ms <= 1000 * caption.second]
-        if caption.label != GOAL or not before:
+        if caption.label not in (GOAL, LISTED) or not before:
             continue
         goal = goals[before[-1]]
         if not _fits_the_minute(caption, clock.at(goal.time_ms / 1000)[0]):
             continue
         is_soon = caption.second - goal.time_ms / 1000 <= _SCORER_SECONDS
+        if caption.label == LISTED:  # Two goals may be a minute apart, so only the list's last can be this one.
+            rivals = (own.minute or 0 for own in captions if (own.label, own.second) == (LISTED, caption.second))
+            is_soon = caption.minute == max(rivals) and clock.at(goal.time_ms / 1000)[0] is not None
         if is_soon and not goal.player and caption.side != other_side(goal.side):
             confidence = min(0.97, (goal.confidence or 0) + 0.1)
             witnesses = (*goal.witnesses, _quoted(caption))
@@ -105,7 +128,7 @@ def _stoppages(captions: Sequence[Caption], goals: Sequence[Action]) -> Iterator
     told: list[Caption] = []
     for caption in captions:
         is_repeat = any(own.label == caption.label and is_same_team(own.player, caption.player) for own in told)
-        if caption.label in (GOAL, END_OF_HALF) or is_repeat or _is_a_team_colour(caption, goals):
+        if caption.label in (GOAL, END_OF_HALF, NAME, LISTED) or is_repeat or _is_a_team_colour(caption, goals):
             continue
         told.append(caption)
         by_icon = _RED_ICON if caption.label in REDS else _ICON

@@ -4,11 +4,13 @@ import os
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from commentary_studio.core.base.errors import StudioError
 from commentary_studio.core.domain.actions import GOAL, Action
 from commentary_studio.core.domain.commentary import Match, Track
 from commentary_studio.core.domain.origin import Origin
+from commentary_studio.core.domain.scenes import with_scenes
 from commentary_studio.core.formats.soccernet import SPOTTED
 from commentary_studio.core.jobs.messages import Notice, Report
 from commentary_studio.core.listening.detector import RATE
@@ -21,6 +23,9 @@ from commentary_studio.models.soccer.broadcast.crowd import Crowd
 from commentary_studio.models.soccer.broadcast.findings import Findings, findings_of
 from commentary_studio.models.soccer.broadcast.speech import with_speech
 from commentary_studio.models.soccer.broadcast.viewing import view
+
+if TYPE_CHECKING:
+    from commentary_studio.models.soccer.broadcast.scenes import PlayFollower
 
 _MOST_THREADS = 4
 _SAME_ACTION_MS = 20_000
@@ -38,6 +43,7 @@ def spot_actions(job: SpotJob, report: Report) -> None:
         opening_score=found.match.opening_score if found else None,
     )
     track = Track(SPOTTED, lines, kind="actions", origin=origin.as_mapping())
+    track = with_scenes(track, found.scenes if found else ())
     report(Spotted(track, found.match if found else job.match or Match(), has_board=found is not None))
 
 
@@ -55,8 +61,11 @@ def _read_broadcast(job: SpotJob, report: Report) -> Findings | None:
     with VideoReader(Path(job.path)) as video:
         sound = Sound(video.path, job.sound_stream, video.origin_seconds)
         crowd = Crowd(sound.mono_blocks(RATE))
-        viewing = view(video, TextReader(min(_MOST_THREADS, os.cpu_count() or 1)), report)
+        play = _play_follower(job, video, report)
+        viewing = view(video, TextReader(min(_MOST_THREADS, os.cpu_count() or 1)), report, play.see if play else None)
     found = findings_of(viewing, crowd, job.match, report)
+    if found:
+        found = found._replace(scenes=play.scenes(viewing.cuts, found.clock, found.scenes) if play else [])
     if found is None or not job.listens:
         return found
     try:
@@ -64,6 +73,18 @@ def _read_broadcast(job: SpotJob, report: Report) -> Findings | None:
     except StudioError as error:
         report(Notice(f"The speech was not listened to, so the actions rest on the picture and the crowd. {error}"))
         return found
+
+
+def _play_follower(job: SpotJob, video: VideoReader, report: Report) -> "PlayFollower | None":
+    if not job.follows_play:
+        return None
+    from commentary_studio.models.soccer.broadcast.scenes import PlayFollower  # It needs torch too.
+
+    try:
+        return PlayFollower(video, job.device, report)
+    except StudioError as error:
+        report(Notice(f"The play between the actions is not followed, so only they can be told. {error}"))
+        return None
 
 
 def _together(shown: Sequence[Action], learned: Sequence[Action]) -> list[Action]:

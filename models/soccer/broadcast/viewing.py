@@ -1,6 +1,7 @@
 """Watching a broadcast once through: its scoreboard, its other graphics, and its cuts."""
 
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -25,6 +26,7 @@ _SETTLED_READINGS = 4
 _CLOSE_TEXT_HEIGHT = 28
 _MOST_ROWS = 10
 _STILL = 0.6  # How alike a graphic's edges are from one second to the next.
+_SHARP = 30  # The mean strength of the edges where there is text.
 _CUT = 0.45  # How far the picture's colours differ across a cut.
 
 
@@ -55,7 +57,10 @@ class Viewing:
     cuts: list[int] = field(default_factory=list)  # The first second of each new shot.
 
 
-def view(video: VideoReader, reader: TextReader, report: Report) -> Viewing:
+def view(
+    video: VideoReader, reader: TextReader, report: Report, also: Callable[[int, Picture], None] | None = None
+) -> Viewing:
+    """`also` is shown each second's picture, and may read on to the next second."""
     info = video.info
     scale = min(1, _LONGEST_SIDE / max(info.width, info.height))
     size = round(info.width * scale), round(info.height * scale)
@@ -70,6 +75,8 @@ def view(video: VideoReader, reader: TextReader, report: Report) -> Viewing:
                 report(Notice(warning))
             break
         viewer.see(second, picture)
+        if also:
+            also(second, picture)
     return viewer.viewing
 
 
@@ -87,6 +94,7 @@ class _Viewer:
         self._board_rows: list[TextBox] = []
         self._found_at = -_LOST_SECONDS  # When a board was last read that is surely no sponsor's.
         self._read = read_row  # The way of reading that last worked on the board.
+        self._still_tiles: set[TextBox] = set()
         self._agreeing = 0  # How many readings in a row have had the last score.
 
     def see(self, second: int, picture: Picture) -> None:
@@ -99,6 +107,33 @@ class _Viewer:
         is_read = is_due and self._read_in_place(second, picture)
         if second % _SURVEY_SECONDS == 1:
             self._survey(second, picture, skips_board=is_read or not is_due)
+        elif self._has_new_caption():
+            self._read_captions(second, picture)
+
+    def _has_new_caption(self) -> bool:
+        """Whether something sharp has come to a stand low in a moving picture. Some captions are gone in 3 s."""
+        height, width = self._edges.shape
+        if self._is_still(TextBox(0, height // 5, width, 2 * height // 3)):
+            return False
+        step, across = max(1, height // 18), max(1, width // 8)
+        tiles = (
+            TextBox(left, top, left + across, top + step)
+            for top in range(2 * height // 3, height - step + 1, step)
+            for left in range(across, width - across, across)
+        )
+        still = {tile for tile in tiles if np.abs(tile.of(self._edges)).mean() > _SHARP and self._is_still(tile)}
+        is_new = bool(still - self._still_tiles)
+        self._still_tiles = still
+        return is_new
+
+    def _read_captions(self, second: int, picture: Picture) -> None:
+        height, width = picture.shape[:2]
+        found = self._reader.find(
+            picture, TextBox(0, 3 * height // 5, width, height), _SURVEY_SIDE / max(width, height)
+        )
+        boxes = row_boxes([box for box in found if box.height < height / 7 and self._is_still(box)])
+        rows = [read_row(self._reader, picture, box) for box in boxes[:_MOST_ROWS] if box.width > box.height]
+        self._note_graphics(second, picture, rows, boards_in(rows))
 
     def _note_shot(self, second: int, picture: Picture) -> None:
         thumbnail = np.asarray(cv2.resize(picture, THUMBNAIL, interpolation=cv2.INTER_AREA), np.uint8)
@@ -144,9 +179,13 @@ class _Viewer:
         for board in boards:
             self._record(second, board)
             self._follow(board, rows, is_lost=not skips_board)
+        self._note_graphics(second, picture, rows, boards)
+
+    def _note_graphics(self, second: int, picture: Picture, rows: list[Row], boards: list[Board]) -> None:
         for row in rows:
             if row.text and not any(row.box.overlaps(board.box) for board in boards):
-                self.viewing.graphics.append(Graphic(second, row, icon_beside(picture, row), row.box.top > height / 2))
+                is_low = row.box.top > len(picture) / 2
+                self.viewing.graphics.append(Graphic(second, row, icon_beside(picture, row), is_low))
 
     def _reread(self, picture: Picture, row: Row, rows: list[Row]) -> Row:
         """Only a row that may be part of a board: it has several words, or another row above or below it."""

@@ -1,0 +1,1 @@
+"""A real soccer broadcast, told from end to end."""
