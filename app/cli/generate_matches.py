@@ -109,6 +109,8 @@ def generate_matches(
     """The halves go into one file if its format can hold them all, or else each into its own file in a folder."""
     halves = _by_file_name([video for video in all_halves if only_half in (None, _half_number(video))])
     shared_file = _shared_file(destination)
+    if not _holds_several_halves(destination):  # A file of actions gives both halves, though it may fill only one.
+        halves = {name: own for name, own in halves.items() if any(track.utterances for track in own.tracks)} or halves
     if len(halves) > 1 and not _holds_several_halves(destination):
         raise StudioError("there are several halves: choose one with --half, or give a folder after -o, or --project")
     outputs: dict[Path, Path | None] = dict.fromkeys(halves)

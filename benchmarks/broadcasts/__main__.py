@@ -46,7 +46,7 @@ def _measure(broadcast: Broadcast) -> Counter[str]:
     path = _file_of(broadcast)
     made = Collector(lambda event: None)
     began = time.monotonic()
-    spot_actions(SpotJob(str(path)), made)
+    spot_actions(SpotJob(str(path), follows_play=False), made)
     share = (time.monotonic() - began) / len(broadcast.script.seconds)
     style = broadcast.style
     print(f"{broadcast.seed}: {style.layout}, {broadcast.height}p, crf {broadcast.crf}: {share:.2f} of its length")

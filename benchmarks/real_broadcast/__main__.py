@@ -25,6 +25,7 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 import commentary_studio
+from commentary_studio.core.base.processes import own_command
 from commentary_studio.core.domain.actions import GOAL, actions_in, actions_track
 from commentary_studio.core.domain.commentary import Utterance
 from commentary_studio.core.domain.scenes import REPLAY, scenes_of
@@ -37,7 +38,7 @@ _GOAL_SECONDS = 5
 _OFFSETS_MS = (-3000, -1000, 500, 2000, 3500, 5000)
 _FRAME = (462, 260)
 _LINES_ON_A_SHEET = 2
-_OF_LIVE_PLAY = ("attack", "goalmouth", "midfield", "corner", "free kick", "player down", "celebration")
+_OF_LIVE_PLAY = ("attack", "chance", "goalmouth", "midfield", "corner", "free kick", "player down", "celebration")
 
 
 def join(clips: Path, folder: Path) -> None:
@@ -58,11 +59,11 @@ def _ffmpeg(*arguments: object) -> None:
 
 
 def tell(video: Path) -> None:
-    """With the default settings, in a process of its own."""
+    """With the default settings. The studio's cache of frames must be empty for the time to count."""
     project = video.with_suffix(".commentary")
     project.unlink(missing_ok=True)
     began = time.perf_counter()
-    command = [sys.executable, "-m", "commentary_studio.app", "generate", video, "--soccer", "--project", project]
+    command = own_command("generate", str(video), "--soccer", "--project", str(project))
     subprocess.run(command, check=True)
     seconds = time.perf_counter() - began
     print(f"{seconds:.0f} s, which is {1000 * seconds / probe(video).duration_ms:.2f} of the video's length")
@@ -124,7 +125,7 @@ def _report_replays(replays: list[dict[str, float]], lines: tuple[Utterance, ...
         during = [
             [line for line in lines if each["start"] - 1 <= line.start_ms / 1000 < each["end"] - 0.5] for each in own
         ]
-        called = sum(any(_is_from(line, (REPLAY, "still the replay")) for line in each) for each in during)
+        called = sum(any(_is_from(line, (REPLAY,)) for line in each) for each in during)
         as_new = sum(any(_is_from(line, _OF_LIVE_PLAY) or "action" in line.details for line in each) for each in during)
         print(f"Replays, {title}: {called} of {len(own)} called as replays, and {as_new} as new play")
 

@@ -13,6 +13,7 @@ Span = tuple[int, int]  # A start and an end.
 # The two voices of a match: one tells the action, and the other adds the memory and the background.
 CALLER = "Caller"
 ANALYST = "Analyst"
+SECOND_VOICE = "second"  # The name of a voice that is unlike the default one, on any computer.
 APPROVED: tuple[Review, ...] = ("accepted", "corrected")
 MAX_WORDS_PER_SECOND = 3.3  # About 200 words a minute: brisk, but still clear.
 _EASY_WORDS_PER_SECOND = 2.5  # 150 words a minute, the pace of conversation.

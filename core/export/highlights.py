@@ -9,16 +9,19 @@ from commentary_studio.core.base.timecodes import LONGEST_MS, short_clock
 from commentary_studio.core.domain.actions import GOAL, actions_track
 from commentary_studio.core.domain.commentary import Span, Track, Utterance, Video, time_to_say_ms, without_rejected
 from commentary_studio.core.domain.details import details_of
+from commentary_studio.core.domain.languages import ENGLISH
 from commentary_studio.core.domain.line_edits import shifted
+from commentary_studio.core.domain.origin import origin_of
 from commentary_studio.core.domain.quiet import joined_spans
-from commentary_studio.core.domain.scenes import GOALMOUTH, REPLAY
+from commentary_studio.core.domain.scenes import REPLAY
 from commentary_studio.core.export.job import Export
 from commentary_studio.core.export.timing import Piece
 from commentary_studio.core.jobs.lines import generated_track
 from commentary_studio.core.sports.commentary import action_lines, composed_origin
 from commentary_studio.core.sports.halves import half_of
-from commentary_studio.core.sports.jobs import OPENING, CaptionJob
+from commentary_studio.core.sports.jobs import COMPOSED, OPENING, CaptionJob
 from commentary_studio.core.sports.lulls import Lulls
+from commentary_studio.core.sports.scene_calls import chances_in
 from commentary_studio.core.sports.sport import sport_of
 from commentary_studio.core.sports.stories import story_of
 
@@ -66,7 +69,7 @@ class Highlights:
         found = (*self._of_actions(track), *self._of_scenes())
         inside = (own for own in found if own.time_ms < self._end_ms)
         bounded = (own._replace(span=(max(0, own.span[0]), min(self._end_ms, own.span[1]))) for own in inside)
-        return sorted(bounded, key=lambda own: own.time_ms)
+        return sorted((own for own in bounded if own.span[0] < own.span[1]), key=lambda own: own.time_ms)
 
     def _of_actions(self, track: Track) -> Iterator[Moment]:
         kinds = sport_of(self._half.match).actions
@@ -89,20 +92,15 @@ class Highlights:
 
     def _of_scenes(self) -> Iterator[Moment]:
         """The director shows a goal again, and so too a good chance."""
-        goals_ms = [own.time_ms for own in self._half.actions if own.label == GOAL]
-        goalmouths = [own for own in self._half.scenes if own.kind == GOALMOUTH]
-        used = set()
-        for replay in (own for own in self._half.scenes if own.kind == REPLAY):
-            goal_ms = next((own for own in goals_ms if 0 < replay.start_ms - own < _REPLAYED_WITHIN_MS), None)
-            chances = [own for own in goalmouths if 0 <= replay.start_ms - own.end_ms < _REPLAYED_WITHIN_MS / 3]
-            if goal_ms is not None and goal_ms not in used:
-                used.add(goal_ms)
+        replays = [own for own in self._half.scenes if own.kind == REPLAY]
+        for goal in (own for own in self._half.actions if own.label == GOAL):
+            for replay in [own for own in replays if 0 < own.start_ms - goal.time_ms < _REPLAYED_WITHIN_MS][:1]:
                 span = replay.start_ms, min(replay.end_ms, replay.start_ms + _LONGEST_REPLAY_MS)
                 yield Moment("Replay of the goal", replay.start_ms, span, 9)
-            elif goal_ms is None and chances and (end_ms := chances[-1].end_ms) not in used:
-                used.add(end_ms)
-                span = max(chances[-1].start_ms - _RUN_UP_MS, end_ms - _GOAL_RUN_UP_MS - _AFTER_MS), end_ms + 1000
-                yield Moment("Play at the goal, which is replayed", end_ms - _AFTER_MS, span, 7)
+        for chance in chances_in(self._half):
+            ends_ms = (own.end_ms for own in replays if own.end_ms < chance.start_ms)
+            first_ms = max([chance.start_ms - _RUN_UP_MS, *ends_ms])
+            yield Moment("A chance", chance.start_ms, (first_ms, chance.end_ms + 1000), 7)
 
     def reel(self, job: Export, ranges: Iterable[Span], opening: str, *, shows_score: bool) -> Export:
         """`job` is the export of the whole video. The reel has its lines that start in the ranges."""
@@ -114,6 +112,7 @@ class Highlights:
             if details_of(line).action_id != OPENING and any(first <= line.start_ms < last for first, last in spans)
         ]
         spans = joined_spans(self._hearing_out(span, lines) for span in spans)
+        lines = sorted([*lines, *self._for_silent_clips(track, spans, lines)], key=lambda line: line.start_ms)
         opening_ms = time_to_say_ms(opening) + _BREATH_MS if opening.strip() else 0
         lines = [own for own in lines if not (details_of(own).fills_lull and own.start_ms < spans[0][0] + opening_ms)]
         pieces = _pieces(spans, opening_ms - (lines[0].start_ms - spans[0][0] if lines else opening_ms))
@@ -136,6 +135,16 @@ class Highlights:
                 f"A range starts at {short_clock(late[0])}, but the video ends at {short_clock(self._end_ms)}."
             )
         return spans
+
+    def _for_silent_clips(self, track: Track, spans: Sequence[Span], lines: Sequence[Utterance]) -> list[Utterance]:
+        """A composed track passes over many scenes. One that is chosen for the reel is told after all."""
+        silent = [span for span in spans if not any(span[0] <= line.start_ms < span[1] for line in lines)]
+        origin = origin_of(track)
+        if not silent or origin.soccer_model != COMPOSED or origin.language not in (None, ENGLISH):
+            return []
+        job = CaptionJob(self._half, talkativeness=1, two_voices=bool(origin.two_voices))
+        made = Lulls(job, self._story, lines, silent).lines()
+        return [line for line in made if any(first <= line.start_ms and line.end_ms <= last for first, last in silent)]
 
     def _hearing_out(self, span: Span, lines: Sequence[Utterance]) -> Span:
         ends_ms = (line.end_ms for line in lines if span[0] <= line.start_ms < span[1])

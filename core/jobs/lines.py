@@ -1,16 +1,16 @@
 """The events of a job that makes lines, and gathering them into a track."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any, TypeVar, cast
 
-from commentary_studio.core.domain.commentary import ANALYST, Track, Utterance, Voice
+from commentary_studio.core.domain.commentary import ANALYST, SECOND_VOICE, Track, Utterance, Voice
 from commentary_studio.core.domain.languages import ENGLISH, is_english
 from commentary_studio.core.domain.origin import Origin
 from commentary_studio.core.jobs.messages import Event, Report
 
 _Event = TypeVar("_Event", bound=Event)
-_SECOND_VOICES = ("kokoro:bm_george", "kokoro:af_heart")  # The first is a man's, and the default voice a woman's.
 
 
 class Started(Event, frozen=True):
@@ -38,7 +38,9 @@ def generated_track(origin: dict[str, Any], lines: Iterable[Utterance]) -> Track
 
 
 def with_second_voice(voice: Voice) -> Voice:
-    return replace(voice, speakers={ANALYST: next(name for name in _SECOND_VOICES if name != voice.name)})
+    """The second voice is a man's, so beside one of Kokoro's men the analyst gets a woman's."""
+    is_a_mans = re.match(r"kokoro:.m_", voice.name)
+    return replace(voice, speakers={ANALYST: "kokoro:af_heart" if is_a_mans else SECOND_VOICE})
 
 
 class Collector:

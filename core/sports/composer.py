@@ -128,14 +128,14 @@ class Composer:
         return self._finished(news, parts, [own for own in mains if own != parts[0]], slot.start_ms, room_ms, dice)
 
     def remark_line(self, remarks: Sequence[Remark], start_ms: int, room_ms: float) -> Utterance | None:
-        """The first of the remarks for which there is a wording that fits, and that has not been worn out."""
+        """The first of the remarks that has a new wording that fits, or else one that has not been worn out."""
         room_ms = int(min(room_ms, _LONGEST_MS))
-        for remark in remarks:
-            wordings = self._remark_wordings(remark, {}, self._dice(start_ms, remark.key))
-            usable = [own for own in wordings if own.words <= words_that_fit(room_ms) and self._is_fresh(own)]
-            if usable:
-                return self._line(usable[:1], usable[1:], start_ms, room_ms)
-        return None
+        groups = (self._remark_wordings(remark, {}, self._dice(start_ms, remark.key)) for remark in remarks)
+        usable = [
+            [own for own in group if own.words <= words_that_fit(room_ms) and self._is_fresh(own)] for group in groups
+        ]
+        best = min(filter(None, usable), key=lambda group: self._count(group[0].text), default=None)
+        return self._line(best[:1], best[1:], start_ms, room_ms) if best else None
 
     def _dice(self, time_ms: int, key: str) -> random.Random:
         return random.Random(f"{self._seed} {time_ms} {key}")

@@ -10,7 +10,7 @@ import numpy as np
 from commentary_studio.core.domain.commentary import ANALYST, CALLER, Span, Utterance
 from commentary_studio.core.domain.details import Details, details_of, with_details
 from commentary_studio.core.domain.quiet import Quiet, joined_spans
-from commentary_studio.core.domain.scenes import REPLAY
+from commentary_studio.core.domain.scenes import ATTACK, GOALMOUTH, REPLAY
 from commentary_studio.core.sports.composer import BACKGROUND, Composer, Remark, digest
 from commentary_studio.core.sports.halves import Half
 from commentary_studio.core.sports.jobs import CaptionJob
@@ -90,16 +90,18 @@ class Lulls:
                 yield from filter(None, [self._line(remarks, end_ms + _BREATH_MS, ANALYST)])
 
     def _memory_lines(self) -> Iterator[Utterance]:
-        """A replay is left to itself, since the clock and the score are not about it."""
+        """They wait for a replay to end, and for play to leave the goal."""
         lull_ms = np.interp(self._job.talkativeness, _TALKATIVENESS, _LULL_MS)
         lull_ms *= 1 if self._half.scenes or not self._half.opening else _SECOND_VOICE_LULLS
-        replays = [(own.start_ms - _LINE_MS, own.end_ms) for own in self._half.scenes if own.kind == REPLAY]
+        kinds = REPLAY, GOALMOUTH, ATTACK
+        busy = joined_spans((own.start_ms - _LINE_MS, own.end_ms) for own in self._half.scenes if own.kind in kinds)
         for start_ms, end_ms in Quiet(chosen=joined_spans(self._taken)).gaps(0, self._end_ms):
             count = math.ceil((end_ms - start_ms + _LINE_MS) / (lull_ms + _LINE_MS)) - 1
             for number in range(1, count + 1):
                 time_ms = start_ms + (end_ms - start_ms - _LINE_MS) * number // (count + 1)
-                time_ms = next((last + _BREATH_MS for first, last in replays if first <= time_ms < last), time_ms)
-                if self._first_free(time_ms, time_ms, _BREATH_MS) is not None:
+                time_ms = next((last + _BREATH_MS for first, last in busy if first <= time_ms < last), time_ms)
+                has_just_spoken = any(0 <= time_ms - last < lull_ms / 4 for _, last in self._taken)
+                if self._first_free(time_ms, time_ms, _BREATH_MS) is not None and not has_just_spoken:
                     yield from filter(None, [self._memory_line(time_ms)])
 
     def _memory_line(self, time_ms: int) -> Utterance | None:

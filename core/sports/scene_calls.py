@@ -1,15 +1,21 @@
 """What may be said of each scene of a soccer broadcast, and how much it matters."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
+import msgspec
+
 from commentary_studio.core.domain.actions import GOAL, REDS, SUBSTITUTION, YELLOW, Action
+from commentary_studio.core.domain.commentary import Span
 from commentary_studio.core.domain.scenes import ATTACK, CAPTION, GOALMOUTH, PLAY, REPLAY, Scene
 from commentary_studio.core.sports.composer import Remark
 from commentary_studio.core.sports.halves import Half
 from commentary_studio.core.sports.sides import Sides
 from commentary_studio.core.sports.soccer_memory import SHOTS
 
+CHANCE = "chance"
+_CHANCE_MS = 15_000
 _REPLAYED_MS = 90_000  # A goal is shown again for so long.
 _RESTARTED_MS = 8000  # After so much live play, a replay is of something else.
 _CELEBRATED_MS = 60_000
@@ -27,6 +33,7 @@ class _Weight(NamedTuple):
 
 _WEIGHTS = {
     REPLAY: _Weight(9, 0),
+    CHANCE: _Weight(7, 0, 0.6),
     "celebration": _Weight(7, 45, 0.6),
     "corner": _Weight(6, 40),
     "free kick": _Weight(6, 40),
@@ -53,14 +60,32 @@ class Call(NamedTuple):
 
 
 def calls_of(half: Half, sides: Sides) -> Iterator[Call]:
-    for scene in half.scenes:
+    for scene in (*half.scenes, *chances_in(half)):
         is_too_brief = scene.kind == GOALMOUTH and scene.end_ms - scene.start_ms < _LINGERING_MS
         if scene.kind in _WEIGHTS and not is_too_brief and (remarks := tuple(_remarks(scene, half, sides))):
             latest_ms = max(scene.start_ms, scene.end_ms - 1500)
             yield Call(scene.kind, scene.start_ms, latest_ms, remarks, _WEIGHTS[scene.kind])
-            if scene.kind == REPLAY and scene.end_ms - scene.start_ms > _SECOND_LOOK_MS + 4000:
-                again = (Remark("still the replay"),)
+            if remarks[0].key == "replay of goal" and scene.end_ms - scene.start_ms > _SECOND_LOOK_MS + 4000:
+                again = (Remark("replay of the goal again"),)
                 yield Call("more replay", scene.start_ms + _SECOND_LOOK_MS, scene.end_ms - 4000, again, _Weight(3, 0))
+
+
+def chances_in(half: Half) -> Iterator[Scene]:
+    """The director replays a chance, so the last seconds of a goalmouth that is soon replayed were one."""
+    live = [own for own in half.scenes if own.kind in (GOALMOUTH, REPLAY)]
+    plays = [own for own in half.scenes if own.kind == PLAY]
+    for goalmouth, replay in pairwise(live):
+        if (goalmouth.kind, replay.kind) != (GOALMOUTH, REPLAY) or replay.shows == "challenge":
+            continue
+        span = goalmouth.end_ms, replay.start_ms
+        is_goal = any(own.label == GOAL and goalmouth.start_ms - 5000 <= own.time_ms < span[1] for own in half.actions)
+        if span[1] - span[0] < _CHANCE_MS and _played_ms(plays, span) <= _CHANCE_MS / 5 and not is_goal:
+            start_ms = max(goalmouth.start_ms, goalmouth.end_ms - 5500)
+            yield msgspec.structs.replace(goalmouth, kind=CHANCE, start_ms=start_ms)
+
+
+def _played_ms(plays: Iterable[Scene], span: Span) -> int:
+    return sum(max(0, min(own.end_ms, span[1]) - max(own.start_ms, span[0])) for own in plays)
 
 
 def _remarks(scene: Scene, half: Half, sides: Sides) -> Iterator[Remark]:
@@ -108,7 +133,4 @@ def _replayed(replay: Scene, half: Half) -> Action | None:
         return None
     action = next((own for own in reversed(recent) if own.label == GOAL), recent[-1])
     plays = (own for own in half.scenes if own.kind == PLAY)
-    played_ms = sum(
-        max(0, min(own.end_ms, replay.start_ms) - max(own.start_ms, action.time_ms + 4000)) for own in plays
-    )
-    return action if played_ms < _RESTARTED_MS else None
+    return action if _played_ms(plays, (action.time_ms + 4000, replay.start_ms)) < _RESTARTED_MS else None

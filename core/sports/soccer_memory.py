@@ -48,12 +48,12 @@ def soccer_memories(
     clock = clock_of(half, time_ms)
     if any(own.label == END_OF_HALF and (clock is None or own.half in (None, clock[1])) for own in so_far):
         return
+    yield from _of_the_sides(half, sides, clock[1] if clock else half.match.half)
     goals = (own for own in half.actions if own.label == GOAL and own.confidence is not None)
     if not any(0 <= goal.time_ms - time_ms <= _BEFORE_A_GOAL_MS for goal in goals):
         yield from _of_the_score(half, score, clock) if score else ()
         yield from _of_the_goals(half, so_far, score, clock)
     yield from _of_the_clock(*clock) if clock else ()
-    yield from _of_the_sides(half, sides, clock[1] if clock else half.match.half)
     yield from _of_the_players(half, so_far, clock)
     if half.earlier is not None:
         yield from _of_the_totals(half, [*half.earlier, *so_far])
@@ -62,8 +62,16 @@ def soccer_memories(
 def _of_the_score(half: Half, score: Score, clock: tuple[int, int] | None) -> Iterator[Remark]:
     now = standing_of(half, score)
     minute = clock[0] // _MINUTE_MS if clock and clock[0] < clock[1] * HALF_MS else 0
-    yield Remark(f"recap {now.key}", now.slots | {"minute": str(minute)}) if minute >= 2 else now
+    when = {"minute": str(minute) if minute >= 2 else ""}
     margin = abs(score[0] - score[1])
+    if margin:  # In words it cannot be mistaken, whichever side is at home.
+        most = f"{number_word(max(score))} goal{'s' * (max(score) > 1)}"
+        yield Remark(
+            "lead in words",
+            now.slots | when | {"most": most, "fewest": number_word(min(score)) if min(score) else "nil"},
+        )
+    else:
+        yield Remark(f"recap {now.key}", now.slots | when) if minute >= 2 else now
     trailer = half.team(SIDES[score[0] > score[1]])
     if margin:
         slots = now.slots | {"trailer": trailer, "margin": number_word(margin)}

@@ -19,15 +19,16 @@ from commentary_studio.core.base.errors import StudioError, Unspeakable
 from commentary_studio.core.base.folders import cache_folder
 from commentary_studio.core.base.processes import NO_WINDOW, own_command
 from commentary_studio.core.catalogue.downloads import model_folder
-from commentary_studio.core.domain.commentary import Track, Utterance
+from commentary_studio.core.domain.commentary import SECOND_VOICE, Track, Utterance
 from commentary_studio.core.domain.languages import ENGLISH
 from commentary_studio.core.jobs.messages import Notice, Report
 from commentary_studio.core.media.samples import PER_MS, Samples
 from commentary_studio.core.tts import kokoro, kokoro_files, piper
-from commentary_studio.core.tts.voice_choice import SYSTEM, Saying, VoiceInfo, default_voice
+from commentary_studio.core.tts.voice_choice import SECOND_SYSTEM, SYSTEM, Saying, VoiceInfo, default_voice
 from commentary_studio.core.tts.worker import ListVoices, Render, Reply
 
 _CACHE_VERSION = 3  # Raise it whenever the worker's processing changes.
+_SECOND_NATURAL = "kokoro:bm_george"
 _TRIES = 2
 _POLL_SECONDS = 1.0
 _LEAST_WORK_SECONDS = 0.005  # In one poll.
@@ -83,7 +84,8 @@ class Speaker:
             advice.append("For more voices, add Piper: pip install piper-tts")
         try:
             usual = VoiceInfo(SYSTEM, "The system's voice for the track's language", "")
-            return [*voices, usual, *self._ask(ListVoices()).voices], advice
+            second = VoiceInfo(SECOND_VOICE, "A second voice, unlike the default", ENGLISH)
+            return [*voices, usual, second, *self._ask(ListVoices()).voices], advice
         except StudioError as error:
             return voices, [str(error)]
 
@@ -104,7 +106,10 @@ class Speaker:
     def _resolved(self, saying: Saying, report: Report) -> Saying:
         """With the name of a voice that is ready to speak."""
         key = saying.voice, saying.language
-        if key not in self._ready_voices:
+        if key not in self._ready_voices and saying.voice == SECOND_VOICE:
+            is_natural = self._resolved(saying._replace(voice=""), report).voice.startswith(kokoro_files.PREFIX)
+            self._ready_voices[key] = _prepare(_SECOND_NATURAL, report) if is_natural else SECOND_SYSTEM
+        elif key not in self._ready_voices:
             self._ready_voices[key] = (
                 _prepare(saying.voice, report) if saying.voice else _prepare_default(saying.language, report)
             )

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from commentary_studio.core.base.errors import StudioError
 from commentary_studio.core.domain.languages import ENGLISH, base_language, language_name
-from commentary_studio.core.tts.voice_choice import SYSTEM, VoiceInfo
+from commentary_studio.core.tts.voice_choice import SECOND_SYSTEM, SYSTEM, VoiceInfo
 
 _WORDS_PER_MINUTE = 175
 _SAPI_CREATE_FILE = 3
@@ -53,7 +53,9 @@ def render(name: str, text: str, path: Path, language: str = ENGLISH) -> None:
     engine, default_voice = _driver()
     if name == SYSTEM:
         name = "" if language == ENGLISH else _voice_for(language)
-    if name and all(name != voice.name for voice in list_voices()):
+    if name == SECOND_SYSTEM:
+        name = _second_voice(default_voice)
+    elif name and all(name != voice.name for voice in list_voices()):
         raise StudioError(f"This system has no voice {name!r}; `commentary-studio voices` lists those that it has.")
     voice = name.removeprefix("system:") or default_voice
     if sys.platform == "linux":
@@ -65,6 +67,17 @@ def render(name: str, text: str, path: Path, language: str = ENGLISH) -> None:
         engine.setProperty("rate", _WORDS_PER_MINUTE)
         engine.save_to_file(_as_plain_text(text), str(path))
         engine.runAndWait()
+
+
+def _second_voice(default_voice: str) -> str:
+    """eSpeak can give any voice a woman's pitch. Elsewhere it is another of the system's English voices."""
+    if sys.platform == "linux":
+        return f"{SYSTEM}:{default_voice}+f3"
+    others = [own for own in list_voices() if own.name != f"{SYSTEM}:{default_voice}"]
+    english = [own.name for own in others if base_language(own.language or ENGLISH) == ENGLISH]
+    if not english:
+        raise StudioError(f"This system has no second English voice. {_REMEDY}.")
+    return english[0]
 
 
 @cache

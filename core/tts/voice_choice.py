@@ -15,6 +15,7 @@ from commentary_studio.core.tts.pronunciation import as_spoken
 from commentary_studio.core.tts.reading import read_out
 
 SYSTEM = "system"  # The name of the system's own voice for a language.
+SECOND_SYSTEM = "system:second"
 DEFAULT_VARIABLE = "COMMENTARY_STUDIO_VOICE"
 
 

@@ -86,7 +86,7 @@ def test_a_broadcast_is_offered_spotted_and_judged_with_single_keys(launch, qtbo
     app = launch(short_broadcast().write(tmp_path / "match.mp4"))
     session = app.session
     qtbot.waitUntil(app.match_offer.isVisible)
-    answer(lambda dialog: dialog.listens.setChecked(False))
+    answer(lambda dialog: [box.setChecked(False) for box in (dialog.listens, dialog.follows_play)])
     app.match_offer.spot_button.click()
     settle(app, qtbot)
     assert (session.video.match.home, session.video.match.opening_score) == ("Brazil", (2, 0))
@@ -104,7 +104,7 @@ def test_a_broadcast_is_offered_spotted_and_judged_with_single_keys(launch, qtbo
 
 @pytest.mark.slow
 def test_a_video_without_a_board_is_offered_marking(app, qtbot, answer):
-    answer()
+    answer(lambda dialog: dialog.follows_play.setChecked(False))
     app.menus.actions["spot"].trigger()
     settle(app, qtbot)
     assert ("No scoreboard" in app.match_offer.label.text(), app.match_offer.mark_button.isVisible()) == (True, True)
@@ -138,7 +138,7 @@ def test_editing_a_match_does_what_a_newcomer_expects(launch, qtbot, answer):
     settle(app, qtbot)
     actions["regenerate"].trigger()
     settle(app, qtbot)
-    assert ("Ana Ruiz" in told("Goal").text, session.video.tracks[2]) == (True, newest)
+    assert ("Ana Ruiz" in told("Goal").text, "Ana Ruiz" in told("Goal", newest).text) == (True, True)
 
     start_ms = told("Goal").start_ms
     session.select(marks.id, [told("Goal").details["action_id"]])
@@ -146,9 +146,9 @@ def test_editing_a_match_does_what_a_newcomer_expects(launch, qtbot, answer):
     assert told("Goal").start_ms == start_ms + 100
 
     app.playback.seek(told("Shots off target").start_ms + 1000)
-    actions["mark Goal"].trigger()
     said = []
     session.said.connect(said.append)
+    actions["mark Goal"].trigger()
     settle(app, qtbot)
     assert ("takes the place of" in said[-1], session.track.id) == (True, first.id)
 

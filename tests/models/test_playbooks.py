@@ -33,6 +33,7 @@ from commentary_studio.models.observers.movement.posture import sweep_of, torso_
 from commentary_studio.models.observers.replays import Replays
 from commentary_studio.models.observers.second_opinion import SecondOpinion
 from commentary_studio.models.observers.step_following import FrameEvidence, Occurrence, follow, propose
+from commentary_studio.models.soccer.broadcast.shots import shot_phrases
 from support import DATA, ffmpeg, needs_data, studio
 
 SUBJECTS = [
@@ -89,7 +90,8 @@ def test_verbs_and_possessives_agree():
 
 def test_the_shipped_vectors_are_up_to_date():
     commits = [next(row.commit for row in MODELS if row.name == name) for name in RECOGNISERS]
-    for commit, texts in zip(commits, shipped_phrases(), strict=True):
+    for_pictures, for_clips = shipped_phrases()
+    for commit, texts in zip(commits, ([*for_pictures, *shot_phrases()], for_clips), strict=True):
         stored = shipped_vectors(SHIPPED_VECTORS / f"{commit[:12]}.safetensors")
         assert [text for text in texts if text_number(text) not in stored] == [], "run scripts/embed_playbooks.py"
 

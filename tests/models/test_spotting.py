@@ -18,6 +18,7 @@ from commentary_studio.app.cli.spot import spot
 from commentary_studio.app.cli.train import train
 from commentary_studio.core.base.errors import StudioError
 from commentary_studio.core.domain.actions import LABELS, Action, actions_in
+from commentary_studio.core.domain.scenes import scenes_of
 from commentary_studio.core.evaluation.metrics.spotting import LOOSE, TIGHT, average_map
 from commentary_studio.core.runs.run import Run
 from commentary_studio.core.sports.pitch import looks_like_a_match
@@ -156,6 +157,7 @@ def test_a_broadcast_is_spotted_heard_and_told(tmp_path):
     assert (found["label"], found["team"], found["score"]) == ("Goal", goal.side, "{}-{}".format(*goal.score))
     assert found["player"].casefold() == goal.players[0].casefold()
     assert "commentator says" in found["witnesses"][-1]
+    assert "play" in {scene.kind for scene in scenes_of(commentary_studio.read(tmp_path / "a.json")[0].tracks[0])}
     said = studio("generate", tmp_path / "a.json").stdout
     assert all(words in said for words in ("Rio against Bonn", "2–0", found["player"], "{}–{}".format(*goal.score)))
 
@@ -164,7 +166,7 @@ def test_a_broadcast_is_spotted_heard_and_told(tmp_path):
 def test_a_video_without_a_board_is_told_so(tmp_path):
     video = clock_video(tmp_path / "a.mp4")
     assert not looks_like_a_match(video)
-    result = studio("generate", video, "--soccer", "-o", tmp_path / "a.srt")
+    result = studio("spot", video, "--no-play", "-o", tmp_path / "a.json")
     assert (result.returncode, "no scoreboard" in result.stderr, "mark its actions" in result.stderr) == (2, True, True)
     with pytest.raises(StudioError, match="train spotter"):
         spot(video, model="none")

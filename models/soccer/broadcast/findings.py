@@ -5,7 +5,16 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from commentary_studio.core.base.timecodes import short_clock
-from commentary_studio.core.domain.actions import END_OF_HALF, GOAL, REDS, RULED_OUT, Action, other_side, score_text
+from commentary_studio.core.domain.actions import (
+    END_OF_HALF,
+    GOAL,
+    REDS,
+    RULED_OUT,
+    SUBSTITUTION,
+    Action,
+    other_side,
+    score_text,
+)
 from commentary_studio.core.domain.commentary import Match
 from commentary_studio.core.domain.scenes import CAPTION, SCORER, Scene
 from commentary_studio.core.jobs.messages import Notice, Report
@@ -20,6 +29,7 @@ from commentary_studio.models.soccer.broadcast.viewing import Viewing
 _SCORER_SECONDS = 120  # A scorer's caption comes within so long.
 _MOST_ADDED_MINUTES = 10
 _CELEBRATION_SECONDS = 35
+_CHANGE_SECONDS = 120
 _CAPTION_LAG = 3
 _WHISTLE_REACH = 4
 _SAME_END_MS = 600_000
@@ -53,7 +63,12 @@ def findings_of(viewing: Viewing, crowd: Crowd, known: Match | None, report: Rep
     captions = captions_in(viewing.graphics, match, teams if readings is as_shown else teams[::-1])
     clock = MatchClock(history.live, match.half)
     goals = _with_scorers(list(_goals(history, viewing, crowd)), captions, clock)
-    actions = [*goals, *_reviews(history), *_stoppages(captions, goals), *_landmarks(clock, captions, viewing, crowd)]
+    actions = [
+        *goals,
+        *_reviews(history),
+        *_stoppages(list(_with_lone_arrows(captions)), goals),
+        *_landmarks(clock, captions, viewing, crowd),
+    ]
     timed = [_on_the_clock(action, clock) for action in sorted(actions, key=lambda action: action.time_ms)]
     half = match.half if match.game else clock.at(0)[1]
     return Findings(
@@ -119,8 +134,33 @@ def _with_scorers(goals: list[Action], captions: Sequence[Caption], clock: Match
         if is_soon and not goal.player and caption.side != other_side(goal.side):
             confidence = min(0.97, (goal.confidence or 0) + 0.1)
             witnesses = (*goal.witnesses, _quoted(caption))
-            goals[before[-1]] = replace(goal, player=caption.player, confidence=confidence, witnesses=witnesses)
+            goals[before[-1]] = replace(
+                goal, player=_in_full(caption.player, captions), confidence=confidence, witnesses=witnesses
+            )
     return goals
+
+
+def _in_full(surname: str, captions: Sequence[Caption]) -> str:
+    """A list of scorers has surnames, where another caption may have had the whole name."""
+    names = {own.player for own in captions if own.player.endswith(f" {surname}")}
+    return names.pop() if len(names) == 1 else surname
+
+
+def _with_lone_arrows(captions: Sequence[Caption]) -> Iterator[Caption]:
+    """The two players of a change may get a caption each. They are a pair if no other arrow is near."""
+    for caption in captions:
+        near = {
+            (own.arrow, own.player)
+            for own in captions
+            if own.arrow and abs(own.second - caption.second) <= _CHANGE_SECONDS
+        }
+        going = [player for arrow, player in near if arrow == "off"]
+        replaced = going[0] if len(going) == 1 and len(near) == 2 else ""
+        yield (
+            replace(caption, label=SUBSTITUTION, replaced=replaced, is_worded=False)
+            if caption.arrow == "on"
+            else caption
+        )
 
 
 def _stoppages(captions: Sequence[Caption], goals: Sequence[Action]) -> Iterator[Action]:

@@ -40,6 +40,7 @@ _AT_THE_GOAL = 0.85
 _IN_MIDFIELD = 0.16
 _LEAST_REACH = 0.4
 _LEAST_SECONDS = 3
+_KEEPER_SECONDS = 6  # One who is shown so soon after a goalmouth is that goal's.
 _MIDFIELD_SECONDS = 9
 
 
@@ -81,7 +82,9 @@ def scenes_in(shots: Sequence[Shot], thumbnails: np.ndarray, cuts: Sequence[int]
     scenes = [
         *(_replay(span, shots, zones) for span in replays),
         *_play([zone if own else "" for zone, own in zip(zones, is_live, strict=True)]),
-        *_close_ups([shot if own and not shot.view else None for shot, own in zip(shots, is_live, strict=True)], kits),
+        *_close_ups(
+            [shot if own and not shot.view else None for shot, own in zip(shots, is_live, strict=True)], kits, zones
+        ),
     ]
     for _, first, last in _runs([clock.at(second)[1] for second in range(len(shots))]):
         left = kits.attacking_left([shots[own] for own in range(first, last) if is_live[own]]) if kits else None
@@ -137,7 +140,13 @@ def _play(zones: Sequence[str]) -> Iterator[Scene]:
         for _, first, last in _runs([zone.startswith(end) for zone in zones]):
             before = zones[max(0, first - 2 * _LEAST_SECONDS) : first]
             has_come = sum(zone in (PLAY, "midfield") for zone in before) >= 4 and before[-1]
-            if has_come and last - first >= _LEAST_SECONDS and not any(zone.startswith(end) for zone in before):
+            has_arrived = f"{end} goal" in zones[first:last]
+            if (
+                has_come
+                and has_arrived
+                and last - first >= _LEAST_SECONDS
+                and not any(zone.startswith(end) for zone in before)
+            ):
                 yield Scene(1000 * first - 1500, 1000 * first + 2500, ATTACK, end)
 
 
@@ -153,7 +162,7 @@ def _replay(span: Seconds, shots: Sequence[Shot], zones: Sequence[str]) -> Scene
     return Scene(round(1000 * span[0]) + 300, round(1000 * span[1]), REPLAY, shows=shows)
 
 
-def _close_ups(shots: Sequence[Shot | None], kits: Kits | None) -> Iterator[Scene]:
+def _close_ups(shots: Sequence[Shot | None], kits: Kits | None, zones: Sequence[str]) -> Iterator[Scene]:
     referees = {
         "black",
         "blue",
@@ -174,4 +183,6 @@ def _close_ups(shots: Sequence[Shot | None], kits: Kits | None) -> Iterator[Scen
         if len(run) >= 2 or (run and kind == "player down" and run[0].kinds["player down"] >= _SURE):
             names = {kits.name_of(shot.shirt) for shot in run} if kits and kind in _OF_ONE_SIDE else set()
             kit = names.pop() if len(names) == 1 and len(run) >= 2 else ""
-            yield Scene(max(0, 1000 * first - 300), 1000 * last + 500, str(kind), kit=kit)
+            last_view = next(filter(None, reversed(zones[max(0, first - _KEEPER_SECONDS) : first])), "")
+            end = next((own for own in ENDS if kind == "goalkeeper" and last_view == f"{own} goal"), None)
+            yield Scene(max(0, 1000 * first - 300), 1000 * last + 500, str(kind), end or "", kit)
