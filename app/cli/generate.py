@@ -22,6 +22,7 @@ from commentary_studio.core.base.guard import (
 )
 from commentary_studio.core.catalogue.models import AUTOMATIC, DEFAULT_TIMING
 from commentary_studio.core.domain.commentary import Video, parse_notes
+from commentary_studio.core.domain.languages import is_english
 from commentary_studio.core.domain.quiet import Dialogue
 from commentary_studio.core.formats.soccernet_matches import MatchOptions
 from commentary_studio.core.generation.jobs import GenerateJob
@@ -195,7 +196,9 @@ def generate(
 
     if has_matches and playbook:
         raise StudioError("--playbook is for videos; a match's lines follow its actions")
-    if has_matches and (dialogue == "avoid" or quiet_from or keep_quiet):
+    if has_matches and not is_english(language):
+        warn("A match is told in English, whatever --language says.")
+    if has_matches and not inputs and (dialogue == "avoid" or quiet_from or keep_quiet):
         raise StudioError(
             "--dialogue avoid, --quiet-from and --keep-quiet are for videos; a match's lines follow its actions"
         )
@@ -217,7 +220,7 @@ def generate(
             seed=seed,
             two_voices=two_voices,
             notes=notes,
-            settings=settings if server or writer == DIRECT else None,
+            settings=settings if (server or writer == DIRECT) and model == COMPOSED and not details else None,
         )
         generate_matches(
             all_halves, caption, destination, only_half=half, actions_name=track, spotting=spotting if soccer else None

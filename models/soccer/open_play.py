@@ -14,6 +14,7 @@ from commentary_studio.core.domain.details import Details, with_details
 from commentary_studio.core.domain.origin import origin_of
 from commentary_studio.core.domain.scenes import CAPTION, REPLAY
 from commentary_studio.core.generation.jobs import GenerateJob
+from commentary_studio.core.generation.settings import GenerationSettings
 from commentary_studio.core.generation.writers import DIRECT
 from commentary_studio.core.jobs.lines import LineMade, Started
 from commentary_studio.core.jobs.messages import Event, Notice, Report
@@ -39,12 +40,25 @@ _FIGURE = rf"(\d{{1,3}}|{'|'.join(_FIGURES)})"
 _SCORE = re.compile(rf"(?<![\w–-]){_FIGURE}(?:[–:-]| (?=nil|all)){_FIGURE[:-1]}|all)(?![\w–-])", re.IGNORECASE)
 
 
-def can_call_open_play(job: CaptionJob, report: Report) -> bool:
+def _settings_of(job: CaptionJob) -> GenerationSettings:
+    """The actions' lines are English, and a match is talked over whatever its own sound has."""
     assert job.settings
+    usual = GenerationSettings()
+    return replace(
+        job.settings,
+        language=usual.language,
+        timing_model=usual.timing_model,
+        playbook="",
+        dialogue="ignore",
+        talkativeness=job.talkativeness,
+    )
+
+
+def can_call_open_play(job: CaptionJob, report: Report) -> bool:
     if not Path(job.half.video).is_file():
         report(Notice("This match has no video for a model to watch, so only its actions are told."))
         return False
-    if ModelSet(job.settings, job.notes, report).writer != DIRECT:
+    if ModelSet(_settings_of(job), job.notes, report).writer != DIRECT:
         report(Notice("That model does not write lines from pictures, so the studio tells the whole match itself."))
         return False
     return True
@@ -52,11 +66,10 @@ def can_call_open_play(job: CaptionJob, report: Report) -> bool:
 
 def call_open_play(job: CaptionJob, story: Story, told: Sequence[Utterance], report: Report) -> None:
     """The lines in `told` are the actions' own. They stay as they were composed, so no model can misstate a goal."""
-    assert job.settings
     half = job.half
     quiet_ms = tuple((max(0, line.start_ms - _BREATH_MS), line.end_ms + _BREATH_MS) for line in told)
     notes = replace(job.notes, quiet_ms=(*job.notes.quiet_ms, *quiet_ms))
-    settings = replace(job.settings, writer=DIRECT, dialogue="ignore", playbook="", talkativeness=job.talkativeness)
+    settings = replace(_settings_of(job), writer=DIRECT)
     lines = list(told)
     wrong = []
 

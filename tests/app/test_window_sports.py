@@ -51,7 +51,7 @@ def test_each_mark_has_its_line_at_once_and_later_scores_follow(app, basketball,
 
 @pytest.mark.slow
 def test_a_marked_match_gets_two_voices_and_becomes_a_reel(app, basketball, answer, qtbot, tmp_path):
-    for time_ms in (1000, 3500):
+    for time_ms in (0, 2000):
         basketball(time_ms, "22t")
     answer(lambda dialog: dialog.two_voices.setChecked(True))
     app.menus.actions["generate"].trigger()
