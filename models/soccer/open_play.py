@@ -130,15 +130,15 @@ class MatchFacts:
         )
         clock = clock_of(half, time_ms)
         if clock:
-            yield f"It is half {clock[1]}, and the clock shows {clock[0] // 60_000} minutes."
+            yield f"It is half {clock[1]}, and the clock then shows {clock[0] // 60_000} minutes."
         for side in SIDES:
             if kit := self._sides.kit(side):
-                yield f"{half.team(side)} wear {kit}."
+                yield f"The shirts of {half.team(side)} are mainly {kit}."
             if end := self._sides.end_attacked_by(side, clock[1] if clock else match.half):
                 yield f"In the main camera's view, {half.team(side)} attack the goal on the {end}."
             if numbers := squad_of(match, side).numbers:
-                yield f"The shirts of {half.team(side)}: {', '.join(map(' '.join, numbers.items()))}."
-        yield "A player is named only by a shirt number that can be read, a caption, or one of these facts."
+                yield f"The numbers of {half.team(side)}: {', '.join(map(' '.join, numbers.items()))}."
+        yield "A player is named only by a name or a number that can be read on the shirt, a caption, or one of these facts."
 
     def _happenings(self, span: Span) -> Iterator[str]:
         half = self._half
@@ -147,8 +147,8 @@ class MatchFacts:
         for action in [own for own in so_far if own.time_ms > span[0] - _RECENT_MS][-_MOST_ACTIONS:]:
             who = ", ".join(filter(None, (half.team(action.side), action.player)))
             outcome = f" That makes it {self._story.score_at(action.time_ms)}." if kinds[action.label].points else ""
-            yield f"At {seconds(action.time_ms)} s: {action.label}{who and f' ({who})'}.{outcome} It has its own line."
-        yield "Nobody scores in these frames, unless that is listed here."
+            yield f"At {seconds(action.time_ms)} s: {action.label}{who and f' ({who})'}.{outcome} That is told in another line."
+        yield "Nobody scores in the live play of these frames, unless that is listed here."
         for scene in (own for own in half.scenes if own.start_ms < span[1] and span[0] < own.end_ms):
             when = f"From {seconds(scene.start_ms)} to {seconds(scene.end_ms)} s"
             if scene.kind == REPLAY:
