@@ -19,7 +19,7 @@ from commentary_studio.core.domain.actions import actions_track
 from commentary_studio.core.domain.choosing import choose
 from commentary_studio.core.domain.commentary import Match, Track, Video
 from commentary_studio.core.domain.details import details_of
-from commentary_studio.core.domain.library_edits import add_videos
+from commentary_studio.core.domain.library_edits import add_videos, change
 from commentary_studio.core.domain.origin import Origin, with_origin
 from commentary_studio.core.formats import files_of, read_commentary, writer_for
 from commentary_studio.core.formats.soccernet import CAPTIONS_FORMAT
@@ -30,7 +30,9 @@ from commentary_studio.core.media.videos import describe_video, existing_file, e
 from commentary_studio.core.project.importing import read_any
 from commentary_studio.core.runs.models import find_model
 from commentary_studio.core.sports.halves import Half, half_of
-from commentary_studio.core.sports.jobs import COMPOSED, CaptionJob, SpotJob
+from commentary_studio.core.sports.jobs import COMPOSED, OPENING, CaptionJob, SpotJob
+from commentary_studio.core.sports.mark_tables import KEY_PREFIX
+from commentary_studio.core.sports.sport import sport_of
 
 _DENSE_CAPTIONS = "results_dense_captioning.json"
 NO_HALF = Half(Match(), ())  # It stands in a template job until `caption_video` puts a real half there.
@@ -89,6 +91,9 @@ def caption_video(
     half, warning = half_of(video, all_halves, actions)
     if warning:
         warn(warning)
+    if (video.key or "").startswith(KEY_PREFIX) and sport_of(video.match).is_soccer and template.talkativeness >= 0.5:
+        wanted = (OPENING, *(line.id for line in actions.utterances))  # A person chose each, unlike a data set's.
+        template = msgspec.structs.replace(template, wanted=wanted)
     from commentary_studio.models.soccer.commentary import comment_on_half
 
     with ProgressBar(prefix, quiet_in_logs=True) as bar:
@@ -214,6 +219,8 @@ class _HalfSteps:
         stored = self.results.stored_video(video)
         if project and not (stored and actions_track(stored)):  # The half brings its actions with it.
             project.apply(add_videos(project.contents, [video]))
+        if project and (stored := self.results.stored_video(video)) and stored.match != video.match:
+            project.apply(change(project.contents, stored.id, "Edit teams", match=video.match))  # The lines rest on it.
         if project or not self.has_shared_file:
             self.results.keep(video, track, self.outputs[task.name], task.recipe)
 

@@ -11,7 +11,7 @@ from commentary_studio.app.cli import match_facts, options
 from commentary_studio.app.cli.console import ProgressBar, say, warn
 from commentary_studio.core.base.errors import StudioError
 from commentary_studio.core.base.guard import Guard
-from commentary_studio.core.base.timecodes import parse_span, short_clock
+from commentary_studio.core.base.timecodes import parse_span, parse_time, short_clock
 from commentary_studio.core.domain.actions import actions_track
 from commentary_studio.core.domain.choosing import choose, is_same_video, listing, only_track
 from commentary_studio.core.domain.commentary import Track, Video, commentary_of
@@ -36,8 +36,8 @@ def highlights(
     video: Annotated[str | None, typer.Option(help="The video to cut: a file, or its name in INPUT.")] = None,
     track: Annotated[str | None, typer.Option(help="Its commentary. A match that has none gets its story.")] = None,
     length: Annotated[
-        int, typer.Option(min=5, max=36_000, help="Choose the best moments that fit in so many seconds.")
-    ] = USUAL_LENGTH_MS // 1000,
+        str, typer.Option(metavar="TIME", help="Choose the best moments that fit in this, as 90 or 1:30.")
+    ] = str(USUAL_LENGTH_MS // 1000),
     action: Annotated[
         list[str] | None,
         typer.Option(metavar="NAME", help="Take every action of this kind instead. It may be repeated."),
@@ -72,7 +72,7 @@ def highlights(
     moments = reel.moments(commentary)
     if action or ranges:
         moments = _of_kinds(moments, action or [], subject)
-    elif not (moments := best_moments(moments, 1000 * length)):
+    elif not (moments := best_moments(moments, parse_time(length))):
         raise StudioError(f"{source}: has no goals, points or chances to choose from; give --action or --range")
     job = plan_export(
         commentary,

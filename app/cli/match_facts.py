@@ -6,13 +6,13 @@ from typing import Annotated
 
 from typer import Option
 
-from commentary_studio.app.cli.console import ProgressBar
+from commentary_studio.app.cli.console import ProgressBar, warn
 from commentary_studio.core.base.errors import StudioError
 from commentary_studio.core.domain.actions import Score, actions_track, parse_score
 from commentary_studio.core.domain.commentary import Match, Video
 from commentary_studio.core.jobs.lines import Collector
 from commentary_studio.core.sports.jobs import SpotJob, Spotted
-from commentary_studio.core.sports.marks import read_marks
+from commentary_studio.core.sports.mark_tables import read_marks
 from commentary_studio.core.sports.scoring import Rules
 from commentary_studio.core.sports.sport import sport_file, sport_of, with_sport
 from commentary_studio.core.sports.team_sheets import read_sheets
@@ -52,7 +52,7 @@ class MatchFacts:
         """The list is empty unless a sport is named and the file is a table."""
         if not (self.sport and path.suffix.lower() in TABLES):
             return []
-        return [read_marks(path, self.added_to(None) or Match())]
+        return [read_marks(path, self.added_to(None) or Match(), warn)]
 
     def given_to(self, video: Video) -> Video:
         match = self.added_to(video.match)
@@ -77,7 +77,8 @@ class MatchFacts:
         if (self.sets or self.best_of) and not sport.scoring.set:
             raise StudioError(f"--sets and --best-of are not for {sport.title.lower()}, which has no sets")
         if self.period and (sport.scoring.set or (sport.is_soccer and (self.period > 2 or match.game))):
-            raise StudioError(f"--period {self.period} does not suit this match of {sport.title.lower()}")
+            advice = "; give --sets" if sport.scoring.set else ""
+            raise StudioError(f"--period {self.period} does not suit this match of {sport.title.lower()}{advice}")
         match = replace(
             match,
             opening_score=_score("--score", self.score) or match.opening_score,

@@ -53,6 +53,9 @@ class Highlights:
         self._half, self.warning = half_of(video, videos, actions_track(video))
         self._story = story_of(self._half)
         self._end_ms = video.duration_ms or LONGEST_MS
+        if late := [own for own in self._half.actions if own.time_ms >= self._end_ms]:
+            at = short_clock(self._end_ms)
+            self.warning = f"The video ends at {at}, before {len(late):,} of its {len(self._half.actions):,} actions."
         self.has_score = bool(actions_track(video) and self._story.score_at(0))
         self.has_own_scoreboard = bool(self._half.scenes)
         match = video.match
@@ -74,6 +77,9 @@ class Highlights:
     def _of_actions(self, track: Track) -> Iterator[Moment]:
         kinds = sport_of(self._half.match).actions
         ends_ms = {details_of(line).action_id: line.end_ms for line in track.utterances}
+        leads = [own for own in self._story.news if own.score and own.score.key in ("lead change", "ahead")]
+        is_timed = sport_of(self._half.match).scoring.set is None and not sport_of(self._half.match).is_soccer
+        decider = leads[-1] if leads and is_timed else None
         for news in self._story.news:
             action = news.action
             if action.id == OPENING or not (action.visible or action.label == GOAL):
@@ -83,7 +89,10 @@ class Highlights:
             end_ms = max(action.time_ms + _AFTER_MS, ends_ms.get(action.id, 0) + _BREATH_MS)
             span = action.time_ms - (_GOAL_RUN_UP_MS if is_goal else _RUN_UP_MS), end_ms
             is_result = news.score is not None and news.score.key in ("set", "match", "won", "shoot-out won")
-            worth = _ESSENTIAL + 1 if is_result else kind.rank + 3 * news.excitement + bool(news.stake)
+            is_result |= news is decider
+            worth = (
+                _ESSENTIAL + 1 + bool(kind.points) if is_result else kind.rank + 3 * news.excitement + bool(news.stake)
+            )
             worth -= 3 * (not (kind.points or news.excitement or is_result))
             score = self._story.score_at(action.time_ms) if kind.points else ""
             title = ", ".join(filter(None, (action.label, self._half.team(action.side), action.player)))
@@ -124,6 +133,14 @@ class Highlights:
         ]
         first = [Utterance(0, opening_ms - _BREATH_MS, opening.strip())] if opening_ms else []
         scores = tuple(self._scores(pieces)) if shows_score else ()
+        true = {news.action.id: news.digests[1] for news in self._story.news}
+        for details in map(details_of, lines if shows_score else ()):
+            if (
+                details.memory
+                and details.tells
+                and [true.get(details.action_id or "")] not in ([None], list(details.tells[1:2]))
+            ):
+                raise StudioError(f"“{track.name}” tells another score than the match now has. Generate it again.")
         return replace(job, track=replace(track, utterances=(*first, *moved)), clips=pieces, scores=scores)
 
     def _spans(self, ranges: Iterable[Span]) -> tuple[Span, ...]:

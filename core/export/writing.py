@@ -219,7 +219,7 @@ class _Writing:
             others = f", with {counted(len(cut_off) - 1, 'line')} after it" if cut_off[1:] else ""
             self._warn(
                 f"The line at {self._clock(cut_off[0].line)} is cut off where the video ends{others}. "
-                "Move or shorten it, or hold the picture with --pause-video."
+                f"Move or shorten it{'' if self._cut.clips else ', or hold the picture with --pause-video'}."
             )
         problems = [f"The line at {self._clock(slot.line)}: {slot.problem}." for slot in self._slots if slot.problem]
         for problem in problems[:_MOST_PROBLEMS]:

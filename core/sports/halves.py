@@ -1,7 +1,7 @@
 """All that is known of the part of a match that one video shows, which in SoccerNet is a half."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,7 +20,7 @@ from commentary_studio.core.domain.commentary import Match, Track, Video
 from commentary_studio.core.domain.scenes import Scene, scenes_of
 from commentary_studio.core.formats.soccernet_folders import with_caption_folders
 from commentary_studio.core.sports.naming import named, numbered, on_match_clock
-from commentary_studio.core.sports.sport import sport_of
+from commentary_studio.core.sports.sport import Sport, sport_of
 
 
 class FeatureFile(NamedTuple):
@@ -84,7 +84,9 @@ def half_of(video: Video, videos: Sequence[Video], track: Track | None) -> tuple
     strays = f"{video.name}: {counted(len(marks) - len(actions), 'mark')} of another sport cannot be told."
     warning = strays if len(actions) < len(marks) else ""
     if not sport.is_soccer:
-        return Half(match, tuple(actions), video=video.path or "", end_ms=video.duration_ms), warning
+        return Half(
+            match, tuple(_with_repeats(actions, sport)), video=video.path or "", end_ms=video.duration_ms
+        ), warning
     opening, unsaid = opening_score(video, videos, track)
     actions = [on_match_clock(action, match, match.half, video.offset_ms) for action in actions]
     half = Half(
@@ -99,6 +101,18 @@ def half_of(video: Video, videos: Sequence[Video], track: Track | None) -> tuple
         scenes=next(filter(None, map(scenes_of, (track, *reversed(video.tracks)))), ()),
     )
     return half, unsaid or warning
+
+
+def _with_repeats(actions: Sequence[Action], sport: Sport) -> Iterator[Action]:
+    """In tennis, a second fault is a double fault."""
+    waiting = None
+    for action in actions:
+        twice = sport.actions[action.label].twice
+        if twice and waiting == (action.label, action.side):
+            action = replace(action, label=twice)
+        kind = sport.actions[action.label]
+        waiting = (action.label, action.side) if kind.twice else None if kind.points else waiting
+        yield action
 
 
 def _earlier(match: Match, videos: Sequence[Video], track: Track | None) -> tuple[Action, ...] | None:

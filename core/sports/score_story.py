@@ -67,8 +67,10 @@ class ScoreStory:
                 continue
             if kind.points and not action.side:
                 yield f"The score is left unsaid from {short_clock(action.time_ms)}, since that mark has no side."
-            elif before.is_over and kind.points:
+            elif before.winner and kind.points:
                 late.append(action)
+            elif kind.points and kind.to == "shoot-out" and leader_of(before.points):
+                yield f"The shoot-out goal at {short_clock(action.time_ms)} is left out, as the scores are not level."
             elif kind.serves and action.side and self._rules.serving(before) == other_side(action.side):
                 out_of_turn.append(action)
         if late:
@@ -88,8 +90,9 @@ class ScoreStory:
         board, actions = self._boards[0], self._half.actions
         if board and actions and actions[0].time_ms >= _OPENING_MS:
             score, stake, *_ = [*([] if self._is_whole else self._standing(board)), None, None]
-            keys = ("opening" if self._is_whole else "joining",)
-            slots = {"home": self._half.match.home, "away": self._half.match.away}
+            is_placed = board.period > 1 or any(board.sets)
+            keys = ("opening" if self._is_whole else "joining in" if is_placed else "joining",)
+            slots = {"home": self._half.match.home, "away": self._half.match.away, "period": self._period(board)}
             yield MatchNews(Action(0, OPENING, id=OPENING), keys, slots, score, stake, is_opening=True)
 
     def _news(self, action: Action, before: Scoreboard | None, after: Scoreboard | None) -> MatchNews:
@@ -97,16 +100,20 @@ class ScoreStory:
         half = self._half
         slots = {"team": half.team(action.side), "other": half.opponent(action.side), "player": action.player}
         news = MatchNews(action, (action.label,), slots, excitement=kind.excitement)
-        if before and after and not before.is_over:
+        if before and after:
             slots["period"] = self._period(before if kind.period.startswith("ends") else after)
+        if before and after and not (before.is_over and before == after):
             scorer = other_side(action.side) if kind.to == "other" else action.side
             remarks: list[Remark] = []
             if kind.points and kind.to == "shoot-out":
-                news = replace(news, score=self._lead("shoot-out", after.shoot_out or (0, 0)))
+                is_held = after.shoot_out is not None and not leader_of(after.points)
+                news = replace(news, score=self._lead("shoot-out", after.shoot_out or (0, 0)) if is_held else None)
             elif kind.points:
                 news = self._scored(news, scorer, before, after)
                 remarks = [*self._scoring_remarks(action, scorer, before, after)]
-            elif kind.period and not (kind.period == "starts" and self._is_whole and after.period == 1):
+            elif kind.period and not (
+                kind.period == "starts" and self._is_whole and after.period == 1 and not after.is_over
+            ):
                 news = replace(news, score=self._at_a_break(after))
             news = replace(news, remarks=(*remarks, *self._counted(action)))
         self._memories.append(tuple(self._looking_back()))
@@ -190,7 +197,7 @@ class ScoreStory:
         points = self._rules.sport.actions[action.label].points
         name = {"scorer": self._half.team(scorer)}
         remarks = []
-        if (stake := self._rules.stake(before)) and stake.side != scorer:
+        if (stake := self._rules.stake(before)) and stake.side != scorer and not self._rules.stake(after):
             remarks.append(Remark("saved", name | {"kind": stake.kind}))
         player = action.player if scorer == action.side else ""
         self._totals[scorer, player] += points
@@ -202,7 +209,7 @@ class ScoreStory:
             elif scoring.milestone and total % scoring.milestone < points and total > 1:
                 remarks.append(Remark("total", slots))
         self._run = scorer, points + self._run[1] * (self._run[0] == scorer)
-        if 0 < scoring.run <= self._run[1]:
+        if 0 < scoring.run <= self._run[1] and self._run[1] % scoring.run < points:
             remarks.append(Remark("run", name | {"count": number_word(self._run[1])}))
         if after.sets != before.sets:
             self._run = "", 0
@@ -242,15 +249,17 @@ class ScoreStory:
 
     def _at_a_break(self, board: Scoreboard) -> Remark:
         if board.is_over:
-            is_shoot_out = board.shoot_out and leader_of(board.shoot_out)
+            is_shoot_out = board.winner and board.winner == leader_of(board.shoot_out or (0, 0))
             key = "shoot-out won" if is_shoot_out else "won" if board.winner else "drawn"
             return Remark(key, self._lead_slots(board.sets if self._scoring.set else board.points))
-        if board.is_break and board.period == self._scoring.periods + 1:
+        if board.is_break and board.period == self._scoring.periods + 1 and not leader_of(board.points):
             return Remark("overtime", self._lead_slots(board.points))
         return self._standing(board)[0]
 
     def _standing(self, board: Scoreboard) -> list[Remark]:
         sets = [self._lead("sets", board.sets)] if any(board.sets) else []
+        if self._rules.is_tiebreak(board):
+            return [*sets, Remark("in a tiebreak")]
         if self._scoring.game:
             return [*sets, *([self._lead("games", board.games)] if any(board.games) else [])] or [Remark("no games")]
         return [self._lead("standing", board.points) if any(board.points) else Remark("scoreless"), *sets]

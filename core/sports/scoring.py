@@ -90,18 +90,25 @@ class Rules:
             yield board
 
     def after(self, board: Scoreboard, action: SportAction, side: str) -> Scoreboard:
+        if board.is_over and not board.winner and self.scoring.overtime != "none":  # Overtime is played after all.
+            is_resumed = action.points or action.period == "starts"
+            board = self._in_overtime(board) if is_resumed else board
         if board.is_over:
             return board
-        if action.serves and side:
+        if action.serves and side and self.scoring.serve:
             board = replace(board, server=other_side(side) if self._has_serve_passed(board) else side)
         scorer = other_side(side) if action.to == "other" else side
         if self.scoring.set:
             return self._after_rally(board, scorer) if action.points else board
+        if action.period == "ends half":
+            return replace(board, period=max(board.period, self.scoring.periods // 2 + 1), is_break=True)
         if action.period in ("ends", "ends match"):
             return self._after_period(board, is_last=action.period == "ends match")
         if action.period == "starts" and not board.is_break:  # The end of the last one was not marked.
             board = self._after_period(board, is_last=False)
             return replace(board, is_break=False)
+        if action.to == "shoot-out" and leader_of(board.points):
+            return board  # There is none unless the scores are level.
         if action.to == "shoot-out":
             return replace(board, shoot_out=_plus(board.shoot_out or _NOTHING, side, action.points), is_break=False)
         board = replace(board, points=_plus(board.points, scorer, action.points))
@@ -138,12 +145,19 @@ class Rules:
         return self.is_tiebreak(board) and sum(board.points) % 4 in (1, 2)
 
     def _after_period(self, board: Scoreboard, *, is_last: bool) -> Scoreboard:
-        if board.shoot_out and (winner := leader_of(board.shoot_out)):  # A shoot-out counts as one goal.
+        if (
+            board.shoot_out and not leader_of(board.points) and (winner := leader_of(board.shoot_out))
+        ):  # A shoot-out counts as one goal.
             return replace(board, points=_plus(board.points, winner), is_over=True)
         is_decided = self.scoring.overtime == "none" or bool(leader_of(board.points))
+        if is_last and not is_decided and self.scoring.overtime == "timed":
+            return self._in_overtime(board)
         if is_last or (board.period >= self.scoring.periods and is_decided):
             return replace(board, is_over=True)
         return replace(board, period=board.period + 1, is_break=True)
+
+    def _in_overtime(self, board: Scoreboard) -> Scoreboard:
+        return replace(board, period=max(board.period, self.scoring.periods) + 1, is_break=True, is_over=False)
 
     def _after_rally(self, board: Scoreboard, winner: str) -> Scoreboard:
         game, rule = self.scoring.game, self.scoring.set

@@ -23,6 +23,7 @@ AGREEMENT = {"s": ("", "s"), "are": ("are", "is"), "have": ("have", "has")}  # F
 _NAMING_BLANKS = {"team", "other", "player", "home", "away", "period", *AGREEMENT}
 _SHIPPED = FOLDER / "sports"
 _TAKEN_KEYS = "AHJKLMQVX"  # The window has these for the sides, the player and judging actions.
+_OTHER_NAMES = {"football": SOCCER, "hockey": "icehockey"}
 _LONGEST_FILE = 200_000  # Characters. It is stored with each of its matches.
 
 Count = Annotated[int, msgspec.Meta(ge=0, le=999)]
@@ -38,8 +39,9 @@ class SportAction(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_on
     points: Count = 0
     to: Literal["own", "other", "shoot-out"] = "own"  # Who gets the points: an error gives them to the other side.
     serves: bool = False  # Only the server can do it.
+    twice: str = ""  # The action that a second of these is, with no points between them.
     has_side: bool = True
-    period: Literal["", "starts", "ends", "ends match"] = ""
+    period: Literal["", "starts", "ends", "ends half", "ends match"] = ""
     counted_as: str = ""  # A noun, for "her third ace".
     rank: Annotated[int, msgspec.Meta(ge=0, le=10)] = 5
     excitement: Annotated[float, msgspec.Meta(ge=0, le=1)] = 0
@@ -119,7 +121,11 @@ def sport_file(name: str) -> Path:
     """`name` is a sport's name, or else a file."""
     files = sport_files()
     by_plain_name = {plain_name(own): path for own, path in reversed(files.items())}
-    path = by_plain_name.get(plain_name(name)) or Path(name).expanduser()
+    path = (
+        by_plain_name.get(plain_name(name))
+        or by_plain_name.get(_OTHER_NAMES.get(name.lower(), ""))
+        or Path(name).expanduser()
+    )
     if not path.is_file():
         raise StudioError(f"{name!r} is not a sport; choose {', '.join(files)}, or a file that exists")
     return path
@@ -177,7 +183,7 @@ def _parse(text: str) -> Sport:
             _check_each(table, content.get(table), kind)
         sport = msgspec.convert(content, Sport)
     except (tomllib.TOMLDecodeError, msgspec.ValidationError, RecursionError) as error:
-        raise ParseError(f"is not a sport: {error}") from error
+        raise ParseError(f"is not a sport: {error}. `commentary-studio sports tennis` prints one") from error
     _check_scoring(sport)
     _check_actions(sport)
     _check_sentences(sport)
@@ -199,6 +205,10 @@ def _check_scoring(sport: Sport) -> None:
         raise ParseError("[scoring.game] needs a [scoring.set] for its games to count towards")
     if scoring.game and len(scoring.game.calls) not in (0, scoring.game.to):
         raise ParseError(f"a game to {scoring.game.to} needs as many calls, starting with the one for no points")
+    if scoring.set and (scoring.periods > 1 or scoring.overtime != "none"):
+        raise ParseError("a sport is played either in sets or in periods, and not in both")
+    if scoring.set and 0 < scoring.set.cap < scoring.set.to:
+        raise ParseError(f"a set to {scoring.set.to} cannot have its cap at {scoring.set.cap}")
     if scoring.best_of % 2 == 0:
         raise ParseError("best_of must be an odd number")
     if scoring.set and any(action.points > 1 for action in sport.actions.values()):
@@ -215,6 +225,8 @@ def _check_actions(sport: Sport) -> None:
             raise ParseError(f"the key of {label!r} must be one letter, since digits are shirt numbers")
         if key and key in _TAKEN_KEYS:
             raise ParseError(f"the key of {label!r} is {key}, but the window uses {', '.join(_TAKEN_KEYS)}")
+        if action.twice and action.twice not in sport.actions:
+            raise ParseError(f"{label!r} twice is {action.twice!r}, which is not an action")
         if action.points and not action.has_side:
             raise ParseError(f"{label!r} scores, so it must have a side")
         if not any(map(str.isalpha, label)):
@@ -238,5 +250,7 @@ def _check_sentences(sport: Sport) -> None:
         lists.append((key, sentences, known[family]))
     for key, sentences, more in (*lists, ("background", sport.background, set())):
         allowed = _NAMING_BLANKS | more
+        if broken := next((text for text in sentences if re.search("[{}]", BLANK.sub("", text))), None):
+            raise ParseError(f"{broken!r} has a brace that is no part of a blank")
         if unknown := {blank for text in sentences for blank in BLANK.findall(text)} - allowed:
             raise ParseError(f"{key!r} has the blank {{{min(unknown)}}}; it may have {', '.join(sorted(allowed))}")

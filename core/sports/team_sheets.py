@@ -41,7 +41,12 @@ _SURE_ENTRY = re.compile(rf"\b(?:{_ANY_DEED})\W*\d|\d+ ?(?:['’′]|\+ ?\d|\(?(
 _NUMBER = r"[(\[]?(?:#|\bno\.? ?)?(?<!\d)(\d{1,2})(?!\d)[)\].]?"
 _NUMBER_FIRST = re.compile(rf"{_NUMBER}[\s,;:–-]*([^\d,;]+)", re.IGNORECASE)
 _NUMBER_LAST = re.compile(rf"([^\d,;]+?)(?:[\s,;:–-]*{_NUMBER})?(?:\s*[,;]\s*|$)", re.IGNORECASE)
-_HEADING = re.compile(r"\s*(home|away)(?: team)?\s*(?::(.*))?", re.IGNORECASE)
+_ROSTER_ROW = re.compile(
+    rf"{_NUMBER}[\s,;:–-]*([^\d,;]+(?:, ?[^\d,;]+)?)(?:[,;](?! ?#?\d{{1,2}}[.)]? +[^\W\d]{{3}})[^,;]*)*", re.IGNORECASE
+)
+_REMARK = re.compile(r"\s*(?:\([^\d()]*\)|\*)")  # Such as a captain's (C).
+_GROUP = re.compile(r"^(?:subs|substitutes|bench|starters|reserves)\s*:\s*", re.IGNORECASE)
+_HEADING = re.compile(r"\s*(home|away)(?: team)?\s*(?:[:–-](.*))?", re.IGNORECASE)
 _LONGEST_ROW = 1000
 _EXAMPLE = "9 Ana Ruiz: goal 23', yellow 45+1', off 70'"
 
@@ -65,12 +70,14 @@ def parse_sheet(text: str, first_line: int = 1) -> Sheet:
     players: list[tuple[str, str]] = []
     facts: list[Fact] = []
     for number, row in enumerate(text.splitlines(), first_line):
-        row = " ".join(row.split())
+        row = _GROUP.sub("", " ".join(row.replace("\t", ", ").split()))
         first = _SURE_ENTRY.search(row)
         entries = row[first.start() :] if first else ""
         named = _players_in(row.removesuffix(entries).strip(" :,;(-–"))
         if named is None or (entries and (len(named) != 1 or _ENTRY.sub("", entries))):
-            raise ParseError(f"{row[:50]!r} is not a player and what they did, as in “{_EXAMPLE}”", number)
+            raise ParseError(
+                f"{row[:50]!r} is not a player and what they did, as in “9 Ana Ruiz” or “{_EXAMPLE}”", number
+            )
         players += named
         facts += _facts_of(named[0][0], entries, number) if entries else ()
     wearers = {shirt: {name for name, own in players if own == shirt} for _, shirt in players if shirt}
@@ -82,12 +89,27 @@ def _players_in(text: str) -> list[tuple[str, str]] | None:
     """Names with their shirt numbers, which may be empty. None if there is a number that belongs to nobody."""
     if len(text) > _LONGEST_ROW:
         return None
+    text = re.sub(r" (?:and|&) (?=#?\d)", ", ", _REMARK.sub("", text))
+    if roster := _ROSTER_ROW.fullmatch(text):  # Further cells, such as a position or a height, are of no use.
+        return [(plain_player(roster[2]), shirt_of(roster[1]))]
     is_number_first = _NUMBER_FIRST.match(text)
     pattern = _NUMBER_FIRST if is_number_first else _NUMBER_LAST
     if pattern.sub("", text).strip(" ,;"):
         return None
     pairs = [pair[::-1] if is_number_first else pair for pair in pattern.findall(text)]
-    return [(name.strip(" :-–"), shirt) for name, shirt in pairs if name.strip(" :-–")]
+    return [(plain_player(name), shirt_of(shirt)) for name, shirt in pairs if plain_player(name)]
+
+
+def plain_player(text: str) -> str:
+    """The name as it is said: "Ruiz, Ana (C)" is Ana Ruiz."""
+    name = re.split(" [-–] ", _REMARK.sub("", text).strip(" :-–"))[0]
+    surname, _, first = (own.strip() for own in name.partition(","))
+    return f"{first} {surname}" if first.istitle() and len(first) > 2 and " " not in surname else surname
+
+
+def shirt_of(digits: str) -> str:
+    """07 is 7, but 00 is not 0."""
+    return digits.lstrip("0") or digits
 
 
 def _facts_of(player: str, entries: str, line: int) -> Iterator[Fact]:
@@ -141,6 +163,8 @@ def read_sheets(path: Path, match: Match) -> Match:
                 rows.setdefault(side, [])
                 if name:
                     match = replace(match, home=name) if side == "home" else replace(match, away=name)
+            elif (name := row.strip(" :").casefold()) and name in known:
+                rows.setdefault(side := known[name], [])
             elif row.strip() and not side:
                 raise ParseError("a team sheet begins with a row such as “Home: Red Town”", number)
             elif row.strip():

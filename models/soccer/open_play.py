@@ -138,7 +138,7 @@ class MatchFacts:
                 yield f"In the main camera's view, {half.team(side)} attack the goal on the {end}."
             if numbers := squad_of(match, side).numbers:
                 yield f"The numbers of {half.team(side)}: {', '.join(map(' '.join, numbers.items()))}."
-        yield "A player is named only by a name or a number that can be read on the shirt, a caption, or one of these facts."
+        yield "A player is named only by what can be read on the shirt, a caption, or these facts."
 
     def _happenings(self, span: Span) -> Iterator[str]:
         half = self._half
@@ -147,7 +147,8 @@ class MatchFacts:
         for action in [own for own in so_far if own.time_ms > span[0] - _RECENT_MS][-_MOST_ACTIONS:]:
             who = ", ".join(filter(None, (half.team(action.side), action.player)))
             outcome = f" That makes it {self._story.score_at(action.time_ms)}." if kinds[action.label].points else ""
-            yield f"At {seconds(action.time_ms)} s: {action.label}{who and f' ({who})'}.{outcome} That is told in another line."
+            what = f"{action.label} ({who})" if who else action.label
+            yield f"At {seconds(action.time_ms)} s: {what}.{outcome} Another line tells it."
         yield "Nobody scores in the live play of these frames, unless that is listed here."
         for scene in (own for own in half.scenes if own.start_ms < span[1] and span[0] < own.end_ms):
             when = f"From {seconds(scene.start_ms)} to {seconds(scene.end_ms)} s"

@@ -4,10 +4,16 @@ from PySide6.QtCore import Qt
 
 from commentary_studio.app.widgets.theme import colours
 from commentary_studio.core.domain.actions import actions_in, actions_track
+from support import clock_video
 
 
 def texts(app):
     return [line.text for line in app.session.video.tracks[-1].utterances]
+
+
+@pytest.fixture
+def app(launch, tmp_path):
+    return launch(clock_video(tmp_path / "clock.mp4", seconds=16))
 
 
 @pytest.fixture
@@ -39,6 +45,7 @@ def test_each_mark_has_its_line_at_once_and_later_scores_follow(app, basketball,
     dunk, three = basketball(2000, "7, dunk\n")
     assert ("Cy Lee" in dunk, "2–0" in dunk, "3–2" in three) == (True, True, True)
     assert "4–3" in basketball(11_000, "ag")[2]  # G is a basket here, and no soccer goal.
+    assert app.palette.score.text() == "Hawks 3–4 <b>Owls"
     basketball(11_500, "/juggling\n")
     assert (len(texts(app)), app.palette.box.text()) == (3, "juggling")
     app.menus.actions["undo"].trigger()
@@ -71,7 +78,7 @@ def test_a_marked_match_gets_two_voices_and_becomes_a_reel(app, basketball, answ
     app.menus.actions["export_highlights"].trigger()
     qtbot.waitUntil(lambda: not app.jobs.busy, timeout=120_000)
     with av.open(tmp_path / "reel.mp4") as container:
-        assert 8 < container.duration / 1e6 < 15
+        assert 8 < container.duration / 1e6 < 18
 
     answer()
     app.menus.actions["run_on_project"].trigger()

@@ -3,7 +3,7 @@ from dataclasses import replace
 from itertools import pairwise
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 from commentary_studio import Match, Video
@@ -19,7 +19,8 @@ from commentary_studio.core.sports.commentary import action_lines, composed_orig
 from commentary_studio.core.sports.halves import Half
 from commentary_studio.core.sports.jobs import CaptionJob
 from commentary_studio.core.sports.lulls import Lulls
-from commentary_studio.core.sports.marks import mark_of, parse_mark, read_marks
+from commentary_studio.core.sports.mark_tables import read_marks
+from commentary_studio.core.sports.marks import mark_of, parse_mark
 from commentary_studio.core.sports.naming import numbered
 from commentary_studio.core.sports.retelling import retell, retell_all
 from commentary_studio.core.sports.sport import sport_file, sport_files, sport_of, with_sport
@@ -53,8 +54,8 @@ def told(match, *marks):
 POINTS = {"Two-pointer made": 2, "Lay-up": 2, "Dunk": 2, "Three-pointer made": 3, "Free throw made": 1}
 GOALS = dict.fromkeys(("Goal", "Power-play goal", "Short-handed goal", "Empty-net goal"), 1)
 ERRORS = ("Unforced error", "Forced error", "Into the net", "Out", "Double fault")
-ERRORS += ("Service error", "Attack error", "Net fault", "Error")
-NO_RALLY = ("Fault", "Serve", "Dig", "Time-out", "Substitution")
+ERRORS += ("Point lost", "Service error", "Attack error", "Net fault", "Error")
+NO_RALLY = ("Fault", "Let", "Serve", "Dig", "Time-out", "Substitution")
 
 
 def lead(score):
@@ -73,20 +74,30 @@ def timed_rules(actions, points, periods, is_sudden):
     score, shoot_out = {"home": 0, "away": 0}, {"home": 0, "away": 0}
     period, has_begun, is_over = 1, False, False
     for action in actions:
+        is_resumed = action.label in (*points, "Shoot-out goal", "Start of period")
+        if is_over and not lead(score)[1] and is_resumed:
+            is_over, has_begun, period = False, False, max(period, periods + 1)
         if is_over:
             yield []
+        elif action.label == "Half-time":
+            period, has_begun = max(period, 3), False
+            yield [lead(score)] if any(score.values()) else None
         elif action.label in points:
             score[action.side] += points[action.label]
             has_begun, is_over = True, is_sudden and period > periods and bool(lead(score)[1])
             yield [lead(score)]
+        elif action.label.startswith("Shoot-out") and lead(score)[1]:
+            yield []
         elif action.label == "Shoot-out goal":
             shoot_out[action.side] += 1
             has_begun = True
             yield [lead(shoot_out)]
         elif action.label.startswith("End") or (action.label == "Start of period" and has_begun):
-            if winner := lead(shoot_out)[1]:
+            if winner := "" if lead(score)[1] else lead(shoot_out)[1]:
                 score[winner] += 1
-            is_over = bool(winner) or action.label == "End of game" or (period >= periods and bool(lead(score)[1]))
+            period = max(period, periods) if action.label == "End of game" else period
+            is_over = bool(winner) or (period >= periods and bool(lead(score)[1]))
+            is_over |= action.label == "End of game" and is_sudden
             period, has_begun = period + 1, action.label == "Start of period"
             yield [lead(score)] if any(score.values()) else None
         else:
@@ -99,7 +110,11 @@ def set_rules(actions, is_tennis, opening_sets=(0, 0), opening=(0, 0)):
     in_set = dict(zip(NAMES, opening, strict=True))
     points = {"home": 0, "away": 0}
     needed = 2 if is_tennis else 3
+    faulted = ""
     for action in actions:
+        if action.label == "Fault" and faulted == action.side:
+            action = replace(action, label="Double fault")
+        faulted = action.side if action.label == "Fault" else faulted if action.label in NO_RALLY else ""
         if max(sets.values()) == needed:
             yield []
             continue
@@ -204,7 +219,7 @@ STEPS = st.lists(
 
 
 @pytest.mark.parametrize("sport", SPORTS)
-@settings(max_examples=12, deadline=None)
+@settings(max_examples=12, deadline=None, phases=[Phase.generate])  # Shrinking would take minutes.
 @given(steps=STEPS)
 def test_the_spoken_score_is_right_after_any_marks_edits_and_undos(tmp_path_factory, sport, steps):
     match = match_of(sport, **OPENINGS.get(sport, {}))
@@ -308,7 +323,11 @@ def test_a_second_voice_has_the_memory_and_a_voice_of_its_own():
         ("end of quarter", ("End of period", "", "", "")),
         ("7, steal", "is on both team sheets"),
         ("22, steal, missed", "is no action"),
-        ("22, three-pointer, blocked by 7", "two numbers"),
+        ("22, 7, three", "two numbers"),
+        ("22, failed dunk", "is no action"),
+        ("Hawks, Airball three", "is no action"),
+        ("Hawks, Em Roy, dunk", ("Dunk", "home", "", "Em Roy")),
+        ("22 three pionter made", "did you mean 'Three-pointer made'"),
         ("22, tree", "is no action of basketball"),
     ],
 )
@@ -326,15 +345,30 @@ def test_a_typed_mark_is_read_or_refused_with_its_reason(text, expected):
     [
         "Time,Team,#,Action,Result\n0:05,Hawks,22,three-pointer,made\n0:05,Owls,7,lay-up,missed\n",
         "\ufefftimestamp;side;player;event\r\n5,0;home;22;3 made\r\n\r\n5,0;A;7;missed shot\r\n",
+        "Video time,Side,Shirt,Player,Play,Notes\n0:05,Hawks,22,N/A,3pt,\n0:05,Owls,07,?,lay-up,missed\n",
         "0:05, 22, three-pointer, made\n0:05 Owls 7 two missed",
     ],
 )
 def test_tables_of_marks_are_read_as_people_save_them(tmp_path, text):
     (file := tmp_path / "marks.csv").write_text(text, "utf-8")
-    assert actions_in(actions_track(read_marks(file, match_of("basketball")))) == [
+    assert actions_in(actions_track(read_marks(file, match_of("basketball"), print))) == [
         Action(5000, "Three-pointer made", "home"),
         Action(5001, "Two-pointer missed", "away"),
     ]
+
+
+@pytest.mark.parametrize(
+    ("rows", "cause"),
+    [
+        ("9:40,Hawks,dunk,\n9:10,Owls,dunk,\n8:10,Owls,dunk,", "count down"),
+        ("0:04,Hawks,basket,3", "worth 2"),
+        ("0:04,Hawks,failed dunk,\n0:09,Hawsk,dunk,", "line 2.*'failed dunk'.*Line 3: 'Hawsk' is neither"),
+    ],
+)
+def test_a_table_that_would_give_a_wrong_score_is_refused(tmp_path, rows, cause):
+    (file := tmp_path / "marks.csv").write_text(f"time,team,action,points\n{rows}")
+    with pytest.raises(StudioError, match=cause):
+        read_marks(file, match_of("basketball"), print)
 
 
 @settings(max_examples=150, deadline=None)
@@ -342,7 +376,7 @@ def test_tables_of_marks_are_read_as_people_save_them(tmp_path, text):
 def test_any_table_of_marks_is_read_or_refused(tmp_path_factory, parts):
     (file := tmp_path_factory.getbasetemp() / "any-marks.csv").write_text("".join(parts))
     try:
-        actions = actions_in(actions_track(read_marks(file, match_of("basketball"))))
+        actions = actions_in(actions_track(read_marks(file, match_of("basketball"), print)))
     except StudioError as error:
         assert "any-marks.csv" in str(error)
     else:
@@ -351,7 +385,18 @@ def test_any_table_of_marks_is_read_or_refused(tmp_path_factory, parts):
 
 @pytest.mark.parametrize(
     "row",
-    ["Ana Ruiz 9", "Ana Ruiz (9)", "Ana Ruiz, #9", "9 Ana Ruiz", "9,Ana Ruiz", "No. 9 - Ana Ruiz", "Bo 4, Ana Ruiz 9"],
+    [
+        "Ana Ruiz 9",
+        "Ana Ruiz (9)",
+        "Ana Ruiz, #9",
+        "9 Ana Ruiz",
+        "9,Ana Ruiz",
+        "No. 9 - Ana Ruiz",
+        "Bo 4, Ana Ruiz 9",
+        "#9 Ruiz, Ana (C)",
+        "09\tAna Ruiz\tPG\t1.85",
+        "Subs: 4 Bo and 9 Ana Ruiz - Guard",
+    ],
 )
 def test_a_bare_number_on_a_team_sheet_is_a_shirt(row):
     sheet = parse_sheet(row)

@@ -7,19 +7,22 @@ from functools import partial
 
 from PySide6.QtCore import QEvent, QObject, Qt, Signal
 from PySide6.QtGui import QAction, QKeyEvent, QKeySequence
-from PySide6.QtWidgets import QLineEdit, QMenu, QToolBar
+from PySide6.QtWidgets import QLineEdit, QMenu, QToolBar, QWidget
 
 from commentary_studio.app.features.matches.commands import MarkCommands
 from commentary_studio.app.services.session import Session
-from commentary_studio.app.widgets.building import configured, menu_text, plain_tip
-from commentary_studio.core.base.errors import StudioError
+from commentary_studio.app.widgets.building import NO_MARGINS, configured, menu_text, plain_label, plain_tip, vbox
+from commentary_studio.core.base.errors import ParseError, StudioError
+from commentary_studio.core.domain.actions import actions_track
+from commentary_studio.core.sports.halves import half_of
 from commentary_studio.core.sports.sport import Sport, soccer, sport_of
+from commentary_studio.core.sports.stories import Story, story_of
 
 _LONGEST_NAME = 14
-_BOX_WIDTH = 190
+_BOX_WIDTH = 240
 
 
-class ActionPalette(QToolBar):
+class ActionPalette(QWidget):
     """Soccer's actions are menu items, whose keys the user can change. Another sport's are made from its file."""
 
     typing_ended = Signal()
@@ -38,16 +41,23 @@ class ActionPalette(QToolBar):
         self.box = configured(
             QLineEdit(), accessibleName="Type a mark", maximumWidth=_BOX_WIDTH, minimumWidth=_BOX_WIDTH
         )
-        self.setAccessibleName("Mark an action")
-        self.setObjectName("palette")
-        self.addActions([self._home, self._away])
-        self.addWidget(self.box)
+        self.score = plain_label()
+        self.score.setContentsMargins(10, 0, 0, 0)
+        self._story: Story | None = None
+        self._told: tuple[object, ...] = ()  # What that story was made from.
+        sides = configured(QToolBar(), accessibleName="Whose action it is", objectName="palette")
+        sides.addActions([self._home, self._away])
+        sides.addWidget(self.box)
+        sides.addWidget(self.score)
+        self._buttons = configured(QToolBar(), accessibleName="Mark an action", objectName="palette")
+        self.setLayout(vbox(sides, self._buttons, spacing=0, margins=NO_MARGINS))
         for label, action in self._soccer.items():
             action.setIconText(soccer().actions[label].button or label)
-            self.addAction(action)
+            self._buttons.addAction(action)
         self.box.installEventFilter(self)
         self.box.returnPressed.connect(self._take_typed)
         self.box.textEdited.connect(self._follow_typing)
+        marking.playback.moved.connect(self._show_score)
         self._home.enabledChanged.connect(self._enable)
         for signal in (session.video_changed, session.edited):
             signal.connect(self._refresh)
@@ -88,9 +98,12 @@ class ActionPalette(QToolBar):
 
     def _take_typed(self) -> None:
         with self._session.reporting():
-            if self.box.text().strip():
-                self._marking.mark_typed(self.box.text(), self._typed_at_ms)
-            self._end_typing()
+            try:
+                if self.box.text().strip():
+                    self._marking.mark_typed(self.box.text(), self._typed_at_ms)
+                self._end_typing()
+            except ParseError as error:  # The text stays in the box, to be put right.
+                self._session.say(f"Nothing was marked: {error}")
 
     def _end_typing(self) -> None:
         self.box.clear()
@@ -108,11 +121,26 @@ class ActionPalette(QToolBar):
             self._away.setIconText(menu_text(match.away[:_LONGEST_NAME]))
         if sport is not self._sport:
             self._show_sport(sport)
+        video = self._session.video
+        source = (match, actions_track(video)) if video and sport else ()
+        if source != self._told:
+            self._told, self._story = source, None
+            with suppress(StudioError):
+                self._story = (
+                    story_of(half_of(video, self._session.contents.videos, actions_track(video))[0])
+                    if video and sport
+                    else None
+                )
+        self._show_score()
+
+    def _show_score(self) -> None:
+        """As it stands at the playhead. Marks of one moment are a few milliseconds apart."""
+        self.score.setText(self._story.score_at(self._marking.playback.position_ms + 20) if self._story else "")
 
     def _show_sport(self, sport: Sport | None) -> None:
         self._sport = sport
         for action in self._own:
-            self.removeAction(action)
+            self._buttons.removeAction(action)
             self._menu.removeAction(action)
             action.deleteLater()
         self._own = []
@@ -130,7 +158,7 @@ class ActionPalette(QToolBar):
             action.setShortcut(QKeySequence(kind.key.upper()))
             action.setToolTip(plain_tip(f"{label}  ({kind.key.upper()})" if kind.key else label))
             action.triggered.connect(partial(self._trigger, label))
-            self.addAction(action)
+            self._buttons.addAction(action)
             self._menu.addAction(action)
             self._own.append(action)
         for digit in "" if sport.is_soccer else "0123456789":

@@ -13,6 +13,7 @@ from commentary_studio.app.services.jobs import Jobs
 from commentary_studio.core.base.errors import StudioError
 from commentary_studio.core.base.wording import counted
 from commentary_studio.core.domain import library_edits
+from commentary_studio.core.domain.actions import actions_in, actions_track
 from commentary_studio.core.domain.commentary import Video
 from commentary_studio.core.formats.soccernet_folders import find_matches
 from commentary_studio.core.formats.soccernet_matches import MatchOptions, read_match
@@ -42,7 +43,7 @@ class MatchCommands(Commands):
 
     def edit_teams(self) -> None:
         video = self._video
-        dialog = TeamsDialog(self.dialogs, video.match)
+        dialog = TeamsDialog(self.dialogs, video.match, actions_in(actions_track(video)))
         if dialog.ask():
             self.session.do(library_edits.change(self._contents, video.id, "Edit teams", match=dialog.match))
 

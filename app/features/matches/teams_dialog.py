@@ -1,5 +1,6 @@
 """A match's sport, teams and players, and how it stands as the video begins."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from PySide6.QtWidgets import QDialogButtonBox, QLineEdit, QPlainTextEdit, QPushButton, QSpinBox
@@ -8,7 +9,7 @@ from commentary_studio.app.services.dialogs import Dialogs
 from commentary_studio.app.widgets.building import choice, configured, hbox, plain_label
 from commentary_studio.app.widgets.form_dialog import FormDialog
 from commentary_studio.core.base.errors import StudioError
-from commentary_studio.core.domain.actions import SIDES
+from commentary_studio.core.domain.actions import SIDES, Action
 from commentary_studio.core.domain.commentary import Match
 from commentary_studio.core.sports.scoring import Rules
 from commentary_studio.core.sports.sport import SOCCER, Sport, sport_files, sport_of, with_sport
@@ -23,9 +24,10 @@ _ENDS = {"": "As the broadcast shows", "left": "The goal on the left", "right": 
 
 
 class TeamsDialog(FormDialog):
-    def __init__(self, dialogs: Dialogs, match: Match | None) -> None:
+    def __init__(self, dialogs: Dialogs, match: Match | None, marks: Sequence[Action] = ()) -> None:
         super().__init__(dialogs.parent, "Sport and teams", "Save")
         self._dialogs = dialogs
+        self._marks = marks
         self._match = match = match or Match(home="", away="")
         titles = {name: name.replace("-", " ").capitalize() for name in sport_files()}
         if match.rules:
@@ -74,6 +76,10 @@ class TeamsDialog(FormDialog):
             away_kit=self.kits[1].text().strip(),
             home_attacks=self.attacks.currentData() if sport.is_soccer else "",
         )
+        if any(own.label not in sport.actions or bool(own.sport) == sport.is_soccer for own in self._marks):
+            raise StudioError(
+                "This video has actions of another sport. To change it, first delete or hide their track."
+            )
         Rules(match).opening()
         return with_sheets(match, *(box.toPlainText() for box in self.sheets))
 

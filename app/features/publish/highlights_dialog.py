@@ -118,7 +118,7 @@ class HighlightsDialog(FormDialog):
         try:
             spans = self._spans()
             self.total.setText(f"{counted(len(spans), 'clip')}, about {short_clock(reel_length_ms(spans), 0)} in all")
-            self.problem.clear()
+            self.problem.setText(self._reel.warning)
         except StudioError as error:
             self.problem.setText(str(error))
 
