@@ -108,7 +108,7 @@ def _false_claims(
         counts["scores"] += 1
         if score[leader[1] == "AWAY"] <= score[leader[1] == "HOME"]:
             yield f"the score is {score}"
-    if attempts := re.search(r"had (\d+) attempts? to AWAY's (\d+)", text):
+    if attempts := re.search(r"had (\d+) attempts?, and AWAY had (\d+)", text):
         counts["counts"] += 1
         if [sum(own.label in _SHOTS and own.side == side for own in match) for side in ("home", "away")] != list(
             map(int, attempts.groups())

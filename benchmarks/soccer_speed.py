@@ -6,7 +6,6 @@ import tempfile
 import time
 from pathlib import Path
 
-from PySide6.QtCore import QEventLoop
 from PySide6.QtWidgets import QApplication
 
 from benchmarks.common import DATA, run_cold
@@ -24,14 +23,13 @@ def main() -> None:
         match = next(DATA.glob("soccer/SoccerNet/*/*/*Chelsea 3 - 0 Leicester"))
         print(f"A match, from process start: {run_cold('generate', match, '-o', folder / 'a.json').seconds:.1f} s")
 
-        app, loop, times = open_window(), QEventLoop(), []
+        app, times = open_window(), []
         app.matches.open_sample()
-        app.jobs.changed.connect(lambda: app.jobs.busy or loop.quit())
         for number, label in enumerate((LABELS[0], *LABELS)):
             app.playback.seek(3000 * number)
             began = time.perf_counter()
             app.marking.mark(label)
-            loop.exec()
+            application.processEvents()
             times.append(1000 * (time.perf_counter() - began))
         print(f"A marked action: median {statistics.median(times[1:]):.0f} ms, slowest {max(times[1:]):.0f} ms")
         print(f"One marked in the instant that the match opens: {times[0]:.0f} ms")

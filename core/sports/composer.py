@@ -90,7 +90,8 @@ class Composer:
         self._names = {"home": match.home, "away": match.away}
         is_pair = re.search(r"[/&+]| and ", f"{match.home} {match.away}")
         self._is_singular = self._sport.sides == "players" and not is_pair
-        self._uses = Counter(sentence for line in said for sentence in _sentences(line.text))
+        self._said = "\n".join(line.text for line in said)
+        self._uses: Counter[str] = Counter()
 
     def line_for(self, news: MatchNews, slot: Slot) -> Utterance | None:
         """It has as much of the news as fits the slot."""
@@ -144,7 +145,7 @@ class Composer:
         return self._count(wording.text) < _MOST_USES
 
     def _count(self, text: str) -> int:
-        return max(self._uses[sentence] for sentence in _sentences(text))
+        return self._uses[text] + self._said.count(text)
 
     def _finished(
         self,
@@ -170,7 +171,7 @@ class Composer:
         return with_details(self._line(parts, as_full, start_ms, room_ms), details)
 
     def _line(self, parts: list[_Wording], others: list[_Wording], start_ms: int, room_ms: int) -> Utterance:
-        self._uses.update(sentence for own in parts for sentence in _sentences(own.text))
+        self._uses.update(own.text for own in parts)
         text = " ".join(own.text for own in parts)
         rest = [own.text for own in parts[1:]]
         details = Details(
@@ -218,8 +219,3 @@ class Composer:
                 lacks_player = "player" in known and "player" not in used
                 rank = lacks_player, self._count(text), place, -len(used & set(_NAMES)), dice.randrange(1000)
                 yield _Wording(text, re.sub(r"(\d)–(\d)", r"\1:\2", anonymised), rank)
-
-
-def _sentences(text: str) -> list[str]:
-    """The full stop of an initial, or of "1. FC", ends none."""
-    return re.split(r"(?<=[.!])(?<!\b\w\.) ", text)

@@ -15,7 +15,7 @@ from commentary_studio.core.domain.commentary import Match, Track, Video
 from commentary_studio.core.formats.decoding import read_text
 from commentary_studio.core.formats.sheet import find_header, read_sheet, split_rows
 from commentary_studio.core.sports.composer import digest
-from commentary_studio.core.sports.marks import parse_mark, side_named
+from commentary_studio.core.sports.marks import SHIRT, parse_mark, side_named
 from commentary_studio.core.sports.sport import plain_name, sport_of
 from commentary_studio.core.sports.team_sheets import plain_player
 
@@ -28,7 +28,7 @@ _HEADINGS = {
     "result": ("result", "outcome", "made", "mademissed"),
     "points": ("points", "pts"),
 }
-_NOBODY = ("", "na", "none", "unknown", "team")
+_NOBODY = ("", "na", "nan", "none", "unknown", "team")
 _TIME_CELL = re.compile(r"\d[\d:.,]*s?")
 _MOST_FAULTS = 5
 
@@ -145,6 +145,8 @@ def _action_of(cells: dict[str, str], match: Match, time_ms: int) -> Action:
     if team and not side:
         raise ParseError(f"{team!r} is neither {match.home} nor {match.away}")
     who = [plain_player(cells.get(name, "")) for name in ("number", "player")]
+    if plain_name(who[0]) not in _NOBODY and not SHIRT.fullmatch(who[0]):
+        raise ParseError(f"{who[0]!r} is not a shirt number")
     text = ", ".join(filter(None, (cells["action"], cells.get("result"))))
     action = parse_mark(text, match, time_ms, who=[side, *(own for own in who if plain_name(own) not in _NOBODY)])
     worth = sport_of(match).actions[action.label].points

@@ -16,7 +16,7 @@ from commentary_studio.core.sports.team_sheets import shirt_of, squad_of
 
 OUTCOMES = dict.fromkeys(("made", "make", "makes", "good", "scored", "yes", "true", "in"), "made")
 OUTCOMES |= dict.fromkeys(("missed", "miss", "misses", "no", "false"), "missed")
-_NUMBER = re.compile(r"(?<!\S)(?:#|no\.? ?|number )?(\d{1,2})(?:\.0)?(?!\S)", re.IGNORECASE)  # Excel adds the ".0".
+SHIRT = re.compile(r"(?<!\S)(?:#|no\.? ?|number )?(\d{1,2})(?:\.0)?(?!\S)", re.IGNORECASE)  # Excel adds the ".0".
 _LONGEST_MARK = 300
 _MISSPELT = 0.88  # Any less alike, and the nearest action may have the opposite outcome.
 
@@ -92,7 +92,7 @@ def _key_of(words: Sequence[str]) -> str:
 
 def _no_action(text: str, sport: Sport) -> ParseError:
     labels = _labels(sport)
-    near = get_close_matches(_key_of(re.split(r"[,\s]+", _NUMBER.sub("", text).strip(" ,"))), labels, 1, _MISSPELT)
+    near = get_close_matches(_key_of(re.split(r"[,\s]+", SHIRT.sub("", text).strip(" ,"))), labels, 1, _MISSPELT)
     advice = f"did you mean {labels[near[0]]!r}?" if near else f"its actions are {', '.join(sport.marked)}"
     return ParseError(f"{text.strip(' ,')[:60]!r} is no action of {sport.title.lower()}; {advice}")
 
@@ -101,7 +101,7 @@ def _is_known(text: str, match: Match) -> bool:
     """Whether it has only shirt numbers, sides and players from the team sheets."""
     players = [name for side in SIDES for name in squad_of(match, side).players]
     return all(
-        _NUMBER.fullmatch(part) or side_named(part, match) or any(_is_called(part, name) for name in players)
+        SHIRT.fullmatch(part) or side_named(part, match) or any(_is_called(part, name) for name in players)
         for part in _parts(text, match)
     )
 
@@ -114,7 +114,7 @@ def _parts(cell: str, match: Match) -> list[str]:
         return [cell] if cell else []
     if others and plain_name(first) in (*SIDES, plain_name(match.home), plain_name(match.away)):
         return [first, *_parts(others, match)]
-    return [own.strip(" -–:") for own in _NUMBER.split(cell) if own.strip(" -–:")]
+    return [own.strip(" -–:") for own in SHIRT.split(cell) if own.strip(" -–:")]
 
 
 def _is_called(short: str, name: str) -> bool:
@@ -145,7 +145,7 @@ def _actor(cells: Sequence[str], match: Match) -> tuple[str, str, str]:
     """A side, a shirt number and a name, each of which may be empty."""
     side = number = name = ""
     for part in (part for cell in cells for part in _parts(cell, match)):
-        if found := _NUMBER.fullmatch(part):
+        if found := SHIRT.fullmatch(part):
             if number not in ("", shirt_of(found[1])):
                 raise ParseError(f"the mark has two numbers, {number} and {found[1]}")
             number = shirt_of(found[1])

@@ -109,7 +109,7 @@ def plain_player(text: str) -> str:
 
 def shirt_of(digits: str) -> str:
     """07 is 7, but 00 is not 0."""
-    return digits.lstrip("0") or digits
+    return digits if digits in ("", "00") else str(int(digits))
 
 
 def _facts_of(player: str, entries: str, line: int) -> Iterator[Fact]:

@@ -61,3 +61,9 @@ class Features:
 class Recall(Protocol):
     def between(self, start_ms: int, end_ms: int) -> Features | None:
         """The features of that stretch, or None where there are none."""
+
+
+def softmax(logits: np.ndarray) -> np.ndarray:
+    """Along the last axis."""
+    odds = np.exp(logits - logits.max(-1, keepdims=True))
+    return np.asarray(odds / odds.sum(-1, keepdims=True))

@@ -10,7 +10,7 @@ import numpy as np
 from commentary_studio.core.domain.commentary import Span
 from commentary_studio.core.domain.evidence import DOUBTFUL_BELOW, Finding
 from commentary_studio.core.generation.playbooks import NOTHING, Playbook, find_playbook, shipped_playbooks
-from commentary_studio.models.features.base import Floats
+from commentary_studio.models.features.base import Floats, softmax
 from commentary_studio.models.features.recognisers import CLIP_FRAMES
 from commentary_studio.models.language import words
 from commentary_studio.models.language.blanks import as_text
@@ -186,12 +186,12 @@ class Activities:
         former = next((own.name for own in reversed(self._scenes[-3:]) if own.name), "")
         is_kin = families == (families[names.index(former)] if former else -1)
         prior = self._mentions + _CARRY_OVER * is_kin
-        by_image = np.bincount(families, _softmax(_WEIGHT * image + prior), len(names))
+        by_image = np.bincount(families, softmax(_WEIGHT * image + prior), len(names))
         is_settled = is_kin[by_image.argmax()] and ((scene.name and scene.clips) or by_image.max() >= _FAMILY_FROM[1])
         if not is_settled and by_image[nothing] < _NOTHING_FROM:
             self._watch_clip(scene)
         video = np.mean([own for _, own in scene.clips], 0) if scene.clips else np.zeros(len(names))
-        chances = _softmax(_WEIGHT * (image + video) + prior)
+        chances = softmax(_WEIGHT * (image + video) + prior)
         by_family = np.bincount(families, chances, len(names))
         by_family[nothing] = 0
         family = int(by_family.argmax())
@@ -227,7 +227,7 @@ class Activities:
         logits = witnesses[:, members] - _GENERAL * (members == family)
         is_sport = self._vectors.playbooks[names[family]].group == "sport" and witnesses[1].any()
         weights = _SPORT_WEIGHTS if is_sport else (_WEIGHT, _WEIGHT)
-        shares = _softmax(np.dot(weights, logits) + self._mentions[members]) * likelihood
+        shares = softmax(np.dot(weights, logits) + self._mentions[members]) * likelihood
         best = shares.argmax()
         is_agreed = (logits[:, best] >= logits.max(1)).all()
         is_sure = members[best] != family and shares[best] >= _MEMBER_FROM[0 if is_agreed else 1]
@@ -277,7 +277,7 @@ class Activities:
                 [*clip, *clip[-1:] * CLIP_FRAMES][:CLIP_FRAMES], list(labels)
             )
         self._context.on_step()
-        logs = np.log(_softmax(logits)).clip(_LEAST_VIDEO_LOGIT)
+        logs = np.log(softmax(logits)).clip(_LEAST_VIDEO_LOGIT)
         by_playbook = [
             max(logs[labels[label]] for label in own.recognise)
             if own.recognise and own.group != "places"
@@ -332,8 +332,3 @@ def _begins_scene(change: SceneChange) -> bool:
 
 def _names_of(name: str, playbook: Playbook) -> list[set[str]]:
     return [words.content_lemmas(own.replace("-", " ")) for own in (name, playbook.title, *playbook.recognise)]
-
-
-def _softmax(logits: np.ndarray) -> np.ndarray:
-    odds = np.exp(logits - logits.max())
-    return np.asarray(odds / odds.sum())

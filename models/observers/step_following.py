@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from commentary_studio.core.generation.playbooks import Step
+from commentary_studio.models.features.base import softmax
 
 # All of these are in the image-text model's logits, and were set on the tuning videos.
 _RISE = 0.8  # The weight of a step's rise above its own mean, since a phrase may suit a whole video for no reason.
@@ -61,7 +62,7 @@ def propose(steps: Sequence[Step], frames: Sequence[FrameEvidence]) -> list[Occu
     """The steps that clearly lead the others, in time order. Fewer than half of them are true."""
     if not frames:
         return []
-    chances = _softmax(np.array([[*frame.fits, _NO_STEP_PROPOSED] for frame in frames]))
+    chances = softmax(np.array([[*frame.fits, _NO_STEP_PROPOSED] for frame in frames]))
     found = []
     for state, rows in _runs(chances, frames):
         clearest = rows[chances[rows, state].argmax()]
@@ -88,10 +89,10 @@ def _chances(steps: Sequence[Step], frames: Sequence[FrameEvidence]) -> np.ndarr
     scores[fits + _POSE_FITS * (poses > 0) < _LEAST_FIT] = -np.inf
     swings = (poses > 0) & ["arms swinging" in step.pose for step in steps]
     scores += np.where(swings, _SWING, -_SWING) * swings.any(1, keepdims=True)
-    scores += _turns(steps, frames, _softmax(np.column_stack([scores, np.full(len(frames), _NO_STEP)])))
+    scores += _turns(steps, frames, softmax(np.column_stack([scores, np.full(len(frames), _NO_STEP)])))
     # A step that was ruled out still says how much a rival's lead is worth.
     rivals = np.logaddexp.reduce(np.where(np.isinf(scores) & (poses >= 0), fits, -np.inf), axis=1)
-    return _softmax(np.column_stack([scores, np.logaddexp(rivals, _NO_STEP)]))
+    return softmax(np.column_stack([scores, np.logaddexp(rivals, _NO_STEP)]))
 
 
 def _turns(steps: Sequence[Step], frames: Sequence[FrameEvidence], chances: np.ndarray) -> np.ndarray:
@@ -101,11 +102,6 @@ def _turns(steps: Sequence[Step], frames: Sequence[FrameEvidence], chances: np.n
     has_just_been = ((waits_ms > 0) & (waits_ms <= _TURN_MS)) @ (chances[:, :-1] >= _CALLED_FROM)
     precedes = np.array([[earlier.name in step.after for step in steps] for earlier in steps])
     return np.asarray(np.where(has_just_been @ precedes, _IN_TURN, -_IN_TURN) * precedes.any(0))
-
-
-def _softmax(scores: np.ndarray) -> np.ndarray:
-    odds = np.exp(scores.clip(max=50))
-    return np.asarray(odds / odds.sum(1, keepdims=True))
 
 
 def _runs(chances: np.ndarray, frames: Sequence[FrameEvidence]) -> Iterator[tuple[int, list[int]]]:

@@ -3,12 +3,11 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from PySide6.QtWidgets import QBoxLayout, QCheckBox, QFileDialog, QLineEdit, QPushButton, QSpinBox
+from PySide6.QtWidgets import QBoxLayout, QCheckBox, QSpinBox
 
-from commentary_studio.app.services.dialogs import Dialogs, file_filter
+from commentary_studio.app.features.publish.file_form import FileForm
+from commentary_studio.app.services.dialogs import Dialogs
 from commentary_studio.app.widgets.building import choice, configured, hbox, plain_label
-from commentary_studio.app.widgets.form_dialog import FormDialog
-from commentary_studio.core.base.errors import StudioError
 from commentary_studio.core.base.files import as_file_name
 from commentary_studio.core.base.timecodes import short_clock
 from commentary_studio.core.base.wording import counted
@@ -27,7 +26,6 @@ from commentary_studio.core.export.settings import (
     ExportSettings,
     Preset,
 )
-from commentary_studio.core.media.suffixes import SOUND_SUFFIXES, VIDEO_SUFFIXES
 from commentary_studio.core.media.videos import existing_file
 from commentary_studio.core.preferences import Preferences
 from commentary_studio.core.tts.speaker import spoken_lines
@@ -47,7 +45,7 @@ _USUAL_LOUDNESS = -16
 _PROFILES = {name: f"{name.title()}: {profile.summary}" for name, profile in PROFILES.items()} | {AS_TYPED: "As typed"}
 
 
-class ExportDialog(FormDialog):
+class ExportDialog(FileForm):
     def __init__(
         self,
         dialogs: Dialogs,
@@ -57,12 +55,10 @@ class ExportDialog(FormDialog):
         first: Track,
         marked: Span | None,
     ) -> None:
-        super().__init__(dialogs.parent, "Export", "Export")
+        super().__init__(dialogs, "Export")
         self._video = video
         self._tracks = {track.id: track for track in tracks}
         self._marked = marked
-        self._confirmed: Path | None = None  # The file dialog has asked about replacing this one.
-        self._dialogs = dialogs
         offered = {
             name: own.title for name, own in PRESETS.items() if existing_file(video) or own.suffixes != VIDEO_OUTPUTS
         }
@@ -81,8 +77,6 @@ class ExportDialog(FormDialog):
         self.profile = choice(_PROFILES)
         self.vertical = QCheckBox("&Vertical, 9:16")
         self.pause_video = QCheckBox("&Hold the picture for a line that cannot fit")
-        self.file = QLineEdit()
-        self.problem = plain_label(style="warning", wrap=True)
         self._suggested = ""
         self._lay_out()
         beside = file.parent if (file := existing_file(video)) else Path.home()
@@ -115,37 +109,11 @@ class ExportDialog(FormDialog):
             span=self._marked if self.part.currentData() == "marked" else None,
         )
 
-    def accept(self) -> None:
-        try:
-            job = self.job
-            job.check()
-        except StudioError as error:
-            self.problem.setText(str(error))
-            return
-        is_new = not job.output.exists() or job.output == self._confirmed
-        if is_new or self._dialogs.confirm("Export", f"{job.output.name} is there already.", "Replace it"):
-            super().accept()
-
     @property
     def _preset(self) -> Preset:
         return PRESETS[self.preset.currentData()]
 
-    def _path(self) -> Path:
-        """A bare name goes in the home folder, and one without a known suffix gets the preset's first."""
-        if not self.file.text().strip():
-            raise StudioError("Name the file to write.")
-        path = Path.home() / self.file.text().strip().removeprefix("~/")
-        suffixes = self._preset.suffixes
-        if path.suffix.lower() in suffixes:
-            return path
-        if path.suffix.lower() in (*VIDEO_SUFFIXES, *SOUND_SUFFIXES, *SUBTITLE_OUTPUTS):
-            raise StudioError(f"“{self._preset.title}” is written as {', '.join(suffixes)}, and not as {path.suffix}.")
-        return path if path.is_dir() else path.with_name(path.name + suffixes[0])
-
     def _lay_out(self) -> None:
-        browse = QPushButton("&Choose…", autoDefault=False)
-        browse.clicked.connect(self._browse)
-        self.problem.setMinimumHeight(2 * self.fontMetrics().lineSpacing())
         levels = hbox(self.video_level, plain_label("and under speech it drops by", "faint"), self.duck)
         loudness = hbox(self.loudness, plain_label("-14 suits social video, -16 the web and -23 broadcast", "faint"))
         for row in (levels, loudness):
@@ -160,10 +128,7 @@ class ExportDialog(FormDialog):
         self.form.addRow(plain_label("Subtitles"), _checks("Subtitles", self.soft_subtitles, self.burn_in))
         self.form.addRow("Subtitle p&rofile", self.profile)
         self.form.addRow(plain_label("Picture"), _checks("Picture", self.vertical, self.pause_video))
-        self.form.addRow("File", hbox(self.file, browse, stretch=self.file))
-        browse.setAccessibleName("Choose the file")
-        self.form.addRow(self.problem)
-        self.setMinimumWidth(640)
+        self._add_file_rows()
 
     def _show_preset(self, changed: ExportSettings | None) -> None:
         preset = self._preset
@@ -204,13 +169,6 @@ class ExportDialog(FormDialog):
         self.profile.setEnabled(suffixes != AUDIO_OUTPUTS)
         self.pause_video.setEnabled(sound != "original")
         self.problem.clear()
-
-    def _browse(self) -> None:
-        kinds = file_filter(self._preset.title, self._preset.suffixes)
-        name, _ = QFileDialog.getSaveFileName(self, "Export to", self.file.text(), kinds)
-        if name:
-            self._confirmed = Path(name)
-            self.file.setText(name)
 
 
 def _parts(marked: Span | None) -> dict[str, str]:

@@ -4,11 +4,11 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from PySide6.QtWidgets import QCheckBox, QFileDialog, QLineEdit, QPushButton, QSpinBox
+from PySide6.QtWidgets import QCheckBox, QLineEdit, QSpinBox
 
-from commentary_studio.app.services.dialogs import Dialogs, file_filter
-from commentary_studio.app.widgets.building import choice, configured, hbox, plain_label
-from commentary_studio.app.widgets.form_dialog import FormDialog
+from commentary_studio.app.features.publish.file_form import FileForm
+from commentary_studio.app.services.dialogs import Dialogs
+from commentary_studio.app.widgets.building import choice, configured, plain_label
 from commentary_studio.app.widgets.tick_list import TickList
 from commentary_studio.core.base.errors import StudioError
 from commentary_studio.core.base.files import as_file_name
@@ -18,10 +18,10 @@ from commentary_studio.core.domain.commentary import Span, Track, Video
 from commentary_studio.core.export.highlights import USUAL_LENGTH_MS, Highlights, Moment, best_moments, reel_length_ms
 from commentary_studio.core.export.job import Export
 from commentary_studio.core.export.planning import plan_export
-from commentary_studio.core.export.settings import PRESETS, VIDEO_OUTPUTS
+from commentary_studio.core.export.settings import PRESETS, VIDEO_OUTPUTS, Preset
 
 
-class HighlightsDialog(FormDialog):
+class HighlightsDialog(FileForm):
     def __init__(
         self,
         dialogs: Dialogs,
@@ -32,13 +32,11 @@ class HighlightsDialog(FormDialog):
         folder: Path,
     ) -> None:
         """The first of `tracks` is chosen."""
-        super().__init__(dialogs.parent, "Export highlights", "Export")
-        self._dialogs = dialogs
+        super().__init__(dialogs, "Export highlights")
         self._video = video
         self._reel = reel
         self._tracks = {track.id: track for track in tracks}
         self._moments: list[Moment] = []
-        self._confirmed: Path | None = None  # The file dialog has asked about replacing this one.
         self.track = choice({track.id: track.name for track in tracks})
         self.length = configured(QSpinBox(), minimum=10, maximum=3600, singleStep=30, suffix=" s")
         self.length.setValue(USUAL_LENGTH_MS // 1000)
@@ -49,11 +47,8 @@ class HighlightsDialog(FormDialog):
         self.shows_score = configured(QCheckBox("Show the &score on the screen"), enabled=reel.has_score)
         self.shows_score.setChecked(reel.has_score and not reel.has_own_scoreboard)
         self.preset = choice({name: own.title for name, own in PRESETS.items() if own.suffixes == VIDEO_OUTPUTS})
-        self.file = configured(
-            QLineEdit(str(folder / f"{as_file_name(video.name)} highlights.mp4")), accessibleName="File"
-        )
+        self.file.setText(str(folder / as_file_name(f"{video.name} highlights")) + ".mp4")
         self.total = plain_label(style="faint")
-        self.problem = plain_label(style="warning", wrap=True)
         self._lay_out()
         self._choose_best()
         self.track.currentIndexChanged.connect(self._choose_best)
@@ -63,23 +58,12 @@ class HighlightsDialog(FormDialog):
 
     @property
     def job(self) -> Export:
-        if not self.file.text().strip():
-            raise StudioError("Name the file to write.")
-        path = Path.home() / self.file.text().strip().removeprefix("~/")
-        path = path if path.suffix else path.with_name(f"{path.name}.mp4")
-        whole = plan_export(self._track, path, self._video, PRESETS[self.preset.currentData()].settings)
+        whole = plan_export(self._track, self._path(), self._video, self._preset.settings)
         return self._reel.reel(whole, self._spans(), self.opening.text(), shows_score=self.shows_score.isChecked())
 
-    def accept(self) -> None:
-        try:
-            job = self.job
-            job.check()
-        except StudioError as error:
-            self.problem.setText(str(error))
-            return
-        is_new = not job.output.exists() or job.output == self._confirmed
-        if is_new or self._dialogs.confirm("Export", f"{job.output.name} is there already.", "Replace it"):
-            super().accept()
+    @property
+    def _preset(self) -> Preset:
+        return PRESETS[self.preset.currentData()]
 
     @property
     def _track(self) -> Track:
@@ -90,8 +74,6 @@ class HighlightsDialog(FormDialog):
         return [*(self._moments[int(index)].span for index in self.moments.ticked), *map(parse_span, typed)]
 
     def _lay_out(self) -> None:
-        browse = configured(QPushButton("&Choose…", autoDefault=False), accessibleName="Choose the file")
-        browse.clicked.connect(self._browse)
         self.form.addRow("Co&mmentary", self.track)
         self.form.addRow("&Length to aim at", self.length)
         self.form.addRow("Moments", self.moments)
@@ -100,9 +82,7 @@ class HighlightsDialog(FormDialog):
         self.form.addRow("&Opening line", self.opening)
         self.form.addRow("", self.shows_score)
         self.form.addRow("&Preset", self.preset)
-        self.form.addRow("File", hbox(self.file, browse, stretch=self.file))
-        self.form.addRow(self.problem)
-        self.setMinimumWidth(640)
+        self._add_file_rows()
 
     def _choose_best(self) -> None:
         every = self._reel.moments(self._track)
@@ -121,9 +101,3 @@ class HighlightsDialog(FormDialog):
             self.problem.setText(self._reel.warning)
         except StudioError as error:
             self.problem.setText(str(error))
-
-    def _browse(self) -> None:
-        name, _ = QFileDialog.getSaveFileName(self, "Export to", self.file.text(), file_filter("Video", VIDEO_OUTPUTS))
-        if name:
-            self._confirmed = Path(name)
-            self.file.setText(name)

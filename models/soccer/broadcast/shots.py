@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from commentary_studio.core.media.reader import Picture
-from commentary_studio.models.features.base import Floats
+from commentary_studio.models.features.base import Floats, softmax
 from commentary_studio.models.features.recognisers import SIDE, ImageTextModel
 from commentary_studio.models.soccer.broadcast.pitch_view import PitchView, pitch_view
 from commentary_studio.resources import FOLDER
@@ -67,15 +67,10 @@ class ShotReader:
         """One for each picture so far."""
         if self._waiting:
             vectors = self._model.embed([picture for picture, _ in self._waiting])
-            kinds, shirts = (_odds(self._model.logits(vectors, own)) for own in (self._kinds, self._shirts))
+            kinds, shirts = (softmax(self._model.logits(vectors, own)) for own in (self._kinds, self._shirts))
             self._shots += map(_shot, [view for _, view in self._waiting], kinds, shirts)
             self._waiting = []
         return self._shots
-
-
-def _odds(logits: Floats) -> Floats:
-    odds = np.exp(logits - logits.max(1, keepdims=True))
-    return np.asarray(odds / odds.sum(1, keepdims=True))
 
 
 def _shot(view: PitchView | None, odds: Floats, shirts: Floats) -> Shot:
