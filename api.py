@@ -264,14 +264,19 @@ def transcribe(
     )
 
 
-def spot(video: _File, *, model: _File | None = None, listen: bool = True, device: str = "auto") -> Track:
+def spot(
+    video: _File, *, model: _File | None = None, listen: bool = True, play: bool = True, device: str = "auto"
+) -> Track:
     """A soccer broadcast's actions. Each line's text is the action, and its speaker is "home", "away" or empty."""
     from commentary_studio.core.jobs.lines import Collector
     from commentary_studio.core.sports.jobs import SpotJob, Spotted
     from commentary_studio.models.soccer.broadcast.spotting import spot_actions
 
     made = Collector(_report)
-    spot_actions(SpotJob(_os.fspath(video), model=_os.fspath(model or ""), listens=listen, device=device), made)
+    spot_actions(
+        SpotJob(_os.fspath(video), model=_os.fspath(model or ""), listens=listen, follows_play=play, device=device),
+        made,
+    )
     found = made.latest(Spotted)
     if not (found.has_board or model):
         raise StudioError(f"{video}: no scoreboard was found")

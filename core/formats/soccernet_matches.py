@@ -11,6 +11,7 @@ from commentary_studio.core.base.timecodes import parse_time
 from commentary_studio.core.domain.commentary import Match, Track, Utterance, Video, extent_ms
 from commentary_studio.core.domain.details import Details, details_of, with_details
 from commentary_studio.core.domain.line_edits import shifted
+from commentary_studio.core.domain.scenes import scenes_of, shifted_scenes, with_scenes
 from commentary_studio.core.formats import read_commentary
 from commentary_studio.core.formats.decoding import read_text
 from commentary_studio.core.formats.soccernet import half_video
@@ -125,7 +126,7 @@ def _as_wanted(track: Track, offset_ms: int, options: MatchOptions) -> Track:
     lines = [shifted(line, offset_ms) for line in track.utterances if _confidence(line) >= options.least_confidence]
     if options.anonymised:
         lines = [_anonymised(line) for line in lines]
-    return replace(track, utterances=tuple(lines))
+    return with_scenes(replace(track, utterances=tuple(lines)), shifted_scenes(scenes_of(track), offset_ms))
 
 
 def _confidence(line: Utterance) -> float:

@@ -36,9 +36,11 @@ def basis_at(half: Half, time_ms: int) -> str:
     """A digest of all that a line in a lull may rest on. The line is outdated when this changes."""
     so_far = (own for own in (*half.actions, *half.markers) if own.time_ms <= time_ms)
     sides = Sides(half)
-    match = replace(half.match, folder="", game="")
+    match = half.match
+    known = match.home, match.away, match.home_kit, match.away_kit, match.sport, match.rules
+    start = match.opening_score, match.opening_sets, match.best_of, match.half, half.opening
     marks = [(own.label, own.side, own.player) for own in so_far]
-    return digest(match, half.opening, marks, sides.end_attacked_by("home", 1))
+    return digest(known, start, marks, sides.end_attacked_by("home", 1))
 
 
 class Lulls:
@@ -59,7 +61,9 @@ class Lulls:
         if self._job.two_voices:
             lines += self._remark_lines()
         if self._job.two_voices or self._half.scenes:
-            lines += self._memory_lines()
+            lines += self._memory_lines(1, waits_for=(REPLAY, GOALMOUTH, ATTACK))
+        if self._half.scenes:  # A silence that is still long cannot wait for play to leave the goal.
+            lines += self._memory_lines(1.5, waits_for=(REPLAY,))
         return sorted(lines, key=lambda line: line.start_ms)
 
     def _scene_lines(self) -> Iterator[Utterance]:
@@ -89,12 +93,11 @@ class Lulls:
                 remarks = [Remark(own.key, news.slots | own.slots) for own in news.remarks]
                 yield from filter(None, [self._line(remarks, end_ms + _BREATH_MS, ANALYST)])
 
-    def _memory_lines(self) -> Iterator[Utterance]:
-        """They wait for a replay to end, and for play to leave the goal."""
-        lull_ms = np.interp(self._job.talkativeness, _TALKATIVENESS, _LULL_MS)
+    def _memory_lines(self, lulls: float, waits_for: Sequence[str]) -> Iterator[Utterance]:
+        """For silences of so many usual lulls. None is said during scenes of the kinds that it waits for."""
+        lull_ms = lulls * np.interp(self._job.talkativeness, _TALKATIVENESS, _LULL_MS)
         lull_ms *= 1 if self._half.scenes or not self._half.opening else _SECOND_VOICE_LULLS
-        kinds = REPLAY, GOALMOUTH, ATTACK
-        busy = joined_spans((own.start_ms - _LINE_MS, own.end_ms) for own in self._half.scenes if own.kind in kinds)
+        busy = joined_spans((own.start_ms - _LINE_MS, own.end_ms) for own in self._half.scenes if own.kind in waits_for)
         for start_ms, end_ms in Quiet(chosen=joined_spans(self._taken)).gaps(0, self._end_ms):
             count = math.ceil((end_ms - start_ms + _LINE_MS) / (lull_ms + _LINE_MS)) - 1
             for number in range(1, count + 1):

@@ -57,12 +57,13 @@ def changed_actions(video: Video, edit: Edit) -> list[Action]:
     return changed
 
 
-def half_for(contents: Contents, video: Video, track: Track) -> Half:
-    """Of the actions that its lines tell of, or else of the first that are shown."""
-    told = (details_of(line).action_id or "" for line in track.utterances)
-    sources = (contents.track(contents.parent_id(own)) for own in told if own in contents)
-    source = next((own for own in sources if own in video.tracks and not own.hidden), None)
-    return half_of(video, contents.videos, source or actions_track(video))[0]
+def half_for(contents: Contents, video: Video, track: Track, asked: Sequence[str] = ()) -> Half | None:
+    """Of the track of actions that is asked about, or that its lines tell of, or else of the first that is shown."""
+    told = (*asked, *(details_of(line).action_id or "" for line in track.utterances))
+    parents = dict.fromkeys(contents.parent_id(own) for own in told if own in contents)
+    sources = [own for parent in parents for own in video.tracks if own.id == parent]
+    source = min(sources[:1] if asked else sources, key=lambda own: own.hidden, default=actions_track(video))
+    return half_of(video, contents.videos, source)[0] if source else None
 
 
 def job_for(half: Half, track: Track, wanted: Sequence[str]) -> CaptionJob:
@@ -105,7 +106,9 @@ def retell(
     """
     video = contents.video(video_id)
     track = contents.track(track_id) if track_id else Track("")
-    half = half_for(contents, video, track)
+    half = half_for(contents, video, track, asked)
+    if half is None:
+        return
     story = story_of(half)
     wanted = [*asked, *outdated(track.utterances, changed), *_no_longer_true(track, story)]
     if wanted:

@@ -20,6 +20,7 @@ _REPLAYED_MS = 90_000  # A goal is shown again for so long.
 _RESTARTED_MS = 8000  # After so much live play, a replay is of something else.
 _CELEBRATED_MS = 60_000
 _SECOND_LOOK_MS = 11_000
+_LONG_REPLAY_MS = 24_000
 _SAME_NAME_MS = 90_000
 _LINGERING_MS = 4000
 _REPLAYED = (GOAL, YELLOW, *REDS, *SHOTS, "Foul", "Offside")
@@ -68,6 +69,10 @@ def calls_of(half: Half, sides: Sides) -> Iterator[Call]:
             if remarks[0].key == "replay of goal" and scene.end_ms - scene.start_ms > _SECOND_LOOK_MS + 4000:
                 again = (Remark("replay of the goal again"),)
                 yield Call("more replay", scene.start_ms + _SECOND_LOOK_MS, scene.end_ms - 4000, again, _Weight(3, 0))
+            for start_ms in (
+                range(scene.start_ms, scene.end_ms - 5000, _LONG_REPLAY_MS)[1:] if scene.kind == REPLAY else ()
+            ):
+                yield Call("more replay", start_ms, start_ms + 3000, (Remark("replay goes on"),), _Weight(5, 0))
 
 
 def chances_in(half: Half) -> Iterator[Scene]:

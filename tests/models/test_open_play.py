@@ -88,6 +88,9 @@ def test_the_lulls_follow_a_goal_that_is_rejected(tmp_path):
     with Project(tmp_path / "match.commentary", create=True) as project:
         contents = project.contents
         project.apply(library_edits.add_videos(contents, [video]))
+        for is_hidden in (True, False):  # Hiding the actions changes none of them.
+            project.apply(edit := library_edits.change(contents, video.tracks[0].id, "Hide", hidden=is_hidden))
+            assert not any(retell_all(contents, contents.video(video.id), edit))
         project.apply(edit := edits.judge_actions(contents, video.tracks[0].utterances, is_right=False))
         for own in retell_all(contents, contents.video(video.id), edit):
             project.apply(own)

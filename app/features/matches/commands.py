@@ -10,6 +10,7 @@ from commentary_studio.app.services.jobs import Jobs
 from commentary_studio.app.services.model_tasks import ModelTask, NewTrackTask
 from commentary_studio.app.services.playback import Playback
 from commentary_studio.app.services.session import Session
+from commentary_studio.core.base.errors import StudioError
 from commentary_studio.core.base.wording import counted
 from commentary_studio.core.domain.actions import Action, action_of, actions_track, is_unconfirmed
 from commentary_studio.core.domain.commentary import Match, Track, Utterance, new_id
@@ -148,8 +149,12 @@ class MarkCommands(Commands):
 
     def regenerate(self) -> None:
         check_unlocked(self._track)
-        action_ids = (details_of(line).action_id for line in self.session.selected)
-        self._offer_lines(list(filter(None, action_ids)), new_id())
+        action_ids = [own for line in self.session.selected if (own := details_of(line).action_id)]
+        if not action_ids:
+            raise StudioError(
+                "This line tells of no action. Choose one of its alternatives, or generate the track again."
+            )
+        self._offer_lines(action_ids, new_id())
 
     def name_player(self) -> None:
         action = self.action
@@ -223,8 +228,11 @@ class MarkCommands(Commands):
     def _write(self, track: Track | None, wanted: list[str], gesture: str, show: Callable[[Utterance], None]) -> None:
         """A composed line needs no model, and is there at once. With no track, it begins one."""
         video = self._video
+        half = retelling.half_for(self._contents, video, track or Track(""), wanted)
+        if half is None:
+            raise StudioError("The actions that these lines tell of are no longer there.")
         if track and not _is_composed(track):
-            job = retelling.job_for(retelling.half_for(self._contents, video, track), track, wanted)
+            job = retelling.job_for(half, track, wanted)
             _OfferTask(self.session, self.jobs, job, video.id, track_id=track.id, gesture=gesture, show=show).start()
             return
         remarks = []
@@ -234,7 +242,7 @@ class MarkCommands(Commands):
         told = edits.commentary_track(self._video, track.id if track else "") or Track("")
         for line in [own for own in told.utterances if details_of(own).action_id in wanted][:1]:
             show(line)
-            warnings = story_of(retelling.half_for(self._contents, self._video, told)).warnings()
+            warnings = story_of(half).warnings()
             self.session.say(" ".join(filter(None, [f"“{line.text}”", *remarks, *warnings])))
 
     def _select_line_of(self, action_id: str, track_id: str) -> None:
