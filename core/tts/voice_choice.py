@@ -16,6 +16,7 @@ from commentary_studio.core.tts.reading import read_out
 
 SYSTEM = "system"  # The name of the system's own voice for a language.
 SECOND_SYSTEM = "system:second"
+_SCORE = re.compile(r"\b(\d+|[Ll]ove)–(\d+|love)\b")
 DEFAULT_VARIABLE = "COMMENTARY_STUDIO_VOICE"
 
 
@@ -42,6 +43,8 @@ def spoken_language(track: Track) -> str:
 def saying_of(track: Track, line: Utterance, pronunciations: Mapping[str, str]) -> Saying:
     language = spoken_language(track)
     text = as_spoken(line.text, pronunciations)
+    if origin_of(track).soccer_model:  # In a match, "30–40" is never the range "30 to 40".
+        text = _SCORE.sub(lambda found: " ".join("nil" if own == "0" else own for own in found.groups()), text)
     voice = track.voice.speakers.get(line.speaker) or track.voice.name
     excitement = min(1.0, max(0.0, details_of(line).excitement or 0.0))
     return Saying(

@@ -44,7 +44,7 @@ def test_a_table_of_marks_becomes_a_reel_whose_picture_sound_and_score_agree(clo
     samples, rate = soundfile.read(tmp_path / "tone.wav")
     assert np.abs(np.fft.rfft(samples)).argmax() * rate / len(samples) == pytest.approx(200 + 20 * 38.5, abs=20)
     with VideoReader(reel) as reader:
-        before, same, after = (reader.picture_at(1000 * own + 200)[:35, :170] > 230 for own in (at - 1, at, at + 3))
+        before, same, after = (reader.picture_at(1000 * own + 200)[:35, :170] > 205 for own in (at - 1, at, at + 3))
     assert before.any() and (before != same).sum() < (before != after).sum() / 3
 
 

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
-from commentary_studio import Match, Video
+from commentary_studio import Match, Utterance, Video
 from commentary_studio.core.base.errors import StudioError
 from commentary_studio.core.domain import library_edits, line_edits
 from commentary_studio.core.domain.actions import Action, action_of, actions_in, actions_track, other_side
@@ -452,3 +452,9 @@ def test_every_action_of_a_shipped_sport_has_words_with_and_without_a_player(nam
                 [line] = action_lines(CaptionJob(half, wanted=(half.actions[0].id,)), story_of(half))
                 assert details_of(line).action == label
                 assert re.fullmatch(r"[A-Z][^{}]+[.!]", line.text) and not line.text.startswith(f"{label}:")
+
+
+def test_a_matchs_scores_are_not_read_as_ranges():
+    track = generated_track(composed_origin(job_of(match_of("tennis"), [])).as_mapping(), [])
+    line = Utterance(0, 1000, "Love–15. 30–40. It's 102–98, after a 12–0 start.")
+    assert saying_of(track, line, {}).text == "Love 15. 30 40. It's 102 98, after a 12 nil start."
