@@ -133,15 +133,14 @@ class Highlights:
         ]
         first = [Utterance(0, opening_ms - _BREATH_MS, opening.strip())] if opening_ms else []
         scores = tuple(self._scores(pieces)) if shows_score else ()
-        true = {news.action.id: news.digests[1] for news in self._story.news}
-        for details in map(details_of, lines if shows_score else ()):
-            if (
-                details.memory
-                and details.tells
-                and [true.get(details.action_id or "")] not in ([None], list(details.tells[1:2]))
-            ):
-                raise StudioError(f"“{track.name}” tells another score than the match now has. Generate it again.")
+        if shows_score and any(map(self._has_another_score, lines)):
+            raise StudioError(f"“{track.name}” tells another score than the match now has. Generate it again.")
         return replace(job, track=replace(track, utterances=(*first, *moved)), clips=pieces, scores=scores)
+
+    def _has_another_score(self, line: Utterance) -> bool:
+        details = details_of(line)
+        news = next((own for own in self._story.news if own.action.id == details.action_id), None)
+        return bool(news and details.memory and details.tells and news.digests[1] not in details.tells)
 
     def _spans(self, ranges: Iterable[Span]) -> tuple[Span, ...]:
         spans = joined_spans(ranges, _JOINED_WITHIN_MS)

@@ -16,6 +16,7 @@ from commentary_studio.core.sports.halves import Half
 from commentary_studio.core.sports.jobs import CaptionJob
 from commentary_studio.core.sports.scene_calls import Call, calls_of
 from commentary_studio.core.sports.sides import Sides
+from commentary_studio.core.sports.sport import sport_of
 from commentary_studio.core.sports.stories import Story
 
 _BREATH_MS = 400
@@ -26,7 +27,7 @@ _QUIET_BELOW_RANK = 7
 _TALKATIVENESS = (0, 0.5, 1)
 _QUIET_MS = (20_000, 1200, 0)
 _LULL_MS = (150_000, 20_000, 8000)
-_SECOND_VOICE_LULLS = 2  # With no broadcast to follow, a lull is so many times longer before it is filled.
+_SPARSE_LULLS = 2  # Soccer's actions are far apart. With only those, a lull must be so many times longer.
 _TOPIC_REST_MS = 150_000
 _PLAYER_REST_MS = 900_000
 _LAST_WORD_MS = 12_000
@@ -96,7 +97,8 @@ class Lulls:
     def _memory_lines(self, lulls: float, waits_for: Sequence[str]) -> Iterator[Utterance]:
         """For silences of so many usual lulls. None is said during scenes of the kinds that it waits for."""
         lull_ms = lulls * np.interp(self._job.talkativeness, _TALKATIVENESS, _LULL_MS)
-        lull_ms *= 1 if self._half.scenes or not self._half.opening else _SECOND_VOICE_LULLS
+        if sport_of(self._half.match).is_soccer and not self._half.scenes:
+            lull_ms *= _SPARSE_LULLS
         busy = joined_spans((own.start_ms - _LINE_MS, own.end_ms) for own in self._half.scenes if own.kind in waits_for)
         for start_ms, end_ms in Quiet(chosen=joined_spans(self._taken)).gaps(0, self._end_ms):
             count = math.ceil((end_ms - start_ms + _LINE_MS) / (lull_ms + _LINE_MS)) - 1

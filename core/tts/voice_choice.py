@@ -43,7 +43,7 @@ def spoken_language(track: Track) -> str:
 def saying_of(track: Track, line: Utterance, pronunciations: Mapping[str, str]) -> Saying:
     language = spoken_language(track)
     text = as_spoken(line.text, pronunciations)
-    if origin_of(track).soccer_model:  # In a match, "30–40" is never the range "30 to 40".
+    if origin_of(track).soccer_model:  # In a match, a pair of numbers is a score, and never "30 to 40".
         text = _SCORE.sub(lambda found: " ".join("nil" if own == "0" else own for own in found.groups()), text)
     voice = track.voice.speakers.get(line.speaker) or track.voice.name
     excitement = min(1.0, max(0.0, details_of(line).excitement or 0.0))

@@ -51,6 +51,9 @@ def test_each_mark_has_its_line_at_once_and_later_scores_follow(app, basketball,
     app.menus.actions["undo"].trigger()
     app.menus.actions["undo"].trigger()
     assert ["3–0" in text for text in texts(app)] == [True]
+    app.palette.box.clear()
+    app.timeline.setFocus()
+    assert "6–0" in basketball(14_000, "h/3pt\n")[1]
     answer(lambda dialog: dialog.goals[1].setValue(10))
     app.menus.actions["teams"].trigger()
     assert "10–3" in texts(app)[0]

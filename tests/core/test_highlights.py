@@ -1,12 +1,15 @@
+from dataclasses import replace
+
 import av
 import numpy as np
 import pytest
 import soundfile
 
 import commentary_studio
-from commentary_studio import Match, Track, Video
+from commentary_studio import Match, StudioError, Track, Video
 from commentary_studio.core.domain.actions import Action
 from commentary_studio.core.export.highlights import Highlights, best_moments, reel_length_ms
+from commentary_studio.core.export.job import Export
 from commentary_studio.core.media.reader import VideoReader
 from support import ffmpeg, studio
 
@@ -58,6 +61,15 @@ def test_chosen_ranges_of_any_video_keep_their_lines(clock, tmp_path):
     assert [(round(cue.start_ms, -2), cue.text) for cue in cues] == [(1000, "First."), (5000, "Second.")]
     refused = studio("highlights", lines, "--video", clock, "--range", "70-80", "-o", tmp_path / "late.mp4")
     assert (refused.returncode, "the video ends" in refused.stderr) == (2, True)
+
+
+def test_a_score_on_the_screen_may_not_contradict_the_voice(tmp_path):
+    track = Track("Actions", (Action(9000, "Goal", "home").as_line(),), kind="actions")
+    video = Video("", (track,), match=Match(), duration_ms=20_000)
+    job = Export(Highlights(video).composed_track(), tmp_path / "reel.mp4")
+    assert Highlights(video).reel(job, [(5000, 15_000)], "", shows_score=True).scores[-1].text == "Home 1–0 Away"
+    with pytest.raises(StudioError, match="another score"):
+        Highlights(replace(video, match=Match(opening_score=(0, 3)))).reel(job, [(5000, 15_000)], "", shows_score=True)
 
 
 def test_goals_come_first_and_are_trimmed_before_any_is_left_out():

@@ -38,6 +38,7 @@ class ActionPalette(QWidget):
         self._sport: Sport | None = None
         self._own: list[QAction] = []
         self._typed_at_ms = 0
+        self._began_with_digit = False  # Otherwise "3pt" is a word, and not a number and the key P.
         self.box = configured(
             QLineEdit(), accessibleName="Type a mark", maximumWidth=_BOX_WIDTH, minimumWidth=_BOX_WIDTH
         )
@@ -65,6 +66,7 @@ class ActionPalette(QWidget):
     def begin_typing(self, text: str = "") -> None:
         self.box.setFocus()
         self.box.setText(text)
+        self._began_with_digit = bool(text)
         self._typed_at_ms = self._marking.playback.position_ms
 
     def mark(self, label: str) -> None:
@@ -87,7 +89,8 @@ class ActionPalette(QWidget):
         """The mark is for the moment at which its typing began. A number and then an action's key need no Enter."""
         if len(text) == 1:
             self._typed_at_ms = self._marking.playback.position_ms
-        if self._sport and (found := re.fullmatch(r"(\d{1,2})([A-Za-z])", text)):
+        is_quick = self._sport is not None and (self._began_with_digit or self._sport.is_soccer)
+        if self._sport and is_quick and (found := re.fullmatch(r"(\d{1,2})([A-Za-z])", text)):
             labels = {action.key.upper(): label for label, action in self._sport.marked.items()}
             if (key := found[2].upper()) in (*labels, "H", "A"):
                 self.box.setText(found[1])
@@ -107,6 +110,7 @@ class ActionPalette(QWidget):
 
     def _end_typing(self) -> None:
         self.box.clear()
+        self._began_with_digit = False
         if self.box.hasFocus():
             self.typing_ended.emit()
 
