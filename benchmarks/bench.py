@@ -99,10 +99,10 @@ def measure_queue(app: StudioApp) -> None:
             if frame.isValid() and start_ms - 100 <= frame.startTime() / 1000 < end_ms and app.playback.playing:
                 shown.append(frame.startTime())
 
-        sink = app.playback.player.videoSink()
+        sink = app.playback.file.player.videoSink()
         sink.videoFrameChanged.connect(note)
-        if app.playback.own_picture:  # The studio decodes an unusual video itself.
-            app.playback.own_picture.arrived.connect(lambda: shown.append(start_ms))
+        if app.playback.file.own_picture:  # The studio decodes an unusual video itself.
+            app.playback.file.own_picture.arrived.connect(lambda: shown.append(start_ms))
         wait_until(lambda: shown)
         sink.videoFrameChanged.disconnect(note)
 

@@ -54,7 +54,7 @@ def run(folder: Path, minutes: int, clicks: list[float]) -> None:
         elif not waiting and not clicks and shown_ms > due[-1] + 2000:
             QTimer.singleShot(0, app.recorder.stop)
 
-    app.playback.player.videoSink().videoFrameChanged.connect(on_frame)
+    app.playback.file.player.videoSink().videoFrameChanged.connect(on_frame)
     app.preferences.recording = RecordingSettings(transcribe=False)
     app.recorder.begin(TakePlan(app.preferences.recording, recorded_track("Benchmark", 1), 0))
     app.jobs.changed.connect(lambda: app.session.takes and loop.quit())

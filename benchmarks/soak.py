@@ -120,7 +120,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as home:
         os.environ[HOME_VARIABLE] = home
         app, began, readings = open_window([sample_video()]), time.monotonic(), []
-        app.session.noticed.connect(lambda text: "Something went wrong" in text and print(text))
+        app.session.messages.noticed.connect(lambda text, _: "Something went wrong" in text and print(text))
         user = User(app, Path(home))
         while time.monotonic() - began < 60 * minutes:
             user.go_round()

@@ -35,7 +35,7 @@ class Jobs(QObject):
         self._running: dict[str, RunningJob] = {}
         self.worker = ModelWorker(self)
         self.may_run: Callable[[Job], bool] = lambda job: True  # It may ask the user first.
-        session.winding_up.connect(self.cancel_all)
+        session.about_to_close.connect(self.cancel_all)
 
     @property
     def busy(self) -> bool:
@@ -98,7 +98,9 @@ class Jobs(QObject):
                 fail(str(error))
 
         def fail(reason: str) -> None:
-            self._session.notify(f"{reason.rstrip('.')}. {if_unfinished}" if if_unfinished else reason)
+            self._session.messages.notify_everywhere(
+                f"{reason.rstrip('.')}. {if_unfinished}" if if_unfinished else reason
+            )
             self.finish(job_id, f"{label} failed.")
 
         def cancel() -> None:

@@ -67,5 +67,5 @@ class Listening(QObject):
     def _show(self, soundtrack: Soundtrack, state: str) -> None:
         self.soundtrack = soundtrack
         self.state = state
-        self._session.set_video_speech(soundtrack.speech)
+        self._session.diagnostics.set_video_speech(soundtrack.speech)
         self.changed.emit()

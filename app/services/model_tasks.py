@@ -57,7 +57,7 @@ class ModelTask:
             case Ended(error=None):
                 self._finish(self._success)
             case Ended(error=str(error)):
-                self._session.notify(error)
+                self._session.messages.notify_everywhere(error)
                 self._finish("Stopped after")
 
     def _begin(self, event: Started) -> None:

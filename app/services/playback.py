@@ -3,30 +3,23 @@
 import time
 from pathlib import Path
 
-from PySide6.QtCore import QObject, Qt, QTimer, QUrl, Signal
+from PySide6.QtCore import QObject, Qt, QTimer, Signal
 from PySide6.QtGui import QImage
-from PySide6.QtMultimedia import QAudioOutput, QMediaPlayer
 
-from commentary_studio.app.services.background import BackgroundJob
-from commentary_studio.app.services.own_picture import OwnPicture
 from commentary_studio.app.services.session import Session
+from commentary_studio.app.services.sources import FileSource, LiveSource
 from commentary_studio.core.domain.commentary import Span, Video, extent_ms
-from commentary_studio.core.jobs.messages import Event
 from commentary_studio.core.media.reader import VideoReader
-from commentary_studio.core.media.sound_copy import cached_copy
-from commentary_studio.core.media.sound_reader import Sound
 from commentary_studio.core.media.videos import existing_file
 
 RATES = (0.5, 0.75, 1.0, 1.25, 1.5, 2.0, 3.0, 4.0)
 _SHUTTLE_RATES = (1.0, 2.0, 4.0)
 _TICK_MS = 25
-_INSIDE_FRAME_MS = 1  # A frame's time is rounded to a millisecond, and the player must not land on the one before.
 _FRAME_MS_WITHOUT_VIDEO = 40
 _PICTURE_TAIL_MS = 500  # This near the end of a video, its player's clock is not relied on.
 _BACKWARD_JUMP_SECONDS = 0.12  # A player cannot run backwards, so the picture is moved in jumps.
 _LIVE_ROOM_MS = 30_000  # A live source's timeline grows by so much at a time.
 _REMEMBER_MS = 3000  # A playhead that has rested for so long is stored, in case the window is never closed properly.
-_Status = QMediaPlayer.MediaStatus
 
 
 class Playback(QObject):
@@ -43,33 +36,26 @@ class Playback(QObject):
         self.muted = False
         self.rate = 1.0  # It is negative while shuttling back.
         self.loop: Span | None = None
-        self.reader: VideoReader | None = None
-        self.live_video_id = ""  # Its file is still being recorded, so it is not opened.
-        self.live_picture = QImage()
-        self.own_picture: OwnPicture | None = None
-        self.sound_stream: int | None = None
-        self._sound_copy: BackgroundJob | None = None
-        self._lead_ms = 0  # From where the player counts, to the first frame.
-        self._file: Path | None = None
+        self.file = FileSource(self, session.messages)
+        self.live = LiveSource()
         self._measured_video: Video | None = None
         self._end_ms = 0
         self._stop_at_ms: int | None = None
-        self._awaiting_load = False
         self._ticked_at = 0.0
         self._shown_at = 0.0
         self._volume = 1.0
         self._ducking = 1.0
         self._under_take = 1.0
-        self._sound: QAudioOutput | None = None
-        self.player = QMediaPlayer(self)
         self._timer = QTimer(self, interval=_TICK_MS, timerType=Qt.TimerType.PreciseTimer)
         self._remembering = QTimer(self, interval=_REMEMBER_MS, singleShot=True)
         self._connect()
 
     def _connect(self) -> None:
         session = self._session
-        self.player.mediaStatusChanged.connect(self._on_status)
-        self.player.errorOccurred.connect(self._on_error)
+        self.file.loaded.connect(self._catch_up)
+        self.file.ended.connect(self._pass_last_frame)
+        self.file.changed.connect(self._show_file)
+        self.file.picture_changed.connect(self.picture_changed)
         self._timer.timeout.connect(self._tick)
         session.leaving_video.connect(self._remember)
         self.moved.connect(self._remember_soon)
@@ -79,10 +65,18 @@ class Playback(QObject):
         session.closing.connect(self._unload)
 
     @property
+    def reader(self) -> VideoReader | None:
+        return self.file.reader
+
+    @property
+    def sound_stream(self) -> int | None:
+        return self.file.sound_stream
+
+    @property
     def is_live(self) -> bool:
         """Whether a live source is on show. It alone then moves the playhead."""
         video = self._session.video
-        return video is not None and video.id == self.live_video_id
+        return video is not None and video.id == self.live.video_id
 
     @property
     def end_ms(self) -> int:
@@ -98,7 +92,7 @@ class Playback(QObject):
     @property
     def shows_moving_picture(self) -> bool:
         """Whether the playhead is the picture's own time, and not the plain clock's."""
-        if self.reader is None or not self._video_drives():
+        if self.reader is None or not self.file.is_running:
             return False
         return self.position_ms < self.reader.info.duration_ms - _PICTURE_TAIL_MS
 
@@ -117,7 +111,7 @@ class Playback(QObject):
         if not self.is_live:
             return
         if jpeg:
-            self.live_picture = QImage.fromData(jpeg)
+            self.live.picture = QImage.fromData(jpeg)
             self.picture_changed.emit()
         has_changed = self.playing == is_stalled
         self.playing = not is_stalled
@@ -125,10 +119,6 @@ class Playback(QObject):
         self._move_to(position_ms)
         if has_changed:
             self.changed.emit()
-
-    def end_live(self) -> None:
-        self.live_video_id = ""
-        self.live_picture = QImage()
 
     def play(self, until_ms: int | None = None) -> None:
         if self.is_live:
@@ -147,7 +137,7 @@ class Playback(QObject):
             self._halt()
 
     def _halt(self) -> None:
-        if self.playing and self._video_drives():
+        if self.playing and self.file.is_running:
             self._move_to(self._player_position())
         self.playing = False
         self._timer.stop()
@@ -168,8 +158,7 @@ class Playback(QObject):
         self._stop_at_ms = None
         self._ticked_at = time.monotonic()
         self._move_to(min(max(0, time_ms), self.end_ms))
-        self._show_position()
-        self._drive_player()
+        self._catch_up()
         self.jumped.emit()
 
     def skip(self, by_ms: int) -> None:
@@ -223,8 +212,7 @@ class Playback(QObject):
             self._ducking = ducking
         if under_take is not None:
             self._under_take = under_take
-        if self._sound:
-            self._sound.setVolume(0 if self.muted else self._volume * min(self._ducking, self._under_take))
+        self.file.set_volume(0 if self.muted else self._volume * min(self._ducking, self._under_take))
 
     def set_muted(self, muted: bool) -> None:
         self.muted = muted
@@ -245,59 +233,17 @@ class Playback(QObject):
         return max([extent_ms(video), file_end_ms, *take_ends])
 
     def _open_file(self) -> None:
-        self._file = self._wanted_file()
-        if self._file:
+        video = self._session.video
+        if video and (path := self._wanted_file()):
             with self._session.reporting():
-                self.reader = VideoReader(self._file)
-                self._start_player(self.reader)
+                self.file.open(path, video.notes.sound_stream)
         self._measured_video = None
         self._end_ms = 0
+        self._show_file()
+
+    def _show_file(self) -> None:
+        self.file.follow(self.position_ms)
         self.changed.emit()
-
-    def _start_player(self, reader: VideoReader) -> None:
-        info = reader.info
-        self.sound_stream = self._wanted_sound_stream()
-        self._lead_ms = 0 if info.is_joined else info.lead_ms
-        if self._sound is None and info.has_audio:
-            self._sound = QAudioOutput(self)
-            self.player.setAudioOutput(self._sound)
-            self.set_volume()
-        if info.is_unusual or info.is_joined:
-            self._decode_picture(reader)
-        if info.is_joined and info.has_audio:
-            self._play_copy_of(Sound(reader.path, self.sound_stream, reader.origin_seconds))
-        elif info.has_audio or not self.own_picture:
-            self._set_source(reader.path)
-
-    def _decode_picture(self, reader: VideoReader) -> None:
-        self.own_picture = OwnPicture(reader.path)
-        self.own_picture.arrived.connect(self.picture_changed)
-        self.own_picture.show(self.position_ms)
-
-    def _play_copy_of(self, sound: Sound) -> None:
-        """The plain clock drives the playhead until the copy is ready."""
-        job = BackgroundJob(self, lambda report: cached_copy(sound, lambda: report(Event())), lambda: None)
-
-        def take(path: Path) -> None:
-            if job is self._sound_copy:
-                self._set_source(path)
-
-        job.succeeded.connect(take)
-        job.failed.connect(self._session.notify)
-        self._sound_copy = job
-        job.start()
-
-    def _set_source(self, path: Path) -> None:
-        self._awaiting_load = True
-        self.player.setSource(QUrl.fromLocalFile(path))
-
-    def _wanted_sound_stream(self) -> int | None:
-        """A relinked file may lack the one that was chosen."""
-        if self.reader is None or self._session.video is None:
-            return None
-        chosen = self._session.video.notes.sound_stream
-        is_there = chosen is not None and 0 < chosen <= len(self.reader.info.sound_streams)
-        return chosen if is_there else self.reader.info.usual_sound_stream
 
     def _wanted_file(self) -> Path | None:
         video = self._session.video
@@ -305,82 +251,45 @@ class Playback(QObject):
 
     def _unload(self) -> None:
         self._halt()
-        if self.reader:
-            self.reader.close()
-        if self.own_picture:
-            self.own_picture.close()
-        if self._sound_copy:
-            self._sound_copy.cancel()
-        self.reader = None
-        self.own_picture = None
-        self._sound_copy = None
-        self._awaiting_load = False
-        self.sound_stream = None
-        self._file = None
+        self.file.close()
         self._remembering.stop()
-        self.player.setSource(QUrl())
 
     def _follow_file(self) -> None:
-        is_another = self._wanted_file() != self._file or self._wanted_sound_stream() != self.sound_stream
-        if self._session.video and is_another:
-            self.reopen()
+        if video := self._session.video:
+            wanted = self._wanted_file(), self.file.stream_for(video.notes.sound_stream)
+            if wanted != (self.file.path, self.sound_stream):
+                self.reopen()
 
-    def _on_status(self, status: QMediaPlayer.MediaStatus) -> None:
-        if status == _Status.LoadedMedia and self._awaiting_load:
-            self._awaiting_load = False
-            if self.own_picture:
-                self.player.setActiveVideoTrack(-1)
-            if self.sound_stream and len(self.player.audioTracks()) > 1:
-                self.player.setActiveAudioTrack(self.sound_stream - 1)
-            self.player.pause()
-            self._show_position()
-            self._drive_player()
-        elif status == _Status.EndOfMedia and self.playing and self.reader:  # Talk may go on, over the last frame.
+    def _catch_up(self) -> None:
+        self._show_position()
+        self._drive_player()
+
+    def _pass_last_frame(self) -> None:
+        """Talk may go on, over the last frame."""
+        if self.playing and self.reader:
             self.position_ms = max(self.position_ms, self.reader.info.duration_ms)
             self._show_position()
 
-    def _on_error(self, _: QMediaPlayer.Error, message: str) -> None:
-        if self.reader and self.player.mediaStatus() == _Status.InvalidMedia:
-            self._awaiting_load = False
-            self.player.setSource(QUrl())
-            if self.reader.info.has_audio:
-                self._session.notify(f"{self.reader.path.name} plays without its sound: {message}")
-            if not self.own_picture:
-                self._decode_picture(self.reader)
-                self.changed.emit()
-
-    def _video_drives(self) -> bool:
-        return self.player.playbackState() == QMediaPlayer.PlaybackState.PlayingState
-
     def _player_position(self) -> int:
-        return max(self.position_ms, self.player.position() - self._lead_ms - _INSIDE_FRAME_MS)
+        return max(self.position_ms, self.file.position_ms)
 
     def _show_position(self) -> None:
-        """Takes the picture to the playhead."""
-        if self.reader is None or self._awaiting_load:
-            return
-        info = self.reader.info
         self._shown_at = time.monotonic()
-        if self.player.playbackState() == QMediaPlayer.PlaybackState.StoppedState:
-            self.player.pause()
-        last_frame_ms = max(0, info.duration_ms - round(1000 / info.frames_per_second))
-        self.player.setPosition(min(self.position_ms, last_frame_ms) + self._lead_ms + _INSIDE_FRAME_MS)
+        self.file.seek(self.position_ms)
 
     def _drive_player(self) -> None:
         """The player runs only while the playhead is going forward through the video."""
-        if self.reader is None or self._awaiting_load:
-            return
-        if self.playing and self.rate > 0 and self.position_ms < self.reader.info.duration_ms - _TICK_MS:
-            self.player.setPlaybackRate(self.rate)
-            self.player.play()
-        elif self._video_drives():
-            self.player.pause()
+        is_inside = self.reader and self.position_ms < self.reader.info.duration_ms - _TICK_MS
+        if self.playing and self.rate > 0 and is_inside:
+            self.file.run(self.rate)
+        else:
+            self.file.halt()
 
     def _tick(self) -> None:
         now = time.monotonic()
         elapsed_ms = (now - self._ticked_at) * 1000
         self._ticked_at = now
-        if self._video_drives():
+        if self.file.is_running:
             self._advance_to(self._player_position())
         else:
             self._advance_to(round(self.position_ms + elapsed_ms * self.rate))
@@ -403,6 +312,5 @@ class Playback(QObject):
 
     def _move_to(self, time_ms: int) -> None:
         self.position_ms = time_ms
-        if self.own_picture:
-            self.own_picture.show(time_ms)
+        self.file.follow(time_ms)
         self.moved.emit(time_ms)

@@ -1,23 +1,18 @@
 """The open project, and what the user is looking at in it. Views watch this; commands change it."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
-from dataclasses import replace
-from typing import Generic, TypeVar
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 
 from PySide6.QtCore import QObject, Signal
 
-from commentary_studio.core.base.errors import StudioError
+from commentary_studio.app.services.diagnostics import Diagnostics
+from commentary_studio.app.services.messages import Messages
 from commentary_studio.core.base.guard import (
     Guard,
 )
-from commentary_studio.core.domain.commentary import Span, Track, Utterance, Video, is_commentary, new_id
+from commentary_studio.core.domain.commentary import Track, Utterance, Video, new_id
 from commentary_studio.core.domain.contents import Contents
-from commentary_studio.core.domain.doubts import find_doubts
 from commentary_studio.core.domain.edits import Edit
-from commentary_studio.core.domain.flags import find_flags
-from commentary_studio.core.domain.origin import origin_of
-from commentary_studio.core.domain.quiet import NOWHERE, Quiet, joined_spans
 from commentary_studio.core.domain.tags import SETTING as TAGS_SETTING
 from commentary_studio.core.domain.tags import USUAL_TAGS
 from commentary_studio.core.domain.takes import Take
@@ -25,62 +20,29 @@ from commentary_studio.core.formats import files_of
 from commentary_studio.core.project.history import History
 from commentary_studio.core.project.project import Project
 from commentary_studio.core.project.sounds import Sounds
-from commentary_studio.core.review.states import FILTERS, language_of
-from commentary_studio.core.tts.lengths import SpokenLengths
-from commentary_studio.core.tts.schedule import FASTEST
-
-_Value = TypeVar("_Value")
-
-
-class _TrackCache(Generic[_Value]):
-    """Keeps what was worked out from a track until the track is edited."""
-
-    def __init__(self, work_out: Callable[[Track], _Value]) -> None:
-        self._work_out = work_out
-        self._tracks: dict[str, Track] = {}
-        self._values: dict[str, _Value] = {}
-
-    def of(self, track: Track) -> _Value:
-        if self._tracks.get(track.id) is not track:
-            self._values[track.id] = self._work_out(track)
-            self._tracks[track.id] = track
-        return self._values[track.id]
-
-    def clear(self) -> None:
-        self._tracks.clear()
-        self._values.clear()
+from commentary_studio.core.review.states import FILTERS
 
 
 class Session(QObject):
     settling = Signal()  # The last moment to commit half-typed text before something else happens.
-    winding_up = Signal()  # Before closing, while edits can still be made and shown.
+    about_to_close = Signal()  # Before closing, while edits can still be made and shown.
     leaving_video = Signal()
     closing = Signal()
     opened = Signal()
     edited = Signal()
-    did = Signal(object, str)  # A new edit and its gesture. Undo and redo send only `edited`.
+    edit_applied = Signal(object, str)  # A new edit and its gesture. Undo and redo send only `edited`.
     video_changed = Signal()
     selection_changed = Signal()  # The current track, or the lines chosen in it.
-    flags_changed = Signal()  # Or something else that is known about lines without being in the project.
-    drag_changed = Signal()
-    hurried = Signal()
-    noticed = Signal(str)  # For the banner.
-    said = Signal(str)  # For the status bar.
+    batch_finished = Signal()
 
     def __init__(self, project: Project) -> None:
         super().__init__()
         self._video_id: str = ""
         self._track_id: str = ""
         self.selection: frozenset[str] = frozenset()
-        self._flags = _TrackCache(self._find_flags)
-        self._doubts = _TrackCache(lambda track: find_doubts(track.utterances, self.threshold))
-        self.threshold = project.threshold  # The confidence under which a line is doubtful.
-        self._speech_flags: dict[str, str] = {}
-        self._speech: tuple[Span, ...] = ()
-        self._quiet: dict[str | None, Quiet] = {}  # By how a track treats dialogue.
-        self.spoken_lengths = SpokenLengths()
-        self.dragged: dict[str, Utterance] = {}  # The lines that are being dragged, at the times that they would get.
-        self.drag_flags: dict[str, str] = {}
+        self.selected_video_ids: frozenset[str] = frozenset()  # In the library.
+        self.messages = Messages(self)
+        self.diagnostics = Diagnostics(self, project)
         self._sounds: Sounds | None = None
         self.only_track_id: str | None = None  # While recording by the protocol, nothing else may be seen.
         self.is_recording = False
@@ -95,6 +57,12 @@ class Session(QObject):
     @property
     def video(self) -> Video | None:
         return self.contents.video(self._video_id) if self._video_id in self.contents else None
+
+    @property
+    def selected_videos(self) -> list[Video]:
+        """Those that are selected in the library, or else the current one."""
+        ids = self.selected_video_ids if self._video_id in self.selected_video_ids else {self._video_id}
+        return [self.contents.video(row.item.id) for row in self.contents.children(None) if row.item.id in ids]
 
     @property
     def track(self) -> Track | None:
@@ -129,7 +97,7 @@ class Session(QObject):
         return tuple(line for line in lines if self.passes_filter(line) or line.id in self.selection)
 
     def passes_filter(self, line: Utterance) -> bool:
-        return not self.filter_name or FILTERS[self.filter_name](line, self.threshold)
+        return not self.filter_name or FILTERS[self.filter_name](line, self.diagnostics.threshold)
 
     def set_filter(self, name: str) -> None:
         self.settling.emit()
@@ -157,6 +125,7 @@ class Session(QObject):
         return self.contents.line(line_id) if line_id in self.contents else None
 
     def open(self, project: Project) -> None:
+        self.messages.leave_project()
         self.close()
         self._adopt(project)
         self.announce()
@@ -170,7 +139,7 @@ class Session(QObject):
             signal.emit()
 
     def close(self) -> None:
-        for signal in (self.settling, self.winding_up, self.leaving_video, self.closing):
+        for signal in (self.settling, self.about_to_close, self.leaving_video, self.closing):
             signal.emit()
         if self._sounds:
             self._sounds.close()
@@ -196,7 +165,7 @@ class Session(QObject):
             yield
         finally:
             self.is_hurrying = False
-            self.hurried.emit()
+            self.batch_finished.emit()
 
     def select(self, track_id: str, line_ids: Iterable[str] = ()) -> None:
         selection = frozenset(line_ids)
@@ -212,7 +181,7 @@ class Session(QObject):
             gesture = gesture or new_id()
             self.history.do(edit, gesture)
             self._follow_edit(edit if select else None)
-            self.did.emit(edit, gesture)
+            self.edit_applied.emit(edit, gesture)
 
     def attempt(self, make_edit: Callable[[], Edit], gesture: str | None = None, *, select: bool = False) -> bool:
         """Makes and does an edit, telling the user if it is refused."""
@@ -233,67 +202,14 @@ class Session(QObject):
             self._follow_edit(edit)
             self.say(f"Redid {edit.description}.")
 
-    def flags(self, track: Track) -> dict[str, str]:
-        """What is wrong with each flagged line, by its id."""
-        return self._flags.of(track)
-
-    def doubts(self, track: Track) -> dict[str, float]:
-        """The confidence of each doubtful line by its id, in time order."""
-        return self._doubts.of(track)
-
-    def set_speech_flags(self, flags: dict[str, str]) -> None:
-        if flags != self._speech_flags:
-            self._speech_flags = flags
-            self._renew_flags()
-
-    def note_spoken_lengths(self, track: Track, lengths_ms: dict[str, int]) -> None:
-        if self.spoken_lengths.note(track, lengths_ms):
-            self._renew_flags()
-
-    def set_video_speech(self, speech: tuple[Span, ...]) -> None:
-        if speech != self._speech:
-            self._speech = speech
-            self._renew_flags()
-
-    def quiet(self, track: Track) -> Quiet:
-        """Where this track of the current video should not speak. A person's recording may speak anywhere."""
-        video = self.video
-        if video is None or track.kind == "recorded" or not is_commentary(track):
-            return NOWHERE
-        dialogue = origin_of(track).dialogue
-        if dialogue not in self._quiet:
-            self._quiet[dialogue] = Quiet.of(dialogue, self._speech, video.notes.quiet_ms, video.duration_ms or 0)
-        return self._quiet[dialogue]
-
-    def show_drag(self, track_id: str, spans: Mapping[str, Span]) -> None:
-        """`track_id` is where the lines would land. With no spans, the drag is over."""
-        moved = ((self.contents.line(line_id), span) for line_id, span in spans.items() if line_id in self.contents)
-        self.dragged = {line.id: replace(line, start_ms=span[0], end_ms=span[1]) for line, span in moved}
-        self.drag_flags = {}
-        if self.dragged and track_id in self.contents:
-            track = self.contents.track(track_id)
-            first_ms = min(span[0] for span in spans.values())
-            last_ms = max(span[1] for span in spans.values())
-            near = [own for own in track.utterances if own.end_ms > first_ms and own.start_ms < last_ms]
-            lines = (*(own for own in near if own.id not in spans), *self.dragged.values())
-            self.drag_flags = self._faults_of(replace(track, utterances=lines))
-        self.drag_changed.emit()
-
     def notify(self, text: str) -> None:
-        """Shows a message that stays until it is dismissed."""
-        self.noticed.emit(text)
+        self.messages.notify(text)
 
     def say(self, text: str) -> None:
-        """Shows a passing message."""
-        self.said.emit(text)
+        self.messages.say(text)
 
-    @contextmanager
-    def reporting(self) -> Iterator[None]:
-        """Shows a `StudioError` to the user instead of raising it."""
-        try:
-            yield
-        except StudioError as error:
-            self.notify(str(error))
+    def reporting(self) -> AbstractContextManager[None]:
+        return self.messages.reporting()
 
     def view_state(self, name: str, default: object = None) -> object:
         """Something remembered about how the current video was being looked at."""
@@ -305,47 +221,18 @@ class Session(QObject):
             with self.reporting():
                 self.project.store_setting(name, self.project.setting(name, {}) | state | {"track": self._track_id})
 
-    def _renew_flags(self) -> None:
-        self._quiet = {}
-        self._flags.clear()
-        self.flags_changed.emit()
-
-    def _find_flags(self, track: Track) -> dict[str, str]:
-        own_ids = {line.id for line in track.utterances} if self._speech_flags else ()
-        return {key: flag for key, flag in self._speech_flags.items() if key in own_ids} | self._faults_of(track)
-
-    def _faults_of(self, track: Track) -> dict[str, str]:
-        def is_known_to_fit(line: Utterance) -> bool:
-            spoken_ms = self.spoken_lengths.measured_ms(track, line)
-            return spoken_ms is not None and spoken_ms <= FASTEST * (line.end_ms - line.start_ms)
-
-        if track.kind == "actions":
-            return {}
-        # An annotator may talk on after the video.
-        end_ms = self.video.duration_ms if self.video and self.video.path and track.kind != "recorded" else None
-        return find_flags(track.utterances, language_of(track), self.quiet(track), is_known_to_fit, end_ms)
-
     def _adopt(self, project: Project) -> None:
         self.project = project
         self.history = History(project)
-        self._follow_threshold()
         self._enter_video(project.setting("video", ""))
-
-    def _follow_threshold(self) -> None:
-        if self.threshold != self.project.threshold:
-            self.threshold = self.project.threshold
-            self._doubts.clear()
 
     def _enter_video(self, video_id: str) -> None:
         first_id = next((row.item.id for row in self.contents.children(None)), "")
         self._video_id = video_id if video_id in self.contents else first_id
         self._track_id = str(self.view_state("track", ""))
         self.selection = frozenset()
-        self._speech_flags = {}
-        self._speech = ()
-        self._quiet = {}
-        self._flags.clear()
-        self._doubts.clear()
+        self.diagnostics.follow(self.project, self.video)
+        self.messages.enter_video(self._video_id)
         self._keep_selection_valid()
 
     def _keep_selection_valid(self) -> None:
@@ -357,14 +244,9 @@ class Session(QObject):
     def _follow_edit(self, edit_to_show: Edit | None) -> None:
         video_id_before = self._video_id
         place_before = self._place()
-        self._follow_threshold()
         if self.video is None:
             self._enter_video("")
-        if self.video and any(
-            quiet.chosen != joined_spans(self.video.notes.quiet_ms) for quiet in self._quiet.values()
-        ):
-            self._quiet = {}
-            self._flags.clear()
+        self.diagnostics.follow(self.project, self.video)
         if edit_to_show:
             self._select_lines_of(edit_to_show)
         self._keep_selection_valid()

@@ -48,7 +48,7 @@ class Speech(QObject):
         self._failed.connect(self._give_up)
         session.leaving_video.connect(self._leave)
         session.edited.connect(self.replan)
-        session.flags_changed.connect(self._follow_quiet)
+        session.diagnostics.changed.connect(self._follow_quiet)
         playback.moved.connect(self._follow)
         playback.jumped.connect(self._jump)
         playback.changed.connect(self._jump)
@@ -95,7 +95,7 @@ class Speech(QObject):
             self.plan = Plan()
             self._jobs.finish(_JOB, "")
             self._playback.set_volume(ducking=1)
-            self._session.set_speech_flags({})
+            self._session.diagnostics.set_speech_flags({})
             self.changed.emit()
 
     def replan(self) -> None:
@@ -106,7 +106,7 @@ class Speech(QObject):
             playback = self._playback
             self._output.volume = track.voice.volume
             self._planned_at_ms = playback.position_ms
-            self._planned_quiet = self._session.quiet(track)
+            self._planned_quiet = self._session.diagnostics.quiet(track)
             if self._is_live:
                 track = replace(track, voice=for_live(track.voice))
             pronunciations = self._session.project.setting(SETTING, {})
@@ -115,7 +115,10 @@ class Speech(QObject):
 
     def _follow_quiet(self) -> None:
         contents = self._session.contents
-        if self.track_id in contents and self._session.quiet(contents.track(self.track_id)) != self._planned_quiet:
+        if (
+            self.track_id in contents
+            and self._session.diagnostics.quiet(contents.track(self.track_id)) != self._planned_quiet
+        ):
             self.replan()
 
     def _jump(self) -> None:
@@ -144,9 +147,9 @@ class Speech(QObject):
                 self._jobs.finish(_JOB, "Preparing speech" if plan.waiting else "Speech is ready.")
             self.plan = plan
             self._output.ready = plan.ready
-            self._session.set_speech_flags(plan.flags)
+            self._session.diagnostics.set_speech_flags(plan.flags)
             if plan.track:
-                self._session.note_spoken_lengths(plan.track, plan.lengths_ms)
+                self._session.diagnostics.note_spoken_lengths(plan.track, plan.lengths_ms)
 
     def _hear(self, event: Event) -> None:
         if isinstance(event, Notice):

@@ -117,8 +117,8 @@ def _tell_why_not(error: Exception) -> None:
 def _carry_on_after_errors(session: Session) -> None:
     def report(error: BaseException | None) -> None:
         if error:
-            session.noticed.emit(explain(error))  # A signal, so that any thread may send it.
+            session.messages.notify(explain(error))
 
-    show_warnings_with(session.noticed.emit)
+    show_warnings_with(session.messages.notify)
     sys.excepthook = lambda kind, error, trace: report(error.with_traceback(trace))
     threading.excepthook = lambda failure: report(failure.exc_value)

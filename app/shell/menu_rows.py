@@ -364,7 +364,7 @@ MENUS: MenuRows[StudioApp] = {
         Item("zoom_in", "Zoom In", "Ctrl+=; Ctrl++", lambda app: app.timeline.zoom(1.5), needs=_video, while_recording=_paused, icon="magnify-plus-outline"),
         Item("zoom_out", "Zoom Out", "Ctrl+-", lambda app: app.timeline.zoom(1 / 1.5), needs=_video, while_recording=_paused, icon="magnify-minus-outline"),
         Item("zoom_fit", "Zoom to Fit", "Ctrl+0", lambda app: app.timeline.zoom_to_fit(), needs=_video, while_recording=_paused, icon="arrow-expand-horizontal"),
-        Item("dismiss", "Dismiss Messages", "Ctrl+D", lambda app: app.banner.dismiss(), while_recording=_always),
+        Item("dismiss", "Dismiss Messages", "Ctrl+D", lambda app: app.session.messages.dismiss(), while_recording=_always),
         SEPARATOR,
         Item("system_theme", "System Theme", "", lambda app: app.settings.set_theme("system"), checked=lambda app: app.preferences.theme == "system"),
         Item("light_theme", "Light Theme", "", lambda app: app.settings.set_theme("light"), checked=lambda app: app.preferences.theme == "light"),

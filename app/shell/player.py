@@ -42,10 +42,10 @@ class Picture(QGraphicsView):
         self.setAcceptDrops(False)
         self.viewport().setAcceptDrops(False)
         self.setMinimumSize(240, 120)
-        playback.player.setVideoOutput(self.video_item)
+        playback.file.player.setVideoOutput(self.video_item)
         playback.changed.connect(self._show_file)
         playback.picture_changed.connect(self.viewport().update)
-        for signal in (playback.moved, session.edited, session.selection_changed, session.drag_changed):
+        for signal in (playback.moved, session.edited, session.selection_changed, session.diagnostics.drag_changed):
             signal.connect(self._update_subtitle)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
@@ -57,8 +57,8 @@ class Picture(QGraphicsView):
         area = self.viewport().rect()
         if self._playback.is_live:
             self._draw_live(painter, area)
-        elif self._playback.own_picture:
-            _draw_fitted(painter, area, self._playback.own_picture.image)
+        elif self._playback.file.own_picture:
+            _draw_fitted(painter, area, self._playback.file.own_picture.image)
         elif notice := self._missing_picture_notice():
             painter.setPen(QColor(_NOTICE_COLOUR))
             painter.drawText(area.adjusted(20, 0, -20, -60), _CENTRED_WRAP, notice)
@@ -82,7 +82,7 @@ class Picture(QGraphicsView):
         return f"{reason}\n\nChoose File ▸ Relink Video to find it."
 
     def _draw_live(self, painter: QPainter, area: QRect) -> None:
-        _draw_fitted(painter, area, self._playback.live_picture)
+        _draw_fitted(painter, area, self._playback.live.picture)
         is_flowing = self._playback.playing
         text = "LIVE" if is_flowing else "Waiting for the picture"
         badge = painter.boundingRect(area.adjusted(18, 13, 0, 0), Qt.AlignmentFlag.AlignLeft, text)
@@ -105,13 +105,13 @@ class Picture(QGraphicsView):
         return _fitted(QSize(info.width, info.height), area) if info and info.width > info.height else area
 
     def _show_file(self) -> None:
-        self.video_item.setVisible(self._playback.reader is not None and not self._playback.own_picture)
+        self.video_item.setVisible(self._playback.reader is not None and not self._playback.file.own_picture)
         self.viewport().update()
 
     def _update_subtitle(self) -> None:
         now_ms = self._playback.position_ms
         lines = self._session.track.utterances if self._session.track else ()
-        if dragged := self._session.dragged:
+        if dragged := self._session.diagnostics.dragged:
             lines = tuple(dragged.get(line.id, line) for line in lines)
         current = [line for line in lines if line.start_ms <= now_ms < line.end_ms and line.review != "rejected"]
         subtitle = "\n".join(line.text for line in current)

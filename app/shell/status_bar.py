@@ -23,7 +23,7 @@ class StatusBar(QStatusBar):
         self._countdown = QTimer(self, interval=1000)
         self._lay_out()
         self.cancel_button.clicked.connect(jobs.cancel_newest)
-        session.said.connect(self.label.setText)
+        session.messages.said.connect(self.label.setText)
         session.opened.connect(self._show_project)
         jobs.device_chosen.connect(lambda name: self.device.setText(name.upper()))
         for signal in (jobs.changed, jobs.advanced, self._countdown.timeout):

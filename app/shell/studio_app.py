@@ -113,7 +113,7 @@ class StudioApp:
         actions = self.menus.actions
         docks = self.window.docks
         self.status = StatusBar(self.session, self.jobs)
-        self.banner = Banner()
+        self.banner = Banner(self.session.messages)
         self.match_offer = MatchOffer(self.session, actions)
         self.welcome = Welcome(actions)
         self.record_bar = RecordBar(self.recorder, self.playback, actions)
@@ -315,9 +315,8 @@ class StudioApp:
         self.window.closing.connect(self.jobs.worker.stop)
         self.window.files_dropped.connect(self.files.open_paths)
         self.welcome.project_chosen.connect(self._open_path, Qt.ConnectionType.QueuedConnection)
-        self.session.noticed.connect(self.banner.add)
         self.session.opened.connect(self._show_project)
-        self.session.hurried.connect(self.menus.refresh)
+        self.session.batch_finished.connect(self.menus.refresh)
         self.script.editor.saving_failed.connect(self.status.show_saving_failed)
         for signal in (self.session.edited, self.session.selection_changed, self.playback.changed, self.marked.changed):
             signal.connect(self.menus.refresh)

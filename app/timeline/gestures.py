@@ -129,7 +129,7 @@ class Drag(Gesture):
             by_ms = self._snapped(by_ms)
         self._by_ms = self._limited(by_ms)
         if preview := self.preview():
-            self._session.show_drag(*preview)
+            self._session.diagnostics.show_drag(*preview)
             start_ms, end_ms = preview.spans[self._line.id]
             self._show_frame(end_ms - 1 if self._part == "end" else start_ms)
 
@@ -165,7 +165,9 @@ class Drag(Gesture):
         """A drag snaps to the playhead, the video's ends, its speech, and the lines that stay still."""
         moving = {line.id for line in self._lines}
         times = [np.array([0, self._playback.position_ms, self._playback.end_ms])]
-        times.append(np.array(self._session.quiet(self._session.contents.track(self._source_id)).spans, int).ravel())
+        times.append(
+            np.array(self._session.diagnostics.quiet(self._session.contents.track(self._source_id)).spans, int).ravel()
+        )
         for layout in self._tracks.layouts():
             if not layout.track.hidden:
                 still = np.array([line.id not in moving for line in layout.track.utterances], dtype=bool)

@@ -63,8 +63,8 @@ class Pointer(QObject):
 
     def abandon(self) -> None:
         self.gesture = None
-        if self._session.dragged:
-            self._session.show_drag("", {})
+        if self._session.diagnostics.dragged:
+            self._session.diagnostics.show_drag("", {})
         self._viewport.update()
 
     def _hit_at(self, point: QPoint) -> LineHit | None:
@@ -200,7 +200,7 @@ class Pointer(QObject):
             button = self._button_at(point, layout)
             return _BUTTON_TIPS[button] if button else _track_tip(layout.track)
         line = self._line_at(point)
-        return _line_tip(line, layout.flags.get(line.id, ""), self._session.threshold) if line else ""
+        return _line_tip(line, layout.flags.get(line.id, ""), self._session.diagnostics.threshold) if line else ""
 
 
 def _is_on_sound(point: QPoint) -> bool:

@@ -23,9 +23,11 @@ class TrackStack:
         self._layouts = {}
         for track in self._session.tracks:
             layout = earlier.get(track.id)
-            flags = self._session.flags(track)
+            flags = self._session.diagnostics.flags(track)
             if layout is None or layout.flags is not flags:
-                layout = TrackLayout(track, flags, self._session.doubts(track), with_scores=self.shows_scores)
+                layout = TrackLayout(
+                    track, flags, self._session.diagnostics.doubts(track), with_scores=self.shows_scores
+                )
             self._layouts[track.id] = layout
         return list(self._layouts.values())
 

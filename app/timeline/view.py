@@ -82,7 +82,7 @@ class Timeline(QAbstractScrollArea):
         self.session.edited.connect(self._reveal_new_track)
         self._listening.changed.connect(self.viewport().update)
         self._marked.changed.connect(self.viewport().update)
-        self.session.flags_changed.connect(self.viewport().update)
+        self.session.diagnostics.changed.connect(self.viewport().update)
         self.session.selection_changed.connect(self._reveal_track)
         self.session.closing.connect(self._close_filmstrip)
         self.playback.moved.connect(self._follow_playhead)
@@ -165,7 +165,7 @@ class Timeline(QAbstractScrollArea):
                 return
             draw = TimelinePainter(painter, self.scale, area, dirty)
             draw_sound = SoundLanePainter(painter, self.scale, area, dirty)
-            draw_lines = LinePainter(painter, self.scale, area.width(), dirty, self.session.spoken_lengths)
+            draw_lines = LinePainter(painter, self.scale, area.width(), dirty, self.session.diagnostics.spoken_lengths)
             chosen = joined_spans(self.session.video.notes.quiet_ms)
             painter.setClipRect(area.adjusted(0, TRACKS_TOP, 0, 0))
             self._paint_tracks(draw, draw_lines, dirty)
@@ -192,7 +192,9 @@ class Timeline(QAbstractScrollArea):
         preview = gesture.preview() if gesture else None
         if preview and self._tracks.layout(preview.track_id):
             line_id, span = next(iter(preview.spans.items()))
-            draw.drag_label(span, self.session.drag_flags.get(line_id, ""), self.track_top(preview.track_id))
+            draw.drag_label(
+                span, self.session.diagnostics.drag_flags.get(line_id, ""), self.track_top(preview.track_id)
+            )
 
     def _paint_tracks(self, draw: TimelinePainter, draw_lines: LinePainter, dirty: QRect) -> None:
         tops = {layout: self.track_top(layout.track.id) for layout in self.layouts()}
@@ -238,7 +240,7 @@ class Timeline(QAbstractScrollArea):
             if end_ms > first_ms and start_ms < last_ms:
                 draw_lines.fade(self._tracks.rect(source.track.id, line.start_ms, line.end_ms))
                 top = self.track_top(preview.track_id)
-                is_flagged = line.id in self.session.drag_flags
+                is_flagged = line.id in self.session.diagnostics.drag_flags
                 draw_lines.box(source, index, top, (start_ms, end_ms), selected=True, flagged=is_flagged)
 
     def _waves(self, layout: TrackLayout) -> list[Wave]:

@@ -98,7 +98,7 @@ def test_the_window_shows_a_stream_and_keeps_it_as_an_ordinary_video(launch, qtb
         answer(fill)
         actions["live_source"].trigger()
         qtbot.waitUntil(lambda: bool(app.speech.plan.ready and app.player.picture.subtitle), timeout=PATIENCE)
-        assert not app.playback.live_picture.isNull() and not actions["play"].isEnabled()
+        assert not app.playback.live.picture.isNull() and not actions["play"].isEnabled()
         line = app.session.track.utterances[0]
         qtbot.waitUntil(lambda: app.playback.position_ms > line.start_ms + 500)
         actions["live"].trigger()

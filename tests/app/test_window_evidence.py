@@ -139,10 +139,10 @@ def test_a_check_survives_edits_made_meanwhile_and_undoes_in_one_step(app, begin
         hear(LineChecked(line.id, evidence_for(line, 0.2)))
     hear(Ended())
     assert app.status.label.text() == "The line is doubtful. It skipped 2 lines that changed meanwhile."
-    assert (cues(session.track), session.doubts(session.track)) == (cues(edited), {first.id: 0.2})
+    assert (cues(session.track), session.diagnostics.doubts(session.track)) == (cues(edited), {first.id: 0.2})
     for _ in range(2):
         session.undo()
-    assert (len(cues(session.track)), session.doubts(session.track)) == (3, {first.id: 0.2})
+    assert (len(cues(session.track)), session.diagnostics.doubts(session.track)) == (3, {first.id: 0.2})
     session.undo()
     assert session.track.utterances == unchecked
 
@@ -165,7 +165,7 @@ def test_damaged_evidence_harms_nothing(open_lines, tmp_path):
         app.window.grab()
         LineSources(track, line, app.playback.reader, 0.5)
     commentary_studio.write(track, tmp_path / "out.csv")
-    assert (len(app.session.doubts(track)), app.banner.notices) == (1, [])
+    assert (len(app.session.diagnostics.doubts(track)), app.banner.notices) == (1, [])
     assert app.window.width() <= 1440
 
 

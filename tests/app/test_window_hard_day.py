@@ -65,7 +65,7 @@ def test_a_video_deleted_replaced_and_put_back_while_it_plays(app, qtbot, tmp_pa
     assert not app.menus.actions["generate"].isEnabled()
     clock_video(file, seconds=3)
     qtbot.waitUntil(lambda: "replaced" in app.banner.notices[-1])
-    app.banner.dismiss()
+    app.menus.actions["dismiss"].trigger()
     shutil.copy(kept, file)
     qtbot.waitUntil(lambda: (reader := app.playback.reader) is not None and reader.info.duration_ms == 10_000)
     assert (app.banner.notices, cues(app.session.track)) == ([], lines)

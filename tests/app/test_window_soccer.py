@@ -147,7 +147,7 @@ def test_editing_a_match_does_what_a_newcomer_expects(launch, qtbot, answer):
 
     app.playback.seek(told("Shots off target").start_ms + 1000)
     said = []
-    session.said.connect(said.append)
+    session.messages.said.connect(said.append)
     actions["mark Goal"].trigger()
     settle(app, qtbot)
     assert ("takes the place of" in said[-1], session.track.id) == (True, first.id)

@@ -35,7 +35,7 @@ def drag(qtbot, app, y, from_ms, to_ms, *, release=True):
 
 
 def flags(app):
-    return list(app.session.flags(app.session.track).values())
+    return list(app.session.diagnostics.flags(app.session.track).values())
 
 
 def test_the_picture_times_and_warnings_follow_a_drag_and_nothing_jumps(film, qtbot):
@@ -133,7 +133,11 @@ def test_one_command_mends_the_lines_and_one_undo_takes_it_back(film, qtbot):
     film.session.select(track.id, [track.utterances[2].id])
     film.menus.actions["fit_to_speech"].trigger()
     qtbot.waitUntil(lambda: not film.jobs.busy, timeout=PATIENCE)
-    assert film.session.line.end_ms == 7000 + film.session.spoken_lengths.measured_ms(track, track.utterances[2]) < 8000
+    assert (
+        film.session.line.end_ms
+        == 7000 + film.session.diagnostics.spoken_lengths.measured_ms(track, track.utterances[2])
+        < 8000
+    )
 
 
 @pytest.mark.slow
@@ -197,8 +201,8 @@ def test_a_file_that_qt_cannot_show_is_shown_and_heard(launch, qtbot, tmp_path, 
     wanted = 4 if kind == "av1" else 1
     qtbot.waitUntil(lambda: second_shown(picture.grab().toImage().pixelColor(picture.rect().center()).red()) == wanted)
     app.playback.play()
-    qtbot.waitUntil(lambda: app.playback.player.isPlaying() and app.playback.player.position() > 5100)
-    assert (app.playback.player.hasAudio(), app.banner.notices) == (True, [])
+    qtbot.waitUntil(lambda: app.playback.file.player.isPlaying() and app.playback.file.player.position() > 5100)
+    assert (app.playback.file.player.hasAudio(), app.banner.notices) == (True, [])
 
 
 def test_another_sound_stream_can_be_chosen(launch, qtbot, answer, tmp_path):
@@ -206,10 +210,13 @@ def test_another_sound_stream_can_be_chosen(launch, qtbot, answer, tmp_path):
     streams = "-map", 0, "-map", "1:a", "-c", "copy", "-disposition:a:0", 0, "-disposition:a:1", "default"
     ffmpeg("-i", talk, "-i", tmp_path / "clock.mp4", *streams, tmp_path / "two.mkv")
     app = launch(tmp_path / "two.mkv")
-    qtbot.waitUntil(lambda: app.playback.player.activeAudioTrack() == 1 and not app.listening.is_busy, timeout=PATIENCE)
+    qtbot.waitUntil(
+        lambda: app.playback.file.player.activeAudioTrack() == 1 and not app.listening.is_busy, timeout=PATIENCE
+    )
     assert not app.listening.soundtrack.speech
     answer(lambda dialog: dialog.setTextValue(dialog.comboBoxItems()[0]))
     app.menus.actions["sound_stream"].trigger()
     qtbot.waitUntil(
-        lambda: app.playback.player.activeAudioTrack() == 0 and bool(app.listening.soundtrack.speech), timeout=PATIENCE
+        lambda: app.playback.file.player.activeAudioTrack() == 0 and bool(app.listening.soundtrack.speech),
+        timeout=PATIENCE,
     )

@@ -47,4 +47,4 @@ def test_the_video_is_ducked_only_under_speech(launch, qtbot, tmp_path):
     qtbot.waitUntil(lambda: bool(app.speech.plan.ready), timeout=60_000)
     app.playback.play()
     for volume in (0.25, 1):
-        qtbot.waitUntil(lambda volume=volume: app.playback.player.audioOutput().volume() == volume)
+        qtbot.waitUntil(lambda volume=volume: app.playback.file.player.audioOutput().volume() == volume)

@@ -56,7 +56,7 @@ class _CheckTask(ModelTask):
         if interruption:
             sentences.append(f"The check {interruption} after {len(self._found):,} of {counted(self._total, 'line')}.")
         if lines:
-            sentences.append(doubt_summary(lines, self._session.threshold))
+            sentences.append(doubt_summary(lines, self._session.diagnostics.threshold))
         if changed := len(self._found) - len(lines):
             sentences.append(f"It skipped {counted(changed, 'line')} that changed meanwhile.")
         self._jobs.finish(self._job.job_id, " ".join(sentences))
@@ -79,7 +79,7 @@ class CheckCommands(Commands):
 
     def step(self, direction: int) -> None:
         """To the next or the previous doubtful line, going round at the track's end."""
-        doubts = self.session.doubts(self._track)
+        doubts = self.session.diagnostics.doubts(self._track)
         if not doubts:
             self.session.say(self._why_none())
             return

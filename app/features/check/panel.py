@@ -88,7 +88,7 @@ class EvidencePanel(QWidget):
         as_checked = _as_checked(line, evidence) if line and evidence else ""
         self.wording.setText(shortened(line.text) if line else "")
         self.wording.setToolTip(plain_tip(line.text if line else ""))
-        self.verdict.show_line(line, self._session.threshold)
+        self.verdict.show_line(line, self._session.diagnostics.threshold)
         self.as_checked.setText(as_checked)
         self.as_checked.setVisible(bool(as_checked))
         self.hint.setText(_hint(line, evidence))

@@ -126,7 +126,7 @@ class CompareCommands(Commands):
         show(
             self.dialogs.parent,
             "Where this line came from",
-            LineSources(self._track, self._line, self.playback.reader, self.session.threshold),
+            LineSources(self._track, self._line, self.playback.reader, self.session.diagnostics.threshold),
         )
 
     def copy_command(self) -> None:

@@ -168,7 +168,7 @@ class ComparePanel(QWidget):
             return
         if self.comparison is None:
             self._message.setText("Scoring…")
-        settings = replace(self.settings, threshold=self._session.threshold)
+        settings = replace(self.settings, threshold=self._session.diagnostics.threshold)
         for work, subject, scored, show in (
             (compare_tracks, videos, videos, self._show_comparison),
             (matrices_for, self._session.video, [self._session.video], self._show_matrices),
@@ -314,7 +314,7 @@ class ComparePanel(QWidget):
         self.ballots.finished.connect(self._end_voting)
         self._session.edited.connect(self._refresh_timer.start)
         self._session.video_changed.connect(self._refresh_timer.start)
-        self._session.winding_up.connect(self._stop)
+        self._session.about_to_close.connect(self._stop)
 
 
 def _menu_button(text: str, menu: QMenu) -> QToolButton:

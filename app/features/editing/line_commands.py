@@ -28,7 +28,9 @@ class LineCommands(Commands):
         gesture = new_id()
         self._ensure_track(gesture)
         track = self._track
-        edit = line_edits.add_line(self._contents, track.id, self.playback.position_ms, self.session.quiet(track))
+        edit = line_edits.add_line(
+            self._contents, track.id, self.playback.position_ms, self.session.diagnostics.quiet(track)
+        )
         self.session.do(edit, gesture, select=True)
         self.edit_text()
 

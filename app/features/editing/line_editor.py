@@ -87,7 +87,12 @@ class LineEditor(QWidget):
         self.box.textChanged.connect(self._on_typing)
         self.box.left.connect(self._commit_text)
         session.settling.connect(self._settle)
-        for signal in (session.edited, session.selection_changed, session.flags_changed, session.drag_changed):
+        for signal in (
+            session.edited,
+            session.selection_changed,
+            session.diagnostics.changed,
+            session.diagnostics.drag_changed,
+        ):
             signal.connect(self._refresh)
 
     def _field(self, title: str, make_edit: Callable[[Contents, Utterance, str], Edit]) -> QLineEdit:
@@ -135,7 +140,7 @@ class LineEditor(QWidget):
         needed_ms = max(estimated_ms(track, text), speaking_time_ms(text, spoken_language(track)))
         limits = [own.start_ms for own in track.utterances if own.start_ms >= line.start_ms and own.id != line.id]
         limits += [contents.video(contents.parent_id(track.id)).duration_ms or LONGEST_MS]
-        limits += (self._session.quiet(track).next_span(line.start_ms) or ())[:1]
+        limits += (self._session.diagnostics.quiet(track).next_span(line.start_ms) or ())[:1]
         return max(line.end_ms, min(line.start_ms + needed_ms, *limits))
 
     def _settle(self) -> None:
@@ -144,7 +149,7 @@ class LineEditor(QWidget):
 
     def _refresh(self) -> None:
         line = self._session.line
-        line = self._session.dragged.get(line.id, line) if line else None
+        line = self._session.diagnostics.dragged.get(line.id, line) if line else None
         track = self._session.track
         is_same_line = line is not None and line.id == self._line_id
         self._line_id = line.id if line else ""
@@ -156,7 +161,7 @@ class LineEditor(QWidget):
         self.status.show_line(track, line)
         # The verdict comes and goes with the track and not with the line, so that the table above keeps its height.
         self.verdict.setVisible(track is not None and _has_evidence(track))
-        self.verdict.show_line(line, self._session.threshold)
+        self.verdict.show_line(line, self._session.diagnostics.threshold)
 
     def _show_text(self, line: Utterance | None) -> None:
         text = self.unsaved.get(line.id, line.text) if line else ""

@@ -46,9 +46,9 @@ class LineStatus(QWidget):
             return "The track is locked"
         if track is None or line is None:
             return ""
-        if line.id in self._session.dragged:
-            return self._session.drag_flags.get(line.id, "")
-        return f"Note: {note_of(line)}" if note_of(line) else self._session.flags(track).get(line.id, "")
+        if line.id in self._session.diagnostics.dragged:
+            return self._session.diagnostics.drag_flags.get(line.id, "")
+        return f"Note: {note_of(line)}" if note_of(line) else self._session.diagnostics.flags(track).get(line.id, "")
 
     def _pace_text(self, track: Track, line: Utterance) -> str:
         parts = [f"{counted(count_words(line.text), 'word')} in {(line.end_ms - line.start_ms) / 1000:.1f} s"]
@@ -60,12 +60,12 @@ class LineStatus(QWidget):
 
     def _fit_text(self, track: Track, line: Utterance) -> str:
         session = self._session
-        lengths = session.spoken_lengths
+        lengths = session.diagnostics.spoken_lengths
         later = (own for own in track.utterances if own.start_ms > line.start_ms and own.review != "rejected")
         lines = [line, *islice((own for own in later if own.id != line.id), 1)]
         end_ms = session.video.duration_ms if session.video else None
         spoken_ms = lengths.likely_ms(track, line)
-        [slot] = schedule(lines, [spoken_ms], end_ms, session.quiet(track))
+        [slot] = schedule(lines, [spoken_ms], end_ms, session.diagnostics.quiet(track))
         verdict = "does not fit" if slot.problem else f"fits at {slot.speed:.2f}×" if slot.speed >= 1.005 else "fits"
         about = "~" if lengths.measured_ms(track, line) is None else ""
         return f"{about}{spoken_ms / 1000:.1f} s spoken, {verdict}"

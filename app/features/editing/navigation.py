@@ -23,7 +23,7 @@ class NavigationCommands(Commands):
             self._go_to(lines[0])
 
     def next_flagged(self) -> None:
-        flags = self.session.flags(self._track)
+        flags = self.session.diagnostics.flags(self._track)
         flagged = next((line for line in (*self._beyond(1), *self._track.utterances) if line.id in flags), None)
         if flagged:
             self._go_to(flagged)

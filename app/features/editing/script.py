@@ -50,7 +50,7 @@ class Script(QWidget):
         self.filter.currentIndexChanged.connect(lambda: session.set_filter(self.filter.currentData()))
         self.filter.activated.connect(lambda: self.table.setFocus())
         self.editor.box.escaped.connect(self.table.setFocus)
-        for signal in (session.edited, session.selection_changed, session.flags_changed):
+        for signal in (session.edited, session.selection_changed, session.diagnostics.changed):
             signal.connect(self._refresh)
 
     def _refresh(self) -> None:
@@ -74,8 +74,8 @@ class Script(QWidget):
         if is_under_review(track):
             reviewed = sum(line.review != "unreviewed" for line in track.utterances)
             parts.append(f"{reviewed} reviewed")
-        if flags := self._session.flags(track):
+        if flags := self._session.diagnostics.flags(track):
             parts.append(f"{len(flags)} flagged")
-        if doubts := self._session.doubts(track):
+        if doubts := self._session.diagnostics.doubts(track):
             parts.append(f"{len(doubts)} doubtful")
         return " · ".join(parts)

@@ -150,7 +150,7 @@ class ScriptTable(QTableView):
         self.doubleClicked.connect(self.edit_requested)
         self.clicked.connect(self._seek_selected)
         session.edited.connect(self._refresh)
-        session.flags_changed.connect(self._refresh)
+        session.diagnostics.changed.connect(self._refresh)
         session.selection_changed.connect(self._reveal_selection)
         playback.moved.connect(self._follow_playhead)
 
@@ -180,10 +180,10 @@ class ScriptTable(QTableView):
         self._model.of_actions = self._session.video if is_actions else None
         track = self._session.track
         self._syncing = True
-        self._model.threshold = self._session.threshold
-        self._model.doubts = self._session.doubts(track) if track else {}
+        self._model.threshold = self._session.diagnostics.threshold
+        self._model.doubts = self._session.diagnostics.doubts(track) if track else {}
         self.setColumnHidden(_DOUBT, not self._model.doubts)
-        self._model.show(self._session.listed, self._session.flags(track) if track else {})
+        self._model.show(self._session.listed, self._session.diagnostics.flags(track) if track else {})
         self._select_rows(self._selected_rows())
         self._syncing = False
         self._model.playing_row = self._row_at(self._playback.position_ms)

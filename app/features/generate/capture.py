@@ -42,7 +42,7 @@ class _CaptureTask(NewTrackTask):
         self._speech = speech
         self._is_recording = False
         session.edited.connect(self._stop_if_removed)
-        session.winding_up.connect(self._stop_at_once)
+        session.about_to_close.connect(self._stop_at_once)
 
     def cancel(self) -> None:
         """A recording ends only when the worker says that its file is complete."""
@@ -65,7 +65,7 @@ class _CaptureTask(NewTrackTask):
         super()._begin(event)
         session = self._session
         row = Row(self._video, position=session.contents.next_position(None))
-        self._playback.live_video_id = self._video_id
+        self._playback.live.video_id = self._video_id
         self._is_recording = True
         if not session.attempt(lambda: Edit(_LABEL, after=(row,)), self._gesture):
             self.cancel()
@@ -92,7 +92,7 @@ class _CaptureTask(NewTrackTask):
             return
         self.is_on = False
         self._session.edited.disconnect(self._stop_if_removed)
-        self._session.winding_up.disconnect(self._stop_at_once)
+        self._session.about_to_close.disconnect(self._stop_at_once)
         if self._speech and not self._speech.track_id:  # The voice was warmed up, but no line came for it.
             self._speech.stop()
         self._jobs.finish(self._job.job_id, self._keep_recording() if self._is_recording else "Nothing was recorded.")
@@ -102,7 +102,7 @@ class _CaptureTask(NewTrackTask):
         session = self._session
         is_kept = self._video_id in session.contents and session.attempt(self._finishing_edit, self._gesture)
         was_on_show = self._playback.is_live
-        self._playback.end_live()
+        self._playback.live.end()
         if was_on_show:
             session.video_changed.emit()  # Every view now opens the file, as for any other video.
         if not is_kept:

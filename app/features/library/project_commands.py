@@ -33,7 +33,7 @@ class ProjectCommands(Commands):
 
     def save_as(self) -> None:
         if path := self._ask_for_file("Save project as", self.session.project.path.stem):
-            self.session.winding_up.emit()
+            self.session.about_to_close.emit()
             self.session.leaving_video.emit()
             self.session.open(self.session.project.copied_to(path))
             self.session.settling.emit()  # Text that the old file's disk refused goes into the copy.

@@ -84,7 +84,7 @@ class MarkCommands(Commands):
 
     def __post_init__(self) -> None:
         self.session.selection_changed.connect(self._follow_track)
-        self.session.did.connect(self._follow_edit)
+        self.session.edit_applied.connect(self._follow_edit)
 
     @property
     def action(self) -> Action | None:

@@ -42,7 +42,7 @@ class RecordCommands(Commands):
     def __post_init__(self) -> None:
         self.recorder.tape_ended.connect(self._store)
         self.session.opened.connect(self._recover)
-        self.session.winding_up.connect(self._wind_up)
+        self.session.about_to_close.connect(self._wind_up)
 
     def toggle(self) -> None:
         if self.recorder.active:

@@ -130,7 +130,7 @@ class QueuePanel(QWidget):
             alternatives = details_of(line).alternatives
             others = counted(len(alternatives), "alternative") if alternatives else ""
             names = contents.video(place.video_id).name, contents.track(place.track_id).name
-            found = verdict(line, self._session.threshold)
+            found = verdict(line, self._session.diagnostics.threshold)
             self.place.setText(" · ".join(filter(None, (*names, found, others, tags_text(line), note_of(line)))))
 
     def _offer(self, text: str) -> None:
@@ -180,8 +180,8 @@ class QueuePanel(QWidget):
         if found:
             effect = f"{found.false_caught:.0%} of the false lines and {found.true_doubted:.0%} of the true ones"
             advice = f"Your {len(verdicts):,} verdicts suggest {found.threshold:.0%}, which doubts {effect}."
-        self.calibration.setText(f"A line is doubtful under {self._session.threshold:.0%}. {advice}")
-        self.calibrate_button.setEnabled(found is not None and found.threshold != self._session.threshold)
+        self.calibration.setText(f"A line is doubtful under {self._session.diagnostics.threshold:.0%}. {advice}")
+        self.calibrate_button.setEnabled(found is not None and found.threshold != self._session.diagnostics.threshold)
 
     def _use_threshold(self) -> None:
         if found := self._calibration:

@@ -36,7 +36,7 @@ class QueueRunner(QObject):
         self._is_own_step = False
         session.edited.connect(self._follow_edit)
         session.video_changed.connect(self._stop_if_elsewhere)
-        session.winding_up.connect(self.stop)
+        session.about_to_close.connect(self.stop)
 
     @property
     def line(self) -> Utterance | None:
@@ -118,7 +118,7 @@ class QueueRunner(QObject):
             self._show()
 
     def _list(self) -> None:
-        self.waiting = deque(queue_of(self._session.contents.videos, self.state, self._session.threshold))
+        self.waiting = deque(queue_of(self._session.contents.videos, self.state, self._session.diagnostics.threshold))
         self.changed.emit()
 
     def _store(self) -> None:
