@@ -5,6 +5,9 @@ import uuid
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
+from commentary_studio.core.base.errors import ParseError
+from commentary_studio.core.base.frame_clock import parse_rate, split_timecode
+
 TrackKind = Literal["generated", "recorded", "written", "reference", "actions"]
 Review = Literal["unreviewed", "accepted", "corrected", "rejected"]
 Split = Literal["train", "valid", "test"]
@@ -85,8 +88,17 @@ class Notes:
     avoid: tuple[str, ...] = ()
     quiet_ms: tuple[Span, ...] = ()  # Where no line may be spoken.
     sound_stream: int | None = None  # Which of the file's sound streams is the video's sound, from 1.
+    start_timecode: str = ""  # That of the first frame. A semicolon in it means drop-frame.
+    frame_rate: str = ""  # Such as "29.97". It counts only while the video has no file.
 
     def __post_init__(self) -> None:
+        try:
+            if self.start_timecode:
+                split_timecode(self.start_timecode)
+            if self.frame_rate:
+                parse_rate(self.frame_rate)
+        except ParseError as error:
+            raise ValueError(str(error)) from error
         for start_ms, end_ms in self.quiet_ms:
             if not 0 <= start_ms < end_ms:
                 raise ValueError(f"a quiet span must end after it starts, at 0 or later: got {start_ms} to {end_ms} ms")

@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, cast
 
+from commentary_studio.core.base.frame_clock import FrameClock, join_timecode, split_timecode
 from commentary_studio.core.base.wording import distinct_names
 from commentary_studio.core.domain.choosing import is_same_video, outside_name
 from commentary_studio.core.domain.commentary import Span, Split, Track, Video, new_id
@@ -72,6 +73,11 @@ def _missing_facts(known: Video, arriving: Video) -> dict[str, Any]:
         "key": known.key or arriving.key,
         "duration_ms": known.duration_ms or arriving.duration_ms,
         "match": known.match or arriving.match,
+        "notes": replace(
+            known.notes,
+            start_timecode=known.notes.start_timecode or arriving.notes.start_timecode,
+            frame_rate=known.notes.frame_rate or arriving.notes.frame_rate,
+        ),
     }
     if arriving.fingerprint and Path(arriving.path or "").is_file():
         facts |= {"path": arriving.path, "fingerprint": arriving.fingerprint, "duration_ms": arriving.duration_ms}
@@ -106,6 +112,16 @@ def change(contents: Contents, item_id: str, label: str, **changes: Any) -> Edit
 def set_quiet(contents: Contents, video_id: str, spans: Iterable[Span], label: str) -> Edit:
     quiet_ms = joined_spans(span for span in spans if span[0] < span[1])
     return change(contents, video_id, label, notes=replace(contents.video(video_id).notes, quiet_ms=quiet_ms))
+
+
+def set_timecode(contents: Contents, video_id: str, start: str, fps: str = "") -> Edit:
+    """An empty `start` brings back the file's own. With `fps`, the start is checked against it, and both are stored."""
+    notes = contents.video(video_id).notes
+    if start := start.strip():
+        start = FrameClock.of(fps, start).start if fps else join_timecode(*split_timecode(start), ";" in start)
+    frame_rate = FrameClock.of(fps, start).fps if fps else notes.frame_rate
+    notes = replace(notes, start_timecode=start, frame_rate=frame_rate)
+    return change(contents, video_id, "Set timecode", notes=notes)
 
 
 def set_splits(contents: Contents, splits: Mapping[str, Split | None]) -> Edit:

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from commentary_studio.core.base.errors import ParseError, StudioError
+from commentary_studio.core.base.frame_clock import join_timecode, split_timecode
 from commentary_studio.core.base.timecodes import parse_time, short_clock
 from commentary_studio.core.media.colour import is_hdr, mend_matrix, to_usual_colours
 from commentary_studio.core.media.containers import (
@@ -47,6 +48,7 @@ class MediaInfo:
     usual_sound_stream: int | None = None  # The number, from 1, of the one that a player would choose.
     is_joined: bool = False  # It is several recordings end to end.
     is_unusual: bool = False  # Players are apt to show its picture wrongly, or not at all.
+    start_timecode: str = ""  # That of the first frame, if the file states one.
 
 
 class VideoReader:
@@ -146,7 +148,20 @@ class VideoReader:
             usual_sound_stream=self._container.streams.audio.index(sound) + 1 if sound else None,
             is_joined=is_joined(self._container),
             is_unusual=is_new or bool(to_usual_colours(first)) or has_shape_only_in_container(self._stream),
+            start_timecode=self._start_timecode(),
         )
+
+    def _start_timecode(self) -> str:
+        """QuickTime has it in a stream, and MXF and Matroska may have it in the container."""
+        for metadata in (
+            self._stream.metadata,
+            self._container.metadata,
+            *(s.metadata for s in self._container.streams),
+        ):
+            stated = metadata.get("timecode") or metadata.get("TIMECODE") or ""
+            with suppress(ParseError):
+                return join_timecode(*split_timecode(stated), drop_frame=";" in stated or "." in stated)
+        return ""
 
     def turned(self, size: tuple[int, int]) -> tuple[int, int]:
         """Converts between the size of the stored picture and that of the upright one, in either direction."""

@@ -1,14 +1,17 @@
 """Video files as a project knows them."""
 
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
 
 from commentary_studio.core.base.errors import StudioError
 from commentary_studio.core.base.files import fingerprint
+from commentary_studio.core.base.frame_clock import ZERO, FrameClock, FrameRate, parse_rate, standard_rate
 from commentary_studio.core.domain.commentary import Video
 from commentary_studio.core.jobs.messages import Notice, Progress, Report
-from commentary_studio.core.media.reader import VideoReader
+from commentary_studio.core.media.reader import MediaInfo, VideoReader, probe
 from commentary_studio.core.media.suffixes import VIDEO_SUFFIXES
 
 
@@ -27,6 +30,40 @@ def with_file(video: Video, path: Path, warn: Callable[[str], None] | None = Non
 
 def existing_file(video: Video) -> Path | None:
     return Path(video.path) if video.path and Path(video.path).is_file() else None
+
+
+def frame_clock(video: Video, fps: str | None = None) -> FrameClock | None:
+    """The video's timecode. The rate is its file's, or else the stored one, or else `fps`; without any there is none.
+
+    The start is the stored one, or else the file's, and says whether frames are dropped. Without one, the rate says so.
+    """
+    stated = [parse_rate(text) for text in (video.notes.frame_rate, fps) if text]
+    info = file_info(video)
+    rates = [FrameRate(standard_rate(info.frames_per_second), None), *stated] if info else stated
+    if not rates:
+        return None
+    start = stated_start(video)
+    drop_frame = ";" in start if start else next((drop for _, drop in rates if drop is not None), False)
+    return FrameClock.nearest(rates[0].rate, drop_frame, start or ZERO)
+
+
+def stated_start(video: Video) -> str:
+    """The start timecode that the user or the file gave. It is empty if neither did."""
+    return video.notes.start_timecode or (info.start_timecode if (info := file_info(video)) else "")
+
+
+def file_info(video: Video) -> MediaInfo | None:
+    """None if the video has no file that can be read. A file is opened only once, so this is quick to call often."""
+    with suppress(StudioError, OSError):
+        if path := existing_file(video):
+            facts = path.stat()
+            return _probed(path, facts.st_mtime_ns, facts.st_size)
+    return None
+
+
+@lru_cache(maxsize=256)
+def _probed(path: Path, *_version: int) -> MediaInfo:
+    return probe(path)
 
 
 def videos_in(folder: Path) -> list[Path]:
