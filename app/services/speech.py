@@ -14,6 +14,7 @@ from commentary_studio.core.jobs.messages import Event, Notice, Progress
 from commentary_studio.core.media.sound_output import SpeechOutput
 from commentary_studio.core.tts.preview import Plan, Script, SpeechPreview
 from commentary_studio.core.tts.pronunciation import SETTING
+from commentary_studio.core.tts.recordings import Recordings
 from commentary_studio.core.tts.schedule import ducking
 from commentary_studio.core.tts.voice_choice import for_live
 
@@ -110,7 +111,8 @@ class Speech(QObject):
             if self._is_live:
                 track = replace(track, voice=for_live(track.voice))
             pronunciations = self._session.project.setting(SETTING, {})
-            script = Script(track, playback.end_ms, pronunciations, abs(playback.rate), self._planned_quiet)
+            recordings = Recordings.of(self._session.project)
+            script = Script(track, playback.end_ms, pronunciations, abs(playback.rate), self._planned_quiet, recordings)
             self._preview.follow(script, playback.position_ms)
 
     def _follow_quiet(self) -> None:

@@ -8,7 +8,19 @@ from typing import cast
 from commentary_studio.core.base.errors import StudioError
 from commentary_studio.core.domain.commentary import Track, Utterance, Video
 from commentary_studio.core.domain.edits import Edit, Row
+from commentary_studio.core.domain.line_takes import sounds_named_by
 from commentary_studio.core.domain.takes import Take
+
+
+def sounds_in(rows: Iterable[Row]) -> set[str]:
+    """The ids of the sounds that the rows need."""
+    found = set()
+    for row in rows:
+        if isinstance(row.item, Take):
+            found.add(row.item.sound_id)
+        elif isinstance(row.item, Utterance):
+            found |= sounds_named_by(row.item)
+    return found
 
 
 class Contents:
@@ -43,9 +55,12 @@ class Contents:
         return cast(Track, self._assembled[track_id])
 
     def takes(self, track_id: str) -> tuple[Take, ...]:
-        """The track's takes, oldest first."""
+        """The takes of a recorded track, oldest first. A line's own takes are in its details."""
         self.track(track_id)  # Assembling a track gathers its takes.
         return self._takes[track_id]
+
+    def sound_ids(self) -> set[str]:
+        return sounds_in(self._rows.values())
 
     def line(self, line_id: str) -> Utterance:
         return cast(Utterance, self._rows[line_id].item)

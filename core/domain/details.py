@@ -1,10 +1,55 @@
 """What else is known about a line: the typed view of `Utterance.details`."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from typing import Annotated
+
+from msgspec import Meta
 
 from commentary_studio.core.domain.commentary import Utterance
 from commentary_studio.core.domain.lenient import LenientRecord
+
+SPEED_RANGE = (0.5, 2.0)
+LEVEL_RANGE = (-24.0, 12.0)
+DUCKING_RANGE = (0.0, 60.0)
+
+
+@dataclass(frozen=True)
+class Excerpt:
+    """A stretch of one of the project's sounds."""
+
+    sound_id: str
+    at_ms: int  # Where it is heard, from its line's start. It is negative if the reader came in early.
+    length_ms: Annotated[int, Meta(gt=0)]
+    from_ms: Annotated[int, Meta(ge=0)] = 0  # Where it starts in the sound.
+    pauses_ms: tuple[int, ...] = ()  # Where in the sound it can be cut between words.
+
+    @property
+    def end_ms(self) -> int:
+        return self.at_ms + self.length_ms
+
+
+@dataclass(frozen=True)
+class LineTake:
+    """One reading of a line. It has several excerpts once lines have been merged."""
+
+    text: str  # The words that were read.
+    excerpts: tuple[Excerpt, ...]
+    number: int = 1
+
+    def __post_init__(self) -> None:
+        is_in_order = all(one.end_ms <= other.at_ms for one, other in pairwise(self.excerpts))
+        if not self.excerpts or not is_in_order:
+            raise ValueError("a take's excerpts must follow one another")
+
+    @property
+    def offset_ms(self) -> int:
+        return self.excerpts[0].at_ms
+
+    @property
+    def length_ms(self) -> int:
+        return self.excerpts[-1].end_ms - self.offset_ms
 
 
 class Details(LenientRecord, frozen=True, kw_only=True):
@@ -15,6 +60,13 @@ class Details(LenientRecord, frozen=True, kw_only=True):
     tags: Mapping[str, Sequence[str]] | None = None  # Its errors, by who tagged it. An empty list says it has none.
     end_inferred: bool | None = None  # Its file gave only a start.
     doubtful_times_ms: Sequence[int] | None = None  # What stands in for impossible times. It is flagged until it moves.
+
+    # How a line is heard. A value out of its range reads as absent.
+    speed: Annotated[float, Meta(ge=SPEED_RANGE[0], le=SPEED_RANGE[1])] | None = None  # A factor.
+    level_db: Annotated[float, Meta(ge=LEVEL_RANGE[0], le=LEVEL_RANGE[1])] | None = None
+    duck_db: Annotated[float, Meta(ge=DUCKING_RANGE[0], le=DUCKING_RANGE[1])] | None = None  # Replaces the export's.
+    takes: Sequence[LineTake] | None = None
+    take: int | None = None  # The number of the one that is heard in place of the synthetic voice.
 
     # A line about a match. Its `tells` holds digests of what it rests on, by which it is known to be outdated.
     action: str | None = None  # The label of the action that it tells.

@@ -8,6 +8,7 @@ from typing import Any
 from commentary_studio.core.base.errors import StudioError
 from commentary_studio.core.domain.commentary import Review, Utterance, new_id
 from commentary_studio.core.domain.details import Details, details_of
+from commentary_studio.core.domain.line_takes import DELIVERY, with_merged_takes, with_split_takes
 from commentary_studio.core.domain.word_times import Word, places_in, text_of, words_of
 
 
@@ -38,17 +39,17 @@ def halves_of(line: Utterance, at_ms: int | None, at_character: int | None) -> t
         end_ms=cut.first_end_ms,
         text=first_text,
         machine_text=first_machine_text,
-        details=_kept_details(words[: cut.words_before], notes_from=[line]),
+        details=_kept_details(line, words[: cut.words_before], notes_from=[line]),
     )
     second = replace(
         line,
         start_ms=cut.second_start_ms,
         text=second_text,
         machine_text=second_machine_text,
-        details=_kept_details(words[cut.words_before :], notes_from=[]),
+        details=_kept_details(line, words[cut.words_before :], notes_from=[]),
         id=new_id(),
     )
-    return first, second
+    return with_split_takes(line, first, second)
 
 
 def _cut_between_words(line: Utterance, words: Sequence[Word], at_ms: int | None, at_character: int | None) -> _Cut:
@@ -106,15 +107,16 @@ def _text_halves(text: str, at_character: int) -> tuple[str, str]:
 def merged(lines: Sequence[Utterance]) -> Utterance:
     """`lines` are in time order, and the result keeps the first one's id."""
     machine_texts = [line.machine_text for line in lines if line.machine_text is not None]
-    return replace(
+    whole = replace(
         lines[0],
         end_ms=max(line.end_ms for line in lines),
         text=" ".join(line.text for line in lines if line.text),
         speaker=", ".join(dict.fromkeys(line.speaker for line in lines if line.speaker)),
         machine_text=" ".join(machine_texts) if machine_texts else None,
         review=_merged_review(lines),
-        details=_kept_details([word for line in lines for word in words_of(line)], notes_from=lines),
+        details=_kept_details(lines[0], [word for line in lines for word in words_of(line)], notes_from=lines),
     )
+    return with_merged_takes(whole, lines)
 
 
 def _merged_review(lines: Sequence[Utterance]) -> Review:
@@ -124,7 +126,8 @@ def _merged_review(lines: Sequence[Utterance]) -> Review:
     return reviews.pop() if len(reviews) == 1 else "unreviewed"
 
 
-def _kept_details(words: list[Word], notes_from: Sequence[Utterance]) -> dict[str, Any]:
-    """Word times and notes are kept. The rest, such as alternatives, is about a wording that is gone."""
+def _kept_details(heard_like: Utterance, words: list[Word], notes_from: Sequence[Utterance]) -> dict[str, Any]:
+    """Word times, notes and delivery are kept. The rest, such as alternatives, is about a wording that is gone."""
     note = " / ".join(filter(None, (details_of(line).note for line in notes_from)))
-    return Details(words=words or None, note=note or None).as_mapping()
+    delivery = {name: heard_like.details[name] for name in DELIVERY if name in heard_like.details}
+    return delivery | Details(words=words or None, note=note or None).as_mapping()

@@ -11,7 +11,7 @@ from commentary_studio.core.export.settings import ExportSettings
 from commentary_studio.core.export.timing import Cut
 from commentary_studio.core.jobs.messages import Progress, Report
 from commentary_studio.core.media.loudness import SILENT_LUFS, as_gain, background_gain, integrated_loudness
-from commentary_studio.core.media.samples import PER_MS, RATE, Samples, at_speed, in_blocks, silence
+from commentary_studio.core.media.samples import PER_MS, RATE, Samples, in_blocks, silence
 from commentary_studio.core.media.sound_reader import Sound
 from commentary_studio.core.tts.schedule import Slot, ducking
 from commentary_studio.core.tts.speaker import Clip
@@ -44,6 +44,11 @@ def sound_of_cut(sound: Sound, channels: int, cut: Cut, length_ms: int) -> Itera
         yield from nothing
 
     return in_blocks(_Tape(parts()).take(length_ms * PER_MS), _BLOCK_SAMPLES)
+
+
+def spoken_samples(slot: Slot, clip: Clip) -> Samples:
+    """A line's sound at its speed and its level, before the track's volume."""
+    return clip.played(slot.speed, slot.level_db)[: slot.length_ms * PER_MS]
 
 
 class _Tape:
@@ -126,7 +131,7 @@ class Mix:
         for slot, clip in zip(self.slots, self.clips, strict=True):
             wait = max(0, slot.start_ms * PER_MS - position)
             yield from silence(wait, RATE, np.float32)
-            spoken = at_speed(clip.samples(), slot.speed)[: slot.length_ms * PER_MS]
+            spoken = spoken_samples(slot, clip)
             yield spoken
             position += wait + len(spoken)
         yield from repeat(np.zeros(RATE, np.float32))

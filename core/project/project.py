@@ -114,10 +114,11 @@ class Project:
 
     def _drop_unused_sounds(self) -> None:
         """Once nothing can be undone, a deleted voice is wiped, since the file may be sent on."""
-        unused = schema.sounds.c.id.not_in(sql.select(schema.takes.c.sound_id))
         with suppress(sql.exc.DBAPIError), self._connection.begin():  # On a full disk it waits for the next closing.
             self._connection.exec_driver_sql("PRAGMA secure_delete = ON")
-            self._connection.execute(schema.sounds.delete().where(unused))
+            stored = set(self._connection.scalars(sql.select(schema.sounds.c.id).distinct()))
+            for sound_id in stored and stored - self.contents.sound_ids():
+                self._connection.execute(schema.sounds.delete().where(schema.sounds.c.id == sound_id))
 
     def _load(self) -> None:
         with database_errors(self.path, "opened"), self._connection.begin():

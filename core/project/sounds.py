@@ -12,7 +12,7 @@ import sqlalchemy as sql
 from numpy.typing import NDArray
 
 from commentary_studio.core.base.errors import StudioError
-from commentary_studio.core.media.samples import in_blocks, mix_into
+from commentary_studio.core.media.samples import Samples, in_blocks, mix_into
 from commentary_studio.core.project.connection import connect, database_errors
 from commentary_studio.core.project.records import upsert
 from commentary_studio.core.project.schema import sounds
@@ -60,6 +60,10 @@ class Sounds:
             sample_count += len(part)
             peak = max(peak, peak_of(part))
         return StoredSound(sample_count, peak)
+
+    def ids(self) -> set[str]:
+        with database_errors(self._path, "read"), self._connection.begin():
+            return set(self._connection.scalars(sql.select(sounds.c.id).distinct()))
 
     def copy_from(self, other: "Sounds", sound_id: str) -> Iterator[None]:
         """Yields after each part, so that the caller can report progress or stop."""
@@ -112,6 +116,10 @@ def _as_flac(samples: Pcm, rate: int) -> bytes:
     flac = io.BytesIO()
     soundfile.write(flac, samples, rate, "PCM_16", format="FLAC")
     return flac.getvalue()
+
+
+def as_pcm(samples: Samples) -> Pcm:
+    return (samples * FULL_SCALE).round().clip(-FULL_SCALE, FULL_SCALE - 1).astype(np.int16)
 
 
 def peak_of(samples: Pcm) -> float:

@@ -4,8 +4,6 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
-
 from commentary_studio.core.base.errors import StudioError
 from commentary_studio.core.domain.commentary import Track, Video, new_id
 from commentary_studio.core.domain.contents import Contents
@@ -13,9 +11,9 @@ from commentary_studio.core.domain.edits import Edit, Row
 from commentary_studio.core.domain.library_edits import add_tracks
 from commentary_studio.core.domain.takes import Take
 from commentary_studio.core.jobs.messages import Progress, Report
-from commentary_studio.core.media.samples import Samples, in_blocks
+from commentary_studio.core.media.samples import in_blocks
 from commentary_studio.core.media.sound_reader import Sound
-from commentary_studio.core.project.sounds import FULL_SCALE, Pcm, Sounds
+from commentary_studio.core.project.sounds import Pcm, Sounds, as_pcm
 from commentary_studio.core.recording.tape import Tape, now_as_text
 
 _IMPORT_BLOCK_SECONDS = 10
@@ -48,7 +46,7 @@ def store_tape(project: Path, tape: Tape, report: Report) -> Take:
 def store_file(project: Path, path: Path, start_ms: int, report: Report) -> Take:
     rate, stated_length_ms, _ = Sound(path).facts()
     sound_id = new_id()
-    decoded = map(_as_pcm, in_blocks(Sound(path).mono_blocks(rate), _IMPORT_BLOCK_SECONDS * rate))
+    decoded = map(as_pcm, in_blocks(Sound(path).mono_blocks(rate), _IMPORT_BLOCK_SECONDS * rate))
     blocks = _reporting(decoded, f"Importing {path.name}", stated_length_ms * rate // 1000, report)
     with Sounds(project) as sounds:
         stored = sounds.store(sound_id, blocks, rate)
@@ -63,10 +61,6 @@ def store_file(project: Path, path: Path, start_ms: int, report: Report) -> Take
         peak=stored.peak,
         recorded_at=now_as_text(),
     )
-
-
-def _as_pcm(samples: Samples) -> Pcm:
-    return (samples * FULL_SCALE).round().clip(-FULL_SCALE, FULL_SCALE - 1).astype(np.int16)
 
 
 def _reporting(blocks: Iterable[Pcm], label: str, total: int, report: Report) -> Iterator[Pcm]:

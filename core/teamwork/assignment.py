@@ -11,10 +11,9 @@ from commentary_studio.core.base.errors import StudioError, naming_file
 from commentary_studio.core.base.files import move_into_place
 from commentary_studio.core.base.wording import distinct_names
 from commentary_studio.core.domain.commentary import Track, Utterance, Video
-from commentary_studio.core.domain.contents import Contents
+from commentary_studio.core.domain.contents import Contents, sounds_in
 from commentary_studio.core.domain.edits import Edit, Item, Row
 from commentary_studio.core.domain.tags import unmarked
-from commentary_studio.core.domain.takes import Take
 from commentary_studio.core.jobs.messages import Progress, Report
 from commentary_studio.core.media.videos import existing_file
 from commentary_studio.core.project.connection import SUFFIX
@@ -142,7 +141,7 @@ def _distinct_paths(files: Sequence[Path], folder: Path) -> list[Path]:
 
 def _write_project(source: Path, rows: Sequence[Row], assignment: Assignment, path: Path, report: Report) -> None:
     with Project(path, create=True) as project, Sounds(source) as original, Sounds(path) as copy:
-        for sound_id in {row.item.sound_id for row in rows if isinstance(row.item, Take)}:
+        for sound_id in sounds_in(rows):
             for _ in copy.copy_from(original, sound_id):
                 report(Progress("store", "Copying recordings"))
         setting = (_SETTING, None, msgspec.to_builtins(assignment))

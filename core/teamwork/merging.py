@@ -17,6 +17,7 @@ from commentary_studio.core.domain.doubts import without_evidence
 from commentary_studio.core.domain.edits import Edit, Item, Row
 from commentary_studio.core.domain.library_edits import lookup_keys
 from commentary_studio.core.domain.line_edits import check_unlocked
+from commentary_studio.core.domain.line_takes import with_takes_from
 from commentary_studio.core.domain.quiet import joined_spans
 from commentary_studio.core.domain.tags import tags_by_tagger, unmarked, with_tags
 from commentary_studio.core.domain.takes import Take
@@ -60,7 +61,7 @@ def copy_sounds(project: Path, known: set[str], other: Path, report: Report) -> 
 
 
 def sound_ids(contents: Contents) -> set[str]:
-    return {take.sound_id for video in contents.videos for track in video.tracks for take in contents.takes(track.id)}
+    return contents.sound_ids()
 
 
 def plan_merge(ours: Project, other: Path) -> Merged:
@@ -233,11 +234,11 @@ class _Merge:
             if twin or same:
                 line = _without_marks_in(self._we_replaced, line)
             if twin:
-                self._update(_with_joined_review(twin, line))
+                self._update(with_takes_from(_with_joined_review(twin, line), line))
             elif same and _is_only_marked(line, same):
-                self._update(_with_joined_review(same, line))
+                self._update(with_takes_from(_with_joined_review(same, line), line))
             elif same and _is_only_marked(same, line):
-                self._update(_with_joined_review(line, same))
+                self._update(with_takes_from(_with_joined_review(line, same), same))
             elif same:  # Tags are about the machine's line, so they stay together on one of the two.
                 self._update(with_tags(same, _joined_tags(same, line)))
                 self._add_conflict(ours.id, line)

@@ -7,9 +7,11 @@ from dataclasses import dataclass, field
 
 from commentary_studio.core.base.errors import StudioError, Unspeakable
 from commentary_studio.core.domain.commentary import Track, Utterance, Voice
+from commentary_studio.core.domain.line_takes import chosen_take
 from commentary_studio.core.domain.quiet import NOWHERE, Quiet
 from commentary_studio.core.jobs.messages import Cancelled, Event, Notice, Report
-from commentary_studio.core.media.samples import Samples, at_speed
+from commentary_studio.core.media.samples import Samples
+from commentary_studio.core.tts.recordings import MISSING_TAKE, NO_RECORDINGS, Recordings
 from commentary_studio.core.tts.schedule import Slot, schedule
 from commentary_studio.core.tts.speaker import Clip, Speaker, spoken_lines
 from commentary_studio.core.tts.voice_choice import Saying, saying_of
@@ -28,6 +30,7 @@ class Script:
     pronunciations: Mapping[str, str]
     rate: float
     quiet: Quiet = NOWHERE
+    recordings: Recordings = NO_RECORDINGS
 
 
 @dataclass(frozen=True)
@@ -56,9 +59,10 @@ class SpeechPreview:
         self._script: Script | None = None
         self._said_script: Script | None = None
         self._sayings: dict[str, Saying] = {}
+        self._takes: dict[str, Clip | str] = {}  # For each line with a chosen take: its clip, or why there is none.
         self._position_ms = 0
         self._clips: dict[Saying, Clip | str] = {}  # A clip, or why there is none.
-        self._sounds: dict[tuple[Clip, float], Samples] = {}  # The ready lines, by their clip and its speed.
+        self._sounds: dict[tuple[Clip, float, float], Samples] = {}  # The ready lines, by clip, speed and level.
         self._wake = threading.Event()
         self._closed = False
         self._thread = threading.Thread(target=self._work, name="speech preview", daemon=True)
@@ -101,7 +105,7 @@ class SpeechPreview:
         """Returns early when the script or the playhead changes, so that the work is put in order again."""
         lines = spoken_lines(script.track)
         keys = self._sayings_of(script, lines)
-        missing = [line for line in lines if keys[line.id] not in self._clips]
+        missing = [line for line in lines if line.id not in self._takes and keys[line.id] not in self._clips]
         missing.sort(key=self._is_long_past)
         self._publish(self._plan(script, lines, keys))
         planned_at = time.monotonic()
@@ -118,6 +122,8 @@ class SpeechPreview:
         known = self._said_script
         if known is None or known.track is not script.track or known.pronunciations != script.pronunciations:
             self._sayings = {line.id: saying_of(script.track, line, script.pronunciations) for line in lines}
+            self._takes = {line.id: MISSING_TAKE for line in lines if chosen_take(line)}
+            self._takes.update(script.recordings.clips(lines))
             self._said_script = script
         return self._sayings
 
@@ -132,7 +138,7 @@ class SpeechPreview:
             return str(error)
 
     def _plan(self, script: Script, lines: list[Utterance], keys: dict[str, Saying]) -> Plan:
-        found = {line.id: self._clips.get(keys[line.id]) for line in lines}
+        found = {line.id: self._takes.get(line.id) or self._clips.get(keys[line.id]) for line in lines}
         clips = {line_id: clip for line_id, clip in found.items() if isinstance(clip, Clip)}
         refusals = {line_id: why for line_id, why in found.items() if isinstance(why, str)}
         lengths_ms = [clips[line.id].length_ms if line.id in clips else 0 for line in lines]
@@ -155,10 +161,10 @@ class SpeechPreview:
         for slot in upcoming:
             clip = clips[slot.line.id]
             speed = slot.speed * rate
-            sound = self._sounds.get((clip, speed))
+            sound = self._sounds.get((clip, speed, slot.level_db))
             if sound is None:
-                sound = at_speed(clip.samples(), speed)
-            sounds[clip, speed] = sound
+                sound = clip.played(speed, slot.level_db)
+            sounds[clip, speed, slot.level_db] = sound
             ready.append((slot.start_ms, sound))
         self._sounds = sounds
         return tuple(ready)

@@ -8,7 +8,10 @@ import numpy as np
 
 from commentary_studio.core.base.timecodes import LONGEST_MS
 from commentary_studio.core.domain.commentary import Utterance
+from commentary_studio.core.domain.details import details_of
+from commentary_studio.core.domain.line_takes import as_heard, chosen_take
 from commentary_studio.core.domain.quiet import NOWHERE, Quiet
+from commentary_studio.core.media.loudness import as_gain
 
 FASTEST = 1.3
 DUCKED = 0.25  # 12 dB down.
@@ -29,6 +32,10 @@ class Slot:
     def end_ms(self) -> int:
         return self.start_ms + self.length_ms
 
+    @property
+    def level_db(self) -> float:
+        return details_of(self.line).level_db or 0
+
 
 class Limit(NamedTuple):
     """What a line must be over before."""
@@ -44,14 +51,15 @@ def schedule(
     """A line may use the gap after it, then speeds up. If that is not enough it is flagged, and the next one waits."""
     slots: list[Slot] = []
     free_from_ms = 0
-    for line, following, natural_ms in zip(lines, [*lines[1:], None], lengths_ms, strict=False):
+    heard = [as_heard(line) for line in lines]
+    for written, line, following, natural_ms in zip(lines, heard, [*heard[1:], None], lengths_ms, strict=False):
         start_ms = max(line.start_ms, free_from_ms)
         limit = limit_of(line, start_ms, following, end_ms, quiet)
         slot = hurried(line, start_ms, natural_ms, limit.aim_ms)
         problem = _problem(slot, limit.time_ms, limit.beyond)
         if not problem and (collision := quiet.collision(slot.start_ms, slot.end_ms)):
             problem = f"Spoken over {collision}"
-        slots.append(replace(slot, problem=problem))
+        slots.append(replace(slot, line=written, problem=problem))
         free_from_ms = slot.end_ms
     return slots
 
@@ -68,17 +76,27 @@ def limit_of(line: Utterance, start_ms: int, following: Utterance | None, end_ms
     return limit
 
 
+def fastest(line: Utterance) -> float:
+    """How far a line may be sped up to fit. A person's take, or a speed that the user set, is left as it is."""
+    is_set = "speed" in line.details and details_of(line).speed is not None
+    return 1.0 if is_set or chosen_take(line) else FASTEST
+
+
 def hurried(line: Utterance, start_ms: int, natural_ms: int, limit_ms: int) -> Slot:
     """Speeds the line up, as far as is allowed, so that it ends by `limit_ms`."""
     room_ms = max(1, limit_ms - start_ms)
-    speed = min(max(1.0, natural_ms / room_ms), FASTEST)
+    speed = min(max(1.0, natural_ms / room_ms), fastest(line))
     return Slot(line, start_ms, length_ms=round(natural_ms / speed), speed=speed)
 
 
 def _problem(slot: Slot, latest_end_ms: int, beyond: str) -> str:
     over_ms = slot.end_ms - latest_end_ms
     if over_ms > 0:
-        return f"Too long to speak even at {FASTEST}×: it runs {_in_seconds(over_ms)} {beyond}"
+        runs = f"runs {_in_seconds(over_ms)} {beyond}"
+        if take := chosen_take(slot.line):
+            return f"Take {take.number} is too long: it {runs}"
+        pace = f"even at {FASTEST}×" if slot.speed > 1 else "at its own speed"
+        return f"Too long to speak {pace}: it {runs}"
     late_ms = slot.start_ms - slot.line.start_ms
     if late_ms:
         return f"Spoken {_in_seconds(late_ms)} late, after the line before"
@@ -91,12 +109,17 @@ def _in_seconds(duration_ms: int) -> str:
 
 
 def ducking(slots: Sequence[Slot], times_ms: np.ndarray, ducked: float = DUCKED) -> np.ndarray:
-    """The gain for the video's own sound at each time: down just before a line, and back up after it."""
+    """The gain for the video's own sound at each time: down just before a line, and back up after it.
+
+    `ducked` is the gain under a line that has no ducking of its own.
+    """
     gains = np.ones(len(times_ms))
     for slot in slots:
         down_from_ms = slot.start_ms - _DUCK_IN_MS
         up_by_ms = slot.end_ms + _DUCK_OUT_MS
         if down_from_ms < times_ms[-1] and up_by_ms > times_ms[0]:
             corners = (down_from_ms, slot.start_ms, slot.end_ms, up_by_ms)
-            gains = np.minimum(gains, np.interp(times_ms, corners, (1, ducked, ducked, 1)))
+            duck_db = details_of(slot.line).duck_db
+            low = ducked if duck_db is None else as_gain(-duck_db)
+            gains = np.minimum(gains, np.interp(times_ms, corners, (1, low, low, 1)))
     return gains

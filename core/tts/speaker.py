@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import IO, cast
 
 import msgspec
+import numpy as np
 import psutil
 import soundfile
 
@@ -22,7 +23,8 @@ from commentary_studio.core.catalogue.downloads import model_folder
 from commentary_studio.core.domain.commentary import SECOND_VOICE, Track, Utterance
 from commentary_studio.core.domain.languages import ENGLISH
 from commentary_studio.core.jobs.messages import Notice, Report
-from commentary_studio.core.media.samples import PER_MS, Samples
+from commentary_studio.core.media.loudness import as_gain, limited
+from commentary_studio.core.media.samples import PER_MS, Samples, at_speed
 from commentary_studio.core.tts import kokoro, kokoro_files, piper
 from commentary_studio.core.tts.voice_choice import SECOND_SYSTEM, SYSTEM, Saying, VoiceInfo, default_voice
 from commentary_studio.core.tts.worker import ListVoices, Render, Reply
@@ -47,6 +49,10 @@ class Clip:
         except soundfile.SoundFileError as error:
             self.path.unlink(missing_ok=True)
             raise StudioError(f"{self.path}: this cached speech was damaged or removed; try again") from error
+
+    def played(self, speed: float, level_db: float) -> Samples:
+        speech = at_speed(self.samples(), speed)
+        return limited(speech * np.float32(as_gain(level_db))) if level_db else speech
 
 
 def spoken_lines(track: Track) -> list[Utterance]:

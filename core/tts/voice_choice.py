@@ -9,6 +9,7 @@ from typing import NamedTuple
 from commentary_studio.core.domain.commentary import Track, Utterance, Voice
 from commentary_studio.core.domain.details import details_of
 from commentary_studio.core.domain.languages import ENGLISH, base_language, is_english
+from commentary_studio.core.domain.line_takes import own_speed
 from commentary_studio.core.domain.origin import origin_of
 from commentary_studio.core.tts import kokoro_files
 from commentary_studio.core.tts.pronunciation import as_spoken
@@ -47,9 +48,8 @@ def saying_of(track: Track, line: Utterance, pronunciations: Mapping[str, str]) 
         text = _SCORE.sub(lambda found: " ".join("nil" if own == "0" else own for own in found.groups()), text)
     voice = track.voice.speakers.get(line.speaker) or track.voice.name
     excitement = min(1.0, max(0.0, details_of(line).excitement or 0.0))
-    return Saying(
-        read_out(text) if is_english(language) else text, voice, float(track.voice.rate), language, excitement
-    )
+    rate = track.voice.rate * own_speed(line)
+    return Saying(read_out(text) if is_english(language) else text, voice, rate, language, excitement)
 
 
 def default_voice(language: str) -> str:

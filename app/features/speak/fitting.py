@@ -11,12 +11,14 @@ from commentary_studio.core.base.timecodes import short_clock
 from commentary_studio.core.base.wording import counted
 from commentary_studio.core.domain import line_edits
 from commentary_studio.core.domain.commentary import Track, Utterance, new_id
+from commentary_studio.core.domain.line_takes import as_heard
 from commentary_studio.core.domain.origin import origin_of
 from commentary_studio.core.jobs.messages import Report
 from commentary_studio.core.media.videos import existing_file
 from commentary_studio.core.tts.fitting import MOST_SHORTENINGS, Room, fit_lines, room_in
 from commentary_studio.core.tts.lengths import render_lines
 from commentary_studio.core.tts.pronunciation import SETTING
+from commentary_studio.core.tts.recordings import Recordings
 from commentary_studio.core.tts.schedule import FASTEST, schedule
 from commentary_studio.core.tts.speaker import Speaker, spoken_lines
 
@@ -40,7 +42,10 @@ class FitCommands(Commands):
 
         def trim(measured: _Measured) -> str:
             pairs = zip(lines, measured.lengths_ms, strict=True)
-            trimmed = [replace(line, end_ms=line.start_ms + length_ms) for line, length_ms in pairs]
+            trimmed = [
+                replace(line, end_ms=max(line.start_ms + 1, as_heard(line).start_ms + length_ms))
+                for line, length_ms in pairs
+            ]
             self.session.do(line_edits.rewrite(self._contents, "Fit to speech", trimmed))
             return f"Fitted {counted(len(lines), 'line')} to the speech."
 
@@ -77,11 +82,12 @@ class FitCommands(Commands):
             raise StudioError("There are no words to speak.")
         video = self._contents.video(self._contents.parent_id(track.id))
         pronunciations = self.session.project.setting(SETTING, {})
+        recordings = Recordings.of(self.session.project)
         speaker = Speaker()
 
         def work(report: Report) -> _Measured:
             room = room_in(existing_file(video), video.notes, origin_of(track).dialogue, report)
-            clips = render_lines(track, lines, pronunciations, speaker, report)
+            clips = render_lines(track, lines, pronunciations, speaker, report, recordings)
             return _Measured([clip.length_ms for clip in clips], room)
 
         def take(measured: _Measured) -> str:

@@ -1,0 +1,25 @@
+"""Takes of lines, made of tones."""
+
+import numpy as np
+
+from commentary_studio.core.domain import line_edits
+from commentary_studio.core.domain.line_takes import with_new_take
+from commentary_studio.core.media.samples import PER_MS, RATE
+from commentary_studio.core.project.sounds import Sounds
+from commentary_studio.core.recording.readings import store_take
+
+
+def tones(*spans_ms, length_ms, pitch=440, level=0.05, noise=0.0003):
+    """A tone in each span, over a room's faint noise."""
+    sound = np.random.default_rng(0).normal(0, noise, length_ms * PER_MS)
+    for start_ms, end_ms in spans_ms:
+        places = np.arange(start_ms * PER_MS, end_ms * PER_MS)
+        sound[places] += level * np.sin(places * 2 * np.pi * pitch / RATE)
+    return sound.astype(np.float32)
+
+
+def take_edit(project, line, *spans_ms, pitch=440):
+    """The edit that gives the line a take. The spans are on the video's clock."""
+    with Sounds(project.path) as sounds:
+        take = store_take(sounds, line, tones(*spans_ms, length_ms=spans_ms[-1][1] + 1000, pitch=pitch), 0)
+    return line_edits.rewrite(project.contents, "Record", [with_new_take(project.contents.line(line.id), take)])
