@@ -4,3 +4,4 @@ from pathlib import Path
 
 FOLDER = Path(__file__).parent
 ICON = FOLDER / "icon.png"  # Drawn from icon.svg.
+MANUAL = FOLDER.resolve().parent / "docs"

@@ -21,6 +21,7 @@ _Result = TypeVar("_Result")
 class RunningJob:
     cancel: Callable[[], None]
     progress: Progress
+    has_begun: bool = False  # The model worker takes its jobs in turn.
     time_left: TimeLeft = field(default_factory=TimeLeft)
 
 
@@ -43,7 +44,12 @@ class Jobs(QObject):
 
     @property
     def newest(self) -> RunningJob | None:
-        return next(reversed(self._running.values()), None)
+        """Of those that have begun, if any has. One that is waiting its turn has no progress to show."""
+        return max(reversed(self._running.values()), key=lambda job: job.has_begun, default=None)
+
+    @property
+    def count(self) -> int:
+        return len(self._running)
 
     def begin(self, job_id: str, label: str, cancel: Callable[[], None]) -> None:
         self._running[job_id] = RunningJob(cancel, Progress("load", label))
@@ -52,6 +58,7 @@ class Jobs(QObject):
     def advance(self, job_id: str, progress: Progress) -> None:
         if job := self._running.get(job_id):
             job.progress = progress
+            job.has_begun = True
             job.time_left.update(progress)
             self.advanced.emit()
 
@@ -111,4 +118,5 @@ class Jobs(QObject):
         job.succeeded.connect(succeed)
         job.failed.connect(fail)
         self.begin(job_id, label, cancel)
+        self._running[job_id].has_begun = True
         job.start()

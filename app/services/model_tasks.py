@@ -1,15 +1,16 @@
 """The window's side of one model job: it hears the worker's events, and turns them into edits."""
 
+import re
 from dataclasses import replace
 
 from commentary_studio.app.services.jobs import Jobs
-from commentary_studio.app.services.session import Session
+from commentary_studio.app.services.session import COMMENTATE, Session
 from commentary_studio.core.base.errors import StudioError
 from commentary_studio.core.base.wording import counted
 from commentary_studio.core.domain import library_edits
-from commentary_studio.core.domain.commentary import Track, Utterance, Voice
+from commentary_studio.core.domain.commentary import Track, Utterance, Video, Voice
 from commentary_studio.core.domain.edits import Edit, line_rows
-from commentary_studio.core.domain.languages import ENGLISH
+from commentary_studio.core.domain.languages import ENGLISH, is_english, language_name
 from commentary_studio.core.domain.origin import Origin, origin_of, with_origin
 from commentary_studio.core.jobs.lines import LineMade, Started, TimingScored, generated_track, with_second_voice
 from commentary_studio.core.jobs.messages import Ended, Event, Job, Notice, Progress
@@ -87,6 +88,7 @@ class NewTrackTask(ModelTask):
         super().__init__(session, jobs, job)
         self._video_id = video_id
         self._track = Track("", voice=voice)
+        self._is_for_commentator = session.workspace == COMMENTATE
 
     def _begin(self, event: Started) -> None:
         voice = suited_to(origin_of(event).language or ENGLISH, self._track.voice)
@@ -111,9 +113,21 @@ class NewTrackTask(ModelTask):
         contents = self._session.contents
         if self._lines_taken == 0 and self._video_id in contents:
             track = replace(self._track, utterances=(line,))
+            if self._is_for_commentator and track.kind == "generated":
+                track = replace(track, name=_plain_name(track, contents.video(self._video_id)))
             edit = library_edits.add_tracks(contents, self._video_id, [track], self._label)
             self._session.do(edit, self._gesture, select=not self._session.selection)
         elif self._track.id in contents:
             self._session.do(Edit(self._label, after=line_rows(self._track.id, [line])), self._gesture)
         else:
             raise StudioError("The job stopped, because its track was removed.")
+
+
+def _plain_name(track: Track, video: Video) -> str:
+    """Such as "Play-by-play 2". A researcher's tracks are named after their models instead."""
+    origin = origin_of(track)
+    title = "Live" if origin.wait_ms is not None else origin.style_title or "Play-by-play"
+    if not is_english(origin.language or ENGLISH):
+        title = f"{title} in {language_name(origin.language or ENGLISH)}"
+    numbered = (re.fullmatch(rf"{re.escape(title)} (\d{{1,6}})", other.name) for other in video.tracks)
+    return f"{title} {1 + max((int(found[1]) for found in numbered if found), default=0)}"

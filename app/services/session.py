@@ -17,10 +17,15 @@ from commentary_studio.core.domain.tags import SETTING as TAGS_SETTING
 from commentary_studio.core.domain.tags import USUAL_TAGS
 from commentary_studio.core.domain.takes import Take
 from commentary_studio.core.formats import files_of
+from commentary_studio.core.preferences import FIRST_WORKSPACE
 from commentary_studio.core.project.history import History
 from commentary_studio.core.project.project import Project
 from commentary_studio.core.project.sounds import Sounds
-from commentary_studio.core.review.states import FILTERS
+from commentary_studio.core.review.states import FILTERS, UNREVIEWED, awaits_review
+from commentary_studio.core.teamwork.assignment import Assignment
+
+COMMENTATE, ANNOTATE, RESEARCH = _WORKSPACES = FIRST_WORKSPACE, "annotate", "research"
+FLAGGED = "Flagged"
 
 
 class Session(QObject):
@@ -32,6 +37,7 @@ class Session(QObject):
     edited = Signal()
     edit_applied = Signal(object, str)  # A new edit and its gesture. Undo and redo send only `edited`.
     video_changed = Signal()
+    workspace_changed = Signal()
     selection_changed = Signal()  # The current track, or the lines chosen in it.
     batch_finished = Signal()
 
@@ -48,6 +54,7 @@ class Session(QObject):
         self.is_recording = False
         self.is_hurrying = False
         self.filter_name = ""
+        self.workspace: str = COMMENTATE
         self._adopt(project)
 
     @property
@@ -97,6 +104,11 @@ class Session(QObject):
         return tuple(line for line in lines if self.passes_filter(line) or line.id in self.selection)
 
     def passes_filter(self, line: Utterance) -> bool:
+        track = self.contents.track(self.contents.parent_id(line.id)) if self.filter_name else None
+        if track and self.filter_name == FLAGGED:
+            return line.id in self.diagnostics.flags(track)
+        if track and self.filter_name == UNREVIEWED:
+            return awaits_review(track, line)
         return not self.filter_name or FILTERS[self.filter_name](line, self.diagnostics.threshold)
 
     def set_filter(self, name: str) -> None:
@@ -135,7 +147,7 @@ class Session(QObject):
         return Guard().reading(self.project.path, *files_of(self.contents.videos))
 
     def announce(self) -> None:
-        for signal in (self.opened, self.video_changed, self.selection_changed):
+        for signal in (self.workspace_changed, self.opened, self.video_changed, self.selection_changed):
             signal.emit()
 
     def close(self) -> None:
@@ -145,6 +157,14 @@ class Session(QObject):
             self._sounds.close()
         self._sounds = None
         self.project.close()
+
+    def show_workspace(self, name: str) -> None:
+        if name != self.workspace:
+            self.settling.emit()
+            self.workspace = name
+            self.workspace_changed.emit()
+            with self.reporting():
+                self.project.store_setting("workspace", name)
 
     def show_video(self, video_id: str) -> None:
         if video_id != self._video_id:
@@ -224,6 +244,8 @@ class Session(QObject):
     def _adopt(self, project: Project) -> None:
         self.project = project
         self.history = History(project)
+        stored = project.setting("workspace")
+        self.workspace = stored if stored in _WORKSPACES else ANNOTATE if _is_annotators(project) else COMMENTATE
         self._enter_video(project.setting("video", ""))
 
     def _enter_video(self, video_id: str) -> None:
@@ -273,3 +295,10 @@ class Session(QObject):
         if track_id and self.contents.parent_id(track_id) == self._video_id:
             self._track_id = track_id
             self.selection = frozenset(line_ids)
+
+
+def _is_annotators(project: Project) -> bool:
+    contents = project.contents
+    tracks = (row.item for video in contents.children(None) for row in contents.children(video.item.id))
+    is_recorded = any(isinstance(track, Track) and track.kind == "recorded" for track in tracks)
+    return is_recorded or bool(Assignment.of(project).instructions)

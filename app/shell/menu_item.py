@@ -20,6 +20,8 @@ class MenuItem(Generic[App]):
     while_recording: Callable[[App], object] = lambda app: False  # Stands in for `needs` during a take.
     checked: Callable[[App], object] | None = None
     icon: str | Callable[[App], str] = ""  # The name of a Material Design icon.
+    button: str = ""  # Its label on a toolbar, where its text is too long.
+    words: str = ""  # Others by which the command palette finds it.
     detail: Callable[[App], str | None] | None = None  # Follows the text, as in "Undo Split".
 
     @property
@@ -34,12 +36,11 @@ class MenuItem(Generic[App]):
         return [keys for keys in _parse_keys(self.keys) if keys not in taken]
 
 
-SEPARATOR = None
-MenuRows = Mapping[str, Sequence[MenuItem[App] | None]]  # Each menu's items and separators, by its title.
+MenuRows = Mapping[str, Sequence[MenuItem[App]]]  # By the title of their group.
 
 
 def items_of(menus: MenuRows[App]) -> list[MenuItem[App]]:
-    return [item for rows in menus.values() for item in rows if item]
+    return [item for rows in menus.values() for item in rows]
 
 
 def _parse_keys(text: str) -> list[QKeySequence]:

@@ -1,7 +1,11 @@
-"""Everything that the menus offer, a row each. A new menu item is a new row."""
+"""Every command of the window, a row each, in groups. `workspaces.py` says which menus show it."""
 
-from commentary_studio.app.shell.menu_item import SEPARATOR, MenuItem, MenuRows
+from commentary_studio.app.services.session import ANNOTATE, COMMENTATE, RESEARCH
+from commentary_studio.app.shell.command_palette import Command, CommandPalette
+from commentary_studio.app.shell.manual import show_about, show_manual
+from commentary_studio.app.shell.menu_item import MenuItem, MenuRows
 from commentary_studio.app.shell.studio_app import StudioApp
+from commentary_studio.app.shell.workspaces import WORKSPACES
 from commentary_studio.app.widgets.building import menu_text
 from commentary_studio.core.domain.actions import actions_track
 from commentary_studio.core.domain.commentary import is_dialogue
@@ -112,7 +116,7 @@ def _play(app: StudioApp) -> None:
 
 
 def _generate(app: StudioApp) -> None:
-    if _actions(app):
+    if _actions(app) and len(app.session.selected_videos) == 1:
         app.marking.generate()
     else:
         app.generating.generate()
@@ -152,115 +156,127 @@ def _start_queue(app: StudioApp) -> None:
     app.queue.start()
 
 
+def _workspace_item(name: str, keys: str) -> MenuItem[StudioApp]:
+    return Item(
+        name,
+        WORKSPACES[name].title,
+        keys,
+        lambda app: app.session.show_workspace(name),
+        checked=lambda app: app.session.workspace == name,
+        words="workspace",
+    )
+
+
+def _find_command(app: StudioApp) -> None:
+    actions = app.menus.actions
+    commands = [Command(actions[item.name], group, item.words) for group, items in MENUS.items() for item in items]
+    commands += [Command(action, "Sport") for action in app.palette.own_actions if action.text()]
+    if action := CommandPalette(app.window, [command for command in commands if command.action.isVisible()]).ask():
+        action.trigger()
+
+
+def _show_manual(app: StudioApp) -> None:
+    pages = {COMMENTATE: "commentator.md", ANNOTATE: "annotator.md", RESEARCH: "researcher.md"}
+    show_manual(app.window, pages[app.session.workspace])
+
+
 # fmt: off
 MENUS: MenuRows[StudioApp] = {
-    "&File": (
+    "File": (
         Item("open", "Open…", "Ctrl+O", lambda app: app.files.open(), icon="folder-open-outline"),
         Item("sample", "Open the Sample", "", lambda app: app.files.open_sample()),
-        SEPARATOR,
         Item("new_project", "New Project…", "Ctrl+Shift+N", lambda app: app.projects.new()),
         Item("save_as", "Save Project As…", "Ctrl+Shift+S", lambda app: app.projects.save_as()),
-        SEPARATOR,
         Item("import", "Import Commentary…", "Ctrl+I", lambda app: app.files.import_commentary()),
         Item("import_folder", "Import a Folder of Commentary…", "", lambda app: app.files.import_folder(), needs=_video),
         Item("import_take", "Import Recording…", "", lambda app: app.takes.import_take(), needs=_video),
-        Item("export", "Export Commentary…", "Ctrl+E", lambda app: app.exports.export_video(), needs=_track, icon="export-variant"),
+        Item("export", "Export…", "Ctrl+E", lambda app: app.exports.export_video(), needs=_track, icon="export-variant"),
         Item("export_voiced", "Export Video, Narration or Subtitles…", "Ctrl+Shift+E", lambda app: app.publishing.export(), needs=_track, icon="movie-open-play-outline"),
         Item("export_highlights", "Export Highlights…", "Ctrl+Alt+E", lambda app: app.publishing.export_highlights(), needs=_file),
         Item("export_project", "Export All Videos…", "", lambda app: app.exports.export_project(), needs=_track),
         Item("export_take", "Export Recording…", "", lambda app: app.takes.export(), needs=_takes),
         Item("export_corrected", "Export Corrected Set…", "", lambda app: app.teamwork.export_corrected(), needs=_video),
-        SEPARATOR,
         Item("assign", "Make an Assignment…", "", lambda app: app.teamwork.assign(), needs=_video),
         Item("merge_project", "Merge Another Project…", "", lambda app: app.teamwork.merge()),
-        SEPARATOR,
         Item("relink", "Relink Video…", "", lambda app: app.videos.relink(), needs=_video, icon="link-variant"),
-        Item("remove_video", "Remove Video", "", lambda app: app.videos.remove(), needs=_video),
-        SEPARATOR,
+        Item("remove_video", "Remove From the Project", "", lambda app: app.videos.remove(), needs=_video),
         Item("models", "Models…", "", lambda app: app.settings.manage_models(), icon="download-outline"),
         Item("server", "Model Server…", "", lambda app: app.servers.edit(), icon="server-network"),
         Item("styles", "Styles…", "", lambda app: app.generating.edit_styles(), icon="format-quote-open"),
         Item("playbooks", "Playbooks…", "", lambda app: app.generating.edit_playbooks(), icon="book-open-variant"),
         Item("preferences", "Preferences…", "Ctrl+,", lambda app: app.settings.edit_preferences(), icon="cog-outline"),
-        SEPARATOR,
         Item("quit", "Quit", "Ctrl+Q", lambda app: app.window.close(), while_recording=_always),
     ),
-    "&Edit": (
+    "Edit": (
         Item("undo", "Undo", "Ctrl+Z", lambda app: app.session.undo(), icon="undo", detail=lambda app: app.session.history.undo_label),
         Item("redo", "Redo", "Ctrl+Shift+Z; Ctrl+Y", lambda app: app.session.redo(), needs=lambda app: app.session.history.redo_label, icon="redo", detail=lambda app: app.session.history.redo_label),
-        SEPARATOR,
         Item("cut", "Cut Lines", "Ctrl+X", lambda app: app.lines.cut(), needs=_lines),
         Item("copy", "Copy Lines", "Ctrl+C", lambda app: app.lines.copy(), needs=_lines),
         Item("paste", "Paste at Playhead", "Ctrl+V", lambda app: app.lines.paste(), needs=lambda app: _video(app) and app.lines.copied),
         Item("copy_to", "Copy to Track…", "Ctrl+Shift+C", lambda app: app.lines.copy_to_track(), needs=_lines),
         Item("select_all", "Select All Lines", "Ctrl+A", lambda app: app.lines.select_all(), needs=_track),
-        SEPARATOR,
         Item("find", "Find and Replace", "Ctrl+F; Ctrl+H", lambda app: app.script.find_bar.begin(), needs=_track, icon="magnify"),
         Item("find_next", "Find Next", "F3", lambda app: app.script.find_bar.find_next(), needs=_track),
     ),
-    "&Line": (
+    "Line": (
         Item("add_line", "Add Line", "Ins; Ctrl+N", lambda app: app.lines.add(), needs=_video, icon="text-box-plus-outline"),
         Item("edit_text", "Edit Text", "F2", lambda app: app.lines.edit_text(), needs=_line),
         Item("delete", "Delete", "Del; Backspace", lambda app: app.lines.delete(), needs=_lines, icon="trash-can-outline"),
         Item("split", "Split", "Ctrl+T", lambda app: app.lines.split(), needs=_line, icon="arrow-split-vertical"),
         Item("merge", "Merge", "Ctrl+M", lambda app: app.lines.merge(), needs=_lines, icon="arrow-collapse-horizontal"),
-        SEPARATOR,
         Item("set_start", "Start at Playhead", "F11", lambda app: app.lines.set_start(), needs=_line),
         Item("set_end", "End at Playhead", "F12", lambda app: app.lines.set_end(), needs=_line),
         Item("fit_to_speech", "Fit to Speech", "Shift+F12", lambda app: app.fitting.fit_to_speech(), needs=lambda app: _commentary(app) and _lines(app)),
         Item("earlier", "Move 0.1 s Earlier", "Alt+Left", lambda app: app.lines.nudge(-100), needs=_lines),
         Item("later", "Move 0.1 s Later", "Alt+Right", lambda app: app.lines.nudge(100), needs=_lines),
-        SEPARATOR,
         Item("previous_line", "Previous Line", "Alt+Up", lambda app: app.navigation.step(-1), needs=_track, icon="skip-previous"),
         Item("next_line", "Next Line", "Alt+Down", lambda app: app.navigation.step(1), needs=_track, icon="skip-next"),
         Item("next_flag", "Next Flagged Line", "F8", lambda app: app.navigation.next_flagged(), needs=_track, icon="alert-outline"),
-        SEPARATOR,
         Item("previous_doubt", "Previous Doubtful Line", "Shift+F4", lambda app: app.checking.step(-1), needs=_commentary, icon="chevron-up"),
         Item("next_doubt", "Next Doubtful Line", "F4", lambda app: app.checking.step(1), needs=_commentary, icon="chevron-down"),
         Item("evidence", "Show Evidence", "Ctrl+4", lambda app: app.evidence.show().take_focus(), icon="image-search-outline"),
     ),
-    "&Track": (
+    "Track": (
         Item("add_track", "New Track", "", lambda app: app.tracks.add(), needs=_video),
         Item("duplicate_track", "Duplicate Track", "", lambda app: app.tracks.duplicate(), needs=_track),
         Item("rename_track", "Rename Track…", "Shift+F2", lambda app: app.tracks.rename(), needs=_track),
         Item("shift_track", "Shift Track in Time…", "", lambda app: app.tracks.shift(), needs=_track),
         Item("delete_track", "Delete Track", "", lambda app: app.tracks.delete(), needs=_track),
-        SEPARATOR,
         Item("lock", "Lock Track", "", lambda app: app.tracks.toggle_locked(), needs=_track, checked=lambda app: app.session.track and app.session.track.locked),
         Item("by_machine", "This Track Is a Machine's Work", "", lambda app: app.tracks.toggle_author(), needs=lambda app: app.session.track and is_imported(app.session.track), checked=lambda app: app.session.track and app.session.track.kind == "generated"),
         Item("hide", "Hide Track", "", lambda app: app.tracks.toggle_hidden(), needs=_track),
         Item("show_tracks", "Show All Tracks", "", lambda app: app.tracks.show_all(), needs=_video),
-        SEPARATOR,
         Item("track_up", "Move Track Up", "Ctrl+Alt+PgUp", lambda app: app.tracks.move(-1), needs=_track),
         Item("track_down", "Move Track Down", "Ctrl+Alt+PgDown", lambda app: app.tracks.move(1), needs=_track),
         Item("previous_track", "Previous Track", "Ctrl+PgUp", lambda app: app.tracks.step(-1), needs=_track),
         Item("next_track", "Next Track", "Ctrl+PgDown", lambda app: app.tracks.step(1), needs=_track),
     ),
-    "&Play": (
+    "Play": (
         Item("play", "Play or Pause", "Space; Ctrl+Space", _play, needs=_playable, while_recording=lambda app: app.recorder.can_pause, icon=lambda app: "pause" if app.playback.playing else "play"),
         Item("replay", "Replay Line", "F5", lambda app: app.navigation.replay(), needs=_track),
         Item("loop", "Loop Line", "Ctrl+L", lambda app: app.navigation.toggle_loop(), needs=_track, checked=lambda app: app.playback.loop, icon="repeat"),
-        SEPARATOR,
         Item("frame_back", "One Frame Back", "Left", lambda app: app.playback.step_frame(-1), needs=_playable, while_recording=_paused, icon="chevron-left"),
         Item("frame_on", "One Frame On", "Right", lambda app: app.playback.step_frame(1), needs=_playable, while_recording=_paused, icon="chevron-right"),
         Item("second_back", "One Second Back", "Shift+Left", lambda app: app.playback.skip(-1000), needs=_playable, while_recording=_paused),
         Item("second_on", "One Second On", "Shift+Right", lambda app: app.playback.skip(1000), needs=_playable, while_recording=_paused),
         Item("to_start", "Go to Start", "Home", lambda app: app.playback.seek(0), needs=_playable, while_recording=_paused),
         Item("to_end", "Go to End", "End", lambda app: app.playback.seek(app.playback.end_ms), needs=_playable, while_recording=_paused),
-        SEPARATOR,
+        Item("go_to_time", "Go to a Time…", "Ctrl+Alt+J", lambda app: app.player.begin_typing_time(), needs=_playable, words="timecode jump seek"),
+        Item("previous_shot", "Previous Shot Change", "Ctrl+Left", lambda app: app.shots.step(-1), needs=_file, words="cut"),
+        Item("next_shot", "Next Shot Change", "Ctrl+Right", lambda app: app.shots.step(1), needs=_file, words="cut"),
+        Item("previous_gap", "Previous Gap", "Ctrl+Shift+Left", lambda app: app.gaps.show().step(-1), needs=_playable),
+        Item("next_gap", "Next Gap", "Ctrl+Shift+Right", lambda app: app.gaps.show().step(1), needs=_playable),
         Item("mark_start", "Mark the Start of a Range", "Shift+I", lambda app: app.marked.start_at_playhead(), needs=_playable),
         Item("mark_end", "Mark the End of a Range", "Shift+O", lambda app: app.marked.end_at_playhead(), needs=_playable),
         Item("unmark", "Clear the Marked Range", "Shift+X", lambda app: app.marked.clear(), needs=lambda app: app.marked.span),
-        SEPARATOR,
         Item("shuttle_back", "Shuttle Back", "J", lambda app: app.playback.shuttle(-1), needs=_playable),
         Item("shuttle_stop", "Stop Shuttle", "K", lambda app: app.playback.stop_shuttle(), needs=_playable),
         Item("shuttle_on", "Shuttle On", "L", lambda app: app.playback.shuttle(1), needs=_playable),
         Item("slower", "Slower", "[; Ctrl+[", lambda app: app.playback.step_rate(-1), needs=_playable),
         Item("faster", "Faster", "]; Ctrl+]", lambda app: app.playback.step_rate(1), needs=_playable),
-        SEPARATOR,
         Item("mute", "Mute the Video", "M", lambda app: app.playback.set_muted(not app.playback.muted), while_recording=_always, checked=lambda app: app.playback.muted, icon=lambda app: "volume-off" if app.playback.muted else "volume-high"),
     ),
-    "&Commentary": (
+    "Commentary": (
         Item("generate", "Generate…", "Ctrl+G", _generate, needs=_source, icon="creation"),
         Item("live", "Live…", "Ctrl+Alt+G", _live, checked=lambda app: app.live.is_on or app.capturing.is_on, icon=lambda app: "stop" if app.live.is_on or app.capturing.is_on else "broadcast"),
         Item("live_source", "Live From a Camera, Screen or Stream…", "Ctrl+Alt+Shift+G", lambda app: app.capturing.toggle(), needs=lambda app: not app.live.is_on, checked=lambda app: app.capturing.is_on),
@@ -271,35 +287,31 @@ MENUS: MenuRows[StudioApp] = {
         Item("alternatives", "Show Alternatives", "Ctrl+.", lambda app: app.script.editor.alternatives_button.click(), needs=_line),
         Item("check", "Check Lines Against the Picture", "Ctrl+Shift+K", lambda app: app.checking.check_track(), needs=lambda app: _file(app) and _commentary(app), icon="eye-check-outline"),
         Item("cancel", "Cancel Job", "Shift+Esc", lambda app: app.jobs.cancel_newest(), needs=lambda app: app.jobs.busy),
-        SEPARATOR,
-        Item("speak", "Speak", "Ctrl+K", lambda app: app.speaking.toggle(), needs=_track, checked=lambda app: app.speech.track_id, icon="account-voice"),
+        Item("speak", "Speak", "Ctrl+K", lambda app: app.speaking.toggle(), needs=_track, checked=lambda app: app.speech.track_id, icon="account-voice", words="preview hear voice"),
         Item("voice", "Voice of This Track…", "", lambda app: app.speaking.choose_voice(), needs=_track, icon="tune-variant"),
         Item("mend", "Mend Lines That Do Not Fit", "Ctrl+Alt+M", lambda app: app.fitting.mend(), needs=_commentary, icon="auto-fix"),
         Item("pronunciations", "Pronunciations…", "", lambda app: app.speaking.edit_pronunciations()),
     ),
-    "Soun&d": (
+    "Sound": (
         Item("keep_quiet", "Keep Quiet in the Marked Range", "Q", lambda app: app.sound.keep_quiet(), needs=_playable, icon="volume-mute"),
         Item("quiet_from", "Keep Quiet During Subtitles…", "", lambda app: app.sound.keep_quiet_from_subtitles(), needs=_playable),
         Item("allow", "Allow Commentary Here", "Shift+Q", lambda app: app.sound.allow(), needs=_quiet_spans),
         Item("allow_all", "Remove All Keep-Quiet Spans", "", lambda app: app.sound.allow_everywhere(), needs=_quiet_spans),
         Item("talk_over", "Let This Track Talk Over Speech", "", lambda app: app.sound.toggle_talking_over(), needs=_commentary, checked=lambda app: app.session.track and origin_of(app.session.track).dialogue == "ignore"),
-        SEPARATOR,
         Item("transcribe_video", "Transcribe the Video's Speech", "", lambda app: app.sound.transcribe(), needs=lambda app: app.playback.sound_stream, icon="text-recognition"),
         Item("is_dialogue", "This Track Is the Video's Dialogue", "", lambda app: app.sound.toggle_dialogue(), needs=_commentary, checked=lambda app: app.session.track and is_dialogue(app.session.track)),
-        SEPARATOR,
         Item("sound_stream", "Sound Stream…", "", lambda app: app.sound.choose_stream(), needs=lambda app: app.playback.reader and app.playback.reader.info.sound_streams[1:]),
     ),
-    "&Annotate": (
+    "Annotate": (
         Item("record", "Record…", "Ctrl+R", lambda app: app.recording.toggle(), needs=_file, while_recording=_always, checked=lambda app: app.recorder.active, icon="record-circle-outline"),
         Item("record_again", "Record These Lines Again…", "Ctrl+Shift+R", lambda app: app.recording.record_again(), needs=lambda app: _file(app) and _takes(app) and _lines(app)),
         Item("transcribe", "Transcribe…", "Ctrl+Shift+T", lambda app: app.transcribing.transcribe(), needs=_takes),
         Item("take", "Take Details…", "", lambda app: app.takes.edit(), needs=_takes),
         Item("take_earlier", "Nudge Take 10 ms Earlier", "Alt+Shift+Left", lambda app: app.takes.nudge(-10), needs=_takes),
         Item("take_later", "Nudge Take 10 ms Later", "Alt+Shift+Right", lambda app: app.takes.nudge(10), needs=_takes),
-        SEPARATOR,
         Item("correct", "Correct", "F6", lambda app: app.reviewing.toggle(), needs=_track, checked=lambda app: app.reviewing.correcting, icon="text-box-check-outline"),
         Item("listen", "Play or Pause the Line", "Tab", lambda app: app.reviewing.listen(), needs=lambda app: _line(app) and app.reviewing.correcting),
-        Item("accept", "Accept and Go On", "Ctrl+Return", lambda app: app.reviewing.accept(), needs=_lines, icon="check"),
+        Item("accept", "Accept and Go On", "Ctrl+Return", lambda app: app.reviewing.accept(), needs=_lines, icon="check", button="Accept"),
         Item("reject", "Reject or Restore", "Ctrl+Shift+X", lambda app: app.reviewing.reject(), needs=_lines, icon="close"),
         Item("unreview", "Mark as Unreviewed", "", lambda app: app.reviewing.mark_unreviewed(), needs=_lines),
         Item("note", "Note…", "Ctrl+Shift+M", lambda app: app.tags.note(app.session.selected[0]), needs=_line),
@@ -307,70 +319,77 @@ MENUS: MenuRows[StudioApp] = {
         Item("spelling", "Next Misspelling", "F7", lambda app: app.lines.check_spelling(), needs=_track, icon="spellcheck"),
         Item("fillers", "Remove Fillers…", "Ctrl+Shift+F", lambda app: app.reviewing.remove_fillers(), needs=_track),
         Item("filter", "Filter Lines…", "Ctrl+Shift+L", lambda app: app.script.filter.showPopup(), needs=_track),
-        SEPARATOR,
         Item("queue", "Correction Queue", "Ctrl+5", _start_queue, needs=_video, icon="playlist-check"),
-        Item("next_unfinished", "Next Unfinished Video", "Ctrl+J", lambda app: app.reviewing.next_unfinished(), needs=_video, icon="skip-forward-outline"),
-        Item("instructions", "Instructions…", "", lambda app: app.teamwork.show_instructions()),
+        Item("next_unfinished", "Next Unfinished Video", "Ctrl+J", lambda app: app.reviewing.next_unfinished(), needs=_video, icon="skip-forward-outline", button="Next Video"),
+        Item("instructions", "Instructions…", "", lambda app: app.teamwork.show_instructions(), icon="information-outline"),
     ),
-    "Ta&gs": (
+    "Tags": (
         *map(_tag_item, (*range(1, MOST_TAGS + 1), 0)),
-        SEPARATOR,
         Item("own_tags", "Your Own Tags…", "", lambda app: app.tags.edit_own_tags()),
         Item("tagger", "Your Name…", "", lambda app: app.tags.edit_name()),
     ),
-    "&Sport": (
+    "Sport": (
         Item("soccernet", "Open SoccerNet Matches…", "", lambda app: app.matches.open_folder(), icon="soccer"),
         Item("sample_match", "Open the Sample Match", "", lambda app: app.matches.open_sample()),
         Item("spot", "Find Soccer Actions…", "Ctrl+Alt+F", lambda app: app.spotting.spot(), needs=_file, icon="scoreboard-outline"),
         Item("teams", "Sport and Teams…", "", lambda app: app.matches.edit_teams(), needs=_video),
         Item("from_picture", "Generate From the Picture…", "", lambda app: app.generating.generate(), needs=lambda app: _file(app) and _actions(app)),
-        SEPARATOR,
         Item("confirm_action", "Confirm Action", "V", lambda app: app.marking.judge(is_right=True), needs=_marks, icon="check"),
         Item("reject_action", "Reject Action", "X", lambda app: app.marking.judge(is_right=False), needs=_marks, icon="close"),
         Item("change_action", "Change Action…", "Ctrl+Shift+A", lambda app: app.marking.change_action(), needs=lambda app: app.marking.action),
         Item("name_player", "Name the Player…", "Ctrl+P", lambda app: app.marking.name_player(), needs=_captioned_action),
-        SEPARATOR,
         Item("home", "Mark for the Home Side", "H", lambda app: app.marking.choose_side("home"), needs=_match, checked=lambda app: app.marking.side == "home"),
         Item("away", "Mark for the Away Side", "A", lambda app: app.marking.choose_side("away"), needs=_match, checked=lambda app: app.marking.side == "away"),
         Item("type_mark", "Type a Mark", "/", lambda app: app.palette.begin_typing(), needs=_match),
-        SEPARATOR,
         *map(_mark_item, soccer().marked),
     ),
-    "&Research": (
+    "Research": (
         Item("compare", "Compare Tracks", "Ctrl+2", lambda app: app.compare.show(), icon="compare-horizontal"),
-        Item("run_models", "Run Several Models…", "", lambda app: app.comparing.run_models(), needs=_track),
+        Item("run_models", "Run Several Models…", "", lambda app: app.comparing.run_models(), needs=_track, icon="play-box-multiple-outline", button="Run Models"),
         Item("run_on_project", "Run a Model on the Whole Project…", "", lambda app: app.comparing.run_models(whole_project=True), needs=_video),
-        Item("vote", "Blind A/B…", "", lambda app: app.comparing.vote(), needs=_track),
+        Item("vote", "Blind A/B…", "", lambda app: app.comparing.vote(), needs=_track, icon="ab-testing"),
         Item("statistics", "Statistics…", "", lambda app: app.comparing.show_statistics(), needs=_track),
         Item("scoring", "Metrics…", "", lambda app: app.comparing.choose_scoring()),
         Item("copy_markdown", "Copy Scores as Markdown", "", lambda app: app.comparing.copy_scores("markdown"), needs=_track),
         Item("copy_latex", "Copy Scores as LaTeX", "", lambda app: app.comparing.copy_scores("latex"), needs=_track),
         Item("export_comparison", "Export Comparison…", "", lambda app: app.comparing.export(), needs=_track),
-        SEPARATOR,
         Item("inspect", "Inspect Line…", "Ctrl+Shift+I", lambda app: app.comparing.inspect(), needs=_inspectable, icon="magnify-scan"),
         Item("timing_scores", "Show Timing Scores", "", lambda app: app.timeline.toggle_scores(), needs=_video, checked=lambda app: app.timeline.shows_scores),
         Item("copy_command", "Copy Track as a Command", "", lambda app: app.comparing.copy_command(), needs=_track),
-        SEPARATOR,
         Item("runs", "Training Runs", "Ctrl+3", lambda app: app.runs.show(), icon="chart-line"),
-        Item("new_run", "New Run…", "", lambda app: app.training.new_run(), needs=_video),
+        Item("new_run", "New Run…", "", lambda app: app.training.new_run(), needs=_video, icon="school-outline", button="Train", words="train fine-tune"),
         Item("stop_run", "Stop Run", "", lambda app: app.training.stop(), needs=lambda app: app.training.chosen("queued", "running")),
         Item("resume_run", "Resume Run", "", lambda app: app.training.resume(), needs=lambda app: app.training.chosen("stopped", "failed")),
         Item("use_run", "Generate With Run…", "", lambda app: app.training.use(), needs=lambda app: _source(app) and app.training.usable),
         Item("delete_run", "Delete Run…", "", lambda app: app.training.delete(), needs=lambda app: app.training.chosen("finished", "stopped", "failed")),
         Item("split_video", "This Video's Split…", "", lambda app: app.training.choose_split(), needs=_video),
     ),
-    "&View": (
+    "View": (
+        _workspace_item(COMMENTATE, "Ctrl+Alt+1"),
+        _workspace_item(ANNOTATE, "Ctrl+Alt+2"),
+        _workspace_item(RESEARCH, "Ctrl+Alt+3"),
         Item("script", "Go to the Script", "Ctrl+1", lambda app: app.window.show_script()),
+        Item("cast", "Go to the Cast", "Ctrl+6", lambda app: app.window.docks["Cast"].bring_forward(), words="names characters players topic notes pronunciation"),
+        Item("gaps", "Go to the Gaps", "Ctrl+7", lambda app: app.gaps.show().list.setFocus(), words="silence pauses"),
+        Item("library", "Library", "", lambda app: app.window.toggle_library(), checked=lambda app: not app.window.docks["Library"].isHidden(), words="videos"),
+        Item("search_library", "Search the Library", "Ctrl+Alt+L", lambda app: app.library.begin_search(app.window.docks["Library"]), words="videos filter"),
+        Item("reset_layout", "Reset the Layout", "", lambda app: app.window.reset_layout(), words="panels docks"),
+        Item("full_screen", "Full Screen", "Alt+Return", lambda app: app.window.toggle_full_screen(), needs=lambda app: _video(app) or app.window.shows_only_player, while_recording=_always, icon=lambda app: "fullscreen-exit" if app.window.shows_only_player else "fullscreen", words="player"),
+        Item("timecode", "Show Times as Timecode", "Ctrl+Alt+T", lambda app: app.timecodes.toggle(), needs=_video, checked=lambda app: app.times.clock, words="frames smpte"),
+        Item("start_timecode", "Start Timecode…", "", lambda app: app.timecodes.edit_start(), needs=_video, words="offset drop-frame rate fps"),
+        Item("find_shots", "Find Shot Changes", "", lambda app: app.shots.find(), needs=lambda app: app.shots.awaits_asking, words="cuts scenes"),
         Item("zoom_in", "Zoom In", "Ctrl+=; Ctrl++", lambda app: app.timeline.zoom(1.5), needs=_video, while_recording=_paused, icon="magnify-plus-outline"),
         Item("zoom_out", "Zoom Out", "Ctrl+-", lambda app: app.timeline.zoom(1 / 1.5), needs=_video, while_recording=_paused, icon="magnify-minus-outline"),
         Item("zoom_fit", "Zoom to Fit", "Ctrl+0", lambda app: app.timeline.zoom_to_fit(), needs=_video, while_recording=_paused, icon="arrow-expand-horizontal"),
         Item("dismiss", "Dismiss Messages", "Ctrl+D", lambda app: app.session.messages.dismiss(), while_recording=_always),
-        SEPARATOR,
         Item("system_theme", "System Theme", "", lambda app: app.settings.set_theme("system"), checked=lambda app: app.preferences.theme == "system"),
         Item("light_theme", "Light Theme", "", lambda app: app.settings.set_theme("light"), checked=lambda app: app.preferences.theme == "light"),
         Item("dark_theme", "Dark Theme", "", lambda app: app.settings.set_theme("dark"), checked=lambda app: app.preferences.theme == "dark"),
     ),
-    "&Help": (
+    "Help": (
+        Item("manual", "Manual", "Shift+F1", _show_manual, icon="book-open-page-variant-outline", words="help documentation guide"),
+        Item("commands", "Find a Command…", "Ctrl+Shift+P", _find_command, icon="magnify", words="palette search"),
+        Item("about", "About Commentary Studio", "", lambda app: show_about(app.window), words="version"),
         Item("keys", "Keyboard Shortcuts…", "F1", lambda app: app.settings.edit_keys(), icon="keyboard-outline"),
         Item("doctor", "Check This Computer…", "", lambda app: app.settings.check_computer(), icon="stethoscope"),
         Item("log", "Show the Log", "", lambda app: app.settings.show_log()),

@@ -1,36 +1,55 @@
-"""Qt's actions, menus and toolbars, made from rows of menu items."""
+"""Qt's actions, made from rows of menu items, and the menus and toolbar that show a workspace's share of them."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from typing import Generic
 
 from PySide6.QtCore import QPoint, QSize, Qt
 from PySide6.QtGui import QAction, QKeySequence
-from PySide6.QtWidgets import QMainWindow, QMenu, QToolBar, QToolButton, QWidget
+from PySide6.QtWidgets import QMainWindow, QMenu, QToolBar, QWidget
 
 from commentary_studio.app.services.session import Session
 from commentary_studio.app.shell.menu_item import App, MenuItem, MenuRows, items_of
-from commentary_studio.app.widgets.building import configured
+from commentary_studio.app.shell.workspaces import SUBMENUS, WORKSPACES, Workspace
 from commentary_studio.app.widgets.theme import icon
-
-_PRIMARY = "generate"  # Its button has the accent colour, so its icon is white.
 
 
 class Menus(Generic[App]):
-    """`app` is only handed on to the items' functions. In a list of names, an empty one is a separator."""
+    """`app` is only handed on to the items' functions."""
 
     def __init__(self, window: QMainWindow, session: Session, rows: MenuRows[App], app: App) -> None:
+        self._window = window
         self._session = session
         self._app = app
-        self._items = items_of(rows)
-        self._icons_shown: dict[str, str] = {}
+        self._items = {item.name: item for item in items_of(rows)}
+        self._icons_shown: dict[str, tuple[str, bool]] = {}
+        self._main_button = ""
         self.rows = rows
-        self.actions = {item.name: self._add_action(window, item) for item in self._items}
-        self.by_title = {title: window.menuBar().addMenu(title) for title in rows}
-        for title, menu in self.by_title.items():
-            self._fill(menu, [item.name if item else "" for item in rows[title]])
+        self.actions = {item.name: self._add_action(item) for item in self._items.values()}
+        self.submenus = {name: QMenu(name.removeprefix(">"), window) for name in SUBMENUS}
+        for name, menu in self.submenus.items():
+            self._fill(menu, SUBMENUS[name])
+        self.toolbar = QToolBar(iconSize=QSize(18, 18), toolButtonStyle=Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+        self._bar_menus: list[QMenu] = []
+
+    @property
+    def workspace(self) -> Workspace:
+        return WORKSPACES[self._session.workspace]
+
+    def show_workspace(self) -> None:
+        bar = self._window.menuBar()
+        for menu in self._bar_menus:
+            bar.removeAction(menu.menuAction())
+            menu.deleteLater()
+        self._bar_menus = [bar.addMenu(title) for title in self.workspace.menus]
+        for menu, names in zip(self._bar_menus, self.workspace.menus.values(), strict=True):
+            self._fill(menu, names)
+        self.toolbar.clear()
+        self._fill(self.toolbar, self.workspace.toolbar)
+        self._main_button = ""
+        self.refresh()
 
     def bind_keys(self, overrides: Mapping[str, str]) -> None:
-        for item in self._items:
+        for item in self._items.values():
             keys = item.keys_with(overrides)
             hint = f"  ({keys[0].toString(QKeySequence.SequenceFormat.NativeText)})" if keys else ""
             self.actions[item.name].setShortcuts(keys)
@@ -39,7 +58,8 @@ class Menus(Generic[App]):
     def refresh(self) -> None:
         if self._session.is_hurrying:
             return
-        for item in self._items:
+        self._accent_main_button()
+        for item in self._items.values():
             action = self.actions[item.name]
             is_allowed = item.while_recording if self._session.is_recording else item.needs
             action.setEnabled(bool(is_allowed(self._app)))
@@ -53,38 +73,47 @@ class Menus(Generic[App]):
         self._icons_shown.clear()
         self.refresh()
 
-    def toolbar(self, labelled: Sequence[str], others: Sequence[str]) -> QToolBar:
-        bar = QToolBar(iconSize=QSize(18, 18))
-        for name in labelled:
-            button = configured(QToolButton(), iconSize=bar.iconSize())
-            button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
-            button.setDefaultAction(self.actions[name])
-            button.setObjectName("primary" if name == _PRIMARY else "")
-            bar.addWidget(button)
-        self._fill(bar, others)
-        return bar
-
     def add_context_menu(self, widget: QWidget, names_at: Callable[[QPoint], Iterable[str]]) -> None:
+        """It has only the items that can be used at that moment."""
+
         def show(point: QPoint) -> None:
-            menu = QMenu(widget)
-            menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-            self._fill(menu, names_at(point))
-            menu.popup(widget.mapToGlobal(point))
+            names = [name for name in names_at(point) if not name or self._applies(name)]
+            if any(names):
+                menu = QMenu(widget)
+                menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+                self._fill(menu, names)
+                menu.popup(widget.mapToGlobal(point))
 
         widget.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
         widget.customContextMenuRequested.connect(show)
 
+    def _applies(self, name: str) -> bool:
+        if name in SUBMENUS:
+            return any(map(self._applies, filter(None, SUBMENUS[name])))
+        return self.actions[name].isEnabled()
+
+    def _accent_main_button(self) -> None:
+        """The accent moves on as the work does: from Generate, say, to Export."""
+        *later, first = self.workspace.main_buttons
+        due = next((name for name in later if self._items[name].needs(self._app)), first)
+        if due != self._main_button:
+            self._main_button = due
+            for action in self.toolbar.actions():
+                button = self.toolbar.widgetForAction(action)
+                button.setObjectName("primary" if action is self.actions[due] else "")
+                button.setStyleSheet(f"/* {due} */")  # A new sheet has the theme applied again.
+
     def _fill(self, holder: QMenu | QToolBar, names: Iterable[str]) -> None:
         for name in names:
             if name:
-                holder.addAction(self.actions[name])
+                holder.addAction(self.submenus[name].menuAction() if name in SUBMENUS else self.actions[name])
             else:
                 holder.addSeparator()
 
-    def _add_action(self, window: QMainWindow, item: MenuItem[App]) -> QAction:
-        action = QAction(item.text, window, checkable=item.checked is not None, iconVisibleInMenu=item.name != _PRIMARY)
+    def _add_action(self, item: MenuItem[App]) -> QAction:
+        action = QAction(item.text, self._window, checkable=item.checked is not None, iconText=item.button)
         action.triggered.connect(lambda: self._run(item))
-        window.addAction(action)
+        self._window.addAction(action)
         return action
 
     def _run(self, item: MenuItem[App]) -> None:
@@ -94,7 +123,10 @@ class Menus(Generic[App]):
         self.refresh()
 
     def _show_icon(self, item: MenuItem[App]) -> None:
+        """The main button's is white, which would not show in a light menu."""
         name = item.icon(self._app) if callable(item.icon) else item.icon
-        if name and name != self._icons_shown.get(item.name):
-            self._icons_shown[item.name] = name
-            self.actions[item.name].setIcon(icon(name, "white" if item.name == _PRIMARY else None))
+        is_main = item.name == self._main_button
+        if name and (name, is_main) != self._icons_shown.get(item.name):
+            self._icons_shown[item.name] = name, is_main
+            self.actions[item.name].setIcon(icon(name, "white" if is_main else None))
+            self.actions[item.name].setIconVisibleInMenu(not is_main)

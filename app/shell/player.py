@@ -2,26 +2,50 @@
 
 from collections.abc import Mapping
 
-from PySide6.QtCore import QRect, QRectF, QSize, Qt
-from PySide6.QtGui import QAction, QColor, QFont, QFontDatabase, QImage, QPainter, QResizeEvent
+from PySide6.QtCore import QRect, QRectF, QSize, Qt, QTimer, Signal
+from PySide6.QtGui import (
+    QAction,
+    QColor,
+    QFocusEvent,
+    QFont,
+    QFontDatabase,
+    QImage,
+    QKeyEvent,
+    QMouseEvent,
+    QPainter,
+    QResizeEvent,
+)
 from PySide6.QtMultimediaWidgets import QGraphicsVideoItem
-from PySide6.QtWidgets import QComboBox, QGraphicsScene, QGraphicsView, QSizePolicy, QSlider, QToolBar, QWidget
+from PySide6.QtWidgets import (
+    QComboBox,
+    QGraphicsScene,
+    QGraphicsView,
+    QLineEdit,
+    QSizePolicy,
+    QSlider,
+    QToolBar,
+    QWidget,
+)
 
 from commentary_studio.app.services.playback import RATES, Playback
 from commentary_studio.app.services.session import Session
+from commentary_studio.app.services.time_display import TimeDisplay
 from commentary_studio.app.widgets.building import NO_MARGINS, configured, plain_label, vbox
 from commentary_studio.app.widgets.subtitle_painting import draw_subtitle
-from commentary_studio.core.base.timecodes import short_clock
+from commentary_studio.core.base.errors import StudioError
 
 _CENTRED_WRAP = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
 _NOTICE_COLOUR = "#b8bec8"  # It lies on black in either theme.
 _LIVE_COLOUR = "#c62828"
 _WAITING_COLOUR = "#4a505a"
+_ROOMY_WIDTH = 600  # A narrower player leaves out its length and its volume.
 _TRANSPORT_ACTIONS = ("previous_line", "frame_back", "play", "frame_on", "next_line", "loop")
 
 
 class Picture(QGraphicsView):
     """This is a graphics view, since nothing can be drawn over a QVideoWidget."""
+
+    double_clicked = Signal()
 
     def __init__(self, session: Session, playback: Playback) -> None:
         super().__init__()
@@ -52,6 +76,9 @@ class Picture(QGraphicsView):
         self.video_item.setSize(self.viewport().size())
         self.setSceneRect(self.viewport().rect())
         super().resizeEvent(event)
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        self.double_clicked.emit()
 
     def drawForeground(self, painter: QPainter, rect: QRectF | QRect) -> None:
         area = self.viewport().rect()
@@ -130,14 +157,35 @@ def _draw_fitted(painter: QPainter, area: QRect, image: QImage) -> None:
     painter.drawImage(_fitted(image.size(), area), image)
 
 
+class _Clock(QLineEdit):
+    def focusInEvent(self, event: QFocusEvent) -> None:
+        super().focusInEvent(event)
+        QTimer.singleShot(0, self, self.selectAll)  # After the click, so that typing replaces the time.
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() == Qt.Key.Key_Escape:
+            self.clearFocus()
+        else:
+            super().keyPressEvent(event)
+
+
 class Player(QWidget):
-    def __init__(self, session: Session, playback: Playback, actions: Mapping[str, QAction]) -> None:
+    def __init__(
+        self, session: Session, playback: Playback, times: TimeDisplay, actions: Mapping[str, QAction]
+    ) -> None:
         super().__init__()
+        self._session = session
         self._playback = playback
+        self._times = times
         self.picture = Picture(session, playback)
-        self._clock = plain_label()
-        self._clock.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
-        self._clock.setContentsMargins(8, 0, 8, 0)
+        self.picture.double_clicked.connect(actions["full_screen"].trigger)
+        self.clock = configured(_Clock(), objectName="clock", accessibleName="Time", toolTip="Type a time to go there")
+        self.clock.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
+        self.clock.returnPressed.connect(self._go_to_typed)
+        self.clock.editingFinished.connect(self._refresh)
+        self._length = plain_label(style="faint")
+        for part in (self.clock, self._length):
+            part.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
         self.rate = configured(
             QComboBox(), accessibleName="Playback speed", toolTip="Playback speed", focusPolicy=Qt.FocusPolicy.NoFocus
         )
@@ -146,8 +194,25 @@ class Player(QWidget):
         self.setLayout(
             vbox(self.picture, self._transport(actions), spacing=0, margins=NO_MARGINS, stretch=self.picture)
         )
-        for signal in (playback.moved, playback.changed, session.edited):
+        for signal in (playback.moved, playback.changed, session.edited, times.changed):
             signal.connect(self._refresh)
+        self._refresh()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        for part in self._spare:
+            part.setVisible(self.width() >= _ROOMY_WIDTH)
+
+    def begin_typing_time(self) -> None:
+        self.clock.setFocus()
+
+    def _go_to_typed(self) -> None:
+        with self._session.reporting():
+            time_ms = self._times.parse(self.clock.text())
+            if time_ms > self._playback.end_ms:
+                raise StudioError(f"The video ends at {self._times.format(self._playback.end_ms)}.")
+            if not self._session.is_recording:
+                self._playback.seek(time_ms)
+        self.clock.clearFocus()
         self._refresh()
 
     def _transport(self, actions: Mapping[str, QAction]) -> QToolBar:
@@ -155,11 +220,13 @@ class Player(QWidget):
         spacer.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
         bar = QToolBar(iconSize=QSize(20, 20))
         bar.addActions([actions[name] for name in _TRANSPORT_ACTIONS])
-        bar.addWidget(self._clock)
+        bar.addWidget(self.clock)
+        self._spare = [bar.addWidget(self._length)]
         bar.addWidget(spacer)
         bar.addWidget(self.rate)
         bar.addAction(actions["mute"])
-        bar.addWidget(self._volume_slider())
+        self._spare.append(bar.addWidget(self._volume_slider()))
+        bar.addAction(actions["full_screen"])
         return bar
 
     def _volume_slider(self) -> QSlider:
@@ -172,6 +239,8 @@ class Player(QWidget):
 
     def _refresh(self) -> None:
         playback = self._playback
-        end = "live" if playback.is_live else short_clock(playback.end_ms, 0)
-        self._clock.setText(f"{short_clock(playback.position_ms, 2)} / {end}")
+        self._length.setText(f"/ {'live' if playback.is_live else self._times.format(playback.end_ms, 0)}")
+        self.clock.setFixedWidth(self.clock.fontMetrics().horizontalAdvance(self._times.widest(2)) + 12)
+        if not self.clock.hasFocus():
+            self.clock.setText(self._times.format(playback.position_ms, 2))
         self.rate.setCurrentIndex(RATES.index(abs(playback.rate)))

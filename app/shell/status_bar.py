@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QHBoxLayout, QProgressBar, QSizePolicy, QStatusBar
 from commentary_studio.app.services.jobs import Jobs
 from commentary_studio.app.services.session import Session
 from commentary_studio.app.widgets.building import configured, plain_label, plain_tip
+from commentary_studio.core.base.wording import counted
 
 _BAR_STEPS = 1000
 
@@ -59,4 +60,5 @@ class StatusBar(QStatusBar):
         self._countdown.start()
         self.bar.setRange(0, _BAR_STEPS if job.progress.total else 0)
         self.bar.setValue(round(_BAR_STEPS * job.progress.done / (job.progress.total or 1)))
-        self.label.setText(" · ".join(filter(None, (job.progress.label, job.time_left.describe()))))
+        others = counted(self._jobs.count - 1, "more job") if self._jobs.count > 1 else ""
+        self.label.setText(" · ".join(filter(None, (job.progress.label, job.time_left.describe(), others))))

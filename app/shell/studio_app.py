@@ -14,6 +14,7 @@ from commentary_studio.app.features.editing.navigation import NavigationCommands
 from commentary_studio.app.features.editing.script import Script
 from commentary_studio.app.features.editing.track_commands import TrackCommands
 from commentary_studio.app.features.generate.capture import CaptureCommands
+from commentary_studio.app.features.generate.cast import CastPanel
 from commentary_studio.app.features.generate.commands import GenerateCommands
 from commentary_studio.app.features.generate.live import LiveCommands
 from commentary_studio.app.features.generate.playbooks import ActivityBar
@@ -24,6 +25,7 @@ from commentary_studio.app.features.library.file_watch import FileWatch
 from commentary_studio.app.features.library.open_commands import OpenCommands
 from commentary_studio.app.features.library.panel import Library
 from commentary_studio.app.features.library.project_commands import ProjectCommands
+from commentary_studio.app.features.library.timecode_commands import TimecodeCommands
 from commentary_studio.app.features.library.video_commands import VideoCommands
 from commentary_studio.app.features.matches.action_palette import ActionPalette
 from commentary_studio.app.features.matches.commands import MarkCommands
@@ -43,6 +45,7 @@ from commentary_studio.app.features.review.queue_panel import QueuePanel
 from commentary_studio.app.features.review.queue_runner import QueueRunner
 from commentary_studio.app.features.review.tag_commands import TagCommands
 from commentary_studio.app.features.sound.commands import SoundCommands
+from commentary_studio.app.features.sound.gaps import GapsPanel
 from commentary_studio.app.features.speak.commands import SpeakCommands
 from commentary_studio.app.features.speak.fitting import FitCommands
 from commentary_studio.app.features.teamwork.commands import TeamworkCommands
@@ -52,18 +55,21 @@ from commentary_studio.app.services.jobs import Jobs
 from commentary_studio.app.services.listening import Listening
 from commentary_studio.app.services.marked_range import MarkedRange
 from commentary_studio.app.services.playback import Playback
-from commentary_studio.app.services.session import Session
+from commentary_studio.app.services.session import ANNOTATE, Session
+from commentary_studio.app.services.shots import Shots
 from commentary_studio.app.services.speech import Speech
-from commentary_studio.app.shell import toolbar_items
+from commentary_studio.app.services.time_display import TimeDisplay
+from commentary_studio.app.shell import workspaces
 from commentary_studio.app.shell.banner import Banner
 from commentary_studio.app.shell.menu_item import MenuRows
 from commentary_studio.app.shell.menus import Menus
 from commentary_studio.app.shell.player import Player
-from commentary_studio.app.shell.recent_projects import RecentProjectsMenu
+from commentary_studio.app.shell.recent_projects import offer_recent_projects
 from commentary_studio.app.shell.settings.commands import SettingsCommands
 from commentary_studio.app.shell.status_bar import StatusBar
 from commentary_studio.app.shell.welcome import Welcome
 from commentary_studio.app.shell.window import MainWindow
+from commentary_studio.app.shell.workspace_bar import workspace_bar
 from commentary_studio.app.timeline.geometry import HEADER_WIDTH, SOUND_TOP, TRACKS_TOP
 from commentary_studio.app.timeline.view import Timeline
 from commentary_studio.app.widgets.building import NO_MARGINS, stacked, vbox, widget_with
@@ -101,6 +107,8 @@ class StudioApp:
         self.jobs = Jobs(self.session)
         self.dialogs = Dialogs(self.window, self.preferences)
         self.listening = Listening(self.session, self.playback)
+        self.shots = Shots(self.session, self.playback, self.jobs)
+        self.times = TimeDisplay(self.session, self.playback)
         self.marked = MarkedRange(self.session, self.playback)
         self.speech = Speech(self.session, self.playback, self.jobs)
         self.recorder = Recorder(self.session, self.playback)
@@ -117,10 +125,15 @@ class StudioApp:
         self.match_offer = MatchOffer(self.session, actions)
         self.welcome = Welcome(actions)
         self.record_bar = RecordBar(self.recorder, self.playback, actions)
-        self.player = Player(self.session, self.playback, actions)
+        self.player = Player(self.session, self.playback, self.times, actions)
         self.library = Library(self.session)
-        self.script = Script(self.session, self.playback, actions)
-        self.timeline = Timeline(self.session, self.playback, self.listening, self.marked)
+        self.script = Script(self.session, self.playback, self.times, actions)
+        self.cast = CastPanel(self.session, self._pronounce)
+        self.gaps = LatePanel(
+            docks["Gaps"], lambda: GapsPanel(self.session, self.playback, self.listening, self.times, self.lines.add_at)
+        )
+        self.timeline = Timeline(self.session, self.playback, self.listening, self.marked, self.shots, self.times)
+        self.timeline.add_corner_buttons([actions[name] for name in ("zoom_out", "zoom_in", "zoom_fit")])
         self.evidence = LatePanel(docks["Evidence"], lambda: EvidencePanel(self.session, self.playback, actions))
         self.compare = late_compare_panel(
             docks["Compare"], self.session, self.playback, actions, self.tags.tag, self.tags.note
@@ -135,6 +148,8 @@ class StudioApp:
             jobs=self.jobs,
             dialogs=self.dialogs,
             preferences=self.preferences,
+            listening=self.listening,
+            pronounce=self._pronounce,
         )
         self.activity_bar = ActivityBar(self.session, self.generating.generate_as)
         self.script.add_header(self.activity_bar)
@@ -277,6 +292,7 @@ class StudioApp:
             import_recording=self.takes.import_file,
         )
         self.videos = VideoCommands(session=self.session, dialogs=self.dialogs)
+        self.timecodes = TimecodeCommands(session=self.session, dialogs=self.dialogs, times=self.times)
         self.exports = ExportCommands(session=self.session, dialogs=self.dialogs)
         self.teamwork = TeamworkCommands(session=self.session, jobs=self.jobs, dialogs=self.dialogs)
         self.settings = SettingsCommands(
@@ -287,8 +303,9 @@ class StudioApp:
         self._centre = QStackedWidget()
         self._centre.addWidget(self.welcome)
         self._centre.addWidget(self.player)
-        toolbar = self.menus.toolbar(toolbar_items.LABELLED_TOOLS, toolbar_items.TOOLS)
-        self.palette = ActionPalette(self.session, self.marking, self.menus.actions, self.menus.by_title["&Sport"])
+        self.palette = ActionPalette(
+            self.session, self.marking, self.menus.actions, self.menus.submenus[workspaces.SPORT]
+        )
         self.palette.typing_ended.connect(self.timeline.setFocus)
         above = self.banner, self.match_offer, self.record_bar
         self.window.setCentralWidget(
@@ -297,17 +314,16 @@ class StudioApp:
         self.window.setStatusBar(self.status)
         self.window.docks["Library"].setWidget(self.library)
         self.window.docks["Script"].setWidget(self.script)
-        self.window.docks["Timeline"].setWidget(stacked(toolbar, self.timeline))
-        self.window.arrange(wide_panels=[self.compare, self.runs])
+        self.window.docks["Timeline"].setWidget(stacked(self.menus.toolbar, self.timeline))
+        self.window.docks["Cast"].setWidget(self.cast)
+        self._workspace_bar = workspace_bar(self.menus.actions)
+        self.window.menuBar().setCornerWidget(self._workspace_bar)
 
     def _extend_menus(self) -> None:
-        recent = RecentProjectsMenu(self.window, self.preferences, self._open_path)
-        self.menus.by_title["&File"].insertMenu(self.menus.actions["save_as"], recent)
-        self.menus.by_title["&View"].addSeparator()
-        self.menus.by_title["&View"].addActions([dock.toggleViewAction() for dock in self.window.docks.values()])
+        offer_recent_projects(self.menus.submenus[workspaces.RECENT_PROJECTS], self.preferences, self._open_path)
         self.menus.add_context_menu(self.timeline, self._timeline_menu)
-        self.menus.add_context_menu(self.script.table, lambda _: toolbar_items.LINE_MENU)
-        self.menus.add_context_menu(self.library.list, lambda _: toolbar_items.VIDEO_MENU)
+        self.menus.add_context_menu(self.script.table, lambda _: self._line_menu())
+        self.menus.add_context_menu(self.library.list, lambda _: self.menus.workspace.video_menu)
 
     def _connect_window(self) -> None:
         self.window.may_close = self.projects.may_leave
@@ -316,9 +332,18 @@ class StudioApp:
         self.window.files_dropped.connect(self.files.open_paths)
         self.welcome.project_chosen.connect(self._open_path, Qt.ConnectionType.QueuedConnection)
         self.session.opened.connect(self._show_project)
+        self.session.workspace_changed.connect(self._show_workspace)
+        self.window.workspace_wanted.connect(self.session.show_workspace)
         self.session.batch_finished.connect(self.menus.refresh)
         self.script.editor.saving_failed.connect(self.status.show_saving_failed)
-        for signal in (self.session.edited, self.session.selection_changed, self.playback.changed, self.marked.changed):
+        for signal in (
+            self.session.edited,
+            self.session.selection_changed,
+            self.playback.changed,
+            self.marked.changed,
+            self.shots.changed,
+            self.times.changed,
+        ):
             signal.connect(self.menus.refresh)
 
     def _connect_features(self) -> None:
@@ -337,10 +362,11 @@ class StudioApp:
 
     def _timeline_menu(self, point: QPoint) -> Sequence[str]:
         if point.y() < TRACKS_TOP:
-            return toolbar_items.SOUND_MENU if point.y() >= SOUND_TOP else toolbar_items.RULER_MENU
-        if point.x() < HEADER_WIDTH:
-            return [item.name for item in self.menus.rows["&Track"] if item]
-        return toolbar_items.LINE_MENU
+            return workspaces.SOUND_MENU if point.y() >= SOUND_TOP else workspaces.RULER_MENU
+        return self.menus.workspace.track_menu if point.x() < HEADER_WIDTH else self._line_menu()
+
+    def _line_menu(self) -> Sequence[str]:
+        return self.menus.workspace.line_menu if self.session.selection else workspaces.NO_LINE_MENU
 
     def _type_in_line(self, text: str) -> None:
         self.menus.actions["edit_text"].trigger()
@@ -361,6 +387,15 @@ class StudioApp:
         self.speech.stop()
         self.take_playback.release()
 
+    def _pronounce(self, name: str) -> None:
+        pass
+
+    def _show_workspace(self) -> None:
+        if self.session.workspace != ANNOTATE:
+            self.queue.stop()
+        self.window.show_workspace(self.session.workspace)
+        self.menus.show_workspace()
+
     def _show_project(self) -> None:
         self.window.show_title(self.session.project.path)
         self.preferences.remember_project(self.session.project.path)
@@ -369,7 +404,7 @@ class StudioApp:
 
     def _show_video(self) -> None:
         is_script_in_front = not (self.compare.is_on_show or self.runs.is_on_show or self.queue.is_running)
-        if is_script_in_front:
+        if is_script_in_front and self.session.workspace == ANNOTATE:
             self.reviewing.resume()
         self.speech.resume()
         self._centre.setCurrentWidget(self.player if self.session.video else self.welcome)
@@ -384,7 +419,15 @@ class StudioApp:
     def _show_recording(self) -> None:
         recorder = self.recorder
         docks = self.window.docks
-        for widget in (self.library, self.script, docks["Evidence"], docks["Compare"], self.player.rate):
+        for widget in (
+            self.library,
+            self.script,
+            self.cast,
+            docks["Gaps"],
+            docks["Evidence"],
+            docks["Compare"],
+            self.player.rate,
+        ):
             widget.setEnabled(not recorder.active)
         self.timeline.setEnabled(recorder.state in ("idle", "paused"))
         self.timeline.show_recording(recorder.active, recorder.track_id, recorder.tape)

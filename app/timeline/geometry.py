@@ -6,13 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from commentary_studio.app.widgets.theme import Colours, colours, speaker_colours
 from commentary_studio.core.domain.commentary import Track, Utterance
 from commentary_studio.core.domain.origin import origin_of
 
-HEADER_WIDTH = 190
+HEADER_WIDTH = 180
 RULER_HEIGHT = 22
 FILM_HEIGHT = 40
-WAVE_HEIGHT = 32
+WAVE_HEIGHT = 44
 SOUND_TOP = RULER_HEIGHT + FILM_HEIGHT
 TRACKS_TOP = SOUND_TOP + WAVE_HEIGHT
 TRACK_HEIGHT = 46
@@ -57,6 +58,7 @@ class TrackLayout:
     def __init__(self, track: Track, flags: dict[str, str], doubts: dict[str, float], *, with_scores: bool) -> None:
         self.track = track
         self.flags = flags
+        self._speaker_colours: tuple[Colours | None, dict[str, str]] = None, {}  # With the theme that they are for.
         scores = origin_of(track).timing_scores if with_scores else None
         self.scores = np.array(scores or (), np.uint8)
         self.has_waves = track.kind == "recorded" or len(self.scores) > 0
@@ -69,6 +71,12 @@ class TrackLayout:
         self._latest_ends = np.maximum.accumulate(self.ends)  # Unlike the ends, these are sorted.
         has_overlaps = (self.starts[1:] < self._latest_ends[:-1]).any()
         self._lanes = _lanes(lines) if has_overlaps else []
+
+    @property
+    def speaker_colours(self) -> dict[str, str]:
+        if self._speaker_colours[0] is not colours():
+            self._speaker_colours = colours(), speaker_colours(self.track)
+        return self._speaker_colours[1]
 
     def between(self, start_ms: int, end_ms: int) -> list[int]:
         """The indices of the lines that reach into this span."""

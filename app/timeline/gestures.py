@@ -9,6 +9,8 @@ from PySide6.QtCore import QPoint, QRect, Qt
 from commentary_studio.app.services.marked_range import MarkedRange
 from commentary_studio.app.services.playback import Playback
 from commentary_studio.app.services.session import Session
+from commentary_studio.app.services.shots import Shots
+from commentary_studio.app.services.time_display import TimeDisplay
 from commentary_studio.app.timeline.geometry import TrackLayout
 from commentary_studio.app.timeline.track_stack import TrackStack
 from commentary_studio.core.domain import line_edits
@@ -25,6 +27,8 @@ class GestureContext:
     playback: Playback
     tracks: TrackStack
     marked: MarkedRange
+    shots: Shots
+    times: TimeDisplay
 
 
 class LineHit(NamedTuple):
@@ -114,7 +118,7 @@ class Drag(Gesture):
         self._source_id = self._session.contents.parent_id(hit.line.id)
         self._target_id = self._source_id
         self._by_ms = 0
-        self._snap_times = self._find_snap_times()
+        self._snap_times = np.concatenate([self._find_snap_times(), np.array(context.shots.cuts_ms, int)])
 
     def move(self, point: QPoint, modifiers: Qt.KeyboardModifier) -> None:
         super().move(point, modifiers)
@@ -162,7 +166,7 @@ class Drag(Gesture):
         return line_edits.shift_lines(contents, lines, self._by_ms)
 
     def _find_snap_times(self) -> np.ndarray:
-        """A drag snaps to the playhead, the video's ends, its speech, and the lines that stay still."""
+        """A drag snaps to the playhead, the video's ends, its speech, its shots, and the lines that stay still."""
         moving = {line.id for line in self._lines}
         times = [np.array([0, self._playback.position_ms, self._playback.end_ms])]
         times.append(

@@ -26,8 +26,7 @@ class HeaderLook(NamedTuple):
 
     name: str
     kind: TrackKind
-    is_dialogue: bool
-    lines: int
+    about: str
     hidden: bool
     locked: bool
     current: bool
@@ -52,7 +51,7 @@ def _draw_titles(painter: QPainter, look: HeaderLook, palette: Colours) -> None:
     painter.setPen(QColor(palette.faint if look.hidden else palette.text))
     painter.drawText(12, 17, name)
     painter.setPen(QColor(palette.faint))
-    painter.drawText(12, 37, f"{'Dialogue' if look.is_dialogue else look.kind.capitalize()} · {look.lines}")
+    painter.drawText(12, 37, look.about)
 
 
 def _draw_buttons(painter: QPainter, look: HeaderLook, palette: Colours) -> None:

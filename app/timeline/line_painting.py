@@ -1,7 +1,6 @@
 """Draws a track's lines: as boxes, as one strip when they are crowded, or as marks when they are actions."""
 
 from collections.abc import Set
-from itertools import cycle
 
 import numpy as np
 from PySide6.QtCore import QRect, Qt
@@ -10,7 +9,7 @@ from PySide6.QtGui import QColor, QImage, QPainter, QPen
 from commentary_studio.app.timeline.geometry import HEADER_WIDTH, TRACK_HEIGHT, Scale, TrackLayout
 from commentary_studio.app.widgets.theme import colours
 from commentary_studio.core.domain.actions import is_unconfirmed
-from commentary_studio.core.domain.commentary import Span, Track, Utterance, is_dialogue
+from commentary_studio.core.domain.commentary import APPROVED, Span, Track, Utterance, is_dialogue
 from commentary_studio.core.domain.details import details_of
 from commentary_studio.core.tts.lengths import SpokenLengths
 
@@ -36,7 +35,10 @@ _MEASURED_OPACITY = 0.9
 class LinePainter:
     """Draws what lies in `dirty`, which is a thin band while only the playhead moves."""
 
-    def __init__(self, painter: QPainter, scale: Scale, width: int, dirty: QRect, lengths: SpokenLengths) -> None:
+    def __init__(
+        self, painter: QPainter, scale: Scale, width: int, dirty: QRect, lengths: SpokenLengths, *, shows_reviews: bool
+    ) -> None:
+        self._shows_reviews = shows_reviews
         self._painter = painter
         self._lengths = lengths
         self._scale = scale
@@ -92,17 +94,14 @@ class LinePainter:
         painter = self._painter
         line = layout.track.utterances[index]
         review = line.review
-        own = self._voice_colours(layout.track).get(line.speaker)
+        own = layout.speaker_colours.get(line.speaker)
         fill = QColor(own) if own else self._fills[layout.track.kind]
         painter.fillRect(box, QColor(self._colours.border) if review == "rejected" else fill)
-        if review in ("accepted", "corrected"):
+        if self._shows_reviews and review in APPROVED:
             painter.fillRect(box.left(), box.top(), box.width(), _STRIPE_HEIGHT, QColor(self._colours.good))
         if flagged:
             stripe_top = box.bottom() + 1 - _STRIPE_HEIGHT
             painter.fillRect(box.left(), stripe_top, box.width(), _STRIPE_HEIGHT, QColor(self._colours.warning))
-
-    def _voice_colours(self, track: Track) -> dict[str, str]:
-        return dict(zip(track.voice.speakers, cycle(self._colours.voices), strict=False))
 
     def _spoken_length(self, track: Track, index: int, box: QRect, span: Span) -> None:
         """A bar as long as the line takes to say, which is faint while that is only an estimate."""
@@ -175,7 +174,7 @@ class LinePainter:
         palette = self._colours
         indices = np.array(in_view)
         self._bars(layout, indices, palette.kinds[layout.track.kind], top=top + 4, height=TRACK_HEIGHT - 9)
-        for speaker, colour in self._voice_colours(layout.track).items():
+        for speaker, colour in layout.speaker_colours.items():
             theirs = np.array([index for index in in_view if layout.track.utterances[index].speaker == speaker])
             self._bars(layout, theirs, colour, top=top + 4, height=TRACK_HEIGHT - 9)
         flagged = indices[layout.flagged[indices]]

@@ -1,11 +1,13 @@
 """Draws what lies around the lines: the ruler, filmstrip, track headers, waveforms and playhead."""
 
 import math
-from collections.abc import Sequence
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
 
 from PySide6.QtCore import QPoint, QRect, Qt
 from PySide6.QtGui import QColor, QPainter
 
+from commentary_studio.app.services.time_display import TimeDisplay
 from commentary_studio.app.timeline.filmstrip import Filmstrip
 from commentary_studio.app.timeline.geometry import (
     FILM_HEIGHT,
@@ -19,19 +21,22 @@ from commentary_studio.app.timeline.headers import HeaderLook, header_picture
 from commentary_studio.app.timeline.waveform import Wave, wave_image
 from commentary_studio.app.widgets.theme import colours
 from commentary_studio.core.base.timecodes import short_clock
-from commentary_studio.core.domain.commentary import Span, is_dialogue
+from commentary_studio.core.base.wording import counted
+from commentary_studio.core.domain.commentary import Span, Track, is_dialogue
 
 _TICK_STEPS_SECONDS = (0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800)
 _HOUR_MS = 3_600_000
 _PIXELS_PER_LABEL = 80
+_PIXELS_PER_TIMECODE = 110
 _BAND_OPACITY = 60  # Out of 255.
 
 
 class TimelinePainter:
     """Draws what lies in `dirty`, which is a thin band while only the playhead moves."""
 
-    def __init__(self, painter: QPainter, scale: Scale, area: QRect, dirty: QRect) -> None:
+    def __init__(self, painter: QPainter, scale: Scale, area: QRect, dirty: QRect, times: TimeDisplay) -> None:
         self._painter = painter
+        self._times = times
         self._scale = scale
         self._area = area
         self._dirty = dirty
@@ -42,17 +47,26 @@ class TimelinePainter:
         scale = self._scale
         painter.fillRect(0, 0, self._area.width(), RULER_HEIGHT, QColor(self._colours.window))
         painter.setPen(QColor(self._colours.faint))
-        step_ms = _tick_step_ms(scale)
-        decimals = 1 if step_ms < 1000 else 0
-        first_ms = max(0, scale.time(self._dirty.left()) // step_ms * step_ms)
-        for time_ms in range(first_ms, scale.time(self._dirty.right()) + 1, step_ms):
+        for time_ms, next_ms, label in self._ticks():
             x = scale.x(time_ms)
-            halfway_x = scale.x(time_ms + step_ms / 2)
+            halfway_x = scale.x((time_ms + next_ms) / 2)
             painter.drawLine(x, 6, x, RULER_HEIGHT - 1)
             painter.drawLine(halfway_x, RULER_HEIGHT - 4, halfway_x, RULER_HEIGHT - 1)
-            label = short_clock(time_ms, decimals)
             if x + 4 + painter.fontMetrics().horizontalAdvance(label) <= self._area.width():
                 painter.drawText(x + 4, 15, label)
+
+    def _ticks(self) -> Iterator[tuple[int, int, str]]:
+        """Each one's time, the next one's, and its label. In timecode they fall on whole frames."""
+        first_ms, last_ms = (max(0, self._scale.time(x)) for x in (self._dirty.left(), self._dirty.right()))
+        clock = self._times.clock
+        step_ms = _tick_step_ms(self._scale, _PIXELS_PER_TIMECODE if clock else _PIXELS_PER_LABEL)
+        if clock is None:
+            for time_ms in range(first_ms // step_ms * step_ms, last_ms + 1, step_ms):
+                yield time_ms, time_ms + step_ms, short_clock(time_ms, 1 if step_ms < 1000 else 0)
+            return
+        step = math.ceil(step_ms * clock.timebase / 1000)
+        for frame in range(clock.frame_at(first_ms) // step * step, clock.frame_at(last_ms) + 1, step):
+            yield clock.ms_of(frame), clock.ms_of(frame + step), clock.timecode_of(frame)
 
     def film(self, strip: Filmstrip) -> None:
         scale = self._scale
@@ -70,6 +84,18 @@ class TimelinePainter:
                 shown_part = QRect(0, 0, image.width() * width // strip.tile_width, image.height())
                 self._painter.drawImage(box, image, shown_part)
 
+    def shot_changes(self, cuts_ms: Sequence[int]) -> None:
+        """Those that would share a few pixels are drawn once."""
+        scale = self._scale
+        last_ms = scale.time(self._dirty.right() + 6)
+        index = bisect_left(cuts_ms, scale.time(self._dirty.left() - 6))
+        while index < len(cuts_ms) and cuts_ms[index] <= last_ms:
+            x = scale.x(cuts_ms[index])
+            self._painter.fillRect(x - 2, RULER_HEIGHT, 4, FILM_HEIGHT, QColor(self._colours.base))
+            self._painter.fillRect(x - 1, RULER_HEIGHT, 2, FILM_HEIGHT, QColor(self._colours.text))
+            self._painter.fillRect(x - 3, RULER_HEIGHT, 6, 4, QColor(self._colours.text))
+            index = bisect_left(cuts_ms, scale.time(x + 1), index + 1)
+
     def track_background(self, layout: TrackLayout, top: int, *, current: bool) -> None:
         width = self._area.width()
         if current:
@@ -82,15 +108,14 @@ class TimelinePainter:
         if width > 0:
             self._painter.drawImage(left, top, wave_image(waves, self._scale, left, width, self._colours.faint))
 
-    def header(self, layout: TrackLayout, top: int, *, current: bool, spoken: bool) -> None:
+    def header(self, layout: TrackLayout, top: int, *, current: bool, spoken: bool, is_plain: bool) -> None:
         if self._dirty.left() >= HEADER_WIDTH:
             return
         track = layout.track
         look = HeaderLook(
             name=track.name,
             kind=track.kind,
-            is_dialogue=is_dialogue(track),
-            lines=len(track.utterances),
+            about=_about(track, is_plain=is_plain),
             hidden=track.hidden,
             locked=track.locked,
             current=current,
@@ -119,7 +144,9 @@ class TimelinePainter:
         """The times that a dragged line would get, and what would be wrong with it, just above it."""
         painter = self._painter
         start_ms, end_ms = span
-        times = f"{short_clock(start_ms, 2)} – {short_clock(end_ms, 2)} ({(end_ms - start_ms) / 1000:.1f} s)"
+        times = (
+            f"{self._times.format(start_ms, 2)} – {self._times.format(end_ms, 2)} ({(end_ms - start_ms) / 1000:.1f} s)"
+        )
         text = f"{times} · {flag}" if flag else times
         box = painter.fontMetrics().boundingRect(text).adjusted(-6, -1, 6, 1)
         left = max(HEADER_WIDTH, min(self._scale.x(start_ms), self._area.width() - box.width()))
@@ -148,9 +175,17 @@ class TimelinePainter:
         self._painter.setBrush(Qt.BrushStyle.NoBrush)
 
 
-def _tick_step_ms(scale: Scale) -> int:
+def _about(track: Track, *, is_plain: bool) -> str:
+    """A commentator has no use for the kind of a track."""
+    count = len(track.utterances)
+    if is_dialogue(track):
+        return f"Dialogue · {count}"
+    return counted(count, "line") if is_plain and track.kind != "actions" else f"{track.kind.capitalize()} · {count}"
+
+
+def _tick_step_ms(scale: Scale, label_pixels: int) -> int:
     """The shortest round step that leaves room for its labels."""
-    least_ms = _PIXELS_PER_LABEL * scale.ms_per_pixel
+    least_ms = label_pixels * scale.ms_per_pixel
     for seconds in _TICK_STEPS_SECONDS:
         if round(1000 * seconds) >= least_ms:
             return round(1000 * seconds)

@@ -4,12 +4,13 @@ from PySide6.QtCore import QEvent, QObject, QPoint, Qt, Signal
 from PySide6.QtGui import QHelpEvent, QMouseEvent
 from PySide6.QtWidgets import QToolTip, QWidget
 
+from commentary_studio.app.services.session import COMMENTATE
+from commentary_studio.app.services.time_display import TimeDisplay
 from commentary_studio.app.timeline.geometry import HEADER_WIDTH, SOUND_TOP, TRACK_HEIGHT, TRACKS_TOP, TrackLayout
 from commentary_studio.app.timeline.gestures import Drag, Gesture, GestureContext, LineHit, Scrub, Sweep
 from commentary_studio.app.timeline.headers import HEADER_BUTTONS, header_button
 from commentary_studio.app.timeline.span_gestures import DrawQuiet, MarkRange, quiet_edge_at
 from commentary_studio.app.widgets.building import plain_tip
-from commentary_studio.core.base.timecodes import short_clock
 from commentary_studio.core.domain.commentary import Track, Utterance
 from commentary_studio.core.domain.details import details_of
 from commentary_studio.core.domain.evidence_wording import verdict
@@ -198,9 +199,13 @@ class Pointer(QObject):
             return _SOUND_TIP if SOUND_TOP <= point.y() < TRACKS_TOP else ""
         if point.x() < HEADER_WIDTH:
             button = self._button_at(point, layout)
-            return _BUTTON_TIPS[button] if button else _track_tip(layout.track)
+            return _BUTTON_TIPS[button] if button else _track_tip(layout.track, self._session.workspace)
         line = self._line_at(point)
-        return _line_tip(line, layout.flags.get(line.id, ""), self._session.diagnostics.threshold) if line else ""
+        return (
+            _line_tip(line, self._context.times, layout.flags.get(line.id, ""), self._session.diagnostics.threshold)
+            if line
+            else ""
+        )
 
 
 def _is_on_sound(point: QPoint) -> bool:
@@ -212,14 +217,16 @@ def _with_lines_between(track: Track, line_ids: frozenset[str]) -> list[str]:
     return [line.id for line in track.utterances[indices[0] : indices[-1] + 1]]
 
 
-def _line_tip(line: Utterance, flag: str, threshold: float) -> str:
-    parts = [f"{short_clock(line.start_ms)} to {short_clock(line.end_ms)}", line.text, flag]
+def _line_tip(line: Utterance, times: TimeDisplay, flag: str, threshold: float) -> str:
+    parts = [f"{times.format(line.start_ms)} to {times.format(line.end_ms)}", line.text, flag]
     parts += details_of(line).witnesses or ()
     if details_of(line).evidence is not None:
         parts.append(verdict(line, threshold))
     return "\n".join(filter(None, parts))
 
 
-def _track_tip(track: Track) -> str:
+def _track_tip(track: Track, workspace: str) -> str:
+    if workspace == COMMENTATE:
+        return track.name
     facts = [f"{key.replace('_', ' ')}: {value}" for key, value in track.origin.items() if key != _TOO_LONG_FOR_A_TIP]
     return "\n".join([track.name, *facts])

@@ -2,6 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 
 import numpy as np
 from PySide6.QtCore import QRect, Qt
@@ -12,9 +13,13 @@ from commentary_studio.app.timeline.geometry import HEADER_WIDTH, SOUND_TOP, TRA
 from commentary_studio.app.timeline.waveform import Wave, wave_image
 from commentary_studio.app.widgets.theme import colours
 from commentary_studio.core.domain.commentary import Span
-from commentary_studio.core.listening.soundtrack import MS_PER_PEAK
+from commentary_studio.core.domain.quiet import Quiet
+from commentary_studio.core.listening.soundtrack import MS_PER_PEAK, Soundtrack
 
-_LANE_OPACITY = 0.3
+_LANE_OPACITY = 0.16
+_OTHER_SOUND_OPACITY = 0.35
+_LEAST_GAP_MS = 1000
+_LEAST_GAP_WIDTH = 38
 _UNDER_TRACKS_OPACITY = 0.09
 _QUIETEST_PEAK = 36  # A quieter sound is not enlarged further.
 _LEAST_LABEL_WIDTH = 80
@@ -28,11 +33,14 @@ class SoundLanePainter:
         self._dirty = dirty
         self._colours = colours()
 
-    def lane(self, listening: Listening, chosen: Sequence[Span]) -> None:
+    def lane(self, listening: Listening, chosen: Sequence[Span], end_ms: int) -> None:
         painter = self._painter
+        speech = listening.soundtrack.speech
         lane = QRect(HEADER_WIDTH, SOUND_TOP, self._area.width(), WAVE_HEIGHT)
-        self._shade(listening.soundtrack.speech, self._colours.speech, lane, _LANE_OPACITY)
-        self._wave(listening.soundtrack.peaks)
+        self._shade(speech, self._colours.speech, lane, _LANE_OPACITY)
+        self._wave(listening.soundtrack, lane)
+        if speech:
+            self._label_gaps(Quiet(speech, tuple(chosen)), end_ms, lane)
         painter.setPen(QColor(self._colours.faint))
         painter.drawText(lane.adjusted(8, 0, 0, 0), Qt.AlignmentFlag.AlignVCenter, listening.state)
         for box in self._boxes(chosen, lane):
@@ -57,13 +65,36 @@ class SoundLanePainter:
             painter.drawText(box, Qt.AlignmentFlag.AlignVCenter | Qt.AlignmentFlag.AlignRight, "■ Speech")
         painter.fillRect(0, TRACKS_TOP - 1, HEADER_WIDTH, 1, QColor(self._colours.border))
 
-    def _wave(self, stored: bytes) -> None:
+    def _wave(self, soundtrack: Soundtrack, lane: QRect) -> None:
+        """Music fills a film's gaps, so where there is speech, the rest of the sound is drawn faintly."""
+        painter = self._painter
         left = max(HEADER_WIDTH, self._dirty.left())
         width = self._dirty.right() + 1 - left
-        if stored and width > 0:
-            peaks = np.frombuffer(stored, np.uint8)
-            wave = Wave(0, len(peaks) * MS_PER_PEAK, MS_PER_PEAK, peaks, full=max(_QUIETEST_PEAK, int(peaks.max())))
-            self._painter.drawImage(left, SOUND_TOP, wave_image([wave], self._scale, left, width, self._colours.faint))
+        if not soundtrack.peaks or width <= 0:
+            return
+        peaks = np.frombuffer(soundtrack.peaks, np.uint8)
+        wave = Wave(0, len(peaks) * MS_PER_PEAK, MS_PER_PEAK, peaks, _loud_peak(soundtrack.peaks), is_averaged=True)
+        painter.save()
+        painter.setOpacity(_OTHER_SOUND_OPACITY if soundtrack.speech else 1)
+        painter.drawImage(left, SOUND_TOP, wave_image([wave], self._scale, left, width, self._colours.faint))
+        painter.setOpacity(1)
+        spoken = wave_image([wave], self._scale, left, width, self._colours.speech)
+        for box in self._boxes(soundtrack.speech, lane):
+            shown = box.intersected(QRect(left, SOUND_TOP, width, WAVE_HEIGHT))
+            if not shown.isEmpty():
+                painter.drawImage(shown.topLeft(), spoken, shown.translated(-left, -SOUND_TOP))
+        painter.restore()
+
+    def _label_gaps(self, quiet: Quiet, end_ms: int, lane: QRect) -> None:
+        scale = self._scale
+        self._painter.setPen(QColor(self._colours.text))
+        for start_ms, stop_ms in quiet.gaps(0, end_ms):
+            if stop_ms - start_ms >= max(_LEAST_GAP_MS, _LEAST_GAP_WIDTH * scale.ms_per_pixel):
+                box = QRect(scale.x(start_ms), lane.top(), scale.x(stop_ms) - scale.x(start_ms), lane.height())
+                shown = box.intersected(self._area.adjusted(HEADER_WIDTH, 0, 0, 0))
+                if shown.width() >= _LEAST_GAP_WIDTH and shown.intersects(self._dirty):
+                    where = Qt.AlignmentFlag.AlignHCenter | Qt.AlignmentFlag.AlignTop
+                    self._painter.drawText(shown, where, f"{(stop_ms - start_ms) / 1000:.1f} s")
 
     def _quiet_span(self, box: QRect) -> None:
         painter = self._painter
@@ -92,3 +123,9 @@ class SoundLanePainter:
             left, right = map(scale.x, spans[index])
             yield QRect(left, band.top(), max(1, right - left), band.height())
             index = bisect_right(spans, scale.time(right + 1), index + 1, key=lambda span: span[1])
+
+
+@lru_cache(maxsize=1)
+def _loud_peak(peaks: bytes) -> float:
+    """The peak that fills the lane. One bang must not flatten all the rest."""
+    return max(_QUIETEST_PEAK, float(np.percentile(np.frombuffer(peaks, np.uint8), 99)))

@@ -1,17 +1,22 @@
 """The timeline widget: its scrolling, its zoom, and the order in which its parts are drawn."""
 
+from collections.abc import Sequence
+
 from PySide6.QtCore import QRect, QSize, Qt, Signal
-from PySide6.QtGui import QColor, QPainter, QPaintEvent, QResizeEvent, QWheelEvent
-from PySide6.QtWidgets import QAbstractScrollArea
+from PySide6.QtGui import QAction, QColor, QPainter, QPaintEvent, QResizeEvent, QWheelEvent
+from PySide6.QtWidgets import QAbstractScrollArea, QToolBar
 
 from commentary_studio.app.services.listening import Listening
 from commentary_studio.app.services.marked_range import MarkedRange
 from commentary_studio.app.services.playback import Playback
-from commentary_studio.app.services.session import Session
+from commentary_studio.app.services.session import COMMENTATE, Session
+from commentary_studio.app.services.shots import Shots
+from commentary_studio.app.services.time_display import TimeDisplay
 from commentary_studio.app.timeline.filmstrip import Filmstrip
 from commentary_studio.app.timeline.geometry import (
     FILM_HEIGHT,
     HEADER_WIDTH,
+    RULER_HEIGHT,
     TRACK_HEIGHT,
     TRACKS_TOP,
     Scale,
@@ -31,7 +36,7 @@ from commentary_studio.core.recording.tape import TapeWriter
 from commentary_studio.core.teamwork.assignment import Assignment
 
 _FINEST_MS_PER_PIXEL = 1.0
-_OPENING_SPAN_MS = 60_000  # With more than this in view, lines are too narrow to read.
+_OPENING_MS_PER_PIXEL = 55  # With more, lines are too narrow to read.
 _OVERRUN_ROOM_MS = 10_000  # The room ahead of a playhead that a recording has taken past the end.
 _END_MARGIN = 1.02  # The view reaches a little past the end, so that the last line can be trimmed.
 _ZOOM_PER_NOTCH = 1.25
@@ -47,8 +52,18 @@ class Timeline(QAbstractScrollArea):
     button_pressed = Signal(str, str)  # A header button's name, and its track's id.
     action_requested = Signal(str)
 
-    def __init__(self, session: Session, playback: Playback, listening: Listening, marked: MarkedRange) -> None:
+    def __init__(
+        self,
+        session: Session,
+        playback: Playback,
+        listening: Listening,
+        marked: MarkedRange,
+        shots: Shots,
+        times: TimeDisplay,
+    ) -> None:
         super().__init__()
+        self._shots = shots
+        self._times = times
         self._listening = listening
         self._marked = marked
         self._known_track_ids: set[str] = set()
@@ -64,7 +79,7 @@ class Timeline(QAbstractScrollArea):
         self._playhead_x = 0
         self._fitting = True  # Until the user zooms, the view follows the window's width.
         self._tracks = TrackStack(session, self.scale, self.verticalScrollBar())
-        self._pointer = Pointer(self.viewport(), GestureContext(session, playback, self._tracks, marked))
+        self._pointer = Pointer(self.viewport(), GestureContext(session, playback, self._tracks, marked, shots, times))
         self.setAccessibleName("Timeline")
         self.setFrameShape(QAbstractScrollArea.Shape.NoFrame)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
@@ -81,7 +96,8 @@ class Timeline(QAbstractScrollArea):
         self.session.edited.connect(self._refresh)
         self.session.edited.connect(self._reveal_new_track)
         self._listening.changed.connect(self.viewport().update)
-        self._marked.changed.connect(self.viewport().update)
+        for signal in (self._marked.changed, self._shots.changed, self._times.changed, self.session.workspace_changed):
+            signal.connect(self.viewport().update)
         self.session.diagnostics.changed.connect(self.viewport().update)
         self.session.selection_changed.connect(self._reveal_track)
         self.session.closing.connect(self._close_filmstrip)
@@ -104,6 +120,12 @@ class Timeline(QAbstractScrollArea):
         self._recording_track_id = track_id
         self._tape = tape
         self.viewport().update()
+
+    def add_corner_buttons(self, actions: Sequence[QAction]) -> None:
+        """In the blank above the headers."""
+        bar = QToolBar(self, iconSize=QSize(18, 18))
+        bar.addActions(actions)
+        bar.setGeometry(2, RULER_HEIGHT, HEADER_WIDTH - 6, FILM_HEIGHT)
 
     def toggle_scores(self) -> None:
         self._tracks.toggle_scores()
@@ -163,9 +185,16 @@ class Timeline(QAbstractScrollArea):
             painter.fillRect(dirty, QColor(colours().base))
             if self.session.video is None:
                 return
-            draw = TimelinePainter(painter, self.scale, area, dirty)
+            draw = TimelinePainter(painter, self.scale, area, dirty, self._times)
             draw_sound = SoundLanePainter(painter, self.scale, area, dirty)
-            draw_lines = LinePainter(painter, self.scale, area.width(), dirty, self.session.diagnostics.spoken_lengths)
+            draw_lines = LinePainter(
+                painter,
+                self.scale,
+                area.width(),
+                dirty,
+                self.session.diagnostics.spoken_lengths,
+                shows_reviews=self.session.workspace != COMMENTATE,
+            )
             chosen = joined_spans(self.session.video.notes.quiet_ms)
             painter.setClipRect(area.adjusted(0, TRACKS_TOP, 0, 0))
             self._paint_tracks(draw, draw_lines, dirty)
@@ -174,7 +203,8 @@ class Timeline(QAbstractScrollArea):
             if not self._is_first_viewing():
                 if self.filmstrip:
                     draw.film(self.filmstrip)
-                draw_sound.lane(self._listening, chosen)
+                draw.shot_changes(self._shots.cuts_ms)
+                draw_sound.lane(self._listening, chosen, self.playback.end_ms)
                 draw_sound.over_tracks(self._listening.soundtrack.speech, chosen)
             self._paint_marks(draw)
             draw.header_frame()
@@ -205,7 +235,13 @@ class Timeline(QAbstractScrollArea):
             self._paint_gesture(draw, draw_lines, self._pointer.gesture)
         for layout, top in shown.items():
             track = layout.track
-            draw.header(layout, top, current=track is self.session.track, spoken=track.id == self.spoken_track_id)
+            draw.header(
+                layout,
+                top,
+                current=track is self.session.track,
+                spoken=track.id == self.spoken_track_id,
+                is_plain=self.session.workspace == COMMENTATE,
+            )
         if not tops and not self._is_recording:
             draw.hint(_WAITING_HINT if self.awaits_lines else _EMPTY_HINT)
 
@@ -280,7 +316,7 @@ class Timeline(QAbstractScrollArea):
         self.viewport().update()
 
     def _refresh(self) -> None:
-        self._set_zoom(_OPENING_SPAN_MS / self._tracks_width() if self._fitting else self.scale.ms_per_pixel)
+        self._set_zoom(_OPENING_MS_PER_PIXEL if self._fitting else self.scale.ms_per_pixel)
         room = self.viewport().height() - TRACKS_TOP
         bar = self.verticalScrollBar()
         bar.setRange(0, max(0, sum(layout.height for layout in self.layouts()) - room))

@@ -25,6 +25,7 @@ class Wave(NamedTuple):
     peaks: NDArray[np.uint8]
     full: float = _FULL_SCALE  # The peak that fills the height.
     is_sound: bool = True  # Scores are drawn as bars that stand on the bottom.
+    is_averaged: bool = False  # In a mixed soundtrack, the highest peak of any stretch is much like any other's.
 
 
 def take_waves(takes: Sequence[Take], sounds: Sounds) -> list[Wave]:
@@ -72,6 +73,11 @@ def wave_image(waves: Sequence[Wave], scale: Scale, left: int, width: int, colou
 def _heights(wave: Wave, edges_ms: np.ndarray) -> np.ndarray:
     """How far the highest peak between each pair of edges reaches from the baseline, in pixels."""
     indices = ((edges_ms - wave.start_ms) / wave.ms_per_peak).astype(int).clip(0, len(wave.peaks) - 1)
-    shares = np.maximum.reduceat(wave.peaks[: indices[-1] + 1], indices[:-1]) / wave.full
-    heights: np.ndarray = shares**1.5 * (WAVE_HEIGHT / 2 - 2) if wave.is_sound else shares * WAVE_HEIGHT
+    peaks = wave.peaks[: indices[-1] + 1]
+    if wave.is_averaged:
+        counts = np.diff([*indices[:-1], len(peaks)]).clip(min=1)
+        shares = (np.add.reduceat(peaks, indices[:-1], dtype=np.int64) / counts / wave.full).clip(max=1) ** 2
+    else:
+        shares = (np.maximum.reduceat(peaks, indices[:-1]) / wave.full) ** (1.5 if wave.is_sound else 1)
+    heights: np.ndarray = shares * (WAVE_HEIGHT / 2 - 2 if wave.is_sound else WAVE_HEIGHT)
     return heights.clip(min=_LEAST_HEIGHT)

@@ -1,8 +1,9 @@
-"""A docked panel that is built only when it is first shown, so that the window starts without its libraries."""
+"""A dock, and a panel that is built only when it is first shown, so that the window starts without its libraries."""
 
 from collections.abc import Callable
 from typing import Generic, TypeVar
 
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QDockWidget, QWidget
 
 from commentary_studio.app.widgets.building import stacked
@@ -10,8 +11,17 @@ from commentary_studio.app.widgets.building import stacked
 _Panel = TypeVar("_Panel", bound=QWidget)
 
 
+class Dock(QDockWidget):
+    wanted = Signal()  # It may be in another workspace.
+
+    def bring_forward(self) -> None:
+        self.wanted.emit()
+        self.show()
+        self.raise_()
+
+
 class LatePanel(Generic[_Panel]):
-    def __init__(self, dock: QDockWidget, build: Callable[[], _Panel]) -> None:
+    def __init__(self, dock: Dock, build: Callable[[], _Panel]) -> None:
         self.dock = dock
         self._build = build
         self.built: _Panel | None = None
@@ -19,8 +29,7 @@ class LatePanel(Generic[_Panel]):
         dock.visibilityChanged.connect(self._on_visibility)
 
     def show(self) -> _Panel:
-        self.dock.show()
-        self.dock.raise_()
+        self.dock.bring_forward()
         return self._panel()
 
     def _panel(self) -> _Panel:

@@ -14,7 +14,6 @@ class TextBox(QPlainTextEdit):
         super().__init__(tabChangesFocus=True, undoRedoEnabled=False)
         self.setAccessibleName("Text of the selected line")
         self.setAcceptDrops(False)
-        self.setFixedHeight(3 * self.fontMetrics().lineSpacing() + 12)
 
     @property
     def text(self) -> str:

@@ -1,6 +1,7 @@
 """Light and dark looks, and icons that follow them."""
 
 from dataclasses import dataclass
+from itertools import cycle
 from typing import cast
 
 import qtawesome
@@ -8,7 +9,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QIcon, QPalette
 from PySide6.QtWidgets import QApplication
 
-from commentary_studio.core.domain.commentary import TrackKind
+from commentary_studio.core.domain.commentary import Track, TrackKind
 from commentary_studio.resources import FOLDER
 
 
@@ -29,7 +30,7 @@ class Colours:
     doubt: str
     speech: str  # The video's own.
     kinds: dict[TrackKind, str]
-    voices: tuple[str, ...]  # For the lines of speakers who have voices of their own.
+    speakers: tuple[str, ...]
 
 
 LIGHT = Colours(
@@ -54,7 +55,7 @@ LIGHT = Colours(
         "reference": "#bfe5c9",
         "actions": "#e0a83a",
     },
-    voices=("#f7dfa0", "#a9e3e0", "#f5c4e4"),
+    speakers=("#a9e3e0", "#f7dfa0", "#f5c4e4", "#c9e8a8", "#c5c9f7", "#f9cfae", "#b9d5fb", "#d9d3c5"),
 )
 DARK = Colours(
     window="#26282d",
@@ -78,7 +79,7 @@ DARK = Colours(
         "reference": "#2b6845",
         "actions": "#c9952f",
     },
-    voices=("#7a5c17", "#1d6b6b", "#7d3568"),
+    speakers=("#1d6b6b", "#7a5c17", "#7d3568", "#47691f", "#4a4c9c", "#8a4a22", "#2c5791", "#5e584b"),
 )
 SERIES = ("#3d82e8", "#e8833d", "#2fa772", "#b565d8", "#d9475c", "#1fa5b8")  # For charts, in either theme.
 
@@ -86,6 +87,12 @@ SERIES = ("#3d82e8", "#e8833d", "#2fa772", "#b565d8", "#d9475c", "#1fa5b8")  # F
 def colours() -> Colours:
     """The colours of the theme that is in use."""
     return DARK if QApplication.palette().window().color().lightness() < 128 else LIGHT
+
+
+def speaker_colours(track: Track) -> dict[str, str]:
+    """Each speaker's, given out in the order in which they first speak."""
+    speakers = dict.fromkeys(line.speaker for line in track.utterances if line.speaker)
+    return dict(zip(speakers, cycle(colours().speakers), strict=False))
 
 
 def apply_theme(name: str) -> None:

@@ -5,17 +5,19 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from commentary_studio.core.base.errors import StudioError
+from commentary_studio.core.base.timecodes import LONGEST_MS
 from commentary_studio.core.domain import splitting
-from commentary_studio.core.domain.commentary import Track, Utterance, new_id
+from commentary_studio.core.domain.commentary import Track, Utterance, new_id, time_to_say_ms, without_rejected
 from commentary_studio.core.domain.contents import Contents
 from commentary_studio.core.domain.details import Details, details_of, with_details, without_details
 from commentary_studio.core.domain.doubts import with_true_confidence, without_evidence
 from commentary_studio.core.domain.edits import Edit, line_rows
-from commentary_studio.core.domain.quiet import NOWHERE, Quiet
+from commentary_studio.core.domain.quiet import NOWHERE, Quiet, joined_spans
 
 SHORTEST_MS = 100
 _NEW_LINE_MS = 3000
-_SHORTEST_NEW_LINE_MS = 500  # A new line overlaps a neighbour rather than being too short to grab.
+_SHORTEST_NEW_LINE_MS = 500  # A shorter one could hardly be grabbed.
+_BY_MACHINE = ("generated", "recorded")
 _MOST_ALTERNATIVES = 10
 
 
@@ -57,12 +59,29 @@ def _moving_with_actions(contents: Contents, video_id: str, moves: dict[str, int
 
 
 def add_line(contents: Contents, track_id: str, start_ms: int, quiet: Quiet = NOWHERE) -> Edit:
-    """Adds an empty line that stops short of the next one, and of the video's speech."""
-    starts_ms = [line.start_ms for line in contents.track(track_id).utterances]
-    starts_ms += (quiet.next_span(start_ms) or ())[:1]
-    later_ms = [other_ms for other_ms in starts_ms if other_ms >= start_ms + _SHORTEST_NEW_LINE_MS]
-    end_ms = min([start_ms + _NEW_LINE_MS, *later_ms])
-    return swap_lines(contents, "Add line", track_id, old=(), new=[Utterance(start_ms, end_ms, "")])
+    """Adds an empty line that overlaps no other, and stops short of the video's speech. It is the edit's last row.
+
+    A typed line that is under way at `start_ms` ends there, if it can be said by then. Otherwise the new line follows.
+    """
+    track = contents.track(track_id)
+    video_ms = contents.video(contents.parent_id(track_id)).duration_ms
+    last_ms = video_ms if video_ms and start_ms + _SHORTEST_NEW_LINE_MS <= video_ms else LONGEST_MS
+    lines = without_rejected(track).utterances
+    old = [line for line in lines if track.kind == "written" and _is_said_by(line, start_ms)]
+    trimmed = [replace(line, end_ms=start_ms) for line in old]
+    taken = Quiet(chosen=joined_spans((line.start_ms, line.end_ms) for line in lines if line not in old))
+    free = [gap for gap in taken.gaps(start_ms, LONGEST_MS) if gap[1] - gap[0] >= _SHORTEST_NEW_LINE_MS]
+    start_ms, free_until_ms = free[0]
+    stops_ms = [last_ms, *(quiet.next_span(start_ms) or ())[:1]]
+    later_ms = [stop_ms for stop_ms in stops_ms if stop_ms >= start_ms + _SHORTEST_NEW_LINE_MS]
+    end_ms = min([start_ms + _NEW_LINE_MS, free_until_ms, *later_ms])
+    # Among a machine's lines, one that the user types is not left waiting for review.
+    added = Utterance(start_ms, end_ms, "", review="accepted" if track.kind in _BY_MACHINE else "unreviewed")
+    return swap_lines(contents, "Add line", track_id, old, [*trimmed, added])
+
+
+def _is_said_by(line: Utterance, time_ms: int) -> bool:
+    return line.start_ms + time_to_say_ms(line.text) <= time_ms < line.end_ms
 
 
 def delete_lines(contents: Contents, lines: Sequence[Utterance]) -> Edit:

@@ -16,6 +16,7 @@ GIVEN_SPANS = "given spans"  # Stands in an origin's `timing_model` where the us
 DEFAULT_WAIT_MS = 1000
 LONGEST_WAIT_MS = 8000
 DEFAULT_STYLE = "play-by-play"
+AUDIO_DESCRIPTION = "audio-description"
 _LARGEST_SEED = 2**32 - 1  # NumPy takes no more.
 
 

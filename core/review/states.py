@@ -40,10 +40,20 @@ def is_trusted(track: Track, line: Utterance) -> bool:
     return is_approved(line) or (is_by_a_person and line.review != "rejected")
 
 
+def awaits_review(track: Track, line: Utterance) -> bool:
+    """What the user typed needs none."""
+    return line.review == "unreviewed" and not is_typed(track, line)
+
+
+def is_typed(track: Track, line: Utterance) -> bool:
+    return track.kind == "written" and line.machine_text is None
+
+
 DOUBTFUL = "Doubtful"
+UNREVIEWED = "Unreviewed"
 # Each takes a line, and the confidence under which a line is doubtful.
 FILTERS: dict[str, Callable[[Utterance, float], bool]] = {
-    "Unreviewed": lambda line, _: line.review == "unreviewed",
+    UNREVIEWED: lambda line, _: line.review == "unreviewed",
     DOUBTFUL: is_doubtful,
     "Unintelligible": lambda line, _: is_unintelligible(line),
     "With a note": lambda line, _: bool(note_of(line)),
@@ -55,13 +65,15 @@ FILTERS: dict[str, Callable[[Utterance, float], bool]] = {
 
 def is_under_review(track: Track) -> bool:
     """A generated track is only work to finish once someone has begun on it."""
-    is_begun = track.kind != "actions" and any(line.review != "unreviewed" for line in track.utterances)
+    is_begun = track.kind != "actions" and any(
+        line.review != "unreviewed" and not is_typed(track, line) for line in track.utterances
+    )
     return track.kind == "recorded" or is_begun
 
 
 def first_unreviewed(tracks: Sequence[Track]) -> tuple[Track, Utterance] | None:
     waiting = (track for track in tracks if is_under_review(track) and not track.hidden and not track.locked)
-    return next(((track, line) for track in waiting for line in track.utterances if line.review == "unreviewed"), None)
+    return next(((track, line) for track in waiting for line in track.utterances if awaits_review(track, line)), None)
 
 
 @dataclass(frozen=True)
@@ -90,7 +102,7 @@ def _work_left(contents: Contents, tracks: Sequence[Track], rounds: int) -> str 
     lines = [line for track in tracks for line in track.utterances]
     if not lines:
         return "No lines"
-    reviewed = sum(line.review != "unreviewed" for line in lines)
+    reviewed = sum(not awaits_review(track, line) for track in tracks for line in track.utterances)
     if reviewed < len(lines):
         return f"{reviewed} of {len(lines)} reviewed"
     missing = set(range(1, rounds + 1)) - {round_of(track) for track in tracks if track.utterances}

@@ -16,11 +16,11 @@ from commentary_studio.core.domain.origin import Origin
 from commentary_studio.core.domain.pace import spoken_length
 from commentary_studio.core.domain.quiet import NOWHERE, Quiet
 from commentary_studio.core.generation.jobs import GenerateJob
-from commentary_studio.core.generation.settings import GIVEN_SPANS
+from commentary_studio.core.generation.settings import AUDIO_DESCRIPTION, GIVEN_SPANS
 from commentary_studio.core.generation.writers import BUILT_IN
 from commentary_studio.core.jobs.lines import LineMade, Started, TimingScored
 from commentary_studio.core.jobs.messages import Notice, Progress, Report
-from commentary_studio.core.listening.soundtrack import find_quiet
+from commentary_studio.core.listening.soundtrack import find_quiet, listen
 from commentary_studio.core.media.reader import VideoReader
 from commentary_studio.core.runs.models import find_model, has_seen
 from commentary_studio.models.backends.own import OwnFunction
@@ -120,7 +120,12 @@ class _Generation:
         job = self._job
         if job.spans is not None:
             return NOWHERE
-        return find_quiet(self._fetcher, job.notes, job.settings.dialogue, self._report)
+        quiet = find_quiet(self._fetcher, job.notes, job.settings.dialogue, self._report)
+        is_expected = job.settings.dialogue == "avoid" or job.settings.style == AUDIO_DESCRIPTION
+        has_listened = job.settings.dialogue != "ignore" and self._fetcher.info.has_audio
+        if is_expected and has_listened and not listen(self._fetcher.path, job.notes.sound_stream, self._report).speech:
+            self._report(Notice(f"No speech was found in {self._name}, so its lines may come at any time."))
+        return quiet
 
     def _origin(self) -> Origin:
         origin = msgspec.structs.replace(self._models.origin(self._fetcher.path), start_ms=self._first_ms)
@@ -201,6 +206,7 @@ class _Generation:
 
     def _write(self, cue: Cue, loop: Loop) -> list[Utterance]:
         self._writing_ms = cue.span[0]
+        self._reach(cue.span[0])  # What is in the cache is not watched again.
         self._on_step()
         self._models.prepare()
         lines = loop.lines_for(cue)
@@ -228,11 +234,14 @@ class _Generation:
     def _on_step(self) -> None:
         self._report(Progress("write", f"Writing the line at {short_clock(self._writing_ms, 0)}", self._done, 1))
 
-    def _on_watched(self, time_ms: int) -> None:
+    def _reach(self, time_ms: int) -> None:
         if self._job.spans is None:
             share = (time_ms - self._first_ms) % self._duration_ms / self._duration_ms
             # Watching runs ahead of writing, and past the playhead's place on its second round.
             self._done = max(self._done, min(0.95 * share, self._done + 30_000 / self._duration_ms))
+
+    def _on_watched(self, time_ms: int) -> None:
+        self._reach(time_ms)
         label = f"Watching {short_clock(time_ms, 0)} of {short_clock(self._duration_ms, 0)}"
         self._report(Progress("watch", label, self._done, 1))
 

@@ -13,6 +13,7 @@ from PySide6.QtWidgets import (
     QComboBox,
     QGraphicsView,
     QKeySequenceEdit,
+    QTabBar,
     QWidget,
 )
 
@@ -96,6 +97,7 @@ def unnamed_controls(holder):
         if w.focusPolicy() & Qt.FocusPolicy.TabFocus or isinstance(w, QAbstractButton)
     ]
     ours = [w for w in controls if w.isVisibleTo(holder) and not is_a_part(w) and not w.objectName().startswith("qt_")]
+    ours = [w for w in ours if not isinstance(w, QTabBar) or w.count()]  # Qt is about to delete an empty one.
     return [
         f"{holder.windowTitle()}: {w.parentWidget().__class__.__name__} > {w.__class__.__name__}"
         for w in ours

@@ -169,14 +169,6 @@ def test_damaged_evidence_harms_nothing(open_lines, tmp_path):
     assert app.window.width() <= 1440
 
 
-def test_a_layout_saved_before_there_was_an_evidence_panel_gains_its_tab(app, launch):
-    app.window.docks["Evidence"].setObjectName("Unknown")
-    app.window.close()
-    again = launch()
-    assert again.window.docks["Evidence"] in again.window.tabifiedDockWidgets(again.window.docks["Script"])
-    assert not again.evidence.is_on_show
-
-
 def test_a_key_that_the_user_had_bound_is_not_taken_by_a_default():
     assert [row.name for row in items_of(MENUS) if QKeySequence("F4") in row.keys_with({"to_end": "F4"})] == ["to_end"]
 

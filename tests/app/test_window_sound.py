@@ -66,7 +66,8 @@ def test_keep_quiet_spans_are_drawn_stored_and_undone(film, qtbot, launch, tmp_p
     assert film.status.label.text() == "Undid “Allow commentary”."
     commentary_studio.write(track_of((0, 500, "Hello")), tmp_path / "said.vtt")
     film.sound.keep_quiet_from(tmp_path / "said.vtt")
-    film.library.notes.fields["topic"].setFocus()
+    film.menus.actions["cast"].trigger()
+    film.cast.notes.fields["topic"].setFocus()
     qtbot.keyClicks(QApplication.focusWidget(), "a film\r")
     film.window.close()
     notes = launch().session.video.notes

@@ -6,7 +6,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QApplication, QDockWidget
+from PySide6.QtWidgets import QApplication
 
 from commentary_studio.app.features.compare.line_sources import LineSources
 from commentary_studio.app.services.commands import Commands
@@ -15,7 +15,7 @@ from commentary_studio.app.services.jobs import Jobs
 from commentary_studio.app.services.playback import Playback
 from commentary_studio.app.services.session import Session
 from commentary_studio.app.services.speech import Speech
-from commentary_studio.app.widgets.late_panel import LatePanel
+from commentary_studio.app.widgets.late_panel import Dock, LatePanel
 from commentary_studio.core.base.errors import StudioError
 from commentary_studio.core.domain.actions import actions_track
 from commentary_studio.core.domain.commentary import Utterance, Video
@@ -39,7 +39,7 @@ _REPORT_KINDS = (
 
 
 def late_compare_panel(
-    dock: QDockWidget,
+    dock: Dock,
     session: Session,
     playback: Playback,
     actions: Mapping[str, QAction],
@@ -65,9 +65,7 @@ class CompareCommands(Commands):
     preferences: Preferences
     speech: Speech
     panel: "LatePanel[ComparePanel]"
-    generate: Callable[
-        [Sequence[GenerationSettings], list[Video], str, list[str]], None
-    ]  # The last names the times' track.
+    generate: Callable[[Sequence[GenerationSettings], list[Video], str, list[str]], None]  # As `queue_each`.
 
     @property
     def _comparison(self) -> "Comparison":

@@ -25,13 +25,17 @@ class LineCommands(Commands):
     copied: list[Utterance] = field(default_factory=list, init=False)
 
     def add(self) -> None:
+        self.add_at(self.playback.position_ms)
+
+    def add_at(self, start_ms: int) -> None:
         gesture = new_id()
         self._ensure_track(gesture)
         track = self._track
-        edit = line_edits.add_line(
-            self._contents, track.id, self.playback.position_ms, self.session.diagnostics.quiet(track)
-        )
-        self.session.do(edit, gesture, select=True)
+        edit = line_edits.add_line(self._contents, track.id, start_ms, self.session.diagnostics.quiet(track))
+        self.session.do(edit, gesture)
+        self.session.select(track.id, [edit.after[-1].item.id])
+        if not self.playback.playing and self._line.start_ms != self.playback.position_ms:
+            self.playback.seek(self._line.start_ms)
         self.edit_text()
 
     def edit_text(self) -> None:

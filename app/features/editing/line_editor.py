@@ -1,4 +1,4 @@
-"""The selected line's times, speaker and text. Typing is committed at each pause."""
+"""The selected line's fields and facts. The script's table lays the times and the text over the line's row."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
@@ -11,10 +11,11 @@ from PySide6.QtWidgets import QLineEdit, QMenu, QToolButton, QWidget
 from commentary_studio.app.features.editing.line_status import LineStatus
 from commentary_studio.app.features.editing.spell_check import SpellCheck
 from commentary_studio.app.services.session import Session
+from commentary_studio.app.services.time_display import TimeDisplay
 from commentary_studio.app.widgets.building import action_button, configured, hbox, menu_text, vbox
 from commentary_studio.app.widgets.text_box import TextBox, is_undo_or_redo
 from commentary_studio.app.widgets.verdict import VerdictRow
-from commentary_studio.core.base.timecodes import LONGEST_MS, parse_time, short_clock
+from commentary_studio.core.base.timecodes import LONGEST_MS
 from commentary_studio.core.domain import line_edits
 from commentary_studio.core.domain.commentary import Track, Utterance, new_id
 from commentary_studio.core.domain.contents import Contents
@@ -38,22 +39,26 @@ class _Field(QLineEdit):
 
 class LineEditor(QWidget):
     saving_failed = Signal(bool)
+    began_typing = Signal()
 
-    def __init__(self, session: Session, actions: Mapping[str, QAction]) -> None:
+    def __init__(self, session: Session, times: TimeDisplay, actions: Mapping[str, QAction]) -> None:
         super().__init__()
         self._session = session
+        self._times = times
         self._line_id = ""
         self._gesture = new_id()  # Edits that share it make one undo step.
         self._growing = "", 0  # A line that was empty, and its end. It grows until the user gives it another end.
         self._has_typed = False  # Whether the box holds text that is not committed yet.
         self.unsaved: dict[str, str] = {}  # Text that the disk refused, by its line. It is tried again at every step.
-        self.box = TextBox()
+        self.box = configured(TextBox(), placeholderText="Type the line")
+        self.box.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.box.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.box.addAction(actions["listen"])
         actions["listen"].setShortcutContext(Qt.ShortcutContext.WidgetShortcut)  # Elsewhere Tab moves the focus.
         self.spelling = SpellCheck(session, self.box)
         self.status = LineStatus(session)
-        self.start = self._field("Start", _set_start)
-        self.end = self._field("End", _set_end)
+        self.start = self._field("Start", self._set_start)
+        self.end = self._field("End", self._set_end)
         self.speaker = self._field("Speaker", line_edits.set_speaker)
         self.alternatives = QMenu(self)
         self.alternatives_button = QToolButton(popupMode=QToolButton.ToolButtonPopupMode.InstantPopup)
@@ -66,6 +71,7 @@ class LineEditor(QWidget):
 
     def begin_typing(self) -> None:
         self.box.setFocus()
+        self.began_typing.emit()
         self.box.moveCursor(QTextCursor.MoveOperation.End)
 
     def cursor_character(self) -> int | None:
@@ -73,12 +79,8 @@ class LineEditor(QWidget):
         return self.box.character_at(self.box.textCursor().position()) if self.box.hasFocus() else None
 
     def _lay_out(self) -> None:
-        time_width = self.fontMetrics().horizontalAdvance("0:00:00.000") + 12
-        self.start.setFixedWidth(time_width)
-        self.end.setFixedWidth(time_width)
-        fields = hbox(self.start, self.end, self.speaker, self.alternatives_button, spacing=4)
-        margins = QMargins(6, 6, 6, 4)
-        self.setLayout(vbox(fields, self.box, self.status, self.verdict, spacing=4, margins=margins))
+        fields = hbox(self.speaker, self.alternatives_button, spacing=4)
+        self.setLayout(vbox(fields, self.status, self.verdict, spacing=4, margins=QMargins(6, 6, 6, 4)))
 
     def _connect(self, actions: Mapping[str, QAction]) -> None:
         session = self._session
@@ -87,6 +89,7 @@ class LineEditor(QWidget):
         self.box.textChanged.connect(self._on_typing)
         self.box.left.connect(self._commit_text)
         session.settling.connect(self._settle)
+        self._times.changed.connect(self._refresh)
         for signal in (
             session.edited,
             session.selection_changed,
@@ -108,6 +111,12 @@ class LineEditor(QWidget):
         field.editingFinished.connect(commit)
         self._session.settling.connect(commit)
         return field
+
+    def _set_start(self, contents: Contents, line: Utterance, typed: str) -> Edit:
+        return line_edits.set_start(contents, line, self._times.parse(typed))
+
+    def _set_end(self, contents: Contents, line: Utterance, typed: str) -> Edit:
+        return line_edits.set_end(contents, line, self._times.parse(typed))
 
     def _on_typing(self) -> None:
         self._has_typed = True
@@ -169,15 +178,11 @@ class LineEditor(QWidget):
             self.box.setPlainText(text)
             self.box.moveCursor(QTextCursor.MoveOperation.End)
             self._has_typed = False  # Setting the text counted as typing.
-        if line:
-            self.box.setPlaceholderText("Type the line")
-        elif self._session.selection:
-            self.box.setPlaceholderText(f"{len(self._session.selection)} lines selected")
-        else:
-            self.box.setPlaceholderText("Select a line to edit it")
 
     def _show_fields(self, line: Utterance | None, *, keep_typing: bool) -> None:
-        texts = (short_clock(line.start_ms, 3), short_clock(line.end_ms, 3), line.speaker) if line else ("", "", "")
+        texts = (
+            (*(self._times.format(ms, 3) for ms in (line.start_ms, line.end_ms)), line.speaker) if line else ("",) * 3
+        )
         for field, text in zip((self.start, self.end, self.speaker), texts, strict=True):
             if not (keep_typing and field.isModified()):
                 field.setText(text)
@@ -199,14 +204,6 @@ class LineEditor(QWidget):
     def _choose(self, text: str) -> None:
         if line := self._session.line:
             self._session.attempt(lambda: line_edits.choose_alternative(self._session.contents, line, text))
-
-
-def _set_start(contents: Contents, line: Utterance, typed: str) -> Edit:
-    return line_edits.set_start(contents, line, parse_time(typed))
-
-
-def _set_end(contents: Contents, line: Utterance, typed: str) -> Edit:
-    return line_edits.set_end(contents, line, parse_time(typed))
 
 
 def _has_evidence(track: Track) -> bool:

@@ -1,25 +1,39 @@
-"""The current track's lines as a table that follows the playhead."""
+"""The current track's lines as a table that follows the playhead. The editor's fields lie over the selected row."""
 
 from bisect import bisect_right
+from typing import cast
 
 from PySide6.QtCore import (
     QAbstractTableModel,
+    QEvent,
     QItemSelection,
     QItemSelectionModel,
     QModelIndex,
     QPersistentModelIndex,
+    QPoint,
+    QRect,
     Qt,
     Signal,
 )
-from PySide6.QtGui import QColor, QFont, QIcon, QKeyEvent
-from PySide6.QtWidgets import QHeaderView, QTableView
+from PySide6.QtGui import QColor, QCursor, QFont, QIcon, QKeyEvent, QMouseEvent, QPainter, QResizeEvent
+from PySide6.QtWidgets import (
+    QApplication,
+    QHeaderView,
+    QLineEdit,
+    QStyle,
+    QStyledItemDelegate,
+    QStyleOptionViewItem,
+    QTableView,
+)
 
+from commentary_studio.app.features.editing.line_editor import LineEditor
 from commentary_studio.app.services.playback import Playback
-from commentary_studio.app.services.session import Session
+from commentary_studio.app.services.session import COMMENTATE, Session
+from commentary_studio.app.services.time_display import TimeDisplay
 from commentary_studio.app.widgets.building import configured, plain_tip
-from commentary_studio.app.widgets.theme import colours, icon
+from commentary_studio.app.widgets.text_box import TextBox
+from commentary_studio.app.widgets.theme import colours, icon, speaker_colours
 from commentary_studio.app.widgets.verdict import DOUBT_ICON
-from commentary_studio.core.base.timecodes import short_clock
 from commentary_studio.core.domain.actions import describe_action
 from commentary_studio.core.domain.commentary import Utterance, Video
 from commentary_studio.core.domain.details import details_of
@@ -28,18 +42,25 @@ from commentary_studio.core.review.states import note_of
 
 Index = QModelIndex | QPersistentModelIndex
 _Role = Qt.ItemDataRole
-_COLUMNS = range(4)
-_MARK, _START, _TEXT, _DOUBT = _COLUMNS
+_COLUMNS = range(5)
+_MARK, _START, _TEXT, _DOUBT, _SPEAKER = _COLUMNS
+_WIDEST_SPEAKER = 84
+_MOST_ROWS_OF_TEXT = 8
+_PADDING = 6
 _REVIEW_ICONS = {"accepted": "check", "corrected": "pencil", "rejected": "close"}
 
 
 class _Lines(QAbstractTableModel):
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Session, times: TimeDisplay) -> None:
         super().__init__(session)
+        self._times = times
+        self.speaker_colours: dict[str, str] = {}
+        self.covered_row = -1  # The editor draws this row's times and text.
         self.lines: tuple[Utterance, ...] = ()
         self.flags_by_id: dict[str, str] = {}
         self.doubts: dict[str, float] = {}
         self.threshold = 0.0
+        self.shows_reviews = False
         self.of_actions: Video | None = None  # Set while the lines are that video's actions.
         self.playing_row = -1  # No line is under the playhead.
 
@@ -58,12 +79,24 @@ class _Lines(QAbstractTableModel):
         if column == _MARK:
             return self._mark(line, playing) if role == _Role.DecorationRole else None
         if column == _START:
-            return _start_data(line, role, playing)
+            return self._times_data(line, role, playing)
+        if column == _SPEAKER:
+            return " ".join(line.speaker.split()) if role == _Role.DisplayRole else None
         if column == _TEXT and role == _Role.DisplayRole and self.of_actions:
             return describe_action(line, self.of_actions.match)
         if column == _TEXT:
             return _text_data(line, role)
         return self._doubt_data(line, role)
+
+    def _times_data(self, line: Utterance, role: int, playing: bool) -> object:
+        if role == _Role.DisplayRole:
+            start = self._times.format(line.start_ms, 3)
+            delay_ms = details_of(line).delay_ms
+            below = self._times.format(line.end_ms, 3) if delay_ms is None else f"+{delay_ms / 1000:.1f} s"
+            return start if self.of_actions else f"{start}\n{below}"
+        if role == _Role.ForegroundRole:
+            return QColor(colours().playhead if playing else colours().faint)
+        return None
 
     def _tip(self, line: Utterance) -> str:
         parts = [line.text, note_of(line), self.flags_by_id.get(line.id)]
@@ -91,7 +124,7 @@ class _Lines(QAbstractTableModel):
             return icon("note-text-outline", colours().warning)
         if line.id in self.flags_by_id:
             return icon("alert", colours().warning)
-        if line.review in _REVIEW_ICONS:
+        if line.review in _REVIEW_ICONS and (self.shows_reviews or line.review == "rejected"):
             return icon(_REVIEW_ICONS[line.review], colours().faint if line.review == "rejected" else colours().good)
         return icon("play", colours().playhead) if playing else None
 
@@ -111,20 +144,9 @@ class _Lines(QAbstractTableModel):
             self.lines = lines
 
 
-def _start_data(line: Utterance, role: int, playing: bool) -> object:
-    if role == _Role.DisplayRole:
-        start = short_clock(line.start_ms)
-        delay_ms = details_of(line).delay_ms
-        return start if delay_ms is None else f"{start}\n+{delay_ms / 1000:.1f} s"
-    if role == _Role.ForegroundRole:
-        return QColor(colours().playhead if playing else colours().faint)
-    return None
-
-
 def _text_data(line: Utterance, role: int) -> object:
     if role == _Role.DisplayRole:
-        text = " ".join(line.text.split())
-        return f"{line.speaker}: {text}" if line.speaker else text
+        return " ".join(line.text.split())
     if role == _Role.FontRole and line.review == "rejected":
         font = QFont()
         font.setStrikeOut(True)
@@ -132,26 +154,62 @@ def _text_data(line: Utterance, role: int) -> object:
     return None
 
 
+class _Cells(QStyledItemDelegate):
+    def __init__(self, table: QTableView, model: _Lines) -> None:
+        super().__init__(table)
+        self._model = model
+
+    def initStyleOption(self, option: QStyleOptionViewItem, index: Index) -> None:
+        super().initStyleOption(option, index)
+        option.state &= ~QStyle.StateFlag.State_HasFocus  # The whole row shows it.
+        if index.column() == _SPEAKER or (index.row() == self._model.covered_row and index.column() in (_START, _TEXT)):
+            option.text = ""
+
+    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
+        super().paint(painter, option, index)
+        if index.column() == _SPEAKER and (
+            colour := self._model.speaker_colours.get(self._model.lines[index.row()].speaker)
+        ):
+            label = QRect(0, 0, option.rect.width() - 4, option.fontMetrics.height() + 4)
+            label.moveCenter(option.rect.center())
+            name = option.fontMetrics.elidedText(index.data(), Qt.TextElideMode.ElideRight, label.width() - 4)
+            painter.save()
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            painter.setPen(Qt.PenStyle.NoPen)
+            painter.setBrush(QColor(colour))
+            painter.drawRoundedRect(label, 4, 4)
+            painter.setPen(QColor(colours().text))
+            painter.drawText(label, Qt.AlignmentFlag.AlignCenter, name)
+            painter.restore()
+
+
 class ScriptTable(QTableView):
     edit_requested = Signal()
 
-    def __init__(self, session: Session, playback: Playback) -> None:
+    def __init__(self, session: Session, playback: Playback, times: TimeDisplay, editor: LineEditor) -> None:
         super().__init__()
         configured(self, accessibleName="Script", showGrid=False, alternatingRowColors=True, tabKeyNavigation=False)
         self._session = session
         self._playback = playback
-        self._model = _Lines(session)
+        self._times = times
+        self._editor = editor
+        self._tall_row = -1
+        self._model = _Lines(session, times)
         self._syncing = False  # While the table copies the session's selection, it must not send that back.
         self.setModel(self._model)
         self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
         self.setVerticalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
+        self.setItemDelegate(_Cells(self, self._model))
         self._size_cells()
+        self._adopt_fields()
         self.selectionModel().selectionChanged.connect(self._select_in_session)
-        self.doubleClicked.connect(self.edit_requested)
+        self.doubleClicked.connect(self._edit_cell)
         self.clicked.connect(self._seek_selected)
         session.edited.connect(self._refresh)
         session.diagnostics.changed.connect(self._refresh)
         session.selection_changed.connect(self._reveal_selection)
+        session.workspace_changed.connect(self._refresh)
+        times.changed.connect(self._refresh)
         playback.moved.connect(self._follow_playhead)
 
     @property
@@ -159,10 +217,100 @@ class ScriptTable(QTableView):
         return self._model.playing_row
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+        if not self.hasFocus():  # One of the editor's fields has passed it on.
+            event.accept()
+        elif event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
             self.edit_requested.emit()
         else:
             super().keyPressEvent(event)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        """A click on the row that is selected already puts the cursor there."""
+        point = event.position().toPoint()
+        is_plain = event.button() == Qt.MouseButton.LeftButton and not event.modifiers()
+        field = next((own for own in self._fields if own.isVisible() and own.geometry().contains(point)), None)
+        if field and is_plain:
+            self._type_in(field, point)
+        else:
+            super().mousePressEvent(event)
+
+    def scrollContentsBy(self, dx: int, dy: int) -> None:
+        super().scrollContentsBy(dx, dy)
+        self._place_fields()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._place_fields()
+
+    def changeEvent(self, event: QEvent) -> None:
+        super().changeEvent(event)
+        if event.type() == QEvent.Type.PaletteChange and self.isVisible():
+            self._refresh()
+
+    @property
+    def _fields(self) -> tuple[QLineEdit, QLineEdit, TextBox]:
+        return self._editor.start, self._editor.end, self._editor.box
+
+    def _adopt_fields(self) -> None:
+        for field in self._fields:
+            field.setParent(self.viewport())
+            field.setObjectName("in_place")
+            field.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
+            field.hide()
+        for field in self._fields[:2]:
+            field.returnPressed.connect(self.setFocus)
+        box = self._editor.box
+        box.document().setDocumentMargin(2)
+        box.textChanged.connect(self._place_fields)
+        self._editor.began_typing.connect(self._reveal_selection)
+        cast(QApplication, QApplication.instance()).focusChanged.connect(self._follow_focus)
+
+    def _follow_focus(self) -> None:
+        """Until a field has the cursor, the mouse sees only the row beneath it, with its menu and its selection."""
+        for field in self._fields:
+            field.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents, self.focusWidget() is not field)
+
+    def _edit_cell(self, index: QModelIndex) -> None:
+        if self._model.covered_row != index.row() or index.column() not in (_START, _TEXT):
+            self.edit_requested.emit()
+            return
+        point = self.viewport().mapFromGlobal(QCursor.pos())
+        self._type_in(next((own for own in self._fields if own.geometry().contains(point)), self._editor.box), point)
+
+    def _type_in(self, field: QLineEdit | TextBox, point: QPoint) -> None:
+        field.setFocus()
+        if isinstance(field, QLineEdit):
+            field.selectAll()
+        else:
+            field.setTextCursor(field.cursorForPosition(point - field.pos()))
+
+    def _place_fields(self) -> None:
+        """The selected row grows to show all of its text."""
+        row = self._model.covered_row
+        start, end, box = self._fields
+        usual = self.verticalHeader().defaultSectionSize()
+        if self._tall_row not in (-1, row):
+            self.setRowHeight(self._tall_row, usual)
+        self._tall_row = row
+        if row < 0:
+            if self.focusWidget() in self._fields and self.focusWidget().hasFocus():
+                self.setFocus()
+            for field in self._fields:
+                field.hide()
+            return
+        metrics = self.fontMetrics()
+        room = QRect(0, 0, self.columnWidth(_TEXT) - _PADDING, 0)
+        wrapped = metrics.boundingRect(room, Qt.TextFlag.TextWordWrap, box.text).height()
+        text_height = min(wrapped, _MOST_ROWS_OF_TEXT * metrics.lineSpacing())
+        self.setRowHeight(row, max(usual, text_height + _PADDING + 2))
+        box.setGeometry(self.visualRect(self._model.index(row, _TEXT)))
+        box.setViewportMargins(0, max(0, (box.height() - text_height - _PADDING) // 2), 0, 0)
+        cell = self.visualRect(self._model.index(row, _START))
+        middle = cell.center().y() + 1
+        start.setGeometry(cell.left(), middle - usual // 2 + 2, cell.width(), usual // 2 - 1)
+        end.setGeometry(cell.left(), middle - 1, cell.width(), usual // 2 - 1)
+        for field in self._fields:
+            field.show()
 
     def _size_cells(self) -> None:
         metrics = self.fontMetrics()
@@ -171,7 +319,7 @@ class ScriptTable(QTableView):
         header = self.horizontalHeader()
         header.hide()
         header.resizeSection(_MARK, 24)
-        header.resizeSection(_START, metrics.horizontalAdvance("0:00:00.0") + 10)
+        header.moveSection(_SPEAKER, _TEXT)
         header.resizeSection(_DOUBT, metrics.horizontalAdvance("49%") + 34)
         header.setSectionResizeMode(_TEXT, QHeaderView.ResizeMode.Stretch)
 
@@ -183,16 +331,30 @@ class ScriptTable(QTableView):
         self._model.threshold = self._session.diagnostics.threshold
         self._model.doubts = self._session.diagnostics.doubts(track) if track else {}
         self.setColumnHidden(_DOUBT, not self._model.doubts)
+        self._model.shows_reviews = self._session.workspace != COMMENTATE or is_actions
+        self._model.speaker_colours = speaker_colours(track) if track and not is_actions else {}
+        self._fit_columns()
         self._model.show(self._session.listed, self._session.diagnostics.flags(track) if track else {})
-        self._select_rows(self._selected_rows())
+        rows = self._selected_rows()
+        self._select_rows(rows)
+        self._model.covered_row = rows[0] if len(rows) == 1 and not is_actions else -1
+        self._place_fields()
         self._syncing = False
         self._model.playing_row = self._row_at(self._playback.position_ms)
         self.viewport().update()
 
+    def _fit_columns(self) -> None:
+        metrics = self.fontMetrics()
+        speakers = self._model.speaker_colours
+        self.setColumnWidth(_START, metrics.horizontalAdvance(self._times.widest(3)) + 12)
+        self.setColumnHidden(_SPEAKER, not speakers)
+        if speakers:
+            self.setColumnWidth(_SPEAKER, min(_WIDEST_SPEAKER, max(map(metrics.horizontalAdvance, speakers)) + 14))
+
     def _select_rows(self, rows: list[int]) -> None:
         selection = QItemSelection()
         for first, last in _runs(rows):
-            selection.select(self._model.index(first, _MARK), self._model.index(last, _DOUBT))
+            selection.select(self._model.index(first, _MARK), self._model.index(last, _SPEAKER))
         self.selectionModel().select(selection, QItemSelectionModel.SelectionFlag.ClearAndSelect)
         if rows and self.currentIndex().row() not in rows:
             current = self._model.index(rows[0], _TEXT)
@@ -227,7 +389,7 @@ class ScriptTable(QTableView):
         row = self._row_at(time_ms)
         if row != self._model.playing_row:
             self._model.playing_row = row
-            if row >= 0:
+            if row >= 0 and not self._editor.box.hasFocus():
                 self.scrollTo(self._model.index(row, _TEXT))
             self.viewport().update()
 

@@ -1,11 +1,12 @@
 """Generating a track, and regenerating lines."""
 
 import random
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import msgspec
 
+from commentary_studio.app.features.generate.cast import CastTable
 from commentary_studio.app.features.generate.dialogs import GenerateDialog
 from commentary_studio.app.features.generate.playbooks import PlaybookDialog, activity_of
 from commentary_studio.app.features.generate.rewording import MOST_URGENT_LINES, RewriteTask
@@ -14,8 +15,10 @@ from commentary_studio.app.features.generate.video_queue import Turn, VideoQueue
 from commentary_studio.app.services.commands import Commands
 from commentary_studio.app.services.dialogs import Dialogs
 from commentary_studio.app.services.jobs import Jobs
+from commentary_studio.app.services.listening import Listening
 from commentary_studio.app.services.model_tasks import NewTrackTask
 from commentary_studio.app.services.playback import Playback
+from commentary_studio.app.services.session import RESEARCH
 from commentary_studio.core.base.errors import StudioError
 from commentary_studio.core.domain import line_edits
 from commentary_studio.core.domain.actions import actions_track
@@ -42,13 +45,33 @@ class GenerateCommands(Commands):
     jobs: Jobs
     dialogs: Dialogs
     preferences: Preferences
+    listening: Listening
+    pronounce: Callable[[str], None]
 
     def generate(self, settings: GenerationSettings | None = None) -> None:
         videos = [video for video in self._contents.videos if existing_file(video)]
         settings = settings or self.preferences.generation
-        dialog = GenerateDialog(self.dialogs.parent, self._video, settings, videos)
-        if not self._ask_while_loading(dialog, settings):
+        cast = CastTable(self.session, self.pronounce)
+        dialog = GenerateDialog(
+            self.dialogs.parent,
+            self._video,
+            settings,
+            videos,
+            selected=[video for video in self.session.selected_videos if existing_file(video)],
+            cast=cast,
+            is_advanced=self.session.workspace == RESEARCH,
+        )
+
+        def show_speech() -> None:
+            dialog.show_speech(None if self.listening.state else self.listening.soundtrack.speech)
+
+        show_speech()
+        self.listening.changed.connect(show_speech)
+        is_accepted = self._ask_while_loading(dialog, settings)
+        self.listening.changed.disconnect(show_speech)
+        if not is_accepted:
             return
+        cast.add_typed()
         self.preferences.generation = replace(dialog.settings, playbook="")  # The next video is of something else.
         if dialog.queue:
             self.queue(dialog.settings, dialog.queue)

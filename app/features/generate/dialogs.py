@@ -3,19 +3,30 @@
 from collections.abc import Sequence
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QComboBox, QSlider, QSpinBox, QWidget
+from PySide6.QtWidgets import QComboBox, QFormLayout, QSlider, QSpinBox, QToolButton, QWidget
 
 from commentary_studio.app.features.generate.model_box import ModelBox
 from commentary_studio.app.features.generate.playbooks import PlaybookBox
-from commentary_studio.app.widgets.building import LARGEST_INT, choice, configured, hbox, plain_label
+from commentary_studio.app.widgets.accessibility import name_fields
+from commentary_studio.app.widgets.building import (
+    LARGEST_INT,
+    NO_MARGINS,
+    choice,
+    configured,
+    hbox,
+    plain_label,
+    widget_with,
+)
 from commentary_studio.app.widgets.form_dialog import FormDialog
+from commentary_studio.app.widgets.theme import icon
 from commentary_studio.core.base.errors import StudioError
 from commentary_studio.core.catalogue.downloads import describe_size, installed_folder
 from commentary_studio.core.catalogue.models import DEFAULT_TIMING, ModelRow
 from commentary_studio.core.domain.commentary import Span, Video
 from commentary_studio.core.domain.languages import common_languages, language_name
+from commentary_studio.core.domain.quiet import Quiet
 from commentary_studio.core.generation.playbooks import find_playbook
-from commentary_studio.core.generation.settings import GenerationSettings
+from commentary_studio.core.generation.settings import AUDIO_DESCRIPTION, GenerationSettings
 from commentary_studio.core.generation.styles import find_style, style_titles
 from commentary_studio.core.generation.writers import AUTOMATIC_WRITER, BUILT_IN, WRITERS, Cost, count_requests
 from commentary_studio.core.runs.model_choice import ModelChoice, check_can_tell, may_be_larger
@@ -37,22 +48,32 @@ _DIALOGUE = {
 _WRITERS = {AUTOMATIC_WRITER: "Automatic: direct, if the model passes a short trial"}
 _WRITERS |= {name: row.title for name, row in WRITERS.items()}
 _TALKATIVENESS_STEPS = 10
+_WIDTH_WHEN_ADVANCED = 940
 
 
 class GenerateDialog(FormDialog):
     def __init__(
-        self, parent: QWidget, video: Video, settings: GenerationSettings, videos: Sequence[Video] = ()
+        self,
+        parent: QWidget,
+        video: Video,
+        settings: GenerationSettings,
+        videos: Sequence[Video] = (),
+        *,
+        selected: Sequence[Video] = (),
+        cast: QWidget | None = None,
+        is_advanced: bool = False,
     ) -> None:
         super().__init__(parent, "Generate commentary", "Generate")
         bare = [each for each in videos if all(track.kind != "generated" for track in each.tracks)]
         self._video = video
-        self._queues = {"this": [], "bare": bare, "all": list(videos)}
+        self._queues = {"this": [], "bare": bare, "all": list(videos), "selected": list(selected)}
+        self._speech: tuple[Span, ...] | None = None
         self._spans_by_track = {
             track.id: tuple((line.start_ms, line.end_ms) for line in track.utterances)
             for track in video.tracks
             if track.utterances
         }
-        self.scope = _scope_choice(bare_count=len(bare), count=len(videos))
+        self.scope = _scope_choice(bare_count=len(bare), count=len(videos), selected_count=len(selected))
         self.timing = _timing_choice(video, settings.timing_model)
         self.talkativeness = _talkativeness_slider(settings.talkativeness)
         self.dialogue = choice(_DIALOGUE, settings.dialogue)
@@ -68,7 +89,14 @@ class GenerateDialog(FormDialog):
         self.seed = configured(QSpinBox(), maximum=LARGEST_INT, value=min(settings.seed, LARGEST_INT))
         self.seed.setToolTip("Another seed gives other wording")
         self.download = plain_label(style="faint", wrap=True)
-        self._lay_out()
+        self.speech = plain_label(style="faint", wrap=True)
+        self.advanced = configured(QToolButton(autoRaise=True), text="Ad&vanced", checkable=True, checked=is_advanced)
+        self._lay_out(cast)
+        self.advanced.toggled.connect(self._show_advanced)
+        self.manner.currentIndexChanged.connect(self._follow_style)
+        self.dialogue.currentIndexChanged.connect(self._show_speech)
+        self._show_advanced()
+        self._follow_style(is_opening=True)
         self.form.setRowVisible(self.scope, len(videos) > 1)
         self.timing.currentIndexChanged.connect(self._follow_timing)
         for box in (
@@ -115,24 +143,75 @@ class GenerateDialog(FormDialog):
         """The videos to generate for. It is empty for the current video alone."""
         return self._queues[self.scope.currentData()]
 
-    def _lay_out(self) -> None:
-        self.download.setMinimumHeight(4 * self.fontMetrics().lineSpacing())
+    def show_speech(self, speech: tuple[Span, ...] | None) -> None:
+        """The current video's, or None while that is not known."""
+        self._speech = speech
+        self._show_speech()
+
+    def _lay_out(self, cast: QWidget | None) -> None:
+        self.download.setMinimumHeight(3 * self.fontMetrics().lineSpacing())
+        self.download.setAlignment(Qt.AlignmentFlag.AlignTop)
         pace = hbox(plain_label("Quiet", "faint"), self.talkativeness, plain_label("Chatty", "faint"))
         self.form.addRow("&For", self.scope)
-        self.form.addRow("&It is of", self.playbook)
-        self.form.addRow("&Speak", self.timing)
-        self.form.addRow("Talkativeness", pace)
-        self.form.addRow("&Video's speech", self.dialogue)
-        self.form.addRow("&Quality", self.preset)
-        self.form.addRow("&Model", self.model)
-        self.form.addRow("&Writer", self.writer)
         self.form.addRow("St&yle", self.manner)
-        self.form.addRow("La&nguage", self.language)
-        self.form.addRow("&Device", self.device)
-        self.form.addRow("&Precision", self.precision)
-        self.form.addRow("S&eed", self.seed)
+        self.form.addRow("Talkativeness", pace)
+        self.form.addRow("&It is of", self.playbook)
+        if cast:
+            cast.setFixedHeight(11 * self.fontMetrics().lineSpacing())
+            self.form.addRow("Cast", cast)
+        self.advanced.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+        self.form.addRow(self.advanced)
+        columns = (
+            {
+                "&Speak": self.timing,
+                "Video's speec&h": self.dialogue,
+                "La&nguage": self.language,
+                "&Quality": self.preset,
+                "S&eed": self.seed,
+            },
+            {"&Model": self.model, "&Writer": self.writer, "&Device": self.device, "&Precision": self.precision},
+        )
+        row = hbox(spacing=18, margins=NO_MARGINS)
+        for fields in columns:
+            column = QFormLayout(verticalSpacing=6)
+            for title, field in fields.items():
+                column.addRow(title, field)
+                if isinstance(field, QComboBox):
+                    field.view().setMinimumWidth(field.view().sizeHintForColumn(0) + 24)
+            name_fields(column)
+            row.addLayout(column, 1)
+        self._more = widget_with(row)
+        self.form.addRow(self._more)
+        self.form.addRow(self.speech)
         self.form.addRow(self.download)
-        self.setMinimumWidth(560)
+        self.setMinimumWidth(660)
+
+    def _show_advanced(self) -> None:
+        is_open = self.advanced.isChecked()
+        self.advanced.setIcon(icon("chevron-down" if is_open else "chevron-right"))
+        self.form.setRowVisible(self._more, is_open)
+        self.form.activate()
+        self.resize(_WIDTH_WHEN_ADVANCED if is_open else self.minimumWidth(), self.sizeHint().height())
+
+    def _follow_style(self, _: int = 0, *, is_opening: bool = False) -> None:
+        """Talking over the speech is never carried into another style, or into an audio description."""
+        is_description = self.manner.currentData() == AUDIO_DESCRIPTION
+        if is_description or not is_opening:
+            self.dialogue.setCurrentIndex(self.dialogue.findData("avoid" if is_description else "auto"))
+
+    def _show_speech(self) -> None:
+        speech = self._speech
+        duration_ms = self._video.duration_ms or 0
+        if speech is None:
+            text = ""
+        elif not speech:
+            text = "No speech was found in this video, so lines may come at any time."
+        elif Quiet.of(self.dialogue.currentData(), speech, (), duration_ms).speech:
+            share = sum(end_ms - start_ms for start_ms, end_ms in speech) / max(1, duration_ms)
+            text = f"Lines will keep off the speech, which fills {min(1, share):.0%} of this video."
+        else:
+            text = "Lines will talk over this video's speech. That can be changed under Advanced."
+        self.speech.setText(text)
 
     def _follow_timing(self) -> None:
         """Only the built-in timing has a talkativeness, and a track's times suit only the current video."""
@@ -159,13 +238,15 @@ class GenerateDialog(FormDialog):
             self.accept_button.setEnabled(True)
 
 
-def _scope_choice(*, bare_count: int, count: int) -> QComboBox:
+def _scope_choice(*, bare_count: int, count: int, selected_count: int) -> QComboBox:
     scopes = {"this": "This video, from the playhead on and then the rest"}
     if bare_count:
-        scopes["bare"] = f"Videos with no generated track ({bare_count})"
+        scopes["bare"] = f"Videos with no generated commentary ({bare_count})"
     if count:
         scopes["all"] = f"All videos ({count})"
-    return choice(scopes)
+    if selected_count > 1:
+        scopes["selected"] = f"The selected videos ({selected_count})"
+    return choice(scopes, "selected")
 
 
 def _timing_choice(video: Video, current: str) -> QComboBox:

@@ -17,6 +17,8 @@ class ModelBox(QComboBox):
         self.setToolTip("A model from the list, a Hugging Face id, or a folder. File ▸ Model Server adds a server's")
         self.addItems(list(self._choices))
         self.setCurrentText(label)
+        if field := self.lineEdit():
+            field.setCursorPosition(0)
 
     @property
     def choice(self) -> ModelChoice:

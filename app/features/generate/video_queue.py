@@ -57,7 +57,8 @@ class VideoQueue:
             if warning:
                 self._session.notify(warning)
         place = f"Video {self._begun} of {len(self._turns)}, {video.name}"
-        _QueuedTask(self._session, self._jobs, job, video.id, self._voice, place, self._go_on).start()
+        share = (self._begun - 1) / len(self._turns), 1 / len(self._turns)
+        _QueuedTask(self._session, self._jobs, job, video.id, self._voice, place, share, self._go_on).start()
 
     def _go_on(self, ended: Ended) -> None:
         if not ended.error:
@@ -74,15 +75,22 @@ class _QueuedTask(NewTrackTask):
         video_id: str,
         voice: Voice,
         place: str,
+        share: tuple[float, float],  # Of the whole queue: what is done already, and this video's.
         on_end: Callable[[Ended], None],
     ) -> None:
         super().__init__(session, jobs, job, video_id, voice)
         self._place = place
+        self._done, self._share = share
+        self._reached = 0.0
         self._on_end = on_end
 
     def _hear(self, event: Event) -> None:
         if isinstance(event, Progress):
             event = msgspec.structs.replace(event, label=f"{self._place} · {event.label}")
+            if event.stage in ("watch", "write") and event.total:
+                self._reached = max(self._reached, event.done / event.total)
+            if event.stage != "download":
+                event = msgspec.structs.replace(event, done=self._done + self._share * self._reached, total=1)
         elif isinstance(event, Ended) and event.error:
             event = msgspec.structs.replace(event, error=f"{self._place}: {event.error}")
         super()._hear(event)

@@ -1,19 +1,31 @@
-"""The project's videos, and the notes on the current one."""
+"""The project's videos: a list that can be searched and filtered, with its totals."""
 
-from dataclasses import replace
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import cast
 
-from PySide6.QtCore import QAbstractListModel, QMargins, QModelIndex, QPersistentModelIndex, QSize, Qt
-from PySide6.QtGui import QIcon
+from PySide6.QtCore import (
+    QAbstractListModel,
+    QEvent,
+    QItemSelection,
+    QItemSelectionModel,
+    QMargins,
+    QModelIndex,
+    QObject,
+    QPersistentModelIndex,
+    QSize,
+    Qt,
+    QTimer,
+)
+from PySide6.QtGui import QIcon, QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QLineEdit, QListView, QWidget
 
-from commentary_studio.app.services.session import Session
-from commentary_studio.app.widgets.building import NO_MARGINS, configured, plain_label, plain_tip, vbox
+from commentary_studio.app.services.session import ANNOTATE, COMMENTATE, RESEARCH, Session
+from commentary_studio.app.widgets.building import NO_MARGINS, choice, configured, plain_label, plain_tip, vbox
+from commentary_studio.app.widgets.late_panel import Dock
 from commentary_studio.app.widgets.theme import colours, icon
 from commentary_studio.core.base.timecodes import short_clock
 from commentary_studio.core.base.wording import counted
-from commentary_studio.core.domain.commentary import Notes, Video, parse_notes
-from commentary_studio.core.domain.library_edits import change
+from commentary_studio.core.domain.commentary import Video, commentary_of
 from commentary_studio.core.media.videos import existing_file
 from commentary_studio.core.review.states import VideoState, video_state
 from commentary_studio.core.teamwork.assignment import Assignment
@@ -22,35 +34,52 @@ Index = QModelIndex | QPersistentModelIndex
 _Role = Qt.ItemDataRole
 
 
-class _NoteField(NamedTuple):
-    title: str
-    example: str
-    tip: str
-
-
-_NOTE_FIELDS = {
-    "topic": _NoteField("Topic", "a weightlifting contest", "What the video is about. The model is told this."),
-    "names": _NoteField(
-        "Names",
-        "Ana: woman; Rex: dog",
-        "Who is who, parted by semicolons. After a colon, say how to know them: “Ana: woman in red”. "
-        "One name by itself is given to any lone person.",
-    ),
-    "avoid": _NoteField(
-        "Words to avoid", "gym, shirt", "Words that no generated line may use in any form, parted by commas."
-    ),
+_SETTLE_MS = 300  # Totals wait for a pause in the edits.
+_Test = Callable[[Video, VideoState], bool]
+_ANY: dict[str, _Test] = {"All videos": lambda video, state: True}
+_BY_COMMENTARY: dict[str, _Test] = {
+    "No commentary": lambda video, state: not _line_count(video),
+    "With commentary": lambda video, state: bool(_line_count(video)),
+    "File missing": lambda video, state: bool(video.path) and not existing_file(video),
+}
+_BY_PROGRESS: dict[str, _Test] = {
+    "Not recorded": lambda video, state: not state.begun,
+    "In progress": lambda video, state: state.begun and not state.finished,
+    "Finished": lambda video, state: state.finished,
+    "With warnings": lambda video, state: bool(state.warnings),
+    "File missing": _BY_COMMENTARY["File missing"],
+}
+_BY_SPLIT: dict[str, _Test] = {
+    "Training split": lambda video, state: video.split == "train",
+    "Validation split": lambda video, state: video.split == "valid",
+    "Test split": lambda video, state: video.split == "test",
+    "No split": lambda video, state: video.split is None,
+}
+_FILTERS = {
+    COMMENTATE: _ANY | _BY_COMMENTARY,
+    ANNOTATE: _ANY | _BY_PROGRESS,
+    RESEARCH: _ANY | _BY_SPLIT | _BY_COMMENTARY,
 }
 
 
-def _status(video: Video, state: VideoState, *, is_assigned: bool) -> str:
+def _line_count(video: Video) -> int:
+    return sum(len(track.utterances) for track in commentary_of(video))
+
+
+def _status(video: Video, state: VideoState, workspace: str) -> str:
     if not existing_file(video):
         return _why_no_file(video)
-    if video.duration_ms is None:  # A live recording has no length until it is finished.
-        return counted(len(video.tracks), "track")
-    duration = short_clock(video.duration_ms, 0)
-    if state.begun or is_assigned or not video.tracks:
-        return f"{duration} · {state.text}"
-    return f"{duration} · {counted(len(video.tracks), 'track')}"
+    tracks = commentary_of(video)
+    if workspace == ANNOTATE:
+        progress = state.text
+    elif not _line_count(video):
+        progress = "No commentary"
+    elif workspace == COMMENTATE and len(tracks) == 1:
+        progress = counted(_line_count(video), "line")
+    else:
+        progress = counted(len(tracks), "track")
+    duration = short_clock(video.duration_ms, 0) if video.duration_ms else ""  # A live recording has none yet.
+    return " · ".join(filter(None, (duration, progress, video.split if workspace == RESEARCH else "")))
 
 
 def _why_no_file(video: Video) -> str:
@@ -61,12 +90,14 @@ def _why_no_file(video: Video) -> str:
     return "No video file"
 
 
-def _status_icon(video: Video, state: VideoState) -> QIcon:
+def _status_icon(video: Video, state: VideoState, workspace: str) -> QIcon:
     palette = colours()
     if video.match and not video.path:
         return icon("soccer", palette.faint)
     if not existing_file(video):
         return icon("alert", palette.warning)
+    if workspace != ANNOTATE:
+        return icon("comment-text-outline" if _line_count(video) else "filmstrip", palette.faint)
     if state.finished:
         return icon("check-circle", palette.warning if state.warnings else palette.good)
     return icon("progress-pencil" if state.begun else "filmstrip", palette.warning if state.warnings else palette.faint)
@@ -77,6 +108,8 @@ class _Videos(QAbstractListModel):
         super().__init__(session)
         self._session = session
         self.ids: list[str] = []
+        self._states: dict[str, tuple[Video, VideoState]] = {}
+        session.opened.connect(self._states.clear)
 
     def rowCount(self, parent: Index | None = None) -> int:
         return len(self.ids)
@@ -87,17 +120,29 @@ class _Videos(QAbstractListModel):
         if video_id not in contents or role not in (_Role.DisplayRole, _Role.DecorationRole, _Role.ToolTipRole):
             return None
         video = contents.video(video_id)
-        assignment = Assignment.of(self._session.project)
-        is_example = video_id == assignment.example_video_id
-        state = VideoState("Example") if is_example else video_state(contents, video, assignment.rounds)
+        workspace = self._session.workspace
+        state = self.state_of(video)
         if role == _Role.DisplayRole:
-            return f"{video.name}\n{_status(video, state, is_assigned=bool(assignment.instructions))}"
+            return f"{video.name}\n{_status(video, state, workspace)}"
         if role == _Role.ToolTipRole:
             return plain_tip("\n".join((video.path or video.name, *state.warnings)))
-        return _status_icon(video, state)
+        return _status_icon(video, state, workspace)
 
-    def refresh(self) -> None:
-        ids = [row.item.id for row in self._session.contents.children(None)]
+    def state_of(self, video: Video) -> VideoState:
+        """Only an annotator is shown it. It is kept until the video is edited."""
+        if self._session.workspace != ANNOTATE:
+            return VideoState("")
+        known, state = self._states.get(video.id, (None, None))
+        if known is not video or state is None:
+            assignment = Assignment.of(self._session.project)
+            is_example = video.id == assignment.example_video_id
+            state = (
+                VideoState("Example") if is_example else video_state(self._session.contents, video, assignment.rounds)
+            )
+            self._states[video.id] = video, state
+        return state
+
+    def show(self, ids: list[str]) -> None:
         if ids != self.ids:
             self.beginResetModel()
             self.ids = ids
@@ -109,63 +154,136 @@ class Library(QWidget):
         super().__init__()
         self._session = session
         self._videos = _Videos(session)
+        self._syncing = False  # While the list copies the session's selection, it must not send that back.
+        self.search = configured(QLineEdit(), placeholderText="Search videos", accessibleName="Search videos")
+        self.search.setClearButtonEnabled(True)
+        self.search.setToolTip("Finds words in a video's name, topic, cast or lines")
+        self.filter = configured(choice({}), accessibleName="Which videos to list")
         self.list = configured(
             QListView(), objectName="library", accessibleName="Videos", uniformItemSizes=True, iconSize=QSize(22, 22)
         )
+        self.totals = plain_label(style="faint", wrap=True)
+        self._soon = QTimer(self, singleShot=True, interval=_SETTLE_MS)
+        self._lay_out()
+        self.list.selectionModel().selectionChanged.connect(self._take_selection)
+        self.list.installEventFilter(self)
+        self.search.textChanged.connect(self._refresh)
+        self.search.returnPressed.connect(self._open_first)
+        self.filter.currentIndexChanged.connect(self._refresh)
+        self._soon.timeout.connect(self._catch_up)
+        session.opened.connect(self.search.clear)
+        session.workspace_changed.connect(self._offer_filters)
+        session.edited.connect(self._follow)
+        session.video_changed.connect(self._follow)
+
+    def begin_search(self, dock: Dock) -> None:
+        dock.bring_forward()
+        self.search.setFocus()
+        self.search.selectAll()
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        """Here, Select All means the videos, and not the lines."""
+        is_claim = isinstance(event, QKeyEvent) and event.type() == QEvent.Type.ShortcutOverride
+        if is_claim and cast(QKeyEvent, event).matches(QKeySequence.StandardKey.SelectAll):
+            event.accept()
+            return True
+        return False
+
+    @property
+    def _is_narrowed(self) -> bool:
+        return bool(self.search.text().strip()) or self.filter.currentIndex() > 0
+
+    def _lay_out(self) -> None:
         self.list.setModel(self._videos)
+        self.list.setSelectionMode(QListView.SelectionMode.ExtendedSelection)
         self.list.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.list.selectionModel().selectionChanged.connect(self._show_chosen)
-        self.notes = NotesForm(session)
-        self.setLayout(vbox(self.list, self.notes, spacing=0, margins=NO_MARGINS, stretch=self.list))
-        session.edited.connect(self._refresh)
-        session.video_changed.connect(self._refresh)
+        self.totals.setContentsMargins(8, 4, 6, 4)
+        top = vbox(self.search, self.filter, spacing=4, margins=QMargins(6, 4, 6, 4))
+        self.setLayout(vbox(top, self.list, self.totals, spacing=0, margins=NO_MARGINS, stretch=self.list))
+
+    def _offer_filters(self) -> None:
+        self.filter.clear()
+        self.filter.addItems(list(_FILTERS[self._session.workspace]))
+
+    def _follow(self) -> None:
+        """A search reads every line, so it waits for a pause too."""
+        if self._is_narrowed:
+            self._show([video_id for video_id in self._videos.ids if video_id in self._session.contents])
+            self._soon.start()
+        else:
+            self._refresh()
+
+    def _catch_up(self) -> None:
+        if self._is_narrowed:
+            self._show(self._wanted_ids())
+        self._show_totals()
 
     def _refresh(self) -> None:
-        self._videos.refresh()
-        if self._session.video:
-            self.list.setCurrentIndex(self._videos.index(self._videos.ids.index(self._session.video.id)))
+        self._show(self._wanted_ids())
+        self._soon.start()
+
+    def _wanted_ids(self) -> list[str]:
+        contents = self._session.contents
+        if not self._is_narrowed:
+            return [row.item.id for row in contents.children(None)]
+        test = _FILTERS[self._session.workspace].get(self.filter.currentText(), _ANY["All videos"])
+        words = self.search.text().casefold().split()
+        passing = (video for video in contents.videos if test(video, self._videos.state_of(video)))
+        return [video.id for video in passing if not words or _has_words(video, words)]
+
+    def _show(self, ids: list[str]) -> None:
+        """A video that is not listed leaves the selection, so that no command acts on it unseen."""
+        session = self._session
+        self._syncing = True
+        self._videos.show(ids)
+        current_id = session.video.id if session.video else ""
+        chosen = session.selected_video_ids if current_id in session.selected_video_ids else {current_id}
+        rows = [row for row, video_id in enumerate(ids) if video_id in chosen]
+        session.selected_video_ids = frozenset(ids[row] for row in rows)
+        selecting = self.list.selectionModel()
+        if rows != sorted(index.row() for index in self.list.selectedIndexes()):
+            selection = QItemSelection()
+            for row in rows:
+                selection.select(self._videos.index(row), self._videos.index(row))
+            selecting.select(selection, QItemSelectionModel.SelectionFlag.ClearAndSelect)
+        if current_id in ids and self.list.currentIndex().row() not in rows:
+            selecting.setCurrentIndex(self._videos.index(ids.index(current_id)), selecting.SelectionFlag.NoUpdate)
+        self._syncing = False
         self.list.viewport().update()
 
-    def _show_chosen(self) -> None:
-        for index in self.list.selectedIndexes():
-            self._session.show_video(self._videos.ids[index.row()])
+    def _take_selection(self) -> None:
+        """The video on show stays, for as long as it is among those selected."""
+        session = self._session
+        ids = [self._videos.ids[index.row()] for index in self.list.selectedIndexes()]
+        if self._syncing or not ids:
+            return
+        session.selected_video_ids = frozenset(ids)
+        if session.video is None or session.video.id not in ids:
+            session.show_video(ids[0])
+        self._soon.start()
+
+    def _open_first(self) -> None:
+        if self._videos.ids:
+            self._session.show_video(self._videos.ids[0])
+            self.list.setFocus()
+
+    def _show_totals(self) -> None:
+        contents = self._session.contents
+        selected = self._session.selected_video_ids
+        ids = [video_id for video_id in self._videos.ids if len(selected) < 2 or video_id in selected]
+        whole = len(contents.children(None))
+        count = counted(whole, "video") if len(ids) == whole else f"{len(ids):,} of {counted(whole, 'video')}"
+        length_ms = sum(cast(Video, contents.row(video_id).item).duration_ms or 0 for video_id in ids)
+        parts = [f"{count} selected" if len(selected) > 1 else count, short_clock(length_ms, 0)]
+        if self._session.workspace == ANNOTATE:
+            parts.append(f"{sum(self._videos.state_of(contents.video(key)).finished for key in ids):,} finished")
+        else:
+            parts.append(counted(sum(_line_count(contents.video(key)) for key in ids), "line"))
+        self.totals.setText(" · ".join(parts) if whole else "No videos yet")
 
 
-class NotesForm(QWidget):
-    def __init__(self, session: Session) -> None:
-        super().__init__()
-        self._session = session
-        self.fields: dict[str, QLineEdit] = {}
-        layout = vbox(spacing=2, margins=QMargins(8, 6, 8, 8))
-        self.setLayout(layout)
-        for name, about in _NOTE_FIELDS.items():
-            field = configured(QLineEdit(), accessibleName=about.title, toolTip=plain_tip(about.tip))
-            field.setPlaceholderText(f"e.g. {about.example}")
-            field.editingFinished.connect(self._commit)
-            layout.addWidget(plain_label(about.title, "faint"))
-            layout.addWidget(field)
-            self.fields[name] = field
-        session.settling.connect(self._commit)
-        session.video_changed.connect(self._refresh)
-        session.edited.connect(self._refresh)
-
-    def _commit(self) -> None:
-        video = self._session.video
-        if video and any(field.isModified() for field in self.fields.values()):
-            typed = parse_notes(*(field.text() for field in self.fields.values()))
-            notes = replace(video.notes, topic=typed.topic, names=typed.names, avoid=typed.avoid)
-            for field in self.fields.values():
-                field.setModified(False)
-            self._session.attempt(lambda: change(self._session.contents, video.id, "Edit notes", notes=notes))
-
-    def _refresh(self) -> None:
-        video = self._session.video
-        notes = video.notes if video else Notes()
-        self.setEnabled(video is not None)
-        texts = {"topic": notes.topic, "names": "; ".join(notes.names), "avoid": ", ".join(notes.avoid)}
-        for name, text in texts.items():
-            field = self.fields[name]
-            if not field.isModified() and field.text() != text:
-                field.setText(text)
-                field.setCursorPosition(0)
+def _has_words(video: Video, words: list[str]) -> bool:
+    lines = (line.text for track in video.tracks for line in track.utterances)
+    text = "\n".join((video.name, video.key or "", video.notes.topic, *video.notes.names, *lines)).casefold()
+    return all(word in text for word in words)

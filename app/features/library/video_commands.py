@@ -5,8 +5,10 @@ from pathlib import Path
 
 from commentary_studio.app.services.commands import Commands
 from commentary_studio.app.services.dialogs import Dialogs, file_filter
+from commentary_studio.core.base.wording import counted
 from commentary_studio.core.domain import library_edits
 from commentary_studio.core.domain.commentary import new_id
+from commentary_studio.core.domain.edits import Edit
 from commentary_studio.core.media.suffixes import VIDEO_SUFFIXES
 from commentary_studio.core.media.videos import found_in, with_file
 
@@ -33,5 +35,7 @@ class VideoCommands(Commands):
             self.session.do(library_edits.change(self._contents, video.id, "Relink", **facts), gesture)
 
     def remove(self) -> None:
-        self.session.do(library_edits.remove(self._contents, self._video.id, "Remove video"))
-        self.session.say("The video was removed from the project; its file is untouched. Undo brings it back.")
+        videos = self.session.selected_videos
+        rows = tuple(row for video in videos for row in self._contents.with_descendants(video.id))
+        self.session.do(Edit("Remove video", before=rows))
+        self.session.say(f"Removed {counted(len(videos), 'video')} from the project. No file was touched.")

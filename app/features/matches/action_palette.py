@@ -36,7 +36,7 @@ class ActionPalette(QWidget):
         self._away = actions["away"]
         self._soccer = {label: actions[f"mark {label}"] for label in soccer().marked}
         self._sport: Sport | None = None
-        self._own: list[QAction] = []
+        self.own_actions: list[QAction] = []
         self._typed_at_ms = 0
         self._began_with_digit = False  # Otherwise "3pt" is a word, and not a number and the key P.
         self.box = configured(
@@ -143,11 +143,11 @@ class ActionPalette(QWidget):
 
     def _show_sport(self, sport: Sport | None) -> None:
         self._sport = sport
-        for action in self._own:
+        for action in self.own_actions:
             self._buttons.removeAction(action)
             self._menu.removeAction(action)
             action.deleteLater()
-        self._own = []
+        self.own_actions = []
         is_other = sport is not None and sport is not soccer()
         for action in self._soccer.values():
             action.setVisible(not is_other)
@@ -164,12 +164,12 @@ class ActionPalette(QWidget):
             action.triggered.connect(partial(self._trigger, label))
             self._buttons.addAction(action)
             self._menu.addAction(action)
-            self._own.append(action)
+            self.own_actions.append(action)
         for digit in "" if sport.is_soccer else "0123456789":
             action = QAction(self, shortcut=QKeySequence(digit))
             action.triggered.connect(lambda _=False, digit=digit: self.begin_typing(digit))
             self.window().addAction(action)
-            self._own.append(action)
+            self.own_actions.append(action)
         self._enable()
 
     def _trigger(self, label: str) -> None:
@@ -178,5 +178,5 @@ class ActionPalette(QWidget):
 
     def _enable(self) -> None:
         self.box.setEnabled(self._home.isEnabled())
-        for action in self._own:
+        for action in self.own_actions:
             action.setEnabled(self._home.isEnabled())

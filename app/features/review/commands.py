@@ -8,6 +8,7 @@ from commentary_studio.app.features.review.line_player import LinePlayer
 from commentary_studio.app.services.commands import Commands
 from commentary_studio.app.services.dialogs import Dialogs
 from commentary_studio.app.services.playback import Playback
+from commentary_studio.app.services.session import ANNOTATE
 from commentary_studio.core.base.errors import StudioError
 from commentary_studio.core.domain.commentary import Track, Utterance, Video
 from commentary_studio.core.domain.line_edits import check_unlocked
@@ -16,6 +17,7 @@ from commentary_studio.core.review.fillers import knows_fillers, without_fillers
 from commentary_studio.core.review.states import (
     DOUBTFUL,
     VideoState,
+    awaits_review,
     first_unreviewed,
     is_under_review,
     language_of,
@@ -38,14 +40,15 @@ class ReviewCommands(Commands):
 
     @property
     def correcting(self) -> bool:
-        return bool(self.session.project.setting(_SETTING))
+        return self.session.workspace == ANNOTATE and bool(self.session.project.setting(_SETTING))
 
     def toggle(self) -> None:
         self.session.project.store_setting(_SETTING, not self.correcting)
+        self.session.show_workspace(ANNOTATE)
         if not self.correcting:
             return
         listed = self.session.listed
-        unreviewed = (line for line in listed if line.review == "unreviewed")
+        unreviewed = (line for line in listed if awaits_review(self._track, line))
         if line := self.session.line or next(unreviewed, None) or next(iter(listed), None):
             self._go_to(self._track, line)
             self._player.play_soon()
@@ -64,6 +67,7 @@ class ReviewCommands(Commands):
             return
         if waiting := first_unreviewed([track]):
             self.session.project.store_setting(_SETTING, True)
+            self.session.show_workspace(ANNOTATE)
             self._go_to_silently(*waiting)
             self.session.say(f"Transcribed. {_HINT}")
 

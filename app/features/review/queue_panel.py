@@ -68,6 +68,7 @@ class QueuePanel(QWidget):
         self.pace = plain_label(wrap=True)
         self.place = plain_label(style="faint", wrap=True)
         self.box = configured(_QueueBox(), accessibleName="The line to judge", undoRedoEnabled=True)
+        self.box.setFixedHeight(3 * self.fontMetrics().lineSpacing() + 12)
         self.keys = plain_label(_KEYS, "faint", wrap=True)
         self.calibration = plain_label(style="faint", wrap=True)
         self.calibrate_button = QPushButton("Use That Threshold")

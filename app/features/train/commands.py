@@ -6,12 +6,11 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QTimer
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QDockWidget
 
 from commentary_studio.app.features.train.dialogs import NewRunDialog
 from commentary_studio.app.services.commands import Commands
 from commentary_studio.app.services.dialogs import Dialogs
-from commentary_studio.app.widgets.late_panel import LatePanel
+from commentary_studio.app.widgets.late_panel import Dock, LatePanel
 from commentary_studio.core.base.errors import StudioError
 from commentary_studio.core.domain.actions import actions_track
 from commentary_studio.core.domain.commentary import Split
@@ -32,7 +31,7 @@ _SPLITS: dict[str, Split | None] = {
 
 
 def late_runs_panel(
-    dock: QDockWidget, actions: Mapping[str, QAction], on_change: Callable[[], None]
+    dock: Dock, actions: Mapping[str, QAction], on_change: Callable[[], None]
 ) -> "LatePanel[RunsPanel]":
     def build() -> "RunsPanel":
         from commentary_studio.app.features.train.panel import RunsPanel

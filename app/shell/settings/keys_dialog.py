@@ -26,8 +26,8 @@ class KeysDialog(FormDialog):
         sheet = QWidget()
         form = QFormLayout(sheet, verticalSpacing=4)
         for title, items in menus.items():
-            form.addRow(plain_label(title.replace("&", "").upper(), "faint"))
-            for item in filter(None, items):
+            form.addRow(plain_label(title.upper(), "faint"))
+            for item in items:
                 form.addRow(item.title, self._fields_for(item))
         area = configured(QScrollArea(widgetResizable=True), accessibleName="Shortcuts")
         area.setWidget(sheet)
