@@ -30,6 +30,7 @@ data += collect_data_files("silero_vad", includes=["data/silero_vad_16k_sequence
 data += collect_data_files("spellchecker") + collect_data_files("kernels")  # transformers imports the second.
 data += collect_data_files("lemminflect", includes=["resources/*"])
 data += collect_data_files("espeakng_loader", includes=["espeak-ng-data/**"])
+data += collect_data_files("docx", includes=["templates/*"])
 data += [(str(ROOT / "docs"), "docs"), (str(ROOT / "README.md"), ".")]
 # LiteRT opens its own library by path. Pose runs on the CPU, so the plugins for GPUs and NPUs are left out.
 libraries = [
@@ -46,6 +47,8 @@ analysis = Analysis(
     binaries=libraries,
     datas=data,
     hiddenimports=own_modules + library_modules + NAMED_IN_PICKLES,
+    # python-docx finds its templates by paths such as parts/../templates, so its folders must exist.
+    module_collection_mode={"docx": "pyz+py"},
     # Piper is GPL, and the rest are optional extras or for development.
     excludes=["piper", "pycocoevalcap", "MeCab", "ipadic", "tkinter", "pytest", "hypothesis", "mypy", "matplotlib"],
 )

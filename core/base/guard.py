@@ -22,6 +22,7 @@ PROJECT_SUFFIX = ".commentary"
 _SQLITE_HEADER = b"SQLite format 3\0"
 _SNIFFED_BYTES = 8192
 _MEDIA_TITLES = {"video": "a video", "audio": "a sound file", "image": "a picture"}
+_DOCUMENT_TITLES = {"docx": "a Word document", "xlsx": "an Excel workbook"}
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,7 @@ class OutputKind:
 
     title: str  # For messages, as in "a video".
     suffixes: tuple[str, ...]
-    medium: Literal["text", "video", "audio", "project"] = "text"
+    medium: Literal["text", "video", "audio", "document", "project"] = "text"
     # Given a text file, it says what else that is, such as "a CSV table". It is empty only for a file of this kind.
     other_text: Callable[[Path], str] = lambda path: "a text file"
 
@@ -118,6 +119,11 @@ class Guard:
             )
         if receipt and receipt.kind == kind.title:
             return ""
+        if head and kind.medium == "document" and not is_ours and f".{filetype.guess_extension(head)}" in kind.suffixes:
+            # The studio cannot read a document back, so whatever somebody wrote in it would be lost.
+            return (
+                "is a document that the studio did not make or that has been changed; move it, or choose another name"
+            )
         if head and (other := _other_kind(path, head, kind, is_ours=is_ours)):
             return f"is {other}, and is never replaced by {kind.title}; delete it first, or choose another name"
         return ""
@@ -154,7 +160,8 @@ def _other_kind(path: Path, head: bytes, kind: OutputKind, *, is_ours: bool) -> 
     is_text = head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) or (b"\0" not in head and "pdf" not in mime)
     medium = "text" if is_text else mime.partition("/")[0]
     if medium != kind.medium and not (is_ours and not medium):
-        return "a text file" if is_text else _MEDIA_TITLES.get(medium, "a file of another kind")
+        document = _DOCUMENT_TITLES.get(filetype.guess_extension(head), "a file of another kind")
+        return "a text file" if is_text else _MEDIA_TITLES.get(medium, document)
     if path.suffix.lower() not in kind.suffixes and not is_ours:
         return f"a {path.suffix} file" if path.suffix else "a file of another kind"
     return kind.other_text(path) if is_text else ""

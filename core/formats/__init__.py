@@ -14,18 +14,22 @@ from commentary_studio.core.formats import (
     activitynet,
     ass,
     eaf,
+    excel,
     native,
     script,
     soccernet,
     soccernet_spotting,
     srt,
     table,
+    ttml,
     webvtt,
+    word,
 )
 from commentary_studio.core.formats.base import Format, Source
 from commentary_studio.core.formats.decoding import read_source, reading_as
 from commentary_studio.core.formats.json_text import is_json_object, load_json
 from commentary_studio.core.formats.soccernet_folders import MATCH_FILES
+from commentary_studio.core.formats.timing import Timing
 from commentary_studio.core.media.suffixes import VIDEO_SUFFIXES
 
 # The surest marks come first, since one format's text may quote another's.
@@ -36,20 +40,26 @@ FORMATS = (
     soccernet.CAPTIONS_FORMAT,
     soccernet_spotting.FORMAT,
     eaf.FORMAT,
+    ttml.FORMAT,
     webvtt.FORMAT,
     table.CSV,
     table.TSV,
     srt.FORMAT,
     ass.FORMAT,
     script.FORMAT,
+    word.FORMAT,
+    excel.FORMAT,
 )
 READABLE = tuple(kind for kind in FORMATS if kind.read)
 WRITABLE = tuple(kind for kind in FORMATS if kind.write)
 
 
-def read_commentary(path: Path, warn: Callable[[str], None], headings: Mapping[str, str] | None = None) -> list[Video]:
+def read_commentary(
+    path: Path, warn: Callable[[str], None], headings: Mapping[str, str] | None = None, timing: Timing | None = None
+) -> list[Video]:
     with naming_file(path):
         source = read_source(path)
+        source.timing = timing or source.timing
         source.headings = headings if headings and is_table(path) else {}
         videos = _parse(source)
     for warning in source.warnings:
@@ -126,7 +136,8 @@ def write_commentary(
 ) -> None:
     kind = writer_for(path, name)
     with guard.reading(*files_of(videos)).replacing(path, output_kind(kind), main) as temporary:
-        temporary.write_bytes(commentary_text(videos, path, name, warn).encode(kind.encoding, "replace"))
+        content = _content(videos, path, kind, warn)
+        temporary.write_bytes(content.encode(kind.encoding, "replace") if isinstance(content, str) else content)
 
 
 def files_of(videos: Iterable[Video]) -> Iterator[Path]:
@@ -140,6 +151,8 @@ def files_of(videos: Iterable[Video]) -> Iterator[Path]:
 
 
 def output_kind(kind: Format) -> OutputKind:
+    if kind.is_document:
+        return OutputKind(kind.title, kind.suffixes, "document")
     return text_kind(kind.title, kind.suffixes, partial(_is_in_format, kind))
 
 
@@ -171,6 +184,13 @@ def _is_in_format(kind: Format, source: Source) -> bool:
 def commentary_text(videos: Sequence[Video], path: Path, name: str | None, warn: Callable[[str], None]) -> str:
     """What a file at `path` would hold."""
     kind = writer_for(path, name)
+    content = _content(videos, path, kind, warn)
+    if not isinstance(content, str):
+        raise StudioError(f"the format {kind.name} is not text, and can only be written to a file; name one with -o")
+    return content
+
+
+def _content(videos: Sequence[Video], path: Path, kind: Format, warn: Callable[[str], None]) -> str | bytes:
     if kind is not native.FORMAT:
         videos = [_as_exported(video, kind, warn) for video in videos if video.tracks]
         _check_fits(videos, kind, path)

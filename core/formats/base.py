@@ -11,7 +11,9 @@ from commentary_studio.core.base.errors import ParseError
 from commentary_studio.core.base.timecodes import full_clock, overflowed_fraction, parse_time
 from commentary_studio.core.domain.commentary import Track, Utterance, Video, time_to_say_ms
 from commentary_studio.core.domain.details import Details
-from commentary_studio.core.domain.origin import Origin
+from commentary_studio.core.domain.languages import ENGLISH
+from commentary_studio.core.domain.origin import Origin, origin_of
+from commentary_studio.core.formats.timing import Timing, given_timing
 
 
 @dataclass
@@ -23,6 +25,7 @@ class Source:
     warnings: list[str] = field(default_factory=list)
     headings: Mapping[str, str] = field(default_factory=dict)  # For a table: the one that the user chose for a column.
     backwards: list[ParseError] = field(default_factory=list)  # The cues that end before they start.
+    timing: Timing = field(default_factory=given_timing)
 
     def warn(self, message: str, line: int | None = None) -> None:
         self.warnings.append(f"{self.path.name}: {ParseError(message, line)}")
@@ -80,9 +83,10 @@ class Format:
     suffixes: tuple[str, ...]
     recognises: Callable[[str], bool] | None = None
     read: Callable[[Source], list[Video]] | None = None
-    write: Callable[[Sequence[Video], Path], str] | None = None  # The path is where the text will be stored.
+    write: Callable[[Sequence[Video], Path], str | bytes] | None = None  # The path is where it will be stored.
     # Tells a file that `write` may replace. It is needed only where reading the file as this format does not.
     recognises_output: Callable[[str], bool] | None = None
+    is_document: bool = False  # `write` returns the bytes of an office document, and not text.
     many_tracks: bool = False
     many_videos: bool = False
     holds_match: bool = False  # Its file is of both halves of a soccer match.
@@ -99,6 +103,12 @@ def ending_in_turn(lines: Sequence[Utterance], may_shorten: Callable[[Utterance]
         if line.start_ms < following.start_ms < line.end_ms and may_shorten(line):
             fitted[index] = replace(line, end_ms=following.start_ms)
     return tuple(fitted)
+
+
+def stated_language(track: Track) -> str:
+    """Its code. The studio's own tracks are in English unless they say otherwise, but a file's may be in any."""
+    origin = origin_of(track)
+    return origin.language or ("" if origin.file else ENGLISH)
 
 
 def tidy(text: str) -> str:

@@ -114,7 +114,7 @@ class _Scanner:
             self._in_block = True
         elif self._is_label(index):
             if _is_number(row):
-                self._next_number = int(row)
+                self._next_number = int(row.strip())
         elif self._follows_blank(index) and self._is_next_number(row):
             raise ParseError(f"cue {row.strip()} has no line of times", line)
         else:

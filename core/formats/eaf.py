@@ -1,6 +1,5 @@
 """ELAN annotation files: a track for each tier."""
 
-import io
 import mimetypes
 import os
 import re
@@ -12,22 +11,19 @@ from urllib.parse import quote, unquote
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
-import defusedxml.ElementTree
-
 from commentary_studio.core.base.errors import ParseError
 from commentary_studio.core.base.files import relative_to_file
 from commentary_studio.core.base.timecodes import parse_time
 from commentary_studio.core.base.wording import distinct_names
 from commentary_studio.core.domain.commentary import Span, Utterance, Video
 from commentary_studio.core.formats.base import Format, Source
-from commentary_studio.core.formats.limits import DEEPEST, too_deep
+from commentary_studio.core.formats.xml_text import dump_xml, parse_xml
 from commentary_studio.core.media.suffixes import VIDEO_SUFFIXES
 
 _SNIFFED_CHARACTERS = 5000  # The root element comes well within this.
 _NOT_IN_URL = re.compile(r"[%#?:\[\]]")  # ELAN itself leaves spaces and accents as they are.
 _LOCAL_URL = re.compile(r"file:(?://(?:localhost)?(?=/))?(?:/(?=[A-Za-z]:))?", re.IGNORECASE)
 _TIER_TYPE = "commentary"
-_NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
 def _recognises(text: str) -> bool:
@@ -35,7 +31,7 @@ def _recognises(text: str) -> bool:
 
 
 def _read(source: Source) -> list[Video]:
-    root = _parse(source.text)
+    root = parse_xml(source.text, "ELAN")
     media = _main_media(root)
     spans = _Spans(root, origin_ms=parse_time(media.get("TIME_ORIGIN") or "0", unit_ms=1))
     tracks = []
@@ -47,21 +43,6 @@ def _read(source: Source) -> list[Video]:
         ]
         tracks.append(source.track(lines, tier.get("TIER_ID", "")))
     return [Video(source.path.stem, tuple(tracks), path=_video_path(media, source.path))]
-
-
-def _parse(text: str) -> Element:
-    try:
-        depth = 0
-        for event, element in defusedxml.ElementTree.iterparse(io.StringIO(text.lstrip()), ("start", "end")):
-            depth += 1 if event == "start" else -1
-            if depth > DEEPEST:
-                raise too_deep()
-            root: Element = element  # The root is the last element to end.
-        return root
-    except ElementTree.ParseError as error:
-        raise ParseError(f"the XML is broken: {str(error).partition(':')[0]}", error.position[0]) from error
-    except defusedxml.DefusedXmlException as error:
-        raise ParseError("the XML defines entities, which ELAN never does and which are not expanded") from error
 
 
 def _main_media(root: Element) -> Element:
@@ -194,7 +175,8 @@ def _write(videos: Sequence[Video], path: Path) -> str:
     SubElement(
         root, "LINGUISTIC_TYPE", GRAPHIC_REFERENCES="false", LINGUISTIC_TYPE_ID=_TIER_TYPE, TIME_ALIGNABLE="true"
     )
-    return _as_text(root)
+    ElementTree.indent(root, "    ")
+    return dump_xml(root)
 
 
 def _add_time_slots(root: Element, lines: Sequence[Utterance]) -> list[dict[str, str]]:
@@ -207,12 +189,6 @@ def _add_time_slots(root: Element, lines: Sequence[Utterance]) -> list[dict[str,
         SubElement(order, "TIME_SLOT", TIME_SLOT_ID=f"ts{number}", TIME_VALUE=str(time_ms))
         references[index][attribute] = f"ts{number}"
     return [slots | {"ANNOTATION_ID": f"a{number}"} for number, slots in enumerate(references, 1)]
-
-
-def _as_text(root: Element) -> str:
-    ElementTree.indent(root, "    ")
-    body = _NOT_IN_XML.sub("\ufffd", ElementTree.tostring(root, "unicode"))
-    return f'<?xml version="1.0" encoding="UTF-8"?>\n{body}\n'
 
 
 def _document(video: Video, path: Path) -> Element:

@@ -49,6 +49,7 @@ class MediaInfo:
     is_joined: bool = False  # It is several recordings end to end.
     is_unusual: bool = False  # Players are apt to show its picture wrongly, or not at all.
     start_timecode: str = ""  # That of the first frame, if the file states one.
+    sound_channels: int = 2  # Of the usual sound stream.
 
 
 class VideoReader:
@@ -149,6 +150,7 @@ class VideoReader:
             is_joined=is_joined(self._container),
             is_unusual=is_new or bool(to_usual_colours(first)) or has_shape_only_in_container(self._stream),
             start_timecode=self._start_timecode(),
+            sound_channels=(sound.codec_context.channels if sound and sound.codec_context else 0) or 2,
         )
 
     def _start_timecode(self) -> str:

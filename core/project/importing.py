@@ -10,6 +10,7 @@ from commentary_studio.core.domain.commentary import Notes, Track, Video
 from commentary_studio.core.domain.evidence import DOUBTFUL_BELOW
 from commentary_studio.core.formats import READABLE, read_commentary
 from commentary_studio.core.formats.soccernet_matches import MatchOptions, read_matches
+from commentary_studio.core.formats.timing import Timing
 from commentary_studio.core.media.videos import describe_video, existing_file, with_file
 from commentary_studio.core.project.connection import is_project
 from commentary_studio.core.project.project import Project
@@ -19,13 +20,13 @@ def has_commentary_suffix(path: Path) -> bool:
     return path.suffix.lower() in {".txt", *(suffix for row in READABLE for suffix in row.suffixes)}
 
 
-def read_any(path: Path, warn: Callable[[str], None]) -> list[Video]:
+def read_any(path: Path, warn: Callable[[str], None], timing: Timing | None = None) -> list[Video]:
     """The videos of a commentary file, a project, or a folder of SoccerNet matches."""
     matches = read_matches(path, MatchOptions(), warn) if path.is_dir() else []
     if matches:
         return matches
     if not is_project(path):
-        return read_commentary(path, warn)
+        return read_commentary(path, warn, timing=timing)
     with Project(path, read_only=True) as project:
         return project.contents.videos
 

@@ -3,6 +3,7 @@
 import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
@@ -16,7 +17,8 @@ from commentary_studio.core.domain.contents import Contents
 from commentary_studio.core.domain.edits import Edit, Row, track_rows
 from commentary_studio.core.domain.library_edits import lookup_keys
 from commentary_studio.core.domain.origin import origin_of
-from commentary_studio.core.formats import read_commentary
+from commentary_studio.core.formats import read_commentary, ttml
+from commentary_studio.core.formats.decoding import read_source
 from commentary_studio.core.project.importing import has_commentary_suffix
 
 Author = Literal["person", "machine"]
@@ -36,7 +38,16 @@ class Placement:
 
 def commentary_files(folder: Path) -> list[Path]:
     files = (file for file in folder.rglob("*") if has_commentary_suffix(file) and file.is_file())
-    return sorted(file for file in files if not file.name.startswith("."))
+    return sorted(file for file in files if not file.name.startswith(".") and not _is_other_xml(file))
+
+
+def _is_other_xml(file: Path) -> bool:
+    """Cameras and editing programs leave XML files beside their videos."""
+    if file.suffix.lower() != ".xml":
+        return False
+    with suppress(StudioError, OSError):
+        return not ttml.recognises(read_source(file).text)
+    return True
 
 
 class VideoFinder:

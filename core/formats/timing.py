@@ -1,0 +1,183 @@
+"""Which frame rate and which start a file's timecodes count by."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field, replace
+from typing import Literal, NamedTuple
+
+from commentary_studio.core.base.errors import ParseError
+from commentary_studio.core.base.frame_clock import ZERO, FrameClock, join_timecode, parse_rate, split_timecode
+from commentary_studio.core.base.timecodes import short_clock
+from commentary_studio.core.domain.choosing import is_same_video
+from commentary_studio.core.domain.commentary import Notes, Utterance, Video
+from commentary_studio.core.media.videos import file_info, frame_clock, stated_start
+
+Warn = Callable[[str], None]
+
+
+class TimingNeeded(ParseError):
+    """Timecodes cannot be read until the user gives the frame rate or the start. The window asks for it."""
+
+    def __init__(self, message: str, needs: Literal["fps", "start"], suggestion: str = "") -> None:
+        super().__init__(message)
+        self.needs = needs
+        self.suggestion = suggestion
+
+
+@dataclass(frozen=True)
+class Timing:
+    """What is known, from outside a file, about the timecodes in it."""
+
+    fps: str | None = None  # It counts only where no video gives the rate.
+    start: str | None = None  # The timecode of the video's first frame.
+    video: Video | None = None  # The video that the file is for, unless the file names one that can be found.
+    find: Callable[[Video], Video | None] = lambda named: None  # A project's own record of a video that a file names.
+    clocks: list[FrameClock] = field(default_factory=list, compare=False)  # Those that reading has used gather here.
+
+    def __post_init__(self) -> None:
+        if self.fps:
+            FrameClock.of(self.fps, self.start or "")
+        elif self.start:
+            split_timecode(self.start)
+
+    def target_of(self, named: Video) -> Video:
+        if self.video and is_same_video(self.video, named):
+            return self.video
+        return self.find(named) or (named if file_info(named) else self.video) or named
+
+
+_given: ContextVar[Timing | None] = ContextVar("timing", default=None)
+
+
+@contextmanager
+def timed_by(timing: Timing) -> Iterator[None]:
+    """It holds for every file that the block reads without a `Timing` of its own."""
+    token = _given.set(timing)
+    try:
+        yield
+    finally:
+        _given.reset(token)
+
+
+def given_timing() -> Timing:
+    return _given.get() or Timing()
+
+
+class Timecodes(NamedTuple):
+    """What a file says about one video's timecodes."""
+
+    starts: Sequence[tuple[str, int | None]]  # Each cue's timecode, and its line in the file.
+    fps: str = ""
+    first_frame: str = ""
+
+
+def clock_for(named: Video, found: Timecodes, timing: Timing, warn: Warn) -> tuple[FrameClock, Notes]:
+    """The clock that the timecodes count by, and notes with as much of it as the video should keep."""
+    video = timing.target_of(named)
+    counting = _counting(video, found, timing, warn)
+    start = timing.start or found.first_frame or _start_of(video, found, counting, warn)
+    clock = replace(counting, start=start)
+    timing.clocks.append(clock)
+    own = stated_start(video)
+    # A file's own timecode stands, unless it is only the zero that many programs write.
+    is_news = timing.start or (clock.start != ZERO and not video.notes.start_timecode and _is_zero(own))
+    info = file_info(video)
+    is_videos_rate = (frame_clock(video) or clock).rate == clock.rate
+    return clock, Notes(
+        start_timecode=clock.start if is_news and is_videos_rate else "", frame_rate="" if info else clock.fps
+    )
+
+
+def _is_zero(start: str) -> bool:
+    return not any(split_timecode(start or ZERO))
+
+
+def _counting(video: Video, found: Timecodes, timing: Timing, warn: Warn) -> FrameClock:
+    """The rate and whether frames are dropped, as a clock that starts at zero."""
+    has_semicolons = any(";" in text for text, _ in found.starts)
+    if found.fps:
+        stated = FrameClock.of(found.fps)
+        said = parse_rate(found.fps).drop_frame
+        return replace(stated, drop_frame=stated.can_drop_frames and (has_semicolons if said is None else said))
+    own = frame_clock(video, timing.fps)
+    if own is None:
+        raise TimingNeeded(
+            f"has timecodes such as {found.starts[0][0]}, and no video gives their frame rate; "
+            "give it with an option such as --fps 25",
+            "fps",
+        )
+    _warn_of_unused_rate(video, own, timing, warn)
+    said = parse_rate(timing.fps).drop_frame if timing.fps else None
+    drop_frame = has_semicolons or own.drop_frame or ";" in (timing.start or "") if said is None else said
+    if own.drop_frame and said is None and not has_semicolons:
+        warn(
+            f"its timecodes were read as drop-frame, like the video's; if they are not, give --fps {own.rate_number}ndf"
+        )
+    return FrameClock(own.rate, drop_frame and own.can_drop_frames)
+
+
+def _warn_of_unused_rate(video: Video, clock: FrameClock, timing: Timing, warn: Warn) -> None:
+    if timing.fps and parse_rate(timing.fps).rate != clock.rate:
+        warn(f"{video.name} has {clock.rate_number} frames a second, so the rate {timing.fps} was not used for it")
+
+
+def _start_of(video: Video, found: Timecodes, counting: FrameClock, warn: Warn) -> str:
+    """The video's own start if by it the cues fall within the video, or else the only whole hour by which they do."""
+    times_ms = [counting.parse(text, line) for text, line in found.starts]
+    earliest = counting.format(min(times_ms))
+    info = file_info(video)
+    duration_ms = info.duration_ms if info else video.duration_ms
+    own = stated_start(video)
+    own = own and FrameClock.nearest(counting.rate, counting.drop_frame, own).start
+    last_hour = split_timecode(earliest)[0]
+    hours = [join_timecode(hour, 0, 0, 0, counting.drop_frame) for hour in range(last_hour + 1)]
+
+    def cues_within(start: str) -> int:
+        start_ms = counting.parse(start)
+        return sum(0 <= time_ms - start_ms < (duration_ms or 0) for time_ms in times_ms)
+
+    if own and (duration_ms is None or (cues_within(own) and not _is_zero(own))):
+        return own
+    if duration_ms is None and last_hour == 0:
+        return hours[0]
+    most = max(map(cues_within, hours))
+    fitting = [hour for hour in hours if most and cues_within(hour) == most]
+    if own in fitting:
+        return own
+    if len(fitting) == 1:
+        if own or fitting[0] != hours[0]:
+            warn(f"its timecodes begin at {earliest}, so {video.name} was taken to start at {fitting[0]}")
+        return fitting[0]
+    if duration_ms is None:
+        doubt = "no video says where they count from"
+    elif fitting:
+        doubt = f"{video.name} is long enough to start at {' or '.join(fitting[-2:])}"
+    else:
+        doubt = (
+            f"that is outside {video.name}, which starts at {own or hours[0]} and lasts {short_clock(duration_ms, 0)}"
+        )
+    advice = f"give the timecode of the video's first frame, as in --start-timecode {hours[-1].replace(';', ':')}"
+    raise TimingNeeded(f"its timecodes begin at {earliest}, and {doubt}; {advice}", "start", hours[-1])
+
+
+def with_timing(video: Video, timing: Timing, warn: Warn) -> Video:
+    """The video with the rate and the start that the user gave, so that what is written counts by them."""
+    clock = frame_clock(video, timing.fps)
+    if not (timing.fps or timing.start):
+        return video
+    if clock is None:
+        return replace(video, notes=replace(video.notes, start_timecode=timing.start or ""))
+    if not timing.clocks:  # Reading has said so already.
+        _warn_of_unused_rate(video, clock, timing, warn)
+    said = parse_rate(timing.fps).drop_frame if timing.fps else None
+    drop_frame = clock.can_drop_frames and (clock.drop_frame or ";" in (timing.start or "") if said is None else said)
+    given = FrameClock(clock.rate, drop_frame, timing.start or clock.start)
+    start = given.start if timing.start or given.start != clock.start else video.notes.start_timecode
+    return replace(video, notes=replace(video.notes, start_timecode=start, frame_rate=given.fps))
+
+
+def frames_of(line: Utterance, clock: FrameClock) -> tuple[int, int]:
+    """The frames of its in and out points. The line holds the first, and ends before the second."""
+    first = clock.frame_at(line.start_ms)
+    return first, max(first + 1, clock.frame_at(line.end_ms))
