@@ -71,21 +71,44 @@ class Backend(_Protocol):
 # The functions import what they need themselves: every part of the program passes through this file as it starts.
 
 
-def read(path: _File, *, track: str | None = None) -> list[Video]:
-    """The videos of a commentary file, a project or a SoccerNet folder, each with its tracks or with only `track`."""
+def read(
+    path: _File, *, track: str | None = None, fps: float | str | None = None, start_timecode: str | None = None
+) -> list[Video]:
+    """The videos of a commentary file, a project or a SoccerNet folder, each with its tracks or with only `track`.
+
+    `fps` and `start_timecode` say what its frame timecodes count by, where no video does.
+    """
     from commentary_studio.core.domain.choosing import choose
+    from commentary_studio.core.formats.timing import Timing
     from commentary_studio.core.project.importing import read_any
 
-    return choose(read_any(_Path(path), _warn), None, track)
+    return choose(read_any(_Path(path), _warn, Timing.of(fps, start_timecode)), None, track)
 
 
-def write(commentary: Track | Video | _Iterable[Video], path: _File, *, format: str | None = None) -> None:
-    """Writes commentary in the format that the suffix, or `format`, names."""
-    from commentary_studio.core.formats import write_commentary
+def write(
+    commentary: Track | Video | _Iterable[Video],
+    path: _File,
+    *,
+    format: str | None = None,
+    fps: float | str | None = None,
+    start_timecode: str | None = None,
+    timecode: bool = False,
+) -> None:
+    """Writes commentary in the format that the suffix, or `format`, names.
+
+    With `fps`, `start_timecode` or `timecode`, a table is written in frame timecodes.
+    """
+    from commentary_studio.core.formats import write_commentary, writer_for
+    from commentary_studio.core.formats.timing import Timing, with_timing
 
     if isinstance(commentary, Track):
         commentary = Video(_Path(path).stem, (commentary,))
-    write_commentary([commentary] if isinstance(commentary, Video) else list(commentary), _Path(path), format, _warn)
+    timing = Timing.of(fps, start_timecode)
+    videos = [
+        with_timing(video, timing, _warn) for video in ([commentary] if isinstance(commentary, Video) else commentary)
+    ]
+    timecode = timecode or (writer_for(_Path(path), format).counts_frames and bool(timing.fps or timing.start))
+    write_commentary(videos, _Path(path), format, _warn, in_timecode=timecode)
 
 
 def generate(
@@ -357,12 +380,15 @@ def add(
     video_size: str = "720p",
     confidence: float = 0.5,
     anonymised: bool = False,
+    fps: float | str | None = None,
+    start_timecode: str | None = None,
 ) -> None:
     """Adds videos and commentary to a project, which is created if need be. What it has already is not added again."""
     from dataclasses import replace
 
     from commentary_studio.core.formats.decoding import reading_as
     from commentary_studio.core.formats.soccernet_matches import MatchOptions
+    from commentary_studio.core.formats.timing import Timing, timed_by, with_timing
     from commentary_studio.core.project.adding import Reading, add_to_project, stored_videos
     from commentary_studio.core.project.matching import as_work_of
     from commentary_studio.core.project.records import storable
@@ -373,8 +399,10 @@ def add(
     given = [track for track in tracks if isinstance(track, Track)]
     matches = MatchOptions(size=video_size, anonymised=anonymised, least_confidence=confidence)  # type: ignore[arg-type]
     reading = Reading(_warn, author=by, name=name, headings=columns or {}, match_options=matches)  # type: ignore[arg-type]
-    with reading_as(encoding):
+    timing = Timing.of(fps, start_timecode)
+    with reading_as(encoding), timed_by(timing):
         if isinstance(video, Video):
+            video = with_timing(video, timing, _warn)
             known = {track.id for stored in stored_videos(_Path(project)) for track in stored.tracks}
             given = [*(track for track in video.tracks if track.id not in known), *given]
             videos = [replace(video, tracks=()), *reading.tracks_in(files, [video])]
@@ -384,7 +412,7 @@ def add(
         if len({each.id for each in videos}) != 1:
             raise StudioError(f"{video}: does not hold just one video, so it is not clear where a Track belongs")
         videos.append(replace(videos[0], tracks=as_work_of(given, name, reading.author)))
-    for remark in add_to_project(_Path(project), [storable(each) for each in videos], reading.author).remarks:
+    for remark in add_to_project(_Path(project), [storable(each) for each in videos], reading.author, timing).remarks:
         _warn(remark)
 
 

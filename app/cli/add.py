@@ -32,6 +32,8 @@ def add(
     ] = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="List what would go where, and add nothing.")] = False,
     encoding: options.Encoding = "",
+    fps: options.Fps = None,
+    start_timecode: options.StartTimecode = None,
 ) -> None:
     """Add videos and their commentary, or SoccerNet matches, to a project."""
     reading = Reading(

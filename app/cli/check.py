@@ -34,7 +34,11 @@ _PRINTED = Path("printed.csv")  # Paths in printed text then lead from the curre
 def check(
     commentary: Annotated[Path, typer.Argument(help="A commentary file or a project.")],
     video: Annotated[
-        str | None, typer.Option(help="A file, or its name in COMMENTARY. By default, the one that COMMENTARY names.")
+        str | None,
+        typer.Option(
+            callback=options.use_video,
+            help="A file, or its name in COMMENTARY. By default, the one that COMMENTARY names.",
+        ),
     ] = None,
     output: Annotated[
         Path | None, typer.Option("--output", "-o", help="A .csv, .tsv or .json file. By default a table is printed.")
@@ -52,6 +56,8 @@ def check(
     precision: options.PrecisionOption = "auto",
     server: options.Server = "",
     encoding: options.Encoding = "",
+    fps: options.Fps = None,
+    start_timecode: options.StartTimecode = None,
 ) -> None:
     """Score each line of commentary against the picture, from 0 to 1."""
     settings = GenerationSettings(

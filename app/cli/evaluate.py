@@ -52,6 +52,8 @@ def evaluate(
         Literal["markdown", "latex"] | None, typer.Option(help="Print only the scores, in this form.")
     ] = None,
     encoding: options.Encoding = "",
+    fps: options.Fps = None,
+    start_timecode: options.StartTimecode = None,
 ) -> None:
     """Score commentary against references. With several systems, each is compared with the first."""
     from commentary_studio.core.evaluation.comparing.tagging import tag_tables

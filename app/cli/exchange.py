@@ -1,5 +1,6 @@
 """`convert`, `export` and `merge`."""
 
+import os
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
@@ -11,41 +12,58 @@ from commentary_studio.app.cli.batch import Batch
 from commentary_studio.app.cli.console import ProgressBar, say, warn
 from commentary_studio.app.cli.process_group import ProcessGroup
 from commentary_studio.core.base.errors import StudioError
-from commentary_studio.core.base.guard import (
-    Guard,
-)
+from commentary_studio.core.base.guard import Guard
 from commentary_studio.core.base.wording import counted
 from commentary_studio.core.domain.choosing import choose
 from commentary_studio.core.domain.commentary import Track, Video, without_rejected
+from commentary_studio.core.domain.languages import language_code
+from commentary_studio.core.domain.origin import Origin, with_origin
 from commentary_studio.core.domain.subtitles import as_subtitles, find_profile
-from commentary_studio.core.formats import files_of, write_commentary, writer_for
-from commentary_studio.core.project.importing import (
-    read_any,
-)
+from commentary_studio.core.formats import files_of, write_commentary, write_each, writer_for
+from commentary_studio.core.formats.timing import given_timing, with_timing
+from commentary_studio.core.project.importing import for_video, read_any
 from commentary_studio.core.project.project import Project
 from commentary_studio.core.teamwork.corrected_set import gather, write_corrected_set
 from commentary_studio.core.teamwork.merging import copy_sounds, plan_merge, sound_ids
 
 _CORRECTED_FORMATS = {".csv": "csv", ".json": "activitynet"}
 
+_InTimecode = Annotated[
+    bool | None,
+    typer.Option(
+        "--timecode/--no-timecode",
+        help="Write a table in frame timecodes. --fps and --start-timecode imply it, unless the input has timecodes.",
+    ),
+]
+_Language = Annotated[str | None, typer.Option(help="The language that a script or TTML states, such as de or German.")]
+
 
 def convert(
     source: Annotated[Path, typer.Argument(metavar="IN")],
-    output: Annotated[Path, typer.Argument(metavar="OUT")],
+    output: Annotated[str, typer.Argument(metavar="OUT", help="A file, or a FOLDER/ for a file for each video.")],
     format_name: options.FormatName = None,
     video: options.VideoName = None,
     track: options.TrackName = None,
     subtitle_profile: options.SubtitleProfile = None,
     encoding: options.Encoding = "",
+    fps: options.Fps = None,
+    start_timecode: options.StartTimecode = None,
+    timecode: _InTimecode = None,
+    language: _Language = None,
 ) -> None:
     """Write a commentary file again in another format."""
     videos = _as_subtitles(read_any(source, warn), subtitle_profile)
-    _write(videos, source, output, format_name, video, track)
+    if video and given_timing().video and len(videos) == 1 and not (videos[0].path or videos[0].key):
+        videos, video = for_video(videos, video, source), None  # A file that names no video is laid on this one.
+    guard = Guard().reading(source, *files_of(videos))
+    _write(_in_language(choose(videos, video, track), language), output, format_name, guard, timecode)
 
 
 def export(
     project: Path,
-    output: options.Output,
+    target: Annotated[
+        str, typer.Option("--output", "-o", metavar="PATH", help="A file, or a FOLDER/ for a file for each video.")
+    ],
     format_name: options.FormatName = None,
     video: options.VideoName = None,
     track: options.TrackName = None,
@@ -57,17 +75,25 @@ def export(
     ] = False,
     no_voices: Annotated[bool, typer.Option("--no-voices", help="With --corrected: leave the recordings out.")] = False,
     subtitle_profile: options.SubtitleProfile = None,
+    fps: options.Fps = None,
+    start_timecode: options.StartTimecode = None,
+    timecode: _InTimecode = None,
+    language: _Language = None,
 ) -> None:
-    """Write a project's commentary to a file."""
+    """Write a project's commentary to a file, or to a file for each video."""
+    output = Path(target)
+    if corrected and (fps or start_timecode or timecode or language):
+        raise StudioError("--fps, --start-timecode, --timecode and --language do not go with --corrected")
     if (anonymise or no_voices) and not corrected:
         raise StudioError("--anonymise and --no-voices go with --corrected")
     if corrected and format_name not in (None, _CORRECTED_FORMATS.get(output.suffix.lower())):
         raise StudioError("the corrected set is a video table (.csv) or ActivityNet JSON (.json), by its suffix")
     with Project(project, read_only=True) as opened:
-        if not corrected:
-            _write(_as_subtitles(opened.contents.videos, subtitle_profile), project, output, format_name, video, track)
-            return
         videos = opened.contents.videos
+        if not corrected:
+            chosen = _in_language(choose(_as_subtitles(videos, subtitle_profile), video, track), language)
+            _write(chosen, target, format_name, Guard().reading(project, *files_of(videos)), timecode)
+            return
         annotations = gather(opened.contents, choose(videos, video, track))
     with ProgressBar() as bar:
         written = write_corrected_set(
@@ -106,16 +132,33 @@ def _as_subtitles(videos: list[Video], profile_name: str | None) -> list[Video]:
     ]
 
 
-def _write(
-    videos: list[Video], source: Path, output: Path, format_name: str | None, video: str | None, track: str | None
-) -> None:
-    chosen = choose(videos, video, track)
-    write_commentary(chosen, output, format_name, warn, Guard().reading(source, *files_of(videos)))
+def _in_language(videos: list[Video], language: str | None) -> list[Video]:
+    stated = Origin(language=language_code(language) if language else None)
+    return [replace(video, tracks=tuple(with_origin(track, stated) for track in video.tracks)) for video in videos]
+
+
+def _write(chosen: list[Video], target: str, format_name: str | None, guard: Guard, timecode: bool | None) -> None:
+    output, timing = Path(target), given_timing()
+    is_folder = target.endswith(("/", os.sep)) or os.path.isdir(target)  # noqa: PTH112 (It raises for no name.)
+    if is_folder and not format_name:
+        raise StudioError(
+            f"{output}: is a folder; name a file, or give --format, such as srt, for a file for each video"
+        )
+    kind = writer_for(Path() if is_folder else output, format_name)
+    if timecode is None:
+        timecode = kind.counts_frames and bool(timing.fps or timing.start) and not timing.clocks
+    chosen = [with_timing(video, timing, warn) for video in chosen]
+    place = str(output)
+    if is_folder:
+        paths = write_each(chosen, output, kind.name, warn, guard, in_timecode=timecode)
+        chosen, place = [video for video in chosen if video.tracks], f"{counted(len(paths), 'file')} in {output}"
+    else:
+        write_commentary(chosen, output, format_name, warn, guard, in_timecode=timecode)
     rejected = sum(line.review == "rejected" for own in chosen for each in own.tracks for line in each.utterances)
-    if rejected and writer_for(output, format_name).name != "json":
+    if rejected and kind.name != "json":
         chosen = [replace(own, tracks=tuple(map(without_rejected, own.tracks))) for own in chosen]
         say(f"Left out: {counted(rejected, 'rejected line')}, which only the studio's .json holds.")
-    say(f"Wrote {summary_of(chosen)} to {output}")
+    say(f"Wrote {summary_of(chosen)} to {place}")
 
 
 def summary_of(videos: list[Video]) -> str:

@@ -13,7 +13,7 @@ from commentary_studio.app.cli import match_facts, options
 from commentary_studio.app.cli.console import warn
 from commentary_studio.app.cli.generate_matches import NO_HALF, generate_matches, halves_in, matches_and_files_in
 from commentary_studio.app.cli.generate_source import generate_from_source
-from commentary_studio.app.cli.generate_videos import are_several, generate_videos
+from commentary_studio.app.cli.generate_videos import are_several, generate_videos, timing_of
 from commentary_studio.app.cli.model_choice import check_before_starting
 from commentary_studio.app.cli.results import Destination
 from commentary_studio.core.base.errors import StudioError
@@ -25,6 +25,7 @@ from commentary_studio.core.domain.commentary import Video, parse_notes
 from commentary_studio.core.domain.languages import is_english
 from commentary_studio.core.domain.quiet import Dialogue
 from commentary_studio.core.formats.soccernet_matches import MatchOptions
+from commentary_studio.core.formats.timing import given_timing, timed_by
 from commentary_studio.core.generation.jobs import GenerateJob
 from commentary_studio.core.generation.playbooks import playbook_file
 from commentary_studio.core.generation.settings import (
@@ -131,6 +132,8 @@ def generate(
     ] = None,
     two_voices: match_facts.TwoVoices = False,
     encoding: options.Encoding = "",
+    fps: options.Fps = None,
+    start_timecode: options.StartTimecode = None,
 ) -> None:
     """Generate timed commentary for videos, or for the actions of matches."""
     settings = GenerationSettings(
@@ -156,7 +159,8 @@ def generate(
     if output and project and output.resolve() == project.resolve():
         raise StudioError(f"{output}: cannot be both the project and the output; choose another name")
     notes = parse_notes(topic, names, avoid)
-    quiet = GivenQuiet.read(quiet_from, warn, keep_quiet, sound_stream)
+    with timed_by(timing_of(list(map(Path, given)), project) if quiet_from else given_timing()):
+        quiet = GivenQuiet.read(quiet_from, warn, keep_quiet, sound_stream)
     must_listen = dialogue == "avoid" or quiet != GivenQuiet()
     if must_listen and (live or timing_from):
         raise StudioError(f"{_QUIET_OPTIONS} do not go with --live or --timing-from, which set the times themselves")

@@ -22,20 +22,35 @@ from commentary_studio.app.cli.results import (
 )
 from commentary_studio.core.base.errors import StudioError
 from commentary_studio.core.domain.choosing import choose, only_track
-from commentary_studio.core.domain.commentary import Span, Track, Video
+from commentary_studio.core.domain.commentary import Span, Track, Video, with_timecode
+from commentary_studio.core.formats.timing import Timing, given_timing, with_timing
 from commentary_studio.core.generation.jobs import GenerateJob
 from commentary_studio.core.generation.planning import plan_generation
 from commentary_studio.core.jobs.lines import Collector, LineMade
 from commentary_studio.core.jobs.messages import Event, Report
 from commentary_studio.core.live.jobs import LiveJob
-from commentary_studio.core.media.videos import describe_video, expand_folders
+from commentary_studio.core.media.videos import describe_video, expand_folders, videos_in
+from commentary_studio.core.project.adding import stored_videos, with_stored_timecodes
+from commentary_studio.core.project.connection import is_project
 from commentary_studio.core.project.importing import read_any, tracks_for
+from commentary_studio.core.project.matching import timing_among
 from commentary_studio.core.project.quiet import GivenQuiet
 
 
 def are_several(inputs: list[Path]) -> bool:
     """A folder counts as several inputs, even if it holds only one video."""
     return len(inputs) > 1 or inputs[0].is_dir()
+
+
+def timing_of(inputs: list[Path], project: Path | None) -> Timing:
+    """Timecodes in `--timing-from` and `--quiet-from` count by the videos that are commented on."""
+    if is_project(inputs[0]):
+        videos = stored_videos(inputs[0])
+    else:
+        files = (file for path in inputs for file in (videos_in(path) if path.is_dir() else [path]))
+        videos = [Video(file.stem, path=str(file.resolve())) for file in files]
+        videos = with_stored_timecodes(videos, stored_videos(project) if project else [])
+    return timing_among(videos, videos[0] if len(videos) == 1 else None)
 
 
 def generate_videos(
@@ -53,7 +68,9 @@ def generate_videos(
     several = are_several(inputs)
     destination = destination.reading(*paths)
     outputs = outputs_for(paths, destination, several=several)
-    timing = _GivenTiming.read(timing_from, timing_track) if timing_from else None
+    timing = None
+    if timing_from:
+        timing = _GivenTiming.read(timing_from, timing_track, timing_of(paths, destination.project))
     with ProcessGroup(template.settings.device) as group, open_results(destination, group) as results:
         steps = _VideoSteps(
             template=template,
@@ -76,8 +93,8 @@ class _GivenTiming:
     videos: list[Video]
 
     @classmethod
-    def read(cls, source: Path, track_name: str | None) -> "_GivenTiming":
-        return cls(source, choose(read_any(source, warn), None, track_name))
+    def read(cls, source: Path, track_name: str | None, timing: Timing) -> "_GivenTiming":
+        return cls(source, choose(read_any(source, warn, timing), None, track_name))
 
     def spans_for(self, video: Video) -> tuple[Span, ...]:
         tracks = tracks_for(video, self.videos, self.source)
@@ -119,7 +136,7 @@ class _VideoSteps:
         job = plan_generation(
             known, given.settings, spans, file=path, notes=given.notes, quiet=self.quiet, start_ms=given.start_ms
         )
-        video = replace(video, notes=job.notes)
+        video = with_timing(replace(video, notes=with_timecode(job.notes, stored.notes)), given_timing(), warn)
         recipe = self._recipe(video, job)
         if self.skips_finished and self.results.has(video, recipe, output):
             return None
@@ -168,4 +185,4 @@ class _VideoSteps:
         settings = job.settings
         revisions = revisions_of(settings)
         format_name = self.results.format_name
-        return recipe_of(video.fingerprint, settings, video.notes, job.spans, job.start_ms, format_name, revisions)
+        return recipe_of(video.fingerprint, settings, job.notes, job.spans, job.start_ms, format_name, revisions)

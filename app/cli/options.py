@@ -1,5 +1,6 @@
 """Options that several commands share."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -8,7 +9,9 @@ from typer import Argument, Context, Option
 from commentary_studio.core.evaluation.metrics.tokens import TokenizerName
 from commentary_studio.core.formats.decoding import reading_as
 from commentary_studio.core.formats.soccernet_matches import VideoSize
+from commentary_studio.core.formats.timing import given_timing, timed_by
 from commentary_studio.core.generation.settings import Precision, Preset
+from commentary_studio.core.project.importing import timing_for
 
 MODEL_HELP = "A catalogue name, a run, a folder or a Hugging Face id."
 
@@ -20,7 +23,6 @@ FormatName = Annotated[
         help="Such as srt, json, activitynet or labels-v2. By default the suffix decides.",
     ),
 ]
-VideoName = Annotated[str | None, Option("--video", help="Only this video, by name, file or id.")]
 TrackName = Annotated[str | None, Option("--track", help="Only this track, by name or id.")]
 Device = Annotated[str, Option(help="auto, cpu, cuda, cuda:N or mps.")]
 Names = Annotated[str, Option(help="Who is who: 'Ana' for a lone person, or 'Ana: woman in red; Rex: dog'.")]
@@ -71,3 +73,40 @@ def _use_encoding(context: Context, name: str) -> str:
 Encoding = Annotated[
     str, Option(metavar="NAME", callback=_use_encoding, help="Of the text files that are read, such as cp1250.")
 ]
+
+
+def _use_fps(context: Context, fps: str | None) -> str | None:
+    context.with_resource(timed_by(replace(given_timing(), fps=fps)))
+    return fps
+
+
+def _use_start(context: Context, start: str | None) -> str | None:
+    context.with_resource(timed_by(replace(given_timing(), start=start)))
+    return start
+
+
+def use_video(context: Context, name: str | None) -> str | None:
+    context.with_resource(timed_by(timing_for(name)))
+    return name
+
+
+# These three hold for every file that the command reads, and `given_timing` has them.
+Fps = Annotated[
+    str | None,
+    Option(
+        "--fps",
+        metavar="RATE",
+        callback=_use_fps,
+        help="The frame rate of timecodes, where no video gives it, such as 25, 23.976 or 29.97df.",
+    ),
+]
+StartTimecode = Annotated[
+    str | None,
+    Option(
+        "--start-timecode",
+        metavar="TIMECODE",
+        callback=_use_start,
+        help="The timecode of the video's first frame, such as 01:00:00:00.",
+    ),
+]
+VideoName = Annotated[str | None, Option("--video", callback=use_video, help="Only this video, by name, file or id.")]

@@ -6,6 +6,8 @@ from decimal import ROUND_HALF_UP, Decimal
 from commentary_studio.core.base.errors import ParseError
 
 LONGEST_MS = 1000 * 3_600_000  # 1,000 hours.
+# Hours, minutes, seconds and frames. With a colon before them and a point after, the last digits are a fraction.
+FRAME_TIMECODE = re.compile(r"\d{1,3}(?:[:;]\d\d[:;]\d\d[:;]|\.\d\d\.\d\d\.)\d\d", re.ASCII)
 
 _CLOCK = re.compile(r"(?:(\d{1,4}):)?(\d{1,5}):(\d{1,2})(?:[.,](\d{1,9})|:(\d{3}))?", re.ASCII)
 _UNITS_MS = {"ms": 1, "s": 1000, "sec": 1000}
@@ -26,6 +28,8 @@ def parse_time(text: str, line: int | None = None, *, unit_ms: int = 1000) -> in
     elif number := _NUMBER.fullmatch(_without_grouping(cleaned)):
         digits, unit = number.groups()
         milliseconds = Decimal(digits.replace(",", ".")) * _UNITS_MS.get(unit, unit_ms)
+    elif FRAME_TIMECODE.fullmatch(cleaned):
+        raise ParseError(f"{cleaned!r} counts frames, which are read only in a table's own columns of times", line)
     else:
         raise ParseError(f"{text.strip()[:40]!r} is not a time; write seconds (83.5) or h:mm:ss (0:01:23.5)", line)
     if milliseconds > LONGEST_MS:

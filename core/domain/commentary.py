@@ -203,6 +203,12 @@ def extent_ms(video: Video) -> int:
     return max(video.duration_ms or 0, last_end)
 
 
+def with_timecode(notes: Notes, other: Notes) -> Notes:
+    """Where the notes have no start timecode or no frame rate, they take those of `other`."""
+    start_timecode = notes.start_timecode or other.start_timecode
+    return replace(notes, start_timecode=start_timecode, frame_rate=notes.frame_rate or other.frame_rate)
+
+
 def parse_notes(topic: str, names: str, avoid: str) -> Notes:
     """`names` and `avoid` are lists as people type them, with commas, semicolons or line breaks."""
 

@@ -9,7 +9,7 @@ from typing import Any, cast
 from commentary_studio.core.base.frame_clock import FrameClock, join_timecode, split_timecode
 from commentary_studio.core.base.wording import distinct_names
 from commentary_studio.core.domain.choosing import is_same_video, outside_name
-from commentary_studio.core.domain.commentary import Span, Split, Track, Video, new_id
+from commentary_studio.core.domain.commentary import Span, Split, Track, Video, new_id, with_timecode
 from commentary_studio.core.domain.contents import Contents
 from commentary_studio.core.domain.edits import Edit, Row, track_rows
 from commentary_studio.core.domain.quiet import joined_spans
@@ -73,11 +73,7 @@ def _missing_facts(known: Video, arriving: Video) -> dict[str, Any]:
         "key": known.key or arriving.key,
         "duration_ms": known.duration_ms or arriving.duration_ms,
         "match": known.match or arriving.match,
-        "notes": replace(
-            known.notes,
-            start_timecode=known.notes.start_timecode or arriving.notes.start_timecode,
-            frame_rate=known.notes.frame_rate or arriving.notes.frame_rate,
-        ),
+        "notes": with_timecode(known.notes, arriving.notes),
     }
     if arriving.fingerprint and Path(arriving.path or "").is_file():
         facts |= {"path": arriving.path, "fingerprint": arriving.fingerprint, "duration_ms": arriving.duration_ms}

@@ -1,5 +1,7 @@
 """Commentary files. Readers go by content and writers by suffix; a new format is one file and one row here."""
 
+import re
+import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -7,7 +9,9 @@ from functools import partial
 from pathlib import Path
 
 from commentary_studio.core.base.errors import ParseError, StudioError, naming_file
+from commentary_studio.core.base.files import as_file_name
 from commentary_studio.core.base.guard import Guard, OutputKind
+from commentary_studio.core.base.wording import counted, distinct_names
 from commentary_studio.core.domain.choosing import listing
 from commentary_studio.core.domain.commentary import Track, Video, commentary_of, without_rejected
 from commentary_studio.core.formats import (
@@ -29,8 +33,9 @@ from commentary_studio.core.formats.base import Format, Source
 from commentary_studio.core.formats.decoding import read_source, reading_as
 from commentary_studio.core.formats.json_text import is_json_object, load_json
 from commentary_studio.core.formats.soccernet_folders import MATCH_FILES
-from commentary_studio.core.formats.timing import Timing
+from commentary_studio.core.formats.timing import Timing, TimingNeeded
 from commentary_studio.core.media.suffixes import VIDEO_SUFFIXES
+from commentary_studio.core.media.videos import frame_clock
 
 # The surest marks come first, since one format's text may quote another's.
 FORMATS = (
@@ -52,6 +57,8 @@ FORMATS = (
 )
 READABLE = tuple(kind for kind in FORMATS if kind.read)
 WRITABLE = tuple(kind for kind in FORMATS if kind.write)
+_LONGEST_STEM_BYTES = 200
+_WINDOWS_DEVICE = re.compile(r"(?:con|prn|aux|nul|com\d|lpt\d) *(?:\.|$)", re.IGNORECASE)
 
 
 def read_commentary(
@@ -133,11 +140,64 @@ def write_commentary(
     warn: Callable[[str], None],
     guard: Guard = Guard(),
     main: Path | None = None,
+    *,
+    in_timecode: bool = False,
 ) -> None:
+    """With `in_timecode`, a table counts in frames. A script does so whenever its video has a frame rate."""
     kind = writer_for(path, name)
     with guard.reading(*files_of(videos)).replacing(path, output_kind(kind), main) as temporary:
-        content = _content(videos, path, kind, warn)
-        temporary.write_bytes(content.encode(kind.encoding, "replace") if isinstance(content, str) else content)
+        temporary.write_bytes(_encoded(_content(videos, path, kind, warn, in_timecode=in_timecode), kind))
+
+
+def write_each(
+    videos: Sequence[Video],
+    folder: Path,
+    name: str,
+    warn: Callable[[str], None],
+    guard: Guard = Guard(),
+    *,
+    in_timecode: bool = False,
+) -> list[Path]:
+    """Writes a file for each video, or for each track if the format holds only one, and returns their paths.
+
+    Whatever would keep one from being written is an error before any is.
+    """
+    kind = _writer_named(name)
+    parts: list[tuple[str, Video]] = []
+    for video in (video for video in videos if video.tracks):
+        tracks = commentary_of(video) or video.tracks
+        if kind.many_tracks or len(tracks) == 1:
+            parts.append((video.name, video))
+        else:
+            parts += [(f"{video.name} - {track.name}", replace(video, tracks=(track,))) for track in tracks]
+    if not parts:
+        raise StudioError(f"{folder}: there is no track to write")
+    if bare := [video for video in videos if not video.tracks]:
+        warn(f"No file is written for {counted(len(bare), 'video')} with no track: {listing(bare)}.")
+    guard = guard.reading(*files_of(videos))
+    contents = {}
+    for stem, (_, video) in zip(_file_stems(title for title, _ in parts), parts, strict=True):
+        path = folder / f"{stem}{kind.suffixes[0]}"
+        guard.check(path, output_kind(kind), folder)
+        contents[path] = _encoded(_content([video], path, kind, warn, in_timecode=in_timecode), kind)
+    for path, content in contents.items():
+        guard.write(path, output_kind(kind), content, folder)
+    return list(contents)
+
+
+def _file_stems(titles: Iterable[str]) -> list[str]:
+    """Names that any system allows, and that differ even on a disk that ignores case."""
+    stems = []
+    for title in titles:
+        whole = unicodedata.normalize("NFC", as_file_name(title)).encode(errors="replace").replace(b"?", b"_")
+        stem = whole[:_LONGEST_STEM_BYTES].decode(errors="ignore").strip(". ") or "video"
+        stems.append(f"_{stem}" if _WINDOWS_DEVICE.match(stem) else stem)
+    numbered = distinct_names(stem.casefold() for stem in stems)
+    return [stem + name.removeprefix(stem.casefold()) for stem, name in zip(stems, numbered, strict=True)]
+
+
+def _encoded(content: str | bytes, kind: Format) -> bytes:
+    return content.encode(kind.encoding, "replace") if isinstance(content, str) else content
 
 
 def files_of(videos: Iterable[Video]) -> Iterator[Path]:
@@ -178,7 +238,11 @@ def _is_in_format(kind: Format, source: Source) -> bool:
     if kind.recognises_output:
         return kind.recognises_output(source.text)
     # Recognising alone is too lenient: a bank statement with the columns time and type passes for a table.
-    return bool(kind.recognises and kind.read and kind.recognises(source.text) and kind.read(source))
+    source.timing = Timing()  # What the user gave is about the inputs.
+    try:
+        return bool(kind.recognises and kind.read and kind.recognises(source.text) and kind.read(source))
+    except TimingNeeded:
+        return True
 
 
 def commentary_text(videos: Sequence[Video], path: Path, name: str | None, warn: Callable[[str], None]) -> str:
@@ -190,12 +254,19 @@ def commentary_text(videos: Sequence[Video], path: Path, name: str | None, warn:
     return content
 
 
-def _content(videos: Sequence[Video], path: Path, kind: Format, warn: Callable[[str], None]) -> str | bytes:
+def _content(
+    videos: Sequence[Video], path: Path, kind: Format, warn: Callable[[str], None], *, in_timecode: bool = False
+) -> str | bytes:
     if kind is not native.FORMAT:
         videos = [_as_exported(video, kind, warn) for video in videos if video.tracks]
         _check_fits(videos, kind, path)
-    assert kind.write
-    return kind.write(videos, path)
+    if in_timecode and not kind.counts_frames:
+        raise StudioError(f"{path}: this format has no frame timecodes; those that do are csv, tsv, docx and xlsx")
+    if in_timecode and (unrated := next((video for video in videos if not frame_clock(video)), None)):
+        raise StudioError(f"{path}: timecodes need a frame rate, and {unrated.name} has none; give one with --fps")
+    write = (in_timecode and kind.write_timecode) or kind.write
+    assert write
+    return write(videos, path)
 
 
 def _as_exported(video: Video, kind: Format, warn: Callable[[str], None]) -> Video:

@@ -84,6 +84,7 @@ class Format:
     recognises: Callable[[str], bool] | None = None
     read: Callable[[Source], list[Video]] | None = None
     write: Callable[[Sequence[Video], Path], str | bytes] | None = None  # The path is where it will be stored.
+    write_timecode: Callable[[Sequence[Video], Path], str] | None = None  # For one that can count in frames instead.
     # Tells a file that `write` may replace. It is needed only where reading the file as this format does not.
     recognises_output: Callable[[str], bool] | None = None
     is_document: bool = False  # `write` returns the bytes of an office document, and not text.
@@ -94,6 +95,11 @@ class Format:
     holds_confidence: bool = False
     known_as: str = ""  # Its name in messages, if that is not its suffix in capitals.
     whose_json: str = ""  # Tells the formats that are JSON apart in messages, as in "SoccerNet's".
+
+    @property
+    def counts_frames(self) -> bool:
+        """Whether it can be written in frame timecodes."""
+        return self.is_document or self.write_timecode is not None
 
 
 def ending_in_turn(lines: Sequence[Utterance], may_shorten: Callable[[Utterance], bool]) -> tuple[Utterance, ...]:

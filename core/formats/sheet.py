@@ -3,17 +3,24 @@
 import csv
 import io
 import re
+import warnings
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import pairwise
+from pathlib import Path
 from statistics import median
 from typing import NamedTuple
 
-from commentary_studio.core.base.errors import ParseError
-from commentary_studio.core.base.timecodes import parse_time
+from commentary_studio.core.base.errors import ParseError, StudioWarning
+from commentary_studio.core.base.frame_clock import FrameClock
+from commentary_studio.core.base.timecodes import FRAME_TIMECODE, parse_time
+from commentary_studio.core.domain.commentary import Notes, Video
 from commentary_studio.core.formats.base import Source
+from commentary_studio.core.formats.timing import Timecodes, clock_for
+from commentary_studio.core.media.suffixes import VIDEO_SUFFIXES
 
 _DELIMITERS = ",;\t|"
 _ROWS_ABOVE_HEADER = 30
@@ -21,17 +28,30 @@ _SNIFFED_CHARACTERS = 100_000  # The header comes well within this.
 _ALIASES = {  # The headings that each column is known by, the surest first.
     "video": ("video", "videoid", "videopath", "videofile", "file", "filename", "path"),
     "track": ("track", "tier"),
-    "start": ("start", "starttime", "begin", "begintime", "from", "in", "onset", "time", "timestamp"),
-    "end": ("end", "endtime", "stop", "stoptime", "to", "out", "offset"),
+    "start": (
+        *("start", "starttime", "begin", "begintime", "from", "in", "onset"),
+        *("tcin", "timecodein", "intc", "intimecode", "starttc", "starttimecode", "recordin", "timein", "intime"),
+        *("time", "timestamp", "timecode", "tc"),
+    ),
+    "end": (
+        *("end", "endtime", "stop", "stoptime", "to", "out", "offset"),
+        *("tcout", "timecodeout", "outtc", "outtimecode", "endtc", "endtimecode", "recordout", "timeout", "outtime"),
+    ),
     "duration": ("duration", "length"),
-    "text": ("text", "caption", "sentence", "utterance", "commentary", "subtitle", "annotation", "transcript", "line"),
+    "text": (
+        *("text", "caption", "sentence", "utterance", "commentary", "subtitle", "annotation", "transcript", "line"),
+        *("description", "audiodescription", "narration", "script"),
+    ),
     "speaker": ("speaker", "participant", "voice"),
     "annotator": ("annotator",),
     "round": ("round",),
     "tags": ("tags",),
-    "note": ("note",),
+    "note": ("note", "notes"),
     "action": ("action", "event", "type"),
 }
+_CLOCK_HEADINGS = {"fps": ("fps", "framerate"), "first frame": ("firstframe",)}  # They count only beside timecodes.
+_TIMECODE_HEADING = re.compile(r"^tc|tc$|timecode")
+_DOTTED_FRAMES = re.compile(r"\d{1,3}:\d\d:\d\d\.[0-2]\d", re.ASCII)
 _LONGEST_HEADING = 100
 _UNIT = re.compile(
     r"(?:[\s_(\[-]+(?:in[\s_]+)?|(?:(?<=start)|(?<=end)|(?<=time)|(?<=duration))(?=ms|milli|sec))"
@@ -42,7 +62,7 @@ _WHISPER_HEADER = ["start", "end", "text"]  # Whisper's TSV has just these, and 
 _DOUBTFUL_LENGTH = 200
 _LENGTH_IN_MILLISECONDS = 1000
 _NOT_A_WHOLE_NUMBER = re.compile(r"[:s]|[.,](?:\d*[1-9]\d*|000)$")  # The studio writes seconds with three decimals.
-_TIME_CELL = re.compile(r"\s*\d[\d:.,]*\s*")
+_TIME_CELL = re.compile(r"\s*\d[\d:;.,]*\s*")
 # Spreadsheets run cells that start with these as formulas. Apostrophes count too, so that unguarding is exact.
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 
@@ -68,6 +88,7 @@ class Sheet:
     rows: list[SheetRow]
     columns: dict[str, int]  # Where each column that we understand is.
     delimiter: str
+    clocks: dict[str, FrameClock] = field(default_factory=dict)  # For a table of timecodes, by the video's cell.
 
     @classmethod
     def fitted(cls, header: list[str], rows: list[SheetRow], columns: dict[str, int], delimiter: str) -> "Sheet":
@@ -76,6 +97,8 @@ class Sheet:
         return cls(header[:width], [_fitted(row, width) for row in rows], columns, delimiter)
 
     def warn_of_doubts(self, source: Source) -> None:
+        if not self.clocks and {"end", "duration"} & self.columns.keys():  # A table of spans.
+            self.find_clocks(source)
         length = self._unitless_length
         is_whispers = self.header == _WHISPER_HEADER and self.delimiter == "\t"
         if length >= _DOUBTFUL_LENGTH and not (is_whispers and length >= _LENGTH_IN_MILLISECONDS):
@@ -87,6 +110,51 @@ class Sheet:
                 source.warn(
                     "a quoted cell runs on over what looks like the next row; check its quotation marks", row.line
                 )
+
+    @cached_property
+    def has_timecodes(self) -> bool:
+        """Whether its times count frames. Under a heading such as TC In, 01:00:02.12 does too, if all can."""
+        cells = [cell for row in self.rows for name in ("start", "end") if (cell := self.cell(row, name))]
+        if "start" not in self.columns or not cells:
+            return False
+        if any(map(FRAME_TIMECODE.fullmatch, cells)):
+            return True
+        is_headed_so = _TIMECODE_HEADING.search(_plain_name(self.header[self.columns["start"]]))
+        return bool(is_headed_so) and (
+            all(map(_DOTTED_FRAMES.fullmatch, cells)) or bool(self._clock_cell(self.rows, "first frame"))
+        )
+
+    def find_clocks(self, source: Source) -> dict[str, Notes]:
+        """Settles what each video's timecodes count by, and returns as much of that as the video should keep."""
+        by_video: dict[str, list[SheetRow]] = defaultdict(list)
+        for row in self.rows if self.has_timecodes else ():
+            by_video[self.video(row)].append(row)
+        notes = {}
+        for cell, rows in by_video.items():
+            found = Timecodes(
+                [(self._filled(row, "start"), row.line) for row in rows],
+                self._clock_cell(rows, "fps"),
+                self._clock_cell(rows, "first frame"),
+                is_alone=len(by_video) == 1,
+            )
+            self.clocks[cell], notes[cell] = clock_for(
+                named_video(source.path, cell), found, source.timing, source.warn
+            )
+        return notes
+
+    def _clock_cell(self, rows: Sequence[SheetRow], column: str) -> str:
+        places = [index for index, cell in enumerate(self.header) if _plain_name(cell) in _CLOCK_HEADINGS[column]]
+        lines = {text: row.line for row in reversed(rows) for index in places if (text := row.cells[index].strip())}
+        if len(lines) > 1:
+            raise ParseError(f"the {column} is not that of this video's earlier rows", max(lines.values()))
+        return next(iter(lines), "")
+
+    def _clock(self, row: SheetRow) -> FrameClock:
+        if not self.clocks:  # The reader has not said which file this is.
+            self.find_clocks(source := Source(Path("the table"), ""))
+            for text in source.warnings:
+                warnings.warn(text, StudioWarning, stacklevel=2)
+        return self.clocks[self.video(row)]
 
     def video(self, row: SheetRow) -> str:
         """The cell is empty only if the whole table names no video."""
@@ -102,7 +170,12 @@ class Sheet:
         start_ms = self._time(row, "start")
         if self.cell(row, "end"):
             return start_ms, self._time(row, "end")
-        if self.cell(row, "duration"):
+        if (duration := self.cell(row, "duration")) and self.has_timecodes and re.search("[:;]", duration):
+            clock = self._clock(row)
+            whole = "0:" * (3 - len(re.findall("[:;.]", duration))) + duration  # 02:12 is seconds and frames.
+            frames = clock.frame_at(FrameClock(clock.rate).parse(whole, row.line))
+            return start_ms, clock.ms_of(clock.frame_at(start_ms) + frames)
+        if duration:
             return start_ms, start_ms + self._time(row, "duration")
         return start_ms, None
 
@@ -112,10 +185,15 @@ class Sheet:
             raise ParseError("the row needs an end that is after its start", row.line)
         return start_ms, end_ms
 
-    def _time(self, row: SheetRow, column: str) -> int:
-        text = self.cell(row, column)
-        if not text:
+    def _filled(self, row: SheetRow, column: str) -> str:
+        if not (text := self.cell(row, column)):
             raise ParseError(f"the {column} time is missing", row.line)
+        return text
+
+    def _time(self, row: SheetRow, column: str) -> int:
+        text = self._filled(row, column)
+        if self.has_timecodes and column != "duration":
+            return self._clock(row).parse(text, row.line)
         in_milliseconds = self._unit(column).startswith("m") or self._unitless_length >= _LENGTH_IN_MILLISECONDS
         if in_milliseconds and re.fullmatch(r"[1-9]\d{0,2}(,\d{3})+", text):
             text = text.replace(",", "")
@@ -186,7 +264,16 @@ def read_sheet(text: str, required: Iterable[str], named: Mapping[str, str] | No
     header, *rows = split_rows(text, place.delimiter, skip=place.rows_above)
     columns = _columns(header.cells, named)
     _check_header(header, columns, headings)
-    return Sheet.fitted(header.cells, [row for row in rows if row.cells != header.cells], columns, place.delimiter)
+    sheet = Sheet.fitted(header.cells, [row for row in rows if row.cells != header.cells], columns, place.delimiter)
+    return sheet if "text" in named else _past_line_numbers(sheet)
+
+
+def _past_line_numbers(sheet: Sheet) -> Sheet:
+    """A script may number its cues under the heading Line, and have their words under another."""
+    others = _columns(["" if _plain_name(cell) == "line" else cell for cell in sheet.header], {})
+    if "text" in others and all(sheet.cell(row, "text").isdecimal() for row in sheet.rows):
+        return replace(sheet, columns=sheet.columns | {"text": others["text"]})
+    return sheet
 
 
 def header_of(text: str) -> tuple[list[str], dict[str, str]]:
@@ -256,6 +343,20 @@ def _columns(header: Sequence[str], named: Mapping[str, str]) -> dict[str, int]:
         if present:
             columns[column] = names.index(present[0])
     return columns
+
+
+def video_file(table: Path, cell: str) -> Path:
+    return table.parent / cell.replace("\\", "/")
+
+
+def named_video(table: Path, cell: str) -> Video:
+    """The video that a cell names, by its file or by its id in a data set. Without one, it has the table's name."""
+    if not cell:
+        return Video(table.stem)
+    path = video_file(table, cell)
+    return (
+        Video(path.stem, path=str(path.resolve())) if path.suffix.lower() in VIDEO_SUFFIXES else Video(cell, key=cell)
+    )
 
 
 def guard_formula(text: str) -> str:

@@ -2,26 +2,37 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from commentary_studio.core.base.files import relative_to_file
+from commentary_studio.core.base.frame_clock import FrameClock
 from commentary_studio.core.base.timecodes import as_seconds
 from commentary_studio.core.base.wording import distinct_names
-from commentary_studio.core.domain.commentary import Track, Utterance, Video
+from commentary_studio.core.domain.commentary import Notes, Track, Utterance, Video
 from commentary_studio.core.domain.details import Details, details_of, with_details
 from commentary_studio.core.domain.doubts import confidence_of, rounded_down
 from commentary_studio.core.domain.origin import Origin, with_origin
 from commentary_studio.core.domain.tags import parse_tags, tags_text
 from commentary_studio.core.formats.base import Format, Source, ending_in_turn, tidy
-from commentary_studio.core.formats.sheet import Sheet, find_header, guard_formula, read_sheet, split_rows, write_sheet
-from commentary_studio.core.media.suffixes import VIDEO_SUFFIXES
+from commentary_studio.core.formats.sheet import (
+    Sheet,
+    find_header,
+    guard_formula,
+    named_video,
+    read_sheet,
+    split_rows,
+    write_sheet,
+)
+from commentary_studio.core.formats.sheet import video_file as video_file
+from commentary_studio.core.formats.timing import frames_of
+from commentary_studio.core.media.videos import frame_clock
 
 _OPTIONAL_COLUMNS = ("confidence", "tags", "note")  # Each is written only if some line has a value for it.
-_TIME = r'"?\d[\d:.,]*"?\t'
+_TIME = r'"?\d[\d:;.,]*"?\t'
 _HEADERLESS = {  # As Audacity and ELAN export them.
     ("start", "end", "text"): re.compile(rf"{_TIME}{_TIME}[^\t]*"),
     ("track", "speaker", "start", "end", "duration", "text"): re.compile(rf"[^\t]*\t[^\t]*\t(?:{_TIME}){{3}}[^\t]*"),
@@ -54,6 +65,7 @@ class _TrackCells(NamedTuple):
 
 def _read(source: Source) -> list[Video]:
     sheet = _sheet(source.text, source.headings)
+    notes = sheet.find_clocks(source)
     sheet.warn_of_doubts(source)
     lines: dict[str, dict[_TrackCells, list[Utterance | None]]] = defaultdict(lambda: defaultdict(list))
     for row in sheet.rows:
@@ -64,8 +76,12 @@ def _read(source: Source) -> list[Video]:
         cells = _TrackCells(*(sheet.cell(row, column) for column in _TrackCells._fields))
         lines[sheet.video(row)][cells].append(line)
     videos = [
-        _video(source, name, tuple(_track(source, cells, found) for cells, found in tracks.items()))
-        for name, tracks in lines.items()
+        replace(
+            named_video(source.path, cell),
+            tracks=tuple(_track(source, cells, found) for cells, found in tracks.items()),
+            notes=notes.get(cell, Notes()),
+        )
+        for cell, tracks in lines.items()
     ]
     return videos or source.single_track(())
 
@@ -78,35 +94,30 @@ def _track(source: Source, cells: _TrackCells, lines: list[Utterance | None]) ->
     return with_origin(replace(track, utterances=fitted), origin)
 
 
-def video_file(table: Path, cell: str) -> Path:
-    return table.parent / cell.replace("\\", "/")
-
-
 def video_cell(video: Video, table: Path) -> str:
     return relative_to_file(Path(video.path), table) if video.path else video.key or video.name
 
 
-def _video(source: Source, cell: str, tracks: tuple[Track, ...]) -> Video:
-    if not cell:
-        return Video(source.path.stem, tracks)
-    path = video_file(source.path, cell)
-    if path.suffix.lower() in VIDEO_SUFFIXES:
-        return Video(path.stem, tracks, path=str(path.resolve()))
-    return Video(cell, tracks, key=cell)
-
-
-def _write(delimiter: str, videos: Sequence[Video], path: Path) -> str:
-    rows = [["video", "track", "start", "end", "speaker", "text", *_OPTIONAL_COLUMNS]]
+def _write(delimiter: str, videos: Sequence[Video], path: Path, *, in_timecode: bool = False) -> str:
+    """A table in timecode says what it counts by, so that it reads back the same anywhere."""
+    times, counting = (("TC in", "TC out"), ("fps", "first frame")) if in_timecode else (("start", "end"), ())
+    rows = [["video", "track", *times, "speaker", "text", *_OPTIONAL_COLUMNS, *counting]]
     for video in videos:
         file = video_cell(video, path)
+        clock = frame_clock(video) if in_timecode else None
         for track, name in zip(video.tracks, distinct_names(track.name for track in video.tracks), strict=True):
             for line in track.utterances:
-                cells = file, name, as_seconds(line.start_ms), as_seconds(line.end_ms), line.speaker, line.text
+                cells = file, name, *_time_cells(line, clock), line.speaker, line.text
                 optional = _confidence_cell(line), tags_text(line), details_of(line).note or ""
-                rows.append([guard_formula(tidy(cell)) for cell in (*cells, *optional)])
+                rate = (clock.fps, clock.start) if clock else ()
+                rows.append([guard_formula(tidy(cell)) for cell in (*cells, *optional, *rate)])
     empty = {name for name, *cells in zip(*rows, strict=True) if name in _OPTIONAL_COLUMNS and not any(cells)}
     rows = [[cell for name, cell in zip(rows[0], row, strict=True) if name not in empty] for row in rows]
     return write_sheet(rows, delimiter)
+
+
+def _time_cells(line: Utterance, clock: FrameClock | None) -> Iterator[str]:
+    return map(clock.timecode_of, frames_of(line, clock)) if clock else map(as_seconds, (line.start_ms, line.end_ms))
 
 
 def _confidence_cell(line: Utterance) -> str:
@@ -122,6 +133,7 @@ def _format(name: str, delimiter: str, encoding: str) -> Format:
         recognises=_recognises,
         read=_read,
         write=partial(_write, delimiter),
+        write_timecode=partial(_write, delimiter, in_timecode=True),
         many_tracks=True,
         many_videos=True,
         encoding=encoding,

@@ -6,10 +6,10 @@ from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple
 
-from commentary_studio.core.base.errors import ParseError
+from commentary_studio.core.base.errors import ParseError, StudioError
 from commentary_studio.core.base.frame_clock import ZERO, FrameClock, join_timecode, parse_rate, split_timecode
 from commentary_studio.core.base.timecodes import short_clock
-from commentary_studio.core.domain.choosing import is_same_video
+from commentary_studio.core.domain.choosing import is_same_video, outside_name
 from commentary_studio.core.domain.commentary import Notes, Utterance, Video
 from commentary_studio.core.media.videos import file_info, frame_clock, stated_start
 
@@ -19,10 +19,19 @@ Warn = Callable[[str], None]
 class TimingNeeded(ParseError):
     """Timecodes cannot be read until the user gives the frame rate or the start. The window asks for it."""
 
-    def __init__(self, message: str, needs: Literal["fps", "start"], suggestion: str = "") -> None:
-        super().__init__(message)
+    def __init__(self, doubt: str, needs: Literal["fps", "start"], suggestion: str = "") -> None:
+        advice = "give it with an option such as --fps 25"
+        if needs == "start":
+            advice = f"give the timecode of the video's first frame, as in --start-timecode {suggestion}"
+        super().__init__(f"{doubt}; {advice}")
+        self.doubt = doubt
         self.needs = needs
         self.suggestion = suggestion
+
+
+def timing_needed(error: StudioError) -> TimingNeeded | None:
+    """What lies behind an error that names its file, if it is only this."""
+    return error.__cause__ if isinstance(error.__cause__, TimingNeeded) else None
 
 
 @dataclass(frozen=True)
@@ -31,8 +40,8 @@ class Timing:
 
     fps: str | None = None  # It counts only where no video gives the rate.
     start: str | None = None  # The timecode of the video's first frame.
-    video: Video | None = None  # The video that the file is for, unless the file names one that can be found.
-    find: Callable[[Video], Video | None] = lambda named: None  # A project's own record of a video that a file names.
+    video: Video | None = None  # What a file about one video is for, unless it names another that can be found.
+    find: Callable[[Video, bool], Video | None] = lambda named, is_alone: None  # Looks among a project's videos.
     clocks: list[FrameClock] = field(default_factory=list, compare=False)  # Those that reading has used gather here.
 
     def __post_init__(self) -> None:
@@ -41,10 +50,18 @@ class Timing:
         elif self.start:
             split_timecode(self.start)
 
-    def target_of(self, named: Video) -> Video:
+    @classmethod
+    def of(cls, fps: float | str | None, start: str | None) -> "Timing":
+        return cls(None if fps is None else str(fps), start)
+
+    def target_of(self, named: Video, is_alone: bool) -> Video:
+        """The video whose clock counts for one that a file names. `is_alone` says that the file names no other."""
+        if known := self.find(named, is_alone):
+            return known
         if self.video and is_same_video(self.video, named):
             return self.video
-        return self.find(named) or (named if file_info(named) else self.video) or named
+        is_for_video = self.video and (is_alone or outside_name(self.video) == outside_name(named))
+        return self.video if self.video and is_for_video and not file_info(named) else named
 
 
 _given: ContextVar[Timing | None] = ContextVar("timing", default=None)
@@ -70,11 +87,12 @@ class Timecodes(NamedTuple):
     starts: Sequence[tuple[str, int | None]]  # Each cue's timecode, and its line in the file.
     fps: str = ""
     first_frame: str = ""
+    is_alone: bool = True  # The file is about no other video.
 
 
 def clock_for(named: Video, found: Timecodes, timing: Timing, warn: Warn) -> tuple[FrameClock, Notes]:
     """The clock that the timecodes count by, and notes with as much of it as the video should keep."""
-    video = timing.target_of(named)
+    video = timing.target_of(named, found.is_alone)
     counting = _counting(video, found, timing, warn)
     start = timing.start or found.first_frame or _start_of(video, found, counting, warn)
     clock = replace(counting, start=start)
@@ -102,11 +120,7 @@ def _counting(video: Video, found: Timecodes, timing: Timing, warn: Warn) -> Fra
         return replace(stated, drop_frame=stated.can_drop_frames and (has_semicolons if said is None else said))
     own = frame_clock(video, timing.fps)
     if own is None:
-        raise TimingNeeded(
-            f"has timecodes such as {found.starts[0][0]}, and no video gives their frame rate; "
-            "give it with an option such as --fps 25",
-            "fps",
-        )
+        raise TimingNeeded(f"has timecodes such as {found.starts[0][0]}, and no video gives their frame rate", "fps")
     _warn_of_unused_rate(video, own, timing, warn)
     said = parse_rate(timing.fps).drop_frame if timing.fps else None
     drop_frame = has_semicolons or own.drop_frame or ";" in (timing.start or "") if said is None else said
@@ -145,6 +159,8 @@ def _start_of(video: Video, found: Timecodes, counting: FrameClock, warn: Warn) 
     fitting = [hour for hour in hours if most and cues_within(hour) == most]
     if own in fitting:
         return own
+    if own and not _is_zero(own):  # So near to the video's own start, the cues may count from it and be misplaced.
+        fitting = [hour for hour in fitting if abs(counting.parse(hour) - counting.parse(own)) > (duration_ms or 0)]
     if len(fitting) == 1:
         if own or fitting[0] != hours[0]:
             warn(f"its timecodes begin at {earliest}, so {video.name} was taken to start at {fitting[0]}")
@@ -157,15 +173,15 @@ def _start_of(video: Video, found: Timecodes, counting: FrameClock, warn: Warn) 
         doubt = (
             f"that is outside {video.name}, which starts at {own or hours[0]} and lasts {short_clock(duration_ms, 0)}"
         )
-    advice = f"give the timecode of the video's first frame, as in --start-timecode {hours[-1].replace(';', ':')}"
-    raise TimingNeeded(f"its timecodes begin at {earliest}, and {doubt}; {advice}", "start", hours[-1])
+    suggestion = hours[-1].replace(";", ":")  # A shell would end the command at a semicolon.
+    raise TimingNeeded(f"has timecodes that begin at {earliest}, and {doubt}", "start", suggestion)
 
 
 def with_timing(video: Video, timing: Timing, warn: Warn) -> Video:
     """The video with the rate and the start that the user gave, so that what is written counts by them."""
-    clock = frame_clock(video, timing.fps)
     if not (timing.fps or timing.start):
         return video
+    clock = frame_clock(video, timing.fps)
     if clock is None:
         return replace(video, notes=replace(video.notes, start_timecode=timing.start or ""))
     if not timing.clocks:  # Reading has said so already.

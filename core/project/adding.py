@@ -7,16 +7,17 @@ from pathlib import Path
 from typing import NamedTuple, get_args
 
 from commentary_studio.core.base.errors import StudioError
-from commentary_studio.core.domain.choosing import choose
-from commentary_studio.core.domain.commentary import Video
+from commentary_studio.core.domain.choosing import choose, is_same_video
+from commentary_studio.core.domain.commentary import Video, with_timecode
 from commentary_studio.core.domain.contents import Contents
 from commentary_studio.core.domain.edits import Edit
-from commentary_studio.core.domain.library_edits import add_videos
+from commentary_studio.core.domain.library_edits import add_videos, find_video, set_timecode
 from commentary_studio.core.formats import is_table, read_commentary
 from commentary_studio.core.formats.soccernet_matches import MatchOptions, read_matches
+from commentary_studio.core.formats.timing import Timing, given_timing, with_timing
 from commentary_studio.core.media.videos import describe_video, expand_folders, videos_in
 from commentary_studio.core.project import matching
-from commentary_studio.core.project.importing import has_commentary_suffix, read_any, tracks_for, with_files
+from commentary_studio.core.project.importing import has_commentary_suffix, notes_for, read_any, tracks_for, with_files
 from commentary_studio.core.project.matching import Author, Placement
 from commentary_studio.core.project.project import Project
 
@@ -41,11 +42,16 @@ def plan_addition(contents: Contents, videos: Sequence[Video], label: str, autho
     return Addition(edit, new, [f"The project has “{name}” already{whose}." for name in known_names])
 
 
-def add_to_project(path: Path, videos: Sequence[Video], author: Author | None) -> Addition:
-    """The project is created if need be."""
+def add_to_project(
+    path: Path, videos: Sequence[Video], author: Author | None, timing: Timing | None = None
+) -> Addition:
+    """The project is created if need be. A start timecode that the user gave takes the place of a video's own."""
     with Project(path, create=True) as project:
         addition = plan_addition(project.contents, videos, "Add video", author)
         project.apply(addition.edit)
+        for video in videos if (timing or given_timing()).start else ():
+            if known := find_video(project.contents, video):
+                project.apply(set_timecode(project.contents, known.id, video.notes.start_timecode or ""))
     return addition
 
 
@@ -54,6 +60,16 @@ def stored_videos(project: Path) -> list[Video]:
         return []
     with Project(project, read_only=True) as opened:
         return opened.contents.videos
+
+
+def with_stored_timecodes(videos: Sequence[Video], stored: Sequence[Video]) -> list[Video]:
+    """A video that the project has already brings the timecode that it has there."""
+    finder = matching.VideoFinder(stored)
+    timed = []
+    for video in videos:
+        same = [known for known in finder.candidates(video, is_whole_file=False) if is_same_video(known, video)]
+        timed.append(replace(video, notes=with_timecode(video.notes, same[0].notes)) if same else video)
+    return timed
 
 
 @dataclass(frozen=True)
@@ -78,12 +94,16 @@ class Reading:
 
     def videos_for(self, project: Path, source: Path, others: Sequence[Path]) -> list[Video]:
         """`source` is a video, a commentary file, or a folder of either or of matches. `others` comment on it."""
+        videos = self._videos_for(stored_videos(project), source, others)
+        return [with_timing(video, given_timing(), self.warn) for video in videos]
+
+    def _videos_for(self, stored: list[Video], source: Path, others: Sequence[Path]) -> list[Video]:
         halves = read_matches(source, self.match_options, self.warn) if source.is_dir() else []
-        stored = stored_videos(project)
         is_commentary_folder = source.is_dir() and not halves and not videos_in(source)
         if (is_commentary_folder and matching.commentary_files(source)) or self._is_for(source, stored):
             return list(self.tracks_in([source, *others], stored))
-        videos = choose(halves, self.video, self.track) if halves else self._videos_in(source)
+        videos = choose(halves, self.video, self.track) if halves else self._videos_in(source, stored)
+        videos = with_stored_timecodes(videos, stored) if others else videos
         videos += self.tracks_in(others, videos)
         if stored and len(videos) == 1 and not (videos[0].path or videos[0].key or videos[0].match):
             advice = "If a column names the videos, give --column video=HEADING"
@@ -97,10 +117,10 @@ class Reading:
         placed = matching.placements([source], stored, lambda text: None, headings=self.headings)
         return len(placed) == 1 and placed[0].target is not None and not placed[0].found.path
 
-    def _videos_in(self, source: Path) -> list[Video]:
+    def _videos_in(self, source: Path, stored: list[Video]) -> list[Video]:
         if not has_commentary_suffix(source):
             return [describe_video(path, self.warn) for path in expand_folders([source])]
-        found = with_files(self._read(source), self.warn)
+        found = with_files(self._read(source, matching.timing_among(stored)), self.warn)
         placed = [Placement(source, own, own, matching.overrun_warning(own, own.tracks)) for own in found]
         self._tell(placed)
         return matching.as_videos(placed, self.name, self.author)
@@ -134,15 +154,17 @@ class Reading:
             placed.target is not None and self.video in (placed.target.name, placed.target.id)
         )
 
-    def _read(self, file: Path) -> list[Video]:
-        found = read_commentary(file, self.warn, self.headings) if is_table(file) else read_any(file, self.warn)
-        return choose(found, self.video, self.track)
+    def _read(self, file: Path, timing: Timing) -> list[Video]:
+        if is_table(file):
+            return choose(read_commentary(file, self.warn, self.headings, timing), self.video, self.track)
+        return choose(read_any(file, self.warn, timing), self.video, self.track)
 
     def _place(self, file: Path, videos: list[Video]) -> list[Placement]:
-        found = self._read(file)
+        found = self._read(file, matching.timing_among(videos, None if videos[1:] else videos[0]))
         if len(videos) > 1:
             return matching.place(file, found, matching.VideoFinder(videos))
-        own = replace(videos[0], tracks=tracks_for(videos[0], found, file))
+        notes = with_timecode(videos[0].notes, notes_for(videos[0], found))
+        own = replace(videos[0], tracks=tracks_for(videos[0], found, file), notes=notes)
         return [Placement(file, own, own, matching.overrun_warning(own, own.tracks))]
 
     def _tell(self, placed: list[Placement]) -> None:

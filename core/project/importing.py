@@ -1,5 +1,6 @@
 """Deciding where the commentary in a file belongs."""
 
+import os
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -10,7 +11,7 @@ from commentary_studio.core.domain.commentary import Notes, Track, Video
 from commentary_studio.core.domain.evidence import DOUBTFUL_BELOW
 from commentary_studio.core.formats import READABLE, read_commentary
 from commentary_studio.core.formats.soccernet_matches import MatchOptions, read_matches
-from commentary_studio.core.formats.timing import Timing
+from commentary_studio.core.formats.timing import Timing, given_timing
 from commentary_studio.core.media.videos import describe_video, existing_file, with_file
 from commentary_studio.core.project.connection import is_project
 from commentary_studio.core.project.project import Project
@@ -31,6 +32,14 @@ def read_any(path: Path, warn: Callable[[str], None], timing: Timing | None = No
         return project.contents.videos
 
 
+def timing_for(name: str | None, timing: Timing | None = None) -> Timing:
+    """If `--video` names a file, that file gives timecodes their rate and their start."""
+    timing = timing or given_timing()
+    if name is None or not os.path.isfile(name):  # noqa: PTH113 (A name that is too long for a file is no error.)
+        return timing
+    return replace(timing, video=Video(Path(name).stem, path=str(Path(name).resolve())))
+
+
 def threshold_of(path: Path) -> float:
     """The confidence under which the lines at `path` are doubtful. Only a project can have its own."""
     if not is_project(path):
@@ -44,14 +53,14 @@ def for_video(found: Sequence[Video], name: str | None, source: Path) -> list[Vi
     if name is None or (_is_known(name, found) and not Path(name).is_file()):
         return choose(found, name, None)
     video = describe_video(Path(name))
-    return [replace(video, tracks=tracks_for(video, found, source), notes=_notes_for(video, found))]
+    return [replace(video, tracks=tracks_for(video, found, source), notes=notes_for(video, found))]
 
 
 def _is_known(name: str, found: Sequence[Video]) -> bool:
     return any(name in (video.name, video.key, video.id, Path(video.path or "").name) for video in found)
 
 
-def _notes_for(video: Video, found: Sequence[Video]) -> Notes:
+def notes_for(video: Video, found: Sequence[Video]) -> Notes:
     if len(found) == 1:
         return found[0].notes
     return next((other.notes for other in found if is_same_video(other, video)), Notes())

@@ -12,13 +12,14 @@ from commentary_studio.core.base.errors import StudioError
 from commentary_studio.core.base.timecodes import short_clock
 from commentary_studio.core.base.wording import counted
 from commentary_studio.core.domain.choosing import is_same_video, outside_name, shorter_names
-from commentary_studio.core.domain.commentary import Track, TrackKind, Utterance, Video
+from commentary_studio.core.domain.commentary import Track, TrackKind, Utterance, Video, with_timecode
 from commentary_studio.core.domain.contents import Contents
 from commentary_studio.core.domain.edits import Edit, Row, track_rows
 from commentary_studio.core.domain.library_edits import lookup_keys
 from commentary_studio.core.domain.origin import origin_of
 from commentary_studio.core.formats import read_commentary, ttml
 from commentary_studio.core.formats.decoding import read_source
+from commentary_studio.core.formats.timing import Timing, TimingNeeded, given_timing, timing_needed
 from commentary_studio.core.project.importing import has_commentary_suffix
 
 Author = Literal["person", "machine"]
@@ -34,6 +35,7 @@ class Placement:
     found: Video
     target: Video | None
     problem: str = ""  # Why it has no target, or what looks wrong.
+    needed: TimingNeeded | None = None  # What the user must say before the file can be read.
 
 
 def commentary_files(folder: Path) -> list[Path]:
@@ -72,6 +74,18 @@ class VideoFinder:
         return list(next(filter(None, named), {}).values())
 
 
+def timing_among(videos: Iterable[Video], fallback: Video | None = None, timing: Timing | None = None) -> Timing:
+    """A file's timecodes count by whichever of these videos it goes to. `fallback` takes a file that names none."""
+    finder = VideoFinder(videos)
+    timing = timing or given_timing()
+
+    def find(named: Video, is_alone: bool) -> Video | None:
+        candidates = finder.candidates(named, is_whole_file=is_alone)
+        return candidates[0] if len(candidates) == 1 else None
+
+    return replace(timing, find=find, video=fallback or timing.video)
+
+
 def _plain(name: str) -> str:
     return unicodedata.normalize("NFC", name).casefold().removeprefix("v_")
 
@@ -86,12 +100,14 @@ def placements(
 ) -> list[Placement]:
     """`fallback` takes a file that is about one video and names none. A file that cannot be read stops no other."""
     finder = VideoFinder(videos)
+    timing = timing_among(videos, fallback)
     placed = []
     for file in files:
         try:
-            content = read_commentary(file, warn, headings)
+            content = read_commentary(file, warn, headings, timing)
         except StudioError as error:
-            placed.append(Placement(file, Video(file.stem), None, str(error).removeprefix(f"{file}: ")))
+            problem = str(error).removeprefix(f"{file}: ")
+            placed.append(Placement(file, Video(file.stem), None, problem, timing_needed(error)))
             continue
         placed += place(file, content, finder, fallback)
     return placed
@@ -122,8 +138,16 @@ def overrun_warning(video: Video, tracks: Iterable[Track]) -> str:
 
 
 def as_videos(placed: Iterable[Placement], name: str, author: Author | None) -> list[Video]:
-    """Each target, with just its new tracks."""
-    return [replace(each.target, tracks=as_work_of(each.found.tracks, name, author)) for each in placed if each.target]
+    """Each target, with just its new tracks, and with what its file told of its timecode."""
+    return [
+        replace(
+            each.target,
+            tracks=as_work_of(each.found.tracks, name, author),
+            notes=with_timecode(each.target.notes, each.found.notes),
+        )
+        for each in placed
+        if each.target
+    ]
 
 
 def as_work_of(tracks: Sequence[Track], name: str, author: Author | None) -> tuple[Track, ...]:

@@ -1,26 +1,74 @@
 """Importing commentary: whose work it is, how it is read, and which video each part goes to."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from PySide6.QtWidgets import QHeaderView, QLineEdit, QRadioButton, QTreeWidget, QTreeWidgetItem, QWidget
+from PySide6.QtWidgets import QFormLayout, QHeaderView, QLineEdit, QRadioButton, QTreeWidget, QTreeWidgetItem, QWidget
 
 from commentary_studio.app.services.background import BackgroundJob
 from commentary_studio.app.widgets.building import choice, configured, hbox, plain_label, plain_tip
 from commentary_studio.app.widgets.form_dialog import FormDialog
 from commentary_studio.core.base.errors import StudioError
+from commentary_studio.core.base.frame_clock import FrameClock
 from commentary_studio.core.base.wording import counted
 from commentary_studio.core.domain.commentary import Video
 from commentary_studio.core.formats import is_table
 from commentary_studio.core.formats.decoding import ENCODINGS, read_source, reading_as
 from commentary_studio.core.formats.sheet import header_of
+from commentary_studio.core.formats.timing import Timing, TimingNeeded, timed_by, timing_needed
 from commentary_studio.core.jobs.messages import Report
 from commentary_studio.core.project.matching import Author, Placement, placements
 
 _COLUMNS = {"video": "&Video", "start": "&Start", "end": "E&nd", "text": "&Text"}
+_RATES = ("23.976", "24", "25", "29.97df", "29.97ndf", "30", "48", "50", "59.94df", "59.94ndf", "60")
 _MOST_LISTED = 300
+
+
+class _TimingFields:
+    """The frame rate and the start of a file's timecodes. Each row is hidden until a file turns out to need it."""
+
+    def __init__(self, form: QFormLayout) -> None:
+        self._form = form
+        self.fps = choice({"": "Choose…"} | {fps: FrameClock.of(fps).title for fps in _RATES})
+        self.start = configured(QLineEdit(), placeholderText="The timecode of the video's first frame")
+        for label, field in (("Frame &rate", self.fps), ("Video starts at", self.start)):
+            form.addRow(label, field)
+            form.setRowVisible(field, False)
+
+    def reveal(self, needed: TimingNeeded) -> None:
+        self._form.setRowVisible(self.fps if needed.needs == "fps" else self.start, True)
+        if needed.suggestion:
+            self.start.setPlaceholderText(f"Such as {needed.suggestion}")
+
+    def answers(self) -> tuple[str | None, str | None]:
+        return self.fps.currentData() or None, self.start.text().strip() or None
+
+
+class TimingDialog(FormDialog):
+    """Asks what no video could say about one file's timecodes, until the file can be read."""
+
+    def __init__(self, parent: QWidget, read: Callable[[Timing], object], needed: TimingNeeded, path: Path) -> None:
+        super().__init__(parent, f"Timecodes in {path.name}", "Import")
+        self._read = read
+        self.message = plain_label(wrap=True)
+        self.form.addRow(self.message)
+        self.fields = _TimingFields(self.form)
+        self._explain(needed)
+
+    def accept(self) -> None:
+        try:
+            self._read(Timing(*self.fields.answers()))
+        except StudioError as error:
+            self._explain(timing_needed(error) or error)
+        else:
+            super().accept()
+
+    def _explain(self, error: StudioError) -> None:
+        if isinstance(error, TimingNeeded):
+            self.fields.reveal(error)
+        self.message.setText(f"This file {error.doubt}." if isinstance(error, TimingNeeded) else str(error))
 
 
 class ImportDialog(FormDialog):
@@ -49,7 +97,8 @@ class ImportDialog(FormDialog):
         )
         self.summary = plain_label(wrap=True)
         self._lay_out()
-        for box in (self.encoding, *self.columns.values()):
+        self.timing.start.textChanged.connect(self._read)
+        for box in (self.encoding, self.timing.fps, *self.columns.values()):
             box.currentIndexChanged.connect(self._read)
         for button in (self.person, self.machine):
             button.toggled.connect(self._show_summary)
@@ -79,6 +128,7 @@ class ImportDialog(FormDialog):
         self.form.addRow("&Encoding", self.encoding)
         for column, box in self.columns.items():
             self.form.addRow(f"{_COLUMNS[column]} column", box)
+        self.timing = _TimingFields(self.form)
         self.form.addRow(self.preview)
         self.form.addRow(self.summary)
         self.resize(820, 520)
@@ -93,10 +143,11 @@ class ImportDialog(FormDialog):
         chosen = {column: box.currentData() for column, box in self.columns.items()}
         headings = {} if all(own == self._guesses.get(column, "") for column, own in chosen.items()) else chosen
         encoding = self.encoding.currentData()
+        answers = self.timing.answers()
 
         def work(report: Report) -> tuple[list[Placement], list[str]]:
             warnings: list[str] = []
-            with reading_as(encoding):
+            with reading_as(encoding), timed_by(Timing(*answers)):
                 placed = placements(
                     self._files, self._videos, warnings.append, fallback=self._fallback, headings=headings
                 )
@@ -114,11 +165,17 @@ class ImportDialog(FormDialog):
         self._job = None
         self.placed = placed
         self.warnings = warnings
+        for needed in filter(None, (own.needed for own in placed)):
+            self.timing.reveal(needed)
         self.preview.clear()
         for own in sorted(placed, key=lambda own: not own.problem)[:_MOST_LISTED]:
             lines = [line for track in own.found.tracks for line in track.utterances]
             is_named_after_file = own.found.name == own.file.stem
-            fate = "A new video" if self.is_new_data_set else f"Left out: {own.problem}"
+            fate = (
+                "A new video"
+                if self.is_new_data_set
+                else f"Left out: {own.needed.doubt if own.needed else own.problem}"
+            )
             cells = [
                 own.file.name if is_named_after_file else own.found.name,
                 ": ".join(filter(None, (own.target.name, own.problem))) if own.target else fate,
@@ -135,6 +192,8 @@ class ImportDialog(FormDialog):
         parts = [f"{counted(matched, 'video')} will get a track."]
         if left_out := len(self.placed) - matched:
             parts.append(f"{left_out:,} will be left out.")
+        if needed := next(filter(None, (own.needed for own in self.placed)), None):
+            parts.append("Choose the frame rate." if needed.needs == "fps" else "Type where the video starts.")
         if self.author is None:
             parts.append("Say whose work this is.")
         self.summary.setText("Reading…" if self.is_reading else " ".join([*parts, *self.warnings[:1]]))

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QTimer
 
-from commentary_studio.app.features.library.import_dialog import ImportDialog
+from commentary_studio.app.features.library.import_dialog import ImportDialog, TimingDialog
 from commentary_studio.app.services.commands import Commands
 from commentary_studio.app.services.dialogs import Dialogs, file_filter
 from commentary_studio.app.services.jobs import Jobs
@@ -18,6 +18,7 @@ from commentary_studio.core.domain.choosing import is_same_video
 from commentary_studio.core.domain.commentary import Video
 from commentary_studio.core.formats import READABLE, read_commentary
 from commentary_studio.core.formats.soccernet_folders import find_matches
+from commentary_studio.core.formats.timing import Timing, timing_needed
 from commentary_studio.core.media.sample_video import sample_video
 from commentary_studio.core.media.suffixes import SOUND_SUFFIXES, VIDEO_SUFFIXES
 from commentary_studio.core.media.videos import describe_folder, describe_video
@@ -130,15 +131,31 @@ class OpenCommands(Commands):
                 videos.append(describe_video(path, self.session.notify))
         self._add_and_show(videos, "Add video")
 
+    def _read_commentary(self, path: Path) -> list[Video]:
+        """If the file has timecodes that no video explains, the user is asked. It gives no video if they cancel."""
+        found: list[Video] = []
+
+        def read(timing: Timing) -> None:
+            timing = matching.timing_among(self._contents.videos, self.session.video, timing)
+            found[:] = read_commentary(path, self.session.notify, timing=timing)
+
+        try:
+            read(Timing())
+        except StudioError as error:
+            if (needed := timing_needed(error)) is None:
+                raise
+            TimingDialog(self.dialogs.parent, read, needed, path).ask()
+        return found
+
     def _add_commentary(self, path: Path) -> None:
-        found = read_commentary(path, self.session.notify)
+        found = self._read_commentary(path)
         known = [video for video in found if library_edits.find_video(self._contents, video)]
         is_a_match = bool(found) and found[0].match is not None
         if len(found) == 1 and not known and self.session.video and not is_a_match:
             [placed] = matching.place(path, found, matching.VideoFinder(self._contents.videos), self._video)
             target = placed.target or self._video
             self.session.show_video(target.id)
-            self._add_and_show([replace(target, tracks=found[0].tracks)], "Import")
+            self._add_and_show(matching.as_videos([replace(placed, target=target)], "", None), "Import")
             if warning := matching.overrun_warning(target, found[0].tracks):
                 self.session.notify(f"{path.name}: {warning}.")
         elif len(found) > 1 and len(known) < len(found) and not is_a_match:
