@@ -1,7 +1,7 @@
 """`highlights`."""
 
-from contextlib import ExitStack
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -9,30 +9,48 @@ import typer
 
 from commentary_studio.app.cli import match_facts, options
 from commentary_studio.app.cli.console import ProgressBar, say, warn
+from commentary_studio.app.cli.exporting import (
+    CropOption,
+    FileType,
+    SubtitleColour,
+    SubtitleFont,
+    SubtitlePosition,
+    SubtitleSize,
+    batch_suffix,
+    chosen_look,
+    is_folder,
+    run_batch,
+    write_job,
+)
 from commentary_studio.core.base.errors import StudioError
 from commentary_studio.core.base.guard import Guard
 from commentary_studio.core.base.timecodes import parse_span, parse_time, short_clock
 from commentary_studio.core.domain.actions import actions_track
 from commentary_studio.core.domain.choosing import choose, is_same_video, listing, only_track
 from commentary_studio.core.domain.commentary import Track, Video, commentary_of
+from commentary_studio.core.export.batch import Batch
 from commentary_studio.core.export.highlights import USUAL_LENGTH_MS, Highlights, Moment, best_moments
+from commentary_studio.core.export.job import Exported
 from commentary_studio.core.export.planning import plan_export
-from commentary_studio.core.export.settings import settings_from
+from commentary_studio.core.export.settings import VIDEO_OUTPUTS, settings_from
 from commentary_studio.core.formats import files_of
+from commentary_studio.core.jobs.messages import Notice, Report
 from commentary_studio.core.media.videos import describe_video
 from commentary_studio.core.project.connection import is_project
 from commentary_studio.core.project.importing import read_any
 from commentary_studio.core.sports.marks import parse_label
 from commentary_studio.core.sports.sport import sport_of
 from commentary_studio.core.tts.pronunciation import read_pronunciations
-from commentary_studio.models import speaking
+from commentary_studio.core.tts.recordings import Recordings
 
 
 def highlights(
     source: Annotated[
         Path, typer.Argument(metavar="INPUT", help="A project, a file of actions or marks, or a commentary file.")
     ],
-    output: Annotated[Path, typer.Option("--output", "-o", help=".mp4, .mkv, .mov or .webm.")],
+    output: Annotated[
+        Path, typer.Option("--output", "-o", help=".mp4, .mkv, .mov or .webm. A folder takes a reel of each match.")
+    ],
     video: Annotated[str | None, typer.Option(help="The video to cut: a file, or its name in INPUT.")] = None,
     track: Annotated[str | None, typer.Option(help="Its commentary. A match that has none gets its story.")] = None,
     length: Annotated[
@@ -59,40 +77,52 @@ def highlights(
     best_of: match_facts.BestOf = None,
     period: match_facts.Period = None,
     encoding: options.Encoding = "",
+    crop: CropOption = None,
+    subtitle_font: SubtitleFont = None,
+    subtitle_size: SubtitleSize = None,
+    subtitle_colour: SubtitleColour = None,
+    subtitle_position: SubtitlePosition = None,
+    file_type: FileType = None,
 ) -> None:
     """Join a match's best moments, or chosen ranges, into one video with their commentary."""
     facts = match_facts.MatchFacts(sport, teams, team_sheet, score, sets, best_of, period)
     found = facts.marks_in(source) or [facts.given_to(own) for own in read_any(source, warn)]
-    subject = _subject(found, video, source)
-    reel = Highlights(subject, found)
-    for warning in filter(None, [reel.warning]):
-        warn(warning)
-    commentary = _commentary(subject, track, source, reel, two_voices=two_voices)
-    commentary = replace(commentary, voice=replace(commentary.voice, name=voice or commentary.voice.name))
-    moments = reel.moments(commentary)
-    if action or ranges:
-        moments = _of_kinds(moments, action or [], subject)
-    elif not (moments := best_moments(moments, parse_time(length))):
-        raise StudioError(f"{source}: has no goals, points or chances to choose from; give --action or --range")
-    job = plan_export(
-        commentary,
-        output,
-        subject,
-        settings_from(preset),
+    look = chosen_look(source, subtitle_font, subtitle_size, subtitle_colour, subtitle_position)
+    plan = partial(
+        plan_export,
+        settings=settings_from(preset, crop=crop, look=look),
         pronunciations=read_pronunciations(source) if is_project(source) else {},
         guard=Guard().reading(source, *facts.files, *files_of(found)),
+        recordings=Recordings.read(source),
+        main=output if is_folder(output, file_type) else None,
     )
-    spans = [*(own.span for own in moments), *map(parse_span, ranges or ())]
-    job = reel.reel(job, spans, reel.opening if opening is None else opening, shows_score=show_score)
-    job.check()
-    for moment in moments:
-        say(f"{short_clock(moment.time_ms, 0):>8}  {moment.title}")
-    with ExitStack() as stack:
-        if job.settings.burn_in or job.scores:
-            from commentary_studio.app.widgets.subtitle_painting import with_painter
 
-            job = stack.enter_context(with_painter(job, warn))
-        exported = speaking.speak(job, stack.enter_context(ProgressBar()), say, fit=False, server="")
+    def write(subject: Video, path: Path, report: Report) -> Exported:
+        reel = Highlights(subject, found)
+        if reel.warning:
+            report(Notice(reel.warning))
+        commentary = _commentary(subject, track, source, reel, two_voices=two_voices)
+        commentary = replace(commentary, voice=replace(commentary.voice, name=voice or commentary.voice.name))
+        moments = reel.moments(commentary)
+        if action or ranges:
+            moments = _of_kinds(moments, action or [], subject)
+        elif not (moments := best_moments(moments, parse_time(length))):
+            raise StudioError(f"{source}: has no goals, points or chances to choose from; give --action or --range")
+        spans = [*(own.span for own in moments), *map(parse_span, ranges or ())]
+        first_line = reel.opening if opening is None else opening
+        job = reel.reel(plan(commentary, path, subject), spans, first_line, shows_score=show_score)
+        job.check()
+        for moment in moments:
+            say(f"{short_clock(moment.time_ms, 0):>8}  {moment.title}")
+        return write_job(job, report, fit=False, server="")
+
+    if is_folder(output, file_type):
+        every = [] if video else [own for own in found if actions_track(own) or (ranges and own.tracks)]
+        subjects = every or [_subject(found, video, source)]
+        run_batch(Batch(subjects, output, "highlights", batch_suffix(file_type, VIDEO_OUTPUTS)), write)
+        return
+    with ProgressBar() as bar:
+        exported = write(_subject(found, video, source), output, bar)
     say(f"Wrote {exported.summary}")
 
 

@@ -1,37 +1,63 @@
 """`speak`."""
 
-from contextlib import ExitStack
+import re
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 from commentary_studio.app.cli import options
 from commentary_studio.app.cli.console import ProgressBar, say, warn
+from commentary_studio.app.cli.exporting import (
+    CropOption,
+    FileType,
+    SubtitleColour,
+    SubtitleFont,
+    SubtitlePosition,
+    SubtitleSize,
+    batch_suffix,
+    batch_track,
+    chosen_look,
+    is_folder,
+    run_batch,
+    write_job,
+)
 from commentary_studio.core.base.errors import StudioError
+from commentary_studio.core.base.frame_clock import FrameClock
 from commentary_studio.core.base.guard import (
     Guard,
 )
 from commentary_studio.core.base.timecodes import parse_span, parse_time
 from commentary_studio.core.domain.choosing import choose, only_track
-from commentary_studio.core.domain.commentary import Track
+from commentary_studio.core.domain.commentary import Track, Video
 from commentary_studio.core.domain.quiet import Dialogue
+from commentary_studio.core.export.batch import Batch, speakable_tracks
+from commentary_studio.core.export.job import Exported
 from commentary_studio.core.export.planning import plan_export, track_to_speak
-from commentary_studio.core.export.settings import VIDEO_OUTPUTS, PresetName, SoundChoice, settings_from
+from commentary_studio.core.export.settings import PRESETS, VIDEO_OUTPUTS, PresetName, SoundChoice, given, settings_from
 from commentary_studio.core.formats import files_of
+from commentary_studio.core.formats.timing import Timing, with_timing
+from commentary_studio.core.jobs.messages import Notice, Report
+from commentary_studio.core.media.videos import describe_video, existing_file, frame_clock
 from commentary_studio.core.project.connection import is_project
 from commentary_studio.core.project.importing import for_video, read_any
 from commentary_studio.core.project.quiet import GivenQuiet
 from commentary_studio.core.tts.pronunciation import read_pronunciations
-from commentary_studio.models import speaking
+from commentary_studio.core.tts.recordings import Recordings
 
 
 def speak(
     commentary: Annotated[Path, typer.Argument(help="A commentary file or a project.")],
     output: Annotated[
         Path,
-        typer.Option("--output", "-o", help=".wav, .flac, .srt or .vtt; with a video, also .mp4, .mkv, .mov or .webm."),
+        typer.Option(
+            "--output",
+            "-o",
+            help=".wav, .flac, .srt or .vtt; with a video, also .mp4, .mkv, .mov or .webm. "
+            "A folder takes every video of COMMENTARY.",
+        ),
     ],
     video: Annotated[str | None, typer.Option(help="The video to mix with: a file, or its name in COMMENTARY.")] = None,
     track: options.TrackName = None,
@@ -46,7 +72,7 @@ def speak(
     preset: Annotated[PresetName | None, typer.Option(help="Start from these settings. Options change them.")] = None,
     sound: Annotated[
         SoundChoice | None,
-        typer.Option(help="second-track keeps the video's sound untouched beside the mix; original has no speech."),
+        typer.Option(help="second-track and described keep the video's sound beside the mix; original has no speech."),
     ] = None,
     duck: Annotated[float | None, typer.Option(help="The dB that the video's sound drops by under speech: 12.")] = None,
     video_level: Annotated[float | None, typer.Option(help="Raise or lower the video's sound by so many dB.")] = None,
@@ -73,6 +99,14 @@ def speak(
     ] = None,
     server: Annotated[str, typer.Option(metavar="URL", help="With --fit: the server that wrote the track.")] = "",
     encoding: options.Encoding = "",
+    crop: CropOption = None,
+    subtitle_font: SubtitleFont = None,
+    subtitle_size: SubtitleSize = None,
+    subtitle_colour: SubtitleColour = None,
+    subtitle_position: SubtitlePosition = None,
+    file_type: FileType = None,
+    fps: Annotated[str | None, typer.Option(help="The frame rate of timecodes, where no video gives it.")] = None,
+    start_timecode: Annotated[str | None, typer.Option(help="The timecode of the video's first frame.")] = None,
 ) -> None:
     """Speak commentary to an audio file, or make a finished video with its speech and subtitles."""
     settings = settings_from(
@@ -86,42 +120,69 @@ def speak(
         subtitle_profile=subtitle_profile,
         vertical=vertical or None,
         pause_video=pause_video or None,
+        crop=crop,
+        look=chosen_look(commentary, subtitle_font, subtitle_size, subtitle_colour, subtitle_position),
     )
-    found = read_any(commentary, warn)
+    timing = Timing(fps, start_timecode, describe_video(Path(video)) if video and Path(video).is_file() else None)
+    found = read_any(commentary, warn, timing)
     videos = choose(for_video(found, video, commentary), None, track)
-    chosen = track_to_speak(only_track(videos, commentary), parse_time(offset) if offset else 0, language, warn)
-    speakers = chosen.voice.speakers | _speaker_voices(speaker_voice or [], chosen)
-    chosen = replace(
-        chosen, voice=replace(chosen.voice, speakers=speakers, **_given(name=voice, rate=rate, volume=volume))
-    )
     stored = read_pronunciations(commentary) if is_project(commentary) else {}
-    job = plan_export(
-        chosen,
-        output,
-        videos[0],
-        settings,
-        uses_file=bool(video) or output.suffix.lower() in VIDEO_OUTPUTS,
+    plan = partial(
+        plan_export,
+        settings=settings,
         span=parse_span(span) if span else None,
         quiet=GivenQuiet.read(quiet_from, warn, keep_quiet, sound_stream),
         dialogue=dialogue,
         pronunciations=stored | (read_pronunciations(pronunciations) if pronunciations else {}),
         guard=Guard().reading(commentary, pronunciations, *files_of(found)),
+        recordings=Recordings.read(commentary),
     )
-    with ExitStack() as stack:
-        if settings.burn_in:
-            from commentary_studio.app.widgets.subtitle_painting import with_painter
+    is_batch = is_folder(output, file_type) and (
+        len(videos) > 1 or not settings.package
+    )  # One package fills the folder itself.
+    speakers = _speaker_voices(speaker_voice or [], [own for each in videos for own in each.tracks])
 
-            job = stack.enter_context(with_painter(job, warn))
-        exported = speaking.speak(job, stack.enter_context(ProgressBar()), say, fit=fit, server=server)
+    def write(subject: Video, path: Path, report: Report) -> Exported:
+        def notice(text: str) -> None:
+            report(Notice(text))
+
+        subject = with_timing(subject, timing, notice)
+        chosen = batch_track(subject, notice) if len(videos) > 1 else only_track([subject], commentary)
+        chosen = track_to_speak(chosen, _offset_ms(offset, subject), language, notice)
+        changes = given(name=voice, rate=rate, volume=volume, speakers=chosen.voice.speakers | speakers)
+        needs_file = bool(video) or settings.package == "audio-description" or path.suffix.lower() in VIDEO_OUTPUTS
+        uses_file = needs_file or (settings.package == "editor" and existing_file(subject) is not None)
+        chosen = replace(chosen, voice=replace(chosen.voice, **changes))
+        job = plan(chosen, path, subject, uses_file=uses_file, main=output if is_batch else None)
+        return write_job(job, report, fit=fit, server=server)
+
+    if is_batch:
+        row = PRESETS[preset or "voiced"]
+        spoken = [own for own in videos if speakable_tracks(own)]
+        if not spoken:
+            raise StudioError(f"{commentary}: holds no commentary")
+        run_batch(Batch(spoken, output, row.word, batch_suffix(file_type, row.suffixes)), write)
+        return
+    only_track(videos, commentary)  # A file takes one video, with one track.
+    with ProgressBar() as bar:
+        exported = write(videos[0], output, bar)
     say(f"Wrote {exported.summary}")
 
 
-def _given(**values: object) -> dict[str, Any]:
-    return {name: value for name, value in values.items() if value is not None}
+def _offset_ms(offset: str | None, video: Video) -> int:
+    """A frame timecode counts by the video's rate, from 00:00:00:00."""
+    if not offset:
+        return 0
+    if not re.fullmatch(r"\d+[:;.]\d+[:;.]\d+[:;]\d\d?", offset.strip()):
+        return parse_time(offset)
+    clock = frame_clock(video)
+    if clock is None:
+        raise StudioError(f"the offset {offset} counts frames, and no video gives their rate; give --fps")
+    return FrameClock(clock.rate, clock.drop_frame or ";" in offset).parse(offset)
 
 
-def _speaker_voices(pairs: list[str], track: Track) -> dict[str, str]:
-    known = sorted({line.speaker for line in track.utterances} - {""})
+def _speaker_voices(pairs: list[str], tracks: list[Track]) -> dict[str, str]:
+    known = sorted({line.speaker for track in tracks for line in track.utterances} - {""})
     voices = {}
     for pair in pairs:
         speaker, _, voice = (part.strip() for part in pair.partition("="))

@@ -5,58 +5,86 @@ import unicodedata
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from difflib import get_close_matches
 from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
 from PySide6.QtCore import QRect, Qt
-from PySide6.QtGui import QColor, QFont, QGuiApplication, QImage, QPainter, QTextLayout
+from PySide6.QtGui import QColor, QFont, QFontDatabase, QGuiApplication, QImage, QPainter, QTextLayout
 
+from commentary_studio.core.base.errors import StudioError
 from commentary_studio.core.export.job import Export
+from commentary_studio.core.export.subtitle_look import USUAL_LOOK, SubtitleLook
 
 _CENTRED_WRAP = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
 _LEFT_WRAP = Qt.AlignmentFlag.AlignLeft | Qt.TextFlag.TextWordWrap
 _LEAST_PIXELS = 11
 _BACKING = QColor(0, 0, 0, 185)
+_LIGHT_BACKING = QColor(255, 255, 255, 215)
 _MOST_NAMED = 6
 
 
-def draw_subtitle(painter: QPainter, area: QRect, text: str) -> None:
-    """White on a dark box, which can be read over any picture."""
+def draw_subtitle(painter: QPainter, area: QRect, text: str, look: SubtitleLook = USUAL_LOOK) -> None:
+    """The text lies on a box, so that it can be read over any picture."""
     is_upright = area.height() > area.width()
     # A row of 42 characters fills two thirds of a wide picture, and one of 24 most of an upright one.
-    size = max(_LEAST_PIXELS, area.width() // 19 if is_upright else min(area.height() // 19, area.width() // 28))
-    font = QFont(painter.font())
+    usual = area.width() // 19 if is_upright else min(area.height() // 19, area.width() // 28)
+    size = max(_LEAST_PIXELS, usual) * look.size // 100
+    font = QFont(look.font) if look.font else QFont(painter.font())
     font.setPixelSize(size)
     painter.setFont(font)
     painter.setLayoutDirection(Qt.LayoutDirection.LayoutDirectionAuto)
     box = painter.boundingRect(area.adjusted(size, 0, -size, 0), _CENTRED_WRAP, text)
-    box.moveBottom(area.bottom() - area.height() // (5 if is_upright else 16))  # A phone's buttons cover the foot.
-    _draw_box(painter, box, size, text)
+    margin = area.height() // (5 if is_upright else 16)  # A phone's buttons cover the head and the foot.
+    if look.position == "bottom":
+        box.moveBottom(area.bottom() - margin)
+    elif look.position == "top":
+        box.moveTop(area.top() + margin)
+    _draw_box(painter, box, size, text, look)
 
 
-def _draw_box(painter: QPainter, box: QRect, size: int, text: str) -> None:
+def _draw_box(painter: QPainter, box: QRect, size: int, text: str, look: SubtitleLook = USUAL_LOOK) -> None:
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
     painter.setPen(Qt.PenStyle.NoPen)
-    painter.setBrush(_BACKING)
+    painter.setBrush(_LIGHT_BACKING if look.is_dark else _BACKING)
     painter.drawRoundedRect(box.adjusted(-size // 2, -size // 5, size // 2, size // 5), size / 4, size / 4)
-    painter.setPen(QColor("white"))
+    painter.setPen(QColor(look.colour))
     painter.drawText(box.adjusted(-1, 0, 1, 0), _CENTRED_WRAP, text)
 
 
-def _draw_score(painter: QPainter, area: QRect, text: str) -> None:
-    """In the top left corner, where a broadcast has it."""
+def _draw_score(painter: QPainter, area: QRect, text: str, *, at_foot: bool) -> None:
+    """In the top left corner, where a broadcast has it, unless the subtitles are up there."""
     size = max(_LEAST_PIXELS, min(area.height(), area.width()) // 22)
     font = QFont(painter.font())
     font.setPixelSize(size)
     font.setBold(True)
     painter.setFont(font)
     top = area.height() // 8 if area.height() > area.width() else size
-    _draw_box(painter, painter.boundingRect(area.adjusted(3 * size // 2, top, -size, 0), _LEFT_WRAP, text), size, text)
+    box = painter.boundingRect(area.adjusted(3 * size // 2, top, -size, 0), _LEFT_WRAP, text)
+    if at_foot:
+        box.moveBottom(area.bottom() - top)
+    _draw_box(painter, box, size, text)
 
 
 def with_painters(job: Export) -> Export:
-    return replace(job, painter=partial(_paint, draw_subtitle), score_painter=partial(_paint, _draw_score))
+    look = job.settings.look
+    if job.settings.burn_in:
+        check_font(look.font)
+    return replace(
+        job,
+        painter=partial(_paint, partial(draw_subtitle, look=look)),
+        score_painter=partial(_paint, partial(_draw_score, at_foot=job.settings.burn_in and look.position == "top")),
+    )
+
+
+def check_font(family: str) -> None:
+    """Qt would take another font, and say nothing."""
+    families = {name.casefold(): name for name in QFontDatabase.families()}
+    if family and family.casefold() not in families:
+        nearest = get_close_matches(family.casefold(), families, cutoff=0.3)
+        advice = f"; the nearest are {', '.join(families[name] for name in nearest)}" if nearest else ""
+        raise StudioError(f"There is no font “{family}” on this computer{advice}.")
 
 
 def _paint(draw: Callable[[QPainter, QRect, str], None], text: str, width: int, height: int) -> NDArray[np.uint8]:
@@ -65,7 +93,7 @@ def _paint(draw: Callable[[QPainter, QRect, str], None], text: str, width: int, 
     image.fill(Qt.GlobalColor.transparent)
     with QPainter(image) as painter:
         draw(painter, image.rect(), text)
-    return np.frombuffer(image.constBits(), np.uint8).reshape(height, width, 4)[..., [1, 3]]
+    return np.frombuffer(image.constBits(), np.uint8).reshape(height, width, 4).copy()
 
 
 @contextmanager

@@ -1,5 +1,6 @@
 """An export's pictures, where they cannot be copied: upright, with square pixels and in colours that play anywhere."""
 
+from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple, cast
 
@@ -9,8 +10,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from commentary_studio.core.domain.commentary import Utterance
+from commentary_studio.core.domain.quiet import joined_spans
 from commentary_studio.core.export.job import Painter
+from commentary_studio.core.export.reframing import CropPath, crop_share
+from commentary_studio.core.export.settings import ExportSettings
 from commentary_studio.core.export.timing import Cut, Piece
+from commentary_studio.core.jobs.messages import Report
 from commentary_studio.core.media.colour import BT601, BT709, UNSPECIFIED, to_usual_colours
 from commentary_studio.core.media.filtering import TICK, Filter, PictureFilter
 from commentary_studio.core.media.reader import VideoReader
@@ -27,6 +32,10 @@ _BACKDROP_BRIGHTNESS = 0.6
 _BLACK = 16
 _WHITE = 235
 _NO_COLOUR = 128
+_COLOUR_RANGE = 224
+# How much of brightness is red and how much blue, for each matrix of ITU-T H.273 that is not BT.601's.
+_RED_AND_BLUE = {BT709: (0.2126, 0.0722), 4: (0.30, 0.11), 7: (0.212, 0.087), 9: (0.2627, 0.0593)}
+_BT601_RED_AND_BLUE = 0.299, 0.114
 _TURNS: tuple[list[Filter], ...] = (
     [],
     [("transpose", {"dir": "cclock"})],
@@ -44,28 +53,36 @@ class ColourTags(NamedTuple):
 class Frames:
     """Frames stay in YUV from the decoder to the encoder, so ordinary colours are never converted."""
 
-    def __init__(self, reader: VideoReader, cut: Cut, *, vertical: bool) -> None:
+    def __init__(self, reader: VideoReader, cut: Cut, settings: ExportSettings, report: Report) -> None:
         self._reader = reader
-        self._cut = cut
+        self._pieces = list(cut.pieces())
+        self._path: CropPath | None = None
         shown = reader.info.width, reader.info.height
         self.size = _even(shown)
         self._picture_size = self.size
-        if vertical:
+        self._is_cropped = settings.vertical and settings.crop != "whole" and crop_share(shown) < 1
+        if settings.vertical:
             self.size = _VERTICAL_SIZES[min(shown) >= _VERTICAL_SIZES[0][0]]
-            scale = min(self.size[0] / shown[0], self.size[1] / shown[1])
+            scales = self.size[0] / shown[0], self.size[1] / shown[1]
+            scale = min(1, scales[1]) if self._is_cropped else min(scales)  # A crop is enlarged once it is cut out.
             self._picture_size = _even((round(shown[0] * scale), round(shown[1] * scale)))
+        if self._is_cropped and settings.crop == "follow":
+            spans = joined_spans((own.source_ms, _source_ms(own, own.length_ms) + 1) for own in self._pieces)
+            self._path = CropPath(reader, spans, crop_share(shown), report)
         first = reader.frame_at(0)
         assert first
-        self.colours = _colour_tags(first, is_resized=vertical)
+        self.colours = _colour_tags(first, is_resized=settings.vertical)
         self._is_interlaced = False
 
     def with_text(self, *layers: tuple[Sequence[Utterance], Painter | None]) -> Iterator[av.VideoFrame]:
-        overlays = [_Overlay(cues, painter, self.size) for cues, painter in layers if painter]
+        matrix = _usual_matrix(self.size[1]) if self.colours.matrix == UNSPECIFIED else self.colours.matrix
+        overlays = [_Overlay(cues, painter, self.size, matrix) for cues, painter in layers if painter]
         for frame in self._filtered():
             ticks = frame.pts or 0
             shown = [overlay for overlay in overlays if overlay.move_to(ticks // _TICKS_PER_MS)]
             if shown or self._picture_size != self.size:
-                planes = self._on_backdrop(_planes_of(frame))
+                planes = _planes_of(frame)
+                planes = self._cropped(planes, ticks) if self._is_cropped else self._on_backdrop(planes)
                 for overlay in shown:
                     overlay.draw_on(planes)
                 stacked = np.concatenate([plane.ravel() for plane in planes]).reshape(-1, self.size[0])
@@ -78,7 +95,7 @@ class Frames:
     def _filtered(self) -> Iterator[av.VideoFrame]:
         chain = PictureFilter(self._filters_for)
         latest = -_TICKS_PER_MS
-        for piece in self._cut.pieces():
+        for piece in self._pieces:
             for frame, ticks in self._frames_of(piece):
                 if ticks >= latest + _TICKS_PER_MS:  # Matroska keeps only milliseconds.
                     latest = ticks
@@ -89,7 +106,7 @@ class Frames:
         reader = self._reader
         elapsed_ms = 0
         while elapsed_ms < piece.length_ms:
-            time_ms = piece.source_ms + (0 if piece.is_held else elapsed_ms)
+            time_ms = _source_ms(piece, elapsed_ms)
             frame = reader.frame_at(time_ms)
             if frame is None:
                 return
@@ -113,6 +130,23 @@ class Frames:
         filters += [*to_usual_colours(frame), ("scale", scaling), ("format", {"pix_fmts": "yuv420p"})]
         return [*filters, *_TURNS[self._reader.quarter_turns], ("setsar", {"sar": "1"})]
 
+    def _cropped(self, planes: list[_Plane], ticks: int) -> list[_Plane]:
+        """To a fraction of a pixel, or a slow pan would judder."""
+        centre = 0.5
+        if self._path:
+            time_ms = (ticks + _TICKS_PER_MS // 2) // _TICKS_PER_MS
+            piece = self._pieces[max(0, bisect_right(self._pieces, time_ms, key=lambda own: own.output_ms) - 1)]
+            centre = self._path.centre_at(_source_ms(piece, time_ms - piece.output_ms))
+        cropped = []
+        for plane, step in zip(planes, (1, 2, 2), strict=True):
+            width, height = (side // step for side in self.size)
+            scale = len(plane) / height
+            left = centre * plane.shape[1] - width * scale / 2
+            to_source = np.array([[scale, 0, left + (scale - 1) / 2], [0, scale, (scale - 1) / 2]])
+            flags = cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP
+            cropped.append(cv2.warpAffine(plane, to_source, (width, height), None, flags, cv2.BORDER_REPLICATE))
+        return cast(list[_Plane], cropped)
+
     def _on_backdrop(self, planes: list[_Plane]) -> list[_Plane]:
         """The whole picture is kept, and a dim blur of its middle fills the rest of a vertical frame."""
         if self._picture_size == self.size:
@@ -131,9 +165,10 @@ class Frames:
 
 
 class _Overlay:
-    """The subtitle or the score that is on show. It has no colour, so it is the same in every colour matrix."""
+    """The subtitle or the score that is on show."""
 
-    def __init__(self, cues: Sequence[Utterance], painter: Painter, size: _Size) -> None:
+    def __init__(self, cues: Sequence[Utterance], painter: Painter, size: _Size, matrix: int) -> None:
+        self._matrix = matrix
         self._upcoming = list(reversed(cues))
         self._shown: list[Utterance] = []
         self._painter = painter
@@ -160,14 +195,37 @@ class _Overlay:
 
     def _paint(self, text: str) -> None:
         painted = self._painter(text, *self._size)
-        rows = np.flatnonzero(painted[..., 1].any(1))
+        rows = np.flatnonzero(painted[..., 3].any(1))
         self._layers = []
         if len(rows):
             self._top = int(rows[0]) // 2 * 2
-            brightness, opacity = np.moveaxis(painted[self._top : rows[-1] // 2 * 2 + 2] / np.float32(255), -1, 0)
-            half = cv2.resize(opacity, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
-            colour = 1 - half, half * _NO_COLOUR + 0.5
-            self._layers = [(1 - opacity, opacity * (_BLACK + brightness * (_WHITE - _BLACK)) + 0.5), colour, colour]
+            *rgb, opacity = np.moveaxis(painted[self._top : rows[-1] // 2 * 2 + 2] / np.float32(255), -1, 0)
+            for levels, step in zip(_as_yuv(rgb, self._matrix), (1, 2, 2), strict=True):
+                covered, added = (
+                    cv2.resize(full, None, fx=1 / step, fy=1 / step, interpolation=cv2.INTER_AREA)
+                    for full in (opacity, opacity * levels)
+                )
+                self._layers.append((1 - covered, added + 0.5))
+
+
+def _source_ms(piece: Piece, elapsed_ms: int) -> int:
+    return piece.source_ms + (0 if piece.is_held else elapsed_ms)
+
+
+def _as_yuv(rgb: Sequence[np.ndarray], matrix: int) -> list[np.ndarray]:
+    """From colours between 0 and 1 to the levels of a limited-range picture."""
+    red, green, blue = rgb
+    of_red, of_blue = _RED_AND_BLUE.get(matrix, _BT601_RED_AND_BLUE)
+    brightness = of_red * red + (1 - of_red - of_blue) * green + of_blue * blue
+    return [
+        _BLACK + (_WHITE - _BLACK) * brightness,
+        _NO_COLOUR + _COLOUR_RANGE * (blue - brightness) / (2 - 2 * of_blue),
+        _NO_COLOUR + _COLOUR_RANGE * (red - brightness) / (2 - 2 * of_red),
+    ]
+
+
+def _usual_matrix(height: int) -> int:
+    return BT709 if height > _TALLEST_STANDARD else BT601
 
 
 def _planes_of(frame: av.VideoFrame) -> list[_Plane]:
@@ -187,7 +245,7 @@ def _colour_tags(frame: av.VideoFrame, *, is_resized: bool) -> ColourTags:
         return ColourTags(BT709, BT709, BT709)
     matrix = int(frame.colorspace)
     if matrix == UNSPECIFIED and is_resized:
-        matrix = BT709 if frame.height > _TALLEST_STANDARD else BT601
+        matrix = _usual_matrix(frame.height)
     return ColourTags(matrix, int(frame.color_primaries), int(frame.color_trc))
 
 

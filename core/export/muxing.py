@@ -30,6 +30,8 @@ from commentary_studio.core.media.sound_reader import Sound
 from commentary_studio.core.tts.voice_choice import spoken_language
 
 _REPORTS_PER_SECOND = 2  # Of the video. A report is also when the export can be cancelled.
+# MP4 stores the last two as one role, and only if it is given both.
+_DESCRIBED = Disposition.default | Disposition.visual_impaired | Disposition.descriptions
 
 
 class MixedSound(NamedTuple):
@@ -58,6 +60,8 @@ class VideoWriter:
             output = resources.enter_context(av.open(f"file:{path.absolute()}", "w", container_options=options))
             parts = [self._picture(output, resources), *self._sounds(output, resources)]
             parts += self._subtitles(output, resources)
+            if (clock := self.job.clock) and clock.start_frame:  # The script's timecodes then hold in this file.
+                output.metadata["timecode"] = clock.start
             reported = 0
             for due_seconds, packet in heapq.merge(
                 *(own.packets for own in parts), key=lambda timed: timed.due_seconds
@@ -82,7 +86,7 @@ class VideoWriter:
         first = reader.frame_at(0)
         if first and is_hdr(first):
             self.report(Notice("The picture is HDR, and is being converted for ordinary screens."))
-        frames = Frames(reader, self.cut, vertical=settings.vertical)
+        frames = Frames(reader, self.cut, settings, self.report)
         pictures = frames.with_text(
             (self.cues, self.job.painter if settings.burn_in else None), (self.job.scores, self.job.score_painter)
         )
@@ -92,7 +96,7 @@ class VideoWriter:
         """The commentary's come first, and then the source's own."""
         ours = []
         if self.job.settings.soft_subtitles and self.cues:
-            packets = subtitle_packets(self.cues, output, self.job.suffix, resources)
+            packets = subtitle_packets(self.cues, output, self.job.suffix, resources, self.job.settings.look)
             ours.append(Stream(output.streams[-1], (TimedPacket(packet.pts / 1000, packet) for packet in packets)))
             ours[0].label(language=three_letter_code(spoken_language(self.job.track)))
         extras = SourceExtras(
@@ -118,17 +122,23 @@ class VideoWriter:
             sounds.append(self._kept_sound(chosen, output, resources))
         if self.mix:
             mix = streams.encoded_sound(*self.mix, output, self.job.suffix)
-            if sounds or others:
+            if choice == "described":
+                mix.label(title="Audio description")
+            elif sounds or others:
                 mix.label(title="Commentary")
             source = resources.enter_context(open_media(self.reader.path)).streams.audio[chosen - 1] if chosen else None
             stated = source.metadata.get("language") if source and choice == "mixed" else None
             mix.header.metadata["language"] = stated or three_letter_code(spoken_language(self.job.track))
             sounds.append(mix)
+        if chosen and choice == "described":
+            sounds.append(self._kept_sound(chosen, output, resources))
         if choice != "speech":
             sounds += [self._kept_sound(number, output, resources) for number in others]
         kept = list(filter(None, sounds))
         for sound in kept:
-            sound.header.disposition = Disposition.default if sound is kept[0] else Disposition(0)
+            sound.header.disposition = Disposition(0)
+        if kept:
+            kept[0].header.disposition = _DESCRIBED if choice == "described" else Disposition.default
         return kept
 
     def _kept_sound(self, number: int, output: OutputContainer, resources: ExitStack) -> Stream | None:

@@ -13,7 +13,9 @@ from commentary_studio.core.domain.origin import Origin, with_origin
 from commentary_studio.core.export.job import Export
 from commentary_studio.core.export.settings import ExportSettings
 from commentary_studio.core.formats import files_of
+from commentary_studio.core.media.videos import frame_clock
 from commentary_studio.core.project.quiet import NO_QUIET, GivenQuiet
+from commentary_studio.core.tts.recordings import NO_RECORDINGS, Recordings
 
 
 def plan_export(
@@ -29,8 +31,11 @@ def plan_export(
     dialogue: str | None = None,
     pronunciations: Mapping[str, str] | None = None,
     guard: Guard = Guard(),
+    recordings: Recordings = NO_RECORDINGS,
+    main: Path | None = None,
 ) -> Export:
     """The video brings its notes, its length and, with `uses_file`, its picture and sound."""
+    timed = replace(video, notes=notes) if notes and (notes.frame_rate or notes.start_timecode) else video
     return Export(
         track,
         output,
@@ -42,6 +47,10 @@ def plan_export(
         dialogue=dialogue,
         guard=guard.reading(quiet.source, *files_of([video])),
         video_ms=video.duration_ms,
+        recordings=recordings,
+        name=video.name,
+        clock=frame_clock(timed) if settings.package else None,
+        main=main,
     )
 
 

@@ -1,1 +1,1 @@
-"""Exporting a finished video, its narration or its subtitles."""
+"""The Export dialog, and all that it makes."""

@@ -1,27 +1,32 @@
-"""Exporting a finished file."""
+"""Exporting."""
 
-from dataclasses import dataclass, replace
-from functools import partial
-from pathlib import Path
+from dataclasses import dataclass
 
 from commentary_studio.app.features.publish.dialog import ExportDialog
-from commentary_studio.app.features.publish.highlights_dialog import HighlightsDialog
+from commentary_studio.app.features.publish.kinds import KINDS
+from commentary_studio.app.features.publish.page import Context, Task
+from commentary_studio.app.features.publish.preset_page import export_finisher, task_for
 from commentary_studio.app.services.commands import Commands
 from commentary_studio.app.services.dialogs import Dialogs
 from commentary_studio.app.services.jobs import Jobs
 from commentary_studio.app.services.marked_range import MarkedRange
+from commentary_studio.app.services.session import COMMENTATE
 from commentary_studio.app.services.speech import Speech
-from commentary_studio.app.widgets.subtitle_painting import missing_font_warning, with_painters
 from commentary_studio.core.base.errors import StudioError
-from commentary_studio.core.domain.actions import actions_track
-from commentary_studio.core.domain.commentary import commentary_of
-from commentary_studio.core.export.highlights import Highlights
+from commentary_studio.core.domain.commentary import Track, Video
+from commentary_studio.core.domain.origin import origin_of
+from commentary_studio.core.export.batch import likeliest_track, speakable_tracks
 from commentary_studio.core.export.job import Export
-from commentary_studio.core.jobs.lines import with_second_voice
-from commentary_studio.core.media.videos import unchanged_file
 from commentary_studio.core.preferences import Preferences
-from commentary_studio.core.tts.pronunciation import SETTING
-from commentary_studio.core.tts.speaker import Speaker, spoken_lines
+from commentary_studio.core.tts.speaker import Speaker
+
+_DESCRIPTION = "audio-description"  # The name of both the style and the preset.
+_NOTHING_YET = "This video has no commentary to export yet. Generate some, or add a line."
+_WHY_NOT = {
+    "highlights": "Highlights need the video's file, and its commentary or its actions.",
+    "recording": "This video has no recording to export.",
+    "corrected": "No line has been accepted or corrected yet, so there is no corrected set.",
+}
 
 
 @dataclass(kw_only=True, eq=False)
@@ -32,58 +37,52 @@ class PublishCommands(Commands):
     speech: Speech
     marked: MarkedRange
 
-    def export(self) -> None:
-        tracks = [track for track in commentary_of(self._video) if spoken_lines(track)]
-        if not tracks:
-            raise StudioError("This video has no commentary to export yet. Generate some, or add a line.")
-        likeliest = self._track.id, self.speech.track_id
-        first = min(tracks[::-1], key=lambda track: (track.id != likeliest[0], track.id != likeliest[1], track.hidden))
-        dialog = ExportDialog(self.dialogs, self.preferences, self._video, tracks, first, self.marked.span)
-        if dialog.ask():
-            job = dialog.job
-            if job.track.id in self._contents:  # A job may have changed its lines while the dialog was open.
-                job = replace(job, track=self._contents.track(job.track.id))
-            self.preferences.export_preset = dialog.preset.currentData()
-            self.preferences.export_settings = job.settings
-            self.preferences.export_folder = str(job.output.parent)
-            self.preferences.save()
-            self.start(job)
+    def export(self, page: str = "") -> None:
+        """`page` is a name in `KINDS`, or "project" for the script of all videos. Empty is the likeliest."""
+        session = self.session
+        session.settling.emit()
+        name = "script" if page == "project" else page
+        of_project = ("corrected", "script") if page == "project" else ("corrected",)
+        kinds = [
+            kind
+            for kind in KINDS
+            if any(kind.applies_to(session, video) for video in self._videos_for(is_all=kind.name in of_project))
+        ]
+        if session.workspace == COMMENTATE and name != "corrected":  # A commentator has no use for a data set.
+            kinds = [kind for kind in kinds if kind.name != "corrected"]
+        names = [kind.name for kind in kinds]
+        if not names or (name and name not in names):
+            raise StudioError(_WHY_NOT.get(name, _NOTHING_YET))
+        track = self._likeliest_track()
+        is_description = track is not None and origin_of(track).style == _DESCRIPTION
+        wanted = name, _DESCRIPTION if is_description else "", self.preferences.export_preset, names[0]
+        context = Context(session, self.preferences, self._video, track, self.marked.span, Speaker(), page == "project")
+        first = next(own for own in wanted if own in names)
+        if chosen := ExportDialog(self.dialogs, context, kinds, first).ask():
+            self._run(chosen.task, context.speaker, is_batch=chosen.is_batch)
 
     def export_highlights(self) -> None:
-        """A match that has no commentary yet is given its story, which is not kept in the project."""
-        video = self._video
-        reel = Highlights(video, self._contents.videos)
-        tracks = [track for track in reversed(commentary_of(video)) if spoken_lines(track)]
-        tracks.sort(key=lambda track: (track.kind == "reference", track != self.session.track, track.hidden))
-        if actions_track(video):
-            voice = self.preferences.voice
-            alone, pair = (reel.composed_track(two_voices=has_two) for has_two in (False, True))
-            made = [replace(alone, voice=voice), replace(pair, voice=with_second_voice(voice))]
-            place = sum(track.kind != "reference" for track in tracks)
-            tracks[place:place] = [replace(track, name=f"{track.name}, written now") for track in made]
-        if not tracks:
-            raise StudioError("This video has no commentary or actions yet. Generate some, or mark its actions.")
-        folder = Path(self.preferences.export_folder or unchanged_file(video).parent)
-        dialog = HighlightsDialog(self.dialogs, video, reel, tracks, self.marked.span, folder)
-        if dialog.ask():
-            job = dialog.job
-            self.preferences.export_folder = str(job.output.parent)
-            self.preferences.save()
-            self.start(job)
+        self.export("highlights")
 
     def start(self, job: Export) -> None:
-        from commentary_studio.core.export.writing import write_export  # It brings OpenCV, which starting need not.
-
-        job = replace(with_painters(job), pronunciations=self.session.project.setting(SETTING, {}))
-        job = replace(job, guard=self.session.guard())
-        job.check()
-        if job.settings.burn_in and (warning := missing_font_warning(line.text for line in job.track.utterances)):
-            self.session.notify(warning)
+        """Exports without asking."""
         speaker = Speaker()
+        self._run(task_for(export_finisher(self.session)(job), speaker), speaker, is_batch=False)
+
+    def _run(self, task: Task, speaker: Speaker, *, is_batch: bool) -> None:
         self.jobs.run_in_background(
-            f"Exporting “{job.track.name}”",
-            partial(write_export, job, speaker),
-            lambda exported: f"Exported “{job.track.name}” to {exported.summary}",
+            "Exporting",
+            task.write,
+            lambda written: f"Exported {written}",
             interrupt=speaker.close,
-            if_unfinished="No file was written.",
+            if_unfinished="The videos that were finished are kept." if is_batch else "No file was written.",
         )
+
+    def _videos_for(self, *, is_all: bool) -> list[Video]:
+        return self._contents.videos if is_all else self.session.selected_videos
+
+    def _likeliest_track(self) -> Track | None:
+        """The current one, or else the one that is being spoken."""
+        tracks = {track.id: track for track in speakable_tracks(self._video)}
+        current = tracks.get(self.session.track.id if self.session.track else "") or tracks.get(self.speech.track_id)
+        return likeliest_track(self._video, current) if tracks else None

@@ -1,192 +1,359 @@
 """The dialog that asks what to export."""
 
+import os
 from collections.abc import Sequence
+from functools import partial
+from itertools import count
 from pathlib import Path
+from typing import NamedTuple
 
-from PySide6.QtWidgets import QBoxLayout, QCheckBox, QSpinBox
+from PySide6.QtCore import QMargins, QModelIndex, QPersistentModelIndex, QSignalBlocker, QSize, Qt
+from PySide6.QtGui import QColor, QFont, QPainter
+from PySide6.QtWidgets import (
+    QDialog,
+    QDialogButtonBox,
+    QFileDialog,
+    QFrame,
+    QLineEdit,
+    QListWidget,
+    QListWidgetItem,
+    QPushButton,
+    QScrollArea,
+    QStyle,
+    QStyledItemDelegate,
+    QStyleOptionViewItem,
+    QWidget,
+)
 
-from commentary_studio.app.features.publish.file_form import FileForm
-from commentary_studio.app.services.dialogs import Dialogs
-from commentary_studio.app.widgets.building import choice, configured, hbox, plain_label
+from commentary_studio.app.features.publish.kinds import Kind
+from commentary_studio.app.features.publish.page import Context, Form, Page, Target, Task, fields_of
+from commentary_studio.app.services.dialogs import Dialogs, file_filter
+from commentary_studio.app.widgets.accessibility import name_fields
+from commentary_studio.app.widgets.building import NO_MARGINS, choice, configured, hbox, plain_label, vbox, widget_with
+from commentary_studio.app.widgets.theme import colours, icon
+from commentary_studio.core.base.errors import StudioError
 from commentary_studio.core.base.files import as_file_name
+from commentary_studio.core.base.folders import data_folder, recordings_folder
 from commentary_studio.core.base.timecodes import short_clock
 from commentary_studio.core.base.wording import counted
-from commentary_studio.core.domain.commentary import Span, Track, Video
-from commentary_studio.core.domain.subtitles import AS_TYPED, PROFILES
-from commentary_studio.core.export.job import Export
-from commentary_studio.core.export.planning import plan_export
-from commentary_studio.core.export.settings import (
-    AUDIO_OUTPUTS,
-    DUCK_RANGE,
-    LOUDNESS_RANGE,
-    PRESETS,
-    SUBTITLE_OUTPUTS,
-    VIDEO_LEVEL_RANGE,
-    VIDEO_OUTPUTS,
-    ExportSettings,
-    Preset,
-)
+from commentary_studio.core.domain.commentary import Track, Video, without_rejected
+from commentary_studio.core.export.batch import Batch
+from commentary_studio.core.export.settings import OUTPUTS
+from commentary_studio.core.jobs.messages import Notice, Report
+from commentary_studio.core.media.suffixes import SOUND_SUFFIXES, VIDEO_SUFFIXES
 from commentary_studio.core.media.videos import existing_file
-from commentary_studio.core.preferences import Preferences
-from commentary_studio.core.tts.speaker import spoken_lines
 
-# What the choice of sound comes to, for each kind of file.
-_SOUNDS = {
-    VIDEO_OUTPUTS: {
-        "mixed": "Commentary over the video's sound",
-        "second-track": "The video's sound untouched, and the mix as a second track",
-        "speech": "Commentary alone",
-        "original": "The video's sound alone, with no speech",
-    },
-    AUDIO_OUTPUTS: {"speech": "Commentary alone", "mixed": "Commentary over the video's sound"},
-    SUBTITLE_OUTPUTS: {"original": "None: the times are those on the timeline", "mixed": "Timed to follow the voice"},
-}
-_USUAL_LOUDNESS = -16
-_PROFILES = {name: f"{name.title()}: {profile.summary}" for name, profile in PROFILES.items()} | {AS_TYPED: "As typed"}
+_SIZE = QSize(980, 630)  # With its title bar and a task bar, it fits a screen 768 high.
+_LIST_WIDTH = 320
+_ICON_SIDE = 22
+_DESCRIPTION = Qt.ItemDataRole.AccessibleDescriptionRole
+_Index = QModelIndex | QPersistentModelIndex
 
 
-class ExportDialog(FileForm):
-    def __init__(
-        self,
-        dialogs: Dialogs,
-        preferences: Preferences,
-        video: Video,
-        tracks: Sequence[Track],
-        first: Track,
-        marked: Span | None,
-    ) -> None:
-        super().__init__(dialogs, "Export")
-        self._video = video
-        self._tracks = {track.id: track for track in tracks}
-        self._marked = marked
-        offered = {
-            name: own.title for name, own in PRESETS.items() if existing_file(video) or own.suffixes != VIDEO_OUTPUTS
-        }
-        self.preset = choice(offered, preferences.export_preset)
-        self.track = choice(
-            {own.id: f"{own.name} ({counted(len(spoken_lines(own)), 'line')})" for own in tracks}, first.id
-        )
-        self.part = choice(_parts(marked))
-        self.part.setEnabled(marked is not None)
-        self.sound = choice({})
-        self.video_level = _spin_box(VIDEO_LEVEL_RANGE, " dB", "Level of the video's sound")
-        self.duck = _spin_box(DUCK_RANGE, " dB", "Drop under speech")
-        self.loudness = _spin_box(LOUDNESS_RANGE, " LUFS", "Loudness")
-        self.soft_subtitles = QCheckBox("As a track that can be turned &off")
-        self.burn_in = QCheckBox("&Burnt into the picture")
-        self.profile = choice(_PROFILES)
-        self.vertical = QCheckBox("&Vertical, 9:16")
-        self.pause_video = QCheckBox("&Hold the picture for a line that cannot fit")
-        self._suggested = ""
+class Choice(NamedTuple):
+    """What the user has asked for."""
+
+    task: Task
+    is_batch: bool
+
+
+class ExportDialog(QDialog):
+    """It stays open for as long as its export could not be written."""
+
+    def __init__(self, dialogs: Dialogs, context: Context, kinds: Sequence[Kind], first: str) -> None:
+        super().__init__(dialogs.parent)
+        self.setWindowTitle("Export")
+        self._dialogs = dialogs
+        self._context = context
+        self._kinds = kinds
+        self._pages: dict[str, Page] = {}  # Each is made when it is first shown.
+        self._chosen_scope = "all" if context.is_for_project else ""
+        self._chosen_track = ""
+        self._suggested = Path(_first_folder(context), "_")
+        self._confirmed: Path | None = None  # The file dialog has asked about replacing this one.
+        self._choice: Choice | None = None
+        self.kinds = _kind_list(kinds)
+        self.scope = choice({})
+        self.track = choice({})
+        self.file = QLineEdit(str(self._suggested))
+        self.problem = plain_label(style="warning", wrap=True)
         self._lay_out()
-        beside = file.parent if (file := existing_file(video)) else Path.home()
-        self.file.setText(str(Path(preferences.export_folder or beside, "_")))
-        is_as_last_time = self.preset.currentData() == preferences.export_preset
-        self._show_preset(preferences.export_settings if is_as_last_time else None)
-        self.preset.currentIndexChanged.connect(lambda: self._show_preset(None))
-        self.sound.currentIndexChanged.connect(self._enable_what_applies)
+        self.kinds.currentRowChanged.connect(self._show_page)
+        self.scope.currentIndexChanged.connect(self._take_scope)
+        self.track.currentIndexChanged.connect(self._take_track)
+        self.file.editingFinished.connect(self._follow_typed_suffix)
+        self.show_kind(first)
 
     @property
-    def job(self) -> Export:
-        is_video = self._preset.suffixes == VIDEO_OUTPUTS
-        settings = ExportSettings(
-            sound=self.sound.currentData(),
-            duck_db=self.duck.value(),
-            video_level_db=self.video_level.value(),
-            loudness=self.loudness.value(),
-            pause_video=self.pause_video.isChecked() and self.pause_video.isEnabled(),
-            burn_in=is_video and self.burn_in.isChecked(),
-            soft_subtitles=self.soft_subtitles.isChecked(),
-            subtitle_profile=self.profile.currentData(),
-            vertical=is_video and self.vertical.isChecked(),
-        )
-        return plan_export(
-            self._tracks[self.track.currentData()],
-            self._path(),
-            self._video,
-            settings,
-            uses_file=existing_file(self._video) is not None,
-            span=self._marked if self.part.currentData() == "marked" else None,
-        )
+    def kind(self) -> Kind:
+        return self._kinds[self.kinds.currentRow()]
 
     @property
-    def _preset(self) -> Preset:
-        return PRESETS[self.preset.currentData()]
+    def page(self) -> Page:
+        return self._pages[self.kind.name]
+
+    def show_kind(self, name: str) -> None:
+        self.kinds.setCurrentRow([kind.name for kind in self._kinds].index(name))
+
+    def ask(self) -> Choice | None:
+        self.exec()
+        self.deleteLater()
+        return self._choice
+
+    def accept(self) -> None:
+        try:
+            self._follow_typed_suffix()
+            target = self._target()
+            chosen = self._choice_for(target)
+        except StudioError as error:
+            self.problem.setText(str(error))
+            return
+        there = [path for path in chosen.task.files if path.exists() and path != self._confirmed]
+        question = f"{there[0].name} is there already." if len(there) == 1 else f"{len(there)} files are there already."
+        if not there or self._dialogs.confirm("Export", question, "Replace"):
+            self._choice = chosen
+            self._remember(target.path.parent)
+            super().accept()
+
+    def _choice_for(self, target: Target) -> Choice:
+        page = self.page
+        plan = page.planner(target)
+        if not self._is_batch:
+            return Choice(plan(target.videos[0], target.path, None), is_batch=False)
+        batch = Batch(page.batch_of(target.videos), target.path, page.word, page.suffix)
+        batch.check()
+
+        def write_each(report: Report) -> str:
+            outcome = batch.run(lambda video, output, part: plan(video, output, batch.folder).write(part), report)
+            for failure in outcome.failures:
+                report(Notice(f"Not exported: {failure}"))
+            if not outcome.written:
+                raise StudioError("No video could be exported.")
+            return outcome.summary
+
+        return Choice(Task(batch.outputs, write_each), is_batch=True)
+
+    def _remember(self, folder: Path) -> None:
+        """A folder is kept only if the user chose it, so that otherwise each export goes beside its own video."""
+        preferences = self._context.preferences
+        preferences.export_folder = "" if folder == _folder_beside(self._context.video) else str(folder)
+        self.page.remember()
+        preferences.save()
+
+    def _scopes(self) -> dict[str, Sequence[Video]]:
+        """The likeliest first, and only the videos that have something to export."""
+        session, video = self._context.session, self._context.video
+        has_any = partial(self.kind.applies_to, session)
+        here = [video] if has_any(video) else []
+        selected, everyone = (
+            [own for own in videos if has_any(own) and self.page.can_batch(own)]
+            for videos in (session.selected_videos, session.contents.videos)
+        )
+        scopes = {
+            "selected": selected if len(session.selected_videos) > 1 and selected != here else [],
+            "range": here if self._context.marked and self.page.takes_range else [],
+            "video": here,
+            "all": everyone if everyone != here else [],
+        }
+        return {name: videos for name, videos in scopes.items() if videos}
+
+    def _scope_title(self, name: str, videos: Sequence[Video]) -> str:
+        session = self._context.session
+        if name == "video":
+            return f"This video, {videos[0].name}"
+        if name == "range":
+            return "The marked range, " + " to ".join(map(short_clock, self._context.marked or ()))
+        total = len(session.selected_videos if name == "selected" else session.contents.videos)
+        whole = f"The {total:,} selected videos" if name == "selected" else f"All {counted(total, 'video')}"
+        return whole if len(videos) == total else f"{whole} ({total - len(videos):,} with nothing to export)"
+
+    @property
+    def _is_many(self) -> bool:
+        return self.scope.currentData() in ("selected", "all")
+
+    @property
+    def _is_batch(self) -> bool:
+        return self._is_many and not self.page.shares_a_file
+
+    @property
+    def _suffix(self) -> str:
+        """It is empty where a folder is written."""
+        return "" if self._is_batch else self.page.suffix
+
+    @property
+    def _track(self) -> Track | None:
+        return next((track for track in self.page.tracks if track.id == self.track.currentData()), None)
+
+    def _target(self) -> Target:
+        scope = self.scope.currentData()
+        span = self._context.marked if scope == "range" else None
+        return Target(self._videos[scope], self._track, span, self._path())
+
+    def _path(self) -> Path:
+        """A bare name goes in the suggested folder, and one without a known suffix gets that of the chosen type."""
+        typed = self.file.text().strip()
+        if not typed:
+            raise StudioError(f"Name the {'file' if self._suffix else 'folder'} to write.")
+        path = self._suggested.parent / os.path.expanduser(typed)  # noqa: PTH111 - The other raises for "~nobody".
+        suffixes = self.page.suffixes if self._suffix else []
+        if path.suffix.lower() in suffixes or path.is_dir():
+            return path
+        if path.suffix.lower() in (*VIDEO_SUFFIXES, *SOUND_SUFFIXES, *OUTPUTS):
+            written_as = ", ".join(dict.fromkeys(suffixes)) or "a folder of files"
+            raise StudioError(f"This export is written as {written_as}, and not as {path.suffix}.")
+        return path.with_name(path.name + self._suffix)
+
+    def _show_page(self) -> None:
+        kind = self.kind
+        if kind.name not in self._pages:
+            page = self._pages[kind.name] = kind.make_page(self._context)
+            self._stack.insertWidget(0, page)
+            name_fields(page.form)
+            page.changed.connect(self._show_destination)
+        for name, page in self._pages.items():
+            page.setVisible(name == kind.name)
+        self._videos = self._scopes()
+        scopes = {name: self._scope_title(name, videos) for name, videos in self._videos.items()}
+        tracks = {
+            own.id: f"{own.name} ({counted(len(without_rejected(own).utterances), 'line')})" for own in self.page.tracks
+        }
+        scope = self._chosen_scope or self.page.first_scope
+        for box, titles, chosen in ((self.scope, scopes, scope), (self.track, tracks, self._chosen_track)):
+            with QSignalBlocker(box):
+                box.clear()
+                for value, title in titles.items():
+                    box.addItem(title, value)
+                box.setCurrentIndex(max(0, box.findData(chosen)))
+        self._show_target()
+        self._order_tabs()
+
+    def _take_scope(self) -> None:
+        self._chosen_scope = self.scope.currentData()
+        self._show_target()
+
+    def _take_track(self) -> None:
+        self._chosen_track = self.track.currentData()
+        self._show_target()
+
+    def _show_target(self) -> None:
+        self.page.show_target(self._track, self._videos[self.scope.currentData()], is_many=self._is_many)
+        is_choice = self.track.count() > 0 and not (self._is_many and self.page.batches_every_track)
+        self._top.setRowVisible(self.track, is_choice)
+        self.track.setToolTip("Each other video gives its track of this name, or its newest" if self._is_many else "")
+        self._show_destination()
+
+    def _show_destination(self) -> None:
+        """A name that the user chose is kept, with a suffix that suits."""
+        context, current = self._context, Path(self.file.text().strip() or self._suggested)
+        stem = current.stem if current.suffix == self._suggested.suffix else current.name
+        is_own = current.name != self._suggested.name and bool(stem)
+        subject = context.session.project.path.stem if self._is_many else context.video.name
+        name = as_file_name(f"{subject} {self.page.word}".strip())
+        self._suggested = _free(self._suggested.parent / current.parent, name, self._suffix)
+        if is_own and current.suffix.lower() in self.page.suffixes:
+            stem = current.stem
+        self.file.setText(str(self._suggested.parent / f"{stem}{self._suffix}" if is_own else self._suggested))
+        self._file_label.setText("&Save as" if self._suffix else "&Save in folder")
+        self.problem.setText(self.page.warning)
+
+    def _follow_typed_suffix(self) -> None:
+        """A suffix that the user types counts for more than the type that is chosen."""
+        suffix = Path(self.file.text().strip()).suffix.lower()
+        if self._suffix and suffix != self._suffix and suffix in self.page.suffixes:
+            self.page.choose_suffix(suffix)
+
+    def _browse(self) -> None:
+        if self._suffix:
+            kinds = file_filter(self.kind.title, self.page.suffixes)
+            name, _ = QFileDialog.getSaveFileName(self, "Export to", self.file.text(), kinds)
+        else:
+            name = QFileDialog.getExistingDirectory(self, "Export into", str(Path(self.file.text()).parent))
+        if name:
+            self._confirmed = Path(name)
+            self.file.setText(name)
+            self._follow_typed_suffix()
 
     def _lay_out(self) -> None:
-        levels = hbox(self.video_level, plain_label("and under speech it drops by", "faint"), self.duck)
-        loudness = hbox(self.loudness, plain_label("-14 suits social video, -16 the web and -23 broadcast", "faint"))
-        for row in (levels, loudness):
-            row.setSpacing(8)
-            row.addStretch()
-        self.form.addRow("&Preset", self.preset)
-        self.form.addRow("&Track", self.track)
-        self.form.addRow("P&art", self.part)
-        self.form.addRow("&Sound", self.sound)
-        self.form.addRow("Video's sound", levels)
-        self.form.addRow("Loudness", loudness)
-        self.form.addRow(plain_label("Subtitles"), _checks("Subtitles", self.soft_subtitles, self.burn_in))
-        self.form.addRow("Subtitle p&rofile", self.profile)
-        self.form.addRow(plain_label("Picture"), _checks("Picture", self.vertical, self.pause_video))
-        self._add_file_rows()
+        self._browse_button = configured(QPushButton("&Choose…", autoDefault=False), accessibleName="Choose where")
+        self._browse_button.clicked.connect(self._browse)
+        self._top, bottom = Form(), Form()
+        self._top.add("&For", self.scope)
+        self._top.add("Co&mmentary", self.track)
+        self._file_label = bottom.add("&Save as", hbox(self.file, self._browse_button, stretch=self.file))
+        for form in (self._top, bottom):
+            name_fields(form)
+        self._stack = vbox(margins=NO_MARGINS)
+        self._stack.addStretch(1)
+        scrolling = configured(QScrollArea(widgetResizable=True), frameShape=QFrame.Shape.NoFrame)
+        scrolling.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        scrolling.setWidget(widget_with(self._stack))
+        self._buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
+        self.accept_button = self._buttons.addButton("Export", QDialogButtonBox.ButtonRole.AcceptRole)
+        configured(self.accept_button, default=True, objectName="primary")
+        self._buttons.accepted.connect(self.accept)
+        self._buttons.rejected.connect(self.reject)
+        foot = hbox(self.problem, self._buttons, stretch=self.problem)
+        right = vbox(self._top, scrolling, bottom, foot, spacing=8, margins=QMargins(16, 14, 16, 12), stretch=scrolling)
+        self.setLayout(hbox(self.kinds, right, spacing=0, margins=NO_MARGINS))
+        self.resize(_SIZE.boundedTo(self.screen().availableSize()))
 
-    def _show_preset(self, changed: ExportSettings | None) -> None:
-        preset = self._preset
-        settings = changed or preset.settings
-        self.sound.clear()
-        for name, title in _SOUNDS[preset.suffixes].items():
-            self.sound.addItem(title, name)
-        self.sound.setCurrentIndex(max(0, self.sound.findData(settings.sound)))
-        self.video_level.setValue(round(settings.video_level_db))
-        self.duck.setValue(round(settings.duck_db))
-        self.loudness.setValue(round(settings.loudness or _USUAL_LOUDNESS))
-        self.soft_subtitles.setChecked(settings.soft_subtitles and preset.suffixes == VIDEO_OUTPUTS)
-        self.burn_in.setChecked(settings.burn_in)
-        self.profile.setCurrentIndex(max(0, self.profile.findData(settings.subtitle_profile)))
-        self.vertical.setChecked(settings.vertical)
-        self.pause_video.setChecked(settings.pause_video)
-        self._suggest_file()
-        self._enable_what_applies()
-
-    def _suggest_file(self) -> None:
-        """A name that the user chose is kept, with a suffix that suits the preset."""
-        current = Path(self.file.text())
-        preset = self._preset
-        is_own = bool(self._suggested) and current.stem not in (self._suggested, "")
-        self._suggested = as_file_name(f"{self._video.name} {preset.word}")
-        suffix = current.suffix if current.suffix.lower() in preset.suffixes else preset.suffixes[0]
-        self.file.setText(str(current.parent / f"{current.stem if is_own else self._suggested}{suffix}"))
-
-    def _enable_what_applies(self) -> None:
-        suffixes = self._preset.suffixes
-        sound = self.sound.currentData()
-        is_heard = sound != "original" and suffixes != SUBTITLE_OUTPUTS
-        for widget in (self.soft_subtitles, self.burn_in, self.vertical):
-            widget.setEnabled(suffixes == VIDEO_OUTPUTS)
-        for spin_box in (self.video_level, self.duck):
-            spin_box.setEnabled(is_heard and sound != "speech")
-        self.loudness.setEnabled(is_heard)
-        self.profile.setEnabled(suffixes != AUDIO_OUTPUTS)
-        self.pause_video.setEnabled(sound != "original")
-        self.problem.clear()
+    def _order_tabs(self) -> None:
+        stops = [self.kinds, self.scope, self.track, *fields_of(self.page.form), self.file, self._browse_button]
+        for widget, following in zip(stops, [*stops[1:], *self._buttons.buttons()[:1]], strict=True):
+            QWidget.setTabOrder(widget, following)
 
 
-def _parts(marked: Span | None) -> dict[str, str]:
-    whole = {"whole": "The whole video"}
-    return (
-        {"marked": f"The marked range, {short_clock(marked[0])} to {short_clock(marked[1])}"} | whole
-        if marked
-        else whole
-    )
+class _KindDelegate(QStyledItemDelegate):
+    """An icon, a title, and under that a fainter description."""
+
+    def sizeHint(self, option: QStyleOptionViewItem, index: _Index) -> QSize:
+        return QSize(0, 2 * option.fontMetrics.height() + 18)
+
+    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: _Index) -> None:
+        painter.save()
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        if option.state & QStyle.StateFlag.State_Selected:
+            has_focus = option.state & QStyle.StateFlag.State_HasFocus
+            painter.setPen(QColor(colours().accent if has_focus else colours().selection))
+            painter.setBrush(QColor(colours().selection))
+            painter.drawRoundedRect(option.rect.toRectF().adjusted(6.5, 1.5, -6.5, -1.5), 5, 5)
+        top = option.rect.center().y() - _ICON_SIDE // 2
+        index.data(Qt.ItemDataRole.DecorationRole).paint(painter, 16, top, _ICON_SIDE, _ICON_SIDE)
+        area = option.rect.adjusted(_ICON_SIDE + 28, 8, -10, -8)
+        painter.setPen(QColor(colours().faint))
+        description = option.fontMetrics.elidedText(index.data(_DESCRIPTION), Qt.TextElideMode.ElideRight, area.width())
+        painter.drawText(area, Qt.AlignmentFlag.AlignBottom, description)
+        font = QFont(option.font)
+        font.setWeight(QFont.Weight.DemiBold)
+        painter.setFont(font)
+        painter.setPen(QColor(colours().text))
+        painter.drawText(area, Qt.AlignmentFlag.AlignTop, index.data())
+        painter.restore()
 
 
-def _spin_box(bounds: tuple[int, int], unit: str, name: str) -> QSpinBox:
-    return configured(QSpinBox(), minimum=bounds[0], maximum=bounds[1], suffix=unit, accessibleName=name)
+def _kind_list(kinds: Sequence[Kind]) -> QListWidget:
+    rows = configured(QListWidget(), accessibleName="What to export")
+    rows.setStyleSheet(f"QListWidget {{ padding: 8px 0; background: {colours().base}; }}")
+    rows.setFixedWidth(_LIST_WIDTH)
+    rows.setItemDelegate(_KindDelegate(rows))
+    for kind in kinds:
+        QListWidgetItem(icon(kind.icon), kind.title, rows).setData(_DESCRIPTION, kind.description)
+    return rows
 
 
-def _checks(subject: str, *boxes: QCheckBox) -> QBoxLayout:
-    for box in boxes:
-        box.setAccessibleName(f"{subject}: {box.text().replace('&', '')}")
-    row = hbox(*boxes, spacing=18)
-    row.addStretch()
-    return row
+def _first_folder(context: Context) -> Path:
+    chosen = Path(context.preferences.export_folder)
+    return chosen if chosen.is_absolute() and chosen.is_dir() else _folder_beside(context.video)
+
+
+def _folder_beside(video: Video) -> Path:
+    """The samples lie in a folder that nobody would find."""
+    file = existing_file(video)
+    is_usable = file and os.access(file.parent, os.W_OK) and not file.is_relative_to(data_folder().resolve())
+    return file.parent if file and is_usable else recordings_folder()
+
+
+def _free(folder: Path, name: str, suffix: str) -> Path:
+    """A folder's name may have a dot in it, which would pass for a suffix."""
+    candidates = (folder / f"{name}{f' ({number})' if number > 1 else ''}{suffix}" for number in count(1))
+    return next(path for path in candidates if not os.path.lexists(path))

@@ -1,0 +1,98 @@
+"""One kind of export for many videos, into one folder. A video that fails stops no other."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from commentary_studio.core.base.errors import StudioError
+from commentary_studio.core.base.files import as_file_name, check_writable
+from commentary_studio.core.base.log import explain
+from commentary_studio.core.base.wording import counted, distinct_names
+from commentary_studio.core.domain.commentary import Track, Video, commentary_of
+from commentary_studio.core.jobs.messages import Event, Notice, Progress, Report
+from commentary_studio.core.tts.speaker import spoken_lines
+
+# Roughly where each stage begins and ends, as a share of one video's export.
+_STAGES = {"listen": (0, 0.1), "speak": (0.1, 0.4), "watch": (0.4, 0.5), "store": (0.5, 1)}
+
+
+class Outcome(NamedTuple):
+    folder: Path
+    written: list[Path]
+    failures: list[str]  # Each names its video.
+
+    @property
+    def summary(self) -> str:
+        total = counted(len(self.written) + len(self.failures), "video")
+        return f"{f'{len(self.written):,} of ' if self.failures else ''}{total} to {self.folder}"
+
+
+@dataclass(frozen=True)
+class Batch:
+    videos: Sequence[Video]
+    folder: Path
+    word: str  # It ends each name, as in "Final voiced.mp4".
+    suffix: str  # Without one, each video gets a folder.
+
+    @property
+    def outputs(self) -> list[Path]:
+        """They differ even where a disk takes capitals and small letters for the same."""
+        names = [as_file_name(f"{video.name} {self.word}").strip() for video in self.videos]
+        distinct = distinct_names(name.casefold() for name in names)
+        numbers = (other.removeprefix(name.casefold()) for name, other in zip(names, distinct, strict=True))
+        return [self.folder / f"{name}{number}{self.suffix}" for name, number in zip(names, numbers, strict=True)]
+
+    def check(self) -> None:
+        check_writable(self.folder / "_")
+
+    def run(self, write: Callable[[Video, Path, Report], object], report: Report) -> Outcome:
+        """`write` exports one video to a path."""
+        self.check()
+        outcome = Outcome(self.folder, [], [])
+        for index, (video, output) in enumerate(zip(self.videos, self.outputs, strict=True)):
+            part = _PartOfBatch(report, video.name, index, len(self.videos))
+            part(Progress("load", "Starting"))
+            try:
+                write(video, output, part)
+                outcome.written.append(output)
+            except Exception as error:
+                outcome.failures.append(f"{video.name}: {explain(error)}")
+        return outcome
+
+
+@dataclass
+class _PartOfBatch:
+    """One video's report. Its progress is that of the whole batch, and never goes back."""
+
+    report: Report
+    name: str
+    index: int
+    count: int
+    share: float = 0
+
+    def __call__(self, event: Event, /) -> None:
+        if isinstance(event, Notice):
+            event = Notice(f"{self.name}: {event.text}", event.is_passing)
+        elif isinstance(event, Progress) and event.stage != "download":
+            first, last = _STAGES.get(event.stage, (0, 0))
+            self.share = max(self.share, first + (last - first) * min(1, event.done / (event.total or 1)))
+            label = f"Video {self.index + 1} of {self.count}: {event.label}"
+            event = Progress(event.stage, label, self.index + self.share, self.count)
+        self.report(event)
+
+
+def speakable_tracks(video: Video) -> list[Track]:
+    return [track for track in commentary_of(video) if spoken_lines(track)]
+
+
+def likeliest_track(video: Video, like: Track | None = None) -> Track:
+    """`like` itself, or one of its name, or else the newest that is shown. An imported one comes last."""
+    tracks = speakable_tracks(video)
+    if not tracks:
+        raise StudioError("There is no commentary to export.")
+    wanted_id, wanted_name = (like.id, like.name) if like else (None, None)
+    return min(
+        reversed(tracks),
+        key=lambda own: (own.id != wanted_id, own.name != wanted_name, own.hidden, own.kind == "reference"),
+    )
