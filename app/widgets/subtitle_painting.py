@@ -36,11 +36,10 @@ def draw_subtitle(painter: QPainter, area: QRect, text: str, look: SubtitleLook 
     painter.setFont(font)
     painter.setLayoutDirection(Qt.LayoutDirection.LayoutDirectionAuto)
     box = painter.boundingRect(area.adjusted(size, 0, -size, 0), _CENTRED_WRAP, text)
-    margin = area.height() // (5 if is_upright else 16)  # A phone's buttons cover the head and the foot.
-    if look.position == "bottom":
-        box.moveBottom(area.bottom() - margin)
+    if look.position == "bottom":  # A phone's buttons cover the foot and the head of an upright picture.
+        box.moveBottom(area.bottom() - area.height() // (5 if is_upright else 16))
     elif look.position == "top":
-        box.moveTop(area.top() + margin)
+        box.moveTop(area.top() + area.height() // (9 if is_upright else 16))
     _draw_box(painter, box, size, text, look)
 
 

@@ -10,9 +10,11 @@ from PySide6.QtWidgets import QApplication, QScrollArea
 from takes import take_edit
 
 import commentary_studio
-from commentary_studio import StudioError, Utterance
+from commentary_studio import Match, StudioError, Track, Utterance
+from commentary_studio.app.cli.highlights import highlights
 from commentary_studio.app.services.dialogs import Dialogs
 from commentary_studio.core.domain import library_edits
+from commentary_studio.core.domain.actions import Action
 from commentary_studio.core.export.subtitle_look import SubtitleLook, look_of
 from commentary_studio.core.media.videos import describe_video
 from support import clock_video, cues, frame_of, heard, onsets_ms, recorded, streams_of, track_of
@@ -48,8 +50,10 @@ def pick(box, value):
     box.setCurrentIndex(box.findData(value))
 
 
-def add_video(app, file, *tracks):
-    video = replace(describe_video(clock_video(file, seconds=3 + len(app.session.contents.videos))), tracks=tracks)
+def add_video(app, file, *tracks, **facts):
+    video = replace(
+        describe_video(clock_video(file, seconds=3 + len(app.session.contents.videos))), tracks=tracks, **facts
+    )
     app.session.do(library_edits.add_videos(app.session.contents, [video]))
     return video
 
@@ -78,13 +82,13 @@ def test_a_short_of_the_marked_range_is_previewed_and_its_choices_are_remembered
         qtbot.waitUntil(lambda: not page.preview.picture.isNull(), timeout=30_000)
         image = page.preview.grab().toImage()
         pixels = np.array(image.constBits()).reshape(image.height(), -1, 4)[..., 2::-1]
-        assert 0.2 < yellow_rows(pixels).mean() < 0.35
+        assert 0.1 < yellow_rows(pixels).mean() < 0.25
         dialog.file.setText(str(tmp_path / "out" / "take 1.5"))
 
     app.marked.mark(4000, 5000)
     assert export("short", fill) == ""
     frame = frame_of(tmp_path / "out" / "take 1.5.mp4", 0.3)
-    assert (frame.shape, 0.2 < yellow_rows(frame).mean() < 0.35) == ((1280, 720, 3), True)
+    assert (frame.shape, 0.1 < yellow_rows(frame).mean() < 0.25) == ((1280, 720, 3), True)
     assert look_of(app.session.project) == SubtitleLook(size=200, colour="yellow", position="top")
 
     def check(dialog):
@@ -106,6 +110,7 @@ def test_a_track_of_audio_description_opens_on_its_package(app, export, tmp_path
     )
 
 
+@pytest.mark.slow
 def test_selected_videos_are_exported_and_each_batch_shows_its_progress(app, export, tmp_path):
     first = app.session.video
     gone, second, _ = (
@@ -169,6 +174,27 @@ def test_recordings_and_the_corrected_set_are_offered_once_there_are_some(app, e
     assert "Yes." in next(tmp_path.glob("* corrected.csv")).read_text("utf-8-sig")
     assert export("recording") == ""
     assert soundfile.info(tmp_path / "clock recording.wav").duration == pytest.approx(2, abs=0.01)
+
+
+@pytest.mark.slow
+def test_each_match_gets_a_reel_from_the_window_and_from_the_command(app, export, tmp_path):
+    for name in ("first", "second"):
+        actions = Track("Actions", (Action(2000, "Goal", "home").as_line(),), kind="actions")
+        match = add_video(app, tmp_path / f"{name}.mp4", actions, match=Match())
+    app.session.show_video(match.id)
+
+    def fill(dialog):
+        assert (len(dialog.page.moments.ticked), dialog.page.shows_score.isChecked()) == (1, True)
+        pick(dialog.scope, "all")
+        assert dialog.scope.currentText() == "All 3 videos (1 with nothing to export)"
+        dialog.file.setText("window")
+
+    assert export("", fill) == ""
+    highlights(app.session.project.path, tmp_path / "command")
+    for folder in ("window", "command"):
+        reels = sorted((tmp_path / folder).iterdir())
+        assert [path.name for path in reels] == ["first highlights.mp4", "second highlights.mp4"]
+        assert all(onsets_ms(heard(path)) for path in reels)
 
 
 def test_the_window_starts_without_opencv_or_the_highlights():
