@@ -51,7 +51,9 @@ def highlights(
     output: Annotated[
         Path, typer.Option("--output", "-o", help=".mp4, .mkv, .mov or .webm. A folder takes a reel of each match.")
     ],
-    video: Annotated[str | None, typer.Option(help="The video to cut: a file, or its name in INPUT.")] = None,
+    video: Annotated[
+        str | None, typer.Option(callback=options.use_video, help="The video to cut: a file, or its name in INPUT.")
+    ] = None,
     track: Annotated[str | None, typer.Option(help="Its commentary. A match that has none gets its story.")] = None,
     length: Annotated[
         str, typer.Option(metavar="TIME", help="Choose the best moments that fit in this, as 90 or 1:30.")
@@ -83,6 +85,8 @@ def highlights(
     subtitle_colour: SubtitleColour = None,
     subtitle_position: SubtitlePosition = None,
     file_type: FileType = None,
+    fps: options.Fps = None,
+    start_timecode: options.StartTimecode = None,
 ) -> None:
     """Join a match's best moments, or chosen ranges, into one video with their commentary."""
     facts = match_facts.MatchFacts(sport, teams, team_sheet, score, sets, best_of, period)

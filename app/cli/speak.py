@@ -1,6 +1,5 @@
 """`speak`."""
 
-import re
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -29,7 +28,7 @@ from commentary_studio.core.base.frame_clock import FrameClock
 from commentary_studio.core.base.guard import (
     Guard,
 )
-from commentary_studio.core.base.timecodes import parse_span, parse_time
+from commentary_studio.core.base.timecodes import FRAME_TIMECODE, parse_span, parse_time
 from commentary_studio.core.domain.choosing import choose, only_track
 from commentary_studio.core.domain.commentary import Track, Video
 from commentary_studio.core.domain.quiet import Dialogue
@@ -40,9 +39,9 @@ from commentary_studio.core.export.settings import PRESETS, VIDEO_OUTPUTS, Prese
 from commentary_studio.core.formats import files_of
 from commentary_studio.core.formats.timing import Timing, with_timing
 from commentary_studio.core.jobs.messages import Notice, Report
-from commentary_studio.core.media.videos import describe_video, existing_file, frame_clock
+from commentary_studio.core.media.videos import existing_file, frame_clock
 from commentary_studio.core.project.connection import is_project
-from commentary_studio.core.project.importing import for_video, read_any
+from commentary_studio.core.project.importing import for_video, read_any, timing_for
 from commentary_studio.core.project.quiet import GivenQuiet
 from commentary_studio.core.tts.pronunciation import read_pronunciations
 from commentary_studio.core.tts.recordings import Recordings
@@ -105,8 +104,8 @@ def speak(
     subtitle_colour: SubtitleColour = None,
     subtitle_position: SubtitlePosition = None,
     file_type: FileType = None,
-    fps: Annotated[str | None, typer.Option(help="The frame rate of timecodes, where no video gives it.")] = None,
-    start_timecode: Annotated[str | None, typer.Option(help="The timecode of the video's first frame.")] = None,
+    fps: options.Fps = None,
+    start_timecode: options.StartTimecode = None,
 ) -> None:
     """Speak commentary to an audio file, or make a finished video with its speech and subtitles."""
     settings = settings_from(
@@ -123,7 +122,7 @@ def speak(
         crop=crop,
         look=chosen_look(commentary, subtitle_font, subtitle_size, subtitle_colour, subtitle_position),
     )
-    timing = Timing(fps, start_timecode, describe_video(Path(video)) if video and Path(video).is_file() else None)
+    timing = timing_for(video, Timing(fps, start_timecode))
     found = read_any(commentary, warn, timing)
     videos = choose(for_video(found, video, commentary), None, track)
     stored = read_pronunciations(commentary) if is_project(commentary) else {}
@@ -173,7 +172,7 @@ def _offset_ms(offset: str | None, video: Video) -> int:
     """A frame timecode counts by the video's rate, from 00:00:00:00."""
     if not offset:
         return 0
-    if not re.fullmatch(r"\d+[:;.]\d+[:;.]\d+[:;]\d\d?", offset.strip()):
+    if not FRAME_TIMECODE.fullmatch(offset.strip()):
         return parse_time(offset)
     clock = frame_clock(video)
     if clock is None:

@@ -6,10 +6,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from commentary_studio.core.base.errors import StudioError
-from commentary_studio.core.base.files import as_file_name, check_writable
+from commentary_studio.core.base.files import check_writable
 from commentary_studio.core.base.log import explain
-from commentary_studio.core.base.wording import counted, distinct_names
+from commentary_studio.core.base.wording import counted
 from commentary_studio.core.domain.commentary import Track, Video, commentary_of
+from commentary_studio.core.formats import _file_stems
 from commentary_studio.core.jobs.messages import Event, Notice, Progress, Report
 from commentary_studio.core.tts.speaker import spoken_lines
 
@@ -37,11 +38,8 @@ class Batch:
 
     @property
     def outputs(self) -> list[Path]:
-        """They differ even where a disk takes capitals and small letters for the same."""
-        names = [as_file_name(f"{video.name} {self.word}").strip() for video in self.videos]
-        distinct = distinct_names(name.casefold() for name in names)
-        numbers = (other.removeprefix(name.casefold()) for name, other in zip(names, distinct, strict=True))
-        return [self.folder / f"{name}{number}{self.suffix}" for name, number in zip(names, numbers, strict=True)]
+        stems = _file_stems(f"{video.name} {self.word}" for video in self.videos)
+        return [self.folder / f"{stem}{self.suffix}" for stem in stems]
 
     def check(self) -> None:
         check_writable(self.folder / "_")

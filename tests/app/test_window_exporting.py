@@ -145,6 +145,12 @@ def test_scripts_and_tables_go_by_the_typed_suffix_and_replace_nothing_unasked(a
         ["out.vtt is there already."],
     )
 
+    def as_timecode(dialog):
+        pick(dialog.page.file_type, "csv")
+        pick(dialog.page.times, "timecode")
+
+    export("script", as_timecode)
+    assert "00:00:04:00,00:00:06:00" in (tmp_path / "clock.csv").read_text("utf-8-sig")
     add_video(app, tmp_path / "b.mp4", track_of((0, 900, "B.")))
     export("project", naming("all"))
     assert [video.name for video in commentary_studio.read(tmp_path / "all.json")] == ["clock", "b"]

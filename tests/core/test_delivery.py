@@ -141,6 +141,13 @@ def test_an_offset_may_be_a_timecode(tmp_path):
     assert cues(commentary_studio.read(tmp_path / "b.srt")[0].tracks[0]) == [(1800, 2800, "Up.")]
 
 
+def test_a_table_of_timecodes_comes_back_in_the_same_timecodes(film, tmp_path):
+    (table := tmp_path / "cues.csv").write_text("in,out,text\n10:00:02:05,10:00:04:00,A door opens.\n")
+    speak(table, tmp_path / "ad", str(film), preset="audio-description")
+    assert script_in(tmp_path / "ad")[1][1] == "10:00:02:05"
+    assert onsets_ms(heard(tmp_path / "ad" / PACKAGE[1])) == pytest.approx([2500], abs=50)
+
+
 def test_an_editors_timeline_rebuilds_the_narration(film, lines, tmp_path):
     speak(lines, folder := tmp_path / "edit", str(film), preset="editor", volume=0.5)
     speak(lines, tmp_path / "whole.wav", str(film), sound="speech", volume=0.5)

@@ -16,6 +16,7 @@ from commentary_studio.core.export.batch import likeliest_track, speakable_track
 from commentary_studio.core.formats import WRITABLE, check_output, write_commentary
 from commentary_studio.core.formats.base import Format
 from commentary_studio.core.jobs.messages import Notice, Report
+from commentary_studio.core.media.videos import frame_clock
 from commentary_studio.core.recording.mixdown import write_each_raw, write_recording
 from commentary_studio.core.review.states import is_trusted
 from commentary_studio.core.teamwork.corrected_set import gather, write_corrected_set
@@ -30,9 +31,12 @@ class ScriptPage(Page):
         fitting.sort(key=lambda row: (*_FIRST_FORMATS, row.name).index(row.name))
         self._formats = {row.name: row for row in fitting}
         super().__init__(context, {row.name: f"{row.title} ({row.suffixes[0]})" for row in fitting})
+        clock = frame_clock(context.video)
+        self.times = choice({"seconds": "In seconds"} | ({"timecode": f"As timecode, {clock.title}"} if clock else {}))
         self.every_track = QCheckBox("Include &every track")
         self.files = choice({"one": "One file for all the videos", "each": "A file for each video"})
         self.form.add("File &type", self.file_type)
+        self.form.add("T&imes", self.times)
         self.form.add("Fi&les", self.files)
         self.form.add("", self.every_track)
         self.files.currentIndexChanged.connect(self.changed)
@@ -61,6 +65,7 @@ class ScriptPage(Page):
         row, guard = self._format, self.context.session.guard()
         in_project = self.context.session.contents.videos
         has_every_track = row.many_tracks and (row.holds_match or self.every_track.isChecked())
+        as_timecode = self._is_table and self.times.currentData() == "timecode"
 
         def plan(video: Video, output: Path, main: Path | None) -> Task:
             check_output(output, row.name, guard, main)
@@ -71,7 +76,9 @@ class ScriptPage(Page):
                 videos = [replace(own, tracks=(_counterpart(own, target.track),)) for own in videos]
 
             def write(report: Report) -> str:
-                write_commentary(videos, output, row.name, lambda text: report(Notice(text)), guard, main)
+                write_commentary(
+                    videos, output, row.name, lambda text: report(Notice(text)), guard, main, in_timecode=as_timecode
+                )
                 return str(output)
 
             return Task([output], write)
@@ -80,6 +87,7 @@ class ScriptPage(Page):
 
     def refresh(self) -> None:
         row = self._format
+        self._show_rows(self.times, when=self._is_table)
         self._show_rows(self.files, when=self.is_many and self._can_share)
         has_several = self.is_many or len(self.context.video.tracks) > 1
         self._show_rows(self.every_track, when=row.many_tracks and has_several and not row.holds_match)
@@ -91,6 +99,10 @@ class ScriptPage(Page):
     @property
     def _can_share(self) -> bool:
         return self._format.many_videos and not self._format.holds_match
+
+    @property
+    def _is_table(self) -> bool:
+        return self._format.write_timecode is not None
 
     def _tick_every_track(self) -> None:
         self.every_track.setChecked(self._format.name == _WHOLE_PROJECT)
