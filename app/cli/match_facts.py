@@ -114,5 +114,5 @@ def run_spotting(job: SpotJob, prefix: str = "") -> Spotted:
 
 
 def no_scoreboard(video: Video) -> str:
-    advice = "To mark its actions yourself, open it in the window and choose Sport ▸ Sport and Teams."
+    advice = "To mark its actions yourself, open it in the window and choose Commentary ▸ Sport ▸ Sport and Teams."
     return f"{video.path or video.name}: no scoreboard was found. {advice}"

@@ -46,7 +46,6 @@ class Workspace:
 # fmt: off
 SUBMENUS: dict[str, Names] = {
     RECENT_PROJECTS: (),
-    ">Setup": ("models", "server", "styles", "playbooks"),
     ">Team": ("assign", "merge_project"),
     ">Timing": ("set_start", "set_end", "fit_to_speech", "earlier", "later"),
     ">Reword": ("regenerate", "shorter", "another_wording", "with_hint", "alternatives"),
@@ -76,7 +75,7 @@ SUBMENUS: dict[str, Names] = {
 }
 
 _PROJECT = ("open", "sample", "", "new_project", RECENT_PROJECTS, "save_as", "")
-_LEAVE = ("", "relink", "remove_video", "", ">Setup", "preferences", "", "quit")
+_LEAVE = ("", "relink", "remove_video", "", "models", "server", "preferences", "", "quit")
 _EDIT = ("undo", "redo", "", "cut", "copy", "paste", "copy_to", "select_all", "", "find", "find_next")
 _LINE_SHAPE = ("split", "merge", "", ">Timing", ">Reword")
 _TRACK = (
@@ -106,7 +105,7 @@ WORKSPACES = {
             "&Track": _TRACK,
             "&Commentary": (
                 "generate", ">Live", "check", "", "speak", "voice", "pronunciations", "mend", "",
-                ">Video's Sound", SPORT,
+                ">Video's Sound", SPORT, "", "styles", "playbooks",
             ),
             "&Play": _PLAY,
             "&View": _VIEW,

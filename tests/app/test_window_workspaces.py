@@ -13,7 +13,7 @@ from commentary_studio.app.features.generate.dialogs import GenerateDialog
 from commentary_studio.app.shell.manual import Manual
 from commentary_studio.app.shell.menu_item import items_of
 from commentary_studio.app.shell.menu_rows import MENUS
-from commentary_studio.app.shell.workspaces import WORKSPACES
+from commentary_studio.app.shell.workspaces import SUBMENUS, WORKSPACES
 from commentary_studio.core.domain import line_edits
 from commentary_studio.core.domain.commentary import Track, Utterance
 from commentary_studio.core.domain.library_edits import add_tracks
@@ -336,3 +336,27 @@ def test_a_commentators_tracks_are_numbered_and_a_cached_run_shows_progress(laun
         qtbot.waitUntil(lambda: not app.jobs.busy, timeout=120_000)
     assert max(shown) > 600
     assert [track.name for track in app.session.tracks] == ["Play-by-play 1", "Play-by-play 2"]
+
+
+def test_every_menu_path_in_the_manual_and_the_messages_exists():
+    titles = {item.name: item.title for item in items_of(MENUS)}
+
+    def paths(prefix, names):
+        for name in filter(None, names):
+            yield (path := f"{prefix} ▸ {titles.get(name, name.removeprefix('>'))}")
+            yield from paths(path, SUBMENUS.get(name, ()))
+
+    menus = ((title.replace("&", ""), names) for space in WORKSPACES.values() for title, names in space.menus.items())
+    known = {path for title, names in menus for path in paths(title, names)}
+    root = MANUAL.parent
+    files = [*MANUAL.glob("*.md"), *root.glob("*.md"), *(root / "app").rglob("*.py"), *(root / "core").rglob("*.py")]
+    lost = []
+    for file in files:
+        text = " ".join(file.read_text().split())
+        for found in re.finditer(
+            r"(?<!▸ )\b(File|Edit|Line|Track|Commentary|Annotate|Research|Train|Play|View|Help) ▸ ", text
+        ):
+            rest = text[found.start() :]
+            if not any(rest.startswith(path) and not rest.startswith(f"{path} ▸") for path in known):
+                lost.append(f"{file.name}: {rest[:60]}")
+    assert not lost, "\n".join(lost)

@@ -105,4 +105,4 @@ class CheckCommands(Commands):
     def _why_none(self) -> str:
         if any(confidence_of(line) is not None for line in self._track.utterances):
             return "No line of this track is doubtful."
-        return "This track has not been checked. Choose Commentary ▸ Check Lines Against the Picture."
+        return "This track has not been checked. Choose Check Lines Against the Picture (Ctrl+Shift+K)."
