@@ -78,9 +78,7 @@ def half_of(video: Video, videos: Sequence[Video], track: Track | None) -> tuple
     match = video.match or Match()
     sport = sport_of(match)
     marks = actions_in(track)
-    actions = [
-        numbered(own, match) for own in marks if own.label in sport.actions and bool(own.sport) != sport.is_soccer
-    ]
+    actions = [numbered(own, match) for own in marks if sport.has(own)]
     strays = f"{video.name}: {counted(len(marks) - len(actions), 'mark')} of another sport cannot be told."
     warning = strays if len(actions) < len(marks) else ""
     if not sport.is_soccer:

@@ -11,7 +11,7 @@ import msgspec
 
 from commentary_studio.core.base.errors import ParseError, StudioError, naming_file
 from commentary_studio.core.base.folders import data_folder
-from commentary_studio.core.domain.actions import LABELS, MARKERS
+from commentary_studio.core.domain.actions import LABELS, MARKERS, Action
 from commentary_studio.core.domain.commentary import Match
 from commentary_studio.core.formats.decoding import read_text
 from commentary_studio.resources import FOLDER
@@ -100,6 +100,10 @@ class Sport(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_only=Tru
     @property
     def marked(self) -> dict[str, SportAction]:
         return {label: action for label, action in self.actions.items() if not action.hidden}
+
+    def has(self, action: Action) -> bool:
+        """Another sport may have an action of the same name. Only soccer's do not name their sport."""
+        return action.label in self.actions and bool(action.sport) != self.is_soccer
 
     def remarks(self, key: str) -> Sentences:
         return self.sentences.get(key, _usual_sentences(self.is_soccer).get(key, ()))

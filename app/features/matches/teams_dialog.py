@@ -76,7 +76,7 @@ class TeamsDialog(FormDialog):
             away_kit=self.kits[1].text().strip(),
             home_attacks=self.attacks.currentData() if sport.is_soccer else "",
         )
-        if any(own.label not in sport.actions or bool(own.sport) == sport.is_soccer for own in self._marks):
+        if not all(map(sport.has, self._marks)):
             raise StudioError(
                 "This video has actions of another sport. To change it, first delete or hide their track."
             )
