@@ -100,11 +100,9 @@ def clock_for(named: Video, found: Timecodes, timing: Timing, warn: Warn) -> tup
     own = stated_start(video)
     # A file's own timecode stands, unless it is only the zero that many programs write.
     is_news = timing.start or (clock.start != ZERO and not video.notes.start_timecode and _is_zero(own))
-    info = file_info(video)
-    is_videos_rate = (frame_clock(video) or clock).rate == clock.rate
-    return clock, Notes(
-        start_timecode=clock.start if is_news and is_videos_rate else "", frame_rate="" if info else clock.fps
-    )
+    if (frame_clock(video) or clock).rate != clock.rate:  # The file counts by a rate of its own.
+        return clock, Notes()
+    return clock, Notes(start_timecode=clock.start if is_news else "", frame_rate=clock.fps)
 
 
 def _is_zero(start: str) -> bool:

@@ -1,6 +1,7 @@
 """Adding videos and commentary to a project, as the window, the command and Python all do."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import KW_ONLY, dataclass, field, replace
 from itertools import groupby
 from pathlib import Path
@@ -106,7 +107,7 @@ class Reading:
         videos = with_stored_timecodes(videos, stored) if others else videos
         videos += self.tracks_in(others, videos)
         if stored and len(videos) == 1 and not (videos[0].path or videos[0].key or videos[0].match):
-            advice = "If a column names the videos, give --column video=HEADING"
+            advice = "If a column names the videos, give --column video=HEADING; if it is about one, give --video"
             self.warn(f"{source.name} names none of the project's videos, and is a new video with no file. {advice}.")
         return videos
 
@@ -120,7 +121,14 @@ class Reading:
     def _videos_in(self, source: Path, stored: list[Video]) -> list[Video]:
         if not has_commentary_suffix(source):
             return [describe_video(path, self.warn) for path in expand_folders([source])]
-        found = with_files(self._read(source, matching.timing_among(stored)), self.warn)
+        chosen = self._chosen_among(stored)
+        only = stored[0] if len(stored) == 1 and not given_timing().fps else None
+        timing = matching.timing_among(stored, chosen or only)
+        found = self._read_whole(source, timing)
+        if chosen and len(found) == 1 and not (found[0].path or found[0].key):
+            notes = with_timecode(chosen.notes, found[0].notes)
+            found = [replace(chosen, tracks=found[0].tracks, notes=notes)]
+        found = with_files(choose(found, self.video, self.track), self.warn)
         placed = [Placement(source, own, own, matching.overrun_warning(own, own.tracks)) for own in found]
         self._tell(placed)
         return matching.as_videos(placed, self.name, self.author)
@@ -154,13 +162,20 @@ class Reading:
             placed.target is not None and self.video in (placed.target.name, placed.target.id)
         )
 
-    def _read(self, file: Path, timing: Timing) -> list[Video]:
+    def _chosen_among(self, stored: list[Video]) -> Video | None:
+        """The project's video that `video` names. It takes a file that names none."""
+        with suppress(StudioError):
+            return choose(stored, self.video, None)[0] if self.video else None
+        return None
+
+    def _read_whole(self, file: Path, timing: Timing) -> list[Video]:
         if is_table(file):
-            return choose(read_commentary(file, self.warn, self.headings, timing), self.video, self.track)
-        return choose(read_any(file, self.warn, timing), self.video, self.track)
+            return read_commentary(file, self.warn, self.headings, timing)
+        return read_any(file, self.warn, timing)
 
     def _place(self, file: Path, videos: list[Video]) -> list[Placement]:
-        found = self._read(file, matching.timing_among(videos, None if videos[1:] else videos[0]))
+        timing = matching.timing_among(videos, None if videos[1:] else videos[0])
+        found = choose(self._read_whole(file, timing), self.video, self.track)
         if len(videos) > 1:
             return matching.place(file, found, matching.VideoFinder(videos))
         notes = with_timecode(videos[0].notes, notes_for(videos[0], found))

@@ -200,8 +200,11 @@ def test_a_project_keeps_the_start_and_exports_by_it(tmp_path, film, script):
     assert exported("--start-timecode", "10:00:00:00") == ["10:00:02:12", "10:01:00:00"]
     run("add", project, film, "--start-timecode", "00:59:58:00")
     run("add", project, film, script, "--name", "Again")
+    run("add", project, script, "--video", "film")
     run("add", project, script.rename(tmp_path / "film.en.csv"))
-    assert [track.utterances[0].start_ms for track in studio.read(project)[0].tracks] == [2480, 4480, 4480]
+    assert "names none" in run("add", project, (tmp_path / "film.en.csv").rename(script))
+    starts = [[track.utterances[0].start_ms for track in video.tracks] for video in studio.read(project)]
+    assert starts == [[2480, 4480, 4480, 4480], [4480]]
 
 
 def test_a_folder_gets_a_file_for_each_video(tmp_path):

@@ -69,6 +69,7 @@ class TimingDialog(FormDialog):
         if isinstance(error, TimingNeeded):
             self.fields.reveal(error)
         self.message.setText(f"This file {error.doubt}." if isinstance(error, TimingNeeded) else str(error))
+        self.adjustSize()
 
 
 class ImportDialog(FormDialog):
