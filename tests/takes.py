@@ -1,6 +1,12 @@
-"""Takes of lines, made of tones."""
+"""Takes of lines, made of tones or of synthetic speech."""
+
+import io
+import subprocess
+from functools import cache
 
 import numpy as np
+import soundfile
+import soxr
 
 from commentary_studio.core.domain import line_edits
 from commentary_studio.core.domain.line_takes import with_new_take
@@ -23,3 +29,14 @@ def take_edit(project, line, *spans_ms, pitch=440):
     with Sounds(project.path) as sounds:
         take = store_take(sounds, line, tones(*spans_ms, length_ms=spans_ms[-1][1] + 1000, pitch=pitch), 0)
     return line_edits.rewrite(project.contents, "Record", [with_new_take(project.contents.line(line.id), take)])
+
+
+@cache
+def spoken(text, words_a_minute=160):
+    """Synthetic speech, with no silence around it."""
+    command = ["espeak-ng", "--stdout", "-s", str(words_a_minute), text]
+    sound, rate = soundfile.read(
+        io.BytesIO(subprocess.run(command, check=True, capture_output=True).stdout), dtype="float32"
+    )
+    loud = np.flatnonzero(np.abs(sound) > 0.005)
+    return soxr.resample(sound[loud[0] : loud[-1]], rate, RATE) / 2

@@ -8,7 +8,8 @@ from PySide6.QtCore import QObject, Signal
 from commentary_studio.app.services.jobs import Jobs
 from commentary_studio.app.services.playback import Playback
 from commentary_studio.app.services.session import Session
-from commentary_studio.core.domain.commentary import Voice
+from commentary_studio.core.domain.commentary import Utterance, Voice
+from commentary_studio.core.domain.line_takes import as_heard
 from commentary_studio.core.domain.quiet import NOWHERE
 from commentary_studio.core.jobs.messages import Event, Notice, Progress
 from commentary_studio.core.media.sound_output import SpeechOutput
@@ -20,6 +21,7 @@ from commentary_studio.core.tts.voice_choice import for_live
 
 _JOB = "speech"
 _REPLAN_MS = 1000
+_AROUND_A_LINE_MS = 500
 _DUCKING_LEAD_MS = 100  # A change of volume takes a moment to be heard.
 
 
@@ -44,6 +46,7 @@ class Speech(QObject):
         self._planned_at_ms = 0
         self._planned_quiet = NOWHERE
         self._is_live = False
+        self._awaited_id = ""  # The line that `play_line` is waiting for.
         self._planned.connect(self._take_plan)
         self._reported.connect(self._hear)
         self._failed.connect(self._give_up)
@@ -63,6 +66,19 @@ class Speech(QObject):
             self.changed.emit()
             self._jump()
         self._session.remember_view(spoken=self.track_id)
+
+    def start(self, track_id: str) -> None:
+        if track_id != self.track_id:
+            self.toggle(track_id)
+
+    def play_line(self, line: Utterance) -> None:
+        """Plays the video over one line, as soon as its speech is ready."""
+        self._playback.stop_shuttle()
+        self._playback.set_loop(None)
+        self._playback.seek(as_heard(line).start_ms - _AROUND_A_LINE_MS)
+        self.start(self._session.contents.parent_id(line.id))
+        self._awaited_id = line.id
+        self.replan()
 
     def resume(self) -> None:
         """Speaks the track that was being spoken when the video was last left."""
@@ -91,6 +107,7 @@ class Speech(QObject):
             self._preview.close()
             self._output = None
             self._preview = None
+            self._session.diagnostics.store_spoken_lengths(self.track_id)
             self.track_id = ""
             self._is_live = False
             self.plan = Plan()
@@ -124,6 +141,7 @@ class Speech(QObject):
             self.replan()
 
     def _jump(self) -> None:
+        self._awaited_id = ""
         self.replan()
         self._follow(jumped=True)
 
@@ -149,9 +167,21 @@ class Speech(QObject):
                 self._jobs.finish(_JOB, "Preparing speech" if plan.waiting else "Speech is ready.")
             self.plan = plan
             self._output.ready = plan.ready
-            self._session.diagnostics.set_speech_flags(plan.flags)
+            self._session.diagnostics.set_speech_flags(plan.refusals)
             if plan.track:
                 self._session.diagnostics.note_spoken_lengths(plan.track, plan.lengths_ms)
+            if not plan.waiting:
+                self._session.diagnostics.store_spoken_lengths(self.track_id)
+            if self._awaited_id:
+                self._play_awaited()
+
+    def _play_awaited(self) -> None:
+        slot = next((slot for slot in self.plan.slots if slot.line.id == self._awaited_id), None)
+        is_current = (
+            slot and slot.line.id in self._session.contents and slot.line == self._session.contents.line(slot.line.id)
+        )
+        if slot and is_current and any(start_ms == slot.start_ms for start_ms, _ in self.plan.ready):
+            self._playback.play(until_ms=slot.end_ms + _AROUND_A_LINE_MS)
 
     def _hear(self, event: Event) -> None:
         if isinstance(event, Notice):

@@ -1,11 +1,12 @@
 """Faults in a track that are allowed, but that its editor should see."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 
 from commentary_studio.core.domain.commentary import Utterance
 from commentary_studio.core.domain.details import details_of
 from commentary_studio.core.domain.languages import ENGLISH
+from commentary_studio.core.domain.line_takes import chosen_take, is_of_other_words
 from commentary_studio.core.domain.pace import excess_pace
 from commentary_studio.core.domain.quiet import NOWHERE, Quiet
 
@@ -17,10 +18,14 @@ def find_flags(
     lines: Sequence[Utterance],
     language: str = ENGLISH,
     quiet: Quiet = NOWHERE,
-    is_known_to_fit: Callable[[Utterance], bool] = lambda line: False,
     end_ms: int | None = None,
+    *,
+    checks_pace: bool = True,
 ) -> dict[str, str]:
-    """What is wrong with each flagged line, by its id. `lines` are in time order."""
+    """What is wrong with each flagged line, by its id. `lines` are in time order.
+
+    The pace is checked only for lines that no voice will speak. For the others, the voice's schedule is the judge.
+    """
     flags: dict[str, str] = {}
     last_to_end: Utterance | None = None
     for line in lines:
@@ -30,7 +35,7 @@ def find_flags(
             flags[line.id] = "Its file gave it impossible times"
         elif collision := quiet.collision(line.start_ms, line.end_ms):
             flags[line.id] = f"Runs into {collision}"
-        elif fault := _text_fault(line, language, is_known_to_fit):
+        elif fault := _text_fault(line, language, checks_pace):
             flags[line.id] = fault
         elif end_ms is not None and line.end_ms > end_ms + _PAST_THE_END_MS:
             flags[line.id] = "Runs past the end of the video"
@@ -48,8 +53,10 @@ def _has_doubtful_times(line: Utterance) -> bool:
     return is_unmoved and line.review != "accepted"
 
 
-def _text_fault(line: Utterance, language: str, is_known_to_fit: Callable[[Utterance], bool]) -> str | None:
-    pace = _excess_pace(line.text, line.end_ms - line.start_ms, language)
-    if pace and details_of(line).words is None and not is_known_to_fit(line):  # A transcribed line has been said.
+def _text_fault(line: Utterance, language: str, checks_pace: bool) -> str | None:
+    if (take := chosen_take(line)) and is_of_other_words(take, line):
+        return f"Take {take.number} is of other words: “{take.text}”"
+    pace = checks_pace and _excess_pace(line.text, line.end_ms - line.start_ms, language)
+    if pace and details_of(line).words is None:  # A transcribed line has been said.
         return f"Too long to say: {pace}"
     return None if line.text.strip() else "No text"

@@ -14,6 +14,7 @@ from commentary_studio.core.jobs.messages import Progress, Report
 from commentary_studio.core.media.samples import in_blocks
 from commentary_studio.core.media.sound_reader import Sound
 from commentary_studio.core.project.sounds import Pcm, Sounds, as_pcm
+from commentary_studio.core.recording.clock import Alignment
 from commentary_studio.core.recording.tape import Tape, now_as_text
 
 _IMPORT_BLOCK_SECONDS = 10
@@ -25,8 +26,14 @@ def store_tape(project: Path, tape: Tape, report: Report) -> Take:
     blocks = _reporting(tape.blocks(alignment.gaps), "Storing the take", tape.samples, report)
     with Sounds(project) as sounds:
         stored = sounds.store(label.take_id, blocks, label.rate)
+    return take_of(tape, alignment, *stored)
+
+
+def take_of(tape: Tape, alignment: Alignment, sample_count: int, peak: float) -> Take:
+    """Where the tape's sound lies on its video."""
+    label = tape.label
     start_ms = alignment.start_ms - label.latency_ms
-    length_ms = round(stored.sample_count / alignment.rate * 1000)
+    length_ms = round(sample_count / alignment.rate * 1000)
     if label.span:
         _, span_end_ms = label.span
         length_ms = min(length_ms, span_end_ms - start_ms)
@@ -36,7 +43,7 @@ def store_tape(project: Path, tape: Tape, report: Report) -> Take:
         start_ms=start_ms,
         length_ms=max(1, length_ms),
         rate=alignment.rate,
-        peak=stored.peak,
+        peak=peak,
         recorded_at=label.recorded_at,
         dropouts=len(alignment.gaps),
         wander_ms=alignment.wander_ms,

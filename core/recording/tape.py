@@ -16,7 +16,7 @@ import msgspec
 import numpy as np
 
 from commentary_studio.core.base.errors import StudioError, naming_file
-from commentary_studio.core.domain.commentary import Span, Track, Video, new_id
+from commentary_studio.core.domain.commentary import Span, Track, Utterance, Video, new_id
 from commentary_studio.core.media.samples import silence
 from commentary_studio.core.project.sounds import Pcm, peaks_of
 from commentary_studio.core.recording.clock import Alignment, align
@@ -50,6 +50,7 @@ class TapeLabel(msgspec.Struct, kw_only=True, frozen=True):
     rate: int
     latency_ms: int = 0
     span: Span | None = None  # What it is to cover, if it records a range again.
+    lines: tuple[Utterance, ...] = ()  # A script to be read. Each line ends when it should have been.
     recorded_at: str = msgspec.field(default_factory=now_as_text)
     take_id: str = msgspec.field(default_factory=new_id)
     version: int = 1

@@ -1,6 +1,9 @@
 """How long lines take when they are spoken."""
 
+import hashlib
+import re
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 
 from commentary_studio.core.base.errors import StudioError
 from commentary_studio.core.base.timecodes import short_clock
@@ -9,13 +12,18 @@ from commentary_studio.core.domain.languages import is_english
 from commentary_studio.core.domain.line_takes import chosen_take, heard_ms, is_of_other_words, own_speed, takes_of
 from commentary_studio.core.domain.pace import speaking_time_ms
 from commentary_studio.core.jobs.messages import Notice, Progress, Report
+from commentary_studio.core.tts.pronunciation import as_spoken
+from commentary_studio.core.tts.reading import read_out
 from commentary_studio.core.tts.recordings import NO_RECORDINGS, Recordings
 from commentary_studio.core.tts.speaker import Clip, Speaker
 from commentary_studio.core.tts.voice_choice import saying_of, spoken_language
 
-# These fit the default English voice.
-_MS_PER_CHARACTER = 49
-_MS_PER_LINE = 200
+# These fit the default English voice, by benchmarks/spoken_lengths.py.
+_MS_PER_CHARACTER = 50
+_MS_PER_LINE = 120
+_MS_PER_SYLLABLE = 178  # Of a number.
+_NUMBER = re.compile(r"([0-9]{1,15}(?:,[0-9]{3}){0,4})(?:\.([0-9]+))?(%?)")
+_SYLLABLES = (2, 1, 1, 1, 1, 1, 1, 2, 1, 1, 1, 3, 1, 2, 2, 2, 2, 3, 2, 2)  # From "zero" to "nineteen".
 
 
 def render_lines(
@@ -61,34 +69,74 @@ def _check_takes(
 
 
 def estimated_ms(track: Track, text: str) -> int:
-    language = spoken_language(track)
-    length_ms = (
-        _MS_PER_LINE + _MS_PER_CHARACTER * len(text) if is_english(language) else speaking_time_ms(text, language)
-    )
-    return round(length_ms / track.voice.rate) if text.strip() else 0
+    return round(_estimate_ms(text, spoken_language(track)) / track.voice.rate)
+
+
+@lru_cache(maxsize=65_536)  # An edit re-checks its whole track.
+def _estimate_ms(text: str, language: str) -> int:
+    """It goes by the text as it is read aloud, where "44-38" is seven syllables."""
+    if not text.strip():
+        return 0
+    if not is_english(language):
+        digits = sum(len(whole) + len(decimals) - 1 for whole, decimals, _ in _NUMBER.findall(text))
+        return speaking_time_ms(text, language) + 2 * _MS_PER_SYLLABLE * digits
+    text = read_out(text) if any(map(str.isdigit, text)) else text  # It is slow, and changes little else.
+    syllables = 0
+    for whole, decimals, per_cent in _NUMBER.findall(text):
+        syllables += _syllables(int(whole.replace(",", ""))) + 2 * len(per_cent)
+        syllables += bool(decimals) + sum(_SYLLABLES[int(digit)] for digit in decimals)
+    return _MS_PER_LINE + _MS_PER_CHARACTER * len(_NUMBER.sub("", text)) + _MS_PER_SYLLABLE * syllables
+
+
+def _syllables(number: int) -> int:
+    if number < len(_SYLLABLES):
+        return _SYLLABLES[number]
+    unit = 10 if number < 100 else 100 if number < 1000 else 1000 ** ((len(str(number)) - 1) // 3)
+    count, rest = divmod(number, unit)
+    return _syllables(count) + (1 if unit == 10 else 2) + (_syllables(rest) if rest else 0)  # "-ty", or "hundred".
 
 
 class SpokenLengths:
-    """The lengths that have been measured. Each holds for as long as its line keeps its words and its voice."""
+    """How long each line takes. A measurement holds until its words, their pronunciation or its voice change."""
 
-    def __init__(self) -> None:
-        self._measured: dict[tuple[str, str, float], int] = {}
+    def __init__(self, pronunciations: Mapping[str, str] | None = None) -> None:
+        self.pronunciations = pronunciations or {}
+        self.measured: dict[str, int] = {}  # By digests, which can be stored without keeping a deleted line's words.
+        self._digests: dict[tuple[str, str, float], str] = {}
 
     def note(self, track: Track, lengths_ms: Mapping[str, int]) -> bool:
         """`lengths_ms` goes by the lines' ids. It returns whether any was news."""
         spoken = [line for line in track.utterances if line.id in lengths_ms and not chosen_take(line)]
-        found = {_key(track, line): lengths_ms[line.id] for line in spoken}
-        is_news = not found.items() <= self._measured.items()
-        self._measured |= found
+        found = {self._digest(track, line): lengths_ms[line.id] for line in spoken}
+        is_news = not found.items() <= self.measured.items()
+        self.measured |= found
         return is_news
 
+    def of_track(self, track: Track) -> dict[str, int]:
+        """The part of `measured` that is about the track as it now is."""
+        digests = (self._digest(track, line) for line in track.utterances)
+        return {digest: self.measured[digest] for digest in digests if digest in self.measured}
+
     def measured_ms(self, track: Track, line: Utterance) -> int | None:
-        take = chosen_take(line)
-        return heard_ms(line, take) if take else self._measured.get(_key(track, line))
+        if take := chosen_take(line):
+            return heard_ms(line, take)
+        return self.measured.get(self._digest(track, line)) if self.measured else None
 
     def likely_ms(self, track: Track, line: Utterance) -> int:
-        return self.measured_ms(track, line) or round(estimated_ms(track, line.text) / own_speed(line))
+        return self.all_likely_ms(track, [line])[0]
 
+    def all_likely_ms(self, track: Track, lines: Sequence[Utterance]) -> list[int]:
+        language = spoken_language(track)
+        return [
+            self.measured_ms(track, line)
+            or round(_estimate_ms(line.text, language) / track.voice.rate / own_speed(line))
+            for line in lines
+        ]
 
-def _key(track: Track, line: Utterance) -> tuple[str, str, float]:
-    return line.text, track.voice.speakers.get(line.speaker) or track.voice.name, track.voice.rate * own_speed(line)
+    def _digest(self, track: Track, line: Utterance) -> str:
+        voice = track.voice.speakers.get(line.speaker) or track.voice.name
+        key = line.text, voice, track.voice.rate * own_speed(line)
+        if key not in self._digests:
+            said = ascii((as_spoken(line.text, self.pronunciations), *key[1:]))
+            self._digests[key] = hashlib.blake2b(said.encode(), digest_size=8).hexdigest()
+        return self._digests[key]

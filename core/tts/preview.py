@@ -38,7 +38,7 @@ class Plan:
     slots: list[Slot] = field(default_factory=list)
     # The next few lines, each as the millisecond at which it starts and its sound at the playing rate.
     ready: tuple[tuple[int, Samples], ...] = ()
-    flags: dict[str, str] = field(default_factory=dict)  # What is wrong with a line's speech, by the line's id.
+    refusals: dict[str, str] = field(default_factory=dict)  # Why a line cannot be spoken, by its id.
     waiting: int = 0  # How many lines are not rendered yet.
     track: Track | None = None  # As it was when the plan was made.
     lengths_ms: dict[str, int] = field(default_factory=dict)  # At the voice's own speed, by the line's id.
@@ -143,11 +143,10 @@ class SpeechPreview:
         refusals = {line_id: why for line_id, why in found.items() if isinstance(why, str)}
         lengths_ms = [clips[line.id].length_ms if line.id in clips else 0 for line in lines]
         slots = [slot for slot in schedule(lines, lengths_ms, script.end_ms, script.quiet) if slot.line.id in clips]
-        problems = {slot.line.id: slot.problem for slot in slots if slot.problem}
         return Plan(
             slots=slots,
             ready=self._load_upcoming(slots, clips, script.rate),
-            flags=problems | refusals,
+            refusals=refusals,
             waiting=len(found) - len(clips) - len(refusals),
             track=script.track,
             lengths_ms={line_id: clip.length_ms for line_id, clip in clips.items()},

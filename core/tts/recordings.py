@@ -35,7 +35,9 @@ class RecordedClip(Clip):
                 parts = [part.samples for part in sounds.whole(excerpt.sound_id)]
                 if not parts:
                     raise StudioError(f"{self.path}: the sound of a take is missing from it")
-                whole = levelled_speech(np.concatenate(parts, dtype=np.float32) / FULL_SCALE)  # So split halves match.
+                whole = levelled_speech(
+                    (np.concatenate(parts) / FULL_SCALE).astype(np.float32)
+                )  # So split halves match.
                 heard = whole[excerpt.from_ms * PER_MS :][: excerpt.length_ms * PER_MS]
                 mix_into(speech, heard, (excerpt.at_ms - first_ms) * PER_MS)
         return at_speed(speech, self.speed)

@@ -1,7 +1,7 @@
 """When each line is spoken, and how fast. Lines never overlap, and none is dropped."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -50,18 +50,47 @@ def schedule(
 ) -> list[Slot]:
     """A line may use the gap after it, then speeds up. If that is not enough it is flagged, and the next one waits."""
     slots: list[Slot] = []
-    free_from_ms = 0
-    heard = [as_heard(line) for line in lines]
-    for written, line, following, natural_ms in zip(lines, heard, [*heard[1:], None], lengths_ms, strict=False):
-        start_ms = max(line.start_ms, free_from_ms)
-        limit = limit_of(line, start_ms, following, end_ms, quiet)
-        slot = hurried(line, start_ms, natural_ms, limit.aim_ms)
-        problem = _problem(slot, limit.time_ms, limit.beyond)
-        if not problem and (collision := quiet.collision(slot.start_ms, slot.end_ms)):
-            problem = f"Spoken over {collision}"
-        slots.append(replace(slot, line=written, problem=problem))
-        free_from_ms = slot.end_ms
+    for line, following, natural_ms in zip(lines, [*lines[1:], None], lengths_ms, strict=False):
+        slots.append(_slot_for(line, following, natural_ms, slots[-1].end_ms if slots else 0, end_ms, quiet))
     return slots
+
+
+def tight_slots(
+    lines: Sequence[Utterance], lengths_ms: Sequence[int], end_ms: int | None, quiet: Quiet = NOWHERE
+) -> dict[str, Slot]:
+    """The slots of `schedule` that are hurried or have a problem, by their lines' ids. It is quick on long tracks."""
+    tight = {}
+    free_from_ms = 0
+    for line, following, natural_ms in zip(lines, [*lines[1:], None], lengths_ms, strict=False):
+        over_ms = line.start_ms + natural_ms
+        if (
+            following
+            and free_from_ms <= line.start_ms
+            and "take" not in line.details
+            and "take" not in following.details
+        ):
+            span = quiet.next_span(line.start_ms)
+            if over_ms <= following.start_ms - BREATH_MS and (span is None or over_ms <= span[0]):
+                free_from_ms = over_ms
+                continue
+        slot = _slot_for(line, following, natural_ms, free_from_ms, end_ms, quiet)
+        free_from_ms = slot.end_ms
+        if slot.problem or slot.speed > 1:
+            tight[line.id] = slot
+    return tight
+
+
+def _slot_for(
+    line: Utterance, following: Utterance | None, natural_ms: int, free_from_ms: int, end_ms: int | None, quiet: Quiet
+) -> Slot:
+    heard = as_heard(line)
+    start_ms = max(heard.start_ms, free_from_ms)
+    limit = limit_of(heard, start_ms, following and as_heard(following), end_ms, quiet)
+    slot = hurried(heard, start_ms, natural_ms, limit.aim_ms)
+    problem = _problem(slot, limit.time_ms, limit.beyond)
+    if not problem and (collision := quiet.collision(slot.start_ms, slot.end_ms)):
+        problem = f"Spoken over {collision}"
+    return Slot(line, slot.start_ms, slot.length_ms, slot.speed, problem)
 
 
 def limit_of(line: Utterance, start_ms: int, following: Utterance | None, end_ms: int | None, quiet: Quiet) -> Limit:

@@ -1,17 +1,16 @@
 """What the editor says about the selected line, in rows whose heights never change."""
 
-from itertools import islice
-
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
+from commentary_studio.app.services.diagnostics import is_voiced
 from commentary_studio.app.services.session import Session
 from commentary_studio.app.widgets.building import NO_MARGINS, plain_label, plain_tip, vbox, widget_with
 from commentary_studio.app.widgets.difference import DifferenceLabel
 from commentary_studio.core.base.wording import counted
-from commentary_studio.core.domain.commentary import Track, Utterance, count_words, is_commentary
+from commentary_studio.core.domain.commentary import Track, Utterance, count_words
+from commentary_studio.core.domain.line_takes import chosen_take
 from commentary_studio.core.review.states import note_of
-from commentary_studio.core.tts.schedule import schedule
 
 
 class LineStatus(QWidget):
@@ -54,18 +53,16 @@ class LineStatus(QWidget):
         parts = [f"{counted(count_words(line.text), 'word')} in {(line.end_ms - line.start_ms) / 1000:.1f} s"]
         if line.machine_text or line.review != "unreviewed":
             parts.insert(0, line.review.capitalize())
-        if line.text.strip() and track.kind != "recorded" and is_commentary(track):
+        if line.text.strip() and line.review != "rejected" and is_voiced(track):
             parts.append(self._fit_text(track, line))
         return " · ".join(parts)
 
     def _fit_text(self, track: Track, line: Utterance) -> str:
-        session = self._session
-        lengths = session.diagnostics.spoken_lengths
-        later = (own for own in track.utterances if own.start_ms > line.start_ms and own.review != "rejected")
-        lines = [line, *islice((own for own in later if own.id != line.id), 1)]
-        end_ms = session.video.duration_ms if session.video else None
-        spoken_ms = lengths.likely_ms(track, line)
-        [slot] = schedule(lines, [spoken_ms], end_ms, session.diagnostics.quiet(track))
-        verdict = "does not fit" if slot.problem else f"fits at {slot.speed:.2f}×" if slot.speed >= 1.005 else "fits"
+        diagnostics = self._session.diagnostics
+        lengths = diagnostics.spoken_lengths
+        verdict = "fits"
+        if slot := diagnostics.tight_slot(track, line):
+            verdict = "does not fit" if slot.problem else f"fits at {max(1.01, slot.speed):.2f}×"
         about = "~" if lengths.measured_ms(track, line) is None else ""
-        return f"{about}{spoken_ms / 1000:.1f} s spoken, {verdict}"
+        how = f"in take {take.number}" if (take := chosen_take(line)) else "spoken"
+        return f"{about}{lengths.likely_ms(track, line) / 1000:.1f} s {how}, {verdict}"

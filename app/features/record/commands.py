@@ -1,26 +1,24 @@
-"""Recording takes, and bringing each finished one from its recovery files into the project."""
+"""Recording free commentary, as an annotator does."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
-from functools import partial
+from dataclasses import dataclass
 from pathlib import Path
 
 from commentary_studio.app.features.record.permission import ask_for_the_microphone
 from commentary_studio.app.features.record.record_dialog import RecordDialog
-from commentary_studio.app.features.record.recorder import Recorder
-from commentary_studio.app.services.commands import Commands
+from commentary_studio.app.features.record.tapes import TapeCommands
 from commentary_studio.app.services.dialogs import Dialogs
-from commentary_studio.app.services.jobs import Jobs
 from commentary_studio.app.services.playback import Playback
 from commentary_studio.core.base.timecodes import short_clock
 from commentary_studio.core.base.wording import counted
 from commentary_studio.core.domain.commentary import Span
 from commentary_studio.core.domain.line_edits import check_unlocked
 from commentary_studio.core.domain.takes import Take
+from commentary_studio.core.jobs.messages import Report
 from commentary_studio.core.preferences import Preferences
 from commentary_studio.core.recording import storing
 from commentary_studio.core.recording.microphone import list_microphones
-from commentary_studio.core.recording.tape import Tape, unfinished_tapes
+from commentary_studio.core.recording.tape import Tape
 from commentary_studio.core.review.edits import set_review
 
 # How far a range that is recorded again may grow into the silence around it.
@@ -29,20 +27,12 @@ _ROOM_AFTER_MS = 2000
 
 
 @dataclass(kw_only=True, eq=False)
-class RecordCommands(Commands):
+class RecordCommands(TapeCommands[Take]):
     playback: Playback
-    jobs: Jobs
     dialogs: Dialogs
     preferences: Preferences
-    recorder: Recorder
     make_way: Callable[[], None]  # Frees the sound device, and brings the script forward.
     transcribe: Callable[[str, Span | None], None]
-    _is_closing: bool = field(default=False, init=False)
-
-    def __post_init__(self) -> None:
-        self.recorder.tape_ended.connect(self._store)
-        self.session.opened.connect(self._recover)
-        self.session.about_to_close.connect(self._wind_up)
 
     def toggle(self) -> None:
         if self.recorder.active:
@@ -78,42 +68,13 @@ class RecordCommands(Commands):
             self.preferences.save()
             self.recorder.begin(dialog.plan)
 
-    def _wind_up(self) -> None:
-        """A project at rest is whole in its one file, so closing waits for its takes."""
-        self._is_closing = True
-        self.recorder.stop()
-        for folder in unfinished_tapes(self.session.project.path):
-            with self.session.reporting():
-                if tape := self._tape_to_store(folder):
-                    self._add_take(tape, storing.store_tape(self.session.project.path, tape, lambda event: None))
-        self._is_closing = False
+    def _is_own_kind(self, tape: Tape) -> bool:
+        return not tape.label.lines
 
-    def _recover(self) -> None:
-        for folder in unfinished_tapes(self.session.project.path):
-            self._store(folder, recovered=True)
+    def _store_sound(self, project: Path, tape: Tape, report: Report) -> Take:
+        return storing.store_tape(project, tape, report)
 
-    def _tape_to_store(self, folder: Path) -> Tape | None:
-        tape = Tape(folder)
-        if tape.samples and tape.label.take_id not in self._contents:
-            return tape
-        tape.discard()
-        return None
-
-    def _store(self, folder: Path, *, recovered: bool = False) -> None:
-        if self._is_closing:
-            return
-        with self.session.reporting():
-            if tape := self._tape_to_store(folder):
-                safe = f"The take is safe in {tape.sound_file}, and joins the project when that is next opened."
-                self.jobs.run_in_background(
-                    "Storing the take",
-                    partial(storing.store_tape, self.session.project.path, tape),
-                    partial(self._finish_storing, tape, recovered),
-                    if_unfinished=safe,
-                )
-
-    def _finish_storing(self, tape: Tape, recovered: bool, take: Take) -> str:
-        self._add_take(tape, take)
+    def _follow_up(self, tape: Tape, take: Take, recovered: bool) -> str:
         where = f"“{tape.label.track.name}” of {tape.label.video.name}"
         if recovered:
             self.session.notify(f"An unfinished take, {where}, was recovered up to {short_clock(take.end_ms)}.")
@@ -124,7 +85,7 @@ class RecordCommands(Commands):
             self.transcribe(tape.label.track.id, (max(0, take.start_ms), take.end_ms))
         return "The take is saved."
 
-    def _add_take(self, tape: Tape, take: Take) -> None:
+    def _add(self, tape: Tape, take: Take) -> None:
         label = tape.label
         self.session.do(storing.add_take(self._contents, label.video, label.track, take), label.track.id)
         tape.discard()

@@ -40,7 +40,7 @@ class RecordBar(QFrame):
         recorder = self._recorder
         if not self.isVisible():
             self.meter.reset()
-        self.setVisible(recorder.active)
+        self.setVisible(recorder.active and not (recorder.plan and recorder.plan.lines))  # A script has the prompter.
         self.title.setText(_TITLES[recorder.state])
         self._pause.setVisible(recorder.can_pause)
         self._pause.setText("Resume" if recorder.state == "paused" else "Pause")

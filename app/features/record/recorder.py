@@ -2,7 +2,9 @@
 
 import math
 import time
+from collections import deque
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Literal
 
 from PySide6.QtCore import QObject, QTimer, Signal
@@ -10,7 +12,7 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from commentary_studio.app.services.playback import Playback
 from commentary_studio.app.services.session import Session
 from commentary_studio.core.base.errors import StudioError
-from commentary_studio.core.domain.commentary import Span, Track, extent_ms
+from commentary_studio.core.domain.commentary import Span, Track, Utterance, extent_ms
 from commentary_studio.core.domain.library_edits import add_tracks
 from commentary_studio.core.recording.microphone import Microphone
 from commentary_studio.core.recording.settings import RecordingSettings
@@ -21,6 +23,7 @@ State = Literal["idle", "counting", "recording", "paused"]
 OVERRUN_MS = 60_000  # The paper's: how long a commentator may talk on after the video.
 _TICK_MS = 40
 _TICKS_UNTIL_GONE = 100  # Ticks and not seconds, so that a frozen window does not look like a dead microphone.
+_PEAKS_KEPT = 500  # The room's noise and the voice's level are judged from so many ticks.
 
 
 @dataclass(frozen=True)
@@ -30,6 +33,7 @@ class TakePlan:
     start_ms: int
     span: Span | None = None  # A range to record again.
     follows_protocol: bool = False
+    lines: tuple[Utterance, ...] = ()  # A script to read, which gives each of its lines a take.
 
 
 class Recorder(QObject):
@@ -48,6 +52,8 @@ class Recorder(QObject):
         self._microphone: Microphone | None = None
         self._begins_at = 0.0
         self._silent_ticks = 0
+        self._peaks: deque[float] = deque(maxlen=_PEAKS_KEPT)
+        self._spoke_at = 0.0
         self._was_muted = False
         self._timer = QTimer(self, interval=_TICK_MS)
         self._timer.timeout.connect(self._tick)
@@ -64,13 +70,23 @@ class Recorder(QObject):
 
     @property
     def can_pause(self) -> bool:
-        return self.plan is not None and not self.plan.follows_protocol and self.plan.span is None
+        return self.plan is not None and not (self.plan.follows_protocol or self.plan.span or self.plan.lines)
+
+    @property
+    def count_in_left_ms(self) -> int:
+        return max(0, round((self._begins_at - time.monotonic()) * 1000)) if self.state == "counting" else 0
+
+    @property
+    def quiet_seconds(self) -> float:
+        """How long ago the microphone last heard more than the room."""
+        return time.monotonic() - self._spoke_at
 
     def begin(self, plan: TakePlan) -> None:
         self._microphone = Microphone(plan.settings.microphone)
         self.plan = plan
         self._was_muted = self._playback.muted
         self._silent_ticks = 0
+        self._peaks.clear()
         self._playback.set_muted(plan.settings.mute_video)
         if plan.follows_protocol:
             self._session.show_only(plan.track.id)
@@ -79,21 +95,25 @@ class Recorder(QObject):
 
     def toggle_pause(self) -> None:
         if self.state == "recording" and self.can_pause:
-            self._end_tape("paused", self._microphone)
+            if tape := self._end_tape("paused", self._microphone):
+                self.tape_ended.emit(tape)
         elif self.state == "paused" and self.plan:
             self.plan = replace(self.plan, start_ms=self._playback.position_ms)
             self._count_in()
 
-    def stop(self, reason: str = "") -> None:
+    def stop(self, reason: str = "", *, leave_tape: bool = False) -> None:
+        """With `leave_tape`, nobody is told of the tape, and the caller finds it among the unfinished ones."""
         if self._microphone is None:
             return
         microphone = self._microphone
         self._microphone = None
         self._timer.stop()
-        self._end_tape("idle", microphone)
+        tape = self._end_tape("idle", microphone)
         microphone.close()
         self._playback.set_muted(self._was_muted)
         self._session.show_only(None)
+        if tape and not leave_tape:
+            self.tape_ended.emit(tape)
         if reason:
             self._session.notify(reason)
 
@@ -116,9 +136,16 @@ class Recorder(QObject):
         elif self.tape and self.tape.failure:
             self.stop(f"{self.tape.failure} Recording has stopped.{kept}")
         elif peak is not None:
-            self.heard.emit(peak)
+            self._note_voice(peak)
             if self.state == "counting":
                 self._count_down()
+            self.heard.emit(peak)
+
+    def _note_voice(self, peak: float) -> None:
+        self._peaks.append(peak)
+        peaks = sorted(self._peaks)
+        if peak > max(3 * peaks[len(peaks) // 10], peaks[-1] / 10):
+            self._spoke_at = time.monotonic()
 
     def _count_down(self) -> None:
         """Only while sound is arriving, so that the picture never starts without it."""
@@ -126,11 +153,14 @@ class Recorder(QObject):
         if count != self.count:
             self.count = count
             self.changed.emit()
-        if count == 0:
-            try:
+        assert self.plan
+        try:
+            if self.tape is None and count <= bool(self.plan.lines):  # A reader may come in before the picture does.
                 self._start_tape()
-            except StudioError as error:
-                self.stop(str(error))
+            if count == 0:
+                self._play()
+        except StudioError as error:
+            self.stop(str(error))
 
     def _start_tape(self) -> None:
         session = self._session
@@ -141,16 +171,22 @@ class Recorder(QObject):
         track = plan.track
         if track.id not in session.contents:
             session.do(add_tracks(session.contents, video.id, [track], "Record"), track.id)
-        session.select(track.id)
+        if not plan.lines:
+            session.select(track.id)
         label = TapeLabel(
             video=replace(video, tracks=()),
             track=replace(track, utterances=()),
             rate=microphone.rate,
             latency_ms=plan.settings.latency_ms,
             span=plan.span,
+            lines=plan.lines,
         )
-        self.tape = TapeWriter(session.project.path, label, plan.start_ms)
+        self.tape = TapeWriter(session.project.path, label, plan.start_ms - self.count_in_left_ms)
         microphone.take_block = self.tape.add
+
+    def _play(self) -> None:
+        plan, video = self.plan, self._session.video
+        assert plan and video
         end_ms = plan.span[1] if plan.span else (video.duration_ms or extent_ms(video)) + OVERRUN_MS
         self._playback.play(until_ms=end_ms)
         self._enter("recording")
@@ -163,7 +199,8 @@ class Recorder(QObject):
         if self.state == "recording" and not self._playback.playing:
             self.stop()
 
-    def _end_tape(self, state: State, microphone: Microphone | None) -> None:
+    def _end_tape(self, state: State, microphone: Microphone | None) -> Path | None:
+        """Returns the folder of the tape, if there was one."""
         tape = self.tape
         self.tape = None
         self._set_state(state)  # Before pausing, which would otherwise look like the end of the take.
@@ -173,7 +210,7 @@ class Recorder(QObject):
         self.changed.emit()
         if tape:
             tape.close()
-            self.tape_ended.emit(tape.folder)
+        return tape.folder if tape else None
 
     def _enter(self, state: State) -> None:
         self._set_state(state)

@@ -94,6 +94,7 @@ class FitCommands(Commands):
             self.session.settling.emit()
             pairs = zip(lines, measured.lengths_ms, strict=True)
             self.session.diagnostics.note_spoken_lengths(track, {line.id: length_ms for line, length_ms in pairs})
+            self.session.diagnostics.store_spoken_lengths(track.id)
             if any(line.id not in self._contents or self._contents.line(line.id) != line for line in lines):
                 raise StudioError(_CHANGED_MEANWHILE)
             return then(measured)

@@ -1,0 +1,1 @@
+"""Pasting an untimed script, and placing its lines while the video plays."""
