@@ -10,9 +10,11 @@ import soxr
 
 from commentary_studio.core.domain import line_edits
 from commentary_studio.core.domain.line_takes import with_new_take
-from commentary_studio.core.media.samples import PER_MS, RATE
-from commentary_studio.core.project.sounds import Sounds
+from commentary_studio.core.media.samples import PER_MS, RATE, in_blocks
+from commentary_studio.core.project.sounds import Sounds, as_pcm
+from commentary_studio.core.recording.microphone import Block
 from commentary_studio.core.recording.readings import store_take
+from commentary_studio.core.recording.tape import TapeLabel, TapeWriter
 
 
 def tones(*spans_ms, length_ms, pitch=440, level=0.05, noise=0.0003):
@@ -40,3 +42,15 @@ def spoken(text, words_a_minute=160):
     )
     loud = np.flatnonzero(np.abs(sound) > 0.005)
     return soxr.resample(sound[loud[0] : loud[-1]], rate, RATE) / 2
+
+
+def write_tape(project, lines, sound, start_ms, rate=RATE, latency_ms=0):
+    """The folder of a tape on which the project's first track was read."""
+    [video] = project.contents.videos
+    label = TapeLabel(video=video, track=video.tracks[0], rate=rate, lines=lines, latency_ms=latency_ms)
+    writer = TapeWriter(project.path, label, start_ms)
+    for number, block in enumerate(in_blocks([as_pcm(soxr.resample(sound, RATE, rate))], rate // 10), 1):
+        writer.add(Block(block, 100 + number / 10, overflowed=False))
+        writer.sight(start_ms + number * 100, 100 + number / 10)
+    writer.close()
+    return writer.folder

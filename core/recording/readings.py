@@ -43,14 +43,16 @@ _MOST_DETECTOR_BOOST_DB = 40
 _PACES = (0.85, 1.0, 1.2, 1.45)  # A reader's, against the synthetic voice's.
 _MOST_EARLY_MS = 2500
 _MOST_LATE_MS = 8000
-# What speaks against a way of sharing the speech among the lines. Each of these amounts costs one point.
+# What counts against a sharing of the speech. Each amount costs one point. They were set on simulated readings.
 _EARLY_MS = 400
 _LATE_MS = 800
-_LATE_AFTER_OVERRUN_MS = 5000  # While the line before is still being read.
+_LATE_AFTER_OVERRUN_MS = 1500  # While the line before is still being read.
 _LENGTH_RATIO = 1.18
-_INNER_PAUSE_MS = 500  # Beyond `_USUAL_PAUSE_MS`.
+_INNER_PAUSE_MS = 150  # Beyond `_USUAL_PAUSE_MS`.
 _UNUSED_SPEECH_MS = 200
-_USUAL_PAUSE_MS = 600
+_USUAL_PAUSE_MS = 400
+_LENGTH_SLACK_MS = 500  # A short line's length is less sure.
+_MOST_MISFIT = 8  # A reader may also add words, or break off.
 _UNREAD_COST = 4
 _CUT_COST = 2.5  # For parting two words with no pause between them. It falls to nothing at `_USUAL_PAUSE_MS`.
 
@@ -149,7 +151,8 @@ def _best_sharing(speech: Sequence[Span], cues: Sequence[Span], end_ms: int, pac
             cost += (min(free_ms, max(start_ms, cue_ms)) - cue_ms) / _LATE_AFTER_OVERRUN_MS
             for last in range(first, bisect_left(starts_ms, start_ms + 2 * usual_ms + _MOST_LATE_MS)):
                 cost += max(0, pauses_ms[last] - _USUAL_PAUSE_MS) / _INNER_PAUSE_MS if last > first else 0
-                misfit = abs(math.log((speech[last][1] - start_ms) / usual_ms, _LENGTH_RATIO))
+                ratio = (speech[last][1] - start_ms + _LENGTH_SLACK_MS) / (usual_ms + _LENGTH_SLACK_MS)
+                misfit = min(_MOST_MISFIT, math.log(ratio, _LENGTH_RATIO) ** 2)
                 used = (spoken_before_ms[last + 1] - spoken_before_ms[first]) / _UNUSED_SPEECH_MS
                 sharing = _Sharing(
                     cost + cut_costs[last + 1] + misfit - used, before, index, (start_ms, speech[last][1])

@@ -1,5 +1,6 @@
 """Recording one's own voice to a script, each line's delivery, placing a pasted script, and whether lines fit."""
 
+import shutil
 import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -11,7 +12,7 @@ import pytest
 import soundfile
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication
-from takes import spoken, take_edit
+from takes import spoken, take_edit, write_tape
 
 from commentary_studio.app.features.editing.line_status import LineStatus
 from commentary_studio.app.features.placing.bar import PlacingBar
@@ -165,6 +166,18 @@ def test_a_line_is_recorded_again_and_a_key_or_closing_keeps_what_was_read(app, 
     assert ([len(takes_of(line)) for line in lines(again)], chosen_take(lines(again)[1]).number) == ([0, 2, 0], 2)
 
 
+def test_a_reading_that_a_crash_left_behind_is_recovered_once(app, parts, qtbot, tmp_path):
+    sound = np.pad(spoken("one two three four"), (RATE, RATE))
+    folder = write_tape(app.session.project, lines(app), sound, 0)
+    shutil.copytree(folder, tmp_path / "copy")
+    for _ in range(2):  # The second crash comes after the edit, and before the tape is removed.
+        shutil.copytree(tmp_path / "copy", folder, dirs_exist_ok=True)
+        app.session.opened.emit()
+        settle(qtbot, app)
+        assert ([len(takes_of(line)) for line in lines(app)], folder.exists()) == ([1, 0, 0], False)
+    assert "was recovered, with takes of 1 line" in app.session.messages.notices[0]
+
+
 def test_skipping_ahead_and_stopping_before_reading_leave_nothing(app, parts, qtbot):
     app.session.do(line_edits.delete_lines(app.session.contents, lines(app)[1:2]))
     app.session.do(line_edits.shift_lines(app.session.contents, lines(app)[:1], -1000))
@@ -261,7 +274,7 @@ def test_a_pasted_script_is_placed_with_one_key_and_the_rest_waits_in_the_projec
     app.timeline.setFocus()
     press(5000)
     assert cues(app.session.track) == [(4000, 5000, "She grips the <b>bar</b>."), (5000, 6000, "Up!")]
-    press(5500, Qt.KeyboardModifier.AltModifier)
+    qtbot.keyClick(app.timeline, KEY.Key_Backspace, Qt.KeyboardModifier.ControlModifier)
     assert (cues(app.session.track), app.playback.position_ms) == ([(4000, 5600, "She grips the <b>bar</b>.")], 2000)
     press(7000)
     app.window.close()

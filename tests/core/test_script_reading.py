@@ -2,10 +2,9 @@
 
 import numpy as np
 import pytest
-import soxr
 from hypothesis import given
 from hypothesis import strategies as st
-from takes import spoken
+from takes import spoken, write_tape
 
 from commentary_studio import Track, Utterance, Video
 from commentary_studio.core.domain import library_edits
@@ -15,10 +14,8 @@ from commentary_studio.core.domain.quiet import Quiet
 from commentary_studio.core.domain.untimed_script import Placing, ScriptLine, likely_unit, parse_script, script_track
 from commentary_studio.core.media.samples import PER_MS, RATE, mix_into
 from commentary_studio.core.project.project import Project
-from commentary_studio.core.project.sounds import as_pcm
-from commentary_studio.core.recording.microphone import Block
 from commentary_studio.core.recording.readings import add_readings, store_readings
-from commentary_studio.core.recording.tape import Tape, TapeLabel, TapeWriter
+from commentary_studio.core.recording.tape import Tape
 from commentary_studio.core.tts.lengths import estimated_ms
 from commentary_studio.core.tts.schedule import schedule, tight_slots
 from support import ignore
@@ -41,13 +38,8 @@ def read_aloud(folder, sounds, seconds, *, rate=RATE, gain=1.0, latency_ms=0):
     video = Video("v", (Track("t", lines),))
     with Project(folder / "a.commentary", create=True) as project:
         project.apply(library_edits.add_videos(project.contents, [video]))
-        label = TapeLabel(video=video, track=video.tracks[0], rate=rate, lines=lines, latency_ms=latency_ms)
-        writer = TapeWriter(project.path, label, 10_000)
-        for number, block in enumerate(np.split(as_pcm(soxr.resample(room * gain, RATE, rate)), seconds * 10), 1):
-            writer.add(Block(block, 100 + number / 10, overflowed=False))
-            writer.sight(10_000 + number * 100, 100 + number / 10)
-        writer.close()
-        project.apply(add_readings(project.contents, store_readings(project.path, Tape(writer.folder), ignore)))
+        tape = Tape(write_tape(project, lines, room * gain, 10_000, rate=rate, latency_ms=latency_ms))
+        project.apply(add_readings(project.contents, store_readings(project.path, tape, ignore)))
         return project.contents.videos[0].tracks[0].utterances
 
 

@@ -42,7 +42,9 @@ class PlacingBar(QFrame):
         self.place = configured(
             QPushButton("Place (Enter)"), objectName="primary", toolTip="Start this line at the playhead"
         )
-        self.back = configured(QToolButton(), text="Back", toolTip="Take the last line back, and rewind (Alt+Enter)")
+        self.back = configured(
+            QToolButton(), text="Back", toolTip="Take the last line back, and rewind (Ctrl+Backspace)"
+        )
         self.skip = configured(QToolButton(), text="Skip", toolTip="Leave this line until the end (Shift+Enter)")
         self.discard = configured(QToolButton(), text="Discard", toolTip="Discard all the lines that are left")
         self.stop = configured(
@@ -53,7 +55,7 @@ class PlacingBar(QFrame):
         self._shortcuts = []
         for button, keys, command in (
             (self.place, "Return; Enter", placer.place),
-            (self.back, "Alt+Return; Alt+Enter", placer.back),
+            (self.back, "Ctrl+Backspace", placer.back),
             (self.skip, "Shift+Return; Shift+Enter", placer.skip),
             (self.discard, "", placer.discard),
             (self.stop, "Esc", placer.stop),

@@ -43,8 +43,8 @@ class Cue(QWidget):
     def paintEvent(self, event: QPaintEvent) -> None:
         theme = colours()
         bar = QRect(0, self.height() - 8, self.width(), 8)
-        count = QRect(0, 0, 56, bar.top() - 4)
-        words = QRect(count.right() + 10, 0, self.width() - count.right() - 10, count.height())
+        count = QRect(0, 0, 62, bar.top() - 4)
+        words = QRect(count.right() + 16, 0, self.width() - count.right() - 16, count.height())
         if self.wait_ms > 0:
             colour, share = theme.accent, max(0, 1 - self.wait_ms / _COUNTDOWN_MS)
         else:
