@@ -44,7 +44,7 @@ _PACES = (0.85, 1.0, 1.2, 1.45)  # A reader's, against the synthetic voice's.
 _MOST_EARLY_MS = 2500
 _MOST_LATE_MS = 8000
 # What counts against a sharing of the speech. Each amount costs one point. They were set on simulated readings.
-_EARLY_MS = 400
+_EARLY_MS = 500
 _LATE_MS = 800
 _LATE_AFTER_OVERRUN_MS = 1500  # While the line before is still being read.
 _LENGTH_RATIO = 1.18
@@ -52,8 +52,8 @@ _INNER_PAUSE_MS = 150  # Beyond `_USUAL_PAUSE_MS`.
 _UNUSED_SPEECH_MS = 200
 _USUAL_PAUSE_MS = 400
 _LENGTH_SLACK_MS = 500  # A short line's length is less sure.
-_MOST_MISFIT = 8  # A reader may also add words, or break off.
-_UNREAD_COST = 4
+_UNREAD_COST = 5
+_MOST_MISFIT = 5  # No more than the above, so that a line that is broken off or reworded is still kept.
 _CUT_COST = 2.5  # For parting two words with no pause between them. It falls to nothing at `_USUAL_PAUSE_MS`.
 
 
@@ -135,7 +135,7 @@ def _best_sharing(speech: Sequence[Span], cues: Sequence[Span], end_ms: int, pac
     starts_ms = [start_ms for start_ms, _ in speech]
     spoken_before_ms = np.cumsum([0, *(last_ms - first_ms for first_ms, last_ms in speech)]).tolist()
     pauses_ms = [_USUAL_PAUSE_MS, *(later[0] - earlier[1] for earlier, later in pairwise(speech))]
-    cut_costs = [_CUT_COST * max(0, 1 - pause_ms / _USUAL_PAUSE_MS) for pause_ms in (*pauses_ms, _USUAL_PAUSE_MS)]
+    cut_costs = [_CUT_COST * max(0, 1 - pause_ms / _USUAL_PAUSE_MS) ** 2 for pause_ms in (*pauses_ms, _USUAL_PAUSE_MS)]
     # The best sharing so far, by how much of the speech is behind it. Its cost counts from leaving everything unused.
     best: dict[int, _Sharing] = {0: _Sharing(abs(math.log(pace, _LENGTH_RATIO)))}
     for index, (cue_ms, due_ms) in enumerate(cues):
@@ -147,7 +147,7 @@ def _best_sharing(speech: Sequence[Span], cues: Sequence[Span], end_ms: int, pac
             start_ms = starts_ms[first]
             free_ms = max(cue_ms, speech[first - 1][1]) if first else cue_ms
             cost = before.cost + cut_costs[first] - (_UNREAD_COST if cue_ms < end_ms else 0)
-            cost += max(0, cue_ms - start_ms) / _EARLY_MS + max(0, start_ms - free_ms) / _LATE_MS
+            cost += (max(0, cue_ms - start_ms) / _EARLY_MS) ** 2 + max(0, start_ms - free_ms) / _LATE_MS
             cost += (min(free_ms, max(start_ms, cue_ms)) - cue_ms) / _LATE_AFTER_OVERRUN_MS
             for last in range(first, bisect_left(starts_ms, start_ms + 2 * usual_ms + _MOST_LATE_MS)):
                 cost += max(0, pauses_ms[last] - _USUAL_PAUSE_MS) / _INNER_PAUSE_MS if last > first else 0

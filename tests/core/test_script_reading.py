@@ -63,6 +63,11 @@ def test_a_line_that_is_broken_off_is_kept_but_not_chosen(tmp_path):
     assert (len(takes_of(first)), chosen_take(first), any(map(takes_of, rest))) == (1, None, False)
 
 
+def test_a_line_that_is_read_in_far_fewer_words_is_kept(tmp_path):
+    first, *rest = read_aloud(tmp_path, {12_600: spoken("Grip.")}, 8)
+    assert (chosen_take(first).offset_ms, any(map(takes_of, rest))) == (pytest.approx(570, abs=20), False)
+
+
 def test_a_silent_room_gives_no_take(tmp_path):
     assert not any(map(takes_of, read_aloud(tmp_path, {}, 6)))
 
