@@ -24,8 +24,17 @@ from commentary_studio.core.tts.speaker import Speaker, spoken_lines
 def speak(job: Export, report: Report, say: Callable[[str], None], *, fit: bool, server: str) -> Exported:
     """`say` is told of each line that `fit` changes. `server` is one that the user allows to shorten lines."""
     job.check()
+    told: set[str] = set()
+
+    def once(event: Event) -> None:
+        """Fitting speaks the track several times, and each time would tell of its takes."""
+        if not isinstance(event, Notice) or event.text not in told:
+            report(event)
+        if isinstance(event, Notice):
+            told.add(event.text)
+
     with closing(Speaker()) as speaker:
-        return write_export(_fitted(job, speaker, server, report, say) if fit else job, speaker, report)
+        return write_export(_fitted(job, speaker, server, once, say) if fit else job, speaker, once)
 
 
 def _fitted(job: Export, speaker: Speaker, server: str, report: Report, say: Callable[[str], None]) -> Export:
@@ -33,7 +42,7 @@ def _fitted(job: Export, speaker: Speaker, server: str, report: Report, say: Cal
     room = room_in(job.video, job.notes, job.dialogue or origin_of(job.track).dialogue, report)
     lines = before = spoken_lines(job.track)
     for tries_left in reversed(range(MOST_SHORTENINGS + 1)):
-        clips = render_lines(job.track, lines, job.pronunciations, speaker, report)
+        clips = render_lines(job.track, lines, job.pronunciations, speaker, report, job.recordings)
         lines, too_long, _ = fit_lines(lines, [clip.length_ms for clip in clips], *room)
         shorter = _shorter(too_long, job, server, report) if too_long and tries_left else {}
         if not shorter:

@@ -44,17 +44,17 @@ _PACES = (0.85, 1.0, 1.2, 1.45)  # A reader's, against the synthetic voice's.
 _MOST_EARLY_MS = 2500
 _MOST_LATE_MS = 8000
 # What counts against a sharing of the speech. Each amount costs one point. They were set on simulated readings.
-_EARLY_MS = 500
-_LATE_MS = 800
+_EARLY_MS = 400
+_LATE_MS = 500
 _LATE_AFTER_OVERRUN_MS = 1500  # While the line before is still being read.
-_LENGTH_RATIO = 1.18
-_INNER_PAUSE_MS = 150  # Beyond `_USUAL_PAUSE_MS`.
+_LENGTH_RATIO = 1.2
+_INNER_PAUSE_MS = 100  # Beyond `_USUAL_PAUSE_MS`.
 _UNUSED_SPEECH_MS = 200
-_USUAL_PAUSE_MS = 400
+_USUAL_PAUSE_MS = 500
 _LENGTH_SLACK_MS = 500  # A short line's length is less sure.
 _UNREAD_COST = 5
 _MOST_MISFIT = 5  # No more than the above, so that a line that is broken off or reworded is still kept.
-_CUT_COST = 2.5  # For parting two words with no pause between them. It falls to nothing at `_USUAL_PAUSE_MS`.
+_CUT_COST = 3  # For parting two words with no pause between them. It falls to nothing at `_USUAL_PAUSE_MS`.
 
 
 class Reading(NamedTuple):

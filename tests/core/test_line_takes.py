@@ -31,7 +31,7 @@ from commentary_studio.core.tts.lengths import render_lines
 from commentary_studio.core.tts.recordings import NO_RECORDINGS, Recordings
 from commentary_studio.core.tts.schedule import ducking, schedule
 from commentary_studio.core.tts.speaker import Speaker
-from support import export, heard, ignore, loudness_of, onsets_ms, track_of
+from support import export, heard, ignore, loudness_of, onsets_ms, studio, track_of
 
 
 @pytest.fixture
@@ -112,6 +112,20 @@ def test_speed_and_level_apply_to_the_synthetic_voice_in_an_export(tmp_path):
     lengths = [np.ptp(np.flatnonzero(np.abs(half) > 0.005)) for half in np.split(heard(path), [56_000])]
     assert lengths[0] / lengths[1] == pytest.approx(1.5, abs=0.1)
     assert loudness_of(path, "end=3.5") - loudness_of(path, "start=3.5") == pytest.approx(10, abs=1)
+
+
+def test_the_command_speaks_a_projects_takes_and_fitting_leaves_them_as_they_are(project, tmp_path):
+    project.apply(line_edits.set_text(project.contents, lines(project)[0], "Other words."))
+    project.apply(line_edits.shift_lines(project.contents, lines(project)[1:], -2400))
+    done = studio("speak", project.path, "--fit", "-o", tmp_path / "a.wav")
+    said = done.stdout + done.stderr
+    assert (done.returncode, said.count("words have changed"), "Take 1 is too long" in said) == (0, 1, True), said
+    assert "Shortened" not in said and "Moved" not in said
+    sound = heard(tmp_path / "a.wav")
+    assert (onsets_ms(sound), np.abs(np.fft.rfft(sound[12_000:][:16_000])).argmax()) == (
+        [pytest.approx(800, abs=5)],
+        440,
+    )
 
 
 def test_a_line_ducks_by_its_own_amount():
