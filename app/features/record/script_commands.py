@@ -202,7 +202,8 @@ class ScriptRecording(TapeCommands[list[Reading]]):
             if not self._read and self.playback.position_ms > tape.label.lines[0].end_ms:
                 self.session.notify("No speech was heard, so no take was kept. Check the level in Microphone.")
             return "" if self._read else "No line was read."
-        self.speech.start(tape.label.track.id)
+        with self.session.reporting():
+            self.speech.start(tape.label.track.id)
         if not self.playback.playing:
             self.playback.seek(read[0].start_ms - _BEFORE_REPLAY_MS)
         return f"Recorded {counted(len(read), 'line')}. Press Space to listen."
