@@ -30,6 +30,8 @@ def agreement(
     matrices: Annotated[bool, typer.Option("--matrices", help="Also print each video's matrix.")] = False,
     as_json: options.AsJson = False,
     encoding: options.Encoding = "",
+    fps: options.Fps = None,
+    start_timecode: options.StartTimecode = None,
 ) -> None:
     """Measure how far two annotators agree, and what each one's file holds."""
     from commentary_studio.core.evaluation.metrics.evaluation import ScoringSettings

@@ -65,6 +65,8 @@ def predict(
     seed: options.Seed = 0,
     precision: options.PrecisionOption = "auto",
     encoding: options.Encoding = "",
+    fps: options.Fps = None,
+    start_timecode: options.StartTimecode = None,
 ) -> None:
     """Write a table's rows again with a `prediction` column, or its videos' spans. A row's own text is never read."""
     if output.suffix.lower() in (*VIDEO_SUFFIXES, *SOUND_SUFFIXES):

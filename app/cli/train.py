@@ -46,6 +46,8 @@ def train(
     device: options.Device = "auto",
     seed: Annotated[int | None, typer.Option(help="The same seed gives the same weights.")] = None,
     encoding: options.Encoding = "",
+    fps: options.Fps = None,
+    start_timecode: options.StartTimecode = None,
 ) -> None:
     """Train a model. Ctrl+C stops it, and --resume goes on."""
     selection = Selection(

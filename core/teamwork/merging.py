@@ -363,4 +363,6 @@ def _joined(ours: Notes, theirs: Notes) -> Notes:
         avoid=_union(ours.avoid, theirs.avoid),
         quiet_ms=joined_spans([*ours.quiet_ms, *theirs.quiet_ms]),
         sound_stream=ours.sound_stream or theirs.sound_stream,
+        start_timecode=ours.start_timecode or theirs.start_timecode,
+        frame_rate=ours.frame_rate or theirs.frame_rate,
     )
