@@ -2,6 +2,7 @@
 
 import math
 from bisect import bisect_left
+from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 from pathlib import Path
@@ -11,6 +12,7 @@ import numpy as np
 import soxr
 from numpy.typing import NDArray
 
+from commentary_studio.core.base.timecodes import LONGEST_MS
 from commentary_studio.core.domain.commentary import Span, Utterance, new_id
 from commentary_studio.core.domain.contents import Contents
 from commentary_studio.core.domain.details import Excerpt, LineTake, details_of
@@ -43,6 +45,7 @@ _MOST_DETECTOR_BOOST_DB = 40
 _PACES = (0.85, 1.0, 1.2, 1.45)  # A reader's, against the synthetic voice's.
 _MOST_EARLY_MS = 2500
 _MOST_LATE_MS = 8000
+_LONGEST_INNER_PAUSE_MS = 2500
 # What counts against a sharing of the speech. Each amount costs one point. They were set on simulated readings.
 _EARLY_MS = 400
 _LATE_MS = 500
@@ -120,14 +123,33 @@ def add_readings(contents: Contents, readings: Iterable[Reading]) -> Edit:
 def share_out(speech: Sequence[Span], cues: Sequence[Span], end_ms: int) -> dict[int, Span]:
     """When each line was read, by its index. `cues` say when each was due and about how long it takes.
 
-    Each line gets a run of the `speech`, or none, by the sharing that costs least. Remarks between lines go to nobody.
+    Each line gets a run of the `speech`, or none, by the sharing that costs least. Remarks far from any go to nobody.
     """
     sharing = min((_best_sharing(speech, cues, end_ms, pace) for pace in _PACES), key=_cost)
     spoken = {}
     while sharing.before:
         spoken[sharing.line_index] = sharing.span
         sharing = sharing.before
-    return dict(reversed(spoken.items()))
+    return _with_nearby_speech(dict(reversed(spoken.items())), speech)
+
+
+def _with_nearby_speech(spoken: dict[int, Span], speech: Sequence[Span]) -> dict[int, Span]:
+    """A reader may wait for the picture in mid-line. To keep a stray remark does less harm than to lose those words."""
+    starts_ms = [start_ms for start_ms, _ in speech]
+    edges: list[Span] = [(-LONGEST_MS, -LONGEST_MS), *spoken.values(), (LONGEST_MS, LONGEST_MS)]
+    for place in range(len(edges) - 1):
+        before, after = edges[place], edges[place + 1]
+        unused = deque(speech[bisect_left(starts_ms, before[1]) : bisect_left(starts_ms, after[0])])
+        while unused:
+            since_ms, until_ms = unused[0][0] - before[1], after[0] - unused[-1][1]
+            if until_ms < min(since_ms, _USUAL_PAUSE_MS):
+                after = unused.pop()[0], after[1]
+            elif since_ms <= _LONGEST_INNER_PAUSE_MS:
+                before = before[0], unused.popleft()[1]
+            else:
+                break
+        edges[place : place + 2] = before, after
+    return dict(zip(spoken, edges[1:-1], strict=True))
 
 
 def _best_sharing(speech: Sequence[Span], cues: Sequence[Span], end_ms: int, pace: float) -> _Sharing:

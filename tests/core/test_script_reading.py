@@ -68,6 +68,13 @@ def test_a_line_that_is_read_in_far_fewer_words_is_kept(tmp_path):
     assert (chosen_take(first).offset_ms, any(map(takes_of, rest))) == (pytest.approx(570, abs=20), False)
 
 
+def test_words_after_a_long_pause_in_a_line_are_kept(tmp_path):
+    read = {12_000: spoken(SCRIPT[12_000]), 14_500: spoken(SCRIPT[14_500]), 17_000: spoken("She steadies")}
+    *_, paused, unread, _ = read_aloud(tmp_path, read | {19_600: (last := spoken("herself"))}, 14)
+    assert takes_of(unread) == ()
+    assert 17_000 + chosen_take(paused).excerpts[0].end_ms == pytest.approx(19_660 + len(last) / PER_MS, abs=50)
+
+
 def test_a_silent_room_gives_no_take(tmp_path):
     assert not any(map(takes_of, read_aloud(tmp_path, {}, 6)))
 
