@@ -198,16 +198,23 @@ def speak(
     dialogue: str | None = None,
     notes: Notes | None = None,
     quiet_from: Track | _File | None = None,
+    crop: str | None = None,
+    subtitle_font: str | None = None,
+    subtitle_size: int | None = None,
+    subtitle_colour: str | None = None,
+    subtitle_position: str | None = None,
 ) -> None:
     """Speaks a track in its voice to an audio file or, given `video`, mixes it with that video's sound."""
     from contextlib import ExitStack
 
     from commentary_studio.core.base.guard import Guard
     from commentary_studio.core.export.planning import plan_export, track_to_speak
-    from commentary_studio.core.export.settings import settings_from
+    from commentary_studio.core.export.settings import given, settings_from
+    from commentary_studio.core.export.subtitle_look import SubtitleLook
     from commentary_studio.core.tts.pronunciation import read_pronunciations
     from commentary_studio.models import speaking
 
+    look = given(font=subtitle_font, size=subtitle_size, colour=subtitle_colour, position=subtitle_position)
     settings = settings_from(
         preset,
         sound=sound,
@@ -219,6 +226,8 @@ def speak(
         subtitle_profile=subtitle_profile,
         vertical=vertical,
         pause_video=pause_video,
+        crop=crop,
+        look=SubtitleLook(**look),
     )
     guard = Guard()
     if isinstance(pronunciations, str | _PathLike):

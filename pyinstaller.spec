@@ -20,7 +20,7 @@ own_modules = [
 ]
 data = [
     (str(file), str(Path(PACKAGE, file.parent.relative_to(ROOT))))
-    for folder in ("resources", "core/project/migrations")
+    for folder in ("resources", "docs", "core/project/migrations")
     for file in (ROOT / folder).rglob("*")
     if file.is_file() and "__pycache__" not in file.parts
 ]

@@ -50,7 +50,7 @@ def test_each_addition_works_as_the_page_says(tmp_path, sample, scripted):
     add_after(package / "core/catalogue/models.py", "\nMODELS = (", model_row)
     menu_import = "from commentary_studio.app.features.editing.word_count import say_word_count"
     add_after(package / "app/shell/menu_rows.py", "import StudioApp", menu_import)
-    add_after(package / "app/shell/menu_rows.py", '"&Track": (', menu_row)
+    add_after(package / "app/shell/menu_rows.py", '"Track": (', menu_row)
 
     environment = {"PYTHONPATH": f"{tmp_path}{os.pathsep}{os.environ['PYTHONPATH']}", "QT_QPA_PLATFORM": "offscreen"}
     command = [sys.executable, "-c", TRIAL, sample]

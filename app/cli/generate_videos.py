@@ -185,4 +185,5 @@ class _VideoSteps:
         settings = job.settings
         revisions = revisions_of(settings)
         format_name = self.results.format_name
-        return recipe_of(video.fingerprint, settings, job.notes, job.spans, job.start_ms, format_name, revisions)
+        notes = replace(job.notes, start_timecode="", frame_rate="")  # They change no line.
+        return recipe_of(video.fingerprint, settings, notes, job.spans, job.start_ms, format_name, revisions)

@@ -91,6 +91,10 @@ def _source(app: StudioApp) -> bool:
     return _file(app) or _actions(app)
 
 
+def _exportable(app: StudioApp) -> bool:
+    return _track(app) or any(video.tracks for video in app.session.selected_videos)
+
+
 def _rewordable(app: StudioApp) -> bool:
     return _file(app) and _commentary(app) and _lines(app)
 
@@ -156,6 +160,11 @@ def _start_queue(app: StudioApp) -> None:
     app.queue.start()
 
 
+def _export_item(name: str, text: str, keys: str, page: str, words: str = "") -> MenuItem[StudioApp]:
+    """It opens the one dialog at a page."""
+    return Item(name, text, keys, lambda app: app.publishing.export(page), needs=_video, words=words)
+
+
 def _workspace_item(name: str, keys: str) -> MenuItem[StudioApp]:
     return Item(
         name,
@@ -190,12 +199,17 @@ MENUS: MenuRows[StudioApp] = {
         Item("import", "Import Commentary…", "Ctrl+I", lambda app: app.files.import_commentary()),
         Item("import_folder", "Import a Folder of Commentary…", "", lambda app: app.files.import_folder(), needs=_video),
         Item("import_take", "Import Recording…", "", lambda app: app.takes.import_take(), needs=_video),
-        Item("export", "Export…", "Ctrl+E", lambda app: app.exports.export_video(), needs=_track, icon="export-variant"),
-        Item("export_voiced", "Export Video, Narration or Subtitles…", "Ctrl+Shift+E", lambda app: app.publishing.export(), needs=_track, icon="movie-open-play-outline"),
-        Item("export_highlights", "Export Highlights…", "Ctrl+Alt+E", lambda app: app.publishing.export_highlights(), needs=_file),
-        Item("export_project", "Export All Videos…", "", lambda app: app.exports.export_project(), needs=_track),
-        Item("export_take", "Export Recording…", "", lambda app: app.takes.export(), needs=_takes),
-        Item("export_corrected", "Export Corrected Set…", "", lambda app: app.teamwork.export_corrected(), needs=_video),
+        Item("export", "Export…", "Ctrl+E", lambda app: app.publishing.export(), needs=_exportable, icon="export-variant", words="save publish deliver render"),
+        _export_item("export_voiced", "Export a Voiced Video…", "Ctrl+Shift+E", "voiced"),
+        _export_item("export_description", "Export Audio Description…", "", "audio-description", words="deliver client docx"),
+        _export_item("export_editor", "Export for a Video Editor…", "", "editor", words="resolve premiere final cut xml otio"),
+        _export_item("export_short", "Export a Vertical Short…", "", "short", words="crop phone"),
+        _export_item("export_subtitles", "Export a Subtitle File…", "", "subtitles", words="srt vtt captions"),
+        _export_item("export_script", "Export a Script or Table…", "", "script", words="docx word xlsx excel csv ttml json elan"),
+        _export_item("export_highlights", "Export Highlights…", "Ctrl+Alt+E", "highlights", words="reel"),
+        _export_item("export_project", "Export All Videos…", "", "project"),
+        _export_item("export_take", "Export Recording…", "", "recording"),
+        _export_item("export_corrected", "Export Corrected Set…", "", "corrected"),
         Item("assign", "Make an Assignment…", "", lambda app: app.teamwork.assign(), needs=_video),
         Item("merge_project", "Merge Another Project…", "", lambda app: app.teamwork.merge()),
         Item("relink", "Relink Video…", "", lambda app: app.videos.relink(), needs=_video, icon="link-variant"),

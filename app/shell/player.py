@@ -33,6 +33,7 @@ from commentary_studio.app.services.time_display import TimeDisplay
 from commentary_studio.app.widgets.building import NO_MARGINS, configured, plain_label, vbox
 from commentary_studio.app.widgets.subtitle_painting import draw_subtitle
 from commentary_studio.core.base.errors import StudioError
+from commentary_studio.core.export.subtitle_look import look_of
 
 _CENTRED_WRAP = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
 _NOTICE_COLOUR = "#b8bec8"  # It lies on black in either theme.
@@ -90,7 +91,7 @@ class Picture(QGraphicsView):
             painter.setPen(QColor(_NOTICE_COLOUR))
             painter.drawText(area.adjusted(20, 0, -20, -60), _CENTRED_WRAP, notice)
         if self.subtitle:
-            draw_subtitle(painter, self._picture_area(), self.subtitle)
+            draw_subtitle(painter, self._picture_area(), self.subtitle, look_of(self._session.project))
         if self._count:
             self._draw_count(painter, area)
 

@@ -20,7 +20,6 @@ from commentary_studio.app.features.generate.live import LiveCommands
 from commentary_studio.app.features.generate.playbooks import ActivityBar
 from commentary_studio.app.features.generate.rewording import RewordCommands
 from commentary_studio.app.features.generate.server_commands import ServerCommands
-from commentary_studio.app.features.library.export_commands import ExportCommands
 from commentary_studio.app.features.library.file_watch import FileWatch
 from commentary_studio.app.features.library.open_commands import OpenCommands
 from commentary_studio.app.features.library.panel import Library
@@ -293,7 +292,6 @@ class StudioApp:
         )
         self.videos = VideoCommands(session=self.session, dialogs=self.dialogs)
         self.timecodes = TimecodeCommands(session=self.session, dialogs=self.dialogs, times=self.times)
-        self.exports = ExportCommands(session=self.session, dialogs=self.dialogs)
         self.teamwork = TeamworkCommands(session=self.session, jobs=self.jobs, dialogs=self.dialogs)
         self.settings = SettingsCommands(
             session=self.session, dialogs=self.dialogs, preferences=self.preferences, menus=self.menus

@@ -5,8 +5,6 @@ import uuid
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
-from msgspec import UNSET, UnsetType
-
 from commentary_studio.core.base.errors import ParseError
 from commentary_studio.core.base.frame_clock import parse_rate, split_timecode
 
@@ -90,9 +88,8 @@ class Notes:
     avoid: tuple[str, ...] = ()
     quiet_ms: tuple[Span, ...] = ()  # Where no line may be spoken.
     sound_stream: int | None = None  # Which of the file's sound streams is the video's sound, from 1.
-    # JSON leaves out what is unset, so these two change no stored digest, recipe or origin.
-    start_timecode: str | UnsetType = UNSET  # That of the first frame. A semicolon in it means drop-frame.
-    frame_rate: str | UnsetType = UNSET  # Such as "29.97". It counts only while the video has no file.
+    start_timecode: str = ""  # That of the first frame. A semicolon in it means drop-frame.
+    frame_rate: str = ""  # Such as "29.97". It counts only while the video has no file.
 
     def __post_init__(self) -> None:
         try:
@@ -208,8 +205,8 @@ def extent_ms(video: Video) -> int:
 
 def with_timecode(notes: Notes, other: Notes) -> Notes:
     """Where the notes have no start timecode or no frame rate, they take those of `other`."""
-    start_timecode = notes.start_timecode or other.start_timecode or UNSET
-    return replace(notes, start_timecode=start_timecode, frame_rate=notes.frame_rate or other.frame_rate or UNSET)
+    start_timecode = notes.start_timecode or other.start_timecode
+    return replace(notes, start_timecode=start_timecode, frame_rate=notes.frame_rate or other.frame_rate)
 
 
 def parse_notes(topic: str, names: str, avoid: str) -> Notes:

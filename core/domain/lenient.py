@@ -1,7 +1,7 @@
 """Typed views of JSON mappings that may come from another program or from a later release."""
 
 from collections.abc import Mapping
-from dataclasses import is_dataclass
+from dataclasses import asdict, is_dataclass
 from typing import Any, Self
 
 import msgspec
@@ -41,4 +41,4 @@ def _as_json(value: Any) -> Any:
         return [_as_json(item) for item in value]
     if isinstance(value, Mapping):
         return {key: _as_json(item) for key, item in value.items()}
-    return _as_json(msgspec.to_builtins(value)) if is_dataclass(value) and not isinstance(value, type) else value
+    return _as_json(asdict(value)) if is_dataclass(value) and not isinstance(value, type) else value

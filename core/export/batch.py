@@ -10,7 +10,7 @@ from commentary_studio.core.base.files import check_writable
 from commentary_studio.core.base.log import explain
 from commentary_studio.core.base.wording import counted
 from commentary_studio.core.domain.commentary import Track, Video, commentary_of
-from commentary_studio.core.formats import _file_stems
+from commentary_studio.core.formats import file_stems
 from commentary_studio.core.jobs.messages import Event, Notice, Progress, Report
 from commentary_studio.core.tts.speaker import spoken_lines
 
@@ -38,7 +38,7 @@ class Batch:
 
     @property
     def outputs(self) -> list[Path]:
-        stems = _file_stems(f"{video.name} {self.word}" for video in self.videos)
+        stems = file_stems(f"{video.name} {self.word}" for video in self.videos)
         return [self.folder / f"{stem}{self.suffix}" for stem in stems]
 
     def check(self) -> None:

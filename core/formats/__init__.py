@@ -176,7 +176,7 @@ def write_each(
         warn(f"No file is written for {counted(len(bare), 'video')} with no track: {listing(bare)}.")
     guard = guard.reading(*files_of(videos))
     contents = {}
-    for stem, (_, video) in zip(_file_stems(title for title, _ in parts), parts, strict=True):
+    for stem, (_, video) in zip(file_stems(title for title, _ in parts), parts, strict=True):
         path = folder / f"{stem}{kind.suffixes[0]}"
         guard.check(path, output_kind(kind), folder)
         contents[path] = _encoded(_content([video], path, kind, warn, in_timecode=in_timecode), kind)
@@ -185,7 +185,7 @@ def write_each(
     return list(contents)
 
 
-def _file_stems(titles: Iterable[str]) -> list[str]:
+def file_stems(titles: Iterable[str]) -> list[str]:
     """Names that any system allows, and that differ even on a disk that ignores case."""
     stems = []
     for title in titles:

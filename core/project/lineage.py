@@ -21,7 +21,7 @@ LISTED_SETTINGS = ("pronunciations", "spellings", "own_tags")
 LISTED_NOTES = ("names", "avoid", "quiet_ms")
 NOTE_SEPARATOR = " / "
 _LATER_FIELDS = {
-    "notes": ("quiet_ms", "sound_stream"),
+    "notes": ("quiet_ms", "sound_stream", "start_timecode", "frame_rate"),
     "voice": ("speakers",),
     "match": (
         *("opening_score", "home_sheet", "away_sheet", "sport", "rules", "best_of", "opening_sets"),

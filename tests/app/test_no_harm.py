@@ -12,7 +12,6 @@ from scripted import SCRIPTED_MODEL
 import commentary_studio
 from commentary_studio import StudioError, Video
 from commentary_studio.app.cli.application import run
-from commentary_studio.app.services.dialogs import Destination, Dialogs
 from commentary_studio.core.base.guard import SOUND, Guard
 from commentary_studio.core.media.videos import describe_video
 from commentary_studio.core.project.project import Project
@@ -289,14 +288,3 @@ def test_a_project_that_appears_during_the_work_is_kept(folder):
         temporary.write_text("sound")
         shutil.copy("study.commentary", "new.wav")
     assert Path("new.wav").read_bytes() == Path("study.commentary").read_bytes()
-
-
-def test_the_window_has_the_same_guard(launch, folder, monkeypatch):
-    app = launch(folder / "study.commentary")
-    before = contents(folder)
-    for name in ("project.csv", "video.srt"):
-        chosen = lambda _, title, suggestion, kinds, name=name: Destination(folder / name, kinds[0])  # noqa: E731
-        monkeypatch.setattr(Dialogs, "file_to_write", chosen)
-        with pytest.raises(StudioError, match="never replaced"):
-            app.exports.export_video()
-        assert (folder / name).read_bytes() == before[folder / name]

@@ -28,15 +28,6 @@ def naming(path):
     return answer
 
 
-def test_export_writes_the_current_track_in_the_format_typed(app, tmp_path):
-    app.menus.actions["duplicate_track"].trigger()
-    trigger(app, "rename_track", lambda dialog: (dialog.setTextValue("lines"), dialog.accept()))
-    assert [track.name for track in app.session.video.tracks] == ["lines", "lines"]
-    trigger(app, "export", naming(tmp_path / "out.vtt"))
-    assert (tmp_path / "out.vtt").read_text().startswith("WEBVTT")
-    assert cues(commentary_studio.read(tmp_path / "out.vtt")[0].tracks[0]) == cues(app.session.track)
-
-
 def test_save_as_continues_in_a_copy(app, tmp_path):
     video = app.session.video
     trigger(app, "save_as", naming(tmp_path / "mine"))

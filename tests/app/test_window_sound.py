@@ -9,7 +9,7 @@ from commentary_studio import Track, Utterance
 from commentary_studio.app.timeline.geometry import SOUND_TOP, TRACK_HEIGHT
 from commentary_studio.core.domain import library_edits
 from commentary_studio.core.domain.commentary import commentary_of, dialogue_of
-from support import clock_video, cues, ffmpeg, heard, onsets_ms, second_shown, streams_of, talking_video, track_of
+from support import clock_video, cues, ffmpeg, second_shown, talking_video, track_of
 
 LEFT = Qt.MouseButton.LeftButton
 PATIENCE = 120_000
@@ -166,28 +166,6 @@ def test_the_voice_dialog_plays_a_voice_and_gives_each_speaker_one(app, qtbot, a
     answer(fill)
     app.menus.actions["voice"].trigger()
     assert [name.endswith("scotland") for name in app.session.track.voice.speakers.values()] == [True]
-
-
-def test_the_export_dialog_names_the_commentary_and_remembers_its_folder(app, qtbot, answer, tmp_path):
-    actions = track_of((2000, 2500, "Corner"), name="Actions", kind="actions")
-    app.session.do(library_edits.add_tracks(app.session.contents, app.session.video.id, [actions]), select=True)
-    shown = []
-
-    def fill(dialog):
-        shown.append((dialog.track.currentText(), dialog.track.count(), dialog.file.text()))
-        dialog.file.setText(str(tmp_path / "out" / f"take {len(shown)}"))
-        dialog.burn_in.setChecked(True)
-
-    for marked in ((0, 0), (3500, 6500)):
-        app.marked.mark(*marked)
-        answer(fill)
-        app.menus.actions["export_voiced"].trigger()
-        assert app.jobs.busy
-        qtbot.waitUntil(lambda: not app.jobs.busy, timeout=PATIENCE)
-    assert shown[1] == ("lines (3 lines)", 1, str(tmp_path / "out/clock voiced.mp4"))
-    assert onsets_ms(heard(tmp_path / "out/take 1.mp4")) == pytest.approx([1000, 4000, 7000], abs=50)
-    assert float(streams_of(tmp_path / "out/take 2.mp4")[0]["duration"]) == pytest.approx(3)
-    assert "LUFS" in app.status.label.text()
 
 
 @pytest.mark.parametrize("kind", ["av1", "joined"])

@@ -74,7 +74,7 @@ def test_a_marked_match_gets_two_voices_and_becomes_a_reel(app, basketball, answ
     assert {colours().voices[0], colours().kinds["generated"]} <= pixels
 
     def reel(dialog):
-        assert (len(dialog.moments.ticked), dialog.shows_score.isChecked()) == (2, True)
+        assert (len(dialog.page.moments.ticked), dialog.page.shows_score.isChecked()) == (2, True)
         dialog.file.setText(str(tmp_path / "reel"))
 
     answer(reel)

@@ -42,7 +42,8 @@ ORIGIN = {
     "trained_on_this_video": False,
     "number_format": "float32",
     "revisions": {"small": "abc"},
-    "notes": {"topic": "", "names": ["Ana"], "avoid": [], "quiet_ms": [], "sound_stream": None},
+    "notes": {"topic": "", "names": ["Ana"], "avoid": [], "quiet_ms": [], "sound_stream": None}
+    | {"start_timecode": "", "frame_rate": ""},
     "start_ms": 0,
     "title": "Small, live",
     "wait_ms": 0,

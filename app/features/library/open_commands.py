@@ -11,6 +11,7 @@ from commentary_studio.app.features.library.import_dialog import ImportDialog, T
 from commentary_studio.app.services.commands import Commands
 from commentary_studio.app.services.dialogs import Dialogs, file_filter
 from commentary_studio.app.services.jobs import Jobs
+from commentary_studio.app.services.session import RESEARCH
 from commentary_studio.core.base.errors import StudioError
 from commentary_studio.core.base.wording import counted
 from commentary_studio.core.domain import library_edits
@@ -162,7 +163,8 @@ class OpenCommands(Commands):
             self._add_from_data_set(path, found, known)
         else:
             self._add_and_show(with_files(found, self.session.notify), "Import")
-        if any(track.kind == "reference" for video in found for track in video.tracks):
+        is_reference = any(track.kind == "reference" for video in found for track in video.tracks)
+        if is_reference and self.session.workspace == RESEARCH:
             self.session.say(
                 "It counts as a person's work. If it is not, choose Track ▸ This Track Is a Machine's Work."
             )

@@ -17,10 +17,10 @@ from commentary_studio.core.domain.commentary import Track, Video
 from commentary_studio.core.domain.origin import origin_of
 from commentary_studio.core.export.batch import likeliest_track, speakable_tracks
 from commentary_studio.core.export.job import Export
+from commentary_studio.core.generation.settings import AUDIO_DESCRIPTION
 from commentary_studio.core.preferences import Preferences
 from commentary_studio.core.tts.speaker import Speaker
 
-_DESCRIPTION = "audio-description"  # The name of both the style and the preset.
 _NOTHING_YET = "This video has no commentary to export yet. Generate some, or add a line."
 _WHY_NOT = {
     "highlights": "Highlights need the video's file, and its commentary or its actions.",
@@ -54,15 +54,12 @@ class PublishCommands(Commands):
         if not names or (name and name not in names):
             raise StudioError(_WHY_NOT.get(name, _NOTHING_YET))
         track = self._likeliest_track()
-        is_description = track is not None and origin_of(track).style == _DESCRIPTION
-        wanted = name, _DESCRIPTION if is_description else "", self.preferences.export_preset, names[0]
+        is_description = track is not None and origin_of(track).style == AUDIO_DESCRIPTION
+        wanted = name, AUDIO_DESCRIPTION if is_description else "", self.preferences.export_preset, names[0]
         context = Context(session, self.preferences, self._video, track, self.marked.span, Speaker(), page == "project")
         first = next(own for own in wanted if own in names)
         if chosen := ExportDialog(self.dialogs, context, kinds, first).ask():
             self._run(chosen.task, context.speaker, is_batch=chosen.is_batch)
-
-    def export_highlights(self) -> None:
-        self.export("highlights")
 
     def start(self, job: Export) -> None:
         """Exports without asking."""

@@ -16,6 +16,7 @@ from commentary_studio.core.domain.commentary import Span, Track, Voice, is_dial
 from commentary_studio.core.domain.origin import Origin, origin_of, with_origin
 from commentary_studio.core.domain.quiet import spans_without
 from commentary_studio.core.formats import READABLE
+from commentary_studio.core.formats.timing import Timing, timed_by
 from commentary_studio.core.jobs.lines import Started
 from commentary_studio.core.jobs.messages import Event
 from commentary_studio.core.media.videos import unchanged_file
@@ -75,7 +76,8 @@ class SoundCommands(Commands):
             self.keep_quiet_from(path)
 
     def keep_quiet_from(self, path: Path) -> None:
-        lines = GivenQuiet.read(path, self.session.notify).lines_for(self._video)
+        with timed_by(Timing(video=self._video)):
+            lines = GivenQuiet.read(path, self.session.notify).lines_for(self._video)
         spans = [(line.start_ms, line.end_ms) for line in lines]
         self._set_quiet([*self._video.notes.quiet_ms, *spans], "Keep quiet")
         self.session.say(f"Commentary now keeps quiet during the {counted(len(spans), 'subtitle')} of {path.name}.")

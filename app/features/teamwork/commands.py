@@ -4,14 +4,12 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from commentary_studio.app.features.teamwork.dialogs import AssignmentDialog, CorrectedSetDialog, show_instructions
+from commentary_studio.app.features.teamwork.dialogs import AssignmentDialog, show_instructions
 from commentary_studio.app.services.commands import Commands
-from commentary_studio.app.services.dialogs import Dialogs, FileKind, file_filter
+from commentary_studio.app.services.dialogs import Dialogs, file_filter
 from commentary_studio.app.services.jobs import Jobs
 from commentary_studio.core.project.connection import SUFFIX
-from commentary_studio.core.teamwork import assignment, corrected_set, merging
-
-_CORRECTED_KINDS = (FileKind("Video table", ".csv"), FileKind("ActivityNet-style JSON", ".json"))
+from commentary_studio.core.teamwork import assignment, merging
 
 
 @dataclass(kw_only=True, eq=False)
@@ -61,28 +59,6 @@ class TeamworkCommands(Commands):
         work = partial(merging.copy_sounds, self.session.project.path, merging.sound_ids(self._contents), path)
         self.jobs.run_in_background(f"Merging {path.name}", work, take_in)
 
-    def export_corrected(self) -> None:
-        annotations = corrected_set.gather(self._contents, self._contents.videos)
-        dialog = CorrectedSetDialog(self.dialogs.parent, annotations)
-        if not dialog.ask():
-            return
-        project = self.session.project.path
-        anonymise = dialog.anonymise.isChecked()
-        voices = dialog.voices.isChecked()
-        if target := self.dialogs.file_to_write(
-            "Export the corrected set", f"{project.stem} corrected", _CORRECTED_KINDS
-        ):
-            work = partial(
-                corrected_set.write_corrected_set,
-                project,
-                self._contents.videos,
-                annotations,
-                target.path,
-                anonymise=anonymise,
-                voices=voices,
-            )
-            self.jobs.run_in_background("Exporting the corrected set", work, lambda written: f"Exported {written}")
-
     def _greet(self) -> None:
         if assignment.Assignment.of(self.session.project).instructions and not self.session.project.setting("video"):
-            self.session.notify("This is an assignment. Annotate ▸ Instructions says what to do.")
+            self.session.messages.notify_everywhere("This is an assignment. Press Instructions to read what to do.")

@@ -1,7 +1,5 @@
 """What goes into an assignment, and into the corrected set."""
 
-from collections.abc import Sequence
-
 from PySide6.QtWidgets import QCheckBox, QComboBox, QListWidget, QListWidgetItem, QPlainTextEdit, QSpinBox, QWidget
 
 from commentary_studio.app.services.dialogs import show
@@ -9,9 +7,8 @@ from commentary_studio.app.widgets.building import choice, configured, plain_lab
 from commentary_studio.app.widgets.form_dialog import FormDialog
 from commentary_studio.core.base.wording import counted
 from commentary_studio.core.domain.contents import Contents
-from commentary_studio.core.review.states import is_trusted, video_state
+from commentary_studio.core.review.states import video_state
 from commentary_studio.core.teamwork.assignment import usual_instructions
-from commentary_studio.core.teamwork.corrected_set import Annotation
 
 
 class AssignmentDialog(FormDialog):
@@ -64,20 +61,6 @@ def _example_choice(contents: Contents) -> QComboBox:
     box = choice({"": no_example} | titles)
     box.setToolTip("Its video is shown as the example, and is not one to record")
     return box
-
-
-class CorrectedSetDialog(FormDialog):
-    def __init__(self, parent: QWidget, annotations: Sequence[Annotation]) -> None:
-        super().__init__(parent, "Export the corrected set", "Choose File…")
-        trusted = [is_trusted(each.track, line) for each in annotations for line in each.track.utterances]
-        approved = counted(trusted.count(True), "approved line")
-        about = f"{approved}. Left out as unreviewed, unintelligible or rejected: {trusted.count(False):,}."
-        self.anonymise = QCheckBox("Replace annotators' &names with numbers, and leave out notes and folders")
-        self.voices = configured(QCheckBox("Include their &voices, as a folder of recordings"), checked=True)
-        self.form.addRow(plain_label(about, wrap=True))
-        self.form.addRow(self.anonymise)
-        self.form.addRow(self.voices)
-        self.accept_button.setEnabled(any(trusted))
 
 
 def show_instructions(parent: QWidget, text: str) -> None:
