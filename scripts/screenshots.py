@@ -6,12 +6,12 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from PySide6.QtCore import QTimer
-from PySide6.QtTest import QTest
+from PySide6.QtCore import QEventLoop, QTimer
 from PySide6.QtWidgets import QApplication
 
 import commentary_studio
 from commentary_studio import Track, Utterance
+from commentary_studio.app.services.session import ANNOTATE, RESEARCH
 from commentary_studio.app.shell.launch import open_window
 from commentary_studio.app.shell.studio_app import StudioApp
 from commentary_studio.core.base.folders import HOME_VARIABLE
@@ -27,9 +27,16 @@ REMARKS = (
 )
 
 
+def wait(milliseconds: int) -> None:
+    """Unlike `QTest.qWait`, this lets the window's threads run."""
+    loop = QEventLoop()
+    QTimer.singleShot(milliseconds, loop.quit)
+    loop.exec()
+
+
 def until(condition: Callable[[], object]) -> None:
     while not condition():
-        QTest.qWait(50)
+        wait(50)
 
 
 def commentator(app: StudioApp, folder: Path) -> None:
@@ -42,6 +49,7 @@ def commentator(app: StudioApp, folder: Path) -> None:
 
 
 def annotator(app: StudioApp, folder: Path) -> None:
+    app.session.show_workspace(ANNOTATE)
     lines = tuple(Utterance(6000 * index + 700, 6000 * index + 5500, text) for index, text in enumerate(REMARKS))
     commentary_studio.speak(Track("", lines), voice := folder / "voice.wav")
 
@@ -58,12 +66,12 @@ def annotator(app: StudioApp, folder: Path) -> None:
     for _ in range(2):
         app.menus.actions["accept"].trigger()
     app.session.select(app.session.track.id, [app.session.track.utterances[0].id])
-    QTest.qWait(1500)
+    wait(1500)
     app.playback.pause()
 
 
 def researcher(app: StudioApp, folder: Path) -> None:
-    app.reviewing.toggle()
+    app.session.show_workspace(RESEARCH)
     spans = tuple((line.start_ms, line.end_ms) for line in app.session.track.utterances)
     app.session.select(app.session.video.tracks[0].id)
     app.tracks.delete()
@@ -79,15 +87,17 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--into", type=Path, default=Path(__file__).parents[1] / "docs")
     parser.add_argument("--theme", choices=("light", "dark"), help="By default, they take turns.")
+    parser.add_argument("--size", type=int, nargs=2, default=(1366, 768), metavar=("WIDTH", "HEIGHT"))
     options, application = parser.parse_args(), QApplication([])
     with tempfile.TemporaryDirectory() as home:
         os.environ[HOME_VARIABLE] = home
         app = open_window([sample_video()])
-        app.window.setFixedSize(1366, 768)
+        app.window.setFixedSize(*options.size)
+        app.window.reset_layout()
         for stage, theme in ((commentator, "dark"), (annotator, "light"), (researcher, "dark")):
             app.settings.set_theme(options.theme or theme)
             stage(app, Path(home))
-            QTest.qWait(2000)
+            wait(2000)
             app.window.grab().save(str(options.into / f"{stage.__name__}.png"))
         app.window.close()
     application.quit()

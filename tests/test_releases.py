@@ -11,6 +11,7 @@ import pytest
 import commentary_studio
 from commentary_studio.app.cli.predict import predict
 from commentary_studio.core.base.folders import data_folder
+from commentary_studio.core.domain.line_takes import chosen_take
 from commentary_studio.core.generation.styles import find_style
 from commentary_studio.core.preferences import Preferences
 from commentary_studio.core.project import schema
@@ -44,14 +45,23 @@ def test_this_revision_has_its_fixtures():
 
 def test_the_project_and_the_export_open_whole(release):
     wanted = json.loads((release / "expected.json").read_bytes())
+    wanted_superseded = wanted.pop("superseded", 1)
     with Project(release / "study.commentary") as project, Sounds(project.path) as sounds:
         videos = project.contents.videos
         takes = [take for video in videos for track in video.tracks for take in project.contents.takes(track.id)]
         sums = [sum(int(abs(part.astype(int)).sum()) for part, _ in sounds.whole(take.sound_id)) for take in takes]
         found = {"videos": videos, "takes": takes, "sounds": sums, "settings": project.settings_under("")}
         assert holds(plain(found, release), wanted)
-        assert len(project.superseded()) == 1
+        assert len(project.superseded()) == wanted_superseded
     assert holds(plain(commentary_studio.read(release / "study.json"), release), wanted["videos"])
+
+
+def test_a_lines_take_keeps_its_sound_when_its_project_is_closed(tmp_path):
+    path = shutil.copy(FIXTURES / "0004/study.commentary", tmp_path / "study.commentary")
+    Project(path).close()
+    with Project(path) as project, Sounds(project.path) as sounds:
+        [excerpt] = chosen_take(project.contents.videos[0].tracks[0].utterances[0]).excerpts
+        assert sum(len(part) for part, _ in sounds.whole(excerpt.sound_id)) == 24_000
 
 
 def test_the_checkpoint_predicts_as_it_did(release):

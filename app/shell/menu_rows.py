@@ -140,6 +140,13 @@ def _regenerate(app: StudioApp) -> None:
         app.generating.regenerate()
 
 
+def _record_again(app: StudioApp) -> None:
+    if _takes(app):
+        app.recording.record_again()
+    else:
+        app.script_recording.record_selected()
+
+
 def _mark_item(label: str) -> MenuItem[StudioApp]:
     return Item(f"mark {label}", label, soccer().actions[label].key, lambda app: app.palette.mark(label), needs=_soccer)
 
@@ -302,6 +309,10 @@ MENUS: MenuRows[StudioApp] = {
         Item("check", "Check Lines Against the Picture", "Ctrl+Shift+K", lambda app: app.checking.check_track(), needs=lambda app: _file(app) and _commentary(app), icon="eye-check-outline"),
         Item("cancel", "Cancel Job", "Shift+Esc", lambda app: app.jobs.cancel_newest(), needs=lambda app: app.jobs.busy),
         Item("speak", "Speak", "Ctrl+K", lambda app: app.speaking.toggle(), needs=_track, checked=lambda app: app.speech.track_id, icon="account-voice", words="preview hear voice"),
+        Item("record_voice", "Record Your Voice to the Script", "Ctrl+Alt+V", lambda app: app.script_recording.toggle(), needs=_file, while_recording=_always, checked=lambda app: app.recorder.active, icon="microphone-outline", button="Record", words="prompter narrate voice-over take"),
+        Item("microphone", "Microphone…", "", lambda app: app.script_recording.choose_microphone(), words="level input"),
+        Item("paste_script", "Paste a Script…", "Ctrl+Shift+V", lambda app: app.placer.paste(), needs=_playable, icon="clipboard-text-outline", button="Paste Script", words="untimed text"),
+        Item("place_script", "Place Script Lines", "", lambda app: app.placer.toggle(), needs=lambda app: _playable(app) and app.placer.unplaced.waiting, checked=lambda app: app.placer.is_active),
         Item("voice", "Voice of This Track…", "", lambda app: app.speaking.choose_voice(), needs=_track, icon="tune-variant"),
         Item("mend", "Mend Lines That Do Not Fit", "Ctrl+Alt+M", lambda app: app.fitting.mend(), needs=_commentary, icon="auto-fix"),
         Item("pronunciations", "Pronunciations…", "", lambda app: app.speaking.edit_pronunciations()),
@@ -317,8 +328,8 @@ MENUS: MenuRows[StudioApp] = {
         Item("sound_stream", "Sound Stream…", "", lambda app: app.sound.choose_stream(), needs=lambda app: app.playback.reader and app.playback.reader.info.sound_streams[1:]),
     ),
     "Annotate": (
-        Item("record", "Record…", "Ctrl+R", lambda app: app.recording.toggle(), needs=_file, while_recording=_always, checked=lambda app: app.recorder.active, icon="record-circle-outline"),
-        Item("record_again", "Record These Lines Again…", "Ctrl+Shift+R", lambda app: app.recording.record_again(), needs=lambda app: _file(app) and _takes(app) and _lines(app)),
+        Item("record", "Record Freely…", "Ctrl+R", lambda app: app.recording.toggle(), needs=_file, while_recording=_always, checked=lambda app: app.recorder.active, icon="record-circle-outline", button="Record", words="annotate transcribe ad lib"),
+        Item("record_again", "Record These Lines Again…", "Ctrl+Shift+R", _record_again, needs=lambda app: _file(app) and _commentary(app) and _lines(app), words="take retake"),
         Item("transcribe", "Transcribe…", "Ctrl+Shift+T", lambda app: app.transcribing.transcribe(), needs=_takes),
         Item("take", "Take Details…", "", lambda app: app.takes.edit(), needs=_takes),
         Item("take_earlier", "Nudge Take 10 ms Earlier", "Alt+Shift+Left", lambda app: app.takes.nudge(-10), needs=_takes),

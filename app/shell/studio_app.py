@@ -32,10 +32,14 @@ from commentary_studio.app.features.matches.match_commands import MatchCommands
 from commentary_studio.app.features.matches.match_offer import MatchOffer
 from commentary_studio.app.features.matches.spotting import SpotCommands
 from commentary_studio.app.features.matches.typing_guard import TypingGuard
+from commentary_studio.app.features.placing.bar import PlacingBar
+from commentary_studio.app.features.placing.commands import ScriptPlacer
 from commentary_studio.app.features.publish.commands import PublishCommands
 from commentary_studio.app.features.record.commands import RecordCommands
+from commentary_studio.app.features.record.prompter import Prompter
 from commentary_studio.app.features.record.record_bar import RecordBar
 from commentary_studio.app.features.record.recorder import Recorder
+from commentary_studio.app.features.record.script_commands import ScriptRecording
 from commentary_studio.app.features.record.take_commands import TakeCommands
 from commentary_studio.app.features.record.take_playback import TakePlayback
 from commentary_studio.app.features.record.transcribing import TranscribeCommands
@@ -46,6 +50,7 @@ from commentary_studio.app.features.review.tag_commands import TagCommands
 from commentary_studio.app.features.sound.commands import SoundCommands
 from commentary_studio.app.features.sound.gaps import GapsPanel
 from commentary_studio.app.features.speak.commands import SpeakCommands
+from commentary_studio.app.features.speak.delivery import LineDelivery
 from commentary_studio.app.features.speak.fitting import FitCommands
 from commentary_studio.app.features.teamwork.commands import TeamworkCommands
 from commentary_studio.app.features.train.commands import TrainCommands, late_runs_panel
@@ -54,7 +59,7 @@ from commentary_studio.app.services.jobs import Jobs
 from commentary_studio.app.services.listening import Listening
 from commentary_studio.app.services.marked_range import MarkedRange
 from commentary_studio.app.services.playback import Playback
-from commentary_studio.app.services.session import ANNOTATE, Session
+from commentary_studio.app.services.session import ANNOTATE, COMMENTATE, Session
 from commentary_studio.app.services.shots import Shots
 from commentary_studio.app.services.speech import Speech
 from commentary_studio.app.services.time_display import TimeDisplay
@@ -114,6 +119,10 @@ class StudioApp:
         self.take_playback = TakePlayback(self.session, self.playback)
         self.queue = QueueRunner(self.session, self.playback)
         self.tags = TagCommands(session=self.session, dialogs=self.dialogs, preferences=self.preferences)
+        self.speaking = SpeakCommands(
+            session=self.session, dialogs=self.dialogs, preferences=self.preferences, speech=self.speech
+        )
+        self.placer = ScriptPlacer(self.session, self.playback, self.dialogs)
         self._file_watch = FileWatch(self.session, self.playback)
 
     def _build_panels(self) -> None:
@@ -127,7 +136,10 @@ class StudioApp:
         self.player = Player(self.session, self.playback, self.times, actions)
         self.library = Library(self.session)
         self.script = Script(self.session, self.playback, self.times, actions)
-        self.cast = CastPanel(self.session, self._pronounce)
+        self.delivery = LineDelivery(self.session, self.speech, actions)
+        self.script.add_footer(self.delivery)
+        self.placing_bar = PlacingBar(self.session, self.playback, self.placer)
+        self.cast = CastPanel(self.session, self.speaking.pronounce)
         self.gaps = LatePanel(
             docks["Gaps"], lambda: GapsPanel(self.session, self.playback, self.listening, self.times, self.lines.add_at)
         )
@@ -148,7 +160,7 @@ class StudioApp:
             dialogs=self.dialogs,
             preferences=self.preferences,
             listening=self.listening,
-            pronounce=self._pronounce,
+            pronounce=self.speaking.pronounce,
         )
         self.activity_bar = ActivityBar(self.session, self.generating.generate_as)
         self.script.add_header(self.activity_bar)
@@ -219,7 +231,17 @@ class StudioApp:
         self.script.table.installEventFilter(guard)
 
     def _build_sound_commands(self) -> None:
-        self.speaking = SpeakCommands(session=self.session, dialogs=self.dialogs, speech=self.speech)
+        self.script_recording = ScriptRecording(
+            session=self.session,
+            playback=self.playback,
+            jobs=self.jobs,
+            dialogs=self.dialogs,
+            preferences=self.preferences,
+            recorder=self.recorder,
+            speech=self.speech,
+            make_way=self._make_way_for_recording,
+        )
+        self.prompter = Prompter(self.script_recording)
         self.fitting = FitCommands(session=self.session, jobs=self.jobs, shorten=self.rewording.shorten_for)
         self.sound = SoundCommands(
             session=self.session,
@@ -306,8 +328,9 @@ class StudioApp:
         )
         self.palette.typing_ended.connect(self.timeline.setFocus)
         above = self.banner, self.match_offer, self.record_bar
+        below = self.prompter, self.placing_bar, self.palette
         self.window.setCentralWidget(
-            widget_with(vbox(*above, self._centre, self.palette, spacing=0, margins=NO_MARGINS, stretch=self._centre))
+            widget_with(vbox(*above, self._centre, *below, spacing=0, margins=NO_MARGINS, stretch=self._centre))
         )
         self.window.setStatusBar(self.status)
         self.window.docks["Library"].setWidget(self.library)
@@ -341,6 +364,7 @@ class StudioApp:
             self.marked.changed,
             self.shots.changed,
             self.times.changed,
+            self.placer.changed,
         ):
             signal.connect(self.menus.refresh)
 
@@ -381,18 +405,18 @@ class StudioApp:
 
     def _make_way_for_recording(self) -> None:
         self.queue.stop()
-        self.window.show_script()
+        if not self.window.shows_only_player:
+            self.window.show_script()
         self.speech.stop()
+        self.speaking.end_audition()
         self.take_playback.release()
-
-    def _pronounce(self, name: str) -> None:
-        pass
 
     def _show_workspace(self) -> None:
         if self.session.workspace != ANNOTATE:
             self.queue.stop()
         self.window.show_workspace(self.session.workspace)
         self.menus.show_workspace()
+        self.delivery.setVisible(self.session.workspace == COMMENTATE)
 
     def _show_project(self) -> None:
         self.window.show_title(self.session.project.path)
@@ -428,6 +452,9 @@ class StudioApp:
         ):
             widget.setEnabled(not recorder.active)
         self.timeline.setEnabled(recorder.state in ("idle", "paused"))
+        is_counting = (
+            recorder.state == "counting" and not self.script_recording.lines
+        )  # The prompter has its own count.
         self.timeline.show_recording(recorder.active, recorder.track_id, recorder.tape)
-        self.player.picture.show_count(recorder.count if recorder.state == "counting" else 0)
+        self.player.picture.show_count(recorder.count if is_counting else 0)
         self.menus.refresh()

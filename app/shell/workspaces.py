@@ -93,7 +93,7 @@ _TRACK_MENU = ("rename_track", "duplicate_track", "shift_track", "", "track_up",
 
 RULER_MENU = ("mark_start", "mark_end", "unmark", "keep_quiet", "", "timecode", "start_timecode")
 SOUND_MENU = ("allow", "allow_all", "keep_quiet", "quiet_from", "", "transcribe_video", "sound_stream")
-NO_LINE_MENU = ("add_line", "paste", "select_all")
+NO_LINE_MENU = ("add_line", "paste", "paste_script", "select_all")
 
 WORKSPACES = {
     COMMENTATE: Workspace(
@@ -104,16 +104,20 @@ WORKSPACES = {
             "&Line": ("add_line", "edit_text", "delete", *_LINE_SHAPE, "", "note", "reject"),
             "&Track": _TRACK,
             "&Commentary": (
-                "generate", ">Live", "check", "", "speak", "voice", "pronunciations", "mend", "",
+                "generate", ">Live", "paste_script", "place_script", "check", "",
+                "speak", "voice", "pronunciations", "mend", "",
+                "record_voice", "record_again", "record", "microphone", "",
                 ">Video's Sound", SPORT, "", "styles", "playbooks",
             ),
             "&Play": _PLAY,
             "&View": _VIEW,
             "&Help": _HELP,
         },
-        toolbar=("generate", "add_line", "speak", "export"),
+        toolbar=("generate", "paste_script", "add_line", "speak", "record_voice", "export"),
         main_buttons=("export", "generate"),
-        line_menu=(*_ACTION_MENU, "replay", ">Reword", "fit_to_speech", "", "split", "merge", "delete", "copy"),
+        line_menu=(
+            *_ACTION_MENU, "replay", "record_again", ">Reword", "fit_to_speech", "", "split", "merge", "delete", "copy",
+        ),
         track_menu=("voice", "mend", "", *_TRACK_MENU),
         video_menu=("generate", "export", "", "relink", "remove_video"),
         panels=Panels(("Script", "Cast", "Gaps", "Evidence"), ("Timeline",), 0.33, 0.36, is_right_tall=True),

@@ -11,6 +11,7 @@ from commentary_studio.app.widgets.theme import colours
 from commentary_studio.core.domain.actions import is_unconfirmed
 from commentary_studio.core.domain.commentary import APPROVED, Span, Track, Utterance, is_dialogue
 from commentary_studio.core.domain.details import details_of
+from commentary_studio.core.domain.line_takes import chosen_take
 from commentary_studio.core.tts.lengths import SpokenLengths
 
 _PIXELS_FOR_A_BOX = 60  # With less for each line hardly a word fits, and a track is drawn as one strip.
@@ -71,7 +72,7 @@ class LinePainter:
         left, right = map(self._scale.x, span)
         box = QRect(left, top + lane.top, max(2, right - left - 1), lane.height - 1)
         self._fill(box, layout, index, flagged=flagged)
-        self._spoken_length(layout.track, index, box, span)
+        self._spoken_length(layout.track, index, box, span, flagged=flagged)
         visible = box.intersected(QRect(HEADER_WIDTH, top, self._width, TRACK_HEIGHT))
         if layout.doubtful[index]:
             self._doubt_tab(visible)
@@ -103,8 +104,8 @@ class LinePainter:
             stripe_top = box.bottom() + 1 - _STRIPE_HEIGHT
             painter.fillRect(box.left(), stripe_top, box.width(), _STRIPE_HEIGHT, QColor(self._colours.warning))
 
-    def _spoken_length(self, track: Track, index: int, box: QRect, span: Span) -> None:
-        """A bar as long as the line takes to say, which is faint while that is only an estimate."""
+    def _spoken_length(self, track: Track, index: int, box: QRect, span: Span, *, flagged: bool) -> None:
+        """A bar as long as the line takes to say. It is faint while that is an estimate, and green for a take."""
         line = track.utterances[index]
         if (
             track.kind == "recorded"
@@ -114,8 +115,10 @@ class LinePainter:
         ):
             return
         width = self._scale.x(span[0] + self._lengths.likely_ms(track, line)) - box.left()
-        is_over = width > box.width() + 1
-        colour = QColor(self._colours.warning if is_over else self._colours.text)
+        is_over = flagged and width > box.width() + 1
+        colour = QColor(
+            self._colours.warning if is_over else self._colours.good if chosen_take(line) else self._colours.text
+        )
         colour.setAlphaF(_ESTIMATE_OPACITY if self._lengths.measured_ms(track, line) is None else _MEASURED_OPACITY)
         top = box.bottom() - _STRIPE_HEIGHT - 2
         self._painter.fillRect(box.left(), top, min(width, box.width()), 2, colour)

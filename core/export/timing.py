@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from commentary_studio.core.domain.commentary import Utterance
 from commentary_studio.core.domain.line_edits import shifted
+from commentary_studio.core.domain.line_takes import as_heard
 from commentary_studio.core.domain.quiet import Quiet
 from commentary_studio.core.tts.schedule import BREATH_MS, Slot, hurried, limit_of
 
@@ -81,6 +82,7 @@ def schedule_with_holds(
     lines: Sequence[Utterance], lengths_ms: Sequence[int], end_ms: int, quiet: Quiet
 ) -> tuple[list[Slot], tuple[Hold, ...]]:
     """A line that cannot fit is spoken at its own speed, and the video waits where the line's room ends."""
+    lines = [as_heard(line) for line in lines]
     slots = []
     holds = []
     held_ms = 0

@@ -14,6 +14,7 @@ from commentary_studio.core.base.guard import Guard, OutputKind
 from commentary_studio.core.base.wording import counted, distinct_names
 from commentary_studio.core.domain.choosing import listing
 from commentary_studio.core.domain.commentary import Track, Video, commentary_of, without_rejected
+from commentary_studio.core.domain.line_takes import takes_of
 from commentary_studio.core.formats import (
     activitynet,
     ass,
@@ -260,6 +261,8 @@ def _content(
     if kind is not native.FORMAT:
         videos = [_as_exported(video, kind, warn) for video in videos if video.tracks]
         _check_fits(videos, kind, path)
+    elif any(takes_of(line) for video in videos for track in video.tracks for line in track.utterances):
+        warn(f"The sound of lines' takes stays in the project: {path.name} holds only their times and words.")
     if in_timecode and not kind.counts_frames:
         raise StudioError(f"{path}: this format has no frame timecodes; those that do are csv, tsv, docx and xlsx")
     if in_timecode and (unrated := next((video for video in videos if not frame_clock(video)), None)):

@@ -3,7 +3,7 @@
 import sqlalchemy as sql
 
 APPLICATION_ID = 0x436F6D6D  # "Comm", in the file's header.
-REVISION = "0003"
+REVISION = "0004"
 
 metadata = sql.MetaData()
 

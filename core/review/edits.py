@@ -10,6 +10,7 @@ from commentary_studio.core.domain.details import Details, with_details, without
 from commentary_studio.core.domain.doubts import as_judged
 from commentary_studio.core.domain.edits import Edit, Row
 from commentary_studio.core.domain.line_edits import rewrite, swap_lines
+from commentary_studio.core.domain.line_takes import DELIVERY, takes_of
 from commentary_studio.core.domain.tags import tags_of, toggled
 from commentary_studio.core.domain.word_times import Word, line_of, words_of
 from commentary_studio.core.review.states import is_approved, note_of
@@ -51,7 +52,8 @@ def remove_fillers(contents: Contents, cleaned: Iterable[tuple[Utterance, str]])
 
 
 def is_replaceable(line: Utterance) -> bool:
-    return line.review == "unreviewed" and line.machine_text is not None and not (note_of(line) or tags_of(line))
+    is_worked_on = note_of(line) or tags_of(line) or takes_of(line) or any(name in line.details for name in DELIVERY)
+    return line.review == "unreviewed" and line.machine_text is not None and not is_worked_on
 
 
 def take_transcribed(contents: Contents, track_id: str, stale_ids: Iterable[str], made: Utterance | None) -> Edit:

@@ -15,11 +15,6 @@ from PySide6.QtWidgets import QApplication
 from takes import spoken, take_edit, write_tape
 
 from commentary_studio.app.features.editing.line_status import LineStatus
-from commentary_studio.app.features.placing.bar import PlacingBar
-from commentary_studio.app.features.placing.commands import ScriptPlacer
-from commentary_studio.app.features.record.prompter import Prompter
-from commentary_studio.app.features.record.script_commands import ScriptRecording
-from commentary_studio.app.features.speak.delivery import LineDelivery
 from commentary_studio.core.domain import library_edits, line_edits
 from commentary_studio.core.domain.details import details_of
 from commentary_studio.core.domain.line_takes import chosen_take, takes_of
@@ -32,29 +27,13 @@ KEY = Qt.Key
 
 
 def parts_of(app):
-    recording = ScriptRecording(
-        session=app.session,
-        playback=app.playback,
-        jobs=app.jobs,
-        dialogs=app.dialogs,
-        preferences=app.preferences,
-        recorder=app.recorder,
-        speech=app.speech,
-        make_way=app.speech.stop,
+    return SimpleNamespace(
+        recording=app.script_recording,
+        prompter=app.prompter,
+        placer=app.placer,
+        bar=app.placing_bar,
+        delivery=app.delivery,
     )
-    placer = ScriptPlacer(app.session, app.playback, app.dialogs)
-    parts = SimpleNamespace(
-        recording=recording,
-        prompter=Prompter(recording),
-        placer=placer,
-        bar=PlacingBar(app.session, app.playback, placer),
-        delivery=LineDelivery(app.session, app.speech, app.menus.actions),
-    )
-    app.window.centralWidget().layout().addWidget(parts.prompter)
-    app.window.centralWidget().layout().addWidget(parts.bar)
-    app.script.layout().addWidget(parts.delivery)
-    app.session.announce()
-    return parts
 
 
 @pytest.fixture

@@ -129,7 +129,7 @@ def test_the_palette_runs_a_command_that_no_menu_here_has(app):
 
 
 def test_a_context_menu_has_only_what_applies(app):
-    assert context_menu(app.script.table) == ["Add Line", "Select All Lines"]
+    assert context_menu(app.script.table) == ["Add Line", "Paste a Script…", "Select All Lines"]
     do(app, "next_line")
     one = context_menu(app.script.table)
     do(app, "select_all")
@@ -194,7 +194,7 @@ def test_times_are_shown_and_typed_as_drop_frame_timecode(launch, answer, tmp_pa
     assert launch().times.format(0) == "01:00:00;00"
 
 
-def test_the_cast_is_shared_and_each_video_has_its_own_members(three):
+def test_the_cast_is_shared_and_each_video_has_its_own_members(three, qtbot):
     do(three, "cast")
     members, session = three.cast.members, three.session
 
@@ -212,6 +212,9 @@ def test_the_cast_is_shared_and_each_video_has_its_own_members(three):
     anna = "Anna: woman in red, with a hat"
     assert names() == [(anna, "<b>Rex"), (anna,), ()]
     assert session.project.setting("pronunciations") == {"Anna": "Ah-na"}
+    table.cellWidget(0, 3).click()
+    qtbot.waitUntil(lambda: three.status.label.text() == "“Ah-na.”", timeout=30_000)
+    assert len(three.speaking.audition.output.ready[0][1]) > 10_000
     table.item(0, 0).setText("")
     assert (table.item(0, 0).text(), members.hint.text()) == ("Anna", "A member of the cast needs a name.")
     table.selectRow(1)

@@ -4,7 +4,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from commentary_studio.app.services.diagnostics import is_voiced
-from commentary_studio.app.services.session import Session
+from commentary_studio.app.services.session import COMMENTATE, Session
 from commentary_studio.app.widgets.building import NO_MARGINS, plain_label, plain_tip, vbox, widget_with
 from commentary_studio.app.widgets.difference import DifferenceLabel
 from commentary_studio.core.base.wording import counted
@@ -51,7 +51,8 @@ class LineStatus(QWidget):
 
     def _pace_text(self, track: Track, line: Utterance) -> str:
         parts = [f"{counted(count_words(line.text), 'word')} in {(line.end_ms - line.start_ms) / 1000:.1f} s"]
-        if line.machine_text or line.review != "unreviewed":
+        is_reviewed_here = self._session.workspace != COMMENTATE or line.review == "rejected"
+        if is_reviewed_here and (line.machine_text or line.review != "unreviewed"):
             parts.insert(0, line.review.capitalize())
         if line.text.strip() and line.review != "rejected" and is_voiced(track):
             parts.append(self._fit_text(track, line))

@@ -41,6 +41,10 @@ class Script(QWidget):
         """Under the track's name."""
         self._column.insertWidget(1, widget)
 
+    def add_footer(self, widget: QWidget) -> None:
+        widget.setContentsMargins(6, 0, 6, 4)
+        self._column.addWidget(widget)
+
     def _lay_out(self) -> None:
         self._summary.setContentsMargins(8, 0, 8, 3)
         top = hbox(self.tracks, self.filter, spacing=8, margins=QMargins(6, 0, 8, 4), stretch=self.tracks)

@@ -38,6 +38,7 @@ from commentary_studio.core.domain.actions import describe_action
 from commentary_studio.core.domain.commentary import Utterance, Video
 from commentary_studio.core.domain.details import details_of
 from commentary_studio.core.domain.evidence_wording import percent, verdict
+from commentary_studio.core.domain.line_takes import DELIVERY, chosen_take
 from commentary_studio.core.review.states import note_of
 
 Index = QModelIndex | QPersistentModelIndex
@@ -100,6 +101,8 @@ class _Lines(QAbstractTableModel):
 
     def _tip(self, line: Utterance) -> str:
         parts = [line.text, note_of(line), self.flags_by_id.get(line.id)]
+        if take := chosen_take(line):
+            parts.append(f"Your take {take.number} is heard")
         if details_of(line).evidence is not None:
             parts.append(verdict(line, self.threshold))
         return plain_tip("\n".join(filter(None, parts)))
@@ -126,6 +129,10 @@ class _Lines(QAbstractTableModel):
             return icon("alert", colours().warning)
         if line.review in _REVIEW_ICONS and (self.shows_reviews or line.review == "rejected"):
             return icon(_REVIEW_ICONS[line.review], colours().faint if line.review == "rejected" else colours().good)
+        if chosen_take(line):
+            return icon("microphone", colours().good)
+        if any(name in line.details for name in DELIVERY):
+            return icon("tune-variant", colours().faint)
         return icon("play", colours().playhead) if playing else None
 
     def show(self, lines: tuple[Utterance, ...], flags: dict[str, str]) -> None:

@@ -1,9 +1,9 @@
-"""Hearing a voice from a dialog."""
+"""Hearing a voice by itself, away from the timeline."""
 
 from collections.abc import Callable
 from functools import partial
 
-from PySide6.QtWidgets import QDialog
+from PySide6.QtCore import QObject
 
 from commentary_studio.app.services.background import BackgroundJob
 from commentary_studio.core.base.errors import StudioError
@@ -17,17 +17,16 @@ _LEAD_MS = 200  # The sound device's own delay would otherwise swallow the first
 
 
 class Audition:
-    """One voice worker serves the dialog until it closes, so only the first line waits for the model."""
+    """One voice worker serves until `close`, so only the first line waits for the model."""
 
-    def __init__(self, dialog: QDialog, tell: Callable[[str], None]) -> None:
-        self._dialog = dialog
+    def __init__(self, parent: QObject, tell: Callable[[str], None]) -> None:
+        self._parent = parent
         self._tell = tell
         self._speaker = Speaker()
         self._job: BackgroundJob | None = None
         self._waiting: tuple[Saying, float] | None = None
         self._remark = ""
         self.output: SpeechOutput | None = None
-        dialog.finished.connect(self._close)
 
     def play(self, saying: Saying, volume: float) -> None:
         self._waiting = saying, volume
@@ -40,7 +39,7 @@ class Audition:
         self._waiting = None
         self._remark = f"“{saying.text[:120]}”"
         self._tell("Preparing the voice…")
-        self._job = BackgroundJob(self._dialog, partial(self._render, saying), lambda: None)
+        self._job = BackgroundJob(self._parent, partial(self._render, saying), lambda: None)
         self._job.reported.connect(self._hear)
         self._job.succeeded.connect(lambda samples: self._sound(samples, volume))
         self._job.failed.connect(self._finish)
@@ -56,7 +55,7 @@ class Audition:
             self._tell(f"{event.label}: {event.done / event.total:.0%}" if event.total else event.label)
 
     def _sound(self, samples: Samples, volume: float) -> None:
-        if self._job is None:  # The dialog has closed.
+        if self._job is None:  # It was closed meanwhile.
             return
         try:
             self.output = self.output or SpeechOutput()
@@ -73,7 +72,7 @@ class Audition:
         self._tell(message)
         self._start_next()
 
-    def _close(self) -> None:
+    def close(self) -> None:
         self._waiting = None
         self._speaker.close()
         if self._job:

@@ -49,6 +49,7 @@ class VoiceFields:
         self.advice = plain_label("Looking for voices…", "faint", wrap=True)
         self.advice.setMinimumHeight(3 * dialog.fontMetrics().lineSpacing())
         self.audition = Audition(dialog, self.advice.setText)
+        dialog.finished.connect(self.audition.close)
         self.name = _voice_box(self._default_title(), voice.name)
         names = dict.fromkeys(own.speaker for own in track.utterances if own.speaker)
         self.speakers = {name: _voice_box("The track's voice", voice.speakers.get(name, "")) for name in names}
