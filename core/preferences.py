@@ -14,7 +14,6 @@ from commentary_studio.core.export.settings import ExportSettings
 from commentary_studio.core.generation.settings import DEFAULT_WAIT_MS, GenerationSettings
 from commentary_studio.core.recording.settings import RecordingSettings, TranscriptionSettings
 
-FIRST_WORKSPACE = "commentate"
 _MOST_RECENT_PROJECTS = 8
 
 
@@ -33,8 +32,7 @@ class Preferences(msgspec.Struct, kw_only=True):
     cache_gigabytes: float = 10
     keys: dict[str, str] = msgspec.field(default_factory=dict)
     window_geometry: bytes = b""
-    window_state: bytes = b""  # The layout of the docks in the first workspace.
-    other_layouts: dict[str, bytes] = msgspec.field(default_factory=dict)
+    window_state: bytes = b""  # The sizes of the panels, which only the window reads.
 
     @classmethod
     def load(cls) -> "Preferences":
@@ -60,15 +58,6 @@ class Preferences(msgspec.Struct, kw_only=True):
     def user_name(self) -> str:
         """Whose votes and tags these are."""
         return self.recording.annotator or getpass.getuser()
-
-    def layout_of(self, workspace: str) -> bytes:
-        return self.window_state if workspace == FIRST_WORKSPACE else self.other_layouts.get(workspace, b"")
-
-    def keep_layout(self, workspace: str, layout: bytes) -> None:
-        if workspace == FIRST_WORKSPACE:
-            self.window_state = layout
-        else:
-            self.other_layouts[workspace] = layout
 
     def remember_project(self, path: Path) -> None:
         others = [recent for recent in self.recent_projects if recent != str(path)]

@@ -17,14 +17,13 @@ from commentary_studio.core.domain.tags import SETTING as TAGS_SETTING
 from commentary_studio.core.domain.tags import USUAL_TAGS
 from commentary_studio.core.domain.takes import Take
 from commentary_studio.core.formats import files_of
-from commentary_studio.core.preferences import FIRST_WORKSPACE
 from commentary_studio.core.project.history import History
 from commentary_studio.core.project.project import Project
 from commentary_studio.core.project.sounds import Sounds
 from commentary_studio.core.review.states import FILTERS, UNREVIEWED, awaits_review
 from commentary_studio.core.teamwork.assignment import Assignment
 
-COMMENTATE, ANNOTATE, RESEARCH = _WORKSPACES = FIRST_WORKSPACE, "annotate", "research"
+COMMENTATE, ANNOTATE, RESEARCH = _WORKSPACES = "commentate", "annotate", "research"
 FLAGGED = "Flagged"
 
 

@@ -1,11 +1,13 @@
 """The main window's frame: its docks, and remembering their places. It knows no feature."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QSize, Qt, Signal
-from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QKeyEvent
+import msgspec
+from PySide6.QtCore import QEvent, QSize, Qt, Signal
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QKeyEvent, QResizeEvent
 from PySide6.QtWidgets import QMainWindow, QTabWidget, QWidget
 
 from commentary_studio.app.shell.workspaces import WORKSPACES
@@ -18,7 +20,15 @@ _LIBRARY = "Library"
 _LIBRARY_SHARE = 0.16
 _DOCKS = (_LIBRARY, "Script", "Cast", "Gaps", "Evidence", "Queue", "Compare", "Runs", "Timeline")
 _USUAL_SIZE = QSize(1440, 860)
-_LAYOUT_VERSION = 1  # Qt passes over a stored layout of another version, whose docks may be other ones.
+
+
+class _Layout(msgspec.Struct, frozen=True):
+    """Shares of the window. Qt's own saved state can crash it, once docks have come and gone with the workspaces."""
+
+    left: float
+    right: float
+    bottom: float
+    shows_library: bool = True
 
 
 class MainWindow(QMainWindow):
@@ -31,7 +41,10 @@ class MainWindow(QMainWindow):
         self._preferences = preferences
         self._is_closed = False
         self._workspace = ""
-        self._before_full_screen: tuple[bytes, Qt.WindowState] | None = None
+        self._before_full_screen: Qt.WindowState | None = None
+        self._layouts: dict[str, _Layout] = {}
+        with suppress(msgspec.DecodeError):
+            self._layouts = msgspec.json.decode(preferences.window_state, type=dict[str, _Layout])
         self.may_close: Callable[[], bool] = lambda: True
         self.docks = {title: self._make_dock(title) for title in _DOCKS}
         self.setAcceptDrops(True)
@@ -46,53 +59,48 @@ class MainWindow(QMainWindow):
         return self._before_full_screen is not None
 
     def show_workspace(self, name: str) -> None:
-        """Its docks go where the user last had them."""
+        """Its docks get the sizes that the user last gave them."""
         if name != self._workspace:
-            self._keep_layout()
+            self.leave_full_screen()
             self._workspace = name
-            self.reset_layout()
-            self._restore(self._preferences.layout_of(name))
+            self._arrange()
 
     def reset_layout(self) -> None:
         self.leave_full_screen()
-        panels = WORKSPACES[self._workspace].panels
-        for dock in self.docks.values():
-            dock.hide()
-            self.removeDockWidget(dock)
-            dock.setFloating(False)
-        corner = _Area.RightDockWidgetArea if panels.is_right_tall else _Area.BottomDockWidgetArea
-        self.setCorner(Qt.Corner.BottomRightCorner, corner)
-        library = self._add_tabs(_Area.LeftDockWidgetArea, [_LIBRARY])
-        right = self._add_tabs(_Area.RightDockWidgetArea, panels.right)
-        bottom = self._add_tabs(_Area.BottomDockWidgetArea, panels.bottom)
-        widths = [round(self.width() * share) for share in (_LIBRARY_SHARE, panels.right_share)]
-        self.resizeDocks([library, right], widths, Qt.Orientation.Horizontal)
-        self.resizeDocks([bottom], [round(self.height() * panels.bottom_share)], Qt.Orientation.Vertical)
+        self._layouts.pop(self._workspace, None)
+        self._arrange()
 
     def show_script(self) -> None:
         self.docks["Script"].bring_forward()
 
     def toggle_library(self) -> None:
-        self.docks[_LIBRARY].setVisible(self.docks[_LIBRARY].isHidden())
+        self.leave_full_screen()
+        self.docks[_LIBRARY].setVisible(is_shown := self.docks[_LIBRARY].isHidden())
+        self._layouts[self._workspace] = msgspec.structs.replace(self._layout, shows_library=is_shown)
+        self._size_docks()
 
     def toggle_full_screen(self) -> None:
         """The keys go on working, since it is the same window."""
         if self.shows_only_player:
             self.leave_full_screen()
             return
-        self._before_full_screen = self._layout(), self.windowState()
+        self._before_full_screen = self.windowState()
         for part in (self.menuBar(), self.statusBar(), *self.docks.values()):
             part.hide()
         self.showFullScreen()
 
     def leave_full_screen(self) -> None:
-        if self._before_full_screen:
-            layout, state = self._before_full_screen
+        if self._before_full_screen is not None:
+            self.setWindowState(self._before_full_screen)
             self._before_full_screen = None
-            self.setWindowState(state)
             self.menuBar().show()
             self.statusBar().show()
-            self._restore(layout)
+            self._arrange()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        """The panels keep their shares, where Qt would give all the change to the player."""
+        if self._workspace and not self.shows_only_player:
+            self._size_docks()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() == Qt.Key.Key_Escape:
@@ -120,24 +128,58 @@ class MainWindow(QMainWindow):
             return
         self._is_closed = True
         self.closing.emit()
-        self._keep_layout()
+        self.leave_full_screen()
+        self._preferences.window_state = msgspec.json.encode(self._layouts)
         self._preferences.window_geometry = bytes(self.saveGeometry().data())
         self._preferences.save()
 
-    def _layout(self) -> bytes:
-        return bytes(self.saveState(_LAYOUT_VERSION).data())
+    def event(self, event: QEvent) -> bool:
+        result = super().event(event)
+        # Qt takes the mouse for a separator's drag here, and passes over other clicks.
+        if event.type() == QEvent.Type.MouseButtonRelease and event.isAccepted() and not self.shows_only_player:
+            self._keep_layout()
+        return result
 
-    def _restore(self, layout: bytes) -> None:
-        """Qt remembers the places of docks that were removed, and would bring those back too."""
-        self.restoreState(layout, _LAYOUT_VERSION)
-        for title, dock in self.docks.items():
-            if title != _LIBRARY and title not in WORKSPACES[self._workspace].panels.titles:
-                self.removeDockWidget(dock)
+    @property
+    def _layout(self) -> _Layout:
+        panels = WORKSPACES[self._workspace].panels
+        return self._layouts.get(self._workspace, _Layout(_LIBRARY_SHARE, panels.right_share, panels.bottom_share))
 
     def _keep_layout(self) -> None:
-        self.leave_full_screen()
-        if self._workspace and self.isVisible():
-            self._preferences.keep_layout(self._workspace, self._layout())
+        """A dock behind another's tab keeps an old size, so the one in front is measured."""
+        panels = WORKSPACES[self._workspace].panels
+        library = self.docks[_LIBRARY]
+        right, bottom = (self._in_front(titles) for titles in (panels.right, panels.bottom))
+        self._layouts[self._workspace] = _Layout(
+            left=self._layout.left if library.isHidden() else library.width() / self.width(),
+            right=right.width() / self.width(),
+            bottom=bottom.height() / self.height(),
+            shows_library=not library.isHidden(),
+        )
+
+    def _in_front(self, titles: Sequence[str]) -> Dock:
+        return max((self.docks[title] for title in titles), key=lambda dock: dock.x())
+
+    def _arrange(self) -> None:
+        panels = WORKSPACES[self._workspace].panels
+        for dock in self.docks.values():
+            self.removeDockWidget(dock)
+        corner = _Area.RightDockWidgetArea if panels.is_right_tall else _Area.BottomDockWidgetArea
+        self.setCorner(Qt.Corner.BottomRightCorner, corner)
+        self._add_tabs(_Area.LeftDockWidgetArea, [_LIBRARY])
+        self._add_tabs(_Area.RightDockWidgetArea, panels.right)
+        self._add_tabs(_Area.BottomDockWidgetArea, panels.bottom)
+        self.docks[_LIBRARY].setVisible(self._layout.shows_library)
+        self._size_docks()
+
+    def _size_docks(self) -> None:
+        panels, layout = WORKSPACES[self._workspace].panels, self._layout
+        sides = [self.docks[_LIBRARY], self.docks[panels.right[0]]]
+        widths = [round(self.width() * share) for share in (layout.left, layout.right)]
+        self.resizeDocks(sides, widths, Qt.Orientation.Horizontal)
+        self.resizeDocks(
+            [self.docks[panels.bottom[0]]], [round(self.height() * layout.bottom)], Qt.Orientation.Vertical
+        )
 
     def _make_dock(self, title: str) -> Dock:
         dock = configured(Dock(title, self), objectName=title)
@@ -146,7 +188,7 @@ class MainWindow(QMainWindow):
         dock.wanted.connect(partial(self._make_way_for, title))
         return dock
 
-    def _add_tabs(self, area: Qt.DockWidgetArea, titles: Sequence[str]) -> Dock:
+    def _add_tabs(self, area: Qt.DockWidgetArea, titles: Sequence[str]) -> None:
         first, *others = (self.docks[title] for title in titles)
         self.addDockWidget(area, first)
         for dock in others:
@@ -154,7 +196,6 @@ class MainWindow(QMainWindow):
         for dock in (first, *others):
             dock.show()
         first.raise_()
-        return first
 
     def _make_way_for(self, title: str) -> None:
         self.leave_full_screen()

@@ -115,7 +115,7 @@ def _connection(path: Path, *, foreign_keys: bool) -> sql.Connection:
 
 
 def _migrate(path: Path) -> None:
-    from alembic import command, config  # It is slow to import, and seldom needed.
+    from alembic import command, config, util  # It is slow to import, and seldom needed.
 
     settings = config.Config()
     settings.set_main_option("script_location", str(Path(__file__).with_name("migrations")).replace("%", "%%"))
@@ -123,4 +123,7 @@ def _migrate(path: Path) -> None:
     with _connection(path, foreign_keys=False) as connection, connection.begin():
         connection.exec_driver_sql(f"PRAGMA application_id = {APPLICATION_ID}")
         settings.attributes["connection"] = connection
-        command.upgrade(settings, "head")
+        try:
+            command.upgrade(settings, "head")
+        except util.CommandError as error:  # It found the file not as its revision says.
+            raise sqlite3.DatabaseError("it is damaged, so it cannot be upgraded") from error

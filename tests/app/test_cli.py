@@ -78,7 +78,7 @@ def test_generate_and_predict_agree_and_one_bad_file_stops_nothing(tmp_path, sam
     [
         (["generate", "gone.mp4"], "gone.mp4"),
         (["generate", "a.mp4", "b.mp4", "-o", "a.srt"], "need a folder"),
-        (["generate", "a.mp4", "-o", "a.docx"], "suffix"),
+        (["generate", "a.mp4", "-o", "a.pdf"], "suffix"),
         (["generate", "a.mp4", "--talkativeness", "3"], "from 0 to 1"),
         (["export", "gone.commentary", "-o", "a.srt"], "no such project"),
         (["genrate"], "neither a file nor a command"),

@@ -97,7 +97,13 @@ def test_no_default_key_has_two_uses():
     assert len(keys) == len(set(keys))
 
 
-def test_a_project_keeps_its_workspace_and_a_workspace_its_layout(app, launch, tmp_path):
+def test_a_project_keeps_its_workspace_and_a_workspace_its_layout(app, launch, qtbot, tmp_path):
+    script = app.window.docks["Script"]
+    edge, width = script.geometry().topLeft() + QPoint(-2, 100), script.width()
+    qtbot.mousePress(app.window, LEFT, pos=edge)
+    qtbot.mouseMove(app.window, edge - QPoint(60, 0))
+    qtbot.waitUntil(lambda: script.width() == width + 60)
+    qtbot.mouseRelease(app.window, LEFT, pos=edge - QPoint(60, 0))
     do(app, "library", "research")
     app.window.close()
     again = launch()
@@ -107,6 +113,7 @@ def test_a_project_keeps_its_workspace_and_a_workspace_its_layout(app, launch, t
         "commentate",
         {"Script", "Cast", "Gaps", "Evidence", "Timeline"},
     )
+    qtbot.waitUntil(lambda: abs(again.window.docks["Script"].width() - width - 60) <= 2)
 
 
 def test_a_layout_of_the_last_release_brings_no_other_panels(launch):

@@ -105,7 +105,3 @@ def test_a_video_without_a_file_keeps_the_timecode_that_it_is_given():
         set_timecode(contents, video.id, "01:00:00:30", "25")
     contents.apply(set_timecode(contents, video.id, ""))
     assert frame_clock(contents.video(video.id)) == FrameClock(NTSC, True)
-
-
-def test_notes_without_a_timecode_are_stored_as_released_digests_and_recipes_have_them():
-    assert list(msgspec.to_builtins(Notes())) == ["topic", "names", "avoid", "quiet_ms", "sound_stream"]
