@@ -1,8 +1,10 @@
 """Draws what lies around the lines: the ruler, filmstrip, track headers, waveforms and playhead."""
 
 import math
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from typing import NamedTuple
 
 from PySide6.QtCore import QPoint, QRect, Qt
 from PySide6.QtGui import QColor, QPainter
@@ -29,6 +31,13 @@ _HOUR_MS = 3_600_000
 _PIXELS_PER_LABEL = 80
 _PIXELS_PER_TIMECODE = 110
 _BAND_OPACITY = 60  # Out of 255.
+_MOST_CUTS_IN_A_TILE = 2
+
+
+class _Tile(NamedTuple):
+    start_ms: int
+    end_ms: int
+    shown_ms: int
 
 
 class TimelinePainter:
@@ -68,21 +77,20 @@ class TimelinePainter:
         for frame in range(clock.frame_at(first_ms) // step * step, clock.frame_at(last_ms) + 1, step):
             yield clock.ms_of(frame), clock.ms_of(frame + step), clock.timecode_of(frame)
 
-    def film(self, strip: Filmstrip) -> None:
+    def film(self, strip: Filmstrip, cuts_ms: Sequence[int]) -> None:
         scale = self._scale
         tile_ms = strip.tile_width * scale.ms_per_pixel
         last_ms = min(scale.time(self._area.width()), strip.duration_ms)
-        tiles = range(max(0, int(scale.left_ms / tile_ms)), math.ceil(last_ms / tile_ms))
-        images = strip.images([_thumbnail_time_ms(tile, tile_ms, strip.duration_ms) for tile in tiles])
-        for tile, image in zip(tiles, images, strict=True):
-            left = scale.x(tile * tile_ms)
-            width = min(strip.tile_width - 1, scale.x(strip.duration_ms) - left)
-            box = QRect(left, RULER_HEIGHT, width, FILM_HEIGHT)
+        numbers = range(max(0, int(scale.left_ms / tile_ms)), math.ceil(last_ms / tile_ms))
+        tiles = [tile for number in numbers for tile in _tiles(number, tile_ms, strip.duration_ms, cuts_ms)]
+        for (start_ms, end_ms, _), image in zip(tiles, strip.images([tile.shown_ms for tile in tiles]), strict=True):
+            left = scale.x(start_ms)
+            box = QRect(left, RULER_HEIGHT, min(strip.tile_width, scale.x(end_ms) - left) - 1, FILM_HEIGHT)
             if image is None:
                 self._painter.fillRect(box, QColor(self._colours.border))
             elif box.intersects(self._dirty):
-                shown_part = QRect(0, 0, image.width() * width // strip.tile_width, image.height())
-                self._painter.drawImage(box, image, shown_part)
+                width = image.width() * box.width() // strip.tile_width
+                self._painter.drawImage(box, image, QRect((image.width() - width) // 2, 0, width, image.height()))
 
     def shot_changes(self, cuts_ms: Sequence[int]) -> None:
         """Those that would share a few pixels are drawn once."""
@@ -192,8 +200,13 @@ def _tick_step_ms(scale: Scale, label_pixels: int) -> int:
     return math.ceil(least_ms / _HOUR_MS) * _HOUR_MS
 
 
-def _thumbnail_time_ms(tile: int, tile_ms: float, duration_ms: int) -> int:
-    """The tile's middle, rounded down to a power of two so that near zoom levels share their thumbnails."""
-    middle_ms = min(int((tile + 0.5) * tile_ms), duration_ms - 1)
+def _tiles(number: int, tile_ms: float, duration_ms: int, cuts_ms: Sequence[int]) -> list[_Tile]:
+    """One place of the filmstrip. Shot changes divide it, so that no picture lies under another shot's time."""
+    start_ms, end_ms = round(number * tile_ms), min(round((number + 1) * tile_ms), duration_ms)
+    inside = cuts_ms[bisect_right(cuts_ms, start_ms) : bisect_left(cuts_ms, end_ms)]
+    edges = [start_ms, *(inside if len(inside) <= _MOST_CUTS_IN_A_TILE else ()), end_ms]
+    # The middle is rounded down to a power of two, so that near zoom levels share their thumbnails.
     grain_ms: int = 2 ** max(5, int(math.log2(tile_ms)) - 1)
-    return middle_ms // grain_ms * grain_ms
+    return [
+        _Tile(first, last, max(first, (first + last) // 2 // grain_ms * grain_ms)) for first, last in pairwise(edges)
+    ]

@@ -202,7 +202,7 @@ class Timeline(QAbstractScrollArea):
             draw.ruler()
             if not self._is_first_viewing():
                 if self.filmstrip:
-                    draw.film(self.filmstrip)
+                    draw.film(self.filmstrip, self._shots.cuts_ms)
                 draw.shot_changes(self._shots.cuts_ms)
                 draw_sound.lane(self._listening, chosen, self.playback.end_ms)
                 draw_sound.over_tracks(self._listening.soundtrack.speech, chosen)
