@@ -23,7 +23,9 @@ REMARKS = (
     "So a red car is driving along the road, past a row of trees.",
     "Now we are out at sea, and a little boat is sailing by in the sun.",
     "Here is a boy in a red shirt, and he kicks the ball towards the goal.",
-    "At the end of the day, a rocket takes off into the night sky.",
+    "And now there is a rocket, standing on the launch pad.",
+    "Off it goes, with a lot of fire and smoke.",
+    "It is high above the clouds now, and it flies on past the moon and the stars.",
 )
 
 
@@ -50,7 +52,7 @@ def commentator(app: StudioApp, folder: Path) -> None:
 
 def annotator(app: StudioApp, folder: Path) -> None:
     app.session.show_workspace(ANNOTATE)
-    lines = tuple(Utterance(6000 * index + 700, 6000 * index + 5500, text) for index, text in enumerate(REMARKS))
+    lines = tuple(Utterance(6000 * index + 700, 6000 * index + 6400, text) for index, text in enumerate(REMARKS))
     commentary_studio.speak(Track("", lines), voice := folder / "voice.wav")
 
     def fill() -> None:
@@ -78,7 +80,6 @@ def researcher(app: StudioApp, folder: Path) -> None:
     for model in ("smolvlm2-500m", "smolvlm2-256m"):
         app.generating.start(GenerationSettings(utterance_model=model), spans)
     until(lambda: not app.jobs.busy)
-    app.menus.actions["dismiss"].trigger()
     app.compare.show()
     until(lambda: app.compare.built and app.compare.built.comparison)
 
@@ -97,6 +98,7 @@ def main() -> None:
         for stage, theme in ((commentator, "dark"), (annotator, "light"), (researcher, "dark")):
             app.settings.set_theme(options.theme or theme)
             stage(app, Path(home))
+            app.menus.actions["dismiss"].trigger()
             wait(2000)
             app.window.grab().save(str(options.into / f"{stage.__name__}.png"))
         app.window.close()

@@ -64,7 +64,7 @@ class Jobs(QObject):
 
     def finish(self, job_id: str, outcome: str) -> None:
         self._running.pop(job_id, None)
-        self._session.say(outcome)
+        self._session.messages.say(outcome)
         self.changed.emit()
 
     def cancel_newest(self) -> None:
@@ -95,7 +95,7 @@ class Jobs(QObject):
             if isinstance(event, Progress):
                 self.advance(job_id, event)
             elif isinstance(event, Notice):
-                self._session.notify(event.text)
+                self._session.messages.notify(event.text)
 
         def succeed(result: _Result) -> None:
             try:

@@ -54,7 +54,7 @@ class ModelTask:
             case Notice(is_passing=True):
                 self._remark = event.text
             case Notice():
-                self._session.notify(event.text)
+                self._session.messages.notify(event.text)
             case Ended(error=None):
                 self._finish(self._success)
             case Ended(error=str(error)):
@@ -72,7 +72,7 @@ class ModelTask:
             self._take(line)
             self._lines_taken += 1
         except StudioError as error:
-            self._session.notify(str(error))
+            self._session.messages.notify(str(error))
             self.cancel()
 
     def _finish(self, outcome: str) -> None:

@@ -235,7 +235,7 @@ class Playback(QObject):
     def _open_file(self) -> None:
         video = self._session.video
         if video and (path := self._wanted_file()):
-            with self._session.reporting():
+            with self._session.messages.reporting():
                 self.file.open(path, video.notes.sound_stream)
         self._measured_video = None
         self._end_ms = 0

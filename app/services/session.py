@@ -1,7 +1,7 @@
 """The open project, and what the user is looking at in it. Views watch this; commands change it."""
 
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager
 
 from PySide6.QtCore import QObject, Signal
 
@@ -37,7 +37,7 @@ class Session(QObject):
     edit_applied = Signal(object, str)  # A new edit and its gesture. Undo and redo send only `edited`.
     video_changed = Signal()
     workspace_changed = Signal()
-    selection_changed = Signal()  # The current track, or the lines chosen in it.
+    selection_changed = Signal()  # The current track, the lines chosen in it, or the videos chosen in the library.
     batch_finished = Signal()
 
     def __init__(self, project: Project) -> None:
@@ -162,7 +162,7 @@ class Session(QObject):
             self.settling.emit()
             self.workspace = name
             self.workspace_changed.emit()
-            with self.reporting():
+            with self.messages.reporting():
                 self.project.store_setting("workspace", name)
 
     def show_video(self, video_id: str) -> None:
@@ -173,7 +173,7 @@ class Session(QObject):
             self.video_changed.emit()
             self.selection_changed.emit()
             if not self.is_hurrying:
-                with self.reporting():
+                with self.messages.reporting():
                     self.project.store_setting("video", video_id)
 
     @contextmanager
@@ -204,7 +204,7 @@ class Session(QObject):
 
     def attempt(self, make_edit: Callable[[], Edit], gesture: str | None = None, *, select: bool = False) -> bool:
         """Makes and does an edit, telling the user if it is refused."""
-        with self.reporting():
+        with self.messages.reporting():
             self.do(make_edit(), gesture, select=select)
             return True
         return False
@@ -213,22 +213,13 @@ class Session(QObject):
         if self.history.undo_label:
             edit = self.history.undo()
             self._follow_edit(edit)
-            self.say(f"Undid {edit.description}.")
+            self.messages.say(f"Undid {edit.description}.")
 
     def redo(self) -> None:
         if self.history.redo_label:
             edit = self.history.redo()
             self._follow_edit(edit)
-            self.say(f"Redid {edit.description}.")
-
-    def notify(self, text: str) -> None:
-        self.messages.notify(text)
-
-    def say(self, text: str) -> None:
-        self.messages.say(text)
-
-    def reporting(self) -> AbstractContextManager[None]:
-        return self.messages.reporting()
+            self.messages.say(f"Redid {edit.description}.")
 
     def view_state(self, name: str, default: object = None) -> object:
         """Something remembered about how the current video was being looked at."""
@@ -237,7 +228,7 @@ class Session(QObject):
     def remember_view(self, **state: object) -> None:
         if self.video and not self.is_hurrying:
             name = f"view/{self._video_id}"
-            with self.reporting():
+            with self.messages.reporting():
                 self.project.store_setting(name, self.project.setting(name, {}) | state | {"track": self._track_id})
 
     def _adopt(self, project: Project) -> None:

@@ -60,9 +60,9 @@ class Shots(QObject):
         if 0 <= index < len(self.cuts_ms):
             self._playback.seek(self.cuts_ms[index])
         elif self._is_known:
-            self._session.say(f"There is no {'later' if direction > 0 else 'earlier'} shot change.")
+            self._session.messages.say(f"There is no {'later' if direction > 0 else 'earlier'} shot change.")
         else:
-            self._session.say("The shot changes have not been found yet. Choose View ▸ Find Shot Changes.")
+            self._session.messages.say("The shot changes have not been found yet. Choose View ▸ Find Shot Changes.")
 
     def _follow_file(self) -> None:
         path = self._playback.reader.path if self._playback.reader else None

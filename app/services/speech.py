@@ -84,7 +84,7 @@ class Speech(QObject):
         """Speaks the track that was being spoken when the video was last left."""
         track_id = self._session.view_state("spoken")
         if not self.track_id and any(track.id == track_id for track in self._session.tracks):
-            with self._session.reporting():
+            with self._session.messages.reporting():
                 self.toggle(str(track_id))
 
     def warm_up(self, voice: Voice) -> None:
@@ -185,7 +185,7 @@ class Speech(QObject):
 
     def _hear(self, event: Event) -> None:
         if isinstance(event, Notice):
-            self._session.notify(event.text)
+            self._session.messages.notify(event.text)
         elif isinstance(event, Progress) and self._output:
             if not event.done:
                 self._jobs.begin(_JOB, event.label, self.stop)
@@ -193,4 +193,4 @@ class Speech(QObject):
 
     def _give_up(self, reason: str) -> None:
         self.stop()
-        self._session.notify(reason)
+        self._session.messages.notify(reason)

@@ -44,7 +44,7 @@ def run_window(paths: Sequence[Path], demo: GenerationSettings | None = None, *,
         raise
     _carry_on_after_errors(app.session)
     if demo:
-        with app.session.reporting():
+        with app.session.messages.reporting():
             _start_demo(app, demo, only_soccer)
     return application.exec()
 
@@ -61,7 +61,7 @@ def open_window(paths: Sequence[Path] = ()) -> StudioApp:
     release_memory_regularly(app.window)
     app.window.show()
     for notice in notices:
-        app.session.notify(notice)
+        app.session.messages.notify(notice)
     app.files.open_paths(paths)
     return app
 

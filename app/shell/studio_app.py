@@ -400,7 +400,7 @@ class StudioApp:
 
     def _press_track_button(self, name: str, track_id: str) -> None:
         toggles = {"hide": self.tracks.toggle_hidden, "lock": self.tracks.toggle_locked, "speak": self.speech.toggle}
-        with self.session.reporting():
+        with self.session.messages.reporting():
             toggles[name](track_id)
 
     def _make_way_for_recording(self) -> None:

@@ -44,7 +44,7 @@ _WHEEL_NOTCH = 120  # In Qt's eighths of a degree.
 _JUMP_PIXELS = 50  # A playhead that moves further at once was sent there by the user.
 _LEAD_IN = 0.1  # The share of the view that lies before a playhead that is scrolled to.
 _TAPE_LAG_MS = 1500  # Recorded sound may arrive this long after the playhead has passed.
-_EMPTY_HINT = "No commentary yet. Press Generate, or drop a subtitle file here."
+_EMPTY_HINT = "No commentary yet. You can drop a subtitle file here."
 _WAITING_HINT = "Lines will appear here as they are made."
 
 

@@ -181,7 +181,7 @@ def test_the_microphone_is_chosen_with_its_level_on_show(app, parts, answer, qtb
     parts.recording.choose_microphone()
     assert (bool(app.preferences.recording.microphone), app.preferences.recording.mute_video) == (True, False)
     app.preferences.recording = msgspec.structs.replace(app.preferences.recording, microphone="Gone")
-    with app.session.reporting():
+    with app.session.messages.reporting():
         parts.recording.toggle()
     assert "“Gone” is not connected" in app.session.messages.notices[0] and not app.recorder.active
 

@@ -41,7 +41,7 @@ class _CheckTask(ModelTask):
             self._found[event.line_id] = event.evidence
         elif isinstance(event, Ended):
             if event.error:
-                self._session.notify(event.error)
+                self._session.messages.notify(event.error)
             self._conclude("stopped" if event.error else "")
         else:
             super()._hear(event)
@@ -81,7 +81,7 @@ class CheckCommands(Commands):
         """To the next or the previous doubtful line, going round at the track's end."""
         doubts = self.session.diagnostics.doubts(self._track)
         if not doubts:
-            self.session.say(self._why_none())
+            self.session.messages.say(self._why_none())
             return
         lines = self._track.utterances[::direction]
         line = next(line for line in (*self._beyond(lines, direction, doubts), *lines) if line.id in doubts)
@@ -89,7 +89,7 @@ class CheckCommands(Commands):
         self.session.select(self._track.id, [line.id])
         self.playback.seek(line.start_ms)
         place = list(doubts).index(line.id) + 1
-        self.session.say(f"Doubtful line {place:,} of {len(doubts):,}: {percent(doubts[line.id])} confidence.")
+        self.session.messages.say(f"Doubtful line {place:,} of {len(doubts):,}: {percent(doubts[line.id])} confidence.")
 
     def _beyond(self, lines: tuple[Utterance, ...], direction: int, doubts: Container[str]) -> tuple[Utterance, ...]:
         """The selection counts before the playhead, which a click on a frame of evidence may have taken elsewhere."""

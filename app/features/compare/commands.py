@@ -97,7 +97,7 @@ class CompareCommands(Commands):
         from commentary_studio.core.evaluation.metrics.presenting import TABLE_WRITERS, score_table
 
         QApplication.clipboard().setText(TABLE_WRITERS[form](score_table(self._comparison.evaluation, brief=True)))
-        self.session.say("The table of scores is on the clipboard.")
+        self.session.messages.say("The table of scores is on the clipboard.")
 
     def vote(self) -> None:
         usual = self.preferences.user_name
@@ -129,7 +129,7 @@ class CompareCommands(Commands):
 
     def copy_command(self) -> None:
         QApplication.clipboard().setText(remake_command(self.session.project.path, self._video, self._track))
-        self.session.say("The command that remakes this track is on the clipboard.")
+        self.session.messages.say("The command that remakes this track is on the clipboard.")
 
     def export(self) -> None:
         from commentary_studio.core.evaluation.comparing.comparison import with_current_marks

@@ -121,7 +121,7 @@ class LineCommands(Commands):
     def check_spelling(self) -> None:
         self.show_script()
         if not self.editor.spelling.offer_next():
-            self.session.say("No word of this track is misspelt.")
+            self.session.messages.say("No word of this track is misspelt.")
 
     def _ensure_track(self, gesture: str) -> None:
         if self.session.track is None or self._track.kind == "actions":

@@ -27,7 +27,7 @@ class NavigationCommands(Commands):
         flagged = next((line for line in (*self._beyond(1), *self._track.utterances) if line.id in flags), None)
         if flagged:
             self._go_to(flagged)
-        self.session.say(flags[flagged.id] if flagged else "No line of this track is flagged.")
+        self.session.messages.say(flags[flagged.id] if flagged else "No line of this track is flagged.")
 
     def replay(self) -> None:
         if line := self._line_in_hand():

@@ -15,7 +15,7 @@ from PySide6.QtCore import (
     Qt,
     Signal,
 )
-from PySide6.QtGui import QColor, QCursor, QFont, QIcon, QKeyEvent, QMouseEvent, QPainter, QResizeEvent
+from PySide6.QtGui import QColor, QCursor, QFont, QIcon, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import (
     QApplication,
     QHeaderView,
@@ -28,7 +28,7 @@ from PySide6.QtWidgets import (
 
 from commentary_studio.app.features.editing.line_editor import LineEditor
 from commentary_studio.app.services.playback import Playback
-from commentary_studio.app.services.session import COMMENTATE, Session
+from commentary_studio.app.services.session import ANNOTATE, COMMENTATE, RESEARCH, Session
 from commentary_studio.app.services.time_display import TimeDisplay
 from commentary_studio.app.widgets.building import configured, plain_tip
 from commentary_studio.app.widgets.text_box import TextBox
@@ -48,6 +48,11 @@ _MARK, _START, _TEXT, _DOUBT, _SPEAKER = _COLUMNS
 _WIDEST_SPEAKER = 84
 _MOST_ROWS_OF_TEXT = 8
 _PADDING = 6
+_EMPTY_HINTS = {
+    COMMENTATE: "Press Generate to have the lines written, or Paste Script or Add Line to write your own.",
+    ANNOTATE: "Press Record, and say what happens. Your words will be written out here.",
+    RESEARCH: "Press Generate, or import a system's lines or a reference.",
+}
 _REVIEW_ICONS = {"accepted": "check", "corrected": "pencil", "rejected": "close"}
 
 
@@ -240,6 +245,15 @@ class ScriptTable(QTableView):
             self._type_in(field, point)
         else:
             super().mousePressEvent(event)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        super().paintEvent(event)
+        if self._session.video and not self._model.lines:
+            hint = "No line is in this list." if self._session.filter_name else _EMPTY_HINTS[self._session.workspace]
+            with QPainter(self.viewport()) as painter:
+                painter.setPen(QColor(colours().faint))
+                area = self.viewport().rect().adjusted(30, 0, -30, 0)
+                painter.drawText(area, Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap, hint)
 
     def scrollContentsBy(self, dx: int, dy: int) -> None:
         super().scrollContentsBy(dx, dy)

@@ -56,7 +56,7 @@ class TrackCommands(Commands):
         track = self._track
         author: Author = "person" if track.kind == "generated" else "machine"
         self.session.do(set_author(self._contents, track.name, author))
-        self.session.say(f"In every video, “{track.name}” is now a {author}'s work.")
+        self.session.messages.say(f"In every video, “{track.name}” is now a {author}'s work.")
 
     def toggle_locked(self, track_id: str | None = None) -> None:
         track = self._contents.track(track_id or self._track.id)

@@ -56,7 +56,7 @@ class _CaptureTask(NewTrackTask):
             self._playback.follow_live(event.position_ms, event.jpeg, is_stalled=event.is_stalled)
         elif isinstance(event, RecordingEnded):
             if event.problem:
-                self._session.notify(event.problem)
+                self._session.messages.notify(event.problem)
             super().cancel()  # A line that is still being made would start after the end.
         else:
             super()._hear(event)
@@ -75,7 +75,7 @@ class _CaptureTask(NewTrackTask):
         speech = self._speech
         self._speech = None
         if speech:
-            with session.reporting():
+            with session.messages.reporting():
                 speech.warm_up(self._track.voice)
                 self._speech = speech
 
@@ -84,7 +84,7 @@ class _CaptureTask(NewTrackTask):
         if self._lines_taken == 0 and self._playback.is_live:
             self._session.select(self._track.id)
             if self._speech:
-                with self._session.reporting():
+                with self._session.messages.reporting():
                     self._speech.toggle(self._track.id)
 
     def _finish(self, outcome: str) -> None:

@@ -149,7 +149,7 @@ class GenerateCommands(Commands):
         if dialog.ask():
             self.preferences.generation = replace(self.preferences.generation, style=dialog.saved_name)
             self.preferences.save()
-            self.session.say("The style is saved, and Generate now starts with it.")
+            self.session.messages.say("The style is saved, and Generate now starts with it.")
 
     def generate_as(self, playbook: str) -> None:
         """A new track for the whole video. The current track's settings are kept, if the built-in writer made it."""
@@ -165,6 +165,6 @@ class GenerateCommands(Commands):
         has_video = bool(video and existing_file(video))
         dialog = PlaybookDialog(self.dialogs.parent, activity_of(track) if track else "", has_video=has_video)
         if dialog.ask():
-            self.session.say("The playbook is saved.")
+            self.session.messages.say("The playbook is saved.")
             if has_video:
                 self.generate_as(dialog.saved_name)

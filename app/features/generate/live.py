@@ -65,7 +65,7 @@ class _LiveTask(NewTrackTask):
         if self._lines_taken == 0:
             self._session.select(self._track.id)
             if self._aloud:
-                with self._session.reporting():
+                with self._session.messages.reporting():
                     self._speech.toggle(self._track.id)
 
     def _finish(self, outcome: str) -> None:
@@ -122,7 +122,7 @@ class LiveCommands(Commands):
 
     def _warm_up_voice(self) -> bool:
         """False if the sound device cannot be opened."""
-        with self.session.reporting():
+        with self.session.messages.reporting():
             self.speech.warm_up(self.preferences.voice)
             return True
         return False

@@ -74,7 +74,7 @@ class ActivityBar(QWidget):
 
     def _choose(self, regenerate: Callable[[str], None]) -> None:
         if self._shown and self.box.name not in ("", self._shown[1]):
-            with self._session.reporting():
+            with self._session.messages.reporting():
                 regenerate(self.box.name)
 
     def _follow(self) -> None:

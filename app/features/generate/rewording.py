@@ -47,7 +47,7 @@ class RewriteTask(ModelTask):
     def _hear(self, event: Event) -> None:
         super()._hear(event)
         if isinstance(event, Ended) and not event.error:
-            with self._session.reporting():
+            with self._session.messages.reporting():
                 self._then()
 
     def _take(self, line: Utterance) -> None:

@@ -31,7 +31,7 @@ class ServerCommands(Commands):
         address = dialog.address
         key = dialog.key.text().strip()
         if key and not keep_key(address, key):
-            self.session.notify(
+            self.session.messages.notify(
                 f"This system has no keyring, so the key is kept only until you quit. Set {KEY_VARIABLE} to keep it."
             )
         remember_model(address, dialog.model_name)
@@ -52,11 +52,11 @@ class ServerCommands(Commands):
         )
         is_allowed = self.dialogs.confirm("Send frames to another computer?", question, "Send Frames")
         if is_allowed:
-            with self.session.reporting():
+            with self.session.messages.reporting():
                 allow_frames(address)
         return is_allowed
 
     def _use(self, choice: ModelChoice) -> None:
         self.preferences.generation = choice.set_in(self.preferences.generation)
         self.preferences.save()
-        self.session.say(f"The commentary model is now {choice.label}.")
+        self.session.messages.say(f"The commentary model is now {choice.label}.")

@@ -40,12 +40,12 @@ class VideoQueue:
         for turn in self._turns[self._begun :]:
             self._begun += 1
             if turn.video_id in self._session.contents:
-                with self._session.reporting():
+                with self._session.messages.reporting():
                     self._start(self._session.contents.video(turn.video_id), turn)
                     return
         is_one_each = len({turn.video_id for turn in self._turns}) == len(self._turns)
         total = counted(len(self._turns), "video" if is_one_each else "track")
-        self._session.say(f"Generated commentary for {self._succeeded} of {total}.")
+        self._session.messages.say(f"Generated commentary for {self._succeeded} of {total}.")
 
     def _start(self, video: Video, turn: Turn) -> None:
         job: Job
@@ -55,7 +55,7 @@ class VideoQueue:
             half, warning = half_of(video, self._session.contents.videos, actions_track(video))
             job = CaptionJob(half, turn.match_model, settings=turn.settings, notes=video.notes)
             if warning:
-                self._session.notify(warning)
+                self._session.messages.notify(warning)
         place = f"Video {self._begun} of {len(self._turns)}, {video.name}"
         share = (self._begun - 1) / len(self._turns), 1 / len(self._turns)
         _QueuedTask(self._session, self._jobs, job, video.id, self._voice, place, share, self._go_on).start()

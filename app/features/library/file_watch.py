@@ -56,5 +56,5 @@ class FileWatch(QObject):
 
     def _check(self) -> None:
         if self._session.video:
-            with self._session.reporting():
+            with self._session.messages.reporting():
                 unchanged_file(self._session.video)

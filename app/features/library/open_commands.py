@@ -59,12 +59,12 @@ class OpenCommands(Commands):
     def open_paths(self, paths: Sequence[Path]) -> None:
         self.session.settling.emit()
         if self.session.is_recording:
-            self.session.notify("Stop recording first.")
+            self.session.messages.notify("Stop recording first.")
             return
         waiting = sorted(paths, key=_opening_order)
         while waiting:
             path = waiting.pop(0)
-            with self.session.reporting():
+            with self.session.messages.reporting():
                 if _is_commentary(path) and any(map(_is_commentary, waiting)) and self._contents.videos[1:]:
                     files = [path, *filter(_is_commentary, waiting)]
                     waiting = [own for own in waiting if own not in files]
@@ -97,17 +97,19 @@ class OpenCommands(Commands):
             return
         placed = dialog.placed
         if dialog.is_new_data_set:
-            found = with_files([own.found for own in placed], self.session.notify)
+            found = with_files([own.found for own in placed], self.session.messages.notify)
             placed = [matching.Placement(files[0], own, own) for own in found]
         self._add_and_show(
             matching.as_videos(placed, dialog.name.text().strip(), dialog.author), "Import", dialog.author
         )
-        self.session.say(f"Imported commentary for {counted(sum(own.target is not None for own in placed), 'video')}.")
+        self.session.messages.say(
+            f"Imported commentary for {counted(sum(own.target is not None for own in placed), 'video')}."
+        )
         for warning in (
             *dialog.warnings,
             *(f"{own.file.name}: {own.problem}." for own in placed if own.target and own.problem),
         ):
-            self.session.notify(warning)
+            self.session.messages.notify(warning)
 
     def _open_path(self, path: Path) -> None:
         if project := assigned_project(path):
@@ -128,8 +130,8 @@ class OpenCommands(Commands):
     def _add_videos(self, paths: Sequence[Path]) -> None:
         videos = []
         for path in paths:
-            with self.session.reporting():
-                videos.append(describe_video(path, self.session.notify))
+            with self.session.messages.reporting():
+                videos.append(describe_video(path, self.session.messages.notify))
         self._add_and_show(videos, "Add video")
 
     def _read_commentary(self, path: Path) -> list[Video]:
@@ -138,7 +140,7 @@ class OpenCommands(Commands):
 
         def read(timing: Timing) -> None:
             timing = matching.timing_among(self._contents.videos, self.session.video, timing)
-            found[:] = read_commentary(path, self.session.notify, timing=timing)
+            found[:] = read_commentary(path, self.session.messages.notify, timing=timing)
 
         try:
             read(Timing())
@@ -158,14 +160,14 @@ class OpenCommands(Commands):
             self.session.show_video(target.id)
             self._add_and_show(matching.as_videos([replace(placed, target=target)], "", None), "Import")
             if warning := matching.overrun_warning(target, found[0].tracks):
-                self.session.notify(f"{path.name}: {warning}.")
+                self.session.messages.notify(f"{path.name}: {warning}.")
         elif len(found) > 1 and len(known) < len(found) and not is_a_match:
             self._add_from_data_set(path, found, known)
         else:
-            self._add_and_show(with_files(found, self.session.notify), "Import")
+            self._add_and_show(with_files(found, self.session.messages.notify), "Import")
         is_reference = any(track.kind == "reference" for video in found for track in video.tracks)
         if is_reference and self.session.workspace == RESEARCH:
-            self.session.say(
+            self.session.messages.say(
                 "It counts as a person's work. If it is not, choose Track ▸ This Track Is a Machine's Work."
             )
 
@@ -173,12 +175,12 @@ class OpenCommands(Commands):
         """A data set may name thousands of videos, so the project's own are all that is taken unasked."""
         question = f"{path.name} has commentary for {len(found):,} videos, none of them in this project."
         if known:
-            self.session.notify(
+            self.session.messages.notify(
                 f"{path.name}: {len(known):,} of its {len(found):,} videos are in this project, and got a track."
             )
             self._add_and_show(known, "Import")
         elif self.dialogs.confirm("Import commentary", question, "Add them all"):
-            self._add_and_show(with_files(found, self.session.notify), "Import")
+            self._add_and_show(with_files(found, self.session.messages.notify), "Import")
 
     def _add_and_show(self, videos: Sequence[Video], label: str, author: matching.Author | None = None) -> None:
         if not videos:
@@ -186,7 +188,7 @@ class OpenCommands(Commands):
         addition = plan_addition(self._contents, videos, label, author)
         self.session.do(addition.edit, select=True)
         if addition.remarks:
-            self.session.notify(" ".join(addition.remarks[:_MOST_REMARKS]))
+            self.session.messages.notify(" ".join(addition.remarks[:_MOST_REMARKS]))
         is_one_shown = any(is_same_video(video, self._video) for video in videos)
         if not is_one_shown and (first := library_edits.find_video(self._contents, videos[0])):
             self.session.show_video(first.id)

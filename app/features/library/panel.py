@@ -261,6 +261,8 @@ class Library(QWidget):
         session.selected_video_ids = frozenset(ids)
         if session.video is None or session.video.id not in ids:
             session.show_video(ids[0])
+        else:
+            session.selection_changed.emit()
         self._soon.start()
 
     def _open_first(self) -> None:

@@ -38,4 +38,4 @@ class VideoCommands(Commands):
         videos = self.session.selected_videos
         rows = tuple(row for video in videos for row in self._contents.with_descendants(video.id))
         self.session.do(Edit("Remove video", before=rows))
-        self.session.say(f"Removed {counted(len(videos), 'video')} from the project. No file was touched.")
+        self.session.messages.say(f"Removed {counted(len(videos), 'video')} from the project. No file was touched.")

@@ -72,7 +72,7 @@ class ActionPalette(QWidget):
     def mark(self, label: str) -> None:
         """A number or a name in the box is whoever did it."""
         who = self.box.text().strip()
-        with self._session.reporting():
+        with self._session.messages.reporting():
             self._marking.mark(label, who, self._typed_at_ms if who else None)
             self._end_typing()
 
@@ -100,13 +100,13 @@ class ActionPalette(QWidget):
                     (self._home if key == "H" else self._away).trigger()
 
     def _take_typed(self) -> None:
-        with self._session.reporting():
+        with self._session.messages.reporting():
             try:
                 if self.box.text().strip():
                     self._marking.mark_typed(self.box.text(), self._typed_at_ms)
                 self._end_typing()
             except ParseError as error:  # The text stays in the box, to be put right.
-                self._session.say(f"Nothing was marked: {error}")
+                self._session.messages.say(f"Nothing was marked: {error}")
 
     def _end_typing(self) -> None:
         self.box.clear()

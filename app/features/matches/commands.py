@@ -113,7 +113,7 @@ class MarkCommands(Commands):
         self._offer_lines([action.id], gesture)
         half, warning = self._half()
         if warning and sport_of(half.match).actions[action.label].points:
-            self.session.notify(warning)
+            self.session.messages.notify(warning)
 
     def change_action(self) -> None:
         before = self.action
@@ -143,9 +143,11 @@ class MarkCommands(Commands):
         if line := min(waiting, key=lambda line: line.start_ms < after_ms, default=None):
             self.session.select(track_id, [line.id])
             self.playback.seek(max(0, line.start_ms - _RUN_UP_MS))
-            self.session.say(f"{counted(len(waiting), 'action')} to confirm. V confirms this one, and X rejects it.")
+            self.session.messages.say(
+                f"{counted(len(waiting), 'action')} to confirm. V confirms this one, and X rejects it."
+            )
         else:
-            self.session.say("No action is left to confirm. Ctrl+G writes the commentary.")
+            self.session.messages.say("No action is left to confirm. Ctrl+G writes the commentary.")
 
     def regenerate(self) -> None:
         check_unlocked(self._track)
@@ -178,7 +180,7 @@ class MarkCommands(Commands):
             return
         half, warning = self._half(dialog.source.currentData())
         if warning:
-            self.session.notify(warning)
+            self.session.messages.notify(warning)
         job = CaptionJob(
             half,
             model=dialog.model.currentData(),
@@ -212,7 +214,7 @@ class MarkCommands(Commands):
         if video is None or not retelling.touches_the_match(video, edit):
             return
         told = [details_of(line).action_id for line in self.session.selected]
-        with self.session.reporting():
+        with self.session.messages.reporting():
             for own in retelling.retell_all(self._contents, video, edit):
                 self.session.do(own, gesture)
             changed = retelling.changed_actions(video, edit)
@@ -243,7 +245,7 @@ class MarkCommands(Commands):
         for line in [own for own in told.utterances if details_of(own).action_id in wanted][:1]:
             show(line)
             warnings = story_of(half).warnings()
-            self.session.say(" ".join(filter(None, [f"“{line.text}”", *remarks, *warnings])))
+            self.session.messages.say(" ".join(filter(None, [f"“{line.text}”", *remarks, *warnings])))
 
     def _select_line_of(self, action_id: str, track_id: str) -> None:
         lines = self._contents.track(track_id).utterances if track_id in self._contents else ()

@@ -31,7 +31,7 @@ class _SpotTask(ModelTask):
         count = len(self._found.track.utterances) if self._found else 0
         self._jobs.finish(self._job.job_id, f"Found {counted(count, 'action')}." if self._found else "Stopped.")
         if self._found:
-            with self._session.reporting():
+            with self._session.messages.reporting():
                 self._take_spotted(self._found)
 
 
@@ -70,4 +70,4 @@ class SpotCommands(Commands):
         elif is_in_view:
             self.offer_marking()
         else:
-            self.session.notify(f"No scoreboard was found in {self._contents.video(video_id).name}.")
+            self.session.messages.notify(f"No scoreboard was found in {self._contents.video(video_id).name}.")

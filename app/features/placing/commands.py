@@ -77,9 +77,9 @@ class ScriptPlacer(QObject):
         if self._do(lambda placing: placing.place(self._playback.position_ms, length_ms)):
             waiting = self.unplaced.waiting
             if not waiting:
-                self._session.say("Every line is placed.")
+                self._session.messages.say("Every line is placed.")
             elif waiting[0].was_skipped and not state.waiting[0].was_skipped:
-                self._session.say("Only the lines that you skipped are left.")
+                self._session.messages.say("Only the lines that you skipped are left.")
 
     def skip(self) -> None:
         self._do(Placing.skip)
@@ -92,7 +92,7 @@ class ScriptPlacer(QObject):
 
     def discard(self) -> None:
         if self._do(Placing.discard):
-            self._session.say("The unplaced lines are discarded. Undo brings them back.")
+            self._session.messages.say("The unplaced lines are discarded. Undo brings them back.")
 
     def _placing(self) -> Placing:
         video = self._session.video
@@ -101,7 +101,7 @@ class ScriptPlacer(QObject):
 
     def _do(self, make_edit: Callable[[Placing], Edit]) -> Edit | None:
         self._session.settling.emit()
-        with self._session.reporting():
+        with self._session.messages.reporting():
             self._session.do(edit := make_edit(self._placing()))
             return edit
         return None

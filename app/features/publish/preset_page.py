@@ -186,7 +186,7 @@ class PresetPage(Page):
 
     def _remember_look(self) -> None:
         if self._has_look:
-            with self.context.session.reporting():
+            with self.context.session.messages.reporting():
                 self.context.session.project.store_setting(LOOK_SETTING, self.look.look)
 
     def _first_settings(self) -> ExportSettings:

@@ -77,10 +77,14 @@ class RecordCommands(TapeCommands[Take]):
     def _follow_up(self, tape: Tape, take: Take, recovered: bool) -> str:
         where = f"“{tape.label.track.name}” of {tape.label.video.name}"
         if recovered:
-            self.session.notify(f"An unfinished take, {where}, was recovered up to {short_clock(take.end_ms)}.")
+            self.session.messages.notify(
+                f"An unfinished take, {where}, was recovered up to {short_clock(take.end_ms)}."
+            )
         if take.dropouts:
             count = counted(take.dropouts, "dropout")
-            self.session.notify(f"{where} had {count}. Silence stands in for what was lost, so the rest is in time.")
+            self.session.messages.notify(
+                f"{where} had {count}. Silence stands in for what was lost, so the rest is in time."
+            )
         if self.preferences.recording.transcribe and take.end_ms > 0:
             self.transcribe(tape.label.track.id, (max(0, take.start_ms), take.end_ms))
         return "The take is saved."

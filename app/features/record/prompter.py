@@ -104,7 +104,7 @@ class Prompter(QFrame):
         self.hide()
 
     def _skip(self) -> None:
-        with self._recording.session.reporting():
+        with self._recording.session.messages.reporting():
             self._recording.skip()
 
     def _show_state(self) -> None:

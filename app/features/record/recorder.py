@@ -115,7 +115,7 @@ class Recorder(QObject):
         if tape and not leave_tape:
             self.tape_ended.emit(tape)
         if reason:
-            self._session.notify(reason)
+            self._session.messages.notify(reason)
 
     def _count_in(self) -> None:
         assert self.plan

@@ -167,7 +167,7 @@ class ScriptRecording(TapeCommands[list[Reading]]):
             over_ms = self.playback.position_ms - last.end_ms
             is_done = over_ms > _AFTER_THE_LAST_MS and self.recorder.quiet_seconds > _DONE_AFTER_SECONDS
             if is_done or over_ms > _MOST_OVERRUN_MS:
-                with self.session.reporting():
+                with self.session.messages.reporting():
                     self._next_pass()
 
     def _is_own_kind(self, tape: Tape) -> bool:
@@ -186,7 +186,9 @@ class ScriptRecording(TapeCommands[list[Reading]]):
         for reading in kept:
             if reading.is_broken_off:
                 at = short_clock(self._contents.line(reading.line_id).start_ms)
-                self.session.notify(f"The line at {at} was broken off, so its new take is kept but not chosen.")
+                self.session.messages.notify(
+                    f"The line at {at} was broken off, so its new take is kept but not chosen."
+                )
         if recovered:
             where = f"“{tape.label.track.name}” of {tape.label.video.name}"
             self.session.messages.notify_everywhere(
@@ -200,9 +202,9 @@ class ScriptRecording(TapeCommands[list[Reading]]):
         if not read:
             self._resume_speech()
             if not self._read and self.playback.position_ms > tape.label.lines[0].end_ms:
-                self.session.notify("No speech was heard, so no take was kept. Check the level in Microphone.")
+                self.session.messages.notify("No speech was heard, so no take was kept. Check the level in Microphone.")
             return "" if self._read else "No line was read."
-        with self.session.reporting():
+        with self.session.messages.reporting():
             self.speech.start(tape.label.track.id)
         if not self.playback.playing:
             self.playback.seek(read[0].start_ms - _BEFORE_REPLAY_MS)

@@ -60,7 +60,7 @@ class TakeCommands(Commands):
 
     def nudge(self, by_ms: int) -> None:
         self.session.do(take_edits.nudge(self._contents, self._track.id, by_ms), f"nudge {self._track.id}")
-        self.session.say(f"The take starts at {self.session.takes[0].start_ms / 1000:.3f} s.")
+        self.session.messages.say(f"The take starts at {self.session.takes[0].start_ms / 1000:.3f} s.")
 
     def export(self) -> None:
         name = f"{self._video.name} {self._track.name}"

@@ -62,7 +62,7 @@ class TakePlayback(QObject):
         except StudioError as error:
             self.release()
             self._has_failed = True
-            self._session.notify(str(error))
+            self._session.messages.notify(str(error))
 
     def _play(self, takes: tuple[Take, ...], jumped: bool) -> None:
         playback = self._playback

@@ -46,7 +46,7 @@ class TapeCommands(Commands, ABC, Generic[_Stored]):
         """A project at rest is whole in its one file, so closing waits for its takes."""
         self.recorder.stop(leave_tape=True)
         for folder in unfinished_tapes(self.session.project.path):
-            with self.session.reporting():
+            with self.session.messages.reporting():
                 if tape := self._tape_to_store(folder):
                     self._add(tape, self._store_sound(self.session.project.path, tape, lambda event: None))
 
@@ -65,7 +65,7 @@ class TapeCommands(Commands, ABC, Generic[_Stored]):
         return None
 
     def _store(self, folder: Path, *, recovered: bool = False) -> None:
-        with self.session.reporting():
+        with self.session.messages.reporting():
             if folder.is_dir() and (tape := self._tape_to_store(folder)):
                 safe = f"The take is safe in {tape.sound_file}, and joins the project when that is next opened."
                 self.jobs.run_in_background(

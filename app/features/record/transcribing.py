@@ -64,7 +64,7 @@ class _TranscribeTask(ModelTask):
 
     def _hear(self, event: Event) -> None:
         if isinstance(event, Listened):
-            with self._session.reporting():
+            with self._session.messages.reporting():
                 self._take(None)
                 self._store_findings(event)
         super()._hear(event)
@@ -82,7 +82,7 @@ class _TranscribeTask(ModelTask):
         if not is_still_recording:
             warnings += coverage
         for text in warnings:
-            self._session.notify(f"{track.name}: {text}")
+            self._session.messages.notify(f"{track.name}: {text}")
 
     def _coverage_warnings(self, track: Track) -> list[str]:
         contents = self._session.contents

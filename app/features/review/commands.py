@@ -52,7 +52,7 @@ class ReviewCommands(Commands):
         if line := self.session.line or next(unreviewed, None) or next(iter(listed), None):
             self._go_to(self._track, line)
             self._player.play_soon()
-        self.session.say(_HINT)
+        self.session.messages.say(_HINT)
 
     def resume(self) -> None:
         """Goes to where the correcting of a video stopped, as it opens."""
@@ -69,7 +69,7 @@ class ReviewCommands(Commands):
             self.session.project.store_setting(_SETTING, True)
             self.session.show_workspace(ANNOTATE)
             self._go_to_silently(*waiting)
-            self.session.say(f"Transcribed. {_HINT}")
+            self.session.messages.say(f"Transcribed. {_HINT}")
 
     def listen(self) -> None:
         self._player.toggle(self._line)
@@ -101,7 +101,7 @@ class ReviewCommands(Commands):
         cleaned = [(line, without_fillers(line.text, language)) for line in lines if line.review != "rejected"]
         changes = [(line, text) for line, text in cleaned if text != line.text]
         if not changes:
-            self.session.say("No fillers were found.")
+            self.session.messages.say("No fillers were found.")
             return
         dialog = FillersDialog(self.dialogs.parent, changes)
         if dialog.ask():
@@ -113,7 +113,9 @@ class ReviewCommands(Commands):
         found = next(filter(self._has_work, videos[here + 1 :] + videos[: here + 1]), None)
         if found is None:
             wanted = self.session.filter_name.lower()
-            self.session.say(f"No line is left in the list “{wanted}”." if wanted else "Every video is finished.")
+            self.session.messages.say(
+                f"No line is left in the list “{wanted}”." if wanted else "Every video is finished."
+            )
             return
         self.session.show_video(found.id)
         if self.session.filter_name:
@@ -122,7 +124,7 @@ class ReviewCommands(Commands):
             self._go_to(*waiting)
             self._player.play_soon()
         else:
-            self.session.say(f"{found.name}: {self._state_of(found).text.lower()}. Ctrl+R records.")
+            self.session.messages.say(f"{found.name}: {self._state_of(found).text.lower()}. Ctrl+R records.")
 
     def _state_of(self, video: Video) -> VideoState:
         return video_state(self._contents, video, Assignment.of(self.session.project).rounds)
@@ -145,7 +147,7 @@ class ReviewCommands(Commands):
         elif not self.session.filter_name and (waiting := first_unreviewed((self._track, *self._video.tracks))):
             self._go_to(*waiting)
         else:
-            self.session.say("That was the last line. Ctrl+J goes to the next unfinished video.")
+            self.session.messages.say("That was the last line. Ctrl+J goes to the next unfinished video.")
 
     def _go_to(self, track: Track, line: Utterance) -> None:
         self.session.select(track.id, [line.id])

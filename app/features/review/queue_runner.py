@@ -73,7 +73,7 @@ class QueueRunner(QObject):
     def store_drafts(self) -> None:
         contents = self._session.contents
         waiting = {key for key in self.drafts if key in contents and contents.line(key).review == "unreviewed"}
-        with self._session.reporting():
+        with self._session.messages.reporting():
             self._session.project.store_setting(_DRAFTS_SETTING, {key: self.drafts[key] for key in waiting})
 
     def accept(self, text: str) -> None:
@@ -83,7 +83,7 @@ class QueueRunner(QObject):
         if line is None:
             return
         if not text.strip():
-            self._session.say("The box is empty. Type a line, or press Tab for the machine's.")
+            self._session.messages.say("The box is empty. Type a line, or press Tab for the machine's.")
             return
         if text == line.text:
             self._judge(lambda: edits.accept(contents, [line]))
@@ -122,7 +122,7 @@ class QueueRunner(QObject):
         self.changed.emit()
 
     def _store(self) -> None:
-        with self._session.reporting():
+        with self._session.messages.reporting():
             self._session.project.store_setting(SETTING, self.state)
 
     def _follow_edit(self) -> None:

@@ -30,7 +30,7 @@ class TagCommands(Commands):
         if tag and self.session.attempt(
             lambda: edits.toggle_tag(self._contents, lines, self.preferences.user_name, tag)
         ):
-            self.session.say(tags_text(self._contents.line(lines[0].id)) or "The line has no tags.")
+            self.session.messages.say(tags_text(self._contents.line(lines[0].id)) or "The line has no tags.")
 
     def note(self, line: Utterance) -> None:
         note = self.dialogs.text("Note", "A note on this line", note_of(line))

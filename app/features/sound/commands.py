@@ -77,10 +77,12 @@ class SoundCommands(Commands):
 
     def keep_quiet_from(self, path: Path) -> None:
         with timed_by(Timing(video=self._video)):
-            lines = GivenQuiet.read(path, self.session.notify).lines_for(self._video)
+            lines = GivenQuiet.read(path, self.session.messages.notify).lines_for(self._video)
         spans = [(line.start_ms, line.end_ms) for line in lines]
         self._set_quiet([*self._video.notes.quiet_ms, *spans], "Keep quiet")
-        self.session.say(f"Commentary now keeps quiet during the {counted(len(spans), 'subtitle')} of {path.name}.")
+        self.session.messages.say(
+            f"Commentary now keeps quiet during the {counted(len(spans), 'subtitle')} of {path.name}."
+        )
 
     def transcribe(self) -> None:
         notes = replace(self._video.notes, sound_stream=self.playback.sound_stream)

@@ -65,7 +65,7 @@ class GapsPanel(QWidget):
             self.list.setCurrentIndex(self.list.model().index(rows[0 if direction > 0 else -1], 0))
             self._go_to_selected()
         else:
-            self._session.say(f"There is no {'later' if direction > 0 else 'earlier'} gap.")
+            self._session.messages.say(f"There is no {'later' if direction > 0 else 'earlier'} gap.")
 
     @property
     def _selected(self) -> Span | None:
@@ -114,5 +114,5 @@ class GapsPanel(QWidget):
 
     def _write(self) -> None:
         if gap := self._selected:
-            with self._session.reporting():
+            with self._session.messages.reporting():
                 self._add_line(gap[0])

@@ -29,7 +29,7 @@ class SpeakCommands(Commands):
         """In the current track's voice, or else in the one that a new track would get."""
         track = self.session.track or Track("", voice=self.preferences.voice)
         saying = saying_of(track, Utterance(0, 1, f"{name}."), self.session.project.setting(SETTING, {}))
-        self.audition = self.audition or Audition(self.session, self.session.say)
+        self.audition = self.audition or Audition(self.session, self.session.messages.say)
         self.audition.play(saying, track.voice.volume)
 
     def end_audition(self) -> None:

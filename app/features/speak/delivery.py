@@ -175,7 +175,7 @@ class LineDelivery(QWidget):
 
     def _listen(self) -> None:
         self._session.settling.emit()
-        with self._session.reporting():
+        with self._session.messages.reporting():
             if line := self._session.line:
                 self._speech.play_line(line)
 

@@ -70,7 +70,7 @@ class FitCommands(Commands):
                 self.shorten(track, current, gesture, lambda: self._mend(original, gesture, tries_left - 1, texts))
                 return ""
             if left := sorted(too_long + homeless, key=lambda line: line.start_ms):
-                self.session.notify(_unmended(left))
+                self.session.messages.notify(_unmended(left))
             hurried = sum(slot.speed > 1 for slot in schedule(fitted, measured.lengths_ms, *measured.room))
             return _summary(original, fitted, hurried, len(left))
 

@@ -53,7 +53,7 @@ class TeamworkCommands(Commands):
             merged = merging.plan_merge(self.session.project, path)
             self.session.do(merged.edit)
             if merged.conflicts:
-                self.session.notify(f"Merged {path.name}: {merged.summary}.")
+                self.session.messages.notify(f"Merged {path.name}: {merged.summary}.")
             return f"Merged {path.name}: {merged.summary}."
 
         work = partial(merging.copy_sounds, self.session.project.path, merging.sound_ids(self._contents), path)

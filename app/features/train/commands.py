@@ -78,7 +78,7 @@ class TrainCommands(Commands):
     def stop(self) -> None:
         for run in self.chosen("queued", "running"):
             run.ask_to_stop()
-        self.session.say("Stopping, once a checkpoint is saved.")
+        self.session.messages.say("Stopping, once a checkpoint is saved.")
 
     def resume(self) -> None:
         for run in self.chosen("stopped", "failed"):
@@ -123,14 +123,14 @@ class TrainCommands(Commands):
         self._watched.append(run)
         self._timer.start()
         self.panel.show().refresh(run)
-        self.session.say("The run goes on even if you close the window.")
+        self.session.messages.say("The run goes on even if you close the window.")
 
     def _tell_of_ended(self) -> None:
         for run in list(self._watched):
             status = run.status()
             if not status.is_live:
                 self._watched.remove(run)
-                tell = self.session.notify if status.state == "failed" else self.session.say
+                tell = self.session.messages.notify if status.state == "failed" else self.session.messages.say
                 tell(f"The run “{run.name}” has {status.state}. {status.message}")
         if not self._watched:
             self._timer.stop()

@@ -56,5 +56,5 @@ class SettingsCommands(Commands):
         show_computer_check(self.dialogs.parent)
 
     def show_log(self) -> None:
-        self.session.say(f"Commentary Studio {version('commentary-studio')} keeps its log in {log_file()}")
+        self.session.messages.say(f"Commentary Studio {version('commentary-studio')} keeps its log in {log_file()}")
         QDesktopServices.openUrl(QUrl.fromLocalFile(log_file().parent))
