@@ -20,6 +20,7 @@ class Messages(QObject):
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
         self._video_id = ""
+        self._refusal = ""
         self._owners: dict[str, str | None] = {}  # Each notice's video. It is None until the command has ended.
         # A command that opens a file warns of it first and shows it afterwards.
         self._settling = QTimer(self, singleShot=True, interval=0)
@@ -49,6 +50,18 @@ class Messages(QObject):
             yield
         except StudioError as error:
             self.notify(str(error))
+
+    @contextmanager
+    def refusing(self) -> Iterator[None]:
+        """As `reporting`, for something that the user has just tried. The notice goes when they try the next thing."""
+        if self._owners.pop(self._refusal, False) is not False:
+            self.notices_changed.emit()
+        self._refusal = ""
+        try:
+            yield
+        except StudioError as error:
+            self._refusal = str(error)
+            self.notify(self._refusal)
 
     def dismiss(self) -> None:
         for text in self.notices:

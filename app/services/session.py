@@ -204,7 +204,7 @@ class Session(QObject):
 
     def attempt(self, make_edit: Callable[[], Edit], gesture: str | None = None, *, select: bool = False) -> bool:
         """Makes and does an edit, telling the user if it is refused."""
-        with self.messages.reporting():
+        with self.messages.refusing():
             self.do(make_edit(), gesture, select=select)
             return True
         return False

@@ -38,10 +38,6 @@ class Shots(QObject):
         session.workspace_changed.connect(self._soon.start)
         session.closing.connect(self._stop)
 
-    @property
-    def awaits_asking(self) -> bool:
-        return self._path is not None and not self._is_known
-
     def find(self) -> None:
         """At full speed, with its progress in the status bar."""
         path = self._path

@@ -41,14 +41,19 @@ class TimeDisplay(QObject):
 
     def parse(self, text: str) -> int:
         """Either kind of time is understood, whichever is shown."""
-        text = text.strip()
+        try:
+            return self._parse(text.strip())
+        except ParseError as error:
+            raise ParseError(f"That time was not taken: {str(error).rstrip('.')}.") from error
+
+    def _parse(self, text: str) -> int:
         if self.clock and _WITHOUT_FRAMES.fullmatch(text):
             return self.clock.parse(f"{text}:00")
         if not (_MAYBE_TIMECODE if self.clock else _PLAINLY_TIMECODE).fullmatch(text):
             return parse_time(text)
         clock = frame_clock(self._session.video) if self._session.video else None
         if clock is None:
-            raise ParseError("A timecode needs the video's frame rate. Give it in View ▸ Start Timecode.")
+            raise ParseError("a timecode needs the video's frame rate, which View ▸ Start Timecode asks for")
         return clock.parse(text)
 
     def _follow(self) -> None:

@@ -118,7 +118,7 @@ class Menus(Generic[App]):
 
     def _run(self, item: MenuItem[App]) -> None:
         self._session.settling.emit()
-        with self._session.messages.reporting():
+        with self._session.messages.refusing():
             item.run(self._app)
         self.refresh()
 

@@ -207,7 +207,7 @@ class Player(QWidget):
         self.clock.setFocus()
 
     def _go_to_typed(self) -> None:
-        with self._session.messages.reporting():
+        with self._session.messages.refusing():
             time_ms = self._times.parse(self.clock.text())
             if time_ms > self._playback.end_ms:
                 raise StudioError(f"The video ends at {self._times.format(self._playback.end_ms)}.")

@@ -101,7 +101,6 @@ class StudioApp:
         self._extend_menus()
         self._connect_window()
         self._connect_features()
-        self.timeline.setFocus()
         self.session.announce()
 
     def _build_services(self, project: Project) -> None:
@@ -327,7 +326,9 @@ class StudioApp:
             self.session, self.marking, self.menus.actions, self.menus.submenus[workspaces.SPORT]
         )
         self.palette.typing_ended.connect(self.timeline.setFocus)
-        above = self.banner, self.match_offer, self.record_bar
+        notices = stacked(self.banner, self.match_offer)
+        self.window.distractions.append(notices)
+        above = notices, self.record_bar
         below = self.prompter, self.placing_bar, self.palette
         self.window.setCentralWidget(
             widget_with(vbox(*above, self._centre, *below, spacing=0, margins=NO_MARGINS, stretch=self._centre))
@@ -344,6 +345,7 @@ class StudioApp:
         offer_recent_projects(self.menus.submenus[workspaces.RECENT_PROJECTS], self.preferences, self._open_path)
         self.menus.add_context_menu(self.timeline, self._timeline_menu)
         self.menus.add_context_menu(self.script.table, lambda _: self._line_menu())
+        self.menus.add_context_menu(self.player.picture, lambda _: workspaces.PICTURE_MENU)
         self.menus.add_context_menu(self.library.list, lambda _: self.menus.workspace.video_menu)
 
     def _connect_window(self) -> None:
@@ -362,7 +364,6 @@ class StudioApp:
             self.session.selection_changed,
             self.playback.changed,
             self.marked.changed,
-            self.shots.changed,
             self.times.changed,
             self.placer.changed,
         ):
@@ -377,6 +378,8 @@ class StudioApp:
         self.recorder.changed.connect(self._show_recording)
         self.speech.changed.connect(self._show_activity)
         self.jobs.changed.connect(self._show_activity)
+        self.jobs.changed.connect(self.player.picture.viewport().update)  # An export may bring another look.
+        self.placing_bar.closed.connect(self.timeline.setFocus)
         self.jobs.may_run = self.servers.may_run
 
     def _open_path(self, path: Path) -> None:
@@ -417,6 +420,8 @@ class StudioApp:
         self.window.show_workspace(self.session.workspace)
         self.menus.show_workspace()
         self.delivery.setVisible(self.session.workspace == COMMENTATE)
+        self.status.device.setVisible(self.session.workspace != COMMENTATE)
+        self.timeline.setFocus()
 
     def _show_project(self) -> None:
         self.window.show_title(self.session.project.path)
@@ -455,6 +460,8 @@ class StudioApp:
         is_counting = (
             recorder.state == "counting" and not self.script_recording.lines
         )  # The prompter has its own count.
+        if not recorder.active:  # The focus left the panels when they were disabled.
+            self.timeline.setFocus()
         self.timeline.show_recording(recorder.active, recorder.track_id, recorder.tape)
         self.player.picture.show_count(recorder.count if is_counting else 0)
         self.menus.refresh()

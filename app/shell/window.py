@@ -45,6 +45,7 @@ class MainWindow(QMainWindow):
         self._layouts: dict[str, _Layout] = {}
         with suppress(msgspec.DecodeError):
             self._layouts = msgspec.json.decode(preferences.window_state, type=dict[str, _Layout])
+        self.distractions: list[QWidget] = []  # Parts beside the player that full screen hides too.
         self.may_close: Callable[[], bool] = lambda: True
         self.docks = {title: self._make_dock(title) for title in _DOCKS}
         self.setAcceptDrops(True)
@@ -85,7 +86,7 @@ class MainWindow(QMainWindow):
             self.leave_full_screen()
             return
         self._before_full_screen = self.windowState()
-        for part in (self.menuBar(), self.statusBar(), *self.docks.values()):
+        for part in (self.menuBar(), self.statusBar(), *self.distractions, *self.docks.values()):
             part.hide()
         self.showFullScreen()
 
@@ -93,8 +94,8 @@ class MainWindow(QMainWindow):
         if self._before_full_screen is not None:
             self.setWindowState(self._before_full_screen)
             self._before_full_screen = None
-            self.menuBar().show()
-            self.statusBar().show()
+            for part in (self.menuBar(), self.statusBar(), *self.distractions):
+                part.show()
             self._arrange()
 
     def resizeEvent(self, event: QResizeEvent) -> None:

@@ -93,6 +93,7 @@ _TRACK_MENU = ("rename_track", "duplicate_track", "shift_track", "", "track_up",
 
 RULER_MENU = ("mark_start", "mark_end", "unmark", "keep_quiet", "", "timecode", "start_timecode")
 SOUND_MENU = ("allow", "allow_all", "keep_quiet", "quiet_from", "", "transcribe_video", "sound_stream")
+PICTURE_MENU = ("play", "add_line", "", "mute", "full_screen")
 NO_LINE_MENU = ("add_line", "paste", "paste_script", "select_all")
 
 WORKSPACES = {
@@ -106,7 +107,7 @@ WORKSPACES = {
             "&Commentary": (
                 "generate", ">Live", "paste_script", "place_script", "check", "",
                 "speak", "voice", "pronunciations", "mend", "",
-                "record_voice", "record_again", "record", "microphone", "",
+                "record_voice", "record_again", "microphone", "",
                 ">Video's Sound", SPORT, "", "styles", "playbooks",
             ),
             "&Play": _PLAY,

@@ -136,8 +136,10 @@ class LinePainter:
         if area.width() <= _TOO_NARROW_FOR_TEXT or lane_height <= _TOO_LOW_FOR_TEXT:
             return
         self._painter.setPen(self._text_pen)
-        if lane_height >= self._two_rows_height and area.width() > _TOO_NARROW_FOR_TWO_ROWS:
-            self._painter.drawText(area, _WRAPPED, self._elided(text, int(area.width() * _TWO_ROWS_HOLD)))
+        is_roomy = lane_height >= self._two_rows_height and area.width() > _TOO_NARROW_FOR_TWO_ROWS
+        longer = self._elided(text, int(area.width() * _TWO_ROWS_HOLD)) if is_roomy else ""
+        if longer and self._metrics.boundingRect(area, _WRAPPED, longer).height() <= self._two_rows_height + 2:
+            self._painter.drawText(area, _WRAPPED, longer)
         else:  # This is much quicker than laying text out in a box, and narrow lines are the numerous ones.
             baseline = area.center().y() + self._metrics.capHeight() // 2 + 1
             self._painter.drawText(area.left(), baseline, self._elided(text, area.width()))

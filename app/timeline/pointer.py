@@ -6,7 +6,14 @@ from PySide6.QtWidgets import QToolTip, QWidget
 
 from commentary_studio.app.services.session import COMMENTATE
 from commentary_studio.app.services.time_display import TimeDisplay
-from commentary_studio.app.timeline.geometry import HEADER_WIDTH, SOUND_TOP, TRACK_HEIGHT, TRACKS_TOP, TrackLayout
+from commentary_studio.app.timeline.geometry import (
+    HEADER_WIDTH,
+    RULER_HEIGHT,
+    SOUND_TOP,
+    TRACK_HEIGHT,
+    TRACKS_TOP,
+    TrackLayout,
+)
 from commentary_studio.app.timeline.gestures import Drag, Gesture, GestureContext, LineHit, Scrub, Sweep
 from commentary_studio.app.timeline.headers import HEADER_BUTTONS, header_button
 from commentary_studio.app.timeline.span_gestures import DrawQuiet, MarkRange, quiet_edge_at
@@ -196,6 +203,8 @@ class Pointer(QObject):
     def _tip(self, point: QPoint) -> str:
         layout = self._tracks.layout_at(point.y())
         if layout is None:
+            if RULER_HEIGHT <= point.y() < SOUND_TOP and self._context.shots.cuts_ms:
+                return "The marks across the frames are shot changes."
             return _SOUND_TIP if SOUND_TOP <= point.y() < TRACKS_TOP else ""
         if point.x() < HEADER_WIDTH:
             button = self._button_at(point, layout)

@@ -204,7 +204,7 @@ class Timeline(QAbstractScrollArea):
                 if self.filmstrip:
                     draw.film(self.filmstrip, self._shots.cuts_ms)
                 draw.shot_changes(self._shots.cuts_ms)
-                draw_sound.lane(self._listening, chosen, self.playback.end_ms)
+                draw_sound.lane(self._listening, chosen, self.session.video.duration_ms or 0)
                 draw_sound.over_tracks(self._listening.soundtrack.speech, chosen)
             self._paint_marks(draw)
             draw.header_frame()

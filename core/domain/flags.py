@@ -10,6 +10,7 @@ from commentary_studio.core.domain.line_takes import chosen_take, is_of_other_wo
 from commentary_studio.core.domain.pace import excess_pace
 from commentary_studio.core.domain.quiet import NOWHERE, Quiet
 
+LATE = "Starts after the video has ended, so an export leaves it out"
 _PAST_THE_END_MS = 100  # Files round their length.
 _excess_pace = lru_cache(maxsize=65_536)(excess_pace)  # An edit re-checks its whole track.
 
@@ -38,7 +39,7 @@ def find_flags(
         elif fault := _text_fault(line, language, checks_pace):
             flags[line.id] = fault
         elif end_ms is not None and line.end_ms > end_ms + _PAST_THE_END_MS:
-            flags[line.id] = "Runs past the end of the video"
+            flags[line.id] = LATE if line.start_ms >= end_ms else "Runs past the end of the video"
         if last_to_end and line.start_ms < last_to_end.end_ms:
             for overlapping in (last_to_end, line):
                 flags.setdefault(overlapping.id, "Overlaps another line")
@@ -55,7 +56,7 @@ def _has_doubtful_times(line: Utterance) -> bool:
 
 def _text_fault(line: Utterance, language: str, checks_pace: bool) -> str | None:
     if (take := chosen_take(line)) and is_of_other_words(take, line):
-        return f"Take {take.number} is of other words: “{take.text}”"
+        return f"Reworded since take {take.number}, which says “{take.text}”"
     pace = checks_pace and _excess_pace(line.text, line.end_ms - line.start_ms, language)
     if pace and details_of(line).words is None:  # A transcribed line has been said.
         return f"Too long to say: {pace}"

@@ -64,15 +64,18 @@ def add_line(contents: Contents, track_id: str, start_ms: int, quiet: Quiet = NO
     A typed line that is under way at `start_ms` ends there, if it can be said by then. Otherwise the new line follows.
     """
     track = contents.track(track_id)
-    video_ms = contents.video(contents.parent_id(track_id)).duration_ms
-    last_ms = video_ms if video_ms and start_ms + _SHORTEST_NEW_LINE_MS <= video_ms else LONGEST_MS
+    video = contents.video(contents.parent_id(track_id))
+    is_bounded = video.path and track.kind != "recorded"  # An annotator may talk on after the video.
+    last_ms = (video.duration_ms if is_bounded else None) or LONGEST_MS
     lines = without_rejected(track).utterances
     old = [line for line in lines if track.kind == "written" and _is_said_by(line, start_ms)]
     trimmed = [replace(line, end_ms=start_ms) for line in old]
     taken = Quiet(chosen=joined_spans((line.start_ms, line.end_ms) for line in lines if line not in old))
-    free = [gap for gap in taken.gaps(start_ms, LONGEST_MS) if gap[1] - gap[0] >= _SHORTEST_NEW_LINE_MS]
+    free = [gap for gap in taken.gaps(start_ms, last_ms) if gap[1] - gap[0] >= _SHORTEST_NEW_LINE_MS]
+    if not free:
+        raise StudioError("There is no room for a line between the playhead and the end of the video.")
     start_ms, free_until_ms = free[0]
-    stops_ms = [last_ms, *(quiet.next_span(start_ms) or ())[:1]]
+    stops_ms = (quiet.next_span(start_ms) or ())[:1]
     later_ms = [stop_ms for stop_ms in stops_ms if stop_ms >= start_ms + _SHORTEST_NEW_LINE_MS]
     end_ms = min([start_ms + _NEW_LINE_MS, free_until_ms, *later_ms])
     # Among a machine's lines, one that the user types is not left waiting for review.

@@ -48,8 +48,7 @@ def fit_lines(lines: Sequence[Utterance], lengths_ms: Sequence[int], end_ms: int
     fitting = Fitting([], [], [])
     free_ms = 0
     for line, following, length_ms in zip(lines, [*lines[1:], None], lengths_ms, strict=False):
-        over_ms = end_ms if end_ms and line.start_ms < end_ms else max(end_ms or LONGEST_MS, line.end_ms)
-        last_ms = as_heard(following).start_ms if following else over_ms
+        last_ms = min(as_heard(following).start_ms if following else LONGEST_MS, end_ms or LONGEST_MS)
         if chosen_take(line):
             start_ms = max(free_ms, as_heard(line).start_ms)
             free_ms = start_ms + length_ms

@@ -165,7 +165,7 @@ class ModelSet:
         unclear = usable_names(self.notes.names)[1]
         if unclear and self.writer == BUILT_IN:
             example = f"“{unclear[0]}: woman in red”"
-            self.warn(f"The names {', '.join(unclear)} were not used. Say who is who, as in {example}.")
+            self.warn(f"The names {', '.join(unclear)} were not used. Say how to know each, as in {example}.")
 
     def warn_of_unused_names(self, lines: Sequence[Utterance]) -> None:
         cause = "the model found nobody who plainly fits it" if self.writer == BUILT_IN else "the writer did not use it"

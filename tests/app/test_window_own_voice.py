@@ -203,7 +203,7 @@ def test_takes_are_chosen_heard_flagged_and_deleted(app, parts, qtbot):
     assert (app.speech.plan.ready[0][0], len(app.speech.plan.ready[0][1])) == (970, 1090 * PER_MS)
     session.do(line_edits.set_text(session.contents, session.line, "one two"))
     assert session.diagnostics.flags(session.track) == {
-        session.line.id: "Take 1 is of other words: “one two three four”"
+        session.line.id: "Reworded since take 1, which says “one two three four”"
     }
     delivery.keep.click()
     assert session.diagnostics.flags(session.track) == {}

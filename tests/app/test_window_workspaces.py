@@ -9,6 +9,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QDockWidget, QMainWindow
 
 import commentary_studio
+from commentary_studio.app.features.generate.cast import CastTable
 from commentary_studio.app.features.generate.dialogs import GenerateDialog
 from commentary_studio.app.shell.manual import Manual
 from commentary_studio.app.shell.menu_item import items_of
@@ -191,12 +192,13 @@ def test_times_are_shown_and_typed_as_drop_frame_timecode(launch, answer, tmp_pa
     do(app, "timecode", "next_line")
     start = app.script.editor.start
     assert start.text() == app.player.clock.text() == "01:01:00;02"
+    refusals = []
     for typed in ("01:01:00;00", "01:00:10;00"):
         start.setFocus()
         start.selectAll()
         type_in(f"{typed}\r")
-    assert app.session.line.start_ms == 10_010
-    assert ["that minute begins at 01:01:00;02" in notice for notice in app.banner.notices] == [True]
+        refusals.append(["that minute begins at 01:01:00;02" in notice for notice in app.banner.notices])
+    assert (app.session.line.start_ms, refusals, app.script.table.hasFocus()) == (10_010, [[True], []], True)
     app.window.close()
     assert launch().times.format(0) == "01:00:00;00"
 
@@ -244,6 +246,10 @@ def test_the_library_searches_filters_totals_and_selects_several(three, qtbot):
     library.list.setFocus()
     press("Ctrl+A")
     assert [video.name for video in three.session.selected_videos] == ["two", "three"]
+    library.filter.setCurrentIndex(0)
+    press("Ctrl+A")
+    assert three.session.track is None and three.menus.actions["export"].isEnabled()
+    library.filter.setCurrentText("No commentary")
     do(three, "remove_video")
     assert [video.name for video in three.session.contents.videos] == ["one"]
 
@@ -296,6 +302,37 @@ def test_new_lines_never_overlap(app):
         type_in(text)
     app.session.settling.emit()
     assert cues(app.session.track) == [(0, 3000, "One."), (3000, 4500, "Two."), (4500, 7500, "Three.")]
+    do(app, "add_line", "add_line")
+    assert (app.session.line.end_ms, len(app.session.track.utterances)) == (10_000, 4)
+    assert "no room" in app.banner.notices[0]
+
+
+def test_a_line_after_the_end_is_flagged_and_is_not_called_mended(app, qtbot):
+    do(app, "select_all")
+    last = app.session.selected[-1]
+    app.session.do(line_edits.set_start(app.session.contents, last, 15_000), select=True)
+    assert app.script.editor.status.pace.text().endswith("after the end")
+    do(app, "mend")
+    qtbot.waitUntil(lambda: not app.jobs.busy, timeout=60_000)
+    assert app.status.label.text().startswith("2 of 3 lines fit")
+
+
+def test_a_name_is_ticked_for_every_video_that_is_being_generated(three):
+    def fill():
+        dialog = QApplication.activeModalWidget()
+        members = dialog.findChild(CastTable)
+        members.new_name.setText("Ana")
+        members.add_typed()
+        dialog.scope.setCurrentIndex(dialog.scope.findData("all"))
+        shown.append(members.table.item(0, 0).checkState())
+        members.table.item(0, 0).setCheckState(Qt.CheckState.Checked)
+        dialog.reject()
+
+    shown = []
+    QTimer.singleShot(0, fill)
+    do(three, "generate")
+    assert shown == [Qt.CheckState.PartiallyChecked]
+    assert [video.notes.names for video in three.session.contents.videos] == [("Ana",)] * 3
 
 
 def test_a_project_reopens_at_its_playhead_and_typed_lines_await_no_review(app, launch):

@@ -36,6 +36,11 @@ class _Field(QLineEdit):
             return False
         return super().event(event)
 
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        super().keyPressEvent(event)
+        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            event.accept()  # Or the table beneath would take it as the wish to edit the text.
+
 
 class LineEditor(QWidget):
     saving_failed = Signal(bool)

@@ -9,7 +9,8 @@ from commentary_studio.app.widgets.building import NO_MARGINS, plain_label, plai
 from commentary_studio.app.widgets.difference import DifferenceLabel
 from commentary_studio.core.base.wording import counted
 from commentary_studio.core.domain.commentary import Track, Utterance, count_words
-from commentary_studio.core.domain.line_takes import chosen_take
+from commentary_studio.core.domain.flags import LATE
+from commentary_studio.core.domain.line_takes import as_heard, chosen_take
 from commentary_studio.core.review.states import note_of
 
 
@@ -62,8 +63,13 @@ class LineStatus(QWidget):
         diagnostics = self._session.diagnostics
         lengths = diagnostics.spoken_lengths
         verdict = "fits"
-        if slot := diagnostics.tight_slot(track, line):
-            verdict = "does not fit" if slot.problem else f"fits at {max(1.01, slot.speed):.2f}×"
+        slot = diagnostics.tight_slot(track, line)
+        if diagnostics.flags(track).get(line.id) == LATE:
+            verdict = "after the end"
+        elif slot and slot.problem:
+            verdict = "starts late" if slot.start_ms > as_heard(line).start_ms else "does not fit"
+        elif slot:
+            verdict = f"fits at {max(1.01, slot.speed):.2f}×"
         about = "~" if lengths.measured_ms(track, line) is None else ""
         how = f"in take {take.number}" if (take := chosen_take(line)) else "spoken"
         return f"{about}{lengths.likely_ms(track, line) / 1000:.1f} s {how}, {verdict}"

@@ -15,7 +15,7 @@ from PySide6.QtCore import (
     Qt,
     Signal,
 )
-from PySide6.QtGui import QColor, QCursor, QFont, QIcon, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QResizeEvent
+from PySide6.QtGui import QColor, QFont, QIcon, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import (
     QApplication,
     QHeaderView,
@@ -206,6 +206,7 @@ class ScriptTable(QTableView):
         self._times = times
         self._editor = editor
         self._tall_row = -1
+        self._is_pressed_low = False
         self._model = _Lines(session, times)
         self._syncing = False  # While the table copies the session's selection, it must not send that back.
         self.setModel(self._model)
@@ -215,7 +216,6 @@ class ScriptTable(QTableView):
         self._size_cells()
         self._adopt_fields()
         self.selectionModel().selectionChanged.connect(self._select_in_session)
-        self.doubleClicked.connect(self._edit_cell)
         self.clicked.connect(self._seek_selected)
         session.edited.connect(self._refresh)
         session.diagnostics.changed.connect(self._refresh)
@@ -241,10 +241,24 @@ class ScriptTable(QTableView):
         point = event.position().toPoint()
         is_plain = event.button() == Qt.MouseButton.LeftButton and not event.modifiers()
         field = next((own for own in self._fields if own.isVisible() and own.geometry().contains(point)), None)
+        self._is_pressed_low = point.y() > self.visualRect(self.indexAt(point)).center().y()
         if field and is_plain:
             self._type_in(field, point)
         else:
             super().mousePressEvent(event)
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        """The first click may have made rows grow or shrink, so this goes by where that one fell."""
+        point = event.position().toPoint()
+        column = self.columnAt(point.x())
+        if event.button() != Qt.MouseButton.LeftButton or self._session.line is None:
+            return
+        if self._model.covered_row < 0 or column not in (_START, _TEXT):
+            self.edit_requested.emit()
+        elif column == _TEXT:
+            self._type_in(self._editor.box, point)
+        else:
+            self._type_in(self._editor.end if self._is_pressed_low else self._editor.start, point)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         super().paintEvent(event)
@@ -290,13 +304,6 @@ class ScriptTable(QTableView):
         """Until a field has the cursor, the mouse sees only the row beneath it, with its menu and its selection."""
         for field in self._fields:
             field.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents, self.focusWidget() is not field)
-
-    def _edit_cell(self, index: QModelIndex) -> None:
-        if self._model.covered_row != index.row() or index.column() not in (_START, _TEXT):
-            self.edit_requested.emit()
-            return
-        point = self.viewport().mapFromGlobal(QCursor.pos())
-        self._type_in(next((own for own in self._fields if own.geometry().contains(point)), self._editor.box), point)
 
     def _type_in(self, field: QLineEdit | TextBox, point: QPoint) -> None:
         field.setFocus()

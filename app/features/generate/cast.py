@@ -1,6 +1,6 @@
 """The project's cast, and the notes on the current video: what the user tells the commentator."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -12,14 +12,14 @@ from commentary_studio.app.services.session import Session
 from commentary_studio.app.widgets.building import NO_MARGINS, configured, hbox, plain_label, plain_tip, vbox
 from commentary_studio.core.base.errors import StudioError
 from commentary_studio.core.domain.cast import SETTING, Member, cast_of, members_in, replace_member, set_presence
-from commentary_studio.core.domain.commentary import Notes, new_id, parse_notes
+from commentary_studio.core.domain.commentary import Notes, Video, new_id, parse_notes
 from commentary_studio.core.domain.edits import Edit
 from commentary_studio.core.domain.library_edits import change
 from commentary_studio.core.tts.pronunciation import SETTING as PRONUNCIATIONS
 
 _HEADINGS = ("Name", "How to know them", "Said as", "")
 _NAME, _LOOKS, _SAID, _LISTEN = range(len(_HEADINGS))
-_HINT = "Tick those who are in this video. “Woman in red” lets the commentator tell her from others."
+_HINT = "Tick those who are in {}. “Woman in red” lets the commentator tell her from others."
 _NOTE_FIELDS = {  # A title, an example and a tip.
     "topic": (
         "This video's topic",
@@ -38,6 +38,7 @@ class CastTable(QWidget):
         self._session = session
         self._pronounce = pronounce
         self._members: list[Member] = []
+        self._video_ids: list[str] = []
         self._shown: object = None
         self.table = configured(QTableWidget(0, len(_HEADINGS)), accessibleName="Cast", tabKeyNavigation=False)
         self.new_name = configured(QLineEdit(), placeholderText="Add a name", accessibleName="Add a name")
@@ -46,7 +47,7 @@ class CastTable(QWidget):
         self.everywhere = QPushButton("In All Videos", autoDefault=False)
         self.everywhere.setToolTip("Tick the selected names in every video")
         self.remove_button = QPushButton("Remove", autoDefault=False)
-        self.hint = plain_label(_HINT, "faint", wrap=True)
+        self.hint = plain_label(style="faint", wrap=True)
         self._lay_out()
         self.table.itemChanged.connect(self._take_cell)
         self.table.itemSelectionChanged.connect(self._enable_buttons)
@@ -54,7 +55,7 @@ class CastTable(QWidget):
         self.add_button.clicked.connect(self._add_or_begin)
         self.everywhere.clicked.connect(self._put_everywhere)
         self.remove_button.clicked.connect(self._remove)
-        for signal in (session.edited, session.video_changed):
+        for signal in (session.edited, session.selection_changed):
             signal.connect(self._refresh)
 
     def showEvent(self, event: object) -> None:
@@ -64,13 +65,18 @@ class CastTable(QWidget):
         """Enter ends a name here, and must not go on to a dialog's button."""
         event.setAccepted(event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter))
 
+    def tick_for(self, videos: Sequence[Video]) -> None:
+        """In place of those that are selected in the library."""
+        self._video_ids = [video.id for video in videos]
+        self._refresh()
+
     def add_typed(self) -> None:
         """Several may be typed at once, parted by semicolons."""
         entries = list(filter(str.strip, self.new_name.text().split(";")))
         self.new_name.clear()
         gesture = new_id()
         for entry in entries:
-            self._do(partial(self._presence, Member.of(entry), self._this_video, is_in=True), gesture)
+            self._do(partial(self._presence, Member.of(entry), self._ticked_ids, is_in=True), gesture)
 
     @property
     def _stored(self) -> list[str] | None:
@@ -78,8 +84,13 @@ class CastTable(QWidget):
         return stored
 
     @property
-    def _this_video(self) -> list[str]:
-        return [self._session.video.id] if self._session.video else []
+    def _videos(self) -> list[Video]:
+        contents = self._session.contents
+        return [contents.video(key) for key in self._video_ids if key in contents] or self._session.selected_videos
+
+    @property
+    def _ticked_ids(self) -> list[str]:
+        return [video.id for video in self._videos]
 
     @property
     def _chosen(self) -> list[Member]:
@@ -106,9 +117,13 @@ class CastTable(QWidget):
             return
         session = self._session
         self._members = cast_of(session.contents, self._stored)
-        present = members_in(session.video) if session.video else []
+        present = [members_in(video) for video in self._videos]
+        self.hint.setText(_HINT.format(f"these {len(present):,} videos" if present[1:] else "this video"))
         said = session.project.setting(PRONUNCIATIONS, {})
-        rows = [(member, member in present, said.get(member.name, "")) for member in self._members]
+        rows = [
+            (member, _tick([member in names for names in present]), said.get(member.name, ""))
+            for member in self._members
+        ]
         if rows != self._shown:
             self._shown = rows
             self.table.blockSignals(True)
@@ -118,14 +133,14 @@ class CastTable(QWidget):
             self.table.blockSignals(False)
         self._enable_buttons()
 
-    def _fill_row(self, row: int, member: Member, is_present: bool, said: str) -> None:
+    def _fill_row(self, row: int, member: Member, tick: Qt.CheckState, said: str) -> None:
         for column, text in ((_NAME, member.name), (_LOOKS, member.looks), (_SAID, said)):
             if (cell := self.table.item(row, column)) is None:
                 self.table.setItem(row, column, cell := QTableWidgetItem())
             cell.setText(text)
             cell.setToolTip(plain_tip(text))
             if column == _NAME:
-                cell.setCheckState(Qt.CheckState.Checked if is_present else Qt.CheckState.Unchecked)
+                cell.setCheckState(tick)
         listen = configured(QToolButton(autoRaise=True), text="Listen", accessibleName=f"Listen to {member.name}")
         listen.clicked.connect(lambda: self._pronounce(member.name))
         self.table.setCellWidget(row, _LISTEN, listen)
@@ -149,7 +164,7 @@ class CastTable(QWidget):
             self._do(lambda: self._replacement(member, member._replace(name=text)))
         else:
             is_in = cell.checkState() == Qt.CheckState.Checked
-            self._do(lambda: self._presence(member, self._this_video, is_in=is_in))
+            self._do(lambda: self._presence(member, self._ticked_ids, is_in=is_in))
 
     def _put_everywhere(self) -> None:
         video_ids = [row.item.id for row in self._session.contents.children(None)]
@@ -178,10 +193,16 @@ class CastTable(QWidget):
         self._shown = None
         try:
             self._session.do(make_edit(), gesture)
-            self.hint.setText(_HINT)
+            self._refresh()
         except StudioError as error:
+            self._refresh()
             self.hint.setText(str(error))
-        self._refresh()
+
+
+def _tick(presences: list[bool]) -> Qt.CheckState:
+    if not any(presences):
+        return Qt.CheckState.Unchecked
+    return Qt.CheckState.Checked if all(presences) else Qt.CheckState.PartiallyChecked
 
 
 class NotesForm(QWidget):

@@ -65,6 +65,11 @@ class GenerateCommands(Commands):
         def show_speech() -> None:
             dialog.show_speech(None if self.listening.state else self.listening.soundtrack.speech)
 
+        def tick_for_scope() -> None:
+            cast.tick_for(dialog.queue or [self._video])
+
+        tick_for_scope()
+        dialog.scope.currentIndexChanged.connect(tick_for_scope)
         show_speech()
         self.listening.changed.connect(show_speech)
         is_accepted = self._ask_while_loading(dialog, settings)

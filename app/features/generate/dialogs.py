@@ -34,7 +34,7 @@ from commentary_studio.core.runs.models import downloads_for, find_model, observ
 from commentary_studio.core.servers.address import parse_address
 
 _PRESETS = {
-    "auto": "Automatic: best on a GPU or a quick server, otherwise fast",
+    "auto": "Automatic: best on a GPU, otherwise fast",
     "fast": "Fast: looks at fewer frames",
     "best": "Best: looks at more frames",
 }
@@ -79,7 +79,7 @@ class GenerateDialog(FormDialog):
         self.dialogue = choice(_DIALOGUE, settings.dialogue)
         self.preset = choice(_PRESETS, settings.preset)
         self.model = ModelBox(ModelChoice.of(settings))
-        self.playbook = PlaybookBox("Whatever is recognised")
+        self.playbook = PlaybookBox("Let the studio work it out")
         self.playbook.show_playbook(settings.playbook)
         self.writer = choice(_WRITERS, settings.writer)
         self.manner = choice({settings.style: settings.style} | style_titles(), settings.style)
@@ -155,7 +155,7 @@ class GenerateDialog(FormDialog):
         self.form.addRow("&For", self.scope)
         self.form.addRow("St&yle", self.manner)
         self.form.addRow("Talkativeness", pace)
-        self.form.addRow("&It is of", self.playbook)
+        self.form.addRow("The v&ideo is of", self.playbook)
         if cast:
             cast.setFixedHeight(11 * self.fontMetrics().lineSpacing())
             self.form.addRow("Cast", cast)

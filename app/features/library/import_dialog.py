@@ -105,6 +105,11 @@ class ImportDialog(FormDialog):
             button.toggled.connect(self._show_summary)
         self._read()
 
+    def take_as_a_persons(self) -> None:
+        """A commentator's script is nearly always that, and they have no systems to compare."""
+        self.person.setChecked(True)
+        self.form.setRowVisible(self._whose, False)
+
     @property
     def author(self) -> Author | None:
         return "person" if self.person.isChecked() else "machine" if self.machine.isChecked() else None
@@ -124,7 +129,8 @@ class ImportDialog(FormDialog):
         self.preview.header().setSectionResizeMode(QHeaderView.ResizeMode.Interactive)
         for number, width in enumerate((170, 250, 50)):
             self.preview.setColumnWidth(number, width)
-        self.form.addRow("Whose work", hbox(self.person, self.machine))
+        self._whose = hbox(self.person, self.machine)
+        self.form.addRow("Whose work", self._whose)
         self.form.addRow("Track n&ame", self.name)
         self.form.addRow("&Encoding", self.encoding)
         for column, box in self.columns.items():

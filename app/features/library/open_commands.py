@@ -11,7 +11,7 @@ from commentary_studio.app.features.library.import_dialog import ImportDialog, T
 from commentary_studio.app.services.commands import Commands
 from commentary_studio.app.services.dialogs import Dialogs, file_filter
 from commentary_studio.app.services.jobs import Jobs
-from commentary_studio.app.services.session import RESEARCH
+from commentary_studio.app.services.session import COMMENTATE, RESEARCH
 from commentary_studio.core.base.errors import StudioError
 from commentary_studio.core.base.wording import counted
 from commentary_studio.core.domain import library_edits
@@ -93,6 +93,8 @@ class OpenCommands(Commands):
 
     def _ask_and_import(self, files: Sequence[Path]) -> None:
         dialog = ImportDialog(self.dialogs.parent, files, self._contents.videos, self.session.video)
+        if self.session.workspace == COMMENTATE and len(files) == 1:
+            dialog.take_as_a_persons()
         if not dialog.ask():
             return
         placed = dialog.placed

@@ -34,6 +34,7 @@ Index = QModelIndex | QPersistentModelIndex
 _Role = Qt.ItemDataRole
 
 
+_LEAST_WIDTH = 170
 _SETTLE_MS = 300  # Totals wait for a pause in the edits.
 _Test = Callable[[Video, VideoState], bool]
 _ANY: dict[str, _Test] = {"All videos": lambda video, state: True}
@@ -194,6 +195,7 @@ class Library(QWidget):
         return bool(self.search.text().strip()) or self.filter.currentIndex() > 0
 
     def _lay_out(self) -> None:
+        self.setMinimumWidth(_LEAST_WIDTH)
         self.list.setModel(self._videos)
         self.list.setSelectionMode(QListView.SelectionMode.ExtendedSelection)
         self.list.setTextElideMode(Qt.TextElideMode.ElideMiddle)

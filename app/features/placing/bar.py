@@ -1,6 +1,6 @@
 """The bar that shows the next line to place."""
 
-from PySide6.QtCore import QMargins, Qt
+from PySide6.QtCore import QMargins, Qt, Signal
 from PySide6.QtGui import QKeySequence, QResizeEvent, QShortcut
 from PySide6.QtWidgets import (
     QAbstractSpinBox,
@@ -25,6 +25,8 @@ from commentary_studio.core.domain.untimed_script import ScriptLine
 
 class PlacingBar(QFrame):
     """It is on show while lines are being placed. Its keys work anywhere in the window, except while typing."""
+
+    closed = Signal()  # It may have had the focus.
 
     def __init__(self, session: Session, playback: Playback, placer: ScriptPlacer) -> None:
         super().__init__()
@@ -84,7 +86,10 @@ class PlacingBar(QFrame):
 
     def _refresh(self) -> None:
         was_hidden = self.isHidden()
+        was_shown = self.isVisible()
         self.setVisible(self._placer.is_active and not self._session.is_recording)
+        if was_shown and self.isHidden():
+            self.closed.emit()
         if not self.isHidden():
             self._show_lines()
             if was_hidden:

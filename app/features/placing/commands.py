@@ -15,6 +15,7 @@ from commentary_studio.core.domain.untimed_script import Placing, Unplaced, scri
 from commentary_studio.core.tts.lengths import estimated_ms
 from commentary_studio.core.tts.voice_choice import spoken_language
 
+_LEAST_ROOM_MS = 200
 _RUN_UP_MS = 3000  # Going back rewinds to so long before where the line was.
 
 
@@ -72,6 +73,9 @@ class ScriptPlacer(QObject):
         contents, state = self._session.contents, self.unplaced
         track = contents.track(state.track_id) if state.track_id in contents else script_track()
         text = state.waiting[0].text
+        if (reader := self._playback.reader) and self._playback.position_ms >= reader.info.duration_ms - _LEAST_ROOM_MS:
+            self._session.messages.say("The video has ended. Go back to where the line belongs, and press Enter there.")
+            return
         # A person reading aloud, or reading the subtitle, may well be slower than the synthetic voice.
         length_ms = max(estimated_ms(track, text), speaking_time_ms(text, spoken_language(track)))
         if self._do(lambda placing: placing.place(self._playback.position_ms, length_ms)):

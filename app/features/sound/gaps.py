@@ -97,7 +97,9 @@ class GapsPanel(QWidget):
         taken = list(video.notes.quiet_ms)
         if track and is_commentary(track) and self.only_free.isChecked():
             taken += [(line.start_ms, line.end_ms) for line in without_rejected(track).utterances]
-        gaps = Quiet(self._listening.soundtrack.speech, joined_spans(taken)).gaps(0, self._playback.end_ms)
+        gaps = Quiet(self._listening.soundtrack.speech, joined_spans(taken)).gaps(
+            0, video.duration_ms or self._playback.end_ms
+        )
         return [gap for gap in gaps if gap[1] - gap[0] >= 1000 * self.least.value()]
 
     def _summary_text(self) -> str:

@@ -56,10 +56,12 @@ class LineDelivery(QWidget):
         self.level = _spin_box("Level", LEVEL_RANGE, step=1, decimals=0, suffix=" dB")
         self.level.setToolTip("How much louder or softer this line is than the others")
         self.ducking = configured(choice({}), accessibleName="Ducking", minimumContentsLength=4)
-        self.ducking.setToolTip("How far the video's sound drops under this line. “Usual” is as the export has it.")
+        self.ducking.setToolTip(
+            "How far the video's sound drops under this line. “Usual” is the export's, 12 dB at first."
+        )
         self.reset = self._button("restore", "Reset speed, level and ducking", self._reset)
         fields: list[QWidget] = []
-        for title, field in (("Speed", self.speed), ("Level", self.level), ("Duck", self.ducking)):
+        for title, field in (("Speed", self.speed), ("Level", self.level), ("Ducking", self.ducking)):
             fields += [plain_label(title, "faint"), field]
         takes = hbox(self.take, self.keep, self.listen, self.record, self.delete, spacing=2, stretch=self.take)
         self.setLayout(
@@ -126,7 +128,7 @@ class LineDelivery(QWidget):
         if len(lines) == 1:
             [line] = lines
             for take in takes_of(line):
-                remark = " · other words" if is_of_other_words(take, line) else ""
+                remark = " · old wording" if is_of_other_words(take, line) else ""
                 options[str(take.number)] = f"Take {take.number} · {heard_ms(line, take) / 1000:.1f} s{remark}"
             current = str(chosen.number) if (chosen := chosen_take(line)) else current
         elif any(map(takes_of, lines)):
