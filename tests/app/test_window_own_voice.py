@@ -289,6 +289,6 @@ def test_the_flag_and_the_status_agree_and_measured_lengths_outlast_closing(app,
     qtbot.waitUntil(lambda: len(app.speech.plan.lengths_ms) == 3, timeout=60_000)
     app.speech.toggle(track.id)
     measured = verdicts(app)
-    assert all("~" not in text and ("not" in text) == is_flagged for text, is_flagged in measured)
+    assert all("~" not in text and (", fits" not in text) == is_flagged for text, is_flagged in measured)
     app.window.close()
     assert verdicts(launch()) == measured
