@@ -32,7 +32,8 @@ _InTimecode = Annotated[
     bool | None,
     typer.Option(
         "--timecode/--no-timecode",
-        help="Write a table in frame timecodes. --fps and --start-timecode imply it, unless the input has timecodes.",
+        help="Write a table or a script in frame timecodes. --fps and --start-timecode imply it, "
+        "except for a table whose input has timecodes.",
     ),
 ]
 _Language = Annotated[str | None, typer.Option(help="The language that a script or TTML states, such as de or German.")]
@@ -145,7 +146,9 @@ def _write(chosen: list[Video], target: str, format_name: str | None, guard: Gua
             f"{output}: is a folder; name a file, or give --format, such as srt, for a file for each video"
         )
     kind = writer_for(Path() if is_folder else output, format_name)
-    if timecode is None:
+    if timecode is None and kind.is_document:  # Unless something here asks for it, each video's own start decides.
+        timecode = bool(timing.fps or timing.start or timing.clocks) or None
+    elif timecode is None:
         timecode = kind.counts_frames and bool(timing.fps or timing.start) and not timing.clocks
     chosen = [with_timing(video, timing, warn) for video in chosen]
     place = str(output)

@@ -1,5 +1,6 @@
 """`highlights`."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -17,7 +18,6 @@ from commentary_studio.app.cli.exporting import (
     SubtitlePosition,
     SubtitleSize,
     batch_suffix,
-    chosen_look,
     is_folder,
     run_batch,
     write_job,
@@ -28,12 +28,14 @@ from commentary_studio.core.base.timecodes import parse_span, parse_time, short_
 from commentary_studio.core.domain.actions import actions_track
 from commentary_studio.core.domain.choosing import choose, is_same_video, listing, only_track
 from commentary_studio.core.domain.commentary import Track, Video, commentary_of
-from commentary_studio.core.export.batch import Batch
+from commentary_studio.core.export.batch import Batch, speakable_tracks, track_for_batch
+from commentary_studio.core.export.choices import ProjectChoices
 from commentary_studio.core.export.highlights import USUAL_LENGTH_MS, Highlights, Moment, best_moments
 from commentary_studio.core.export.job import Exported
-from commentary_studio.core.export.planning import plan_export
+from commentary_studio.core.export.planning import plan_export, time_text_for
 from commentary_studio.core.export.settings import VIDEO_OUTPUTS, settings_from
 from commentary_studio.core.formats import files_of
+from commentary_studio.core.formats.timing import given_timing, with_timing
 from commentary_studio.core.jobs.messages import Notice, Report
 from commentary_studio.core.media.videos import describe_video
 from commentary_studio.core.project.connection import is_project
@@ -91,21 +93,31 @@ def highlights(
     """Join a match's best moments, or chosen ranges, into one video with their commentary."""
     facts = match_facts.MatchFacts(sport, teams, team_sheet, score, sets, best_of, period)
     found = facts.marks_in(source) or [facts.given_to(own) for own in read_any(source, warn)]
-    look = chosen_look(source, subtitle_font, subtitle_size, subtitle_colour, subtitle_position)
+    choices, timing, is_batch = ProjectChoices.read(source), given_timing(), is_folder(output, file_type)
+    shows_timecode = True if fps or start_timecode else choices.shows_timecode
+    look = {"font": subtitle_font, "size": subtitle_size, "colour": subtitle_colour, "position": subtitle_position}
     plan = partial(
         plan_export,
-        settings=settings_from(preset, crop=crop, look=look),
+        settings=choices.with_look(settings_from(preset, crop=crop), **look),
         pronunciations=read_pronunciations(source) if is_project(source) else {},
         guard=Guard().reading(source, *facts.files, *files_of(found)),
         recordings=Recordings.read(source),
-        main=output if is_folder(output, file_type) else None,
+        main=output if is_batch else None,
+        shows_timecode=shows_timecode,
     )
 
     def write(subject: Video, path: Path, report: Report) -> Exported:
-        reel = Highlights(subject, found)
+        def notice(text: str) -> None:
+            report(Notice(text))
+
+        def likeliest(own: Video) -> Track:
+            return track_for_batch(own, choices.current_tracks.get(own.id, ""), notice)
+
+        subject = with_timing(subject, timing, notice)
+        reel = Highlights(subject, found, time_text_for(subject, shows_timecode))
         if reel.warning:
-            report(Notice(reel.warning))
-        commentary = _commentary(subject, track, source, reel, two_voices=two_voices)
+            notice(reel.warning)
+        commentary = _commentary(subject, track, source, reel, likeliest if is_batch else None, two_voices=two_voices)
         commentary = replace(commentary, voice=replace(commentary.voice, name=voice or commentary.voice.name))
         moments = reel.moments(commentary)
         if action or ranges:
@@ -120,7 +132,7 @@ def highlights(
             say(f"{short_clock(moment.time_ms, 0):>8}  {moment.title}")
         return write_job(job, report, fit=False, server="")
 
-    if is_folder(output, file_type):
+    if is_batch:
         every = [] if video else [own for own in found if actions_track(own) or (ranges and own.tracks)]
         subjects = every or [_subject(found, video, source)]
         run_batch(Batch(subjects, output, "highlights", batch_suffix(file_type, VIDEO_OUTPUTS)), write)
@@ -143,13 +155,23 @@ def _subject(found: list[Video], name: str | None, source: Path) -> Video:
     return replace(videos[0], path=file.path, duration_ms=file.duration_ms) if file else videos[0]
 
 
-def _commentary(video: Video, name: str | None, source: Path, reel: Highlights, *, two_voices: bool) -> Track:
+def _commentary(
+    video: Video,
+    name: str | None,
+    source: Path,
+    reel: Highlights,
+    likeliest: Callable[[Video], Track] | None,
+    *,
+    two_voices: bool,
+) -> Track:
+    """`likeliest` chooses among several tracks, which are otherwise an error."""
     made = tuple(own for own in commentary_of(video) if own.kind != "reference")
     if name is None and actions_track(video) and (two_voices or not made):
         return reel.composed_track(two_voices=two_voices)
     if two_voices:
         raise StudioError("--two-voices writes new commentary on a match's actions, so it does not go with a track")
-    return only_track(choose([video if name else replace(video, tracks=made or video.tracks)], None, name), source)
+    [video] = choose([video if name else replace(video, tracks=made or video.tracks)], None, name)
+    return likeliest(video) if likeliest and speakable_tracks(video) else only_track([video], source)
 
 
 def _of_kinds(moments: list[Moment], names: list[str], video: Video) -> list[Moment]:

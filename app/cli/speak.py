@@ -17,8 +17,6 @@ from commentary_studio.app.cli.exporting import (
     SubtitlePosition,
     SubtitleSize,
     batch_suffix,
-    batch_track,
-    chosen_look,
     is_folder,
     run_batch,
     write_job,
@@ -32,7 +30,8 @@ from commentary_studio.core.base.timecodes import FRAME_TIMECODE, parse_span, pa
 from commentary_studio.core.domain.choosing import choose, only_track
 from commentary_studio.core.domain.commentary import Track, Video
 from commentary_studio.core.domain.quiet import Dialogue
-from commentary_studio.core.export.batch import Batch, speakable_tracks
+from commentary_studio.core.export.batch import Batch, speakable_tracks, track_for_batch
+from commentary_studio.core.export.choices import ProjectChoices
 from commentary_studio.core.export.job import Exported
 from commentary_studio.core.export.planning import plan_export, track_to_speak
 from commentary_studio.core.export.settings import PRESETS, VIDEO_OUTPUTS, PresetName, SoundChoice, given, settings_from
@@ -120,7 +119,10 @@ def speak(
         vertical=vertical or None,
         pause_video=pause_video or None,
         crop=crop,
-        look=chosen_look(commentary, subtitle_font, subtitle_size, subtitle_colour, subtitle_position),
+    )
+    choices = ProjectChoices.read(commentary)
+    settings = choices.with_look(
+        settings, font=subtitle_font, size=subtitle_size, colour=subtitle_colour, position=subtitle_position
     )
     timing = timing_for(video, Timing(fps, start_timecode))
     found = read_any(commentary, warn, timing)
@@ -135,6 +137,7 @@ def speak(
         pronunciations=stored | (read_pronunciations(pronunciations) if pronunciations else {}),
         guard=Guard().reading(commentary, pronunciations, *files_of(found)),
         recordings=Recordings.read(commentary),
+        shows_timecode=True if fps or start_timecode else choices.shows_timecode,
     )
     is_batch = is_folder(output, file_type) and (
         len(videos) > 1 or not settings.package
@@ -146,7 +149,8 @@ def speak(
             report(Notice(text))
 
         subject = with_timing(subject, timing, notice)
-        chosen = batch_track(subject, notice) if len(videos) > 1 else only_track([subject], commentary)
+        current_id = choices.current_tracks.get(subject.id, "")
+        chosen = track_for_batch(subject, current_id, notice) if is_batch else only_track([subject], commentary)
         chosen = track_to_speak(chosen, _offset_ms(offset, subject), language, notice)
         changes = given(name=voice, rate=rate, volume=volume, speakers=chosen.voice.speakers | speakers)
         needs_file = bool(video) or settings.package == "audio-description" or path.suffix.lower() in VIDEO_OUTPUTS

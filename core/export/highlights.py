@@ -1,6 +1,6 @@
 """A reel: the best moments of a match, or chosen ranges, joined into one video with their commentary."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -47,14 +47,17 @@ class Moment(NamedTuple):
 
 
 class Highlights:
-    def __init__(self, video: Video, videos: Sequence[Video] = ()) -> None:
+    def __init__(
+        self, video: Video, videos: Sequence[Video] = (), time_text: Callable[[int], str] = short_clock
+    ) -> None:
         """The match's other half may be among `videos`."""
         self._video = video
+        self._time_text = time_text
         self._half, self.warning = half_of(video, videos, actions_track(video))
         self._story = story_of(self._half)
         self._end_ms = video.duration_ms or LONGEST_MS
         if late := [own for own in self._half.actions if own.time_ms >= self._end_ms]:
-            at = short_clock(self._end_ms)
+            at = time_text(self._end_ms)
             self.warning = f"The video ends at {at}, before {len(late):,} of its {len(self._half.actions):,} actions."
         self.has_score = bool(actions_track(video) and self._story.score_at(0))
         self.has_own_scoreboard = bool(self._half.scenes)
@@ -147,9 +150,8 @@ class Highlights:
         if not spans:
             raise StudioError("There is nothing to put in the reel. Choose some actions, or give ranges.")
         if late := [first for first, _ in spans if first >= self._end_ms]:
-            raise StudioError(
-                f"A range starts at {short_clock(late[0])}, but the video ends at {short_clock(self._end_ms)}."
-            )
+            start, end = map(self._time_text, (late[0], self._end_ms))
+            raise StudioError(f"A range starts at {start}, but the video ends at {end}.")
         return spans
 
     def _for_silent_clips(self, track: Track, spans: Sequence[Span], lines: Sequence[Utterance]) -> list[Utterance]:

@@ -53,6 +53,7 @@ class Export:
     recordings: Recordings = NO_RECORDINGS  # The user's own takes of lines.
     name: str = ""  # The video's, with which the names of a package's files begin.
     clock: FrameClock | None = None  # The video's timecode, for a package.
+    time_text: Callable[[int], str] = short_clock  # A time of the video, as the user would read it.
     main: Path | None = None  # The folder that the user named, if they did not name `output` itself.
 
     @property

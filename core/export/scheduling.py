@@ -85,15 +85,15 @@ class TimedExport:
         late = [line for line in lines if line.start_ms >= self._end_ms]
         if not late:
             return
-        first = self._clock(late[0])
-        end = short_clock(self.cut.start_ms + self._end_ms)
         hours, after_ms = divmod(late[0].start_ms, _HOUR_MS)
         if len(late) == len(lines) and 0 < hours < _HOURS_OF_TIMECODE and after_ms < self._end_ms:
+            first, end = (short_clock(self.cut.start_ms + own) for own in (late[0].start_ms, self._end_ms))
             raise StudioError(
                 f"Every line starts after the video ends at {end}, and the first at {first}. The times seem to count "
                 f"from {hours:02}:00:00, as an editor's timeline does. Give --offset {hours:02}:00:00, or in the "
                 f"window choose Track ▸ Shift Track in Time, and give -{hours * 3600} seconds."
             )
+        first, end = self._clock(late[0]), self._time_text(self._end_ms)
         which = f"The line at {first} starts" if len(late) == 1 else f"{len(late):,} lines, from {first} on, start"
         self._warn(f"{which} after the video has ended at {end}, and {'is' if len(late) == 1 else 'are'} left out.")
         self._track = replace(self._track, utterances=lines[: -len(late)])
@@ -149,9 +149,8 @@ class TimedExport:
             return Cut(0, video_ms)
         start_ms, end_ms = self._job.span
         if video_ms and start_ms >= video_ms:
-            raise StudioError(
-                f"The range starts at {short_clock(start_ms)}, but the video ends at {short_clock(video_ms)}."
-            )
+            start, end = map(self._job.time_text, (start_ms, video_ms))
+            raise StudioError(f"The range starts at {start}, but the video ends at {end}.")
         return Cut(start_ms, min(end_ms, video_ms or end_ms), is_whole=False)
 
     def _in_range(self, track: Track) -> Track:
@@ -216,7 +215,12 @@ class TimedExport:
             self._warn(f"{counted(len(more), 'more line')} did not fit either.")
 
     def _clock(self, line: Utterance) -> str:
-        return short_clock(line.start_ms + self.cut.start_ms)
+        return self._time_text(line.start_ms)
+
+    def _time_text(self, time_ms: int) -> str:
+        """A time of the range or the reel, as the time in the video at which the user will find it."""
+        clip = next((own for own in reversed(self.cut.clips) if own.output_ms <= time_ms), None)
+        return self._job.time_text(time_ms + (clip.source_ms - clip.output_ms if clip else self.cut.start_ms))
 
     def _warn(self, text: str) -> None:
         self._report(Notice(text))

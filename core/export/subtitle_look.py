@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 Position = Literal["bottom", "middle", "top"]
 
 LOOK_SETTING = "subtitle_look"
+VERTICAL_LOOK_SETTING = "vertical_subtitle_look"  # What suits a phone seldom suits the player or a wide picture.
 SIZE_RANGE = (50, 200)
 # The colours that broadcast subtitles use, and black.
 COLOURS = {"white": "#ffffff", "yellow": "#ffff00", "cyan": "#00ffff", "green": "#00ff00", "black": "#000000"}
@@ -56,9 +57,9 @@ class SubtitleLook:
 USUAL_LOOK = SubtitleLook()
 
 
-def look_of(project: "Project") -> SubtitleLook:
+def look_of(project: "Project", *, vertical: bool = False) -> SubtitleLook:
     """The look that was last chosen in the project. A setting that makes no sense counts as none."""
     try:
-        return msgspec.convert(project.setting(LOOK_SETTING, {}), SubtitleLook)
+        return msgspec.convert(project.setting(VERTICAL_LOOK_SETTING if vertical else LOOK_SETTING, {}), SubtitleLook)
     except (msgspec.ValidationError, StudioError):
         return USUAL_LOOK

@@ -4,7 +4,7 @@ import json
 import math
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import count
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -22,7 +22,7 @@ _UNNAMED_TRACK = "Commentary"
 
 @dataclass(frozen=True)
 class PlacedSound:
-    """One line's mono 48 kHz WAV file. `start_ms` counts from the video's first frame."""
+    """One line's mono 48 kHz WAV file, whose own timecode is that of its place, `start_ms` after the first frame."""
 
     path: Path
     start_ms: int
@@ -118,10 +118,11 @@ def otio_text(
             if start > reached:
                 children.append(item("Gap.1", "", source_range=span(0, start - reached)))
             text, speaker = xml_safe(sound.text), xml_safe(sound.speaker)
-            marker = node("Marker.2", text, color="GREEN", marked_range=span(0, 0), comment=speaker)
+            first = clock.start_frame + start
+            marker = node("Marker.2", text, color="GREEN", marked_range=span(first, 0), comment=speaker)
             facts = {"commentary_studio": {"text": text, "speaker": speaker}}
             children.append(
-                clip(sound.name, _url(sound.path, folder), span(0, length), markers=[marker], metadata=facts)
+                clip(sound.name, _url(sound.path, folder), span(first, length), markers=[marker], metadata=facts)
             )
             reached = start + length
         tracks.append(item("Track.1", lane.name, kind="Audio", children=children))
@@ -204,7 +205,7 @@ class _FinalCut:
     def line(self, track: Element, placed: _Clip, folder: Path) -> None:
         sound, start, length = placed
         clip = self.clip(track, sound.name, start, length)
-        file = self.file(clip, sound.path, folder, length, FrameClock(self._clock.rate))
+        file = self.file(clip, sound.path, folder, length, replace(self._clock, start=self._clock.timecode_of(start)))
         self.sound(channels := _add(_add(file, "media"), "audio"))
         _add(channels, channelcount=1)
         _add(clip, "sourcetrack", mediatype="audio", trackindex=1)

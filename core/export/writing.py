@@ -6,7 +6,6 @@ from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import cast
 
 import av
 import numpy as np
@@ -14,8 +13,9 @@ import soundfile
 
 from commentary_studio.core.base.errors import StudioError
 from commentary_studio.core.base.files import remove_abandoned_drafts
+from commentary_studio.core.base.frame_clock import FrameClock
 from commentary_studio.core.base.guard import SOUND, Guard, OutputKind
-from commentary_studio.core.domain.commentary import Notes, Utterance, Video
+from commentary_studio.core.domain.commentary import Utterance, Video
 from commentary_studio.core.domain.line_edits import shifted
 from commentary_studio.core.export.job import Export, Exported
 from commentary_studio.core.export.mixing import BLOCK_MS, Mix, spoken_samples
@@ -24,17 +24,20 @@ from commentary_studio.core.export.scheduling import TimedExport
 from commentary_studio.core.export.settings import SUBTITLE_OUTPUTS, VIDEO_OUTPUTS
 from commentary_studio.core.export.subtitle_stream import styled_webvtt
 from commentary_studio.core.export.timelines import PlacedSound, final_cut_xml, otio_text
-from commentary_studio.core.formats import commentary_text, writer_for
+from commentary_studio.core.formats import commentary_text
+from commentary_studio.core.formats.cue_sheet import cue_sheet
+from commentary_studio.core.formats.word import word_script
 from commentary_studio.core.jobs.messages import Notice, Progress, Report
 from commentary_studio.core.media.loudness import Limiter, limited
 from commentary_studio.core.media.reader import VideoReader
-from commentary_studio.core.media.samples import PER_MS, RATE, in_blocks
+from commentary_studio.core.media.samples import PER_MS, RATE, Samples, as_frame, in_blocks
 from commentary_studio.core.tts.schedule import Slot
 from commentary_studio.core.tts.speaker import Clip, Speaker
 
 _MOST_WAV_BYTES = 2**32 - 1000  # Its header counts to 4 GB.
 _WORDS_IN_A_NAME = 5
 _LONGEST_NAME = 40
+_AS_SPOKEN = "As spoken in the narration. In and Out are where the voice starts and stops, and not the planned times."
 
 
 def write_export(job: Export, speaker: Speaker, report: Report) -> Exported:
@@ -89,17 +92,17 @@ class _Writer:
             if job.suffix in VIDEO_OUTPUTS:
                 return Exported(job.output, self.timed.length_ms, self._write_video(job, draft))
             mix, limiter = self.timed.mix(job.settings), Limiter()
-            self._write_sound(job.output, draft, _limited(mix, limiter), bits=16)
+            self._write_sound(job.output, draft, _limited(mix, limiter))
             return Exported(job.output, self.timed.length_ms, limiter.loudness)
 
     def _audio_description(self) -> Exported:
         job = self.job
         video, narration, script = job.files
         with _drafts(job.files, self._guard, job.output) as drafts:
-            self._write_script(script, drafts[script])
+            self._write_script(drafts[script])
             speech = _limited(self.timed.mix(replace(job.settings, sound="speech", loudness=None)), Limiter())
-            mono = MixedSound((block[:, :1] for block in speech.blocks), 1)
-            self._write_sound(narration, drafts[narration], mono, bits=24)
+            mono = self._reported(narration, (block[:, 0] for block in speech.blocks), bytes_per_sample=3)
+            _write_broadcast_wav(drafts[narration], mono, job.clock, 0)
             described = replace(job, output=video, settings=replace(job.settings, package=None))
             return Exported(job.output, self.timed.length_ms, self._write_video(described, drafts[video]))
 
@@ -133,7 +136,8 @@ class _Writer:
         speech = np.pad(spoken_samples(slot, clip), ((start_ms - frame_ms) * PER_MS, 0))
         seconds = math.ceil(len(speech) * clock.rate / RATE) / clock.rate
         speech = np.pad(speech, (0, math.ceil(seconds * RATE) - len(speech)))
-        soundfile.write(draft, limited(speech * np.float32(self.job.track.voice.volume)), RATE, "PCM_24")
+        speech = limited(speech * np.float32(self.job.track.voice.volume))
+        _write_broadcast_wav(draft, [speech], clock, clock.frame_at(start_ms))
         line = slot.line
         return PlacedSound(path.absolute(), frame_ms, int(seconds * 1000), path.stem, line.text, line.speaker)
 
@@ -148,13 +152,12 @@ class _Writer:
         draft.write_bytes(text.encode(errors="replace"))
         return max(cue.end_ms for cue in cues)
 
-    def _write_script(self, path: Path, draft: Path) -> None:
+    def _write_script(self, draft: Path) -> None:
         end_ms = self.timed.length_ms
         heard = [slot for slot in self.timed.slots if slot.start_ms < end_ms]
         lines = [replace(slot.line, start_ms=slot.start_ms, end_ms=min(slot.end_ms, end_ms)) for slot in heard]
-        write = writer_for(path).write
-        assert write
-        draft.write_bytes(cast(bytes, write([self._video_with(lines)], path)))
+        sheet = cue_sheet(self._video_with(lines), self.job.clock)
+        draft.write_bytes(word_script(sheet._replace(facts=sheet.facts | {"Times": _AS_SPOKEN})))
 
     def _write_video(self, job: Export, draft: Path) -> float | None:
         """Returns the loudness of its mix, if it has one."""
@@ -171,22 +174,24 @@ class _Writer:
         ).write(draft)
         return limiter.loudness if settings.speaks else None
 
-    def _write_sound(self, path: Path, draft: Path, sound: MixedSound, bits: int) -> None:
-        length_ms = self.timed.length_ms
-        is_wav = path.suffix.lower() == ".wav"
-        if is_wav and length_ms * PER_MS * sound.channels * bits // 8 > _MOST_WAV_BYTES:
-            raise StudioError(f"{path}: WAV cannot hold more than 4 GB, which is six hours of stereo; use .flac")
-        kind = "WAVEX" if sound.channels > 2 and is_wav else None  # Only that names its channels.
-        with soundfile.SoundFile(draft, "w", RATE, sound.channels, f"PCM_{bits}", format=kind) as file:
-            for index, block in enumerate(sound.blocks):
-                self.report(Progress("store", f"Writing {path.name}", index * BLOCK_MS, length_ms))
+    def _write_sound(self, path: Path, draft: Path, sound: MixedSound) -> None:
+        kind = "WAVEX" if sound.channels > 2 and _is_wav(path) else None  # Only that names its channels.
+        with soundfile.SoundFile(draft, "w", RATE, sound.channels, "PCM_16", format=kind) as file:
+            for block in self._reported(path, sound.blocks, bytes_per_sample=2 * sound.channels):
                 file.write(block)
 
+    def _reported(self, path: Path, blocks: Iterable[Samples], bytes_per_sample: int) -> Iterator[Samples]:
+        """The blocks of a sound file, with progress, if the file can hold them all."""
+        length_ms = self.timed.length_ms
+        if _is_wav(path) and length_ms * PER_MS * bytes_per_sample > _MOST_WAV_BYTES:
+            raise StudioError(f"{path}: WAV cannot hold more than 4 GB, which is six hours of stereo; use .flac")
+        for index, block in enumerate(blocks):
+            self.report(Progress("store", f"Writing {path.name}", index * BLOCK_MS, length_ms))
+            yield block
+
     def _video_with(self, lines: Iterable[Utterance]) -> Video:
-        clock = self.job.clock
-        notes = Notes(frame_rate=clock.fps, start_timecode=clock.start) if clock else Notes()
         track = replace(self.job.track, utterances=tuple(lines))
-        return Video(self.job.name, (track,), duration_ms=self.timed.length_ms, notes=notes)
+        return Video(self.job.name, (track,), duration_ms=self.timed.length_ms)
 
     @property
     def _guard(self) -> Guard:
@@ -194,6 +199,23 @@ class _Writer:
 
     def _warn(self, text: str) -> None:
         self.report(Notice(text))
+
+
+def _is_wav(path: Path) -> bool:
+    return path.suffix.lower() == ".wav"
+
+
+def _write_broadcast_wav(path: Path, blocks: Iterable[Samples], clock: FrameClock | None, frame: int) -> None:
+    """Mono at 24 bits, stamped with the timecode of the video's `frame`, so that a sound editor can spot it."""
+    since_midnight = math.ceil((clock.start_frame + frame) * RATE / clock.rate) if clock else 0  # In samples.
+    with av.open(f"file:{path.absolute()}", "w", "wav", container_options={"write_bext": "1"}) as output:
+        output.metadata.update(time_reference=str(since_midnight), originator="Commentary Studio")
+        stream = output.add_stream("pcm_s24le", RATE, layout="mono")
+        position = 0
+        for block in blocks:
+            output.mux(stream.encode(as_frame(block, position)))
+            position += len(block)
+        output.mux(stream.encode(None))
 
 
 def _limited(mix: Mix, limiter: Limiter) -> MixedSound:

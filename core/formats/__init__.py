@@ -34,7 +34,7 @@ from commentary_studio.core.formats.base import Format, Source
 from commentary_studio.core.formats.decoding import read_source, reading_as
 from commentary_studio.core.formats.json_text import is_json_object, load_json
 from commentary_studio.core.formats.soccernet_folders import MATCH_FILES
-from commentary_studio.core.formats.timing import Timing, TimingNeeded
+from commentary_studio.core.formats.timing import Timing, TimingNeeded, states_start
 from commentary_studio.core.media.suffixes import VIDEO_SUFFIXES
 from commentary_studio.core.media.videos import frame_clock
 
@@ -142,9 +142,9 @@ def write_commentary(
     guard: Guard = Guard(),
     main: Path | None = None,
     *,
-    in_timecode: bool = False,
+    in_timecode: bool | None = None,
 ) -> None:
-    """With `in_timecode`, a table counts in frames. A script does so whenever its video has a frame rate."""
+    """With `in_timecode`, the file counts in frames. By default, only a script of a video with a stated start does."""
     kind = writer_for(path, name)
     with guard.reading(*files_of(videos)).replacing(path, output_kind(kind), main) as temporary:
         temporary.write_bytes(_encoded(_content(videos, path, kind, warn, in_timecode=in_timecode), kind))
@@ -157,7 +157,7 @@ def write_each(
     warn: Callable[[str], None],
     guard: Guard = Guard(),
     *,
-    in_timecode: bool = False,
+    in_timecode: bool | None = None,
 ) -> list[Path]:
     """Writes a file for each video, or for each track if the format holds only one, and returns their paths.
 
@@ -256,13 +256,15 @@ def commentary_text(videos: Sequence[Video], path: Path, name: str | None, warn:
 
 
 def _content(
-    videos: Sequence[Video], path: Path, kind: Format, warn: Callable[[str], None], *, in_timecode: bool = False
+    videos: Sequence[Video], path: Path, kind: Format, warn: Callable[[str], None], *, in_timecode: bool | None = None
 ) -> str | bytes:
     if kind is not native.FORMAT:
         videos = [_as_exported(video, kind, warn) for video in videos if video.tracks]
         _check_fits(videos, kind, path)
     elif any(takes_of(line) for video in videos for track in video.tracks for line in track.utterances):
         warn(f"The sound of lines' takes stays in the project: {path.name} holds only their times and words.")
+    if in_timecode is None and kind.is_document:
+        in_timecode = states_start(videos[0]) and frame_clock(videos[0]) is not None
     if in_timecode and not kind.counts_frames:
         raise StudioError(f"{path}: this format has no frame timecodes; those that do are csv, tsv, docx and xlsx")
     if in_timecode and (unrated := next((video for video in videos if not frame_clock(video)), None)):

@@ -84,7 +84,7 @@ class Format:
     recognises: Callable[[str], bool] | None = None
     read: Callable[[Source], list[Video]] | None = None
     write: Callable[[Sequence[Video], Path], str | bytes] | None = None  # The path is where it will be stored.
-    write_timecode: Callable[[Sequence[Video], Path], str] | None = None  # For one that can count in frames instead.
+    write_timecode: Callable[[Sequence[Video], Path], str | bytes] | None = None  # It counts in frames instead.
     # Tells a file that `write` may replace. It is needed only where reading the file as this format does not.
     recognises_output: Callable[[str], bool] | None = None
     is_document: bool = False  # `write` returns the bytes of an office document, and not text.
@@ -99,7 +99,7 @@ class Format:
     @property
     def counts_frames(self) -> bool:
         """Whether it can be written in frame timecodes."""
-        return self.is_document or self.write_timecode is not None
+        return self.write_timecode is not None
 
 
 def ending_in_turn(lines: Sequence[Utterance], may_shorten: Callable[[Utterance], bool]) -> tuple[Utterance, ...]:

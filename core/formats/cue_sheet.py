@@ -1,5 +1,8 @@
 """What a script for a client holds, whether it is a document or a workbook."""
 
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
 from typing import NamedTuple
 
 from commentary_studio.core.base.frame_clock import FrameClock
@@ -7,7 +10,7 @@ from commentary_studio.core.base.timecodes import full_clock
 from commentary_studio.core.domain.commentary import Utterance, Video
 from commentary_studio.core.domain.details import details_of
 from commentary_studio.core.domain.languages import language_name
-from commentary_studio.core.formats.base import stated_language, tidy
+from commentary_studio.core.formats.base import Format, stated_language, tidy
 from commentary_studio.core.formats.timing import frames_of
 from commentary_studio.core.formats.xml_text import xml_safe
 from commentary_studio.core.media.videos import frame_clock
@@ -22,10 +25,9 @@ class CueSheet(NamedTuple):
     columns: dict[str, list[str]]  # The cells under each heading.
 
 
-def cue_sheet(video: Video) -> CueSheet:
-    """Of the video's first track. Its times are timecodes if the video has a frame rate."""
+def cue_sheet(video: Video, clock: FrameClock | None) -> CueSheet:
+    """Of the video's first track. With a clock, its times are timecodes."""
     track = video.tracks[0]
-    clock = frame_clock(video)
     language = stated_language(track)
     facts = {
         "Video": video.path.replace("\\", "/").rpartition("/")[2] if video.path else video.name,
@@ -47,6 +49,16 @@ def cue_sheet(video: Video) -> CueSheet:
             columns[heading] = cells
     shown = {name: _printable(value) for name, value in facts.items() if value}
     return CueSheet(_printable(video.name), xml_safe(language), shown, columns)
+
+
+def script_format(name: str, title: str, render: Callable[[CueSheet, Path], bytes]) -> Format:
+    def write(videos: Sequence[Video], path: Path, *, in_timecode: bool = False) -> bytes:
+        return render(cue_sheet(videos[0], frame_clock(videos[0]) if in_timecode else None), path)
+
+    write_timecode = partial(write, in_timecode=True)
+    return Format(
+        name=name, title=title, suffixes=(f".{name}",), write=write, write_timecode=write_timecode, is_document=True
+    )
 
 
 def _printable(text: str) -> str:

@@ -1,12 +1,14 @@
 """Text from a user's file."""
 
 import codecs
+import io
 import json
 import os
 import re
 import warnings
+import zipfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from pathlib import Path
 
@@ -37,6 +39,10 @@ ENCODINGS = {
     "cp949": "Korean (Windows-949)",
 }
 _ADVICE = "choose its Encoding in the Import Commentary dialog, or give an option such as --encoding cp1250"
+_DOCUMENTS = {  # By a part that each has.
+    "word/document.xml": "is a Word document, which the studio writes but cannot read",
+    "xl/workbook.xml": "is an Excel workbook, which the studio writes but cannot read; save its sheet as CSV",
+}
 
 _named: ContextVar[str] = ContextVar("encoding", default="")
 
@@ -63,6 +69,8 @@ def read_source(path: Path) -> Source:
         content = file.read(LARGEST_BYTES + 1) if size <= LARGEST_BYTES else b""
     if max(size, len(content)) > LARGEST_BYTES:
         raise ParseError(f"is over {LARGEST_BYTES // 10**6} MB, too large to be commentary")
+    if content.startswith(b"PK\x03\x04"):
+        _refuse_document(content)
     named = "" if path.is_relative_to(FOLDER) else _named.get()
     # A byte order mark comes first. JSON's rule for telling the kinds of Unicode apart suits any text.
     decoded = UnicodeDammit(content, user_encodings=[named] if named else [json.detect_encoding(content), "cp1252"])
@@ -80,6 +88,14 @@ def read_source(path: Path) -> Source:
         name = used.replace("cp125", "Windows-125")
         source.warn(f"is not Unicode, and was read as {name} ({used}); if its letters look wrong, {_ADVICE}")
     return source
+
+
+def _refuse_document(content: bytes) -> None:
+    """An office document is a zip archive, and no choice of encoding would help with it."""
+    with suppress(zipfile.BadZipFile, NotImplementedError, ValueError), zipfile.ZipFile(io.BytesIO(content)) as archive:
+        for part, what in _DOCUMENTS.items():
+            if part in archive.namelist():
+                raise ParseError(what)
 
 
 def read_text(path: Path) -> str:

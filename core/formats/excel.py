@@ -3,14 +3,11 @@
 import io
 import re
 import textwrap
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from commentary_studio.core.base.errors import StudioError
-from commentary_studio.core.domain.commentary import Video
-from commentary_studio.core.formats.base import Format
-from commentary_studio.core.formats.cue_sheet import cue_sheet
+from commentary_studio.core.formats.cue_sheet import CueSheet, script_format
 
 _WIDTHS = {"Cue": 6, "Speaker": 16, "Text": 70, "Notes": 36}  # In characters.
 _TIME_WIDTH = 14
@@ -20,13 +17,12 @@ _LONGEST_CELL = 32_767
 _ESCAPE = re.compile(r"_(?=x[0-9A-Fa-f]{4}_)")  # Excel would read _x0041_ as A.
 
 
-def _write(videos: Sequence[Video], path: Path) -> bytes:
+def _workbook(script: CueSheet, path: Path) -> bytes:
     """The cues have a sheet to themselves, so that they can be sorted, or imported elsewhere."""
     import openpyxl  # The window can start without it.
     from openpyxl.styles import Alignment, Font, PatternFill
     from openpyxl.utils import get_column_letter
 
-    script = cue_sheet(videos[0])
     book = openpyxl.Workbook()
     book.properties.creator = ""
     book.properties.title = script.title
@@ -76,4 +72,4 @@ def _rows_needed(text: str, width: int) -> int:
     return sum(len(textwrap.wrap(row, width)) or 1 for row in text.split("\n"))
 
 
-FORMAT = Format(name="xlsx", title="Excel script", suffixes=(".xlsx",), write=_write, is_document=True)
+FORMAT = script_format("xlsx", "Excel script", _workbook)

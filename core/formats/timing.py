@@ -15,14 +15,19 @@ from commentary_studio.core.media.videos import file_info, frame_clock, stated_s
 
 Warn = Callable[[str], None]
 
+_USUAL_RATES = ("25", "30", "50", "60")
+_DROP_FRAME_RATES = ("29.97df", "59.94df")
+
 
 class TimingNeeded(ParseError):
     """Timecodes cannot be read until the user gives the frame rate or the start. The window asks for it."""
 
-    def __init__(self, doubt: str, needs: Literal["fps", "start"], suggestion: str = "") -> None:
-        advice = "give it with an option such as --fps 25"
-        if needs == "start":
-            advice = f"give the timecode of the video's first frame, as in --start-timecode {suggestion}"
+    def __init__(self, doubt: str, needs: Literal["fps", "start"], suggestion: str = "", fps: str = "") -> None:
+        """`suggestion` is a likely start, if that is lacking, and `fps` a likely rate."""
+        start = f"the timecode of the video's first frame, as in --start-timecode {suggestion}"
+        advice = f"give {start}"
+        if needs == "fps":
+            advice = f"give it with an option such as --fps {fps}" + (f", and also {start}" if suggestion else "")
         super().__init__(f"{doubt}; {advice}")
         self.doubt = doubt
         self.needs = needs
@@ -105,6 +110,11 @@ def clock_for(named: Video, found: Timecodes, timing: Timing, warn: Warn) -> tup
     return clock, Notes(start_timecode=clock.start if is_news else "", frame_rate=clock.fps)
 
 
+def states_start(video: Video) -> bool:
+    """Whether the user gave it a start timecode, or its file has one other than the zero that many programs write."""
+    return bool(video.notes.start_timecode) or not _is_zero(stated_start(video))
+
+
 def _is_zero(start: str) -> bool:
     return not any(split_timecode(start or ZERO))
 
@@ -118,7 +128,7 @@ def _counting(video: Video, found: Timecodes, timing: Timing, warn: Warn) -> Fra
         return replace(stated, drop_frame=stated.can_drop_frames and (has_semicolons if said is None else said))
     own = frame_clock(video, timing.fps)
     if own is None:
-        raise TimingNeeded(f"has timecodes such as {found.starts[0][0]}, and no video gives their frame rate", "fps")
+        raise _rate_needed(video, found, timing)
     _warn_of_unused_rate(video, own, timing, warn)
     said = parse_rate(timing.fps).drop_frame if timing.fps else None
     drop_frame = has_semicolons or own.drop_frame or ";" in (timing.start or "") if said is None else said
@@ -127,6 +137,18 @@ def _counting(video: Video, found: Timecodes, timing: Timing, warn: Warn) -> Fra
             f"its timecodes were read as drop-frame, like the video's; if they are not, give --fps {own.rate_number}ndf"
         )
     return FrameClock(own.rate, drop_frame and own.can_drop_frames)
+
+
+def _rate_needed(video: Video, found: Timecodes, timing: Timing) -> TimingNeeded:
+    """It suggests a rate that these timecodes can have, and asks for the start too if that would be asked next."""
+    labels = [split_timecode(text, line) for text, line in found.starts]
+    rates = _DROP_FRAME_RATES if any(";" in text for text, _ in found.starts) else _USUAL_RATES
+    last_frame = max(label[3] for label in labels)
+    fps = next((rate for rate in rates if last_frame < parse_rate(rate).rate), rates[-1])
+    hour = min(labels)[0]
+    lacks_start = hour and not (timing.start or found.first_frame or stated_start(video) or video.duration_ms)
+    doubt = f"has timecodes such as {found.starts[0][0]}, and no video gives their frame rate"
+    return TimingNeeded(doubt, "fps", join_timecode(hour, 0, 0, 0) if lacks_start else "", fps)
 
 
 def _warn_of_unused_rate(video: Video, clock: FrameClock, timing: Timing, warn: Warn) -> None:

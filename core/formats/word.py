@@ -2,14 +2,10 @@
 
 import io
 import unicodedata
-from collections.abc import Sequence
 from datetime import UTC, datetime
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from commentary_studio.core.domain.commentary import Video
-from commentary_studio.core.formats.base import Format
-from commentary_studio.core.formats.cue_sheet import CueSheet, cue_sheet
+from commentary_studio.core.formats.cue_sheet import CueSheet, script_format
 
 if TYPE_CHECKING:
     from docx.document import Document
@@ -22,10 +18,9 @@ _FACT_NAME_MM = 35
 _LONGEST_PROPERTY = 255
 
 
-def _write(videos: Sequence[Video], path: Path) -> bytes:
+def word_script(sheet: CueSheet) -> bytes:
     import docx  # The window can start without it.
 
-    sheet = cue_sheet(videos[0])
     document = docx.Document()
     _set_properties(document, sheet)
     width_mm = _set_page(document, is_wide="Speaker" in sheet.columns or "Notes" in sheet.columns)
@@ -123,4 +118,4 @@ def _add_footer(document: "Document", sheet: CueSheet) -> None:
         paragraph._p.append(_element("fldSimple", instr=field))
 
 
-FORMAT = Format(name="docx", title="Word script", suffixes=(".docx",), write=_write, is_document=True)
+FORMAT = script_format("docx", "Word script", lambda sheet, path: word_script(sheet))

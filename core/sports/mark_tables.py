@@ -9,11 +9,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from commentary_studio.core.base.errors import ParseError, naming_file
-from commentary_studio.core.base.timecodes import parse_time
+from commentary_studio.core.base.timecodes import FRAME_TIMECODE, parse_time
 from commentary_studio.core.domain.actions import SIDES, Action
-from commentary_studio.core.domain.commentary import Match, Track, Video
+from commentary_studio.core.domain.commentary import Match, Notes, Track, Video
+from commentary_studio.core.formats.base import Source
 from commentary_studio.core.formats.decoding import read_text
 from commentary_studio.core.formats.sheet import find_header, read_sheet, split_rows
+from commentary_studio.core.formats.timing import Timecodes, clock_for
 from commentary_studio.core.sports.composer import digest
 from commentary_studio.core.sports.marks import SHIRT, parse_mark, side_named
 from commentary_studio.core.sports.sport import plain_name, sport_of
@@ -30,6 +32,7 @@ _HEADINGS = {
 }
 _NOBODY = ("", "na", "nan", "none", "unknown", "team")
 _TIME_CELL = re.compile(r"\d[\d:.,]*s?")
+_LEADING_TIMECODE = re.compile(rf'^[ "]*{FRAME_TIMECODE.pattern}(?=[ ,"])', re.MULTILINE)
 _MOST_FAULTS = 5
 
 
@@ -44,7 +47,10 @@ def read_marks(path: Path, match: Match, warn: Callable[[str], None]) -> Video:
     with naming_file(path):
         text = read_text(path)
         heading = next((own for own in _HEADINGS["action"] if find_header(text, own)), None)
-        rows = _headed_rows(text, heading, lambda cause: warn(f"{path}: {cause}")) if heading else _bare_rows(text)
+        source = Source(path, text)
+        rows, notes = _headed_rows(source, heading) if heading else _bare_rows(source)
+        for warning in source.warnings:
+            warn(warning)
         if not rows:
             raise ParseError("has no marks")
         steps = [after.time_ms - before.time_ms for before, after in pairwise(rows)]
@@ -58,10 +64,12 @@ def read_marks(path: Path, match: Match, warn: Callable[[str], None]) -> Video:
     lines = tuple(
         replace(own.as_line(), id=str(uuid.uuid5(uuid.NAMESPACE_OID, f"{key} {own.time_ms}"))) for own in actions
     )
-    return Video(path.stem, (Track("Actions", lines, kind="actions"),), key=key, match=match)
+    return Video(path.stem, (Track("Actions", lines, kind="actions"),), key=key, match=match, notes=notes)
 
 
-def _headed_rows(text: str, action_heading: str, warn: Callable[[str], None]) -> list[_Row]:
+def _headed_rows(source: Source, action_heading: str) -> tuple[list[_Row], Notes]:
+    """With notes of what its timecodes count by, if it has any."""
+    text = source.text
     named = {"action": action_heading} | ({"start": "video time"} if find_header(text, "video time") else {})
     sheet = read_sheet(text, ("start",), named)
     headings = [plain_name(cell) or cell.strip() for cell in sheet.header]
@@ -72,6 +80,7 @@ def _headed_rows(text: str, action_heading: str, warn: Callable[[str], None]) ->
     }
     if len({sheet.video(row) for row in sheet.rows}) > 1:
         raise ParseError("has marks for several videos; give each a table of its own")
+    notes = next(iter(sheet.find_clocks(source).values()), Notes())
     known = {*columns.values(), sheet.columns["start"], sheet.columns.get("video")}
     others = [index for index, heading in enumerate(headings) if heading and index not in known]
     rows = []
@@ -83,25 +92,32 @@ def _headed_rows(text: str, action_heading: str, warn: Callable[[str], None]) ->
         cells["result"] = {"1": "made", "0": "missed", "-": ""}.get(result, result)
         rows.append(_Row(row.line, sheet.span(row)[0], cells))
     if others:
-        warn(f"the score takes no account of the columns {', '.join(repr(sheet.header[own]) for own in others)}")
-    return rows
+        names = ", ".join(repr(sheet.header[own]) for own in others)
+        source.warn(f"the score takes no account of the columns {names}")
+    return rows, notes
 
 
-def _bare_rows(text: str) -> list[_Row]:
-    first = text.lstrip().partition("\n")[0]
+def _bare_rows(source: Source) -> tuple[list[_Row], Notes]:
+    first = source.text.lstrip().partition("\n")[0]
     delimiter = next((own for own in "\t;" if own in first), ",")
-    rows = []
-    for row in split_rows(text, delimiter):
+    if delimiter == ";" and ";" not in _LEADING_TIMECODE.sub("", source.text):  # They all mean drop-frame.
+        delimiter = ","
+    marks = []
+    for row in split_rows(source.text, delimiter):
         time, _, rest = row.cells[0].strip().partition(" ")
-        if not _TIME_CELL.fullmatch(time):
+        if not (_TIME_CELL.fullmatch(time) or FRAME_TIMECODE.fullmatch(time)):
             example = "“1:05, 22, three-pointer, made”"
             raise ParseError(
                 f"is neither a header with the columns time and action, nor a mark such as {example}", row.line
             )
-        rows.append(
-            _Row(row.line, parse_time(time, row.line), {"action": ", ".join(filter(None, [rest, *row.cells[1:]]))})
-        )
-    return rows
+        marks.append((time, row.line, ", ".join(filter(None, [rest, *row.cells[1:]]))))
+    parse: Callable[[str, int], int] = parse_time
+    notes = Notes()
+    if any(FRAME_TIMECODE.fullmatch(time) for time, _, _ in marks):
+        found = Timecodes([(time, line) for time, line, _ in marks])
+        clock, notes = clock_for(Video(source.path.stem), found, source.timing, source.warn)
+        parse = clock.parse
+    return [_Row(line, parse(time, line), {"action": action}) for time, line, action in marks], notes
 
 
 def _with_teams(match: Match, rows: Sequence[_Row]) -> Match:

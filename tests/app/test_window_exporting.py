@@ -3,6 +3,7 @@ import sys
 from dataclasses import replace
 
 import numpy as np
+import openpyxl
 import pytest
 import soundfile
 from PySide6.QtCore import QTimer
@@ -10,8 +11,9 @@ from PySide6.QtWidgets import QApplication, QScrollArea
 from takes import take_edit
 
 import commentary_studio
-from commentary_studio import Match, StudioError, Track, Utterance
+from commentary_studio import Match, StudioError, Track, Utterance, Video
 from commentary_studio.app.cli.highlights import highlights
+from commentary_studio.app.cli.speak import speak
 from commentary_studio.app.services.dialogs import Dialogs
 from commentary_studio.core.domain import library_edits
 from commentary_studio.core.domain.actions import Action
@@ -66,7 +68,7 @@ def test_export_at_once_gives_a_voiced_video_beside_the_source_under_a_free_name
     assert [stream["codec_type"] for stream in streams_of(output)] == ["video", "audio", "subtitle"]
     assert onsets_ms(heard(output)) == pytest.approx([1000, 4000, 7000], abs=100)
     assert 2 * np.abs(np.fft.rfft(heard(output)[16 * 4200 :][:8000])).argmax() == 700
-    assert str(output) in app.status.label.text() and "LUFS" in app.status.label.text()
+    assert str(output) in app.status.label.text() and "LUFS" not in app.status.label.text()
 
 
 def test_a_short_of_the_marked_range_is_previewed_and_its_choices_are_remembered(app, export, qtbot, tmp_path):
@@ -89,11 +91,22 @@ def test_a_short_of_the_marked_range_is_previewed_and_its_choices_are_remembered
     assert export("short", fill) == ""
     frame = frame_of(tmp_path / "out" / "take 1.5.mp4", 0.3)
     assert (frame.shape, 0.1 < yellow_rows(frame).mean() < 0.25) == ((1280, 720, 3), True)
-    assert look_of(app.session.project) == SubtitleLook(size=200, colour="yellow", position="top")
+    assert look_of(app.session.project, vertical=True) == SubtitleLook(size=200, colour="yellow", position="top")
+    assert look_of(app.session.project) == SubtitleLook()
 
     def check(dialog):
         assert (dialog.kind.name, dialog.file.text()) == ("short", str(tmp_path / "out" / "clock short.mp4"))
         assert dialog.page.look.size.value() == 200
+        for name in ("highlights", "voiced"):
+            dialog.show_kind(name)
+            assert dialog.page.look.look == SubtitleLook()
+        assert dialog.page.soft_note.isVisible()
+        pick(dialog.page.subtitles, "burnt")
+        assert not dialog.page.soft_note.isVisible()
+        dialog.show_kind("highlights")
+        for shape, size in (("short", 200), ("voiced", 100)):
+            pick(dialog.page.shape, shape)
+            assert dialog.page.look.size.value() == size
         dialog.file.setText("a.wav")
 
     assert "not as .wav" in export("", check)
@@ -127,7 +140,91 @@ def test_selected_videos_are_exported_and_each_batch_shows_its_progress(app, exp
         assert (shown == sorted(shown), shown[0], shown[-1] > 800) == (True, 0, True)
     assert sorted(path.name for path in (tmp_path / "one").iterdir()) == ["b voiced.mp4", "clock voiced.mp4"]
     assert any("Not exported: gone" in text for text in app.session.messages.notices)
-    assert app.status.label.text() == f"Exported 3 videos to {tmp_path / 'two'}"
+    assert app.status.label.text() == f"Exported 3 WAV files to {tmp_path / 'two'}"
+
+
+def test_each_video_of_a_batch_gives_its_own_current_track_whichever_is_open(app, export, tmp_path):
+    def tracks(*names):
+        return [track_of((0, 900, f"{name}."), name=name) for name in names]
+
+    first = app.session.video
+    seen = add_video(app, tmp_path / "seen.mp4", *tracks("Calm", "Loud", "Newest"))
+    unseen = add_video(app, tmp_path / "unseen.mp4", *tracks("Calm", "Newest"))
+    app.session.show_video(seen.id)
+    app.session.select(seen.tracks[1].id)
+
+    def exported(page, folder, name=""):
+        def fill(dialog):
+            pick(dialog.scope, "all")
+            dialog.page.choose_suffix(".srt")
+            pick(dialog.track, name)
+            assert dialog.track.itemText(1) == "Calm (in 2 of 3 videos)"
+            assert ("1 video with no “Calm”" in dialog.problem.text()) == bool(name)
+            shown.extend(dialog.given.topLevelItem(row).text(1) for row in (1, 2))
+            dialog.file.setText(str(tmp_path / folder))
+
+        shown = []
+        assert export(page, fill) == ""
+        assert words_in(folder) == shown
+        return shown
+
+    def words_in(folder):
+        files = [next((tmp_path / folder).glob(f"{video.name}*")) for video in (seen, unseen)]
+        return [commentary_studio.read(file)[0].tracks[0].utterances[0].text[:-1] for file in files]
+
+    assert exported("subtitles", "open") == ["Loud", "Newest"]
+    assert app.status.label.text() == f"Exported 3 SRT files to {tmp_path / 'open'}"
+    app.session.show_video(first.id)
+    assert exported("subtitles", "left") == exported("script", "scripts") == ["Loud", "Newest"]
+    assert exported("subtitles", "named", "Calm") == ["Calm", "Calm"]
+    speak(app.session.project.path, tmp_path / "command", preset="subtitles")
+    assert words_in("command") == ["Loud", "Newest"]
+
+
+def test_late_lines_and_stale_takes_are_told_beforehand_in_the_windows_times(app, export, tmp_path):
+    session = app.session
+    video = add_video(app, tmp_path / "b.mp4", track_of((1000, 2000, "Up."), (34_200, 35_000, "Late.")))
+    line = video.tracks[0].utterances[0]
+    session.do(take_edit(session.project, line, (1000, 2000)))
+    session.do(library_edits.change(session.contents, line.id, "Reword", text="Down."))
+    session.show_video(video.id)
+    late = "starts after the video ends, and will be left out."
+
+    def look(dialog):
+        stale = "The line at 00:01.0 has a take that was read from other words."
+        assert dialog.problem.text() == f"The line at 00:34.2 {late} {stale}"
+        pick(dialog.scope, "all")
+        assert dialog.given.topLevelItem(1).text(2) == "1 line left out, 1 take of other words"
+        dialog.show_kind("script")
+        assert dialog.problem.text() == ""
+        dialog.show_kind("subtitles")
+        assert dialog.problem.text() == f"The line at 00:34.2 in b {late}"
+
+    assert export("voiced", look) == ""
+    session.project.store_setting("shows_timecode", True)
+    told = []
+    assert export("subtitles", lambda dialog: told.append(dialog.problem.text())) == ""
+    assert told == [f"The line at 00:00:34:02 {late}"]
+    assert any(
+        "at 00:00:34:02 starts after the video has ended at 00:00:04:00" in own for own in session.messages.notices
+    )
+
+
+def test_a_script_has_the_kind_of_times_that_the_window_shows(app, export, tmp_path):
+    def first_time(name):
+        def fill(dialog):
+            assert dialog.page.suffixes[:7] == [".docx", ".xlsx", ".csv", ".ttml", ".srt", ".vtt", ".txt"]
+            dialog.file.setText(name)
+
+        assert export("script", fill) == ""
+        return openpyxl.load_workbook(tmp_path / name)["Script"]["B2"].value
+
+    assert first_time("clock.xlsx") == "00:00:01.000"
+    app.session.project.store_setting("shows_timecode", True)
+    assert first_time("frames.xlsx") == "00:00:01:00"
+    app.session.do(library_edits.add_videos(app.session.contents, [Video("No rate", (track_of((0, 900, "B.")),))]))
+    assert export("project", lambda dialog: dialog.file.setText("all.csv")) == ""
+    assert ",0.000,0.900," in (tmp_path / "all.csv").read_text("utf-8-sig")
 
 
 def test_scripts_and_tables_go_by_the_typed_suffix_and_replace_nothing_unasked(app, export, tmp_path, monkeypatch):

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import subprocess
 from contextlib import closing
 from pathlib import Path
 from urllib.parse import urlparse
@@ -24,7 +25,7 @@ from commentary_studio.core.export.batch import Batch
 from commentary_studio.core.export.planning import plan_export
 from commentary_studio.core.export.settings import settings_from
 from commentary_studio.core.export.writing import write_export
-from commentary_studio.core.jobs.messages import Cancelled, Progress
+from commentary_studio.core.jobs.messages import Cancelled, Notice, Progress
 from commentary_studio.core.media.videos import describe_video
 from commentary_studio.core.project.project import Project
 from commentary_studio.core.tts.speaker import Speaker
@@ -55,6 +56,11 @@ def script_in(folder):
     return [[cell.text for cell in row.cells] for row in docx.Document(folder / PACKAGE[2]).tables[0].rows]
 
 
+def time_reference(path):
+    command = ["ffprobe", "-v", "error", "-show_entries", "format_tags=time_reference", "-of", "csv=p=0", path]
+    return int(subprocess.check_output(command))
+
+
 def test_a_described_film_is_delivered_in_one_export(film, lines, tmp_path):
     speak(lines, folder := tmp_path / "client", str(film), preset="audio-description", start_timecode="10:00:00:00")
     assert list(files_in(folder)) == PACKAGE
@@ -72,6 +78,8 @@ def test_a_described_film_is_delivered_in_one_export(film, lines, tmp_path):
     assert (facts.subtype, facts.samplerate, facts.channels, facts.frames) == ("PCM_24", 48_000, 1, 7 * 48_000)
     for sound in (heard(narration), heard(video, "-map", "a:0", *SPEECH_BAND)):
         assert onsets_ms(sound, 0.01) == pytest.approx([1030, 4000], abs=50)
+    assert time_reference(narration) == 10 * 3600 * 48_000
+    assert any(own.text.startswith("Times\tAs spoken") for own in docx.Document(folder / PACKAGE[2]).paragraphs)
     heading, first, last = script_in(folder)
     assert (heading, first[:2], last[:2]) == (
         ["Cue", "In", "Out", "Duration", "Text"],
@@ -166,6 +174,37 @@ def test_an_editors_timeline_rebuilds_the_narration(film, lines, tmp_path):
     speak(lines, folder, str(film), preset="editor", span="3-6")
     assert list(files_in(folder / "film lines")) == ["001 And down.wav", "mine.wav"]
     assert cues(commentary_studio.read(folder / "film.srt")[0].tracks[0]) == [(4000, 5500, "And down.")]
+
+
+@pytest.mark.parametrize(("fps", "first_frame"), [("29.97df", 107_892), ("29.97ndf", 108_000)])
+def test_an_editors_sounds_have_the_timecode_that_the_timelines_give_them(lines, tmp_path, fps, first_frame):
+    speak(lines, folder := tmp_path / "edit", preset="editor", fps=fps, start_timecode="01:00:00:00")
+    frames = [time_reference(path) * 30_000 // (48_000 * 1001) for path in sorted(folder.rglob("*.wav"))]
+    assert frames == [first_frame + 30, first_frame + 119]
+    assert [
+        int(own.text) for own in ElementTree.parse(folder / "lines.xml").findall(".//file/timecode/frame")
+    ] == frames
+    placed = json.loads((folder / "lines.otio").read_text("utf-8"))["tracks"]["children"][-1]["children"]
+    assert [own["source_range"]["start_time"]["value"] for own in placed if own["name"]] == frames
+
+
+def test_warnings_are_in_timecode_where_the_video_states_its_start(film, tmp_path, capsys):
+    commentary_studio.write(track_of((0, 900, "Up."), (34_200, 35_000, "Late.")), lines := tmp_path / "a.srt")
+    ffmpeg("-i", film, "-c", "copy", "-timecode", "01:00:00:00", stamped := tmp_path / "stamped.mov")
+    for video, time in ((film, "00:34.2"), (stamped, "01:00:34:02")):
+        speak(lines, tmp_path / "b.srt", str(video), preset="subtitles")
+        assert f"The line at {time} starts after" in capsys.readouterr().err
+
+
+def test_a_batchs_messages_name_their_video_once(tmp_path):
+    def write(video, path, report):
+        for text in ("The.mp4 has speech.", "The line is late."):
+            report(Notice(text))
+
+    events = []
+    outcome = Batch([Video("The", path="The.mp4")], tmp_path, "", "").run(write, events.append)
+    assert [own.text for own in events if isinstance(own, Notice)] == ["The.mp4 has speech.", "The: The line is late."]
+    assert outcome.summary == f"1 folder to {tmp_path}"
 
 
 def test_every_export_of_a_project_has_the_users_own_voice(film, tmp_path):

@@ -10,6 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from commentary_studio import Notes, StudioError, Track, Utterance, Video
+from commentary_studio.app.cli.exchange import convert
 from commentary_studio.core.formats import commentary_text, read_commentary, ttml, write_commentary
 from commentary_studio.core.formats.base import Source, tidy
 from support import cues
@@ -58,6 +59,22 @@ def test_a_script_without_a_rate_has_clock_times_and_no_empty_column(tmp_path):
         ["Cue", "In", "Out", "Duration", "Text"],
         ["1", "00:01:01.000", "00:01:01.010", "00:00:00.010", "12:30"],
     ]
+
+
+def test_a_script_is_in_timecode_only_where_that_is_stated_or_asked_for(tmp_path):
+    def first_time(video, **options):
+        convert(written(tmp_path / "a.json", video), str(tmp_path / "a.docx"), **options)
+        return rows_of(docx.Document(tmp_path / "a.docx"))[1][1]
+
+    rated = replace(FILM, notes=Notes(frame_rate="25"))
+    assert (first_time(rated), first_time(rated, timecode=True)) == ("00:00:02.480", "00:00:02:12")
+    assert (first_time(FILM), first_time(FILM, timecode=False)) == ("01:00:02:12", "00:00:02.480")
+
+
+@pytest.mark.parametrize(("name", "what"), [("a.docx", "a Word document"), ("a.xlsx", "an Excel workbook")])
+def test_a_script_that_is_read_back_is_named_for_what_it_is(tmp_path, name, what):
+    with pytest.raises(StudioError, match=f"is {what}, which the studio writes but cannot read"):
+        convert(written(tmp_path / name), str(tmp_path / "a.srt"))
 
 
 def test_a_workbooks_text_stays_text(tmp_path):

@@ -2,6 +2,8 @@
 
 import csv
 import io
+import re
+import shutil
 from contextlib import redirect_stderr
 from dataclasses import replace
 
@@ -18,6 +20,7 @@ from commentary_studio.app.cli.prediction_tables import read_groups
 from commentary_studio.core.base.frame_clock import FrameClock
 from commentary_studio.core.formats import read_commentary, write_each
 from commentary_studio.core.formats.timing import Timing, timed_by
+from commentary_studio.core.project.importing import timing_for
 from commentary_studio.core.sports.mark_tables import read_marks
 from support import cues, ffmpeg, track_of
 
@@ -168,6 +171,50 @@ def test_marks_and_given_times_may_be_timecodes(tmp_path, film, script):
     with timed_by(Timing("25", "01:00:00:00")):
         assert read_marks(marks, Match(), print).tracks[0].utterances[0].start_ms == 2480
     assert cues(read_commentary(script, print, timing=timing_of([film], None))[0].tracks[0]) == AT_25
+
+
+@pytest.mark.parametrize(
+    ("text", "time_ms"),
+    [
+        ("01:00:02:12, home, goal", 2402),
+        ("01:00:02;12, home, goal", 2402),
+        ("01:00:02;12 home goal", 2402),
+        ("01:00:02;12\thome\tgoal", 2402),
+        ("01:00:02:12;home;goal", 2402),
+        ("00:00:02;12;home;goal", 2000),  # A time and a shirt number.
+    ],
+)
+def test_marks_without_a_header_may_be_timecodes(tmp_path, text, time_ms):
+    (marks := tmp_path / "marks.csv").write_text(text)
+    with timed_by(Timing("29.97", "01:00:00:00")):
+        assert read_marks(marks, Match(), print).tracks[0].utterances[0].start_ms == time_ms
+
+
+def test_marks_take_their_rate_from_the_video_that_is_given_or_named(tmp_path, film):
+    (marks := tmp_path / "marks.csv").write_text("video,timecode,action,team\ncopy.mp4,01:00:02:12,goal,home\n")
+    shutil.copy(film, tmp_path / "copy.mp4")
+    assert read_marks(marks, Match(), print).tracks[0].utterances[0].start_ms == 2480
+    marks.write_text("01:00:02:12, home, goal\n")
+    with timed_by(timing_for(str(film))):
+        video = read_marks(marks, Match(), print)
+    assert (video.tracks[0].utterances[0].start_ms, video.notes.start_timecode) == (2480, "01:00:00:00")
+
+
+@pytest.mark.parametrize(
+    ("time", "advice"),
+    [
+        ("01:00:01;00", "--fps 29.97df, and also .* --start-timecode 01:00:00:00$"),
+        ("00:00:01;45", "--fps 59.94df$"),
+        ("00:00:01:24", "--fps 25$"),
+        ("00:00:01:25", "--fps 30$"),
+    ],
+)
+def test_one_error_suggests_options_that_read_the_table(tmp_path, time, advice):
+    (table := tmp_path / "table.csv").write_text(f"in,text\n{time},a\n")
+    with pytest.raises(StudioError, match=advice) as error:
+        read_commentary(table, print)
+    suggested = re.findall(r"--[a-z-]+ ([^\s,]+)", str(error.value))
+    assert read_commentary(table, print, timing=Timing(*suggested))[0].tracks[0].utterances[0].start_ms < 2000
 
 
 def test_convert_takes_the_rate_from_a_video_or_from_fps(tmp_path, film, script):

@@ -16,6 +16,7 @@ from commentary_studio.core.base.errors import StudioError
 from commentary_studio.core.domain.commentary import Track, Video
 from commentary_studio.core.domain.origin import origin_of
 from commentary_studio.core.export.batch import likeliest_track, speakable_tracks
+from commentary_studio.core.export.choices import ProjectChoices
 from commentary_studio.core.export.job import Export
 from commentary_studio.core.generation.settings import AUDIO_DESCRIPTION
 from commentary_studio.core.preferences import Preferences
@@ -56,7 +57,10 @@ class PublishCommands(Commands):
         track = self._likeliest_track()
         is_description = track is not None and origin_of(track).style == AUDIO_DESCRIPTION
         wanted = name, AUDIO_DESCRIPTION if is_description else "", self.preferences.export_preset, names[0]
-        context = Context(session, self.preferences, self._video, track, self.marked.span, Speaker(), page == "project")
+        choices = ProjectChoices.of(session.project)
+        context = Context(
+            session, self.preferences, self._video, track, self.marked.span, Speaker(), page == "project", choices
+        )
         first = next(own for own in wanted if own in names)
         if chosen := ExportDialog(self.dialogs, context, kinds, first).ask():
             self._run(chosen.task, context.speaker, is_batch=chosen.is_batch)
@@ -82,4 +86,4 @@ class PublishCommands(Commands):
         """The current one, or else the one that is being spoken."""
         tracks = {track.id: track for track in speakable_tracks(self._video)}
         current = tracks.get(self.session.track.id if self.session.track else "") or tracks.get(self.speech.track_id)
-        return likeliest_track(self._video, current) if tracks else None
+        return (current or likeliest_track(self._video)) if tracks else None

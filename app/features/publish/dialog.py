@@ -10,6 +10,7 @@ from typing import NamedTuple
 from PySide6.QtCore import QMargins, QModelIndex, QPersistentModelIndex, QSignalBlocker, QSize, Qt
 from PySide6.QtGui import QColor, QFont, QPainter
 from PySide6.QtWidgets import (
+    QComboBox,
     QDialog,
     QDialogButtonBox,
     QFileDialog,
@@ -25,6 +26,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from commentary_studio.app.features.publish.batch_tracks import GivenTracks, batch_choices, tracks_given
 from commentary_studio.app.features.publish.kinds import Kind
 from commentary_studio.app.features.publish.page import Context, Form, Page, Target, Task, fields_of
 from commentary_studio.app.services.dialogs import Dialogs, file_filter
@@ -34,10 +36,10 @@ from commentary_studio.app.widgets.theme import colours, icon
 from commentary_studio.core.base.errors import StudioError
 from commentary_studio.core.base.files import as_file_name
 from commentary_studio.core.base.folders import data_folder, recordings_folder
-from commentary_studio.core.base.timecodes import short_clock
 from commentary_studio.core.base.wording import counted
-from commentary_studio.core.domain.commentary import Track, Video, without_rejected
+from commentary_studio.core.domain.commentary import Utterance, Video, without_rejected
 from commentary_studio.core.export.batch import Batch
+from commentary_studio.core.export.forecast import Forecast
 from commentary_studio.core.export.settings import OUTPUTS
 from commentary_studio.core.jobs.messages import Notice, Report
 from commentary_studio.core.media.suffixes import SOUND_SUFFIXES, VIDEO_SUFFIXES
@@ -68,13 +70,14 @@ class ExportDialog(QDialog):
         self._kinds = kinds
         self._pages: dict[str, Page] = {}  # Each is made when it is first shown.
         self._chosen_scope = "all" if context.is_for_project else ""
-        self._chosen_track = ""
+        self._chosen_track = {False: "", True: ""}  # An id for this video, and a name for many.
         self._suggested = Path(_first_folder(context), "_")
         self._confirmed: Path | None = None  # The file dialog has asked about replacing this one.
         self._choice: Choice | None = None
         self.kinds = _kind_list(kinds)
         self.scope = choice({})
         self.track = choice({})
+        self.given = GivenTracks()
         self.file = QLineEdit(str(self._suggested))
         self.problem = plain_label(style="warning", wrap=True)
         self._lay_out()
@@ -103,8 +106,8 @@ class ExportDialog(QDialog):
     def accept(self) -> None:
         try:
             self._follow_typed_suffix()
-            target = self._target()
-            chosen = self._choice_for(target)
+            output = self._path()
+            chosen = self._choice_for(self._target, output)
         except StudioError as error:
             self.problem.setText(str(error))
             return
@@ -112,15 +115,15 @@ class ExportDialog(QDialog):
         question = f"{there[0].name} is there already." if len(there) == 1 else f"{len(there)} files are there already."
         if not there or self._dialogs.confirm("Export", question, "Replace"):
             self._choice = chosen
-            self._remember(target.path.parent)
+            self._remember(output.parent)
             super().accept()
 
-    def _choice_for(self, target: Target) -> Choice:
+    def _choice_for(self, target: Target, path: Path) -> Choice:
         page = self.page
-        plan = page.planner(target)
+        plan = page.planner(target, path)
         if not self._is_batch:
-            return Choice(plan(target.videos[0], target.path, None), is_batch=False)
-        batch = Batch(page.batch_of(target.videos), target.path, page.word, page.suffix)
+            return Choice(plan(target.videos[0], path, None), is_batch=False)
+        batch = Batch(page.batch_of(target.videos), path, page.word, page.suffix)
         batch.check()
 
         def write_each(report: Report) -> str:
@@ -162,7 +165,9 @@ class ExportDialog(QDialog):
         if name == "video":
             return f"This video, {videos[0].name}"
         if name == "range":
-            return "The marked range, " + " to ".join(map(short_clock, self._context.marked or ()))
+            return "The marked range, " + " to ".join(
+                map(self._context.time_text(videos[0]), self._context.marked or ())
+            )
         total = len(session.selected_videos if name == "selected" else session.contents.videos)
         whole = f"The {total:,} selected videos" if name == "selected" else f"All {counted(total, 'video')}"
         return whole if len(videos) == total else f"{whole} ({total - len(videos):,} with nothing to export)"
@@ -179,15 +184,6 @@ class ExportDialog(QDialog):
     def _suffix(self) -> str:
         """It is empty where a folder is written."""
         return "" if self._is_batch else self.page.suffix
-
-    @property
-    def _track(self) -> Track | None:
-        return next((track for track in self.page.tracks if track.id == self.track.currentData()), None)
-
-    def _target(self) -> Target:
-        scope = self.scope.currentData()
-        span = self._context.marked if scope == "range" else None
-        return Target(self._videos[scope], self._track, span, self._path())
 
     def _path(self) -> Path:
         """A bare name goes in the suggested folder, and one without a known suffix gets that of the chosen type."""
@@ -209,38 +205,70 @@ class ExportDialog(QDialog):
             page = self._pages[kind.name] = kind.make_page(self._context)
             self._stack.insertWidget(0, page)
             name_fields(page.form)
-            page.changed.connect(self._show_destination)
+            page.changed.connect(self._follow_page)
         for name, page in self._pages.items():
             page.setVisible(name == kind.name)
         self._videos = self._scopes()
         scopes = {name: self._scope_title(name, videos) for name, videos in self._videos.items()}
-        tracks = {
-            own.id: f"{own.name} ({counted(len(without_rejected(own).utterances), 'line')})" for own in self.page.tracks
-        }
-        scope = self._chosen_scope or self.page.first_scope
-        for box, titles, chosen in ((self.scope, scopes, scope), (self.track, tracks, self._chosen_track)):
-            with QSignalBlocker(box):
-                box.clear()
-                for value, title in titles.items():
-                    box.addItem(title, value)
-                box.setCurrentIndex(max(0, box.findData(chosen)))
-        self._show_target()
+        _refill(self.scope, scopes, self._chosen_scope or self.page.first_scope)
+        self._offer_tracks()
         self._order_tabs()
 
     def _take_scope(self) -> None:
         self._chosen_scope = self.scope.currentData()
-        self._show_target()
+        self._offer_tracks()
 
     def _take_track(self) -> None:
-        self._chosen_track = self.track.currentData()
+        self._chosen_track[self._is_many] = self.track.currentData()
+        self._show_target()
+
+    def _offer_tracks(self) -> None:
+        if self._is_many:
+            self._offered = {own.id: self.page.tracks_in(own) for own in self._videos[self.scope.currentData()]}
+            titles = batch_choices(self._offered) if any(self._offered.values()) else {}
+        else:
+            counts = [(own, len(without_rejected(own).utterances)) for own in self.page.tracks]
+            titles = {own.id: f"{own.name} ({counted(lines, 'line')})" for own, lines in counts}
+        _refill(self.track, titles, self._chosen_track[self._is_many])
         self._show_target()
 
     def _show_target(self) -> None:
-        self.page.show_target(self._track, self._videos[self.scope.currentData()], is_many=self._is_many)
-        is_choice = self.track.count() > 0 and not (self._is_many and self.page.batches_every_track)
+        scope, chosen = self.scope.currentData(), self.track.currentData()
+        if self._is_many:
+            tracks = tracks_given(self._offered, chosen)
+        else:
+            track = next((own for own in self.page.tracks if own.id == chosen), None)
+            tracks = {self._context.video.id: track} if track else {}
+        self._target = Target(self._videos[scope], tracks, self._context.marked if scope == "range" else None)
+        self.page.show_target(self._target, is_many=self._is_many)
+        self._follow_page()
+
+    def _follow_page(self) -> None:
+        target, page = self._target, self.page
+        is_choice = self.track.count() > 0 and not (self._is_many and page.batches_every_track)
         self._top.setRowVisible(self.track, is_choice)
-        self.track.setToolTip("Each other video gives its track of this name, or its newest" if self._is_many else "")
+        self._top.setRowVisible(self.given, is_choice and self._is_many)
+        forecasts = [
+            (own, page.forecast(own, target)) for own in target.videos if is_choice and own.id in target.tracks
+        ]
+        self.given.fill((own.name, target.tracks[own.id].name, forecast.brief) for own, forecast in forecasts)
+        self.problem.setText(" ".join(filter(None, (page.warning, self._lack(forecasts), self._warning(forecasts)))))
         self._show_destination()
+
+    def _lack(self, forecasts: Sequence[tuple[Video, Forecast]]) -> str:
+        name = self.track.currentData() if self._is_many else ""
+        lacking = sum(self._target.tracks[video.id].name != name for video, _ in forecasts)
+        return (
+            f"For {counted(lacking, 'video')} with no “{name}”, the current track is used." if name and lacking else ""
+        )
+
+    def _warning(self, forecasts: Sequence[tuple[Video, Forecast]]) -> str:
+        def place_of(line: Utterance) -> str:
+            video = next(video for video, own in forecasts if line in own.late or line in own.reworded)
+            return self._context.time_text(video)(line.start_ms) + (f" in {video.name}" if self._is_many else "")
+
+        late = [line for _, own in forecasts for line in own.late]
+        return Forecast(late, [line for _, own in forecasts for line in own.reworded]).warning(place_of)
 
     def _show_destination(self) -> None:
         """A name that the user chose is kept, with a suffix that suits."""
@@ -254,7 +282,6 @@ class ExportDialog(QDialog):
             stem = current.stem
         self.file.setText(str(self._suggested.parent / f"{stem}{self._suffix}" if is_own else self._suggested))
         self._file_label.setText("&Save as" if self._suffix else "&Save in folder")
-        self.problem.setText(self.page.warning)
 
     def _follow_typed_suffix(self) -> None:
         """A suffix that the user types counts for more than the type that is chosen."""
@@ -279,6 +306,7 @@ class ExportDialog(QDialog):
         self._top, bottom = Form(), Form()
         self._top.add("&For", self.scope)
         self._top.add("Co&mmentary", self.track)
+        self._top.add("", self.given)
         self._file_label = bottom.add("&Save as", hbox(self.file, self._browse_button, stretch=self.file))
         for form in (self._top, bottom):
             name_fields(form)
@@ -298,7 +326,8 @@ class ExportDialog(QDialog):
         self.resize(_SIZE.boundedTo(self.screen().availableSize()))
 
     def _order_tabs(self) -> None:
-        stops = [self.kinds, self.scope, self.track, *fields_of(self.page.form), self.file, self._browse_button]
+        top = [self.kinds, self.scope, self.track, self.given]
+        stops = [*top, *fields_of(self.page.form), self.file, self._browse_button]
         for widget, following in zip(stops, [*stops[1:], *self._buttons.buttons()[:1]], strict=True):
             QWidget.setTabOrder(widget, following)
 
@@ -329,6 +358,14 @@ class _KindDelegate(QStyledItemDelegate):
         painter.setPen(QColor(colours().text))
         painter.drawText(area, Qt.AlignmentFlag.AlignTop, index.data())
         painter.restore()
+
+
+def _refill(box: QComboBox, titles: dict[str, str], chosen: str) -> None:
+    with QSignalBlocker(box):
+        box.clear()
+        for value, title in titles.items():
+            box.addItem(title, value)
+        box.setCurrentIndex(max(0, box.findData(chosen)))
 
 
 def _kind_list(kinds: Sequence[Kind]) -> QListWidget:

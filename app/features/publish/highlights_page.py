@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -15,11 +16,15 @@ from commentary_studio.core.base.errors import StudioError
 from commentary_studio.core.base.timecodes import parse_span, short_clock
 from commentary_studio.core.base.wording import counted
 from commentary_studio.core.domain.actions import actions_track
-from commentary_studio.core.domain.commentary import Span, Track, Video, Voice
-from commentary_studio.core.export.batch import speakable_tracks
+from commentary_studio.core.domain.commentary import Match, Span, Track, Video, Voice
+from commentary_studio.core.export.batch import likeliest_first, speakable_tracks
+from commentary_studio.core.export.forecast import Forecast
 from commentary_studio.core.export.highlights import USUAL_LENGTH_MS, Highlights, Moment, best_moments, reel_length_ms
 from commentary_studio.core.export.settings import PRESETS, ExportSettings
-from commentary_studio.core.jobs.lines import with_second_voice
+from commentary_studio.core.jobs.lines import generated_track, with_second_voice
+from commentary_studio.core.sports.commentary import composed_origin
+from commentary_studio.core.sports.halves import Half
+from commentary_studio.core.sports.jobs import CaptionJob
 
 _SHAPES = {"voiced": "As the video is", "short": "Vertical, for a phone"}
 
@@ -29,8 +34,10 @@ class HighlightsPage(PresetPage):
     _is_crowded = True
 
     def __init__(self, context: Context) -> None:
-        self._reel = reel = Highlights(context.video, context.session.contents.videos)
-        self._tracks = _tracks_for(reel, context.video, context.preferences.voice, context.session.track)
+        video = context.video
+        self._reel = reel = Highlights(video, context.session.contents.videos, context.time_text(video))
+        self._tracks = _tracks_for(video, context.current_id(video), _stories(video, context.preferences.voice, reel))
+        self._other_look = context.choices.vertical_look  # That of the shape that is not chosen.
         self._track: Track | None = None
         self._moments: list[Moment] = []
         self.length = configured(QSpinBox(), minimum=10, maximum=3600, singleStep=30, suffix=" s")
@@ -55,36 +62,46 @@ class HighlightsPage(PresetPage):
     def tracks(self) -> Sequence[Track]:
         return self._tracks
 
+    def tracks_in(self, video: Video) -> Sequence[Track]:
+        return _tracks_for(video, self.context.current_id(video), _stories(video, self.context.preferences.voice))
+
+    def forecast(self, video: Video, target: Target) -> Forecast:
+        """A reel has no late lines. A batch's moments are not chosen yet, so any take may be among them."""
+        spans = None
+        with suppress(StudioError):  # The page's own warning tells of a mistyped range.
+            spans = None if self.is_many else self._spans()
+        return Forecast.of(video, target.tracks[video.id], spans, speaks=self.settings.speaks)._replace(late=())
+
     def can_batch(self, video: Video) -> bool:
         """Only a match's moments can be chosen without the user."""
         return actions_track(video) is not None
 
-    def planner(self, target: Target) -> Planner:
+    def planner(self, target: Target, path: Path) -> Planner:
         plan, speaker = self._export_planner(target), self.context.speaker
         videos, voice = self.context.session.contents.videos, self.context.preferences.voice
         shows_score, length_ms = self.shows_score.isChecked(), 1000 * self.length.value()
         spans, opening = [] if self.is_many else self._spans(), self.opening.text()
 
         def as_chosen(video: Video, output: Path, main: Path | None) -> Task:
-            assert target.track
-            whole = plan(target.track, video, output, main)
+            whole = plan(target.tracks[video.id], video, output, main)
             return task_for(self._reel.reel(whole, spans, opening, shows_score=shows_score), speaker)
 
         def best_of(video: Video, output: Path, main: Path | None) -> Task:
-            reel = Highlights(video, videos)
-            name = target.track.name if target.track else None
-            track = min(_tracks_for(reel, video, voice), key=lambda own: own.name != name)
+            reel, track = Highlights(video, videos, self.context.time_text(video)), target.tracks[video.id]
+            if not track.utterances:
+                track = next(story for story in _stories(video, voice, reel) if story.name == track.name)
             best = [moment.span for moment in best_moments(reel.moments(track), length_ms)]
             whole = plan(track, video, output, main)
             return task_for(reel.reel(whole, best, reel.opening, shows_score=shows_score and reel.has_score), speaker)
 
         return best_of if self.is_many else as_chosen
 
-    def show_target(self, track: Track | None, videos: Sequence[Video], *, is_many: bool) -> None:
+    def show_target(self, target: Target, *, is_many: bool) -> None:
+        track = self._tracks[0] if is_many and self._tracks else target.tracks.get(self.context.video.id)
         if track is not self._track:
             self._track = track
             self._choose_best()
-        super().show_target(track, videos, is_many=is_many)
+        super().show_target(target, is_many=is_many)
 
     def remember(self) -> None:
         self._remember_look()
@@ -119,6 +136,8 @@ class HighlightsPage(PresetPage):
         self.subtitles.setCurrentIndex(self.subtitles.findData("burnt" if settings.burn_in else "soft"))
         self.profile.setCurrentIndex(self.profile.findData(settings.subtitle_profile))
         self.loudness.setValue(round(settings.loudness or 0))
+        look, self._other_look = self._other_look, self.look.look
+        self.look.show_look(look)
         self.refresh()
 
     def _spans(self) -> list[Span]:
@@ -143,13 +162,19 @@ class HighlightsPage(PresetPage):
         self.changed.emit()
 
 
-def _tracks_for(reel: Highlights, video: Video, voice: Voice, current: Track | None = None) -> list[Track]:
-    """The likeliest first. A match is also offered its story, which is not kept in the project."""
-    tracks = speakable_tracks(video)[::-1]
-    tracks.sort(key=lambda track: (track.kind == "reference", track != current, track.hidden))
-    if actions_track(video):
-        alone, pair = (reel.composed_track(two_voices=has_two) for has_two in (False, True))
-        made = [replace(alone, voice=voice), replace(pair, voice=with_second_voice(voice))]
-        place = sum(track.kind != "reference" for track in tracks)
-        tracks[place:place] = [replace(track, name=f"{track.name}, written now") for track in made]
-    return tracks
+def _tracks_for(video: Video, current_id: str, stories: Sequence[Track]) -> list[Track]:
+    """The likeliest first. An imported track comes after the match's stories."""
+    tracks = [*likeliest_first(speakable_tracks(video), current_id), *stories]
+    return sorted(tracks, key=lambda track: track.kind == "reference")
+
+
+def _stories(video: Video, voice: Voice, reel: Highlights | None = None) -> list[Track]:
+    """A match's story for one voice and for two, which is not kept. Without `reel`, they have no lines yet."""
+    stories = []
+    for has_two in (False, True) if actions_track(video) else ():
+        origin = composed_origin(CaptionJob(Half(Match(), ()), two_voices=has_two))
+        named = generated_track(origin.as_mapping(), [])
+        story = reel.composed_track(two_voices=has_two) if reel else named
+        own_voice = with_second_voice(voice) if has_two else voice
+        stories.append(replace(story, name=f"{named.name}, written now", voice=own_voice))
+    return stories

@@ -3,7 +3,7 @@
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QRect, QSize, Qt, Signal
+from PySide6.QtCore import QMargins, QRect, QSize, Qt, Signal
 from PySide6.QtGui import QColor, QFontDatabase, QHideEvent, QImage, QPainter, QPaintEvent, QPixmap, QShowEvent
 from PySide6.QtWidgets import QColorDialog, QHBoxLayout, QSpinBox, QWidget
 
@@ -22,6 +22,7 @@ _HEIGHT = 300
 _SMALL_HEIGHT = 176
 _DRAWN_HEIGHT = 720  # The preview is drawn at a real size and then shrunk, so that its text wraps as the export's.
 _WATCHED_MS = 1500  # On each side of the frame, to find the action in it.
+_IF_TURNED_ON = "If the viewer turns subtitles on"
 _BLUR_SIZE = QSize(5, 9)
 _DIMMED = QColor(0, 0, 0, 110)
 _CROPPED_AWAY = QColor(0, 0, 0, 175)
@@ -53,6 +54,14 @@ class LookFields(QHBoxLayout):
     def look(self) -> SubtitleLook:
         font, position = self.font.currentData(), self.position.currentData()
         return SubtitleLook(font=font, size=self.size.value(), colour=self._colour, position=position)
+
+    def show_look(self, look: SubtitleLook) -> None:
+        if self.font.findData(look.font) < 0:  # The project may have come from another computer.
+            self.font.addItem(look.font, look.font)
+        self.font.setCurrentIndex(self.font.findData(look.font))
+        self.size.setValue(look.size)
+        self.position.setCurrentIndex(self.position.findData(look.position))
+        self._choose_colour(look.colour)
 
     def _offer_colour(self, code: str, title: str) -> None:
         swatch = QPixmap(14, 14)
@@ -115,6 +124,16 @@ class Preview(QWidget):
             shown.setDevicePixelRatio(self.devicePixelRatio())
             size = shown.deviceIndependentSize().toSize()
             painter.drawImage((self.width() - size.width()) // 2, (self.height() - size.height()) // 2, shown)
+            if self._is_optional:
+                area = painter.fontMetrics().boundingRect(_IF_TURNED_ON).marginsAdded(QMargins(6, 3, 6, 3))
+                area.moveTo(0, self.height() - area.height() if self._settings.look.position == "top" else 0)
+                painter.fillRect(area, _CROPPED_AWAY)
+                painter.setPen(QColor("white"))
+                painter.drawText(area, Qt.AlignmentFlag.AlignCenter, _IF_TURNED_ON)
+
+    @property
+    def _is_optional(self) -> bool:
+        return self._settings.soft_subtitles and not self._settings.burn_in
 
     def _drawn(self) -> QImage:
         settings = self._settings

@@ -1,6 +1,6 @@
 """What the pages of the Export dialog have in common."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -12,6 +12,9 @@ from commentary_studio.app.services.session import Session
 from commentary_studio.app.widgets.building import NO_MARGINS, choice, configured, plain_label
 from commentary_studio.app.widgets.theme import icon
 from commentary_studio.core.domain.commentary import Span, Track, Video
+from commentary_studio.core.export.choices import ProjectChoices
+from commentary_studio.core.export.forecast import Forecast
+from commentary_studio.core.export.planning import time_text_for
 from commentary_studio.core.jobs.messages import Report
 from commentary_studio.core.preferences import Preferences
 from commentary_studio.core.tts.speaker import Speaker
@@ -30,15 +33,29 @@ class Context:
     marked: Span | None
     speaker: Speaker
     is_for_project: bool  # The user asked to export all videos.
+    choices: ProjectChoices
+
+    def current_id(self, video: Video) -> str:
+        """Of the track that the user last had current in a video."""
+        if video.id == self.video.id:
+            return self.track.id if self.track else ""
+        return self.choices.current_tracks.get(video.id, "")
+
+    def shows_timecode(self, video: Video) -> bool:
+        """Whether the window does, while this video is open."""
+        chosen = self.choices.shows_timecode
+        return bool(video.notes.start_timecode) if chosen is None else chosen
+
+    def time_text(self, video: Video) -> Callable[[int], str]:
+        return time_text_for(video, self.shows_timecode(video))
 
 
 class Target(NamedTuple):
     """What the dialog's own rows say."""
 
     videos: Sequence[Video]
-    track: Track | None
+    tracks: Mapping[str, Track]  # The one that each video gives, by the video's id.
     span: Span | None
-    path: Path  # A file, or the folder of a batch or a package.
 
 
 class Task(NamedTuple):
@@ -82,11 +99,10 @@ def fields_of(layout: QLayout) -> Iterator[QWidget]:
 class Page(QWidget):
     """The options of one kind of export."""
 
-    changed = Signal()  # The file's type has, or the warning, or whether several videos share a file.
+    changed = Signal()  # The file's type has, or what to warn of, or whether several videos share a file.
 
     word = ""  # It ends the suggested name.
     takes_range = False
-    batches_every_track = False
     first_scope = ""  # By default, the dialog chooses.
     warning = ""
 
@@ -119,15 +135,27 @@ class Page(QWidget):
         return False
 
     @property
+    def batches_every_track(self) -> bool:
+        return False
+
+    @property
     def tracks(self) -> Sequence[Track]:
-        """Those of the current video that the user may choose among."""
+        """Those of the current video that the user may choose among, the likeliest first."""
+        return self.tracks_in(self.context.video)
+
+    def tracks_in(self, video: Video) -> Sequence[Track]:
+        """Those that a video may give to a batch, the likeliest first."""
         return ()
+
+    def forecast(self, video: Video, target: Target) -> Forecast:
+        return Forecast()
 
     def can_batch(self, video: Video) -> bool:
         """Whether the video can be exported with no choices of its own."""
         return True
 
-    def planner(self, target: Target) -> Planner:
+    def planner(self, target: Target, path: Path) -> Planner:
+        """`path` is a file, or the folder of a batch or a package."""
         raise NotImplementedError
 
     def batch_of(self, videos: Sequence[Video]) -> Sequence[Video]:
@@ -137,7 +165,7 @@ class Page(QWidget):
     def choose_suffix(self, suffix: str) -> None:
         self.file_type.setCurrentIndex(self.suffixes.index(suffix))
 
-    def show_target(self, track: Track | None, videos: Sequence[Video], *, is_many: bool) -> None:
+    def show_target(self, target: Target, *, is_many: bool) -> None:
         self.is_many = is_many
         self.refresh()
 

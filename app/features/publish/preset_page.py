@@ -14,7 +14,8 @@ from commentary_studio.app.widgets.building import choice, configured, hbox, pla
 from commentary_studio.app.widgets.subtitle_painting import check_font, missing_font_warning, with_painters
 from commentary_studio.core.domain.commentary import Track, Utterance, Video
 from commentary_studio.core.domain.subtitles import AS_TYPED, PROFILES
-from commentary_studio.core.export.batch import likeliest_track, speakable_tracks
+from commentary_studio.core.export.batch import likeliest_first, speakable_tracks
+from commentary_studio.core.export.forecast import Forecast
 from commentary_studio.core.export.job import Export
 from commentary_studio.core.export.planning import plan_export
 from commentary_studio.core.export.settings import (
@@ -25,7 +26,7 @@ from commentary_studio.core.export.settings import (
     VIDEO_OUTPUTS,
     ExportSettings,
 )
-from commentary_studio.core.export.subtitle_look import LOOK_SETTING, USUAL_LOOK, look_of
+from commentary_studio.core.export.subtitle_look import LOOK_SETTING, USUAL_LOOK, VERTICAL_LOOK_SETTING
 from commentary_studio.core.jobs.messages import Notice, Report
 from commentary_studio.core.media.videos import existing_file, frame_clock, unchanged_file
 from commentary_studio.core.tts.pronunciation import SETTING
@@ -55,11 +56,12 @@ _SOUNDS = {
     "subtitles": {"original": "As on the timeline", "mixed": "Following the voice"},
 }
 _SUBTITLES = {
-    "soft": "As a track that viewers can turn off",
+    "soft": "As a track that viewers turn on",
     "burnt": "Burnt into the picture",
     "burnt soft": "Both burnt in and as a track",
     "none": "None",
 }
+_SOFT_NOTE = "Social sites drop such a track. For those, choose Burnt into the picture."
 _CROPS = {
     "follow": "Cropped to follow the action",
     "centre": "Cropped to the middle",
@@ -68,11 +70,12 @@ _CROPS = {
 _PACKAGES = {
     "audio-description": {
         "Video": "An MP4 with a track flagged for the visually impaired, and the original sound",
-        "Narration": "A 24-bit WAV at 48 kHz, as long as the video and in time with it",
+        "Narration": "A 24-bit Broadcast WAV, as long as the video and stamped with its timecode",
         "Script": "A Word document with each cue's number, in, out and duration",
+        "Its times": "Where the voice starts and stops, so they may differ from the window's",
     },
     "editor": {
-        "Lines": "A 24-bit WAV for each line, numbered and named by its first words",
+        "Lines": "A 24-bit Broadcast WAV for each line, numbered and named by its first words",
         "Timelines": "Final Cut XML for Resolve and Premiere, and OpenTimelineIO",
         "Subtitles": "An SRT file that follows the voice",
     },
@@ -94,12 +97,19 @@ class PresetPage(Page):
         self._make_fields(self._first_settings())
         self._lay_out()
         for box in (self.sound, self.subtitles, self.crop, self.profile):
-            box.currentIndexChanged.connect(self.refresh)
+            box.currentIndexChanged.connect(self._changed)
         self.look.changed.connect(self.refresh)
 
     @property
     def tracks(self) -> Sequence[Track]:
-        return sorted(speakable_tracks(self.context.video), key=lambda track: track != self.context.track)
+        return sorted(self.tracks_in(self.context.video), key=lambda track: track != self.context.track)
+
+    def tracks_in(self, video: Video) -> Sequence[Track]:
+        return likeliest_first(speakable_tracks(video), self.context.current_id(video))
+
+    def forecast(self, video: Video, target: Target) -> Forecast:
+        spans = [target.span] if target.span else None
+        return Forecast.of(video, target.tracks[video.id], spans, speaks=self.settings.speaks)
 
     @property
     def settings(self) -> ExportSettings:
@@ -129,11 +139,9 @@ class PresetPage(Page):
             crop=crop if self._is_vertical else "whole",
         )
 
-    def planner(self, target: Target) -> Planner:
+    def planner(self, target: Target, path: Path) -> Planner:
         plan, speaker = self._export_planner(target), self.context.speaker
-        return lambda video, output, main: task_for(
-            plan(likeliest_track(video, target.track), video, output, main), speaker
-        )
+        return lambda video, output, main: task_for(plan(target.tracks[video.id], video, output, main), speaker)
 
     def remember(self) -> None:
         """Audio description goes by the track's style, so it is not where the dialog opens next time."""
@@ -150,6 +158,7 @@ class PresetPage(Page):
         self._show_rows(self._timecode, when=bool(self._timecode.text()) and not self.is_many)
         self._show_rows(self.crop, when=self._is_vertical)
         self._show_rows(self.subtitles, when=self._is_video)
+        self._show_rows(self.soft_note, when=self._is_video and self.subtitles.currentData() == "soft")
         self._show_rows(self.look, when=self._has_look)
         self._show_rows(self.sound, when=name in _SOUNDS and (is_open or not self._is_video))
         self._show_rows(self.file_type, when=bool(self.suffix) and (is_open or not self._is_video))
@@ -160,7 +169,7 @@ class PresetPage(Page):
         self._show_rows(self.profile, when=is_open and has_subtitles)
         if self.preview:
             self._show_rows(self.preview, when=self._is_video or self._has_look)
-            self.preview.show_settings(settings, is_small=is_open or self._is_crowded)
+            self.preview.show_settings(settings, is_small=is_open or self.is_many or self._is_crowded)
 
     @property
     def _is_vertical(self) -> bool:
@@ -172,6 +181,7 @@ class PresetPage(Page):
 
     def _export_planner(self, target: Target) -> Callable[[Track, Video, Path, Path | None], Export]:
         settings, finish = self.settings, export_finisher(self.context.session)
+        planned = partial(plan_export, settings=settings, span=target.span)
         needs_file = self._is_video or settings.package == "audio-description"
         if settings.burn_in:
             check_font(settings.look.font)
@@ -180,14 +190,16 @@ class PresetPage(Page):
             uses_file = needs_file or existing_file(video) is not None
             if uses_file:
                 unchanged_file(video)
-            return finish(plan_export(track, output, video, settings, uses_file=uses_file, span=target.span, main=main))
+            shows_timecode = self.context.shows_timecode(video)
+            return finish(planned(track, output, video, uses_file=uses_file, main=main, shows_timecode=shows_timecode))
 
         return plan
 
     def _remember_look(self) -> None:
         if self._has_look:
             with self.context.session.messages.reporting():
-                self.context.session.project.store_setting(LOOK_SETTING, self.look.look)
+                name = VERTICAL_LOOK_SETTING if self._is_vertical else LOOK_SETTING
+                self.context.session.project.store_setting(name, self.look.look)
 
     def _first_settings(self) -> ExportSettings:
         preferences = self.context.preferences
@@ -201,7 +213,8 @@ class PresetPage(Page):
         shown = " ".join(["burnt"] * settings.burn_in + ["soft"] * settings.soft_subtitles) or "none"
         offered = {key: title for key, title in _SUBTITLES.items() if key != "none" or self._name != "subtitled"}
         self.subtitles = choice(offered, shown)
-        self.look = LookFields(look_of(context.session.project))
+        self.look = LookFields(context.choices.vertical_look if self._is_vertical else context.choices.look)
+        self.soft_note = plain_label(_SOFT_NOTE, "faint")
         self.crop = choice(_CROPS, settings.crop)
         self.profile = choice(_PROFILES, settings.subtitle_profile)
         self.video_level = _spin_box(VIDEO_LEVEL_RANGE, settings.video_level_db, " dB", "Level of the video's sound")
@@ -239,6 +252,7 @@ class PresetPage(Page):
             form.add("", self.preview)
         form.add("&Picture", self.crop)
         form.add("S&ubtitles", self.subtitles)
+        form.add("", self.soft_note)
         form.add("&Look", self.look)
         if self._is_video:
             form.addRow(self.more)
@@ -274,7 +288,8 @@ def task_for(job: Export, speaker: Speaker) -> Task:
 
         if job.settings.burn_in and (warning := missing_font_warning(line.text for line in job.track.utterances)):
             report(Notice(warning))
-        return f"“{job.track.name}” to {write_export(job, speaker, report).summary}"
+        exported = write_export(job, speaker, report)._replace(loudness=None)  # LUFS mean little to most users.
+        return f"“{job.track.name}” to {exported.summary}"
 
     return Task(job.files, write)
 
