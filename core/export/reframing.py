@@ -1,7 +1,8 @@
 """Where a narrow crop of a wide video should be at each moment, so that the action stays in it.
 
-A first pass over small pictures finds what moves once the camera's own motion is taken out. Each shot then gets the
-path that sees most of that for the least panning, so the crop rests while it can, and jumps only at a cut.
+A first pass over small pictures finds what moves once the camera's own motion is taken out, and what stands out from
+its ground. Each shot then gets the path that sees most of that for the least panning, so the crop rests while it can,
+and jumps only at a cut.
 """
 
 from bisect import bisect_right
@@ -30,26 +31,31 @@ _CUT_NEIGHBOURS = 4  # On each side. Converted footage repeats some frames, and 
 _NOISE_PIXELS = 0.3  # Slower motion than this, in a step, is the codec's.
 _FAST_PIXELS = 3  # Faster motion counts for no more, or a passer-by at the lens would outweigh the subject.
 _NOISE_LEVELS = 4
-_CLEAR_LEVELS = 16
+_CLEAR_LEVELS = 48  # Any less, and what a poor fit of the camera leaves behind counts as much as a figure does.
+_CLEAR_CONTRAST = 60  # Between a figure and its ground, in OpenCV's Lab.
+_LEAST_CONTRAST = 9  # What moves counts for something even if it has the colour of its ground.
+_NOISE_CONTRAST = 4
 _BLACK_BAR = 20
-_FAINT_ACTION = 8  # In pixels that clearly move. Less than this is weak evidence of where to look.
-_CENTRE_SPREAD = 0.3  # In picture widths. Whoever filmed it kept the subject near the middle.
-_CENTRE_PULL = 0.06  # So the crop leaves the middle only for this much more of the action.
+_FAINT_ACTION = 12  # In pixels that clearly move. Less than this is weak evidence of where to look.
+_CENTRE_SPREAD = 0.4  # In picture widths. Whoever filmed it kept the subject near the middle.
 _TOP_AND_BOTTOM_WEIGHTS = 1.6, 0.4  # A face matters more than the hands below it.
-_PAN_COST = 0.45  # Panning by a crop's width must gain as much as this many seconds of all the action.
+_WELL_FRAMED = 0.35  # In crop widths from its middle. Within this a subject can move, and the crop need not.
+_PAN_COST = 0.55  # Panning by a crop's width must gain as much as this many seconds of all the action.
 _FASTEST_PAN = 2.0  # In crop widths a second.
 _EASING_MS = 400
 _FIRST_SIGHT = 0.3  # A shot should open on its subject, so its first moment counts this many seconds more.
-_STILL_WEIGHT = 0.05  # In seconds of action. What merely stands out decides only a shot in which nothing moves.
+_STILL_WEIGHT = 0.05  # Against action. In a busy picture, what merely stands out says little.
+_LONE_WIDTH = _WIDTH // 4
+_LONE_SHARES = 0.6, 0.85  # With so much of all that stands out within that width, it may be, and is, a lone figure.
 
 
 @dataclass
 class _Shot:
     start_ms: int
-    salience: _Floats  # For each column of the first picture.
+    salience: _Floats  # For each column of the first picture, which may be the only one.
     is_lit: NDArray[np.bool_]  # For each column: whether it is ever more than a black bar.
     times_ms: list[float] = field(default_factory=list)
-    action: list[_Floats] = field(default_factory=list)  # For each of those times, and each column.
+    interest: list[_Floats] = field(default_factory=list)  # For each of those times, and each column.
 
     @property
     def step_ms(self) -> float:
@@ -129,6 +135,7 @@ class _Watcher:
         self._flow.setFinestScale(0)  # Or small figures are lost.
         self._flow.setVariationalRefinementIterations(0)
         self._before = np.zeros(0, np.uint8)
+        self._before_contrast: _Floats = np.zeros(0)
         self._before_ms = 0
 
     def see(self, time_ms: int, picture: Picture, *, is_cut: bool) -> bool:
@@ -138,16 +145,19 @@ class _Watcher:
             return False
         grey: Any = cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY)
         is_lit = grey.max(0) > _BLACK_BAR
+        contrast = _contrast(picture)
         if is_first:
-            self.shots.append(_Shot(time_ms, _salience(picture), is_lit))
+            self.shots.append(_Shot(time_ms, _salience(contrast), is_lit))
         else:
+            action = self._action(self._before, grey, self._before_contrast)
+            salience = (_salience(self._before_contrast) + _salience(contrast)) / 2
             self.shots[-1].is_lit |= is_lit
             self.shots[-1].times_ms.append((self._before_ms + time_ms) / 2)
-            self.shots[-1].action.append(self._action(self._before, grey))
-        self._before, self._before_ms = grey, time_ms
+            self.shots[-1].interest.append(action + (1 - action.sum()) * salience)
+        self._before, self._before_contrast, self._before_ms = grey, contrast, time_ms
         return True
 
-    def _action(self, before: Any, after: Any) -> _Floats:
+    def _action(self, before: Any, after: Any, contrast: _Floats) -> _Floats:
         """How much moves in each column, other than with the camera. It adds up to nearly 1 where something does."""
         height, width = before.shape
         flow = self._flow.calc(before, after, None)  # type: ignore[call-overload]
@@ -164,17 +174,27 @@ class _Watcher:
         is_in_view = ((expected >= 0) & (expected <= (width - 1, height - 1))).all(2)
         moving = ((speed - _NOISE_PIXELS) / _FAST_PIXELS).clip(0, 1) ** 0.5
         changed = ((change - _NOISE_LEVELS) / _CLEAR_LEVELS).clip(0, 1)
+        # Scratches on glass and the ground's own marks slip past the camera's fit too, but they are faint.
+        distinct = contrast.clip(_LEAST_CONTRAST, _CLEAR_CONTRAST) / _CLEAR_CONTRAST
         by_row = np.linspace(*_TOP_AND_BOTTOM_WEIGHTS, height)
-        columns = by_row @ (moving * changed * is_in_view) * _near_centre(width)
+        columns = by_row @ (moving * changed * distinct * is_in_view) * _near_centre(width)
         return np.asarray(columns / (columns.sum() + _FAINT_ACTION), np.float32)
 
 
-def _salience(picture: Picture) -> _Floats:
-    """How far each column's colours are from the usual ones of their rows. It adds up to 1 at most."""
-    colours = cv2.cvtColor(cv2.blur(picture, (5, 5)), cv2.COLOR_RGB2Lab).astype(np.float32)
-    columns = np.square(colours - np.median(colours, axis=1, keepdims=True)).sum((0, 2)) + 1
+def _contrast(picture: Picture) -> _Floats:
+    """How far each pixel's colour is from the usual one of its row."""
+    coarse = cv2.resize(picture, None, fx=0.25, fy=0.25, interpolation=cv2.INTER_AREA)
+    colours = cv2.cvtColor(coarse, cv2.COLOR_RGB2Lab).astype(np.float32)
+    distances = np.linalg.norm(colours - np.median(colours, axis=1, keepdims=True), axis=2)
+    return np.asarray(cv2.resize(distances, picture.shape[1::-1]))
+
+
+def _salience(contrast: _Floats) -> _Floats:
+    """How much stands out in each column. It adds up to 1 for a lone figure on a plain ground, and else to little."""
+    columns = np.square(contrast).mean(0) + _NOISE_CONTRAST**2
+    share = np.convolve(columns, np.ones(_LONE_WIDTH)).max() / columns.sum()
     columns *= _near_centre(len(columns)) ** 2
-    return np.asarray(columns / columns.sum())
+    return np.asarray(np.interp(share, _LONE_SHARES, (_STILL_WEIGHT, 1)) * columns / columns.sum(), np.float32)
 
 
 def _near_centre(width: int) -> _Floats:
@@ -188,17 +208,16 @@ def _best_path(shot: _Shot, share: float) -> _Floats:
     reach = max(0, right - left - share) / 2
     centres = ((left + right) / 2 + np.linspace(-reach, reach, _POSITIONS)).clip(share / 2, 1 - share / 2)
     off_centre = ((np.arange(_WIDTH) + 0.5)[:, None] / _WIDTH - centres) / share
-    seen = np.exp(-0.5 * (off_centre / 0.35) ** 2)  # Action counts for most in the middle of the crop.
-    seen += _CENTRE_PULL * (1 - np.abs(centres - 0.5) / (0.4 * share)).clip(0)
+    seen = np.exp(-0.5 * (off_centre / _WELL_FRAMED) ** 4)
     pans = np.abs(centres[:, None] - centres) / share
     costs = np.where(pans <= max(pans[0, 1], _FASTEST_PAN * shot.step_ms / 1000), _PAN_COST * pans, np.inf)
-    scores = _STILL_WEIGHT * shot.salience @ seen
+    scores = shot.salience @ seen * shot.step_ms / 1000
     origins = []
-    for index, action in enumerate(shot.action):
+    for index, interest in enumerate(shot.interest):
         seconds = shot.step_ms / 1000 + (_FIRST_SIGHT if index == 0 else 0)
         options = scores - costs
         origins.append(options.argmax(1).astype(np.uint8))
-        scores = options.max(1) + action @ seen * seconds
+        scores = options.max(1) + interest @ seen * seconds
     path = [int(scores.argmax())]
     for origin in origins[:0:-1]:
         path.append(int(origin[path[-1]]))
