@@ -108,7 +108,7 @@ def write(
         with_timing(video, timing, _warn) for video in ([commentary] if isinstance(commentary, Video) else commentary)
     ]
     timecode = timecode or (writer_for(_Path(path), format).counts_frames and bool(timing.fps or timing.start))
-    write_commentary(videos, _Path(path), format, _warn, in_timecode=timecode)
+    write_commentary(videos, _Path(path), format, _warn, in_timecode=timecode or None)
 
 
 def generate(

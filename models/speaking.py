@@ -4,7 +4,6 @@ from collections.abc import Callable
 from contextlib import closing
 from dataclasses import replace
 
-from commentary_studio.core.base.timecodes import short_clock
 from commentary_studio.core.domain.commentary import Utterance
 from commentary_studio.core.domain.origin import origin_of
 from commentary_studio.core.export.job import Export, Exported
@@ -42,7 +41,7 @@ def _fitted(job: Export, speaker: Speaker, server: str, report: Report, say: Cal
     room = room_in(job.video, job.notes, job.dialogue or origin_of(job.track).dialogue, report)
     lines = before = spoken_lines(job.track)
     for tries_left in reversed(range(MOST_SHORTENINGS + 1)):
-        clips = render_lines(job.track, lines, job.pronunciations, speaker, report, job.recordings)
+        clips = render_lines(job.track, lines, job.pronunciations, speaker, report, job.recordings, job.time_text)
         lines, too_long, _ = fit_lines(lines, [clip.length_ms for clip in clips], *room)
         shorter = _shorter(too_long, job, server, report) if too_long and tries_left else {}
         if not shorter:
@@ -50,9 +49,9 @@ def _fitted(job: Export, speaker: Speaker, server: str, report: Report, say: Cal
         lines = [replace(line, text=shorter.get(line.start_ms, line.text)) for line in lines]
     for old, new in zip(before, lines, strict=True):
         if new.text != old.text:
-            say(f"Shortened the line at {short_clock(old.start_ms)} to “{new.text}”")
+            say(f"Shortened the line at {job.time_text(old.start_ms)} to “{new.text}”")
         if new.start_ms != old.start_ms:
-            say(f"Moved the line at {short_clock(old.start_ms)} to {short_clock(new.start_ms)}")
+            say(f"Moved the line at {job.time_text(old.start_ms)} to {job.time_text(new.start_ms)}")
     return replace(job, track=replace(job.track, utterances=tuple(lines)))
 
 

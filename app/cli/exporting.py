@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable
 from contextlib import ExitStack
-from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -11,14 +10,12 @@ from typer import Option
 
 from commentary_studio.app.cli.console import ProgressBar, exit_for_failures, say
 from commentary_studio.core.base.errors import StudioError
-from commentary_studio.core.domain.commentary import Track, Video
-from commentary_studio.core.export.batch import Batch, likeliest_track, speakable_tracks
+from commentary_studio.core.domain.commentary import Video
+from commentary_studio.core.export.batch import Batch
 from commentary_studio.core.export.job import Export, Exported
-from commentary_studio.core.export.settings import OUTPUTS, Crop, given
-from commentary_studio.core.export.subtitle_look import USUAL_LOOK, Position, SubtitleLook, look_of
+from commentary_studio.core.export.settings import OUTPUTS, Crop
+from commentary_studio.core.export.subtitle_look import Position
 from commentary_studio.core.jobs.messages import Notice, Report
-from commentary_studio.core.project.connection import is_project
-from commentary_studio.core.project.project import Project
 from commentary_studio.models import speaking
 
 CropOption = Annotated[
@@ -33,17 +30,6 @@ SubtitlePosition = Annotated[Position | None, Option(help="Where in the picture 
 FileType = Annotated[
     str | None, Option("--format", metavar="TYPE", help="The type of the files in a folder, such as mkv.")
 ]
-
-
-def chosen_look(
-    source: Path, font: str | None, size: int | None, colour: str | None, position: Position | None
-) -> SubtitleLook:
-    """A project's own look, with the changes that the options make."""
-    look = USUAL_LOOK
-    if is_project(source):
-        with Project(source, read_only=True) as project:
-            look = look_of(project)
-    return replace(look, **given(font=font, size=size, colour=colour, position=position))
 
 
 def is_folder(output: Path, file_type: str | None) -> bool:
@@ -64,13 +50,6 @@ def batch_suffix(file_type: str | None, usual: tuple[str, ...]) -> str:
     if suffix not in OUTPUTS:
         raise StudioError(f"the format must be one of {', '.join(own[1:] for own in OUTPUTS)}, not {file_type!r}")
     return suffix
-
-
-def batch_track(video: Video, warn: Callable[[str], None]) -> Track:
-    track = likeliest_track(video)
-    if len(speakable_tracks(video)) > 1:
-        warn(f"It has several tracks, and “{track.name}” is the one exported. Choose another with --track.")
-    return track
 
 
 def write_job(job: Export, report: Report, *, fit: bool, server: str) -> Exported:

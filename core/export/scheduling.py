@@ -187,7 +187,9 @@ class TimedExport:
         quiet = NOWHERE  # A reel's lines keep their places in their clips, where they were fitted around any speech.
         if not job.clips:
             quiet = find_quiet(reader, job.notes, dialogue, self._report).within(self.cut.start_ms, LONGEST_MS)
-        self.clips = render_lines(self._track, lines, job.pronunciations, speaker, self._report, job.recordings)
+        self.clips = render_lines(
+            self._track, lines, job.pronunciations, speaker, self._report, job.recordings, self._time_text
+        )
         lengths_ms = [clip.length_ms for clip in self.clips]
         if job.settings.pause_video:
             self.slots, holds = schedule_with_holds(lines, lengths_ms, self.cut.length_ms or LONGEST_MS, quiet)

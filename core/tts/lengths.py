@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
 
 from commentary_studio.core.base.errors import StudioError
@@ -33,10 +33,11 @@ def render_lines(
     speaker: Speaker,
     report: Report,
     recordings: Recordings = NO_RECORDINGS,
+    time_text: Callable[[int], str] = short_clock,
 ) -> list[Clip]:
     """Each line's chosen take, or else its synthetic speech, at the line's own speed."""
     recorded = recordings.clips(lines)
-    _check_takes(lines, recorded, recordings, report)
+    _check_takes(lines, recorded, recordings, report, time_text)
     clips = []
     for index, line in enumerate(lines):
         report(Progress("speak", f"Speaking line {index + 1} of {len(lines)}", index, len(lines)))
@@ -45,12 +46,16 @@ def render_lines(
 
 
 def _check_takes(
-    lines: Sequence[Utterance], recorded: Mapping[str, Clip], recordings: Recordings, report: Report
+    lines: Sequence[Utterance],
+    recorded: Mapping[str, Clip],
+    recordings: Recordings,
+    report: Report,
+    time_text: Callable[[int], str],
 ) -> None:
     """Nobody should find out by listening that a voice has changed, or that it says other words than the script."""
 
     def some(found: Sequence[Utterance]) -> str:
-        first = short_clock(found[0].start_ms)
+        first = time_text(found[0].start_ms)
         return f"the line at {first}" if len(found) == 1 else f"{len(found)} lines, the first at {first}"
 
     chosen = [(line, take) for line in lines if (take := chosen_take(line))]

@@ -208,6 +208,8 @@ def test_late_lines_and_stale_takes_are_told_beforehand_in_the_windows_times(app
     assert any(
         "at 00:00:34:02 starts after the video has ended at 00:00:04:00" in own for own in session.messages.notices
     )
+    assert export("narration") == ""
+    assert any("recorded, in the line at 00:00:01:00" in own for own in session.messages.notices)
 
 
 def test_a_script_has_the_kind_of_times_that_the_window_shows(app, export, tmp_path):
