@@ -71,7 +71,7 @@ def test_a_marked_match_gets_two_voices_and_becomes_a_reel(app, basketball, answ
     pixels = {
         picture.pixelColor(x, y).name() for x in range(0, picture.width(), 3) for y in range(0, picture.height(), 3)
     }
-    assert {colours().voices[0], colours().kinds["generated"]} <= pixels
+    assert set(colours().speakers[:2]) <= pixels
 
     def reel(dialog):
         assert (len(dialog.page.moments.ticked), dialog.page.shows_score.isChecked()) == (2, True)
