@@ -18,6 +18,7 @@ from commentary_studio.core.preferences import Preferences
 _Area = Qt.DockWidgetArea
 _LIBRARY = "Library"
 _LIBRARY_SHARE = 0.16
+_TALLEST_USUAL_TIMELINE = 350  # Four tracks. On a larger screen the picture gets the rest.
 _DOCKS = (_LIBRARY, "Script", "Cast", "Gaps", "Evidence", "Queue", "Compare", "Runs", "Timeline")
 _USUAL_SIZE = QSize(1440, 860)
 
@@ -144,7 +145,9 @@ class MainWindow(QMainWindow):
     @property
     def _layout(self) -> _Layout:
         panels = WORKSPACES[self._workspace].panels
-        return self._layouts.get(self._workspace, _Layout(_LIBRARY_SHARE, panels.right_share, panels.bottom_share))
+        most = _TALLEST_USUAL_TIMELINE / self.height() if panels.bottom[0] == "Timeline" else 1
+        usual = _Layout(_LIBRARY_SHARE, panels.right_share, min(panels.bottom_share, most))
+        return self._layouts.get(self._workspace, usual)
 
     def _keep_layout(self) -> None:
         """A dock behind another's tab keeps an old size, so the one in front is measured."""

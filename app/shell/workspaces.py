@@ -121,7 +121,7 @@ WORKSPACES = {
         ),
         track_menu=("voice", "mend", "", *_TRACK_MENU),
         video_menu=("generate", "export", "", "relink", "remove_video"),
-        panels=Panels(("Script", "Cast", "Gaps", "Evidence"), ("Timeline",), 0.33, 0.36, is_right_tall=True),
+        panels=Panels(("Script", "Cast", "Gaps", "Evidence"), ("Timeline",), 0.33, 0.43, is_right_tall=True),
     ),
     ANNOTATE: Workspace(
         title="Annotate",
@@ -146,7 +146,7 @@ WORKSPACES = {
         line_menu=(*_ACTION_MENU, "accept", "reject", "note", "record_again", "", "split", "merge", "delete"),
         track_menu=("take", "transcribe", "", *_TRACK_MENU),
         video_menu=("record", "import_take", "", "relink", "remove_video"),
-        panels=Panels(("Script", "Queue", "Evidence", "Cast"), ("Timeline",), 0.33, 0.38, is_right_tall=True),
+        panels=Panels(("Script", "Queue", "Evidence", "Cast"), ("Timeline",), 0.33, 0.43, is_right_tall=True),
     ),
     RESEARCH: Workspace(
         title="Research",

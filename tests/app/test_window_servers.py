@@ -50,7 +50,7 @@ def test_from_the_server_page_to_german_lines_that_can_be_shortened(
     app.menus.actions["generate"].trigger()
     qtbot.waitUntil(lambda: not app.jobs.busy, timeout=PATIENCE)
     track = app.session.track
-    assert (track.name, texts(app)[0]) == ("large, best, de", GERMAN["car"])
+    assert (track.name, texts(app)[0]) == ("Play-by-play in German 1", GERMAN["car"])
 
     app.session.select(track.id, [track.utterances[0].id])
     app.menus.actions["shorter"].trigger()
