@@ -342,25 +342,43 @@ def train(
     return str(run.folder)
 
 
-def evaluate(hypothesis: _Commentary, *references: _Commentary, metrics: _Iterable[str] = ()) -> dict[str, float]:
-    """Each metric's value, by its name. One that cannot be computed is left out."""
+def evaluate(
+    hypothesis: _Commentary,
+    *references: _Commentary,
+    metrics: _Iterable[str] = (),
+    as_corrected: bool = False,
+    include_trained: bool = False,
+) -> dict[str, float]:
+    """Each metric's value, by its name. One that cannot be computed is left out.
+
+    A machine's track is scored as the machine wrote it, on the videos that it was not trained on.
+    """
     from commentary_studio.core.evaluation import in_memory
     from commentary_studio.core.evaluation.metrics.evaluation import ScoringSettings
+    from commentary_studio.core.evaluation.metrics.systems import Basis
 
-    settings = ScoringSettings(metrics=_names(metrics))
+    basis = Basis(as_corrected=as_corrected, include_trained=include_trained)
+    settings = ScoringSettings(metrics=_names(metrics), basis=basis)
     [result] = in_memory.evaluate({"the hypothesis": hypothesis}, references, settings, _report).results
     return {name: score.value for name, score in result.scores.items() if score.value is not None}
 
 
 def compare(
-    systems: _Mapping[str, _Commentary], *references: _Commentary, metrics: _Iterable[str] = (), seed: int = 0
+    systems: _Mapping[str, _Commentary],
+    *references: _Commentary,
+    metrics: _Iterable[str] = (),
+    seed: int = 0,
+    as_corrected: bool = False,
+    include_trained: bool = False,
 ) -> list[dict[str, _Any]]:
     """A row for each system and metric, with a 95% interval and the difference from the first system."""
     from commentary_studio.core.evaluation import in_memory
     from commentary_studio.core.evaluation.metrics.evaluation import ScoringSettings
     from commentary_studio.core.evaluation.metrics.presenting import score_rows
+    from commentary_studio.core.evaluation.metrics.systems import Basis
 
-    settings = ScoringSettings(metrics=_names(metrics), seed=seed)
+    basis = Basis(as_corrected=as_corrected, include_trained=include_trained)
+    settings = ScoringSettings(metrics=_names(metrics), seed=seed, basis=basis)
     return score_rows(in_memory.evaluate(systems, references, settings, _report))
 
 

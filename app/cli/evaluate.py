@@ -51,6 +51,12 @@ def evaluate(
     table: Annotated[
         Literal["markdown", "latex"] | None, typer.Option(help="Print only the scores, in this form.")
     ] = None,
+    as_corrected: Annotated[
+        bool, typer.Option("--as-corrected", help="Score a machine's tracks with people's edits, not as it wrote them.")
+    ] = False,
+    include_trained: Annotated[
+        bool, typer.Option("--include-trained", help="Also score the videos that a model was trained on.")
+    ] = False,
     encoding: options.Encoding = "",
     fps: options.Fps = None,
     start_timecode: options.StartTimecode = None,
@@ -60,6 +66,7 @@ def evaluate(
     from commentary_studio.core.evaluation.metrics import presenting
     from commentary_studio.core.evaluation.metrics.evaluation import ScoringSettings
     from commentary_studio.core.evaluation.metrics.sources import Choice, commentary_files
+    from commentary_studio.core.evaluation.metrics.systems import Basis
 
     references = reference or []
     inner_names = _inner_names(inner or ["rouge_l"])
@@ -85,6 +92,7 @@ def evaluate(
         seed=seed,
         metrics=tuple(metric or ()),
         threshold=threshold_of(hypotheses[0]),
+        basis=Basis(as_corrected=as_corrected, include_trained=include_trained),
     )
     choices = [replace(choice, track=name) for name in track] if track else [choice]
     systems = _read_systems(hypotheses, references, choices, settings)
@@ -109,13 +117,15 @@ def _inner_names(given: list[str]) -> tuple["InnerName", ...]:
 def _read_systems(
     hypotheses: list[Path], references: list[Path], choices: list["Choice"], settings: "ScoringSettings"
 ) -> list["System"]:
-    from commentary_studio.core.evaluation.metrics.reference_free import FIGURES
+    from commentary_studio.core.evaluation.metrics import editing, reference_free
     from commentary_studio.core.evaluation.metrics.sources import read_systems
-    from commentary_studio.core.evaluation.metrics.systems import with_cover_warnings
+    from commentary_studio.core.evaluation.metrics.systems import ALL_TRAINED, comparable, is_edited
 
     found = [system for choice in choices for system in read_systems(hypotheses, references, choice, warn)]
-    systems = with_cover_warnings(found)
-    needs_references = not settings.metrics or not set(settings.metrics) <= FIGURES.keys()
+    systems = comparable(found, settings.basis)
+    if any(system.left_out for system in systems) and not any(system.pairs or system.tracks for system in systems):
+        raise StudioError(f"{hypotheses[0]}: cannot be scored: {ALL_TRAINED}; --include-trained scores those too")
+    needs_references = not settings.metrics or not set(settings.metrics) <= {*reference_free.FIGURES, *editing.FIGURES}
     if needs_references and not any(system.pairs or system.cases for system in systems):
         why = systems[0].why_no_pairs
         if not references and "reference with" in why:
@@ -124,6 +134,10 @@ def _read_systems(
     for system in systems:
         for warning in system.warnings:
             warn(warning)
+    if any(system.left_out for system in systems):
+        say("--include-trained scores those videos too.")
+    if not settings.basis.as_corrected and any(is_edited(case.track) for own in systems for case in own.stored):
+        say("The scores are for the lines as each machine wrote them. --as-corrected scores them with their edits.")
     return systems
 
 

@@ -13,6 +13,7 @@ from commentary_studio.core.base.guard import (
 from commentary_studio.core.domain.commentary import Track, Utterance, Video, new_id
 from commentary_studio.core.domain.contents import Contents
 from commentary_studio.core.domain.edits import Edit
+from commentary_studio.core.domain.originals import without_deleted
 from commentary_studio.core.domain.tags import SETTING as TAGS_SETTING
 from commentary_studio.core.domain.tags import USUAL_TAGS
 from commentary_studio.core.domain.takes import Take
@@ -273,7 +274,10 @@ class Session(QObject):
 
     def _select_lines_of(self, edit: Edit) -> None:
         rows = [row for row in edit.after if isinstance(row.item, Utterance)]
-        tracks = [row.item.id for row in edit.after if isinstance(row.item, Track)]
+        before, after = ([row.item for row in own if isinstance(row.item, Track)] for own in (edit.before, edit.after))
+        # Deleting a machine's lines also changes their track, which keeps them.
+        is_deletion = before != after and list(map(without_deleted, before)) == list(map(without_deleted, after))
+        tracks = [] if is_deletion else [track.id for track in after]
         if len(tracks) == 1:
             self._select_if_shown(tracks[0], ())
         elif rows and not tracks:

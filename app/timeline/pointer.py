@@ -27,7 +27,7 @@ _SLACK_PIXELS = 2  # A very narrow line could not be hit without it.
 _ACTION_PIXELS = 24
 _BUTTON_TIPS = {"speak": "Speak this track during playback", "hide": "Hide or show", "lock": "Lock or unlock"}
 _SOUND_TIP = "The video's sound, tinted where someone speaks.\nDrag here to draw a span that commentary keeps quiet in."
-_TOO_LONG_FOR_A_TIP = "timing_scores"  # The tip lists the rest of a track's origin as it is stored.
+_TOO_LONG_FOR_A_TIP = ("timing_scores", "deleted_lines")  # The tip lists the rest of a track's origin as it is stored.
 
 
 class Pointer(QObject):
@@ -237,5 +237,7 @@ def _line_tip(line: Utterance, times: TimeDisplay, flag: str, threshold: float) 
 def _track_tip(track: Track, workspace: str) -> str:
     if workspace == COMMENTATE:
         return track.name
-    facts = [f"{key.replace('_', ' ')}: {value}" for key, value in track.origin.items() if key != _TOO_LONG_FOR_A_TIP]
+    facts = [
+        f"{key.replace('_', ' ')}: {value}" for key, value in track.origin.items() if key not in _TOO_LONG_FOR_A_TIP
+    ]
     return "\n".join([track.name, *facts])

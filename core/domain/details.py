@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Annotated
 
-from msgspec import Meta
+from msgspec import Meta, Struct
 
 from commentary_studio.core.domain.commentary import Utterance
 from commentary_studio.core.domain.lenient import LenientRecord
@@ -52,6 +52,23 @@ class LineTake:
         return self.excerpts[-1].end_ms - self.offset_ms
 
 
+class Original(Struct, frozen=True, omit_defaults=True):
+    """A line as a machine wrote it, with all that its scores depend on."""
+
+    id: str
+    start_ms: int
+    end_ms: int
+    text: str
+    confidence: Annotated[float, Meta(ge=0, le=1)] | None = None
+    action: str | None = None
+    label: str | None = None
+    tags: Mapping[str, Sequence[str]] | None = None  # Those that went with a split, a merge or a deletion.
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.start_ms < self.end_ms:
+            raise ValueError("a line must end after it starts")
+
+
 class Details(LenientRecord, frozen=True, kw_only=True):
     """The names are the released keys of projects and exports, so a field is never renamed."""
 
@@ -78,6 +95,7 @@ class Details(LenientRecord, frozen=True, kw_only=True):
     excitement: float | None = None  # From 0 to 1. The voice follows it.
 
     # A generated line.
+    originals: Sequence[Original] | None = None  # Once it is edited: the machine's lines that it stands for.
     alternatives: Sequence[str] | None = None  # Other wordings, the best first.
     raw: str | None = None  # What the model wrote; for soccer, a template. It may be empty.
     prompt: str | None = None

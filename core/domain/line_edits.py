@@ -12,6 +12,8 @@ from commentary_studio.core.domain.contents import Contents
 from commentary_studio.core.domain.details import Details, details_of, with_details, without_details
 from commentary_studio.core.domain.doubts import with_true_confidence, without_evidence
 from commentary_studio.core.domain.edits import Edit, line_rows
+from commentary_studio.core.domain.library_edits import change
+from commentary_studio.core.domain.originals import keeping_originals, with_deleted, with_shifted_originals
 from commentary_studio.core.domain.quiet import NOWHERE, Quiet, joined_spans
 
 SHORTEST_MS = 100
@@ -27,11 +29,24 @@ def check_unlocked(track: Track) -> None:
 
 
 def swap_lines(
-    contents: Contents, label: str, track_id: str, old: Iterable[Utterance], new: Iterable[Utterance]
+    contents: Contents,
+    label: str,
+    track_id: str,
+    old: Iterable[Utterance],
+    new: Iterable[Utterance],
+    *,
+    by_machine: bool = False,
 ) -> Edit:
-    """Every edit to lines comes through here, so that a lock holds against all, and none leaves a stale confidence."""
-    check_unlocked(contents.track(track_id))
-    return Edit(label, line_rows(track_id, old), line_rows(track_id, map(with_true_confidence, new)))
+    """Every edit to lines comes through here, so that a lock holds against all, and none leaves a stale confidence.
+
+    What a machine wrote is kept, unless the edit is the machine's own, as when a match is retold.
+    """
+    track = contents.track(track_id)
+    check_unlocked(track)
+    old = list(old)
+    new, deleted = (new, []) if by_machine else keeping_originals(track, old, list(new))
+    edit = Edit(label, line_rows(track_id, old), line_rows(track_id, map(with_true_confidence, new)))
+    return change(contents, track_id, label, origin=with_deleted(track, deleted).origin).then(edit) if deleted else edit
 
 
 def rewrite(contents: Contents, label: str, lines: Sequence[Utterance]) -> Edit:
@@ -52,9 +67,9 @@ def _moving_with_actions(contents: Contents, video_id: str, moves: dict[str, int
     edit = Edit("")
     for track in contents.video(video_id).tracks:
         told = [(line, moves.get(details_of(line).action_id or "")) for line in track.utterances if not track.locked]
-        moved = [(line, shifted(line, max(by_ms, -line.start_ms))) for line, by_ms in told if by_ms]
-        if moved:
-            edit = edit.then(swap_lines(contents, "", track.id, *zip(*moved, strict=True)))
+        if moved := [(line, max(by_ms, -line.start_ms)) for line, by_ms in told if by_ms]:
+            new = [with_shifted_originals(shifted(line, by_ms), by_ms) for line, by_ms in moved]
+            edit = edit.then(swap_lines(contents, "", track.id, [line for line, _ in moved], new, by_machine=True))
     return edit
 
 

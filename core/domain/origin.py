@@ -7,6 +7,7 @@ from typing import Annotated, Any, Protocol
 import msgspec
 
 from commentary_studio.core.domain.commentary import Notes, Track
+from commentary_studio.core.domain.details import Original
 from commentary_studio.core.domain.lenient import LenientRecord
 
 Percent = Annotated[int, msgspec.Meta(ge=0, le=100)]
@@ -62,6 +63,7 @@ class Origin(LenientRecord, frozen=True, kw_only=True):
     title: str | None = None  # The track's first name, where that is not the model and the preset.
     wait_ms: int | None = None  # Only a live track has it: how long each change was watched before its line.
     timing_scores: Sequence[Percent] | None = None  # How strongly the timing model was drawn to each second.
+    deleted_lines: Sequence[Original] | None = None  # The machine's lines that a person has deleted.
     recipe: str | None = None  # A hash of all its inputs, by which the command line knows finished work.
 
 

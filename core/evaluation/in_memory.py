@@ -14,7 +14,7 @@ from commentary_studio.core.domain.tags import tags_text
 from commentary_studio.core.evaluation.metrics import agreement
 from commentary_studio.core.evaluation.metrics.evaluation import Evaluation, Scorer, ScoringSettings
 from commentary_studio.core.evaluation.metrics.sources import by_video, counterpart, read_folder, system_from
-from commentary_studio.core.evaluation.metrics.systems import with_cover_warnings
+from commentary_studio.core.evaluation.metrics.systems import ALL_TRAINED, comparable
 from commentary_studio.core.jobs.messages import Notice, Report
 from commentary_studio.core.project.importing import threshold_of
 
@@ -44,8 +44,10 @@ def evaluate(
         wanted = [[replace(wanted[0][0], tracks=tuple(track for [video] in wanted for track in video.tracks))]]
     joined = [video for videos in wanted for video in videos]
     found = [system_from(name, videos_of(own, report), joined, _warning(report)) for name, own in systems.items()]
-    found = with_cover_warnings(found)
+    found = comparable(found, settings.basis)
     for system in found:
+        if system.why_no_cases == ALL_TRAINED:
+            raise StudioError(f"{system.name} cannot be scored: {ALL_TRAINED}; include_trained=True scores those too")
         if references and not system.cases:
             raise StudioError(f"{system.name} cannot be scored: {system.why_no_cases}")
         for warning in system.warnings:

@@ -9,10 +9,11 @@ import msgspec
 import sqlalchemy as sql
 from sqlalchemy.dialects.sqlite import insert
 
-from commentary_studio.core.domain.commentary import Utterance, Video
+from commentary_studio.core.domain.commentary import Track, Utterance, Video
 from commentary_studio.core.domain.details import details_of
 from commentary_studio.core.domain.doubts import without_evidence
 from commentary_studio.core.domain.edits import Edit, Item
+from commentary_studio.core.domain.originals import without_deleted, without_originals
 from commentary_studio.core.domain.tags import tags_by_tagger, unmarked
 from commentary_studio.core.project.records import storable
 from commentary_studio.core.project.schema import superseded
@@ -33,9 +34,11 @@ _LATER_FIELDS = {
 def digest_of(item: Item) -> bytes:
     """A digest must be the same on any machine, so the path of a video's file has no part in it."""
     portable = replace(item, path=None) if isinstance(item, Video) else item
+    if isinstance(portable, Track):  # Originals follow from edits, and are no edit themselves.
+        portable = without_deleted(portable)
     record: object
     if isinstance(portable, Utterance):  # A check is nobody's edit, and must not become the rival of one.
-        record = without_evidence(portable)
+        record = without_originals(without_evidence(portable))
     else:  # In memory a rate may be 1, which comes back from the file as 1.0.
         record = _without_unused_fields(msgspec.to_builtins(storable(portable)))
     return hashlib.blake2b(msgspec.json.encode(record, order="sorted"), digest_size=10).digest()

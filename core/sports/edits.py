@@ -94,7 +94,8 @@ def take_offered(
         and details_of(old).action_id not in offered
         and _gives_way(old, is_soccer=is_soccer)
     ]
-    return swap_lines(contents, _OFFER, track.id, old=[*(line for line, _ in told), *in_the_way], new=[*kept, *new])
+    replaced = [*(line for line, _ in told), *in_the_way]
+    return swap_lines(contents, _OFFER, track.id, replaced, [*kept, *new], by_machine=True)
 
 
 def _with_offer(line: Utterance, offer: Utterance) -> Utterance:

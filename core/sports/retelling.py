@@ -134,7 +134,7 @@ def _without_lost_actions(contents: Contents, track: Track, changed: Sequence[Ac
     lost = {own.id for own in changed if own.id not in contents or contents.line(own.id).review == "rejected"}
     old = [line for line in track.utterances if details_of(line).action_id in lost]
     kept = [_noted(line, "Its action is no longer there.") for line in old if not is_replaceable(line)]
-    return swap_lines(contents, "", track.id, old, kept)
+    return swap_lines(contents, "", track.id, old, kept, by_machine=True)
 
 
 def _no_longer_true(track: Track, story: Story) -> Iterator[str]:
@@ -161,7 +161,7 @@ def _with_true_lulls(contents: Contents, track: Track, half: Half, story: Story)
         kept = [line for line in track.utterances if line.id not in gone]
         job = msgspec.structs.replace(job_for(half, track, ()), seed=origin_of(track).seed or 0)
         new += Lulls(job, story, kept, gaps).lines(calls_scenes=not origin_of(track).utterance_model)
-    return swap_lines(contents, "", track.id, old, new)
+    return swap_lines(contents, "", track.id, old, new, by_machine=True)
 
 
 def _noted(line: Utterance, note: str) -> Utterance:

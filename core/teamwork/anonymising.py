@@ -8,6 +8,7 @@ from dataclasses import replace
 from commentary_studio.core.domain.commentary import Track, Utterance, Video
 from commentary_studio.core.domain.details import without_details
 from commentary_studio.core.domain.origin import Origin, origin_of
+from commentary_studio.core.domain.originals import without_original_tags
 from commentary_studio.core.domain.tags import tags_by_tagger, with_tags
 from commentary_studio.core.domain.takes import annotator_of, round_of, take_title
 
@@ -88,4 +89,4 @@ class Aliases:
             self.of(tagger): [self.masked(tag, inside_words=False) for tag in own]
             for tagger, own in tags_by_tagger(line).items()
         }
-        return with_tags(without_details(line, "note"), tags)
+        return with_tags(without_details(without_original_tags(line), "note"), tags)

@@ -13,6 +13,7 @@ from commentary_studio.core.base.wording import distinct_names
 from commentary_studio.core.domain.commentary import Track, Utterance, Video
 from commentary_studio.core.domain.contents import Contents, sounds_in
 from commentary_studio.core.domain.edits import Edit, Item, Row
+from commentary_studio.core.domain.originals import without_original_tags
 from commentary_studio.core.domain.tags import unmarked
 from commentary_studio.core.jobs.messages import Progress, Report
 from commentary_studio.core.media.videos import existing_file
@@ -75,7 +76,7 @@ def _without_names(rows: Sequence[Row]) -> list[Row]:
     def masked(item: Item) -> Item:
         if isinstance(item, Track) and item.name != _EXAMPLE:
             return aliases.track(item)
-        return unmarked(item) if isinstance(item, Utterance) else item
+        return _unmarked(item) if isinstance(item, Utterance) else item
 
     return [replace(row, item=masked(row.item)) for row in rows]
 
@@ -88,13 +89,17 @@ def _video_row(contents: Contents, video_id: str) -> Row:
     )
 
 
+def _unmarked(line: Utterance) -> Utterance:
+    return unmarked(without_original_tags(line))
+
+
 def _example_rows(contents: Contents, track_id: str) -> list[Row]:
     """The example's video comes first in the library. Its track is locked, and does not say who made it."""
     video_row = _video_row(contents, contents.parent_id(track_id))
     track_row, *child_rows = contents.with_descendants(track_id)
     example = replace(contents.track(track_id), utterances=(), name=_EXAMPLE, origin={}, locked=True, hidden=False)
     child_rows = [
-        replace(row, item=unmarked(row.item)) if isinstance(row.item, Utterance) else row for row in child_rows
+        replace(row, item=_unmarked(row.item)) if isinstance(row.item, Utterance) else row for row in child_rows
     ]
     return [replace(video_row, position=-1), replace(track_row, item=example), *child_rows]
 

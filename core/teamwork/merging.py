@@ -18,6 +18,7 @@ from commentary_studio.core.domain.edits import Edit, Item, Row
 from commentary_studio.core.domain.library_edits import lookup_keys
 from commentary_studio.core.domain.line_edits import check_unlocked
 from commentary_studio.core.domain.line_takes import with_takes_from
+from commentary_studio.core.domain.originals import deleted_from, with_deleted, with_own_original
 from commentary_studio.core.domain.quiet import joined_spans
 from commentary_studio.core.domain.tags import tags_by_tagger, unmarked, with_tags
 from commentary_studio.core.domain.takes import Take
@@ -206,8 +207,12 @@ class _Merge:
         self._merge_lines(ours, theirs)
         if self._edit_size() != size_before:
             check_unlocked(ours)
-        if self._is_newer(replace(theirs, utterances=()), replace(ours, utterances=())):
-            self._update(replace(theirs, utterances=(), hidden=ours.hidden))
+        ours, theirs = replace(ours, utterances=()), replace(theirs, utterances=())
+        merged = with_deleted(ours, [*deleted_from(theirs), *deleted_from(ours)])
+        if self._is_newer(theirs, ours):
+            self._update(with_deleted(replace(theirs, hidden=ours.hidden), deleted_from(merged)))
+        else:
+            self._update(merged, is_counted=False)  # The deleted lines were counted themselves.
 
     def _edit_size(self) -> int:
         return len(self._before) + len(self._after)
@@ -278,6 +283,7 @@ class _Merge:
         line_id = str(uuid.uuid5(uuid.NAMESPACE_OID, digest.hex()))
         note = f"Conflict: {self._their_project.path.stem} has this, {theirs.review}. {note_of(theirs)}".strip()
         theirs = with_tags(theirs, {}) if theirs.id in self._ours else theirs
+        theirs = with_own_original(self._theirs.track(track_id), theirs)
         line = with_details(replace(theirs, id=line_id, review="unreviewed"), Details(note=note))
         if line.id not in self._ours and digest_of(line) not in self._we_replaced:
             self._add(Row(line, track_id), "conflict")
@@ -294,13 +300,13 @@ class _Merge:
         self._after[row.item.id] = row
         self._counts[noun] += 1
 
-    def _update(self, item: Item) -> None:
+    def _update(self, item: Item, *, is_counted: bool = True) -> None:
         row = self._ours.row(item.id)
         if item != row.item:
             if item.id not in self._after:
                 self._before.append(row)
             self._after[item.id] = replace(row, item=item)
-            self._counts["other change"] += 1
+            self._counts["other change"] += is_counted
 
 
 def _not_in(replaced: frozenset[bytes], owner: str, field: str, entries: Iterable[_Entry]) -> list[_Entry]:

@@ -11,6 +11,7 @@ import commentary_studio
 from commentary_studio.app.features.compare.line_sources import LineSources
 from commentary_studio.app.services.dialogs import Destination, Dialogs
 from commentary_studio.core.domain.library_edits import add_tracks
+from commentary_studio.core.domain.line_edits import delete_lines
 from commentary_studio.core.evaluation.comparing.votes import Tally, stored_votes
 from support import cues, studio, track_of
 
@@ -112,3 +113,29 @@ def test_a_generated_track_is_inspected_rerun_and_remade(
     qtbot.waitUntil(lambda: not app.jobs.busy, timeout=PATIENCE)
     assert [cue[:2] for cue in cues(app.session.video.tracks[1])] == [cue[:2] for cue in cues(track)]
     assert len(app.session.video.tracks) == 2
+
+
+def test_scores_are_for_what_was_written_and_stale_ones_cannot_be_copied(app, qtbot):
+    def settled():
+        qtbot.waitUntil(lambda: panel.comparison is not None and not panel.is_stale, timeout=PATIENCE)
+        return panel.comparison.evaluation.results[0].scores["rouge_l"].value
+
+    session = app.session
+    made = track_of((1000, 3000, "one two"), (4000, 6000, "five six"), name="made", kind="generated")
+    session.do(add_tracks(session.contents, session.video.id, [made]))
+    panel = app.compare.show()
+    panel.settings = replace(panel.settings, similarity=False)
+    panel.refresh()
+    before = settled()
+    session.do(delete_lines(session.contents, made.utterances[:1]))
+    QApplication.clipboard().setText("")
+    app.menus.actions["copy_markdown"].trigger()
+    assert (QApplication.clipboard().text(), panel.results.scores.isEnabled()) == ("", False)
+    assert (settled(), panel.results.scores.isEnabled()) == (before, True)
+    assert panel.results.rows.rows[0].corrections[0].startswith("Deleted")
+    panel.version.setCurrentText("As corrected")
+    assert settled() < before
+    app.menus.actions["copy_markdown"].trigger()
+    assert "| Lines, as corrected | 1 |" in QApplication.clipboard().text()
+    app.menus.actions["undo"].trigger()
+    assert session.selected == list(made.utterances[:1])

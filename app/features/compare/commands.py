@@ -69,10 +69,12 @@ class CompareCommands(Commands):
 
     @property
     def _comparison(self) -> "Comparison":
-        comparison = self.panel.show().comparison
+        panel = self.panel.show()
+        panel.refresh()  # It may not have noticed the last edit yet.
+        comparison = panel.comparison
         if comparison is None:
             raise StudioError("Choose two or more tracks in the Compare panel first.")
-        if not comparison.is_whole:
+        if panel.is_stale or not comparison.is_whole:
             raise StudioError("The tracks are still being scored.")
         return comparison
 

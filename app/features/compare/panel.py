@@ -26,6 +26,7 @@ from commentary_studio.app.widgets.building import (
 )
 from commentary_studio.core.domain.commentary import Utterance, Video
 from commentary_studio.core.domain.evidence import claimed_confidence
+from commentary_studio.core.domain.originals import with_original_tags
 from commentary_studio.core.evaluation.comparing import votes
 from commentary_studio.core.evaluation.comparing.comparison import (
     Comparison,
@@ -33,6 +34,7 @@ from commentary_studio.core.evaluation.comparing.comparison import (
     Matrix,
     compare_tracks,
     matrices_for,
+    scored_videos,
     systems_named,
 )
 from commentary_studio.core.evaluation.comparing.rows import Row
@@ -40,6 +42,7 @@ from commentary_studio.core.evaluation.comparing.sifting import Coverage
 from commentary_studio.core.evaluation.comparing.tagging import tag_tables
 from commentary_studio.core.evaluation.metrics.evaluation import ScoringSettings
 from commentary_studio.core.evaluation.metrics.presenting import aligned
+from commentary_studio.core.evaluation.metrics.systems import Basis
 from commentary_studio.core.jobs.messages import Event, Progress
 
 _SETTLE_MS = 500  # Scoring waits for a pause in the edits.
@@ -51,6 +54,7 @@ _SCOPES = {
     "valid": "Validation split",
     "test": "Test split",
 }
+_VERSIONS = {"written": "As written", "corrected": "As corrected"}
 _NO_TAGS = "No line of these tracks is tagged yet. In the Lines tab, click a line and press a digit."
 _TOO_FEW = "Choose two or more tracks to compare. Generate with another model, or import a reference, to have more."
 
@@ -73,7 +77,8 @@ class _Fingerprints:
                 for track in video.tracks
                 for line in track.utterances
             )
-            self._known[video.id] = video, hash((video.id, video.name, video.path, lines))
+            kinds = tuple((track.name, track.kind) for track in video.tracks)
+            self._known[video.id] = video, hash((video.id, video.name, video.path, kinds, lines))
         return self._known[video.id][1]
 
 
@@ -87,7 +92,9 @@ class ComparePanel(QWidget):
         self._session = session
         self._playback = playback
         self.comparison: Comparison | None = None
+        self.is_stale = False  # Whether something has changed since `comparison` was made.
         self.settings = ScoringSettings()
+        self._basis = Basis()
         self._left_out: set[str] = set()
         self._baseline = ""
         self._reference: str | None = None  # It is None until the user chooses, and empty for no reference.
@@ -96,6 +103,8 @@ class ComparePanel(QWidget):
         self._tracks_menu = QMenu(self)
         self.reference = drop_down("Reference", {})
         self.scope = drop_down("Videos", _SCOPES)
+        self.version = drop_down("Lines to score", _VERSIONS)
+        self.version.setToolTip("Whether a machine's lines are scored as it wrote them, or with people's edits")
         self.results = ResultsPage(self.current)
         self.order = self.results.filters.order
         self.ballots = BallotPage(session)
@@ -117,13 +126,13 @@ class ComparePanel(QWidget):
 
     def current(self, line: Utterance) -> Utterance:
         contents = self._session.contents
-        return contents.line(line.id) if line.id in contents else line
+        return with_original_tags(contents.line(line.id)) if line.id in contents else line
 
     @property
     def tallies(self) -> list[str]:
         if self.comparison is None:
             return []
-        video_ids = {video.id for video in self.videos}
+        video_ids = {video.id for video in scored_videos(self.videos, self.comparison.names, self._basis)}
         names = [*self.comparison.names, self.comparison.reference]
         cast = [vote for vote in votes.stored_votes(self._session.project) if vote.video_id in video_ids]
         return list(map(str, votes.tallies(cast, names)))
@@ -134,6 +143,10 @@ class ComparePanel(QWidget):
             self._reference = reference
         if toggled:
             self._left_out ^= {toggled}
+        self.refresh()
+
+    def set_basis(self, **changes: bool) -> None:
+        self._basis = replace(self._basis, **changes)
         self.refresh()
 
     def begin_voting(self, voter: str) -> None:
@@ -168,7 +181,7 @@ class ComparePanel(QWidget):
             return
         if self.comparison is None:
             self._message.setText("Scoring…")
-        settings = replace(self.settings, threshold=self._session.diagnostics.threshold)
+        settings = replace(self.settings, threshold=self._session.diagnostics.threshold, basis=self._basis)
         for work, subject, scored, show in (
             (compare_tracks, videos, videos, self._show_comparison),
             (matrices_for, self._session.video, [self._session.video], self._show_matrices),
@@ -184,6 +197,9 @@ class ComparePanel(QWidget):
             if earlier.key == key:
                 return
             earlier.job.cancel(wait=False)
+        if work is compare_tracks and self.comparison:
+            self.is_stale = True
+            self.results.show_stale()
         job = BackgroundJob(self, partial(work, *arguments), lambda: None)
 
         def show_unless_cancelled(result: object) -> None:
@@ -214,7 +230,7 @@ class ComparePanel(QWidget):
 
     def _show_tag_counts(self) -> None:
         if self.comparison and self.results.tabs.currentWidget() is self.results.tags:
-            tables = tag_tables(systems_named(self.comparison.names, self.videos, reference=""))
+            tables = tag_tables(systems_named(self.comparison.names, self.videos, "", self._basis))
             self.results.tags.setPlainText("\n\n".join(map(aligned, tables)) or _NO_TAGS)
 
     def _mark(self, key: str) -> None:
@@ -244,6 +260,11 @@ class ComparePanel(QWidget):
             self._tracks_menu.addSeparator()
             for name in self.comparison.names[1:]:
                 self._tracks_menu.addAction(f"Put {menu_text(name)} First", partial(self._put_first, name))
+        self._tracks_menu.addSeparator()
+        include = self._tracks_menu.addAction("Include Training Videos")
+        include.setCheckable(True)
+        include.setChecked(self._basis.include_trained)
+        include.triggered.connect(lambda is_ticked: self.set_basis(include_trained=is_ticked))
 
     def _put_first(self, name: str) -> None:
         self._baseline = name
@@ -258,6 +279,7 @@ class ComparePanel(QWidget):
 
     def _show_comparison(self, comparison: Comparison) -> None:
         self.comparison = comparison
+        self.is_stale = False
         if not self.ballots.is_open:
             self.results.show_comparison(comparison)
             self.results.show_votes(self.tallies)
@@ -298,6 +320,7 @@ class ComparePanel(QWidget):
         bar.addWidget(_menu_button("Tracks", self._tracks_menu))
         bar.addWidget(self.reference, stretch=2)
         bar.addWidget(self.scope, stretch=1)
+        bar.addWidget(self.version, stretch=1)
         bar.addWidget(_menu_button("Actions", actions_menu))
         return widget_with(bar)
 
@@ -306,6 +329,9 @@ class ComparePanel(QWidget):
         self._tracks_menu.aboutToShow.connect(self._list_tracks)
         self.reference.activated.connect(lambda: self.choose(reference=self.reference.currentData()))
         self.scope.currentIndexChanged.connect(self.refresh)
+        self.version.currentIndexChanged.connect(
+            lambda: self.set_basis(as_corrected=self.version.currentData() == "corrected")
+        )
         self.results.rows.chosen.connect(self._play_row)
         self.results.rows.key_typed.connect(self._mark)
         self.results.videos.chosen.connect(self._show_video)

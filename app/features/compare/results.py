@@ -1,6 +1,7 @@
 """A comparison on show: the scores, the lines side by side, and the charts beside them."""
 
 from collections.abc import Callable, Sequence
+from itertools import product
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QFontDatabase
@@ -41,9 +42,11 @@ _FIRST = (
     "sacrebleu",
     "soda_c:rouge_l",
 )
+_SIZE_COLUMNS = 2  # Videos and lines come before the scores.
 _MOST_NAME_WIDTH = 190
 _MOST_ROWS_IN_VIEW = 7
 _MOST_WARNINGS = 3
+_TO_INCLUDE = "To score them too, choose Tracks ▸ Include Training Videos."
 _MOST_REMARKS = 1  # The tooltip has them all.
 
 
@@ -61,10 +64,11 @@ class ScoresTable(QTableWidget):
         titles = presenting.computed(evaluation)
         names = list(dict.fromkeys([*(name for name in _FIRST if name in titles), *titles]))
         annotators = list(dict.fromkeys(who for result in evaluation.results for who in result.by_annotator))
-        headings = [f"{presenting.meaning_of(name)}\n{titles[name]}" for name in names]
+        headings = ["Covers\nVideos", "\nLines"] + [f"{presenting.meaning_of(name)}\n{titles[name]}" for name in names]
         headings += [f"Shares {who}'s phrases\nsacreBLEU" for who in annotators]
         first, *others = evaluation.results
         self.clear()
+        self.setEnabled(True)
         self.setColumnCount(len(headings))
         self.setRowCount(1 + 2 * len(others))
         self.setHorizontalHeaderLabels(headings)
@@ -76,17 +80,26 @@ class ScoresTable(QTableWidget):
         self._fit_height()
         self.setVisible(bool(names))
 
+    def grey_out(self) -> None:
+        """It is disabled as well, or Ctrl+C would copy a cell."""
+        self.setEnabled(False)
+        for row, column in product(range(self.rowCount()), range(self.columnCount())):
+            if item := self.item(row, column):
+                item.setForeground(QColor(colours().faint))
+
     def _fill_scores(self, row: int, result: Result, names: list[str], annotators: list[str]) -> None:
         self._set_heading(row, result.system.name, tip=result.system.name)
         scores = [result.scores.get(name) for name in names] + [result.by_annotator.get(who) for who in annotators]
-        for column, score in enumerate(scores):
+        for column, text in enumerate((presenting.videos_covered(result.system), f"{result.system.line_count:,}")):
+            self._set_cell(row, column, text, tip="", colour=colours().text)
+        for column, score in enumerate(scores, _SIZE_COLUMNS):
             text = presenting.shown(score, brief=True)
             self._set_cell(row, column, text, tip=score.why if score else "", colour=colours().text)
 
     def _fill_differences(self, row: int, result: Result, first: Result, names: list[str]) -> None:
         tip = f"{result.system.name} less {first.system.name}, with a 95% interval by paired bootstrap"
         self._set_heading(row, "   lead over the first", tip=tip)
-        for column, name in enumerate(names):
+        for column, name in enumerate(names, _SIZE_COLUMNS):
             difference = result.differences.get(name)
             text = presenting.shown_difference(name, difference, brief=True)
             colour = colours().accent if difference and difference.is_clear else colours().faint
@@ -140,10 +153,20 @@ class ResultsPage(QWidget):
         self.filters.offer_actions(sorted({action for row in comparison.rows for action in actions_in_row(row)}))
         self._list()
         self.bars.show_scores(comparison.evaluation)
-        self.warnings.setText("\n".join(comparison.warnings[:_MOST_WARNINGS]))
+        is_left_out = any(result.system.left_out for result in comparison.evaluation.results)
+        advice = [_TO_INCLUDE] if is_left_out else []
+        self.warnings.setText("\n".join([*comparison.warnings[:_MOST_WARNINGS], *advice]))
+        for view in (self.videos, self.bars):
+            view.setEnabled(True)
         self.warnings.setVisible(bool(comparison.warnings))
         if comparison.is_whole:
             self._show_remarks(comparison)
+
+    def show_stale(self) -> None:
+        self.scores.grey_out()
+        for view in (self.videos, self.bars):
+            view.setEnabled(False)
+        self.remarks.setText("These scores are out of date. Scoring again…")
 
     def show_votes(self, tallies: Sequence[str]) -> None:
         self.votes.setText("\n".join(tallies))

@@ -83,7 +83,9 @@ class _Rows(QAbstractTableModel):
         if index.column() == self.gap_column:
             return "" if row.gap is None else f"{row.gap:+.2f}"
         track = self.track_by_column[index.column()]
-        return row.reference if track == _REFERENCE else row.texts[track]
+        if track == _REFERENCE:
+            return row.reference
+        return "\n".join(filter(None, (row.texts[track], *row.corrections[track : track + 1])))
 
 
 class _Highlighter(QStyledItemDelegate):
@@ -101,6 +103,7 @@ class _Highlighter(QStyledItemDelegate):
         document.setDefaultStyleSheet(
             f"div {{ color: {palette.text} }} "
             f".score {{ color: {palette.faint} }} "
+            f".correction {{ color: {palette.accent} }} "
             f".marks {{ color: {palette.warning} }} "
             f".differs {{ background: {palette.mark} }}"
         )

@@ -16,7 +16,16 @@ from commentary_studio.core.evaluation.metrics.agreement import content_matrix, 
 from commentary_studio.core.evaluation.metrics.evaluation import Evaluation, Result, Scorer, ScoringSettings
 from commentary_studio.core.evaluation.metrics.scores import Numbers, Score
 from commentary_studio.core.evaluation.metrics.soccer import SignificantWords
-from commentary_studio.core.evaluation.metrics.systems import Case, System, system_of, with_cover_warnings
+from commentary_studio.core.evaluation.metrics.systems import (
+    USUAL_BASIS,
+    Basis,
+    Case,
+    System,
+    comparable,
+    scored_lines,
+    system_of,
+    trained_videos,
+)
 from commentary_studio.core.evaluation.metrics.timing import agreement_tiou
 from commentary_studio.core.jobs.messages import Event, Report
 
@@ -84,7 +93,7 @@ def compare_tracks(
     videos: Sequence[Video], names: Sequence[str], reference: str, settings: ScoringSettings, report: Report
 ) -> Comparison:
     """For a project's tracks. Tracks of one name, in whichever videos, make one system."""
-    rows = _rows_of_tracks(videos, names, reference)
+    rows = _rows_of_tracks(scored_videos(videos, names, settings.basis), names, reference, settings.basis)
     unscored = Evaluation([Result(System(name), {}) for name in names], {})
     comparison = Comparison(reference, unscored, rows, row_score="score", significant=None, is_whole=False)
     is_large = len(rows) > _MANY_ROWS
@@ -93,7 +102,7 @@ def compare_tracks(
         rows, row_score = score_rows(rows, Scorer(replace(settings, metrics=("rouge_l",)), report))
         comparison = replace(comparison, rows=with_sort_keys(rows), row_score=row_score)
         report(Interim(comparison))
-    systems = systems_named(names, videos, reference)
+    systems = systems_named(names, videos, reference, settings.basis)
     scorer = Scorer.suited_to(systems, settings, report)
     evaluation = scorer.evaluate(systems)
     if is_large:
@@ -105,7 +114,7 @@ def compare_tracks(
         rows=with_sort_keys(rows),
         row_score=row_score,
         significant=scorer.significant,
-        statistics={name: _statistics_of(name, videos) for name in (reference, *names) if name},
+        statistics=_statistics(scored_videos(videos, names, settings.basis), reference, systems),
     )
 
 
@@ -113,40 +122,60 @@ def with_current_marks(
     comparison: Comparison, videos: Sequence[Video], current: Callable[[Utterance], Utterance]
 ) -> Comparison:
     """With the tags and notes that were made since it was scored."""
+    tracks = {track.id: track for video in videos for track in video.tracks}
     results = []
     for result in comparison.evaluation.results:
-        tracks = filter(None, (track_named(video, result.system.name) for video in videos))
-        results.append(replace(result, system=replace(result.system, whole_tracks=tuple(tracks))))
+        stored = tuple(replace(case, track=tracks.get(case.track.id, case.track)) for case in result.system.stored)
+        results.append(replace(result, system=replace(result.system, stored=stored)))
     rows = [with_current_lines(row, current) for row in comparison.rows]
     return replace(comparison, evaluation=replace(comparison.evaluation, results=results), rows=rows)
 
 
-def systems_named(names: Sequence[str], videos: Sequence[Video], reference: str) -> list[System]:
+def scored_videos(videos: Sequence[Video], names: Sequence[str], basis: Basis) -> list[Video]:
+    cases = (Case(video, track, ()) for video in videos for track in video.tracks if track.name in names)
+    left_out = trained_videos(cases, basis)
+    return [video for video in videos if video.id not in left_out]
+
+
+def systems_named(
+    names: Sequence[str], videos: Sequence[Video], reference: str, basis: Basis = USUAL_BASIS
+) -> list[System]:
     def case_of(video: Video, track: Track) -> Case:
         return Case(video, track, tuple(filter(None, [track_named(video, reference)])))
 
     cases = ([case_of(video, track) for video in videos if (track := track_named(video, name))] for name in names)
-    return with_cover_warnings(list(map(system_of, names, cases)))
+    systems = [system_of(name, own, basis, video_total=len(videos)) for name, own in zip(names, cases, strict=True)]
+    return comparable(systems, basis)
 
 
-def _rows_of_tracks(videos: Sequence[Video], names: Sequence[str], reference: str) -> list[Row]:
+def _rows_of_tracks(videos: Sequence[Video], names: Sequence[str], reference: str, basis: Basis) -> list[Row]:
     rows = []
     for video in videos:
         tracks = [track_named(video, name) for name in names]
         if any(tracks):
-            rows += aligned_rows(video, track_named(video, reference), tracks)
+            rows += aligned_rows(video, track_named(video, reference), tracks, basis)
     return rows
 
 
-def _statistics_of(name: str, videos: Sequence[Video]) -> list[Score]:
-    return statistics([replace(video, tracks=(track,)) for video in videos if (track := track_named(video, name))])
+def _statistics(videos: Sequence[Video], reference: str, systems: Sequence[System]) -> dict[str, list[Score]]:
+    references = [Case(video, track, ()) for video in videos if (track := track_named(video, reference))]
+    cases = {reference: tuple(references)} | {system.name: system.tracks for system in systems}
+    return {
+        name: statistics([replace(case.video, tracks=(case.track,)) for case in own])
+        for name, own in cases.items()
+        if name
+    }
 
 
 def matrices_for(
     video: Video, names: Sequence[str], reference: str, settings: ScoringSettings, report: Report
 ) -> list[Matrix]:
     """Each track against the reference, or without one against the first."""
-    tracks = [track for name in (reference, *names) if (track := track_named(video, name))]
+    tracks = [
+        track if name == reference else scored_lines(track, settings.basis)
+        for name in (reference, *names)
+        if (track := track_named(video, name)) and scored_videos([video], names, settings.basis)
+    ]
     scorer = Scorer(settings, report)
     return list(filter(None, (_matrix(video, track, tracks[0], scorer) for track in tracks[1:])))
 

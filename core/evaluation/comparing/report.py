@@ -78,10 +78,13 @@ def _row_cells(comparison: Comparison) -> Iterable[Sequence[object]]:
     names = comparison.names
     scores = (f"{comparison.row_score}: {name}" for name in names)
     marks = (f"{kind}: {name}" for name in names for kind in ("tags", "note"))
-    yield ["video", "start", "end", "reference", *names, *scores, "gap", *marks]
+    is_edited = any(any(row.corrections) for row in comparison.rows)
+    corrections = (f"correction: {name}" for name in names if is_edited)
+    yield ["video", "start", "end", "reference", *names, *scores, "gap", *marks, *corrections]
     for row in comparison.rows:
         times = map(as_seconds, row.span) if row.span else ("", "")
-        own = (text for lines in row.lines[:REFERENCE_COLUMN] for text in _marks(lines))
+        own = [text for lines in row.lines[:REFERENCE_COLUMN] for text in _marks(lines)]
+        own += row.corrections if is_edited else ()
         yield [row.video.name if row.video else "", *times, row.reference, *row.texts, *row.scores, row.gap, *own]
 
 
@@ -94,6 +97,9 @@ def _score_cells(comparison: Comparison, votes: Sequence[str]) -> Iterable[Seque
     yield _SCORE_COLUMNS
     for result in comparison.evaluation.results:
         system = result.system.name
+        covered = presenting.videos_covered(result.system)
+        yield _score_row(system, "", Score("videos", "Videos", result.system.video_count, covered))
+        yield _score_row(system, "", Score("lines", "Lines", result.system.line_count))
         for score in result.scores.values():
             yield _score_row(system, "", score, result.differences.get(score.name))
         for annotator, score in result.by_annotator.items():
@@ -209,6 +215,8 @@ def cell_html(comparison: Comparison, row: Row, column: int) -> str:
         parts.append(f'<span class="differs">{text}</span>' if piece.differs else text)
     if column != REFERENCE_COLUMN and row.scores and row.scores[column] is not None:
         parts.append(f' <span class="score">{row.scores[column]:.2f}</span>')
+    if column != REFERENCE_COLUMN and row.corrections and row.corrections[column]:
+        parts.append(f'{"<br>" if parts else ""}<i class="correction">{escape(row.corrections[column])}</i>')
     for marks in filter(None, _marks(row.lines[column]) if row.lines else ()):
         parts.append(f'<br><span class="marks">{escape(marks)}</span>')
     return "".join(parts)

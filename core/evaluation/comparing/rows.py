@@ -1,6 +1,7 @@
 """Tracks' lines aligned by time, a row for each moment."""
 
 import re
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -10,12 +11,13 @@ from typing import Literal, get_args
 
 import numpy as np
 
+from commentary_studio.core.base.timecodes import short_clock
 from commentary_studio.core.domain.commentary import UNSPACED_LETTERS, Span, Track, Utterance, Video, without_rejected
 from commentary_studio.core.domain.doubts import confidence_of
 from commentary_studio.core.evaluation.metrics.evaluation import Scorer
 from commentary_studio.core.evaluation.metrics.scores import Numbers, Unscorable
 from commentary_studio.core.evaluation.metrics.soccer import SignificantWords
-from commentary_studio.core.evaluation.metrics.systems import System
+from commentary_studio.core.evaluation.metrics.systems import Basis, System, is_edited, scored_lines
 from commentary_studio.core.evaluation.metrics.tokens import words
 
 Order = Literal["time", "worst", "gap", "different", "doubtful"]
@@ -33,6 +35,7 @@ class Row:
     texts: tuple[str, ...]  # One for each system.
     scores: tuple[float | None, ...] = ()
     lines: tuple[tuple[Utterance, ...], ...] = ()  # Each system's, and then the reference's. A table's rows have none.
+    corrections: tuple[str, ...] = ()  # What people made of each system's lines, in words. It is empty for no change.
 
     @cached_property
     def gap(self) -> float | None:
@@ -59,22 +62,58 @@ class Row:
         return self.reference if column == REFERENCE_COLUMN else self.texts[column]
 
 
-def aligned_rows(video: Video, reference: Track | None, tracks: Sequence[Track | None]) -> list[Row]:
+def aligned_rows(video: Video, reference: Track | None, stored: Sequence[Track | None], basis: Basis) -> list[Row]:
     """A line joins the row that it overlaps most, or begins its own. The reference's lines are placed first."""
     spans: list[Span] = []
-    cells: list[list[list[Utterance]]] = []  # The lines in each column of each row.
-    for column, track in ((REFERENCE_COLUMN, reference), *enumerate(tracks)):
-        lines = without_rejected(track).utterances if track else ()
+    cells: dict[tuple[int, int], list[Utterance]] = defaultdict(list)  # By row and column.
+    corrected: dict[tuple[int, int], list[Utterance]] = defaultdict(list)
+
+    def rows_for(lines: Sequence[Utterance]) -> dict[str, int]:
+        found = {}
         for line, row in zip(lines, _best_rows(lines, spans), strict=True):
+            found[line.id] = len(spans) if row is None else row
             if row is None:
                 spans.append((line.start_ms, line.end_ms))
-                cells.append([[] for _ in range(len(tracks) + 1)])
-            cells[-1 if row is None else row][column].append(line)
+        return found
+
+    tracks = {column: scored_lines(track, basis) for column, track in enumerate(stored) if track}
+    placed = {}
+    for column, track in (({REFERENCE_COLUMN: without_rejected(reference)} if reference else {}) | tracks).items():
+        placed[column] = rows_for(track.utterances)
+        for line in track.utterances:
+            cells[placed[column][line.id], column].append(line)
+    edited = {column: own for column, own in enumerate(stored) if own and not basis.as_corrected and is_edited(own)}
+    for column, track in edited.items():  # These come last, so that they move no machine's line to another row.
+        added = [line for line in without_rejected(track).utterances if line.id not in placed[column]]
+        row_of = placed[column] | rows_for(added)
+        for line in (own for own in track.utterances if own.id in row_of):
+            corrected[row_of[line.id], column].append(line)
     rows = []
-    for span, own in sorted(zip(spans, cells, strict=True), key=lambda pair: pair[0]):
-        *texts, reference_text = (" ".join([line.text for line in lines]) for lines in own)
-        rows.append(Row(video, span, reference_text, tuple(texts), lines=tuple(map(tuple, own))))
+    columns = range(len(stored))
+    for row in sorted(range(len(spans)), key=spans.__getitem__):
+        own = tuple(tuple(cells.get((row, column), ())) for column in (*columns, REFERENCE_COLUMN))
+        *texts, reference_text = map(_joined_text, own)
+        corrections = tuple(_correction(own[at], corrected[row, at]) if at in edited else "" for at in columns)
+        rows.append(Row(video, spans[row], reference_text, tuple(texts), lines=own, corrections=corrections))
     return rows
+
+
+def _joined_text(lines: Sequence[Utterance]) -> str:
+    return " ".join([line.text for line in lines])
+
+
+def _correction(written: Sequence[Utterance], now: Sequence[Utterance]) -> str:
+    kept = [line for line in now if line.review != "rejected"]
+    if not kept:
+        return "Rejected" if now else "Deleted, or merged into an earlier line" if written else ""
+    text = _joined_text(kept)
+    if not written:
+        return f"Added: {text}" if text else ""
+    old_span, span = ((own[0].start_ms, max(line.end_ms for line in own)) for own in (written, kept))
+    times = "" if span == old_span else " to ".join(map(short_clock, span))
+    if text != _joined_text(written):
+        return f"Corrected, at {times}: {text}" if times else f"Corrected: {text}"
+    return f"Retimed: {times}" if times else "" if len(kept) == len(written) else "Split or merged"
 
 
 def _best_rows(lines: Sequence[Utterance], spans: Sequence[Span]) -> list[int | None]:
@@ -105,13 +144,13 @@ def rows_of(systems: Sequence[System]) -> list[Row]:
 
 
 def _rows_of_cases(systems: Sequence[System]) -> list[Row]:
-    tracks_by_system = [{case.video.id: case.track for case in system.tracks} for system in systems]
+    tracks_by_system = [{case.video.id: case.track for case in system.stored} for system in systems]
     cases = {case.video.id: case for system in systems for case in system.tracks}
     rows = []
     for video_id, case in cases.items():
-        rows += aligned_rows(
-            case.video, next(iter(case.references), None), [tracks.get(video_id) for tracks in tracks_by_system]
-        )
+        stored = [tracks.get(video_id) for tracks in tracks_by_system]
+        basis = next(system.basis for system in systems if system.tracks)
+        rows += aligned_rows(case.video, next(iter(case.references), None), stored, basis)
     return rows
 
 

@@ -40,7 +40,7 @@ class RowFilter:
 
 
 def _text_of(row: Row) -> str:
-    return "\n".join([row.video.name if row.video else "", row.reference, *row.texts]).casefold()
+    return "\n".join([row.video.name if row.video else "", row.reference, *row.texts, *row.corrections]).casefold()
 
 
 def actions_in_row(row: Row) -> set[str]:

@@ -6,13 +6,13 @@ from itertools import combinations
 
 from commentary_studio.core.domain.commentary import Track
 from commentary_studio.core.domain.tags import USUAL_TAGS, tags_by_tagger, tags_of
-from commentary_studio.core.evaluation.metrics.systems import System
+from commentary_studio.core.evaluation.metrics.systems import System, tagged_lines
 
 Table = list[list[str]]
 
 
 def tag_tables(systems: Sequence[System]) -> list[Table]:
-    tracks = {system.name: system.whole_tracks for system in systems}
+    tracks = {system.name: [tagged_lines(case.track, system.basis) for case in system.stored] for system in systems}
     return list(filter(None, (_counts(tracks), _agreement_table(track for own in tracks.values() for track in own))))
 
 
@@ -26,7 +26,9 @@ def _counts(tracks_by_system: Mapping[str, Sequence[Track]]) -> Table:
         return []
     counts = [Counter(tag for line in lines for tag in tags_of(line)) for lines in tagged.values()]
     sizes = [len(lines) for lines in tagged.values()]
-    rows = [["Error tags", *tagged], ["Lines looked at", *map(str, sizes)]]
+    rows = [["Error tags", *tagged], ["Videos", *(f"{len(own):,}" for own in tracks_by_system.values())]]
+    totals = (sum(len(track.utterances) for track in own) for own in tracks_by_system.values())
+    rows += [["Lines", *(f"{total:,}" for total in totals)], ["Lines looked at", *map(str, sizes)]]
     for tag in dict.fromkeys([*USUAL_TAGS, *(tag for own in counts for tag in own)]):
         rows.append(
             [tag, *(f"{own[tag]} ({own[tag] / max(1, size):.0%})" for own, size in zip(counts, sizes, strict=True))]

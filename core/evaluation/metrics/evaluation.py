@@ -10,7 +10,7 @@ from typing import Any, Literal
 from commentary_studio.core.domain.commentary import Utterance
 from commentary_studio.core.domain.details import details_of
 from commentary_studio.core.domain.evidence import DOUBTFUL_BELOW
-from commentary_studio.core.evaluation.metrics import coco, java, reference_free, soccer, whole_tracks
+from commentary_studio.core.evaluation.metrics import coco, editing, java, reference_free, soccer, whole_tracks
 from commentary_studio.core.evaluation.metrics.glossary import check_metrics
 from commentary_studio.core.evaluation.metrics.sacre import SacreBleu
 from commentary_studio.core.evaluation.metrics.scores import (
@@ -24,7 +24,7 @@ from commentary_studio.core.evaluation.metrics.scores import (
     paired_difference,
 )
 from commentary_studio.core.evaluation.metrics.similarity import Similarity
-from commentary_studio.core.evaluation.metrics.systems import Pair, System
+from commentary_studio.core.evaluation.metrics.systems import USUAL_BASIS, Basis, Pair, System
 from commentary_studio.core.evaluation.metrics.timing import spans_of, timing_scores
 from commentary_studio.core.evaluation.metrics.tokens import PLACEHOLDER, TokenizerName, Tokens, tokenizer
 from commentary_studio.core.evaluation.sentence_encoder import ENCODER_ROW
@@ -65,6 +65,7 @@ class ScoringSettings:
     seed: int = 0
     metrics: tuple[str, ...] = ()  # If there are any, only these are computed.
     threshold: float = DOUBTFUL_BELOW  # The confidence from which the picture supports a line.
+    basis: Basis = USUAL_BASIS
 
     def __post_init__(self) -> None:
         check_metrics(self.metrics)
@@ -128,12 +129,15 @@ class Scorer:
 
     def evaluate(self, systems: Sequence[System]) -> Evaluation:
         results: list[Result] = []
+        reviewed = [editing.reviewed(system.stored) for system in systems]
         for number, system in enumerate(systems):
             self._steps = _Steps(f"Scoring {system.name}", number, len(systems), self._step_count(system))
             self._advance(0)
             scores = self.of_pairs(system.pairs, system.why_no_pairs) | self._of_cases(system)
             for name in filter(self.settings.wants, reference_free.FIGURES if system.tracks else ()):
                 scores[name] = reference_free.figure(name, system.tracks, self.settings.threshold, self._report)
+            for name in filter(self.settings.wants, editing.FIGURES if any(reviewed) or self.settings.metrics else ()):
+                scores[name] = editing.figure(name, reviewed[number])
             result = Result(
                 system,
                 scores,
@@ -276,13 +280,15 @@ class Scorer:
             if pair.action:
                 groups[pair.action].append(pair)
         return {
-            action: {"lines": Score("lines", "Lines", len(pairs))} | self.of_pairs(pairs, within=system.pairs)
+            action: _sizes(pairs) | self.of_pairs(pairs, within=system.pairs)
             for action, pairs in sorted(groups.items(), key=lambda group: -len(group[1]))
         }
 
     def _describe_settings(self, systems: Sequence[System]) -> dict[str, Any]:
         reference_counts = {len(pair.references) for system in systems for pair in system.pairs} or {1}
         return {
+            "lines": "as corrected" if self.settings.basis.as_corrected else "as written",
+            "training_videos": "included" if self.settings.basis.include_trained else "left out",
             "tokenizer": self.tokenizer_name,
             "sacrebleu": self.sacre.signature(reference_counts.pop() if len(reference_counts) == 1 else -1),
             "similarity_model": ENCODER_ROW.source if "similarity" in self.settings.optional_metrics else None,
@@ -291,6 +297,12 @@ class Scorer:
             "resamples": RESAMPLES,
             "seed": self.settings.seed,
         }
+
+
+def _sizes(pairs: Sequence[Pair]) -> Scores:
+    videos = len({pair.video.id for pair in pairs if pair.video})
+    lines = {"lines": Score("lines", "Lines", len(pairs))}
+    return lines | {"videos": Score("videos", "Videos", videos or None, "" if videos else "none is named")}
 
 
 def _all_lines(system: System) -> list[Utterance]:

@@ -29,6 +29,8 @@ MEANINGS = {
     "supported": "% of lines that pass the check",
     "repetition": "% of lines said before",
     "over_speech": "% of its time over speech",
+    "edit_rate": "Word edits in 100 words",
+    "edited_lines": "% of lines that were changed",
 }
 
 

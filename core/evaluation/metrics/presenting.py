@@ -13,6 +13,7 @@ from commentary_studio.core.evaluation.metrics.systems import System
 _JSON_VERSION = 1
 _ACTION_COLUMNS = (
     "lines",
+    "videos",
     "coco_bleu_1",
     "coco_bleu_4",
     "cider",
@@ -65,14 +66,28 @@ def computed(evaluation: Evaluation) -> dict[str, str]:
     return {score.name: score.title for score in scores if score.value is not None}
 
 
+def videos_covered(system: System) -> str:
+    """Such as "3 of 30"."""
+    count = system.video_count
+    if count < system.video_total:
+        return f"{count:,} of {system.video_total:,}"
+    return f"{count:,}" if count else "n/a"
+
+
 def score_table(evaluation: Evaluation, *, brief: bool = False) -> list[list[str]]:
     """A column for each system, and then one for each later system's difference from the first."""
     results = evaluation.results
     names = [result.system.name for result in results]
     rows = [["", *names, *(f"{name} − {names[0]} [95%]" for name in names[1:])]]
-    counts = [len(result.system.cases) for result in results]
-    if len(set(counts)) > 1:
-        rows.append(["Videos (a difference is on those shared)", *map(str, counts), *("" for _ in results[1:])])
+    systems = [result.system for result in results]
+    is_uneven = len({len(system.cases) for system in systems}) > 1
+    blanks = ["" for _ in results[1:]]
+    videos = "Videos (a difference is on those shared)" if is_uneven else "Videos"
+    rows.append([videos, *map(videos_covered, systems), *blanks])
+    lines = "Lines, as corrected" if any(system.basis.as_corrected for system in systems) else "Lines"
+    rows.append([lines, *(f"{system.line_count:,}" for system in systems), *blanks])
+    if any(system.left_out for system in systems):
+        rows.append(["Training videos left out", *(f"{system.left_out:,}" for system in systems), *blanks])
     for name, title in computed(evaluation).items():
         if brief and "@" in name:  # The mean over the thresholds stands for these.
             continue
@@ -165,6 +180,7 @@ def score_rows(evaluation: Evaluation) -> list[dict[str, Any]]:
             low, high = interval_of(score, evaluation.settings["seed"]) or (None, None)
             least, most = difference.interval or (None, None)
             row = {"system": result.system.name, "metric": name, "value": score.value, "low": low, "high": high}
+            row |= {"videos": result.system.video_count, "lines": result.system.line_count}
             rows.append(row | {"difference": difference.value, "difference_low": least, "difference_high": most})
     return [row for row in rows if row["value"] is not None]
 
@@ -209,6 +225,12 @@ def _result_as_json(result: Result) -> dict[str, Any]:
         "name": result.system.name,
         "lines": len(result.system.pairs),
         "videos": len(result.system.cases),
+        "covers": {
+            "videos": result.system.video_count,
+            "of_videos": max(result.system.video_count, result.system.video_total),
+            "lines": result.system.line_count,
+            "training_videos_left_out": result.system.left_out,
+        },
         **scores_as_json(result.scores.values()),
         "sacrebleu_by_annotator": {annotator: score.value for annotator, score in result.by_annotator.items()},
         "by_action": {action: scores_as_json(scores.values()) for action, scores in result.by_action.items()},

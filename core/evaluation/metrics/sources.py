@@ -78,7 +78,7 @@ def system_from(name: str, videos: list[Video], references: list[Video], warn: W
             raise StudioError(f"{video.name}: has {len(tracks)} tracks; choose one with read(path, track=NAME)")
         shown = replace(reference if references else video, tracks=(), path=reference.path or video.path)
         cases += [Case(shown, track, commentary_of(reference)) for track in tracks]
-    return system_of(name, cases)
+    return system_of(name, cases, video_total=len(by_video(references) or videos))
 
 
 def by_video(videos: Sequence[Video]) -> dict[str, Video]:
@@ -156,7 +156,8 @@ def _systems_from_tracks(source: _Source, references: dict[str, Video], choice: 
                 cases[path.stem if is_one_system else track.name].append(Case(shown, track, others))
     # The first is the baseline, so it is one that covers the most of the references.
     by_cover = sorted(cases, key=lambda name: -sum(bool(case.references) for case in cases[name]))
-    return [system_of(name, cases[name]) for name in by_cover] or [system_of(path.stem, [])]
+    total = len(references or videos)
+    return [system_of(name, cases[name], video_total=total) for name in by_cover] or [system_of(path.stem, [])]
 
 
 def _with_references(

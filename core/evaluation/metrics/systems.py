@@ -1,18 +1,31 @@
 """What is scored: a system's lines, each with the references that it is held against."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from commentary_studio.core.base.wording import counted
 from commentary_studio.core.domain.commentary import Span, Track, Utterance, Video, without_rejected
 from commentary_studio.core.domain.details import details_of
 from commentary_studio.core.domain.origin import origin_of
+from commentary_studio.core.domain.originals import as_written
 from commentary_studio.core.domain.takes import annotator_of
 
 _NO_TRACK = "it has no machine's track on a video of the references; choose one with --track, or `add --by machine`"
+ALL_TRAINED = "a model was trained on every one of its videos"
 _SAME_TIME_MS = 50  # Formats round times differently.
 _LEAST_SHARE_PAIRED = 0.9  # With fewer of its lines at the references' times, a system is scored only as whole tracks.
+
+
+@dataclass(frozen=True, kw_only=True)
+class Basis:
+    """What counts. By default it is what each system wrote, on the videos that none of them was trained on."""
+
+    as_corrected: bool = False
+    include_trained: bool = False
+
+
+USUAL_BASIS = Basis()
 
 
 @dataclass(frozen=True)
@@ -46,7 +59,19 @@ class System:
     why_no_cases: str = ""
     warnings: tuple[str, ...] = ()
     tracks: tuple[Case, ...] = ()  # All of its tracks, with or without a reference.
-    whole_tracks: tuple[Track, ...] = ()  # The same with their rejected lines, whose tags count too.
+    stored: tuple[Case, ...] = ()  # The same as they are stored, with all their edits.
+    basis: Basis = USUAL_BASIS
+    video_total: int = 0  # How many videos it might have had.
+    left_out: int = 0  # How many of its videos a model was trained on.
+
+    @property
+    def video_count(self) -> int:
+        """Those that its scores are of. It is 0 for a table that names none."""
+        return len(self.cases or self.tracks or {pair.video.id for pair in self.pairs if pair.video})
+
+    @property
+    def line_count(self) -> int:
+        return sum(len(case.track.utterances) for case in self.cases or self.tracks) or len(self.pairs)
 
 
 @dataclass(frozen=True)
@@ -56,19 +81,66 @@ class _Match:
     own: Utterance | None  # The system's line at the same time.
 
 
-def system_of(name: str, found: Sequence[Case]) -> System:
-    """Rejected lines count for nothing, on either side."""
-    tracks = tuple(map(_without_rejected, found))
+def scored_lines(track: Track, basis: Basis) -> Track:
+    """A machine's track as it wrote it, rejected lines and all. A person's is always taken as corrected."""
+    return without_rejected(track if basis.as_corrected else as_written(track))
+
+
+def is_edited(track: Track) -> bool:
+    def said(own: Track) -> list[tuple[int, int, str]]:
+        return sorted((line.start_ms, line.end_ms, line.text) for line in without_rejected(own).utterances)
+
+    written = as_written(track)
+    return written is not track and said(written) != said(track)
+
+
+def tagged_lines(track: Track, basis: Basis) -> Track:
+    """The tags of rejected lines always count."""
+    return track if basis.as_corrected else as_written(track)
+
+
+def system_of(name: str, found: Sequence[Case], basis: Basis = USUAL_BASIS, *, video_total: int = 0) -> System:
+    """`found` has the tracks as they are stored. References are taken as corrected."""
+    tracks = tuple(_as_scored(case, basis) for case in found)
     cases = [case for case in tracks if case.references]
-    system = System(name, tracks=tracks, whole_tracks=tuple(case.track for case in found))
+    system = System(name, tracks=tracks, stored=tuple(found), basis=basis, video_total=video_total)
     if not any(case.track.utterances for case in cases):
         why = "the track has no lines" if cases else "there is no reference with any lines" if found else _NO_TRACK
         return replace(system, why_no_pairs=why, why_no_cases=why)
     pairs, why = _pair_lines(cases)
-    return replace(system, pairs=pairs, cases=tuple(cases), why_no_pairs=why, warnings=_warnings(name, cases))
+    return replace(system, pairs=pairs, cases=tuple(cases), why_no_pairs=why, warnings=_warnings(system, cases))
 
 
-def with_cover_warnings(systems: Sequence[System]) -> list[System]:
+def trained_videos(cases: Iterable[Case], basis: Basis) -> set[str]:
+    """The ids of the videos to leave out."""
+    return {case.video.id for case in cases if not basis.include_trained and _was_trained_on(case)}
+
+
+def comparable(systems: Sequence[System], basis: Basis) -> list[System]:
+    """A video that one system was trained on is left out for all, so that their scores are of the same videos."""
+    left_out = trained_videos((case for system in systems for case in system.stored), basis)
+
+    def on_basis(system: System) -> System:
+        kept = [case for case in system.stored if case.video.id not in left_out]
+        if len(kept) == len(system.stored) and (system.basis == basis or not kept):
+            return system
+        remade = system_of(system.name, kept, basis, video_total=system.video_total)
+        if not kept:
+            remade = replace(remade, why_no_pairs=ALL_TRAINED, why_no_cases=ALL_TRAINED)
+        if not basis.include_trained and (seen := sum(map(_was_trained_on, system.stored))):
+            videos = f"{seen:,} of its {counted(len(system.stored), 'video')}"
+            warning = f"“{system.name}” was trained on {videos}, which all the scores leave out."
+            remade = replace(remade, warnings=(warning, *remade.warnings))
+        return replace(remade, left_out=len(system.stored) - len(kept))
+
+    return _with_cover_warnings(list(map(on_basis, systems)))
+
+
+def _was_trained_on(case: Case) -> bool:
+    return bool(origin_of(case.track).trained_on_this_video)
+
+
+def _with_cover_warnings(systems: Sequence[System]) -> list[System]:
     """Two columns of scores look comparable, even if they are of different videos."""
     every = {case.video.id for system in systems for case in system.cases}
 
@@ -82,9 +154,9 @@ def with_cover_warnings(systems: Sequence[System]) -> list[System]:
     return list(map(warned, systems))
 
 
-def _without_rejected(case: Case) -> Case:
+def _as_scored(case: Case, basis: Basis) -> Case:
     references = tuple(track for track in map(without_rejected, case.references) if track.utterances)
-    return Case(case.video, without_rejected(case.track), references)
+    return Case(case.video, scored_lines(case.track, basis), references)
 
 
 def _pair_lines(cases: Sequence[Case]) -> tuple[tuple[Pair, ...], str]:
@@ -151,14 +223,15 @@ def _at_the_same_times(track: Track, reference: Track) -> list[Utterance | None]
     return [claim(line) for line in reference.utterances]
 
 
-def _warnings(name: str, cases: Sequence[Case]) -> tuple[str, ...]:
+def _warnings(system: System, cases: Sequence[Case]) -> tuple[str, ...]:
+    name = system.name
     warnings = []
-    if derived := sum(map(_count_derived_references, cases)):
+    if derived := sum(map(_count_derived_references, system.stored)):
         lines = counted(derived, "reference line")
         warnings.append(f"{lines} began as the output of “{name}”, which flatters its scores.")
     elif all(any(_has_same_lines(case.track, other) for other in case.references) for case in cases):
         warnings.append(f"“{name}” is word for word the same as one of its references.")
-    if seen := sum(bool(origin_of(case.track).trained_on_this_video) for case in cases):
+    if seen := sum(map(_was_trained_on, cases)):
         videos = counted(len(cases), "video")
         warnings.append(f"“{name}” was trained on {seen} of these {videos}, which flatters its scores.")
     return tuple(warnings)
@@ -169,6 +242,13 @@ def _has_same_lines(one: Track, other: Track) -> bool:
 
 
 def _count_derived_references(case: Case) -> int:
-    """How many reference lines a person made by reviewing the system's own."""
-    made = {text for line in case.track.utterances for text in (line.text, line.machine_text) if text}
-    return sum(line.machine_text in made for reference in case.references for line in reference.utterances)
+    """How many reference lines a person made by reviewing the system's own.
+
+    A recording's `machine_text` is what its speaker said, which two rounds may well share.
+    """
+    references = [without_rejected(track) for track in case.references if track.kind != "recorded"]
+    marked = [line.machine_text for track in references for line in track.utterances if line.machine_text]
+    if not marked or case.track.kind == "recorded":
+        return 0
+    made = {line.text for line in as_written(case.track).utterances}
+    return sum(text in made for text in marked)
