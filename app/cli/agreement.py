@@ -9,6 +9,7 @@ import typer
 from commentary_studio.app.cli import options
 from commentary_studio.app.cli.console import ProgressBar, warn
 from commentary_studio.core.base.errors import StudioError
+from commentary_studio.core.base.wording import counted
 from commentary_studio.core.domain.choosing import choose, only_track
 from commentary_studio.core.domain.commentary import Track, Video, without_rejected
 from commentary_studio.core.formats.json_text import dump_json
@@ -20,13 +21,19 @@ if TYPE_CHECKING:
 
 
 def agreement(
-    first: Annotated[Path, typer.Argument(metavar="A", help="Its lines are the hypotheses.")],
+    first: Annotated[Path, typer.Argument(metavar="A")],
     second: Annotated[Path, typer.Argument(metavar="B")],
     video: options.VideoName = None,
     track_a: Annotated[str | None, typer.Option(help="Which track of A.")] = None,
     track_b: Annotated[str | None, typer.Option(help="Which track of B.")] = None,
     tokenize: options.Tokenize = "auto",
     spice: options.Spice = False,
+    one_way: Annotated[
+        bool, typer.Option("--one-way", help="The paper's measure: A's lines against every one of B's.")
+    ] = False,
+    same_annotator: Annotated[
+        bool, typer.Option("--same-annotator", help="Allow two tracks by one person, such as two rounds.")
+    ] = False,
     matrices: Annotated[bool, typer.Option("--matrices", help="Also print each video's matrix.")] = False,
     as_json: options.AsJson = False,
     encoding: options.Encoding = "",
@@ -38,7 +45,10 @@ def agreement(
 
     side_a = _Side(first, choose(read_any(first, warn), video, track_a))
     side_b = _Side(second, choose(read_any(second, warn), video, track_b))
-    measured = _measure(side_a, side_b, ScoringSettings(tokenizer=tokenize, spice=spice), with_matrices=matrices)
+    settings = ScoringSettings(tokenizer=tokenize, spice=spice)
+    measured = _measure(
+        side_a, side_b, settings, with_matrices=matrices, one_way=one_way, same_annotator=same_annotator
+    )
     if as_json:
         _print_as_json(measured)
     else:
@@ -62,13 +72,11 @@ class _Measured:
 
 def _paired_tracks(side_a: _Side, side_b: _Side) -> dict[str, tuple[Track, Track]]:
     """The two annotators' tracks, by the name of each video on which both have lines."""
-    from commentary_studio.core.evaluation.metrics.sources import by_video, counterpart
+    from commentary_studio.core.evaluation.metrics.agreement import common_videos
 
-    videos_b = by_video(side_b.videos)
     pairs = {}
-    for name, video_a in by_video(side_a.videos).items():
-        video_b = counterpart(video_a, videos_b, is_alone=len(side_a.videos) == 1)
-        if not (video_a.tracks and video_b and video_b.tracks):
+    for name, (video_a, video_b) in common_videos(side_a.videos, side_b.videos).items():
+        if not (video_a.tracks and video_b.tracks):
             continue
         track_a = without_rejected(only_track([video_a], side_a.path, "--track-a"))
         track_b = without_rejected(only_track([video_b], side_b.path, "--track-b"))
@@ -79,26 +87,40 @@ def _paired_tracks(side_a: _Side, side_b: _Side) -> dict[str, tuple[Track, Track
     return pairs
 
 
-def _measure(side_a: _Side, side_b: _Side, settings: "ScoringSettings", *, with_matrices: bool) -> _Measured:
+def _measure(
+    side_a: _Side,
+    side_b: _Side,
+    settings: "ScoringSettings",
+    *,
+    with_matrices: bool,
+    one_way: bool,
+    same_annotator: bool,
+) -> _Measured:
     from commentary_studio.core.evaluation.metrics import agreement as measures
     from commentary_studio.core.evaluation.metrics.evaluation import Scorer
 
     pairs = _paired_tracks(side_a, side_b)
     with ProgressBar(quiet_in_logs=True) as bar:
         scorer = Scorer(settings, bar)
-        scores, matrices = measures.agreement(list(pairs.values()), scorer, bar)
-    shown_matrices = {}
-    if with_matrices:
-        shown_matrices = {name: matrix.round(3).tolist() for name, matrix in zip(pairs, matrices, strict=True)}
+        scores, kept = measures.agreement(
+            list(pairs.values()), scorer, bar, one_way=one_way, same_annotator=same_annotator
+        )
+    described = {
+        "direction": "A against B" if one_way else "the mean of both",
+        "partners": "every line" if one_way else f"at most {measures.MOST_PARTNERS} lines",
+        "sacrebleu": scorer.sacre.line_signature(),
+    }
+    names = list(pairs)
+    shown = [names[index] for index in kept] if with_matrices else []
     return _Measured(
-        video_count=len(pairs),
+        video_count=len(kept),
         scores=scores,
         statistics={
             f"A: {side_a.path.name}": measures.statistics(side_a.videos),
             f"B: {side_b.path.name}": measures.statistics(side_b.videos),
         },
-        matrices=shown_matrices,
-        settings={"sacrebleu": scorer.sacre.line_signature()},
+        matrices={name: measures.content_matrix(*pairs[name], scorer.sacre).round(3).tolist() for name in shown},
+        settings=described,
     )
 
 
@@ -119,7 +141,7 @@ def _print_as_json(measured: _Measured) -> None:
 def _print_as_text(measured: _Measured) -> None:
     from commentary_studio.core.evaluation.metrics.presenting import aligned, settings_text, shown, statistics_table
 
-    print(f"{measured.video_count:,} videos in common")
+    print(f"{counted(measured.video_count, 'video')} in common")
     print(aligned([[score.title, score.why or shown(score)] for score in measured.scores]), end="\n\n")
     print(aligned(statistics_table(measured.statistics)))
     for name, matrix in measured.matrices.items():

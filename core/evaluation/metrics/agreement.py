@@ -1,57 +1,138 @@
 """How far two annotators agree (open-domain paper, 3.2 and A.2), and what a data set holds (its Table 1)."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
-from itertools import product
+from itertools import islice, product
+from statistics import fmean
 
 import numpy as np
 
+from commentary_studio.core.base.errors import StudioError
+from commentary_studio.core.base.wording import counted
 from commentary_studio.core.domain.commentary import Track, Video, extent_ms, without_rejected
 from commentary_studio.core.domain.takes import annotator_of
 from commentary_studio.core.evaluation.metrics.evaluation import Scorer
 from commentary_studio.core.evaluation.metrics.sacre import SacreBleu
 from commentary_studio.core.evaluation.metrics.scores import Measure, Numbers, Score, Unscorable, attempt, mean_of
+from commentary_studio.core.evaluation.metrics.sources import by_video, counterpart
 from commentary_studio.core.evaluation.metrics.timing import agreement_tiou, spans_of
-from commentary_studio.core.jobs.messages import Progress, Report
+from commentary_studio.core.jobs.messages import Notice, Progress, Report
+
+MOST_PARTNERS = 50  # A line is scored against no more of the other's lines, which keeps the time linear.
+
+TrackPair = tuple[Track, Track]
+
+
+def common_videos(first: Sequence[Video], second: Sequence[Video]) -> dict[str, tuple[Video, Video]]:
+    """By the first's name for each. Either side's name may be the longer, so each looks for the other."""
+    ours, theirs = by_video(first), by_video(second)
+    names = {id(video): name for name, video in ours.items()}
+    found = {}
+    for other in theirs.values():
+        if video := counterpart(other, ours, is_alone=len(theirs) == 1):
+            found[id(video), id(other)] = video, other
+    for video in ours.values():
+        if match := counterpart(video, theirs, is_alone=len(ours) == 1):
+            found[id(video), id(match)] = video, match
+    for side in (0, 1):
+        partners: dict[int, Video] = {}
+        for pair in found.values():
+            own, partner = pair[side], pair[1 - side]
+            if (earlier := partners.setdefault(id(own), partner)) is not partner:
+                raise StudioError(f"{earlier.name} and {partner.name} are both about {own.name}; give only one")
+    return {names[id(video)]: (video, other) for video, other in found.values()}
 
 
 def content_matrix(one: Track, other: Track, sacre: SacreBleu) -> Numbers:
     """sacreBLEU of each of `one`'s lines, as the hypothesis, against each of `other`'s."""
-    cells = [sacre.of_line(line.text, reference.text) for line in one.utterances for reference in other.utterances]
+    score = sacre.line_scorer(line.text for line in other.utterances)
+    cells = [score(*texts) for texts in _text_pairs(one, other, every_pair=True)]
     return np.reshape(cells, (len(one.utterances), len(other.utterances)))
 
 
 def agreement(
-    pairs: Sequence[tuple[Track, Track]], scorer: Scorer, report: Report
-) -> tuple[list[Score], list[Numbers]]:
-    """The scores as means over the videos, and each video's content matrix. Every track must have lines."""
-    matrices = []
+    pairs: Sequence[TrackPair], scorer: Scorer, report: Report, *, one_way: bool = False, same_annotator: bool = False
+) -> tuple[list[Score], list[int]]:
+    """The scores as means over the videos, and the indices of the pairs that count. Every track must have lines.
+
+    The scores are the mean of both directions. `one_way` gives the paper's: the first against the second, line by line.
+    `same_annotator` lets one person's two rounds be compared.
+    """
+    kept = _comparable(pairs, report, same_annotator=same_annotator)
+    directed = []
+    for one, other in map(pairs.__getitem__, kept):
+        directed += [(one, other)] if one_way else [(one, other), (other, one)]
+    long = sum(max(len(track.utterances) for track in pairs[index]) > MOST_PARTNERS for index in kept)
+    if long and not one_way:
+        sample = f"each line's wording is scored against an even sample of {MOST_PARTNERS} of the other's lines"
+        report(Notice(f"In {counted(long, 'video')} with long tracks, {sample}."))
+    score = scorer.sacre.line_scorer(line.text for _, other in directed for line in other.utterances)
     tious = []
-    for number, (one, other) in enumerate(pairs):
-        report(Progress("score", "Comparing annotators", number, len(pairs)))
-        matrices.append(content_matrix(one, other, scorer.sacre))
+    bleus = []
+    for number, (one, other) in enumerate(directed):
+        report(Progress("score", "Comparing annotators", number, len(directed)))
         tious.append(agreement_tiou(one, other))
-    scores = [
-        Score("tiou", "tIoU, %", 100 * float(np.mean(tious))),
-        Score("sacrebleu", "sacreBLEU (BLEU-4)", float(np.mean([matrix.mean() for matrix in matrices]))),
-    ]
+        bleus.append(fmean(score(*texts) for texts in _text_pairs(one, other, every_pair=one_way)))
+    scores = [Score("tiou", "tIoU, %", 100 * fmean(tious)), Score("sacrebleu", "sacreBLEU (BLEU-4)", fmean(bleus))]
     if scorer.settings.spice:
-        scores.append(attempt("spice", "SPICE", partial(_spice, pairs, scorer)))
-    return scores, matrices
+        scores.append(attempt("spice", "SPICE", partial(_spice, directed, scorer, every_pair=one_way)))
+    return scores, kept
 
 
-def _spice(pairs: Sequence[tuple[Track, Track]], scorer: Scorer) -> Measure:
+def _comparable(pairs: Sequence[TrackPair], report: Report, *, same_annotator: bool) -> list[int]:
+    """The indices of the pairs that are not a person against themselves."""
+    copies = [_is_copy(*pair) for pair in pairs]
+    # Two people may chance to write the same in one video, but not in all.
+    is_itself = [is_copy and one.id == other.id for is_copy, (one, other) in zip(copies, pairs, strict=True)]
+    if all(copies):
+        raise StudioError("both sides are the same commentary, so they would agree in full; give two people's tracks")
+    kept = [
+        index
+        for index, (one, other) in enumerate(pairs)
+        if not is_itself[index] and (same_annotator or not _person(one) or _person(one) != _person(other))
+    ]
+    if not kept:
+        advice = "give two people's tracks, or --same-annotator to compare one person's rounds"
+        raise StudioError(f"both sides are by the same annotator, {annotator_of(pairs[0][0])}; {advice}")
+    if left_out := len(pairs) - len(kept):
+        report(Notice(f"Left out: {counted(left_out, 'video')} in which both sides are one person's work."))
+    return kept
+
+
+def _person(track: Track) -> str:
+    return annotator_of(track).strip().casefold()
+
+
+def _is_copy(one: Track, other: Track) -> bool:
+    """They have the same lines, and are not known to be two people's."""
+    if _person(one) and _person(other) and _person(one) != _person(other):
+        return False
+    ours, theirs = ([(line.start_ms, line.end_ms, line.text) for line in own.utterances] for own in (one, other))
+    return ours == theirs
+
+
+def _text_pairs(one: Track, other: Track, *, every_pair: bool) -> Iterator[tuple[str, str]]:
+    """Hypotheses with references. In a sample every pair is as likely as any other, so its mean is not biased."""
+    texts, references = ([line.text for line in track.utterances] for track in (one, other))
+    if every_pair or len(references) <= MOST_PARTNERS:
+        yield from product(texts, references)
+        return
+    starts = np.random.default_rng(0).integers(len(references), size=len(texts))
+    steps = np.arange(MOST_PARTNERS) * len(references) // MOST_PARTNERS
+    # Lines with the same partners come together, so that the scorer still has those partners' n-grams.
+    for row in np.argsort(starts * MOST_PARTNERS % len(references), kind="stable"):
+        for index in ((starts[row] + steps) % len(references)).tolist():
+            yield texts[row], references[index]
+
+
+def _spice(pairs: Sequence[TrackPair], scorer: Scorer, *, every_pair: bool) -> Measure:
     """All videos go in one call, since SPICE is slow to start."""
-    texts = []
-    references = []
-    for one, other in pairs:
-        for line, reference in product(one.utterances, other.utterances):
-            texts.append(line.text)
-            references.append([reference.text])
-    values = scorer.measure("spice", texts, references).each
-    video_edges = np.cumsum([len(one.utterances) * len(other.utterances) for one, other in pairs])[:-1]
-    return mean_of([video.mean() for video in np.split(values, video_edges)])
+    videos = [list(_text_pairs(one, other, every_pair=every_pair)) for one, other in pairs]
+    texts = [text for video in videos for text, _ in video]
+    references = [[reference] for video in videos for _, reference in video]
+    values = iter(scorer.measure("spice", texts, references).each)
+    return mean_of([fmean(islice(values, len(video))) for video in videos])
 
 
 @dataclass(frozen=True)

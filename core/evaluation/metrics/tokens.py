@@ -1,25 +1,37 @@
 """Texts as the tokens that are scored."""
 
 import re
+import unicodedata
 from collections.abc import Callable
 from functools import cache
 from typing import Literal
 
+import regex  # type: ignore[import-untyped]
+
 from commentary_studio.core.base.errors import StudioError
-from commentary_studio.core.domain.commentary import UNSPACED_LETTERS
 
 TokenizerName = Literal["auto", "words", "soccer", "none", "ja-mecab"]
 Tokens = tuple[str, ...]
 
 PLACEHOLDER = re.compile(r"[\[<](player|team|coach|referee)[\]>]", re.IGNORECASE)
-# A placeholder is one word. Kana and kanji are written without spaces, so each is a word.
-_WORD = rf"\[[a-z]+\]|[{UNSPACED_LETTERS}]|[^\W_{UNSPACED_LETTERS}]+(?:['-][^\W_]+)*"
-_WORDS = re.compile(_WORD)
-_WORDS_AND_MARKS = re.compile(rf"{_WORD}|[!,.]")
+# Chinese, Japanese, and the scripts that Unicode says need a dictionary to find their words, such as Thai and Khmer.
+_UNSPACED = r"[\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{Line_Break=Complex_Context}]"
+_LETTER = r"[\p{L}\p{N}]"
+_RUN = rf"(?:[{_LETTER}--{_UNSPACED}]\p{{M}}*)+"  # Vowel signs, points and accents are marks on a letter.
+# A placeholder is one word, and so is each letter of a script without spaces.
+_WORD = rf"\[[a-z]+\]|{_RUN}(?:['-]{_RUN})*|{_LETTER}\p{{M}}*"
+_WORDS = regex.compile(_WORD, regex.VERSION1)
+_WORDS_AND_MARKS = regex.compile(rf"{_WORD}|[!,.]", regex.VERSION1)
+_SHAPING = regex.compile(r"[\p{Join_Control}\p{Variation_Selector}]")  # They change only how a word is drawn.
+
+
+def composed(text: str) -> str:
+    """One spelling for text that looks the same, such as "é" as one character and as two."""
+    return unicodedata.normalize("NFC", _SHAPING.sub("", text))
 
 
 def _plain(text: str) -> str:
-    return PLACEHOLDER.sub(r"[\1]", text).lower().replace("’", "'")
+    return composed(PLACEHOLDER.sub(r"[\1]", text).lower()).replace("’", "'")
 
 
 def words(text: str) -> Tokens:
@@ -45,4 +57,4 @@ def _japanese_tokenizer() -> Callable[[str], Tokens]:
         mecab = TokenizerJaMecab()
     except RuntimeError as error:
         raise StudioError("the ja-mecab tokenizer needs the `japanese` extra: pip install 'sacrebleu[ja]'") from error
-    return lambda text: tuple(mecab(text).split())
+    return lambda text: tuple(mecab(composed(text)).split())
