@@ -1,6 +1,7 @@
 """Training the soccer paper's system: its feature extractors, Model-FT and the captioner."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
 
@@ -53,12 +54,14 @@ def stages(bench: Workbench, config: SoccerConfig) -> Iterator[Stage]:
 
     if config.features and (config.transfer or config.semi_supervised or config.nearest):
         yield soccer_vision.triplet_stage(config, nearest, train, judge_nearest)
-        soccer_vision.remember(nearest, train)
     if config.nearest:
         if bench.is_main:
+            with _stoppable(bench, nearest.transform, "Remembering the training clips"):
+                soccer_vision.remember(nearest, train)
             save_tensors(bench.run.folder / NEIGHBOURS_FILE, {"vectors": nearest.vectors}, {"known": nearest.known})
         return
     if config.semi_supervised:
+        soccer_vision.remember(nearest, train)
         train += _captioned_by_neighbours(bench, nearest)
 
     torch.manual_seed(config.seed)
@@ -68,6 +71,15 @@ def stages(bench: Workbench, config: SoccerConfig) -> Iterator[Stage]:
     yield _captioner_stage(bench, model, train, valid)
     if bench.is_main:
         _store_safe_phrases(bench, model, train)
+
+
+@contextmanager
+def _stoppable(bench: Workbench, network: torch.nn.Module, label: str) -> Iterator[None]:
+    """A run hears Stop only when it reports, so long work outside the training loop reports at each pass."""
+    progress = Progress("train", label)
+    with network.register_forward_pre_hook(lambda *_: bench.report(progress)):
+        yield
+    bench.report(progress)
 
 
 def _examples(samples: Sequence[Sample]) -> list[Example]:
@@ -122,14 +134,14 @@ def _captioner_stage(bench: Workbench, model: SoccerModel, train: list[Example],
 
 
 def _store_safe_phrases(bench: Workbench, model: SoccerModel, train: list[Example]) -> None:
-    bench.report(Progress("train", "Gathering the lines that are safe to say"))
     card = bench.run.card()
     attested = {
         (example.action.label, part)
         for example in train
         for part in true_parts(soccer_tokens(example.caption), example.action.label)
     }
-    facts = card.facts | {"phrases": model.safe_phrases(attested)}
+    with _stoppable(bench, model.network, "Gathering the lines that are safe to say"):
+        facts = card.facts | {"phrases": model.safe_phrases(attested)}
     bench.run.write_card(msgspec.structs.replace(card, facts=facts))
 
 

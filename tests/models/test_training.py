@@ -22,6 +22,7 @@ from commentary_studio.core.base.processes import own_command
 from commentary_studio.core.evaluation.metrics.timing import spans_of, timing_scores
 from commentary_studio.core.runs.run import Run
 from commentary_studio.models.runtime.weights import load_tensors
+from commentary_studio.models.soccer.model import SoccerModel
 from commentary_studio.models.timing.learned import without_overlaps
 from commentary_studio.models.training import timing
 from support import FIXTURES, TINY_TIMING, studio, write_shots
@@ -176,6 +177,25 @@ def test_training_on_a_gpu_in_mixed_precision(tmp_path):
     )
     assert studio("train", "timing", *data, "--device", "cuda", "-o", tmp_path / "run").returncode == 0
     assert Run(tmp_path / "run").card().score > 70
+
+
+def test_stop_is_heard_in_the_last_work_of_a_soccer_run_which_then_resumes(tmp_path, monkeypatch):
+    rows = [f"game {game},1,{60_000 * n},Corner,home,[TEAM] win a corner." for game in (1, 2) for n in range(1, 9)]
+    (table := tmp_path / "t.csv").write_text("\n".join(["game,half,position,action,team,caption", *rows]))
+    run, gathered = Run(tmp_path / "run"), []
+    gather = SoccerModel.safe_phrases
+
+    def stop_meanwhile(model, attested):
+        run.ask_to_stop()
+        gathered.append(gather(model, attested))
+
+    monkeypatch.setattr("commentary_studio.models.soccer.model._PHRASE_SAMPLES", 4)
+    with monkeypatch.context() as patch, pytest.raises(typer.Exit):
+        patch.setattr(SoccerModel, "safe_phrases", stop_meanwhile)
+        train("soccer", table, output=run.folder, config=settings(tmp_path, "epochs = 1\nwidth = 32"))
+    assert (run.status().state, gathered) == ("stopped", [])
+    train(resume=run.folder)
+    assert (run.status().state, "Corner" in run.card().facts["phrases"]) == ("finished", True)
 
 
 def test_a_damaged_checkpoint_says_how_to_go_on(tmp_path):
