@@ -36,7 +36,9 @@ def train(
     ] = None,
     feature_fps: options.FeatureFps = None,
     soccernet: options.SoccerNet = None,
-    track: Annotated[list[str] | None, typer.Option(help="Only tracks of this name; repeat it for more.")] = None,
+    track: Annotated[
+        list[str] | None, typer.Option(help="Only tracks of this name, even references; repeat it for more.")
+    ] = None,
     annotator: Annotated[list[str] | None, typer.Option(help="Only this annotator's tracks.")] = None,
     rounds: Annotated[list[int] | None, typer.Option("--round", help="Only tracks of this round.")] = None,
     unreviewed: Annotated[

@@ -11,7 +11,15 @@ from commentary_studio.core.base.errors import StudioError
 from commentary_studio.core.base.files import fingerprint
 from commentary_studio.core.base.wording import counted
 from commentary_studio.core.domain.actions import Action
-from commentary_studio.core.domain.commentary import Split, Track, Utterance, Video, extent_ms, is_commentary
+from commentary_studio.core.domain.commentary import (
+    Split,
+    Track,
+    Utterance,
+    Video,
+    commentary_of,
+    extent_ms,
+    is_commentary,
+)
 from commentary_studio.core.domain.takes import annotator_of, round_of
 from commentary_studio.core.formats.table import video_file
 from commentary_studio.core.media.suffixes import FEATURES_SUFFIX, VIDEO_SUFFIXES
@@ -72,14 +80,38 @@ class Selection:
     annotators: tuple[str, ...] = ()
     rounds: tuple[int, ...] = ()
     unreviewed: bool = False
+    left_out: frozenset[str] = frozenset()  # Tracks, by name.
 
     def admits(self, track: Track) -> bool:
-        if not is_commentary(track):
+        if not is_commentary(track) or track.name in self.left_out:
             return False
         is_named = not self.tracks or track.name in self.tracks or track.id in self.tracks
         has_annotator = not self.annotators or annotator_of(track).casefold() in map(str.casefold, self.annotators)
         has_round = not self.rounds or round_of(track) in self.rounds
         return is_named and has_annotator and has_round
+
+
+def reference_names(videos: Iterable[Video]) -> frozenset[str]:
+    """The tracks that a model is scored against: imported references, and people's tracks beside a generated one."""
+    names: set[str] = set()
+    for tracks in map(commentary_of, videos):
+        has_system = any(track.kind == "generated" for track in tracks)
+        names.update(
+            track.name for track in tracks if track.kind == "reference" or (has_system and track.kind != "generated")
+        )
+    return frozenset(names)
+
+
+def tracks_with_lines(videos: Sequence[Video], selection: Selection) -> list[str]:
+    """The names of the selected tracks that have lines to learn from, outside the test videos."""
+    held_back = held_for_test(videos)
+    tracks = (track for video in videos if video.id not in held_back for track in video.tracks)
+    usable = (
+        track.name
+        for track in filter(selection.admits, tracks)
+        if any(_is_learnt(track, line, selection) for line in track.utterances)
+    )
+    return list(dict.fromkeys(usable))
 
 
 def count_lines(samples: Iterable[Sample]) -> int:
@@ -128,7 +160,7 @@ def _sample_of(video: Video, track: Track, selection: Selection) -> Sample:
     lines = []
     whole_until_ms = None
     for line in track.utterances:
-        if is_trusted(track, line) or (selection.unreviewed and _is_usable_draft(line)):
+        if _is_learnt(track, line, selection):
             lines.append(Line(line.start_ms, line.end_ms, " ".join(line.text.split())))
         elif line.review == "unreviewed" and whole_until_ms is None:
             whole_until_ms = line.start_ms
@@ -139,6 +171,10 @@ def _sample_of(video: Video, track: Track, selection: Selection) -> Sample:
         lines=tuple(lines),
         whole_until_ms=whole_until_ms,
     )
+
+
+def _is_learnt(track: Track, line: Utterance, selection: Selection) -> bool:
+    return is_trusted(track, line) or (selection.unreviewed and _is_usable_draft(line))
 
 
 def _is_usable_draft(line: Utterance) -> bool:
@@ -166,6 +202,25 @@ def group_of(video: Video) -> str:
     if video.key and "|" in video.key:
         return video.key.rpartition("|")[0]
     return video.fingerprint or video.id
+
+
+def held_for_test(videos: Sequence[Video]) -> set[str]:
+    """The ids of the test videos, with the other half of any such match and any other entry for the same file."""
+
+    def marks(video: Video) -> set[str]:
+        return {mark for mark in (group_of(video), video.fingerprint, video.path) if mark}
+
+    tested = {mark for video in videos if video.split == "test" for mark in marks(video)}
+    return {video.id for video in videos if marks(video) & tested}
+
+
+def without_test_videos(
+    found: Sequence[tuple[Video, Sample]], everything: Sequence[Video], warn: Callable[[str], None]
+) -> list[tuple[Video, Sample]]:
+    held_back = held_for_test([*everything, *(video for video, _ in found)])
+    if left_out := held_back & {video.id for video, _ in found}:
+        warn(f"Left out: {counted(len(left_out), 'test video')}.")
+    return [(video, sample) for video, sample in found if video.id not in held_back]
 
 
 def new_splits(videos: Sequence[Video], everything: Sequence[Video] = ()) -> dict[str, Split]:

@@ -1,10 +1,11 @@
 """Reading the data that a run is given, and dividing it for training and validation."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
 from commentary_studio.core.base.errors import StudioError
-from commentary_studio.core.domain.commentary import Split, Video
+from commentary_studio.core.domain.commentary import Split, Video, commentary_of
 from commentary_studio.core.domain.library_edits import set_splits
 from commentary_studio.core.project.connection import is_project
 from commentary_studio.core.project.importing import read_any
@@ -17,8 +18,11 @@ from commentary_studio.core.runs.data import (
     chosen_lines,
     new_splits,
     read_videos,
+    reference_names,
     split_up,
+    tracks_with_lines,
     with_files,
+    without_test_videos,
 )
 from commentary_studio.core.runs.soccer_data import Warn, samples_from_table, samples_from_videos
 from commentary_studio.core.runs.spotter_data import spotter_samples
@@ -33,28 +37,56 @@ def read_dataset(
     config: AnyConfig, data: Path, valid: Path | None, folder: Path | None, selection: Selection, warn: Warn
 ) -> Dataset:
     """`folder` holds the videos or, for soccer, the SoccerNet tree. Without `valid`, some videos are held out."""
-    source = _read_source(config, data, folder, selection, warn)
+    source = _read_source(config, data, folder, selection, warn, spare_references=True)
+    samples = without_test_videos(source.samples, source.all_videos, warn)
+    if source.samples and not samples:
+        raise StudioError(f"{data}: all its lines are in test videos, which no run learns from")
     if valid:
-        held_out = _read_source(config, valid, folder, Selection(), warn)
-        return split_up(source.samples, {}, [sample for _, sample in held_out.samples])
-    splits = new_splits([video for video, _ in source.samples], source.all_videos)
-    dataset = split_up(source.samples, splits)
+        held_out = _read_source(config, valid, folder, Selection(), warn, spare_references=False)
+        checked_on = held_out.samples
+        if any(video.split != "test" for video, _ in checked_on):  # A file of nothing else was named on purpose.
+            checked_on = without_test_videos(checked_on, [*source.all_videos, *held_out.all_videos], warn)
+        return split_up(samples, {}, [sample for _, sample in checked_on])
+    splits = new_splits([video for video, _ in samples], source.all_videos)
+    dataset = split_up(samples, splits)
     if splits and data.is_file() and is_project(data):
         _store_splits(data, splits, warn)
     return dataset
 
 
-def _read_source(config: AnyConfig, path: Path, folder: Path | None, selection: Selection, warn: Warn) -> _Source:
+def _read_source(
+    config: AnyConfig, path: Path, folder: Path | None, selection: Selection, warn: Warn, *, spare_references: bool
+) -> _Source:
     if isinstance(config, SpotterConfig):
         videos = read_videos(path, folder, warn)
         return _Source(videos, spotter_samples(videos, config, selection, warn))
-    if config.kind != "soccer":
-        videos = read_videos(path, folder, warn)
-        return _Source(videos, with_files(chosen_lines(videos, selection), warn))
-    if path.suffix.lower() in (".csv", ".tsv"):
+    is_soccer = config.kind == "soccer"
+    if is_soccer and path.suffix.lower() in (".csv", ".tsv"):
         return _Source([], samples_from_table(path, folder, warn))
-    videos = read_any(path, warn)
-    return _Source(videos, samples_from_videos(videos, selection))
+    videos = read_any(path, warn) if is_soccer else read_videos(path, folder, warn)
+    if spare_references:
+        selection = _without_references(selection, path, videos, warn)
+    if is_soccer:
+        return _Source(videos, samples_from_videos(videos, selection))
+    return _Source(videos, with_files(chosen_lines(videos, selection), warn))
+
+
+def _without_references(selection: Selection, path: Path, videos: list[Video], warn: Warn) -> Selection:
+    """A reference is named by its track or its annotator, or by a data file that holds no model's work."""
+    has_system = any(track.kind == "generated" for video in videos for track in commentary_of(video))
+    if selection.tracks or selection.annotators or not (has_system or (path.is_file() and is_project(path))):
+        return selection
+    references = reference_names(videos)
+    usable = tracks_with_lines(videos, selection)
+    if left_out := [name for name in usable if name in references]:
+        names = ", ".join(map(repr, left_out))
+        advice = "To learn from one, name it with --track, or with `tracks` in Python."
+        if left_out == usable:
+            raise StudioError(
+                f"{path}: has only references to learn from, which models are scored against: {names}. {advice}"
+            )
+        warn(f"Left out, as references that models are scored against: {names}. {advice}")
+    return replace(selection, left_out=references)
 
 
 def _store_splits(path: Path, splits: dict[str, Split], warn: Warn) -> None:

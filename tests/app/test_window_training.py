@@ -6,7 +6,8 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication
 
-from commentary_studio import Track, Utterance
+from commentary_studio import Track, Utterance, Video
+from commentary_studio.app.features.train.dialogs import NewRunDialog
 from commentary_studio.app.services.dialogs import Dialogs
 from commentary_studio.core.domain.library_edits import add_tracks
 from commentary_studio.core.runs.run import list_runs
@@ -56,6 +57,27 @@ def start(app, answer, preset, settings):
         "8 lines of 1 video to learn from, and 8 lines of 1 video to check on. It takes about"
     )
     return list_runs()[0]
+
+
+def test_a_new_run_takes_the_corrections_and_no_reference_until_it_is_ticked(qtbot, tmp_path):
+    def track(name, kind, **options):
+        return Track(name, tuple(Utterance(1000 * n, 1000 * n + 900, name, **options) for n in range(8)), kind=kind)
+
+    videos = []
+    for split in ("train", "valid", "test"):
+        (file := tmp_path / f"{split}.mp4").write_text(split)
+        made = track("Made", "generated", review="corrected", machine_text="A thing")
+        tracks = track("Gold", "reference"), track("Mine", "written"), made, track("Raw", "generated")
+        videos.append(Video(split, tracks, path=str(file), split=split))
+    qtbot.addWidget(dialog := NewRunDialog(None, videos, "Run"))
+
+    def learnt():
+        return {line.text for sample in dialog.request.dataset.train for line in sample.lines}
+
+    assert (dialog.tracks.ticked, learnt(), dialog.tracks.item(0).text()) == (["Made"], {"Made"}, "Gold (reference)")
+    assert dialog.summary.text().endswith("It learns from “Made”. It takes no reference. Left out: 1 test video.")
+    dialog.tracks.item(0).setCheckState(Qt.CheckState.Checked)
+    assert (learnt(), "do not score it against “Gold”" in dialog.summary.text()) == ({"Made", "Gold"}, True)
 
 
 @pytest.mark.slow

@@ -6,9 +6,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from commentary_studio import StudioError, Track, Video
+from commentary_studio import StudioError, Track, Utterance, Video, add, write
 from commentary_studio.core.runs import data
 from commentary_studio.core.runs.config import make_config, parse_settings
+from commentary_studio.core.runs.datasets import read_dataset
 from support import spoken_line, studio, track_of
 
 
@@ -41,6 +42,76 @@ def test_splits_are_stable_and_keep_a_matchs_halves_together(stored):
     assert all(one.split == two.split for one, two in zip(settled[::2], settled[1::2], strict=True))
     assert data.new_splits(settled) == {}
     assert stored.count(None) < 2 or {"train", "valid"} <= {video.split for video in settled}
+
+
+def approved(text):
+    return tuple(Utterance(1000 * n, 1000 * n + 900, text, review="corrected", machine_text="x") for n in range(8))
+
+
+@pytest.fixture
+def study(tmp_path):
+    """Four videos, of which the last is for testing. Each has a model's corrected lines and two kinds of reference."""
+    videos = []
+    for number, split in enumerate(("train", "train", "valid", "test")):
+        np.save(tmp_path / f"{number}.npy", np.full((4, 2), number))
+        tracks = (
+            Track("Made", approved(f"made {split}"), kind="generated"),
+            Track("Gold", approved(f"gold {split}")),
+            Track("Ana", approved(f"ana {split}"), kind="recorded", origin={"annotator": "Ana", "round": 1}),
+        )
+        videos.append(Video(str(number), tracks, key=str(number), split=split))
+    return videos
+
+
+def saved(videos, path):
+    if path.suffix == ".commentary":
+        for video in videos:
+            add(path, video, *video.tracks)
+    else:
+        write(videos, path)
+    return path
+
+
+def taken(path, valid=None, warnings=None, **selection):
+    warn = ([] if warnings is None else warnings).append
+    dataset = read_dataset(make_config("timing", None), path, valid, path.parent, data.Selection(**selection), warn)
+    return [{line.text for sample in part for line in sample.lines} for part in (dataset.train, dataset.valid)]
+
+
+@pytest.mark.parametrize("name", ["study.commentary", "study.json"])
+def test_references_are_learnt_only_if_they_are_named(study, tmp_path, name):
+    path, warnings = saved(study, tmp_path / name), []
+    assert taken(path, warnings=warnings) == [{"made train"}, {"made valid"}]
+    assert ("'Gold', 'Ana'" in warnings[0], warnings[1]) == (True, "Left out: 1 test video.")
+    assert taken(path, tracks=("Gold",)) == [{"gold train"}, {"gold valid"}]
+    assert taken(path, annotators=("ana",)) == [{"ana train"}, {"ana valid"}]
+    with pytest.raises(StudioError, match=r"only references.*'Ana'.*--track"):
+        taken(path, rounds=(1,))
+
+
+def test_without_a_models_track_a_project_gives_its_recordings_and_a_file_gives_all(study, tmp_path):
+    people = [replace(video, tracks=video.tracks[1:]) for video in study]
+    assert taken(saved(people, tmp_path / "study.commentary"))[0] == {"ana train"}
+    assert taken(saved(people, tmp_path / "study.json"))[0] == {"ana train", "gold train"}
+
+
+def test_test_videos_are_not_checked_on_unless_they_are_the_whole_file(study, tmp_path):
+    gold = [replace(video, tracks=video.tracks[1:2]) for video in study]
+    train, rest, test = (saved(gold[a:b], tmp_path / f"{a}-{b}.json") for a, b in ((0, 2), (2, 4), (3, 4)))
+    assert taken(train, rest)[1] == {"gold valid"}
+    assert taken(train, test)[1] == {"gold test"}
+    with pytest.raises(StudioError, match="all its lines are in test videos"):
+        taken(test)
+
+
+def test_a_test_video_holds_back_its_other_half_and_its_copies():
+    videos = [
+        Video("", id="first", key="match|1", split="test", path="a.mkv"),
+        Video("", id="second", key="match|2", split="train"),
+        Video("", id="copy", path="a.mkv"),
+        Video("", id="other", key="other match|1"),
+    ]
+    assert data.held_for_test(videos) == {"first", "second", "copy"}
 
 
 def test_activitynet_ids_find_their_features(tmp_path):

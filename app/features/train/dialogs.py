@@ -1,6 +1,6 @@
 """What to train, and on which lines."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,12 +17,15 @@ from commentary_studio.core.domain.commentary import Split, Track, Video, commen
 from commentary_studio.core.domain.takes import annotator_of, round_of
 from commentary_studio.core.formats.soccernet import ECHOES
 from commentary_studio.core.jobs.time_left import rough_duration
+from commentary_studio.core.review.states import is_approved
 from commentary_studio.core.runs import data
 from commentary_studio.core.runs.config import AnyConfig, Kind, SpotterConfig, make_config, presets
 from commentary_studio.core.runs.estimate import estimate_seconds
 from commentary_studio.core.runs.run import list_runs
 from commentary_studio.core.runs.soccer_data import samples_from_videos
 from commentary_studio.core.runs.spotter_data import spotter_samples
+
+_MOST_NAMED = 4
 
 
 @dataclass(frozen=True)
@@ -39,6 +42,7 @@ class NewRunDialog(FormDialog):
     def __init__(self, parent: QWidget, videos: Sequence[Video], name: str) -> None:
         super().__init__(parent, "New training run", "Train")
         self._videos = videos
+        self._references = data.reference_names(videos)
         self._earlier_settings: dict[str, dict[str, Any]] = {}  # By the folder of each run that `init` lists.
         self.request: RunRequest | None = None
         tracks = [track for video in videos for track in commentary_of(video)]
@@ -47,7 +51,7 @@ class NewRunDialog(FormDialog):
         self.name = QLineEdit(name)
         self.preset = _preset_choice()
         self.init = choice({})
-        self.tracks = _track_list(tracks)
+        self.tracks = _track_list(tracks, self._references)
         self.annotator = choice({"": "Anyone"} | {who: who for who in annotators if who})
         self.round = choice({"": "Any"} | {str(number): str(number) for number in rounds if number})
         self.unreviewed = QCheckBox("Also machine text that &nobody has reviewed")
@@ -59,7 +63,7 @@ class NewRunDialog(FormDialog):
         self._list_earlier_runs()
 
     def _lay_out(self) -> None:
-        self.summary.setMinimumHeight(4 * self.fontMetrics().lineSpacing())
+        self.summary.setMinimumHeight(5 * self.fontMetrics().lineSpacing())
         self.form.addRow("N&ame", self.name)
         self.form.addRow("&Model", self.preset)
         self.form.addRow("Start &from", self.init)
@@ -124,17 +128,30 @@ class NewRunDialog(FormDialog):
             found = samples_from_videos(self._videos, self._selection())
         else:
             found = data.with_files(data.chosen_lines(self._videos, self._selection()), warn)
+        found = data.without_test_videos(found, self._videos, warn)
         splits = data.new_splits([video for video, _ in found], self._videos)
         return RunRequest(config, data.split_up(found, splits), splits, init=Path(init) if init else None)
 
     def _describe(self, request: RunRequest) -> str:
         kind, preset = self._kind_and_preset()
         seconds = estimate_seconds(request.config, presets()[kind][preset], request.dataset)
-        return f"{request.dataset.describe()}. It takes {rough_duration(seconds)} on two cores."
+        return f"{request.dataset.describe()}. It takes {rough_duration(seconds)} on two cores. {self._sources()}"
+
+    def _sources(self) -> str:
+        if self._kind_and_preset()[0] == "spotter":
+            return "It learns from each video's actions."
+        names = data.tracks_with_lines(self._videos, self._selection())
+        text = f"It learns from {_listed(names)}."
+        if taken := self._references.intersection(names):
+            return f"{text} On these videos, do not score it against {_listed(sorted(taken))}."
+        return f"{text} It takes no reference." if self._references else text
 
     def _selection(self) -> data.Selection:
         if not self.tracks.ticked:
-            raise StudioError("Tick the tracks to learn from.")
+            why = (
+                " References are not ticked for you, since models are scored against them." if self._references else ""
+            )
+            raise StudioError(f"Tick the tracks to learn from.{why}")
         annotator = self.annotator.currentData()
         round_number = self.round.currentData()
         return data.Selection(
@@ -154,7 +171,14 @@ def _preset_choice() -> QComboBox:
     return choice(titles)
 
 
-def _track_list(tracks: Sequence[Track]) -> TickList:
-    """Lists each name once. All are ticked but SoccerNet-Echoes, which is a machine's transcript."""
-    names = {track.name: track.name for track in tracks}
-    return configured(TickList(names, ticked=names.keys() - {ECHOES}), maximumHeight=90)
+def _track_list(tracks: Sequence[Track], references: Collection[str]) -> TickList:
+    """Lists each name once. The corrected tracks are ticked, or all if there are none, but never a reference."""
+    titles = {track.name: f"{track.name} (reference)" if track.name in references else track.name for track in tracks}
+    allowed = titles.keys() - {ECHOES, *references}  # SoccerNet-Echoes is a machine's transcript.
+    corrected = {track.name for track in tracks if any(map(is_approved, track.utterances))}
+    return configured(TickList(titles, ticked=(allowed & corrected) or allowed), maximumHeight=90)
+
+
+def _listed(names: Sequence[str]) -> str:
+    shown = ", ".join(f"“{name}”" for name in names[:_MOST_NAMED])
+    return f"{shown} and {len(names) - _MOST_NAMED} more" if len(names) > _MOST_NAMED else shown
