@@ -139,3 +139,19 @@ def test_scores_are_for_what_was_written_and_stale_ones_cannot_be_copied(app, qt
     assert "| Lines, as corrected | 1 |" in QApplication.clipboard().text()
     app.menus.actions["undo"].trigger()
     assert session.selected == list(made.utterances[:1])
+
+
+def test_a_training_video_is_scored_only_when_asked(app, qtbot):
+    made = track_of((1000, 3000, "one two"), name="made", kind="generated", origin={"trained_on_this_video": True})
+    app.session.do(add_tracks(app.session.contents, app.session.video.id, [made]))
+    panel = app.compare.show()
+    panel.settings = replace(panel.settings, similarity=False)
+    panel.refresh()
+    qtbot.waitUntil(lambda: panel.comparison is not None and not panel.is_stale, timeout=PATIENCE)
+    assert (panel.results.scores.isVisible(), panel.results.rows.rows) == (False, [])
+    assert "Include Training Videos" in panel.results.warnings.text()
+    menu = panel._tracks_menu
+    menu.aboutToShow.emit()
+    menu.actions()[-1].trigger()
+    qtbot.waitUntil(lambda: not panel.is_stale, timeout=PATIENCE)
+    assert (panel.results.scores.isVisible(), "flatters" in panel.results.warnings.text()) == (True, True)

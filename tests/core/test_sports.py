@@ -11,6 +11,7 @@ from commentary_studio.core.base.errors import StudioError
 from commentary_studio.core.domain import library_edits, line_edits
 from commentary_studio.core.domain.actions import Action, action_of, actions_in, actions_track, other_side
 from commentary_studio.core.domain.details import details_of
+from commentary_studio.core.domain.originals import as_written
 from commentary_studio.core.jobs.lines import generated_track
 from commentary_studio.core.project.history import History
 from commentary_studio.core.project.project import Project
@@ -204,6 +205,25 @@ class Marking:
 
     def mark(self, action):
         self.do(edits.add_action(self.contents, self.video, action), [action.id])
+
+
+def test_a_retelling_is_the_systems_own_work(tmp_path):
+    def spoken(lines):
+        return [(line.start_ms, line.end_ms, line.text) for line in lines]
+
+    match = match_of("basketball")
+    marking = Marking(match, tmp_path)
+    for number in range(1, 4):
+        marking.mark(mark_of("Dunk", "", match, 20_000 * number, "home"))
+    first, _, last = actions_track(marking.video).utterances
+    marking.do(line_edits.delete_lines(marking.contents, [first]))
+    line = next(own for own in marking.lines if details_of(own).action_id == last.id)
+    marking.do(line_edits.set_text(marking.contents, line, "Mine."))
+    marking.do(line_edits.shift_lines(marking.contents, [last], 700))
+    written = as_written(edits.commentary_track(marking.video)).utterances
+    assert spoken(written) == [(own.start_ms, own.end_ms, own.machine_text) for own in marking.lines]
+    assert (line.start_ms + 700, line.end_ms + 700, line.text) in spoken(written)
+    marking.project.close()
 
 
 STEPS = st.lists(
