@@ -321,6 +321,7 @@ def train(
     output: _File,
     *,
     valid: _File | None = None,
+    tracks: _Iterable[str] = (),
     videos: _File | None = None,
     preset: str | None = None,
     settings: _Mapping[str, _Any] | None = None,
@@ -335,7 +336,7 @@ def train(
 
     config = make_config(kind, preset, settings or {})  # type: ignore[arg-type]
     valid_path, folder = (_Path(own) if own else None for own in (valid, videos))
-    dataset = read_dataset(config, _Path(data), valid_path, folder, Selection(), _warn)
+    dataset = read_dataset(config, _Path(data), valid_path, folder, Selection(tracks=_names(tracks)), _warn)
     run = Run.create(_Path(output), config, dataset, device, None)
     with run.held(), run.keeping_status():
         runner.train(run, _report)
@@ -382,11 +383,13 @@ def compare(
     return score_rows(in_memory.evaluate(systems, references, settings, _report))
 
 
-def agreement(first: _Commentary, second: _Commentary) -> dict[str, float]:
+def agreement(
+    first: _Commentary, second: _Commentary, *, one_way: bool = False, same_annotator: bool = False
+) -> dict[str, float]:
     """How far two annotators agree: "tiou" for their times, and "sacrebleu" for their words."""
     from commentary_studio.core.evaluation.in_memory import agreement_of
 
-    return agreement_of(first, second, _report)
+    return agreement_of(first, second, _report, one_way=one_way, same_annotator=same_annotator)
 
 
 def rows(commentary: _Commentary) -> list[dict[str, _Any]]:

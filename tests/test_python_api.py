@@ -91,7 +91,10 @@ def test_scores_agreement_and_rows():
     assert [same[name] for name in metrics] == pytest.approx([100, 100, 0])
     assert api.evaluate(late, late, REFERENCE, metrics=["f1"])["f1"] == pytest.approx(100)
     assert api.evaluate(late, metrics=["repetition"]) == {"repetition": 50}
-    assert api.agreement(REFERENCE, REFERENCE)["tiou"] == pytest.approx(100)
+    there, back = api.agreement(late, REFERENCE, one_way=True), api.agreement(REFERENCE, late, one_way=True)
+    assert api.agreement(late, REFERENCE) == pytest.approx({name: (there[name] + back[name]) / 2 for name in there})
+    with pytest.raises(StudioError, match="same commentary"):
+        api.agreement(REFERENCE, REFERENCE)
     assert [(row["video"], row["start_ms"]) for row in api.rows(Video("v", (late,)))] == [("v", 0), ("v", 5000)]
     with pytest.raises(StudioError, match="not a metric"):
         api.evaluate(late, REFERENCE, metrics=["blue"])

@@ -13,7 +13,7 @@ from commentary_studio.core.domain.doubts import confidence_of
 from commentary_studio.core.domain.tags import tags_text
 from commentary_studio.core.evaluation.metrics import agreement
 from commentary_studio.core.evaluation.metrics.evaluation import Evaluation, Scorer, ScoringSettings
-from commentary_studio.core.evaluation.metrics.sources import by_video, counterpart, read_folder, system_from
+from commentary_studio.core.evaluation.metrics.sources import read_folder, system_from
 from commentary_studio.core.evaluation.metrics.systems import ALL_TRAINED, comparable
 from commentary_studio.core.jobs.messages import Notice, Report
 from commentary_studio.core.project.importing import threshold_of
@@ -55,17 +55,17 @@ def evaluate(
     return Scorer.suited_to(found, settings, report).evaluate(found)
 
 
-def agreement_of(first: Commentary, second: Commentary, report: Report) -> dict[str, float]:
-    ours = videos_of(first, report)
-    theirs = by_video(videos_of(second, report))
+def agreement_of(
+    first: Commentary, second: Commentary, report: Report, *, one_way: bool, same_annotator: bool
+) -> dict[str, float]:
     pairs = []
-    for video in ours:
-        other = counterpart(video, theirs, is_alone=len(ours) == 1)
-        if other and (one := _only_track(video)) and (another := _only_track(other)):
+    for video, other in agreement.common_videos(videos_of(first, report), videos_of(second, report)).values():
+        if (one := _only_track(video)) and (another := _only_track(other)):
             pairs.append((one, another))
     if not pairs:
         raise StudioError("the two have no video in common with lines in both")
-    scores, _ = agreement.agreement(pairs, Scorer(ScoringSettings(), report), report)
+    scorer = Scorer(ScoringSettings(), report)
+    scores, _ = agreement.agreement(pairs, scorer, report, one_way=one_way, same_annotator=same_annotator)
     return {score.name: score.value for score in scores if score.value is not None}
 
 

@@ -78,6 +78,8 @@ def _without_references(selection: Selection, path: Path, videos: list[Video], w
         return selection
     references = reference_names(videos)
     usable = tracks_with_lines(videos, selection)
+    if not has_system and references.issuperset(usable):  # The project is nothing but a data set.
+        return selection
     if left_out := [name for name in usable if name in references]:
         names = ", ".join(map(repr, left_out))
         advice = "To learn from one, name it with --track, or with `tracks` in Python."

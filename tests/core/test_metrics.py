@@ -83,7 +83,7 @@ def test_matchvoices_published_scores_are_printed():
 @pytest.mark.slow
 @needs_data
 def test_activitynets_annotators_agree_as_the_paper_says():
-    found = json.loads(studio("agreement", *sorted(DATA.glob("activitynet/val_?.json")), "--json").stdout)
+    found = json.loads(studio("agreement", *sorted(DATA.glob("activitynet/val_?.json")), "--one-way", "--json").stdout)
     assert found["scores"] == {"sacrebleu": pytest.approx(4.86, abs=0.05), "tiou": pytest.approx(59.5, abs=1)}
 
 

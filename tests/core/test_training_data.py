@@ -139,3 +139,8 @@ def test_unusable_data_gets_one_line_and_no_run(tmp_path, videos, message):
     result = studio("train", "timing", "--data", tmp_path / "t.csv", "-o", tmp_path / "run")
     assert (result.returncode, result.stderr.count("\n"), message in result.stderr) == (2, 1, True)
     assert not (tmp_path / "run").exists()
+
+
+def test_a_project_of_references_alone_is_learnt_as_it_is_given(study, tmp_path):
+    gold = [replace(video, tracks=tuple(track for track in video.tracks if track.name == "Gold")) for video in study]
+    assert taken(saved(gold, tmp_path / "gold.commentary")) == [{"gold train"}, {"gold valid"}]
