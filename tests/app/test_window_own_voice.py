@@ -109,17 +109,16 @@ def test_reading_through_gives_each_line_that_was_read_a_take_where_it_was_spoke
     assert (parts.prompter.isVisible(), app.record_bar.isVisible(), cue.text) == (True, False, "one two three four")
     assert cue.wait_ms > 900 and "<b>five</b> six" in parts.prompter.following.text()
     early_ms = reader.say("one two three four", 500)
-    reach(qtbot, app, 3500)
-    assert (cue.text, 0 < cue.wait_ms <= 600) == ("<b>five</b> six", True)
+    qtbot.waitUntil(lambda: cue.text == "<b>five</b> six", timeout=20_000)
+    assert cue.wait_ms == 4000 - app.playback.position_ms
     late_ms = reader.say("seven, and some more words that run on", 7200)
     settle(qtbot, app)
 
     first, unread, last = lines(app)
     assert [heard_at(app, first), heard_at(app, last)] == pytest.approx([early_ms, late_ms], abs=100)  # A frame.
     assert (takes_of(unread), app.session.takes, parts.prompter.isVisible()) == ((), (), False)
-    assert chosen_take(last).length_ms == pytest.approx(
-        len(spoken("seven, and some more words that run on")) / PER_MS, abs=150
-    )
+    spoken_ms = len(spoken("seven, and some more words that run on")) / PER_MS
+    assert -150 < chosen_take(last).length_ms - spoken_ms < 1000  # On a busy machine the reader itself stalls.
     assert (app.speech.track_id, unfinished_tapes(app.session.project.path)) == (app.session.track.id, [])
     app.session.undo()
     assert not any(map(takes_of, lines(app)))

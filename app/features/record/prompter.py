@@ -101,6 +101,7 @@ class Prompter(QFrame):
         self.meter.advised.connect(self.advice.setText)
         self._recorder.changed.connect(self._show_state)
         self._recorder.heard.connect(self._show_level)
+        recording.playback.moved.connect(self._show_cue)  # The microphone's sound may come in bursts.
         self.hide()
 
     def _skip(self) -> None:
