@@ -59,6 +59,16 @@ class Timing:
     def of(cls, fps: float | str | None, start: str | None) -> "Timing":
         return cls(None if fps is None else str(fps), start)
 
+    @property
+    def said_drop_frame(self) -> bool | None:
+        return parse_rate(self.fps).drop_frame if self.fps else None
+
+    def drops_frames(self, own: FrameClock, has_semicolons: bool = False) -> bool:
+        """What the given rate says stands. Otherwise any sign of drop-frame is enough."""
+        said = self.said_drop_frame
+        has_sign = has_semicolons or own.drop_frame or ";" in (self.start or "")
+        return own.can_drop_frames and (has_sign if said is None else said)
+
     def target_of(self, named: Video, is_alone: bool) -> Video:
         """The video whose clock counts for one that a file names. `is_alone` says that the file names no other."""
         if known := self.find(named, is_alone):
@@ -130,13 +140,11 @@ def _counting(video: Video, found: Timecodes, timing: Timing, warn: Warn) -> Fra
     if own is None:
         raise _rate_needed(video, found, timing)
     _warn_of_unused_rate(video, own, timing, warn)
-    said = parse_rate(timing.fps).drop_frame if timing.fps else None
-    drop_frame = has_semicolons or own.drop_frame or ";" in (timing.start or "") if said is None else said
-    if own.drop_frame and said is None and not has_semicolons:
+    if own.drop_frame and timing.said_drop_frame is None and not has_semicolons:
         warn(
             f"its timecodes were read as drop-frame, like the video's; if they are not, give --fps {own.rate_number}ndf"
         )
-    return FrameClock(own.rate, drop_frame and own.can_drop_frames)
+    return FrameClock(own.rate, timing.drops_frames(own, has_semicolons))
 
 
 def _rate_needed(video: Video, found: Timecodes, timing: Timing) -> TimingNeeded:
@@ -206,9 +214,7 @@ def with_timing(video: Video, timing: Timing, warn: Warn) -> Video:
         return replace(video, notes=replace(video.notes, start_timecode=timing.start or ""))
     if not timing.clocks:  # Reading has said so already.
         _warn_of_unused_rate(video, clock, timing, warn)
-    said = parse_rate(timing.fps).drop_frame if timing.fps else None
-    drop_frame = clock.can_drop_frames and (clock.drop_frame or ";" in (timing.start or "") if said is None else said)
-    given = FrameClock(clock.rate, drop_frame, timing.start or clock.start)
+    given = FrameClock(clock.rate, timing.drops_frames(clock), timing.start or clock.start)
     start = given.start if timing.start or given.start != clock.start else video.notes.start_timecode
     return replace(video, notes=replace(video.notes, start_timecode=start, frame_rate=given.fps))
 
