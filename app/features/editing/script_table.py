@@ -4,47 +4,39 @@ from bisect import bisect_right
 from typing import cast
 
 from PySide6.QtCore import (
-    QAbstractTableModel,
     QEvent,
     QItemSelection,
     QItemSelectionModel,
-    QModelIndex,
-    QPersistentModelIndex,
     QPoint,
     QRect,
     Qt,
     Signal,
 )
-from PySide6.QtGui import QColor, QFont, QIcon, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QResizeEvent
+from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import (
     QApplication,
     QHeaderView,
     QLineEdit,
-    QStyle,
-    QStyledItemDelegate,
-    QStyleOptionViewItem,
     QTableView,
 )
 
 from commentary_studio.app.features.editing.line_editor import LineEditor
+from commentary_studio.app.features.editing.script_model import (
+    DOUBT,
+    MARK,
+    SPEAKER,
+    START,
+    TEXT,
+    ScriptDelegate,
+    ScriptModel,
+)
 from commentary_studio.app.services.playback import Playback
 from commentary_studio.app.services.session import ANNOTATE, COMMENTATE, RESEARCH, Session
 from commentary_studio.app.services.time_display import TimeDisplay
-from commentary_studio.app.widgets.building import configured, plain_tip
+from commentary_studio.app.widgets.building import configured
 from commentary_studio.app.widgets.text_box import TextBox
-from commentary_studio.app.widgets.theme import colours, icon, speaker_colours
-from commentary_studio.app.widgets.verdict import DOUBT_ICON
-from commentary_studio.core.domain.actions import describe_action
-from commentary_studio.core.domain.commentary import Utterance, Video
-from commentary_studio.core.domain.details import details_of
-from commentary_studio.core.domain.evidence_wording import percent, verdict
-from commentary_studio.core.domain.line_takes import DELIVERY, chosen_take
-from commentary_studio.core.review.states import note_of
+from commentary_studio.app.widgets.theme import colours, speaker_colours
 
-Index = QModelIndex | QPersistentModelIndex
-_Role = Qt.ItemDataRole
-_COLUMNS = range(5)
-_MARK, _START, _TEXT, _DOUBT, _SPEAKER = _COLUMNS
 _WIDEST_SPEAKER = 84
 _MOST_ROWS_OF_TEXT = 8
 _PADDING = 6
@@ -53,146 +45,6 @@ _EMPTY_HINTS = {
     ANNOTATE: "Press Record, and say what happens. Your words will be written out here.",
     RESEARCH: "Press Generate, or import a system's lines or a reference.",
 }
-_REVIEW_ICONS = {"accepted": "check", "corrected": "pencil", "rejected": "close"}
-
-
-class _Lines(QAbstractTableModel):
-    def __init__(self, session: Session, times: TimeDisplay) -> None:
-        super().__init__(session)
-        self._times = times
-        self.speaker_colours: dict[str, str] = {}
-        self.covered_row = -1  # The editor draws this row's times and text.
-        self.lines: tuple[Utterance, ...] = ()
-        self.flags_by_id: dict[str, str] = {}
-        self.doubts: dict[str, float] = {}
-        self.threshold = 0.0
-        self.shows_reviews = False
-        self.of_actions: Video | None = None  # Set while the lines are that video's actions.
-        self.playing_row = -1  # No line is under the playhead.
-
-    def rowCount(self, parent: Index | None = None) -> int:
-        return len(self.lines)
-
-    def columnCount(self, parent: Index | None = None) -> int:
-        return len(_COLUMNS)
-
-    def data(self, index: Index, role: int = _Role.DisplayRole) -> object:
-        line = self.lines[index.row()]
-        column = index.column()
-        playing = index.row() == self.playing_row
-        if role == _Role.ToolTipRole:
-            return self._tip(line)
-        if column == _MARK:
-            return self._mark(line, playing) if role == _Role.DecorationRole else None
-        if column == _START:
-            return self._times_data(line, role, playing)
-        if column == _SPEAKER:
-            return " ".join(line.speaker.split()) if role == _Role.DisplayRole else None
-        if column == _TEXT and role == _Role.DisplayRole and self.of_actions:
-            return describe_action(line, self.of_actions.match)
-        if column == _TEXT:
-            return _text_data(line, role)
-        return self._doubt_data(line, role)
-
-    def _times_data(self, line: Utterance, role: int, playing: bool) -> object:
-        if role == _Role.DisplayRole:
-            start = self._times.format(line.start_ms, 3)
-            delay_ms = details_of(line).delay_ms
-            below = self._times.format(line.end_ms, 3) if delay_ms is None else f"+{delay_ms / 1000:.1f} s"
-            return start if self.of_actions else f"{start}\n{below}"
-        if role == _Role.ForegroundRole:
-            return QColor(colours().playhead if playing else colours().faint)
-        return None
-
-    def _tip(self, line: Utterance) -> str:
-        parts = [line.text, note_of(line), self.flags_by_id.get(line.id)]
-        if take := chosen_take(line):
-            parts.append(f"Your take {take.number} is heard")
-        if details_of(line).evidence is not None:
-            parts.append(verdict(line, self.threshold))
-        return plain_tip("\n".join(filter(None, parts)))
-
-    def _doubt_data(self, line: Utterance, role: int) -> object:
-        """Doubt has a column of its own, since a line may be flagged and doubtful at once."""
-        if line.id not in self.doubts:
-            return None
-        match role:
-            case _Role.DisplayRole:
-                return percent(self.doubts[line.id])
-            case _Role.AccessibleTextRole:
-                return verdict(line, self.threshold)
-            case _Role.DecorationRole:
-                return icon(DOUBT_ICON, colours().doubt)
-            case _Role.ForegroundRole:
-                return QColor(colours().doubt)
-        return None
-
-    def _mark(self, line: Utterance, playing: bool) -> QIcon | None:
-        if note_of(line):
-            return icon("note-text-outline", colours().warning)
-        if line.id in self.flags_by_id:
-            return icon("alert", colours().warning)
-        if line.review in _REVIEW_ICONS and (self.shows_reviews or line.review == "rejected"):
-            return icon(_REVIEW_ICONS[line.review], colours().faint if line.review == "rejected" else colours().good)
-        if chosen_take(line):
-            return icon("microphone", colours().good)
-        if any(name in line.details for name in DELIVERY):
-            return icon("tune-variant", colours().faint)
-        return icon("play", colours().playhead) if playing else None
-
-    def show(self, lines: tuple[Utterance, ...], flags: dict[str, str]) -> None:
-        """Rows come and go at the end, since a reset would lose the scroll position."""
-        old_count = len(self.lines)
-        self.flags_by_id = flags
-        if len(lines) > old_count:
-            self.beginInsertRows(QModelIndex(), old_count, len(lines) - 1)
-            self.lines = lines
-            self.endInsertRows()
-        elif len(lines) < old_count:
-            self.beginRemoveRows(QModelIndex(), len(lines), old_count - 1)
-            self.lines = lines
-            self.endRemoveRows()
-        else:
-            self.lines = lines
-
-
-def _text_data(line: Utterance, role: int) -> object:
-    if role == _Role.DisplayRole:
-        return " ".join(line.text.split())
-    if role == _Role.FontRole and line.review == "rejected":
-        font = QFont()
-        font.setStrikeOut(True)
-        return font
-    return None
-
-
-class _Cells(QStyledItemDelegate):
-    def __init__(self, table: QTableView, model: _Lines) -> None:
-        super().__init__(table)
-        self._model = model
-
-    def initStyleOption(self, option: QStyleOptionViewItem, index: Index) -> None:
-        super().initStyleOption(option, index)
-        option.state &= ~QStyle.StateFlag.State_HasFocus  # The whole row shows it.
-        if index.column() == _SPEAKER or (index.row() == self._model.covered_row and index.column() in (_START, _TEXT)):
-            option.text = ""
-
-    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
-        super().paint(painter, option, index)
-        if index.column() == _SPEAKER and (
-            colour := self._model.speaker_colours.get(self._model.lines[index.row()].speaker)
-        ):
-            label = QRect(0, 0, option.rect.width() - 4, option.fontMetrics.height() + 4)
-            label.moveCenter(option.rect.center())
-            name = option.fontMetrics.elidedText(index.data(), Qt.TextElideMode.ElideRight, label.width() - 4)
-            painter.save()
-            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            painter.setPen(Qt.PenStyle.NoPen)
-            painter.setBrush(QColor(colour))
-            painter.drawRoundedRect(label, 4, 4)
-            painter.setPen(QColor(colours().text))
-            painter.drawText(label, Qt.AlignmentFlag.AlignCenter, name)
-            painter.restore()
 
 
 class ScriptTable(QTableView):
@@ -207,12 +59,12 @@ class ScriptTable(QTableView):
         self._editor = editor
         self._tall_row = -1
         self._is_pressed_low = False
-        self._model = _Lines(session, times)
+        self._model = ScriptModel(session, times)
         self._syncing = False  # While the table copies the session's selection, it must not send that back.
         self.setModel(self._model)
         self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
         self.setVerticalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
-        self.setItemDelegate(_Cells(self, self._model))
+        self.setItemDelegate(ScriptDelegate(self, self._model))
         self._size_cells()
         self._adopt_fields()
         self.selectionModel().selectionChanged.connect(self._select_in_session)
@@ -253,9 +105,9 @@ class ScriptTable(QTableView):
         column = self.columnAt(point.x())
         if event.button() != Qt.MouseButton.LeftButton or self._session.line is None:
             return
-        if self._model.covered_row < 0 or column not in (_START, _TEXT):
+        if self._model.covered_row < 0 or column not in (START, TEXT):
             self.edit_requested.emit()
-        elif column == _TEXT:
+        elif column == TEXT:
             self._type_in(self._editor.box, point)
         else:
             self._type_in(self._editor.end if self._is_pressed_low else self._editor.start, point)
@@ -327,13 +179,13 @@ class ScriptTable(QTableView):
                 field.hide()
             return
         metrics = self.fontMetrics()
-        room = QRect(0, 0, self.columnWidth(_TEXT) - _PADDING, 0)
+        room = QRect(0, 0, self.columnWidth(TEXT) - _PADDING, 0)
         wrapped = metrics.boundingRect(room, Qt.TextFlag.TextWordWrap, box.text).height()
         text_height = min(wrapped, _MOST_ROWS_OF_TEXT * metrics.lineSpacing())
         self.setRowHeight(row, max(usual, text_height + _PADDING + 2))
-        box.setGeometry(self.visualRect(self._model.index(row, _TEXT)))
+        box.setGeometry(self.visualRect(self._model.index(row, TEXT)))
         box.setViewportMargins(0, max(0, (box.height() - text_height - _PADDING) // 2), 0, 0)
-        cell = self.visualRect(self._model.index(row, _START))
+        cell = self.visualRect(self._model.index(row, START))
         middle = cell.center().y() + 1
         start.setGeometry(cell.left(), middle - usual // 2 + 2, cell.width(), usual // 2 - 1)
         end.setGeometry(cell.left(), middle - 1, cell.width(), usual // 2 - 1)
@@ -346,10 +198,10 @@ class ScriptTable(QTableView):
         self.verticalHeader().setDefaultSectionSize(2 * metrics.lineSpacing() + 8)
         header = self.horizontalHeader()
         header.hide()
-        header.resizeSection(_MARK, 24)
-        header.moveSection(_SPEAKER, _TEXT)
-        header.resizeSection(_DOUBT, metrics.horizontalAdvance("49%") + 34)
-        header.setSectionResizeMode(_TEXT, QHeaderView.ResizeMode.Stretch)
+        header.resizeSection(MARK, 24)
+        header.moveSection(SPEAKER, TEXT)
+        header.resizeSection(DOUBT, metrics.horizontalAdvance("49%") + 34)
+        header.setSectionResizeMode(TEXT, QHeaderView.ResizeMode.Stretch)
 
     def _refresh(self) -> None:
         is_actions = self._session.track is not None and self._session.track.kind == "actions"
@@ -358,7 +210,7 @@ class ScriptTable(QTableView):
         self._syncing = True
         self._model.threshold = self._session.diagnostics.threshold
         self._model.doubts = self._session.diagnostics.doubts(track) if track else {}
-        self.setColumnHidden(_DOUBT, not self._model.doubts)
+        self.setColumnHidden(DOUBT, not self._model.doubts)
         self._model.shows_reviews = self._session.workspace != COMMENTATE or is_actions
         self._model.speaker_colours = speaker_colours(track) if track and not is_actions else {}
         self._fit_columns()
@@ -374,18 +226,18 @@ class ScriptTable(QTableView):
     def _fit_columns(self) -> None:
         metrics = self.fontMetrics()
         speakers = self._model.speaker_colours
-        self.setColumnWidth(_START, metrics.horizontalAdvance(self._times.widest(3)) + 12)
-        self.setColumnHidden(_SPEAKER, not speakers)
+        self.setColumnWidth(START, metrics.horizontalAdvance(self._times.widest(3)) + 12)
+        self.setColumnHidden(SPEAKER, not speakers)
         if speakers:
-            self.setColumnWidth(_SPEAKER, min(_WIDEST_SPEAKER, max(map(metrics.horizontalAdvance, speakers)) + 14))
+            self.setColumnWidth(SPEAKER, min(_WIDEST_SPEAKER, max(map(metrics.horizontalAdvance, speakers)) + 14))
 
     def _select_rows(self, rows: list[int]) -> None:
         selection = QItemSelection()
         for first, last in _runs(rows):
-            selection.select(self._model.index(first, _MARK), self._model.index(last, _SPEAKER))
+            selection.select(self._model.index(first, MARK), self._model.index(last, SPEAKER))
         self.selectionModel().select(selection, QItemSelectionModel.SelectionFlag.ClearAndSelect)
         if rows and self.currentIndex().row() not in rows:
-            current = self._model.index(rows[0], _TEXT)
+            current = self._model.index(rows[0], TEXT)
             self.selectionModel().setCurrentIndex(current, QItemSelectionModel.SelectionFlag.NoUpdate)
 
     def _selected_rows(self) -> list[int]:
@@ -394,7 +246,7 @@ class ScriptTable(QTableView):
     def _reveal_selection(self) -> None:
         self._refresh()
         if self._session.line:
-            self.scrollTo(self._model.index(self._selected_rows()[0], _TEXT))
+            self.scrollTo(self._model.index(self._selected_rows()[0], TEXT))
 
     def _select_in_session(self) -> None:
         if not self._syncing and self._session.track:
@@ -418,7 +270,7 @@ class ScriptTable(QTableView):
         if row != self._model.playing_row:
             self._model.playing_row = row
             if row >= 0 and not self._editor.box.hasFocus():
-                self.scrollTo(self._model.index(row, _TEXT))
+                self.scrollTo(self._model.index(row, TEXT))
             self.viewport().update()
 
 
