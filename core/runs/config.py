@@ -1,4 +1,7 @@
-"""A run's settings. A preset gives the values that differ from these, and a user's file may change any."""
+"""A run's settings. A preset gives the values that differ from these, and a user's file may change any.
+
+`setting_help.py` says what each one means.
+"""
 
 import tomllib
 from collections.abc import Mapping
@@ -27,14 +30,14 @@ _POINTER_SETTINGS = frozenset({"proposals", "width", "location_size", "gaps", "r
 class Config(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, tag_field="kind"):
     seed: Annotated[int, msgspec.Meta(ge=0, lt=2**32)] = 0
     epochs: Count = 25
-    patience: Count = 5  # Epochs without a better validation score.
+    patience: Count = 5
     batch_size: Count = 8
-    accumulation: Count = 1  # Batches in one step of the optimiser.
+    accumulation: Count = 1
     learning_rate: Positive = 1e-4
     warm_up: Share = 0.05
     weight_decay: Share = 0.0
     most_valid_lines: Count = 200
-    feature_fps: Positive | None = None  # Of imported .npy features.
+    feature_fps: Positive | None = None
 
     @property
     def kind(self) -> Kind:
@@ -54,13 +57,13 @@ class TimingConfig(Config, frozen=True, tag="timing"):
     proposal_width: Count = 128
     width: Count = 512
     location_size: Count = 100
-    gaps: bool = True  # Tells the pointer how far each proposal starts from its last choice. Not in the paper.
+    gaps: bool = True
     # These two are off where a run's settings do not name them, since such a run's weights were trained without them.
-    relative: bool = False  # Features are measured from their window's mean, and steps know their place in it.
-    fitted_stop: bool = False  # The end mark's score is shifted until the training videos get their number of spans.
+    relative: bool = False
+    fitted_stop: bool = False
     feature_dropout: Share = 0.5
-    feature_noise: Annotated[float, msgspec.Meta(ge=0)] = 3.0  # For the density method, as a multiple of the signal.
-    windows_per_video: Count = 1  # In an epoch, for each window's length of video.
+    feature_noise: Annotated[float, msgspec.Meta(ge=0)] = 3.0
+    windows_per_video: Count = 1
 
     def __post_init__(self) -> None:
         if self.method != "pointer":
@@ -71,15 +74,15 @@ class TimingConfig(Config, frozen=True, tag="timing"):
 
 class UtteranceConfig(Config, frozen=True, tag="utterance"):
     epochs: Count = 20
-    encoder: str = "google-bert/bert-base-uncased"  # Empty for a small one, with a vocabulary made from the data.
+    encoder: str = "google-bert/bert-base-uncased"
     decoder: str = "facebook/bart-base"
     pretrained_encoder: bool = True
     pretrained_decoder: bool = True
     freeze_embeddings: bool = False
-    shortcut: bool = True  # The features also go straight to the decoder. Not in the paper.
-    width: Annotated[int, msgspec.Meta(ge=4, multiple_of=4)] = 256  # Of a small encoder or decoder.
+    shortcut: bool = True
+    width: Annotated[int, msgspec.Meta(ge=4, multiple_of=4)] = 256
     layers: Count = 2
-    video: Literal["span", "past", "none"] = "span"  # Up to the span's end, or only to its start.
+    video: Literal["span", "past", "none"] = "span"
     seconds_before: Annotated[float, msgspec.Meta(ge=0)] = 3.0
     most_frames: Annotated[int, msgspec.Meta(ge=1, le=384)] = 128
     previous_lines: Whole = 1
@@ -107,8 +110,8 @@ class SoccerConfig(Config, frozen=True, tag="soccer"):
     most_valid_lines: Count = 1000
     features: tuple[Literal["img", "flow", "vae", "resnet", "baidu"], ...] = ()
     flow: Literal["dis", "raft"] = "dis"
-    seconds_before: float = 7.0  # Where a clip starts. The paper does not say.
-    fitting_frames: Annotated[int, msgspec.Meta(ge=8)] = 600  # For the flow's basis and the VAE.
+    seconds_before: float = 7.0
+    fitting_frames: Annotated[int, msgspec.Meta(ge=8)] = 600
     vae_epochs: Count = 3
     triplet_epochs: Count = 3
     transfer: bool = True
@@ -118,9 +121,9 @@ class SoccerConfig(Config, frozen=True, tag="soccer"):
     l3_weight: Annotated[float, msgspec.Meta(ge=0)] = 0.3
     width: Annotated[int, msgspec.Meta(ge=2, multiple_of=2)] = 256
     dropout: Share = 0.2
-    least_count: Count = 4  # Of a word, for it to be in the vocabulary.
-    context: bool = True  # The neighbouring actions. Not in the paper.
-    samples: Count = 300  # For consensus decoding; with 1 it is greedy, as in the paper.
+    least_count: Count = 4
+    context: bool = True
+    samples: Count = 300
     valid_samples: Count = 16
 
     def __post_init__(self) -> None:
@@ -135,11 +138,11 @@ class SpotterConfig(Config, frozen=True, tag="spotter"):
     patience: Count = 8
     learning_rate: Positive = 2e-3
     weight_decay: Share = 0.01
-    features: Literal["video", "resnet", "baidu"] = "video"  # The studio's own, or one of SoccerNet's files.
+    features: Literal["video", "resnet", "baidu"] = "video"
     step_ms: Count = 500
     window_steps: Annotated[int, msgspec.Meta(ge=16)] = 240
     width: Count = 128
-    layers: Annotated[int, msgspec.Meta(ge=1, le=10)] = 5  # Each doubles how far it looks before and after.
+    layers: Annotated[int, msgspec.Meta(ge=1, le=10)] = 5
     dropout: Share = 0.2
 
 

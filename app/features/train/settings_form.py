@@ -1,4 +1,4 @@
-"""A field for each of a run's settings."""
+"""A field for each of a run's settings, with what it means."""
 
 from collections.abc import Callable
 from typing import Any
@@ -7,9 +7,10 @@ from msgspec import inspect
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QCheckBox, QFormLayout, QLineEdit, QScrollArea, QWidget
 
-from commentary_studio.app.widgets.building import choice, configured, widget_with
+from commentary_studio.app.widgets.building import choice, configured, plain_label, widget_with
 from commentary_studio.core.base.errors import StudioError
 from commentary_studio.core.runs.config import AnyConfig
+from commentary_studio.core.runs.setting_help import meaning_of
 
 _TITLES = {
     "epochs": "Passes over the data",
@@ -44,9 +45,12 @@ class SettingsForm(QScrollArea):
         for field in sorted(described.fields, key=lambda field: [*_TITLES, field.name].index(field.name)):
             title = _TITLES.get(field.name, field.name.replace("_", " ").capitalize())
             widget = self._field_for(field, getattr(config, field.name), title)
+            meaning = meaning_of(config.kind, field.name)
             self.fields[field.name] = configured(widget, toolTip=f"In a settings file, this is {field.name}.")
             widget.setAccessibleName(title)
+            widget.setAccessibleDescription(meaning)
             layout.addRow(title, widget)
+            layout.addRow(plain_label(meaning, "faint", wrap=True))
         self.setWidget(widget_with(layout))
 
     def _field_for(self, field: inspect.Field, value: Any, title: str) -> QWidget:
