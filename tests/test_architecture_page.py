@@ -1,4 +1,4 @@
-"""The page's five additions work as they are printed, each with one file and one row."""
+"""The architecture page's paths exist, and its five additions work as their examples say."""
 
 import os
 import re
@@ -30,27 +30,33 @@ def add_after(file, place, text):
     file.write_text(source.replace(place, f"{place}\n{text}", 1), encoding="utf-8")
 
 
+def test_every_path_on_the_page_exists():
+    page = (ROOT / "docs/architecture.md").read_text(encoding="utf-8")
+    paths = re.findall(r"`((?:app|core|models|resources|examples|scripts|tests)/[\w./]*)`", page)
+    assert len(paths) > 30
+    assert [path for path in paths if not (ROOT / path).exists()] == []
+
+
 @pytest.mark.slow
-def test_each_addition_works_as_the_page_says(tmp_path, sample, scripted):
+def test_each_addition_works_as_its_example_says(tmp_path, sample, scripted):
     package = tmp_path / "commentary_studio"
     for folder in ("app", "core", "models", "resources"):
         shutil.copytree(ROOT / folder, package / folder)
     shutil.copy(ROOT / "api.py", package / "__init__.py")
-    page = (ROOT / "docs/architecture.md").read_text(encoding="utf-8")
-    files = ["core/formats/bars.py", "models/observers/darkness.py", "models/writers/reciter.py"]
-    files += ["models/backends/constant.py", "app/features/editing/word_count.py"]
-    for name, code in zip(files, re.findall(r"```python\n(.*?)```", page, re.DOTALL), strict=True):
-        (package / name).write_text(code, encoding="utf-8")
-    writer_row, model_row, menu_row = re.findall(r'^(?:"reciter": |ModelRow\(|Item\().*', page, re.MULTILINE)
+    rows = {}
+    for example in (ROOT / "examples/additions").glob("*.py"):
+        text = example.read_text(encoding="utf-8")
+        shutil.copy(example, package / re.search(r"Copy this file to (\S+),", text)[1])
+        rows[example.stem] = re.search(r":\n\n    (.+)", text)[1]
     add_after(package / "models/observers/table.py", "import Cuts", "from .darkness import Darkness")
-    add_after(package / "models/observers/table.py", "    Cuts,", "Darkness,")
-    add_after(package / "core/generation/writers.py", "WRITERS = {", writer_row)
+    add_after(package / "models/observers/table.py", "    Cuts,", rows["darkness"])
+    add_after(package / "core/generation/writers.py", "WRITERS = {", rows["reciter"])
     add_after(package / "core/formats/__init__.py", "import VIDEO_SUFFIXES", "from . import bars")
-    add_after(package / "core/formats/__init__.py", "script.FORMAT,", "bars.FORMAT,")
-    add_after(package / "core/catalogue/models.py", "\nMODELS = (", model_row)
+    add_after(package / "core/formats/__init__.py", "script.FORMAT,", rows["bars"])
+    add_after(package / "core/catalogue/models.py", "\nMODELS = (", rows["constant"])
     menu_import = "from commentary_studio.app.features.editing.word_count import say_word_count"
     add_after(package / "app/shell/menu_rows.py", "import StudioApp", menu_import)
-    add_after(package / "app/shell/menu_rows.py", '"Track": (', menu_row)
+    add_after(package / "app/shell/menu_rows.py", '"Track": (', rows["word_count"])
 
     environment = {"PYTHONPATH": f"{tmp_path}{os.pathsep}{os.environ['PYTHONPATH']}", "QT_QPA_PLATFORM": "offscreen"}
     command = [sys.executable, "-c", TRIAL, sample]

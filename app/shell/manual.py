@@ -12,7 +12,13 @@ from PySide6.QtWidgets import QDialog, QLineEdit, QListWidget, QListWidgetItem, 
 from commentary_studio.app.widgets.building import configured, hbox, vbox
 from commentary_studio.resources import ICON, MANUAL
 
-_FIRST_PAGES = ("commentator", "annotator", "researcher")
+# Each user's page is followed by the pages that it leads to. A page that is not named here comes last.
+_ORDER = (
+    *("commentator", "exporting", "playbooks", "sports", "live", "servers"),
+    "annotator",
+    *("researcher", "comparing", "training", "python"),
+    *("install", "commands", "formats", "models", "benchmarks", "architecture", "licences"),
+)
 _PICTURE_WIDTH = 700
 _PATH_ROLE = Qt.ItemDataRole.UserRole
 
@@ -31,7 +37,7 @@ class Manual(QDialog):
     def __init__(self, parent: QWidget) -> None:
         super().__init__(parent)
         self.setWindowTitle("Commentary Studio manual")
-        paths = [MANUAL / f"{name}.md" for name in _FIRST_PAGES]
+        paths = [MANUAL / f"{name}.md" for name in _ORDER]
         self._texts = {path: path.read_text(encoding="utf-8") for path in (*paths, *sorted(MANUAL.glob("*.md")))}
         self.search = configured(QLineEdit(), placeholderText="Search the manual", accessibleName="Search the manual")
         self.pages = configured(QListWidget(), accessibleName="Pages")
