@@ -13,6 +13,7 @@ TrackKind = Literal["generated", "recorded", "written", "reference", "actions"]
 Review = Literal["unreviewed", "accepted", "corrected", "rejected"]
 Split = Literal["train", "valid", "test"]
 Span = tuple[int, int]  # A start and an end.
+SAME_TIME_MS = 50  # Times this near count as one, since formats round them differently.
 
 # The two voices of a match: one tells the action, and the other adds the memory and the background.
 CALLER = "Caller"
@@ -31,7 +32,13 @@ def new_id() -> str:
 
 @dataclass(frozen=True, slots=True)
 class Utterance:
-    """One line of commentary. `details` holds JSON values, such as alternatives."""
+    """One line of commentary. Its times are milliseconds from the first frame, and it must end after it starts.
+
+    Attributes:
+        review: "unreviewed", "accepted", "corrected" or "rejected".
+        machine_text: The text as a model wrote or transcribed it, before any correction.
+        details: Further facts as JSON values, such as its "confidence", "evidence" and "alternatives".
+    """
 
     start_ms: int
     end_ms: int
@@ -49,9 +56,12 @@ class Utterance:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Voice:
-    """How a track is spoken. An empty `name` is the default voice; `rate` and `volume` are factors.
+    """How a track is spoken.
 
-    `speakers` maps a line's speaker to the name of another voice.
+    Attributes:
+        name: One that the `voices` command lists. It is empty for the default voice.
+        rate, volume: Factors, from 0.5 to 2 and from 0 to 2.
+        speakers: Maps a line's speaker to the name of another voice.
     """
 
     name: str = ""
@@ -66,7 +76,12 @@ class Voice:
 
 @dataclass(frozen=True, slots=True)
 class Track:
-    """Lines from one source, in time order. `origin` holds JSON values that say where they came from."""
+    """Lines from one source, in time order.
+
+    Attributes:
+        kind: "generated", "recorded", "written", "reference" or "actions".
+        origin: JSON values that say where the lines came from, such as the model and its settings.
+    """
 
     name: str
     utterances: tuple[Utterance, ...] = ()
@@ -83,15 +98,24 @@ class Track:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Notes:
-    """What the user knows about a video, to steer its commentary."""
+    """What the user knows about a video, to steer its commentary.
+
+    Attributes:
+        names: Who is who, as in ("Ana: woman in red", "Rex: dog").
+        avoid: Words that no line may use.
+        quiet_ms: The (start, end) spans in which no line may be spoken.
+        sound_stream: Which of the file's sound streams is the video's sound, from 1. None is the file's default.
+        start_timecode: That of the first frame, such as "01:00:00:00". A semicolon in it means drop-frame.
+        frame_rate: Such as "29.97". It counts only while the video has no file.
+    """
 
     topic: str = ""
     names: tuple[str, ...] = ()
     avoid: tuple[str, ...] = ()
-    quiet_ms: tuple[Span, ...] = ()  # Where no line may be spoken.
-    sound_stream: int | None = None  # Which of the file's sound streams is the video's sound, from 1.
-    start_timecode: str = ""  # That of the first frame. A semicolon in it means drop-frame.
-    frame_rate: str = ""  # Such as "29.97". It counts only while the video has no file.
+    quiet_ms: tuple[Span, ...] = ()
+    sound_stream: int | None = None
+    start_timecode: str = ""
+    frame_rate: str = ""
 
     def __post_init__(self) -> None:
         try:
@@ -133,7 +157,15 @@ class Match:
 
 @dataclass(frozen=True, slots=True)
 class Video:
-    """A video and its commentary. Its file may be unknown or absent; `key` is its id in an outside data set."""
+    """A video and its commentary.
+
+    Attributes:
+        path: Its file, which may be unknown or absent.
+        fingerprint: A hash of the file's content, by which the studio recognises the video.
+        offset_ms: The time in the file at which a match's half begins.
+        key: Its id in an outside data set, such as ActivityNet.
+        split: "train", "valid", "test" or None.
+    """
 
     name: str
     tracks: tuple[Track, ...] = ()

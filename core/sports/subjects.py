@@ -4,16 +4,22 @@ import re
 from collections.abc import Iterable, Sequence
 
 from commentary_studio.core.domain.actions import GOAL, REDS, SUBSTITUTION, YELLOW, Action, actions_in, actions_track
-from commentary_studio.core.domain.commentary import Track, Utterance, Video, commentary_of, without_rejected
+from commentary_studio.core.domain.commentary import (
+    SAME_TIME_MS,
+    Track,
+    Utterance,
+    Video,
+    commentary_of,
+    without_rejected,
+)
 from commentary_studio.core.domain.details import details_of
 from commentary_studio.core.sports.caption_wording import words_for
 from commentary_studio.core.sports.sport import sport_of
 
-# How long after its action a line may start. SoccerNet's captions usually trail theirs.
-_LAGS_MS = range(-10_000, 45_001)
+MOST_LAG_MS = 45_000  # How long after its action a line may start. SoccerNet's captions usually trail theirs.
+_LAGS_MS = range(-10_000, MOST_LAG_MS + 1)
 _CLASSED_LAGS_MS = range(-30_000, 90_001)  # A caption's class leaves no doubt of the kind, so it may be further off.
 _SOCCERNET_LAG_MS = 12_000
-_SAME_TIME_MS = 50
 # The actions that a caption of each of SoccerNet's classes can be about. One of any other class goes by its words.
 _ACTIONS_BY_CLASS = {
     "soccer-ball": (GOAL,),
@@ -86,5 +92,5 @@ def _candidates(line: Utterance, actions: Sequence[Action]) -> list[Action]:
     if is_caption:
         return told
     # A format that keeps no action still keeps the time, and a system's line starts at its action.
-    at_once = [action for action in near if abs(line.start_ms - action.time_ms) <= _SAME_TIME_MS]
+    at_once = [action for action in near if abs(line.start_ms - action.time_ms) <= SAME_TIME_MS]
     return [action for action in told if action in at_once] or at_once or told

@@ -20,6 +20,8 @@ from commentary_studio.core.domain.contents import Contents
 from commentary_studio.core.domain.library_edits import add_videos
 from commentary_studio.core.evaluation.comparing import judging
 from commentary_studio.core.evaluation.comparing.comparison import compare_tracks, systems_named
+from commentary_studio.core.evaluation.comparing.judgements import Judgement, verdicts
+from commentary_studio.core.evaluation.comparing.passages import passages_between
 from commentary_studio.core.evaluation.metrics.evaluation import ScoringSettings
 from commentary_studio.core.evaluation.metrics.paper_table import TableChoice, as_latex, as_markdown, paper_table
 from commentary_studio.core.evaluation.metrics.report_files import is_report
@@ -367,8 +369,8 @@ def test_passages_hold_every_line_once_and_a_changed_one_drops_its_judgement():
         gold = Track("gold", (Utterance(0, 70_000, "all of it"),))
         return systems_named(["a", "b"], [Video("v", (gold, one, other), id="v", match=Match())], ["gold"])
 
-    passages = judging.passages_between(*systems("late"))
+    passages = passages_between(*systems("late"))
     assert re.findall(r"line (\d)", "".join(own.scripts[0] for own in passages)) == list("012345678")
     assert [own.scripts[1] for own in passages] == ['1.0 s: "early"', "(silence)", '57.0 s: "late"']
-    judged = [judging.Judgement(own, "m", "first", False, ("", "")) for own in passages]
-    assert [len(own.judgements) for own in judging.verdicts(judged, systems("other"))] == [2]
+    judged = [Judgement(own, "m", "first", False, ("", "")) for own in passages]
+    assert [len(own.judgements) for own in verdicts(judged, systems("other"))] == [2]

@@ -133,7 +133,8 @@ class CompareCommands(Commands):
     def judge(self) -> None:
         """Passages that this model has judged already are not asked again."""
         from commentary_studio.app.features.compare.dialogs import JudgeDialog
-        from commentary_studio.core.evaluation.comparing import judging
+        from commentary_studio.core.evaluation.comparing import judgements, judging
+        from commentary_studio.core.evaluation.comparing.passages import sample_of
 
         systems = self._comparison.systems
         if len(systems) < 2:
@@ -144,8 +145,8 @@ class CompareCommands(Commands):
         if not dialog.ask():
             return
         panel, project, gesture = self.panel.show(), self.session.project, new_id()
-        wanted = judging.sample_of(dialog.passages, dialog.most.value())
-        passages = judging.not_yet_judged(wanted, judging.stored_judgements(project), dialog.model.name)
+        wanted = sample_of(dialog.passages, dialog.most.value())
+        passages = judgements.not_yet_judged(wanted, judgements.stored_judgements(project), dialog.model.name)
         if not passages:
             raise StudioError(f"{dialog.model.label} has judged those passages already.")
         job = judging.job_for(dialog.model.set_in(GenerationSettings()), systems, passages)

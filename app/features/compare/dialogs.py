@@ -13,7 +13,7 @@ from commentary_studio.app.widgets.tick_list import TickList
 from commentary_studio.core.base.wording import counted
 from commentary_studio.core.domain.actions import actions_track
 from commentary_studio.core.domain.commentary import Video, commentary_of
-from commentary_studio.core.evaluation.comparing import judging
+from commentary_studio.core.evaluation.comparing.passages import USUAL_PASSAGES, Passage, passages_between
 from commentary_studio.core.evaluation.metrics.evaluation import TITLES, InnerName, ScoringSettings
 from commentary_studio.core.evaluation.metrics.glossary import MEANINGS
 from commentary_studio.core.evaluation.metrics.systems import System
@@ -94,12 +94,12 @@ class JudgeDialog(FormDialog):
         super().__init__(parent, "Ask a model to judge", "Judge")
         self._systems = systems
         self._models = models
-        self.passages: list[judging.Passage] = []
+        self.passages: list[Passage] = []
         names = {system.name: system.name for system in systems}
         self.first = choice(names, systems[0].name)
         self.second = choice(names, systems[1].name)
         self.judge = choice({label: label for label in models})
-        self.most = configured(QSpinBox(), minimum=1, maximum=LARGEST_INT, value=judging.USUAL_PASSAGES)
+        self.most = configured(QSpinBox(), minimum=1, maximum=LARGEST_INT, value=USUAL_PASSAGES)
         self._about = plain_label(style="faint", wrap=True)
         self.form.addRow("&Between", self.first)
         self.form.addRow("&And", self.second)
@@ -116,9 +116,7 @@ class JudgeDialog(FormDialog):
         return self._models[self.judge.currentData()]
 
     def _find_passages(self) -> None:
-        self.passages = judging.passages_between(
-            *(self._systems[own.currentIndex()] for own in (self.first, self.second))
-        )
+        self.passages = passages_between(*(self._systems[own.currentIndex()] for own in (self.first, self.second)))
         self._describe()
 
     def _describe(self) -> None:

@@ -28,7 +28,7 @@ from commentary_studio.app.widgets.building import (
 from commentary_studio.core.domain.commentary import Split, Utterance, Video
 from commentary_studio.core.domain.evidence import claimed_confidence
 from commentary_studio.core.domain.originals import with_original_tags
-from commentary_studio.core.evaluation.comparing import judging, votes
+from commentary_studio.core.evaluation.comparing import judgements, votes
 from commentary_studio.core.evaluation.comparing.comparison import (
     Comparison,
     Interim,
@@ -157,7 +157,7 @@ class ComparePanel(QWidget):
         video_ids = {video.id for video in scored_videos(self.videos, self.comparison.names, self._basis)}
         names = [*self.comparison.names, *self.comparison.references]
         made = [vote for vote in votes.stored_votes(self._session.project) if vote.video_id in video_ids]
-        verdicts = judging.verdicts(judging.stored_judgements(self._session.project), self.comparison.systems)
+        verdicts = judgements.verdicts(judgements.stored_judgements(self._session.project), self.comparison.systems)
         return [*map(str, votes.tallies(made, names)), *map(str, verdicts)]
 
     def choose(self, *, references: Sequence[str] | None = None, toggled: str | None = None) -> None:
@@ -346,9 +346,9 @@ class ComparePanel(QWidget):
             self._session.show_video(row.video.id)
             self._playback.seek(row.span[0])
 
-    def _keep_judgement(self, project: object, judgement: judging.Judgement, gesture: str) -> None:
+    def _keep_judgement(self, project: object, judgement: judgements.Judgement, gesture: str) -> None:
         if project is self._session.project:
-            self._session.attempt(lambda: judging.keeping(judgement), gesture)
+            self._session.attempt(lambda: judgements.keeping(judgement), gesture)
 
     def _play(self, video_id: str, start_ms: int, end_ms: int) -> None:
         if video_id in self._session.contents:

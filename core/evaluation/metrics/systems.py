@@ -7,7 +7,15 @@ from operator import is_not
 
 from commentary_studio.core.base.wording import counted
 from commentary_studio.core.domain.actions import Action
-from commentary_studio.core.domain.commentary import Span, Track, Utterance, Video, commentary_of, without_rejected
+from commentary_studio.core.domain.commentary import (
+    SAME_TIME_MS,
+    Span,
+    Track,
+    Utterance,
+    Video,
+    commentary_of,
+    without_rejected,
+)
 from commentary_studio.core.domain.details import details_of
 from commentary_studio.core.domain.origin import origin_of
 from commentary_studio.core.domain.originals import as_written
@@ -24,7 +32,6 @@ ALL_TRAINED = "a model was trained on every one of its videos"
 _OTHER_TIMES = "its lines are not at the reference's times; see the scores of whole tracks"
 _UNTIMED = "a caption that stands for its whole video has no times to score"
 _ACTION_MS = 5000  # An action has no length, so this much of the video stands for it.
-_SAME_TIME_MS = 50  # Formats round times differently.
 _LEAST_SHARE_PAIRED = 0.9  # With fewer of its lines at the references' times, a system is scored only as whole tracks.
 
 
@@ -317,13 +324,13 @@ def _at_the_same_times(lines: Sequence[Utterance], reference: Track) -> list[Utt
     """For each of the reference's lines, the one of `lines` with the same span. No line is used twice."""
     waiting = defaultdict(list)
     for line in lines:
-        waiting[line.start_ms // _SAME_TIME_MS].append(line)
+        waiting[line.start_ms // SAME_TIME_MS].append(line)
 
     def claim(line: Utterance) -> Utterance | None:
-        slot = line.start_ms // _SAME_TIME_MS
+        slot = line.start_ms // SAME_TIME_MS
         for near in (waiting[slot], waiting[slot - 1], waiting[slot + 1]):
             for index, own in enumerate(near):
-                if max(abs(own.start_ms - line.start_ms), abs(own.end_ms - line.end_ms)) <= _SAME_TIME_MS:
+                if max(abs(own.start_ms - line.start_ms), abs(own.end_ms - line.end_ms)) <= SAME_TIME_MS:
                     return near.pop(index)
         return None
 
