@@ -1,6 +1,6 @@
 """Training a LoRA on the video-language model's decoder. The vision tower is frozen, so its tokens are made once."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -59,16 +59,7 @@ def stages(bench: Workbench, config: AdapterConfig) -> Iterator[Stage]:
         bench.report(Progress("score", f"Checking line {index + 1} of {len(valid)}"))
 
     def validate() -> Validation:
-        """The model follows on from its own lines, as in Generate. The annotator's would give away the answers."""
-        lines: list[str] = []
-        first = 0  # The index at which this track begins.
-        for index, seen in enumerate(valid):
-            if index and (seen.path != valid[index - 1].path or seen.line.start_ms <= valid[index - 1].line.start_ms):
-                first = index
-            previous = tuple(filter(None, lines[max(first, index - config.previous_lines) :]))
-            request = Request(seen.pictures, Notes(), config.seed, DRAFTS["fast"], previous=previous)
-            proposal = model.propose(request, partial(on_step, index))
-            lines.append(proposal.lines[0] if proposal.lines else "")
+        lines = _own_lines(model, valid, on_step)
         return judged(lines, [seen.line.text for seen in valid], bench.report)
 
     def untuned() -> Validation:
@@ -87,6 +78,21 @@ def stages(bench: Workbench, config: AdapterConfig) -> Iterator[Stage]:
         stored=LORA,
         untuned=untuned,
     )
+
+
+def _own_lines(model: AdaptedVlm, valid: Sequence[_SeenLine], on_step: Callable[[int], None]) -> list[str]:
+    """The model follows on from its own lines, as in Generate. The annotator's would give away the answers."""
+    config = model.config
+    lines: list[str] = []
+    first = 0  # The index at which this track begins.
+    for index, seen in enumerate(valid):
+        if index and (seen.path != valid[index - 1].path or seen.line.start_ms <= valid[index - 1].line.start_ms):
+            first = index
+        previous = tuple(filter(None, lines[max(first, index - config.previous_lines) :]))
+        request = Request(seen.pictures, Notes(), config.seed, DRAFTS["fast"], previous=previous)
+        proposal = model.propose(request, partial(on_step, index))
+        lines.append(proposal.lines[0] if proposal.lines else "")
+    return lines
 
 
 def _load_base(bench: Workbench, config: AdapterConfig) -> SmolVlm:
