@@ -1,6 +1,7 @@
 """Text from a user's file."""
 
 import codecs
+import json
 import os
 import re
 import warnings
@@ -44,14 +45,16 @@ TITLES = {
     "mac-roman": "Western European (Mac Roman)",
 }
 ENCODINGS = {"": "Detect"} | TITLES
-_UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be")
-# `python -m benchmarks.legacy_text --half dev` chose these. A letter or two give only scores that are noise.
-_NOISE = 0.06
+_LATIN = [name for name, title in TITLES.items() if title.startswith(("Western", "Central", "Turkish", "Baltic"))]
+# These weigh chardet's confidences. `python -m benchmarks.legacy_text --half dev` chose them.
+_NOISE = 0.01  # All that a letter or two can give.
 _WESTERN_ODDS = 1.25  # Windows-1252 is by far the commonest.
-_CLEAR_LEAD = 1.02
-_LATIN = re.compile("Western|Central|Turkish|Baltic")
-_NOT_WESTERN = re.compile("[A-Za-zÀ-ÿ][³¹¼¿£¥][a-zà-ÿ³¹]|[à-ÿ]{4}")  # As Polish and Cyrillic look in it.
-_AS_TURKISH = re.compile("[ðþýÐÞÝ]")
+_CLEAR_LEAD = 0.05
+_TIE = 1.02
+# A byte that Windows-1252 lacks, a symbol inside a word, or a word of nothing but accents.
+_NOT_WESTERN = re.compile("\ufffd|[A-Za-zÀ-ÿ][¡-¬®-³µ¶¸-¿]+[a-zà-ÿ]|(?<![A-Za-z¡-ÿ])[¡-ÿ]{2,}+(?![A-Za-z])")
+_OTHER_SCRIPT = re.compile(rb"[\x80-\x84\x86-\x90\x98-\xff]{2}")  # Two high bytes together, but for punctuation.
+_XML_DECLARATION = re.compile(rb"""<\?xml[^>]{0,50}encoding=["']([\w-]+)""")
 _LIKELY_UTF8 = re.compile("[^\0-\x7f\u0180-\u036f\u0700-\u07ff\ufffd]")  # Those ranges are Windows-1252's É” and ß“.
 _SAMPLE_LINES = 2000
 _MOST_NAMED = 3
@@ -82,12 +85,15 @@ def read_source(path: Path, encoding: str = "") -> Source:
     return _text_source(path, content, encoding)
 
 
-def _text_source(path: Path, content: bytes, encoding: str) -> Source:
+def _text_source(path: Path, content: bytes, named: str) -> Source:
     refuse_other_kind(path, content)
-    used = _encoding_of(content, check_encoding(encoding))
-    source = Source(path, _decoded(content, used, is_named=used == encoding))
-    if used not in (encoding, *_UNICODE):
-        source.warn(f"is not Unicode, and was read as {TITLES[used]}; if its letters look wrong, {_advice('NAME')}")
+    if unicode := _unicode_of(content, check_encoding(named)):
+        return Source(path, _decoded(content, unicode, is_named=False))
+    if stated := named or _declared_by_xml(content):
+        return Source(path, _decoded(content, stated, is_named=True))
+    detected = _detect(content)
+    source = Source(path, _decoded(content, detected, is_named=False))
+    source.warn(f"is not Unicode, and was read as {TITLES[detected]}; if its letters look wrong, {_advice('NAME')}")
     return source
 
 
@@ -110,8 +116,7 @@ def read_text(path: Path, encoding: str = "") -> str:
 def skim_source(path: Path) -> Source:
     """For telling what kind of file it is, which its ASCII shows. Its other letters may be wrong, so keep none."""
     content = _content_of(path)
-    used = _encoding_of(content, "") if _is_wide(content) else "utf-8"
-    return Source(path, _plain(content.decode(used, "replace")))
+    return Source(path, _plain(content.decode(json.detect_encoding(content), "replace")))
 
 
 def _content_of(path: Path) -> bytes:
@@ -125,51 +130,48 @@ def _content_of(path: Path) -> bytes:
     return content
 
 
-def _is_wide(content: bytes) -> bool:
-    return b"\0" in content.rstrip(b"\0") or content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-
-
-def _encoding_of(content: bytes, named: str) -> str:
-    """A Unicode file stays that whatever is `named`, since one name is given for many files."""
-    if _is_wide(content):
-        return next(iter(_likeliest(content, _UNICODE)), named or "utf-8")
+def _unicode_of(content: bytes, named: str) -> str | None:
+    """The file's kind of Unicode, if any. It stays that whatever is `named`, since one name is given for many files."""
+    if (kind := json.detect_encoding(content)) != "utf-8":  # JSON's rule for telling the kinds apart suits any text.
+        return kind
+    if content.isascii():
+        return None if named else kind
     text = content.decode(errors="replace")
     stray = text.count("\ufffd") - content.count("\ufffd".encode())
-    if named and (stray or content.isascii()):
-        return named
-    if not stray or stray <= len(_LIKELY_UTF8.findall(text)):  # Decoding it then names the stray byte.
-        return "utf-8"
-    lines = islice((line for line in content.splitlines() if not line.isascii()), _SAMPLE_LINES)  # Times only dilute.
-    has_one_accent = len(content) - len(content.decode("ascii", "ignore")) == 1
-    likely = _likeliest(
-        b"\n".join(lines), [name for name in TITLES if _LATIN.match(TITLES[name]) or not has_one_accent]
-    )
-    if len(likely) != 1:
-        raise EncodingNeeded(likely or [WESTERN])
-    return likely[0]
+    is_damaged = stray and not named and stray <= len(_LIKELY_UTF8.findall(text))  # Decoding it then names the byte.
+    return kind if not stray or is_damaged else None
 
 
-def _likeliest(content: bytes, candidates: Sequence[str]) -> list[str]:
-    """chardet's best guess, and then any other reading of the bytes that it does not clearly beat."""
+def _declared_by_xml(content: bytes) -> str | None:
+    """Latin-1 and UTF-8 are not believed, since programs declare those and then write Windows-1252."""
+    with suppress(LookupError):
+        if (found := _XML_DECLARATION.match(content)) and (name := codecs.lookup(found[1].decode()).name) in TITLES:
+            return name
+    return None
+
+
+def _detect(content: bytes) -> str:
+    """chardet's best guess if it is clear, or Windows-1252 if nothing speaks against it. Else `EncodingNeeded`."""
     import chardet  # Most files are UTF-8, and never need it.
 
-    guesses = chardet.detect_all(
-        content, True, include_encodings=candidates, compat_names=False, no_match_encoding=None
-    )
-    confidences = {codecs.lookup(own["encoding"]).name: own["confidence"] for own in guesses if own["encoding"]}
-    western = content.decode(WESTERN, "replace")
-    western_odds = 1 / _WESTERN_ODDS if _NOT_WESTERN.search(western) else _WESTERN_ODDS
-    names: dict[str, str] = {}  # By the text that each gives. The commonest stands for any that give the same.
+    lines = (line for line in content.splitlines() if not line.isascii())  # Times only dilute the evidence.
+    sample = b"\n".join(islice(lines, _SAMPLE_LINES))
+    candidates = list(TITLES) if _OTHER_SCRIPT.search(sample) else _LATIN
+    guesses = chardet.detect_all(sample, True, include_encodings=candidates, compat_names=False)
+    # Encodings that give the same text are no rivals, and the commonest stands for them.
+    commonest = {sample.decode(name, "replace"): name for name in reversed(candidates)}
     scores: dict[str, float] = {}
-    for name in (own for own in candidates if own in confidences or own == WESTERN):
-        with suppress(UnicodeError):
-            name, confidence = names.setdefault(content.decode(name), name), confidences.get(name, 0) + _NOISE
-            scores[name] = max(scores.get(name, 0), confidence * (western_odds if name == WESTERN else 1))
-    if "cp1254" in scores and _AS_TURKISH.search(western):  # chardet cannot tell a little Turkish from Icelandic.
-        scores["cp1254"] *= _WESTERN_ODDS
-    ranked = sorted(scores, key=lambda name: -scores[name])
-    close = [name for name in ranked if scores[name] * _CLEAR_LEAD >= scores[ranked[0]]]
-    return close[:1] if close[:1] == [WESTERN] and not _AS_TURKISH.search(western) else close
+    for guess in guesses:
+        name = commonest.get(sample.decode(guess["encoding"] or WESTERN, "replace"), WESTERN)
+        scores.setdefault(name, guess["confidence"])
+    first, second, *_ = *scores.values(), 0
+    western = scores.get(WESTERN, 0)
+    may_be_western = not _NOT_WESTERN.search(sample.decode(WESTERN, "replace"))
+    if may_be_western and first < western * _WESTERN_ODDS + _NOISE:
+        return WESTERN
+    if first > max(western + (_CLEAR_LEAD if may_be_western else _NOISE), second * _TIE) or first == western > _NOISE:
+        return next(iter(scores))
+    raise EncodingNeeded(list(scores))
 
 
 def _decoded(content: bytes, encoding: str, *, is_named: bool) -> str:

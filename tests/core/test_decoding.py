@@ -43,7 +43,8 @@ def texts(videos):
         ("Piłka leci w stronę bramki.", "cp1250"),
         ("Środkowy obrońca wciąż się spóźnia.", "iso8859_2"),
         ("Příští střela míří vedle.", "cp1250"),
-        ("Błąd", "cp1250"),
+        ("Zażółć gęślą jaźń", "cp1250"),
+        ("Non è vero, è così…”", "cp1252"),
         ("Гол!", "cp1251"),
         ("Вратарь ловит мяч.", "koi8_r"),
         ("Ο τερματοφύλακας πιάνει την μπάλα.", "cp1253"),
@@ -83,6 +84,21 @@ def test_an_ambiguous_file_is_refused_until_its_encoding_is_named(saved, tmp_pat
     assert texts(commentary_studio.read(path, encoding="cp1250")) == [AMBIGUOUS]
     convert(path, str(tmp_path / "b.srt"), encoding="cp1250")
     assert AMBIGUOUS in (tmp_path / "b.srt").read_text("utf-8")
+
+
+@pytest.mark.parametrize(("line", "encoding"), [("Błąd", "cp1250"), ("Да", "cp1251"), ("Kaleci tutamadı.", "cp1254")])
+def test_a_word_or_two_are_not_taken_for_western(saved, line, encoding):
+    with pytest.raises(EncodingNeeded, match=encoding):
+        read_source(saved(srt(line).encode(encoding)))
+
+
+@pytest.mark.parametrize(
+    ("declared", "line", "encoding"), [("windows-1250", "Čas", "cp1250"), ("latin1", "It’s", "cp1252")]
+)
+def test_xml_is_read_in_the_encoding_that_it_declares(saved, declared, line, encoding):
+    body = f'<tt xmlns="http://www.w3.org/ns/ttml"><body><div><p begin="1s" end="2s">{line}</p></div></body></tt>'
+    path = saved(f'<?xml version="1.0" encoding="{declared}"?>{body}'.encode(encoding), "a.ttml")
+    assert texts(read_commentary(path, print)) == [line]
 
 
 def test_an_ambiguous_file_is_guarded_like_any_other(saved):
