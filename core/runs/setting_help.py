@@ -114,8 +114,8 @@ def settings_file(config: AnyConfig) -> str:
     kind = config.kind
     titles = [f"#   {name}: {preset.title.partition(': ')[2]}" for name, preset in presets()[kind].items()]
     parts = ["\n".join([f"# The presets for {kind}, with the default first:", *titles, f'kind = "{kind}"'])]
-    for name in config.__struct_fields__:
-        comment = textwrap.fill(meaning_of(kind, name), _WIDTH, initial_indent="# ", subsequent_indent="# ")
+    for name, meaning in (_OF_ANY_RUN | _OF_KIND[kind]).items():
+        comment = textwrap.fill(meaning, _WIDTH, initial_indent="# ", subsequent_indent="# ")
         value = getattr(config, name)
         # TOML has no null, and writes the other values as JSON does.
         row = f"# {name} =" if value is None else f"{name} = {json.dumps(value, ensure_ascii=False)}"
