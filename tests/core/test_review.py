@@ -52,6 +52,18 @@ def test_a_difference_holds_both_wordings(old, new):
     assert ["".join(text for kind, text in pieces if kind != absent) for absent in ("added", "removed")] == [old, new]
 
 
+def test_a_difference_keeps_the_longest_run_of_words_and_not_a_stray_one():
+    assert difference("So the car is on the road, by trees.", "A car is on the road by the trees.") == [
+        ("removed", "So the"),
+        ("added", "A"),
+        ("same", " car is on the road"),
+        ("removed", ","),
+        ("same", " by "),
+        ("added", "the "),
+        ("same", "trees."),
+    ]
+
+
 def test_spelling_knows_the_videos_names():
     speller = Speller("en", ["Mbappé: man in blue"])
     assert [word[0] for word in speller.misspelt("Mbappé’s VAR 2nd shot isn't wide, Mbappe is strnog")] == [
