@@ -1,4 +1,8 @@
-"""How true lines are to captioned clips, by the similarity of sentence embeddings."""
+"""How true lines are to captioned clips, by the similarity of sentence embeddings.
+
+Similarity is the mean cosine between a line and its clip's caption, with its standard error. "Own clip" is the share of
+lines that are nearer to their own clip's caption than to any other in the split. The valid split was used in tuning.
+"""
 
 import argparse
 import csv

@@ -1,4 +1,8 @@
-"""Generates commentary for the test videos and reels, and reports its form, its timing and its cost."""
+"""Generates commentary for the test videos and reels, and reports its form, its timing and its cost.
+
+A join is the cut between two clips of a reel. A line starts at a join if it starts between 0.5 s before the cut and
+1.5 s after it, and runs across one if it goes on for over 1 s past it. The timing was tuned on `joined_reels`.
+"""
 
 import argparse
 import re

@@ -3,6 +3,9 @@
 `following_crop.json` has a time in milliseconds and the subject's left and right edges for up to eight frames of each
 video's first 30 s. They are model-labelled: DETR found the boxes, and a vision model chose the subject among them.
 Most subjects were filmed near the middle, so each video is also tried with its left side cut off, and with its right.
+
+The method was tuned on one half of the videos, and some rooms appear in both halves. Team play and close-ups of hands
+have no single subject, and are left out.
 """
 
 import json

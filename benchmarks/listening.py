@@ -1,4 +1,8 @@
-"""How well commentary keeps off a video's own speech, and how many of the gaps it uses."""
+"""How well commentary keeps off a video's own speech, and how many of the gaps it uses.
+
+Read passages are laid at known times over a reel and over a film clip. The third video is a scene of nearly unbroken
+dialogue, which has no gap and should get no line.
+"""
 
 import argparse
 import subprocess

@@ -1,4 +1,8 @@
-"""How late live lines are: the real window and the voice, on a stream that ffmpeg serves on this computer."""
+"""How late live lines are: the real window and the voice, on a stream that ffmpeg serves on this computer.
+
+A movement is timed from its start and from its end. A description is timed from the cut, or else from the frame that it
+was drafted from. It needs a display and PulseAudio.
+"""
 
 import argparse
 import os

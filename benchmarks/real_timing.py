@@ -3,6 +3,10 @@
 EMBEDDINGS is `results/charades_sta_full_test_clip/embeddings` of github.com/some-1-else/video-moment-retrieval at
 488fdf26, and ANNOTATIONS is `data/dataset/charades/charades_sta_test.txt` of github.com/26hzhang/VSLNet. Runs are
 trained in FOLDER, and one that is there already is used again.
+
+Fixed spans are shares of the video, or times from its start or its end. They are fitted on the training videos and
+chosen on the validation videos. The split is by video, so one home may be on both sides. The test videos were scored
+once before the rule that picks the epoch was changed, so they are not wholly blind.
 """
 
 import argparse

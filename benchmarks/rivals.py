@@ -1,6 +1,13 @@
 """The built-in back end beside llama.cpp and plain transformers, all given the work that real videos call for.
 
 Run `scripts/get_llama_cpp --native` first.
+
+The pipeline's requests about three videos are recorded, and each engine then does them with SmolVLM2 500M, 64 tokens
+for a frame and the same number of threads. Only the built-in back end merges alike patches of a frame.
+
+llama.cpp keeps each frame's prefix, writes a question's drafts together and uses flash attention. It would encode each
+frame twice, so that script patches it to encode each once. Its time for seeing includes reading the frame's tokens,
+which the other two do while drafting or judging.
 """
 
 import argparse

@@ -1,4 +1,7 @@
-"""Whether predictions fit their own rows: their similarity, against that of 20 shuffles of the same lines."""
+"""Whether predictions fit their own rows: their similarity, against that of 20 shuffles of the same lines.
+
+A model whose lines depend on the video scores better than all 20 shuffles.
+"""
 
 import argparse
 import csv

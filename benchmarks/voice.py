@@ -1,4 +1,8 @@
-"""How well Whisper base hears a voice, and how quickly that voice speaks."""
+"""How well Whisper base hears a voice, and how quickly that voice speaks.
+
+Where the model hub lacks Kokoro's voices, run `scripts/get_kokoro_voices`, and set COMMENTARY_STUDIO_KOKORO to
+.venv/kokoro.
+"""
 
 import argparse
 import os

@@ -1,4 +1,8 @@
-"""The window's start-up, and its speed with 10 tracks of 2,000 synthetic lines on a 90-minute video."""
+"""The window's start-up, and its speed with 10 tracks of 2,000 synthetic lines on a 90-minute video.
+
+It is a hard case: nearly every line has a long number and is too long to say, and each edit works out again when all of
+its track's lines would be spoken. It needs a display of 1920 by 1080.
+"""
 
 import os
 import random

@@ -1,4 +1,9 @@
-"""`python -m benchmarks.broadcasts [--set NAME] [NUMBER ...]` films the broadcasts once, spots them, and counts."""
+"""`python -m benchmarks.broadcasts [--set NAME] [NUMBER ...]` films the broadcasts once, spots them, and counts.
+
+It needs the packages fonts-urw-base35 and fonts-noto-core. An action is found if it has the right side and is within
+5 s, and a goal must also give the right score. The held-out styles played no part in tuning, but the same program drew
+those that did. These runs do not follow the play.
+"""
 
 import argparse
 import time

@@ -3,6 +3,9 @@
     unshare --map-root-user --mount python -m benchmarks.crashes [KILLS]
 
 It needs Linux, a display and PulseAudio. Each project has a small file system of its own, which is sometimes filled.
+
+A kill takes the window alone, all its processes at once, or one child first. The project is then opened, and every row
+is compared with what the window had acknowledged. The file systems are in memory, so this does not test a power cut.
 """
 
 import argparse
