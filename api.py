@@ -63,7 +63,12 @@ _Timing = _Callable[["_NDArray[_np.int64]", "_NDArray[_np.float32]"], _Iterable[
 
 @_runtime_checkable
 class Backend(_Protocol):
-    """A model that answers questions about one RGB frame. The studio checks its answers, and words the lines."""
+    """A model that answers questions about one frame. The studio checks its answers, and words the lines.
+
+    Give any object with these two methods to `generate` or `check` as `utterance_model`. A frame is a height × width ×
+    3 array of RGB bytes. No playbook adds lines to a back end's own, unless you name one. A line's confidence
+    rises with `judge`'s probabilities, but is not equal to them.
+    """
 
     def describe(self, frame: "_NDArray[_np.uint8]", question: str) -> str:
         """One short sentence that answers the question."""
@@ -85,10 +90,18 @@ def read(
     unit: str | None = None,
     encoding: str = "",
 ) -> list[Video]:
-    """The videos of a commentary file, a project or a SoccerNet folder, each with its tracks or with only `track`.
+    """The videos of a commentary file, a project or a SoccerNet folder, each with its tracks.
 
-    `fps` and `start_timecode` say what its frame timecodes count by, where no video does. `columns` gives a table's
-    headings, as in {"text": "output"}, `unit` is "s" or "ms", and `encoding` is that of a file that is not Unicode.
+    A subtitle file gives one video with one track, which is `read(path)[0].tracks[0]`. A file that leaves a choice open
+    is refused until a keyword settles it.
+
+    Args:
+        track: Gives only the tracks of this name.
+        fps: The rate that frame timecodes count by, such as 25 or "29.97df", where no video gives it.
+        start_timecode: The first frame's timecode, such as "01:00:00:00", if that is not zero.
+        columns: Which heading of a table is which column, as in {"text": "output"}.
+        unit: "s" or "ms", for a table's times that are plain numbers.
+        encoding: That of a file that is not Unicode, such as "cp1250".
     """
     from commentary_studio.core.domain.choosing import choose
     from commentary_studio.core.project.importing import read_any
@@ -107,10 +120,15 @@ def write(
     timecode: bool = False,
     include_failed: bool = False,
 ) -> None:
-    """Writes commentary in the format that the suffix, or `format`, names.
+    """Writes a Track, a Video, a list of videos, or the commentary of a file or project that you name.
 
-    With `fps`, `start_timecode` or `timecode`, a table is written in frame timecodes. A folder gets a file for each
-    video. Failed takes are left out, except from the studio's JSON or with `include_failed`.
+    Args:
+        path: A file, whose suffix chooses the format. A folder gets a file for each video, and needs `format`.
+        format: A format's name, such as "srt" or "eaf".
+        fps, start_timecode: With either, a table or a script is written in frame timecodes, as `read` takes them.
+        timecode: Writes frame timecodes by the video's own rate and start.
+        include_failed: Also writes the takes that fail the recording filters, which otherwise only the studio's JSON
+            keeps. Name the project as `commentary` to have takes judged by their length, which a Video does not know.
     """
     from commentary_studio.core.base.guard import Guard
     from commentary_studio.core.formats import names_folder, native, write_commentary, write_each, writer_for
@@ -162,7 +180,35 @@ def generate(
     playbook: _File | None = None,
     sound_stream: int | None = None,
 ) -> Track:
-    """Timed commentary for a video. Models download on first use, and stay loaded for the next call."""
+    """A track of timed commentary for a video. Models download on first use, and stay loaded for the next call.
+
+    The track may be empty, with a warning that says why. Each line's `details` hold its "confidence", from 0 to 1, and
+    its "evidence". A line from your own function or from a trained `utterance` model has neither until you `check` it.
+    If generating fails part of the way, the StudioError's `track` has the lines made until then.
+
+    Args:
+        video: A file, or a Video, which brings its notes and its dialogue track.
+        spans_ms: The (start, end) pairs at which to speak. Each that has a picture gets a line, even a doubtful one.
+        notes: What you know about the video. A field that you set replaces the Video's own, but quiet spans add up.
+        quiet_from: What is said in the video, such as its subtitles. Lines keep off its spans unless you give
+            `spans_ms`, and a capable model is told its words.
+        start_ms: The lines from this time onwards are made first.
+        talkativeness: From 0, for the main events only, to 1. A person's pace is 0.5.
+        preset: "fast", "best", or "auto", which is "best" on a GPU.
+        timing_model: A catalogue name, a run, or a function (times_ms, features) that returns (start, end) pairs.
+        utterance_model: A catalogue name, a run, a folder, a Hugging Face id, one of the server's models, a Backend, or
+            a function (frames, previous) that returns a line's text or None.
+        device: "auto", "cpu", "cuda", "cuda:N" or "mps".
+        seed: The same seed gives the same wording on the same computer.
+        precision: "auto" for 8 bits on a CPU and half precision on a GPU, or "full" for float32.
+        server: The address of an OpenAI-compatible server, such as "http://localhost:8080/v1".
+        style, playbook: A name that the `styles` or `playbooks` command lists, or a file of your own.
+        language: A code such as "de". Any but English needs a capable model.
+        dialogue: "avoid" keeps lines off the video's speech, "ignore" does not, and "auto" does unless the speech has
+            hardly a gap.
+        writer: "direct", "built-in", or "auto", which is "direct" if the model passes a short trial.
+        sound_stream: Which of the file's sound streams is the video's sound, from 1.
+    """
     from commentary_studio.core.catalogue.models import AUTOMATIC, DEFAULT_TIMING, name_for
     from commentary_studio.core.generation.planning import plan_generation
     from commentary_studio.core.generation.settings import GenerationSettings
@@ -235,7 +281,36 @@ def speak(
     subtitle_position: str | None = None,
     sound_stream: int | None = None,
 ) -> None:
-    """Speaks a track in its voice to an audio file or, given `video`, mixes it with that video's sound."""
+    """Speaks a track in its own `voice`, and writes a sound file, a video, or subtitles that follow the speech.
+
+    A setting that is left as None is the preset's, or else the default of the `speak` command.
+
+    Args:
+        path: Its suffix chooses what is written. For the presets "audio-description" and "editor", it is a folder.
+        video: A file or a Video, with whose sound the speech is mixed.
+        pronunciations: Written words and how to say them, as in {"Leicester": "Lester"}, or the path of a project or of
+            a file of such rules.
+        language: The lines' language, if the track does not store it.
+        preset: "voiced", "subtitled", "short", "audio-description", "editor", "narration" or "subtitles".
+        sound: "mixed", "speech" or "original". "second-track" and "described" keep the video's sound beside the mix.
+        duck_db: How far the video's sound drops under speech.
+        video_level_db: Raises or lowers the video's sound.
+        loudness: That of the whole mix in LUFS, such as -16.
+        burn_in, soft_subtitles: Whether subtitles are drawn into the picture, and whether they get a track. Neither
+            needs a display.
+        subtitle_profile: How subtitles are wrapped and split: "standard", "broadcast", "narrow", "none", or the
+            characters in a row, the rows and the characters a second, as in "42,2,20".
+        vertical, crop: Make the picture 9:16. `crop` is "whole", "follow" or "centre".
+        pause_video: Holds the picture for a line that cannot fit.
+        fit: First moves or shortens the lines that do not fit, with a warning for each change.
+        server: With `fit`, the server that wrote the track.
+        span_ms: Exports only this (start, end) part of the video.
+        offset_ms: The time in the track at which the video starts.
+        dialogue, notes, quiet_from, sound_stream: Where the voice keeps quiet, as for `generate`. With no video, an
+            editor's timeline takes its rate from `notes.frame_rate`.
+        subtitle_font, subtitle_colour: A font's name, and a colour such as "yellow" or "ffcc00".
+        subtitle_size, subtitle_position: A percentage of the usual size, and "bottom", "middle" or "top".
+    """
     from contextlib import ExitStack
 
     from commentary_studio.core.base.guard import Guard
@@ -292,7 +367,10 @@ def check(
     server: str | None = None,
     device: str = "auto",
 ) -> Track:
-    """The track with each line scored against the picture. The score is the line's `details["confidence"]`."""
+    """The track with each line scored against the picture, in the line's `details["confidence"]` and `["evidence"]`.
+
+    `utterance_model`, `server` and `device` choose the model that judges, as for `generate`.
+    """
     from commentary_studio.core.catalogue.models import AUTOMATIC, name_for
     from commentary_studio.core.generation.checking import checked_lines, lines_to_check, with_checked
     from commentary_studio.core.generation.jobs import CheckJob
@@ -316,7 +394,19 @@ def transcribe(
     is_dialogue: bool = False,
     sound_stream: int | None = None,
 ) -> Track:
-    """The speech in a sound file or a video, as timed lines. `video` is the one that the speech comments on."""
+    """A track of the speech in a sound file or a video. A video's times count from its first frame.
+
+    A recording that is silent or noisy gets a warning, which the track's `origin["warnings"]` keeps.
+
+    Args:
+        model: A Whisper model's catalogue name, folder or Hugging Face id. The default is "whisper-base".
+        language: "auto", or a code such as "ja".
+        notes: Their `topic` and `names` help with spelling.
+        video: The video that the recording comments on. You are warned if their lengths do not match.
+        is_dialogue: The speech is the video's own, as `quiet_from` takes it. The checks on a recording are not made.
+        sound_stream: Which of the file's sound streams to use, from 1. By default it is that of `notes`.
+        device: As for `generate`.
+    """
     from dataclasses import replace
 
     from commentary_studio.core.catalogue.models import DEFAULT_SPEECH
@@ -339,7 +429,15 @@ def spot(
     device: str = "auto",
     sound_stream: int | None = None,
 ) -> Track:
-    """A soccer broadcast's actions. Each line's text is the action, and its speaker is "home", "away" or empty."""
+    """A track of a soccer broadcast's actions. A line's text is the action, and its speaker "home", "away" or empty.
+
+    Args:
+        model: A finished `spotter` run, which finds more kinds of action. Without one, the video needs a scoreboard.
+        listen: Transcribes what is said at each action, to confirm it.
+        play: Recognises the scenes between the actions too, and keeps them in the track's `origin`.
+        sound_stream: Which of the file's sound streams to use, from 1.
+        device: As for `generate`.
+    """
     from commentary_studio.core.jobs.lines import Collector
     from commentary_studio.core.sports.jobs import SpotJob, Spotted
     from commentary_studio.models.soccer.broadcast.spotting import spot_actions
@@ -375,7 +473,18 @@ def train(
     device: str = "auto",
     include_failed: bool = False,
 ) -> str:
-    """Trains a model in the new folder `output`, and returns that folder, which is the model's name."""
+    """Trains a model in the new folder `output`, and returns that folder, which is the model's name.
+
+    Args:
+        kind: "adapter", "timing", "utterance", "soccer" or "spotter".
+        data: A project, a table of lines, an ActivityNet Captions file or a SoccerNet tree.
+        valid: The data to validate on. Without it, some videos of `data` are held out.
+        tracks: The names of the tracks to learn from, which may be references.
+        videos: The folder of the videos, for data that names them only by id.
+        preset, settings: The settings to start from, and those to change, as in {"epochs": 5}.
+        include_failed: Also learns from takes that fail the recording filters.
+        device: As for `generate`.
+    """
     from commentary_studio.core.runs.config import make_config
     from commentary_studio.core.runs.data import Selection
     from commentary_studio.core.runs.datasets import read_dataset
@@ -402,7 +511,14 @@ def evaluate(
 ) -> dict[str, float]:
     """Each metric's value, by its name. One that cannot be computed is left out.
 
-    A machine's track is scored as the machine wrote it, on the videos that it was not trained on.
+    The hypothesis and each reference is a Track, a Video, a list of videos, or the path of a file, folder or project.
+    Of a project, the references are the people's tracks.
+
+    Args:
+        metrics: Computes only these, such as ["cider"], with a warning for any that is left out.
+        as_corrected: Scores a generated track with people's edits, and not as the model wrote it.
+        include_trained: Also scores the videos that the model was trained on.
+        split: Scores only the videos of "train", "valid" or "test".
     """
     from commentary_studio.core.evaluation import in_memory
     from commentary_studio.core.evaluation.metrics.evaluation import ScoringSettings
@@ -423,7 +539,12 @@ def compare(
     include_trained: bool = False,
     split: str | None = None,
 ) -> list[dict[str, _Any]]:
-    """A row for each system and metric, with a 95% interval and the difference from the first system."""
+    """A row for each system and metric. `systems` maps names to commentary, and the rest is as for `evaluate`.
+
+    A row has the "system", the "metric", its "value", and its 95% interval from "low" to "high". Its "difference" from
+    the first system has an interval from "difference_low" to "difference_high". "videos" and "lines" count what the
+    system was scored on. `seed` is that of the bootstrap which gives the intervals.
+    """
     from commentary_studio.core.evaluation import in_memory
     from commentary_studio.core.evaluation.metrics.evaluation import ScoringSettings
     from commentary_studio.core.evaluation.metrics.presenting import score_rows
@@ -437,14 +558,23 @@ def compare(
 def agreement(
     first: _Commentary, second: _Commentary, *, one_way: bool = False, same_annotator: bool = False
 ) -> dict[str, float]:
-    """How far two annotators agree: "tiou" for their times, and "sacrebleu" for their words."""
+    """How far two annotators agree: "tiou" for their times, and "sacrebleu" for their words.
+
+    Args:
+        one_way: Takes the open-domain paper's measure, of the first's lines against every one of the second's.
+        same_annotator: Allows two tracks by one person, such as two rounds.
+    """
     from commentary_studio.core.evaluation.in_memory import agreement_of
 
     return agreement_of(first, second, _report, one_way=one_way, same_annotator=same_annotator)
 
 
 def rows(commentary: _Commentary) -> list[dict[str, _Any]]:
-    """A flat row for each line, as `pandas.DataFrame` takes them."""
+    """A flat row for each line, as `pandas.DataFrame` takes them.
+
+    The keys are "video", "split", "track", "kind", "start_ms", "end_ms", "text", "speaker", "review", "machine_text",
+    "confidence", "action", "tags" and "note".
+    """
     from commentary_studio.core.evaluation.in_memory import line_rows
 
     return list(line_rows(commentary, _report))
@@ -466,10 +596,20 @@ def add(
     split: str | None = None,
     unit: str | None = None,
 ) -> None:
-    """Adds videos and commentary to a project, which is created if need be. What it has already is not added again.
+    """Adds videos and commentary to a project, which is created if need be.
 
-    `split` puts all these videos in "train", "valid" or "test", or divides them by shares such as "80/10/10". A file
-    that only lists videos then says which.
+    A track that the video has already, with the same name and lines, is not added again, and a warning says so.
+
+    Args:
+        video: A Video, a video file, a commentary file, or a folder of videos, of commentary or of SoccerNet matches.
+        tracks: Files or folders of commentary, which are matched to videos by name, or Tracks of a single video.
+        by: "person" or "machine", for whose work the commentary is. Without it, a Track keeps its `kind`.
+        name: What to call the tracks.
+        columns, encoding, fps, start_timecode, unit: As for `read`.
+        video_size, confidence, anonymised: For SoccerNet matches: which video files to take, the least confidence that
+            a spotted action needs, and whether captions have placeholders for names.
+        split: Puts these videos in "train", "valid" or "test", or divides them by shares such as "80/10/10". `video`
+            may then be a file that only lists videos.
     """
     from dataclasses import replace
 
@@ -531,6 +671,7 @@ def assign(
     """Divides a project's videos among people, as the `assign` command does, and writes a folder for each.
 
     Returns a row for each person, with their `person`, `videos`, `seconds` and `folder`, which a preview leaves None.
+    The keywords are the command's options, but `instructions` is the text itself and not a file.
     """
     from commentary_studio.core.teamwork import handouts
 
@@ -556,7 +697,10 @@ def assign(
 
 
 def progress(project: _File, *, agreement: bool = True) -> dict[str, _Any]:
-    """The `team`'s totals, a row for each of the `annotators`, outliers first, and one for each of the `rounds`."""
+    """The `team`'s totals, a row for each of the `annotators`, outliers first, and one for each of the `rounds`.
+
+    This is what the command prints with `--json`. Without `agreement`, the annotators' agreement is not measured.
+    """
     from commentary_studio.core.teamwork.report import progress_of
 
     return progress_of(_Path(project), _report, agreement=agreement).as_dict()
@@ -568,7 +712,7 @@ def set_splits(
     """Puts a project's videos, by name, key, id or file, in "train", "valid" or "test", or with None in no split.
 
     Shares such as "80/10/10" divide the videos that have no split at random. With `redivide`, those in train and valid
-    are divided too. Test videos stay.
+    are divided too. Test videos stay. The same `seed` gives the same division.
     """
     from commentary_studio.core.domain.division import Division
     from commentary_studio.core.project.adding import divide_project, store_splits
