@@ -1,4 +1,9 @@
-"""Recognising each scene's activity, from the video model and the image-text model together."""
+"""Recognising each scene's activity, from the video model and the image-text model together.
+
+SigLIP 2 scores frames against each playbook's looks, X-CLIP scores clips against its names, and the scores are added.
+Alone, X-CLIP takes a lathe for sausage-making, and SigLIP 2 takes a skate park for somersaults. The playbook "nothing
+in particular" competes too, or a man who has fallen would be doing push-ups.
+"""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field

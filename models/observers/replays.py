@@ -1,4 +1,7 @@
-"""Footage that is shown again after a cut, at its own speed or in slow motion."""
+"""Footage that is shown again after a cut, at its own speed or in slow motion.
+
+It is known by its frames, since the image-text model does not notice a small caption that says "replay".
+"""
 
 from collections.abc import Iterator
 

@@ -25,7 +25,10 @@ _REMEMBERED = 6  # Frames.
 
 
 class SecondOpinion:
-    """Looks win wherever their things are in view, even if they only lie about. The small model can tell that."""
+    """Looks win wherever their things are in view, even if they only lie about. The small model can tell that.
+
+    Its yes is taken as it is: correcting that by its answer for a blank picture ranks steps and activities no better.
+    """
 
     def __init__(self, context: Context) -> None:
         self._context = context

@@ -1,1 +1,1 @@
-"""Making commentary: see, check, story, tell."""
+"""Making commentary: observe, plan, write, verify, choose."""

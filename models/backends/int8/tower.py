@@ -9,7 +9,7 @@ from commentary_studio.models.runtime.onnx_graph import BLOCK, Graph
 
 _ROOT = "model.vision_model"
 LAYERS_BEFORE_MERGING = 2
-SHARE_KEPT = 0.625
+SHARE_KEPT = 0.625  # Of the patches. Merging more saves little time, and changes the model's answers much more.
 
 
 def fits(config: Any) -> bool:

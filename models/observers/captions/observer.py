@@ -1,4 +1,9 @@
-"""In a lull, the small model proposes what is being done. Another frame and the image-text model must bear it out."""
+"""In a lull, the small model proposes what is being done. Another frame and the image-text model must bear it out.
+
+The small model's drafts are parsed, and their details judged one by one. If whole captions were kept or dropped on a
+yes or no, most would have to go before the rest were mostly true. Nor is the most novel draft taken, since it is
+usually the one that has made something up.
+"""
 
 from collections.abc import Iterator
 from dataclasses import replace

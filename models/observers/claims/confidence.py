@@ -24,7 +24,7 @@ class _Weights(NamedTuple):
     verb: float = 0  # Its keyword_logprob.
 
 
-# Rounded from logistic fits to model-labelled details. docs/models.md says how, and which were only set.
+# Rounded from logistic fits to model-labelled details. Those for "whole", "sight" and "place" were set, and not fitted.
 _WEIGHTS: dict[Role, _Weights] = {
     "subject": _Weights(0.3, 0.7, 0.35, 1.3),
     "sight": _Weights(-0.3, 1, support=0.6),
