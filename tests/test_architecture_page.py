@@ -51,8 +51,8 @@ def test_each_addition_works_as_its_example_says(tmp_path, sample, scripted):
     add_after(package / "models/observers/table.py", "import Cuts", "from .darkness import Darkness")
     add_after(package / "models/observers/table.py", "    Cuts,", rows["darkness"])
     add_after(package / "core/generation/writers.py", "WRITERS = {", rows["reciter"])
-    add_after(package / "core/formats/__init__.py", "import VIDEO_SUFFIXES", "from . import bars")
-    add_after(package / "core/formats/__init__.py", "script.FORMAT,", rows["bars"])
+    add_after(package / "core/formats/known.py", 'one row here."""', "from . import bars")
+    add_after(package / "core/formats/known.py", "script.FORMAT,", rows["bars"])
     add_after(package / "core/catalogue/models.py", "\nMODELS = (", rows["constant"])
     menu_import = "from commentary_studio.app.features.editing.word_count import say_word_count"
     add_after(package / "app/shell/menu_rows.py", "import StudioApp", menu_import)

@@ -1,6 +1,6 @@
 """A file format with one line of commentary to a row, such as `1500|4000|Hello`.
 
-Copy this file to core/formats/, import it in `__init__.py` there, and add this row to `FORMATS`:
+Copy this file to core/formats/, import it in `known.py` there, and add this row to `FORMATS`:
 
     bars.FORMAT,
 
