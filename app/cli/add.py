@@ -14,7 +14,7 @@ from commentary_studio.core.project.matching import Author
 
 
 def add(
-    project: Annotated[Path, typer.Argument(help="Created if it does not exist.")],
+    project: Annotated[Path, typer.Argument(help="The project, which is created if need be.")],
     source: Annotated[Path, typer.Argument(metavar="INPUT", help="A video, a commentary file, or a folder of either.")],
     commentary: Annotated[list[Path] | None, typer.Argument(help="Files or folders of commentary for INPUT.")] = None,
     video: options.VideoName = None,
@@ -62,8 +62,10 @@ def add(
     added = add_to_project(project, videos, by, reading.options.timing)
     for remark in added.remarks:
         say(remark)
-    if added.is_news or not reading.has_read_list:
+    if added.is_news:
         say(f"Added {summary_of(added.videos)} to {project}")
+    elif not reading.has_read_list:
+        say(f"Nothing new was added to {project}")
     splits = f"{added.splits} {reading.divide(project, videos)}".strip()
     if splits or reading.has_read_list:
         say(splits or "No split has changed.")

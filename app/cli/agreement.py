@@ -34,7 +34,9 @@ def agreement(
     same_annotator: Annotated[
         bool, typer.Option("--same-annotator", help="Allow two tracks by one person, such as two rounds.")
     ] = False,
-    matrices: Annotated[bool, typer.Option("--matrices", help="Also print each video's matrix.")] = False,
+    matrices: Annotated[
+        bool, typer.Option("--matrices", help="Also print the score of every line of A against every line of B.")
+    ] = False,
     as_json: options.AsJson = False,
     encoding: options.Encoding = "",
     column: options.Columns = None,
@@ -42,7 +44,7 @@ def agreement(
     fps: options.Fps = None,
     start_timecode: options.StartTimecode = None,
 ) -> None:
-    """Measure how far two annotators agree, and what each one's file holds."""
+    """Measure how far the annotators of two commentary files agree."""
     from commentary_studio.core.evaluation.metrics.evaluation import ScoringSettings
 
     reading = options.for_reading(encoding, column, unit, fps, start_timecode, video)

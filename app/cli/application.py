@@ -47,7 +47,7 @@ def run(arguments: list[str]) -> None:
         arguments = ["open", *arguments]
     wanted = arguments[:1] if arguments[0] in _COMMANDS else _COMMANDS
     try:
-        _application(wanted)(arguments, prog_name="commentary-studio")
+        application_of(wanted)(arguments, prog_name="commentary-studio")
     except OSError as error:  # Even asking whether such a path exists raises, wherever a command first does so.
         if error.errno != errno.ENAMETOOLONG:
             raise
@@ -59,7 +59,8 @@ def _starts_with_command(arguments: list[str]) -> bool:
     return bool(arguments) and (arguments[0] in _COMMANDS or arguments[0].startswith("-"))
 
 
-def _application(names: Iterable[str] = _COMMANDS) -> typer.Typer:
+def application_of(names: Iterable[str] = _COMMANDS) -> typer.Typer:
+    """The program with these commands, each of which it imports."""
     application = typer.Typer(
         help="Generate, record, correct, compare and speak timed commentary for videos.",
         callback=lambda: None,  # Without one, a lone command would not be called by its name.

@@ -24,7 +24,7 @@ def assign(
     project: Path,
     to: Annotated[
         list[str] | None,
-        typer.Option(metavar="NAMES", help="The people, parted by commas. By default, the project's team."),
+        typer.Option(metavar="NAMES", help="The people, separated by commas. By default, the project's team."),
     ] = None,
     overlap: Annotated[
         str | None,
@@ -39,8 +39,15 @@ def assign(
             "unclear: a second corrector for unintelligible lines. correct: a corrector for every line."
         ),
     ] = "record",
-    move: Annotated[str, typer.Option(metavar="NAME", help="Give this person's unfinished work to the others.")] = "",
-    resend: Annotated[str, typer.Option(metavar="NAME", help="Write this person's unfinished work again.")] = "",
+    move: Annotated[
+        str,
+        typer.Option(
+            metavar="NAME", help="Give this person's unfinished work to the others. Merge their last file first."
+        ),
+    ] = "",
+    resend: Annotated[
+        str, typer.Option(metavar="NAME", help="Write this person's unfinished work again, if their file is lost.")
+    ] = "",
     video: Annotated[list[str] | None, typer.Option(help="Only this video. It may be repeated.")] = None,
     split: Annotated[Split | None, typer.Option(help="Only the videos of this split.")] = None,
     example: Annotated[
@@ -106,7 +113,13 @@ def progress(
     videos: Annotated[bool, typer.Option("--videos", help="Also list each person's rounds of each video.")] = False,
     agreement: Annotated[bool, typer.Option(help="Measure the agreement, which is slow in a large project.")] = True,
     output: Annotated[
-        Path | None, typer.Option("--output", "-o", metavar="FILE.csv", help="Also write a row for every round.")
+        Path | None,
+        typer.Option(
+            "--output",
+            "-o",
+            metavar="FILE.csv",
+            help="Also write a row for every round, and each person's totals in a second file.",
+        ),
     ] = None,
     as_json: options.AsJson = False,
 ) -> None:

@@ -21,12 +21,19 @@ from commentary_studio.core.sports.jobs import CaptionJob
 
 
 def demo(
-    output: Annotated[Path | None, typer.Option("--output", "-o", help="Write to this file, with no window.")] = None,
-    soccer: Annotated[bool, typer.Option("--soccer", help="Only the match, which needs no download.")] = False,
+    output: Annotated[
+        Path | None,
+        typer.Option(
+            "--output", "-o", help="Open no window: write the cartoon's lines to this file, and print the match's."
+        ),
+    ] = None,
+    soccer: Annotated[
+        bool, typer.Option("--soccer", help="Only the match, which needs no download. -o then takes its lines.")
+    ] = False,
     device: options.Device = "auto",
     seed: options.Seed = 0,
 ) -> None:
-    """Generate commentary for the built-in samples, a match and a cartoon. With -o, the match's is printed."""
+    """Generate commentary for the two synthetic samples, a match and a cartoon."""
     if output:
         _demo_to_file(output, only_soccer=soccer, device=device, seed=seed)
         return

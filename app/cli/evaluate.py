@@ -10,17 +10,18 @@ import typer
 
 from commentary_studio.app.cli import options
 from commentary_studio.app.cli.console import ProgressBar, say, warn
+from commentary_studio.app.cli.model_choice import say_what_is_sent
 from commentary_studio.core.base.errors import StudioError
 from commentary_studio.core.base.guard import Guard
 from commentary_studio.core.catalogue.models import AUTOMATIC
 from commentary_studio.core.domain.commentary import Split
+from commentary_studio.core.evaluation.comparing.passages import USUAL_PASSAGES, passages_between, sample_of
 from commentary_studio.core.formats.json_text import dump_json
 from commentary_studio.core.generation.settings import GenerationSettings
 from commentary_studio.core.project.importing import threshold_of
-from commentary_studio.core.servers.address import parse_address
 
 if TYPE_CHECKING:
-    from commentary_studio.core.evaluation.comparing.judging import Verdict
+    from commentary_studio.core.evaluation.comparing.judgements import Verdict
     from commentary_studio.core.evaluation.metrics.evaluation import Evaluation, InnerName, ScoringSettings
     from commentary_studio.core.evaluation.metrics.paper_table import TableChoice
     from commentary_studio.core.evaluation.metrics.prediction_tables import Choice
@@ -34,9 +35,15 @@ _INNER_HELP = (
 
 def evaluate(
     hypotheses: Annotated[
-        list[Path], typer.Argument(metavar="HYPOTHESIS...", help="Commentary files, folders, projects or tables.")
+        list[Path],
+        typer.Argument(
+            metavar="HYPOTHESIS...",
+            help="Each system's commentary: a file, a folder, a project, or a table of predictions.",
+        ),
     ],
-    reference: Annotated[list[Path] | None, typer.Option(help="A file, folder or project; repeat it for more.")] = None,
+    reference: Annotated[
+        list[Path] | None, typer.Option(help="The references, as a file, folder or project; repeat it for more.")
+    ] = None,
     video: options.VideoName = None,
     track: Annotated[list[str] | None, typer.Option(help="Only this track; repeat it for more.")] = None,
     split: Annotated[Split | None, typer.Option(help="Only the videos of this split.")] = None,
@@ -48,18 +55,20 @@ def evaluate(
     ] = None,
     prediction_column: Annotated[str | None, typer.Option(help="A table's column of predictions.")] = None,
     tokenize: options.Tokenize = "auto",
-    significant_words: Annotated[Path | None, typer.Option(help="A file with a group of words on each row.")] = None,
+    significant_words: Annotated[
+        Path | None, typer.Option(help="Your own significant words for soccer, with a group on each row.")
+    ] = None,
     inner: Annotated[list[str] | None, typer.Option(help=_INNER_HELP)] = None,
     similarity: Annotated[bool, typer.Option(help="Score meaning too, with a 90 MB model.")] = True,
     meteor: Annotated[
         bool, typer.Option("--meteor", help="Also METEOR, which needs Java and the `java` extra.")
     ] = False,
     spice: options.Spice = False,
-    seed: Annotated[int, typer.Option(min=0, help="Of the bootstrap.")] = 0,
+    seed: Annotated[int, typer.Option(min=0, help="The seed of the bootstrap that gives the intervals.")] = 0,
     report: Annotated[Path | None, typer.Option(help="Also write a report, as .html, .csv, .md or .tex.")] = None,
     as_json: options.AsJson = False,
     metric: Annotated[
-        list[str] | None, typer.Option(help="Only this metric, such as cider; repeat it for more.")
+        list[str] | None, typer.Option(help="Only this metric, such as cider; repeat it for more, in a table's order.")
     ] = None,
     table: Annotated[
         Literal["markdown", "latex"] | None, typer.Option(help="Print only a table for a paper, in this form.")
@@ -74,7 +83,7 @@ def evaluate(
     server: Annotated[str, typer.Option(metavar="URL", help="The OpenAI-compatible server of the judge.")] = "",
     judge_passages: Annotated[
         int, typer.Option(min=1, help="The most passages of up to 20 s that the judge sees of each two systems.")
-    ] = 100,
+    ] = USUAL_PASSAGES,
     as_corrected: Annotated[
         bool, typer.Option("--as-corrected", help="Score a machine's tracks with people's edits, not as it wrote them.")
     ] = False,
@@ -162,20 +171,16 @@ def _with_first(systems: list["System"], baseline: str) -> list["System"]:
 def _judge(
     systems: list["System"], between: Sequence[tuple[str, str]], settings: GenerationSettings, most: int, seed: int
 ) -> list["Verdict"]:
-    from commentary_studio.core.evaluation.comparing import judging
+    from commentary_studio.core.evaluation.comparing import judgements, judging
 
     if not between:
         raise StudioError("a judge needs two systems to choose between")
-    address = parse_address(settings.server)
     named = {system.name: system for system in systems}
-    samples = (
-        judging.sample_of(judging.passages_between(*map(named.__getitem__, pair)), most, seed) for pair in between
-    )
+    samples = (sample_of(passages_between(*map(named.__getitem__, pair)), most, seed) for pair in between)
     job = judging.job_for(settings, systems, [passage for sample in samples for passage in sample])
-    if not address.is_this_computer:
-        say(f"Frames and lines will be sent to {address.place}{'' if address.is_encrypted else ', unencrypted'}.")
+    say_what_is_sent("Frames and lines", settings.server)
     with ProgressBar() as bar:
-        return judging.verdicts(judging.judge(job, bar), systems)
+        return judgements.verdicts(judging.judge(job, bar), systems)
 
 
 def _inner_names(given: list[str]) -> tuple["InnerName", ...]:

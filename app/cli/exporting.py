@@ -22,9 +22,12 @@ CropOption = Annotated[
     Crop | None, Option(help="Make the picture 9:16: cropped to follow the action, cropped in the centre, or whole.")
 ]
 SubtitleFont = Annotated[str | None, Option(metavar="NAME", help="The subtitles' font.")]
-SubtitleSize = Annotated[int | None, Option(metavar="PERCENT", help="Of their usual size, from 50 to 200.")]
+SubtitleSize = Annotated[int | None, Option(metavar="PERCENT", help="The subtitles' size, from 50 to 200.")]
 SubtitleColour = Annotated[
-    str | None, Option(metavar="COLOUR", help="white, yellow, cyan, green, black, or a code such as ffcc00.")
+    str | None,
+    Option(
+        metavar="COLOUR", help="The subtitles' colour: white, yellow, cyan, green, black, or a code such as ffcc00."
+    ),
 ]
 SubtitlePosition = Annotated[Position | None, Option(help="Where in the picture the subtitles go.")]
 FileType = Annotated[

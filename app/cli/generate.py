@@ -43,7 +43,7 @@ from commentary_studio.core.project.quiet import GivenQuiet
 from commentary_studio.core.runs.models import find_model
 from commentary_studio.core.sports.jobs import COMPOSED, CaptionJob, SpotJob
 
-_QUIET_OPTIONS = "--dialogue avoid, --quiet-from, --keep-quiet and --sound-stream"
+_QUIET_OPTIONS = "--dialogue avoid, --quiet-from and --keep-quiet"
 
 
 def generate(
@@ -65,22 +65,25 @@ def generate(
         Path | None, typer.Option(help="Add the tracks to this project, creating it if need be.")
     ] = None,
     format_name: options.FormatName = None,
-    timing_model: Annotated[str, typer.Option(help="A catalogue name or a run.")] = DEFAULT_TIMING,
+    timing_model: Annotated[
+        str, typer.Option(help="The model or training run that decides when to speak.")
+    ] = DEFAULT_TIMING,
     utterance_model: options.UtteranceModel = AUTOMATIC,
     timing_from: Annotated[
-        Path | None, typer.Option(help="Take the spans from this commentary file or project.")
+        Path | None, typer.Option(help="Write a line at each line's time in this commentary file or project.")
     ] = None,
     track: Annotated[str | None, typer.Option(help="Which track of --timing-from, or of a match's actions.")] = None,
-    talkativeness: Annotated[float, typer.Option(help="From 0 (main events only) to 1; 0.5 is a person's pace.")] = 0.5,
+    talkativeness: Annotated[float, typer.Option(help="How much is said, from 0 for only the main events to 1.")] = 0.5,
     preset: options.PresetOption = "auto",
     topic: Annotated[str, typer.Option(help="What the video is about.")] = "",
     names: options.Names = "",
-    avoid: Annotated[str, typer.Option(help="Words not to use in any form, parted by commas.")] = "",
+    avoid: Annotated[str, typer.Option(help="Words not to use in any form, separated by commas.")] = "",
     device: options.Device = "auto",
     seed: options.Seed = 0,
     half: Annotated[int | None, typer.Option(min=1, max=2, help="Only this half of a match.")] = None,
     soccer_model: Annotated[
-        str, typer.Option(help="For matches: auto composes the lines; soccer, or a run, is a captioner.")
+        str,
+        typer.Option(help="For matches: auto composes the lines. Name soccer or a run to have a captioner write them."),
     ] = COMPOSED,
     details: Annotated[bool, typer.Option("--details", help="For matches: allow details that may be false.")] = False,
     confidence: options.LeastConfidence = 0.5,
@@ -89,7 +92,9 @@ def generate(
     start: Annotated[
         float, typer.Option(min=0, max=1e7, help="Make the lines from this second on first, then the rest.")
     ] = 0,
-    again: Annotated[bool, typer.Option("--again", help="Of several inputs, redo those that are finished.")] = False,
+    again: Annotated[
+        bool, typer.Option("--again", help="Also redo the inputs that an earlier command finished.")
+    ] = False,
     live: Annotated[bool, typer.Option("--live", help="Comment as it happens, from the frames shown so far.")] = False,
     wait: Annotated[
         float,
@@ -104,10 +109,14 @@ def generate(
     ] = None,
     server: options.Server = "",
     style: Annotated[str, typer.Option(help="A name that `styles` lists, or a file of your own.")] = DEFAULT_STYLE,
-    language: Annotated[str, typer.Option(help="A code such as de or pt-BR. It needs a model that writes it.")] = "en",
+    language: Annotated[
+        str, typer.Option(help="The lines' language, such as de or pt-BR. The built-in writer has only English.")
+    ] = "en",
     writer: Annotated[
         str,
-        typer.Option(help=f"One of {', '.join(WRITERS)} or auto. Auto is direct if the model passes a short trial."),
+        typer.Option(
+            help=f"Who writes the lines: {' or '.join(WRITERS)}. auto is direct if the model passes a short trial."
+        ),
     ] = AUTOMATIC_WRITER,
     playbook: Annotated[
         str, typer.Option(help="What the video is of: a name that `playbooks` lists, or a file of your own.")
@@ -166,14 +175,15 @@ def generate(
     notes = parse_notes(topic, names, avoid)
     timing = timing_of(list(map(Path, given)), project, reading.timing) if quiet_from else reading.timing
     quiet = GivenQuiet.read(quiet_from, warn, keep_quiet, sound_stream, reading.timed_by(timing))
-    must_listen = dialogue == "avoid" or quiet != GivenQuiet()
+    must_listen = dialogue == "avoid" or quiet != GivenQuiet(sound_stream=sound_stream)
     if must_listen and (live or timing_from):
         raise StudioError(f"{_QUIET_OPTIONS} do not go with --live or --timing-from, which set the times themselves")
     if source := _source_among(given, live=live):
         if len(given) > 1 or half or timing_from or timing_model != DEFAULT_TIMING:
             raise StudioError("--live takes one source, and chooses its own times")
         recording = str(record_to or usual_path(source))
-        job = CaptureJob(source, recording, settings, notes, round(wait * 1000), _limit_ms(duration))
+        wait_ms = round(wait * 1000)
+        job = CaptureJob(source, recording, settings, notes, wait_ms, _limit_ms(duration), sound_stream=sound_stream)
         generate_from_source(job, destination, aloud=not silent)
         return
     if record_to or duration:

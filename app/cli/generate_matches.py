@@ -73,7 +73,9 @@ def matches_and_files_in(
 def _with_spotted_actions(video: Video, template: SpotJob, prefix: str) -> Video:
     if not video.path:
         raise StudioError(f"{video.name}: has neither actions nor a video file")
-    found = run_spotting(msgspec.structs.replace(template, path=video.path, match=video.match), prefix)
+    stream = template.sound_stream or video.notes.sound_stream
+    job = msgspec.structs.replace(template, path=video.path, match=video.match, sound_stream=stream)
+    found = run_spotting(job, prefix)
     if not (found.has_board or found.track.utterances):
         raise StudioError(no_scoreboard(video))
     sure = (line for line in found.track.utterances if (details_of(line).confidence or 0) >= template.least_confidence)

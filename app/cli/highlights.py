@@ -55,7 +55,9 @@ def highlights(
         Path, typer.Option("--output", "-o", help=".mp4, .mkv, .mov or .webm. A folder takes a reel of each match.")
     ],
     video: Annotated[str | None, typer.Option(help="The video to cut: a file, or its name in INPUT.")] = None,
-    track: Annotated[str | None, typer.Option(help="Its commentary. A match that has none gets its story.")] = None,
+    track: Annotated[
+        str | None, typer.Option(help="The commentary to use. If a match has none, it is generated.")
+    ] = None,
     length: Annotated[
         str, typer.Option(metavar="TIME", help="Choose the best moments that fit in this, as 90 or 1:30.")
     ] = str(USUAL_LENGTH_MS // 1000),
@@ -69,7 +71,9 @@ def highlights(
     ] = None,
     opening: Annotated[str | None, typer.Option(help="The first line. An empty one leaves it out.")] = None,
     show_score: Annotated[bool, typer.Option("--show-score", help="Draw the score into the picture.")] = False,
-    preset: Annotated[Literal["voiced", "subtitled", "short"], typer.Option(help="As in `speak`.")] = "voiced",
+    preset: Annotated[
+        Literal["voiced", "subtitled", "short"], typer.Option(help="The preset, as in `speak`.")
+    ] = "voiced",
     voice: Annotated[str | None, typer.Option(help="A name from `voices`. By default the track's own.")] = None,
     two_voices: match_facts.TwoVoices = False,
     sport: match_facts.SportName = "",

@@ -23,15 +23,24 @@ TABLES = (".csv", ".tsv", ".txt", *workbook.SUFFIXES)
 
 SportName = Annotated[str, Option(metavar="NAME|FILE", help="The sport of a table of marks: see `sports`.")]
 Teams = Annotated[str, Option(metavar="HOME,AWAY", help="The teams' names, in place of the scoreboard's.")]
-TeamSheet = Annotated[Path | None, Option(metavar="FILE", help="The players, their shirts, and what each did when.")]
+TeamSheet = Annotated[
+    Path | None,
+    Option(
+        metavar="FILE", help="A list of the players, with their shirt numbers and the minutes of their goals and cards."
+    ),
+]
 OpeningScore = Annotated[
     str, Option(metavar="HOME-AWAY", help="The score as the actions begin, such as 2-0. With sets, the set's own.")
 ]
 OpeningSets = Annotated[str, Option(metavar="HOME-AWAY", help="The sets that were won before the marks begin.")]
-BestOf = Annotated[int | None, Option(min=1, max=19, help="The most sets, if not as the sport has it.")]
+BestOf = Annotated[
+    int | None, Option(min=1, max=19, help="The most sets in the match, if not the sport's usual number.")
+]
 Period = Annotated[int | None, Option(min=1, max=19, help="The quarter or period in which the marks begin.")]
 Kits = Annotated[str, Option(metavar="HOME,AWAY", help="The colours of their shirts, such as yellow,red.")]
-TwoVoices = Annotated[bool, Option("--two-voices", help="For matches: a second voice adds the memory in the lulls.")]
+TwoVoices = Annotated[
+    bool, Option("--two-voices", help="For matches: add a second voice, which recalls earlier play in the lulls.")
+]
 
 
 @dataclass(frozen=True)

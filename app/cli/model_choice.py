@@ -17,13 +17,16 @@ def check_before_starting(settings: GenerationSettings) -> None:
     if settings.playbook:
         find_playbook(settings.playbook, settings.encoding)
     if settings.server:
-        address = parse_address(settings.server)
-        if not address.is_this_computer:
-            say(
-                f"Frames of the video will be sent to {address.place}{'' if address.is_encrypted else ', unencrypted'}."
-            )
+        say_what_is_sent("Frames of the video", settings.server)
     elif not may_be_larger(settings):
         check_can_tell(find_model(settings.utterance_model, "utterance"), settings)
+
+
+def say_what_is_sent(what: str, server: str) -> None:
+    """Says nothing of a server on this computer."""
+    address = parse_address(server)
+    if not address.is_this_computer:
+        say(f"{what} will be sent to {address.place}{'' if address.is_encrypted else ', unencrypted'}.")
 
 
 def revisions_of(settings: GenerationSettings) -> list[str]:

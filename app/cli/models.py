@@ -47,7 +47,7 @@ def _needed_to_generate() -> list[ModelRow]:
 
 @commands.command("list")
 def list_models() -> None:
-    """Show the catalogue, and what of it is on this machine."""
+    """List the models that the studio knows, and which are downloaded."""
     managed = managed_models()
     for row in dict.fromkeys([*MODELS, *managed]):
         if row in managed:

@@ -15,23 +15,23 @@ from commentary_studio.core.formats.timing import Timing
 from commentary_studio.core.generation.settings import Precision, Preset
 from commentary_studio.core.project.importing import timing_for
 
-MODEL_HELP = "A catalogue name, a run, a folder or a Hugging Face id."
+MODEL_HELP = "A name from `models list`, a training run, a folder or a Hugging Face id."
 
 Output = Annotated[Path, Option("--output", "-o", help="The file to write.")]
 FormatName = Annotated[
     str | None,
     Option(
         "--format",
-        help="Such as srt, json, activitynet or labels-v2. By default the suffix decides.",
+        help="The format to write, such as srt or activitynet. By default the suffix decides.",
     ),
 ]
 TrackName = Annotated[str | None, Option("--track", help="Only this track, by name or id.")]
-Device = Annotated[str, Option(help="auto, cpu, cuda, cuda:N or mps.")]
+Device = Annotated[str, Option(help="Where models run: cpu, cuda, cuda:N or mps. auto prefers a GPU.")]
 Names = Annotated[str, Option(help="Who is who: 'Ana' for a lone person, or 'Ana: woman in red; Rex: dog'.")]
 Seed = Annotated[int, Option(help="The same seed gives the same wording.")]
 PresetOption = Annotated[
     Preset,
-    Option(help="fast drafts from one frame and checks against another; best uses two of each; auto is best on a GPU."),
+    Option(help="best looks at twice as many frames as fast. auto is best on a GPU, and fast on a CPU."),
 ]
 UtteranceModel = Annotated[
     str, Option(help=f"{MODEL_HELP} With --server, one of its models. auto is the largest that suits this computer.")
@@ -43,10 +43,12 @@ FeatureFps = Annotated[float | None, Option(min=0.001, help="How many vectors a 
 SoccerNet = Annotated[Path | None, Option(help="The SoccerNet folder that has a soccer table's games.")]
 Inputs = Annotated[list[Path], Argument(metavar="INPUT...", help="Videos, or folders of them.")]
 PrecisionOption = Annotated[Precision, Option(help="auto is 8-bit on a CPU and half on CUDA; full is float32.")]
-MatchVideoSize = Annotated[VideoSize, Option("--video-size", help="Of a match's videos, if it has that size.")]
-LeastConfidence = Annotated[float, Option(min=0, max=1, help="The least that a spotted action needs.")]
+MatchVideoSize = Annotated[VideoSize, Option("--video-size", help="Which of a SoccerNet match's videos to use.")]
+LeastConfidence = Annotated[float, Option(min=0, max=1, help="The least confidence that a spotted action needs.")]
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
-Spice = Annotated[bool, Option("--spice", help="Also SPICE, which needs Java and the `java` extra.")]
+Spice = Annotated[
+    bool, Option("--spice", help="Also SPICE, which needs Java and the `java` extra, and downloads Stanford CoreNLP.")
+]
 Tokenize = Annotated[
     TokenizerName, Option(help="auto is soccer for soccer captions, else words. none splits at spaces.")
 ]
@@ -65,13 +67,20 @@ SubtitleProfile = Annotated[
 ]
 DIALOGUE_HELP = "auto keeps lines off the video's speech unless it has hardly a gap; avoid always does; ignore never."
 Encoding = Annotated[
-    str, Option(metavar="NAME", callback=check_encoding, help="Of the text files that are not Unicode, such as cp1250.")
+    str,
+    Option(
+        metavar="NAME", callback=check_encoding, help="The encoding of text files that are not Unicode, such as cp1250."
+    ),
 ]
 Columns = Annotated[
     list[str] | None,
-    Option("--column", metavar="COLUMN=HEADING", help="A table's column, such as text=output. It may be repeated."),
+    Option(
+        "--column",
+        metavar="COLUMN=HEADING",
+        help="Which heading of a table is which column, such as text=output. It may be repeated.",
+    ),
 ]
-TimeUnit = Annotated[Unit | None, Option("--unit", help="Of a table's times that are plain numbers.")]
+TimeUnit = Annotated[Unit | None, Option("--unit", help="The unit of a table's times that are plain numbers.")]
 Fps = Annotated[
     str | None,
     Option(

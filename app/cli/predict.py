@@ -52,11 +52,14 @@ def predict(
     output: options.Output,
     model: Annotated[str | None, typer.Option(help=options.MODEL_HELP)] = None,
     preset: options.PresetOption = "auto",
-    context: Annotated[Context, typer.Option(help="The lines before: the model's own, the table's, or none.")] = "own",
+    context: Annotated[
+        Context, typer.Option(help="Which earlier lines the model sees: its own, the table's, or none.")
+    ] = "own",
     spans: Annotated[
         _SpanKind,
         typer.Option(
-            help="Of a trained timing model: with overlaps resolved, as the pointer chose, or the top proposals."
+            help="Which spans a trained timing model gives: resolved ones never overlap, the pointer's may, and "
+            "proposals are the likeliest."
         ),
     ] = "resolved",
     feature_fps: options.FeatureFps = None,

@@ -72,7 +72,9 @@ def speak(
         SoundChoice | None,
         typer.Option(help="second-track and described keep the video's sound beside the mix; original has no speech."),
     ] = None,
-    duck: Annotated[float | None, typer.Option(help="The dB that the video's sound drops by under speech: 12.")] = None,
+    duck: Annotated[
+        float | None, typer.Option(help="How many dB the video's sound drops under speech. By default, 12.")
+    ] = None,
     video_level: Annotated[float | None, typer.Option(help="Raise or lower the video's sound by so many dB.")] = None,
     loudness: Annotated[float | None, typer.Option(help="Bring the mix to this loudness in LUFS, such as -16.")] = None,
     burn_in: Annotated[bool, typer.Option("--burn-in", help="Draw the subtitles into the picture.")] = False,
@@ -82,7 +84,9 @@ def speak(
     pause_video: Annotated[
         bool, typer.Option("--pause-video", help="Hold the picture for a line that cannot fit.")
     ] = False,
-    fit: Annotated[bool, typer.Option("--fit", help="First move or shorten the lines that do not fit.")] = False,
+    fit: Annotated[
+        bool, typer.Option("--fit", help="Move or shorten the lines that do not fit, in the output only.")
+    ] = False,
     span: Annotated[
         str | None, typer.Option("--range", metavar="START-END", help="Only this part, as 1:05-1:30.")
     ] = None,

@@ -42,11 +42,13 @@ def spot(
     ] = None,
     format_name: options.FormatName = None,
     model: Annotated[str, typer.Option(help="A finished `train spotter` run, which finds more kinds of action.")] = "",
-    confidence: Annotated[float, typer.Option(min=0, max=1, help="The least that the run's actions need.")] = 0.01,
+    confidence: Annotated[
+        float, typer.Option(min=0, max=1, help="The least confidence that the run's actions need.")
+    ] = 0.01,
     teams: match_facts.Teams = "",
     team_sheet: match_facts.TeamSheet = None,
-    listen: Annotated[bool, typer.Option(help="Transcribe what is said at each action, as a second witness.")] = True,
-    play: Annotated[bool, typer.Option(help="Recognise the scenes between the actions too, with SigLIP 2.")] = True,
+    listen: Annotated[bool, typer.Option(help="Transcribe what is said at each action, to confirm it.")] = True,
+    play: Annotated[bool, typer.Option(help="Also recognise the scenes between the actions, which is slower.")] = True,
     sound_stream: options.SoundStream = None,
     video_size: options.MatchVideoSize = "720p",
     device: options.Device = "auto",
@@ -120,7 +122,8 @@ def _spotted(video: Video, template: SpotJob, features: str, *, is_alone: bool) 
         raise StudioError(f"{video.name}: has no video file")
     if path.endswith(FEATURES_SUFFIX) and not template.model:
         raise StudioError(f"{path}: features have no scoreboard to read; give a trained spotter with --model")
-    job = msgspec.structs.replace(template, path=path, match=video.match)
+    stream = template.sound_stream or video.notes.sound_stream
+    job = msgspec.structs.replace(template, path=path, match=video.match, sound_stream=stream)
     found = match_facts.run_spotting(job, "" if is_alone else f"{video.name}: ")
     if not found.has_board and not path.endswith(FEATURES_SUFFIX):
         if is_alone and not template.model:

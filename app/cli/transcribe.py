@@ -25,10 +25,10 @@ def transcribe(
     output: options.Output,
     format_name: options.FormatName = None,
     model: Annotated[str, typer.Option(help=options.MODEL_HELP)] = DEFAULT_SPEECH,
-    language: Annotated[str, typer.Option(help="auto, or a code such as en or ja.")] = "auto",
+    language: Annotated[str, typer.Option(help="The language spoken, such as en or ja. auto detects it.")] = "auto",
     video: Annotated[Path | None, typer.Option(help="The video commented on, to check the lengths against.")] = None,
     topic: Annotated[str, typer.Option(help="What the video is about.")] = "",
-    names: Annotated[str, typer.Option(help="Names to spell this way, parted by commas.")] = "",
+    names: Annotated[str, typer.Option(help="Names to spell this way, separated by commas.")] = "",
     device: options.Device = "auto",
     sound_stream: options.SoundStream = None,
 ) -> None:
