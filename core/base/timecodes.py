@@ -10,14 +10,23 @@ LONGEST_MS = 1000 * 3_600_000  # 1,000 hours.
 FRAME_TIMECODE = re.compile(r"\d{1,3}(?:[:;]\d\d[:;]\d\d[:;]|\.\d\d\.\d\d\.)\d\d", re.ASCII)
 
 _CLOCK = re.compile(r"(?:(\d{1,4}):)?(\d{1,5}):(\d{1,2})(?:[.,](\d{1,9})|:(\d{3}))?", re.ASCII)
-_UNITS_MS = {"ms": 1, "s": 1000, "sec": 1000}
-_NUMBER = re.compile(r"\+?((?:\d{1,12}(?:[.,]\d{0,20})?|[.,]\d{1,20})(?:e[+-]?\d{1,2})?)\s*(ms|s|sec)?", re.ASCII)
+TIME_OF_DAY = re.compile(r"(\d\d?)(:\d\d:\d\d(?:[.,]\d+)?)\s*([ap])\.?\s?m\.?", re.IGNORECASE)
+_DAY_ZERO = re.compile(r"(?:0 days|1899-12-3[01]|1900-01-0[01]|1970-01-01|1/0/1900|00[/.]01[/.]1900)[ T]")
+_NUMBER = re.compile(r"\+?(?:\d{1,15}(?:[.,]\d{0,20})?|[.,]\d{1,20})(?:e[+-]?\d{1,2})?", re.ASCII)
+_AMOUNT = r"(\d{1,12}(?:[.,]\d{0,20})?|[.,]\d{1,20}) ?"
+# Such as 1m05s, 1 min 5 sec, 1'05", 1m05, 500ms and ISO 8601's PT1M5S.
+_WITH_UNITS = re.compile(
+    rf"(?:pt)?(?:{_AMOUNT}(?:h|hrs?|hours?) ?)?(?:{_AMOUNT}(?:m|mn|mins?|minutes?|['’′]) ?)?"
+    rf"(?:{_AMOUNT}(?:s|secs?|seconds?|[\"”″]|''|’’) ?|(?(2)([0-5]\d)$|(?!)))?(?:{_AMOUNT}ms)?",
+    re.ASCII,
+)
+_AMOUNTS_MS = (3_600_000, 60_000, 1000, 1000, 1)
 # Thousands set apart, as in 1,234.5 or 1.234,5 or 1 234. The group that matches holds the separator.
 _GROUPED = re.compile(r"\d{1,3}(?:(,)\d{3})+\.\d+|\d{1,3}(?:([. '’])\d{3})+,\d+|\d{1,3}(?:([ '’])\d{3})+(?:\.\d+)?")
 
 
-def parse_time(text: str, line: int | None = None, *, unit_ms: int = 1000) -> int:
-    """Milliseconds from `h:mm:ss.fff`, `mm:ss` or a number of `unit_ms`; a comma may stand for the point."""
+def parse_time(text: str, line: int | None = None, *, unit_ms: float = 1000) -> int:
+    """Milliseconds from `h:mm:ss.fff`, `mm:ss`, `1m05s` or a number of `unit_ms`; a comma may stand for the point."""
     cleaned = " ".join(text.lower().split())
     if clock := _CLOCK.fullmatch(cleaned):
         hours, minutes, seconds, fraction, thousandths = clock.groups()
@@ -25,9 +34,11 @@ def parse_time(text: str, line: int | None = None, *, unit_ms: int = 1000) -> in
             raise ParseError(f"the time {text.strip()!r} has more than 59 minutes or seconds", line)
         whole_seconds = (int(hours or 0) * 60 + int(minutes)) * 60 + int(seconds)
         milliseconds = Decimal(f"{whole_seconds}.{fraction or thousandths or 0}") * 1000
-    elif number := _NUMBER.fullmatch(_without_grouping(cleaned)):
-        digits, unit = number.groups()
-        milliseconds = Decimal(digits.replace(",", ".")) * _UNITS_MS.get(unit, unit_ms)
+    elif _NUMBER.fullmatch(number := _without_grouping(cleaned)):
+        milliseconds = Decimal(number.replace(",", ".")) * Decimal(str(unit_ms))
+    elif (found := _WITH_UNITS.fullmatch(cleaned)) and any(found.groups()):
+        amounts = (Decimal((own or "0").replace(",", ".")) for own in found.groups())
+        milliseconds = sum((own * ms for own, ms in zip(amounts, _AMOUNTS_MS, strict=True)), Decimal())
     elif FRAME_TIMECODE.fullmatch(cleaned):
         raise ParseError(f"{cleaned!r} counts frames, which are read only in a table's own columns of times", line)
     else:
@@ -35,6 +46,14 @@ def parse_time(text: str, line: int | None = None, *, unit_ms: int = 1000) -> in
     if milliseconds > LONGEST_MS:
         raise ParseError(f"the time {text.strip()!r} is beyond 1,000 hours", line)
     return int(milliseconds.to_integral_value(ROUND_HALF_UP))
+
+
+def as_elapsed(text: str) -> str:
+    """A spreadsheet's 12:00:05 AM, pandas' 0 days 00:00:05, or a transcript's [0:00:05], as 0:00:05."""
+    text = text[1:-1].strip() if text[:1] + text[-1:] in ("[]", "()") else text
+    text = text[day.end() :] if (day := _DAY_ZERO.match(text)) else text
+    clock = TIME_OF_DAY.fullmatch(text)
+    return f"{int(clock[1]) % 12 + 12 * (clock[3] in 'pP')}{clock[2]}" if clock else text
 
 
 def overflowed_fraction(text: str) -> str | None:

@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from commentary_studio.core.base.errors import StudioError
-from commentary_studio.core.formats import table
+from commentary_studio.core.formats import table, workbook
+from commentary_studio.core.formats.base import Format
 from commentary_studio.core.formats.cue_sheet import CueSheet, script_format
 
 _WIDTHS = {"Cue": 6, "Speaker": 16, "Text": 70, "Notes": 36}  # In characters.
@@ -75,3 +76,4 @@ def _rows_needed(text: str, width: int) -> int:
 
 
 FORMAT = replace(script_format("xlsx", "Excel script", _workbook), read=table.CSV.read)
+OTHER_WORKBOOKS = Format(name="workbook", title="Workbook", suffixes=workbook.SUFFIXES[1:], read=table.CSV.read)

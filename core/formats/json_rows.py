@@ -13,15 +13,13 @@ from commentary_studio.core.formats import table
 from commentary_studio.core.formats.base import Format, Source
 from commentary_studio.core.formats.json_text import load_json
 from commentary_studio.core.formats.sheet import (
-    CAPTION_NUMBER,
     JSON_DELIMITER,
     Sheet,
     SheetRow,
-    columns_of,
     guard_formula,
-    plain_name,
     sheet_under,
 )
+from commentary_studio.core.formats.table_headings import CAPTION_NUMBER, columns_of, plain_name
 
 Record = dict[str, Any]
 
@@ -140,7 +138,7 @@ class _Flattener:
         lists = {key: value for key, value in record.items() if isinstance(value, list)}
         times = [key for key in lists if _is_span_key(key) and not _is_span(lists[key])]
         edges = (keys.get(column, "") for column in ("start", "end"))
-        times = times or [key for key in edges if key in lists and not _is_span_key(key)]
+        times = times or [key for key in edges if key in lists]
         if not times:
             for place, text in enumerate(texts or [None], 1):
                 yield _with_span(record | {keys["text"]: text, CAPTION_NUMBER: place})
@@ -167,7 +165,7 @@ class _Flattener:
 
     def _keys(self, record: Record) -> dict[str, str]:
         """The key that stands for each column."""
-        names = tuple(record)
+        names = tuple("" if isinstance(own, list) and _is_span_key(key) else key for key, own in record.items())
         if names not in self._known:
             self._known[names] = {column: names[index] for column, index in columns_of(names, self._named).items()}
         return self._known[names]

@@ -25,15 +25,17 @@ from commentary_studio.core.domain.takes import was_watched_before
 from commentary_studio.core.domain.whole_video import STAND_IN_MS, as_untimed, fit_to_length, is_whole_video
 from commentary_studio.core.formats.base import Format, Source, as_machines, ending_in_turn, seen_before, tidy
 from commentary_studio.core.formats.sheet import (
-    CAPTION_NUMBER,
+    WORKBOOK_DELIMITER,
     ChoiceNeeded,
     Sheet,
     SheetRow,
     find_header,
+    find_unknown_header,
     find_untimed_header,
     guard_formula,
+    is_clock,
     named_video,
-    plain_name,
+    number_in,
     read_sheet,
     split_rows,
     unguarded,
@@ -41,6 +43,8 @@ from commentary_studio.core.formats.sheet import (
 )
 from commentary_studio.core.formats.sheet import video_file as video_file
 from commentary_studio.core.formats.table_columns import settled
+from commentary_studio.core.formats.table_headings import CAPTION_NUMBER, numbered_texts, plain_name
+from commentary_studio.core.formats.table_units import layout_of
 from commentary_studio.core.formats.timing import frames_of
 from commentary_studio.core.media.suffixes import VIDEO_SUFFIXES
 from commentary_studio.core.media.videos import frame_clock
@@ -59,19 +63,28 @@ _CLOCK = re.compile(r"\d+:\d\d[\d:;.,]*")
 _TIME = r'"?\d[\d:;.,]*"?\t'
 _AUDACITY_LABEL = re.compile(r"\d+[.,]\d{6}\t\d+[.,]\d{6}(?!\d)")
 _FREQUENCIES = re.compile(r"^\\\t-?[\d.,]+\t-?[\d.,]+[ \t]*$", re.MULTILINE)  # Under a label of a spectral selection.
-_HEADERLESS = {  # As Audacity and ELAN export them.
-    ("start", "end", "text"): re.compile(rf"{_TIME}{_TIME}[^\t]*|{_AUDACITY_LABEL.pattern}"),
-    ("track", "speaker", "start", "end", "duration", "text"): re.compile(rf"[^\t]*\t[^\t]*\t(?:{_TIME}){{3}}[^\t]*"),
-}
+_ELAN_ROW = re.compile(rf"[^\t]*\t[^\t]*\t(?:{_TIME}){{3}}[^\t]*")
 
 
-def _headerless_columns(text: str) -> tuple[str, ...] | None:
+def headerless_columns(text: str) -> tuple[tuple[str, ...], str] | None:
+    """The columns and the delimiter of a table that begins with a line, as Audacity's, ELAN's and people's may."""
     first = text.lstrip("\n").partition("\n")[0]
-    return next((names for names, shape in _HEADERLESS.items() if shape.fullmatch(first)), None)
+    if _ELAN_ROW.fullmatch(first):
+        return ("track", "speaker", "start", "end", "duration", "text"), "\t"
+    if re.fullmatch(rf"{_TIME}{_TIME}[^\t]*|{_AUDACITY_LABEL.pattern}", first):
+        return ("start", "end", "text"), "\t"
+    for delimiter in f"\t{WORKBOOK_DELIMITER};," if "-->" not in first else "":
+        with suppress(ParseError):
+            *times, said = [cell.strip() for row in split_rows(first, delimiter) for cell in row.cells] or [""]
+            are_numbers = len(times) == 2 and all(number_in(cell) is not None and ":" not in cell for cell in times)
+            are_times = are_numbers or (len(times) in (1, 2) and all(map(is_clock, times)))
+            if are_times and re.match(r"\W*[^\W\d]", said):
+                return (*("start", "end")[: len(times)], "text"), delimiter
+    return None
 
 
 def _recognises(text: str) -> bool:
-    return bool(_headerless_columns(text) or find_header(text) or find_untimed_header(text))
+    return any(find(text) for find in (headerless_columns, find_header, find_untimed_header, find_unknown_header))
 
 
 def chosen_columns(source: Source) -> list[str]:
@@ -101,17 +114,20 @@ class _TrackCells(NamedTuple):
 def _read(source: Source) -> list[Video]:
     if len(source.sheets) > 1:
         return _read_sheets(source)
-    names = None if source.headings else _headerless_columns(source.text)
-    if names is None:
+    headerless = None if source.headings else headerless_columns(source.text)
+    if headerless is None:
         return read_rows(source, read_sheet(source.text, chosen_columns(source), source.headings))
+    names, delimiter = headerless
     text = _FREQUENCIES.sub("", source.text)
     is_audacitys = _AUDACITY_LABEL.match(text.lstrip("\n")) is not None
-    rows = split_rows(text, "\t", is_quoted=not is_audacitys)
+    rows = split_rows(text, delimiter, is_quoted=not is_audacitys)
     if is_audacitys:  # Its times are seconds, and a label at a point has no end.
         source.unit = source.unit or "s"
         rows = [replace(row, cells=[row.cells[0], "", *row.cells[2:]]) if _is_point(row) else row for row in rows]
+    elif "track" in names and all(cell.isdecimal() for row in rows for cell in row.cells[2:5]):
+        source.unit = source.unit or "ms"  # ELAN writes seconds with a point.
     columns = {name: index for index, name in enumerate(names)}
-    return read_rows(source, Sheet.fitted([name.title() for name in names], rows, columns, "\t"))
+    return read_rows(source, Sheet.fitted([name.title() for name in names], rows, columns, delimiter))
 
 
 def _is_point(row: SheetRow) -> bool:
@@ -155,7 +171,7 @@ def read_rows(source: Source, sheet: Sheet) -> list[Video]:
         source.warn(f"its column {taken!r} was read; for its predictions, `add` it with --column text=prediction")
     if "start" not in sheet.columns:
         _check_untimed(source, sheet)
-    source.layouts.append(f"{source.path.name}: {sheet.layout}")
+    source.layouts.append(f"{source.path.name}: {layout_of(sheet)}")
     by_video: dict[str, list[SheetRow]] = defaultdict(list)
     for row in sheet.rows:
         by_video[sheet.video(row)].append(row)
@@ -273,7 +289,7 @@ def _timed_track(source: Source, sheet: Sheet, rows: Sequence[SheetRow]) -> Trac
 def _captions(source: Source, sheet: Sheet, rows: Sequence[SheetRow]) -> Iterator[Utterance | None]:
     first = sheet.columns["text"]
     for row in rows:
-        places = dict.fromkeys([first, *([] if source.headings.get("text") else sheet.numbered_texts)])
+        places = dict.fromkeys([first, *([] if source.headings.get("text") else numbered_texts(sheet.header))])
         texts = [text for index in places for text in _texts_in(unguarded(row.cells[index]), sheet.header[index])]
         if not any(texts):
             source.warn(f"{sheet.video(row)} has an empty caption, which was left out", row.line)

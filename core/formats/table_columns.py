@@ -3,38 +3,47 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import pairwise
 
 from commentary_studio.core.domain.commentary import count_words
 from commentary_studio.core.formats.base import Source
 from commentary_studio.core.formats.sheet import (
-    ALIASES,
     SAMPLED_ROWS,
     ChoiceNeeded,
     Sheet,
+    is_clock,
     number_in,
-    plain_name,
+    range_in,
     unguarded,
 )
+from commentary_studio.core.formats.table_headings import ALIASES, heading_unit, known_name, plain_name
+from commentary_studio.core.formats.table_units import with_units
+from commentary_studio.core.media.suffixes import VIDEO_SUFFIXES
 
-_SURE_TEXTS = ("text", "caption", "sentence", "utterance", "commentary", "subtitle", "audiodescription", "narration")
-_LIKELY_TEXTS = ("content", "speech", "transcription", "word", "words", "voiceover", "vo", "label", "comment")
-_VAGUE_ENDS = ("to", "out", "offset", "until", "till")
+_SURE_TEXTS = (
+    *("text", "caption", "sentence", "utterance", "commentary", "subtitle", "audiodescription", "narration"),
+    *("tekst", "texte", "texto", "testo"),
+)
+_SOUNDS = ("audio", "sound", "vo", "ton", "geluid", "son", "sonido", "som")  # Beside Video, in a two-column script.
+_LIKELY_TEXTS = ("content", "speech", "transcription", "word", "words", "label", "comment", *_SOUNDS)
+_VAGUE_ENDS = ("to", "out", "offset", "until", "till", "bis", "tot", "final", "fine", "ate", "xmax", "tmax")
 _VAGUE_DURATIONS = ("length", "len")
-_UNIT_HEADINGS = ("s", "sec", "secs", "seconds", "ms", "millis", "milliseconds")
 _NEVER_TIMES = re.compile(
     r"(?:id|idx|index|no|nr|num|number|count|score|confidence|conf|prob|probability|rating|rate|fps|frame)$"
     r"|^(?:cue|line|row|n|take|scene|shot|page|half|period|quarter|words|chars|characters|wpm|cps|year|layer)$"
 )
+_STOPS = tuple(".!?…。！？")
 _LINE_NUMBER = re.compile(r"(?:[^\W\d]{0,10}[\W_]{0,2}\d{1,9}){1,3}[a-z]?\W?")  # Such as 12, 12a, L012 or utt_3_12.
 
 
 def settled(sheet: Sheet, source: Source, *, needs_text: bool = False) -> Sheet:
     """The sheet with its columns, clocks and units settled. It raises `ChoiceNeeded` if the user must choose one."""
     sheet = with_columns(sheet, needs_text=needs_text, warn=source.warn)
-    if "start" in sheet.columns and (needs_text or {"end", "duration"} & sheet.columns.keys()):
-        sheet.find_clocks(source)
-        sheet.find_units(source)
+    if needs_text and "text" in sheet.columns:
+        sheet = _without_titles(sheet, source)
+    if needs_text or {"end", "duration"} & sheet.columns.keys():
+        sheet = with_units(sheet, source)
     if len(source.sheets) > 1:
         source.warn(f"only its sheet {next(iter(source.sheets))!r} was read")
     for row in sheet.rows:
@@ -43,19 +52,39 @@ def settled(sheet: Sheet, source: Source, *, needs_text: bool = False) -> Sheet:
     return sheet
 
 
+def _without_titles(sheet: Sheet, source: Source) -> Sheet:
+    """A row with neither a time nor a line names a scene, or gives a total. A lone cell may be a broken row's end."""
+    if not any(sheet.cell(row, "start") for row in sheet.rows):
+        return sheet
+    rows = []
+    for row in sheet.rows:
+        if row.is_lone or sheet.cell(row, "text") or number_in(sheet.cell(row, "start")) is not None:
+            rows.append(row)
+        else:
+            title = next((cell.strip() for cell in row.cells if cell.strip()), "")
+            source.warn(f"the row {title[:60]!r} has no time and no text, and was left out", row.line)
+    return replace(sheet, rows=rows)
+
+
 def with_columns(sheet: Sheet, *, needs_text: bool, warn: Callable[[str], None] = lambda text: None) -> Sheet:
     """Only the columns are settled. With `needs_text`, the text may be under a heading that is not known."""
     if not sheet.rows:
         return sheet
     found = _Columns(sheet)
     found.settle_start()
+    found.settle_video()
     found.settle_text(is_needed=needs_text)
     if "start" in found.columns and any(found.cells(found.columns["start"])):
         found.settle_end()
     if found.unused_numbers and not {"end", "duration"} & found.columns.keys():
         unused = found.unused_numbers[0]
         warn(f"has no end or duration; its column {unused!r} was not used, and --column can name it as either")
-    return replace(sheet, columns=found.columns, clocks={}, notes={}, units={})
+    return replace(sheet, columns=found.columns, derived=found.derived)
+
+
+def _joined(places: range, cells: list[str]) -> str:
+    parts = [cells[index].strip() for index in places]
+    return ":".join(own or "0" for own in parts) if any(parts) else ""
 
 
 def _most(truths: Sequence[bool]) -> bool:
@@ -66,8 +95,11 @@ class _Columns:
     def __init__(self, sheet: Sheet) -> None:
         self._sheet = sheet
         self._rows = sheet.rows[:SAMPLED_ROWS]
-        self._names = [plain_name(cell) for cell in sheet.header]
+        self._names = [known_name(cell) for cell in sheet.header]
         self.columns = dict(sheet.columns)
+        self.derived: dict[str, Callable[[list[str]], str]] = {}
+        self._parts: list[int] = []  # The columns that `derived` joins.
+        self._shots: list[int] = []  # A column headed Video that describes the picture.
         self.unused_numbers: list[str] = []  # The headings of other numbers, in a table with no ends.
 
     def cells(self, index: int) -> list[str]:
@@ -75,25 +107,73 @@ class _Columns:
 
     def settle_start(self) -> None:
         """Under From there may be a person, and under Start a date, while the times are under Time."""
-        if "start" in self._sheet.named or "start" not in self.columns or self._holds_times(self.columns["start"]):
+        columns = self.columns
+        if "start" not in self._sheet.named and not ("start" in columns and self._holds_times(columns["start"])):
+            others = [index for index in self._headed(ALIASES["start"]) if self._holds_times(index)]
+            if not others and "video" not in columns and "start" not in columns:
+                others = [index for index in self._unused() if self._holds_rising_clocks(index)]
+            if others:
+                columns["start"] = others[0]
+        for column in {"start", "end"} & columns.keys():
+            self._join_parts(column)
+        if "start" in columns and any(map(range_in, self.cells(start := columns["start"]))):
+            self.derived["start"] = lambda cells: (range_in(cells[start]) or [cells[start].strip()])[0]
+            if self._sheet.named.get("end") != "" and columns.setdefault("end", start) == start:
+                self.derived["end"] = lambda cells: (range_in(cells[start]) or [""])[-1]
+
+    def _join_parts(self, column: str) -> None:
+        """Columns side by side, such as Minute and Second, may each hold a part of one time."""
+        header, own = self._sheet.header, self.columns[column]
+        for units in (("h", "min", "s"), ("min", "s")):
+            for first in range(max(0, own - len(units) + 1), own + 1):
+                places = range(first, first + len(units))
+                if tuple(map(heading_unit, header[first : places.stop])) != units:
+                    continue
+                *larger, seconds = ([cell for cell in self.cells(index) if cell] for index in places)
+                are_whole = all(cell.isdecimal() for cells in larger for cell in cells)
+                if are_whole and all((number_in(cell) or 0) < 60 for cell in seconds):
+                    self.derived[column] = partial(_joined, places)
+                    self._parts += places
+                    return
+
+    def settle_video(self) -> None:
+        """In a two-column script, Video describes the shots, and the times run on from each to the next."""
+        index = self.columns.get("video")
+        if index is None or "video" in self._sheet.named or "track" in self.columns or self._names[index] != "video":
             return
-        if others := [index for index in self._headed(ALIASES["start"]) if self._holds_times(index)]:
-            self.columns["start"] = others[0]
+        cells = [cell for cell in self.cells(index) if cell]
+        if not cells or any(cell.lower().endswith(VIDEO_SUFFIXES) or "://" in cell for cell in cells):
+            return
+        starts = [start for start in self._starts() if start is not None]
+        if any(one >= other for one, other in pairwise(starts)):
+            return
+        has_sound = any(map(self._holds_prose, self._headed(_SOUNDS)))
+        is_varied = 2 * len(set(cells)) > len(cells) and not _most([bool(_LINE_NUMBER.fullmatch(own)) for own in cells])
+        are_phrases = _most([len(cell.split()) > (1 if starts else 2) for cell in cells])
+        are_sentences = are_phrases and _most([cell.endswith(_STOPS) for cell in cells])
+        if is_varied and (are_sentences or (has_sound and (starts or are_phrases))):
+            self._shots.append(self.columns.pop("video"))
+        elif len(cells) > 1 and ((is_varied and are_phrases) or (has_sound and starts and len(set(cells)) > 1)):
+            doubt = f"its column {self._sheet.header[index]!r} may name videos, or describe the shots of one"
+            raise self._question(doubt, "video", index, may_be_none=True)
 
     def settle_text(self, *, is_needed: bool) -> None:
         if "text" in self._sheet.named or "start" not in self.columns:
             return
         first = self.columns.pop("text", None)
         known = [index for index in self._headed(ALIASES["text"]) if self._holds_words(index)]
-        if first is not None and (self._names[first] == "text" or not (is_needed or known)):
+        if first is not None and (plain_name(self._sheet.header[first]) == "text" or not (is_needed or known)):
             known = [first]
         prose = [index for index in self._unused() if self._holds_prose(index)]
         sure = [index for index in known if self._names[index] in _SURE_TEXTS]
         rivals = [index for index in known if index in prose]
-        candidates = sure[:1] or (rivals if is_needed else rivals[:1]) or known[:1]
+        alike = [index for index in sure if self._names[index] == self._names[sure[0]]]  # Such as two languages.
+        candidates = (alike if is_needed else sure[:1]) or (rivals if is_needed else rivals[:1]) or known[:1]
         if is_needed and not candidates:
             likely = [index for index in self._headed(_LIKELY_TEXTS) if self._holds_words(index)]
-            candidates = list(dict.fromkeys(likely + prose))
+            candidates = list(dict.fromkeys(likely + prose)) or self._shots
+            if not candidates and "note" in self.columns and self._holds_prose(self.columns["note"]):
+                candidates = [self.columns.pop("note")]
         if len(candidates) > 1:
             raise self._question(f"{self._either(candidates)} may hold its text", "text", candidates[0])
         if not candidates and first is not None and self._names[first] == "line":
@@ -103,7 +183,7 @@ class _Columns:
 
     def settle_end(self) -> None:
         named, columns = self._sheet.named, self.columns
-        if "end" in columns and "end" not in named:
+        if "end" in columns and "end" not in named and "end" not in self.derived:
             is_other = self._names[columns["end"]] in _VAGUE_ENDS and not self._holds_times(columns["end"])
             if is_other or named.get("duration"):
                 del columns["end"]
@@ -118,7 +198,7 @@ class _Columns:
         """It may count the text's letters or words, or be the length of the whole video."""
         lengths, heading = self._numbers(index), self._sheet.header[index]
         doubt = ""
-        if self._names[index] in _VAGUE_DURATIONS and not self._sheet.heading_unit(index):
+        if self._names[index] in _VAGUE_DURATIONS and not heading_unit(heading):
             counts = self._counts_text(index, len) or self._counts_text(index, lambda text: len("".join(text.split())))
             if (counts and len(self._rows) > 1) or not self._holds_times(index):
                 del self.columns["duration"]
@@ -139,15 +219,15 @@ class _Columns:
     def _find_end(self) -> None:
         """Under a heading that is not known, ends are times that each lie between their own start and the next."""
         start = self.columns["start"]
-        starts, gaps = self._numbers(start), self._gaps()
+        starts, gaps = self._starts(), self._gaps()
         longest_gap = max(gaps)
         ends, doubtful = [], []
         for index in self._unused():
             if self._names[index] in _VAGUE_DURATIONS or not self._holds_times(index) or self._is_serial(index):
                 continue
             rows = [(own, at, gap) for own, at, gap in zip(self._numbers(index), starts, gaps, strict=True) if own]
-            if all(own == at for own, at, _ in rows):  # The starts again, written another way.
-                continue
+            if all(own == at for own, at, _ in rows) or self._is_of_video(self._numbers(index)):
+                continue  # They are the starts again, written another way, or the video's length.
             is_later = sum(own >= (at or 0) for own, at, _ in rows) >= 0.9 * len(rows)
             in_turn = _most([own <= (at or 0) + gap for own, at, gap in rows if gap])
             keeps_up = all(own <= (at or 0) + 3 * longest_gap for own, at, _ in rows)
@@ -158,9 +238,7 @@ class _Columns:
                 ends.append(index)
             elif is_later and (in_turn or is_placed or keeps_up):
                 doubtful.append((index, "end"))
-            elif not is_later and (
-                is_placed or self._sheet.heading_unit(index) or self._names[index] in _UNIT_HEADINGS
-            ):
+            elif not is_later and (is_placed or heading_unit(self._sheet.header[index])):
                 doubtful.append((index, "duration"))
             else:
                 self.unused_numbers.append(self._sheet.header[index])
@@ -185,7 +263,8 @@ class _Columns:
         return "its column " + " or ".join(repr(self._sheet.header[index]) for index in places)
 
     def _unused(self) -> list[int]:
-        return [index for index, name in enumerate(self._names) if name and index not in self.columns.values()]
+        used = {*self.columns.values(), *self._parts, *self._shots}
+        return [index for index, name in enumerate(self._names) if name and index not in used]
 
     def _headed(self, aliases: Sequence[str]) -> list[int]:
         """The unused columns that have these headings, in their order."""
@@ -195,16 +274,26 @@ class _Columns:
     def _numbers(self, index: int) -> list[float | None]:
         return [number_in(cell) for cell in self.cells(index)]
 
+    def _starts(self) -> list[float | None]:
+        sheet = replace(self._sheet, columns=self.columns, derived=self.derived)
+        return [number_in(sheet.cell(row, "start")) for row in self._rows]
+
     def _videos(self) -> list[tuple[str, str]]:
-        return [(self._sheet.cell(row, "video"), self._sheet.cell(row, "track")) for row in self._rows]
+        sheet = replace(self._sheet, columns=self.columns)
+        return [(sheet.cell(row, "video"), sheet.cell(row, "track")) for row in self._rows]
 
     def _gaps(self) -> list[float]:
         """From each row's start to the next one's, or 0 if none follows."""
-        pairs = pairwise(zip(self._numbers(self.columns["start"]), self._videos(), strict=True))
+        pairs = pairwise(zip(self._starts(), self._videos(), strict=True))
         return [max(0, (b or 0) - (a or 0)) if video == other else 0 for (a, video), (b, other) in pairs] + [0]
 
     def _holds_times(self, index: int) -> bool:
-        return _most([number_in(cell) is not None for cell in self.cells(index) if cell])
+        return _most([number_in(cell) is not None or bool(range_in(cell)) for cell in self.cells(index) if cell])
+
+    def _holds_rising_clocks(self, index: int) -> bool:
+        cells = [cell for cell in self.cells(index) if cell]
+        times = [number_in((range_in(cell) or [cell])[0]) or 0 for cell in cells]
+        return bool(cells) and all(map(is_clock, cells)) and times == sorted(set(times))
 
     def _holds_words(self, index: int) -> bool:
         cells = [cell for cell in self.cells(index) if cell]
@@ -213,7 +302,7 @@ class _Columns:
     def _holds_prose(self, index: int) -> bool:
         """Names and labels are short and recur, and a column of remarks is mostly empty."""
         cells = self.cells(index)
-        are_sentences = [count_words(cell) > 2 or cell.endswith(tuple(".!?…。！？")) for cell in cells]
+        are_sentences = [count_words(cell) > 2 or cell.endswith(_STOPS) for cell in cells]
         return self._holds_words(index) and _most(are_sentences) and 2 * len(set(cells)) > len(cells)
 
     def _is_serial(self, index: int) -> bool:
@@ -225,7 +314,7 @@ class _Columns:
 
     def _is_of_video(self, lengths: Sequence[float | None]) -> bool:
         """Whether each video's rows all have one length, which outlasts their starts."""
-        starts = self._numbers(self.columns["start"])
+        starts = self._starts()
         videos = self._videos()
         is_constant = len(set(zip(videos, lengths, strict=True))) == len(set(videos))
         most = 100 * max(start or 0 for start in starts)  # Beyond it, the lengths are in a smaller unit.

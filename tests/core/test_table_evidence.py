@@ -93,7 +93,7 @@ def test_what_the_evidence_settles_is_read_with_no_question(read, content):
         ("line,start,end,who\n1,2,5,Ana\n2,8,12,Bo", "only numbers.*--column text=", None),
         ("start,end,left,right\n2,5,{},Un renard court.\n8,12,{},Il attend.", "'left' or 'right'", {"text": "left"}),
         ("start,secs,text\n2,3,{}\n8,4,{}", "--column duration=secs, or --column duration=", {"duration": "secs"}),
-        ("start,text,bis\n2,{},5\n8,{},12", "--column end=bis", {"end": "bis"}),
+        ("start,text,slut\n2,{},5\n8,{},12", "--column end=slut", {"end": "slut"}),
         ("start,text,length\n2,{},3\n8,{},2", "length of its text", None),
         ("start,duration,text\n2,60,A.\n8,60,B.\n20,60,C.", "whole video's", None),
         ("time,text\n130,Goal!\n950,{}\n2600,{}", "--unit", None),
@@ -130,8 +130,8 @@ def test_a_count_of_letters_is_no_duration(read):
 
 def test_other_numbers_are_mentioned_where_there_are_no_ends(read):
     warnings = []
-    read("start,text,dauer\n2,{},3\n8,{},4", warn=warnings.append)
-    assert "its column 'dauer' was not used" in warnings[0]
+    read("start,text,kesto\n2,{},3\n8,{},4", warn=warnings.append)
+    assert "its column 'kesto' was not used" in warnings[0]
 
 
 def test_unknown_headings_are_found_under_a_title():
@@ -244,9 +244,3 @@ def test_a_scripts_spoken_column_is_its_text(tmp_path, header):
     (tmp_path / "a.csv").write_text(f"{header}\n1:05,1:09,Ana,Wide shot,A car drives past.\n")
     [line] = commentary_studio.read(tmp_path / "a.csv")[0].tracks[0].utterances
     assert (line.start_ms, line.speaker, line.text) == (65_000, "Ana", "A car drives past.")
-
-
-def test_minutes_that_a_spreadsheet_made_hours_are_refused(tmp_path):
-    (tmp_path / "a.csv").write_text("Start,End,Text\n23:50,23:55,A car.\n24:05:00,24:09:00,A boat.\n")
-    with pytest.raises(commentary_studio.StudioError, match="line 3: '24:05:00' may be 24:05"):
-        commentary_studio.read(tmp_path / "a.csv")

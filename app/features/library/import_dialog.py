@@ -21,15 +21,16 @@ from commentary_studio.core.base.wording import counted
 from commentary_studio.core.domain.commentary import Split, Video
 from commentary_studio.core.formats import columns_in, has_columns, json_rows, workbook
 from commentary_studio.core.formats.decoding import ENCODINGS, read_source
-from commentary_studio.core.formats.options import ReadOptions
+from commentary_studio.core.formats.options import UNITS, ReadOptions
 from commentary_studio.core.formats.sheet import ChoiceNeeded, read_sheet
+from commentary_studio.core.formats.table import headerless_columns
 from commentary_studio.core.formats.table_columns import with_columns
 from commentary_studio.core.formats.timing import Timing, TimingNeeded, timing_needed
 from commentary_studio.core.jobs.messages import Report
 from commentary_studio.core.project.matching import Author, Placement, is_list, placements
 
 _COLUMNS = {"video": "&Video", "start": "&Start", "end": "E&nd", "duration": "&Duration", "text": "&Text"}
-_UNITS = {"": "As the table shows", "s": "Seconds", "ms": "Milliseconds"}
+_UNITS = {"": "As the table shows"} | {unit: title.capitalize() for unit, title in UNITS.items()}
 _SPLITS = {"": "As it is, or as the file says", "train": "Train", "valid": "Valid", "test": "Test"}
 _RATES = ("23.976", "24", "25", "29.97df", "29.97ndf", "30", "48", "50", "59.94df", "59.94ndf", "60")
 _MAY_HAVE_COLUMNS = (".csv", ".tsv", ".json", ".jsonl", ".ndjson", *workbook.SUFFIXES)
@@ -69,7 +70,7 @@ def _table_in(file: Path, encoding: str, chosen: Mapping[str, str]) -> tuple[lis
     header: list[str] = []
     used: dict[str, str] = {}
     with suppress(StudioError, OSError):  # The preview says what is wrong.
-        if has_columns(source := read_source(file, encoding)):
+        if has_columns(source := read_source(file, encoding)) and not headerless_columns(source.text):
             header, used = columns_in(source)
             read = json_rows.read_sheet if json_rows.recognises(source.text) else read_sheet
             sheet = with_columns(read(source.text, (), chosen), needs_text=True)
