@@ -128,17 +128,16 @@ class VideoWriter:
                 mix.label(title="Commentary")
             source = resources.enter_context(open_media(self.reader.path)).streams.audio[chosen - 1] if chosen else None
             stated = source.metadata.get("language") if source and choice == "mixed" else None
-            mix.header.metadata["language"] = stated or three_letter_code(spoken_language(self.job.track))
+            spoken = three_letter_code(spoken_language(self.job.track))
+            mix.header.metadata["language"] = spoken if stated in (None, "", "und") else stated
             sounds.append(mix)
         if chosen and choice == "described":
             sounds.append(self._kept_sound(chosen, output, resources))
         if choice != "speech":
             sounds += [self._kept_sound(number, output, resources) for number in others]
         kept = list(filter(None, sounds))
-        for sound in kept:
-            sound.header.disposition = Disposition(0)
         if kept:
-            kept[0].header.disposition = _DESCRIBED if choice == "described" else Disposition.default
+            kept[0].header.disposition |= _DESCRIBED if choice == "described" else Disposition.default
         return kept
 
     def _kept_sound(self, number: int, output: OutputContainer, resources: ExitStack) -> Stream | None:
@@ -161,4 +160,5 @@ class VideoWriter:
             blocks = sound_of_cut(sound, channels, self.cut, self.cut.length_ms)
             stream = streams.encoded_sound(blocks, channels, output, suffix)
         stream.label_like(source)
+        stream.header.disposition = source.disposition & ~Disposition.default  # Its role, such as audio description.
         return stream

@@ -144,8 +144,8 @@ class TimedExport:
             return 0
         if reader.info.is_joined or reader.cut_short_warning():
             return 0
-        stated_ms = Sound(reader.path, self._job.notes.sound_stream).facts().length_ms - reader.info.lead_ms
-        longer_ms = stated_ms - reader.info.duration_ms
+        sound = Sound(reader.path, self._job.notes.sound_stream, reader.origin_seconds)
+        longer_ms = sound.ms_beyond(reader.info.duration_ms)
         return self.cut.length_ms + longer_ms if longer_ms > _PADDING_MS else 0
 
     def _first_cut(self) -> Cut:

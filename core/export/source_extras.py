@@ -1,4 +1,4 @@
-"""The subtitle tracks, fonts and chapters of the source video, carried into an export."""
+"""The subtitle tracks, fonts, chapters and title of the source video, carried into an export."""
 
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, suppress
@@ -41,6 +41,9 @@ class SourceExtras:
             for attachment in container.streams.attachments:
                 self.output.add_stream_from_template(attachment)
         self.output.set_chapters(list(self._chapters(container.chapters())))
+        metadata = readable(container.metadata)
+        if title := metadata.get("title") or metadata.get("TITLE"):  # The other tags may say where it was filmed.
+            self.output.metadata["title"] = title
         return streams
 
     def _subtitles(self, index: int) -> Stream | None:

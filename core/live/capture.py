@@ -26,13 +26,16 @@ _STALLED_SECONDS = 1.5
 class Capture:
     """`frames` is there from the first picture on, and holds only frames that are in the recording."""
 
-    def __init__(self, source: Source, path: Path, limit_ms: int | None = None) -> None:
+    def __init__(
+        self, source: Source, path: Path, limit_ms: int | None = None, sound_stream: int | None = None
+    ) -> None:
         self.frames: RecentFrames | None = None
         self.failure = ""  # Why nothing, or nothing more, could be recorded.
         self.loss = ""  # Why the source ended, unless it came to a proper end.
         self._source = source
         self._path = path
         self._limit_ms = limit_ms
+        self._sound_stream = sound_stream  # From 1. Only this one is recorded.
         self._recording: Recording | None = None
         self._intake: Intake | None = None
         self._splicer = Splicer()
@@ -108,7 +111,7 @@ class Capture:
 
     def _record_connection(self) -> None:
         with connected(self._source) as container:
-            intake = Intake(container, self._splicer, self._stopping)
+            intake = Intake(container, self._splicer, self._stopping, self._sound_stream)
             self._intake = intake
             self._may_return = not intake.is_finite
             if intake.is_finite and self.frames:

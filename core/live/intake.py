@@ -8,9 +8,10 @@ from typing import Any, NamedTuple
 import av
 from av.container import InputContainer
 
+from commentary_studio.core.base.wording import counted
 from commentary_studio.core.live.connection import Disconnected
 from commentary_studio.core.live.timing import Backlog, Pacer, Splicer
-from commentary_studio.core.media.stream_choice import usual_picture, usual_sound
+from commentary_studio.core.media.stream_choice import sound_with, usual_picture
 
 _MOST_RATE = 30  # Frames a second.
 _USUAL_RATE = 25
@@ -27,7 +28,9 @@ class Arrival(NamedTuple):
 
 
 class Intake:
-    def __init__(self, container: InputContainer, splicer: Splicer, stopping: threading.Event) -> None:
+    def __init__(
+        self, container: InputContainer, splicer: Splicer, stopping: threading.Event, sound_stream: int | None = None
+    ) -> None:
         self.heard_at = 0.0  # When the last packet of picture came, even one that was dropped.
         self._container = container
         self._splicer = splicer
@@ -36,7 +39,8 @@ class Intake:
         if video is None or video.codec_context is None:
             raise Disconnected("it has no picture that can be decoded")
         self._video = video
-        self._sound = _sound_with(self._video, container)
+        sound = _numbered_sound(container, sound_stream) if sound_stream else sound_with(video, container)
+        self._sound = sound if sound and sound.codec_context else None
         self._backlog = Backlog()
         self._pacer = Pacer() if self.is_finite or container.format.name in _PLAYLISTS else None
         self._is_untimed = av.format.Flags.no_timestamps in av.format.Flags(container.format.flags)
@@ -144,8 +148,10 @@ class Intake:
         return time.monotonic() - began
 
 
-def _sound_with(video: av.VideoStream, container: InputContainer) -> av.AudioStream | None:
-    """Of a playlist's qualities, the one that the picture is taken from."""
-    sounds = [own for own in container.streams.audio if own.codec_context]
-    quality = video.metadata.get("variant_bitrate")
-    return usual_sound([own for own in sounds if own.metadata.get("variant_bitrate") == quality] or sounds)
+def _numbered_sound(container: InputContainer, number: int) -> av.AudioStream:
+    sounds = container.streams.audio
+    if number > len(sounds):
+        raise Disconnected(f"it has {counted(len(sounds), 'sound stream')}, and none is number {number}")
+    if sounds[number - 1].codec_context is None:
+        raise Disconnected(f"its sound stream {number} cannot be decoded")
+    return sounds[number - 1]

@@ -25,6 +25,7 @@ class CaptureJob(UrgentJob, frozen=True):
     wait_ms: int = DEFAULT_WAIT_MS
     limit_ms: int | None = None  # It stops when the recording is so long.
     is_shown: bool = False  # Whether `SourceMoved` carries pictures.
+    sound_stream: int | None = None  # Which of the source's to record, from 1. The recording has no other.
 
 
 class PlayheadMoved(Message, frozen=True):

@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +14,7 @@ from commentary_studio.core.base.errors import StudioError, naming_file
 from commentary_studio.core.base.wording import counted
 from commentary_studio.core.media import joined
 from commentary_studio.core.media.opening import open_input, readable
-from commentary_studio.core.media.stream_choice import usual_picture, usual_sound
+from commentary_studio.core.media.stream_choice import sound_with, usual_picture
 
 _NOT_FOOTAGE = ("tty", "image2", "_pipe", "hls", "dash")  # FFmpeg also "plays" text, stills and playlists.
 _UNSEEN_STRETCH = 0.01  # Scaling to an even size leaves pixels such as 399:400, which nobody can tell from square.
@@ -73,7 +74,7 @@ def sound_stream(container: InputContainer, path: Path, number: int | None = Non
         raise StudioError(f"{path}: has {counted(len(streams), 'sound stream')}, and none is number {number}")
     if number is not None:
         return streams[number - 1]
-    return usual_sound(streams)
+    return sound_with(usual_picture(container, path), container) if streams[1:] else next(iter(streams), None)
 
 
 def sound_stream_titles(container: InputContainer) -> tuple[str, ...]:
@@ -84,6 +85,24 @@ def sound_stream_titles(container: InputContainer) -> tuple[str, ...]:
         return ", ".join(filter(None, (metadata.get("title"), language, layout)))
 
     return tuple(map(title, container.streams.audio))
+
+
+def stored_end_seconds(path: Path, index: int, from_seconds: float | None = None, usual_seconds: float = 0) -> float:
+    """When a stream's last packet ends on the file's clock, or 0 if it has none. Nothing is decoded.
+
+    Reading starts near `from_seconds` if it can. `usual_seconds` is the length of a packet that states none.
+    """
+    end = 0.0
+    with open_media(path) as container:
+        if from_seconds is not None:
+            with suppress(av.FFmpegError):
+                container.seek(round(from_seconds * av.time_base))
+        for packet in packets_of(container, container.streams[index]):
+            ticks = packet.dts if packet.pts is None else packet.pts
+            if ticks is not None and packet.time_base:
+                lasts = float((packet.duration or 0) * packet.time_base) or usual_seconds
+                end = max(end, float(ticks * packet.time_base) + lasts)
+    return end
 
 
 def packets_of(container: InputContainer, stream: av.stream.Stream) -> Iterator[Any]:

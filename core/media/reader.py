@@ -22,6 +22,7 @@ from commentary_studio.core.media.containers import (
     packets_of,
     sound_stream,
     sound_stream_titles,
+    stored_end_seconds,
 )
 from commentary_studio.core.media.filtering import PictureFilter
 from commentary_studio.core.media.stream_choice import picture_streams
@@ -30,6 +31,7 @@ Picture = NDArray[np.uint8]  # (height, width, RGB)
 
 _SEEK_BEYOND_MS = 4000  # Nearer than this, decoding on is cheaper than going back to a key frame.
 _END_TOLERANCE_MS = 1000  # Containers round their length, or count the sound's.
+_CODEC_DELAY_MS = 100  # A picture may start so late only to make room for the start of the sound.
 _FIRST_BACK_OFF_MS = 1000
 _MOST_FRAMES_PER_SECOND = 1000  # Some files, such as DV, give their clock's rate instead.
 _FEW_FRAMES_PER_SECOND = 20
@@ -183,25 +185,25 @@ class VideoReader:
         if self._container.format.name == "avi" and stream.frames:  # FFmpeg scales a cut AVI's duration to its size.
             return round(stream.frames * float(stream.time_base or 0) * 1000)
         if stream.duration and stream.time_base:
-            return round(stream.duration * stream.time_base * 1000)
-        try:  # Matroska states where each stream ends.
-            return parse_time(stream.metadata["DURATION"]) - round(self.origin_seconds * 1000)
+            stated_ms = round(stream.duration * stream.time_base * 1000)
+            return self._length_meant_by(stated_ms) if self._container.format.name == "asf" else stated_ms
+        try:
+            return self._length_meant_by(parse_time(stream.metadata["DURATION"]))  # Matroska has it as a tag.
         except (KeyError, ParseError):
             return self._stored_end_ms()  # Files recorded as a stream state no length.
 
+    def _length_meant_by(self, stated_ms: int) -> int:
+        """Some writers state the picture's length, as mkvmerge does, and others where it ends on the file's clock."""
+        if_end_ms = stated_ms - round(self.origin_seconds * 1000)
+        if abs(if_end_ms - stated_ms) <= _CODEC_DELAY_MS:
+            return if_end_ms
+        stored_ms = self._stored_end_ms(from_ms=if_end_ms - _END_TOLERANCE_MS)
+        return min(if_end_ms, stated_ms, key=lambda length_ms: abs(length_ms - stored_ms))
+
     def _stored_end_ms(self, from_ms: int = 0) -> int:
         """When the last frame in the file ends. Nothing is decoded, and reading starts near `from_ms` if it can."""
-        end = 0.0
-        with open_media(self.path) as container:
-            stream = container.streams[self._stream.index]
-            if from_ms > 0:
-                with suppress(av.FFmpegError):
-                    container.seek(round((self.origin_seconds + from_ms / 1000) * av.time_base))
-            for packet in packets_of(container, stream):
-                ticks = packet.dts if packet.pts is None else packet.pts
-                if ticks is not None and packet.time_base:
-                    shown_for = float((packet.duration or 0) * packet.time_base) or 1 / self._frames_per_second
-                    end = max(end, float(ticks * packet.time_base) + shown_for)
+        from_seconds = self.origin_seconds + from_ms / 1000 if from_ms > 0 else None
+        end = stored_end_seconds(self.path, self._stream.index, from_seconds, 1 / self._frames_per_second)
         if not end and from_ms > 0:
             return self._stored_end_ms()
         return round((end - self.origin_seconds) * 1000)

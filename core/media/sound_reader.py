@@ -1,5 +1,6 @@
 """Decoding a file's sound."""
 
+import math
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -10,7 +11,13 @@ import av
 import numpy as np
 
 from commentary_studio.core.base.errors import StudioError
-from commentary_studio.core.media.containers import open_media, packets_of, sound_stream, sound_stream_titles
+from commentary_studio.core.media.containers import (
+    open_media,
+    packets_of,
+    sound_stream,
+    sound_stream_titles,
+    stored_end_seconds,
+)
 from commentary_studio.core.media.reader import VideoReader
 from commentary_studio.core.media.samples import LAYOUTS, RATE, Samples, in_blocks, silence
 
@@ -59,6 +66,19 @@ class Sound:
                 (count for count in LAYOUTS if count >= max(2, stream.codec_context.channels)), default=max(LAYOUTS)
             )
             return SoundFacts(stream.codec_context.rate or RATE, (container.duration or 0) // 1000, channels)
+
+    def ms_beyond(self, time_ms: int) -> int:
+        """How long it goes on after this time. The file's own length may be another stream's, or count from zero."""
+        with open_media(self.path, "a sound file") as container:
+            stream = sound_stream(container, self.path, self.stream)
+            if stream is None:
+                return 0
+            index = stream.index
+            # A damaged timestamp must not lengthen it.
+            latest = (max(0, container.start_time or 0) + (container.duration or math.inf)) / av.time_base
+        seconds = (self.origin_seconds or 0) + time_ms / 1000
+        end = stored_end_seconds(self.path, index, max(0, seconds - _RUN_UP_SECONDS))
+        return max(0, round(1000 * (min(end, latest) - seconds)))
 
     def blocks(self, channels: int = 2, rate: int = RATE) -> Iterator[Samples]:
         """In (samples, channels). Silence goes before a block that is late, and one that is early loses its start."""

@@ -39,14 +39,27 @@ def usual_picture(container: InputContainer, path: Path | None = None) -> av.Vid
     return max(streams, key=rank, default=None)
 
 
-def usual_sound(streams: Sequence[av.AudioStream]) -> av.AudioStream | None:
-    """One that can be decoded, then the default, one that is no commentary or description, and the first."""
+def sound_with(picture: av.VideoStream | None, container: InputContainer) -> av.AudioStream | None:
+    """Of those that can be decoded and go with the picture: the default, one that is no side track, or the first."""
+    own = _same_programme(picture, container) if picture else []
 
-    def rank(stream: av.AudioStream) -> tuple[bool, bool, bool]:
+    def rank(stream: av.AudioStream) -> tuple[bool, bool, bool, bool]:
         is_decodable = bool(stream.codec_context and stream.codec_context.rate)
-        return is_decodable, bool(stream.disposition & Disposition.default), not stream.disposition & _SIDE_TRACK
+        flags = stream.disposition
+        return is_decodable, stream in own, bool(flags & Disposition.default), not flags & _SIDE_TRACK
 
-    return max(streams, key=rank, default=None)
+    return max(container.streams.audio, key=rank, default=None)
+
+
+def _same_programme(picture: av.VideoStream, container: InputContainer) -> list[av.AudioStream]:
+    """A playlist has several qualities, and a broadcast may have several channels. Each has its own sound."""
+    sounds = container.streams.audio
+    if quality := picture.metadata.get("variant_bitrate"):
+        return [own for own in sounds if own.metadata.get("variant_bitrate") == quality]
+    if container.format.name != "mpegts":
+        return []
+    # PyAV does not list the programmes, but FFmpeg's best picture for a sound is one of that sound's programme.
+    return [own for own in sounds if container.streams.best("video", related=own) is picture]
 
 
 def _stills(path: Path, streams: Sequence[av.VideoStream]) -> set[int]:

@@ -22,6 +22,8 @@ from commentary_studio.core.jobs.lines import LineMade, Started, TimingScored
 from commentary_studio.core.jobs.messages import Notice, Progress, Report
 from commentary_studio.core.listening.soundtrack import find_quiet, listen
 from commentary_studio.core.media.reader import VideoReader
+from commentary_studio.core.media.sound_reader import Sound
+from commentary_studio.core.recording.checks import other_streams_advice
 from commentary_studio.core.runs.models import find_model, has_seen
 from commentary_studio.models.backends.own import OwnFunction
 from commentary_studio.models.features.base import VECTOR_STEP_MS
@@ -124,7 +126,8 @@ class _Generation:
         is_expected = job.settings.dialogue == "avoid" or job.settings.style == AUDIO_DESCRIPTION
         has_listened = job.settings.dialogue != "ignore" and self._fetcher.info.has_audio
         if is_expected and has_listened and not listen(self._fetcher.path, job.notes.sound_stream, self._report).speech:
-            self._report(Notice(f"No speech was found in {self._name}, so its lines may come at any time."))
+            advice = other_streams_advice(Sound(self._fetcher.path, job.notes.sound_stream))
+            self._report(Notice(advice or f"No speech was found in {self._name}, so its lines may come at any time."))
         return quiet
 
     def _origin(self) -> Origin:

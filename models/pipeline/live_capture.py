@@ -22,7 +22,7 @@ _POLL_SECONDS = 0.02
 def comment_on_source(job: CaptureJob, report: Report, should_stop: Callable[[], bool]) -> None:
     """Once it has reported `Started`, there is a recording, and that is finished however this ends."""
     models = ready_models(job, report)
-    with closing(Capture(job.source, Path(job.video_path), job.limit_ms)) as capture:
+    with closing(Capture(job.source, Path(job.video_path), job.limit_ms, job.sound_stream)) as capture:
         feed = _CapturedFeed(capture, _first_frames(capture, job, report), job)
         report(started(job, models))
         monitor = Monitor(capture, report, should_stop, is_shown=job.is_shown)
