@@ -34,6 +34,7 @@ from commentary_studio.app.widgets.building import NO_MARGINS, configured, plain
 from commentary_studio.app.widgets.subtitle_painting import draw_subtitle
 from commentary_studio.core.base.errors import StudioError
 from commentary_studio.core.domain.direction import as_directed
+from commentary_studio.core.domain.subtitles import with_label
 from commentary_studio.core.export.subtitle_look import look_of
 
 _CENTRED_WRAP = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
@@ -143,7 +144,7 @@ class Picture(QGraphicsView):
         if dragged := self._session.diagnostics.dragged:
             lines = tuple(dragged.get(line.id, line) for line in lines)
         current = [line for line in lines if line.start_ms <= now_ms < line.end_ms and line.review != "rejected"]
-        subtitle = "\n".join(as_directed(line.text, self._session.track) for line in current)
+        subtitle = "\n".join(as_directed(with_label(line).text, self._session.track) for line in current)
         if subtitle != self.subtitle:
             self.subtitle = subtitle
             self.viewport().update()

@@ -12,6 +12,7 @@ from commentary_studio.core.base.errors import StudioError
 from commentary_studio.core.base.timecodes import short_clock
 from commentary_studio.core.base.wording import counted
 from commentary_studio.core.domain.commentary import Track, Utterance, new_id
+from commentary_studio.core.domain.details import Details, details_of
 from commentary_studio.core.domain.direction import directed, line_direction, track_direction
 from commentary_studio.core.domain.word_breaks import ends_phrase, parts_of, words_of
 
@@ -31,6 +32,7 @@ AS_TYPED = "none"
 
 _LEADING_WORDS = {"a", "an", "the", "of", "to", "in", "on", "at", "his", "her", "their", "its", "and", "with", "by"}
 _JOINING_WORDS = {"and", "but", "or", "as", "while", "then", "before", "after", "when", "that", "which", "who"}
+_PARTICLES = set("了的着们們吗嗎呢吧啊")  # In Chinese, each belongs to the word before it.
 _LEAST_COLUMNS = 10
 
 _Words = Sequence[str]  # Each has the space that follows it, if there is one.
@@ -49,6 +51,11 @@ def find_profile(name: str) -> Profile | None:
     return Profile(int(found[1]), int(found[2]), float(found[3]))
 
 
+def with_label(line: Utterance) -> Utterance:
+    """The line as viewers see it. If its subtitle file showed its speaker's name, its text begins with that again."""
+    return replace(line, text=_label_of(line) + line.text) if _label_of(line) else line
+
+
 def as_subtitles(
     lines: Sequence[Utterance],
     profile: Profile | None,
@@ -59,14 +66,15 @@ def as_subtitles(
 ) -> list[Utterance]:
     """A line that is too quick to read stays on into the free time after it, but not past `end_ms`.
 
-    `shown_from` is the lines' track, if they are for a screen. Each subtitle is then marked with its line's direction.
+    `shown_from` is the lines' track, if they are for a screen. Each subtitle is then marked with its line's direction,
+    and a speaker's label is part of its text. Otherwise, room is left for the label, which a file's writer adds.
     """
     usual = track_direction(shown_from)
 
     def cues_of(line: Utterance) -> list[Utterance]:
-        cues = _cues_of(line, profile) if profile else [line]
+        cues = _cues_of(with_label(line), profile) if profile else [with_label(line)]
         if shown_from is None:
-            return cues
+            return [_without_label(cues[0], _label_of(line)), *cues[1:]]
         direction = line_direction(line.text, usual)
         return [replace(cue, text=directed(cue.text, direction)) for cue in cues]
 
@@ -76,7 +84,9 @@ def as_subtitles(
     cues = []
     hurried = []
     for line, following in zip(lines, [*lines[1:], None], strict=False):
-        wanted_ms = line.start_ms + math.ceil(1000 * _width(" ".join(line.text.split())) / profile.per_second)
+        wanted_ms = line.start_ms + math.ceil(
+            1000 * _width(" ".join(with_label(line).text.split())) / profile.per_second
+        )
         free_ms = following.start_ms if following else end_ms or wanted_ms
         line = replace(line, end_ms=max(line.end_ms, min(wanted_ms, free_ms)))
         if line.end_ms < wanted_ms:
@@ -88,6 +98,18 @@ def as_subtitles(
             f"{counted(len(hurried), 'subtitle')} must be read {pace}, for lack of time. The first is at {hurried[0]}."
         )
     return cues
+
+
+def _label_of(line: Utterance) -> str:
+    return f"{line.speaker}: " if line.speaker and details_of(line).shows_speaker else ""
+
+
+def _without_label(cue: Utterance, label: str) -> Utterance:
+    """A label that fills its row stays in the text, since a writer would put the next row beside it."""
+    if not (label and cue.text.startswith(label)):
+        return cue
+    details = {**cue.details, **Details(shows_speaker=True).as_mapping()}
+    return replace(cue, text=cue.text.removeprefix(label), details=details)
 
 
 def _cues_of(line: Utterance, profile: Profile) -> list[Utterance]:
@@ -132,11 +154,11 @@ def _parted(words: _Words, fits: Callable[[_Words], bool]) -> list[_Words]:
 
 def _awkwardness(words: _Words, cut: int) -> int:
     before = words[cut - 1].strip().lower()
-    if cut == len(words) or before.endswith(tuple(".!?…。！？؟။។")):
+    if cut == len(words) or before.endswith(tuple(".!?…。！？؟۔।။។")):
         return 0
     if before.endswith(tuple(",;:—、，；،؛၊")) or ends_phrase(words[cut - 1]):
         return 3
-    if before in _LEADING_WORDS:
+    if before in _LEADING_WORDS or words[cut][0] in _PARTICLES:
         return 20
     return 6 if words[cut].strip().lower() in _JOINING_WORDS | _LEADING_WORDS else 10
 

@@ -10,14 +10,15 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image
 
-from commentary_studio.core.domain.commentary import Utterance
+import commentary_studio as api
+from commentary_studio.core.domain.commentary import Track, Utterance
 from commentary_studio.core.domain.direction import as_directed, line_direction, track_direction
 from commentary_studio.core.domain.origin import Origin, with_origin
 from commentary_studio.core.domain.subtitles import Profile, as_subtitles
 from commentary_studio.core.domain.word_breaks import words_of
 from commentary_studio.core.export.subtitle_look import SubtitleLook
 from commentary_studio.core.formats.ass_text import guard_commands, unguarded
-from support import export, ffmpeg, ignore, track_of
+from support import clock_video, export, ffmpeg, ignore, track_of
 
 
 @pytest.mark.parametrize(
@@ -44,6 +45,33 @@ def test_a_track_runs_as_its_language_does_or_else_as_most_of_its_lines():
     assert as_directed("wifi חדש\n2!", track) == "\u202bwifi חדש\u202c\n\u202b2!\u202c"
     stated = {code: track_direction(with_origin(track, Origin(language=code))) for code in ("ur", "pt-BR", "zz")}
     assert stated == {"ur": "rtl", "pt-BR": "ltr", "zz": "rtl"}
+
+
+LABELLED = "1\n00:00:00,000 --> 00:00:04,000\nANNA: The boat comes in slowly, and then it ties up at the old pier.\n"
+
+
+@pytest.mark.parametrize("suffix", [".mp4", ".mkv", ".webm", ".srt"])
+def test_a_speakers_label_is_shown_once_and_counts_towards_its_row(tmp_path, suffix):
+    (source := tmp_path / "a.srt").write_text(LABELLED)
+    [track] = api.read(source)[0].tracks
+    assert track.utterances[0].speaker == "ANNA"
+    output, video = tmp_path / f"out{suffix}", clock_video(tmp_path / "a.mp4", seconds=4)
+    api.speak(track, output, video=video, sound="original", subtitle_profile="20,2,30")
+    rows = ffmpeg("-i", output, "-f", "srt", "-").decode().splitlines()
+    shown = [row for row in rows if row and not row[0].isdigit()]
+    assert " ".join(shown) == LABELLED.splitlines()[2]
+    assert max(map(len, shown)) <= 20
+
+
+def test_a_speaker_whose_name_was_never_shown_stays_unnamed():
+    track = Track("", (Utterance(0, 2000, "Goal!", speaker="Analyst"),))
+    assert [cue.text for cue in as_subtitles(track.utterances, None, ignore, shown_from=track)] == ["Goal!"]
+
+
+def test_a_row_of_chinese_does_not_begin_with_a_particle():
+    [cue] = as_subtitles([Utterance(0, 9000, "然后把它传给了队长李明")], Profile(16, 2, 99), ignore)
+    assert "\n" in cue.text
+    assert "\n了" not in cue.text
 
 
 def test_every_part_of_a_split_line_keeps_its_direction():
