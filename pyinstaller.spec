@@ -29,7 +29,7 @@ data += collect_data_files("rapidocr", includes=["models/PP-OCRv6_*_small.onnx"]
 data += collect_data_files("silero_vad", includes=["data/silero_vad_16k_sequence.onnx"])
 data += collect_data_files("spellchecker") + collect_data_files("kernels")  # transformers imports the second.
 data += collect_data_files("lemminflect", includes=["resources/*"])
-data += collect_data_files("unicode_rbnf", includes=["*.xml", "rbnf/en*.xml"])
+data += collect_data_files("unicode_rbnf", includes=["*.xml", "rbnf/en*.xml", "rbnf/de.xml", "rbnf/fr.xml"])
 data += collect_data_files("chardet", includes=["models/*.bin"])
 data += collect_data_files("espeakng_loader", includes=["espeak-ng-data/**"])
 data += collect_data_files("docx", includes=["templates/*"])

@@ -67,6 +67,7 @@ _START = r"(?<![\w.:/])(?<!\d[,–-])"
 _END = r"(?![\w%]|[.,:/–-]\d)"
 _DASH = r" ?[-–] ?"
 _UNIT = "(?:" + "|".join(map(re.escape, sorted(_UNITS | _PLAIN_UNITS, key=len, reverse=True))) + r")(?![\w'’]|\.m\b)"
+_SPEED = r"(?:km/h|m/s)\b"
 _CURRENCY = "|".join(map(re.escape, _CURRENCIES))
 _SCALE = r"(?: (?:thousand|million|billion|trillion|bn)|[kKmMbB]|[mbt]n)\b"
 _MONTH = rf"({'|'.join(_MONTHS)}|(?:Jan|Feb|Mar|Apr|Jun|Jul|Aug|Sept?|Oct|Nov|Dec)\b(?:\.(?= [\da-z]))?)"
@@ -78,7 +79,13 @@ _INCH_MARK = '["″”]'
 _MEASURED = r" (?:metres|meters|miles|yards|feet|years|days|hours|minutes|games|matches|people|words|pieces)\b"
 _NUMBERED = r"(?:pages?|ages?|aged|chapters?|steps?|laps?|rounds?|rows?|days?|weeks?|lines?|grades?|levels?|verses?) "
 _NO_NOUN = r"(?:an?|and|or|at|in|on|of|to|for|from|per|is|was|the|with|each|away|ago|long|tall|high|wide)\b"
+_IN_PAIRS = r"(?:room|suite|apartment|flight|route|highway|bus|boeing|airbus|porsche|peugeot) "
+_STREET = r"(?: [A-Z]\w+){1,2} (?:Street|Road|Avenue|Drive|Lane|Boulevard)\b"
+_PICTURE_SIZES = "360|480|576|640|720|768|1024|1080|1280|1440|1920|2160|2560|3840"
+_PER = r"(?:second|minute|hour|day|night|week|month|year|person|head|game|litre|liter|gallon|kilo|mile)\b"
+_ODDS = r"(?:odds|priced?|ratio|scale|outnumbered)(?: \w+){0,2} "
 _LEAST_HIGH_SCORE = 10
+_MOST_WICKETS = 9
 _CONTEXT = 40  # Characters.
 
 _Found = re.Match[str]
@@ -165,6 +172,22 @@ def _telephone(found: _Found) -> str:
     return "plus " * found[0].startswith("+") + ", ".join(map(digits, groups))
 
 
+def _label(found: _Found) -> str:
+    """A room, a flight or a house is "one oh one", and never "one hundred one"."""
+    number = found[1]
+    said = cardinal(number) if number.endswith("000") else in_pairs(number[:-2], number[-2:], "hundred")
+    return f"{said} {found[2]}".rstrip()
+
+
+def _label_if_named(found: _Found) -> str:
+    is_named = _follows(found, _IN_PAIRS) and not _precedes(found, rf"{_MEASURED}| ?{_UNIT}| times")
+    return _label(found) if is_named or (_precedes(found, _STREET) and not _follows(found, "in ")) else found[0]
+
+
+def _picture_size(found: _Found) -> str:
+    return re.sub(r"(\d+)()", _label, re.sub(" ?[x×] ?", " by ", found[1])) + f" {found[2].upper()}".rstrip()
+
+
 def _duration(found: _Found) -> str:
     amounts = [re.sub(r"^0(?=\d)", "", amount or "0") for amount in found.groups()]
     parts = zip(amounts, ("hour", "minute", "second"), strict=True)
@@ -220,6 +243,11 @@ def _measure(found: _Found) -> str:
 def _fraction(found: _Found) -> str:
     whole, above, below, symbol = found[1], int(found[2]), int(found[3]), found[4]
     unit = f" {_unit(symbol, not whole)}" if symbol else ""
+    if not (whole or symbol) and above > below:
+        if _follows(found, _ODDS) or _precedes(found, " (?:odds|favou?rite|outsider|shot)"):
+            return f"{cardinal(found[2])} to {cardinal(found[3])}"
+        if above > 31 and below <= _MOST_WICKETS:  # A score in cricket, since no month is that long.
+            return f"{cardinal(found[2])} for {cardinal(found[3]) if below else 'no wicket'}"
     is_part = whole or symbol or below in (2, 3, 4, 8) or _precedes(found, r" (?:of|inch|mile)\b")
     if not (0 < above < below and (is_part or (above == 1 and below != 10) or (below in (16, 32, 64) and above % 2))):
         is_rating = above <= below and (above, below) not in ((9, 11), (50, 50), (20, 20)) and above + below != 100
@@ -247,7 +275,8 @@ def _range_or_score(found: _Found) -> str:
         return f"{first} to {second}"
     if first == second == "50":
         return "fifty fifty"
-    if max(int(first), int(second)) >= _LEAST_HIGH_SCORE or _precedes(found, " (?:ratio|scale|odds)"):
+    is_ratio = _precedes(found, " (?:ratio|scale|odds)") or _follows(found, _ODDS)
+    if is_ratio or max(int(first), int(second)) >= _LEAST_HIGH_SCORE:
         return f"{int(first)} to {int(second)}"
     return f"{int(first) or 'nil'} {int(second) or 'nil'}"
 
@@ -264,13 +293,21 @@ def _inches(found: _Found) -> str:
     return f"{cardinal(found[1])} {unit_name('length-inch', found[1] == '1' or _describes_a_noun(found))}"
 
 
+def _per(found: _Found) -> str:
+    return f"{found[1]} per {_unit(found[2], True) if found[2] else ''}"
+
+
 def _by(found: _Found) -> str:
     return f"{found[1]} {'times' if _precedes(found, r'[0-9.]+ ?(?:=|is |equals)') else 'by'} "
 
 
 # Each has the characters of which a line needs one for the rule to be tried, a pattern, and what replaces it.
 _WRITTEN_RULES: tuple[tuple[str, str, str | Callable[[_Found], str]], ...] = (
-    ("#№Nn", r"(?:\b[Nn]o(s?)\. ?|\bNo (?=\d+\b(?! [a-z]))|(?<=\w )No |[#№] ?)(?=\d)", r"number\1 "),
+    (
+        "#№Nn",
+        r"(?:\b(?<!say )(?<!says )(?<!said )[Nn]o(s?)\. ?|\bNo (?=\d+\b(?! [a-z]))|(?<=\w )No |[#№] ?)(?=\d)",
+        r"number\1 ",
+    ),
     (
         "-/",
         rf"{_START}({_YEAR})[-/](0[1-9]|1[0-2])[-/]{_DAY}{_END}",
@@ -304,6 +341,10 @@ _WRITTEN_RULES: tuple[tuple[str, str, str | Callable[[_Found], str]], ...] = (
     ("h", rf"{_START}(\d+) ?h ?(\d\d?) ?m(?:in)?(?: ?(\d\d?) ?s)?\b", _duration),
     ("h", rf"{_START}(\d\d?)h([0-5]\d)()\b", _duration),
     ("/", rf"(\d[ -]\d\d?/\d\d?){_INCH_MARK}", r"\1 inches"),
+    ("/", rf"(\d/(?:[248]|16|32|64)){_INCH_MARK}", r"\1 inch"),
+    ("x×pi", rf"{_START}((?:{_PICTURE_SIZES})(?: ?[x×] ?(?:{_PICTURE_SIZES})|(?=[pi]\b)))([pi]?)\b", _picture_size),
+    ("", rf"{_START}([1-9]\d\d\d?)([A-Z]?){_END}", _label_if_named),
+    ("/", r"(?<![\d/])(\d/[2348])[-–](?=\d(?:/[2348])? [a-z])", r"\1 to "),
     ("€", r"(€\d+|\b\d+(?=,\d\d ?€)),(\d\d)\b", r"\1.\2"),
     ("+", r"\b(\d{2,3})['′’]? ?\+ ?(\d{1,2})['′’]?(?!\w)", r"\1 plus \2"),
     ("-–", rf"(?<![^\s(])(?<!\d )[-–](?=(?:{_CURRENCY})?\.?\d)", "minus "),
@@ -315,7 +356,9 @@ _WRITTEN_RULES: tuple[tuple[str, str, str | Callable[[_Found], str]], ...] = (
         lambda found: f" {_SIGNS[found[1] or found[2]]} ",
     ),
     ("$£€", rf"([$£€])({_N}(?:{_SCALE})?){_DASH}\1(?=\d)", r"\1\2 to \1"),
-    ("/", rf"([$£€]{_N})/(?=[a-z]{{3}})", r"\1 per "),
+    ("/", r"(\d ?m/s)[²2](?!\w)", r"\1 squared"),
+    ("/", rf"(\d ?{_UNIT})/(?=100 ?[a-z])", r"\1 per "),
+    ("/", rf"(\d(?:[kK€]| ?(?!{_SPEED}){_UNIT}| [a-z]{{3,}})?)/(?:({_UNIT})|(?={_PER}))", _per),
     (
         "$£€¥₹₩₽UPYRF",
         rf"(?<![A-Za-z])(?P<sign>{_CURRENCY}) ?(?P<amount>{_N})(?:[-–](?P<upper>{_N}))?(?P<scale>{_SCALE})?"

@@ -122,13 +122,14 @@ class SpokenLengths:
         return self.all_likely_ms(track, [line])[0]
 
     def all_likely_ms(self, track: Track, lines: Sequence[Utterance]) -> list[int]:
-        language = reading_language(track)
-        read = respelling_reader(self.pronunciations, language)
-        return [
-            self.measured_ms(track, line)
-            or round(_estimate_ms(read(line.text), language) / track.voice.rate / own_speed(line))
-            for line in lines
-        ]
+        languages = {speaker: reading_language(track, speaker) for speaker in {line.speaker for line in lines}}
+        readers = {language: respelling_reader(self.pronunciations, language) for language in languages.values()}
+
+        def estimate_ms(line: Utterance) -> int:
+            language = languages[line.speaker]
+            return round(_estimate_ms(readers[language](line.text), language) / track.voice.rate / own_speed(line))
+
+        return [self.measured_ms(track, line) or estimate_ms(line) for line in lines]
 
     def _digest(self, track: Track, line: Utterance) -> str:
         voice = track.voice.speakers.get(line.speaker) or track.voice.name

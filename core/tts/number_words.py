@@ -6,6 +6,7 @@ from functools import cache, lru_cache
 from unicode_rbnf import RbnfEngine
 
 _MOST_DIGITS = 15  # A longer number is read digit by digit.
+_ROMAN = {"I": 1, "V": 5, "X": 10, "L": 50, "C": 100, "D": 500, "M": 1000}
 
 
 @cache
@@ -34,6 +35,12 @@ def cardinal(written: str) -> str:
 def ordinal(number: int) -> str:
     """Such as "twenty-first"."""
     return _spelt(number, "ordinal")
+
+
+def roman_value(letters: str) -> int:
+    """Takes a well-formed numeral in capitals."""
+    values = [_ROMAN[letter] for letter in letters]
+    return sum(-own if own < later else own for own, later in zip(values, [*values[1:], 0], strict=True))
 
 
 def year(written: str) -> str:

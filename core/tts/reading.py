@@ -1,4 +1,4 @@
-"""A line in the words that a person would read it out in. Only English has its figures and short forms written out."""
+"""A line in the words that a person would read it out in. Only English has its numbers and short forms written out."""
 
 import re
 import unicodedata
@@ -8,7 +8,7 @@ import regex
 
 from commentary_studio.core.domain.languages import ENGLISH, is_english
 from commentary_studio.core.tts.figures import figures_in_words
-from commentary_studio.core.tts.number_words import cardinal, ordinal, year
+from commentary_studio.core.tts.number_words import cardinal, ordinal, roman_value, year
 from commentary_studio.core.tts.unspoken import words_to_say
 
 KEPT = "\ua66e"  # No rule rewrites a word that has this letter. It marks those that the user has a pronunciation for.
@@ -39,6 +39,7 @@ _CALENDAR = {
     "Apr": "April", "Jun": "June", "Jul": "July", "Aug": "August", "Sep": "September", "Sept": "September",
     "Oct": "October", "Nov": "November", "Dec": "December",
 }
+_BEFORE_DAYS = ("on", "next", "last", "every", "until", "since")
 _SHORT_FORMS = {
     "e.g": "for example", "i.e": "that is", "etc": "et cetera", "approx": "approximately", "vs": "versus",
     "dept": "department", "govt": "government", "misc": "miscellaneous", "incl": "including", "a.k.a": "also known as",
@@ -48,7 +49,6 @@ _SHORT_FORMS = {
 # An English voice would spell these letters out. It does know é.
 _LETTERS = {"ć": "ch", "č": "ch", "š": "sh", "ş": "sh", "ș": "sh", "ž": "zh", "ñ": "ny", "ł": "w", "ø": "o", "ß": "ss"}
 _LETTERS |= {"đ": "j", "ð": "th", "þ": "th", "æ": "ae", "ı": "i", "ğ": "", "é": "é"}
-_ROMAN = {"I": 1, "V": 5, "X": 10, "L": 50, "C": 100, "D": 500, "M": 1000}
 
 # These have a capital only because they start a sentence.
 _COMMON_WORD = re.compile(
@@ -87,7 +87,11 @@ _CONTEXT = 40  # Characters.
 def read_out(text: str, language: str = ENGLISH) -> str:
     """The words that a voice is given for a written line. They are empty if it has nothing to say."""
     text = words_to_say(text)
-    if not is_english(language) or _is_in_another_script(text):
+    if not is_english(language):
+        from commentary_studio.core.tts.other_languages import signs_in_words  # English need not wait for Babel.
+
+        return " ".join(signs_in_words(text, language).replace("#", " ").split())
+    if _is_in_another_script(text):
         return " ".join(text.replace("#", " ").split())
     if not text.isascii():
         text = re.sub(r"[^\W\d_]+", lambda word: _as_english_letters(word[0]), text)
@@ -161,6 +165,7 @@ def _short_form(found: re.Match[str]) -> str:
     if word in _CALENDAR:
         is_dated = re.match(r",? (?:\d{4}\b|(?:Jan|Feb|Mar|Apr|May|Ju[nl]|Aug|Sep|Oct|Nov|Dec)\w*\.? \d)", after)
         is_cut_short = stop and previous != "the" and re.match(r",? \d|,| [a-z]", after)
+        is_cut_short = is_cut_short or (previous.lower() in _BEFORE_DAYS and not _is_name(following) and word != "Jan")
         return (
             _CALENDAR[word] + ending if (is_dated or is_cut_short) and (previous, word) != ("the", "Sun") else found[0]
         )
@@ -192,8 +197,7 @@ def _numeral(found: re.Match[str]) -> str:
     earlier, previous, after = _around(found)
     if re.match(r"['’](?!s\b)|-[a-z]|\.\w|&", after) or found.string[: found.start()].endswith(("-", "'", "’", "°")):
         return letters
-    values = [_ROMAN[letter] for letter in letters]
-    number = sum(-own if own < later else own for own, later in zip(values, [*values[1:], 0], strict=True))
+    number = roman_value(letters)
     is_small = number < 40
     if len(letters) == 1 and re.match(r"\. [A-Z]", after) and not re.search(_RANK, earlier):
         name = re.match(r"\. (\w+)", after)

@@ -5,7 +5,7 @@ import unicodedata
 
 import regex
 
-from commentary_studio.core.formats.speaker_labels import labels_in
+from commentary_studio.core.formats.speaker_labels import turns_in
 
 _PLAIN = re.compile(r"(?![-'])[\w .,!?;'’\"-]*")
 _PICTURES = regex.compile(
@@ -39,6 +39,7 @@ _ROLE = re.compile(
 _HASHTAG = re.compile(r"(?<![\w&])[#＃](?!\d+\b)(\w+)")
 _WORD_JOINT = regex.compile(r"(?<=\p{Ll})(?=[\p{Lu}\d])|(?<=\p{Lu})(?=\p{Lu}\p{Ll})|(?<=\d)(?=\p{L}{3})")
 _EMPHASIS = re.compile(r"(?<!\d)(?<!\d )\*+|\*+(?! ?\d)|`+|~~+|~(?! ?[\d$£€])")
+_STYLING = re.compile(r"(?i)</?(?:[biu]|em|strong|font)(?: \w+=[^<>]{1,80})?>|\{\\[a-z][^{}]{0,80}\}")
 _SIGNS = re.compile(r"(?<!\b[A-G])[#＃]+(?!\d)|[_|]+|\(\s*\)")
 
 
@@ -50,6 +51,7 @@ def words_to_say(text: str) -> str:
 
 
 def _without_marks(text: str) -> str:
+    text = _STYLING.sub("", text)
     text = _PICTURES.sub(" ", text.replace("‼", "!").replace("⁉", "?"))
     text = _BRACKETED.sub(" ", _STAND_IN.sub(lambda found: found[1].lower(), text))
     text = re.sub(r"(?m)^ +[:：]", "", _TURN.sub("", text))
@@ -69,7 +71,7 @@ def _without_speakers(text: str) -> str:
 def _is_speaker(label: str) -> bool:
     """By the rule that subtitles are read with, which knows that "SCORE" is a heading."""
     name = re.sub(r"\bMa?c(?=[A-Z]{2})", "", label)
-    return bool(_ROLE.fullmatch(label) or labels_in([f"{name}: Yes"])[0])
+    return bool(_ROLE.fullmatch(label) or turns_in([f"{name}: Yes"])[0])
 
 
 def _is_sound_label(found: re.Match[str]) -> bool:

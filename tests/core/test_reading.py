@@ -18,6 +18,15 @@ from commentary_studio.core.tts.voice_choice import saying_of
 from support import heard, onsets_ms, track_of
 
 READINGS = {
+    "They are 245/6, at odds of 5/1.": "They are two hundred forty-five for six, at odds of five to one.",
+    "A ratio of 2:1 wins 2:1.": "A ratio of two to one wins two one.",
+    'A 5/16" bit, 1/2-1 cup.': "A five sixteenths inch bit, half to one cup.",
+    "Room 101, 221B Baker St.": "Room one oh one, two twenty-one B Baker Street.",
+    "In 1920×1080 or 720p.": "In nineteen twenty by ten eighty or seven twenty P.",
+    "At 9.8 m/s² and $3/kg.": "At nine point eight metres per second squared and three dollars per kilogram.",
+    "It uses 5 l/100 km.": "It uses five litres per one hundred kilometres.",
+    "He says no. 5 come on Sat.": "He says no. five come on Saturday.",
+    r"{\an8}<i>Look</i> <font color=red>out</font>.": "Look out.",
     "It is 2–1, then 3-0, then 0:0.": "It is two one, then three nil, then nil nil.",
     "They lead 102-98 in a 4-4-2.": "They lead one hundred two to ninety-eight in a four four two.",
     "A 2-1 win takes 2-3 minutes.": "A two one win takes two to three minutes.",
@@ -77,16 +86,49 @@ def test_the_voice_never_says_roman_or_a_signs_name():
 @pytest.mark.parametrize(
     ("language", "written", "spoken"),
     [
-        ("de", "ERZÄHLER: Dr. Roth hat 3/4 🔥 [Tür knallt]", "Dr. Roth hat 3/4"),
+        ("de", "ERZÄHLER: Dr. Roth hat 3/4 🔥 [Tür knallt]", "Dr. Roth hat drei Viertel"),
         ("de", "* Musik *", ""),
-        ("fr", "(Rires) MARIE : Louis XIV (le roi) #Été", "Louis XIV (le roi) Été"),
+        ("fr", "(Rires) MARIE : Louis XIV (le roi) #Été", "Louis 14 (le roi) Été"),
         ("ja", "（拍手）ナレーター：船が出る", "船が出る"),
         ("fa", "می\u200cخواهم 👍🏽", "می\u200cخواهم"),
         ("en", "ДИКТОР: Осталось 5 минут", "Осталось 5 минут"),
     ],
 )
-def test_other_languages_lose_their_labels_and_keep_their_figures(language, written, spoken):
+def test_other_languages_lose_their_labels(language, written, spoken):
     assert read_out(written, language) == spoken
+
+
+@pytest.mark.parametrize(
+    ("language", "written", "spoken"),
+    [
+        ("es", "A 90 km/h, 1 m y 1.500 m.", "A 90 kilómetros por hora, 1 metro y 1.500 metros."),
+        ("es", "Son $5, 1 € o $5 millones.", "Son 5 dólares, 1 euro o $5 millones."),
+        ("es", "El 3/4/2020, el 2 ha dado 1½ kg.", "El 3/4/2020, el 2 ha dado 1 y medio kilogramo."),
+        ("fr", "Au XIXe siècle, à 9h30, le 2 l'a vu.", "Au dix-neuvième siècle, à 9 heures 30, le 2 l'a vu."),
+        ("de", "Ludwig XIV. sah Elisabeth II.", "Ludwig der vierzehnte sah Elisabeth die zweite."),
+        ("pt-BR", "R$ 20 por 3,5 kg", "20 Reais por 3,5 quilogramas"),
+        ("ru", "2 km, 5 km", "2 километра, 5 километров"),
+        ("zz", "5 km", "5 km"),
+    ],
+)
+def test_other_languages_have_their_signs_as_words(language, written, spoken):
+    assert read_out(written, language) == spoken
+
+
+@settings(max_examples=150, derandomize=True, deadline=None)
+@given(
+    st.lists(st.sampled_from([*"01½٣ .,/$€IVXeh", "500", "km", "°C", "Karl ", "3/4"])).map("".join),
+    st.sampled_from(["de", "fr", "es", "hi", "ar", "ja", "yue", "sw"]),
+)
+def test_any_mix_of_figures_is_read_in_any_language(text, language):
+    assert read_out(f"Ja {text}", language).startswith("Ja")
+
+
+def test_a_line_is_estimated_as_its_own_speakers_voice_reads_it():
+    line = Utterance(0, 1, "A 777 km/h", speaker="Ana")
+    own, shared = Voice(speakers={"Ana": "kokoro:ef_dora"}), Voice(name="kokoro:ef_dora")
+    lengths = [SpokenLengths().likely_ms(Track("", voice=voice), line) for voice in (own, shared, Voice())]
+    assert lengths[0] == lengths[1] != lengths[2]
 
 
 def test_a_track_that_states_no_language_is_read_in_that_of_its_voice():
@@ -95,7 +137,7 @@ def test_a_track_that_states_no_language_is_read_in_that_of_its_voice():
 
     others = "kokoro:ef_dora", "system:gmw/de", "piper:my/de_DE-a-low.onnx", "system:com.apple.voice.compact.fr-FR.A"
     english = "", "system", "system:second", "system:gmw/en-US", "piper:en_US-john-medium", "kokoro:bf_emma", "kokoro:"
-    assert {said(voice) for voice in others} == {"5 km"}
+    assert {said(voice) for voice in others} == {"5 kilómetros", "5 Kilometer", "5 kilomètres"}
     assert {said(voice) for voice in english} == {"five kilometres"}
 
 
