@@ -107,15 +107,19 @@ class _Spans:
         """The file's times count from `origin_ms` into the video."""
         self._slots = {slot: origin_ms + time_ms for slot, time_ms in _slot_times(root).items()}
         self._known: dict[str, Span] = {}
-        groups: dict[tuple[int, str], list[Element]] = defaultdict(list)  # By tier and the annotation referred to.
+        # By the annotation that they refer to, and then by their tier.
+        groups: dict[str, dict[int, list[Element]]] = defaultdict(lambda: defaultdict(list))
         for index, tier in enumerate(root.iter("TIER")):
             for annotation in tier.iter("ALIGNABLE_ANNOTATION"):
                 self._known[annotation.get("ANNOTATION_ID", "")] = self._aligned(annotation)
             for annotation in tier.iter("REF_ANNOTATION"):
-                groups[index, annotation.get("ANNOTATION_REF", "")].append(annotation)
-        while ready := [(index, parent) for index, parent in groups if parent in self._known]:
-            for index, parent in ready:
-                self._share(self._known[parent], _in_sequence(groups.pop((index, parent))))
+                groups[annotation.get("ANNOTATION_REF", "")][index].append(annotation)
+        timed = list(self._known)
+        while timed:
+            parent = timed.pop()
+            for children in groups.pop(parent, {}).values():
+                self._share(self._known[parent], _in_sequence(children))
+                timed += [child.get("ANNOTATION_ID", "") for child in children]
 
     def of(self, annotation: Element) -> Span:
         name = annotation.get("ANNOTATION_ID", "")
@@ -170,9 +174,9 @@ def _slot_times(root: Element) -> dict[str, int]:
     for tier in root.iter("TIER"):
         ends = dict(map(_slot_ids, tier.iter("ALIGNABLE_ANNOTATION")))
         for first in [slot for slot in ends if slot in times]:
-            chain = [first, ends[first]]
-            while chain[-1] not in times and chain[-1] in ends and len(chain) <= len(ends):
-                chain.append(ends[chain[-1]])
+            chain = [first, ends.pop(first)]
+            while chain[-1] not in times and chain[-1] in ends:
+                chain.append(ends.pop(chain[-1]))  # Each step is taken once, even where the slots form a ring.
             if chain[-1] in times:
                 times |= zip(chain, _even_edges((times[first], times[chain[-1]]), len(chain) - 1), strict=True)
     return times

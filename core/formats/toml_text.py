@@ -4,6 +4,7 @@ import re
 import tomllib
 from typing import Any
 
+from commentary_studio.core.base.errors import ParseError
 from commentary_studio.core.formats.limits import DEEPEST, LARGEST_SETTINGS_BYTES, check_brackets, too_deep, too_large
 
 _STRING_OR_COMMENT = re.compile(
@@ -18,7 +19,12 @@ def load_toml(text: str) -> dict[str, Any]:
     if len(text) > LARGEST_SETTINGS_BYTES:
         raise too_large(LARGEST_SETTINGS_BYTES, "settings")
     _check_depth(_STRING_OR_COMMENT.sub(lambda found: "" if found[0].startswith("#") else "s", text))
-    return tomllib.loads(text)
+    try:
+        return tomllib.loads(text)
+    except tomllib.TOMLDecodeError:
+        raise
+    except ValueError as error:  # Python converts no more than 4,300 digits.
+        raise ParseError("holds a number with thousands of digits") from error
 
 
 def _check_depth(bare: str) -> None:

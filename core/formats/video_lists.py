@@ -8,8 +8,11 @@ from commentary_studio.core.base.errors import ParseError, naming_file
 from commentary_studio.core.domain.commentary import Video
 from commentary_studio.core.formats.decoding import read_source
 from commentary_studio.core.formats.json_text import load_json
-from commentary_studio.core.formats.sheet import columns_of, header_of, named_video, read_sheet
+from commentary_studio.core.formats.sheet import header_of, named_video, read_sheet
 from commentary_studio.core.formats.table import split_named
+from commentary_studio.core.formats.table_headings import columns_of
+
+_LONGEST_PATH = 4096
 
 
 def read_video_list(path: Path, encoding: str = "") -> list[Video]:
@@ -28,6 +31,8 @@ def read_video_list(path: Path, encoding: str = "") -> list[Video]:
             sheet = read_sheet(text, ["video"], {"video": headings["video"]})
             return [named_video(path, sheet.video(row)) for row in sheet.rows]
     names = [name for row in text.split("\n") if (name := row.strip().rstrip(",;").strip('"')) and name[0] != "#"]
+    if any(len(name) > _LONGEST_PATH for name in names):
+        return []
     has_heading = "video" in columns_of(names[:1], {})
     return [named_video(path, name) for name in names[has_heading:]]
 

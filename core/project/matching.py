@@ -25,6 +25,7 @@ from commentary_studio.core.formats.options import ReadOptions
 from commentary_studio.core.formats.sheet import ChoiceNeeded
 from commentary_studio.core.formats.timing import Timing, TimingNeeded, timing_needed
 from commentary_studio.core.formats.video_lists import read_video_list
+from commentary_studio.core.media.suffixes import VIDEO_SUFFIXES
 from commentary_studio.core.media.videos import existing_file
 from commentary_studio.core.project.importing import has_commentary_suffix
 
@@ -137,11 +138,17 @@ def read_or_list(file: Path, finder: VideoFinder, warn: Callable[[str], None], o
     """A file's commentary or, if it lists any of the finder's videos or a video file, those with no tracks."""
     try:
         return read_commentary(file, warn, options)
-    except StudioError:
+    except StudioError as error:
+        listed = []
         with suppress(StudioError):
             listed = read_video_list(file, options.encoding)
             if any(finder.candidates(video, is_whole_file=False) or existing_file(video) for video in listed):
                 return listed
+        names_files = all(Path(video.path or "").suffix.lower() in VIDEO_SUFFIXES for video in listed)
+        if listed and names_files and not isinstance(error, ChoiceNeeded):
+            raise StudioError(
+                f"{file}: none of the videos that it lists is known here; add the videos first"
+            ) from error
         raise
 
 

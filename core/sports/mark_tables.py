@@ -16,6 +16,7 @@ from commentary_studio.core.formats.base import Source
 from commentary_studio.core.formats.decoding import open_source
 from commentary_studio.core.formats.options import ReadOptions
 from commentary_studio.core.formats.sheet import find_header, read_sheet, split_rows
+from commentary_studio.core.formats.table_units import with_units
 from commentary_studio.core.formats.timing import Timecodes, clock_for
 from commentary_studio.core.sports.composer import digest
 from commentary_studio.core.sports.marks import SHIRT, parse_mark, side_named
@@ -80,8 +81,8 @@ def _headed_rows(source: Source, action_heading: str) -> tuple[list[_Row], Notes
     }
     if len({sheet.video(row) for row in sheet.rows}) > 1:
         raise ParseError("has marks for several videos; give each a table of its own")
-    notes = next(iter(sheet.find_clocks(source).values()), Notes())
-    sheet.find_units(source)
+    sheet = with_units(sheet, source)
+    notes = next(iter(sheet.notes.values()), Notes())
     known = {*columns.values(), sheet.columns["start"], sheet.columns.get("video")}
     others = [index for index, heading in enumerate(headings) if heading and index not in known]
     rows = []
@@ -134,7 +135,9 @@ def _with_teams(match: Match, rows: Sequence[_Row]) -> Match:
     if len(names) == 1:
         raise ParseError(f"names only one side, {names[0]}; give --teams HOME,AWAY")
     if len(names) > 2:
-        raise ParseError(f"{names[2]!r} is a third side, after {names[0]} and {names[1]}", [*firsts.values()][2].line)
+        raise ParseError(
+            f"{names[2][:60]!r} is a third side, after {names[0]} and {names[1]}", [*firsts.values()][2].line
+        )
     if names and any((*(match.opening_score or ()), *(match.opening_sets or ()))):
         raise ParseError("does not say which side the starting score's first figure is for; give --teams HOME,AWAY")
     return replace(match, home=names[0], away=names[1]) if names else match
@@ -160,10 +163,10 @@ def _action_of(cells: dict[str, str], match: Match, time_ms: int) -> Action:
     team = cells.get("team", "")
     side = side_named(team, match) or {"h": "home", "a": "away"}.get(team.lower(), "")
     if team and not side:
-        raise ParseError(f"{team!r} is neither {match.home} nor {match.away}")
+        raise ParseError(f"{team[:60]!r} is neither {match.home} nor {match.away}")
     who = [plain_player(cells.get(name, "")) for name in ("number", "player")]
     if plain_name(who[0]) not in _NOBODY and not SHIRT.fullmatch(who[0]):
-        raise ParseError(f"{who[0]!r} is not a shirt number")
+        raise ParseError(f"{who[0][:40]!r} is not a shirt number")
     text = ", ".join(filter(None, (cells["action"], cells.get("result"))))
     action = parse_mark(text, match, time_ms, who=[side, *(own for own in who if plain_name(own) not in _NOBODY)])
     worth = sport_of(match).actions[action.label].points

@@ -7,6 +7,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 from difflib import get_close_matches
+from functools import lru_cache
 
 from commentary_studio.core.base.errors import ParseError
 from commentary_studio.core.domain.actions import END_OF_HALF, SIDES, Action
@@ -74,12 +75,17 @@ def side_named(text: str, match: Match) -> str:
 def _labels(sport: Sport) -> dict[str, str]:
     """By every name that they go by."""
     return {
-        _key_of(re.split(r"[,\s]+", name)): label
+        _key_of_name(name): label
         for label, action in sport.actions.items()
         if action.also or not action.hidden
         for name in (action.button, *action.also, label, "" if action.key.isdigit() else action.key)
         if name
     }
+
+
+@lru_cache(maxsize=4096)  # Each mark of a table asks for every action's names.
+def _key_of_name(name: str) -> str:
+    return _key_of(re.split(r"[,\s]+", name))
 
 
 def _key_of(words: Sequence[str]) -> str:

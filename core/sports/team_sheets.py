@@ -81,8 +81,10 @@ def parse_sheet(text: str, first_line: int = 1) -> Sheet:
             )
         players += named
         facts += _facts_of(named[0][0], entries, number) if entries else ()
-    wearers = {shirt: {name for name, own in players if own == shirt} for _, shirt in players if shirt}
-    numbers = {shirt: names.pop() for shirt, names in wearers.items() if len(names) == 1}
+    wearers: dict[str, set[str]] = {}
+    for name, shirt in players:
+        wearers.setdefault(shirt, set()).add(name)
+    numbers = {shirt: names.pop() for shirt, names in wearers.items() if shirt and len(names) == 1}
     return Sheet(tuple(dict.fromkeys(name for name, _ in players)), tuple(facts), numbers)
 
 
