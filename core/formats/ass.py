@@ -3,8 +3,10 @@
 import re
 
 from commentary_studio.core.base.errors import ParseError
-from commentary_studio.core.domain.commentary import Utterance, Video
+from commentary_studio.core.domain.commentary import Video
 from commentary_studio.core.formats.base import Format, Source
+from commentary_studio.core.formats.cue_tracks import lines_of_cues
+from commentary_studio.core.formats.cues import Cue
 
 _USUAL_FIELDS = ["layer", "start", "end", "style", "name", "marginl", "marginr", "marginv", "effect", "text"]
 _EVENT_ROW = re.compile(r"(?im)^[ \t]*(format:.*\n|dialogue:)")
@@ -22,7 +24,7 @@ def _recognises(text: str) -> bool:
 def _read(source: Source) -> list[Video]:
     fields = _USUAL_FIELDS
     section = ""
-    lines = []
+    cues: dict[tuple[int, int, str, str], Cue] = {}
     for number, row in enumerate(source.text.split("\n"), 1):
         row = row.strip()
         kind, _, rest = row.partition(":")
@@ -30,12 +32,14 @@ def _read(source: Source) -> list[Video]:
         if re.fullmatch(r"\[.*\]", row):
             section = row.lower()
         elif kind == "dialogue":
-            lines.append(_dialogue(source, fields, rest, number))
+            cue = _dialogue(source, fields, rest, number)
+            # Typesetters draw one line in several layers, for its outline or its glow.
+            cues.setdefault((cue.start_ms, cue.end_ms, cue.speaker, cue.text), cue)
         elif section == "[events]" and kind == "format":
             fields = _field_names(rest, number)
         elif section == "[events]" and row and kind != "comment" and not row.startswith(";"):
             source.warn(f"{row[:40]!r} is not dialogue, and was left out", number)
-    return source.single_track(lines)
+    return source.single_track(lines_of_cues(source, list(cues.values())))
 
 
 def _field_names(row: str, number: int) -> list[str]:
@@ -45,7 +49,7 @@ def _field_names(row: str, number: int) -> list[str]:
     return fields
 
 
-def _dialogue(source: Source, fields: list[str], row: str, number: int) -> Utterance | None:
+def _dialogue(source: Source, fields: list[str], row: str, number: int) -> Cue:
     cells = row.split(",", len(fields) - 1)
     if len(cells) < len(fields):
         raise ParseError(f"the dialogue has {len(cells)} of its {len(fields)} fields", number)
@@ -54,7 +58,9 @@ def _dialogue(source: Source, fields: list[str], row: str, number: int) -> Utter
     text = re.sub(r"\\([Nnh{}])", lambda escape: _ESCAPES[escape[1]], text)
     start_ms = source.time(values["start"], number)
     end_ms = source.time(values["end"], number)
-    return source.utterance(start_ms, end_ms, text, line=number, speaker=values.get("name") or values.get("actor", ""))
+    return Cue(
+        number, start_ms, end_ms, text.split("\n"), speaker=(values.get("name") or values.get("actor", "")).strip()
+    )
 
 
 FORMAT = Format(

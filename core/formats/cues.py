@@ -1,8 +1,10 @@
 """The cue layout that SRT and WebVTT share: a label, a line of times, then text."""
 
+import html
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from html.entities import html5
 
 from commentary_studio.core.base.errors import ParseError
 from commentary_studio.core.base.timecodes import parse_time
@@ -26,6 +28,8 @@ _SETTINGS = re.compile(r"(?:\s+(?:[A-Za-z]\w*:\S*|[\d%]+))*\s*")  # Such as `ali
 _RUBY_READING = re.compile(
     r"<(r[tp])\b[^<>]*>(?:[^<\n]|<(?!/?r))*+(?:</\1>|(?=</ruby>|<r[tp]>))|</?ruby\b[^<>]*>", re.IGNORECASE
 )
+_ENTITY = re.compile(r"&(?:#\d{1,8}|#[xX][\da-fA-F]{1,8}|(?P<name>[A-Za-z]\w{1,31}));")
+_ESCAPED_TWICE = re.compile(r"&amp;(?=(?:#\d{1,8}|quot|amp|[gl]t);)")
 _SNIFFED_CHARACTERS = 20_000  # The first cue comes well within this.
 _LONGEST_TIMING_ROW = 400  # Longer rows are text, and would be slow to match.
 
@@ -38,6 +42,7 @@ class Cue:
     rows: list[str] = field(default_factory=list)
     segment: int = 0  # Which of the files that were joined into this one it is from.
     speaker: str = ""
+    is_end_inferred: bool = False
 
     @property
     def text(self) -> str:
@@ -48,7 +53,13 @@ class Cue:
 
 
 def has_cues(text: str) -> bool:
-    return any(map(_looks_timed, text[:_SNIFFED_CHARACTERS].split("\n")))
+    """Whether some row is a pair of times, even a faulty one. Those in square brackets are Whisper's console text."""
+    return any(_looks_timed(row) for row in text[:_SNIFFED_CHARACTERS].split("\n") if not row.startswith("["))
+
+
+def has_timing_row(text: str) -> bool:
+    """Whether some row is a sound pair of times with an arrow between them."""
+    return any(map(_timing, text[:_SNIFFED_CHARACTERS].split("\n")))
 
 
 def scan_cues(source: Source, *, webvtt: bool) -> Iterator[Cue]:
@@ -68,7 +79,7 @@ class _Scanner:
         self._rows = source.text.split("\n")
         self._timings = [_timing(row) for row in self._rows]
         self._has_fractions = any(timing and _has_fraction(timing) for timing in self._timings)
-        self._is_unpadded = webvtt and _is_unpadded([timing for timing in self._timings if timing], source.text)
+        self._is_unpadded = _is_unpadded([timing for timing in self._timings if timing], source.text, webvtt)
         self._cue: Cue | None = None
         self._arrow = ""  # That of the cue being read.
         self._segment = 0
@@ -181,7 +192,7 @@ def _is_meant_as_timing(row: str) -> bool:
     return len(row) < _LONGEST_TIMING_ROW and _MEANT_AS_TIMING.fullmatch(row) is not None
 
 
-def _is_unpadded(timings: Sequence[re.Match[str]], text: str) -> bool:
+def _is_unpadded(timings: Sequence[re.Match[str]], text: str, webvtt: bool) -> bool:
     """Teams pads no field, not even the milliseconds: `0:0:3.80` is 3.080 s.
 
     People type `0:0:1.5` too, but neither beside three decimals nor with Teams' voice tags.
@@ -189,7 +200,10 @@ def _is_unpadded(timings: Sequence[re.Match[str]], text: str) -> bool:
     times = [timing[edge] for timing in timings if timing["arrow"] == "-->" for edge in ("start", "end")]
     if not all(map(_UNPADDED.fullmatch, times)):
         return False
-    return "</v>" in text or any(len(time.partition(".")[2]) == 3 for time in times)
+    fractions = [time.partition(".")[2] for time in times]
+    if not webvtt:  # Its transcripts as text. A last zero shows that the short fractions were not merely trimmed.
+        return any(re.fullmatch(r"\d\d0", own) for own in fractions) and any(re.search(r":\d\D", own) for own in times)
+    return "</v>" in text or any(len(fraction) == 3 for fraction in fractions)
 
 
 def _has_fraction(timing: re.Match[str]) -> bool:
@@ -198,6 +212,25 @@ def _has_fraction(timing: re.Match[str]) -> bool:
 
 def _is_number(row: str) -> bool:
     return re.fullmatch(r"\s*[0-9]{1,9}\s*", row) is not None
+
+
+def without_entities(text: str) -> str:
+    """The text with HTML's entities as characters. Whatever only looks like one, such as `R&D;`, stays."""
+    return _ENTITY.sub(lambda found: html.unescape(found[0]) if _is_entity(found) else found[0], text)
+
+
+def without_stray_entities(text: str) -> str:
+    """For a format that has no entities, but to which converters copy them from XML, sometimes escaped twice."""
+    return without_entities(_ESCAPED_TWICE.sub("&", text))
+
+
+def guard_entities(text: str) -> str:
+    """Keeps text that looks like an entity from being read as one, in a format that cannot escape it."""
+    return _ENTITY.sub(lambda found: f"&{JOINER}{found[0][1:]}" if _is_entity(found) else found[0], text)
+
+
+def _is_entity(found: re.Match[str]) -> bool:
+    return not found["name"] or f"{found['name']};" in html5
 
 
 def keep_blank_rows(text: str) -> str:

@@ -14,6 +14,7 @@ from commentary_studio.core.formats import (
     soccernet_spotting,
     srt,
     table,
+    timed_text,
     ttml,
     webvtt,
     whisper,
@@ -39,13 +40,15 @@ FORMATS = (
     ttml.FORMAT,
     webvtt.FORMAT,
     sbv.FORMAT,
+    ass.FORMAT,
     table.CSV,
     table.TSV,
+    timed_text.FORMAT,
     srt.FORMAT,
-    ass.FORMAT,
     script.FORMAT,
     word.FORMAT,
     excel.FORMAT,
+    excel.OTHER_WORKBOOKS,
 )
 READABLE = tuple(kind for kind in FORMATS if kind.read)
 WRITABLE = tuple(kind for kind in FORMATS if kind.write)

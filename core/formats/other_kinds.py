@@ -15,8 +15,12 @@ _CONTROL = re.compile(rb"[\x00-\x08\x0e-\x19\x1c-\x1f]")
 _OLD_OFFICE = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"
 _COPY_TEXT = "save its text as a plain text file, or its table as CSV"
 _SAVE_SHEET = "save its sheet as .xlsx or CSV"
+_NO_WORKBOOK = "which cannot be used here; save its sheet as CSV"
 _UNPACK = "unpack it, and choose a file from it"
 _TO_SRT = "convert it to SRT in a subtitle editor"
+_AS_VTT = "download the subtitles as WebVTT or SRT"
+_NO_TIMES = "a transcript with no times; ask Whisper for verbose_json, srt or vtt"
+_BY_DAY = "timed by the time of day and not by a video; use the recording's transcript (.vtt)"
 _TO_CSV = "export its table as CSV"
 _SIGNATURES = {  # What `filetype` does not know, or does not name as users would.
     rb"\s*%PDF-\d": f"a PDF document; {_COPY_TEXT}",
@@ -35,14 +39,14 @@ _SIGNATURES = {  # What `filetype` does not know, or does not name as users woul
 }
 _ZIPPED = {  # By a part that each has.
     "word/document.xml": f"a Word document, which the studio writes but cannot read; {_COPY_TEXT}",
-    "xl/workbook.xml": "an Excel workbook, which cannot be used here; save its sheet as CSV",
+    "xl/workbook.xml": f"an Excel workbook, {_NO_WORKBOOK}",
     "xl/workbook.bin": f"a binary Excel workbook (.xlsb); {_SAVE_SHEET}",
     "ppt/presentation.xml": f"a PowerPoint presentation; {_COPY_TEXT}",
     "Index/Document.iwa": f"a Pages, Numbers or Keynote document; {_COPY_TEXT}",
 }
 _BY_EXTENSION = {
     "odt": f"an OpenDocument text; {_COPY_TEXT}",
-    "ods": f"an OpenDocument spreadsheet; {_SAVE_SHEET}",
+    "ods": f"an OpenDocument spreadsheet, {_NO_WORKBOOK}",
     "odp": f"an OpenDocument presentation; {_COPY_TEXT}",
     "epub": f"an EPUB book; {_COPY_TEXT}",
     **dict.fromkeys(("exe", "elf", "wasm"), "a program, and not text"),
@@ -60,6 +64,12 @@ _TEXTS = {
     r"<sami\b": f"SAMI subtitles, which the studio cannot read; {_TO_SRT}",
     r"Scenarist_SCC": f"Scenarist captions (SCC), which the studio cannot read; {_TO_SRT}",
     r"\{\d+\}\{\d*\}": f"MicroDVD subtitles, which the studio cannot read; {_TO_SRT}",
+    r'\{\s*"wireMagic"|<transcript>\s*<text |<timedtext\b': f"YouTube's own captions (json3 or srv); {_AS_VTT}",
+    r'\{\s*"text"\s*:\s*"(?:[^"\\]|\\.)*+"\s*(?:\}\s*$|,\s*"usage")': _NO_TIMES,
+    r"\d\d:\d\d:\d\d\s+From .{1,160}:\s": f"a Zoom chat, {_BY_DAY}",
+    r"\[[^\]\n]{1,80}\] (?!00)\d\d:\d\d:\d\d *\n": f"Zoom's saved captions, {_BY_DAY}",
+    r"# VobSub index": "the index of DVD subtitles, which are pictures and not text",
+    r"#EXTM3U": f"a playlist (M3U), which only names other files; {_AS_VTT}",
     r"version https://git-lfs": "a Git LFS pointer, and not the file itself; fetch that with `git lfs pull`",
 }
 _XML_PROLOGUE = re.compile(r"(?:\s+|<\?.*?\?>|<!--.*?-->|<!DOCTYPE (?!html)[^>]*>)*+", re.DOTALL | re.IGNORECASE)
@@ -95,7 +105,7 @@ def _old_office_kind(path: Path, head: bytes) -> str:
     if names & {"xlsx", "docx"}:
         return "an Office document that has a password or an old format; save a copy without one, as .xlsx or CSV"
     if "xls" in names or "Workbook".encode("utf-16-le") in head:
-        return f"an old Excel workbook (.xls); {_SAVE_SHEET}"
+        return f"an old Excel workbook (.xls), {_NO_WORKBOOK}"
     if "doc" in names or "WordDocument".encode("utf-16-le") in head:
         return f"an old Word document (.doc); {_COPY_TEXT}"
     return f"an old Office document, such as .doc or .xls; {_COPY_TEXT}"

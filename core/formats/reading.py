@@ -87,7 +87,8 @@ def _why_unrecognised(source: Source) -> str:
     if is_json_object(source.text) or is_json_array(source.text):
         load_json(source.text)  # Broken JSON raises an error of its own, which names the line.
         return f"is JSON, but not {_any_of([kind.whose_json for kind in READABLE if kind.whose_json])}"
-    names = {kind.known_as or suffix.removeprefix(".").upper() for kind in READABLE for suffix in kind.suffixes}
+    names = {kind.known_as for kind in READABLE if kind.known_as}
+    names |= {suffix[1:].upper() for kind in READABLE if not kind.known_as for suffix in kind.suffixes}
     return f"is not commentary in a known format ({_any_of(sorted(names))})"
 
 

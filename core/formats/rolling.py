@@ -1,6 +1,11 @@
-"""Rolling captions, as video sites and live television make them: each cue shows the row before it again."""
+"""Subtitles that show their words more than once.
 
-from collections.abc import Sequence
+Video sites and live television roll them: each cue shows the row before it again. Whisper and karaoke editors repeat a
+whole cue for each word that they highlight.
+"""
+
+import re
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import pairwise
 
@@ -21,6 +26,21 @@ def unrolled(cues: Sequence[Cue]) -> list[Cue]:
     if not has_echo and rolls < max(_LEAST_ROLLS, len(cues) / 2):
         return list(cues)
     return [replace(cue, rows=cue.rows[count:]) for cue, count in pairs if cue.rows[count:]]
+
+
+def without_highlights(cues: Iterable[Cue], markup: re.Pattern[str]) -> list[Cue]:
+    """Joins the cues that follow one another with no gap, and differ only in their `markup`."""
+    joined: list[Cue] = []
+    earlier = ""
+    for cue in cues:
+        text = cue.text
+        is_restyled = text != earlier and markup.sub("", text).split() == markup.sub("", earlier).split()
+        if joined and is_restyled and cue.start_ms == joined[-1].end_ms <= cue.end_ms:
+            joined[-1] = replace(joined[-1], end_ms=cue.end_ms)
+        else:
+            joined.append(cue)
+        earlier = text
+    return joined
 
 
 def _rows_carried(earlier: Cue, cue: Cue) -> int:

@@ -9,7 +9,7 @@ from commentary_studio.core.base.timecodes import full_clock
 from commentary_studio.core.domain.commentary import Video
 from commentary_studio.core.formats.base import Format, Source
 from commentary_studio.core.formats.cue_tracks import texts_to_write, track_of_cues
-from commentary_studio.core.formats.cues import JOINER, Cue, keep_blank_rows
+from commentary_studio.core.formats.cues import JOINER, Cue, guard_entities, keep_blank_rows, without_stray_entities
 
 _TIME = r"\d{1,4}:\d\d?(?::\d\d?)?[.,]\d{1,9}"
 _TIMING = re.compile(rf"[ \t]*({_TIME})[ \t]*,[ \t]*({_TIME})[ \t]*$", re.MULTILINE)
@@ -38,13 +38,13 @@ def _read(source: Source) -> list[Video]:
         elif row.strip() and cues:
             if follows_blank and cues[-1].rows:
                 source.warn("this text has no times of its own, and was joined to the cue before it", line)
-            cues[-1].rows += _BREAK.split(row)
+            cues[-1].rows += map(without_stray_entities, _BREAK.split(row))
         follows_blank = not row.strip()
     return track_of_cues(source, cues)
 
 
 def _escape(text: str) -> str:
-    rows = re.sub(r"(?i)\[(?=br\])", f"[{JOINER}", text).split("\n")
+    rows = re.sub(r"(?i)\[(?=br\])", f"[{JOINER}", guard_entities(text)).split("\n")
     return keep_blank_rows("\n".join(JOINER + row if _TIMING.match(row) else row for row in rows))
 
 

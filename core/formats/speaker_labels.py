@@ -6,8 +6,9 @@
 import re
 import tomllib
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache
+from itertools import pairwise
 from typing import NamedTuple
 
 from commentary_studio.resources import FOLDER
@@ -16,38 +17,78 @@ _LABEL = re.compile(
     r"(?P<mark>>{2,3} ?|[-–] ?)?(?P<bracket>\[)?(?P<name>[^\W\d_][^:：\n\[\]<>{}!?\"“”\u2060]{0,59}?)(?(bracket)\])"
     r" ?(?::\s+|：\s*)(?=\S)"
 )
+# whisper.cpp and other programs that tell voices apart put no colon.
+_NUMBERED = re.compile(r"[\[(](?P<name>speaker[ _](?P<number>\d{1,3}|\?))[\])]\s*(?=[^\s:：])", re.IGNORECASE)
 _ASIDE = re.compile(r"\([^()]*\)|[\d#_]+")  # As in "MAN 2 (V.O.)", "SPEAKER_00" or "Ana (she/her)".
+_MARK = re.compile(r"^(?:>{2,3} ?|[-–] |[-–](?=[^\W\d]))")  # Another speaker begins.
+_GAP = re.compile(r"\n| (?=>>)")
+_LONGEST_NAME = 60
 _MOST_WORDS = 5
 _FEW_CUES = 4  # In a longer file, labels that never recur are headings.
 _NEARLY_ALL = 0.8  # A meeting's transcript leaves only a few cues without a name.
 
 
+class Turn(NamedTuple):
+    """What one speaker says in a cue."""
+
+    name: str  # It is empty if no label gives one.
+    said: str
+    place: int  # Where in the cue's text an invisible character keeps this from being read as a turn.
+
+
 class Label(NamedTuple):
     name: str
-    colon: int  # Its place in the cue's text.
+    place: int  # In the text that it begins, of its colon or else just inside its bracket.
     said: str
     is_marked: bool  # By chevrons or brackets, which only a speaker gets.
 
 
-def labels_in(texts: Sequence[str]) -> list[Label | None]:
-    """For each of a file's cues, the label of its speaker. A cue that two speakers share keeps its labels as text."""
-    found = [_label(text) for text in texts]
-    labels = [label for label in found if label]
-    names = {label.name for label in labels if _is_sure(label)} | _names_in_dialogue(labels, sum(map(bool, texts)))
-
-    def is_shared(label: Label) -> bool:
-        rows = label.said.split("\n")[1:]
-        return any(row.startswith(("- ", "– ", ">>")) or _names_one(row, names) for row in rows)
-
-    return [label if label and label.name in names and not is_shared(label) else None for label in found]
+def turns_in(texts: Sequence[str]) -> list[list[Turn]]:
+    """For each of a file's cues, its speakers' turns. A cue in which no label names a speaker has none."""
+    cues = [[(place, piece, _label(piece)) for place, piece in _pieces(text)] for text in texts]
+    labels = [label for pieces in cues for _, _, label in pieces if label]
+    count = sum(bool(piece) and (place == 0 or bool(label)) for pieces in cues for place, piece, label in pieces)
+    names = {label.name for label in labels if _is_sure(label)} | _names_in_dialogue(labels, count)
+    return [_turns(pieces, names) for pieces in cues]
 
 
-def _names_one(row: str, names: set[str]) -> bool:
-    label = _label(row)
-    return label is not None and (label.name in names or _is_sure(label))
+def may_be_name(text: str) -> bool:
+    """Whether the text is shaped like a speaker's name, such as "Ana Ruiz (Guest)" or "Speaker 2"."""
+    words = _words(text) if len(text) <= _LONGEST_NAME else []
+    if not 0 < len(words) <= _MOST_WORDS or text[-1] in "!?,。":
+        return False
+    return len(words) == 1 or _is_capitalised(text)
+
+
+def _pieces(text: str) -> Iterator[tuple[int, str]]:
+    """The text with its places, cut wherever another speaker may begin."""
+    places = [0]
+    for gap in _GAP.finditer(text):
+        opening = text[gap.end() : gap.end() + 2 * _LONGEST_NAME]
+        label = _label(opening)
+        follows_sentence = not (text[gap.start() - 1].isalnum() or text[gap.start() - 1] in ",:")
+        if _MARK.match(opening) or (label and _is_capitalised(label.name) and (follows_sentence or _is_sure(label))):
+            places.append(gap.end())
+    return ((start, text[start:end]) for start, end in pairwise([*places, len(text)]))
+
+
+def _turns(pieces: Sequence[tuple[int, str, Label | None]], names: set[str]) -> list[Turn]:
+    turns: list[tuple[str, list[str], int]] = []
+    for place, piece, label in pieces:
+        if label and label.name in names:
+            turns.append((label.name, [label.said], place + label.place))
+        elif _MARK.match(piece) or not turns:
+            turns.append(("", [_MARK.sub("", piece)], place))
+        else:
+            turns[-1][1].append(piece)
+    is_named = any(name for name, _, _ in turns)
+    return [Turn(name, "".join(said).strip(), place) for name, said, place in turns] if is_named else []
 
 
 def _label(text: str) -> Label | None:
+    if found := _NUMBERED.match(text):
+        name = "Unknown Speaker" if found["number"] == "?" else found["name"].replace("speaker", "Speaker")
+        return Label(name, 1, text[found.end() :], is_marked=True)
     if not (found := _LABEL.match(text)):
         return None
     name = found["name"].strip()
@@ -68,7 +109,7 @@ def _is_heading(words: Sequence[str]) -> bool:
 
 
 def _is_capitalised(name: str) -> bool:
-    return all(not word[0].islower() or word in _listed("particles") for word in _words(name))
+    return all(not word.islower() or word in _listed("particles") for word in _words(name))
 
 
 def _is_sure(label: Label) -> bool:

@@ -27,7 +27,7 @@ from commentary_studio.core.formats.json_text import has_keys, is_json_object, l
 _LISTS = ("segments", "transcription", "chunks", "words")  # OpenAI's service may give the words alone.
 _HAS_LIST = re.compile(rf'"(?:{"|".join(_LISTS)})"\s*:\s*\[')
 _SNIFFED_CHARACTERS = 20_000  # The first segment of a bare list ends well within this.
-_NOT_SPEECH = re.compile(r"\[(?:_[A-Z]+_\d*|BLANK_AUDIO|SPEAKER_TURN)\]|<\|[\w.]*\|>")
+NOT_SPEECH = re.compile(r"\[(?:_[A-Z]+_\d*|BLANK_AUDIO|SPEAKER_TURN)\]|<\|[\w.]*\|>")
 _UNSPACED = re.compile(rf"[{UNSPACED_LETTERS}\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff]")  # Thai and its like too.
 _LONGEST_USUAL_WORD_MS = 1000
 _WINDOW_MS = 30_000  # Whisper hears so much at a time.
@@ -107,7 +107,7 @@ def _piece(entry: Any) -> _Piece:
         raise ParseError("it has no text")
     inner = entry.get("words") or entry.get("tokens")
     words = [_piece(word) for word in inner if isinstance(word, dict)] if isinstance(inner, list) else []
-    return _Piece(_NOT_SPEECH.sub("", text), *_times(entry), _speaker(entry.get("speaker")), words)
+    return _Piece(NOT_SPEECH.sub("", text), *_times(entry), _speaker(entry.get("speaker")), words)
 
 
 def _times(entry: dict[str, Any]) -> tuple[int | None, int | None]:

@@ -109,4 +109,5 @@ def commentary_text(videos: Sequence[Video], path: Path, name: str | None, warn:
 
 
 def _encoded(content: str | bytes, kind: Format) -> bytes:
-    return content.encode(kind.encoding, "replace") if isinstance(content, str) else content
+    """A file with a NUL in it is not text, and could not be read again."""
+    return content.replace("\0", "\ufffd").encode(kind.encoding, "replace") if isinstance(content, str) else content

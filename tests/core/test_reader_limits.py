@@ -52,7 +52,6 @@ KINDS = {
     "a zip archive": zipped("a.srt"),
     "a Word document": zipped("word/document.xml"),
     "an archive": gzip.compress(b"a", mtime=0),
-    "an old Excel": b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1" + bytes(1016) + "Workbook".encode("utf-16-le"),
     "an old Word": b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1" + bytes(1016) + "WordDocument".encode("utf-16-le"),
     "an SQLite database": b"SQLite format 3\0" + bytes(100),
     "a Python pickle": pickle.dumps({"a": "A gull lands."}),
@@ -150,7 +149,7 @@ def test_a_style_that_could_not_be_read_is_not_stored():
 
 def test_every_format_with_times_is_tried_at_the_limits():
     own = {kind.name for kind in READABLE if kind.write and kind.times != "none" and not kind.holds_match}
-    assert own - {"activitynet-submission", "xlsx"} == set(TIMED_FORMATS)
+    assert own - {"activitynet-submission", "xlsx", "script"} == set(TIMED_FORMATS)
 
 
 @pytest.mark.parametrize("name", TIMED_FORMATS)

@@ -208,7 +208,7 @@ def test_a_marked_label_needs_no_other_evidence(tmp_path, text):
         ["Lisbon: A tram climbs.", "It stops.", "It goes on."],
         ["USA: 3 medals", "At 10:30 they start.", "He says: Go."],
         ["Reds: 2", "Blues: 1", "Reds: 3", "Blues: 1"],
-        ["- HOST: Hello.\n- GUEST: Hi."],
+        ["- Hello.\n- Hi.", "The score is\nReds: 2"],
     ],
 )
 def test_other_colons_stay_text(tmp_path, texts):
@@ -218,7 +218,18 @@ def test_other_colons_stay_text(tmp_path, texts):
 @pytest.mark.parametrize("name", ["srt", "vtt", "sbv"])
 def test_text_that_looks_labelled_or_rolling_reads_back(tmp_path, name):
     chance = random.Random(2)
-    rows = ["NARRATOR: Go.", "Reds: Go.", "Blues: Stop.", ">> Reds: Go.", "guest: Hi.", "Go."]
+    rows = [
+        "NARRATOR: Go.",
+        "Reds: Go.",
+        "Blues: Stop.",
+        ">> Reds: Go.",
+        "guest: Hi.",
+        "Go.",
+        "- HOST: Go.\n- Stop.",
+        "Go. >> Host: No.",
+        "(speaker 1) Go.",
+        "R&amp;D &#39;",
+    ]
     for _ in range(50):
         lines = []
         for _ in range(chance.randint(1, 6)):
