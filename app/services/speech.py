@@ -76,7 +76,11 @@ class Speech(QObject):
         self._playback.stop_shuttle()
         self._playback.set_loop(None)
         self._playback.seek(as_heard(line).start_ms - _AROUND_A_LINE_MS)
-        self.start(self._session.contents.parent_id(line.id))
+        track = self._session.contents.track(self._session.contents.parent_id(line.id))
+        if not self._session.diagnostics.spoken_lengths.likely_ms(track, line):  # No speech will come.
+            self._playback.play(until_ms=line.end_ms + _AROUND_A_LINE_MS)
+            return
+        self.start(track.id)
         self._awaited_id = line.id
         self.replan()
 

@@ -115,7 +115,9 @@ class LinePainter:
             or box.height() <= _TOO_LOW_FOR_TEXT
         ):
             return
-        width = self._scale.x(span[0] + self._lengths.likely_ms(track, line)) - box.left()
+        if not (spoken_ms := self._lengths.likely_ms(track, line)):
+            return
+        width = self._scale.x(span[0] + spoken_ms) - box.left()
         is_over = flagged and width > box.width() + 1
         colour = QColor(
             self._colours.warning if is_over else self._colours.good if chosen_take(line) else self._colours.text

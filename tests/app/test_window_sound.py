@@ -184,6 +184,16 @@ def test_a_file_that_qt_cannot_show_is_shown_and_heard(launch, qtbot, tmp_path, 
     assert (app.playback.file.player.hasAudio(), app.banner.notices) == (True, [])
 
 
+def test_a_line_with_nothing_to_say_is_shown_as_unspoken_and_still_plays(launch, qtbot, tmp_path):
+    (lines := tmp_path / "lines.srt").write_text("1\n00:00:00,000 --> 00:00:02,000\nNARRATOR: [door slams]\n")
+    app = launch(clock_video(tmp_path / "clock.mp4", seconds=3), lines)
+    [line] = app.session.track.utterances
+    app.session.select(app.session.track.id, [line.id])
+    assert app.script.editor.status.pace.text().endswith("only labels or symbols, so not spoken")
+    app.speech.play_line(line)
+    qtbot.waitUntil(lambda: app.playback.position_ms > 0, timeout=PATIENCE)
+
+
 def test_another_sound_stream_can_be_chosen(launch, qtbot, answer, tmp_path):
     talk = talking_video(tmp_path / "talk.mp4", clock_video(tmp_path / "clock.mp4", sound=True), 1000, seconds=6)
     streams = "-map", 0, "-map", "1:a", "-c", "copy", "-disposition:a:0", 0, "-disposition:a:1", "default"

@@ -63,7 +63,7 @@ class LineStatus(QWidget):
         diagnostics = self._session.diagnostics
         lengths = diagnostics.spoken_lengths
         if not lengths.likely_ms(track, line):
-            return "Not spoken"
+            return "only labels or symbols, so not spoken"
         verdict = "fits"
         slot = diagnostics.tight_slot(track, line)
         if diagnostics.flags(track).get(line.id) == LATE:
