@@ -14,6 +14,8 @@ from commentary_studio.core.project.project import Project
 from commentary_studio.core.tts.reading import KEPT, read_out
 
 SETTING = "pronunciations"
+_MOST_RULES = 10_000
+_LONGEST_RULE = 500  # Characters.
 _FIRST_TAG = 0x20000  # From here on are 42,720 letters without case, which number the rules.
 _HIDDEN = re.compile(f"[A-Za-z]*{KEPT}([{chr(_FIRST_TAG)}-\U0002ffff])")
 
@@ -66,11 +68,15 @@ def parse_pronunciations(text: str) -> dict[str, str]:
     """Each line of the text has the form `written = spoken`."""
     pronunciations = {}
     for number, row in enumerate(text.split("\n"), 1):
+        if len(row) > _LONGEST_RULE:
+            raise ParseError(f"a rule may have at most {_LONGEST_RULE} characters", number)
         written, _, spoken = (" ".join(part.split()) for part in row.partition("="))
         if written and spoken:
             pronunciations[written] = spoken
         elif row.strip():
             raise ParseError(f"{row.strip()[:40]!r} is not of the form “written = spoken”", number)
+        if len(pronunciations) > _MOST_RULES:
+            raise ParseError(f"a list of pronunciations may have at most {_MOST_RULES:,} rules", number)
     return pronunciations
 
 

@@ -11,7 +11,7 @@ from benchmarks.readings import labelled
 from commentary_studio import Track, Utterance, Voice
 from commentary_studio.core.tts import phonemes
 from commentary_studio.core.tts.lengths import SpokenLengths, estimated_ms
-from commentary_studio.core.tts.pronunciation import as_spoken
+from commentary_studio.core.tts.pronunciation import as_spoken, parse_pronunciations
 from commentary_studio.core.tts.reading import read_out
 from commentary_studio.core.tts.speaker import spoken_lines
 from commentary_studio.core.tts.voice_choice import saying_of
@@ -122,6 +122,15 @@ def test_other_languages_have_their_signs_as_words(language, written, spoken):
 )
 def test_any_mix_of_figures_is_read_in_any_language(text, language):
     assert read_out(f"Ja {text}", language).startswith("Ja")
+
+
+@pytest.mark.parametrize(
+    ("rules", "limit"),
+    [(["a" * 500 + " = b"], "500 characters"), (map("{} = b".format, range(10_001)), "10,000 rules")],
+)
+def test_pronunciations_past_their_limits_are_refused(rules, limit):
+    with pytest.raises(commentary_studio.StudioError, match=limit):
+        parse_pronunciations("\n".join(rules))
 
 
 def test_a_line_is_estimated_as_its_own_speakers_voice_reads_it():
