@@ -2,12 +2,16 @@
 
 import re
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 import commentary_studio as api
 from commentary_studio.app.cli.application import run
+from commentary_studio.core.domain.library_edits import add_videos
+from commentary_studio.core.media.videos import describe_video
+from commentary_studio.core.project.project import Project
 from support import clock_video, ffmpeg, heard, onsets_ms, talking_video, track_of
 
 LINE = track_of((2000, 3000, "Up."))
@@ -59,6 +63,14 @@ def test_speech_overlap_is_measured_in_the_chosen_stream(capsys):
         command(f"evaluate lines.csv --metric over_speech --sound-stream {stream}")
         shares.append(float(re.search(r"Speech overlap +(\S+)", capsys.readouterr().out)[1]))
     assert shares == [0, 100]
+
+
+def test_spotting_takes_the_stream_that_a_project_has_chosen():
+    with Project(Path("a.commentary"), create=True) as project:
+        video = replace(describe_video(Path("film.ts")), notes=api.Notes(sound_stream=3))
+        project.apply(add_videos(project.contents, [video]))
+    with pytest.raises(api.StudioError, match="none is number 3"):
+        run(["generate", "a.commentary", "--soccer"])
 
 
 @pytest.mark.filterwarnings("error::UserWarning")  # It then stops before any model is loaded.

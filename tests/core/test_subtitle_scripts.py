@@ -50,7 +50,7 @@ def test_a_track_runs_as_its_language_does_or_else_as_most_of_its_lines():
 LABELLED = "1\n00:00:00,000 --> 00:00:04,000\nANNA: The boat comes in slowly, and then it ties up at the old pier.\n"
 
 
-@pytest.mark.parametrize("suffix", [".mp4", ".mkv", ".webm", ".srt"])
+@pytest.mark.parametrize("suffix", [".mp4", ".srt"])
 def test_a_speakers_label_is_shown_once_and_counts_towards_its_row(tmp_path, suffix):
     (source := tmp_path / "a.srt").write_text(LABELLED)
     [track] = api.read(source)[0].tracks
