@@ -122,8 +122,7 @@ def _spotted(video: Video, template: SpotJob, features: str, *, is_alone: bool) 
         raise StudioError(f"{video.name}: has no video file")
     if path.endswith(FEATURES_SUFFIX) and not template.model:
         raise StudioError(f"{path}: features have no scoreboard to read; give a trained spotter with --model")
-    stream = template.sound_stream or video.notes.sound_stream
-    job = msgspec.structs.replace(template, path=path, match=video.match, sound_stream=stream)
+    job = msgspec.structs.replace(template, path=path, match=video.match)
     found = match_facts.run_spotting(job, "" if is_alone else f"{video.name}: ")
     if not found.has_board and not path.endswith(FEATURES_SUFFIX):
         if is_alone and not template.model:
