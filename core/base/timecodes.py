@@ -13,6 +13,7 @@ _CLOCK = re.compile(r"(?:(\d{1,4}):)?(\d{1,5}):(\d{1,2})(?:[.,](\d{1,9})|:(\d{3}
 TIME_OF_DAY = re.compile(r"(\d\d?)(:\d\d:\d\d(?:[.,]\d+)?)\s*([ap])\.?\s?m\.?", re.IGNORECASE)
 _DAY_ZERO = re.compile(r"(?:0 days|1899-12-3[01]|1900-01-0[01]|1970-01-01|1/0/1900|00[/.]01[/.]1900)[ T]")
 _NUMBER = re.compile(r"\+?(?:\d{1,15}(?:[.,]\d{0,20})?|[.,]\d{1,20})(?:e[+-]?\d{1,2})?", re.ASCII)
+_FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}  # As Chinese and Japanese keyboards type.
 _AMOUNT = r"(\d{1,12}(?:[.,]\d{0,20})?|[.,]\d{1,20}) ?"
 # Such as 1m05s, 1 min 5 sec, 1'05", 1m05, 500ms and ISO 8601's PT1M5S.
 _WITH_UNITS = re.compile(
@@ -50,6 +51,7 @@ def parse_time(text: str, line: int | None = None, *, unit_ms: float = 1000) -> 
 
 def as_elapsed(text: str) -> str:
     """A spreadsheet's 12:00:05 AM, pandas' 0 days 00:00:05, or a transcript's [0:00:05], as 0:00:05."""
+    text = text if text.isascii() else text.translate(_FULL_WIDTH)
     text = text[1:-1].strip() if text[:1] + text[-1:] in ("[]", "()") else text
     text = text[day.end() :] if (day := _DAY_ZERO.match(text)) else text
     clock = TIME_OF_DAY.fullmatch(text)

@@ -32,6 +32,7 @@ GROUPED = re.compile(r"[1-9]\d{0,2}(,\d{3})+")
 _UNITS_MS = {"h": 3_600_000, "min": 60_000, "s": 1000, "cs": 10, "ms": 1, "us": 0.001, "ticks": 0.0001}
 _NO_VALUE = {"na", "n/a", "nan", "nat", "<na>", "null", "none", "-", "–", "—"}  # As R, pandas and people write it.
 _DECIMAL = re.compile(r"\d{1,15}(?:\.\d{1,20})?(?:e-\d\d?)?", re.ASCII | re.IGNORECASE)
+_DECIMAL_MARK = re.compile(r"(?![1-9]\d{0,2}(?:,\d{3})+$)(?:\d{1,3}[.,](?=\d{3}[.,]))?\d*([.,])\d+")
 _RANGE = re.compile(r"[(\[]?(\d.{0,30}?) ?(?:(?<!e)-{1,2}>?|[–—→~]| to | bis | [aà] | tot ) ?(\d.{0,30}?)[)\]]?")
 _RULE = re.compile(r"[ :]*---[ :-]*")  # Under the header of a table in Markdown.
 _TIME_CELL = re.compile(r"\s*\d[\d:;.,]*\s*")
@@ -147,8 +148,8 @@ class Sheet:
             text += ":00"
         elif unit in ("ms", "us", "ticks") and GROUPED.fullmatch(text):
             text = text.replace(",", "")
-        elif re.fullmatch(r"[1-9]\d{0,2},\d{3}", text) and self.uses_decimal_points:
-            either = f"{text.replace(',', '.')} or {text.replace(',', '')}"
+        elif (found := re.fullmatch(r"([1-9]\d{0,2})([.,])(\d{3})", text)) and self.decimal_marks - {found[2]}:
+            either = f"{found[1]}.{found[3]} or {found[1]}{found[3]}"
             raise ParseError(f"{text!r} could be {either} seconds; write the one you mean", row.line)
         return parse_time(text, row.line, unit_ms=_UNITS_MS.get(unit, 1000))
 
@@ -157,14 +158,18 @@ class Sheet:
         return any(self.cell(row, "video") for row in self.rows)
 
     @cached_property
-    def uses_decimal_points(self) -> bool:
-        return any(re.fullmatch(r"\d*\.\d+", self.cell(row, name)) for row in self.rows for name in ("start", "end"))
+    def decimal_marks(self) -> set[str]:
+        """The point or the comma, or both, as its bare numbers use them. 1,000 shows neither."""
+        cells = (self.cell(row, name) for row in self.rows for name in ("start", "end"))
+        return {found[1] for cell in cells if (found := _DECIMAL_MARK.fullmatch(cell))}
 
 
 def range_in(cell: str) -> tuple[str, str] | None:
     """The two times of a cell such as 0:05 - 0:09."""
     found = _RANGE.fullmatch(" ".join(cell.split())) if len(cell) < 80 else None
-    return (found[1], found[2]) if found and None not in map(number_in, found.groups()) else None
+    if not found or re.fullmatch(r"0\d", found[2]):  # 1-05 is one time, or a date.
+        return None
+    return None if None in map(number_in, found.groups()) else (found[1], found[2])
 
 
 @lru_cache(maxsize=4096)

@@ -17,7 +17,7 @@ from commentary_studio.core.formats.sheet import (
     range_in,
     unguarded,
 )
-from commentary_studio.core.formats.table_headings import ALIASES, heading_unit, known_name, plain_name
+from commentary_studio.core.formats.table_headings import ALIASES, columns_of, heading_unit, known_name, plain_name
 from commentary_studio.core.formats.table_units import with_units
 from commentary_studio.core.media.suffixes import VIDEO_SUFFIXES
 
@@ -26,13 +26,17 @@ _SURE_TEXTS = (
     *("tekst", "texte", "texto", "testo"),
 )
 _SOUNDS = ("audio", "sound", "vo", "ton", "geluid", "son", "sonido", "som")  # Beside Video, in a two-column script.
+_PICTURES = ("visual", "visuals", "picture", "bild", "beeld", "image", "imagen", "imagem")
+_SPOKEN = ("narration", "voiceover", "script", "dialogue")
 _LIKELY_TEXTS = ("content", "speech", "transcription", "word", "words", "label", "comment", *_SOUNDS)
+_VAGUE_STARTS = ("offset", "frame", "tempo", "times", "minutes", "mins", "seconds", "sec", "secs", "ms", "milliseconds")
 _VAGUE_ENDS = ("to", "out", "offset", "until", "till", "bis", "tot", "final", "fine", "ate", "xmax", "tmax")
 _VAGUE_DURATIONS = ("length", "len")
 _NEVER_TIMES = re.compile(
     r"(?:id|idx|index|no|nr|num|number|count|score|confidence|conf|prob|probability|rating|rate|fps|frame)$"
     r"|^(?:cue|line|row|n|take|scene|shot|page|half|period|quarter|words|chars|characters|wpm|cps|year|layer)$"
 )
+_ID = re.compile(r"\S*[\d_/]\S*|\w+ \d+")  # Such as v_x1 or Clip 2.
 _STOPS = tuple(".!?…。！？")
 _LINE_NUMBER = re.compile(r"(?:[^\W\d]{0,10}[\W_]{0,2}\d{1,9}){1,3}[a-z]?\W?")  # Such as 12, 12a, L012 or utt_3_12.
 
@@ -98,8 +102,8 @@ class _Columns:
         self._names = [known_name(cell) for cell in sheet.header]
         self.columns = dict(sheet.columns)
         self.derived: dict[str, Callable[[list[str]], str]] = {}
-        self._parts: list[int] = []  # The columns that `derived` joins.
-        self._shots: list[int] = []  # A column headed Video that describes the picture.
+        self._set_aside: list[int] = []  # Those that `derived` joins, and a start that proved to be none.
+        self._shots: list[int] = []  # The columns that describe the picture. They are the text only if no other is.
         self.unused_numbers: list[str] = []  # The headings of other numbers, in a table with no ends.
 
     def cells(self, index: int) -> list[str]:
@@ -108,10 +112,14 @@ class _Columns:
     def settle_start(self) -> None:
         """Under From there may be a person, and under Start a date, while the times are under Time."""
         columns = self.columns
+        if "start" in columns and "start" not in self._sheet.named:
+            self._check_start(columns["start"])
         if "start" not in self._sheet.named and not ("start" in columns and self._holds_times(columns["start"])):
             others = [index for index in self._headed(ALIASES["start"]) if self._holds_times(index)]
             if not others and "video" not in columns and "start" not in columns:
                 others = [index for index in self._unused() if self._holds_rising_clocks(index)]
+                if len(others) == 1 and len(self._rows) < 4 and not any(map(range_in, self.cells(others[0]))):
+                    others = []  # So few durations may rise by chance.
             if others:
                 columns["start"] = others[0]
         for column in {"start", "end"} & columns.keys():
@@ -120,6 +128,19 @@ class _Columns:
             self.derived["start"] = lambda cells: (range_in(cells[start]) or [cells[start].strip()])[0]
             if self._sheet.named.get("end") != "" and columns.setdefault("end", start) == start:
                 self.derived["end"] = lambda cells: (range_in(cells[start]) or [""])[-1]
+
+    def _check_start(self, index: int) -> None:
+        """Beside a video's only caption, Seconds is the video's length. Beside Max, Min is no count of minutes."""
+        if self._names[index] == "min" and "max" in self._names:
+            raise self._question(f"its column {self._sheet.header[index]!r} may hold the lines' starts", "start", index)
+        if self._names[index] not in _VAGUE_STARTS or {"end", "duration"} & self.columns.keys():
+            return
+        untimed = columns_of(self._sheet.header, {**self._sheet.named, "start": ""})
+        videos = self.cells(untimed["video"]) if "video" in self.columns else []
+        is_one_each = videos and len(set(zip(videos, self.cells(index), strict=True))) == len(set(videos))
+        if not self._holds_times(index) or (is_one_each and self._names[index] not in ("offset", "frame")):
+            self._set_aside.append(self.columns.pop("start"))
+            self.columns |= {column: own for column, own in untimed.items() if column != "end"}
 
     def _join_parts(self, column: str) -> None:
         """Columns side by side, such as Minute and Second, may each hold a part of one time."""
@@ -133,27 +154,30 @@ class _Columns:
                 are_whole = all(cell.isdecimal() for cells in larger for cell in cells)
                 if are_whole and all((number_in(cell) or 0) < 60 for cell in seconds):
                     self.derived[column] = partial(_joined, places)
-                    self._parts += places
+                    self._set_aside += places
                     return
 
     def settle_video(self) -> None:
         """In a two-column script, Video describes the shots, and the times run on from each to the next."""
+        self._shots = [index for index in self._headed(_PICTURES) if self._holds_prose(index)]
         index = self.columns.get("video")
         if index is None or "video" in self._sheet.named or "track" in self.columns or self._names[index] != "video":
             return
         cells = [cell for cell in self.cells(index) if cell]
-        if not cells or any(cell.lower().endswith(VIDEO_SUFFIXES) or "://" in cell for cell in cells):
+        are_files = any(cell.lower().endswith(VIDEO_SUFFIXES) or "://" in cell for cell in cells)
+        if not cells or are_files or _most([bool(_ID.fullmatch(cell)) for cell in cells]):
             return
         starts = [start for start in self._starts() if start is not None]
-        if any(one >= other for one, other in pairwise(starts)):
-            return
-        has_sound = any(map(self._holds_prose, self._headed(_SOUNDS)))
-        is_varied = 2 * len(set(cells)) > len(cells) and not _most([bool(_LINE_NUMBER.fullmatch(own)) for own in cells])
+        runs_on = bool(starts) and starts == sorted(starts) and 2 * len(set(starts)) > len(starts)
+        is_varied = len(set(self.cells(index))) > 1 and 2 * len(set(cells)) > len(cells)
+        has_sound = any(_most([" " in cell for cell in self.cells(own) if cell]) for own in self._headed(_SOUNDS))
         are_phrases = _most([len(cell.split()) > (1 if starts else 2) for cell in cells])
         are_sentences = are_phrases and _most([cell.endswith(_STOPS) for cell in cells])
-        if is_varied and (are_sentences or (has_sound and (starts or are_phrases))):
-            self._shots.append(self.columns.pop("video"))
-        elif len(cells) > 1 and ((is_varied and are_phrases) or (has_sound and starts and len(set(cells)) > 1)):
+        may_describe = are_sentences or (are_phrases and not starts)
+        may_describe |= runs_on and (are_phrases or any(name in _SPOKEN for name in self._names))
+        if (has_sound and are_sentences and starts) or (runs_on and is_varied and (has_sound or are_sentences)):
+            self._shots.insert(0, self.columns.pop("video"))
+        elif (is_varied and may_describe) or (has_sound and len(set(cells)) > 1):
             doubt = f"its column {self._sheet.header[index]!r} may name videos, or describe the shots of one"
             raise self._question(doubt, "video", index, may_be_none=True)
 
@@ -171,7 +195,7 @@ class _Columns:
         candidates = (alike if is_needed else sure[:1]) or (rivals if is_needed else rivals[:1]) or known[:1]
         if is_needed and not candidates:
             likely = [index for index in self._headed(_LIKELY_TEXTS) if self._holds_words(index)]
-            candidates = list(dict.fromkeys(likely + prose)) or self._shots
+            candidates = list(dict.fromkeys(likely + prose)) or self._shots[:1]
             if not candidates and "note" in self.columns and self._holds_prose(self.columns["note"]):
                 candidates = [self.columns.pop("note")]
         if len(candidates) > 1:
@@ -263,7 +287,7 @@ class _Columns:
         return "its column " + " or ".join(repr(self._sheet.header[index]) for index in places)
 
     def _unused(self) -> list[int]:
-        used = {*self.columns.values(), *self._parts, *self._shots}
+        used = {*self.columns.values(), *self._set_aside, *self._shots}
         return [index for index, name in enumerate(self._names) if name and index not in used]
 
     def _headed(self, aliases: Sequence[str]) -> list[int]:

@@ -20,7 +20,8 @@ _HEADINGS = {
         inicio comienzo tiempodeinicio horadeinicio tempodeinicio tempoinicial entrada desde inizio tempodiinizio
         time timestamp timecode tc timerange timespan times timing timings timestamps timecodes videotime ts
         zeit zeitstempel zeitpunkt zeitcode tijd tijdcode temps minutage horodatage tiempo tempo minutaggio
-        offset minute minutes min mins minuten minuut minuto minutos minuti second seconds sec secs ms milliseconds""",
+        offset minute minutes min mins minuten minuut minuto minutos minuti second seconds sec secs ms milliseconds
+        frame""",
     "end": """end endtime stop stoptime to out offset tcout timecodeout outtc outtimecode endtc endtimecode recordout
         recout timeout outtime tmax finish finishtime ends endat endsat until till outpoint endoffset endtimestamp
         timeend timestampend timecodeend tend xmax endts

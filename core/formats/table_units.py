@@ -48,6 +48,7 @@ _TIMECODE_HEADING = re.compile(r"^tc|tc$|timecode")
 _DOTTED_FRAMES = re.compile(r"\d{1,3}:\d\d:\d\d\.[0-2]\d", re.ASCII)
 _BARE_NUMBER = re.compile(r"[\d\s.,'’+e-]*\d[.,]?", re.IGNORECASE)
 _MINUTES_DOT_SECONDS = re.compile(r"\d{1,3}(?:[.,][0-5]\d?)?")
+_STUDIO_HEADER = ["video", "track", "start", "end"]  # A spreadsheet that saves it again drops the decimals.
 _WHISPER_HEADER = ["start", "end", "text"]  # Whisper's TSV has just these, and counts in milliseconds.
 
 
@@ -222,7 +223,9 @@ class _Evidence:
                 is_changed = said in ("mm:ss", "min") or (2 * len(long) > len(cells) and self._are_sixtyfold(long))
             form = "mm:ss" if is_changed else form
         # 12:00:05 AM is five seconds in, but 9:30:05 AM is when someone looked at a clock.
-        if form == "hh:mm" or (form == "hh:mm:ss" and any(map(TIME_OF_DAY.fullmatch, _edges(self._sheet)))):
+        is_dated = any(plain_name(heading) in ("date", "datum", "fecha") for heading in self._sheet.header)
+        may_be_of_day = form == "hh:mm" or is_dated or any(map(TIME_OF_DAY.fullmatch, _edges(self._sheet)))
+        if may_be_of_day and form != "mm:ss" and not self._sheet.has_timecodes:
             sheet = replace(self._sheet, clock_form=form)
             starts = [(sheet.time(row, "start"), row) for row in sheet.rows if ":" in sheet.cell(row, "start")]
             start_ms, row = min(starts, key=lambda own: own[0], default=(0, sheet.rows[0]))
@@ -255,6 +258,8 @@ class _Evidence:
     def _headed_unit(self, column: str, bare: Sequence[str]) -> str:
         """Under a heading that names minutes, 1.05 may be a minute and five seconds."""
         unit = self._stated[column]
+        if unit == "min" and self._given and plain_name(self._sheet.header[self._sheet.columns[column]]) == "min":
+            return self._given  # It may be a minimum.
         if unit in ("min", "mm:ss") and column in bare:
             numbers = _Numbers(self._sheet, [name for name in bare if self._stated[name] == unit])
             if _telling_seconds(numbers) and unit == "mm:ss":
@@ -306,7 +311,7 @@ class _Evidence:
         grouped, whole = ([cell for cell in cells if re.fullmatch(own, cell)] for own in (GROUPED, r"[1-9]\d\d"))
         if grouped and whole and len(grouped) + len(whole) + cells.count("0") == len(cells):
             return self._ask(numbers, "s", "ms")
-        if grouped and self._sheet.uses_decimal_points:
+        if grouped and "." in self._sheet.decimal_marks:
             return "s"  # Reading that cell will say what is wrong, and where.
         unit = self._seconds_or_ms(numbers) or self._ask(numbers, "s", "ms")
         rivals = self._rivals_of_seconds(numbers) if unit == "s" else self._rivals_of_ms(numbers)
@@ -317,9 +322,7 @@ class _Evidence:
             return "s"
         if self._fit(numbers, 1000) is False and self._fit(numbers, 1):
             return "ms"
-        # No program writes milliseconds to three places. The studio writes seconds so, or in JSON with a track.
-        places = 1 if self._sheet.delimiter == JSON_DELIMITER and "track" in self._sheet.columns else 3
-        if all(len(own) >= places for own in numbers.fractions):
+        if self._is_in_seconds_by_custom(numbers):
             return "s"
         is_endless = numbers.length >= _ENDLESS_LINE_S
         if self._is_in_ms_by_custom(numbers):
@@ -335,6 +338,11 @@ class _Evidence:
             return "s" if are_marks else None
         return "ms" if is_endless and numbers.are_whole else None
 
+    def _is_in_seconds_by_custom(self, numbers: _Numbers) -> bool:
+        """No program writes milliseconds to three places. The studio writes seconds so, or in JSON with a track."""
+        places = 1 if self._sheet.delimiter == JSON_DELIMITER and "track" in self._sheet.columns else 3
+        return all(len(own) >= places for own in numbers.fractions)
+
     def _is_in_ms_by_custom(self, numbers: _Numbers) -> bool:
         """Whether it is Whisper's TSV. A person's list of chapters may have that header, but has no sentences."""
         sheet = self._sheet
@@ -344,6 +352,8 @@ class _Evidence:
 
     def _rivals_of_seconds(self, numbers: _Numbers) -> list[Unit]:
         """The units in which these lines would be said at a likelier pace, unless the video's length rules them out."""
+        if self._is_in_seconds_by_custom(numbers) or self._sheet.header[:4] == _STUDIO_HEADER:
+            return []
         if numbers.are_whole:
             is_slow = numbers.are_spans and numbers.pace >= _WORD_IN_FRAMES and numbers.length >= _LINE_IN_FRAMES
             if is_slow and (fits := self._fit(numbers, 1000)) is not None:

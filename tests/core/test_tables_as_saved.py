@@ -10,8 +10,8 @@ import pytest
 
 from commentary_studio.core.base.errors import StudioError
 from commentary_studio.core.base.timecodes import parse_time
-from commentary_studio.core.domain.commentary import Video
-from commentary_studio.core.formats import read_commentary
+from commentary_studio.core.domain.commentary import Track, Utterance, Video
+from commentary_studio.core.formats import read_commentary, write_commentary
 from commentary_studio.core.formats.options import ReadOptions
 from commentary_studio.core.formats.timing import Timing
 from support import cues
@@ -79,6 +79,7 @@ def test_headings_in_other_words(read, header):
         "BeginOffsetMillis,EndOffsetMillis,Content\n5000,9000,{}\n65000,70000,{}",
         "Frame In,Frame Out,Text\n125,225,{}\n1625,1750,{}",
         "開始,終了,台詞\n0:05,0:09,{}\n1:05,1:10,{}",
+        "start,end,text\n０：０５,９,{}\n１：０５,７０,{}",
         "0:05,0:09,{}\n1:05,1:10,{}",
         "5;9;{}\n65;70;{}",
         '"onset"\t"offset"\t"text"\n"1"\t5\t9\t"{}"\n"2"\t65\t70\t"{}"',
@@ -86,6 +87,8 @@ def test_headings_in_other_words(read, header):
         "| Start | End | Text |\n|:---|---|---|\n| 0:05 | 0:09 | {} |\n| 1:05 | 1:10 | {} |",
         "Start,End,Video,Audio\n5,9,Wide,{}\n65,70,Close on the gulls,{}",
         "Start,End,Video,Narration\n5,9,The quay at dawn.,{}\n65,70,,{}",
+        "Start,End,Video,Audio\n5,9,The quay at dawn.,{}\n65,70,The quay at dawn.,{}",
+        "Von,Bis,Bild,Ton\n5,9,Der Kai am Morgen,{}\n65,70,Möwen über dem Wasser,{}",
         "Start,End,Video\n5,9,{}\n65,70,{}",
     ],
 )
@@ -110,6 +113,13 @@ def test_what_is_plain_to_a_person_is_read(read, content):
         ("Time,Comment\n1.05,{}\n12.31,{}\n25.45,{}\n44.12,{}", "--unit mm.ss", None),
         ("Time (hh:mm),Text\n14:05,{}\n14:20,{}", "time of day", None),
         ("start,end,video,text\n5,9,Wide shot,{}\n65,70,Close up,{}", "shots of one", {"headings": {"video": ""}}),
+        ("Time,Video,Narration\n5,Quay,{}\n65,Gulls,{}", "shots of one", None),
+        ("Time,Video,Audio\n65,Quay,{}\n5,Gulls,{}", "shots of one", None),
+        ("Date,Time,Text\n2026-03-01,14:05:03,{}", "time of day", None),
+        ("start;end;text\n5,5;9;{}\n1.065,2;1.070;{}", "could be 1.070 or 1070", None),
+        ("Runtime,Narration\n0:04,{}\n0:05,{}", "neither a start", None),
+        ("min,max,text\n5,9,{}\n65,70,{}", "--column start=min", {"headings": {"start": "min"}, "unit": "s"}),
+        ("Time,Text\n1-05,{}\n2-08,{}", "is not a time", None),
         ("Video,Narration\nThe quay at dawn,{}\nClose on the gulls,{}", "shots of one", None),
         (
             "start,end,Text (en),Text (fr)\n5,9,{},Il part.\n65,70,{},Ils volent.",
@@ -129,6 +139,8 @@ def test_a_doubt_is_asked_about_and_the_answer_is_taken(read, content, question,
     ("content", "starts"),
     [
         ("Time,Total length,Comment\n5,120,{}\n12,120,A gull lands.\n65,120,{}", [5, 12, 65]),
+        ("Frame,Text\n125,{}\n1625,{}", [5, 65]),
+        ("video,caption,seconds\na.mp4,{},12", [0]),
         ("Minute,Commentary\n3,{}\n45',{}", [180, 2700]),
         ("Time (min),Text\n0.5,{}\n1.75,{}", [30, 105]),
         ("Time (hh:mm),Text\n0:05,{}\n1:05,{}", [300, 3900]),
@@ -189,6 +201,20 @@ def test_speech_in_any_unit_is_read_rightly_or_asked_about(read, seed):
             assert "--unit" in str(error) and write(1) not in ("1", "1000")
         else:
             assert found == [(start * 1000, end * 1000, text) for start, end, text in lines]
+
+
+@pytest.mark.parametrize("name", ["a.csv", "a.jsonl", "a.xlsx"])
+def test_what_the_studio_writes_reads_back_at_any_pace(read, tmp_path, name):
+    dice = random.Random(name)
+    for step in (1, 10, 1000, 60_000, 1_000_000) * 3:
+        times = sorted(step * own for own in dice.sample(range(dice.choice([60, 3000])), 6))
+        lines = [
+            (a, b, " ".join(["gull"] * dice.choice([1, 4, 200]))) for a, b in zip(times[::2], times[1::2], strict=True)
+        ]
+        video = Video("The quay at dawn.", (Track("a", tuple(Utterance(*line) for line in lines)),))
+        (tmp_path / name).unlink(missing_ok=True)
+        write_commentary([video], tmp_path / name, None, pytest.fail)
+        assert read("", name=name) == lines
 
 
 @pytest.mark.parametrize("text", ["m", "pt", "1m75", "5 05", "1s2m", "1h05", "45+2"])

@@ -17,8 +17,10 @@ from commentary_studio.app.widgets.building import choice, configured, hbox, pla
 from commentary_studio.app.widgets.form_dialog import FormDialog
 from commentary_studio.core.base.errors import StudioError
 from commentary_studio.core.base.frame_clock import FrameClock
+from commentary_studio.core.base.timecodes import short_clock
 from commentary_studio.core.base.wording import counted
 from commentary_studio.core.domain.commentary import Split, Video
+from commentary_studio.core.domain.whole_video import is_untimed
 from commentary_studio.core.formats import columns_in, has_columns, json_rows, workbook
 from commentary_studio.core.formats.decoding import ENCODINGS, read_source
 from commentary_studio.core.formats.options import UNITS, ReadOptions
@@ -31,6 +33,7 @@ from commentary_studio.core.project.matching import Author, Placement, is_list, 
 
 _COLUMNS = {"video": "&Video", "start": "&Start", "end": "E&nd", "duration": "&Duration", "text": "&Text"}
 _UNITS = {"": "As the table shows"} | {unit: title.capitalize() for unit, title in UNITS.items()}
+_UNITS |= {"mm.ss": "Minutes.seconds (1.05 is 1:05)", "mm:ss": "Minutes and seconds (1:05:00 is 1:05)"}
 _SPLITS = {"": "As it is, or as the file says", "train": "Train", "valid": "Valid", "test": "Test"}
 _RATES = ("23.976", "24", "25", "29.97df", "29.97ndf", "30", "48", "50", "59.94df", "59.94ndf", "60")
 _MAY_HAVE_COLUMNS = (".csv", ".tsv", ".json", ".jsonl", ".ndjson", *workbook.SUFFIXES)
@@ -76,6 +79,13 @@ def _table_in(file: Path, encoding: str, chosen: Mapping[str, str]) -> tuple[lis
             sheet = with_columns(read(source.text, (), chosen), needs_text=True)
             header, used = sheet.header, {column: sheet.header[index] for column, index in sheet.columns.items()}
     return header, used
+
+
+def _times_of(video: Video) -> str:
+    lines = [line for track in video.tracks if not is_untimed(track) for line in track.utterances]
+    if not lines:
+        return ""
+    return f"{short_clock(min(line.start_ms for line in lines))} – {short_clock(max(line.end_ms for line in lines))}"
 
 
 class TimingDialog(FormDialog):
@@ -188,9 +198,10 @@ class ImportDialog(FormDialog):
         return next(filter(None, (own.choice for own in self.placed)), None)
 
     def _lay_out(self) -> None:
-        self.preview.setHeaderLabels(["From", "Goes to", "Lines", "First line"])
+        self.preview.setHeaderLabels(["From", "Goes to", "Lines", "First line", "Times"])
+        self.preview.header().moveSection(4, 3)  # The lines' times show whether the unit is right.
         self.preview.header().setSectionResizeMode(QHeaderView.ResizeMode.Interactive)
-        for number, width in enumerate((170, 250, 50)):
+        for number, width in enumerate((170, 220, 50, 200, 130)):
             self.preview.setColumnWidth(number, width)
         self._whose = hbox(self.person, self.machine)
         self.form.addRow("Whose work", self._whose)
@@ -219,6 +230,8 @@ class ImportDialog(FormDialog):
             self.form.setRowVisible(box, bool(header))
         self.form.setRowVisible(self.unit, bool(header) or asked == "unit")
         self.unit.setItemText(0, "Choose…" if asked == "unit" else _UNITS[""])
+        if (field := self.unit if asked == "unit" else self.columns.get(asked)) is not None:
+            field.setFocus()
 
     def _choose(self, column: str, _index: int) -> None:
         if (heading := self.columns[column].currentData()) is not None:
@@ -276,6 +289,7 @@ class ImportDialog(FormDialog):
                 ": ".join(filter(None, (own.target.name, own.problem))) if own.target else fate,
                 str(len(lines)),
                 " ".join(lines[0].text.split()) if lines else "",
+                _times_of(own.found),
             ]
             item = QTreeWidgetItem(self.preview, cells)
             for column, text in enumerate(cells):
@@ -294,7 +308,7 @@ class ImportDialog(FormDialog):
         if asked := self._choice:
             what = "unit of time" if asked.needs == "unit" else f"{asked.needs} column" if asked.needs else "columns"
             file = next(own.file for own in self.placed if own.choice)
-            parts.append(f"{file.name}: {asked.doubt}. Choose the {what}.")
+            parts.insert(0, f"{file.name}: {asked.doubt}. Choose the {what}.")
         elif len(self._layouts) == 1:
             parts.append(f"{self._layouts[0].rpartition('; ')[2].capitalize()}.")
         has_split = bool(self.split) or any(own.found.split for own in self.placed)
