@@ -8,11 +8,7 @@ from commentary_studio.core.base.errors import StudioError
 from commentary_studio.core.base.wording import counted
 from commentary_studio.core.domain.commentary import Video
 from commentary_studio.core.evaluation.comparing.judgements import Judgement, Outcome
-from commentary_studio.core.evaluation.comparing.judgements import Verdict as Verdict
-from commentary_studio.core.evaluation.comparing.judgements import verdicts as verdicts
 from commentary_studio.core.evaluation.comparing.passages import Passage
-from commentary_studio.core.evaluation.comparing.passages import passages_between as passages_between
-from commentary_studio.core.evaluation.comparing.passages import sample_of as sample_of
 from commentary_studio.core.evaluation.metrics.systems import System
 from commentary_studio.core.generation.settings import GenerationSettings
 from commentary_studio.core.jobs.messages import Event, Job, Notice, Progress, Report
