@@ -80,7 +80,7 @@ Columns = Annotated[
         help="Which heading of a table is which column, such as text=output. It may be repeated.",
     ),
 ]
-TimeUnit = Annotated[Unit | None, Option("--unit", help="The unit of a table's times that are plain numbers.")]
+TimeUnit = Annotated[Unit | None, Option("--unit", help="The unit of a table's times, where their heading names none.")]
 Fps = Annotated[
     str | None,
     Option(
