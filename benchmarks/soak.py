@@ -104,7 +104,7 @@ class User:
 
     def _settle(self) -> None:
         wait(200)
-        while self._app.status.busy:
+        while self._app.jobs.busy:
             wait(200)
 
 

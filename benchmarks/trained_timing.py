@@ -10,7 +10,6 @@ import numpy as np
 import commentary_studio
 from benchmarks.common import DATA
 from benchmarks.joined_reels import write_reel_table
-from commentary_studio.app.cli.train import train
 from commentary_studio.core.evaluation.metrics.timing import spans_of, timing_scores
 from commentary_studio.core.media.reader import VideoReader
 from commentary_studio.models.features.series import read_series
@@ -39,8 +38,10 @@ def main() -> None:
     parser.add_argument("run", type=Path, help="It is trained if it does not exist.")
     run, device = parser.parse_args().run, choose_device("auto")
     if not run.exists():
-        tables = (write_reel_table(DATA / f"clips/{split}.csv", run.with_name("reels")) for split in ("train", "valid"))
-        train("timing", *tables, run)
+        data, valid = (
+            write_reel_table(DATA / f"clips/{own}.csv", run.with_name("reels")) for own in ("train", "valid")
+        )
+        commentary_studio.train("timing", data, run, valid=valid)
     model, reels = LearnedTiming.load(run, device), sorted((DATA / "reels").glob("*.mp4"))
     series = [read_series(reel, None, device, lambda event: None) for reel in reels]
     wanted = [spans_of(commentary_studio.read(reel.with_suffix(".srt"))[0].tracks[0]) for reel in reels]
