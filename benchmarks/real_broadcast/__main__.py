@@ -2,11 +2,16 @@
 
     python -m benchmarks.real_broadcast join CLIPS FOLDER    # tuning.mp4 and held-out.mp4; it needs ffmpeg
     python -m benchmarks.real_broadcast tell FOLDER/held-out.mp4
-    python -m benchmarks.real_broadcast sheets FOLDER/held-out.mp4
+    python -m benchmarks.real_broadcast sheets FOLDER/held-out.mp4    # draws the lines that have no verdict
+    python -m benchmarks.real_broadcast label FOLDER/held-out.mp4     # takes in the verdicts on them
     python -m benchmarks.real_broadcast report FOLDER/held-out.mp4
 
 CLIPS is train_data/video_clips/Germany_Brazil_7_1 of the repository Giasko0/UniSoccer. A labeller follows
-instructions.txt with the sheets, and writes verdicts.csv beside them.
+instructions.txt with the sheets, and writes verdicts.csv beside them. `label` adds those to this folder's verdicts.csv.
+
+The goals and replays of events.json were labelled without sight of any commentary. An uncertain replay is in slow
+motion and has no wipe. One rule, which gives long replays and long spells at a goal a further line, was added after a
+first run on the held-out part.
 """
 
 import csv
@@ -38,10 +43,13 @@ _GOAL_SECONDS = 5
 _OFFSETS_MS = (-3000, -1000, 500, 2000, 3500, 5000)
 _FRAME = (462, 260)
 _LINES_ON_A_SHEET = 2
+_VERDICTS = Path(__file__).with_name("verdicts.csv")
+_SAME_LINE_MS = 500  # A verdict holds for the same words at nearly the same time.
 _OF_LIVE_PLAY = ("attack", "chance", "goalmouth", "midfield", "corner", "free kick", "player down", "celebration")
 
 
 def join(clips: Path, folder: Path) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
     for name, numbers in _PARTS.items():
         with tempfile.TemporaryDirectory() as scratch:
             for number in numbers:
@@ -73,26 +81,55 @@ def _lines_of(video: Path) -> tuple[Utterance, ...]:
     return commentary_studio.read(video.with_suffix(".commentary"))[0].tracks[-1].utterances
 
 
+def _rows(file: Path) -> list[dict[str, str]]:
+    return list(csv.DictReader(file.read_text("utf-8").splitlines()))
+
+
+def _verdicts(video: Path) -> list[str | None]:
+    """The stored verdict on each line, or None where it has none."""
+    rows = [row for row in _rows(_VERDICTS) if row["part"] == video.stem]
+
+    def is_on(row: dict[str, str], line: Utterance) -> bool:
+        return row["text"] == line.text and abs(int(row["start_ms"]) - line.start_ms) <= _SAME_LINE_MS
+
+    return [next((row["verdict"] for row in rows if is_on(row, line)), None) for line in _lines_of(video)]
+
+
 def sheets(video: Path) -> None:
     folder = video.with_suffix(".sheets")
     folder.mkdir(exist_ok=True)
     shutil.copy(Path(__file__).with_name("instructions.txt"), folder)
     lines = _lines_of(video)
+    numbers = [number for number, verdict in enumerate(_verdicts(video)) if verdict is None]
     font = ImageFont.load_default(18)
     height = 2 * _FRAME[1] + 28
     with VideoReader(video) as reader:
-        for first in range(0, len(lines), _LINES_ON_A_SHEET):
+        for first in range(0, len(numbers), _LINES_ON_A_SHEET):
             sheet = Image.new("RGB", (3 * _FRAME[0], _LINES_ON_A_SHEET * height))
             draw = ImageDraw.Draw(sheet)
-            for row, line in enumerate(lines[first : first + _LINES_ON_A_SHEET]):
+            for row, number in enumerate(numbers[first : first + _LINES_ON_A_SHEET]):
+                line = lines[number]
                 text = line.text.replace("–", "-")
-                draw.text((4, row * height + 4), f"{first + row}, at {line.start_ms / 1000:.1f} s: {text}", font=font)
+                draw.text((4, row * height + 4), f"{number}, at {line.start_ms / 1000:.1f} s: {text}", font=font)
                 for index, offset_ms in enumerate(_OFFSETS_MS):
                     if (picture := reader.picture_at(line.start_ms + offset_ms, _FRAME)) is not None:
                         left, top = index % 3 * _FRAME[0], row * height + 28 + index // 3 * _FRAME[1]
                         sheet.paste(Image.fromarray(picture), (left, top))
                         draw.text((left + 4, top + _FRAME[1] - 22), f"{offset_ms / 1000:+.1f}", font=font)
-            sheet.save(folder / f"{first:03}.png")
+            sheet.save(folder / f"{numbers[first]:03}.png")
+
+
+def label(video: Path) -> None:
+    lines, known = _lines_of(video), _verdicts(video)
+    rows = []
+    for row in _rows(video.with_suffix(".sheets") / "verdicts.csv"):
+        if row["verdict"] not in ("true", "false", "unclear"):
+            raise SystemExit(f"Line {row['number']}: the verdict {row['verdict']!r} is not true, false or unclear")
+        if known[number := int(row["number"])] is None:
+            rows.append([video.stem, lines[number].start_ms, lines[number].text, row["verdict"], row["reason"]])
+    with _VERDICTS.open("a", encoding="utf-8", newline="") as file:
+        csv.writer(file, lineterminator="\n").writerows(rows)
+    print(f"{len(rows)} verdicts added")
 
 
 def report(video: Path) -> None:
@@ -104,9 +141,7 @@ def report(video: Path) -> None:
     print(f"Longest silence: {max(after[0] - before[1] for before, after in pairwise(edges_ms)) / 1000:.0f} s")
     sentences = Counter(own for line in lines for own in re.split(r"(?<=[.!]) ", line.text))
     print(f"Most uses of a sentence: {max(sentences.values())}")
-    if (file := video.with_suffix(".sheets") / "verdicts.csv").exists():
-        verdicts = Counter(row["verdict"] for row in csv.DictReader(file.read_text("utf-8").splitlines()))
-        print(f"Of {len(lines)} lines: {dict(verdicts)}")
+    print(f"Of {len(lines)} lines: {dict(Counter(verdict or 'no verdict' for verdict in _verdicts(video)))}")
     if video.stem == "held-out":
         events = json.loads(Path(__file__).with_name("events.json").read_text("utf-8"))
         goals = np.array([own.time_ms / 1000 for own in actions_in(actions_track(told)) if own.label == GOAL])
@@ -136,4 +171,7 @@ def _is_from(line: Utterance, families: tuple[str, ...]) -> bool:
 
 
 if __name__ == "__main__":
-    {"join": join, "tell": tell, "sheets": sheets, "report": report}[sys.argv[1]](*map(Path, sys.argv[2:]))  # type: ignore[operator]
+    commands = {command.__name__: command for command in (join, tell, sheets, label, report)}
+    if len(sys.argv) < 3 or sys.argv[1] not in commands:
+        raise SystemExit(__doc__)
+    commands[sys.argv[1]](*map(Path, sys.argv[2:]))
