@@ -170,7 +170,7 @@ MODELS = (
         megabytes=2035,
         commit="4cde9d208e19519c36917aa170fffc7e381aa0ad",
     ),
-    ModelRow(
+    ModelRow(  # It agrees too poorly with the 500M to judge claims in that model's place.
         name="smolvlm2-256m",
         kind="utterance",
         title="SmolVLM2 256M",

@@ -1,4 +1,4 @@
-"""Spoken lines, from the cache or else from the voice worker."""
+"""Spoken lines, from the cache or else from the voice worker, a process of its own since a system voice can hang."""
 
 import hashlib
 import math

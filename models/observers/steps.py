@@ -1,9 +1,10 @@
 """The steps of each scene's activity, as they are seen to happen.
 
 A quick step, or one with a pose, is beyond the small model, so it is called on its looks, the joints and the motion.
-Any other is only proposed, and needs the small model's second opinion. Whole frames are scored: neither a crop, X-CLIP
-nor the small model tells a bar at the shoulders from one overhead any better, though the wrists' height does. No step
-is borrowed from another activity, since most such matches are false.
+Any other is only proposed, and needs the small model's second opinion, since looks win wherever their things are in
+view. Whole frames are scored: neither a crop, X-CLIP nor the small model tells a bar at the shoulders from one overhead
+any better, though the wrists' height does. No step is borrowed from another activity, since most such matches are
+false.
 """
 
 from collections.abc import Iterator, Sequence

@@ -22,7 +22,8 @@ _WEIGHT_RANGE = 63  # Without VNNI, AVX2 sums pairs of products in 16 bits, whic
 _ZERO_POINT = np.array(128, np.uint8)  # Activations from -1 to 1 are stored as bytes around this one.
 _ACTIVATION_STEP = np.array(1 / 127, np.float32)
 # A few activations are huge, and would leave no precision for the rest. This Hadamard matrix spreads each over its
-# block. It is orthogonal, so applying it to the weights as well leaves the product as it was.
+# block. It is orthogonal, so applying it to the weights as well leaves the product as it was. ONNX Runtime's and
+# PyTorch's own 8-bit conversions, which have no scale for each token, spoil SigLIP 2's vectors.
 _HADAMARD = reduce(np.kron, [np.array([[1, 1], [1, -1]])] * (BLOCK.bit_length() - 1))
 _SPREAD = (_HADAMARD / BLOCK**0.5).astype(np.float32)
 

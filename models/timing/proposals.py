@@ -1,4 +1,4 @@
-"""A boundary-based proposal generator, in DBG's place: it judges every span by its start, end and inside."""
+"""A boundary-based proposal generator, in DBG's place (section 4.1): it judges a span by its start, end and inside."""
 
 import numpy as np
 import torch

@@ -1,4 +1,4 @@
-"""The open-domain paper's selector (equations 1 to 6): a pointer network that picks proposals until EOS."""
+"""The open-domain paper's selector (section 4.1, equations 1 to 6): a pointer network that picks until EOS."""
 
 from collections.abc import Iterable, Iterator
 from itertools import accumulate, islice, takewhile

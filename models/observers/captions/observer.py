@@ -2,7 +2,8 @@
 
 The small model's drafts are parsed, and their details judged one by one. If whole captions were kept or dropped on a
 yes or no, most would have to go before the rest were mostly true. Nor is the most novel draft taken, since it is
-usually the one that has made something up.
+usually the one that has made something up. The image-text model cannot stand in for the small one: it likes any long
+sentence that names what is in view, and is too often wrong when it picks what is worked on from a list of things.
 """
 
 from collections.abc import Iterator

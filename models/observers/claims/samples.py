@@ -1,4 +1,7 @@
-"""The frames that show a span best, cropped to its subject if it has only one."""
+"""The frames that show a span best, cropped to its subject if it has only one.
+
+Checking a claim on the whole frame is no more accurate than on the crop.
+"""
 
 from dataclasses import dataclass
 
