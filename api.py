@@ -100,7 +100,7 @@ def read(
         fps: The rate that frame timecodes count by, such as 25 or "29.97df", where no video gives it.
         start_timecode: The first frame's timecode, such as "01:00:00:00", if that is not zero.
         columns: Which heading of a table is which column, as in {"text": "output"}.
-        unit: "s" or "ms", for a table's times that are plain numbers.
+        unit: That of a table's times, where their heading names none, such as "s", "ms", "frames" or "mm:ss".
         encoding: That of a file that is not Unicode, such as "cp1250".
     """
     from commentary_studio.core.domain.choosing import choose

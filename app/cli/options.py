@@ -77,7 +77,8 @@ Columns = Annotated[
     Option(
         "--column",
         metavar="COLUMN=HEADING",
-        help="Which heading of a table is which column, such as text=output. It may be repeated.",
+        help="Which heading of a table is video, start, end, duration, text, speaker, track, annotator or split, "
+        "as in text=output. It may be repeated.",
     ),
 ]
 TimeUnit = Annotated[Unit | None, Option("--unit", help="The unit of a table's times, where their heading names none.")]

@@ -73,7 +73,10 @@ def predict(
     fps: options.Fps = None,
     start_timecode: options.StartTimecode = None,
 ) -> None:
-    """Write a table's rows again with a `prediction` column, or its videos' spans. A row's own text is never read."""
+    """Write a table's rows again with a `prediction` column, or its videos' spans. A row's own text is never read.
+
+    Lines that were checked against the picture also get a `confidence` column.
+    """
     reading = options.for_reading(encoding, column, unit, fps, start_timecode)
     if output.suffix.lower() in (*VIDEO_SUFFIXES, *SOUND_SUFFIXES):
         raise StudioError(f"{output}: is a video's or a sound's name, and predictions are a table; use .csv")

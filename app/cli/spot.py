@@ -36,7 +36,9 @@ _LISTED_CONFIDENCE = 0.5
 
 
 def spot(
-    source: Annotated[Path, typer.Argument(metavar="VIDEO", help="A broadcast, or a SoccerNet match or tree.")],
+    source: Annotated[
+        Path, typer.Argument(metavar="VIDEO", help="A broadcast, a SoccerNet match or tree, or .npy features.")
+    ],
     output: Annotated[
         Path | None, typer.Option("--output", "-o", help="A file, or a folder for a tree. By default they are listed.")
     ] = None,

@@ -24,7 +24,9 @@ def transcribe(
     audio: Annotated[Path, typer.Argument(help="A sound file, or a video whose sound is the commentary.")],
     output: options.Output,
     format_name: options.FormatName = None,
-    model: Annotated[str, typer.Option(help=options.MODEL_HELP)] = DEFAULT_SPEECH,
+    model: Annotated[
+        str, typer.Option(help="whisper-tiny, whisper-base, whisper-small, or a Whisper's folder or Hugging Face id.")
+    ] = DEFAULT_SPEECH,
     language: Annotated[str, typer.Option(help="The language spoken, such as en or ja. auto detects it.")] = "auto",
     video: Annotated[Path | None, typer.Option(help="The video commented on, to check the lengths against.")] = None,
     topic: Annotated[str, typer.Option(help="What the video is about.")] = "",
