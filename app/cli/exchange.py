@@ -31,6 +31,7 @@ from commentary_studio.core.formats import (
 from commentary_studio.core.formats.base import Format
 from commentary_studio.core.formats.timing import Timing, with_timing
 from commentary_studio.core.project.importing import for_video, read_with_takes
+from commentary_studio.core.project.matching import overrun_warning
 from commentary_studio.core.project.project import Project
 from commentary_studio.core.teamwork.anonymising import keep_numbers, numbered_people
 from commentary_studio.core.teamwork.corrected_set import gather, under_review, write_corrected_set
@@ -75,6 +76,8 @@ def convert(
     videos, contents = read_with_takes(source, warn, reading)
     if video and reading.timing.video and len(videos) == 1 and not (videos[0].path or videos[0].key):
         videos, video = for_video(videos, video, source), None  # A file that names no video is laid on this one.
+        if overrun := overrun_warning(videos[0], videos[0].tracks):
+            warn(f"{source.name}: {overrun}")
     guard = Guard().reading(source, *files_of(videos))
     chosen = choose(videos, video, track)
     if not (include_failed or _writer(output, format_name) is native.FORMAT):

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache, partial
-from itertools import pairwise
+from itertools import pairwise, zip_longest
 from pathlib import Path
 from typing import NamedTuple
 
@@ -260,7 +260,19 @@ def read_sheet(text: str, required: Iterable[str], named: Mapping[str, str] | No
     rows = [row for row in rows if row.cells != header.cells and not _RULE.fullmatch("".join(row.cells))]
     if place.delimiter == "\t" and rows and all(_is_named_by_r(row, len(header.cells)) for row in rows):
         header = replace(header, cells=["", *header.cells])
-    return sheet_under(header, rows, place.delimiter, required, named)
+    return sheet_under(*_unmerged(header, rows), place.delimiter, required, named)
+
+
+def _unmerged(header: SheetRow, rows: list[SheetRow]) -> tuple[SheetRow, list[SheetRow]]:
+    """A heading such as Time may be merged over two columns, perhaps with In and Out on the row below."""
+    below = [cell.strip() for cell in rows[0].cells] if rows else []
+    if {"start", "end"} <= columns_of(below, {}).keys() and not any(map(number_in, below)):
+        cells = [lower or upper for upper, lower in zip_longest(header.cells, below, fillvalue="")]
+        return replace(header, cells=cells), rows[1:]
+    cells, start = list(header.cells), columns_of(header.cells, {}).get("start")
+    if start is not None and any(cells[start + 2 :]) and not cells[start + 1].strip():
+        cells[start + 1] = f"column {start + 2}"
+    return replace(header, cells=cells), rows
 
 
 def _is_named_by_r(row: SheetRow, width: int) -> bool:

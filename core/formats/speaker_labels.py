@@ -133,7 +133,8 @@ def _names_in_dialogue(labels: Sequence[Label], cue_count: int) -> set[str]:
     recurring = {name for name, count in counts.items() if count > 1 and spoken[name]}
     if len(labels) > 1 and len(labels) >= _NEARLY_ALL * cue_count:
         if recurring and len(counts) <= max(_FEW_CUES, len(labels) / 2):  # People name themselves in a meeting.
-            return proper | recurring | {name for name in spoken if cue_count > _FEW_CUES}
+            is_meeting = cue_count > _FEW_CUES or (len(labels) == cue_count and bool(recurring & proper))
+            return proper | recurring | (spoken.keys() if is_meeting else set())
         if (recurring or cue_count <= _FEW_CUES) and len(proper & spoken.keys()) > 1:
             return proper
     # Other files name a speaker only where the speaker changes.

@@ -31,6 +31,7 @@ _SPOKEN = ("narration", "voiceover", "script", "dialogue")
 _LIKELY_TEXTS = ("content", "speech", "transcription", "word", "words", "label", "comment", *_SOUNDS)
 _VAGUE_STARTS = ("offset", "frame", "tempo", "times", "minutes", "mins", "seconds", "sec", "secs", "ms", "milliseconds")
 _VAGUE_ENDS = ("to", "out", "offset", "until", "till", "bis", "tot", "final", "fine", "ate", "xmax", "tmax")
+_OF_DAY = ("time", "timestamp", "date")  # Beside a surer start, these say when the row was written.
 _VAGUE_DURATIONS = ("length", "len")
 _NEVER_TIMES = re.compile(
     r"(?:id|idx|index|no|nr|num|number|count|score|confidence|conf|prob|probability|rating|rate|fps|frame)$"
@@ -188,7 +189,7 @@ class _Columns:
         known = [index for index in self._headed(ALIASES["text"]) if self._holds_words(index)]
         if first is not None and (plain_name(self._sheet.header[first]) == "text" or not (is_needed or known)):
             known = [first]
-        prose = [index for index in self._unused() if self._holds_prose(index)]
+        prose = [index for index in self._unused() if self._holds_prose(index) and self._names[index] not in _OF_DAY]
         sure = [index for index in known if self._names[index] in _SURE_TEXTS]
         rivals = [index for index in known if index in prose]
         alike = [index for index in sure if self._names[index] == self._names[sure[0]]]  # Such as two languages.
@@ -233,6 +234,8 @@ class _Columns:
             is_bare = all(cell.isdecimal() for cell in self.cells(index) if cell)
             if counts or self._counts_text(index, count_words) or (is_bare and _most(overlaps)):
                 doubt = f"its column {heading!r} may be each line's duration, or the length of its text"
+        if heading_unit(heading) == "ms" and self._starts_are_seconds():
+            lengths = [own and own / 1000 for own in lengths]
         if not doubt and self._is_of_video(lengths):
             doubt = f"its column {heading!r} may be each line's duration, or the whole video's"
         if doubt and "end" in self.columns:
@@ -256,6 +259,8 @@ class _Columns:
             in_turn = _most([own <= (at or 0) + gap for own, at, gap in rows if gap])
             keeps_up = all(own <= (at or 0) + 3 * longest_gap for own, at, _ in rows)
             is_placed = index == start + 1 or any(":" in cell for cell in self.cells(index))
+            if self._names[index] in _OF_DAY and is_later and not keeps_up:
+                continue
             if _NEVER_TIMES.search(self._names[index]):
                 doubtful += [(index, "end")] if is_later and in_turn and is_placed else []
             elif is_later and in_turn and is_placed:
@@ -301,6 +306,10 @@ class _Columns:
     def _starts(self) -> list[float | None]:
         sheet = replace(self._sheet, columns=self.columns, derived=self.derived)
         return [number_in(sheet.cell(row, "start")) for row in self._rows]
+
+    def _starts_are_seconds(self) -> bool:
+        start = self.columns["start"]
+        return heading_unit(self._sheet.header[start]) == "s" or any(map(is_clock, self.cells(start)))
 
     def _videos(self) -> list[tuple[str, str]]:
         sheet = replace(self._sheet, columns=self.columns)

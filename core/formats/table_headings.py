@@ -18,7 +18,8 @@ _HEADINGS = {
         timestampstart timecodestart tstart xmin beginoffset startts
         anfang beginn startzeit anfangszeit von starttijd begintijd van debut tcdebut tempsdedebut heurededebut entree
         inicio comienzo tiempodeinicio horadeinicio tempodeinicio tempoinicial entrada desde inizio tempodiinizio
-        time timestamp timecode tc timerange timespan times timing timings timestamps timecodes videotime ts
+        videotime timeinvideo videotimestamp videotimecode mediatime elapsedtime
+        time timestamp timecode tc timerange timespan times timing timings timestamps timecodes ts
         zeit zeitstempel zeitpunkt zeitcode tijd tijdcode temps minutage horodatage tiempo tempo minutaggio
         offset minute minutes min mins minuten minuut minuto minutos minuti second seconds sec secs ms milliseconds
         frame""",
@@ -35,7 +36,7 @@ _HEADINGS = {
         locucion legenda narracao testo sottotitolo narrazione
         kommentar beschreibung commentaar beschrijving commentaire comentario descripcion dialogo descricao commento
         descrizione""",
-    "speaker": """speaker participant voice speakername character commentator narrator speakerlabel speakerid
+    "speaker": """speaker participant voice speakername character commentator narrator speakerlabel speakerid who
         sprecher sprecherin spreker locuteur intervenant personnage hablante orador locutor personaje falante
         personagem parlante personaggio""",
     "annotator": "annotator",
@@ -73,7 +74,7 @@ _ANY_UNIT = "|".join(f"({pattern})" for pattern in _UNITS.values())
 # It is set apart, or runs on from a word for a time, as in startms. "Frame in" has it first.
 _UNIT = re.compile(
     rf"(?:^|[\s_(\[./-]+(?:(?:in|en|em)[\s_]+)?|(?:(?<=start)|(?<=end)|(?<=time)|(?<=duration))(?=ms|milli|sec|frame|min))"
-    rf"(?:{_ANY_UNIT})[)\].]?$"
+    rf"(?:{_ANY_UNIT})\.?[)\]]?$"
 )
 _FRAME_FIRST = re.compile(r"frame[\s_.-]*(in|out|start|end)")
 _REMARK = re.compile(r"\s*[(\[].*")

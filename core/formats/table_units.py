@@ -72,7 +72,10 @@ def layout_of(sheet: Sheet) -> str:
     if "duration" in used and all(sheet.cell(row, "end") for row in sheet.rows):
         used.remove("duration")
     columns = ", ".join(f"{name} is {sheet.header[sheet.columns[name]].strip()!r}" for name in used)
-    clock = "frame timecode" if sheet.has_timecodes else _TITLES[sheet.clock_form]
+    has_hours = sheet.clock_form != "hh:mm:ss" or any(cell.count(":") > 1 or "h" in cell for cell in _edges(sheet))
+    clock = (
+        "frame timecode" if sheet.has_timecodes else _TITLES[sheet.clock_form] if has_hours else "minutes and seconds"
+    )
     filled = [name for name in TIME_COLUMNS if name in used and any(sheet.cell(row, name) for row in sheet.rows)]
     kinds = {name: _TITLES[sheet.units[name]] if name in sheet.units else clock for name in filled}
     if "start" not in kinds:

@@ -36,6 +36,7 @@ _TIME_IN_WORDS = re.compile(
 _NOT_SAID = re.compile(  # What programs print about their own work.
     r"(?:whisper|ggml|output)_\w+:|main: |Detect(?:ing|ed) language|Transcribed by https?:"
     r"|\[[a-z]+:.*\]$|\w+ \(auto-generated\)$|.{1,80} (?:started|stopped) transcription$"
+    r"|(?:Meeting|Transcription) ended after \d+:\d\d|This editable transcript was computer generated"
 )
 _SNIFFED_CHARACTERS = 20_000  # The first times come well within this.
 _MOST_TITLE_ROWS = 12

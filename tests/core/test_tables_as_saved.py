@@ -8,6 +8,7 @@ from datetime import time
 import openpyxl
 import pytest
 
+from commentary_studio.app.cli.exchange import convert
 from commentary_studio.core.base.errors import StudioError
 from commentary_studio.core.base.timecodes import parse_time
 from commentary_studio.core.domain.commentary import Track, Utterance, Video
@@ -52,11 +53,31 @@ def read(videos):
         "Begintijd;Eindtijd;Tekst",
         "Offset;End;Text (English)",
         "ts;end_ts;value",
+        "Beginn (Sek.);Ende (Sek.);Kommentar",
+        "Time;;Text",
+        "Timecode;;Dialogue\nIn;Out;",
         "startSeconds;endSeconds;Notes",
     ],
 )
 def test_headings_in_other_words(read, header):
     assert read(header + "\n5;9;{}\n65;70;{}") == SPANS
+
+
+@pytest.mark.parametrize("written", ["14:30:0", "2026/03/04 10:10 AM GMT+"])
+def test_the_videos_time_counts_and_not_when_the_row_was_written(read, written):
+    lines = read(f"Timestamp,Time in video,Comment\n{written}1,0:05,{{}}\n{written}2,1:05,{{}}")
+    assert [(start, text) for start, _, text in lines] == [(5000, ONE), (65_000, TWO)]
+
+
+def test_equal_durations_in_milliseconds_are_not_the_videos_length(read):
+    lines = read("Start (s),Duration (ms),Text\n5,4000,{}\n30,4000,{}\n65,4000,It docks.")
+    assert [(start, end) for start, end, _ in lines] == [(5000, 9000), (30_000, 34_000), (65_000, 69_000)]
+
+
+def test_convert_warns_of_lines_far_past_its_videos_end(tmp_path, sample, capsys):
+    (tmp_path / "a.csv").write_text(f"start,end,text\n44:00,44:04,{ONE}")
+    convert(tmp_path / "a.csv", str(tmp_path / "a.srt"), video=str(sample))
+    assert "1 line far past the end" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize(

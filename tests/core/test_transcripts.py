@@ -240,3 +240,12 @@ def test_text_that_looks_labelled_or_rolling_reads_back(tmp_path, name):
         commentary_studio.write(track := Track("a", tuple(lines)), tmp_path / f"a.{name}")
         again = read(tmp_path / f"a.{name}")
         assert (cues(again), said(again)) == (cues(track), said(track))
+
+
+def test_a_meetings_footer_is_not_said_and_a_guests_login_is_a_speaker(tmp_path):
+    rows = ["Ana Ruiz: A car passes.", "Ben Hall: A boat follows.", "Ana Ruiz: It docks.", "jsmith: Gulls lift off."]
+    content = "00:00:00\n\n{}\n{}\n\n00:05:00\n\n{}\n{}\n\nMeeting ended after 00:06:12\n".format(*rows)
+    (tmp_path / "a.txt").write_text(content)
+    (tmp_path / "a.srt").write_text(subtitles(*rows))
+    assert "ended" not in read(tmp_path / "a.txt").utterances[-1].text
+    assert [f"{line.speaker}: {line.text}" for line in read(tmp_path / "a.srt").utterances] == rows
