@@ -46,6 +46,7 @@ _LEAD_IN = 0.1  # The share of the view that lies before a playhead that is scro
 _TAPE_LAG_MS = 1500  # Recorded sound may arrive this long after the playhead has passed.
 _FIRST_VIEWING_HINT = "Press Record for your first viewing. If you play the video before that, it is noted."
 _EMPTY_HINT = "No commentary yet. You can drop a subtitle file here."
+_HIDDEN_HINT = "This video's tracks are hidden."
 _WAITING_HINT = "Lines will appear here as they are made."
 
 
@@ -294,6 +295,8 @@ class Timeline(QAbstractScrollArea):
     def _empty_hint(self) -> str:
         if self.awaits_lines:
             return _WAITING_HINT
+        if self.session.video and self.session.video.tracks:
+            return _HIDDEN_HINT
         return _FIRST_VIEWING_HINT if self._viewings.is_first_viewing_due else _EMPTY_HINT
 
     def _is_in_view(self, x: int) -> bool:

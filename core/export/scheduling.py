@@ -217,9 +217,11 @@ class TimedExport:
         cut_off = [slot for slot in self.slots if slot.end_ms > end_ms]
         if cut_off:
             others = f", with {counted(len(cut_off) - 1, 'line')} after it" if cut_off[1:] else ""
+            is_for_editor = self._job.settings.package == "editor"  # Each line's file is whole.
+            fault = "runs on after" if is_for_editor else "is cut off where"
+            hold = "" if is_for_editor or self.cut.clips else ", or hold the picture with --pause-video"
             self._warn(
-                f"The line at {self._clock(cut_off[0].line)} is cut off where the video ends{others}. "
-                f"Move or shorten it{'' if self.cut.clips else ', or hold the picture with --pause-video'}."
+                f"The line at {self._clock(cut_off[0].line)} {fault} the video ends{others}. Move or shorten it{hold}."
             )
         problems = [f"The line at {self._clock(slot.line)}: {slot.problem}." for slot in self.slots if slot.problem]
         for problem in problems[:_MOST_PROBLEMS]:

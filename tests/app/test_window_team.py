@@ -193,3 +193,11 @@ def test_a_good_retake_takes_the_place_of_a_failed_one(launch, lead, qtbot, answ
     assert export("passing", recordings) == [".wav"]
     assert any(text.startswith("Left out: 2 failed takes") for text in app.banner.notices)
     assert export("all", lambda dialog: recordings(dialog, include=True)) == [".wav"] * 3
+
+
+def test_the_corrected_set_can_be_exported_from_a_video_with_no_track(launch, lead, qtbot):
+    app = launch(lead)
+    app.session.show_workspace(ANNOTATE)
+    app.session.show_video(app.session.contents.videos[-1].id)
+    assert not app.session.video.tracks
+    qtbot.waitUntil(app.menus.actions["export"].isEnabled)

@@ -257,3 +257,12 @@ def test_progress_counts_through_a_batch_and_names_never_clash(tmp_path):
     batch.run(write, events.append)
     shares = [event.done / event.total for event in events]
     assert (shares == sorted(shares), shares[-1], events[-1].label) == (True, 1, "Video 200 of 200: Working")
+
+
+def test_an_editor_is_not_told_that_a_whole_line_is_cut_off(film, tmp_path, capsys):
+    end_ms = describe_video(film).duration_ms
+    late = track_of((end_ms - 500, end_ms, "The red car drives along the road, and then a boat sails across the sea."))
+    commentary_studio.write(late, tmp_path / "late.srt")
+    speak(tmp_path / "late.srt", tmp_path / "edit", str(film), preset="editor")
+    said = capsys.readouterr().err
+    assert "runs on after the video ends" in said and "--pause-video" not in said
