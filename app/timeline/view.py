@@ -295,9 +295,9 @@ class Timeline(QAbstractScrollArea):
     def _empty_hint(self) -> str:
         if self.awaits_lines:
             return _WAITING_HINT
-        if self.session.video and self.session.video.tracks:
-            return _HIDDEN_HINT
-        return _FIRST_VIEWING_HINT if self._viewings.is_first_viewing_due else _EMPTY_HINT
+        if self._viewings.is_first_viewing_due:
+            return _FIRST_VIEWING_HINT
+        return _HIDDEN_HINT if self.session.video and self.session.video.tracks else _EMPTY_HINT
 
     def _is_in_view(self, x: int) -> bool:
         return HEADER_WIDTH <= x <= self.viewport().width()
