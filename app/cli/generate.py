@@ -218,9 +218,7 @@ def generate(
     if has_matches and not is_english(language):
         warn("A match is told in English, whatever --language says.")
     if has_matches and not inputs and (dialogue == "avoid" or quiet_from or keep_quiet):
-        raise StudioError(
-            "--dialogue avoid, --quiet-from and --keep-quiet are for videos; a match's lines follow its actions"
-        )
+        raise StudioError(f"{_QUIET_OPTIONS} are for videos; a match's lines follow its actions")
     if has_matches:
         model = COMPOSED if soccer_model == COMPOSED else find_model(soccer_model, "soccer").name
         spotting = SpotJob(

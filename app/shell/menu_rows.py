@@ -92,9 +92,11 @@ def _source(app: StudioApp) -> bool:
 
 
 def _exportable(app: StudioApp) -> bool:
+    if _track(app):
+        return True
     session = app.session  # Outside Commentate, the corrected set is that of the whole project.
     videos = session.contents.videos if _video(app) and session.workspace != COMMENTATE else session.selected_videos
-    return _track(app) or any(video.tracks for video in videos)
+    return any(video.tracks for video in videos)
 
 
 def _rewordable(app: StudioApp) -> bool:

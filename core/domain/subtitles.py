@@ -53,7 +53,8 @@ def find_profile(name: str) -> Profile | None:
 
 def with_label(line: Utterance) -> Utterance:
     """The line as viewers see it. If its subtitle file showed its speaker's name, its text begins with that again."""
-    return replace(line, text=_label_of(line) + line.text) if _label_of(line) else line
+    label = _label_of(line)
+    return replace(line, text=label + line.text) if label else line
 
 
 def as_subtitles(

@@ -87,8 +87,8 @@ def read_source(path: Path, encoding: str = "") -> Source:
 
 def _text_source(path: Path, content: bytes, named: str) -> Source:
     refuse_other_kind(path, content)
-    if unicode := _unicode_of(content, check_encoding(named)):
-        return Source(path, _decoded(content, unicode, is_named=False))
+    if (text := _unicode_text(content, check_encoding(named))) is not None:
+        return Source(path, text)
     if stated := named or _declared_by_xml(content):
         return Source(path, _decoded(content, stated, is_named=True))
     detected = _detect(content)
@@ -130,16 +130,19 @@ def _content_of(path: Path) -> bytes:
     return content
 
 
-def _unicode_of(content: bytes, named: str) -> str | None:
-    """The file's kind of Unicode, if any. It stays that whatever is `named`, since one name is given for many files."""
-    if (kind := json.detect_encoding(content)) != "utf-8":  # JSON's rule for telling the kinds apart suits any text.
-        return kind
-    if content.isascii():
-        return None if named else kind
+def _unicode_text(content: bytes, named: str) -> str | None:
+    """None if the file is not Unicode. One that is stays so whatever is `named`, since one name serves many files."""
+    kind = json.detect_encoding(content)  # JSON's rule for telling the kinds apart suits any text.
+    if kind != "utf-8":
+        return _decoded(content, kind, is_named=False)
+    if named and content.isascii():
+        return None
     text = content.decode(errors="replace")
     stray = text.count("\ufffd") - content.count("\ufffd".encode())
-    is_damaged = stray and not named and stray <= len(_LIKELY_UTF8.findall(text))  # Decoding it then names the byte.
-    return kind if not stray or is_damaged else None
+    if not stray:
+        return _checked(text)
+    is_damaged = not named and stray <= len(_LIKELY_UTF8.findall(text))  # Decoding it then names the byte.
+    return _decoded(content, kind, is_named=False) if is_damaged else None
 
 
 def _declared_by_xml(content: bytes) -> str | None:
@@ -176,7 +179,7 @@ def _detect(content: bytes) -> str:
 
 def _decoded(content: bytes, encoding: str, *, is_named: bool) -> str:
     try:
-        text = _plain(content.decode(encoding))
+        return _checked(content.decode(encoding))
     except UnicodeDecodeError as error:
         before = _plain(content[: error.start].decode(encoding, "replace"))
         place = f"after {before[-30:].rpartition(chr(10))[2]!r}" if before[-1:].strip("\n") else "at its start"
@@ -187,6 +190,10 @@ def _decoded(content: bytes, encoding: str, *, is_named: bool) -> str:
         raise ParseError(problem, before.count("\n") + 1) from error
     except UnicodeError as error:
         raise ParseError(f"is not in the encoding {encoding}") from error
+
+
+def _checked(decoded: str) -> str:
+    text = _plain(decoded)
     if "\0" in text:
         raise ParseError("is not a text file")
     return text

@@ -12,7 +12,7 @@ from commentary_studio.core.base.errors import ParseError
 
 HEAD_BYTES = 8192  # Enough to tell a file's kind.
 _CONTROL = re.compile(rb"[\x00-\x08\x0e-\x19\x1c-\x1f]")
-_OLD_OFFICE = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"
+OLD_OFFICE = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"
 _COPY_TEXT = "save its text as a plain text file, or its table as CSV"
 _SAVE_SHEET = "save its sheet as .xlsx or CSV"
 _NO_WORKBOOK = "which cannot be used here; save its sheet as CSV"
@@ -87,7 +87,7 @@ def _binary_kind(path: Path, head: bytes) -> str:
             return what
     if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) or not _CONTROL.search(head):
         return ""  # Text may begin with another kind's letters, as "BMX" does with a bitmap's.
-    if head.startswith(_OLD_OFFICE):
+    if head.startswith(OLD_OFFICE):
         return _old_office_kind(path, head)
     kind = filetype.guess(head)
     if kind and kind.extension in _BY_EXTENSION:

@@ -16,6 +16,7 @@ from commentary_studio.core.base.errors import ParseError
 from commentary_studio.core.base.timecodes import full_clock
 from commentary_studio.core.formats.base import Source
 from commentary_studio.core.formats.limits import LARGEST_BYTES
+from commentary_studio.core.formats.other_kinds import OLD_OFFICE
 from commentary_studio.core.formats.sheet import (
     ROWS_ABOVE_HEADER,
     WORKBOOK_DELIMITER,
@@ -40,7 +41,6 @@ _ROW = re.compile(rb"<(?:\w{1,20}:)?row\b(?:[^<>]*?\sr\s*=\s*[\"'](\d{1,12}))?")
 _PLACE = re.compile(rb"\sr\s*=\s*[\"']([A-Za-z]{1,9})(\d{1,12})")
 _CELL_STYLES = re.compile(rb"cellXfs\b.*cellXfs>", re.DOTALL)
 _NUMBER_FORMAT = re.compile(rb"""numFmtId\s*=\s*["'](?!(?:0|21|46|49)["'])""")  # Not General, a full clock or Text.
-_OLD_OFFICE = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"
 _ODS_TYPE = b"application/vnd.oasis.opendocument.spreadsheet"
 _ODS_TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 _ODS_OFFICE = "{urn:oasis:names:tc:opendocument:xmlns:office:1.0}"
@@ -59,7 +59,7 @@ def _kind(content: bytes) -> Literal["xlsx", "xls", "ods"] | None:
                 return "xlsx"
             with archive.open("mimetype") as file:
                 return "ods" if file.read(len(_ODS_TYPE)) == _ODS_TYPE else None
-    if not content.startswith(_OLD_OFFICE):
+    if not content.startswith(OLD_OFFICE):
         return None
     parts = [name for name in ("Workbook", "WordDocument", "PowerPoint Doc") if name.encode("utf-16-le") in content]
     return "xls" if parts == ["Workbook"] else None  # A document may hold a workbook.

@@ -37,6 +37,7 @@ _FRACTION_NAMES = {  # The CLDR has none.
     "pt": ("meio", "um terço", "dois terços", "um quarto", "três quartos"),
 }
 _AND = {"de": "und", "es": "y", "fr": "et", "hi": "और", "it": "e", "pt": "e"}
+_NOUN_FIRST = ("es", "fr", "it", "pt")
 # fmt: on
 
 _AMOUNT = r"(?P<amount>[0-9]{1,3}(?:[., ][0-9]{3}){1,4}(?:[.,][0-9]{1,6})?|[0-9]{1,12}(?:[.,][0-9]{1,6})?)"
@@ -104,12 +105,7 @@ def _money(found: re.Match[str], locale: Locale) -> str:
     if found["sign"] == "$":  # The sign does not say whose dollars, so only what their names share is said.
         others = re.findall(r"[^ -]+", get_currency_name("CAD", value, locale).lower())
         name = " ".join(word for word in re.findall(r"[^ -]+", name) if word.lower() in others) or name
-    elif code in ("BRL", "GBP") and locale.language in (
-        "es",
-        "fr",
-        "it",
-        "pt",
-    ):  # "Reais", and not "reais brasileiros".
+    elif code in ("BRL", "GBP") and locale.language in _NOUN_FIRST:  # "Reais", and not "reais brasileiros".
         name = name.split()[0]
     return found[0] if name == code else f"{found['amount']} {name}"
 
